@@ -1,0 +1,1 @@
+"""What the engines' verdicts mean for the user: safeguards, explanations and checks."""

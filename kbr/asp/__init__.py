@@ -1,0 +1,1 @@
+"""The clingo engine. Its reasoning lives in `encodings/`."""

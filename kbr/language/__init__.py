@@ -1,0 +1,1 @@
+"""The knowledge language: text in, statements and diagnostics out."""

@@ -1,0 +1,1 @@
+"""Item sets and rules from data."""

@@ -1,0 +1,1 @@
+"""The data structures that every layer shares. Nothing here reasons about redundancy."""

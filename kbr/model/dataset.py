@@ -1,0 +1,102 @@
+"""Data as rows of items, and the questions that the rest of kbr asks of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from kbr.model.arrays import Counts, Flags, Ids
+from kbr.model.counting import count_sets
+from kbr.model.ragged import Ragged
+from kbr.model.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How an input was read."""
+
+    source: str  # a file's name, or what kind of object it was
+    layout: str
+    summary: str  # `a table of 12 rows, 11 items; binned: age`
+    notes: tuple[str, ...] = ()  # whatever was skipped, merged or assumed
+    path: str | None = None  # set for a file that can be read again
+
+    def __str__(self) -> str:
+        return f"Read {self.source} as {self.summary}"
+
+
+class Tally(NamedTuple):
+    """Each combination of items that occurs, one a line, and the rows that have it."""
+
+    combinations: Ids
+    counts: Counts
+
+
+class Evidence(Protocol):
+    """Data that can be counted, in this process or on a cluster."""
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    @property
+    def reading(self) -> Reading: ...
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+
+    @property
+    def item_counts(self) -> Counts: ...
+
+    def count(self, sets: Ragged) -> Counts:
+        """The rows that hold each set. Quickest when neighbours share a prefix."""
+
+    def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
+        """The values of `attributes` in the rows that hold the items `within`; -1 for a missing value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Evidence in memory. No row holds an item twice; the order within a row is free."""
+
+    vocabulary: Vocabulary
+    rows: Ragged
+    reading: Reading
+
+    @property
+    def size(self) -> int:
+        return self.rows.size
+
+    @cached_property
+    def item_counts(self) -> Counts:
+        return np.bincount(self.rows.values, minlength=len(self.vocabulary))
+
+    def count(self, sets: Ragged) -> Counts:
+        return count_sets(self.rows, sets, len(self.vocabulary))
+
+    def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
+        chosen = self.holding(within)
+        columns = [self.column(attribute)[chosen] for attribute in attributes]
+        group = np.zeros(np.count_nonzero(chosen), np.int64)
+        for column in columns:
+            group = np.unique(group * (len(self.vocabulary) + 1) + column, return_inverse=True)[1]
+        _, first, counts = np.unique(group, return_index=True, return_counts=True)
+        return Tally(np.stack([column[first] for column in columns], axis=1), counts)
+
+    def holding(self, items: Sequence[int]) -> Flags:
+        """Whether each row holds all of `items`."""
+        return np.bincount(self._holders.take(np.array(items, int)).values, minlength=self.size) == len(items)
+
+    def column(self, attribute: str) -> Ids:
+        """Each row's item of `attribute`, or -1. Of several values, the last in sort order."""
+        ids = self.vocabulary.values_of(attribute)
+        holders = self._holders.take(slice(ids.start, ids.stop))
+        column = np.full(self.size, -1, np.int32)
+        np.maximum.at(column, holders.values, holders.owners + ids.start)
+        return column
+
+    @cached_property
+    def _holders(self) -> Ragged:
+        return self.rows.transposed(len(self.vocabulary))

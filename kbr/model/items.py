@@ -1,0 +1,67 @@
+"""Items, how the language spells them, and when two names are the same."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+from unicodedata import normalize
+
+_ESCAPES = str.maketrans({mark: "\\" + mark for mark in "[]\\|*"} | {"\n": "\\n", "\r": "\\r", "\t": "\\t"})
+_NEEDS_ESCAPE = re.compile(r"[\[\]\\|*\n\r\t]")
+
+
+class Item(NamedTuple):
+    """`[attribute].[value]`. A basket item has the empty attribute, and `[attribute].[*]` the empty value."""
+
+    attribute: str
+    value: str
+
+    @classmethod
+    def wildcard(cls, attribute: str) -> "Item":
+        return cls(attribute, "")
+
+    @classmethod
+    def from_label(cls, label: str) -> "Item":
+        """The item that other tools write as `income=high`, or else a basket item."""
+        attribute, _, value = map(str.strip, label.partition("="))
+        return cls(attribute, value) if attribute and value else cls("", label.strip())
+
+    @property
+    def is_wildcard(self) -> bool:
+        return not self.value
+
+    @property
+    def label(self) -> str:
+        """As other tools write it."""
+        return f"{self.attribute}={self.value}" if self.attribute else self.value
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """What items match and sort by."""
+        return fold(self.attribute), fold(self.value)
+
+    def __str__(self) -> str:
+        return spell_item(self.attribute, self.value)
+
+
+def fold(name: str) -> str:
+    """The form in which names match."""
+    if name.isascii():
+        return name.strip().lower()
+    return normalize("NFC", normalize("NFD", name.strip()).casefold())
+
+
+def escape(name: str) -> str:
+    """`name` as it stands between brackets."""
+    return name.translate(_ESCAPES) if _NEEDS_ESCAPE.search(name) else name
+
+
+def spell_item(attribute: str, value: str) -> str:
+    return f"[{escape(attribute)}].[{escape(value) or '*'}]" if attribute else f"[{escape(value)}]"
+
+
+def spell_items(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))
+
+
+def spell_rule(left: Iterable[object], right: Iterable[object], negated: bool = False) -> str:
+    return f"{spell_items(left)} -> {'not ' if negated else ''}{spell_items(right)}".strip()

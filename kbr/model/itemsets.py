@@ -1,0 +1,197 @@
+"""Item sets as integers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.model.arrays import Counts, Flags, Ids, Selection, Words
+from kbr.model.kernels import helper, kernel
+from kbr.model.ragged import Ragged, offsets_of
+from kbr.model.threads import run_tasks, shares
+
+EMPTY = 0  # the id of the empty set
+
+
+class SetIndex(NamedTuple):
+    """A hash table of item sets, for kernels. A set's hash is the sum of its items' hashes."""
+
+    members: Ragged
+    hashes: Words
+    slots: Ids
+
+
+@dataclass(frozen=True, eq=False)
+class ItemSets:
+    """Distinct item sets in lexicographic order, the empty set first. Comparing ids compares sets."""
+
+    members: Ragged
+
+    @classmethod
+    def intern(cls, *parts: Ragged) -> tuple["ItemSets", list[Ids]]:
+        """The distinct rows of `parts`, which must be sets, and the id of each row of each part."""
+        rows = Ragged.stacked([Ragged.of([[]]), *parts])
+        order = lexicographic_order(rows)
+        is_new = _differs_from_previous.sized(len(rows.values))(rows, order)
+        ids = np.empty(rows.size, np.int32)
+        ids[order] = np.cumsum(is_new) - 1
+        starts = 1 + offsets_of(np.array([part.size for part in parts]))
+        return cls(rows.take(order[is_new])), np.split(ids, starts)[1:-1]
+
+    def __len__(self) -> int:
+        return self.members.size
+
+    def __getitem__(self, itemset: int) -> list[int]:
+        return self.members.row(itemset)
+
+    @cached_property
+    def lengths(self) -> Counts:
+        return self.members.lengths
+
+    def take(self, ids: Selection) -> Ragged:
+        return self.members.take(ids)
+
+    def used_by(self, *ids: Ids) -> Flags:
+        """Whether each set is among `ids`."""
+        used = np.zeros(len(self), np.bool_)
+        for column in ids:
+            used[column] = True
+        return used
+
+    def find(self, sets: Ragged) -> Ids:
+        """The id of each set, or -1."""
+        return _find_all.sized(len(sets.values) + sets.size)(self.index, sets)
+
+    def find_one(self, items: Sequence[int]) -> int:
+        return int(self.find(Ragged.of([sorted(items)]))[0])
+
+    @cached_property
+    def index(self) -> SetIndex:
+        slots = np.full(1 << (2 * len(self)).bit_length(), -1, np.int32)
+        return SetIndex(self.members, _fill_slots.sized(len(self.members.values))(self.members, slots), slots)
+
+    @cached_property
+    def subsets(self) -> Ids:
+        """For each entry of `members`, the id of its set less that item, or -1."""
+        index, subsets = self.index, np.empty(len(self.members.values), np.int32)
+        steps = 4 * len(subsets)
+        find = _find_subsets.sized(steps)
+        run_tasks(
+            lambda part: find(index, part.start, part.stop, subsets), shares(len(self), steps), "Linking"
+        )
+        return subsets
+
+
+def lexicographic_order(rows: Ragged) -> Ids:
+    """The stable order that sorts `rows`, a prefix before what extends it."""
+    lengths = rows.lengths
+    by_length = Ragged.singles(lengths).transposed(int(lengths.max(initial=0)) + 1)
+    return _radix_sort.sized(2 * len(rows.values))(rows, by_length, int(rows.values.max(initial=0)) + 1)
+
+
+@kernel
+def _radix_sort(rows: Ragged, by_length: Ragged, alphabet: int) -> Ids:
+    """One counting sort for each position, from the last. A row joins in at its own last position."""
+    order, spare = by_length.values.copy(), by_length.values.copy()
+    keys = np.empty(len(order), np.int32)
+    for length in range(len(by_length.offsets) - 2, 0, -1):
+        first = by_length.offsets[length]
+        starts = np.zeros(alphabet + 1, np.int64)
+        starts[0] = first
+        for place in range(first, len(order)):
+            keys[place] = rows.values[rows.offsets[order[place]] + length - 1]
+            starts[keys[place] + 1] += 1
+        for key in range(alphabet):
+            starts[key + 1] += starts[key]
+        for place in range(first, len(order)):
+            spare[starts[keys[place]]] = order[place]
+            starts[keys[place]] += 1
+        order, spare = spare, order
+    return order
+
+
+@kernel
+def _differs_from_previous(rows: Ragged, order: Ids) -> Flags:
+    differs = np.ones(len(order), np.bool_)
+    for place in range(1, len(order)):
+        items = rows.values[rows.offsets[order[place]] : rows.offsets[order[place] + 1]]
+        differs[place] = not _is_row(rows, order[place - 1], items, len(items))
+    return differs
+
+
+@helper
+def item_hash(item: int) -> np.uint64:
+    """SplitMix64's mixing step."""
+    bits = (np.uint64(item) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@helper
+def set_hash(items: Ids) -> np.uint64:
+    total = np.uint64(0)
+    for item in items:
+        total += item_hash(item)
+    return total
+
+
+@helper
+def find_set(index: SetIndex, items: Ids) -> int:
+    """The id of the set with these ascending items, or -1."""
+    return _probe(index, set_hash(items), items, len(items))
+
+
+@helper
+def _probe(index: SetIndex, code: np.uint64, items: Ids, skipped: int) -> int:
+    mask = len(index.slots) - 1
+    slot = int(code >> np.uint64(32)) & mask
+    while True:
+        found = int(index.slots[slot])
+        if found < 0 or (index.hashes[found] == code and _is_row(index.members, found, items, skipped)):
+            return found
+        slot = (slot + 1) & mask
+
+
+@helper
+def _is_row(rows: Ragged, row: int, items: Ids, skipped: int) -> bool:
+    """Whether a row holds just `items`, but for the one at position `skipped`."""
+    start, length = rows.offsets[row], len(items) - (skipped < len(items))
+    if rows.offsets[row + 1] - start != length:
+        return False
+    position = 0
+    while position < length and rows.values[start + position] == items[position + (position >= skipped)]:
+        position += 1
+    return position == length
+
+
+@kernel
+def _fill_slots(members: Ragged, slots: Ids) -> Words:
+    hashes = np.empty(len(members.offsets) - 1, np.uint64)
+    mask = len(slots) - 1
+    for itemset in range(len(hashes)):
+        hashes[itemset] = set_hash(members.values[members.offsets[itemset] : members.offsets[itemset + 1]])
+        slot = int(hashes[itemset] >> np.uint64(32)) & mask
+        while slots[slot] >= 0:
+            slot = (slot + 1) & mask
+        slots[slot] = itemset
+    return hashes
+
+
+@kernel
+def _find_all(index: SetIndex, sets: Ragged) -> Ids:
+    ids = np.empty(len(sets.offsets) - 1, np.int32)
+    for row in range(len(ids)):
+        ids[row] = find_set(index, sets.values[sets.offsets[row] : sets.offsets[row + 1]])
+    return ids
+
+
+@kernel
+def _find_subsets(index: SetIndex, first: int, last: int, subsets: Ids) -> None:
+    for itemset in range(first, last):
+        start = index.members.offsets[itemset]
+        items = index.members.values[start : index.members.offsets[itemset + 1]]
+        for position in range(len(items)):
+            code = index.hashes[itemset] - item_hash(items[position])
+            subsets[start + position] = _probe(index, code, items, position)

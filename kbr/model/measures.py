@@ -1,0 +1,44 @@
+"""Interest measures, each defined once from the counts of a rule."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kbr.model.arrays import Ratios
+
+
+class Contingency(NamedTuple):
+    """The rows that hold X and Y, X, and Y, and all rows. Floats, so that NaN can mean unknown."""
+
+    xy: Ratios
+    x: Ratios
+    y: Ratios
+    n: float
+
+
+# Each divides once, so that a measure that equals a decimal threshold compares equal to it.
+MEASURES: dict[str, Callable[[Any], Ratios]] = {
+    "count": lambda c: c.xy,
+    "support": lambda c: c.xy / c.n,
+    "coverage": lambda c: c.x / c.n,
+    "confidence": lambda c: c.xy / c.x,
+    "lift": lambda c: c.xy * c.n / (c.x * c.y),
+    "leverage": lambda c: (c.xy * c.n - c.x * c.y) / (c.n * c.n),
+    "conviction": lambda c: np.where(c.xy == c.x, np.inf, c.x * (c.n - c.y) / (c.n * (c.x - c.xy))),
+}
+
+USUAL_MEASURES = ("count", "support", "confidence", "lift")
+
+
+def least_count(share: float, total: int) -> int:
+    """The smallest count that is at least `share` of `total`: 14 for 0.56 of 25.
+
+    The product may round up past a whole number. The quotient rounds to the same float as the
+    decimal that the user wrote whenever the two are equal, so it decides.
+    """
+    count = math.ceil(share * total)
+    if count and (count - 1) / total >= share:
+        return count - 1
+    return count + 1 if total and count / total < share else count

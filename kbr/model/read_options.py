@@ -1,0 +1,27 @@
+"""The options that say how to read an input."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from kbr.model.options import Options, option
+
+Layout = Literal["table", "baskets", "long", "onehot", "rules"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Options):
+    layout: Layout | None = option(None, "How the input is laid out, where the file does not say.")
+    encoding: str = option("utf-8", "The encoding of a text file.", "NAME")
+    missing: Sequence[str] | None = option(
+        None, "A cell that is no item, in place of '?'. Repeatable.", "TEXT"
+    )
+    ignore: Sequence[str] = option((), "Drop this column. Repeatable.", "COLUMN")
+    bins: int = option(4, "Bins for a numeric column with over 20 values.", "N", least=1)
+    cut: Sequence[str] = option(
+        (), "Bin this column; age=17,64 sets upper edges. Repeatable.", "COLUMN[=EDGES]"
+    )
+    no_cut: Sequence[str] = option((), "Keep this column's values. Repeatable.", "COLUMN")
+    case: Literal["fold", "keep"] | None = option(None, "Merge or keep names that differ only in case.")
+    id_column: str | None = option(None, "In the long layout, the column that names the basket.", "COLUMN")
+    item_column: str | None = option(None, "In the long layout, the column that names the item.", "COLUMN")

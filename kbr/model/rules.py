@@ -1,0 +1,146 @@
+"""A set of rules as arrays. No Python object exists for a rule until one is asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from kbr.model.arrays import Counts, Flags, Ids, Indices, Ratios, Selection
+from kbr.model.dataset import Evidence, Reading
+from kbr.model.errors import OptionError, did_you_mean
+from kbr.model.items import Item, spell_rule
+from kbr.model.itemsets import ItemSets
+from kbr.model.measures import MEASURES, Contingency
+from kbr.model.ragged import Ragged
+from kbr.model.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One rule. It prints as a line of the language. A measure that is not known is None."""
+
+    antecedent: tuple[Item, ...]
+    consequent: tuple[Item, ...]
+    negated: bool = False
+    count: int | None = field(default=None, compare=False)
+    support: float | None = field(default=None, compare=False)
+    confidence: float | None = field(default=None, compare=False)
+    lift: float | None = field(default=None, compare=False)
+
+    def __str__(self) -> str:
+        return spell_rule(self.antecedent, self.consequent, self.negated)
+
+
+class Imported(NamedTuple):
+    """What came with rules from a file or a frame."""
+
+    columns: "pa.Table"  # measures under kbr's names, then any other columns
+    rows: Ids  # each rule's row in `columns` and in `frame`, or -1 for a rule that kbr added
+    frame: Any = None  # the user's own DataFrame
+
+
+class Annotations(NamedTuple):
+    """Columns that are made only when rules are shown or written, such as the verdicts."""
+
+    make: Callable[[Ids], dict[str, "pa.Array"]]
+    rows: Ids  # what to ask `make` for, for each rule
+
+
+@dataclass(frozen=True, eq=False)
+class RuleTable:
+    """Rules X → Y as the ids of X, Y and X ∪ Y in `sets`. Sort order is the order of (X, Y) ids."""
+
+    vocabulary: Vocabulary
+    sets: ItemSets
+    antecedent: Ids
+    consequent: Ids
+    union: Ids
+    negated: Flags | None = None  # None: no rule is X → not Y
+    set_counts: Counts | None = None  # the rows that hold each set (so all rows come first), or -1
+    imported: Imported | None = None
+    annotations: Annotations | None = None
+    reading: Reading | None = None
+    data: Evidence | None = None  # in the same vocabulary
+    min_confidence: float | None = None  # what the rules were mined at
+    complete: bool = False  # mined in full, so a missing rule failed a threshold
+
+    @classmethod
+    def from_sides(cls, vocabulary: Vocabulary, left: Ragged, right: Ragged, **rest: Any) -> "RuleTable":
+        """Rules from their sides, which must be disjoint sets."""
+        sets, (antecedent, consequent, union) = ItemSets.intern(left, right, left.union(right))
+        return cls(vocabulary, sets, antecedent, consequent, union, **rest)
+
+    def __len__(self) -> int:
+        return len(self.antecedent)
+
+    @property
+    def is_negated(self) -> Flags:
+        return np.zeros(len(self), np.bool_) if self.negated is None else self.negated
+
+    def take(self, rules: Selection) -> "RuleTable":
+        """Some of the rules. They share `sets` with the whole."""
+        imported, notes = self.imported, self.annotations
+        return replace(
+            self,
+            antecedent=self.antecedent[rules],
+            consequent=self.consequent[rules],
+            union=self.union[rules],
+            negated=None if self.negated is None else self.negated[rules],
+            imported=imported and imported._replace(rows=imported.rows[rules]),
+            annotations=notes and notes._replace(rows=notes.rows[rules]),
+        )
+
+    def counted_in(self, data: Evidence) -> "RuleTable":
+        """The same rules with the counts of `data`, which must share their vocabulary."""
+        return replace(self, data=data, set_counts=data.count(self.sets.members))
+
+    def sort_keys(self) -> Counts:
+        """A number for each rule that rises in sort order, and is equal only for equal rules."""
+        return (self.antecedent.astype(np.int64) * len(self.sets) + self.consequent) * 2 + self.is_negated
+
+    def sort_order(self) -> Indices:
+        return np.argsort(self.sort_keys(), kind="stable")
+
+    def sides(self, rule: int) -> tuple[list[int], list[int]]:
+        return self.sets[self.antecedent[rule]], self.sets[self.consequent[rule]]
+
+    def rules(self) -> list[Rule]:
+        """Every rule as an object. Take a slice first."""
+        items, names = self.vocabulary.items, ("count", "support", "confidence", "lift")
+        measures = [[None if np.isnan(value) else value for value in self.measure(n).tolist()] for n in names]
+        measures[0] = [None if count is None else round(count) for count in measures[0]]
+        left, right = (map(items, self.sets.take(ids).rows()) for ids in (self.antecedent, self.consequent))
+        return list(map(Rule, left, right, self.is_negated.tolist(), *measures))
+
+    def measure(self, name: str) -> Ratios:
+        """A measure of each rule: as it was imported, or else from the counts, or else NaN."""
+        if self.imported and name in self.imported.columns.column_names:
+            printed = np.append(self.imported.columns[name].to_numpy().astype(np.float64), np.nan)
+            values: Ratios = printed[self.imported.rows]
+            if name in MEASURES and (added := self.imported.rows < 0).any():
+                values[added] = replace(self.take(added), imported=None).measure(name)
+            return values
+        if name not in MEASURES:
+            raise OptionError(f"There is no measure {name!r}.{did_you_mean(name, MEASURES)}")
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return MEASURES[name](self.contingency())
+
+    def contingency(self) -> Contingency:
+        if self.set_counts is None:
+            unknown = np.full(len(self), np.nan)
+            return Contingency(unknown, unknown, unknown, np.nan)
+        n = float(self.set_counts[0]) if self.set_counts[0] >= 0 else np.nan
+        xy, x, y = (self._counts_of(ids) for ids in (self.union, self.antecedent, self.consequent))
+        if self.negated is not None:
+            xy, y = np.where(self.negated, x - xy, xy), np.where(self.negated, n - y, y)
+        return Contingency(xy, x, y, n)
+
+    def _counts_of(self, sets: Ids) -> Ratios:
+        assert self.set_counts is not None
+        counts = self.set_counts[sets].astype(np.float64)
+        counts[counts < 0] = np.nan
+        return counts

@@ -1,0 +1,1 @@
+"""Ways to shrink a rule set by comparing its rules."""

@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from kbr.model.kernels import Kernel
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile(
+    "quick", max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("thorough", settings.get_profile("quick"), max_examples=5_000, derandomize=False)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets, which the repository does not hold."""
+    folder = Path(os.environ.get("KBR_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("needs the public data sets: set KBR_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture(params=[False, True], ids=["python", "compiled"])
+def both_modes(request, monkeypatch):
+    """Run a test with every kernel uncompiled, then with every kernel compiled."""
+    monkeypatch.setattr(Kernel, "forced", request.param)

@@ -1,0 +1,66 @@
+"""Ragged arrays, item sets and counting against plain lists and sets."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kbr.model.counting import count_sets
+from kbr.model.itemsets import ItemSets
+from kbr.model.measures import least_count
+from kbr.model.ragged import Ragged
+
+pytestmark = pytest.mark.usefixtures("both_modes")
+
+itemset = st.sets(st.integers(0, 7)).map(sorted)
+itemsets = st.lists(itemset, max_size=12)
+
+
+@given(st.lists(st.lists(st.integers(-2, 60), max_size=70), max_size=4))
+def test_rows_become_sets(rows):
+    assert list(Ragged.of(rows).as_sets().rows()) == [sorted({v for v in row if v >= 0}) for row in rows]
+
+
+@given(st.lists(st.tuples(itemset, itemset), max_size=6))
+def test_union_and_difference(pairs):
+    first, second = Ragged.of(a for a, _ in pairs), Ragged.of(b for _, b in pairs)
+    assert list(first.union(second).rows()) == [sorted({*a, *b}) for a, b in pairs]
+    assert list(first.difference(second).rows()) == [sorted({*a} - {*b}) for a, b in pairs]
+
+
+@given(itemsets)
+def test_transposing(rows):
+    holders = [[index for index, row in enumerate(rows) if value in row] for value in range(8)]
+    assert list(Ragged.of(rows).transposed(8).rows()) == holders
+
+
+@given(itemsets, itemsets)
+def test_interned_sets_are_sorted_distinct_and_found(rows, queries):
+    sets, (ids,) = ItemSets.intern(Ragged.of(rows))
+    distinct = [list(row) for row in sorted({(), *map(tuple, rows)})]
+
+    def place(row):
+        return distinct.index(row) if row in distinct else -1
+
+    assert list(sets.members.rows()) == distinct
+    assert ids.tolist() == [place(row) for row in rows]
+    assert sets.find(Ragged.of(queries)).tolist() == [place(row) for row in queries]
+    assert sets.subsets.tolist() == [place([v for v in row if v != gone]) for row in distinct for gone in row]
+
+
+@given(st.lists(itemset, max_size=80), itemsets)
+def test_counting(rows, sets):
+    expected = [sum(set(items) <= set(row) for row in rows) for items in sets]
+    assert count_sets(Ragged.of(rows), Ragged.of(sets), 8).tolist() == expected
+
+
+def test_counting_across_blocks():
+    table = np.random.default_rng(1).random((17_000, 3)) < 0.5
+    rows = Ragged.of(np.flatnonzero(row) for row in table)
+    expected = [17_000, (table[:, 0] & table[:, 2]).sum()]
+    assert count_sets(rows, Ragged.of([[], [0, 2]]), 3).tolist() == expected
+
+
+@given(st.integers(0, 10_000), st.integers(0, 10**9))
+def test_thresholds_are_exact(parts, total):
+    assert least_count(parts / 10_000, total) == -(-parts * total // 10_000)

@@ -10,8 +10,8 @@ from kbr.model.threads import run_tasks, shares, stop_signal
 _BLOCK_WORDS = 128  # rows go by in blocks, so that memory follows the items and not items × rows
 
 
-def count_sets(rows: Ragged, sets: Ragged, item_count: int) -> Counts:
-    """The rows that hold each set."""
+def count_sets(rows: Ragged, sets: Ragged, item_count: int, *, absent: bool = False) -> Counts:
+    """The rows that hold each set, or if `absent`, those that hold none of its items."""
     asked = np.zeros(item_count, np.bool_)
     asked[sets.values] = True
     slots = np.where(asked, np.cumsum(asked), 0).astype(np.int32)  # slot 0 takes the items not asked for
@@ -21,7 +21,7 @@ def count_sets(rows: Ragged, sets: Ragged, item_count: int) -> Counts:
     count, stop = _count.sized(steps), stop_signal()
 
     def count_part(part: slice) -> Counts:
-        return count(rows, part.start, part.stop, slots, int(slot_count), by_slot, longest, stop)
+        return count(rows, part.start, part.stop, slots, int(slot_count), by_slot, longest, absent, stop)
 
     return sum(
         run_tasks(count_part, shares(rows.size, steps / 8, 1), "Counting", stop), np.zeros(sets.size, int)
@@ -45,7 +45,15 @@ def set_bit(bits: Words, position: int) -> None:
 
 @kernel
 def _count(
-    rows: Ragged, first: int, last: int, slots: Ids, slot_count: int, sets: Ragged, longest: int, stop: Flags
+    rows: Ragged,
+    first: int,
+    last: int,
+    slots: Ids,
+    slot_count: int,
+    sets: Ragged,
+    longest: int,
+    absent: bool,
+    stop: Flags,
 ) -> Counts:
     counts = np.zeros(len(sets.offsets) - 1, np.int64)
     prefix = np.empty(longest, np.int32)  # the items whose running intersections are in `shared`
@@ -58,6 +66,9 @@ def _count(
             set_bit(shared[0], row)
             for item in rows.values[rows.offsets[start + row] : rows.offsets[start + row + 1]]:
                 set_bit(holders[slots[item]], row)
+        for slot in range(slot_count if absent else 0):
+            for word in range(shared.shape[1]):
+                holders[slot, word] ^= shared[0, word]
         prefix_counts[0], known = height, 0
         for itemset in range(len(counts)):
             depth = 0

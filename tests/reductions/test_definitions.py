@@ -1,0 +1,50 @@
+"""Every reduction against its definition, on any subset of rules."""
+
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kbr.reductions.chain import REDUCTIONS, reduce_rules
+from tests.reductions.definitions import removals
+from tests.reductions.tables import counted_rules, imported_rules
+
+WITH_DATA = [name for name in REDUCTIONS if name != "synonyms"]
+WITHOUT_DATA = [name for name in WITH_DATA if name not in ("coherent", "absence")]
+GAINS = st.sampled_from([Fraction(0), Fraction(5, 100), Fraction(1, 4)])
+
+pytestmark = pytest.mark.usefixtures("both_modes")
+
+
+def check(case, names, gain=Fraction(0)):
+    table, plain, rows = case
+    by, witnesses = reduce_rules(table, names, min_improvement=float(gain))
+    left = dict(enumerate(plain))
+    for step, name in enumerate(names):
+        expected = removals(name, left, rows, gain)
+        assert {index for index in left if by[index] == step} == set(expected), name
+        for index, choices in expected.items():
+            assert witnesses.row(index) in choices, name
+            if name != "swapped" and not (name == "improvement" and gain):
+                assert not set(witnesses.row(index)) & set(expected), f"a witness of {name} goes"
+            del left[index]
+    assert all(by[index] == -1 and not witnesses.row(index) for index in left)
+
+
+@given(imported_rules(), GAINS)
+def test_each_reduction_of_imported_rules(case, gain):
+    for name in WITHOUT_DATA:
+        check(case, [name], gain)
+
+
+@given(counted_rules(), GAINS)
+def test_each_reduction_of_counted_rules(case, gain):
+    for name in WITH_DATA:
+        check(case, [name], gain)
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(counted_rules(), st.lists(st.sampled_from(WITH_DATA), max_size=4))
+def test_a_reduction_sees_only_what_those_before_it_left(case, names):
+    check(case, names)

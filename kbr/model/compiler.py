@@ -17,11 +17,11 @@ from kbr.model.kernels import lowest_bit, popcount
 Function = Callable[..., Any]
 
 
-def compile_kernel(function: Function, helpers: Mapping[Function, bool]) -> Any:
+def compile_kernel(function: Function, helpers: Mapping[Function, dict[str, object]]) -> Any:
     """A dispatcher for `function`, cached on disk where some folder can be written."""
     called = _helpers_called(function, helpers)
     for helper in called:
-        _register(helper, helpers[helper])
+        _register(helper, **helpers[helper])
     # Numba notices an edit only in the kernel's own file. The name keys its cache, so put the helpers in it.
     sources = sorted({Path(helper.__code__.co_filename) for helper in called})
     function.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):08x}"
@@ -33,7 +33,7 @@ def compile_kernel(function: Function, helpers: Mapping[Function, bool]) -> Any:
     return dispatcher
 
 
-def _helpers_called(function: Function, helpers: Mapping[Function, bool]) -> set[Function]:
+def _helpers_called(function: Function, helpers: Mapping[Function, dict[str, object]]) -> set[Function]:
     found: set[Function] = set()
     pending = [function]
     while pending:
@@ -46,8 +46,8 @@ def _helpers_called(function: Function, helpers: Mapping[Function, bool]) -> set
 
 
 @cache
-def _register(helper: Function, allocates: bool) -> None:
-    register_jitable(_nrt=allocates, error_model="numpy")(helper)
+def _register(helper: Function, **options: object) -> None:
+    register_jitable(error_model="numpy", **options)(helper)
 
 
 @cache

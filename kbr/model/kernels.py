@@ -20,7 +20,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _STEPS_TO_LOAD_FIRST = 100_000
 _STEPS_TO_LOAD_NEXT = 5_000
 
-_helpers: dict[Callable[..., Any], bool] = {}  # and whether each allocates
+_helpers: dict[Callable[..., Any], dict[str, object]] = {}  # with Numba's options for each
 _compiling = RLock()
 
 
@@ -54,13 +54,19 @@ kernel = Kernel
 
 def helper(function: F) -> F:
     """Let kernels call `function`. It may not make or return arrays, and so counts no references."""
-    _helpers[function] = False
+    _helpers[function] = {"_nrt": False}
     return function
 
 
 def allocating_helper(function: F) -> F:
     """Let kernels call `function`, which makes or returns arrays."""
-    _helpers[function] = True
+    _helpers[function] = {}
+    return function
+
+
+def inline_helper(function: F) -> F:
+    """Paste `function` into its callers. This lets any of them take a view of an array from it."""
+    _helpers[function] = {"inline": "always"}
     return function
 
 

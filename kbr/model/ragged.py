@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.model.arrays import Counts, Flags, Ids, Indices, Selection
-from kbr.model.kernels import kernel
+from kbr.model.kernels import inline_helper, kernel
 
 
 def offsets_of(lengths: Indices) -> Counts:
@@ -89,6 +89,11 @@ class Ragged(NamedTuple):
         """With `new_values[v]` for each value `v`."""
         return Ragged(self.offsets, new_values[self.values])
 
+    def expanded(self, rows: "Ragged") -> "Ragged":
+        """With all of row `v` of `rows` for each value `v`."""
+        parts = rows.take(self.values)
+        return Ragged(parts.offsets[self.offsets], parts.values)
+
     def as_sets(self) -> "Ragged":
         """Each row sorted, without repeats and without negative values."""
         return Ragged(*_sort_rows.sized(4 * len(self.values) + self.size)(self))
@@ -104,6 +109,12 @@ class Ragged(NamedTuple):
     def transposed(self, size: int) -> "Ragged":
         """For each value below `size`, the rows that hold it, ascending."""
         return Ragged(*_transpose.sized(2 * len(self.values) + size)(self, size))
+
+
+@inline_helper
+def row_of(rows: Ragged, row: int) -> Ids:
+    """A view of one row, for kernels."""
+    return rows.values[rows.offsets[row] : rows.offsets[row + 1]]
 
 
 @kernel

@@ -38,6 +38,11 @@ def shares(length: int, steps: float, per_thread: int = 4) -> list[slice]:
     return [slice(*ends) for ends in pairwise(length * part // parts for part in range(parts + 1))]
 
 
+def batches(length: int, size: int = 1 << 18) -> list[slice]:
+    """`range(length)` in one or more slices, for work whose memory should not follow the whole."""
+    return [slice(start, min(length, start + size)) for start in range(0, max(1, length), size)]
+
+
 def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flags | None = None) -> list[R]:
     """The result of `work` on each task, in order. An error or Ctrl-C raises `stop` and drops the rest."""
     if len(tasks) == 1 and stop is None:

@@ -1,0 +1,30 @@
+"""Arrow arrays from NumPy and from strings. `pyarrow.array` would import pandas, which takes longer than most runs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from kbr.model.arrays import Flags
+from kbr.model.ragged import offsets_of
+
+
+def arrow_array(values: NDArray[Any], missing: Flags | None = None) -> pa.Array:
+    """Numbers or flags. Numbers are shared, not copied."""
+    validity = _bitmap(~missing) if missing is not None and missing.any() else None
+    data = _bitmap(values) if values.dtype == np.bool_ else pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def arrow_strings(texts: Sequence[str]) -> pa.LargeStringArray:
+    encoded = list(map(str.encode, texts))
+    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+    return pa.LargeStringArray.from_buffers(
+        len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    )
+
+
+def _bitmap(flags: Flags) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))

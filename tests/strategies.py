@@ -1,0 +1,56 @@
+"""Random items, knowledge, rules and data, few enough in kind to collide often."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+from kbr.model.dataset import Dataset, Reading
+from kbr.model.items import Item, spell_rule
+from kbr.model.ragged import Ragged
+from kbr.model.rules import RuleTable
+from kbr.model.vocabulary import Vocabulary
+
+ITEMS = [Item("", name) for name in "pqr"] + [Item(attribute, value) for attribute in "abc" for value in "12"]
+WILDCARDS = [Item.wildcard(attribute) for attribute in "abc"]
+VOCABULARY = Vocabulary.of(ITEMS)
+
+items = st.sampled_from(ITEMS)
+atoms = st.sampled_from([*ITEMS, *WILDCARDS, Item("", "link"), Item("a", "3")])
+criteria = st.sampled_from(["closure", "definition4", "algorithm1"])
+baskets = st.lists(st.frozensets(items, max_size=6), min_size=1, max_size=12)
+
+
+@st.composite
+def statements(draw):
+    negated = draw(st.integers(0, 7)) == 7
+    left = draw(st.lists(atoms, min_size=draw(st.integers(0, 9)) < 9, max_size=2, unique=True))
+    right = draw(st.lists(items if negated else atoms, min_size=1, max_size=2, unique=True))
+    return spell_rule(left, right, negated)
+
+
+knowledge_texts = st.lists(statements(), max_size=8).map("\n".join)
+
+
+@st.composite
+def rules(draw, negatives=True):
+    """(X, Y, negated)"""
+    both = draw(st.lists(items, min_size=2, max_size=5, unique=True))
+    cut = draw(st.integers(1, len(both) - 1))
+    return frozenset(both[:cut]), frozenset(both[cut:]), negatives and draw(st.integers(0, 4)) == 4
+
+
+def ids(itemset):
+    return sorted(map(VOCABULARY.find, itemset))
+
+
+def rule_table(rules):
+    left, right = Ragged.of(ids(x) for x, _, _ in rules), Ragged.of(ids(y) for _, y, _ in rules)
+    return RuleTable.from_sides(VOCABULARY, left, right, negated=np.array([rule[2] for rule in rules], bool))
+
+
+def dataset(rows):
+    return Dataset(VOCABULARY, Ragged.of(map(ids, rows)), Reading("a test", "baskets", "baskets"))
+
+
+def as_sets(rules):
+    """(X, Y) of each `Rule`."""
+    return [(frozenset(rule.antecedent), frozenset(rule.consequent)) for rule in rules]

@@ -1,0 +1,1 @@
+"""Rules that kbr or another tool saved."""

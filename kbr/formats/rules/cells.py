@@ -1,0 +1,139 @@
+"""Item sets in the cells of a table, as kbr, Python, arules or a person spells them."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kbr.formats.rules.sides import Sides, distinct, labelled, split_each
+from kbr.language.reading import parse_items
+from kbr.model.errors import InputError, KnowledgeError
+from kbr.model.items import Item
+from kbr.model.text import listed
+
+BLANK = Item("", "(blank)")  # what a trailing comma in a basket becomes in mlxtend
+
+_STRING = r"""u?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_PLAIN = rf"{_STRING}|-?\d[\d.e+-]*+|nan|None|True|False"
+_SCALAR = rf"(?:np|numpy)\.\w+\((?:{_PLAIN})\)|{_PLAIN}"
+_ELEMENT = re.compile(rf"{_SCALAR}|\((?:{_SCALAR}),\s*(?:{_SCALAR})\)")
+_ELEMENTS = rf"\s*(?:(?:{_ELEMENT.pattern})\s*,?\s*)*+"
+_COLLECTION = re.compile(rf"(?:(?:frozen)?set\()?(?:[{{\[(]({_ELEMENTS})[}}\])])?\)?", re.IGNORECASE)
+_PYTHON_START = r"""(?i)^((frozen)?set\(|[{\[(](u?['"]|np\.))"""
+
+# A comma between brackets is part of a label: `age=[20,30)`.
+_BRACKETED = r"[\[(][^\[\]()=]*+[\])]"
+_UP_TO_COMMA = re.compile(rf"(?:{_BRACKETED}|[^,])++")
+_UP_TO_TIGHT_COMMA = re.compile(rf"(?:{_BRACKETED}|[^,]|, )++")
+
+
+class Parsed(NamedTuple):
+    maker: str
+    sides: Sides
+    notes: tuple[str, ...] = ()
+
+
+def parse_sides(left: pa.ChunkedArray, right: pa.ChunkedArray, plural: bool) -> Parsed:
+    """Two columns of text or of lists. mlxtend names them in the `plural`, and kbr does not."""
+    if any(pa.types.is_nested(column.type) for column in (left, right)):
+        return _parse_lists(left, right, plural)
+    cells, rows = distinct(left, right)
+    cells = pc.utf8_trim_whitespace(cells)
+    if not plural and _all_match(cells, r"^\[") and not _all_match(cells, r"^\[(np\.|'.*'\]$|\])", 2):
+        return Parsed("kbr", Sides.parsed([_split_spelled(cells)], rows, spelled))
+    if pc.any(pc.match_substring_regex(cells, _PYTHON_START)).as_py() and (
+        plural or _all_match(cells, r"^((frozen)?set\(|[{\[(](u?['\"]|np\.|.$))")
+    ):
+        return Parsed(
+            "mlxtend", Sides.parsed(split_each(cells.to_pylist(), _split_python), rows, _python_items)
+        )
+    texts = [_unwrapped(cell) for cell in cells.to_pylist()]
+    braced = _all_match(cells, r"^\{")
+    pattern, notes = _separator(texts) if braced else (_UP_TO_COMMA, ("Took each comma to end an item.",))
+    lists = split_each(texts, pattern.findall)
+    return Parsed("arules" if braced else "a table", Sides.parsed(lists, rows, labelled), notes)
+
+
+def spelled(text: str) -> Iterable[Item]:
+    """The items of some text in the rule language."""
+    try:
+        return parse_items(text) if text.strip() else ()
+    except KnowledgeError as error:
+        raise InputError(f"{text!r} is no item: {error.diagnostics[0].message}") from None
+
+
+def item_of_object(name: Any) -> Item:
+    """The item for an element of a Python set: a label, a number, or an attribute paired with its value."""
+    if isinstance(name, tuple) and len(name) == 2:
+        return Item(str(name[0]).strip(), str(name[1]).strip() or BLANK.value)
+    return Item.from_label(str(name)) if str(name).strip() else BLANK
+
+
+def _all_match(cells: pa.Array, pattern: str, least: int = 0) -> bool:
+    filled = cells.filter(pc.not_equal(cells, ""))
+    return bool(pc.all(pc.match_substring_regex(filled, pattern), min_count=least).as_py())
+
+
+def _parse_lists(left: pa.ChunkedArray, right: pa.ChunkedArray, plural: bool) -> Parsed:
+    try:
+        chunks = [chunk for side in (left, right) for chunk in side.cast(pa.list_(pa.string())).chunks]
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        raise InputError("the antecedents and consequents must both be lists of items.") from None
+    first = next((names for chunk in chunks if len(names := chunk.flatten()[:1000])), None)
+    if not plural and (first is None or _all_match(first, r"^\[.*\]$")):
+        return Parsed("kbr", Sides.of_lists(chunks, spelled))
+    return Parsed("a table", Sides.of_lists(chunks, lambda name: [item_of_object(name)]))
+
+
+def _split_spelled(cells: pa.Array) -> pa.ListArray:
+    """A name holds neither a bare `[` nor a line break."""
+    return pc.split_pattern(pc.replace_substring(cells, "], [", "]\n["), "\n")
+
+
+def _split_python(cell: str) -> list[str]:
+    if not (match := _COLLECTION.fullmatch(cell)):
+        raise InputError(f"{cell[:200]!r} is not a set of names. kbr runs no code that it finds in a file.")
+    return _ELEMENT.findall(match[1] or "")
+
+
+def _python_items(element: str) -> list[Item]:
+    values = tuple(_literal(text) for text in re.findall(_SCALAR, element))
+    return [item_of_object(values if len(values) == 2 else values[0] if values else element)]
+
+
+def _literal(scalar: str) -> str:
+    text = scalar.partition("(")[2][:-1] if scalar.startswith(("np.", "numpy.")) else scalar
+    if not text.endswith(("'", '"')):
+        return text
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of unknown escapes, which stand for themselves
+            return ast.literal_eval(text).encode(errors="replace").decode()  # only ever a quoted string
+    except (SyntaxError, ValueError):
+        raise InputError(f"{text[:200]} is not a name as Python quotes it.") from None
+
+
+def _unwrapped(cell: str) -> str:
+    if cell.startswith("{") and not cell.endswith("}"):
+        raise InputError(f"{cell[:200]!r} lacks its closing brace.")
+    return cell[1:-1] if cell.startswith("{") else cell
+
+
+def _separator(texts: list[str]) -> tuple[re.Pattern[str], tuple[str, ...]]:
+    """arules puts no blank after a comma unless it is told to, so `{nuts, mixed}` is usually one item.
+
+    It is two if no comma is tight and such a part also stands alone.
+    """
+    spaced = [text for text in texts if ", " in re.sub(_BRACKETED, "", text)]
+    if not spaced:
+        return _UP_TO_COMMA, ()
+    parts = {part.strip() for text in spaced for part in _UP_TO_COMMA.findall(text)}
+    if parts.intersection(texts) and all(len(_UP_TO_TIGHT_COMMA.findall(text)) < 2 for text in texts):
+        return _UP_TO_COMMA, ()
+    names = {name for text in spaced for name in _UP_TO_TIGHT_COMMA.findall(text) if ", " in name}
+    return _UP_TO_TIGHT_COMMA, (
+        f"Took a comma and a blank as part of a name: {listed(sorted(map(repr, names)))}.",
+    )

@@ -1,0 +1,52 @@
+"""What kbr's Parquet files say about their rules, beyond the columns that any tool reads."""
+
+import json
+from dataclasses import asdict, dataclass
+
+from kbr.model.errors import InputError
+from kbr.model.rules import RuleTable
+
+KEY = "kbr.rules"
+VERSION = 1
+
+# The rows that hold X, Y and X ∪ Y, whether or not the rule is negated.
+COUNT_COLUMNS = ("antecedent_count", "consequent_count", "itemset_count")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    rules: int  # tells whether another tool has dropped some since
+    rows: int | None
+    min_confidence: float | None
+    complete: bool
+    attributes: list[str]
+    values: list[str]
+    multi_valued: list[str]
+
+    @classmethod
+    def of(cls, rules: RuleTable) -> "Provenance":
+        words, counts = rules.vocabulary, rules.set_counts
+        return cls(
+            len(rules),
+            None if counts is None or counts[0] < 0 else int(counts[0]),
+            rules.min_confidence,
+            rules.complete,
+            list(words.attributes),
+            list(words.values),
+            sorted(words.multi_valued),
+        )
+
+    def dumps(self) -> str:
+        return json.dumps({"version": VERSION, **asdict(self)})
+
+    @classmethod
+    def loads(cls, text: bytes, name: str) -> "Provenance":
+        try:
+            fields = json.loads(text)
+            if (version := fields.pop("version")) != VERSION:
+                raise InputError(
+                    f"{name} holds rules in format {version}, and this kbr reads format {VERSION}. Upgrade kbr."
+                )
+            return cls(**fields)
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise InputError(f"{name} has damaged {KEY} metadata. Save the rules again.") from None

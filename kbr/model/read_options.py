@@ -7,12 +7,16 @@ from typing import Literal
 from kbr.model.options import Options, option
 
 Layout = Literal["table", "baskets", "long", "onehot", "rules"]
+DecimalMark = Literal["point", "comma"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(Options):
     layout: Layout | None = option(None, "How the input is laid out, where the file does not say.")
     encoding: str = option("utf-8", "The encoding of a text file.", "NAME")
+    separator: str | None = option(None, "What parts the cells, where the file does not show it.", "MARK")
+    decimal: DecimalMark | None = option(None, "The decimal mark, for numbers such as 1,234.")
+    sheet: str | None = option(None, "The sheet of a workbook. Default: the first with cells.", "NAME")
     missing: Sequence[str] | None = option(
         None, "A cell that is no item, in place of '?'. Repeatable.", "TEXT"
     )
@@ -25,3 +29,14 @@ class ReadOptions(Options):
     case: Literal["fold", "keep"] | None = option(None, "Merge or keep names that differ only in case.")
     id_column: str | None = option(None, "In the long layout, the column that names the basket.", "COLUMN")
     item_column: str | None = option(None, "In the long layout, the column that names the item.", "COLUMN")
+
+    @property
+    def absent(self) -> set[str]:
+        """The cells that are no item."""
+        return {"", *(str(cell).strip() for cell in (("?",) if self.missing is None else self.missing))}
+
+    @property
+    def names_columns(self) -> bool:
+        """Whether these options make sense only for an input with a header."""
+        columns = self.ignore or self.cut or self.no_cut or self.id_column or self.item_column
+        return bool(columns) or self.layout in ("table", "long", "onehot")

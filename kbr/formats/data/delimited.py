@@ -1,0 +1,150 @@
+"""The cells of a delimited text, as a table or as baskets, with a note on each line that is left out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kbr.formats.data.cells import Cells, Column
+from kbr.formats.data.dialects import Dialect, commonest
+from kbr.formats.data.layouts import holds_table, is_numbered
+from kbr.formats.data.splitting import UnclosedQuoteError, split_cells
+from kbr.model.arrays import Flags, Ids
+from kbr.model.errors import InputError
+from kbr.model.read_options import ReadOptions
+from kbr.model.text import counted, listed
+
+_SHOWN_CHARACTERS = 60
+
+
+def delimited_cells(dialect: Dialect, name: str, options: ReadOptions) -> tuple[Cells, bool]:
+    """The cells, and whether they form a table with a header."""
+    if not dialect.sample:
+        raise InputError(f"{name} has no cells to read in its first lines.")
+    if options.layout == "baskets" or not (options.names_columns or holds_table(dialect, name)):
+        return basket_cells(dialect, name), False
+    cells = table_cells(dialect, name)
+    return replace(cells, decimal=options.decimal or ("point" if dialect.separator == "," else None)), True
+
+
+def basket_cells(dialect: Dialect, name: str) -> Cells:
+    first = dialect.sample[0]
+    has_header = is_numbered(first.cells) and not first.cells[-1].isdecimal() and _stands_alone(dialect)
+    body = _Body(dialect.text, first.stop if has_header else first.start, dialect.separator, name, False)
+    cells = body.less(body.blank, dialect.text[: first.start].count("\n"))
+    return cells.noting(f"Skipped the header {_shown(first.cells)}.") if has_header else cells
+
+
+def table_cells(dialect: Dialect, name: str) -> Cells:
+    titles = dialect.sample[: dialect.title_lines]
+    header, *sample = dialect.sample[len(titles) :]
+    names = header.cells
+    if sample and commonest([line.filled for line in sample]) == len(names) + 1:
+        first_cells = [line.cells[0] for line in sample]
+        if len(set(first_cells)) == len(first_cells) > 1:  # R writes no name above its row names
+            names = ["", *names]
+    cells = headed_cells(dialect.text, header.stop, dialect.separator, names, name)
+    if titles:
+        note = f"Skipped {counted(len(titles), 'line')} above the header: {_shown(titles[0].cells)}."
+        return replace(cells, notes=(note, *cells.notes))
+    return cells
+
+
+def headed_cells(text: str, start: int, separator: str, names: list[str], name: str) -> Cells:
+    """The table that starts at `start` in `text`, whose columns have these `names`."""
+    body = _Body(text, start, separator, name, True)
+    width, lengths = len(names), body.cells.rows.lengths
+    long = body.filled_from(width, lengths > width)
+    lone = (lengths == 1) & ~body.blank & (width > 2)
+    short = (lengths < len(names) - _trailing_blanks(names)) & ~body.blank & ~lone
+    repeated = body.equal_to(names)
+    reports = [
+        (long, f"Skipped {{}} with more cells than the header's {width}: {{}}. Quote a cell that holds "
+         f"{separator!r}."),
+        (lone, "Skipped {} with a single cell: {}."),
+        (repeated, "Skipped {} repeating the header: {}."),
+        (short, "Read {} with too few cells as lacking the last values: {}."),
+    ]  # fmt: skip
+    notes = [body.report(rows, wording) for rows, wording in reports if rows.any()]
+    cells = body.less(body.blank | long | lone | repeated).noting(*notes)
+    absent = width - len(cells.columns)
+    columns = cells.columns[:width] + [Column("", [], np.zeros(0, np.int64))] * absent
+    codes = cells.codes[:width] + [np.zeros(0, np.int32)] * absent
+    rows = cells.rows
+    if (rows.lengths > width).any():  # empty cells beyond the last column
+        rows = rows.where(np.arange(len(rows.values)) - rows.offsets[rows.owners] < width)
+    named = [column._replace(name=name) for column, name in zip(columns, names, strict=True)]
+    return replace(cells, columns=named, codes=codes, rows=rows)
+
+
+class _Body:
+    """The lines of a text from some point on, split into cells."""
+
+    def __init__(self, text: str, start: int, separator: str, name: str, by_column: bool) -> None:
+        self._lines_above = text.count("\n", 0, start)
+        try:
+            self.cells = split_cells(text[start:], separator, by_column=by_column)
+        except UnclosedQuoteError as error:
+            raise InputError(
+                f"{name}:{self._lines_above + error.line}: a cell opens a quote that is not closed. "
+                'Close it, or write the cell as "say ""when""" if the mark belongs to it.'
+            ) from None
+        self._empty = self._holding([""] * len(self.cells.columns))
+        starts_empty = self._empty[self._firsts]
+        self.blank = starts_empty & ~self.filled_from(0, starts_empty)
+
+    def filled_from(self, column: int, among: Flags) -> Flags:
+        """Which of the flagged rows have a value in `column` or beyond."""
+        filled = among.copy()
+        if among.any():
+            rows = self.cells.rows.take(among)
+            places = np.arange(len(rows.values)) - rows.offsets[rows.owners]
+            filled[among] = rows.any(~self._empty[rows.values] & (places >= column))
+        return filled
+
+    def equal_to(self, names: list[str]) -> Flags:
+        """Which rows repeat the header, as when files were joined."""
+        columns = self.cells.columns
+        if len(names) < 2 or not all(n in c.values for n, c in zip(names, columns, strict=False)):
+            return np.zeros(self.cells.rows.size, np.bool_)
+        rows = self.cells.rows
+        return (rows.lengths == len(names)) & ~rows.any(~self._holding(names)[rows.values])
+
+    def less(self, dropped: Flags, blanks_above: int = 0) -> Cells:
+        blanks = int(self.blank.sum()) + blanks_above
+        cells = self.cells.without(dropped)
+        return cells.noting(f"Skipped {counted(blanks, 'blank line')}.") if blanks else cells
+
+    def report(self, rows: Flags, wording: str) -> str:
+        breaks = self.cells.by_code(
+            [np.array([value.count("\n") for value in c.values], np.int32) for c in self.cells.columns]
+        )
+        within_cells = np.append(0, np.cumsum(breaks[self.cells.rows.values]))[self.cells.rows.offsets[:-1]]
+        lines = (np.flatnonzero(rows) + within_cells[rows] + self._lines_above + 1).tolist()
+        where = f"{'line' if len(lines) == 1 else 'lines'} {listed(list(map(str, lines)))}"
+        return wording.replace("{}", counted(len(lines), "row"), 1).replace("{}", where, 1)
+
+    @property
+    def _firsts(self) -> Ids:
+        return self.cells.rows.values[self.cells.rows.offsets[:-1]]
+
+    def _holding(self, values: list[str]) -> Flags:
+        """For each code, whether it stands for the value given for its column."""
+        flags = np.zeros(self.cells.code_count, np.bool_)
+        for column, codes, value in zip(self.cells.columns, self.cells.codes, values, strict=False):
+            flags[codes[column.places_of(value)]] = True
+        return flags
+
+
+def _stands_alone(dialect: Dialect) -> bool:
+    """Whether no cell of the first line comes again."""
+    first, *others = dialect.sample
+    return bool(others) and not any(set(first.cells) & set(line.cells) - {""} for line in others)
+
+
+def _trailing_blanks(names: list[str]) -> int:
+    return next((count for count, name in enumerate(reversed(names)) if name), 0)
+
+
+def _shown(cells: list[str]) -> str:
+    text = ", ".join(filter(None, cells))
+    return repr(text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…")

@@ -1,0 +1,159 @@
+"""The cells of pandas, Polars and Arrow tables, and of NumPy and SciPy matrices."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kbr.formats.data.cells import Cells, Column, spell_cell
+from kbr.formats.data.headers import find_column
+from kbr.formats.data.lists import integer_cells, list_cells
+from kbr.model.arrays import Ids
+from kbr.model.errors import InputError
+from kbr.model.ragged import Ragged, offsets_of
+from kbr.model.read_options import ReadOptions
+
+_NOTHING = ("", "0", "False")
+_NO_COUNTS = np.zeros(0, np.int64)
+
+
+def frame_cells(frame: Any, options: ReadOptions) -> tuple[Cells, bool]:
+    """The cells of a pandas frame or an Arrow table, and whether they form a table with a header."""
+    if isinstance(frame, pd.DataFrame):
+        names, series = list(map(_spell_name, frame.columns)), [column for _, column in frame.items()]
+    else:
+        frame = frame.drop_columns(_index_columns(frame))
+        names, series = list(map(spell_cell, frame.column_names)), frame.columns
+    if lists := [name for name, column in zip(names, series, strict=True) if _holds_lists(column)]:
+        if cells := _listed_baskets(names, series, lists, options):
+            return cells, False
+        series = [pa.nulls(len(s)) if n in lists else s for n, s in zip(names, series, strict=True)]
+    if options.layout in (None, "onehot") and not (options.id_column or options.item_column):
+        ones = _ones_of(series)
+        if ones is not None:
+            return Cells.of_ones(names, ones.transposed(len(frame))), True
+    return _table_cells(names, series, len(frame)), True
+
+
+def sparse_cells(matrix: Any) -> Cells:
+    """A SciPy matrix, whose columns are items named by their numbers."""
+    if matrix.ndim != 2:
+        raise InputError(
+            "A sparse matrix needs two dimensions: a row for each basket, a column for each item."
+        )
+    matrix = matrix.tocsr(copy=True)
+    matrix.sum_duplicates()
+    if not (matrix.data >= 0).all():
+        raise InputError("The sparse matrix holds a negative number or NaN, where it should hold 0 or 1.")
+    matrix.eliminate_zeros()
+    return integer_cells(Ragged(matrix.indptr.astype(np.int64), matrix.indices), matrix.indices)
+
+
+def _spell_name(name: object) -> str:
+    """Of a name on several levels, as a pivot table has, the levels joined."""
+    return " ".join(filter(None, map(spell_cell, name if isinstance(name, tuple) else [name])))
+
+
+def _index_columns(table: Any) -> list[str]:
+    """Where pandas saved an index. It is no more data than in the frame itself."""
+    saved = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    return [name for name in saved if name in table.column_names and name.startswith("__index_level_")]
+
+
+def _holds_lists(column: Any) -> bool:
+    if not isinstance(column, pd.Series):
+        return pa.types.is_nested(column.type)
+    if isinstance(column.dtype, pd.ArrowDtype):
+        return pa.types.is_nested(column.dtype.pyarrow_dtype)
+    if column.dtype != object:
+        return False
+    first = next((value for value in column.array if not pd.api.types.is_scalar(value) or pd.notna(value)), 0)
+    return isinstance(first, list | tuple | set | frozenset | np.ndarray)
+
+
+def _listed_baskets(
+    names: list[str], series: Sequence[Any], lists: list[str], options: ReadOptions
+) -> Cells | None:
+    """The baskets in a column of lists; None if every such column is ignored."""
+    columns = [Column(name, [], _NO_COUNTS) for name in names]
+    ignored = {find_column(columns, name, "--ignore") for name in options.ignore}
+    left = [place for place in range(len(names)) if place not in ignored]
+    if options.item_column is not None:
+        left = [find_column(columns, options.item_column, "--item-column")]
+    if not any(names[place] in lists for place in left):
+        return None
+    if len(left) > 1:
+        raise InputError(
+            f"The column {lists[0]!r} holds lists. Name it with --item-column if those are the baskets, "
+            "or drop it with --ignore."
+        )
+    column = series[left[0]]
+    return list_cells(column.tolist() if isinstance(column, pd.Series) else column.to_pylist())
+
+
+def _ones_of(series: Sequence[Any]) -> Ragged | None:
+    """For each column the rows where it is one, if all are 0/1. Memory follows the ones."""
+    ones = []
+    for column in series:
+        rows = None
+        if isinstance(column, pd.Series):
+            values = column.array
+            if isinstance(values, pd.arrays.SparseArray) and spell_cell(values.fill_value) in _NOTHING:
+                rows, values = values.sp_index.indices, values.sp_values
+        elif pa.types.is_boolean(column.type) or pa.types.is_integer(column.type):
+            values = pc.fill_null(column, pa.scalar(0).cast(column.type))
+        else:
+            return None
+        values = np.asarray(values)
+        if values.dtype.kind not in "biuf":
+            return None
+        places = np.flatnonzero(values == values.dtype.type(1))
+        blanks = np.count_nonzero(np.isnan(values)) if values.dtype.kind == "f" else 0
+        if len(places) + blanks != np.count_nonzero(values):
+            return None
+        ones.append((places if rows is None else rows[places]).astype(np.int32))
+    return Ragged(offsets_of(np.array(list(map(len, ones)))), np.concatenate(ones)) if ones else None
+
+
+def _table_cells(names: list[str], series: Sequence[Any], size: int) -> Cells:
+    codes = np.empty((len(names), size), np.int32)
+    columns: list[Column] = []
+    first_code = 0
+    for place, (name, column) in enumerate(zip(names, series, strict=True)):
+        try:
+            values, codes[place] = _encoded(column)
+        except (TypeError, pa.ArrowException) as error:
+            raise InputError(f"The column {name!r} cannot be read as names or numbers: {error}.") from None
+        columns.append(Column(name, values, np.bincount(codes[place], minlength=len(values))))
+        codes[place] += first_code
+        first_code += len(values)
+    offsets = np.arange(size + 1, dtype=np.int64) * len(names)
+    return Cells.numbered(columns, Ragged(offsets, codes.T.ravel()))
+
+
+def _encoded(column: Any) -> tuple[list[str], Ids]:
+    """The distinct values, a missing one among them, and each row's index into them."""
+    if isinstance(column, pd.Series):
+        if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+            column = column.map(spell_cell)  # or True and 1 would be one value
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        is_narrow = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8
+        values = distinct.to_numpy(np.float32, na_value=np.nan) if is_narrow else distinct.tolist()
+    else:
+        if pa.types.is_dictionary(column.type):  # it may list values that no row has
+            kind = _plain(column.type.value_type)
+            column = pa.chunked_array([c.dictionary.cast(kind).take(c.indices) for c in column.chunks], kind)
+        if pa.types.is_null(column.type):
+            return [""], np.zeros(len(column), np.int32)
+        encoded = pc.dictionary_encode(column.cast(_plain(column.type)), "encode").combine_chunks()
+        codes, distinct = encoded.indices.to_numpy(), encoded.dictionary
+        values = distinct.to_numpy(False) if pa.types.is_float32(column.type) else distinct.to_pylist()
+    return list(map(spell_cell, values)), codes
+
+
+def _plain(kind: Any) -> Any:
+    """Polars hands over views of strings, which few of Arrow's functions take."""
+    return pa.large_string() if pa.types.is_string_view(kind) else kind

@@ -1,0 +1,185 @@
+"""Telling the layouts apart by their cells, and asking where the cells do not tell."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from typing import Literal
+
+from kbr.formats.data.cells import Cells, Column
+from kbr.formats.data.dialects import SAMPLE_ROWS, Dialect, commonest
+from kbr.formats.data.numbers import is_number
+from kbr.model.errors import InputError
+from kbr.model.items import fold
+
+Rows = Sequence[Sequence[str]]
+
+TRUTHS = {"1": True, "1.0": True, "1,0": True, "true": True}
+TRUTHS |= {"0": False, "0.0": False, "0,0": False, "false": False}
+
+_BASKET_WORDS = "transaction|trans|txn|order|invoice|basket|receipt|ticket|bill|cart|session|visit"
+_OWNER_WORDS = "customer|member|user|patient|case"
+_ID_NAME = re.compile(rf"(t?id|({_BASKET_WORDS}|{_OWNER_WORDS})s?(id|no|nr|num|number|key|code)?)")
+_ITEM_NAME = re.compile(
+    r"(item|product|article|sku|stock|movie|page)s?(id|no|name|code|desc|description)?|code|description"
+)
+_NUMBERED_NAME = re.compile(r"(\D*?)(\d+)")
+_MOST_SPELLINGS_OF_TRUTH = 24
+_MANY_BASKETS = 20
+
+
+def holds_table(dialect: Dialect, name: str) -> bool:
+    """Whether a text is a table under a header, as opposed to a basket on each line."""
+    header, *body = (line.cells for line in dialect.sample[dialect.title_lines :])
+    if not body:
+        if len(set(header)) > 1 and dialect.separator != " ":
+            raise _ambiguous(name, "has one line, a header with no rows or else one basket", "baskets")
+        return False
+    widths = [len(row) for row in body]
+    width = commonest(widths)
+    is_even = 4 * widths.count(width) >= 3 * len(widths)
+    is_header = _is_header(header, body)
+    if dialect.separator == " ":
+        if is_even and is_header and not any(map(is_number, header)) and _has_number_column(body):
+            raise _ambiguous(name, "has a line of words above columns of numbers", "table", "baskets")
+        return False
+    if width == len(header) == 1 and max(widths) == 1:
+        return False
+    if is_even and _is_binary(body) and not _is_binary([header]):
+        return True
+    if not is_header:
+        if _is_padded([line.cells for line in dialect.sample]) or not is_even:
+            return False
+        raise InputError(
+            f"{name} has lines of equal length, and its first looks like data, not like a header. Say "
+            "--layout baskets if each line is a basket, or --layout table if the first line names the columns."
+        )
+    if not is_even:
+        if max(widths) > len(header) or is_numbered(header) or _wanders(body):
+            return False
+        raise _ambiguous(name, "has lines of unequal length under what may be a header", "baskets", "table")
+    cells = [cell for row in body for cell in row if cell]
+    if len(set(cells)) == len(cells) and not any(map(is_number, cells)):
+        raise _ambiguous(
+            name, "repeats no value, so its first line may be a header or not", "table", "baskets"
+        )
+    return True
+
+
+def layout_of(
+    cells: Cells, columns: Sequence[Column], absent: set[str], name: str
+) -> Literal["table", "baskets", "onehot"]:
+    """The layout of cells with a header, of which `columns` are in use."""
+    others = [column for column in columns if not is_binary(column, absent)]
+    if not others and any(column.distinct() - absent for column in columns):
+        return "onehot"
+    if len(others) == 1 and others[0] is columns[0] and len(columns) > 2 and is_key(columns[0], cells):
+        raise InputError(
+            f"{name} is all 0 and 1 but for the column {columns[0].name!r}. Say --ignore "
+            f"{shlex.quote(columns[0].name)} if that only names the rows, or --layout table to keep every value."
+        )
+    if pair := _long_columns(columns, cells.rows.size):
+        ids, items = (shlex.quote(column.name) for column in pair)
+        raise InputError(
+            f"{name} may list one item of a basket on each row. If so, say --layout long --id-column {ids} "
+            f"--item-column {items}. If each row stands by itself, say --layout table."
+        )
+    return "baskets" if _holds_padded_baskets(cells, name) else "table"
+
+
+def is_binary(column: Column, absent: set[str]) -> bool:
+    return len(column.values) <= _MOST_SPELLINGS_OF_TRUTH and all(
+        value in absent or value.lower() in TRUTHS for value in column.values
+    )
+
+
+def is_key(column: Column, cells: Cells) -> bool:
+    """Whether every row has a value of its own."""
+    return len(column.values) == cells.rows.size == len(column.distinct())
+
+
+def is_numbered(names: Sequence[str]) -> bool:
+    """Whether names only count their columns: `0, 1, 2` or `item1, item2`."""
+    matches = [_NUMBERED_NAME.fullmatch(name) for name in names]
+    parts = [(match[1], match[2].lstrip("0") or "0") for match in matches if match]
+    return len(parts) == len(names) > 1 and any(
+        parts == [(parts[0][0], str(first + step)) for step in range(len(parts))] for first in (0, 1)
+    )
+
+
+def _ambiguous(name: str, finding: str, *layouts: str) -> InputError:
+    return InputError(f"{name} {finding}. Say {' or '.join(f'--layout {layout}' for layout in layouts)}.")
+
+
+def _is_header(first: Sequence[str], body: Rows) -> bool:
+    """Whether most of the first row is words that the other rows do not use."""
+    others = [row for row in body if row != first]
+    if len(body) - len(others) > max(1, len(body) // 10) or not others:
+        return False
+    below = set(map(fold, set().union(*others)))
+    names = [name for name in first if name]
+    if names == list(map(str, range(len(names)))) and not all(map(is_number, below - {""})):
+        return True  # as pandas numbers its columns
+    return 2 * sum(fold(name) in below or is_number(name) for name in names) < len(names)
+
+
+def _is_binary(rows: Rows) -> bool:
+    """All but a first column, which may name the rows."""
+    return all(not cell or cell.lower() in TRUTHS for row in rows for cell in row[len(row) > 2 :])
+
+
+def _has_number_column(rows: Rows) -> bool:
+    return any(all(map(is_number, column)) for column in zip(*rows, strict=False))
+
+
+def _is_padded(rows: Rows) -> bool:
+    """Whether rows differ in length, and have empty cells at their ends only."""
+    lengths = [sum(map(bool, row)) for row in rows]
+    return len(set(lengths)) > 1 and all(all(row[:size]) for row, size in zip(rows, lengths, strict=True))
+
+
+def _wanders(rows: Rows) -> bool:
+    """Whether values turn up in several columns but seldom twice in a row, as items in baskets do."""
+    filled = [[cell for cell in row if cell] for row in rows]
+    if 4 * sum(len(set(row)) < len(row) for row in filled) > len(rows):
+        return False
+    places = {(cell, place) for row in rows for place, cell in enumerate(row) if cell}
+    distinct = len({cell for cell, _ in places})
+    return 5 * (len(places) - distinct) >= distinct
+
+
+def _holds_padded_baskets(cells: Cells, name: str) -> bool:
+    if len(cells.columns) < 2 or "" not in cells.columns[-1].values:
+        return False
+    rows = cells.head(SAMPLE_ROWS)
+    if not _is_padded(rows):
+        return False
+    numbered, wanders = is_numbered([column.name for column in cells.columns]), _wanders(rows)
+    is_ragged = len({row.count("") for row in rows}) > 2
+    are_words = not any(is_number(row[0]) for row in rows if row)
+    if numbered and (wanders or is_ragged) and (are_words or cells.columns[0].name == "0"):
+        return True
+    if cells.columns[0].name == "0" or (wanders and (numbered or are_words)):
+        raise _ambiguous(name, "may be baskets padded with empty cells, or a table", "baskets", "table")
+    return False
+
+
+def _long_columns(columns: Sequence[Column], rows: int) -> tuple[Column, Column] | None:
+    """The columns that look like a basket's id and its item."""
+
+    def named(pattern: re.Pattern[str]) -> list[Column]:
+        return [c for c in columns if pattern.fullmatch(re.sub(r"[\W_]", "", fold(c.name)))]
+
+    ids = [column for column in named(_ID_NAME) if len(column.values) < rows]
+    if len(columns) == 2:
+        ids += [
+            column for column in columns[:1] if _MANY_BASKETS < len(column.values) < rows and _counts(column)
+        ]
+        return next(((id, columns[id is columns[0]]) for id in ids), None)
+    items = named(_ITEM_NAME)
+    return (ids[0], items[0]) if ids and items else None
+
+
+def _counts(column: Column) -> bool:
+    """Whether the values, in the order met, are serial numbers."""
+    first = column.values[:SAMPLE_ROWS]
+    return all(map(str.isdecimal, first)) and first == sorted(first, key=lambda value: (len(value), value))

@@ -1,0 +1,106 @@
+"""The reader for each kind of file and object."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from kbr.formats.data.arff import arff_cells, is_arff
+from kbr.formats.data.cells import Cells
+from kbr.formats.data.datasets import dataset_of
+from kbr.formats.data.delimited import delimited_cells
+from kbr.formats.data.dialects import sniff
+from kbr.formats.data.lists import as_lists, list_cells
+from kbr.formats.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
+from kbr.formats.source import Source
+from kbr.model.dataset import Dataset
+from kbr.model.errors import InputError, OptionError
+from kbr.model.read_options import ReadOptions
+
+
+def read_data(source: object, options: ReadOptions) -> Dataset:
+    """The data in a `Source` or a Python object."""
+    if isinstance(source, Source):
+        return dataset_of(*file_cells(source, options), source.name, options, source.path)
+    if (frame := _as_frame(source)) is not None:
+        from kbr.formats.data.frames import frame_cells
+
+        return dataset_of(*frame_cells(frame, options), f"the {type(source).__name__}", options)
+    if _is_a(source, "scipy.sparse", "sparray", "spmatrix"):
+        from kbr.formats.data.frames import sparse_cells
+
+        return dataset_of(sparse_cells(source), False, "the sparse matrix", options)
+    return _read_iterable(source, options)
+
+
+def file_cells(source: Source, options: ReadOptions) -> tuple[Cells, bool]:
+    """The cells of a file, and whether they form a table with a header."""
+    if is_parquet(source):
+        from kbr.formats.data.frames import frame_cells
+
+        return frame_cells(read_parquet(source), options)
+    if is_workbook(source):
+        rows, notes = read_sheet(source, options.sheet)
+        cells, headed = delimited_cells(sniff(as_csv(rows), separator=","), source.name, options)
+        return cells.noting(*notes), headed
+    if is_arff(source):
+        return arff_cells(source, keep_zeros=options.layout not in (None, "onehot")), True
+    return delimited_cells(sniff(source.text, source.suffix, options.separator), source.name, options)
+
+
+def _is_a(value: object, module: str, *classes: str) -> bool:
+    """A library that was never imported has made no objects."""
+    return module in sys.modules and isinstance(
+        value, tuple(getattr(sys.modules[module], c) for c in classes)
+    )
+
+
+def _as_frame(source: Any) -> Any:
+    """A pandas frame or an Arrow table, for anything that has columns."""
+    if _is_a(source, "pandas", "DataFrame") or _is_a(source, "pyarrow", "Table"):
+        return source
+    if _is_a(source, "pandas", "Series") or _is_a(source, "polars", "Series"):
+        return _as_frame(source.to_frame())
+    if _is_a(source, "polars", "LazyFrame"):
+        return _as_frame(source.collect())
+    if _is_a(source, "pyarrow", "Array", "ChunkedArray"):
+        return sys.modules["pyarrow"].table({"item": source})
+    if hasattr(source, "__arrow_c_stream__"):
+        import pyarrow as pa
+
+        return pa.table(source)
+    if isinstance(source, np.ndarray) and (source.dtype.names or (source.ndim == 2 and _is_binary(source))):
+        import pandas as pd
+
+        return pd.DataFrame(source)
+    return None
+
+
+def _is_binary(matrix: Any) -> bool:
+    return matrix.dtype.kind in "biuf" and np.count_nonzero(matrix) == np.count_nonzero(matrix == 1)
+
+
+def _read_iterable(source: object, options: ReadOptions) -> Dataset:
+    if isinstance(source, Mapping):
+        raise InputError("A dict may hold columns or baskets. Give DataFrame(data), or list(data.values()).")
+    if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
+        raise InputError(
+            f"kbr reads a path, a DataFrame or a list of baskets, not an object of type {type(source).__name__}."
+        )
+    rows = source if type(source) is list else list(source)
+    are_records = bool(rows) and isinstance(rows[0], Mapping) and all(isinstance(r, Mapping) for r in rows)
+    if are_records or (options.layout in ("table", "long", "onehot")):
+        return _read_rows(rows if are_records else as_lists(rows), options)
+    if options.names_columns:
+        raise OptionError("A list of baskets has no columns for --ignore, --cut or the like to name.")
+    return dataset_of(list_cells(rows), False, "the list", options)
+
+
+def _read_rows(rows: list[Any], options: ReadOptions) -> Dataset:
+    """Rows of a table, whose columns are named by the keys of dicts or else numbered from 0."""
+    import pandas as pd
+
+    from kbr.formats.data.frames import frame_cells
+
+    return dataset_of(*frame_cells(pd.DataFrame(rows, dtype=object), options), "the list", options)

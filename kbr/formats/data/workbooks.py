@@ -1,0 +1,56 @@
+"""Excel and Parquet files, which hold typed cells."""
+
+import csv
+from io import BytesIO, StringIO
+from typing import Any
+
+from kbr.formats.data.cells import spell_cell
+from kbr.formats.source import Source
+from kbr.model.errors import InputError, OptionError
+from kbr.model.text import listed
+
+_EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def is_parquet(source: Source) -> bool:
+    return source.suffix in (".parquet", ".pq") or source.data[:4] == source.data[-4:] == b"PAR1"
+
+
+def is_workbook(source: Source) -> bool:
+    return source.suffix in _EXCEL_SUFFIXES or source.data.startswith(b"PK\3\4")
+
+
+def read_parquet(source: Source) -> Any:
+    """An Arrow table."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        return pq.ParquetFile(pa.BufferReader(source.data)).read()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{source.name} cannot be read as Parquet: {error}") from None
+
+
+def read_sheet(source: Source, sheet: str | None = None) -> tuple[list[list[Any]], tuple[str, ...]]:
+    """The rows of the named sheet, or of the first with cells; and a note if there are other sheets."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(BytesIO(source.data))
+        if sheet is not None and sheet not in book.sheet_names:
+            raise OptionError(f"{source.name} has no sheet {sheet!r}. It has {listed(book.sheet_names, 12)}.")
+        for name in book.sheet_names if sheet is None else [sheet]:
+            if (cells := book.get_sheet_by_name(name)).height:
+                others = listed([other for other in book.sheet_names if other != name])
+                note = f"Read the sheet {name}, and not {others}. --sheet chooses another."
+                return cells.to_python(skip_empty_area=False), (note,) if others and sheet is None else ()
+    except CalamineError as error:
+        raise InputError(f"{source.name} cannot be read as a workbook: {error}.") from None
+    raise InputError(f"{source.name} is empty." if sheet is None else f"The sheet {sheet!r} is empty.")
+
+
+def as_csv(rows: list[list[Any]]) -> str:
+    """A sheet as text, so that titles, gaps and layouts are found as in any other file."""
+    text = StringIO()
+    csv.writer(text).writerows(map(spell_cell, row) for row in rows)
+    return text.getvalue().replace("\0", "")

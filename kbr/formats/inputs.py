@@ -1,0 +1,18 @@
+"""An input, which is data to mine or rules that were saved."""
+
+import os
+
+from kbr.formats.data.readers import read_data
+from kbr.formats.source import Source
+from kbr.model.dataset import Dataset
+from kbr.model.read_options import ReadOptions
+from kbr.model.rules import RuleTable
+
+
+def read_input(source: object, options: ReadOptions) -> Dataset | RuleTable:
+    """Read a path, `-` for standard input, a table or matrix in memory, or an iterable of baskets."""
+    if isinstance(source, Dataset | RuleTable):
+        return source
+    if isinstance(source, str | os.PathLike):
+        source = Source.of(source, options.encoding)
+    return read_data(source, options)

@@ -25,13 +25,14 @@ def transitive(rules: RuleTable, context: Context) -> Found:
     # Only a rule from a start can go, and only one from a start or a middle can be a witness.
     edges = np.flatnonzero((is_start | is_middle)[source])
     ends = Lookup(len(rules.sets), rules.consequent[edges], kinds[edges])
-    source, target = np.searchsorted(edges, source[edges]), ends.find(rules.consequent[edges], kinds[edges])
+    source = np.searchsorted(edges, source[edges]).astype(np.int32)
+    target = ends.find(rules.consequent[edges], kinds[edges])
     leaving = _grouped(source, np.isin(edges, first_legs, kind="table"))
     arriving = _grouped(target, is_middle[edges[source]])
     left, right = rules.antecedent[edges], rules.consequent[edges]
     visit, stop = _visit.sized(20 * len(edges)), stop_signal()
     (legs,) = run_tasks(
-        lambda _: visit(left, right, source.astype(np.int32), target, leaving, arriving, stop),
+        lambda _: visit(left, right, source, target, leaving, arriving, stop),
         [None],
         "Reducing",
         stop,

@@ -1,0 +1,101 @@
+"""The proof checker. It searches for nothing: it compares sets, and items with the text of statements."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from kbr.model.items import Item
+from kbr.model.knowledge import Knowledge
+from kbr.model.options import Criterion
+from kbr.proofs.cases import Cases
+from kbr.proofs.record import Line, Proof
+
+Items = frozenset[Item]
+
+
+class ProofError(ValueError):
+    """A proof does not hold."""
+
+
+class Lemma(NamedTuple):
+    """What a sound proof has shown: `left -> right`, wherever the set under test holds `taken`."""
+
+    left: Items
+    right: Items
+    negated: bool
+    taken: Items  # the values that wildcards on the right stood for
+    direct_steps: int  # 1 or 2 if it is just so many statements end to end, as Definition 4 asks; else 0
+
+    def strikes(self, item: Item, x: Items, y: Items, negated: bool, criterion: Criterion) -> bool:
+        """Whether this makes `item` redundant in the rule X → Y, or in X → not Y."""
+        if item not in self.right:
+            return False
+        if self.negated:
+            return negated and self.right <= y and self.left | self.taken <= x
+        against_x = negated or (item in x and criterion != "algorithm1")
+        under_test = x if against_x else x | y
+        if item in self.left or not self.left | self.taken | {item} <= under_test:
+            return False
+        if criterion != "definition4":
+            return True
+        if self.direct_steps == 2:
+            return item in y and self.left <= x and y <= self.right
+        return self.direct_steps == 1 and (self.left <= x or self.left <= y)
+
+
+class Checker:
+    """Checks proofs against knowledge as it was written.
+
+    `cased` lists the items that differ from another only in case, so that the spelling decides.
+    """
+
+    def __init__(self, knowledge: Knowledge, cased: Collection[Item] = ()) -> None:
+        self._cases = Cases(knowledge, cased)
+
+    def check(self, proof: Proof) -> Lemma:
+        """What `proof` shows. Raises ProofError at the first line that does not follow."""
+        if not proof.lines:
+            raise ProofError("it has no lines")
+        taken: set[Item] = set()
+        for number, line in enumerate(proof.lines, 1):
+            if line.by == "statement":
+                values = self._cases.values_taken(line)
+                if values is None:
+                    raise ProofError(f"step {number}, {line}, is no case of the statement that it cites")
+                taken |= values
+            elif not (
+                all(0 < cited < number for cited in line.cites)
+                and _follows(line, [proof.lines[cited - 1] for cited in line.cites])
+            ):
+                raise ProofError(f"step {number}, {line}, does not follow by {line.by}")
+        last = proof.conclusion
+        steps = self._direct_steps(proof.lines)
+        return Lemma(frozenset(last.left), frozenset(last.right), last.negated, frozenset(taken), steps)
+
+    def _direct_steps(self, lines: Sequence[Line]) -> int:
+        shape = [line.by for line in lines]
+        if shape not in (["statement"], ["statement", "statement", "transitivity"]):
+            return 0
+        is_direct = all(self._cases.values_taken(line, direct=True) is not None for line in lines[:2])
+        return len(lines[:2]) if is_direct else 0
+
+
+def _follows(line: Line, premises: Sequence[Line]) -> bool:
+    """Armstrong's axioms. A negated line can only end a chain."""
+    left, right = set(line.left), set(line.right)
+    match line.by, premises:
+        case "reflexivity", []:
+            return right <= left and not line.negated
+        case "augmentation", [premise]:
+            added = left & right
+            return (
+                not (line.negated or premise.negated)
+                and left == added.union(premise.left)
+                and right == added.union(premise.right)
+            )
+        case "transitivity", [first, second]:
+            return (
+                not first.negated
+                and set(first.right) == set(second.left)
+                and (left, right, line.negated) == (set(first.left), set(second.right), second.negated)
+            )
+    return False

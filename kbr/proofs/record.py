@@ -1,0 +1,120 @@
+"""A proof as data, as text and as JSON."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any, Literal, NamedTuple
+
+from kbr.language.reading import parse_terms
+from kbr.model.items import Item, spell_rule
+from kbr.model.knowledge import Knowledge, Statement
+from kbr.model.text import printable
+
+Justification = Literal["statement", "reflexivity", "augmentation", "transitivity"]
+
+_WIDEST_ALIGNED_CLAIM = 72
+
+
+class Line(NamedTuple):
+    """`left -> right`, and why. In a line, `[a].[*]` means that the attribute is determined."""
+
+    left: tuple[Item, ...]
+    right: tuple[Item, ...]
+    by: Justification
+    cites: tuple[int, ...] = ()  # earlier lines or one statement, numbered from 1
+    negated: bool = False
+
+    def __str__(self) -> str:
+        return spell_rule(self.left, self.right, self.negated)
+
+
+class Step(NamedTuple):
+    """A line in words."""
+
+    number: int
+    claim: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Proof:
+    """Lines numbered from 1, of which the last is the conclusion. It prints as a numbered list."""
+
+    lines: tuple[Line, ...]
+    knowledge: Knowledge = field(compare=False, repr=False)  # for display: a checker has its own
+
+    @property
+    def conclusion(self) -> Line:
+        return self.lines[-1]
+
+    @cached_property
+    def statements(self) -> tuple[Statement, ...]:
+        """The statements used, each once, in the order of use."""
+        numbers = dict.fromkeys(line.cites[0] for line in self.lines if line.by == "statement")
+        return tuple(self.knowledge[number - 1] for number in numbers)
+
+    def steps(self) -> list[Step]:
+        return [Step(number, str(line), self._reason(line)) for number, line in enumerate(self.lines, 1)]
+
+    def __str__(self) -> str:
+        steps = self.steps()
+        digits = len(str(len(steps)))
+        width = min(max(len(step.claim) for step in steps), _WIDEST_ALIGNED_CLAIM)
+        return printable("\n".join(f"{n:>{digits}}. {claim:<{width}}   {why}" for n, claim, why in steps))
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """Plain lists and dictionaries."""
+        return [self._line_to_json(number, line) for number, line in enumerate(self.lines, 1)]
+
+    @classmethod
+    def from_json(cls, lines: Iterable[Mapping[str, Any]], knowledge: Knowledge) -> "Proof":
+        return cls(tuple(map(_line_from_json, lines)), knowledge)
+
+    def _reason(self, line: Line) -> str:
+        if line.by != "statement":
+            return f"{line.by} of {' and '.join(map(str, line.cites))}" if line.cites else line.by
+        statement = self.knowledge[line.cites[0] - 1]
+        return f"statement {citation(statement)}" + (
+            "" if _is_verbatim(line, statement) else f": {statement}"
+        )
+
+    def _line_to_json(self, number: int, line: Line) -> dict[str, Any]:
+        record = {"line": number, "left": spellings(line.left), "right": spellings(line.right)}
+        if line.negated:
+            record["negated"] = True
+        record |= {"by": line.by, "cites": list(line.cites)}
+        if line.by == "statement":
+            record["source"] = place(self.knowledge[line.cites[0] - 1])
+        return record
+
+
+def place(statement: Statement) -> str:
+    return f"{statement.span.file}:{statement.span.line}"
+
+
+def citation(statement: Statement) -> str:
+    """A statement's file and line, after its name if it has one."""
+    return f"{statement.name} ({place(statement)})" if statement.name else place(statement)
+
+
+def spellings(items: Iterable[Item]) -> list[str]:
+    return list(map(str, items))
+
+
+@lru_cache(maxsize=1 << 17)
+def item_spelled(text: str) -> Item:
+    """The one item or wildcard that `text` spells."""
+    (item,) = (item for term in parse_terms(text) for item in term.items)
+    return item
+
+
+def _line_from_json(record: Mapping[str, Any]) -> Line:
+    left, right = (tuple(map(item_spelled, record[side])) for side in ("left", "right"))
+    return Line(left, right, record["by"], tuple(record["cites"]), bool(record.get("negated")))
+
+
+def _is_verbatim(line: Line, statement: Statement) -> bool:
+    return not statement.both_ways and all(
+        {item.key for item in items} == {item.key for term in terms for item in term.items}
+        for items, terms in ((line.left, statement.left), (line.right, statement.right))
+    )

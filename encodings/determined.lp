@@ -1,0 +1,30 @@
+% D(S) = { Z in S : Z is in cl(S - Z) }, once for each item set however many rules share it.
+% Builds on one_step.lp and armstrong.lp.
+%
+% In:  examined(S)      D(S) is wanted
+% Out: determined(S,Z)  Z is in D(S)
+
+% Most often one implication settles it.
+matched(S)      :- examined(S).
+direct(S,Z)     :- follows(S,I,Z).
+determined(S,Z) :- direct(S,Z).
+
+% Otherwise Z has a chance only if an implication that fires in cl(S) concludes it.
+concludes(I,Z) :- asserts(I,Z).
+concludes(I,Z) :- asserts(I,W), value(W,Z).
+undecided(S,Z) :- examined(S), member(S,Z), concludes(_,Z), not direct(S,Z).
+candidate(S,Z) :- fires(S,I), concludes(I,Z), undecided(S,Z).
+
+context(S)   :- undecided(S,Z).
+start(S,A)   :- undecided(S,_), member(S,A).
+testing(S,S) :- undecided(S,Z).
+
+% Each candidate gets the closure that the definition asks for.
+context(without(S,Z))   :- candidate(S,Z).
+start(without(S,Z),A)   :- candidate(S,Z), member(S,A), A != Z.
+testing(without(S,Z),S) :- candidate(S,Z).
+determined(S,Z)         :- candidate(S,Z), holds(without(S,Z),Z).
+
+% Both criteria that use D judge the conditions of X -> not Y by D(X).
+examined(X)         :- negative(R,X,Y).
+redundant_item(R,Z) :- negative(R,X,Y), determined(X,Z).

@@ -1,0 +1,13 @@
+% The sets of statements that suffice to make a rule redundant. Builds on verdicts.lp.
+% Each answer set is one of them. The optimum is a smallest, and
+% `--opt-mode=ignore --heuristic=Domain --enum-mode=domRec 0` lists those with no statement to spare.
+%
+% Out: used(S)
+
+{ used(S) }  :- implication(I,S).
+retracted(S) :- implication(I,S), not used(S).
+
+:- not redundant(_).
+
+#minimize { 1,S : used(S) }.
+#heuristic used(S) : implication(I,S). [1,false]

@@ -1,0 +1,31 @@
+% The knowledge, arranged for matching. Every other encoding but axioms.lp builds on this one.
+%
+% In:  implication(I,S)  implication I is one direction and one alternative of statement S
+%      left(I,P,A)       atom A stands at position P = 1, 2, ... on its left
+%      right(I,A)        atom A stands on its right
+%      negated(I)        it reads: left -> not right
+%      value(W,V)        item V is a value of the attribute whose wildcard is the atom W
+%      retracted(S)      statement S is left out (minimal.lp)
+% Out: first(A,N), edge(N,A,M), ends(N,I)  the left sides as a trie
+%      asserts(I,A)      I puts atom A into a closure
+%      news(I,A)         the same, less the atoms of its own left side
+%      gives(I,Z)        Z is among the news of I, or is a value of a wildcard that is
+
+#defined implication/2. #defined left/3. #defined right/2.
+#defined negated/1. #defined value/2. #defined retracted/1.
+
+% A node of the trie is a prefix of a left side. Equal prefixes are equal terms, so each is matched once.
+prefix(I,0,root)  :- implication(I,S).
+prefix(I,P+1,(N,A)) :- prefix(I,P,N), left(I,P+1,A).
+
+% Edges from the root stand apart: they are found from an atom, and the others from a node.
+first(A,(root,A)) :- left(I,1,A).
+edge(N,A,(N,A))   :- prefix(I,P,(N,A)), P > 1.
+ends(N,I)         :- prefix(I,P,N), not left(I,P+1,_), implication(I,S), not retracted(S).
+
+needs(I,A)   :- left(I,P,A).
+asserts(I,A) :- right(I,A), not negated(I).
+news(I,A)    :- asserts(I,A), not needs(I,A).
+
+gives(I,Z) :- news(I,Z).
+gives(I,Z) :- news(I,W), value(W,Z), not needs(I,Z).

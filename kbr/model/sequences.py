@@ -1,0 +1,69 @@
+"""Sequences of item sets: the data, the patterns found in them, and the options of both."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from kbr.model.arrays import Counts, Ids, Selection
+from kbr.model.dataset import Dataset, Reading
+from kbr.model.inference import Inference, inference_of
+from kbr.model.options import SearchOptions, option
+from kbr.model.ragged import Ragged
+from kbr.model.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequenceOptions(SearchOptions):
+    kind: Literal["closed", "frequent"] = option("closed", "Which patterns to list.")
+    max_gap: int | None = option(None, "Most steps to skip at a time; 0 means adjacent.", "N", least=0)
+
+
+@dataclass(frozen=True, eq=False)
+class SequenceData:
+    """Sequence `s` is the steps from `starts[s]` up to `starts[s + 1]`. A step is a set, maybe empty."""
+
+    vocabulary: Vocabulary
+    steps: Ragged
+    starts: Counts
+    reading: Reading
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def baskets(self) -> Dataset:
+        """Each sequence as the set of its items."""
+        rows = Ragged(self.steps.offsets[self.starts], self.steps.values)
+        return Dataset(self.vocabulary, rows.as_sets(), self.reading)
+
+
+@dataclass(frozen=True, eq=False)
+class PatternTable:
+    """Sequential patterns in sort order, and the sequences that hold each.
+
+    A pattern is a row of *edges*: `2 * item` opens a step, and `2 * item + 1` joins the step before it.
+    """
+
+    data: SequenceData
+    edges: Ragged
+    counts: Counts
+
+    def __len__(self) -> int:
+        return self.edges.size
+
+    def take(self, patterns: Selection) -> "PatternTable":
+        return replace(self, edges=self.edges.take(patterns), counts=self.counts[patterns])
+
+    def inference(self) -> Inference:
+        items = Ragged(self.edges.offsets, self.edges.values >> 1)
+        return inference_of(self.data.baskets, items.as_sets(), self.counts)
+
+
+def steps_of(edges: Ragged, items: Ids | None = None) -> tuple[Ragged, Counts]:
+    """Rows of edges as their steps, and the first step of each row. `items` stand in for the edges' own."""
+    offsets = np.append(np.flatnonzero(edges.values & 1 == 0), len(edges.values))
+    steps = Ragged(offsets, edges.values >> 1 if items is None else items)
+    return steps, np.searchsorted(offsets, edges.offsets)

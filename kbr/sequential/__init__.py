@@ -1,0 +1,1 @@
+"""Mining sequential patterns by parallel edge projection and pruning (PEPP)."""

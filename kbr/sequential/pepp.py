@@ -1,0 +1,106 @@
+"""The miner: it lays out the data, shares the prefixes among threads, and watches the memory."""
+
+from threading import Timer
+
+import numpy as np
+
+from kbr.model.arrays import Counts, Ids, Ratios
+from kbr.model.errors import LimitError
+from kbr.model.itemsets import lexicographic_order
+from kbr.model.memory import memory_budget, spell_size
+from kbr.model.ragged import Ragged, offsets_of
+from kbr.model.sequences import PatternTable, SequenceData, SequenceOptions
+from kbr.model.threads import run_tasks, stop_signal, thread_count
+from kbr.sequential.containment import contained
+from kbr.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Goal, Task, grow
+from kbr.sequential.projection import NO_LIMIT, Index, index_of
+
+_MOST_ENTRIES = 10**9
+_SECONDS_BEFORE_A_FORECAST = 1.0
+_FORECAST_SAMPLE = 128
+_FORECAST_MARGIN = 3  # a forecast refuses only what is this far past the budget
+
+
+def find_patterns(data: SequenceData, options: SequenceOptions) -> PatternTable:
+    if len(data.steps.values) > _MOST_ENTRIES:
+        raise LimitError(f"The sequences have over {_MOST_ENTRIES:,} items in all. Mine a sample of them.")
+    min_count = min(options.least_rows(data.size), data.size + 1)
+    items = np.flatnonzero(data.baskets.item_counts >= min_count).astype(np.int32)
+    index = _index_of_items(data, items, options.max_gap)
+    edges, counts = _Search(index, data.baskets.item_counts[items], min_count, options).run()
+    edges = Ragged(edges.offsets, 2 * items[edges.values >> 1] + (edges.values & 1))
+    patterns = PatternTable(data, edges, counts).take(lexicographic_order(edges))
+    if options.kind == "closed" and index.max_gap != NO_LIMIT:
+        patterns = patterns.take(~contained(patterns.edges, patterns.counts, index.max_gap))
+    if options.min_inference is not None:
+        patterns = patterns.take(patterns.inference().inference_support >= options.min_inference)
+    return patterns
+
+
+def _index_of_items(data: SequenceData, items: Ids, max_gap: int | None) -> Index:
+    """The data with `items` alone, numbered afresh. A step left empty stays only where gaps count."""
+    numbers = np.full(len(data.vocabulary), -1, np.int32)
+    numbers[items] = np.arange(len(items))
+    steps = data.steps.mapped(numbers)
+    steps = steps.where(steps.values >= 0)
+    if max_gap is not None and max_gap + 2 < np.diff(data.starts).max(initial=0):
+        return index_of(steps, data.starts, int(max_gap))
+    filled = steps.lengths > 0
+    steps = Ragged(steps.offsets[np.append(filled, True)], steps.values)
+    return index_of(steps, offsets_of(filled)[data.starts], NO_LIMIT)
+
+
+class _Search:
+    def __init__(self, index: Index, item_counts: Counts, min_count: int, options: SequenceOptions) -> None:
+        self.index = index
+        self.entries = Ragged.singles(index.edges >> 1).transposed(len(item_counts))
+        self.items = np.argsort(-item_counts, kind="stable").astype(np.int32)
+        longest = int(np.diff(index.step_starts[index.sequence_starts]).max(initial=0))
+        max_length = int(min(options.max_length or NO_LIMIT, NO_LIMIT))
+        budget, closed = float(memory_budget(options.max_memory)), options.kind == "closed"
+        self.goal = Goal(int(min_count), max_length, longest, closed, False, budget, 0)
+        self.grow = grow.sized(len(index.edges) * 2 ** min(longest, 30))
+
+    def run(self) -> tuple[Ragged, Counts]:
+        outcomes, patterns, counts = self._attempt(self.goal)
+        if AT_MAX_LENGTH in outcomes:
+            outcomes, patterns, counts = self._attempt(self.goal._replace(cautious=True))
+        if OUT_OF_MEMORY in outcomes:
+            closed = "" if self.goal.closed else "ask for --kind closed, "
+            raise LimitError(
+                f"The patterns held by {self.goal.min_count:,} or more sequences would not fit in "
+                f"{spell_size(self.goal.budget)} of memory. Raise --support or --min-count, {closed}"
+                "set or lower --max-length or --max-gap, or raise --max-memory."
+            )
+        return Ragged.stacked(patterns), np.concatenate(counts)
+
+    def _attempt(self, goal: Goal) -> tuple[set[int], list[Ragged], list[Counts]]:
+        tasks, stop, outcomes = self._tasks(), stop_signal(), set[int]()
+        spent = np.zeros(len(tasks))
+
+        def work(goal: Goal, task: Task, spent: Ratios) -> tuple[Ragged, Counts]:
+            outcome, offsets, edges, counts = self.grow(self.index, self.entries, goal, task, spent, stop)
+            if outcome != DONE:
+                outcomes.add(outcome)
+                stop[0] = True
+            return Ragged(offsets, edges), counts
+
+        # A search that lasts is joined by a sample of itself, which sees far sooner that it cannot fit.
+        sampling = goal._replace(sample=_FORECAST_SAMPLE, budget=goal.budget * _FORECAST_MARGIN)
+        forecast = Timer(_SECONDS_BEFORE_A_FORECAST, work, (sampling, Task(0, self.items, 0, 1), np.zeros(1)))
+        forecast.start()
+        try:
+            found = run_tasks(lambda task: work(goal, task, spent), tasks, "Mining sequences", stop)
+        finally:
+            forecast.cancel()
+            stop[0] = True
+        return outcomes, [patterns for patterns, _ in found], [counts for _, counts in found]
+
+    def _tasks(self) -> list[Task]:
+        """The commonest items are each shared by all threads. The others are dealt out in turn."""
+        threads = thread_count()
+        common, others = np.split(self.items, [2 * threads])
+        hands = max(1, min(len(others), 16 * threads))
+        work = [(common[[rank]], part, threads) for rank in range(len(common)) for part in range(threads)]
+        work += [(others[hand::hands].copy(), 0, 1) for hand in range(hands)]
+        return [Task(number, *share) for number, share in enumerate(work)]

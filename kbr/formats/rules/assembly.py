@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from kbr.formats.rules.errors import MalformedError
 from kbr.formats.rules.figures import counts_of_sets, implied_counts, measure_name, parse_measure, typed
 from kbr.formats.rules.provenance import COUNT_COLUMNS, Provenance
 from kbr.formats.rules.sides import Sides
 from kbr.model.arrays import Flags, Ids, Ratios
 from kbr.model.dataset import Reading
-from kbr.model.errors import InputError
 from kbr.model.items import fold
 from kbr.model.itemsets import EMPTY, ItemSets
 from kbr.model.measures import Contingency
@@ -86,11 +86,11 @@ def _linked(vocabulary: Vocabulary, draft: Draft, ids: Ids) -> RuleTable:
 
 def _check_sides(rules: RuleTable) -> None:
     if (empty := np.flatnonzero(rules.consequent == EMPTY)).size:
-        raise InputError(f"rule {empty[0] + 1:,} has no consequent.")
+        raise MalformedError(f"rule {empty[0] + 1:,} has no consequent.")
     sizes = rules.sets.lengths
     if (wrong := np.flatnonzero(sizes[rules.antecedent] + sizes[rules.consequent] > sizes[rules.union])).size:
         left, right = rules.sides(int(wrong[0]))
-        raise InputError(
+        raise MalformedError(
             f"rule {wrong[0] + 1:,} has {rules.vocabulary[min(set(left) & set(right))]} on both sides. "
             "If these are two names that differ only in case, say --case keep."
         )

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kbr.formats.rules.errors import MalformedError
 from kbr.formats.rules.sides import Sides, distinct, labelled, split_each
 from kbr.language.reading import parse_items
-from kbr.model.errors import InputError, KnowledgeError
+from kbr.model.errors import KnowledgeError
 from kbr.model.items import Item
 from kbr.model.text import listed
 
@@ -63,7 +64,7 @@ def spelled(text: str) -> Iterable[Item]:
     try:
         return parse_items(text) if text.strip() else ()
     except KnowledgeError as error:
-        raise InputError(f"{text!r} is no item: {error.diagnostics[0].message}") from None
+        raise MalformedError(f"{text!r} is no item: {error.diagnostics[0].message}") from None
 
 
 def item_of_object(name: Any) -> Item:
@@ -82,7 +83,7 @@ def _parse_lists(left: pa.ChunkedArray, right: pa.ChunkedArray, plural: bool) ->
     try:
         chunks = [chunk for side in (left, right) for chunk in side.cast(pa.list_(pa.string())).chunks]
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        raise InputError("the antecedents and consequents must both be lists of items.") from None
+        raise MalformedError("the antecedents and consequents must both be lists of items.") from None
     first = next((names for chunk in chunks if len(names := chunk.flatten()[:1000])), None)
     if not plural and (first is None or _all_match(first, r"^\[.*\]$")):
         return Parsed("kbr", Sides.of_lists(chunks, spelled))
@@ -96,7 +97,9 @@ def _split_spelled(cells: pa.Array) -> pa.ListArray:
 
 def _split_python(cell: str) -> list[str]:
     if not (match := _COLLECTION.fullmatch(cell)):
-        raise InputError(f"{cell[:200]!r} is not a set of names. kbr runs no code that it finds in a file.")
+        raise MalformedError(
+            f"{cell[:200]!r} is not a set of names. kbr runs no code that it finds in a file."
+        )
     return _ELEMENT.findall(match[1] or "")
 
 
@@ -113,12 +116,12 @@ def _literal(scalar: str) -> str:
         with warnings.catch_warnings(action="ignore"):  # of unknown escapes, which stand for themselves
             return ast.literal_eval(text).encode(errors="replace").decode()  # only ever a quoted string
     except (SyntaxError, ValueError):
-        raise InputError(f"{text[:200]} is not a name as Python quotes it.") from None
+        raise MalformedError(f"{text[:200]} is not a name as Python quotes it.") from None
 
 
 def _unwrapped(cell: str) -> str:
     if cell.startswith("{") and not cell.endswith("}"):
-        raise InputError(f"{cell[:200]!r} lacks its closing brace.")
+        raise MalformedError(f"{cell[:200]!r} lacks its closing brace.")
     return cell[1:-1] if cell.startswith("{") else cell
 
 

@@ -1,14 +1,15 @@
 """The measures that came with some rules: their names, their values, and the counts that they imply."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kbr.formats.rules.errors import MalformedError
 from kbr.formats.rules.sides import distinct
 from kbr.model.arrays import Counts, Flags, Ratios
-from kbr.model.errors import InputError
 from kbr.model.measures import MEASURES, Contingency
 from kbr.model.rules import RuleTable
 
@@ -28,22 +29,26 @@ def measure_name(column: str) -> str | None:
 
 def parse_measure(name: str, column: pa.Array) -> Ratios:
     """A column of numbers, or of numbers as programs and spreadsheets print them."""
-    try:
-        values = column.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        if not _impossible(name, values).any():
-            return values
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        pass
     if pa.types.is_nested(column.type):
-        raise InputError(f"the column {name} must hold numbers.")
-    texts, cells = distinct(column)
-    values = np.array([_number(text, name) for text in texts.to_pylist()])[cells]
+        raise MalformedError(f"the column {name} must hold numbers.")
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        values = column.to_numpy(zero_copy_only=False).astype(np.float64)
+    else:
+        texts, cells = distinct(column)
+        values = _numbers(texts, name)[cells]
     if (wrong := np.flatnonzero(_impossible(name, values))).size:
         wanted = "a whole number" if name == "count" else "a number" + " from 0 to 1" * (name in _SHARES)
-        raise InputError(
+        raise MalformedError(
             f"the {name} of rule {wrong[0] + 1:,} is {column[wrong[0]].as_py()!r}, not {wanted}."
         )
     return values
+
+
+def _numbers(texts: pa.Array, name: str) -> Ratios:
+    if name != "count":  # in which 1.000 is a thousand
+        with suppress(pa.ArrowInvalid):
+            return texts.cast(pa.float64()).to_numpy()
+    return np.array([_number(text, name) for text in texts.to_pylist()], np.float64)
 
 
 def _number(text: str, name: str) -> float:
@@ -67,6 +72,8 @@ def _impossible(name: str, values: Ratios) -> Flags:
 
 def typed(column: pa.Array) -> pa.Array:
     """A column of text as numbers or truth values, if it is just that. Codes such as `007` stay text."""
+    if pa.types.is_dictionary(column.type):
+        return typed(column.dictionary).take(column.indices)
     if not pa.types.is_string(column.type):
         return column
     cells = pc.if_else(pc.equal(column, ""), None, column)

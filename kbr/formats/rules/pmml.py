@@ -9,9 +9,9 @@ from xml.etree.ElementTree import Element, ParseError
 import pyarrow as pa
 
 from kbr.formats.rules.assembly import Draft
+from kbr.formats.rules.errors import MalformedError
 from kbr.formats.rules.labels import item_of
 from kbr.formats.rules.sides import Sides
-from kbr.model.errors import InputError
 from kbr.model.items import Item
 
 T = TypeVar("T")
@@ -19,11 +19,13 @@ T = TypeVar("T")
 APPLICATION = "kbr"
 RULE_MEASURES = ("support", "confidence", "lift", "leverage")
 
-_ROOT = re.compile(r"<(?:\w+:|!DOCTYPE\s+)?PMML[\s>\[]")
+_ROOT = re.compile(rb"<(?:\w+:|!DOCTYPE\s+)?PMML[\s>\[]")
 
 
-def is_pmml(head: str) -> bool:
-    return head.lstrip().startswith("<") and bool(_ROOT.search(head))
+def is_pmml(head: bytes) -> bool:
+    """XML names its own encoding, so this looks past a byte-order mark and the zeros of UTF-16."""
+    head = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
+    return head.startswith(b"<") and bool(_ROOT.search(head))
 
 
 def read_pmml(document: bytes) -> Draft:
@@ -50,7 +52,9 @@ def read_pmml(document: bytes) -> Draft:
         elif tag == "AssociationModel":
             totals.append(element.get("numberOfTransactions", ""))
     if len(totals) != 1:
-        raise InputError(f"it holds {len(totals) or 'no'} association models, and kbr reads a file with one.")
+        raise MalformedError(
+            f"it holds {len(totals) or 'no'} association models, and kbr reads a file with one."
+        )
     names = dict.fromkeys(name for rule in rules for name in rule)
     columns = {name: pa.array([rule.get(name) for rule in rules], pa.string()) for name in names}
     rows = int(totals[0]) if re.fullmatch(r"[0-9]{1,15}", totals[0]) else None
@@ -64,9 +68,11 @@ def _elements(document: bytes) -> Iterator[tuple[str, Element]]:
     try:
         yield from ((_tag(element), element) for _, element in iterparse(BytesIO(document.lstrip())))
     except DefusedXmlException:
-        raise InputError("it declares XML entities, which kbr does not expand. Remove its DOCTYPE.") from None
+        raise MalformedError(
+            "it declares XML entities, which kbr does not expand. Remove its DOCTYPE."
+        ) from None
     except (ParseError, LookupError, ValueError) as error:  # the last two are for unknown encodings
-        raise InputError(f"it is not well-formed XML ({error}).") from None
+        raise MalformedError(f"it is not well-formed XML ({error}).") from None
 
 
 def _tag(element: Element) -> str:
@@ -79,10 +85,10 @@ def _item(element: Element, by_kbr: bool) -> Item:
         return Item(field, category)
     if label := element.get("mappedValue", "").strip() or element.get("value", "").strip():
         return item_of(label, by_kbr)
-    raise InputError(f"Item {element.get('id')!r} has no value.")
+    raise MalformedError(f"Item {element.get('id')!r} has no value.")
 
 
 def _referred(defined: Mapping[str, T], id: str | None, kind: str) -> T:
     if id is None or id not in defined:
-        raise InputError(f"it refers to the {kind} {id!r}, which it does not define.")
+        raise MalformedError(f"it refers to the {kind} {id!r}, which it does not define.")
     return defined[id]

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass
 
-from kbr.model.errors import InputError
+from kbr.formats.rules.errors import MalformedError
 from kbr.model.rules import RuleTable
 
 KEY = "kbr.rules"
@@ -40,13 +40,11 @@ class Provenance:
         return json.dumps({"version": VERSION, **asdict(self)})
 
     @classmethod
-    def loads(cls, text: bytes, name: str) -> "Provenance":
+    def loads(cls, text: bytes) -> "Provenance":
         try:
             fields = json.loads(text)
             if (version := fields.pop("version")) != VERSION:
-                raise InputError(
-                    f"{name} holds rules in format {version}, and this kbr reads format {VERSION}. Upgrade kbr."
-                )
+                raise MalformedError(f"it is in format {version}, and this kbr reads {VERSION}. Upgrade kbr.")
             return cls(**fields)
         except (ValueError, TypeError, KeyError, AttributeError):
-            raise InputError(f"{name} has damaged {KEY} metadata. Save the rules again.") from None
+            raise MalformedError(f"its {KEY} metadata is damaged. Save the rules again.") from None

@@ -56,12 +56,17 @@ class Sides(NamedTuple):
 
 def distinct(*columns: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Ids]:
     """The distinct values of some columns as text, and which of them each cell holds. Null is empty text."""
-    texts = [column.cast(pa.string()).fill_null("") for column in columns]
-    chunks = [chunk for text in texts for chunk in getattr(text, "chunks", [text])]
-    encoded = pa.chunked_array(chunks, pa.string()).dictionary_encode()
-    if not len(encoded):
-        return pa.array([], pa.string()), np.zeros(0, np.int32)
-    return encoded.chunks[-1].dictionary, np.concatenate([part.indices.to_numpy() for part in encoded.chunks])
+    chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
+    values, codes, start = [pa.array([], pa.string())], [np.zeros(0, np.int32)], 0
+    for chunk in chunks:
+        encoded = chunk if pa.types.is_dictionary(chunk.type) else chunk.cast(pa.string()).dictionary_encode()
+        values.append(encoded.dictionary.cast(pa.string()).fill_null(""))
+        codes.append(encoded.indices.cast(pa.int32()).fill_null(-1 - start).to_numpy() + start)
+        start += len(encoded.dictionary)
+    merged = pa.concat_arrays([*values, pa.array([""])]).dictionary_encode()  # null, at -1, is last
+    cells = merged.indices.to_numpy()[np.concatenate(codes)]
+    used = np.bincount(cells, minlength=len(merged.dictionary)) > 0
+    return merged.dictionary.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[cells]
 
 
 def split_each(texts: Iterable[str], split: Callable[[str], list[str]]) -> list[pa.ListArray]:

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.formats.rules.assembly import Draft
+from kbr.formats.rules.errors import MalformedError
 from kbr.formats.rules.labels import item_of
 from kbr.formats.rules.sides import Sides, distinct
 from kbr.model.arrays import Flags, Indices
-from kbr.model.errors import InputError
 from kbr.model.items import Item
 
 SIGNATURE = "# Association rules in SPMF's format, from kbr"
@@ -76,6 +76,6 @@ def _are_shares(supports: pa.Array) -> bool:
 
 def _check(is_sound: Flags, numbers: Indices) -> None:
     if not is_sound.all():
-        raise InputError(
+        raise MalformedError(
             f"line {numbers[is_sound.argmin()]:,} is not a rule such as 1 2 ==> 3 #SUP: 5 #CONF: 0.8."
         )

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from kbr.formats.rules.assembly import Draft
+from kbr.formats.rules.errors import MalformedError
 from kbr.formats.rules.sides import Sides
-from kbr.model.errors import InputError
 from kbr.model.items import Item
 from kbr.model.measures import Contingency
 from kbr.model.text import listed
@@ -54,7 +54,7 @@ def _rules(text: str) -> Iterator[re.Match[str]]:
     for number, line in enumerate(text.splitlines(), 1):
         if "==>" in line or _NUMBERED.match(line):
             if len(line) > _LONGEST_LINE or not (rule := _RULE.match(line)):
-                raise InputError(f"line {number:,} is not a rule such as 1. a=x 4 ==> b=y 4 conf:(1).")
+                raise MalformedError(f"line {number:,} is not a rule such as 1. a=x 4 ==> b=y 4 conf:(1).")
             yield rule
 
 

@@ -8,13 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.csv import WriteOptions, write_csv
 
+from kbr.formats.rules.delimited import FORMULA
 from kbr.formats.writers.batches import Batches
 from kbr.formats.writers.text import TEXT, by_value, flattened
 from kbr.model.arrow import arrow_strings
-
-# A spreadsheet would evaluate such a cell, so it gains an apostrophe. Counting those that already
-# have some lets a reader take exactly one away.
-FORMULA = r"'*[=+\-@\t\r]"
 
 
 def write_delimited(batches: Batches, stream: BinaryIO, delimiter: str) -> None:

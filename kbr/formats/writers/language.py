@@ -5,6 +5,7 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kbr.formats.rules.lines import NO_RULES
 from kbr.formats.writers.batches import Batches
 from kbr.formats.writers.text import as_text, flattened, joined, lines, literal, only_where
 from kbr.model.rules import RuleTable
@@ -12,7 +13,7 @@ from kbr.model.rules import RuleTable
 
 def write_kbr(rules: RuleTable, stream: BinaryIO) -> None:
     if not len(rules):
-        stream.write(b"# No rules.\n")
+        stream.write(f"{NO_RULES}\n".encode())
     stream.writelines(Batches.of_rules(rules).map(_statements))
 
 

@@ -1,0 +1,54 @@
+"""Choosing rules by templates, such as `[age].[..30] -> [loan].[*]` or `-> [whole milk]`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kbr.language.grounding import matching_items
+from kbr.language.reading import parse_template, parse_terms
+from kbr.model import progress
+from kbr.model.arrays import Flags, Ids
+from kbr.model.errors import KnowledgeError, did_you_mean
+from kbr.model.knowledge import Term
+from kbr.model.rules import RuleTable
+from kbr.model.text import printable
+
+
+def select(rules: RuleTable, only: str | Sequence[str] = (), exclude: str | Sequence[str] = ()) -> Flags:
+    """Whether each rule fits some template of `only`, if there are any, and none of `exclude`."""
+    wanted = _fitting_any(rules, only) if only else np.ones(len(rules), np.bool_)
+    return wanted & ~_fitting_any(rules, exclude) if exclude else wanted
+
+
+def _fitting_any(rules: RuleTable, templates: str | Sequence[str]) -> Flags:
+    texts = [templates] if isinstance(templates, str) else templates
+    return np.logical_or.reduce([_fitting(rules, text) for text in texts])
+
+
+def _fitting(rules: RuleTable, text: str) -> Flags:
+    """A side fits when it has an item for each term. Terms without an arrow may stand on either side."""
+    try:
+        return _holding(rules, rules.union, parse_terms(text))
+    except KnowledgeError:
+        template = parse_template(text)
+
+    def facing(left: Ids, right: Ids) -> Flags:
+        return _holding(rules, left, template.left) & _holding(rules, right, template.right)
+
+    fits = facing(rules.antecedent, rules.consequent)
+    if template.both_ways:
+        fits |= facing(rules.consequent, rules.antecedent)
+    # To conclude "not milk" is not to conclude milk.
+    return fits & (rules.is_negated == template.negated) if template.right or template.negated else fits
+
+
+def _holding(rules: RuleTable, sets: Ids, terms: Sequence[Term]) -> Flags:
+    members, fits = rules.sets.members, np.ones(len(rules.sets), np.bool_)
+    for term in terms:
+        named = np.zeros(len(rules.vocabulary), np.bool_)
+        named[matching_items(term, rules.vocabulary)] = True
+        if not named.any():
+            hint = did_you_mean(str(term), rules.vocabulary.spellings)
+            progress.notice(printable(f"{term} in a template matches no item.{hint}"))
+        fits &= members.any(named[members.values])
+    return fits[sets]

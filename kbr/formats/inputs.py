@@ -3,6 +3,7 @@
 import os
 
 from kbr.formats.data.readers import read_data
+from kbr.formats.rules import holds_rules, read_rules
 from kbr.formats.source import Source
 from kbr.model.dataset import Dataset
 from kbr.model.read_options import ReadOptions
@@ -15,4 +16,6 @@ def read_input(source: object, options: ReadOptions) -> Dataset | RuleTable:
         return source
     if isinstance(source, str | os.PathLike):
         source = Source.of(source, options.encoding)
+    if options.layout == "rules" or (options.layout is None and holds_rules(source)):
+        return read_rules(source, options)
     return read_data(source, options)

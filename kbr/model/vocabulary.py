@@ -85,7 +85,7 @@ class Vocabulary:
     @cached_property
     def _by_key(self) -> dict[tuple[str, str], list[int]]:
         ids = defaultdict(list)
-        for item, key in enumerate(zip(map(fold, self.attributes), map(fold, self.values), strict=True)):
+        for item, key in enumerate(zip(fold_all(self.attributes), fold_all(self.values), strict=True)):
             ids[key].append(item)
         return dict(ids)
 
@@ -105,12 +105,18 @@ def gather(
     """
     spelled: dict[str, str] = {}
     names = {name: spelled.setdefault(fold(name), name.strip()) for name in dict.fromkeys(attributes)}
-    keys: list[object] = list(map(fold, values))
+    keys: list[object] = list(fold_all(values))
     if case == "keep":
         keys = list(zip(keys, map(_exact, values), strict=True))
     if len(spelled) > 1:
         folded = {name: fold(name) for name in names}
         keys = list(zip(map(folded.__getitem__, attributes), keys, strict=True))
+
+    if len(set(keys)) == len(keys):  # nothing to merge, as in most data
+        picks = sorted(range(len(keys)), key=keys.__getitem__)  # type: ignore[arg-type]
+        ids = np.empty(len(keys), np.int32)
+        ids[np.fromiter(picks, np.int32, len(picks))] = np.arange(len(keys))
+        return Gathered(_picked(names, attributes, values, picks), ids, ())
 
     chosen = dict(zip(keys, range(len(keys)), strict=True))
     order = sorted(chosen)  # type: ignore[type-var]
@@ -123,8 +129,24 @@ def gather(
             merged.append([Item(names[attributes[spellings[0]]], variant) for variant in variants])
 
     picks = list(map(chosen.__getitem__, order))
-    vocabulary = Vocabulary([names[attributes[i]] for i in picks], [values[i].strip() for i in picks])
-    return Gathered(vocabulary, ids, _merge_notes(merged, case))
+    return Gathered(_picked(names, attributes, values, picks), ids, _merge_notes(merged, case))
+
+
+def fold_all(names: Sequence[str]) -> Sequence[str]:
+    """`fold` of each name, without a call for each where all are ASCII."""
+    joined = "".join(names)
+    if not joined.isascii():
+        return list(map(fold, names))
+    if joined.isalnum() and joined == joined.lower():
+        return names
+    return list(map(str.lower, map(str.strip, names)))
+
+
+def _picked(
+    names: dict[str, str], attributes: Sequence[str], values: Sequence[str], picks: list[int]
+) -> Vocabulary:
+    owners = [*names.values()] * len(picks) if len(names) == 1 else [names[attributes[i]] for i in picks]
+    return Vocabulary(owners, [values[i].strip() for i in picks])
 
 
 def _exact(name: str) -> str:

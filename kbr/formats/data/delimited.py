@@ -82,7 +82,7 @@ class _Body:
     def __init__(self, text: str, start: int, separator: str, name: str, by_column: bool) -> None:
         self._lines_above = text.count("\n", 0, start)
         try:
-            self.cells = split_cells(text[start:], separator, by_column=by_column)
+            self.cells = split_cells(text, start, separator, by_column=by_column)
         except UnclosedQuoteError as error:
             raise InputError(
                 f"{name}:{self._lines_above + error.line}: a cell opens a quote that is not closed. "

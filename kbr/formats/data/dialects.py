@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kbr.model.errors import OptionError
 
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 100
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
 
 _SAMPLE_CHARACTERS = 1 << 16
@@ -27,10 +27,7 @@ class Line(NamedTuple):
     cells: list[str]  # trimmed
     start: int  # in the text
     stop: int
-
-    @property
-    def filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
+    filled: int  # cells that are not empty
 
 
 class Dialect(NamedTuple):
@@ -112,8 +109,8 @@ def _records(head: str, separator: str, start: int) -> list[Line]:
     try:
         for record in csv.reader(stream, delimiter=separator, skipinitialspace=separator != " "):
             cells = list(map(str.strip, record))
-            if any(cells):
-                lines.append(Line(cells, position, start + stream.tell()))
+            if filled := len(cells) - cells.count(""):
+                lines.append(Line(cells, position, start + stream.tell(), filled))
             position = start + stream.tell()
     except csv.Error:  # a huge cell; the lines before it will do
         pass

@@ -10,6 +10,7 @@ from kbr.formats.data.dialects import SAMPLE_ROWS, Dialect, commonest
 from kbr.formats.data.numbers import is_number
 from kbr.model.errors import InputError
 from kbr.model.items import fold
+from kbr.model.vocabulary import fold_all
 
 Rows = Sequence[Sequence[str]]
 
@@ -37,16 +38,20 @@ def holds_table(dialect: Dialect, name: str) -> bool:
     widths = [len(row) for row in body]
     width = commonest(widths)
     is_even = 4 * widths.count(width) >= 3 * len(widths)
-    is_header = _is_header(header, body)
     if dialect.separator == " ":
-        if is_even and is_header and not any(map(is_number, header)) and _has_number_column(body):
+        if (
+            is_even
+            and not any(map(is_number, header))
+            and _is_header(header, body)
+            and _has_number_column(body)
+        ):
             raise _ambiguous(name, "has a line of words above columns of numbers", "table", "baskets")
         return False
     if width == len(header) == 1 and max(widths) == 1:
         return False
     if is_even and _is_binary(body) and not _is_binary([header]):
         return True
-    if not is_header:
+    if not _is_header(header, body):
         if _is_padded([line.cells for line in dialect.sample]) or not is_even:
             return False
         raise InputError(
@@ -115,7 +120,7 @@ def _is_header(first: Sequence[str], body: Rows) -> bool:
     others = [row for row in body if row != first]
     if len(body) - len(others) > max(1, len(body) // 10) or not others:
         return False
-    below = set(map(fold, set().union(*others)))
+    below = set(fold_all(list(set().union(*others))))
     names = [name for name in first if name]
     if names == list(map(str, range(len(names)))) and not all(map(is_number, below - {""})):
         return True  # as pandas numbers its columns

@@ -2,20 +2,18 @@
 
 import marshal
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from kbr.formats.data.cells import Cells, Column, spell_cell
-from kbr.formats.data.splitting import Bytes, split_cells
+from kbr.formats.data.splitting import Bytes
 from kbr.model.arrays import Counts, Ids
 from kbr.model.errors import InputError
 from kbr.model.kernels import kernel
 from kbr.model.ragged import Ragged, offsets_of
 
-_PLAIN_BASKETS = {list, tuple, set, frozenset}
-_ITEM_END, _BASKET_END = "\0", "\1"
+_BASKETS_WORTH_ARROW = 500
 
 # Version 2 of marshal writes a list, a tuple or a 32-bit integer as a tag and four bytes: a length or a value.
 _MARSHAL_VERSION, _RECORD_BYTES = 2, 5
@@ -25,11 +23,9 @@ _LIST, _TUPLE, _INTEGER = b"[(i"
 def list_cells(baskets: list[Any]) -> Cells:
     if cells := _of_integers(baskets):
         return cells
-    if not set(map(type, baskets)) <= _PLAIN_BASKETS:
-        baskets = as_lists(baskets)
-    elif baskets and isinstance(baskets[0], set | frozenset):
-        baskets = list(map(list, baskets))
-    return _of_integers(baskets) or _of_texts(baskets) or _of_anything(baskets)
+    if not set(map(type, baskets)) <= {list, tuple}:
+        return list_cells(as_lists(baskets))
+    return _of_texts(baskets) or _of_anything(baskets)
 
 
 def as_lists(baskets: list[Any]) -> list[list[Any]]:
@@ -50,6 +46,8 @@ def integer_cells(rows: Ragged, values: Counts | Ids) -> Cells:
 
 
 def _as_list(basket: Any, number: int) -> list[Any]:
+    if type(basket) in (set, frozenset):
+        return list(basket)
     if isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
         if not isinstance(basket, str) and not spell_cell(basket):
             return []
@@ -79,14 +77,18 @@ def _of_integers(baskets: list[Any]) -> Cells | None:
 
 
 def _of_texts(baskets: list[Collection[Any]]) -> Cells | None:
-    with suppress(TypeError):
-        text = _BASKET_END.join(map(_ITEM_END.join, baskets))
-        cells = split_cells(text, _ITEM_END, by_column=False, line_end=_BASKET_END, quoted=False)
-        # An empty basket reads as one empty cell. Any more, and an item held one of the marks.
-        expected = sum(map(len, baskets)) + len(baskets) - sum(map(bool, baskets))
-        if len(cells.rows.values) == expected:
-            return cells
-    return None
+    if len(baskets) < _BASKETS_WORTH_ARROW:
+        return None
+    import pyarrow as pa
+
+    try:
+        lists = pa.array(baskets, pa.large_list(pa.large_string()), from_pandas=True)
+    except (pa.ArrowException, TypeError, UnicodeError):
+        return None
+    encoded = lists.values.dictionary_encode("encode")
+    values = [(value or "").strip() for value in encoded.dictionary.to_pylist()]
+    rows = Ragged(lists.offsets.to_numpy().copy(), encoded.indices.to_numpy().copy())
+    return Cells.numbered([Column("", values, _tally.sized(len(encoded))(rows.values, len(values)))], rows)
 
 
 def _of_anything(baskets: list[Collection[Any]]) -> Cells:

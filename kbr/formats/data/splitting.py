@@ -15,13 +15,15 @@ from kbr.model.ragged import Ragged, offsets_of
 
 Bytes = NDArray[np.uint8]
 
-_QUOTE, _SPACE, _NO_BYTE = ord('"'), ord(" "), 256
+_QUOTE, _SPACE, _LINE_END = b'" \n'
 _ONES = np.uint64(0x0101010101010101)
+_LINE_ENDS = _ONES * np.uint64(_LINE_END)
 _HIGH_BITS = np.uint64(0x8080808080808080)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_ROOM = 1 << 15  # distinct cells
 
 # What is kept of each distinct cell, and how a pass can end.
+_FIELDS = 4
 _HEAD, _SHAPE, _START, _COUNT = range(4)  # its first word; its column and length; where it is; how often
 _DONE, _FULL, _UNCLOSED = range(3)
 
@@ -31,23 +33,24 @@ class UnclosedQuoteError(ValueError):
         self.line = line
 
 
-def split_cells(
-    text: str, separator: str, *, by_column: bool, line_end: str = "\n", quoted: bool = True
-) -> Cells:
-    """A row for each line of `text`, which holds NUL only as a separator. Columns have no names yet."""
-    ending = "" if text.endswith(line_end) and quoted else line_end
-    padded = b"".join([text.encode(errors="backslashreplace"), ending.encode(), bytes(8)])
+def split_cells(text: str, start: int, separator: str, *, by_column: bool) -> Cells:
+    """A row for each line of `text` from `start` on. The text holds no NUL. Columns have no names yet."""
+    ending = b"" if text.endswith("\n") else b"\n"
+    encoded = memoryview(text.encode(errors="backslashreplace"))
+    padded = b"".join([encoded[len(text[:start].encode(errors="backslashreplace")) :], ending, bytes(8)])
     data = np.frombuffer(padded, np.uint8)[:-8]
     words: Words = np.ndarray(len(data), "<u8", padded, strides=(1,))  # one starts at every byte
-    quote = _QUOTE if quoted and '"' in text else _NO_BYTE
-    rows, found = _split(data, words, ord(separator), ord(line_end), quote, by_column)
+    quoted = text.find('"', start) >= 0
+    rows, found = _split(data, words, ord(separator), quoted, by_column)
 
     column_of = found[:, _SHAPE] >> 32
-    order = np.argsort(column_of, kind="stable").astype(np.int32)
+    order = np.argsort(column_of.astype(np.min_scalar_type(column_of.max(initial=0))), kind="stable").astype(
+        np.int32
+    )
     room = int((found[:, _SHAPE] & 0xFFFFFFFF).sum()) + len(found)
     pool = _joined.sized(room)(data, found, order, room).tobytes().decode()
     values = pool.split("\0")
-    if quote == _QUOTE:
+    if quoted:
         values = list(map(_unquoted, values))
     elif not pool.replace("\0", "").isalnum():
         values = list(map(str.strip, values))
@@ -63,21 +66,19 @@ def _unquoted(cell: str) -> str:
     return cell
 
 
-def _split(
-    data: Bytes, words: Words, separator: int, line_end: int, quote: int, by_column: bool
-) -> tuple[Ragged, Counts]:
-    lines = int(np.count_nonzero(data == line_end))
+def _split(data: Bytes, words: Words, separator: int, quoted: bool, by_column: bool) -> tuple[Ragged, Counts]:
+    lines = int(np.count_nonzero(data == _LINE_END))
     most_cells = lines + int(np.count_nonzero(data == separator))
     rows = Ragged(np.zeros(lines + 1, np.int64), np.empty(most_cells, np.int32))
     room = min(most_cells, _FIRST_ROOM)
     while True:
-        found = np.empty((room, 4), np.int64)
+        found = np.empty((room, _FIELDS), np.int64)
         slots = np.zeros(2 << room.bit_length(), np.int32)
         outcome, position, size, distinct = _scan.sized(40 * most_cells + len(data))(
-            data, words, separator, line_end, quote, int(by_column), rows, found, slots
+            data, words, separator, quoted, by_column << 32, rows, found.ravel(), slots
         )
         if outcome == _UNCLOSED:
-            raise UnclosedQuoteError(int(np.count_nonzero(data[:position] == line_end)) + 1)
+            raise UnclosedQuoteError(int(np.count_nonzero(data[:position] == _LINE_END)) + 1)
         if outcome == _DONE:
             return Ragged(rows.offsets[: size + 1], rows.values[: rows.offsets[size]]), found[:distinct]
         expected = room * len(data) // position
@@ -89,67 +90,64 @@ def _scan(
     data: Bytes,
     words: Words,
     separator: int,
-    line_end: int,
-    quote: int,
+    quoted: bool,
     column_step: int,
     rows: Ragged,
     found: Counts,
     slots: Ids,
 ) -> tuple[int, int, int, int]:
-    """Fill `rows` and `found`. `slots` is a hash table of codes plus one."""
-    separators, line_ends = _ONES * np.uint64(separator), _ONES * np.uint64(line_end)
+    """Fill `rows`, and `found` as a flat array. `slots` is a hash table of codes plus one."""
+    separators = _ONES * np.uint64(separator)
+    last_slot = np.uint64(len(slots) - 1)
     start = size = cells = column = distinct = 0
     while start < len(data):
-        stop = start
-        if quote != _NO_BYTE:
-            stop = _past_quotes(data, start, separator, line_end)
-            if stop < 0:
-                return _UNCLOSED, start, size, distinct
-        stop = _next_mark(words, stop, separators, line_ends)
-
-        head = _word(words, start, stop)
-        shape = (column << 32) | (stop - start)
-        mixed = (head + np.uint64(column)) * _MIXER
-        for position in range(start + 8, stop, 8):
-            mixed = ((mixed >> np.uint64(29)) ^ mixed ^ _word(words, position, stop)) * _MIXER
-        mixed = (mixed ^ (mixed >> np.uint64(32))) * _MIXER
-        slot = np.int64(mixed >> np.uint64(32)) & (len(slots) - 1)
-        while True:
-            code = slots[np.uint64(slot)] - 1
-            if code < 0:
-                if distinct == len(found):
-                    return _FULL, start, size, distinct
-                code = distinct
-                distinct += 1
-                slots[slot] = distinct
-                found[code, _HEAD], found[code, _SHAPE] = np.int64(head), shape
-                found[code, _START], found[code, _COUNT] = start, 1
-                break
-            known = np.uint64(code)
-            if (
-                found[known, _HEAD] == np.int64(head)
-                and found[known, _SHAPE] == shape
-                and _same_tail(words, found[known, _START], start, stop)
-            ):
-                found[known, _COUNT] += 1
-                break
-            slot = (slot + 1) & (len(slots) - 1)
-
+        stop = _past_quotes(data, start, separator) if quoted else start
+        if stop < 0:
+            return _UNCLOSED, start, size, distinct
+        stop = _next_mark(words, stop, separators)
+        head, shape = np.int64(_word(words, start, stop)), column + stop - start
+        slot = _hash(words, start, stop, shape) & last_slot
+        code = int(slots[slot]) - 1
+        while code >= 0 and not (
+            found[np.uint64(_FIELDS * code + _HEAD)] == head
+            and found[np.uint64(_FIELDS * code + _SHAPE)] == shape
+            and _same_tail(words, found[np.uint64(_FIELDS * code + _START)], start, stop)
+        ):
+            slot = (slot + np.uint64(1)) & last_slot
+            code = int(slots[slot]) - 1
+        if code < 0:
+            if _FIELDS * distinct == len(found):
+                return _FULL, start, size, distinct
+            code, distinct = distinct, distinct + 1
+            slots[slot] = distinct
+            found[_FIELDS * code + _HEAD], found[_FIELDS * code + _SHAPE] = head, shape
+            found[_FIELDS * code + _START], found[_FIELDS * code + _COUNT] = start, 0
+        found[np.uint64(_FIELDS * code + _COUNT)] += 1
         rows.values[np.uint64(cells)] = code
         cells += 1
-        ends_line = int(data[np.uint64(stop)] == line_end)
-        rows.offsets[np.uint64(size + 1)] = cells
-        size += ends_line
-        column = (column + column_step) * (1 - ends_line)
+        column += column_step
+        if data[np.uint64(stop)] == _LINE_END:
+            size += 1
+            rows.offsets[np.uint64(size)] = cells
+            column = 0
         start = stop + 1
     return _DONE, start, size, distinct
 
 
 @helper
-def _next_mark(words: Words, position: int, separators: np.uint64, line_ends: np.uint64) -> int:
+def _hash(words: Words, start: int, stop: int, shape: int) -> np.uint64:
+    mixed = (_word(words, start, stop) + np.uint64(shape)) * _MIXER
+    while stop - start > 8:
+        start += 8
+        mixed = ((mixed >> np.uint64(29)) ^ mixed ^ _word(words, start, stop)) * _MIXER
+    return ((mixed ^ (mixed >> np.uint64(32))) * _MIXER) >> np.uint64(32)
+
+
+@helper
+def _next_mark(words: Words, position: int, separators: np.uint64) -> int:
     """The first separator or line end from `position` on. Unsigned indices spare the test for negatives."""
     while True:
-        first, second = words[np.uint64(position)] ^ separators, words[np.uint64(position)] ^ line_ends
+        first, second = words[np.uint64(position)] ^ separators, words[np.uint64(position)] ^ _LINE_ENDS
         zero_bytes = (((first - _ONES) & ~first) | ((second - _ONES) & ~second)) & _HIGH_BITS
         if zero_bytes:
             return position + (lowest_bit(zero_bytes) >> 3)
@@ -165,14 +163,15 @@ def _word(words: Words, start: int, stop: int) -> np.uint64:
 
 @helper
 def _same_tail(words: Words, other: int, start: int, stop: int) -> bool:
-    for step in range(8, stop - start, 8):
-        if _word(words, start + step, stop) != _word(words, other + step, other + stop - start):
+    while stop - start > 8:
+        start, other = start + 8, other + 8
+        if _word(words, start, stop) != _word(words, other, other + stop - start):
             return False
     return True
 
 
 @helper
-def _past_quotes(data: Bytes, start: int, separator: int, line_end: int) -> int:
+def _past_quotes(data: Bytes, start: int, separator: int) -> int:
     """Where the quoted part of the cell at `start` ends; -1 if its quote would swallow other lines."""
     position = start
     while data[position] == _SPACE and separator != _SPACE:
@@ -185,11 +184,11 @@ def _past_quotes(data: Bytes, start: int, separator: int, line_end: int) -> int:
         if position == len(data) - 1:
             return -1
         inside ^= data[position] == _QUOTE
-        lines += int(data[position] == line_end)
+        lines += int(data[position] == _LINE_END)
     position += 1
     while data[position] == _SPACE and separator != _SPACE:
         position += 1
-    return -1 if lines and data[position] != separator and data[position] != line_end else position
+    return -1 if lines and data[position] != separator and data[position] != _LINE_END else position
 
 
 @kernel

@@ -46,10 +46,8 @@ def best_rivals(
     if stronger is None:
         stronger = Ragged(np.zeros(len(lengths) + 1, np.int64), np.empty(0, np.int32))
     steps = 12 * len(rules) + len(fewer.values) + len(stronger.values)
-    *columns, places = _by_consequent.sized(steps / 4)(
-        rules.antecedent, rules.consequent, scores, lengths, sign
-    )
-    entrants, best = _Entrants(*columns), np.empty(len(rules), np.int32)
+    arrange, best = _by_consequent.sized(steps / 4), np.empty(len(rules), np.int32)
+    entrants, places = arrange(rules.antecedent, rules.consequent, scores, lengths, sign)
     contest, stop, parts = _contest.sized(steps), stop_signal(), len(shares(len(lengths), steps))
     run_tasks(
         lambda part: contest(entrants, fewer, stronger, strict, part, parts, best, stop),
@@ -63,7 +61,7 @@ def best_rivals(
 @kernel
 def _by_consequent(
     antecedent: Ids, consequent: Ids, scores: Ratios, lengths: Counts, sign: int
-) -> tuple[Ragged, Ratios, Counts, Ids]:
+) -> tuple[_Entrants, Ids]:
     """The entrants, and each rule's place. Ties go to the rule that says most from least, then the first."""
     offsets = np.zeros(len(lengths) + 2, np.int64)
     for y in consequent:
@@ -78,7 +76,7 @@ def _by_consequent(
         offsets[y + 1] += 1
         lefts[place], placed[place] = x, scores[rule]
         ties[place] = ((sign * lengths[y] - lengths[x]) << 32) + _RULE_BITS - rule
-    return Ragged(offsets[:-1], lefts), placed, ties, places
+    return _Entrants(Ragged(offsets[:-1], lefts), placed, ties), places
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Arrow arrays from NumPy and from strings. `pyarrow.array` would import pandas, which takes longer than most runs."""
+"""Arrow arrays from NumPy and from strings. `pyarrow.array` would wait to import pandas."""
 
 from collections.abc import Sequence
 from typing import Any

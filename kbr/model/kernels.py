@@ -60,13 +60,13 @@ def helper(function: F) -> F:
 
 def allocating_helper(function: F) -> F:
     """Let kernels call `function`, which makes or returns arrays."""
-    _helpers[function] = {}
+    _helpers[function] = {"_nrt": True}
     return function
 
 
 def inline_helper(function: F) -> F:
     """Paste `function` into its callers. This lets any of them take a view of an array from it."""
-    _helpers[function] = {"inline": "always"}
+    _helpers[function] = {"_nrt": True, "inline": "always"}
     return function
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.model.arrays import Counts, Flags, Ids, Indices, Selection
-from kbr.model.kernels import inline_helper, kernel
+from kbr.model.kernels import helper, inline_helper, kernel
 
 
 def offsets_of(lengths: Indices) -> Counts:
@@ -126,25 +126,30 @@ def _copy_rows(values: Ids, starts: Counts, offsets: Counts) -> Ids:
     return copy
 
 
+@helper
+def sort_in_place(values: Ids) -> None:
+    """Shell sort: an insertion sort on the usual short row, and quick to compile."""
+    gap = 1
+    while 12 * gap < len(values):
+        gap = 3 * gap + 1
+    while gap:
+        for entry in range(gap, len(values)):
+            value, place = values[entry], entry
+            while place >= gap and values[place - gap] > value:
+                values[place] = values[place - gap]
+                place -= gap
+            values[place] = value
+        gap //= 3
+
+
 @kernel
 def _sort_rows(rows: Ragged) -> tuple[Counts, Ids]:
-    """Shell sort: an insertion sort on the usual short row, and quick to compile."""
     offsets = np.zeros(len(rows.offsets), np.int64)
     values = rows.values.copy()
     filled = 0
     for row in range(len(offsets) - 1):
         start, stop = rows.offsets[row], rows.offsets[row + 1]
-        gap = 1
-        while 12 * gap < stop - start:
-            gap = 3 * gap + 1
-        while gap:
-            for entry in range(start + gap, stop):
-                value, place = values[entry], entry
-                while place - gap >= start and values[place - gap] > value:
-                    values[place] = values[place - gap]
-                    place -= gap
-                values[place] = value
-            gap //= 3
+        sort_in_place(values[start:stop])
         last = -1
         for entry in range(start, stop):
             if values[entry] > last:

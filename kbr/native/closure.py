@@ -163,7 +163,7 @@ def find_reasons(program: Program, members: Ragged, itemsets: Ids, goals: Ids) -
 
 @kernel
 def close_one(program: Program, start: Ids, under_test: Ids, goals: Ids) -> tuple[Ids, Ids, Ids]:
-    """The facts of one closure in order, each fact's cause, and the implications behind `goals`, last first."""
+    """A closure's facts in order, their causes, and the implications behind `goals`, last first."""
     work = new_workspace(program)
     held = close(program, work, start, NOTHING, under_test, NOTHING)
     needed, fired = np.zeros(len(work.queue), np.bool_), np.empty(len(work.queue), np.int32)

@@ -84,7 +84,7 @@ def find_expected(
 
 @kernel
 def strike_redundant(program: Program, fixed: Ragged, struck: Ragged) -> Flags:
-    """Which entries of `struck` stay, when each that follows from its row and that of `fixed` goes, last first."""
+    """Which entries of `struck` stay. Last first, each goes that follows from the rest of both rows."""
     work = new_workspace(program)
     stays = np.ones(len(struck.values), np.bool_)
     items = np.empty(program.marks, np.int32)

@@ -22,7 +22,7 @@ class _Steps(NamedTuple):
 
 
 class Conditions(NamedTuple):
-    """The ways in which the conditions hold. Each field has a row for each rule, and an entry for each way."""
+    """The ways in which the conditions hold: a row for each rule, and an entry for each way."""
 
     numbers: Ragged
     first: Ragged

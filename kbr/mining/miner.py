@@ -1,0 +1,79 @@
+"""From data to every rule that meets the thresholds."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from kbr.mining.eclat import frequent_sets
+from kbr.mining.rule_walk import rules_among
+from kbr.mining.search import Search
+from kbr.model.arrays import Counts
+from kbr.model.dataset import Evidence
+from kbr.model.itemsets import ItemSets
+from kbr.model.memory import memory_budget
+from kbr.model.options import MineOptions, SearchOptions
+from kbr.model.patterns import CountedSets
+from kbr.model.ragged import Ragged
+from kbr.model.rules import RuleTable
+from kbr.native.prospects import Prospects
+
+# `frequent_sets`, or what takes its place for another kind of evidence.
+Finder = Callable[[Any, Search], tuple[Ragged, Counts]]
+
+
+def search_for(data: Evidence, options: SearchOptions) -> Search:
+    max_length = options.max_length or len(data.vocabulary) + 1
+    return Search(int(options.least_rows(data.size)), int(max_length), memory_budget(options.max_memory))
+
+
+def counted_sets(data: Evidence, *parts: tuple[Ragged, Counts]) -> CountedSets:
+    """Sets and their counts, put in sort order."""
+    sets, ids = ItemSets.intern(*(members for members, _ in parts))
+    counts = np.full(len(sets), data.size, np.int64)
+    for where, (_, found) in zip(ids, parts, strict=True):
+        counts[where] = found
+    return CountedSets(sets, counts)
+
+
+def positive_rules(
+    data: Evidence, options: MineOptions, search: Search, find: Finder = frequent_sets
+) -> RuleTable:
+    """The rules that meet the support, the confidence and the length limits, in sort order."""
+    if search.target >= 0:
+        frequent, sides = _rules_toward_target(data, options.least_confidence, search, find)
+    else:
+        frequent = counted_sets(data, find(data, search))
+        longest = int(options.max_consequent or search.max_length)
+        sides = rules_among(frequent, options.least_confidence, longest, search)
+    x, y, xy = sides
+    return RuleTable(
+        data.vocabulary,
+        frequent.sets,
+        x,
+        y,
+        xy,
+        set_counts=frequent.counts,
+        reading=data.reading,
+        data=data,
+        min_confidence=options.least_confidence,
+        complete=True,
+    )
+
+
+def _rules_toward_target(
+    data: Evidence, confidence: float, search: Search, find: Finder
+) -> tuple[CountedSets, list[Any]]:
+    """Antecedents are searched for only in the rows that hold the target, and then counted in all."""
+    halved = search._replace(max_length=search.max_length - 1, budget=search.budget // 2)
+    found, hits = find(data, halved) if halved.max_length else (Ragged.of([]), np.zeros(0, np.int64))
+    antecedents = counted_sets(data, (found, hits))
+    left, hits = antecedents.sets.members, antecedents.counts
+    hits[0] = data.item_counts[search.target]
+    both = left.union(Ragged.singles(np.full(left.size, search.target)))
+    coverage = data.count(left)
+    sets, (x, xy) = ItemSets.intern(left, both)
+    counts = np.empty(len(sets), np.int64)
+    counts[x], counts[xy] = coverage, hits
+    confident = np.flatnonzero(hits[1:] / coverage[1:] >= confidence) + 1
+    return CountedSets(sets, counts), [x[confident], np.full(len(confident), xy[0]), xy[confident]]

@@ -1,0 +1,51 @@
+"""What a search for item sets is asked, and how it is kept inside its memory."""
+
+from math import comb
+from typing import NamedTuple
+
+from kbr.model.errors import LimitError
+from kbr.model.memory import spell_size
+from kbr.native.prospects import Prospects
+
+# What a result costs at its peak, with the tables that sort it, link it and judge it.
+BYTES_A_SET = 100
+BYTES_AN_ENTRY = 24
+BYTES_A_RULE = 40
+
+_MOST_IDS = 2**31 - 1
+
+
+class Search(NamedTuple):
+    min_count: int
+    max_length: int
+    budget: int  # bytes
+    target: int = -1  # an item that is in no set found, but in every row counted
+    prospects: Prospects | None = None
+
+    @property
+    def set_budget(self) -> int:
+        return min(self.budget, _MOST_IDS * BYTES_AN_ENTRY)
+
+    @property
+    def most_rules(self) -> int:
+        return min(self.budget // BYTES_A_RULE, _MOST_IDS)
+
+    @property
+    def fatal_length(self) -> int:
+        """The length of a frequent set whose subsets alone would not fit."""
+        length = 1
+        while length <= self.max_length and _subset_bytes(length) <= self.set_budget:
+            length += 1
+        return length
+
+    def refusal(self, reached: str) -> LimitError:
+        return LimitError(
+            f"This would not fit in {spell_size(self.budget)} of memory: {reached}. Raise --support, set "
+            "--max-length or --max-consequent, or mine a --basis. If some items are in nearly every row, "
+            "`kbr suggest` finds statements that say so, and `kbr mine -k` then skips what they make "
+            "redundant. --max-memory raises the limit."
+        )
+
+
+def _subset_bytes(length: int) -> int:
+    return sum(comb(length, size) * (BYTES_A_SET + size * BYTES_AN_ENTRY) for size in range(length + 1))

@@ -1,0 +1,55 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kbr.mining.eclat import frequent_sets
+from kbr.mining.miner import positive_rules, search_for
+from kbr.model.dataset import Dataset
+from kbr.model.items import Item
+from kbr.model.options import MineOptions
+from kbr.model.ragged import Ragged
+from kbr.model.vocabulary import Vocabulary
+from tests import naive
+from tests.strategies import VOCABULARY, as_sets, baskets, dataset, items
+
+limits = st.none() | st.integers(1, 4)
+
+
+@pytest.mark.usefixtures("both_modes")
+@given(baskets, st.integers(1, 3), st.sampled_from([0, 0.3, 0.5, 0.75, 1]), limits, limits, st.none() | items)
+def test_rules_follow_the_definition(rows, min_count, confidence, max_length, max_consequent, target):
+    data = dataset(rows)
+    options = MineOptions(
+        min_count=min_count, confidence=confidence, max_length=max_length, max_consequent=max_consequent
+    )
+    search = search_for(data, options)._replace(target=VOCABULARY.find(target) if target else -1)
+    mined = positive_rules(data, options, search).rules()
+
+    expected = naive.rules(rows, min_count, confidence, max_length, max_consequent, target)
+    assert as_sets(mined) == sorted(expected, key=lambda rule: [sorted(side) for side in rule])
+    for rule, (x, y) in zip(mined, as_sets(mined), strict=True):
+        assert rule.count == expected[x, y]
+        assert rule.lift == float(
+            Fraction(rule.count * len(rows), naive.count(rows, x) * naive.count(rows, y))
+        )
+
+
+def test_sparse_rows_of_many_words():
+    """Hypothesis's rows fit one word, and are too few for siblings to be screened by a tally."""
+    random = np.random.default_rng(7)
+    rows = [{200, *random.integers(0, 200, 2).tolist()} for _ in range(600)]
+    rows += [
+        {item} for item in range(200)
+    ] * 600  # the hub is now the rarest, and so has many siblings under it
+    vocabulary = Vocabulary.of(Item("", f"{item:03}") for item in range(201))
+    data = Dataset(vocabulary, Ragged.of(rows), dataset([]).reading)
+    sets, counts = frequent_sets(data, search_for(data, MineOptions(min_count=2)))
+    found = {
+        frozenset(items): count for items, count in zip(sets.rows(), counts, strict=True) if len(items) > 1
+    }
+    assert found == {
+        items: count for items, count in naive.frequent_itemsets(rows[:600], 2).items() if len(items) > 1
+    }

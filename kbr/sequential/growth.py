@@ -8,7 +8,7 @@ from kbr.model.arrays import Counts, Flags, Ids, Ratios
 from kbr.model.itemsets import item_hash
 from kbr.model.kernels import doubled, helper, kernel
 from kbr.model.ragged import Ragged
-from kbr.sequential.insertions import Prefix, item_fits, new_marks
+from kbr.sequential.insertions import Prefix, item_fits, new_marks, skips_an_item
 from kbr.sequential.projection import (
     NO_LIMIT,
     Fan,
@@ -36,6 +36,7 @@ class Goal(NamedTuple):
     min_count: int
     max_length: int
     longest: int  # no pattern is longer
+    most_ends: int  # no projection is longer
     closed: bool
     # A pattern of `max_length` is closed even if an item fits into it, so a cut could lose it.
     # A search that is not cautious cuts all the same, and gives up if it meets that length.
@@ -62,8 +63,8 @@ def grow(
     `entries` lists those of each item. Every task keeps its own place in `spent` up to date.
     """
     edge_count, depths = 2 * (len(entries.offsets) - 1), goal.longest + 1
-    fan, marks = new_fan(index, edge_count), new_marks(index, edge_count)
-    prefix = Prefix(np.empty(depths, np.int64), np.empty(depths, np.int64), np.empty(depths, np.int64))
+    fan, marks = new_fan(index, edge_count), new_marks(edge_count, goal.most_ends, depths)
+    prefix = Prefix(np.empty(depths, np.int64), np.empty(2 * depths, np.int64))
     projections, stack = np.empty(1024, np.uint32), np.empty(1024, np.int64)
     offsets, edges, counts = np.zeros(256, np.int64), np.empty(1024, np.int32), np.empty(256, np.int64)
     passed = np.zeros(depths, np.int64)
@@ -85,11 +86,8 @@ def grow(
             if weight == 0:
                 continue
         first, last = stack[top + _FIRST], stack[top + _LAST]
-        prefix.edges[length - 1], prefix.firsts[length - 1], prefix.lasts[length - 1] = (
-            stack[top + _EDGE],
-            first,
-            last,
-        )
+        prefix.edges[length - 1], ends = stack[top + _EDGE], projections[first:last]
+        prefix.bounds[2 * length - 2], prefix.bounds[2 * length - 1] = first, last
 
         wanted = True
         if length == goal.max_length:
@@ -98,13 +96,13 @@ def grow(
             # A gap limit leaves the first question to `contained`.
             gapped = index.max_gap != NO_LIMIT
             if goal.closed and (gapped or item_fits(index, prefix, length, projections, marks, False)):
-                absorbed = item_fits(index, prefix, length, projections, marks, True)
+                absorbed = item_fits(index, prefix, length, projections, marks, True) or (index.has_sets and skips_an_item(index, prefix, length, ends, marks))
                 if absorbed and not (
-                    goal.cautious and _can_reach(index, projections[first:last], goal, length)
+                    goal.cautious and _can_reach(index, ends, goal, length)
                 ):
                     continue
                 wanted = gapped and not absorbed
-            met = follow_edges(index, projections[first:last], fan)
+            met = follow_edges(index, ends, fan)
             while len(projections) < last + met:
                 projections = doubled(projections)
             while len(stack) < top + _FIELDS * (min(met, edge_count) + 1):

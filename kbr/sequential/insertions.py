@@ -9,134 +9,145 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.model.arrays import Counts
-from kbr.model.kernels import allocating_helper, helper
+from kbr.model.kernels import allocating_helper, helper, inline_helper
 from kbr.sequential.projection import NO_LIMIT, Index, Places
+
+# A sequence that had no room for an item in one pattern is likely to have none in the next, so it is asked first.
+_SPOILERS = 8
 
 
 class Prefix(NamedTuple):
-    """The pattern in hand, and where the projection of each of its prefixes lies."""
+    """The pattern in hand."""
 
     edges: Counts
-    firsts: Counts
-    lasts: Counts
+    bounds: Counts  # two for each length: where that prefix's projection starts and stops
 
 
 class Marks(NamedTuple):
     """Room for intersecting the edges that fit in one sequence after another."""
 
     rounds: Counts  # of each edge: the last round that it survived. The last place holds the current round
-    steps: Counts  # of each end: the step at which its match, made backwards, has arrived,
-    lengths: Counts  # and how much of the pattern is still to be matched
+    matches: Counts  # three for each end: when its match backwards began, its step, and the edges left to match
+    spoilers: Counts  # for each place in a pattern, the first entries of some sequences
 
 
 @allocating_helper
-def new_marks(index: Index, edge_count: int) -> Marks:
-    ends = len(index.edges)
-    return Marks(np.zeros(edge_count + 1, np.int64), np.empty(ends, np.int64), np.empty(ends, np.int64))
+def new_marks(edge_count: int, most_ends: int, longest: int) -> Marks:
+    rounds, matches = np.zeros(edge_count + 1, np.int64), np.zeros(3 * most_ends, np.int64)
+    return Marks(rounds, matches, np.zeros(_SPOILERS * longest, np.int64))
 
 
 @helper
 def item_fits(
     index: Index, prefix: Prefix, length: int, projections: Places, marks: Marks, keep_ends: bool
 ) -> bool:
-    """Whether the pattern loses no sequence by taking in some item, other than as a new last step.
+    """Whether the pattern loses no sequence by taking in some item, other than at its very end.
 
     With `keep_ends` it must lose no end either. The item then fits into all that grows from the pattern too.
     Under a gap limit only that is asked, and only of items that come first or join a step.
     """
-    ends = projections[prefix.firsts[length - 1] : prefix.lasts[length - 1]]
-    gapped, high, started = index.max_gap != NO_LIMIT, length, 0
+    first, last = prefix.bounds[2 * length - 2], prefix.bounds[2 * length - 1]
+    marks.rounds[-1] += 1
+    gapped, high, began = index.max_gap != NO_LIMIT, length, marks.rounds[-1]
     while high:
         low = _step_start(prefix, high)
         may_open = low == 0 or not gapped
         may_join = index.has_sets and not (keep_ends and high == length)
-        shared, owner = may_open or may_join, -1
-        for place in range(len(ends) if shared else 0):
-            if index.owners[ends[place]] == owner and not gapped:
+        survivors, least, turn = int(may_open or may_join), 0, -min(_SPOILERS, (last - first) >> 3)
+        while survivors and first + turn < last:
+            place = first + turn
+            if turn < 0:
+                place = _seek(prefix, length, projections, marks.spoilers[_SPOILERS * low - turn - 1])
+            turn += 1
+            if place == last or not (gapped or place == first or _opens_sequence(index, projections, place)):
                 continue
-            least = 0 if owner < 0 else marks.rounds[-1]
-            owner = int(index.owners[ends[place]])
-            if place >= started:
-                past = int(index.steps[ends[place]]) + 1 if keep_ends else index.sequence_starts[owner + 1]
-                marks.steps[place], marks.lengths[place], started = past, length, place + 1
-            latest = _match_back(index, prefix, low, projections, marks, place)
-            earliest = _earliest_step(index, prefix, low, projections, owner, latest)
-            survivors = 0
-            if may_open:
-                survivors = _mark(
-                    index, index.step_starts[earliest], index.step_starts[latest], 0, least, marks
-                )
+            end, match = projections[place], 3 * (place - first)
+            opening = index.sequence_starts[index.owners[end]]
+            if marks.matches[match] != began:
+                past = int(index.steps[end]) + 1 if keep_ends else index.sequence_starts[index.owners[end] + 1]
+                marks.matches[match], marks.matches[match + 1], marks.matches[match + 2] = began, past, length
+            latest = _match_back(index, prefix, low, projections, marks, match)
+            earliest = _earliest_step(index, prefix, low, projections, opening, latest)
+            survivors = _mark(index, earliest, latest if may_open else earliest, 0, least, marks)
             if may_join:
                 survivors -= high - low  # the step's own items
                 for step in range(latest if gapped else earliest, latest + 1):
                     if _holds(index, step, prefix, low, high):
-                        survivors += _mark(
-                            index, index.step_starts[step], index.step_starts[step + 1], 1, least, marks
-                        )
-            marks.rounds[-1] += 1
-            if survivors == 0:
-                shared = False
-                break
-        if shared:
+                        survivors += _mark(index, step, step + 1, 1, least, marks)
+            least = marks.rounds[-1] = marks.rounds[-1] + 1
+            if survivors == 0 and turn > 0:
+                _note_spoiler(marks, low, index.step_starts[opening])
+        if survivors:
             return True
         high = low
-    return (
-        keep_ends
-        and index.has_sets
-        and _skips_an_item(index, ends, length - _step_start(prefix, length), marks)
-    )
+    return False
 
 
 @helper
-def _skips_an_item(index: Index, ends: Places, size: int, marks: Marks) -> bool:
-    """Whether every end has the same item before it in its step, besides the `size` of the pattern's own."""
-    least = 0
+def skips_an_item(index: Index, prefix: Prefix, length: int, ends: Places, marks: Marks) -> bool:
+    """Whether every end has the same item before it in its step, besides the pattern's own."""
+    least, own = 0, length - _step_start(prefix, length)
     for end in ends:
-        survivors = _mark(index, index.step_starts[index.steps[end]], int(end) + 1, 1, least, marks)
-        marks.rounds[-1] += 1
-        least = marks.rounds[-1]
-        if survivors == size:
+        survivors = _mark_entries(index, index.step_starts[index.steps[end]], int(end) + 1, 1, least, marks)
+        least = marks.rounds[-1] = marks.rounds[-1] + 1
+        if survivors == own:
             return False
     return True
 
 
-@helper
+@inline_helper
+def _opens_sequence(index: Index, projections: Places, place: int) -> bool:
+    return index.owners[projections[place]] != index.owners[projections[place - 1]]
+
+
+@inline_helper
+def _note_spoiler(marks: Marks, low: int, entry: int) -> None:
+    marks.spoilers[_SPOILERS * low + marks.rounds[-1] % _SPOILERS] = entry
+
+
+@inline_helper
 def _mark(index: Index, first: int, last: int, joins: int, least: int, marks: Marks) -> int:
+    return _mark_entries(index, index.step_starts[first], index.step_starts[last], joins, least, marks)
+
+
+@inline_helper
+def _mark_entries(index: Index, first: int, last: int, joins: int, least: int, marks: Marks) -> int:
     """Let the edges to these entries survive the round if they survived round `least`, and count them."""
     current, survivors = marks.rounds[-1], 0
-    for opening in index.edges[first:last]:
-        edge = np.uint32(opening + joins)
-        survives = (least <= marks.rounds[edge]) & (marks.rounds[edge] <= current)
-        marks.rounds[edge] = current + 1 if survives else marks.rounds[edge]
-        survivors += int(survives)
+    for entry in range(np.uint32(first), np.uint32(last)):
+        edge = np.uint32(index.edges[entry] + joins)
+        age = marks.rounds[edge]
+        survives = int((least <= age) & (age <= current))
+        marks.rounds[edge] = age + survives * (current + 1 - age)
+        survivors += survives
     return survivors
 
 
-@helper
-def _match_back(index: Index, prefix: Prefix, low: int, projections: Places, marks: Marks, place: int) -> int:
+@inline_helper
+def _match_back(index: Index, prefix: Prefix, low: int, projections: Places, marks: Marks, match: int) -> int:
     """Carry a match back to the pattern's step that starts at `low`, and give the latest step for that."""
-    step, high = marks.steps[place], marks.lengths[place]
+    step, high = marks.matches[match + 1], marks.matches[match + 2]
     while high > low:
         start = _step_start(prefix, high)
-        if index.max_gap == NO_LIMIT:
-            step -= 1
-            while not _holds(index, step, prefix, start, high):
-                step -= 1
+        if index.max_gap != NO_LIMIT:
+            step = int(index.steps[projections[_seek(prefix, high, projections, index.step_starts[step]) - 1]])
         else:
-            step = int(
-                index.steps[projections[_seek(prefix, high, projections, index.step_starts[step]) - 1]]
-            )
+            step -= 1
+            if index.has_sets:
+                while not _holds(index, step, prefix, start, high):
+                    step -= 1
+            else:  # steps and entries are one
+                edge = prefix.edges[start]
+                while index.edges[np.uint32(step)] != edge:
+                    step -= 1
         high = start
-    marks.steps[place], marks.lengths[place] = step, high
+    marks.matches[match + 1], marks.matches[match + 2] = step, high
     return step
 
 
-@helper
-def _earliest_step(
-    index: Index, prefix: Prefix, low: int, projections: Places, owner: int, latest: int
-) -> int:
-    """The first step of a sequence that may come between the pattern's first `low` edges and step `latest`."""
-    opening = index.sequence_starts[owner]
+@inline_helper
+def _earliest_step(index: Index, prefix: Prefix, low: int, projections: Places, opening: int, latest: int) -> int:
+    """The first step from `opening` on that may come between the first `low` edges and step `latest`."""
     if low == 0:
         return max(opening, latest - 1 - index.max_gap)
     return int(index.steps[projections[_seek(prefix, low, projections, index.step_starts[opening])]]) + 1
@@ -144,16 +155,14 @@ def _earliest_step(
 
 @helper
 def _seek(prefix: Prefix, length: int, projections: Places, entry: int) -> int:
-    """Where the prefix of this length has its first end from `entry` on. That is mostly near the front."""
-    low, last, stride = prefix.firsts[length - 1], prefix.lasts[length - 1], 1
-    while low + stride <= last and projections[low + stride - 1] < entry:
-        low += stride
-        stride *= 2
-    while stride > 1:
-        stride //= 2
-        if low + stride <= last and projections[low + stride - 1] < entry:
-            low += stride
-    return low
+    """Where the prefix of this length has its first end from `entry` on. A bisection without branches."""
+    low = prefix.bounds[2 * length - 2]
+    size = prefix.bounds[2 * length - 1] - low
+    while size > 1:
+        half = size >> 1
+        low += half * int(projections[np.uint64(low + half - 1)] < entry)
+        size -= half
+    return low + int(projections[low] < entry)
 
 
 @helper
@@ -167,9 +176,8 @@ def _step_start(prefix: Prefix, high: int) -> int:
 @helper
 def _holds(index: Index, step: int, prefix: Prefix, low: int, high: int) -> bool:
     """Whether a step has the items of the pattern's edges from `low` up to `high`."""
-    if not index.has_sets and index.max_gap == NO_LIMIT:  # then steps and entries are one
-        return index.edges[step] == prefix.edges[low]
+    found = low
     for entry in range(index.step_starts[step], index.step_starts[step + 1]):
-        if low < high and index.edges[entry] == prefix.edges[low] & ~1:
-            low += 1
-    return low == high
+        if found < high and index.edges[entry] == prefix.edges[found] & ~1:
+            found += 1
+    return found == high

@@ -56,9 +56,10 @@ class _Search:
         self.entries = Ragged.singles(index.edges >> 1).transposed(len(item_counts))
         self.items = np.argsort(-item_counts, kind="stable").astype(np.int32)
         longest = int(np.diff(index.step_starts[index.sequence_starts]).max(initial=0))
+        most_ends = int(self.entries.lengths.max(initial=0))
         max_length = int(min(options.max_length or NO_LIMIT, NO_LIMIT))
         budget, closed = float(memory_budget(options.max_memory)), options.kind == "closed"
-        self.goal = Goal(int(min_count), max_length, longest, closed, False, budget, 0)
+        self.goal = Goal(int(min_count), max_length, longest, most_ends, closed, False, budget, 0)
         self.grow = grow.sized(len(index.edges) * 2 ** min(longest, 30))
 
     def run(self) -> tuple[Ragged, Counts]:

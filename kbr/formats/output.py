@@ -43,6 +43,7 @@ FORMATS = tuple(_TABLE_WRITERS | _RULE_WRITERS)
 
 _BINARY = ("parquet", "xlsx")
 _WITHOUT_NEGATION = ("spmf", "pmml")
+_WITHOUT_NUL = ("csv", "tsv", "xlsx", "kbr")
 _SUFFIXES = {f".{name}": name for name in FORMATS} | {
     ".ndjson": "jsonl",
     ".pq": "parquet",
@@ -76,6 +77,8 @@ def write_rules(rules: RuleTable, destination: PathLike | BinaryIO, format: str 
             f"{format.upper()} has no way to say X -> not Y. Write negative rules as csv, jsonl, parquet, "
             "xlsx or kbr."
         )
+    if format in _WITHOUT_NUL and "\0" in "".join(rules.vocabulary.spellings):
+        raise OutputError(f"A name holds a NUL character, which {format} cannot. Write jsonl or parquet.")
     with _opened(destination, format) as stream:
         if format in _RULE_WRITERS:
             _RULE_WRITERS[format](rules, stream)

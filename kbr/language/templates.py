@@ -1,6 +1,7 @@
 """Choosing rules by templates, such as `[age].[..30] -> [loan].[*]` or `-> [whole milk]`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -27,10 +28,10 @@ def _fitting_any(rules: RuleTable, templates: str | Sequence[str]) -> Flags:
 
 def _fitting(rules: RuleTable, text: str) -> Flags:
     """A side fits when it has an item for each term. Terms without an arrow may stand on either side."""
-    try:
-        return _holding(rules, rules.union, parse_terms(text))
-    except KnowledgeError:
-        template = parse_template(text)
+    with suppress(KnowledgeError):
+        if terms := parse_terms(text):
+            return _holding(rules, rules.union, terms)
+    template = parse_template(text)
 
     def facing(left: Ids, right: Ids) -> Flags:
         return _holding(rules, left, template.left) & _holding(rules, right, template.right)

@@ -98,7 +98,9 @@ def _check_sides(rules: RuleTable) -> None:
 
 def _sorted_out(columns: dict[str, pa.Array]) -> tuple[dict[str, Ratios], dict[str, pa.Array], list[str]]:
     """The measures, the other columns, and notes on those whose names kbr needs for its own."""
-    measures, extras, notes = {}, {}, []
+    measures: dict[str, Ratios] = {}
+    extras: dict[str, pa.Array] = {}
+    notes = []
     stale = [name for name in _VERDICTS if name in columns] if {"redundant", "status"} <= set(columns) else []
     if stale:
         notes.append(f"Left out the verdicts of an earlier run: {listed(stale)}.")

@@ -14,9 +14,13 @@ from kbr.formats.rules.sides import Sides, distinct, labelled, split_each
 from kbr.language.reading import parse_items
 from kbr.model.errors import KnowledgeError
 from kbr.model.items import Item
+from kbr.model.measures import USUAL_MEASURES
 from kbr.model.text import listed
 
 BLANK = Item("", "(blank)")  # what a trailing comma in a basket becomes in mlxtend
+
+_OWN_HEADER = ("antecedent", "consequent", *USUAL_MEASURES)
+_SAMPLE = 1000  # the cells that say how all are spelled
 
 _STRING = r"""u?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _PLAIN = rf"{_STRING}|-?\d[\d.e+-]*+|nan|None|True|False"
@@ -24,7 +28,7 @@ _SCALAR = rf"(?:np|numpy)\.\w+\((?:{_PLAIN})\)|{_PLAIN}"
 _ELEMENT = re.compile(rf"{_SCALAR}|\((?:{_SCALAR}),\s*(?:{_SCALAR})\)")
 _ELEMENTS = rf"\s*(?:(?:{_ELEMENT.pattern})\s*,?\s*)*+"
 _COLLECTION = re.compile(rf"(?:(?:frozen)?set\()?(?:[{{\[(]({_ELEMENTS})[}}\])])?\)?", re.IGNORECASE)
-_PYTHON_START = r"""(?i)^((frozen)?set\(|[{\[(](u?['"]|np\.))"""
+_SET_CALL = re.compile(r"(?:frozen)?set\(", re.IGNORECASE)
 
 # A comma between brackets is part of a label: `age=[20,30)`.
 _BRACKETED = r"[\[(][^\[\]()=]*+[\])]"
@@ -38,25 +42,25 @@ class Parsed(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def parse_sides(left: pa.ChunkedArray, right: pa.ChunkedArray, plural: bool) -> Parsed:
-    """Two columns of text or of lists. mlxtend names them in the `plural`, and kbr does not."""
+def parse_sides(left: pa.ChunkedArray, right: pa.ChunkedArray, header: list[str]) -> Parsed:
+    """Two columns of text or of lists. `['a']` is Python's list, unless the `header` is kbr's own."""
+    is_own = tuple(header[: len(_OWN_HEADER)]) == _OWN_HEADER
+    may_be_own = "antecedent" in (name.strip().lower() for name in header)
     if any(pa.types.is_nested(column.type) for column in (left, right)):
-        return _parse_lists(left, right, plural)
+        return _parse_lists(left, right, may_be_own)
     cells, rows = distinct(left, right)
     cells = pc.utf8_trim_whitespace(cells)
-    if not plural and _all_match(cells, r"^\[") and not _all_match(cells, r"^\[(np\.|'.*'\]$|\])", 2):
+    sample = list(filter(None, cells[:_SAMPLE].to_pylist()))
+    is_python = any(map(_SET_CALL.match, sample)) or all(map(_is_quoted_collection, sample))
+    if may_be_own and (is_own or not is_python) and (not sample or sample[0].startswith("[")):
         return Parsed("kbr", Sides.parsed([_split_spelled(cells)], rows, spelled))
-    if pc.any(pc.match_substring_regex(cells, _PYTHON_START)).as_py() and (
-        plural or _all_match(cells, r"^((frozen)?set\(|[{\[(](u?['\"]|np\.|.$))")
-    ):
-        return Parsed(
-            "mlxtend", Sides.parsed(split_each(cells.to_pylist(), _split_python), rows, _python_items)
-        )
-    texts = [_unwrapped(cell) for cell in cells.to_pylist()]
-    braced = _all_match(cells, r"^\{")
+    texts = cells.to_pylist()
+    if is_python:
+        return Parsed("mlxtend", Sides.parsed(split_each(texts, _split_python), rows, _python_items))
+    braced, texts = any(text.startswith("{") for text in sample), list(map(_unwrapped, texts))
     pattern, notes = _separator(texts) if braced else (_UP_TO_COMMA, ("Took each comma to end an item.",))
-    lists = split_each(texts, pattern.findall)
-    return Parsed("arules" if braced else "a table", Sides.parsed(lists, rows, labelled), notes)
+    sides = Sides.parsed(split_each(texts, pattern.findall), rows, labelled)
+    return Parsed("arules" if braced else "a table", sides, notes)
 
 
 def spelled(text: str) -> Iterable[Item]:
@@ -74,18 +78,18 @@ def item_of_object(name: Any) -> Item:
     return Item.from_label(str(name)) if str(name).strip() else BLANK
 
 
-def _all_match(cells: pa.Array, pattern: str, least: int = 0) -> bool:
-    filled = cells.filter(pc.not_equal(cells, ""))
-    return bool(pc.all(pc.match_substring_regex(filled, pattern), min_count=least).as_py())
+def _is_quoted_collection(cell: str) -> bool:
+    """`{1,2}` is left to arules' reader, which makes the same of it."""
+    return bool(_COLLECTION.fullmatch(cell)) and not re.fullmatch(r"\{[^'\"(]+\}", cell)
 
 
-def _parse_lists(left: pa.ChunkedArray, right: pa.ChunkedArray, plural: bool) -> Parsed:
+def _parse_lists(left: pa.ChunkedArray, right: pa.ChunkedArray, may_be_own: bool) -> Parsed:
     try:
         chunks = [chunk for side in (left, right) for chunk in side.cast(pa.list_(pa.string())).chunks]
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         raise MalformedError("the antecedents and consequents must both be lists of items.") from None
-    first = next((names for chunk in chunks if len(names := chunk.flatten()[:1000])), None)
-    if not plural and (first is None or _all_match(first, r"^\[.*\]$")):
+    sample = [str(name) for chunk in chunks for name in chunk[:1].flatten().to_pylist()]
+    if may_be_own and all(name.startswith("[") for name in sample):
         return Parsed("kbr", Sides.of_lists(chunks, spelled))
     return Parsed("a table", Sides.of_lists(chunks, lambda name: [item_of_object(name)]))
 

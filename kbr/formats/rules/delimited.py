@@ -15,6 +15,7 @@ from kbr.formats.data.delimited import table_cells
 from kbr.formats.data.dialects import SEPARATORS, Dialect, sniff
 from kbr.formats.data.workbooks import as_csv, read_sheet
 from kbr.formats.rules.assembly import Draft
+from kbr.formats.rules.figures import measure_name
 from kbr.formats.rules.tables import SIDE_NAMES, is_rule_table, read_table, side_columns
 from kbr.formats.source import Source
 from kbr.model.read_options import ReadOptions
@@ -80,9 +81,9 @@ def may_be_sheet(source: Source) -> bool:
 
 
 def _header(head: str, separator: str | None) -> tuple[Dialect, int] | None:
-    """The dialect that makes the most of the header, and the lines above it. Rules are full of commas."""
+    """The dialect in which the header names the most measures, and the lines above it."""
     found = [
-        (len(line.cells), dialect, titles)
+        (sum(measure_name(cell) is not None for cell in line.cells), dialect, titles)
         for dialect in (sniff(head, separator=mark) for mark in ([separator] if separator else SEPARATORS))
         for titles, line in enumerate(dialect.sample[: _MOST_TITLE_LINES + 1])
         if side_columns(line.cells) and _is_header(dialect, titles)
@@ -91,7 +92,7 @@ def _header(head: str, separator: str | None) -> tuple[Dialect, int] | None:
 
 
 def _is_header(dialect: Dialect, place: int) -> bool:
-    """A title such as `Association rules` is not one."""
+    """The title `Rules` is not one."""
     header, *rows = (line.cells for line in dialect.sample[place : place + 2])
     return (
         len(side_columns(header)) == 2

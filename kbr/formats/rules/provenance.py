@@ -1,7 +1,8 @@
 """What kbr's Parquet files say about their rules, beyond the columns that any tool reads."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
 
 from kbr.formats.rules.errors import MalformedError
 from kbr.model.rules import RuleTable
@@ -45,6 +46,13 @@ class Provenance:
             fields = json.loads(text)
             if (version := fields.pop("version")) != VERSION:
                 raise MalformedError(f"it is in format {version}, and this kbr reads {VERSION}. Upgrade kbr.")
-            return cls(**fields)
+            saved = cls(**fields)
+            # These raise if a field is of the wrong kind.
+            "".join(chain(*zip(saved.attributes, saved.values, strict=True), saved.multi_valued))
+            return replace(
+                saved,
+                rows=saved.rows and int(saved.rows),
+                min_confidence=saved.min_confidence and float(saved.min_confidence),
+            )
         except (ValueError, TypeError, KeyError, AttributeError):
             raise MalformedError(f"its {KEY} metadata is damaged. Save the rules again.") from None

@@ -60,7 +60,7 @@ def read_table(table: pa.Table) -> Draft:
     sides = (
         [table.column(place) for place in places] if len(places) == 2 else _halves(table.column(places[0]))
     )
-    parsed = parse_sides(*sides, plural=table.column_names[places[0]].strip().lower() != "antecedent")
+    parsed = parse_sides(sides[0], sides[1], table.column_names)
     others = [place for place in range(table.num_columns) if place not in places]
     draft = _draft(
         parsed, [(table.column_names[place], table.column(place).combine_chunks()) for place in others]
@@ -74,7 +74,7 @@ def read_frame(frame: "pd.DataFrame") -> Draft:
     places = _required_sides(list(frame.columns))
     columns = [(str(name), frame.iloc[:, place]) for place, name in enumerate(frame.columns)]
     cells = [columns[place][1] for place in places]
-    first = next(iter(cells[-1]), frozenset())
+    first = next(iter(cells[-1]), None)
     if len(places) == 1 or isinstance(first, str) or columns[places[0]][0] == "antecedent":
         table = pa.Table.from_arrays([_arrow(series) for _, series in columns], [name for name, _ in columns])
         return replace(read_table(table), frame=frame)

@@ -16,17 +16,20 @@
 adds(T,A) :- fired(I,T), asserts(I,A).
 adds(T,V) :- adds(T,W), brings(query,W,V).
 
-addition(T,A,I) :- adds(Some,A), not start(query,A), T = #min { U : adds(U,A) }, fired(I,T).
+added(A)        :- adds(T,A), not start(query,A).
+added_at(A,T)   :- added(A), T = #min { U : adds(U,A) }.
+addition(T,A,I) :- added_at(A,T), fired(I,T).
 
 % A wildcard holds as soon as it is determined or has a value, whichever comes first.
 meets(T,A) :- adds(T,A).
 meets(T,W) :- adds(T,V), value(W,V).
 given(A)   :- start(query,A).
 given(W)   :- start(query,V), value(W,V).
-earliest(A,T) :- meets(Some,A), not given(A), T = #min { U : meets(U,A) }.
+met(A)     :- meets(T,A), not given(A).
+met_at(A,T) :- met(A), T = #min { U : meets(U,A) }.
 
 needed(A) :- goal(A).
-step(T,I) :- needed(A), earliest(A,T), fired(I,T).
+step(T,I) :- needed(A), met_at(A,T), fired(I,T).
 needed(A) :- step(T,I), needs(I,A).
 
 unreached(A) :- goal(A), not holds(query,A).

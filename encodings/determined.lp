@@ -9,15 +9,18 @@ matched(S)      :- examined(S).
 direct(S,Z)     :- follows(S,I,Z).
 determined(S,Z) :- direct(S,Z).
 
-% Otherwise Z has a chance only if an implication that fires in cl(S) concludes it.
+% Otherwise Z has a chance only if some implication concludes it.
 concludes(I,Z) :- asserts(I,Z).
 concludes(I,Z) :- asserts(I,W), value(W,Z).
 undecided(S,Z) :- examined(S), member(S,Z), concludes(_,Z), not direct(S,Z).
-candidate(S,Z) :- fires(S,I), concludes(I,Z), undecided(S,Z).
 
-context(S)   :- undecided(S,Z).
-start(S,A)   :- undecided(S,_), member(S,A).
-testing(S,S) :- undecided(S,Z).
+% Where that leaves several items, one closure of S rules out those that nothing firing there concludes.
+screened(S)    :- undecided(S,Z), undecided(S,Other), Z < Other.
+context(S)     :- screened(S).
+start(S,A)     :- screened(S), member(S,A).
+testing(S,S)   :- screened(S).
+candidate(S,Z) :- fires(S,I), concludes(I,Z), undecided(S,Z).
+candidate(S,Z) :- undecided(S,Z), not screened(S).
 
 % Each candidate gets the closure that the definition asks for.
 context(without(S,Z))   :- candidate(S,Z).

@@ -22,7 +22,7 @@ T = TypeVar("T")
 VERDICT_ATOMS = ("redundant/1", "redundant_item/2")
 
 _MOST_MEMBERS = 150_000
-_ATOMS_IN_A_BATCH = 2_000_000
+_ATOMS_IN_A_BATCH = 3_000_000
 
 
 class ClingoEngine:
@@ -103,7 +103,7 @@ class ClingoEngine:
         if safe == _MOST_MEMBERS or members <= safe:
             return list(batches(rules, safe))
         lengths = rules.sets.lengths[rules.union]
-        count = int(np.clip(safe // (4 * lengths.mean()), 1, len(rules)))
+        count = int(np.clip(safe // (16 * lengths.mean()), 1, len(rules)))
         sample = np.linspace(0, len(rules) - 1, count).astype(np.int32)
         atoms = Solver(self._program(CRITERIA[criterion], rule_facts(rules, sample))).size
         atoms -= Solver(self._program(CRITERIA[criterion], "")).size

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from kbr.language.limits import LONGEST_LINE
+from kbr.language.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
 from kbr.language.slips import line_part, syntax_error
 from kbr.language.syntax import Mismatch, Parts, Start, split_line
 from kbr.language.terms import read_term
@@ -62,6 +62,15 @@ def read_line(line: Span) -> Line:
 def read_terms(line: Span) -> tuple[Term, ...]:
     """A line that is one side of a statement."""
     return _terms(_parts(line, "items"), line)
+
+
+def raise_any(errors: list[Diagnostic]) -> None:
+    if len(errors) > MOST_ERRORS_SHOWN:
+        span, message = errors[MOST_ERRORS_SHOWN].span, "more errors follow; `kbr check` lists them"
+        rest = Diagnostic("too-many-errors", "error", message, Span(span.file, span.line, 1, 1))
+        errors = [*errors[:MOST_ERRORS_SHOWN], rest]
+    if errors:
+        raise KnowledgeError(errors)
 
 
 def _parts(line: Span, start: Start) -> Parts:

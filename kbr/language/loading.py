@@ -14,7 +14,7 @@ from kbr.model.knowledge import Knowledge, Statement
 
 def read_text(path: PathLike) -> str:
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
+        return Path(path).read_bytes().decode("utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:

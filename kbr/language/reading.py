@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
-from kbr.language.limits import LONGEST_LINE
-from kbr.language.lines import read_line, read_terms, split_lines, whole_line
+from kbr.language.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
+from kbr.language.lines import raise_any, read_line, read_terms, split_lines, whole_line
 from kbr.language.loading import Loader
 from kbr.language.syntax import Parts, split_line
 from kbr.language.terms import Names, read_names
@@ -16,14 +16,12 @@ from kbr.model.items import Item
 from kbr.model.knowledge import Knowledge, Statement, Term
 from kbr.model.rules import Rule
 
-_MOST_ERRORS_SHOWN = 20
-
 
 def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
     """The knowledge in `text`. `name` is its file name in messages, and includes are relative to it."""
     loader = Loader()
     loader.add_text(text, name)
-    _raise_any(loader.errors)
+    raise_any(loader.errors)
     return loader.knowledge
 
 
@@ -32,7 +30,7 @@ def read_knowledge(*paths: PathLike) -> Knowledge:
     loader = Loader()
     for path in paths:
         loader.add_file(path)
-    _raise_any(loader.errors)
+    raise_any(loader.errors)
     return loader.knowledge
 
 
@@ -72,9 +70,9 @@ def parse_rules(text: str, name: str) -> Iterator[Rule]:
                 _rule(_statement(line))
         except KnowledgeError as error:
             errors += error.diagnostics
-        if len(errors) > _MOST_ERRORS_SHOWN:
+        if len(errors) > MOST_ERRORS_SHOWN:
             break
-    _raise_any(errors)
+    raise_any(errors)
 
 
 def _well_formed_rule(source: str) -> Rule | None:
@@ -130,12 +128,3 @@ def _plain(terms: Sequence[Term]) -> tuple[Item, ...]:
 
 def _error(code: str, message: str, span: Span) -> KnowledgeError:
     return KnowledgeError([Diagnostic(code, "error", message, span)])
-
-
-def _raise_any(errors: list[Diagnostic]) -> None:
-    if len(errors) > _MOST_ERRORS_SHOWN:
-        span, message = errors[_MOST_ERRORS_SHOWN].span, "more errors follow; `kbr check` lists them"
-        rest = Diagnostic("too-many-errors", "error", message, Span(span.file, span.line, 1, 1))
-        errors = [*errors[:_MOST_ERRORS_SHOWN], rest]
-    if errors:
-        raise KnowledgeError(errors)

@@ -56,7 +56,7 @@ _SLIPS = (
     Slip("missing-bracket", "_COMMA", rf"[.=]\s*((?![>=]){_BARE})\]?{_ITEM_ENDS}",
          "a value stands in brackets: `[attribute].[value]`", r".[\1]"),
     Slip("missing-dot", "_COMMA", r"(?:==?|:)\s*(?=\[)", "a dot joins an attribute and its value", "."),
-    Slip("missing-dot", "_COMMA", r"(?<=\])(?=\[)", "a dot or a comma is missing between two names", "."),
+    Slip("missing-dot", "_COMMA", r"(?<=\])(?=\[[^\]]*\](?!\.))", "a dot or a comma is missing", "."),
     Slip("missing-comma", "_COMMA", r"(?=\[)", "a comma is missing between two items", ", "),
     Slip("missing-comma", "_COMMA", r"(?:(?i:and)\b|&&?|[;∧^+])(?=\s*\S)", "a comma joins items", ","),
     Slip("misplaced-pattern", "_COMMA", r"(?i:or)\b|\|\|?|∨",

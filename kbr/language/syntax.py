@@ -76,7 +76,7 @@ def _shape(code: str, start: Start) -> Shape | Mismatch:
     except (UnexpectedCharacters, UnexpectedToken) as error:
         at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         position = len(code.rstrip()) if at_end else error.pos_in_stream or 0
-        return Mismatch(position, frozenset(error.interactive_parser.accepts()))
+        return Mismatch(position, frozenset(error.interactive_parser.accepts()))  # type: ignore[no-untyped-call]
     match tree.children:
         case [Tree("include", [_, path])]:
             return Shape(path=str(path)[1:-1])

@@ -1,0 +1,1 @@
+"""Mistakes in knowledge, by itself and against data."""

@@ -1,0 +1,71 @@
+"""Mistakes that show in the words of a statement, with no reasoning."""
+
+from bisect import bisect_left
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+
+from kbr.language.names import range_on_right
+from kbr.model.diagnostics import Diagnostic, Fix
+from kbr.model.intervals import as_range
+from kbr.model.knowledge import Knowledge, Statement, Term
+
+
+def duplicates(knowledge: Knowledge) -> dict[int, Diagnostic]:
+    """By statement, those that repeat an earlier one but for order, case and name."""
+    firsts: dict[Hashable, Statement] = {}
+    found = {}
+    for index, statement in enumerate(knowledge):
+        sides = frozenset(map(_key, statement.left)), frozenset(map(_key, statement.right))
+        first = firsts.setdefault(
+            (frozenset(sides) if statement.both_ways else sides, statement.negated), statement
+        )
+        if first is not statement:
+            message = f"this repeats {first.label}"
+            found[index] = Diagnostic("duplicate", "warning", message, statement.span, fix=removal(statement))
+    return found
+
+
+def repeated_items(statement: Statement) -> Iterator[Diagnostic]:
+    """An item twice on one side, or on both sides of `->`."""
+    left: set[Hashable] = set()
+    right: set[Hashable] = set()
+    may_share = statement.both_ways or statement.negated
+    for side, seen in ((statement.left, left), (statement.right, right)):
+        for term in side:
+            key = _key(term)
+            if key in seen:
+                message = f"{term} stands twice on one side"
+                yield Diagnostic(
+                    "repeated-item", "warning", message, term.span, fix=_without(statement, term)
+                )
+            elif seen is right and key in left and not may_share:
+                message = f"{term} stands on both sides, so concluding it says nothing"
+                yield Diagnostic("both-sides", "warning", message, term.span, fix=_without(statement, term))
+            seen.add(key)
+
+
+def open_ranges(statement: Statement) -> Iterator[Diagnostic]:
+    """Concluded ranges that lack an end, as the name of a bin never does."""
+    for term in statement.right + (statement.left if statement.both_ways else ()):
+        if any(as_range(value) and ".." in (value[:2], value[-2:]) for value in term.values):
+            yield range_on_right(term, "a bin is named by its smallest and largest value, as in `17..28`")
+
+
+def removal(statement: Statement) -> Fix:
+    return Fix("Remove the statement", statement.span, "")
+
+
+def _without(statement: Statement, term: Term) -> Fix:
+    terms = statement.left if term.span.column < statement.right[0].span.column else statement.right
+    if len(terms) == 1:
+        return removal(statement)
+    place = bisect_left(terms, term.span.column, key=lambda other: other.span.column)
+    if place:
+        span = replace(term.span, column=terms[place - 1].span.end_column)
+    else:
+        span = replace(term.span, end_column=terms[1].span.column)
+    return Fix(f"Remove {term}", span, "")
+
+
+def _key(term: Term) -> Hashable:
+    return frozenset(item.key for item in term.items)

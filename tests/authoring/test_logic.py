@@ -1,0 +1,65 @@
+from hypothesis import given
+
+from kbr.analysis.checking.contradictions import contradictions
+from kbr.analysis.checking.implied import implied_statements, minimal_cover
+from kbr.language.grounding import ground
+from kbr.language.reading import parse_knowledge
+from kbr.model.knowledge import Knowledge
+from tests import naive
+from tests.strategies import VOCABULARY, knowledge_texts
+
+
+def implications(statements):
+    return naive.implications_of(ground(Knowledge(tuple(statements)), VOCABULARY))
+
+
+def follows(claim, others):
+    """A wildcard on the left stands for some value, of which nothing more is known."""
+    left, right, negated = claim
+    start = frozenset(item._replace(value=item.value or "some") for item in left)
+    if negated:
+        return bool(naive.denied(start, right, others))
+    return right <= naive.closure(start, others, set())
+
+
+def all_follow(statements, others):
+    return all(follows(claim, implications(others)) for claim in implications(statements))
+
+
+@given(text=knowledge_texts)
+def test_implied_statements_follow_from_the_rest_and_no_other_does(text, both_modes):
+    knowledge = parse_knowledge(text)
+    found = implied_statements(ground(knowledge, VOCABULARY))
+    rest = [s for index, s in enumerate(knowledge) if index not in found and not all_follow([s], [])]
+    assert all_follow(knowledge, rest)
+    assert not any(all_follow([s], rest[:place] + rest[place + 1 :]) for place, s in enumerate(rest))
+
+
+@given(knowledge_texts)
+def test_a_minimal_cover_is_equivalent_and_has_nothing_to_spare(text):
+    knowledge = parse_knowledge(text)
+    cover = parse_knowledge(str(minimal_cover(knowledge)))
+    assert all_follow(knowledge, cover)
+    assert all_follow(cover, knowledge)
+    parts = [
+        (left, part, negated)
+        for left, right, negated in implications(cover)
+        for part in ([right] if negated else [frozenset([item]) for item in right])
+    ]
+    for place, (left, right, negated) in enumerate(parts):
+        assert not follows(parts[place], parts[:place] + parts[place + 1 :])
+        assert not any(follows((left - {item}, right, negated), parts) for item in left)
+
+
+def has_two_values(items):
+    values = [item.attribute for item in items if item.attribute and item.value]
+    return len(values) > len(set(values))
+
+
+@given(knowledge_texts)
+def test_a_contradiction_is_found_whenever_a_left_side_leads_to_one(text):
+    theory = ground(parse_knowledge(text), VOCABULARY)
+    known = naive.implications_of(theory)
+    closures = [naive.closure(left, known, set()) for left, _, _ in known if not has_two_values(left)]
+    expected = any(has_two_values(items) or naive.denied(items, items, known) for items in closures)
+    assert any(found.code == "contradiction" for found in contradictions(theory)) == expected

@@ -4,11 +4,10 @@
 % In:  context(C)    a closure is wanted
 %      start(C,A)    of the set with these atoms
 %      testing(C,T)  and a wildcard on the right takes its values from the item set T
-%      member(T,Z)   item Z is in set T
 % Out: holds(C,A)    item A is in the closure, or wildcard A holds on a left side
 %      fires(C,I)    the left side of implication I holds in the closure
 
-#defined context/1. #defined start/2. #defined testing/2. #defined member/2.
+#defined context/1. #defined start/2. #defined testing/2.
 
 % Reflexivity: a set implies its own items.
 holds(C,A) :- start(C,A).
@@ -25,8 +24,8 @@ awaits(C,A,M)   :- reached(C,N), edge(N,A,M).
 reached(C,M)    :- awaits(C,A,M), holds(C,A).
 
 % On the left, any value will do for a wildcard. On the right, it brings the values under test.
-holds(C,W)  :- holds(C,V), value(W,V).
-tested(T,W,V) :- member(T,V), value(W,V).
-brings(C,W,V) :- testing(C,T), tested(T,W,V).
-marked(C,W) :- fires(C,I), asserts(I,W), value(W,_).
-holds(C,V)  :- marked(C,W), brings(C,W,V).
+holds(C,W)    :- holds(C,V), value(W,V).
+holds(C,V)    :- marked(C,W), brings(C,W,V).
+marked(C,W)   :- fires(C,I), marks(I,W).
+marks(I,W)    :- asserts(I,W), wildcard(W).
+brings(C,W,V) :- testing(C,T), stands_for(T,W,V), W != V.

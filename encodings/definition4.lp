@@ -8,7 +8,7 @@
 #defined cite/0.
 
 % 1. Part of the conclusion is known.
-condition(R,1,I,I,Z) :- rule(R,X,Y,U), member(Y,Z), yields(X,I,Z).
+condition(R,1,I,I,Z) :- rule(R,X,Y,U), yields(X,I,A), stands_for(Y,A,Z).
 
 % 2. The conclusion follows in two steps.
 condition(R,2,I,J,Z) :- two_steps(R,Y,I,J), member(Y,Z).
@@ -32,23 +32,31 @@ matched(X) :- negative(R,X,Y).
 called(I,I)    :- implication(I,S), cite.
 called(I,some) :- implication(I,S), not cite.
 
-yields(S,Name,Z)  :- applies(S,I), gives(I,Z), called(I,Name).
+yields(S,Name,A)  :- proposes(S,I,A), called(I,Name).
 repeats(S,Name,Z) :- follows(S,I,Z), called(I,Name).
 
-% J gives all of Y.
-conclusion(Y) :- rule(R,X,Y,U).
-touches(Y,J)  :- conclusion(Y), member(Y,Z), gives(J,Z).
-misses(Y,J)   :- touches(Y,J), member(Y,Z), not gives(J,Z).
-covers(Y,J)   :- touches(Y,J), not misses(Y,J).
+% The rest is for condition 2: I applies to X, its news enable J, and J covers Y.
+% The news of I are taken by themselves, and, if they have a wildcard, with its values in each union U.
+two_steps(R,Y,First,Second) :- rule(R,X,Y,U), covers(Y,J), leads(X,First,J), called(J,Second).
+two_steps(R,Y,First,Second) :- rule(R,X,Y,U), enables(I,U,J), applies(X,I), covers(Y,J),
+                               called(I,First), called(J,Second).
+leads(X,Name,J) :- applies(X,I), enables(I,alone,J), called(I,Name).
 
-% The left side of J holds in the news of I, given the values that a wildcard borrows from the rule.
-offers(I,A) :- gives(I,A).
-offers(I,W) :- news(I,V), value(W,V).
-offered(I,root) :- applies(_,I).
-offered(I,N)    :- offered(I,root), offers(I,A), first(A,N).
-offered(I,M)    :- offered(I,N), edge(N,A,M), offers(I,A).
-enables(I,J)    :- offered(I,N), ends(N,J).
-borrows(I,J,V)  :- enables(I,J), needs(J,V), value(_,V), not news(I,V).
+middle(I,alone) :- applies(X,I).
+middle(I,U)     :- rule(R,X,Y,U), borrows(X,I).
+borrows(X,I)    :- proposes(X,I,W), wildcard(W).
 
-two_steps(R,Y,First,Second) :- rule(R,X,Y,U), covers(Y,J), enables(I,J), applies(X,I),
-                               called(I,First), called(J,Second), member(U,V) : borrows(I,J,V).
+offers(I,U,A) :- middle(I,U), news(I,A).
+offers(I,U,V) :- offers(I,U,W), news(I,W), stands_for(U,W,V), not needs(I,V).
+offers(I,U,W) :- offers(I,U,V), value(W,V).
+
+offered(I,U,root) :- middle(I,U).
+offered(I,U,N)    :- offers(I,U,A), first(A,N).
+offered(I,U,M)    :- offered(I,U,N), edge(N,A,M), offers(I,U,A).
+enables(I,U,J)    :- offered(I,U,N), ends(N,J).
+
+conclusion(Y)  :- rule(R,X,Y,U).
+sequel(J,A)    :- enables(_,_,J), news(J,A).
+gives(J,Y,Z)   :- conclusion(Y), stands_for(Y,A,Z), sequel(J,A), not needs(J,Z).
+misses(Y,J)    :- gives(J,Y,Z), member(Y,Other), not gives(J,Y,Other).
+covers(Y,J)    :- gives(J,Y,Z), not misses(Y,J).

@@ -10,16 +10,16 @@ direct(S,Z)     :- follows(S,I,Z).
 determined(S,Z) :- direct(S,Z).
 
 % Otherwise Z has a chance only if some implication concludes it.
-concludes(I,Z) :- asserts(I,Z).
-concludes(I,Z) :- asserts(I,W), value(W,Z).
-undecided(S,Z) :- examined(S), member(S,Z), concludes(_,Z), not direct(S,Z).
+concluded(A)   :- asserts(I,A).
+undecided(S,Z) :- examined(S), stands_for(S,A,Z), concluded(A), not direct(S,Z).
 
 % Where that leaves several items, one closure of S rules out those that nothing firing there concludes.
 screened(S)    :- undecided(S,Z), undecided(S,Other), Z < Other.
 context(S)     :- screened(S).
 start(S,A)     :- screened(S), member(S,A).
-testing(S,S)   :- screened(S).
-candidate(S,Z) :- fires(S,I), concludes(I,Z), undecided(S,Z).
+fired_in(S,I)  :- screened(S), fires(S,I).
+concludes(S,A) :- fired_in(S,I), asserts(I,A).
+candidate(S,Z) :- concludes(S,A), stands_for(S,A,Z), undecided(S,Z).
 candidate(S,Z) :- undecided(S,Z), not screened(S).
 
 % Each candidate gets the closure that the definition asks for.

@@ -6,11 +6,12 @@
 
 premise(X) :- negative(R,X,Y), negated(_).
 
-context(X)   :- premise(X).
-start(X,A)   :- premise(X), member(X,A).
-testing(X,X) :- premise(X).
+% The values that a wildcard could bring from X are there from the start.
+context(X) :- premise(X).
+start(X,A) :- premise(X), member(X,A).
 
-denies(X,I,B)   :- premise(X), fires(X,I), negated(I), right(I,B).
+denial(X,I)     :- premise(X), fires(X,I), negated(I).
+denies(X,I,B)   :- denial(X,I), right(I,B).
 disputes(R,Y,I) :- negative(R,X,Y), member(Y,B), denies(X,I,B).
 
 redundant_item(R,Z) :- disputes(R,Y,I), right(I,Z), member(Y,B) : right(I,B).

@@ -5,17 +5,18 @@
 %      right(I,A)        atom A stands on its right
 %      negated(I)        it reads: left -> not right
 %      value(W,V)        item V is a value of the attribute whose wildcard is the atom W
+%      member(S,Z)       item Z is in item set S
 %      retracted(S)      statement S is left out (minimal.lp)
 % Out: first(A,N), edge(N,A,M), ends(N,I)  the left sides as a trie
 %      asserts(I,A)      I puts atom A into a closure
 %      news(I,A)         the same, less the atoms of its own left side
-%      gives(I,Z)        Z is among the news of I, or is a value of a wildcard that is
+%      stands_for(S,A,Z) atom A is the item Z of S, or its wildcard
 
 #defined implication/2. #defined left/3. #defined right/2.
-#defined negated/1. #defined value/2. #defined retracted/1.
+#defined negated/1. #defined value/2. #defined member/2. #defined retracted/1.
 
 % A node of the trie is a prefix of a left side. Equal prefixes are equal terms, so each is matched once.
-prefix(I,0,root)  :- implication(I,S).
+prefix(I,0,root)    :- implication(I,S).
 prefix(I,P+1,(N,A)) :- prefix(I,P,N), left(I,P+1,A).
 
 % Edges from the root stand apart: they are found from an atom, and the others from a node.
@@ -27,5 +28,7 @@ needs(I,A)   :- left(I,P,A).
 asserts(I,A) :- right(I,A), not negated(I).
 news(I,A)    :- asserts(I,A), not needs(I,A).
 
-gives(I,Z) :- news(I,Z).
-gives(I,Z) :- news(I,W), value(W,Z), not needs(I,Z).
+% A wildcard meets its values only within a set, since an attribute can have thousands.
+stands_for(S,Z,Z) :- member(S,Z).
+stands_for(S,W,V) :- member(S,V), value(W,V).
+wildcard(W)       :- value(W,V).

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from threading import Semaphore
 from typing import TypeVar
 
 import numpy as np
@@ -23,6 +24,7 @@ VERDICT_ATOMS = ("redundant/1", "redundant_item/2")
 
 _MOST_MEMBERS = 150_000
 _ATOMS_IN_A_BATCH = 3_000_000
+_BATCHES_IN_MEMORY = Semaphore(4)  # however many cores there are
 
 
 class ClingoEngine:
@@ -114,8 +116,9 @@ class ClingoEngine:
         self, rules: RuleTable, criterion: Criterion, shown: Sequence[str], read: Callable[[Answer], T]
     ) -> list[T]:
         def judge(batch: Indices) -> T:
-            text = self._program(CRITERIA[criterion], rule_facts(rules, batch), *shown)
-            return read(answer_apart(text) if len(rules) > MOST_RULES else Solver(text).answer())
+            with _BATCHES_IN_MEMORY:
+                text = self._program(CRITERIA[criterion], rule_facts(rules, batch), *shown)
+                return read(answer_apart(text) if len(rules) > MOST_RULES else Solver(text).answer())
 
         return run_tasks(judge, self.batches(rules, criterion), "Judging with clingo")
 

@@ -3,6 +3,7 @@
 Every argument is an integer, and text is the quickest way into clingo, so facts are written as text.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -19,10 +20,13 @@ def facts(predicate: str, *columns: Indices | Sequence[int]) -> str:
 
 
 def theory_facts(theory: Theory) -> str:
+    """Left sides begin with their rarest atom, so that few of them wait on any one."""
+    uses = Counter(atom for implication in theory.implications for atom in implication.left)
     lines = []
     for number, (left, right, statement, negated) in enumerate(theory.implications):
         lines.append(f"implication({number},{statement}).")
-        lines += (f" left({number},{place},{atom})." for place, atom in enumerate(sorted(left), 1))
+        ordered = sorted(left, key=lambda atom: (uses[atom], atom))
+        lines += (f" left({number},{place},{atom})." for place, atom in enumerate(ordered, 1))
         lines += (f" right({number},{atom})." for atom in right)
         lines.append(f" negated({number}).\n" if negated else "\n")
     wildcards = theory.wildcard_of

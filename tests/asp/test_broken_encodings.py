@@ -37,6 +37,8 @@ CASES = {
     "[p] -> [a].[*]\n[a].[1] -> [link]\n[link] -> [q]": ["[p] -> [q], [a].[1]"],
     "[p] -> [q]\n[q] -> not [r]": ["[p] -> not [r], [a].[1]", "[a].[1] -> not [r]"],
     "[p] -> [a].[*]\n[a].[1] -> not [r]": ["[p], [a].[1] -> not [r]"],
+    "[p] -> [a].[*], [r]\n[a].[1], [r] -> [q]": ["[p], [a].[1] -> [q]", "[p] -> [q]"],
+    "[p] -> [p], [r]\n[p], [r] -> [q]": ["[p] -> [q]"],
     "-> not [r]": ["[p] -> not [r]", "[p] -> [r]"],
     "[p] -> [link]\n[link] -> [q], [r]": ["[p] -> [q], [r]"],
 }
@@ -47,11 +49,10 @@ SHORTCUTS = {
     "direct(S,Z) :- follows(S,I,Z).",
     "screened(S) :- undecided(S,Z), undecided(S,Other), Z < Other.",
 }
-# Rules that no verdict depends on.
+# Rules that only `ClingoEngine.conditions` depends on.
 IDLE = {
-    "called(I,I) :- implication(I,S), cite.",  # for `conditions`
-    "testing(X,X) :- premise(X).",  # the values that it would bring are in X already
-    "testing(S,S) :- screened(S).",  # likewise
+    "called(I,I) :- implication(I,S), cite.",
+    "offered(I,U,root) :- middle(I,U).",  # condition 1 holds too
 }
 
 
@@ -98,7 +99,7 @@ def test_every_rule_is_missed(name, break_encoding):
         ("one_step", ", V != Z.", "."),
         ("statements", "right(I,A), not negated(I)", "right(I,A)"),
         ("statements", "asserts(I,A), not needs(I,A)", "asserts(I,A)"),
-        ("definition4", ", member(U,V) : borrows(I,J,V)", ""),
+        ("definition4", "stands_for(U,W,V), not", "value(W,V), not"),
         ("negation", "premise(X), fires(X,I)", "premise(X)"),
     ],
 )

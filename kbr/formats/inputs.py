@@ -16,6 +16,6 @@ def read_input(source: object, options: ReadOptions) -> Dataset | RuleTable:
         return source
     if isinstance(source, str | os.PathLike):
         source = Source.of(source, options.encoding)
-    if options.layout == "rules" or (options.layout is None and holds_rules(source)):
+    if options.layout == "rules" or (options.layout is None and holds_rules(source, options)):
         return read_rules(source, options)
     return read_data(source, options)

@@ -40,3 +40,9 @@ class ReadOptions(Options):
         """Whether these options make sense only for an input with a header."""
         columns = self.ignore or self.cut or self.no_cut or self.id_column or self.item_column
         return bool(columns) or self.layout in ("table", "long", "onehot")
+
+    @property
+    def allows_onehot(self) -> bool:
+        """Whether the zeros of a 0/1 table may be left out."""
+        wants_values = self.cut or self.no_cut or self.id_column is not None or self.item_column is not None
+        return self.layout == "onehot" or not (self.layout or wants_values)

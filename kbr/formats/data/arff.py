@@ -7,18 +7,21 @@ from typing import NamedTuple
 
 from kbr.formats.data.cells import Cells
 from kbr.formats.data.delimited import headed_cells
-from kbr.formats.data.layouts import TRUTHS
+from kbr.formats.data.dialects import with_line_feeds
+from kbr.formats.data.layouts import truth_of
 from kbr.formats.data.workbooks import as_csv
 from kbr.formats.source import Source
 from kbr.model.errors import InputError
 from kbr.model.ragged import Ragged
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
-_OPENING = re.compile(r"(?:\s*+%.*+)*+\s*+@relation\s", re.IGNORECASE)
+_OPENING = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
 _ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)[ \t]*(.*)", re.IGNORECASE | re.MULTILINE)
 _DATA = re.compile(r"^[ \t]*@data\b.*\n?\s*", re.IGNORECASE | re.MULTILINE)
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}},]|[^\s,{{}}%]+")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+Row = list[str] | dict[int, str]  # dense or sparse
 
 
 class _Attribute(NamedTuple):
@@ -32,7 +35,7 @@ def is_arff(source: Source) -> bool:
 
 
 def arff_cells(source: Source, keep_zeros: bool) -> Cells:
-    text = source.text.replace("\r\n", "\n") if "\r" in source.text else source.text
+    text = with_line_feeds(source.text)
     data = _DATA.search(text)
     attributes = [_attribute(*found) for found in _ATTRIBUTE.findall(text, 0, data.start())] if data else []
     if not data or not attributes:
@@ -45,7 +48,7 @@ def arff_cells(source: Source, keep_zeros: bool) -> Cells:
         if not keep_zeros and len(sparse) == len(rows) and _is_onehot(attributes, sparse):
             return _sparse_cells(names, sparse)
         text, start = (
-            "\n" * above + as_csv([_dense(row, attributes) for row in rows]).replace("\r\n", "\n"),
+            "\n" * above + as_csv([_dense(row, attributes) for row in rows]),
             above,
         )
     cells = headed_cells(text, start, ",", names, source.name)
@@ -54,9 +57,6 @@ def arff_cells(source: Source, keep_zeros: bool) -> Cells:
         for column, a in zip(cells.columns, attributes, strict=True)
     ]
     return replace(cells, columns=columns)
-
-
-Row = list[str] | dict[int, str]
 
 
 def _attribute(name: str, kind: str) -> _Attribute:
@@ -98,11 +98,11 @@ def _dense(row: Row, attributes: list[_Attribute]) -> list[str]:
 
 
 def _is_onehot(attributes: list[_Attribute], rows: list[dict[int, str]]) -> bool:
-    return all(TRUTHS.get(attribute.default.lower()) is False for attribute in attributes) and all(
-        value.lower() in TRUTHS for row in rows for value in row.values()
+    return all(truth_of(attribute.default) is False for attribute in attributes) and all(
+        truth_of(value) is not None for row in rows for value in row.values()
     )
 
 
 def _sparse_cells(names: list[str], rows: list[dict[int, str]]) -> Cells:
-    ones = Ragged.of([place for place, value in row.items() if TRUTHS[value.lower()]] for row in rows)
+    ones = Ragged.of([place for place, value in row.items() if truth_of(value)] for row in rows)
     return Cells.of_ones(names, ones)

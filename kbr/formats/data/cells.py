@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from functools import cached_property
 from itertools import pairwise
@@ -10,10 +11,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from kbr.formats.data.numbers import Convention
 from kbr.model.arrays import Counts, Flags, Ids
 from kbr.model.items import Item
 from kbr.model.ragged import Ragged, offsets_of
-from kbr.model.read_options import DecimalMark
 
 _LARGEST_EXACT_FLOAT = 2**53
 
@@ -37,8 +38,9 @@ class Column(NamedTuple):
 
     def places_of(self, value: str) -> list[int]:
         places = [-1]
-        for _ in range(self.values.count(value)):
-            places.append(self.values.index(value, places[-1] + 1))
+        with suppress(ValueError):
+            while True:
+                places.append(self.values.index(value, places[-1] + 1))
         return places[1:]
 
     def distinct(self) -> set[str]:
@@ -53,7 +55,7 @@ class Cells:
     codes: list[Ids]
     rows: Ragged
     notes: tuple[str, ...] = ()
-    decimal: DecimalMark | None = "point"  # for numbers that can be read both ways; None if unknown
+    convention: Convention = field(default_factory=Convention)
 
     @classmethod
     def numbered(cls, columns: list[Column], rows: Ragged) -> Self:

@@ -43,7 +43,7 @@ def dataset_of(
 def plan_for(layout: str, cells: Cells, used: list[bool], options: ReadOptions) -> Plan:
     """It reads only the columns of `cells`, which may therefore be merged from many partitions."""
     if layout == "table":
-        return plan_table(cells.columns, used, options, cells.decimal)
+        return plan_table(cells.columns, used, options, cells.convention)
     if layout == "onehot":
         return plan_onehot(cells.columns, used, options)
     return plan_baskets(cells.columns, used, options.absent, options.case)

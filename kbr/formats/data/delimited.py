@@ -1,12 +1,14 @@
 """The cells of a delimited text, as a table or as baskets, with a note on each line that is left out."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from kbr.formats.data.cells import Cells, Column
 from kbr.formats.data.dialects import Dialect, commonest
-from kbr.formats.data.layouts import holds_table, is_numbered
+from kbr.formats.data.layouts import heads_baskets, holds_table
+from kbr.formats.data.numbers import Convention
 from kbr.formats.data.splitting import UnclosedQuoteError, split_cells
 from kbr.model.arrays import Flags, Ids
 from kbr.model.errors import InputError
@@ -14,24 +16,38 @@ from kbr.model.read_options import ReadOptions
 from kbr.model.text import counted, listed
 
 _SHOWN_CHARACTERS = 60
+_PREAMBLE = re.compile(r"(?:(?:[#%] |@CONVERTED_FROM|@ITEM=).*\n)+")  # comments, and SPMF's names of items
+_SPMF_LABEL = re.compile(r"@ITEM=(\d+)=(.*)")
 
 
 def delimited_cells(dialect: Dialect, name: str, options: ReadOptions) -> tuple[Cells, bool]:
     """The cells, and whether they form a table with a header."""
     if not dialect.sample:
         raise InputError(f"{name} has no cells to read in its first lines.")
-    if options.layout == "baskets" or not (options.names_columns or holds_table(dialect, name)):
+    if dialect.is_wrapped and not (options.separator or options.layout):
+        cells, headed = delimited_cells(dialect.unwrapped(), name, replace(options, separator=","))
+        return cells.noting("Each line is one cell that holds a list, and was split at its commas."), headed
+    if not options.names_columns and (options.layout == "baskets" or not holds_table(dialect, name)):
         return basket_cells(dialect, name), False
-    cells = table_cells(dialect, name)
-    return replace(cells, decimal=options.decimal or ("point" if dialect.separator == "," else None)), True
+    cells = table_cells(dialect.aligned(), name)
+    return replace(cells, convention=Convention.of_text(dialect.separator, options.decimal)), True
 
 
 def basket_cells(dialect: Dialect, name: str) -> Cells:
-    first = dialect.sample[0]
-    has_header = is_numbered(first.cells) and not first.cells[-1].isdecimal() and _stands_alone(dialect)
-    body = _Body(dialect.text, first.stop if has_header else first.start, dialect.separator, name, False)
-    cells = body.less(body.blank, dialect.text[: first.start].count("\n"))
-    return cells.noting(f"Skipped the header {_shown(first.cells)}.") if has_header else cells
+    start, notes = 0, []
+    preamble = _PREAMBLE.match(dialect.text, dialect.sample[0].start)
+    if preamble:
+        start, notes = preamble.end(), [f"Skipped {counted(preamble[0].count(chr(10)), 'comment line')}."]
+    elif heads_baskets([line.cells for line in dialect.sample]):
+        start, notes = dialect.sample[0].stop, [f"Skipped the header {_shown(dialect.sample[0].cells)}."]
+    body = _Body(dialect.text, max(start, dialect.start), dialect.separator, name, False)
+    cells = body.less(body.blank).noting(*notes)
+    if preamble and (labels := dict(_SPMF_LABEL.findall(preamble[0]))):
+        named = [c._replace(values=[labels.get(v, v).strip() for v in c.values]) for c in cells.columns]
+        cells = replace(cells, columns=named)
+    if len(cells.rows.values) == cells.rows.size:
+        cells = cells.noting("Every basket has one item. If a line holds several, name the --separator.")
+    return cells
 
 
 def table_cells(dialect: Dialect, name: str) -> Cells:
@@ -109,8 +125,8 @@ class _Body:
         rows = self.cells.rows
         return (rows.lengths == len(names)) & ~rows.any(~self._holding(names)[rows.values])
 
-    def less(self, dropped: Flags, blanks_above: int = 0) -> Cells:
-        blanks = int(self.blank.sum()) + blanks_above
+    def less(self, dropped: Flags) -> Cells:
+        blanks = int(self.blank.sum())
         cells = self.cells.without(dropped)
         return cells.noting(f"Skipped {counted(blanks, 'blank line')}.") if blanks else cells
 
@@ -133,12 +149,6 @@ class _Body:
         for column, codes, value in zip(self.cells.columns, self.cells.codes, values, strict=False):
             flags[codes[column.places_of(value)]] = True
         return flags
-
-
-def _stands_alone(dialect: Dialect) -> bool:
-    """Whether no cell of the first line comes again."""
-    first, *others = dialect.sample
-    return bool(others) and not any(set(first.cells) & set(line.cells) - {""} for line in others)
 
 
 def _trailing_blanks(names: list[str]) -> int:

@@ -8,6 +8,7 @@ from io import StringIO
 from itertools import islice
 from typing import NamedTuple
 
+from kbr.formats.data.numbers import is_number
 from kbr.model.errors import OptionError
 
 SAMPLE_ROWS = 100
@@ -18,6 +19,9 @@ _FEWEST_SAMPLE_LINES = 12
 _MOST_TITLE_LINES = 10
 _EXCEL_HINT = re.compile(r'"?sep=([\t -~])"?\n', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
+_WRAPPED_LINE = re.compile(r'^"(.*)" *$', re.MULTILINE)
+_SPARE_SPACES = re.compile(r'("[^"]*")|^ +|(?<= ) +| ++$', re.MULTILINE)
+_FILLED_LINE = re.compile(r"\S.*\n?")
 _NUMBERS_AND_SPACES = re.compile(r"[-\d\s]*")
 
 
@@ -34,6 +38,22 @@ class Dialect(NamedTuple):
     text: str  # with every line ending in a line feed
     separator: str
     sample: list[Line]  # the first records
+    start: int = 0  # past a line that only names the separator
+
+    @property
+    def is_wrapped(self) -> bool:
+        """Whether whole lines stand in quotes, as when a spreadsheet held each in one cell."""
+        lists = sum("," in line.cells[0] and not is_number(line.cells[0]) for line in self.sample[:20])
+        return 2 * lists > len(self.sample[:20]) and all(len(line.cells) == 1 for line in self.sample)
+
+    def unwrapped(self) -> "Dialect":
+        return sniff(_WRAPPED_LINE.sub(lambda line: line[1].replace('""', '"'), self.text), separator=",")
+
+    def aligned(self) -> "Dialect":
+        """With one space between the cells of a table that spaces line up."""
+        if self.separator != " ":
+            return self
+        return sniff(_SPARE_SPACES.sub(lambda match: match[1] or "", self.text), separator=" ")
 
     @property
     def title_lines(self) -> int:
@@ -42,7 +62,7 @@ class Dialect(NamedTuple):
         fullest = max(min(line.filled, width) for line in self.sample)
         for index, line in enumerate(self.sample[: min(_MOST_TITLE_LINES + 1, len(self.sample) - 1)]):
             lacks_index_name = len(line.cells) == width == line.filled + 1 and not line.cells[0]
-            is_set_apart = line.filled < fullest and not self.text[line.stop :][:1].strip("\n")
+            is_set_apart = line.filled < fullest and self.text.startswith("\n", line.stop)
             if lacks_index_name or (2 * line.filled > fullest and not is_set_apart):
                 return index
         return 0
@@ -50,15 +70,18 @@ class Dialect(NamedTuple):
 
 def sniff(text: str, suffix: str = "", separator: str | None = None) -> Dialect:
     """The dialect of `text`, from a file whose name ends in `suffix`."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = with_line_feeds(text)
     hint = _EXCEL_HINT.match(text)
     start = hint.end() if hint else 0
     head = _head(text, start)
     separator = _named(separator) if separator else hint[1] if hint else _likeliest_separator(head, suffix)
     if separator == " " and "\t" in text:
         text, head = text.replace("\t", " "), head.replace("\t", " ")
-    return Dialect(text, separator, _records(head, separator, start))
+    return Dialect(text, separator, _records(head, separator, start), start)
+
+
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def commonest(numbers: Sequence[int]) -> int:
@@ -76,7 +99,7 @@ def _named(separator: str) -> str:
 def _head(text: str, start: int) -> str:
     """Whole lines from `start` on: enough to judge by, however long or blank they are."""
     stop = start
-    for index, line in enumerate(islice(re.compile(r"\S.*\n?").finditer(text, start), SAMPLE_ROWS)):
+    for index, line in enumerate(islice(_FILLED_LINE.finditer(text, start), SAMPLE_ROWS)):
         stop = line.end()
         if index >= _FEWEST_SAMPLE_LINES and stop > _SAMPLE_CHARACTERS:
             break
@@ -85,7 +108,7 @@ def _head(text: str, start: int) -> str:
 
 def _likeliest_separator(head: str, suffix: str) -> str:
     """The mark that most lines hold equally often; failing that, the one in most lines."""
-    if _NUMBERS_AND_SPACES.fullmatch(head) and " " in head:
+    if " " in head and _NUMBERS_AND_SPACES.fullmatch(head):
         return " "
     bare = _QUOTED.sub("_", head)
     lines = [line for line in bare.split("\n") if line.strip()]

@@ -9,33 +9,34 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.formats.data.cells import Cells, Column, spell_cell
-from kbr.formats.data.headers import find_column
+from kbr.formats.data.headers import find_column, ignored_columns
 from kbr.formats.data.lists import integer_cells, list_cells
 from kbr.model.arrays import Ids
 from kbr.model.errors import InputError
 from kbr.model.ragged import Ragged, offsets_of
 from kbr.model.read_options import ReadOptions
+from kbr.model.text import listed
 
 _NOTHING = ("", "0", "False")
-_NO_COUNTS = np.zeros(0, np.int64)
 
 
 def frame_cells(frame: Any, options: ReadOptions) -> tuple[Cells, bool]:
     """The cells of a pandas frame or an Arrow table, and whether they form a table with a header."""
+    frame, notes = _without_index(frame, {options.id_column, options.item_column} - {None})
     if isinstance(frame, pd.DataFrame):
         names, series = list(map(_spell_name, frame.columns)), [column for _, column in frame.items()]
     else:
-        frame = frame.drop_columns(_index_columns(frame))
         names, series = list(map(spell_cell, frame.column_names)), frame.columns
-    if lists := [name for name, column in zip(names, series, strict=True) if _holds_lists(column)]:
-        if cells := _listed_baskets(names, series, lists, options):
-            return cells, False
-        series = [pa.nulls(len(s)) if n in lists else s for n, s in zip(names, series, strict=True)]
-    if options.layout in (None, "onehot") and not (options.id_column or options.item_column):
-        ones = _ones_of(series)
-        if ones is not None:
-            return Cells.of_ones(names, ones.transposed(len(frame))), True
-    return _table_cells(names, series, len(frame)), True
+    ignored = ignored_columns(names, options)
+    for place in ignored:  # which may hold anything
+        series[place] = pa.chunked_array([pa.nulls(len(frame), pa.bool_())])
+    if any(map(_holds_lists, series)):
+        column = series[_basket_column(names, series, ignored, options)]
+        baskets = column.tolist() if isinstance(column, pd.Series) else column.to_pylist()
+        return list_cells(baskets).noting(*notes), False
+    if options.allows_onehot and (ones := _ones_of(series, counts=options.layout == "onehot")):
+        return Cells.of_ones(names, ones.transposed(len(frame))).noting(*notes), True
+    return _table_cells(names, series, len(frame)).noting(*notes), True
 
 
 def sparse_cells(matrix: Any) -> Cells:
@@ -57,10 +58,18 @@ def _spell_name(name: object) -> str:
     return " ".join(filter(None, map(spell_cell, name if isinstance(name, tuple) else [name])))
 
 
-def _index_columns(table: Any) -> list[str]:
-    """Where pandas saved an index. It is no more data than in the frame itself."""
-    saved = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    return [name for name in saved if name in table.column_names and name.startswith("__index_level_")]
+def _without_index(frame: Any, wanted: set[str | None]) -> tuple[Any, list[str]]:
+    """A pandas index is not data, also where Parquet keeps it as a column, unless an option names it."""
+    if isinstance(frame, pd.DataFrame):
+        levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+        if named := [name for name in levels if name in wanted]:
+            frame = frame.reset_index(named)
+    else:
+        saved = (frame.schema.pandas_metadata or {}).get("index_columns", [])
+        levels = [name for name in saved if name in frame.column_names]
+        frame = frame.drop_columns([name for name in levels if name not in wanted])
+    left = [str(name) for name in levels if name not in wanted and not str(name).startswith("__index_level_")]
+    return frame, [f"Left out the index {listed(left)}. reset_index() makes it a column."] if left else []
 
 
 def _holds_lists(column: Any) -> bool:
@@ -74,48 +83,47 @@ def _holds_lists(column: Any) -> bool:
     return isinstance(first, list | tuple | set | frozenset | np.ndarray)
 
 
-def _listed_baskets(
-    names: list[str], series: Sequence[Any], lists: list[str], options: ReadOptions
-) -> Cells | None:
-    """The baskets in a column of lists; None if every such column is ignored."""
-    columns = [Column(name, [], _NO_COUNTS) for name in names]
-    ignored = {find_column(columns, name, "--ignore") for name in options.ignore}
-    left = [place for place in range(len(names)) if place not in ignored]
+def _basket_column(names: list[str], series: Sequence[Any], ignored: set[int], options: ReadOptions) -> int:
+    """The column of lists that holds the baskets."""
+    left = set(range(len(names))) - ignored
     if options.item_column is not None:
-        left = [find_column(columns, options.item_column, "--item-column")]
-    if not any(names[place] in lists for place in left):
-        return None
-    if len(left) > 1:
+        left = {find_column(names, options.item_column, "--item-column")}
+    lists = [place for place, column in enumerate(series) if _holds_lists(column)]
+    if len(left) > 1 or not left <= set(lists):
         raise InputError(
-            f"The column {lists[0]!r} holds lists. Name it with --item-column if those are the baskets, "
-            "or drop it with --ignore."
+            f"The column {names[lists[0]]!r} holds lists. Name it with --item-column if those are the "
+            "baskets, or drop it with --ignore."
         )
-    column = series[left[0]]
-    return list_cells(column.tolist() if isinstance(column, pd.Series) else column.to_pylist())
+    return left.pop()
 
 
-def _ones_of(series: Sequence[Any]) -> Ragged | None:
-    """For each column the rows where it is one, if all are 0/1. Memory follows the ones."""
+def _ones_of(series: Sequence[Any], counts: bool) -> Ragged | None:
+    """For each column the rows where it is one, if all are 0/1 or `counts`. Memory follows the ones."""
     ones = []
     for column in series:
-        rows = None
-        if isinstance(column, pd.Series):
-            values = column.array
-            if isinstance(values, pd.arrays.SparseArray) and spell_cell(values.fill_value) in _NOTHING:
-                rows, values = values.sp_index.indices, values.sp_values
-        elif pa.types.is_boolean(column.type) or pa.types.is_integer(column.type):
-            values = pc.fill_null(column, pa.scalar(0).cast(column.type))
-        else:
-            return None
-        values = np.asarray(values)
+        rows, values = _stored(column)
         if values.dtype.kind not in "biuf":
             return None
-        places = np.flatnonzero(values == values.dtype.type(1))
+        held = values if values.dtype.kind == "b" else values > 0 if counts else values == 1
+        places = np.flatnonzero(held)
         blanks = np.count_nonzero(np.isnan(values)) if values.dtype.kind == "f" else 0
         if len(places) + blanks != np.count_nonzero(values):
             return None
         ones.append((places if rows is None else rows[places]).astype(np.int32))
     return Ragged(offsets_of(np.array(list(map(len, ones)))), np.concatenate(ones)) if ones else None
+
+
+def _stored(column: Any) -> tuple[Any, Any]:
+    """A column's numbers, with their rows if it is sparse. Nothing of use for a column of another kind."""
+    if isinstance(column, pd.Series):
+        values = column.array
+        if isinstance(values, pd.arrays.SparseArray) and spell_cell(values.fill_value) in _NOTHING:
+            return values.sp_index.indices, values.sp_values
+        if column.dtype.kind in "biuf":
+            return None, np.asarray(values)
+    elif pa.types.is_boolean(column.type) or pa.types.is_integer(column.type):
+        return None, pc.fill_null(column, pa.scalar(0).cast(column.type)).to_numpy()
+    return None, np.zeros(0, object)
 
 
 def _table_cells(names: list[str], series: Sequence[Any], size: int) -> Cells:
@@ -140,6 +148,8 @@ def _encoded(column: Any) -> tuple[list[str], Ids]:
         if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
             column = column.map(spell_cell)  # or True and 1 would be one value
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu":
+            return list(map(str, distinct.tolist())), codes
         is_narrow = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8
         values = distinct.to_numpy(np.float32, na_value=np.nan) if is_narrow else distinct.tolist()
     else:

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import chain
 from typing import Literal
 
 from kbr.formats.data.cells import Cells, Column
@@ -10,13 +11,10 @@ from kbr.formats.data.dialects import SAMPLE_ROWS, Dialect, commonest
 from kbr.formats.data.numbers import is_number
 from kbr.model.errors import InputError
 from kbr.model.items import fold
-from kbr.model.vocabulary import fold_all
 
 Rows = Sequence[Sequence[str]]
 
-TRUTHS = {"1": True, "1.0": True, "1,0": True, "true": True}
-TRUTHS |= {"0": False, "0.0": False, "0,0": False, "false": False}
-
+_TRUTH = re.compile(r"(true|1(?:[.,]0+)?(?:e\+?0+)?)|false|0(?:[.,]0+)?(?:e\+?0+)?", re.IGNORECASE)
 _BASKET_WORDS = "transaction|trans|txn|order|invoice|basket|receipt|ticket|bill|cart|session|visit"
 _OWNER_WORDS = "customer|member|user|patient|case"
 _ID_NAME = re.compile(rf"(t?id|({_BASKET_WORDS}|{_OWNER_WORDS})s?(id|no|nr|num|number|key|code)?)")
@@ -31,43 +29,50 @@ _MANY_BASKETS = 20
 def holds_table(dialect: Dialect, name: str) -> bool:
     """Whether a text is a table under a header, as opposed to a basket on each line."""
     header, *body = (line.cells for line in dialect.sample[dialect.title_lines :])
-    if not body:
-        if len(set(header)) > 1 and dialect.separator != " ":
-            raise _ambiguous(name, "has one line, a header with no rows or else one basket", "baskets")
-        return False
-    widths = [len(row) for row in body]
-    width = commonest(widths)
-    is_even = 4 * widths.count(width) >= 3 * len(widths)
     if dialect.separator == " ":
-        if (
-            is_even
-            and not any(map(is_number, header))
-            and _is_header(header, body)
-            and _has_number_column(body)
-        ):
+        if _has_words_above_numbers(*([cell for cell in row if cell] for row in [header, *body])):
             raise _ambiguous(name, "has a line of words above columns of numbers", "table", "baskets")
         return False
-    if width == len(header) == 1 and max(widths) == 1:
+    if not body and len(header) > 1:
+        raise _ambiguous(name, "has one line, a header with no rows or else one basket", "baskets")
+    widths = [len(row) for row in body]
+    width = commonest(widths or [1])
+    if width == 1:
         return False
-    if is_even and _is_binary(body) and not _is_binary([header]):
-        return True
-    if not _is_header(header, body):
-        if _is_padded([line.cells for line in dialect.sample]) or not is_even:
-            return False
-        raise InputError(
-            f"{name} has lines of equal length, and its first looks like data, not like a header. Say "
-            "--layout baskets if each line is a basket, or --layout table if the first line names the columns."
-        )
-    if not is_even:
-        if max(widths) > len(header) or is_numbered(header) or _wanders(body):
+    if 4 * widths.count(width) < 3 * len(widths) or abs(width - len(header)) > 1:
+        if max(widths) > len(header) or is_numbered(header) or not _is_header(header, body) or _wanders(body):
             return False
         raise _ambiguous(name, "has lines of unequal length under what may be a header", "baskets", "table")
-    cells = [cell for row in body for cell in row if cell]
-    if len(set(cells)) == len(cells) and not any(map(is_number, cells)):
-        raise _ambiguous(
-            name, "repeats no value, so its first line may be a header or not", "table", "baskets"
-        )
-    return True
+    if _is_binary(body) and not _is_binary([header]):
+        return True
+    if _is_header(header, body):
+        if _repeats_nothing(body):
+            raise _ambiguous(name, "repeats no value, so it may lack a header", "table", "baskets")
+        return True
+    rows = [line.cells for line in dialect.sample]
+    if _is_padded(rows) and _are_sets(rows):
+        return False
+    raise InputError(
+        f"{name} has lines of equal length, and its first looks like data, not like a header. Say "
+        "--layout baskets if each line is a basket, or --layout table if the first line names the columns."
+    )
+
+
+def heads_baskets(rows: Rows) -> bool:
+    """Whether the first row only numbers the places in a basket, as `item1, item2` does."""
+    first, *body = rows
+    if not body or not is_numbered(first) or not set(first).isdisjoint(set().union(*body)):
+        return False
+    is_grid = all(len(row) == len(first) for row in body) and _is_padded(rows)
+    return is_grid or (
+        len(body) > _MANY_BASKETS and not first[0].isdecimal() and not _looks_like(first, body)
+    )
+
+
+def truth_of(value: str) -> bool | None:
+    """What a cell of a 0/1 or true/false table says; None for any other."""
+    match = _TRUTH.fullmatch(value)
+    return bool(match[1]) if match else None
 
 
 def layout_of(
@@ -80,7 +85,7 @@ def layout_of(
     if len(others) == 1 and others[0] is columns[0] and len(columns) > 2 and is_key(columns[0], cells):
         raise InputError(
             f"{name} is all 0 and 1 but for the column {columns[0].name!r}. Say --ignore "
-            f"{shlex.quote(columns[0].name)} if that only names the rows, or --layout table to keep every value."
+            f"{shlex.quote(columns[0].name)} if it only names the rows, or else --layout table."
         )
     if pair := _long_columns(columns, cells.rows.size):
         ids, items = (shlex.quote(column.name) for column in pair)
@@ -93,7 +98,7 @@ def layout_of(
 
 def is_binary(column: Column, absent: set[str]) -> bool:
     return len(column.values) <= _MOST_SPELLINGS_OF_TRUTH and all(
-        value in absent or value.lower() in TRUTHS for value in column.values
+        value in absent or _TRUTH.fullmatch(value) for value in column.values
     )
 
 
@@ -118,22 +123,42 @@ def _ambiguous(name: str, finding: str, *layouts: str) -> InputError:
 def _is_header(first: Sequence[str], body: Rows) -> bool:
     """Whether most of the first row is words that the other rows do not use."""
     others = [row for row in body if row != first]
-    if len(body) - len(others) > max(1, len(body) // 10) or not others:
+    copies = len(body) - len(others)  # joined files have a few
+    if copies > max(1, len(body) // 10) or 4 * copies > len(body):
         return False
-    below = set(fold_all(list(set().union(*others))))
+    below = set(chain.from_iterable(others))
     names = [name for name in first if name]
     if names == list(map(str, range(len(names)))) and not all(map(is_number, below - {""})):
         return True  # as pandas numbers its columns
-    return 2 * sum(fold(name) in below or is_number(name) for name in names) < len(names)
+    return 2 * sum(name in below or is_number(name) for name in names) < len(names)
 
 
 def _is_binary(rows: Rows) -> bool:
     """All but a first column, which may name the rows."""
-    return all(not cell or cell.lower() in TRUTHS for row in rows for cell in row[len(row) > 2 :])
+    return all(not cell or _TRUTH.fullmatch(cell) for row in rows for cell in row[len(row) > 2 :])
 
 
-def _has_number_column(rows: Rows) -> bool:
-    return any(all(map(is_number, column)) for column in zip(*rows, strict=False))
+def _has_words_above_numbers(header: Sequence[str], *body: Sequence[str]) -> bool:
+    if any(map(is_number, header)) or {len(row) for row in body} != {len(header)}:
+        return False
+    return _is_header(header, body) and any(all(map(is_number, column)) for column in zip(*body, strict=True))
+
+
+def _looks_like(numbered: Sequence[str], body: Rows) -> bool:
+    """Whether the body has items with the same stem, as `i40` has below `i1, i2`."""
+    stem = numbered[0].rstrip("0123456789")
+    return any(cell.rstrip("0123456789") == stem for row in body for cell in row)
+
+
+def _repeats_nothing(rows: Rows) -> bool:
+    cells = list(filter(None, chain.from_iterable(rows)))
+    return len(set(cells)) == len(cells) and not any(map(is_number, cells))
+
+
+def _are_sets(rows: Rows) -> bool:
+    """Whether few rows hold a value twice."""
+    filled = ([cell for cell in row if cell] for row in rows)
+    return 4 * sum(len(set(row)) < len(row) for row in filled) <= len(rows)
 
 
 def _is_padded(rows: Rows) -> bool:
@@ -144,12 +169,9 @@ def _is_padded(rows: Rows) -> bool:
 
 def _wanders(rows: Rows) -> bool:
     """Whether values turn up in several columns but seldom twice in a row, as items in baskets do."""
-    filled = [[cell for cell in row if cell] for row in rows]
-    if 4 * sum(len(set(row)) < len(row) for row in filled) > len(rows):
-        return False
     places = {(cell, place) for row in rows for place, cell in enumerate(row) if cell}
     distinct = len({cell for cell, _ in places})
-    return 5 * (len(places) - distinct) >= distinct
+    return 5 * (len(places) - distinct) >= distinct and _are_sets(rows)
 
 
 def _holds_padded_baskets(cells: Cells, name: str) -> bool:
@@ -177,14 +199,16 @@ def _long_columns(columns: Sequence[Column], rows: int) -> tuple[Column, Column]
     ids = [column for column in named(_ID_NAME) if len(column.values) < rows]
     if len(columns) == 2:
         ids += [
-            column for column in columns[:1] if _MANY_BASKETS < len(column.values) < rows and _counts(column)
+            column
+            for column in columns[:1]
+            if _MANY_BASKETS < len(column.values) < rows and _is_serial(column)
         ]
-        return next(((id, columns[id is columns[0]]) for id in ids), None)
+        return (ids[0], columns[ids[0] is columns[0]]) if ids else None
     items = named(_ITEM_NAME)
     return (ids[0], items[0]) if ids and items else None
 
 
-def _counts(column: Column) -> bool:
+def _is_serial(column: Column) -> bool:
     """Whether the values, in the order met, are serial numbers."""
     first = column.values[:SAMPLE_ROWS]
     return all(map(str.isdecimal, first)) and first == sorted(first, key=lambda value: (len(value), value))

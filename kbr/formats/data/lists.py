@@ -1,4 +1,4 @@
-"""The cells of baskets that are Python collections, with no Python step for each item where it can be helped."""
+"""The cells of baskets that are Python collections. Integers and texts take no Python step each."""
 
 import marshal
 from collections.abc import Collection, Iterable, Mapping
@@ -15,7 +15,7 @@ from kbr.model.ragged import Ragged, offsets_of
 
 _BASKETS_WORTH_ARROW = 500
 
-# Version 2 of marshal writes a list, a tuple or a 32-bit integer as a tag and four bytes: a length or a value.
+# This version writes a list, a tuple or a 32-bit integer as a tag and four bytes: a length or a value.
 _MARSHAL_VERSION, _RECORD_BYTES = 2, 5
 _LIST, _TUPLE, _INTEGER = b"[(i"
 
@@ -52,7 +52,7 @@ def _as_list(basket: Any, number: int) -> list[Any]:
         if not isinstance(basket, str) and not spell_cell(basket):
             return []
         raise InputError(
-            f"Basket {number} is {basket!r:.40}, not a list of items. Give baskets as [['tea', 'jam'], ['tea']]."
+            f"Basket {number} is {basket!r:.40}, not a list of items. Write [['tea', 'jam'], ['tea']]."
         )
     is_array = isinstance(basket, np.ndarray) and basket.ndim == 1 and basket.dtype.kind in "iuU"
     return basket.tolist() if is_array else list(basket)  # type: ignore[attr-defined]

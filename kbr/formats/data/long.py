@@ -16,12 +16,14 @@ from kbr.model.text import counted, listed
 
 def long_columns(cells: Cells, used: Sequence[bool], options: ReadOptions) -> tuple[int, int]:
     """The places of the id column and the item column. Of two columns, the first is the id."""
+    names = [column.name for column in cells.columns]
     given = {"--id-column": options.id_column, "--item-column": options.item_column}
-    places = [None if name is None else find_column(cells.columns, name, f) for f, name in given.items()]
+    places = [None if name is None else find_column(names, name, flag) for flag, name in given.items()]
     others = [place for place, use in enumerate(used) if use and place not in places]
     if None in places and len(others) != places.count(None):
-        names = listed([column.name for column in cells.columns], 12)
-        raise OptionError(f"The long layout needs --id-column and --item-column. The columns are {names}.")
+        raise OptionError(
+            f"The long layout needs --id-column and --item-column. Choose among {listed(names, 12)}."
+        )
     ids, items = (others.pop(0) if place is None else place for place in places)
     if ids == items:
         raise OptionError("--id-column and --item-column name the same column.")

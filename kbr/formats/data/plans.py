@@ -1,5 +1,6 @@
 """The item that each distinct value stands for, and rows of items from rows of codes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, compress
@@ -13,6 +14,8 @@ from kbr.model.items import Item
 from kbr.model.kernels import kernel
 from kbr.model.ragged import Ragged
 from kbr.model.vocabulary import Case, Vocabulary, gather
+
+_WHOLE_NUMBER = re.compile(r"\d+(?:\.0)?")
 
 
 class Naming(NamedTuple):
@@ -66,9 +69,10 @@ class Plan:
         uses = np.concatenate([np.zeros(0, np.int64), *(naming.uses(c.counts) for c, naming in used)])
         vocabulary, ids, notes = gather(attributes, values, case, uses)
         items: list[Ids | None] = []
+        ids, first = np.append(ids, np.int32(-1)), 0
         for naming in namings:
-            own, ids = np.split(ids, [len(naming.names)]) if naming else (ids, ids)
-            items.append(np.append(own, np.int32(-1))[naming.choices] if naming else None)
+            items.append(ids[np.where(naming.choices < 0, -1, naming.choices + first)] if naming else None)
+            first += len(naming.names) if naming else 0
         return cls(vocabulary, columns, items, notes)
 
     def apply(self, cells: Cells) -> tuple[Ragged, Counts]:
@@ -81,6 +85,9 @@ def plan_baskets(
     columns: Sequence[Column], used: Sequence[bool], absent: set[str], case: Case | None
 ) -> Plan:
     namings = [Naming.of(column, absent) if use else None for column, use in zip(columns, used, strict=True)]
+    names = list(chain.from_iterable(naming.names for naming in namings if naming))
+    if ".0" in "".join(names) and all(map(_WHOLE_NUMBER.fullmatch, names)):
+        namings = [naming and naming._replace(names=_without_decimals(naming.names)) for naming in namings]
     return Plan.of(columns, namings, case, labels=True)
 
 
@@ -99,6 +106,11 @@ def with_multi_valued(vocabulary: Vocabulary, rows: Ragged, counts: Counts) -> V
     spans = vocabulary.by_attribute.items()
     several = {name for name, ids in spans if counts[ids.start : ids.stop].sum() > holders[ids.start]}
     return replace(vocabulary, multi_valued=frozenset(several))
+
+
+def _without_decimals(names: Sequence[str]) -> list[str]:
+    """pandas saves item 7 as 7.0 in each column that has a gap."""
+    return [name.removesuffix(".0") for name in names]
 
 
 def _split_labels(labels: list[str]) -> tuple[list[str], list[str]]:

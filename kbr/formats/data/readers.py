@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from kbr.formats.data.datasets import dataset_of
 from kbr.formats.data.delimited import delimited_cells
 from kbr.formats.data.dialects import sniff
 from kbr.formats.data.lists import as_lists, list_cells
+from kbr.formats.data.numbers import Convention
 from kbr.formats.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
 from kbr.formats.source import Source
 from kbr.model.dataset import Dataset
@@ -43,9 +45,9 @@ def file_cells(source: Source, options: ReadOptions) -> tuple[Cells, bool]:
     if is_workbook(source):
         rows, notes = read_sheet(source, options.sheet)
         cells, headed = delimited_cells(sniff(as_csv(rows), separator=","), source.name, options)
-        return cells.noting(*notes), headed
+        return replace(cells, convention=Convention()).noting(*notes), headed  # typed numbers have points
     if is_arff(source):
-        return arff_cells(source, keep_zeros=options.layout not in (None, "onehot")), True
+        return arff_cells(source, keep_zeros=not options.allows_onehot), True
     return delimited_cells(sniff(source.text, source.suffix, options.separator), source.name, options)
 
 
@@ -86,7 +88,7 @@ def _read_iterable(source: object, options: ReadOptions) -> Dataset:
         raise InputError("A dict may hold columns or baskets. Give DataFrame(data), or list(data.values()).")
     if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
         raise InputError(
-            f"kbr reads a path, a DataFrame or a list of baskets, not an object of type {type(source).__name__}."
+            f"Data must be a path, a DataFrame or a list of baskets, not of type {type(source).__name__}."
         )
     rows = source if type(source) is list else list(source)
     are_records = bool(rows) and isinstance(rows[0], Mapping) and all(isinstance(r, Mapping) for r in rows)

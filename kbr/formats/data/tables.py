@@ -9,30 +9,38 @@ import numpy as np
 
 from kbr.formats.data.bins import cuts_at, equal_frequency_cuts
 from kbr.formats.data.cells import Column
-from kbr.formats.data.headers import find_column, uniquely_named
-from kbr.formats.data.layouts import TRUTHS
-from kbr.formats.data.numbers import Numbers, decimal_mark_of, numbers_of
+from kbr.formats.data.headers import find_column, unique_names
+from kbr.formats.data.layouts import is_binary, truth_of
+from kbr.formats.data.numbers import Convention, Numbers, are_codes, numbers_of
 from kbr.formats.data.plans import Naming, Plan
 from kbr.model.arrays import Counts
 from kbr.model.errors import InputError, OptionError
 from kbr.model.items import fold
-from kbr.model.read_options import DecimalMark, ReadOptions
+from kbr.model.read_options import ReadOptions
 from kbr.model.text import listed
 
 MOST_UNBINNED_VALUES = 20
+
+_MARKS = dict.fromkeys(["t", "y", "yes", "x"], True) | dict.fromkeys(["f", "n", "no"], False)
 
 Edges = tuple[float, ...]  # none for bins of equal frequency
 
 
 def plan_table(
-    columns: Sequence[Column], used: Sequence[bool], options: ReadOptions, decimal: DecimalMark | None
+    columns: Sequence[Column], used: Sequence[bool], options: ReadOptions, convention: Convention
 ) -> Plan:
-    columns, notes = uniquely_named(columns)
-    cuts = dict(_parse_cut(columns, cut) for cut in options.cut)
-    uncut = {find_column(columns, name, "--no-cut") for name in options.no_cut}
+    names = unique_names([column.name for column in columns])
+    renamed = [
+        name for name, column, use in zip(names, columns, used, strict=True) if use and name != column.name
+    ]
+    notes = [f"Renamed columns that repeat an earlier name: {listed(renamed)}."] if renamed else []
+    columns = [column._replace(name=name) for column, name in zip(columns, names, strict=True)]
+    cuts = dict(_parse_cut(names, cut) for cut in options.cut)
+    uncut = {find_column(names, name, "--no-cut") for name in options.no_cut}
     for place in sorted(cuts.keys() & uncut):
-        raise OptionError(f"--cut and --no-cut both name {columns[place].name!r}. Give one of them.")
-    planner = _Planner(options, decimal or decimal_mark_of(list(compress(columns, used))), notes)
+        raise OptionError(f"--cut and --no-cut both name {names[place]!r}. Give one of them.")
+    notes += _note_on_zeros(list(compress(columns, used)), options)
+    planner = _Planner(options, convention.settled_by(column.values for column in columns), notes)
     namings = [
         planner.naming(column, cuts.get(place), may_cut=place not in uncut) if used[place] else None
         for place, column in enumerate(columns)
@@ -54,10 +62,10 @@ def _ones(column: Column, absent: set[str]) -> Naming:
 
 
 def _is_held(value: str, column: str) -> bool:
-    truth = TRUTHS.get(value.lower(), _WORDS.get(value.lower()))
+    truth = _MARKS.get(value.lower(), truth_of(value))
     if truth is not None:
         return truth
-    numbers = numbers_of(column, [value], "point", forced=True)
+    numbers = numbers_of(column, [value], Convention(), forced=True)
     if numbers and numbers.floats[0] >= 0:
         return numbers.floats[0] > 0
     raise InputError(
@@ -66,14 +74,20 @@ def _is_held(value: str, column: str) -> bool:
     )
 
 
-_WORDS = dict.fromkeys(["t", "y", "yes", "x"], True) | dict.fromkeys(["f", "n", "no"], False)
+def _note_on_zeros(columns: Sequence[Column], options: ReadOptions) -> list[str]:
+    """One stray cell or label column turns a one-hot table into an ordinary one."""
+    absent = options.absent
+    others = [column.name for column in columns if not is_binary(column, absent)]
+    if options.layout or not 0 < 2 * len(others) < len(columns):
+        return []
+    return [f"Zeros are items too, as not every column is 0/1: {listed(others)}. --ignore drops a column."]
 
 
-def _parse_cut(columns: Sequence[Column], cut: str) -> tuple[int, Edges]:
-    if "=" not in cut or any(fold(column.name) == fold(cut) for column in columns):
-        return find_column(columns, cut, "--cut"), ()
+def _parse_cut(names: Sequence[str], cut: str) -> tuple[int, Edges]:
+    if "=" not in cut or fold(cut) in map(fold, names):
+        return find_column(names, cut, "--cut"), ()
     name, _, listing = cut.rpartition("=")
-    place = find_column(columns, name, "--cut")
+    place = find_column(names, name, "--cut")
     try:
         edges = tuple(map(float, listing.split(",")))
     except ValueError:
@@ -86,10 +100,10 @@ def _parse_cut(columns: Sequence[Column], cut: str) -> tuple[int, Edges]:
 class _Planner:
     """Names the values of one column after another, and keeps what the user should be told."""
 
-    def __init__(self, options: ReadOptions, decimal: DecimalMark | None, notes: list[str]) -> None:
+    def __init__(self, options: ReadOptions, convention: Convention, notes: list[str]) -> None:
         self._absent = options.absent
         self._bins = options.bins
-        self._decimal = decimal
+        self._convention = convention
         self._notes = notes
         self.binned: list[str] = []
 
@@ -97,10 +111,12 @@ class _Planner:
         present = Naming.of(column, self._absent)
         forced = edges is not None
         is_named = column.nominal and not forced
-        numbers = None if is_named else numbers_of(column.name, present.names, self._decimal, forced)
+        numbers = None if is_named else numbers_of(column.name, present.names, self._convention, forced)
         if numbers is None:
             if forced:
                 raise OptionError(f"--cut names {column.name!r}, which is not a column of numbers.")
+            if may_cut and len(present.names) > MOST_UNBINNED_VALUES and are_codes(present.names):
+                self._notes.append(f"Kept {column.name} as codes, for its leading zeros. --cut would bin it.")
             return present
         if forced or (may_cut and len(present.names) > MOST_UNBINNED_VALUES):
             uses = present.uses(column.counts)
@@ -138,7 +154,7 @@ class _Planner:
         choices = np.empty(len(values), np.int32)
         choices[order] = np.repeat(np.arange(len(names)), np.diff(borders))
         choices[strays] = len(names) + np.arange(len(strays))
-        texts = [values[index] for index in strays]
+        texts = [values[index] for index in strays.tolist()]
         self.binned.append(column)
         if texts:
             self._notes.append(

@@ -36,21 +36,22 @@ def read_sheet(source: Source, sheet: str | None = None) -> tuple[list[list[Any]
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(BytesIO(source.data))
+        book = CalamineWorkbook.from_filelike(BytesIO(source.data), load_merged_cells=False)
         if sheet is not None and sheet not in book.sheet_names:
             raise OptionError(f"{source.name} has no sheet {sheet!r}. It has {listed(book.sheet_names, 12)}.")
         for name in book.sheet_names if sheet is None else [sheet]:
             if (cells := book.get_sheet_by_name(name)).height:
                 others = listed([other for other in book.sheet_names if other != name])
                 note = f"Read the sheet {name}, and not {others}. --sheet chooses another."
-                return cells.to_python(skip_empty_area=False), (note,) if others and sheet is None else ()
+                above: list[list[Any]] = [[]] * (cells.start or (0, 0))[0]  # so that line numbers are true
+                return above + cells.to_python(), (note,) if others and sheet is None else ()
     except CalamineError as error:
         raise InputError(f"{source.name} cannot be read as a workbook: {error}.") from None
     raise InputError(f"{source.name} is empty." if sheet is None else f"The sheet {sheet!r} is empty.")
 
 
 def as_csv(rows: list[list[Any]]) -> str:
-    """A sheet as text, so that titles, gaps and layouts are found as in any other file."""
+    """Typed cells as text, so that titles, gaps and layouts are found as in any other file."""
     text = StringIO()
-    csv.writer(text).writerows(map(spell_cell, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(spell_cell, row) for row in rows)
     return text.getvalue().replace("\0", "")

@@ -20,7 +20,7 @@ from kbr.model.text import counted
 
 STDIN = "-"
 
-_CHUNK_BYTES = 1 << 24
+_CHUNK_BYTES = 1 << 18
 _MEMORY_PER_BYTE = 4  # the bytes, their text, and what is parsed from it
 
 
@@ -119,7 +119,7 @@ class Source:
             raise InputError(f"{self.name} is a folder. Name a file in it.")
         try:
             with path.open("rb") as file:
-                return self._drained(file)
+                return self._drained(file, os.fstat(file.fileno()).st_size)
         except FileNotFoundError:
             neighbours = [other.name for other in path.parent.glob("*")]
             raise InputError(f"{self.name} does not exist.{did_you_mean(path.name, neighbours)}") from None
@@ -133,11 +133,11 @@ class Source:
         except (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
             raise InputError(f"{self.name} cannot be unpacked as {self.compression}: {error}.") from None
 
-    def _drained(self, file: IO[bytes]) -> bytes:
+    def _drained(self, file: IO[bytes], expected: int = 0) -> bytes:
         """All of `file`, unless it proves too large, as a small archive or an endless pipe may."""
         most = memory_budget() // _MEMORY_PER_BYTE
         chunks, size = [], 0
-        while chunk := file.read(_CHUNK_BYTES):
+        while chunk := file.read(min(max(expected - size, _CHUNK_BYTES), most + 1)):
             chunks.append(chunk)
             size += len(chunk)
             if size > most:

@@ -137,7 +137,7 @@ def fold_all(names: Sequence[str]) -> Sequence[str]:
     joined = "".join(names)
     if not joined.isascii():
         return list(map(fold, names))
-    if joined.isalnum() and joined == joined.lower():
+    if joined.encode().isalnum() and joined == joined.lower():
         return names
     return list(map(str.lower, map(str.strip, names)))
 

@@ -3,7 +3,7 @@
 The CSV libraries make a string for every cell, and the quick ones refuse ragged lines.
 """
 
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,12 @@ from kbr.model.ragged import Ragged, offsets_of
 Bytes = NDArray[np.uint8]
 
 _QUOTE, _SPACE, _LINE_END = b'" \n'
+_BLANKS = [character for character in map(chr, range(128)) if character.isspace()]
 _ONES = np.uint64(0x0101010101010101)
 _LINE_ENDS = _ONES * np.uint64(_LINE_END)
 _HIGH_BITS = np.uint64(0x8080808080808080)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_PIECE = 1 << 18  # bytes that stay in the cache
 _FIRST_ROOM = 1 << 15  # distinct cells
 
 # What is kept of each distinct cell, and how a pass can end.
@@ -35,10 +37,8 @@ class UnclosedQuoteError(ValueError):
 
 def split_cells(text: str, start: int, separator: str, *, by_column: bool) -> Cells:
     """A row for each line of `text` from `start` on. The text holds no NUL. Columns have no names yet."""
-    ending = b"" if text.endswith("\n") else b"\n"
-    encoded = memoryview(text.encode(errors="backslashreplace"))
-    padded = b"".join([encoded[len(text[:start].encode(errors="backslashreplace")) :], ending, bytes(8)])
-    data = np.frombuffer(padded, np.uint8)[:-8]
+    padded = _encoded(text, start)
+    data = padded[:-8]
     words: Words = np.ndarray(len(data), "<u8", padded, strides=(1,))  # one starts at every byte
     quoted = text.find('"', start) >= 0
     rows, found = _split(data, words, ord(separator), quoted, by_column)
@@ -52,11 +52,27 @@ def split_cells(text: str, start: int, separator: str, *, by_column: bool) -> Ce
     values = pool.split("\0")
     if quoted:
         values = list(map(_unquoted, values))
-    elif not pool.replace("\0", "").isalnum():
+    elif not pool.isascii() or any(blank in pool for blank in _BLANKS):
         values = list(map(str.strip, values))
     spans = [slice(*ends) for ends in pairwise(offsets_of(np.bincount(column_of)).tolist())]
     counts = found[order, _COUNT]
     return Cells([Column("", values[span], counts[span]) for span in spans], [order[s] for s in spans], rows)
+
+
+def _encoded(text: str, start: int) -> Bytes:
+    """Whole lines in UTF-8, then eight zeros. Piece by piece, since a second copy of a large text is slow."""
+    pieces = (text[position : position + _PIECE].encode() for position in range(start, len(text), _PIECE))
+    ending = b"" if text.endswith("\n") else b"\n"
+    data = np.empty(len(text) * (1 if text.isascii() else 4) + 9, np.uint8)
+    filled = 0
+    for piece in chain(pieces, [ending, bytes(8)]):
+        data[filled : filled + len(piece)] = np.frombuffer(piece, np.uint8)
+        filled += len(piece)
+    return data[:filled]
+
+
+def _count(data: Bytes, byte: int) -> int:
+    return sum(int(np.count_nonzero(data[at : at + _PIECE] == byte)) for at in range(0, len(data), _PIECE))
 
 
 def _unquoted(cell: str) -> str:
@@ -67,8 +83,8 @@ def _unquoted(cell: str) -> str:
 
 
 def _split(data: Bytes, words: Words, separator: int, quoted: bool, by_column: bool) -> tuple[Ragged, Counts]:
-    lines = int(np.count_nonzero(data == _LINE_END))
-    most_cells = lines + int(np.count_nonzero(data == separator))
+    lines = _count(data, _LINE_END)
+    most_cells = lines + _count(data, separator)
     rows = Ragged(np.zeros(lines + 1, np.int64), np.empty(most_cells, np.int32))
     room = min(most_cells, _FIRST_ROOM)
     while True:
@@ -78,7 +94,7 @@ def _split(data: Bytes, words: Words, separator: int, quoted: bool, by_column: b
             data, words, separator, quoted, by_column << 32, rows, found.ravel(), slots
         )
         if outcome == _UNCLOSED:
-            raise UnclosedQuoteError(int(np.count_nonzero(data[:position] == _LINE_END)) + 1)
+            raise UnclosedQuoteError(_count(data[:position], _LINE_END) + 1)
         if outcome == _DONE:
             return Ragged(rows.offsets[: size + 1], rows.values[: rows.offsets[size]]), found[:distinct]
         expected = room * len(data) // position

@@ -36,11 +36,11 @@ def read_sheet(source: Source, sheet: str | None = None) -> tuple[list[list[Any]
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(BytesIO(source.data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(BytesIO(source.data))
         if sheet is not None and sheet not in book.sheet_names:
             raise OptionError(f"{source.name} has no sheet {sheet!r}. It has {listed(book.sheet_names, 12)}.")
         for name in book.sheet_names if sheet is None else [sheet]:
-            if (cells := book.get_sheet_by_name(name)).height:
+            if (cells := book.get_sheet_by_name(name, load_merged_cells=False)).height:
                 others = listed([other for other in book.sheet_names if other != name])
                 note = f"Read the sheet {name}, and not {others}. --sheet chooses another."
                 above: list[list[Any]] = [[]] * (cells.start or (0, 0))[0]  # so that line numbers are true

@@ -96,10 +96,10 @@ def grow(
             # A gap limit leaves the first question to `contained`.
             gapped = index.max_gap != NO_LIMIT
             if goal.closed and (gapped or item_fits(index, prefix, length, projections, marks, False)):
-                absorbed = item_fits(index, prefix, length, projections, marks, True) or (index.has_sets and skips_an_item(index, prefix, length, ends, marks))
-                if absorbed and not (
-                    goal.cautious and _can_reach(index, ends, goal, length)
-                ):
+                absorbed = item_fits(index, prefix, length, projections, marks, True) or (
+                    index.has_sets and skips_an_item(index, prefix, length, ends, marks)
+                )
+                if absorbed and not (goal.cautious and _can_reach(index, ends, goal, length)):
                     continue
                 wanted = gapped and not absorbed
             met = follow_edges(index, ends, fan)

@@ -27,7 +27,9 @@ class Marks(NamedTuple):
     """Room for intersecting the edges that fit in one sequence after another."""
 
     rounds: Counts  # of each edge: the last round that it survived. The last place holds the current round
-    matches: Counts  # three for each end: when its match backwards began, its step, and the edges left to match
+    matches: (
+        Counts  # three for each end: when its match backwards began, its step, and the edges left to match
+    )
     spoilers: Counts  # for each place in a pattern, the first entries of some sequences
 
 
@@ -64,7 +66,9 @@ def item_fits(
             end, match = projections[place], 3 * (place - first)
             opening = index.sequence_starts[index.owners[end]]
             if marks.matches[match] != began:
-                past = int(index.steps[end]) + 1 if keep_ends else index.sequence_starts[index.owners[end] + 1]
+                past = (
+                    int(index.steps[end]) + 1 if keep_ends else index.sequence_starts[index.owners[end] + 1]
+                )
                 marks.matches[match], marks.matches[match + 1], marks.matches[match + 2] = began, past, length
             latest = _match_back(index, prefix, low, projections, marks, match)
             earliest = _earliest_step(index, prefix, low, projections, opening, latest)
@@ -130,7 +134,9 @@ def _match_back(index: Index, prefix: Prefix, low: int, projections: Places, mar
     while high > low:
         start = _step_start(prefix, high)
         if index.max_gap != NO_LIMIT:
-            step = int(index.steps[projections[_seek(prefix, high, projections, index.step_starts[step]) - 1]])
+            step = int(
+                index.steps[projections[_seek(prefix, high, projections, index.step_starts[step]) - 1]]
+            )
         else:
             step -= 1
             if index.has_sets:
@@ -146,7 +152,9 @@ def _match_back(index: Index, prefix: Prefix, low: int, projections: Places, mar
 
 
 @inline_helper
-def _earliest_step(index: Index, prefix: Prefix, low: int, projections: Places, opening: int, latest: int) -> int:
+def _earliest_step(
+    index: Index, prefix: Prefix, low: int, projections: Places, opening: int, latest: int
+) -> int:
     """The first step from `opening` on that may come between the first `low` edges and step `latest`."""
     if low == 0:
         return max(opening, latest - 1 - index.max_gap)

@@ -1,0 +1,98 @@
+"""Mining sequential patterns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, BinaryIO, overload
+
+import numpy as np
+
+from kbr.formats.sequences.readers import read_sequences
+from kbr.formats.sequences.writing import pattern_records, write_patterns
+from kbr.formats.writers.text import flattened
+from kbr.model.dataset import Reading
+from kbr.model.files import PathLike
+from kbr.model.items import Item, spell_items
+from kbr.model.options import reject_unknown
+from kbr.model.sequences import PatternTable, SequenceOptions, SequenceReadOptions, steps_of
+from kbr.model.text import counted
+from kbr.sequential.pepp import find_patterns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_OBJECTS_AT_A_TIME = 1 << 14
+
+
+@dataclass(frozen=True)
+class SequencePattern:
+    """One pattern. It prints as `[a], [b]; [c]`: a and b together, and c later."""
+
+    pattern: tuple[tuple[Item, ...], ...]
+    count: int
+    support: float
+    positive_score: int
+    negative_score: int
+    inference_support: int
+
+    def __str__(self) -> str:
+        return "; ".join(map(spell_items, self.pattern))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SequencePatterns:
+    """Patterns in sort order. They stay in arrays until one is asked for."""
+
+    table: PatternTable
+
+    @property
+    def reading(self) -> Reading:
+        return self.table.data.reading
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __iter__(self) -> Iterator[SequencePattern]:
+        measures = [self.table.counts, self.table.counts / self.table.data.size, *self.table.inference()]
+        for first in range(0, len(self), _OBJECTS_AT_A_TIME):
+            part = slice(first, first + _OBJECTS_AT_A_TIME)
+            ids, starts = steps_of(self.table.edges.take(part))
+            steps = tuple(map(self.table.data.vocabulary.items, ids.rows()))
+            patterns = (steps[start:stop] for start, stop in pairwise(starts.tolist()))
+            yield from map(SequencePattern, patterns, *(measure[part].tolist() for measure in measures))
+
+    @overload
+    def __getitem__(self, index: int) -> SequencePattern: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "SequencePatterns": ...
+
+    def __getitem__(self, index: int | slice) -> "SequencePattern | SequencePatterns":
+        if isinstance(index, int | np.integer):
+            return next(iter(SequencePatterns(self.table.take(np.array([index])))))
+        return SequencePatterns(self.table.take(index))
+
+    def __repr__(self) -> str:
+        return f"<{counted(len(self), 'sequential pattern')} in {counted(self.table.data.size, 'sequence')}>"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each pattern, spelled as it prints, with its count, support and inference scores."""
+        records = pattern_records(self.table)
+        labels = flattened("pattern", records["pattern"].combine_chunks())
+        return records.set_column(0, "pattern", labels).to_pandas()
+
+    def save(self, destination: PathLike | BinaryIO, format: str | None = None) -> None:
+        """Write jsonl, csv, tsv, parquet, xlsx or spmf. A path says which by its extension."""
+        write_patterns(self.table, destination, format)
+
+
+def mine_sequences(data: object, **options: Any) -> SequencePatterns:
+    """The closed sequential patterns of `data`, or with `kind="frequent"` all frequent ones.
+
+    `data` is a path (SPMF's format, an event log, FASTA, or a sequence on each line), a DataFrame of events,
+    or a list of sequences, in which a step is an item or a list of items. The keywords are the options of
+    `kbr sequences`: `support` or `min_count`, `max_length`, `max_gap`, `min_inference`, and those for reading.
+    """
+    search, reading = SequenceOptions.taken_from(options), SequenceReadOptions.taken_from(options)
+    reject_unknown(options, SequenceOptions, SequenceReadOptions)
+    return SequencePatterns(find_patterns(read_sequences(data, reading), search))

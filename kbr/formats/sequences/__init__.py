@@ -1,0 +1,1 @@
+"""Reading sequences, and writing the patterns found in them."""

@@ -1,0 +1,154 @@
+"""The reader for each kind of file and object that holds sequences."""
+
+import csv
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from io import StringIO
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from kbr.formats.data.cells import Cells
+from kbr.formats.data.delimited import basket_cells, headed_cells, table_cells
+from kbr.formats.data.dialects import Dialect, commonest, sniff
+from kbr.formats.data.lists import list_cells
+from kbr.formats.data.numbers import Convention
+from kbr.formats.data.readers import _as_frame
+from kbr.formats.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
+from kbr.formats.sequences.events import event_steps, names_a_role
+from kbr.formats.sequences.fasta import fasta_steps, is_fasta
+from kbr.formats.sequences.spmf import is_spmf, spmf_steps
+from kbr.formats.sequences.steps import Steps, holding
+from kbr.formats.sequences.times import looks_like_a_time
+from kbr.formats.source import Source
+from kbr.model.errors import InputError, OptionError
+from kbr.model.ragged import offsets_of
+from kbr.model.sequences import SequenceData, SequenceReadOptions
+
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+
+
+def read_sequences(source: object, options: SequenceReadOptions) -> SequenceData:
+    """Read a path, `-` for standard input, a table of events in memory, or an iterable of sequences."""
+    if isinstance(source, SequenceData):
+        return source
+    if options.names_columns and options.layout not in (None, "events"):
+        raise OptionError(f"Only an event log has columns to name, and --layout is {options.layout}.")
+    if isinstance(source, str | os.PathLike):
+        file = Source.of(source, options.encoding)
+        return _file_steps(file, options).named(file.name, options, file.path)
+    if (frame := _as_frame(source)) is not None and not isinstance(source, np.ndarray):
+        name = f"the {type(source).__name__}"
+        return _frame_steps(frame, name, options).named(name, options, None)
+    return _iterable_steps(source, options).named("the list", options, None)
+
+
+def _file_steps(file: Source, options: SequenceReadOptions) -> Steps:
+    if is_parquet(file):
+        return _frame_steps(read_parquet(file), file.name, options)
+    if is_workbook(file):
+        rows, notes = read_sheet(file, options.sheet)
+        steps = _delimited_steps(sniff(as_csv(rows), separator=","), file.name, options)
+        return steps._replace(cells=steps.cells.noting(*notes))
+    text = StringIO(file.text, newline=None).read() if "\r" in file.text else file.text
+    is_open = options.layout is None and not options.names_columns
+    if options.layout == "fasta" or (is_open and is_fasta(text)):
+        return fasta_steps(text, file.name, options.case)
+    if options.layout == "spmf" or (is_open and is_spmf(text)):
+        return spmf_steps(text, file.name)
+    return _delimited_steps(sniff(text, file.suffix, options.separator), file.name, options)
+
+
+def _delimited_steps(dialect: Dialect, name: str, options: SequenceReadOptions) -> Steps:
+    if not dialect.sample:
+        raise InputError(f"{name} has no cells to read in its first lines.")
+    if options.layout == "lines" or not (
+        options.layout or options.names_columns or _holds_events(dialect, name)
+    ):
+        cells = basket_cells(dialect, name)
+        cells = replace(cells, rows=cells.rows.where(~holding(cells, "")))
+        return Steps.single(cells, "lines", ", one on each line")
+    cells = _event_cells(dialect, name, options)
+
+    def locate(row: int, held: dict[int, str]) -> str:
+        records = csv.reader(StringIO(dialect.text), delimiter=dialect.separator, skipinitialspace=True)
+        for record in filter(any, records):
+            if all("".join(record[place : place + 1]).strip() == value for place, value in held.items()):
+                if records.line_num > dialect.text.count("\n", 0, dialect.sample[dialect.title_lines].start):
+                    return f"{name}:{records.line_num}"
+        return f"{name}, event {row + 1}"
+
+    convention = Convention.of_text(dialect.separator, options.decimal)
+    return event_steps(replace(cells, convention=convention), name, options, locate)
+
+
+def _holds_events(dialect: Dialect, name: str) -> bool:
+    """Whether a text is an event log, as opposed to a sequence on each line."""
+    first, *others = (line.cells for line in dialect.sample[dialect.title_lines :])
+    widths = [len(row) for row in others]
+    width = commonest(widths or [0])
+    if width < 2 or 4 * widths.count(width) < 3 * len(widths):
+        return sum(map(names_a_role, first)) >= 3
+    if sum(names_a_role(cell) for cell in first if len(cell) > 1) >= 2:
+        return True
+    full = [row for row in others if len(row) == width]
+    timed = [2 * sum(map(looks_like_a_time, column)) > len(full) for column in zip(*full, strict=True)]
+    if any(timed) and not any(map(looks_like_a_time, first)):
+        return True
+    if (width == 3 and timed[1]) or dialect.separator != " ":
+        raise InputError(
+            f"{name} has lines of equal length, and no header that kbr knows. Say --layout events if each line is "
+            "an event (sequence, time, item), or --layout lines if each is a sequence."
+        )
+    return False
+
+
+def _event_cells(dialect: Dialect, name: str, options: SequenceReadOptions) -> Cells:
+    first = dialect.sample[dialect.title_lines]
+    if options.names_columns or not any(map(looks_like_a_time, first.cells)):
+        return table_cells(dialect, name)
+    numbers = [f"column {number}" for number in range(1, len(first.cells) + 1)]
+    start = dialect.sample[0].start
+    return headed_cells(dialect.text, start, dialect.separator, numbers, name).noting("Found no header.")
+
+
+def _frame_steps(frame: Any, name: str, options: SequenceReadOptions) -> Steps:
+    from kbr.formats.data.frames import frame_cells
+
+    cells, headed = frame_cells(frame, replace(options.for_cells, item_column=options.item_column))
+    if headed:
+        return event_steps(cells, name, options, lambda row, held: f"{name}, row {row + 1}")
+    if options.id_column is not None or options.time_column:
+        raise InputError(
+            f"{name} has lists in the place of items. Give each item its own row, as explode() does."
+        )
+    return Steps.single(cells, "lines", "")
+
+
+def _iterable_steps(source: object, options: SequenceReadOptions) -> Steps:
+    if isinstance(source, bytes | Mapping) or hasattr(source, "read") or not isinstance(source, Iterable):
+        raise InputError(
+            f"kbr reads a path, a DataFrame or a list of sequences, not an object of type {type(source).__name__}."
+        )
+    rows = list(source)
+    if rows and (options.layout == "events" or options.names_columns or isinstance(rows[0], Mapping)):
+        import pandas as pd
+
+        return _frame_steps(pd.DataFrame(rows, dtype=object), "the list", options)
+    sequences = [_ordered(row, number) for number, row in enumerate(rows, 1)]
+    steps = list(chain.from_iterable(sequences))
+    if not any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, steps))):
+        return Steps.single(list_cells(sequences), "lists", "")
+    cells = list_cells([step if isinstance(step, _COLLECTIONS) else [step] for step in steps])
+    return Steps(cells, offsets_of(np.array(list(map(len, sequences)))), "lists", "")
+
+
+def _ordered(sequence: Any, number: int) -> list[Any]:
+    if isinstance(sequence, str | bytes | Mapping | set | frozenset) or not isinstance(sequence, Iterable):
+        raise InputError(
+            f"Sequence {number} is {sequence!r:.40}, not a list of steps. Give sequences as [['tea', 'jam'], "
+            "[['tea', 'bun'], 'jam']], where an inner list is one step; list(text) or text.split() cuts a text up."
+        )
+    return list(sequence)

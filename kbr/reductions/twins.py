@@ -21,7 +21,7 @@ Pairing = Callable[[int, str], list[int]]
 
 
 def synonyms(rules: RuleTable, context: Context) -> Found:
-    if context.theory is None:
+    if context.theory is None or not context.theory.knowledge:
         raise OptionError("--reduce synonyms needs knowledge that says which items are twins. Give -k FILE.")
     sides = rules.sets.members.mapped(_first_twins(rules, context.theory))
     # Twins replace each other one for one, so a side that holds two of them keeps both.

@@ -19,6 +19,7 @@ from tests.reductions.definitions import by_relation
 from tests.reductions.tables import VOCABULARY, imported_rules
 
 ITEMS = Vocabulary.of(map(Item.from_label, ["a=1", "a=2", "b=1", "b=2", "c=1", "c=2", "p", "y"]))
+STATEMENTS = st.tuples(st.sets(st.integers(0, 4), max_size=2), st.integers(0, 4))
 DETERMINED = "[a].[*] <-> [b].[*]"
 RULES = ["[a].[1] -> [y]", "[a].[2] -> [y]", "[b].[1] -> [y]", "[b].[2] -> [y]"]
 
@@ -36,7 +37,7 @@ def twins(knowledge, rules, rows=None, pruned=(), **fields):
     return {rules[index]: rules[witnesses.row(index)[0]] for index in np.flatnonzero(by == 0)}
 
 
-@given(imported_rules(), st.lists(st.tuples(st.sets(st.integers(0, 4), max_size=2), st.integers(0, 4))))
+@given(imported_rules(), st.lists(STATEMENTS, min_size=1, max_size=12))
 def test_twins_are_those_of_the_definition(case, statements):
     def closure(item):
         closed = {item}

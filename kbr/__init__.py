@@ -1,1 +1,75 @@
-"""kbr"""
+"""Prune association rules by what you already know, with a proof for each removal.
+
+Names load on first use, so that a command pays only for the libraries that it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kbr.api.auditing import replay_audit as replay_audit
+    from kbr.api.authoring import check as check
+    from kbr.api.authoring import format_knowledge as format_knowledge
+    from kbr.api.comparing import compare as compare
+    from kbr.api.explaining import why as why
+    from kbr.api.inputs import read_rules as read_rules
+    from kbr.api.itemsets import expand as expand
+    from kbr.api.itemsets import mine_itemsets as mine_itemsets
+    from kbr.api.knowledge import parse_knowledge as parse_knowledge
+    from kbr.api.knowledge import read_knowledge as read_knowledge
+    from kbr.api.mining import mine as mine
+    from kbr.api.pruning import PruneResult as PruneResult
+    from kbr.api.pruning import prune as prune
+    from kbr.api.rules import Rules as Rules
+    from kbr.api.sequences import mine_sequences as mine_sequences
+    from kbr.api.suggesting import suggest as suggest
+    from kbr.api.verifying import closure as closure
+    from kbr.api.verifying import verify as verify
+    from kbr.model.diagnostics import Diagnostic as Diagnostic
+    from kbr.model.errors import InputError as InputError
+    from kbr.model.errors import KbrError as KbrError
+    from kbr.model.errors import KbrWarning as KbrWarning
+    from kbr.model.errors import KnowledgeError as KnowledgeError
+    from kbr.model.errors import LimitError as LimitError
+    from kbr.model.errors import OptionError as OptionError
+    from kbr.model.errors import OutputError as OutputError
+    from kbr.model.items import Item as Item
+    from kbr.model.knowledge import Knowledge as Knowledge
+    from kbr.model.knowledge import Statement as Statement
+    from kbr.model.rules import Rule as Rule
+    from kbr.model.version import __version__ as __version__
+
+_EXPORTS = {
+    "api.auditing": "replay_audit",
+    "api.authoring": "check format_knowledge",
+    "api.comparing": "compare",
+    "api.explaining": "why",
+    "api.inputs": "read_rules",
+    "api.itemsets": "expand mine_itemsets",
+    "api.knowledge": "parse_knowledge read_knowledge",
+    "api.mining": "mine",
+    "api.pruning": "PruneResult prune",
+    "api.rules": "Rules",
+    "api.sequences": "mine_sequences",
+    "api.suggesting": "suggest",
+    "api.verifying": "closure verify",
+    "model.diagnostics": "Diagnostic",
+    "model.errors": "InputError KbrError KbrWarning KnowledgeError LimitError OptionError OutputError",
+    "model.items": "Item",
+    "model.knowledge": "Knowledge Statement",
+    "model.rules": "Rule",
+    "model.version": "__version__",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kbr' has no attribute {name!r}")
+    return getattr(import_module(f"kbr.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
 
+from kbr.cli.app import build_app
 from kbr.model.kernels import Kernel
 
 ROOT = Path(__file__).parent.parent
@@ -33,3 +35,11 @@ def examples():
 def both_modes(request, monkeypatch):
     """Run a test with every kernel uncompiled, then with every kernel compiled."""
     monkeypatch.setattr(Kernel, "forced", request.param)
+
+
+@pytest.fixture
+def run_kbr(tmp_path, monkeypatch):
+    """Run a command in this process, in an empty folder. The result has exit_code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    app = build_app()
+    return lambda *arguments, **options: CliRunner().invoke(app, list(map(str, arguments)), **options)

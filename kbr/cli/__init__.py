@@ -1,1 +1,5 @@
 """The `kbr` command."""
+
+from kbr.cli.app import main
+
+__all__ = ["main"]

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.model.arrays import Ids, Ratios
-from kbr.model.arrow import arrow_array, arrow_strings
+from kbr.model.arrow import arrow_array, arrow_lists, arrow_strings
+from kbr.model.itemsets import EMPTY
 from kbr.model.measures import MEASURES, USUAL_MEASURES
 from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
@@ -19,13 +20,22 @@ if TYPE_CHECKING:
 
 def item_lists(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeListArray:
     """Each set as a list of its items, spelled as in the language."""
-    items = arrow_strings(vocabulary.spellings).take(arrow_array(sets.values))
-    return pa.LargeListArray.from_arrays(arrow_array(sets.offsets), items)
+    return arrow_lists(sets, arrow_strings(vocabulary.spellings))
 
 
 def set_labels(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeStringArray:
     """Each set as `[a].[b], [c]`."""
     return pc.binary_join(item_lists(vocabulary, sets), arrow_strings([", "])[0])
+
+
+def rule_texts(rules: RuleTable) -> pa.LargeStringArray:
+    """Each rule as a line of the language."""
+    left, right = (
+        set_labels(rules.vocabulary, rules.sets.take(ids)) for ids in (rules.antecedent, rules.consequent)
+    )
+    kinds = rules.is_negated + 2 * (rules.antecedent == EMPTY)
+    arrows = arrow_strings([" -> ", " -> not ", "-> ", "-> not "]).take(arrow_array(kinds))
+    return pc.binary_join_element_wise(left, right, arrows)
 
 
 def measure_columns(rules: RuleTable) -> dict[str, pa.Array]:

@@ -16,7 +16,6 @@ from kbr.model.options import MineOptions, SearchOptions
 from kbr.model.patterns import CountedSets
 from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
-from kbr.native.prospects import Prospects
 
 # `frequent_sets`, or what takes its place for another kind of evidence.
 Finder = Callable[[Any, Search], tuple[Ragged, Counts]]

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kbr.model.arrays import Flags
-from kbr.model.ragged import offsets_of
+from kbr.model.ragged import Ragged, offsets_of
 
 
 def arrow_array(values: NDArray[Any], missing: Flags | None = None) -> pa.Array:
@@ -24,6 +24,11 @@ def arrow_strings(texts: Sequence[str]) -> pa.LargeStringArray:
     return pa.LargeStringArray.from_buffers(
         len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
     )
+
+
+def arrow_lists(rows: Ragged, names: pa.Array) -> pa.LargeListArray:
+    """For each row, the list of the names that its values stand for."""
+    return pa.LargeListArray.from_arrays(arrow_array(rows.offsets), names.take(arrow_array(rows.values)))
 
 
 def _bitmap(flags: Flags) -> pa.Buffer:

@@ -10,6 +10,10 @@ class KbrError(Exception):
     """Bad input, bad usage or a refusal. The message names the cause and, if it can, the cure."""
 
 
+class KbrWarning(UserWarning):
+    """The work was done, but perhaps not as the user meant."""
+
+
 class InputError(KbrError):
     """A file or object cannot be read as it stands."""
 

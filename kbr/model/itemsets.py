@@ -67,6 +67,10 @@ class ItemSets:
     def find_one(self, items: Sequence[int]) -> int:
         return int(self.find(Ragged.of([sorted(items)]))[0])
 
+    def entries(self, ids: Ids, items: Ids) -> Counts:
+        """Where in `members` each set holds the item beside it."""
+        return _find_entries.sized(4 * len(ids))(self.members, ids, items)
+
     @cached_property
     def index(self) -> SetIndex:
         slots = np.full(1 << (2 * len(self)).bit_length(), -1, np.int32)
@@ -195,3 +199,13 @@ def _find_subsets(index: SetIndex, first: int, last: int, subsets: Ids) -> None:
         for position in range(len(items)):
             code = index.hashes[itemset] - item_hash(items[position])
             subsets[start + position] = _probe(index, code, items, position)
+
+
+@kernel
+def _find_entries(members: Ragged, ids: Ids, items: Ids) -> Counts:
+    entries = np.empty(len(ids), np.int64)
+    for query in range(len(ids)):
+        entries[query] = members.offsets[ids[query]]
+        for entry in range(members.offsets[ids[query]], members.offsets[ids[query] + 1]):
+            entries[query] += members.values[entry] < items[query]
+    return entries

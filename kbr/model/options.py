@@ -1,9 +1,9 @@
 """The options of mining and pruning. Each is declared once, for Python, the command line and `kbr.toml`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, Literal, Self, get_args, get_origin
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 from kbr.model.errors import OptionError, did_you_mean
 
@@ -28,6 +28,8 @@ def flag_of(name: str) -> str:
 class Options:
     """A group of options that checks its values. A lone string may stand for a sequence of one."""
 
+    TITLE: ClassVar[str] = "Options"  # in `--help`
+
     def __post_init__(self) -> None:
         for spec in fields(self):
             value = getattr(self, spec.name)
@@ -50,9 +52,9 @@ class Options:
 
 
 def reject_unknown(keywords: Mapping[str, Any], *groups: type[Options]) -> None:
-    """Refuse the keywords that no group took."""
-    for name in keywords:
-        known = [spec.name for group in groups for spec in fields(group)]
+    """Refuse the keywords that belong to none of `groups`."""
+    known = [spec.name for group in groups for spec in fields(group)]
+    for name in sorted(keywords.keys() - set(known)):
         raise OptionError(f"There is no option {name!r}.{did_you_mean(name, known)}")
 
 
@@ -60,7 +62,10 @@ def _check(flag: str, value: Any, annotation: Any, bounds: Mapping[str, Any]) ->
     kind = annotation if get_origin(annotation) in (None, Literal) else get_args(annotation)[0]
     if get_origin(kind) is Literal and value not in get_args(kind):
         raise OptionError(f"{flag} must be one of {', '.join(get_args(kind))}, not {value!r}.")
-    if kind is bool and value not in (True, False):
+    if get_origin(annotation) is Sequence or get_origin(kind) is Sequence:
+        if not isinstance(value, Collection) or not all(isinstance(each, str) for each in value):
+            raise OptionError(f"{flag} takes text, or a list of texts, not {value!r}.")
+    elif kind is bool and value not in (True, False):
         raise OptionError(f"{flag} must be true or false, not {value!r}.")
     if kind in (int, float):
         least, most = bounds.get("least", float("-inf")), bounds.get("most", float("inf"))
@@ -83,6 +88,8 @@ def _check(flag: str, value: Any, annotation: Any, bounds: Mapping[str, Any]) ->
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions(Options):
     """Which patterns are frequent."""
+
+    TITLE: ClassVar[str] = "Mining"
 
     support: float | None = option(None, "Least share of rows, 0 to 1. Default: 0.1.", "S", least=0, most=1)
     min_count: int | None = option(None, "Least number of rows, in place of --support.", "N", least=1)
@@ -124,6 +131,8 @@ class MineOptions(SearchOptions):
 @dataclass(frozen=True, kw_only=True)
 class JudgeOptions(Options):
     """How redundancy is decided."""
+
+    TITLE: ClassVar[str] = "Pruning"
 
     criterion: Criterion = option("closure", "When a rule is redundant.")
     engine: EngineName = option("native", "Which engine decides.")

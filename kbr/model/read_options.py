@@ -12,6 +12,8 @@ DecimalMark = Literal["point", "comma"]
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(Options):
+    TITLE = "Reading the input"
+
     layout: Layout | None = option(None, "How the input is laid out, where the file does not say.")
     encoding: str = option("utf-8", "The encoding of a text file.", "NAME")
     separator: str | None = option(None, "What parts the cells, where the file does not show it.", "MARK")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -96,11 +97,56 @@ class RuleTable:
 
     def counted_in(self, data: Evidence) -> "RuleTable":
         """The same rules with the counts of `data`, which must share their vocabulary."""
-        return replace(self, data=data, set_counts=data.count(self.sets.members))
+        return replace(self, data=data, set_counts=_count_in(data, self.sets.members))
+
+    def with_sets(self, *more: Ragged) -> tuple["RuleTable", list[Ids]]:
+        """The same rules over sets that include `more`, counted if there is data, and the ids of those."""
+        sets, (old, *ids) = ItemSets.intern(self.sets.members, *more)
+        counts = None
+        if self.set_counts is not None:
+            counts = np.full(len(sets), -1, np.int64)
+            counts[old] = self.set_counts
+            if self.data:
+                counts[counts < 0] = _count_in(self.data, sets.take(counts < 0))
+        x, y, xy = old[self.antecedent], old[self.consequent], old[self.union]
+        return replace(self, sets=sets, antecedent=x, consequent=y, union=xy, set_counts=counts), ids
+
+    def with_rules(self, left: Ragged, right: Ragged, negated: Flags) -> "RuleTable":
+        """With more rules at the end. They take no imported figure from the others."""
+        table, (x, y, xy) = self.with_sets(left, right, left.union(right))
+        imported = self.imported
+        return replace(
+            table,
+            antecedent=np.append(table.antecedent, x),
+            consequent=np.append(table.consequent, y),
+            union=np.append(table.union, xy),
+            negated=np.append(self.is_negated, negated)
+            if negated.any() or self.negated is not None
+            else None,
+            imported=imported and imported._replace(rows=np.append(imported.rows, np.full_like(x, -1))),
+            annotations=None,
+        )
+
+    def find(self, left: Ragged, right: Ragged, negated: Flags) -> Counts:
+        """The index of each rule, or -1."""
+        x, y = self.sets.find(left), self.sets.find(right)
+        order, keys = self._sorted_keys
+        wanted = self._keys(x, y, negated)
+        places = np.searchsorted(keys[:-1], wanted)
+        return np.where((keys[places] == wanted) & (x >= 0) & (y >= 0), order[places], -1)
+
+    @cached_property
+    def _sorted_keys(self) -> tuple[Counts, Counts]:
+        """With one more place, for what sorts last and is not there."""
+        order = self.sort_order()
+        return np.append(order, -1), np.append(self.sort_keys()[order], -1)
+
+    def _keys(self, x: Ids, y: Ids, negated: Flags) -> Counts:
+        return (x.astype(np.int64) * len(self.sets) + y) * 2 + negated
 
     def sort_keys(self) -> Counts:
         """A number for each rule that rises in sort order, and is equal only for equal rules."""
-        return (self.antecedent.astype(np.int64) * len(self.sets) + self.consequent) * 2 + self.is_negated
+        return self._keys(self.antecedent, self.consequent, self.is_negated)
 
     def sort_order(self) -> Indices:
         return np.argsort(self.sort_keys(), kind="stable")
@@ -144,3 +190,8 @@ class RuleTable:
         counts = self.set_counts[sets].astype(np.float64)
         counts[counts < 0] = np.nan
         return counts
+
+
+def _count_in(data: Evidence, sets: Ragged) -> Counts:
+    """-1 for a set with an item that only the rules name: the data say nothing about it."""
+    return np.where(sets.any(data.item_counts[sets.values] == 0), -1, data.count(sets))

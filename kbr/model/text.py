@@ -21,3 +21,8 @@ def listed(names: Sequence[str], most: int = 5) -> str:
     """`a, b, c and 4 more`."""
     shown = ", ".join(names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
+def percent(share: float, places: int = 1) -> str:
+    """`18.5%`. What falls short of all is never rounded up to it."""
+    return f"{min(share, 1 - 10 ** -(places + 2)) if share < 1 else share:.{places}%}"

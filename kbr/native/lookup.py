@@ -47,7 +47,7 @@ class Derivables:
 
     def redundant(self, rules: RuleTable, assume_rule: bool) -> Flags:
         """`assume_rule` is Algorithm 1: an item of X may follow from Y too."""
-        self._learn_rules(rules)
+        self.learn_rules(rules)
         x, xy, negated, verdicts = (
             rules.antecedent,
             rules.union,
@@ -64,7 +64,7 @@ class Derivables:
 
     def witnesses(self, rules: RuleTable, assume_rule: bool) -> Ragged:
         """For each redundant item of each rule, the entry of the table that makes it so."""
-        self._learn_rules(rules)
+        self.learn_rules(rules)
         room = int(self.sets.lengths[rules.union].sum())
         find = _find_witnesses.sized(room)
         return Ragged(*find(self._table, rules.antecedent, rules.union, rules.is_negated, assume_rule, room))
@@ -80,7 +80,7 @@ class Derivables:
         reasons = Ragged(*find(self._program, members, owners, members.values[entries]))
         return witnesses.mapped(np.cumsum(asked, dtype=np.int32) - 1).expanded(reasons)
 
-    def _learn_rules(self, rules: RuleTable) -> None:
+    def learn_rules(self, rules: RuleTable) -> None:
         # With many rules a set, finding the sets in use would take longer than closing them all.
         many = len(rules) > 4 * len(self.sets)
         self.learn(~self._known if many else self.sets.used_by(rules.antecedent, rules.union))

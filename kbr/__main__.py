@@ -1,0 +1,5 @@
+"""`python -m kbr`."""
+
+from kbr.cli import main
+
+main()

@@ -1,0 +1,61 @@
+"""Cores that a rule set lacks. They are what the third safeguard spares rules for, and what `--rewrite` adds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.model.arrays import Counts, Flags
+from kbr.model.rules import RuleTable
+from kbr.model.threads import batches
+from kbr.native.engine import NativeEngine
+
+
+class Cores(NamedTuple):
+    """The cores of some rules, in their order."""
+
+    rules: RuleTable
+
+    @classmethod
+    def of(cls, rules: RuleTable, engine: NativeEngine) -> "Cores":
+        return cls(RuleTable.from_sides(rules.vocabulary, *engine.cores(rules), negated=rules.negated))
+
+    @property
+    def is_known(self) -> Flags:
+        """Nothing is left to conclude."""
+        return self.rules.consequent == 0
+
+    @property
+    def is_rule(self) -> Flags:
+        """Neither wholly known nor a base rate."""
+        return ~self.is_known & (self.rules.antecedent != 0)
+
+    def distinct(self) -> tuple["Cores", Counts]:
+        """Each core once, in sort order, and which of those each core is."""
+        _, first, which = np.unique(self.rules.sort_keys(), return_index=True, return_inverse=True)
+        return Cores(self.rules.take(first)), which
+
+    def places_in(self, rules: RuleTable) -> Counts:
+        """The index of each core among `rules`, or -1."""
+        cores = self.rules
+        return rules.find(
+            cores.sets.take(cores.antecedent), cores.sets.take(cores.consequent), cores.is_negated
+        )
+
+
+def lacking_core(rules: RuleTable, asked: Flags, engine: NativeEngine) -> Flags:
+    """The rules `asked` whose core is a rule that `rules` lacks."""
+    indices, lacking = np.flatnonzero(asked), np.zeros(len(rules), np.bool_)
+    for part in batches(len(indices)):
+        cores, which = Cores.of(rules.take(indices[part]), engine).distinct()
+        lacking[indices[part]] = (cores.is_rule & (cores.places_in(rules) < 0))[which]
+    return lacking
+
+
+def with_missing_cores(rules: RuleTable, redundant: Flags, engine: NativeEngine) -> RuleTable:
+    """`rules`, and after them each missing core once."""
+    cores = Cores.of(rules.take(lacking_core(rules, redundant, engine)), engine).distinct()[0].rules
+    if not len(cores):
+        return rules
+    return rules.with_rules(
+        cores.sets.take(cores.antecedent), cores.sets.take(cores.consequent), cores.is_negated
+    )

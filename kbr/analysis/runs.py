@@ -1,0 +1,91 @@
+"""One mining run, with everything that the options ask of it."""
+
+from dataclasses import replace
+
+from kbr.analysis.premises import Premises
+from kbr.language.reading import parse_items
+from kbr.mining.eclat import frequent_sets
+from kbr.mining.miner import Finder, counted_sets, positive_rules, search_for
+from kbr.mining.thresholds import meeting, why_no_rules
+from kbr.model.dataset import Dataset, Evidence
+from kbr.model.errors import OptionError, did_you_mean
+from kbr.model.inference import inference_of
+from kbr.model.items import Item
+from kbr.model.options import MineOptions, PruneOptions
+from kbr.model.rules import RuleTable
+from kbr.model.text import listed
+from kbr.model.vocabulary import Vocabulary
+from kbr.native.prospects import Prospects
+
+
+def mine_rules(
+    data: Evidence, options: MineOptions, prospects: Prospects | None = None, find: Finder = frequent_sets
+) -> RuleTable:
+    """The rules that `options` ask for, in sort order. With `prospects`, some redundant ones are skipped."""
+    search = search_for(data, options)._replace(
+        target=target_of(options, data.vocabulary), prospects=prospects
+    )
+    if options.basis:
+        from kbr.mining.bases import mine_basis
+
+        if options.negative:
+            raise OptionError("A --basis holds only positive rules. Leave out --negative.")
+        rules = meeting(mine_basis(_in_memory(data, "--basis"), options), MineOptions(), search.target)
+    else:
+        rules = positive_rules(data, options, search, find)
+    if options.negative:
+        from kbr.mining.negative import negative_rules
+
+        frequent = counted_sets(data, find(data, search._replace(target=-1, prospects=None)))
+        extra = negative_rules(data, frequent, options, search.target)
+        rules = rules.with_rules(
+            extra.sets.take(extra.antecedent), extra.sets.take(extra.consequent), extra.is_negated
+        )
+        rules = replace(rules.take(rules.sort_order()), negated=rules.is_negated[rules.sort_order()])
+    return with_inference(meeting(rules, MineOptions(min_lift=options.min_lift)), options)
+
+
+def with_inference(rules: RuleTable, options: MineOptions) -> RuleTable:
+    """The rules whose items, taken together, meet `--min-inference`."""
+    if options.min_inference is None:
+        return rules
+    scores = inference_of(_in_memory(rules.data, "--min-inference"), rules.sets.members, rules.set_counts)
+    return rules.take(scores.inference_support[rules.union] >= options.min_inference)
+
+
+def prospects_under(premises: Premises, options: PruneOptions) -> Prospects | None:
+    """What the miner may skip, when only the kept rules are wanted."""
+    if options.rewrite or not premises.theory.implications:  # a pruned rule may have a core to add
+        return None
+    return Prospects(premises.theory, options.criterion, exceptions=not options.trust)
+
+
+def explain_no_rules(data: Evidence, options: MineOptions, find: Finder = frequent_sets) -> str:
+    def mine(looser: MineOptions) -> RuleTable:
+        return mine_rules(data, replace(looser, target=options.target), find=find)
+
+    return why_no_rules(mine, options, data.size)
+
+
+def target_of(options: MineOptions, vocabulary: Vocabulary) -> int:
+    """The id of `--target`, written in the language or as `loan=yes`; -1 if there is none."""
+    if options.target is None:
+        return -1
+    text = str(options.target).strip()
+    items = parse_items(text) if text.startswith("[") else (Item("", text),)
+    if len(items) != 1:
+        raise OptionError(f"--target takes one item, not {text}.")
+    target = vocabulary.find(items[0])
+    if target is None:
+        item = items[0] if items[0].attribute else Item.from_label(items[0].value)
+        siblings = vocabulary.values_of(item.attribute or item.value)
+        names = [vocabulary.spellings[sibling] for sibling in siblings]
+        hint = f" There are {listed(names)}." if names else did_you_mean(str(item), vocabulary.spellings)
+        raise OptionError(f"--target {item} is not an item of the input.{hint}")
+    return target
+
+
+def _in_memory(data: Evidence | None, flag: str) -> Dataset:
+    if not isinstance(data, Dataset):
+        raise OptionError(f"{flag} needs the data, on this machine.")
+    return data

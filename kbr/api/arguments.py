@@ -1,0 +1,30 @@
+"""The forms in which the API takes knowledge."""
+
+import os
+from collections.abc import Iterable
+
+from kbr.language.reading import read_knowledge
+from kbr.model.errors import OptionError
+from kbr.model.files import PathLike
+from kbr.model.knowledge import Knowledge, Statement
+
+KnowledgeLike = Knowledge | PathLike | Iterable[PathLike] | Iterable[Statement]
+
+
+def as_knowledge(knowledge: KnowledgeLike | None) -> Knowledge:
+    """From knowledge, the path of a file, several paths, or some statements."""
+    if knowledge is None:
+        return Knowledge()
+    if isinstance(knowledge, Knowledge):
+        return knowledge
+    if isinstance(knowledge, str) and "]" in knowledge and ("->" in knowledge or "→" in knowledge):
+        raise OptionError("A string is taken as a path. For statements, pass kbr.parse_knowledge(text).")
+    parts = (
+        list(knowledge) if isinstance(knowledge, Iterable) and not isinstance(knowledge, str) else [knowledge]
+    )
+    if statements := tuple(part for part in parts if isinstance(part, Statement)):
+        if len(statements) == len(parts):
+            return Knowledge(statements)
+    elif len(paths := [part for part in parts if isinstance(part, str | os.PathLike)]) == len(parts):
+        return read_knowledge(*paths)
+    raise OptionError(f"Knowledge is a Knowledge, paths or statements, not {type(knowledge).__name__}.")

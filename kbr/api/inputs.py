@@ -1,0 +1,77 @@
+"""Turning what users pass into data and rules."""
+
+from dataclasses import replace
+from typing import Any
+
+from kbr.analysis.backing import backed_by
+from kbr.analysis.runs import explain_no_rules, mine_rules, target_of, with_inference
+from kbr.api.rules import Rules
+from kbr.formats.inputs import read_input
+from kbr.mining.thresholds import meeting
+from kbr.model.dataset import Dataset
+from kbr.model.errors import InputError, OptionError
+from kbr.model.options import MineOptions, reject_unknown
+from kbr.model.read_options import ReadOptions
+from kbr.model.rules import RuleTable
+from kbr.native.prospects import Prospects
+
+
+def read_rules(source: object, *, data: object = None, **options: Any) -> Rules:
+    """Rules that kbr or another tool saved. `data` is the data behind them, which turns the safeguards on."""
+    return Rules(
+        load_rules(source, data=data, **{"layout": None if data is not None else "rules", **options})
+    )
+
+
+def load_data(source: object, reading: ReadOptions) -> Dataset:
+    loaded = load_input(source, reading)
+    if isinstance(loaded, RuleTable):
+        name = loaded.reading.source if loaded.reading else "This input"
+        raise InputError(f"{name} holds rules, where data are needed. If it is data, say its --layout.")
+    return loaded
+
+
+def load_input(source: object, reading: ReadOptions) -> Dataset | RuleTable:
+    return source.table if isinstance(source, Rules) else read_input(source, reading)
+
+
+def load_rules(source: object, *, data: object = None, **options: Any) -> RuleTable:
+    """The rules of any INPUT: mined from data, or read and held to the thresholds given."""
+    reject_unknown(options, ReadOptions, MineOptions)
+    reading, mining = ReadOptions.taken_from(options), MineOptions.taken_from(options)
+    if data is None:
+        return rules_of(load_input(source, reading), mining)
+    # The options that describe a table are for the data.
+    rules = load_input(source, ReadOptions(encoding=reading.encoding, case=reading.case))
+    if not isinstance(rules, RuleTable):
+        raise OptionError("--data names the data behind saved rules, but the input is itself data.")
+    data_reading = replace(reading, layout=None) if reading.layout == "rules" else reading
+    return rules_of(backed_by(rules, load_data(data, data_reading)), mining)
+
+
+def rules_of(
+    loaded: Dataset | RuleTable, mining: MineOptions, prospects: Prospects | None = None
+) -> RuleTable:
+    if not isinstance(loaded, RuleTable):
+        rules = mine_rules(loaded, mining, prospects)
+        if len(rules) or (prospects and len(mine_rules(loaded, replace(mining, max_length=2)))):
+            return rules
+        return _with_note(rules, explain_no_rules(loaded, mining))
+    if mining.basis or mining.negative:
+        raise OptionError(
+            f"--{'basis' if mining.basis else 'negative'} needs data to mine, and the input is rules."
+        )
+    rules = with_inference(meeting(loaded, mining, target_of(mining, loaded.vocabulary)), mining)
+    if mining.confidence is not None:
+        rules = replace(rules, min_confidence=mining.confidence)
+    if len(rules) == len(loaded):
+        return rules
+    return _with_note(
+        rules, f"{len(loaded) - len(rules):,} of its rules miss the thresholds given, and are left out."
+    )
+
+
+def _with_note(rules: RuleTable, note: str) -> RuleTable:
+    return replace(
+        rules, reading=rules.reading and replace(rules.reading, notes=(*rules.reading.notes, note))
+    )

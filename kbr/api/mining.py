@@ -1,0 +1,40 @@
+"""Mining rules."""
+
+from typing import Any
+
+from kbr.analysis.premises import Premises
+from kbr.analysis.pruning import Pruning, prune_rules
+from kbr.analysis.runs import prospects_under
+from kbr.api.arguments import KnowledgeLike, as_knowledge
+from kbr.api.inputs import load_input, load_rules, rules_of
+from kbr.api.pruning import PruneResult
+from kbr.api.rules import Rules
+from kbr.model.knowledge import Knowledge
+from kbr.model.options import MineOptions, PruneOptions, reject_unknown
+from kbr.model.read_options import ReadOptions
+from kbr.model.rules import RuleTable
+
+
+def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Any) -> Rules:
+    """The association rules of a path, a table in memory or a list of baskets.
+
+    With `knowledge`, only what `prune` would keep, without generating the rest. The other keywords are
+    the options of `kbr mine`, such as `support=0.15`, `target="[loan].[yes]"` or `reduce="minmax"`.
+    """
+    reject_unknown(options, ReadOptions, MineOptions, PruneOptions)
+    pruning = PruneOptions.taken_from(options)
+    if knowledge is None and not pruning.reduce:
+        return Rules(load_rules(data, **options))
+    result = PruneResult(mine_and_prune(data, as_knowledge(knowledge), pruning, **options))
+    result.warn()
+    return result.kept
+
+
+def mine_and_prune(data: object, knowledge: Knowledge, pruning: PruneOptions, **options: Any) -> Pruning:
+    """A pruning whose kept rules are exact, but which lacks most of the pruned ones."""
+    mining = MineOptions.taken_from(options)
+    loaded = load_input(data, ReadOptions.taken_from(options))
+    if isinstance(loaded, RuleTable):
+        return prune_rules(rules_of(loaded, mining), knowledge, pruning)
+    premises = Premises.of(knowledge, loaded.vocabulary, loaded, mining.least_confidence, pruning.trust)
+    return prune_rules(rules_of(loaded, mining, prospects_under(premises, pruning)), premises, pruning)

@@ -1,0 +1,95 @@
+"""Finding the commands, running one, and turning how it ends into an exit status."""
+
+import os
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable
+from functools import wraps
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from kbr.cli import commands, console
+from kbr.cli.options import with_option_groups
+from kbr.model import progress
+from kbr.model.errors import KbrError, KnowledgeError
+from kbr.model.version import __version__
+
+PANELS = ("Mine and prune", "Audit", "Write knowledge")
+
+FINDING, BAD_INPUT, FAULT, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_top_level)
+    names = [found.name for found in pkgutil.iter_modules(commands.__path__)]
+    modules = {name: import_module(f"{commands.__name__}.{name}") for name in names}
+    for name, module in sorted(modules.items(), key=lambda pair: PANELS.index(pair[1].PANEL)):
+        extra = getattr(module, "CONTEXT", {})
+        run = _guarded(with_option_groups(module.command))
+        app.command(name, rich_help_panel=module.PANEL, context_settings=extra)(run)
+    return app
+
+
+def main() -> None:
+    progress.install(console.ProgressBars())
+    try:
+        build_app()(prog_name="kbr")
+    except SystemExit as end:
+        if end.code in (INTERRUPTED, PIPE_CLOSED, BAD_INPUT):
+            # Leave without waiting for threads that are in a kernel, or flushing a stream that has failed.
+            os._exit(int(end.code))
+        raise
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        console.show(f"kbr {__version__}")
+        raise typer.Exit
+
+
+def _top_level(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Prune association rules by what you already know, with a proof for each removal."""
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+            sys.stdout.flush()
+        except (typer.Exit, typer.Abort):
+            raise
+        except (Exception, KeyboardInterrupt) as error:
+            raise typer.Exit(_report(error)) from None
+
+    return run
+
+
+def _report(error: BaseException) -> int:
+    match error:
+        case KeyboardInterrupt():
+            console.tell("Stopped.")
+            return INTERRUPTED
+        case BrokenPipeError():
+            return PIPE_CLOSED
+        case KnowledgeError():
+            console.tell_diagnostics(error.diagnostics)
+        case KbrError():
+            console.tell_error(str(error))
+        case MemoryError():
+            console.tell_error("Out of memory. Raise --support, or set --max-length.")
+        case OSError():
+            console.tell_error(f"{error.filename or 'Cannot write the result'}: {error.strerror or error}.")
+        case _:
+            console.tell("".join(traceback.format_exception(error)).rstrip())
+            console.tell_error("This is a fault in kbr, not in your input.")
+            return FAULT
+    return BAD_INPUT

@@ -1,0 +1,1 @@
+"""One module for each command. It has a function `command`, and `PANEL`, its heading in `kbr --help`."""

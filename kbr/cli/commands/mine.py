@@ -1,0 +1,46 @@
+"""`kbr mine`."""
+
+from kbr.cli import console
+from kbr.cli.options import DataInput, KnowledgeFiles, keywords
+from kbr.cli.output import RuleOutputOptions, emit_rules
+from kbr.model.options import MineOptions, PruneOptions
+from kbr.model.read_options import ReadOptions
+from kbr.model.text import counted
+
+PANEL = "Mine and prune"
+
+
+def command(
+    source: DataInput,
+    knowledge: KnowledgeFiles = None,
+    *,
+    mining: MineOptions,
+    pruning: PruneOptions,
+    reading: ReadOptions,
+    output: RuleOutputOptions,
+) -> None:
+    """Mine association rules. With -k, only those that `prune` would keep."""
+    from kbr.analysis import summary
+    from kbr.api.arguments import as_knowledge
+    from kbr.api.inputs import load_rules
+    from kbr.api.mining import mine_and_prune
+    from kbr.api.pruning import PruneResult
+
+    known = as_knowledge(knowledge)
+    output.check(source, *known.files)
+    if not knowledge and not pruning.reduce:
+        rules = load_rules(source, **keywords(mining, reading))
+        console.tell(*summary.reading_lines(rules))
+        emit_rules(rules, output)
+        console.tell(f"{counted(len(rules), 'rule')} {summary.origin(rules)}")
+        return
+    outcome = mine_and_prune(source, known, pruning, **keywords(mining, reading))
+    console.tell(*summary.reading_lines(outcome.rules))
+    console.tell_diagnostics(outcome.premises.warnings)
+    kept = PruneResult(outcome).kept.table
+    emit_rules(kept, output)
+    console.tell(
+        f"{counted(len(kept), 'rule')} kept",
+        *summary.safeguard_lines(outcome),
+        *summary.reduction_lines(outcome),
+    )

@@ -1,0 +1,79 @@
+"""Everything that reaches the terminal. Results go to stdout and all else to stderr, always as plain text."""
+
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from kbr.model import progress
+from kbr.model.diagnostics import Diagnostic
+from kbr.model.text import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_SECONDS_BEFORE_A_BAR = 0.5
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+
+
+def show(text: str, bold: bool = False) -> None:
+    """Print a result."""
+    typer.secho(printable(text), bold=bold or None)
+
+
+def tell(*lines: str) -> None:
+    """Print part of the summary."""
+    for line in lines:
+        typer.echo(printable(line), err=True)
+
+
+def tell_error(message: str) -> None:
+    typer.echo(f"{typer.style('error:', fg='red', bold=True)} {printable(message)}", err=True)
+
+
+def tell_diagnostics(diagnostics: Iterable[Diagnostic], err: bool = True) -> None:
+    for diagnostic in diagnostics:
+        head, _, rest = str(diagnostic).partition("\n")
+        typer.secho(head, fg=_COLOURS[diagnostic.severity], bold=True, err=err)
+        typer.echo(f"{rest}\n" if rest else "", err=err)
+
+
+class ProgressBars(progress.Watcher):
+    """On a terminal, a bar for the outermost task, once it has run for a moment."""
+
+    def __init__(self) -> None:
+        self._busy = threading.Lock()
+
+    @contextmanager
+    def task(self, label: str, total: float) -> Iterator[progress.Advance]:
+        if not (sys.stderr.isatty() and self._busy.acquire(blocking=False)):
+            yield lambda done: None
+            return
+        bars = _new_bars()
+        bar = bars.add_task(label, total=total)
+        timer = threading.Timer(_SECONDS_BEFORE_A_BAR, bars.start)
+        timer.start()
+        try:
+            yield lambda done: bars.advance(bar, done)
+        finally:
+            timer.cancel()
+            timer.join()
+            if bars.live.is_started:
+                bars.stop()
+            self._busy.release()
+
+
+def _new_bars() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+    )
+    return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)

@@ -1,0 +1,108 @@
+"""The parameters that commands share.
+
+A parameter whose type is an `Options` class stands for all of that class's options. Those, and the
+parameters named `source`, `knowledge` and `data`, fall back on `kbr.toml`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import Field, fields
+from inspect import Parameter, signature
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import typer
+
+from kbr.api.settings import Settings, find_settings
+from kbr.cli import console
+from kbr.model.errors import OptionError
+from kbr.model.options import Options, flag_of
+
+Input = Annotated[
+    str,
+    typer.Argument(metavar="INPUT", help="Data to mine, or saved rules; - for stdin.", show_default=False),
+]
+DataInput = Annotated[str, typer.Argument(metavar="DATA", help="The data; - for stdin.", show_default=False)]
+KnowledgeFiles = Annotated[
+    list[str] | None, typer.Option("--knowledge", "-k", metavar="FILE", help="A knowledge file. Repeatable.")
+]
+DataFile = Annotated[str | None, typer.Option("--data", metavar="DATA", help="The data to measure in.")]
+
+_MISSING = {"source": "Name the input", "knowledge": "Name a knowledge file with -k"}
+_RIVALS = {"support": "min_count", "min_count": "support"}
+
+
+def keywords(*groups: Options) -> dict[str, Any]:
+    """The options that were set, as keywords of the API."""
+    return {name: value for group in groups for name, value in group.given().items()}
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """`command` with the flat signature that Typer needs."""
+    declared = signature(command).parameters
+    groups = {name: p.annotation for name, p in declared.items() if _is_group(p.annotation)}
+
+    def run(**arguments: Any) -> None:
+        _fill_in(arguments, find_settings() if groups or "knowledge" in declared else Settings())
+        for name, advice in _MISSING.items():
+            if name in declared and declared[name].default is Parameter.empty and not arguments[name]:
+                raise OptionError(f"{advice}, or set it in kbr.toml.")
+        built = {name: group.taken_from(arguments) for name, group in groups.items()}
+        command(**built, **arguments)
+
+    flat = [
+        parameter.replace(
+            kind=Parameter.KEYWORD_ONLY, default=None if name in _MISSING else parameter.default
+        )
+        for name, parameter in declared.items()
+        if name not in groups
+    ]
+    flat += [_parameter(spec, group) for group in groups.values() for spec in fields(group)]
+    run.__doc__ = command.__doc__
+    run.__signature__ = signature(command).replace(parameters=flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run
+
+
+def _is_group(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Options)
+
+
+def _parameter(spec: Field[Any], group: type[Options]) -> Parameter:
+    """Its default is None, so that an option that was not given can be told from one that was."""
+    kind: Any = spec.type if get_origin(spec.type) in (None, Literal, Sequence) else get_args(spec.type)[0]
+    text = spec.metadata["help"]
+    if spec.default and kind is not bool:
+        text += f" Default: {spec.default}."
+    if get_origin(kind) is Literal:
+        text += f" One of: {', '.join(get_args(kind))}."
+    flag = flag_of(spec.name)
+    option = typer.Option(
+        flag,
+        *spec.metadata.get("aliases", ()),
+        help=text.replace("[", "\\["),
+        metavar=spec.metadata["metavar"] or ("NAME" if get_origin(kind) is Literal else None),
+        rich_help_panel=group.TITLE,
+        show_default=False,
+    )
+    kind = list[str] if get_origin(kind) is Sequence else str if get_origin(kind) is Literal else kind
+    return Parameter(
+        spec.name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
+    )
+
+
+def _fill_in(arguments: dict[str, Any], settings: Settings) -> None:
+    defaults = {
+        name: value
+        for name, value in settings.options.items()
+        if arguments.get(_RIVALS.get(name, "")) is None
+    }
+    defaults["knowledge"] = list(map(str, settings.knowledge))
+    defaults["source" if "source" in arguments else "data"] = settings.data and str(settings.data)
+    used = {
+        name: value
+        for name, value in defaults.items()
+        if name in arguments and arguments[name] in (None, []) and value not in (None, [])
+    }
+    if used:
+        names = ["data" if name == "source" else name.replace("_", "-") for name in used]
+        console.tell(f"From {settings.path}: {', '.join(names)}")
+    arguments.update(used)

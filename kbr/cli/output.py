@@ -1,0 +1,117 @@
+"""Where results go, and in what form."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from kbr.cli import console
+from kbr.model.errors import OptionError
+from kbr.model.options import Options, option
+from kbr.model.text import counted
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from kbr.model.rules import RuleTable
+
+_FORMATS = "table, jsonl, csv, tsv, kbr, parquet, xlsx, spmf or pmml"
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(Options):
+    TITLE: ClassVar[str] = "Output"
+
+    format: str | None = option(None, f"{_FORMATS}. Default: by the extension of -o, or table.", "NAME")
+    output: str | None = field(
+        default=None, metadata={"help": "Write to this file.", "metavar": "FILE", "aliases": ["-o"]}
+    )
+    top: int | None = option(None, "Rows of the table; 0 for all. Default: 30.", "N", least=0)
+
+    @property
+    def is_table(self) -> bool:
+        return self.format == "table" or (self.format is None and self.output is None)
+
+    def rows_shown(self, rows: int) -> int:
+        return min(rows, 30 if self.top is None else self.top or rows)
+
+    def check(self, *inputs: str | None) -> None:
+        """Refuse now what would otherwise fail after the work, or would overwrite one of `inputs`."""
+        from kbr.formats.output import FORMATS, format_of
+
+        if self.format not in (None, "table", *FORMATS):
+            raise OptionError(f"--format must be {_FORMATS}, not {self.format!r}.")
+        if self.output and self.is_table:
+            raise OptionError("The table is for the terminal. Give -o another --format.")
+        if self.top is not None and not self.is_table:
+            raise OptionError("--top is for the table. Every other format holds all results.")
+        if self.output and not self.format:
+            format_of(self.output)
+        check_destinations([self.output], inputs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleOutputOptions(OutputOptions):
+    sort: str | None = option(None, "Order by this measure, highest first.", "MEASURE")
+    only: Sequence[str] = option((), "Only rules like this, such as '-> [loan].[*]'. Repeatable.", "PATTERN")
+    exclude: Sequence[str] = option((), "No rules like this. Repeatable.", "PATTERN")
+
+
+def check_destinations(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
+    """No output may land on an input or on another output, or in a folder that is not there."""
+    taken = {Path(name).resolve() for name in inputs if name}
+    for name in filter(None, outputs):
+        path = Path(name).resolve()
+        if path in taken and not path.is_char_device():
+            raise OptionError(f"{name} is already an input or an output of this run. Choose another name.")
+        if path.is_dir() or not path.parent.is_dir():
+            raise OptionError(
+                f"Cannot write {name}: {'it is a folder' if path.is_dir() else 'no such folder'}."
+            )
+        taken.add(path)
+
+
+def emit_rules(rules: "RuleTable", options: RuleOutputOptions) -> None:
+    from kbr.analysis.ranking import best_rules, by_measure
+    from kbr.cli.tables import show_rules
+    from kbr.formats.output import write_rules
+    from kbr.language.templates import select
+
+    if options.only or options.exclude:
+        chosen = rules.take(select(rules, options.only, options.exclude))
+        console.tell(f"{len(chosen):,} of {counted(len(rules), 'rule')} pass --only and --exclude")
+        rules = chosen
+    if options.sort:
+        rules = rules.take(by_measure(rules, options.sort))
+    if options.is_table:
+        shown = options.rows_shown(len(rules))
+        show_rules(rules.take(slice(shown) if options.sort else best_rules(rules, shown)), options.sort)
+        _tell_rest(len(rules) - shown, "rule")
+    else:
+        write_rules(rules, options.output or sys.stdout.buffer, options.format)
+        _tell_written(len(rules), "rule", options)
+
+
+def emit_records(records: "pa.Table", noun: str, options: OutputOptions) -> None:
+    """Write results that are not rules. For the table, pass them best first, with text for their patterns."""
+    from kbr.cli.tables import show_table
+    from kbr.formats.output import write_records
+
+    if options.is_table:
+        shown = options.rows_shown(len(records))
+        show_table(records.slice(0, shown).to_pydict())
+        _tell_rest(len(records) - shown, noun)
+    else:
+        write_records(records, options.output or sys.stdout.buffer, options.format)
+        _tell_written(len(records), noun, options)
+
+
+def _tell_rest(rest: int, noun: str) -> None:
+    if rest:
+        console.show(f"... and {counted(rest, 'more ' + noun)}. --top N shows more, and -o FILE saves all.")
+
+
+def _tell_written(count: int, noun: str, options: OutputOptions) -> None:
+    if options.output:
+        console.tell(f"Wrote {counted(count, noun)} to {options.output}")

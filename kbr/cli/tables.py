@@ -1,0 +1,53 @@
+"""Tables for the terminal. The long text comes last and is never cut, so that it can be copied."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kbr.cli import console
+from kbr.formats.columns import measure_columns, rule_texts
+from kbr.model.measures import USUAL_MEASURES
+from kbr.model.rules import RuleTable
+
+
+def show_table(columns: Mapping[str, Sequence[Any]]) -> None:
+    """Numbers align right, and text left. A table with no rows prints nothing."""
+    cells = []
+    for name, values in columns.items():
+        texts = [name, *map(_cell, values)]
+        width = max(map(len, texts))
+        is_text = any(isinstance(value, str) for value in values)
+        cells.append([text.ljust(width) if is_text else text.rjust(width) for text in texts])
+    header, *rows = ("  ".join(row).rstrip() for row in zip(*cells, strict=True))
+    if rows:
+        console.show(header, bold=True)
+        console.show("\n".join(rows))
+
+
+def show_rules(rules: RuleTable, extra_measure: str | None = None) -> None:
+    known = {name: column.to_pylist() for name, column in measure_columns(rules).items()}
+    columns = {name: known[name] for name in USUAL_MEASURES}
+    if extra_measure and extra_measure not in columns:
+        columns[extra_measure] = rules.measure(extra_measure).tolist()
+    if rules.annotations:
+        columns["note"] = [
+            _note({name: values[row] for name, values in known.items()}) for row in range(len(rules))
+        ]
+    columns = {name: values for name, values in columns.items() if any(value is not None for value in values)}
+    show_table(columns | {"rule": rule_texts(rules).to_pylist()})
+
+
+def _note(verdict: Mapping[str, Any]) -> str | None:
+    notes = [
+        verdict["safeguard"] if verdict["status"] == "spared" else None,
+        verdict.get("reduced_by") or ("pruned" if verdict["status"] == "pruned" else None),
+        "surprise" if verdict["surprise"] else None,
+        "core" if verdict.get("added") else None,
+    ]
+    return ", ".join(filter(None, notes)) or None
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.2g}" if 0 < abs(value) < 0.001 else f"{value:.3f}"
+    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)

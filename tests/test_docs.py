@@ -1,0 +1,83 @@
+"""The examples of the README and docs/ run, and print what they show.
+
+A `console` block holds `$ command` lines with their output, and a `pycon` block is a doctest; in both,
+`...` stands for any text. A block with `title="name"` is first saved as that file. They run in a folder
+that holds `examples/` and, if they are here, the public data sets as `data/`.
+"""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def blocks_of(page):
+    return BLOCK.findall(page.read_text("utf-8"))
+
+
+def cases():
+    """The blocks of each page, and those of them that come before any need for the public data."""
+    for page in PAGES:
+        blocks = blocks_of(page)
+        needs_data = ["data/" in text for _, _, text in blocks]
+        free = blocks[: needs_data.index(True)] if any(needs_data) else blocks
+        if any(language in ("console", "pycon") for language, _, _ in blocks):
+            yield pytest.param(blocks, free, id=page.name)
+
+
+@pytest.mark.parametrize(("blocks", "free"), list(cases()))
+def test_examples(blocks, free, tmp_path, monkeypatch, examples, request):
+    shutil.copytree(examples, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in free:
+        run_block(*block, names)
+    if len(free) < len(blocks):
+        (tmp_path / "data").symlink_to(request.getfixturevalue("data"))
+        for block in blocks[len(free) :]:
+            run_block(*block, names)
+
+
+def run_block(language, title, text, names):
+    if title:
+        Path(title).write_text(text, "utf-8")
+    elif language == "console":
+        for example in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+            run_command(*re.split(r"(?<!\\)\n", example, maxsplit=1))
+    elif language == "pycon":
+        test = doctest.DocTestParser().get_doctest(text, names, "example", None, 0)
+        report = []
+        failed, _ = doctest.DocTestRunner(optionflags=FLAGS).run(test, out=report.append, clear_globs=False)
+        names.update(test.globs)
+        assert not failed, "".join(report)
+
+
+def run_command(command, expected):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    printed = subprocess.run(
+        command,
+        shell=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        env=environment,
+    ).stdout
+    printed = re.sub(r"Compiling kernels.*\n", "", printed)
+    assert doctest.OutputChecker().check_output(expected, printed, FLAGS), f"$ {command}\n{printed}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = BLOCK.sub("", page.read_text("utf-8"))
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", re.sub(r"`[^`]*`", "", text))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

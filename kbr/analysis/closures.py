@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from kbr.analysis.proving import prove_closure
 from kbr.analysis.verification import both_engines
+from kbr.language.reading import parse_terms
 from kbr.model.engine import Engine
-from kbr.model.errors import OptionError
+from kbr.model.errors import OptionError, did_you_mean
 from kbr.model.items import Item, spell_items
 from kbr.model.knowledge import Statement
 from kbr.model.options import EngineName
@@ -53,16 +54,29 @@ class Closure:
         shared = self._added_by("native") & self._added_by("clingo")
         return tuple(sorted([*self.start, *shared], key=lambda item: item.key))
 
+    @property
+    def notes(self) -> list[str]:
+        """A line for each starting item that no statement mentions, in case it is misspelled."""
+        theory = self.theory
+        mentioned = {atom for each in theory.implications for atom in (*each.left, *each.right)}
+        names = list(map(str, theory.items(sorted(mentioned))))
+        return [
+            f"No statement mentions {item}.{did_you_mean(str(item), names)}"
+            for atom, item in enumerate(self.start)
+            if mentioned.isdisjoint({atom, theory.wildcard_of[atom]})
+        ]
+
     def proof(self, item: Item | str, engine: EngineName = "native") -> Proof:
         """An engine's proof of one item of the closure, by Armstrong's axioms."""
         if engine not in self.derivations:
             raise OptionError(f"The engine must be native or clingo, not {engine!r}.")
+        wanted = [each.key for term in parse_terms(str(item)) for each in term.items]
         reached = {*self.start, *self._added_by(engine)}
         for atom in range(self.theory.atom_count):
-            if (found := self.theory.item(atom)) in reached and item in (found, str(found)):
+            if (found := self.theory.item(atom)) in reached and wanted == [found.key]:
                 start = range(len(self.start))
                 return prove_closure(both_engines(self.theory)[engine], self.theory, start, start, [atom])
-        raise OptionError(f"{item} is not in the closure.")
+        raise OptionError(f"{item} is not an item of the closure.")
 
     def __repr__(self) -> str:
         return f"<Closure: {printable(spell_items(self.items))}>"

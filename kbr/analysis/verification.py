@@ -21,7 +21,7 @@ from kbr.model.theory import Theory
 from kbr.native.engine import NativeEngine
 from kbr.proofs import ProofError
 
-RULES_IN_A_SLICE = 1_200_000
+RULES_IN_A_SLICE = 400_000
 
 _DISAGREEMENTS_PRINTED = 10
 
@@ -148,7 +148,7 @@ class Disagreements:
 
 @dataclass(frozen=True, repr=False)
 class Verification:
-    """What came of running both engines. It is true if they agree, and prints as `kbr verify` does."""
+    """What came of running both engines. It is true if they agree, and prints its findings."""
 
     criterion: Criterion
     rule_count: int
@@ -166,7 +166,9 @@ class Verification:
         return f"<Verification: {self.summary}>"
 
     def __str__(self) -> str:
-        return "\n\n".join(self.paragraphs())
+        shown = list(map(str, islice(self.disagreements, _DISAGREEMENTS_PRINTED)))
+        rest = len(self.disagreements) - len(shown)
+        return "\n\n".join([self.summary, *shown, *[f"... and {rest:,} more."] * bool(rest)])
 
     @property
     def summary(self) -> str:
@@ -174,10 +176,3 @@ class Verification:
         if self.agrees:
             return f"native and clingo agree on {rules}: {self.redundant_count:,} redundant."
         return f"native and clingo DISAGREE on {len(self.disagreements):,} of {rules}."
-
-    def paragraphs(self, most: int | None = _DISAGREEMENTS_PRINTED) -> Iterator[str]:
-        """The summary, then the first `most` disagreements, or all for None."""
-        yield self.summary
-        yield from map(str, islice(self.disagreements, most))
-        if most is not None and len(self.disagreements) > most:
-            yield f"... and {len(self.disagreements) - most:,} more."

@@ -7,7 +7,7 @@ import numpy as np
 from kbr.model.arrays import Indices
 from kbr.model.rules import RuleTable
 
-MOST_RULES = 100_000
+MOST_RULES = 50_000
 
 
 def batches(rules: RuleTable, most_members: int) -> Iterator[Indices]:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from kbr.asp.batches import MOST_RULES, batches
+from kbr.asp.batches import batches
 from kbr.asp.facts import facts, lone_rule_facts, query_facts, rule_facts, theory_facts
 from kbr.asp.solver import CRITERIA, Answer, Solver, answer_apart, program
 from kbr.model.arrays import Counts, Flags, Indices
@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 VERDICT_ATOMS = ("redundant/1", "redundant_item/2")
 
+_MOST_RULES_IN_PROCESS = 150_000
 _MOST_MEMBERS = 150_000
 _ATOMS_IN_A_BATCH = 3_000_000
 _BATCHES_IN_MEMORY = Semaphore(4)  # however many cores there are
@@ -115,10 +116,12 @@ class ClingoEngine:
     def _judge(
         self, rules: RuleTable, criterion: Criterion, shown: Sequence[str], read: Callable[[Answer], T]
     ) -> list[T]:
+        is_large = len(rules) > _MOST_RULES_IN_PROCESS
+
         def judge(batch: Indices) -> T:
             with _BATCHES_IN_MEMORY:
                 text = self._program(CRITERIA[criterion], rule_facts(rules, batch), *shown)
-                return read(answer_apart(text) if len(rules) > MOST_RULES else Solver(text).answer())
+                return read(answer_apart(text) if is_large else Solver(text).answer())
 
         return run_tasks(judge, self.batches(rules, criterion), "Judging with clingo")
 

@@ -51,7 +51,7 @@ def test_verdicts_do_not_depend_on_the_batches(text, rules, criterion):
 
 
 def test_a_large_table_is_judged_in_child_processes(monkeypatch):
-    monkeypatch.setattr(engine, "MOST_RULES", 1)
+    monkeypatch.setattr(engine, "_MOST_RULES_IN_PROCESS", 1)
     monkeypatch.setattr(engine, "Solver", None)
     p, q, r = ({Item("", name)} for name in "pqr")
     assert_verdicts("[p] -> [q]", [(p, q, False), (q, p, False), (p | q, r, True)], "closure")

@@ -1,0 +1,91 @@
+"""`kbr verify`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kbr.cli import console
+from kbr.cli.app import FINDING
+from kbr.cli.options import KnowledgeFiles, keywords
+from kbr.model.errors import InputError, OptionError
+from kbr.model.options import Criterion, MineOptions
+from kbr.model.read_options import ReadOptions
+
+PANEL = "Audit"
+
+_HEADER_BYTES = 64
+
+
+def command(
+    source: Annotated[
+        str,
+        typer.Argument(metavar="INPUT", help="Data to mine, saved rules, or an audit.", show_default=False),
+    ],
+    knowledge: KnowledgeFiles = None,
+    criterion: Annotated[
+        Criterion | None, typer.Option(help="When a rule is redundant. Default: closure.")
+    ] = None,
+    emit: Annotated[str | None, typer.Option(metavar="DIR", help="Write the facts and encodings.")] = None,
+    *,
+    mining: MineOptions,
+    reading: ReadOptions,
+) -> None:
+    """Have both engines judge every rule, or replay an audit."""
+    if not knowledge or _is_audit(source):
+        agrees = _replay(source, emit, has_options=bool(knowledge or criterion or keywords(mining, reading)))
+    else:
+        agrees = _compare(source, knowledge, criterion or "closure", emit, keywords(mining, reading))
+    if not agrees:
+        raise typer.Exit(FINDING)
+
+
+def _compare(
+    source: str, files: list[str], criterion: Criterion, emit: str | None, options: dict[str, Any]
+) -> bool:
+    from kbr.analysis.premises import Premises
+    from kbr.analysis.summary import reading_lines
+    from kbr.api.inputs import load_rules
+    from kbr.api.verifying import verify_rules
+    from kbr.language.reading import read_knowledge
+
+    if not (knowledge := read_knowledge(*files)):
+        raise InputError(f"There are no statements in {', '.join(files)}, so there is nothing to verify.")
+    rules = load_rules(source, **options)
+    console.tell(*reading_lines(rules))
+    premises = Premises.for_rules(knowledge, rules, trust=True)
+    console.tell_diagnostics(premises.warnings)
+    verification = verify_rules(premises.written, rules, criterion, emit)
+    if emit is not None:
+        console.tell(f"To repeat it: python -m clingo {Path(emit, '*.lp')}")
+    console.show(verification.summary)
+    for disagreement in verification.disagreements:
+        console.show(f"\n{disagreement}")
+    return verification.agrees
+
+
+def _replay(source: str, emit: str | None, has_options: bool) -> bool:
+    from kbr.api.auditing import replay_audit
+
+    if emit is not None:
+        raise OptionError("--emit needs rules or data as INPUT, and a knowledge file with -k.")
+    try:
+        replay = replay_audit(source)
+    except InputError as error:
+        if _is_audit(source) or not (source == "-" or Path(source).exists()):
+            raise
+        raise InputError(f"{error} To verify data or rules, name a knowledge file with -k.") from error
+    if has_options:
+        console.tell("An audit holds its own statements and options, so no others are used.")
+    console.show(str(replay))
+    return replay.agrees
+
+
+def _is_audit(source: str) -> bool:
+    """Only a regular file is looked into, since a pipe can be read just once."""
+    from kbr.proofs.replay import FORMAT_KEY
+
+    if not Path(source).is_file():
+        return False
+    with Path(source).open("rb") as file:
+        return f'{{"{FORMAT_KEY}"'.encode() in file.read(_HEADER_BYTES)

@@ -1,5 +1,6 @@
 """A proof as data, as text and as JSON."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -8,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 from kbr.language.reading import parse_terms
 from kbr.model.items import Item, spell_rule
 from kbr.model.knowledge import Knowledge, Statement
+from kbr.model.measures import USUAL_MEASURES
+from kbr.model.rules import Rule
 from kbr.model.text import printable
 
 Justification = Literal["statement", "reflexivity", "augmentation", "transitivity"]
@@ -79,7 +82,7 @@ class Proof:
         )
 
     def _line_to_json(self, number: int, line: Line) -> dict[str, Any]:
-        record = {"line": number, "left": spellings(line.left), "right": spellings(line.right)}
+        record = {"step": number, "left": spellings(line.left), "right": spellings(line.right)}
         if line.negated:
             record["negated"] = True
         record |= {"by": line.by, "cites": list(line.cites)}
@@ -99,6 +102,17 @@ def citation(statement: Statement) -> str:
 
 def spellings(items: Iterable[Item]) -> list[str]:
     return list(map(str, items))
+
+
+def rule_to_json(rule: Rule) -> dict[str, Any]:
+    """Under the names that `--format jsonl` uses."""
+    sides = {"antecedent": spellings(rule.antecedent), "consequent": spellings(rule.consequent)}
+    return sides | ({"negated": True} if rule.negated else {}) | measures_to_json(rule)
+
+
+def measures_to_json(rule: Rule) -> dict[str, Any]:
+    """JSON has no infinity."""
+    return {name: None if (value := getattr(rule, name)) == math.inf else value for name in USUAL_MEASURES}
 
 
 @lru_cache(maxsize=1 << 17)

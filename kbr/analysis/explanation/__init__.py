@@ -1,0 +1,1 @@
+"""The verdict on one rule, with everything that bears on it."""

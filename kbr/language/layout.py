@@ -6,7 +6,7 @@ from kbr.language.limits import LONGEST_LINE
 from kbr.language.lines import Include, raise_any, read_knowledge_line, split_lines, whole_line
 from kbr.model.diagnostics import Diagnostic
 from kbr.model.errors import KnowledgeError
-from kbr.model.knowledge import Statement
+from kbr.model.knowledge import Knowledge, Statement
 
 
 def laid_out(text: str, name: str) -> str:
@@ -29,3 +29,8 @@ def laid_out(text: str, name: str) -> str:
 def spell_line(content: Statement | Include | None, comment: str) -> str:
     code = f"{content.name}: {content}" if isinstance(content, Statement) and content.name else content or ""
     return f"{code}  {comment}".strip()
+
+
+def spell_knowledge(knowledge: Knowledge) -> str:
+    """Each statement with its name and its own comment."""
+    return "".join(spell_line(each, each.comment and f"# {each.comment}") + "\n" for each in knowledge)

@@ -13,12 +13,18 @@ from kbr.model.knowledge import Knowledge, Statement
 
 
 def read_text(path: PathLike) -> str:
+    """With its line endings as they are."""
     try:
-        return Path(path).read_bytes().decode("utf-8-sig")
+        return decoded(Path(path).read_bytes(), path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def decoded(content: bytes, name: PathLike) -> str:
+    try:
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from error
+        raise InputError(f"Cannot read {name}: it is not UTF-8 text. Save it as UTF-8.") from error
 
 
 class Loader:

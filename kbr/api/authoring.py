@@ -1,0 +1,64 @@
+"""Checking and formatting knowledge."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from kbr.analysis.checking.implied import minimal_cover
+from kbr.analysis.checking.review import Review, Subject, review
+from kbr.analysis.premises import threshold_of
+from kbr.analysis.summary import reading_lines
+from kbr.api.arguments import KnowledgeLike, as_knowledge
+from kbr.language.layout import laid_out, spell_knowledge
+from kbr.language.loading import Loader
+from kbr.language.reading import parse_knowledge
+from kbr.model.dataset import Dataset
+from kbr.model.errors import LimitError
+from kbr.model.options import MineOptions, PruneOptions, reject_unknown
+from kbr.model.read_options import ReadOptions
+
+
+def check(knowledge: KnowledgeLike, *, data: object = None, **options: Any) -> Review:
+    """Every mistake in knowledge files, or in knowledge already read. Only an unreadable file raises.
+
+    With `data`, or saved rules in its place, also unknown names and each statement's effect. The other
+    keywords are the options of `kbr prune`.
+    """
+    return check_against(knowledge, load_subject(data, **options))
+
+
+def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowledge>") -> str:
+    """`text` in canonical layout or, with `minimize`, an equivalent minimal cover of its statements."""
+    return spell_knowledge(minimal_cover(parse_knowledge(text, name))) if minimize else laid_out(text, name)
+
+
+def check_against(knowledge: KnowledgeLike, subject: Subject) -> Review:
+    is_several = isinstance(knowledge, Iterable) and not isinstance(knowledge, str)
+    parts: list[Any] = list(knowledge) if is_several else [knowledge]  # type: ignore[arg-type]
+    if not all(isinstance(part, str | os.PathLike) for part in parts):
+        return review(as_knowledge(parts), (), subject)
+    loader = Loader()
+    for path in parts:
+        loader.add_file(path)
+    return review(loader.knowledge, loader.errors, subject)
+
+
+def load_subject(source: object, **options: Any) -> Subject:
+    """Data with their rules, or saved rules. Data that are too rich to mine still measure statements."""
+    reject_unknown(options, ReadOptions, MineOptions, PruneOptions)
+    pruning, mining = PruneOptions.taken_from(options), MineOptions.taken_from(options)
+    pruning = PruneOptions(criterion=pruning.criterion, trust=pruning.trust)  # all that bears on a statement
+    if source is None:
+        return Subject(options=pruning)
+    from kbr.api.inputs import load_input, rules_of
+
+    loaded = load_input(source, ReadOptions.taken_from(options))
+    try:
+        rules = rules_of(loaded, mining)
+    except LimitError as error:
+        if not isinstance(loaded, Dataset):
+            raise
+        notes = str(loaded.reading), f"The rules were not mined, so what is removed is unknown. {error}"
+        return Subject(loaded, None, mining.least_confidence, pruning, notes)
+    data = rules.data if isinstance(rules.data, Dataset) else None
+    return Subject(data, rules, threshold_of(rules), pruning, tuple(reading_lines(rules)))

@@ -1,0 +1,79 @@
+"""`kbr check`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from kbr.cli import console
+from kbr.cli.options import DataFile, keywords
+from kbr.model.options import JudgeOptions, MineOptions
+from kbr.model.read_options import ReadOptions
+
+if TYPE_CHECKING:
+    from kbr.analysis.checking.effects import Effect, Part
+
+PANEL = "Write knowledge"
+
+_COLUMNS = ("statement", "removes", "support", "confidence", "rows against", "says")
+_SHORT_OF_ALL = 0.999  # what has exceptions never prints as 1.000
+
+
+def command(
+    knowledge: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", help="Knowledge files, read together.", show_default=False),
+    ],
+    data: DataFile = None,
+    format: Annotated[Literal["text", "json"], typer.Option(help="How to print the findings.")] = "text",
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning too.")] = False,
+    *,
+    judging: JudgeOptions,
+    mining: MineOptions,
+    reading: ReadOptions,
+) -> None:
+    """Find the mistakes in a knowledge file."""
+    from kbr.analysis.checking.records import review_record
+    from kbr.api.authoring import check_against, load_subject
+
+    subject = load_subject(data, **keywords(judging, mining, reading))
+    console.tell(*subject.notes)
+    review = check_against(knowledge, subject)
+    if format == "json":
+        console.show(json.dumps(review_record(review), indent=2))
+    else:
+        console.tell_diagnostics(review.diagnostics, err=False)
+        _show_effects(review.effects)
+    console.tell(review.summary)
+    if not review.ok or (strict and any(found.severity == "warning" for found in review.diagnostics)):
+        raise typer.Exit(1)
+
+
+def _show_effects(effects: "Sequence[Effect]") -> None:
+    if not effects:
+        return
+    from kbr.cli.tables import show_table
+
+    columns = zip(*(row for effect in effects for row in _rows(effect)), strict=True)
+    named = zip(_COLUMNS, columns, strict=True)
+    show_table({name: values for name, values in named if any(value is not None for value in values)})
+
+
+def _rows(effect: "Effect") -> Iterator[tuple[Any, ...]]:
+    """One row for a statement with one part; else its weakest parts follow it, indented."""
+    statement = effect.statement
+    figures = list(map(_figures, effect.weakest))
+    if len(figures) == 1 and str(effect.parts[0]).casefold() == str(statement).casefold():
+        yield statement.label, effect.removes, *figures[0], str(statement)
+        return
+    yield statement.label, effect.removes, None, None, None, str(statement)
+    for part, cells in zip(effect.weakest, figures, strict=True):
+        yield None, None, *cells, f"  {part}"
+    if stronger := len(effect.parts) - len(figures):
+        yield None, None, None, None, None, f"  and {stronger:,} more, none weaker"
+
+
+def _figures(part: "Part") -> tuple[float, float, str | None]:
+    rows = ", ".join(str(example.row) for example in part.counter_examples())
+    return part.support, min(part.confidence, _SHORT_OF_ALL) if rows else 1.0, rows or None

@@ -1,0 +1,100 @@
+"""`kbr fmt`."""
+
+import sys
+from difflib import unified_diff
+from io import StringIO
+from typing import Annotated
+
+import typer
+
+from kbr.cli import console
+from kbr.model.diagnostics import Diagnostic
+from kbr.model.errors import KnowledgeError, OptionError
+from kbr.model.files import replacing
+from kbr.model.text import counted
+
+PANEL = "Write knowledge"
+
+
+def command(
+    knowledge: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="Knowledge files; - for stdin.", show_default=False)
+    ],
+    check: Annotated[
+        bool, typer.Option("--check", help="Change nothing; exit with 1 if a file would change.")
+    ] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="As --check, and print the changes.")] = False,
+    minimize: Annotated[bool, typer.Option("--minimize", help="Print an equivalent minimal cover.")] = False,
+) -> None:
+    """Put knowledge files in canonical layout."""
+    if minimize and (check or diff):
+        raise OptionError("--minimize prints its result and changes no file. Leave out --check and --diff.")
+    if minimize:
+        _minimize(knowledge)
+        return
+    changed = 0
+    errors: list[Diagnostic] = []
+    for path in knowledge:
+        try:
+            changed += _format(path, write=not (check or diff), diff=diff)
+        except KnowledgeError as error:
+            errors += error.diagnostics
+    if errors:
+        raise KnowledgeError(errors)
+    if not changed and knowledge != ["-"]:
+        console.tell(f"{counted(len(knowledge), 'file')} already formatted")
+    if changed and (check or diff):
+        raise typer.Exit(1)
+
+
+def _format(path: str, write: bool, diff: bool) -> bool:
+    """Whether the file was not in canonical layout."""
+    from kbr.language.layout import laid_out
+
+    text = _read(path)
+    result = laid_out(text, _name(path))
+    if write and path == "-":
+        _print(result)
+    elif result != text:
+        if write:
+            with replacing(path) as stream:
+                stream.write(result.encode())
+        elif diff:
+            _print("".join(_differences(text, result, _name(path))))
+        console.tell(f"{'Formatted' if write else 'Would format'} {_name(path)}")
+    return result != text
+
+
+def _minimize(paths: list[str]) -> None:
+    from kbr.analysis.checking.implied import minimal_cover
+    from kbr.language.layout import spell_knowledge
+    from kbr.language.reading import parse_knowledge, read_knowledge
+
+    knowledge = parse_knowledge(_read("-"), _name("-")) if paths == ["-"] else read_knowledge(*paths)
+    cover = minimal_cover(knowledge)
+    _print(spell_knowledge(cover))
+    console.tell(f"{counted(len(knowledge), 'statement')} became {len(cover):,}")
+
+
+def _differences(before: str, after: str, name: str) -> list[str]:
+    old, new = (StringIO(text, newline="").readlines() for text in (before, after))
+    lines = unified_diff(old, new, name, name)
+    return [line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines]
+
+
+def _read(path: str) -> str:
+    from kbr.language.loading import decoded, read_text
+
+    return decoded(sys.stdin.buffer.read(), _name(path)) if path == "-" else read_text(path)
+
+
+def _name(path: str) -> str:
+    return "<stdin>" if path == "-" else path
+
+
+def _print(text: str) -> None:
+    """A terminal gets text made safe, and anything else the very bytes."""
+    if sys.stdout.isatty():
+        console.show(text.replace("\r\n", "\n").removesuffix("\n"))
+    else:
+        typer.echo(text.encode(), nl=False)

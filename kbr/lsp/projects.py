@@ -1,0 +1,58 @@
+"""The settings around a file, and the rules that they name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Thread
+
+from kbr.analysis.checking.review import Subject
+from kbr.api.authoring import load_subject
+from kbr.api.settings import Settings, find_settings
+from kbr.model.errors import KbrError
+
+
+@dataclass
+class Project:
+    """`subject` is empty until the data are mined, and stays so if there is a `problem`."""
+
+    settings: Settings
+    stamp: object = None  # tells when the data have changed
+    subject: Subject = field(default_factory=Subject)
+    problem: str | None = None
+
+
+class Projects:
+    """Mines each project's data once, in the background, and calls `on_loaded` from that thread."""
+
+    def __init__(self, on_loaded: Callable[[Project], object]) -> None:
+        self._on_loaded = on_loaded
+        self._by_settings: dict[Path | None, Project] = {}
+
+    def around(self, file: Path) -> Project:
+        try:
+            settings = find_settings(file.parent)
+        except KbrError as error:
+            return Project(Settings(), problem=str(error))
+        project, stamp = self._by_settings.get(settings.path), _stamp(settings.data)
+        if project is None or (project.settings, project.stamp) != (settings, stamp):
+            project = self._by_settings[settings.path] = Project(settings, stamp)
+            if settings.data:
+                Thread(target=self._load, args=(project,), daemon=True).start()
+            else:
+                project.subject = load_subject(None, **settings.options)
+        return project
+
+    def _load(self, project: Project) -> None:
+        try:
+            project.subject = load_subject(project.settings.data, **project.settings.options)
+        except KbrError as error:
+            project.problem = str(error)
+        self._on_loaded(project)
+
+
+def _stamp(path: Path | None) -> object:
+    try:
+        status = path and path.stat()
+    except OSError:
+        return None
+    return status and (status.st_mtime_ns, status.st_size)

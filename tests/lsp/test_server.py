@@ -1,0 +1,208 @@
+import asyncio
+import sys
+from itertools import count
+
+import pytest
+import pytest_lsp
+from hypothesis import given, settings
+from lsprotocol import types
+from pytest_lsp import ClientServerConfig, LanguageClient
+
+from tests.language.texts import edited
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+EVERYWHERE = types.Range(types.Position(0, 0), types.Position(99, 0))
+
+
+@pytest_lsp.fixture(
+    scope="module", config=ClientServerConfig(server_command=[sys.executable, "-m", "kbr", "lsp"])
+)
+async def client(lsp_client: LanguageClient):
+    await lsp_client.initialize_session(types.InitializeParams(types.ClientCapabilities()))
+    yield
+    await lsp_client.shutdown_session()
+
+
+class Buffer:
+    """An open file, as an editor holds it."""
+
+    def __init__(self, client, uri, text):
+        self.client, self.uri, self.text, self.versions = client, uri, text, count(1)
+        self.id = types.TextDocumentIdentifier(uri)
+        client.text_document_did_open(
+            types.DidOpenTextDocumentParams(types.TextDocumentItem(uri, "kbr", 0, text))
+        )
+
+    def write(self, text):
+        self.text = text
+        version = types.VersionedTextDocumentIdentifier(next(self.versions), self.uri)
+        change = types.TextDocumentContentChangeWholeDocument(text)
+        self.client.text_document_did_change(types.DidChangeTextDocumentParams(version, [change]))
+
+    async def shows(self, *codes):
+        """The diagnostics, once they have these codes."""
+        async with asyncio.timeout(120):
+            while (found := self.client.diagnostics.get(self.uri)) is None or codes != tuple(
+                d.code for d in found
+            ):
+                await asyncio.sleep(0.01)
+        return found
+
+    async def fixes(self):
+        params = types.CodeActionParams(self.id, EVERYWHERE, types.CodeActionContext([]))
+        return [
+            action.edit.changes[self.uri][0]
+            for action in await self.client.text_document_code_action_async(params)
+        ]
+
+    async def hints(self):
+        hints = await self.client.text_document_inlay_hint_async(types.InlayHintParams(self.id, EVERYWHERE))
+        return [(hint.position.line, hint.position.character, hint.label) for hint in hints]
+
+    async def hover(self, line):
+        return await self.client.text_document_hover_async(
+            types.HoverParams(self.id, types.Position(line, 1))
+        )
+
+    async def completions(self, line, character):
+        params = types.CompletionParams(self.id, types.Position(line, character))
+        return (await self.client.text_document_completion_async(params)).items
+
+    async def formatted(self):
+        params = types.DocumentFormattingParams(self.id, types.FormattingOptions(4, True))
+        return await self.client.text_document_formatting_async(params)
+
+    async def colours(self):
+        return (
+            await self.client.text_document_semantic_tokens_full_async(types.SemanticTokensParams(self.id))
+        ).data
+
+
+def applied(edit, line):
+    units = line.encode("utf-16-le")
+    before, after = units[: 2 * edit.range.start.character], units[2 * edit.range.end.character :]
+    return before.decode("utf-16-le") + edit.new_text + after.decode("utf-16-le")
+
+
+@pytest.fixture
+def open_file(client, tmp_path):
+    buffers = []
+
+    def open_(text, name="k.kbr"):
+        buffers.append(Buffer(client, name if ":" in name else (tmp_path / name).as_uri(), text))
+        return buffers[-1]
+
+    yield open_
+    for buffer in buffers:
+        client.text_document_did_close(types.DidCloseTextDocumentParams(buffer.id))
+
+
+@pytest.fixture
+def with_loans(open_file, tmp_path, examples):
+    """Opens a file once the data are mined."""
+    (tmp_path / "kbr.toml").write_text(
+        f"data = '{examples / 'loans.csv'}'\nsupport = 0.15\nconfidence = 0.75"
+    )
+
+    async def open_(text):
+        buffer = open_file("-> [nonsense]")
+        await buffer.shows("unknown-item")
+        buffer.write(text)
+        return buffer
+
+    return open_
+
+
+@pytest.mark.parametrize("name", ["k.kbr", "untitled:Untitled-1"])
+async def test_diagnostics_follow_the_typing(open_file, name):
+    buffer = open_file("# \x0c\r\n[😀] => [b]", name)
+    (found,) = await buffer.shows("wrong-arrow")
+    assert found.range == types.Range(types.Position(1, 5), types.Position(1, 7))
+    (fix,) = await buffer.fixes()
+    buffer.write(applied(fix, "[😀] => [b]"))
+    await buffer.shows()
+    assert buffer.text == "[😀] -> [b]"
+
+
+async def test_an_unsaved_include_counts(open_file, tmp_path):
+    (tmp_path / "base.kbr").write_text("[a] -> [b]")
+    main, base = open_file('include "base.kbr"\n[a] -> [b]'), open_file("[a] -> [b]", "base.kbr")
+    await main.shows("duplicate")
+    base.write("[a] => [b]")
+    (found,) = await main.shows("wrong-arrow")
+    assert "base.kbr:1:5" in found.message
+
+
+async def test_the_files_of_a_project_are_checked_together(open_file, tmp_path):
+    (tmp_path / "first.kbr").write_text("[a] -> [b]")
+    (tmp_path / "kbr.toml").write_text("knowledge = ['first.kbr', 'k.kbr']")
+    (found,) = await open_file("[a] -> [b]").shows("duplicate")
+    assert "first.kbr:1" in found.message
+    await open_file("[a] -> [b]", "other.kbr").shows()
+
+
+@pytest.mark.parametrize(
+    ("toml", "cause"), [("suport = 1", "support"), ("data = 'absent.csv'", "absent.csv")]
+)
+async def test_bad_settings_are_reported_and_checking_goes_on(open_file, tmp_path, toml, cause):
+    (tmp_path / "kbr.toml").write_text(toml)
+    problem, _ = await open_file("[a] -> [a]").shows("settings", "both-sides")
+    assert cause in problem.message
+
+
+async def test_hints_and_hover(with_loans):
+    buffer = await with_loans("[income].[high] -> [loan].[yes]  # why\n\n[sex].[male] -> [loan].[yes]")
+    assert await buffer.hints() == [
+        (0, 31, "removes 17 rules"),
+        (2, 28, "removes 0 rules, set aside at 57.1%"),
+    ]
+    assert "Removes 17 of 92 rules" in (await buffer.hover(0)).contents.value
+    assert "row 3 has [loan].[no]" in (await buffer.hover(2)).contents.value
+    assert await buffer.hover(1) is None
+
+
+@pytest.mark.parametrize(
+    ("line", "results"),
+    [
+        ("[inc^", ["[income].["]),
+        ("[😀], [IN^c].[low]", ["[😀], [income].[low]"]),
+        ("-> [loan].[^", ["-> [loan].[no]", "-> [loan].[yes]", "-> [loan].[*]"]),
+        ("[balance].[low | m^ ] -> [x]", ["[balance].[low | medium ] -> [x]"]),
+        ("[sex].[f^ -> [loan].[no]", ["[sex].[female] -> [loan].[no]"]),
+        ("[loan].[no] ^", []),
+        ("# [inc^", []),
+    ],
+)
+async def test_completion(with_loans, line, results):
+    buffer = await with_loans(line.replace("^", ""))
+    offers = await buffer.completions(0, len(line.split("^")[0].encode("utf-16-le")) // 2)
+    assert [applied(offer.text_edit, buffer.text) for offer in offers] == results
+
+
+async def test_formatting(open_file):
+    buffer = open_file("[a]->[b]\n\n\n[😀]->[c]")
+    (edit,) = await buffer.formatted()
+    assert (edit.new_text, edit.range.end) == ("[a] -> [b]\n\n[😀] -> [c]\n", types.Position(3, 9))
+    buffer.write("[a]=>[b]")
+    assert not await buffer.formatted()
+
+
+async def test_colours(open_file):
+    data = await open_file("\n[😀].[b] -> [c]").colours()
+    assert [tuple(data[start : start + 3]) for start in range(0, len(data), 5)] == [
+        *[(1, 1, 2), (0, 5, 1), (0, 3, 2), (0, 4, 1)]
+    ]
+
+
+async def test_random_edits_never_crash_the_server(with_loans):
+    texts = []
+    settings(max_examples=40)(given(edited())(lambda text: texts.append(text)))()
+    buffer = await with_loans("")
+    for number, text in enumerate(texts):
+        buffer.write(text)
+        line = number % 15
+        asked = [buffer.hints(), buffer.fixes(), buffer.hover(line), buffer.completions(line, number)]
+        await asyncio.gather(*asked, buffer.formatted(), buffer.colours())
+    buffer.write("[income].[high] -> [loan].[yes]")
+    assert await buffer.hints() == [(0, 31, "removes 17 rules")]

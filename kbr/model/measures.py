@@ -17,6 +17,11 @@ class Contingency(NamedTuple):
     y: Ratios
     n: float
 
+    @classmethod
+    def of_shares(cls, support: Ratios, confidence: Ratios, lift: Ratios) -> "Contingency":
+        """As shares of one row, which fixes every measure but the count."""
+        return cls(support, support / confidence, confidence / lift, 1.0)
+
 
 def _excess(c: Contingency) -> Ratios:
     """How far X and Y are from independence, times n²."""

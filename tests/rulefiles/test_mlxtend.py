@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from mlxtend.frequent_patterns import apriori, association_rules
 
+import kbr
 from kbr.formats.inputs import read_input
 from kbr.formats.mlxtend import to_mlxtend
 from kbr.formats.rules import holds_rules, read_rules
@@ -93,6 +94,27 @@ def test_a_rule_that_kbr_added_uses_the_frames_own_objects():
 def test_a_frame_that_pandas_read_from_csv(data):
     frame = pd.read_csv(data / "rules" / "mlxtend-groceries.csv")
     assert lines(read_rules(frame)) == lines(read_rules(data / "rules" / "mlxtend-groceries.csv"))
+
+
+def test_five_columns_give_the_other_nine(data, tmp_path):
+    whole = pd.read_csv(data / "rules" / "mlxtend-groceries.csv")
+    whole[["antecedents", "consequents", "support", "confidence", "lift"]].to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    pd.testing.assert_frame_equal(to_mlxtend(read_rules(tmp_path / "a.csv")).iloc[:, 2:], whole.iloc[:, 2:])
+
+
+def test_kbr_mines_the_rules_that_arules_saved(data):
+    saved = kbr.read_rules(data / "rules" / "arules-groceries.csv")
+    mined = kbr.mine(data / "baskets" / "groceries.csv", support=0.006, confidence=0.25, max_consequent=1)
+    assert len(mined) == 463
+    assert {rule: rule.count for rule in mined} == {rule: rule.count for rule in saved}
+
+
+def test_pruning_a_frame_takes_one_line():
+    frame = mined_by_mlxtend(list("abcde"))[1]
+    kept = kbr.prune(frame, kbr.parse_knowledge("-> [e]"), trust=True).kept.to_mlxtend()
+    pd.testing.assert_frame_equal(kept, frame[["e" not in x | y for x, y in frame.iloc[:, :2].to_numpy()]])
 
 
 def test_attributes_become_labels():

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbr.formats.rules import holds_rules, read_rules
+from kbr.formats.rules import delimited, holds_rules, read_rules
 from kbr.model.errors import InputError, KbrError
 from kbr.model.items import Item
 from kbr.model.read_options import ReadOptions
@@ -155,6 +155,44 @@ def test_tables_as_people_save_them(tmp_path, text):
     assert [(rule.support, rule.count) for rule in rules.rules()] == [(0.25, 1250), (0.5, 2500)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[\n {"lhs": ["a"], "rhs": ["b"], "lift": 2},\n {"lhs": ["b"], "rhs": ["a"], "lift": null}\n]',
+        '# mined today\r{"lhs": ["a"], "rhs": ["b"], "lift": 2},\r{"lhs": ["b"], "rhs": ["a"], "lift": NaN}',
+        '{"lhs": ["a"], "rhs": ["b"], "lift": 2}\n{"lhs": ["b"], "rhs": ["a"], "lift": "n/a"}\n',
+        "rule,lift\n{a} -> {b},２\n{b}\xa0=>\xa0{a},#DIV/0!\n",
+        "@ITEM=1=a\r@ITEM=2=b\r1 ==> 2 #LIFT: 2\r2 ==> 1\r",
+    ],
+)
+def test_looser_spellings(tmp_path, text):
+    rules = read_text(tmp_path, text, "rules")
+    assert holds_rules(tmp_path / "rules")
+    assert [(str(rule), rule.lift) for rule in rules.rules()] == [("[a] -> [b]", 2), ("[b] -> [a]", None)]
+
+
+def test_a_bad_first_rule_does_not_turn_rules_into_data(tmp_path):
+    (tmp_path / "rules.csv").write_text("rules,support,confidence\n(text),(%),(%)\n{a} => {b},0.1,1\n")
+    assert holds_rules(tmp_path / "rules.csv")
+
+
+def test_arrow_and_the_reader_of_data_agree(data, monkeypatch):
+    paths = sorted((data / "rules").glob("*.csv"))
+    quick = list(map(read_rules, paths))
+    monkeypatch.setattr(delimited, "_regular_table", lambda dialect: None)
+    for rules, path in zip(quick, paths, strict=True):
+        assert (lines(rules), rules.imported.columns) == (
+            lines(slow := read_rules(path)),
+            slow.imported.columns,
+        )
+
+
+def test_lines_that_are_left_out_are_reported(tmp_path):
+    rules = read_text(tmp_path, "lhs,rhs,lift\n{a},{b},1\n\n{a,c},{b},1\nlhs,rhs,lift\n{b},{a},1\n")
+    assert lines(rules) == ["[a] -> [b]", "[b] -> [a]"]
+    assert len(rules.reading.notes) == 3
+
+
 def test_one_column_of_rules(tmp_path):
     assert lines(read_text(tmp_path, "rules\n{a,b c} => {d}\n")) == ["[a], [b c] -> [d]"]
 
@@ -237,7 +275,7 @@ def test_pmml(tmp_path, encoding):
         (
             "a.csv",
             "rules,confidence\n{a} => {b},1\n{a} => {c},75\n",
-            "rule 2 is '75', not a number from 0 to 1",
+            "rule 2 is 75.0, not a number from 0 to 1",
         ),
         ("a.csv", "rules,lift\n{a} => {b},1\n{a} and {c},1\n", "rule 2 is '{a} and {c}'"),
         ("a.csv", "rules,lift\n{a} => {b,1\n", "closing brace"),
@@ -246,11 +284,13 @@ def test_pmml(tmp_path, encoding):
         ("a.csv", "antecedent,consequent\n[a],[b]\n[a,[c]\n", r"'\[a' is no item"),
         ("a.csv", "antecedent,consequent\n[a],[b]\na,[c]\n", "'a' is no item"),
         ("a.csv", "antecedent,consequent,negated\n[a],[b],perhaps\n", "true or false, not 'perhaps'"),
+        ("a.csv", "antecedent,consequent\na,[c]\n[a],[b]\n", "'a' is no item"),
+        ("a.csv", 'lhs,rhs,lift,note\n{a},{b},1,"odd\n{b},{a},1,x\n', "a.csv:2.*not closed"),
         ("a.csv", "x,y\n1,2\n", "no columns of rules"),
         (
             "a.jsonl",
             '{"antecedent": ["[a]"], "consequent": ["[b]"]}\n{"antecedent": [',
-            "line 2 is not a JSON",
+            "line 2 is not JSON",
         ),
         ("a.kbr", "[a] -> [b]\n[a] <-> [c]\n", "a.kbr:2"),
     ],

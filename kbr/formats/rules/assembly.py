@@ -30,6 +30,7 @@ class Draft:
     maker: str  # whose format it is
     sides: Sides
     columns: dict[str, pa.Array] = field(default_factory=dict)  # measures, under any spelling, and the rest
+    all_text: bool = False  # the format has no types, so a column of digits is one of numbers
     negated: Flags | None = None
     counts: Contingency | None = None  # of X ∪ Y, X and Y, where the file states them
     rows: int | None = None
@@ -44,7 +45,8 @@ def assemble(draft: Draft, name: str, path: str | None, case: Case | None) -> Ru
     _check_sides(rules)
     measures, extras, renames = _sorted_out(draft.columns)
     counts = draft.counts or _positive(implied_counts(measures, len(rules), draft.rows), rules.is_negated)
-    columns = {name: _column(name, values) for name, values in _completed(measures).items()} | extras
+    columns = {name: _column(name, values) for name, values in _completed(measures).items()}
+    columns |= {name: typed(column) if draft.all_text else column for name, column in extras.items()}
     saved = draft.provenance
     summary = f"{counted(len(rules), 'rule')} from {draft.maker}, {counted(len(vocabulary), 'item')}"
     notes = (*draft.notes, *merges, *renames, *_base_rates(rules))
@@ -114,7 +116,7 @@ def _sorted_out(columns: dict[str, pa.Array]) -> tuple[dict[str, Ratios], dict[s
                 free = f"imported_{free}"
             if free != name:
                 notes.append(f"Renamed the column {name} to {free}.")
-            extras[free] = typed(column)
+            extras[free] = column
     return measures, extras, notes
 
 

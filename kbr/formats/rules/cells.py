@@ -28,6 +28,7 @@ _SCALAR = rf"(?:np|numpy)\.\w+\((?:{_PLAIN})\)|{_PLAIN}"
 _ELEMENT = re.compile(rf"{_SCALAR}|\((?:{_SCALAR}),\s*(?:{_SCALAR})\)")
 _ELEMENTS = rf"\s*(?:(?:{_ELEMENT.pattern})\s*,?\s*)*+"
 _COLLECTION = re.compile(rf"(?:(?:frozen)?set\()?(?:[{{\[(]({_ELEMENTS})[}}\])])?\)?", re.IGNORECASE)
+_SPELLED = re.compile(r"\[.*\]")
 _SET_CALL = re.compile(r"(?:frozen)?set\(", re.IGNORECASE)
 
 # A comma between brackets is part of a label: `age=[20,30)`.
@@ -52,7 +53,7 @@ def parse_sides(left: pa.ChunkedArray, right: pa.ChunkedArray, header: list[str]
     cells = pc.utf8_trim_whitespace(cells)
     sample = list(filter(None, cells[:_SAMPLE].to_pylist()))
     is_python = any(map(_SET_CALL.match, sample)) or all(map(_is_quoted_collection, sample))
-    if may_be_own and (is_own or not is_python) and (not sample or sample[0].startswith("[")):
+    if may_be_own and (is_own or not is_python) and (not sample or any(map(_SPELLED.fullmatch, sample))):
         return Parsed("kbr", Sides.parsed([_split_spelled(cells)], rows, spelled))
     texts = cells.to_pylist()
     if is_python:

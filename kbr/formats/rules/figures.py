@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from kbr.model.rules import RuleTable
 
 _ALIASES = {"antecedent_support": "coverage"}
 _SHARES = ("support", "coverage", "confidence", "consequent_support")
-_UNKNOWN = ("", "na", "nan", "n/a", "#n/a", "null", "none", "<na>")
+_UNKNOWN = ("", "na", "nan", "n/a", "null", "none", "<na>")
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}(?:[,.'’\s]\d{3})+")
 _SLACK = 1e-11  # what printing a ratio to 15 digits and dividing by it may lose, with room to spare
 
@@ -53,8 +54,8 @@ def _numbers(texts: pa.Array, name: str) -> Ratios:
 
 def _number(text: str, name: str) -> float:
     """Minus infinity, which no measure takes, for text that is no number."""
-    text = text.strip().lower()
-    if text in _UNKNOWN:
+    text = normalize("NFKC", text).strip().lower()
+    if text in _UNKNOWN or text.startswith("#"):  # a spreadsheet's errors
         return np.nan
     if name == "count" and _GROUPED_DIGITS.fullmatch(text):
         text = re.sub(r"\D", "", text)

@@ -58,7 +58,7 @@ def read_pmml(document: bytes) -> Draft:
     names = dict.fromkeys(name for rule in rules for name in rule)
     columns = {name: pa.array([rule.get(name) for rule in rules], pa.string()) for name in names}
     rows = int(totals[0]) if re.fullmatch(r"[0-9]{1,15}", totals[0]) else None
-    return Draft("PMML", Sides.of_objects(left, right, lambda item: item), columns, rows=rows)
+    return Draft("PMML", Sides.of_objects(left, right, lambda item: item), columns, rows=rows, all_text=True)
 
 
 def _elements(document: bytes) -> Iterator[tuple[str, Element]]:

@@ -3,16 +3,19 @@
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
-from kbr.formats.data.workbooks import is_parquet, is_workbook, read_parquet
+from kbr.formats.data.dialects import with_line_feeds
+from kbr.formats.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
 from kbr.formats.rules.assembly import Draft, assemble
-from kbr.formats.rules.delimited import is_delimited, may_be_sheet, read_delimited, sheet_text
+from kbr.formats.rules.delimited import is_delimited, may_be_sheet, read_delimited, restored
 from kbr.formats.rules.errors import MalformedError
-from kbr.formats.rules.lines import is_jsonl, is_language, read_jsonl, read_language
+from kbr.formats.rules.language import is_language, read_language
 from kbr.formats.rules.pmml import is_pmml, read_pmml
+from kbr.formats.rules.records import is_json, read_json
 from kbr.formats.rules.spmf import is_spmf, read_spmf
 from kbr.formats.rules.tables import is_rule_table, read_frame, read_table, side_columns
 from kbr.formats.rules.weka import is_weka, read_weka
@@ -24,6 +27,7 @@ from kbr.model.rules import RuleTable
 Reader = Callable[[], Draft]
 
 _HEAD = 1 << 16  # the characters that say what a file is
+_HEAD_ROWS = 50
 
 
 def holds_rules(source: object, options: ReadOptions | None = None) -> bool:
@@ -70,24 +74,31 @@ def _file_reader(source: Source, options: ReadOptions, insist: bool) -> Reader |
     if is_parquet(source):
         return (lambda: read_table(read_parquet(source))) if insist or _is_rule_parquet(source) else None
     if is_workbook(source):
-        if insist or (may_be_sheet(source) and is_delimited(sheet_text(source, options)[0][:_HEAD], ",")):
-            return lambda: read_delimited(*sheet_text(source, options), source.name, ",", defused=False)
-        return None
+        return _sheet_reader(source, options, insist) if insist or may_be_sheet(source.data) else None
     if is_pmml(source.data[:_HEAD]):
         return lambda: read_pmml(source.data)
-    text = source.text
-    head = text[:_HEAD]
+    head = with_line_feeds(source.text[:_HEAD])
+    if is_json(head):
+        return lambda: read_json(with_line_feeds(source.text))
     if source.suffix == ".kbr" or is_language(head):
-        return lambda: read_language(text, source.name)
-    if is_jsonl(text):
-        return lambda: read_jsonl(text)
-    if is_spmf(text):
-        return lambda: read_spmf(text)
+        return lambda: read_language(with_line_feeds(source.text), source.name)
+    if is_spmf(with_line_feeds(source.text) if head.lstrip().startswith(("@ITEM", "@CONVERTED")) else head):
+        return lambda: read_spmf(with_line_feeds(source.text))
     if is_weka(head):
-        return lambda: read_weka(text)
+        return lambda: read_weka(with_line_feeds(source.text))
     if insist or is_delimited(head, options.separator):
-        return lambda: read_delimited(text, (), source.name, options.separator, defused=True)
+        return lambda: restored(read_delimited(source.text, source.name, options.separator))
     return None
+
+
+def _sheet_reader(source: Source, options: ReadOptions, insist: bool) -> Reader | None:
+    rows, notes = read_sheet(source, options.sheet)
+
+    def read() -> Draft:
+        draft = read_delimited(as_csv(rows), source.name, ",")
+        return replace(draft, notes=(*notes, *draft.notes))
+
+    return read if insist or is_delimited(as_csv(rows[:_HEAD_ROWS]), ",") else None
 
 
 def _names(table: Any) -> list[str]:

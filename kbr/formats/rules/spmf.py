@@ -29,7 +29,7 @@ def is_spmf(text: str) -> bool:
 
 
 def read_spmf(text: str) -> Draft:
-    whole = pa.array([text.replace("\r\n", "\n").replace("\r", "\n").replace("\t", " ")], pa.large_string())
+    whole = pa.array([text.replace("\t", " ")], pa.large_string())
     lines = pc.utf8_trim_whitespace(pc.split_pattern(whole, "\n").flatten())
     marks = pc.utf8_slice_codeunits(lines, 0, 1)
     namings = map(_NAMING.match, lines.filter(pc.equal(marks, "@")).to_pylist())
@@ -47,7 +47,7 @@ def read_spmf(text: str) -> Draft:
         return [item_of(names.get(word, word), by_kbr)] if word else []
 
     sides = Sides.parsed([pc.utf8_split_whitespace(cells)], rows, items_of)
-    return Draft("SPMF", sides, _measures(pc.list_slice(tails, 1), numbers))
+    return Draft("SPMF", sides, _measures(pc.list_slice(tails, 1), numbers), all_text=True)
 
 
 def _measures(tails: pa.ListArray, numbers: Indices) -> dict[str, pa.Array]:

@@ -30,7 +30,7 @@ SIDE_NAMES = (
     ("rule",),
 )
 _SET = re.compile(r"\s*(?:\[.*\]|\{.*\}|frozenset\(.*\))\s*", re.DOTALL | re.IGNORECASE)
-_ARROW = r"\}\s*=>\s*\{"
+_ARROW = "\\}[ \t\xa0]*[=-]>[ \t\xa0]*\\{"
 _WHOLE_RULE = re.compile(rf"\s*\{{.*{_ARROW}", re.DOTALL)
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_0__")
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False, "": False}
@@ -46,13 +46,15 @@ def side_columns(names: Sequence[object]) -> list[int]:
 def is_rule_table(names: Sequence[object], first_row: Sequence[object] | None) -> bool:
     """Data may well have a column called `rule` or `antecedent`, so a name alone is not enough."""
     places = side_columns(names)
-    measured = any(measure_name(str(name)) in ("support", "confidence", "lift") for name in names)
+    measured = {"support", "confidence", "lift"}.intersection(measure_name(str(name)) for name in names)
     if not places or first_row is None or len(first_row) <= max(places):
-        return bool(places) and measured
+        return bool(places and measured)
     cell = first_row[places[-1]]
     if len(places) == 1:
-        return isinstance(cell, str) and bool(_WHOLE_RULE.match(cell))
-    return measured or (bool(_SET.fullmatch(cell)) if isinstance(cell, str) else isinstance(cell, Iterable))
+        return len(measured) > 1 or (isinstance(cell, str) and bool(_WHOLE_RULE.match(cell)))
+    return bool(measured) or (
+        bool(_SET.fullmatch(cell)) if isinstance(cell, str) else isinstance(cell, Iterable)
+    )
 
 
 def read_table(table: pa.Table) -> Draft:
@@ -76,12 +78,16 @@ def read_frame(frame: "pd.DataFrame") -> Draft:
     cells = [columns[place][1] for place in places]
     first = next(iter(cells[-1]), None)
     if len(places) == 1 or isinstance(first, str) or columns[places[0]][0] == "antecedent":
-        table = pa.Table.from_arrays([_arrow(series) for _, series in columns], [name for name, _ in columns])
+        table = pa.Table.from_arrays(
+            [arrow_column(series) for _, series in columns], [name for name, _ in columns]
+        )
         return replace(read_table(table), frame=frame)
     left, right = (
         [cell if type(cell) is frozenset else _hashable(cell) for cell in side.tolist()] for side in cells
     )
-    others = [(name, _arrow(series)) for place, (name, series) in enumerate(columns) if place not in places]
+    others = [
+        (name, arrow_column(series)) for place, (name, series) in enumerate(columns) if place not in places
+    ]
     return replace(
         _draft(Parsed("mlxtend", Sides.of_objects(left, right, item_of_object)), others), frame=frame
     )
@@ -121,7 +127,7 @@ def _draft(parsed: Parsed, others: list[tuple[str, pa.Array]]) -> Draft:
             while name in columns:
                 name += "_"
             columns[name] = column
-    return Draft(parsed.maker, parsed.sides, columns, negated, notes=parsed.notes)
+    return Draft(parsed.maker, parsed.sides, columns, negated=negated, notes=parsed.notes)
 
 
 def _with_counts(draft: Draft, provenance: Provenance | None) -> Draft:
@@ -150,8 +156,10 @@ def _hashable(cell: Any) -> frozenset[Any]:
         raise MalformedError(f"{cell!r} stands where a set of items should.") from None
 
 
-def _arrow(series: "pd.Series") -> pa.Array:
+def arrow_column(values: "pd.Series | list[Any]") -> pa.Array:
+    """Values of one type as they are, and a mixture as text."""
     try:
-        return pa.table([series], names=["cells"])["cells"].combine_chunks()
-    except (pa.ArrowException, TypeError, OverflowError):  # objects of any kind
-        return pa.array(map(str, series), pa.string())
+        return pa.table([values], names=["cells"])["cells"].combine_chunks()
+    except (pa.ArrowException, TypeError, OverflowError, UnicodeError):
+        texts = (None if value is None else str(value).encode(errors="replace") for value in values)
+        return pa.array(texts, pa.string())

@@ -5,7 +5,7 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbr.formats.rules.lines import NO_RULES
+from kbr.formats.rules.language import NO_RULES
 from kbr.formats.writers.batches import Batches
 from kbr.formats.writers.text import as_text, flattened, joined, lines, literal, only_where
 from kbr.model.rules import RuleTable

@@ -1,0 +1,56 @@
+"""Rules as JSON objects: one to a line, or all in an array."""
+
+import json
+import re
+from typing import Any
+
+import pyarrow as pa
+
+from kbr.formats.rules.assembly import Draft
+from kbr.formats.rules.errors import MalformedError
+from kbr.formats.rules.tables import arrow_column, is_rule_table, read_table
+
+_COMMENTS = ("#", "//", "```")
+_FIRST_OBJECT = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*+(\[)?\s*+(?=\{)")
+_BLOCK_BYTES = 1 << 23
+
+
+def is_json(text: str) -> bool:
+    try:
+        start = _FIRST_OBJECT.match(text)
+        first = json.JSONDecoder().raw_decode(text, start.end())[0] if start else {}
+    except (ValueError, RecursionError):
+        return False
+    return is_rule_table(list(first), list(first.values()))
+
+
+def read_json(text: str) -> Draft:
+    """Arrow reads strict JSON Lines whose fields keep their types, and Python the rest."""
+    from pyarrow import json as arrow_json
+
+    try:
+        options = arrow_json.ReadOptions(block_size=_BLOCK_BYTES)
+        table = arrow_json.read_json(pa.BufferReader(text.encode()), options)
+    except pa.ArrowException:
+        records = _records(text)
+        names = dict.fromkeys(name for record in records for name in record)
+        table = pa.table({name: arrow_column([record.get(name) for record in records]) for name in names})
+    return read_table(table)
+
+
+def _records(text: str) -> list[dict[str, Any]]:
+    if text.lstrip().startswith("["):
+        return _objects(text, 1)
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
+    filled = ((number, line) for number, line in lines if not line.startswith(_COMMENTS))
+    return [record for number, line in filled for record in _objects(f"[{line.removesuffix(',')}]", number)]
+
+
+def _objects(array: str, first_line: int) -> list[dict[str, Any]]:
+    try:
+        records = json.loads(array)
+    except (ValueError, RecursionError) as error:
+        raise MalformedError(f"line {first_line + getattr(error, 'lineno', 1) - 1:,} is not JSON.") from None
+    if not all(isinstance(record, dict) for record in records):
+        raise MalformedError(f"line {first_line:,} holds something other than objects.")
+    return records

@@ -14,13 +14,16 @@ from kbr.model.dataset import Reading
 from kbr.model.files import PathLike
 from kbr.model.items import Item, spell_items
 from kbr.model.options import reject_unknown
-from kbr.model.sequences import PatternTable, SequenceOptions, SequenceReadOptions, steps_of
-from kbr.model.text import counted
+from kbr.model.sequence_options import SequenceOptions, SequenceReadOptions
+from kbr.model.sequences import PatternTable, steps_of
+from kbr.model.text import counted, printable
+from kbr.model.threads import batches
 from kbr.sequential.pepp import find_patterns
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_SHOWN = 10
 _OBJECTS_AT_A_TIME = 1 << 14
 
 
@@ -49,13 +52,17 @@ class SequencePatterns:
     def reading(self) -> Reading:
         return self.table.data.reading
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was skipped or merged in reading, and why there are no patterns if there are none."""
+        return (*self.reading.notes, *self.table.notes)
+
     def __len__(self) -> int:
         return len(self.table)
 
     def __iter__(self) -> Iterator[SequencePattern]:
         measures = [self.table.counts, self.table.counts / self.table.data.size, *self.table.inference()]
-        for first in range(0, len(self), _OBJECTS_AT_A_TIME):
-            part = slice(first, first + _OBJECTS_AT_A_TIME)
+        for part in batches(len(self), _OBJECTS_AT_A_TIME):
             ids, starts = steps_of(self.table.edges.take(part))
             steps = tuple(map(self.table.data.vocabulary.items, ids.rows()))
             patterns = (steps[start:stop] for start, stop in pairwise(starts.tolist()))
@@ -72,8 +79,16 @@ class SequencePatterns:
             return next(iter(SequencePatterns(self.table.take(np.array([index])))))
         return SequencePatterns(self.table.take(index))
 
+    def best(self, count: int = 30) -> "SequencePatterns":
+        """The commonest patterns. Those of one step come last, since they say nothing about order."""
+        edges = self.table.edges
+        is_ordered = edges.where(edges.values & 1 == 0).lengths > 1
+        ranks = self.table.counts + is_ordered * self.table.data.size
+        return SequencePatterns(self.table.take(np.argsort(-ranks, kind="stable")[:count]))
+
     def __repr__(self) -> str:
-        return f"<{counted(len(self), 'sequential pattern')} in {counted(self.table.data.size, 'sequence')}>"
+        lines = [f"  {pattern}" for pattern in self[:_SHOWN]] + ["  ..."] * (len(self) > _SHOWN)
+        return printable("\n".join([counted(len(self), "sequential pattern"), *(lines or self.notes)]))
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each pattern, spelled as it prints, with its count, support and inference scores."""
@@ -81,7 +96,7 @@ class SequencePatterns:
         labels = flattened("pattern", records["pattern"].combine_chunks())
         return records.set_column(0, "pattern", labels).to_pandas()
 
-    def save(self, destination: PathLike | BinaryIO, format: str | None = None) -> None:
+    def write(self, destination: PathLike | BinaryIO, format: str | None = None) -> None:
         """Write jsonl, csv, tsv, parquet, xlsx or spmf. A path says which by its extension."""
         write_patterns(self.table, destination, format)
 
@@ -90,8 +105,8 @@ def mine_sequences(data: object, **options: Any) -> SequencePatterns:
     """The closed sequential patterns of `data`, or with `kind="frequent"` all frequent ones.
 
     `data` is a path (SPMF's format, an event log, FASTA, or a sequence on each line), a DataFrame of events,
-    or a list of sequences, in which a step is an item or a list of items. The keywords are the options of
-    `kbr sequences`: `support` or `min_count`, `max_length`, `max_gap`, `min_inference`, and those for reading.
+    or a list of sequences, in which a step is an item or a list of items. The keywords are the options
+    of `kbr sequences`, such as `support=0.2`, `max_gap=0` or `time_column="date"`.
     """
     search, reading = SequenceOptions.taken_from(options), SequenceReadOptions.taken_from(options)
     reject_unknown(options, SequenceOptions, SequenceReadOptions)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.language.reading import parse_items
 from kbr.mining.search import BYTES_A_RULE, BYTES_A_SET, BYTES_AN_ENTRY
 from kbr.model import progress
 from kbr.model.arrays import Counts, Ids, Indices
@@ -37,9 +36,14 @@ class _Found(NamedTuple):
     both: Counts  # the rows that hold X and all of Y
 
 
-def negative_rules(data: Evidence, frequent: CountedSets, options: MineOptions) -> RuleTable:
-    """The negative rules that meet `options`, in sort order. `frequent` holds all frequent sets, target or not."""
-    x, y, both = map(np.concatenate, zip(*_Pairs(data, frequent, options).all_rules(), strict=True))
+def negative_rules(
+    data: Evidence, frequent: CountedSets, options: MineOptions, target: int = -1
+) -> RuleTable:
+    """The negative rules that meet `options`, in sort order; with a `target`, those that deny just it.
+
+    `frequent` holds every frequent set, whatever the target.
+    """
+    x, y, both = map(np.concatenate, zip(*_Pairs(data, frequent, options, target).all_rules(), strict=True))
     unions = frequent.sets.take(x).union(frequent.sets.take(y))
     sets, (ids, xy) = ItemSets.intern(frequent.sets.members, unions)
     counts = np.empty(len(sets), np.int64)
@@ -60,7 +64,7 @@ def negative_rules(data: Evidence, frequent: CountedSets, options: MineOptions) 
 
 
 class _Pairs:
-    def __init__(self, data: Evidence, frequent: CountedSets, options: MineOptions) -> None:
+    def __init__(self, data: Evidence, frequent: CountedSets, options: MineOptions, target: int) -> None:
         self.data, self.frequent, self.options = data, frequent, options
         self.min_count, self.budget = int(options.least_rows(data.size)), memory_budget(options.max_memory)
         self.max_length = int(min(options.max_length or len(data.vocabulary), len(data.vocabulary)))
@@ -70,17 +74,12 @@ class _Pairs:
         self.kinds = frequent.sets.members.mapped(kinds)
         fits = (lengths > 0) & (lengths < self.max_length)
         concludes = fits & (lengths <= (options.max_consequent or self.max_length))
-        if options.target is not None:
-            concludes &= frequent.sets.used_by(self._target_sets(options.target))
+        if target >= 0:
+            concludes &= np.arange(len(frequent)) == frequent.sets.find_one([target])
         self.antecedents = np.flatnonzero(fits).astype(np.int32)
         self.consequents = np.flatnonzero(concludes & (data.size - frequent.counts >= self.min_count)).astype(
             np.int32
         )
-
-    def _target_sets(self, target: str) -> Ids:
-        item = self.data.vocabulary.find(parse_items(target)[0])
-        found = self.frequent.sets.find(Ragged.of([] if item is None else [[item]]))
-        return found[found >= 0]
 
     def all_rules(self) -> list[_Found]:
         pairs = len(self.antecedents) * len(self.consequents)
@@ -92,7 +91,8 @@ class _Pairs:
         if pairs > _PAIRS_A_TASK:
             self._forecast(pairs)
         blocks = np.array_split(self.antecedents, 1 + pairs // _PAIRS_A_TASK)
-        found, size, threads = [], 0, thread_count()
+        found: list[_Found] = []
+        size, threads = 0, thread_count()
         with progress.task("Negative rules", len(blocks)) as advance:
             for first in range(0, len(blocks), threads):
                 latest = run_tasks(self._rules_from, blocks[first : first + threads], "Counting")

@@ -12,7 +12,7 @@ from kbr.model.arrays import Counts
 from kbr.model.kernels import allocating_helper, helper, inline_helper
 from kbr.sequential.projection import NO_LIMIT, Index, Places
 
-# A sequence that had no room for an item in one pattern is likely to have none in the next, so it is asked first.
+# A sequence with no room for an item in one pattern is likely to have none in the next, so it is asked first.
 _SPOILERS = 8
 
 

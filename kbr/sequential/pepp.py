@@ -1,5 +1,6 @@
 """The miner: it lays out the data, shares the prefixes among threads, and watches the memory."""
 
+from dataclasses import replace
 from threading import Timer
 
 import numpy as np
@@ -9,7 +10,9 @@ from kbr.model.errors import LimitError
 from kbr.model.itemsets import lexicographic_order
 from kbr.model.memory import memory_budget, spell_size
 from kbr.model.ragged import Ragged, offsets_of
-from kbr.model.sequences import PatternTable, SequenceData, SequenceOptions
+from kbr.model.sequence_options import SequenceOptions
+from kbr.model.sequences import PatternTable, SequenceData
+from kbr.model.text import counted
 from kbr.model.threads import run_tasks, stop_signal, thread_count
 from kbr.sequential.containment import contained
 from kbr.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Goal, Task, grow
@@ -32,9 +35,19 @@ def find_patterns(data: SequenceData, options: SequenceOptions) -> PatternTable:
     patterns = PatternTable(data, edges, counts).take(lexicographic_order(edges))
     if options.kind == "closed" and index.max_gap != NO_LIMIT:
         patterns = patterns.take(~contained(patterns.edges, patterns.counts, index.max_gap))
-    if options.min_inference is not None:
-        patterns = patterns.take(patterns.inference().inference_support >= options.min_inference)
-    return patterns
+    if not len(patterns):
+        best = int(data.baskets.item_counts.max())
+        note = f"No item is frequent: the commonest is in {best:,} of {counted(data.size, 'sequence')}."
+        return replace(patterns, notes=(f"{note} --min-count {best} would give a pattern.",))
+    return patterns if options.min_inference is None else _with_inference(patterns, options.min_inference)
+
+
+def _with_inference(patterns: PatternTable, least: int) -> PatternTable:
+    supports = patterns.inference().inference_support
+    if supports.max() < least:
+        note = f"No pattern meets --min-inference. The highest inference support is {supports.max():,}."
+        patterns = replace(patterns, notes=(note,))
+    return patterns.take(supports >= least)
 
 
 def _index_of_items(data: SequenceData, items: Ids, max_gap: int | None) -> Index:
@@ -47,7 +60,7 @@ def _index_of_items(data: SequenceData, items: Ids, max_gap: int | None) -> Inde
         return index_of(steps, data.starts, int(max_gap))
     filled = steps.lengths > 0
     steps = Ragged(steps.offsets[np.append(filled, True)], steps.values)
-    return index_of(steps, offsets_of(filled)[data.starts], NO_LIMIT)
+    return index_of(steps, offsets_of(filled.view(np.uint8))[data.starts], NO_LIMIT)
 
 
 class _Search:

@@ -137,6 +137,8 @@ def test_a_forecast_lets_through_what_just_fits(monkeypatch):
 def test_nothing_is_frequent():
     patterns = mine_sequences([["a"], ["b"]], min_count=10**30, max_gap=10**30, max_length=10**30)
     assert (list(patterns), len(patterns.to_frame())) == ([], 0)
+    assert "the commonest is in 1 of 2 sequences. --min-count 1" in repr(patterns)
+    assert "highest inference support is 1." in repr(mine_sequences([["a"]], min_inference=2))
 
 
 def test_unknown_options_are_refused():

@@ -21,10 +21,10 @@ VOCABULARY = Vocabulary(["", "", "", "sex", "sex"], ["a", "b", "c", "f", "m"])
 SEXES = {3, 4}
 
 
-def mined(data, **keywords):
+def mined(data, target=-1, **keywords):
     options = MineOptions(negative=True, **keywords)
     frequent = counted_sets(data, frequent_sets(data, search_for(data, options)))
-    return negative.negative_rules(data, frequent, options)
+    return negative.negative_rules(data, frequent, options, target)
 
 
 def naive(rows, min_count, confidence, min_lift, max_length, max_consequent, target):
@@ -42,7 +42,7 @@ def naive(rows, min_count, confidence, min_lift, max_length, max_consequent, tar
             and Fraction(hits * n, count(x) * (n - count(y))) >= Fraction(str(min_lift or 0))
             and len(x + y) <= (max_length or 5)
             and len(y) <= (max_consequent or 5)
-            and target in (None, ", ".join(VOCABULARY.spellings[item] for item in y))
+            and (target < 0 or y == (target,))
         ):
             yield list(x), list(y), hits
 
@@ -58,7 +58,7 @@ def naive(rows, min_count, confidence, min_lift, max_length, max_consequent, tar
             "min_lift": st.sampled_from([None, 1.2, 1.5]),
             "max_length": st.none() | st.integers(1, 4),
             "max_consequent": st.none() | st.integers(1, 2),
-            "target": st.sampled_from([None, None, "[a]", "[sex].[m]"]),
+            "target": st.sampled_from([-1, -1, 0, 4]),
         }
     ),
 )

@@ -8,7 +8,7 @@ import pytest
 from kbr.api.sequences import mine_sequences
 from kbr.formats.sequences.readers import read_sequences
 from kbr.model.errors import InputError, OptionError
-from kbr.model.sequences import SequenceReadOptions
+from kbr.model.sequence_options import SequenceReadOptions
 
 
 def shown(source, **options):
@@ -50,7 +50,7 @@ def log(*times):
         ("who,what,moment\nx,b,2\nx,a,1\n", "a b"),
         ("user item\nx b\ny c\nx a\n", "b a / c"),
         ("id,date,time,item\n1,2024-01-02,8:00,b\n1,2024-01-01,9:00,a\n1,2024-01-02,10:00,c\n", "a b c"),
-        ("id,time,item\n1,1,a\n2,1,\n,,b\n1,2,c\n", "a c / "),
+        ("id,time,item\n1,1,a\n2,1,\n,,b\n1,2,c\n", "a c"),
     ],
 )
 def test_layouts_are_recognised(read, text, expected):
@@ -62,6 +62,12 @@ def test_a_log_without_a_header_is_not_guessed(read):
         read("1,2,b\n1,1,a\n")
     assert read("1,2,b\n1,1,a\n", layout="events") == "a b"
     assert read("1,2,b\n1,1,a\n", layout="lines") == "1 2 b / 1 1 a"
+
+
+def test_ids_that_differ_in_case_are_kept_apart_with_a_note():
+    events = pd.DataFrame({"id": ["ann", "Ann"], "time": [1, 2], "item": ["a", "b"]})
+    assert (shown(events), shown(events, case="fold")) == ("a / b", "a b")
+    assert "--case fold merges them" in mine_sequences(events).notes[0]
 
 
 def test_columns_are_asked_for(read):
@@ -134,6 +140,7 @@ def test_objects_are_read():
         {"user": 1, "at": pd.Timestamp(2024, 1, day), "page": page} for day, page in [(2, "b"), (1, "a")]
     ]
     assert shown(events) == shown(pd.DataFrame(events)) == "a b"
+    assert shown(pd.DataFrame(events).set_index("at")) == "a b"
     assert shown([(1, 2, "b"), (1, 1, "a")], layout="events") == "a b"
     assert shown(pd.Series([["b", "a"], ["c"]])) == "b a / c"
     assert shown([[{"b", "a"}, "c"], [], [(1,), 1]]) == "a,b c /  / 1 1"
@@ -147,7 +154,7 @@ def test_objects_without_sequences_are_refused(source):
 
 
 def written(patterns, format):
-    patterns.save(stream := io.BytesIO(), format)
+    patterns.write(stream := io.BytesIO(), format)
     return stream.getvalue().decode()
 
 
@@ -164,7 +171,7 @@ def test_patterns_are_written(tmp_path):
     }
     assert written(patterns, "csv").splitlines()[1] == '"[jam], [tea]; [bun]",1,0.5,2,0,2'
     assert written(patterns, "spmf").endswith("@ITEM=3=jam\n@ITEM=4=tea\n3 4 -1 1 -1 #SUP: 1\n")
-    mine_sequences([[7, 0]], min_count=1).save(tmp_path / "out.txt.gz")
+    mine_sequences([[7, 0]], min_count=1).write(tmp_path / "out.txt.gz")
     assert gzip.decompress((tmp_path / "out.txt.gz").read_bytes()) == b"7 -1 0 -1 #SUP: 1\n"
     with pytest.raises(OptionError, match="not 'kbr'"):
-        patterns.save(tmp_path / "out.kbr")
+        patterns.write(tmp_path / "out.kbr")

@@ -8,14 +8,16 @@ import numpy as np
 from kbr.formats.data.cells import Cells
 from kbr.formats.data.headers import columns_in_use, find_column
 from kbr.formats.data.long import _of_each_row
+from kbr.formats.data.plans import Naming
 from kbr.formats.sequences.steps import Steps, with_rows
 from kbr.formats.sequences.times import BadTimeError, looks_like_a_time, time_ranks
 from kbr.model.arrays import Counts, Ids
 from kbr.model.errors import InputError, OptionError
 from kbr.model.items import fold
 from kbr.model.ragged import Ragged
-from kbr.model.sequences import SequenceReadOptions
+from kbr.model.sequence_options import SequenceReadOptions
 from kbr.model.text import counted, listed
+from kbr.model.vocabulary import fold_all
 
 # Says where a row is, from its number and some of its cells by their places.
 Locator = Callable[[int, dict[int, str]], str]
@@ -36,23 +38,17 @@ def event_steps(cells: Cells, name: str, options: SequenceReadOptions, locate: L
         raise InputError(" ".join([f"{name} has no events.", *cells.notes]))
     cells, used = columns_in_use(cells, options.for_cells)
     ids, times, items = _roles(cells, used, name, options)
-    absent = options.for_cells.absent
-    owners, has_item = _numbered(cells, ids, absent), _numbered(cells, items, absent) >= 0
-    for place, lacking in ((ids, owners < 0), (items, (owners >= 0) & ~has_item)):
-        if lacking.any():
-            cells = cells.noting(
-                f"Skipped {counted(int(lacking.sum()), 'row')} with no {cells.columns[place].name}."
-            )
-    rows = np.flatnonzero((owners >= 0) & has_item)
+    cells, rows = _complete_rows(cells, (ids, items), options.for_cells.absent)
     if not len(rows):
         raise InputError(" ".join([f"{name} has no events.", *cells.notes]))
     ranks = _time_of_rows(cells, times, rows, options, locate) if times else rows
 
+    cells, owners = _owners(cells, ids, options.case)
     moments = owners[rows].astype(np.int64) << 32 | ranks
     order = np.argsort(moments)
     moments, events = moments[order], cells.rows.values[cells.rows.offsets[rows[order]] + items]
     firsts = np.flatnonzero(np.diff(moments, prepend=-1))
-    starts = np.searchsorted(moments[firsts] >> 32, np.arange(owners.max() + 2))
+    starts = np.flatnonzero(np.diff(moments[firsts] >> 32, prepend=-1, append=-1))
     names = [column.name for column in cells.columns]
     when = " and ".join(names[place] for place in times) or "the order of the rows"
     description = f" in an event log (sequence: {names[ids]}; time: {when}; item: {names[items]})"
@@ -106,12 +102,30 @@ def _holds_times(cells: Cells, place: int) -> bool:
     return 2 * sum(map(looks_like_a_time, sample)) > len(sample)
 
 
-def _numbered(cells: Cells, place: int, absent: set[str]) -> Ids:
-    """For each row a number that it shares with those of the same value in a column, or -1 for none."""
-    values = cells.columns[place].values
-    distinct = (value for value in dict.fromkeys(values) if value not in absent)
-    numbers = {value: number for number, value in enumerate(distinct)}
-    return _of_each_row(cells, place, np.array([numbers.get(value, -1) for value in values], np.int32))
+def _complete_rows(cells: Cells, places: Sequence[int], absent: set[str]) -> tuple[Cells, Counts]:
+    """The rows that have a value in each of some columns. The cells gain a note on the others."""
+    complete = np.ones(cells.rows.size, np.bool_)
+    for place in places:
+        column = cells.columns[place]
+        lacking = complete & (_of_each_row(cells, place, Naming.of(column, absent).choices) < 0)
+        if lacking.any():
+            cells = cells.noting(f"Skipped {counted(int(lacking.sum()), 'row')} with no {column.name}.")
+        complete &= ~lacking
+    return cells, np.flatnonzero(complete)
+
+
+def _owners(cells: Cells, place: int, case: str | None) -> tuple[Cells, Ids]:
+    """A number for each row's sequence. Ids are often codes, so their case counts unless the user says not."""
+    column = cells.columns[place]
+    folded = fold_all(column.values)
+    keys = folded if case == "fold" else column.values
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    if case is None and len(set(folded)) < len(numbers):
+        cells = cells.noting(
+            f"Some values of {column.name} differ only in case or in how an accent is stored, and were kept "
+            "apart. --case fold merges them."
+        )
+    return cells, _of_each_row(cells, place, np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys)))
 
 
 def _time_of_rows(

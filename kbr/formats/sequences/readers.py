@@ -25,7 +25,8 @@ from kbr.formats.sequences.times import looks_like_a_time
 from kbr.formats.source import Source
 from kbr.model.errors import InputError, OptionError
 from kbr.model.ragged import offsets_of
-from kbr.model.sequences import SequenceData, SequenceReadOptions
+from kbr.model.sequence_options import SequenceReadOptions
+from kbr.model.sequences import SequenceData
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
@@ -74,10 +75,11 @@ def _delimited_steps(dialect: Dialect, name: str, options: SequenceReadOptions) 
 
     def locate(row: int, held: dict[int, str]) -> str:
         records = csv.reader(StringIO(dialect.text), delimiter=dialect.separator, skipinitialspace=True)
+        above = dialect.text.count("\n", 0, dialect.sample[dialect.title_lines].start)
         for record in filter(any, records):
-            if all("".join(record[place : place + 1]).strip() == value for place, value in held.items()):
-                if records.line_num > dialect.text.count("\n", 0, dialect.sample[dialect.title_lines].start):
-                    return f"{name}:{records.line_num}"
+            found = {place: "".join(record[place : place + 1]).strip() for place in held}
+            if found == held and records.line_num > above:
+                return f"{name}:{records.line_num}"
         return f"{name}, event {row + 1}"
 
     convention = Convention.of_text(dialect.separator, options.decimal)
@@ -99,8 +101,8 @@ def _holds_events(dialect: Dialect, name: str) -> bool:
         return True
     if (width == 3 and timed[1]) or dialect.separator != " ":
         raise InputError(
-            f"{name} has lines of equal length, and no header that kbr knows. Say --layout events if each line is "
-            "an event (sequence, time, item), or --layout lines if each is a sequence."
+            f"{name} has lines of equal length, and no header that kbr knows. Say --layout events if each "
+            "line is an event (sequence, time, item), or --layout lines if each is a sequence."
         )
     return False
 
@@ -117,13 +119,13 @@ def _event_cells(dialect: Dialect, name: str, options: SequenceReadOptions) -> C
 def _frame_steps(frame: Any, name: str, options: SequenceReadOptions) -> Steps:
     from kbr.formats.data.frames import frame_cells
 
+    if any(getattr(getattr(frame, "index", None), "names", ())):  # times are often a pandas index
+        frame = frame.reset_index(allow_duplicates=True)
     cells, headed = frame_cells(frame, replace(options.for_cells, item_column=options.item_column))
     if headed:
         return event_steps(cells, name, options, lambda row, held: f"{name}, row {row + 1}")
     if options.id_column is not None or options.time_column:
-        raise InputError(
-            f"{name} has lists in the place of items. Give each item its own row, as explode() does."
-        )
+        raise InputError(f"{name} has lists in the place of items. explode() gives each item its own row.")
     return Steps.single(cells, "lines", "")
 
 
@@ -148,7 +150,8 @@ def _iterable_steps(source: object, options: SequenceReadOptions) -> Steps:
 def _ordered(sequence: Any, number: int) -> list[Any]:
     if isinstance(sequence, str | bytes | Mapping | set | frozenset) or not isinstance(sequence, Iterable):
         raise InputError(
-            f"Sequence {number} is {sequence!r:.40}, not a list of steps. Give sequences as [['tea', 'jam'], "
-            "[['tea', 'bun'], 'jam']], where an inner list is one step; list(text) or text.split() cuts a text up."
+            f"Sequence {number} is {sequence!r:.40}, not a list of steps. Give sequences as "
+            "[['tea', 'jam'], [['tea', 'bun'], 'jam']], where an inner list is one step. list(text) or "
+            "text.split() cuts a text up."
         )
     return list(sequence)

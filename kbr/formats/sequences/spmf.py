@@ -10,7 +10,7 @@ from kbr.formats.data.splitting import split_cells
 from kbr.formats.sequences.steps import Steps, holding, with_rows
 from kbr.model.arrays import Flags
 from kbr.model.errors import InputError
-from kbr.model.ragged import Ragged, offsets_of
+from kbr.model.ragged import Ragged
 
 _COMMENT = re.compile(r"^[ \t]*[#%@].*", re.MULTILINE)
 _NAMING = re.compile(r"^@ITEM=(\d+)=(.*\S)", re.MULTILINE)
@@ -37,7 +37,7 @@ def spmf_steps(text: str, name: str) -> Steps:
 
     ends_step = ~is_item & (~ends_sequence | np.roll(is_item, 1))  # -2 also ends a step that is still open
     steps = Ragged(np.append(0, np.cumsum(is_item)[ends_step]), cells.rows.values[is_item])
-    starts = np.append(0, offsets_of(ends_step)[1:][ends_sequence])
+    starts = np.append(0, np.cumsum(ends_step)[ends_sequence])
     cells = with_rows(cells, 0, steps)
     if has_comments and (names := dict(_NAMING.findall(text))):
         column = cells.columns[0]
@@ -49,8 +49,8 @@ def _check_endings(lines: Ragged, ends_sequence: Flags, name: str) -> None:
     filled = np.flatnonzero(lines.lengths)
     if len(unended := filled[~ends_sequence[lines.offsets[filled + 1] - 1]]):
         raise InputError(
-            f"{name}:{unended[0] + 1}: the line does not end in -2. In SPMF's format -1 ends a step and -2 the "
-            "sequence, as in `1 -1 2 3 -1 -2`."
+            f"{name}:{unended[0] + 1}: the line does not end in -2. In SPMF's format -1 ends a step "
+            "and -2 the sequence, as in `1 -1 2 3 -1 -2`."
         )
 
 

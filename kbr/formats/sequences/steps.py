@@ -11,7 +11,8 @@ from kbr.model.arrays import Counts, Flags
 from kbr.model.dataset import Reading
 from kbr.model.errors import InputError
 from kbr.model.ragged import Ragged
-from kbr.model.sequences import SequenceData, SequenceReadOptions
+from kbr.model.sequence_options import SequenceReadOptions
+from kbr.model.sequences import SequenceData
 from kbr.model.text import counted
 
 

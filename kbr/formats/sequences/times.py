@@ -10,7 +10,7 @@ import numpy as np
 from kbr.formats.data.numbers import Convention, Numbers, numbers_of
 from kbr.model.arrays import Counts, Flags
 from kbr.model.errors import InputError
-from kbr.model.sequences import DateOrder
+from kbr.model.sequence_options import DateOrder
 
 _DIGITS_OF_A_FLOAT = 15
 _CLOCK = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s?([AaPp]\.?[Mm]\.?)?"

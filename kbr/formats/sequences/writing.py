@@ -61,7 +61,8 @@ def _write_spmf(patterns: PatternTable, stream: BinaryIO) -> None:
 
     def columns(rows: slice) -> dict[str, pa.Array]:
         steps, starts = steps_of(patterns.edges.take(rows))
-        texts = joined_lists(pa.LargeListArray.from_arrays(*map(arrow_array, steps)), spelled.take, " ")
+        numbered = pa.LargeListArray.from_arrays(arrow_array(steps.offsets), arrow_array(steps.values))
+        texts = joined_lists(numbered, spelled.take, " ")
         text = joined_lists(pa.LargeListArray.from_arrays(arrow_array(starts), texts), as_text, " -1 ")
         return {"pattern": text, "count": as_text(arrow_array(patterns.counts[rows]))}
 

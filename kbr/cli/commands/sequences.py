@@ -1,0 +1,53 @@
+"""`kbr sequences`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from kbr.cli import console
+from kbr.cli.options import DataInput, keywords
+from kbr.cli.output import OutputOptions, _tell_rest, _tell_written
+from kbr.model.sequence_options import SequenceOptions, SequenceReadOptions
+from kbr.model.text import counted
+
+if TYPE_CHECKING:
+    from kbr.api.sequences import SequencePatterns
+
+PANEL = "Mine and prune"
+
+
+def command(
+    source: DataInput, *, mining: SequenceOptions, reading: SequenceReadOptions, output: OutputOptions
+) -> None:
+    """Mine closed sequential patterns from an event log, SPMF's format or FASTA."""
+    from kbr.api.sequences import mine_sequences
+    from kbr.formats.sequences.writing import pattern_format
+
+    output.check(source)
+    destination = output.output or sys.stdout.buffer
+    format = None if output.is_table else pattern_format(destination, output.format)
+    patterns = mine_sequences(source, **keywords(mining, reading))
+    console.tell(str(patterns.reading), *patterns.notes)
+    if format:
+        patterns.write(destination, format)
+        _tell_written(len(patterns), "pattern", output)
+    else:
+        _show(patterns, output.rows_shown(len(patterns)))
+    least = counted(mining.least_rows(patterns.table.data.size), "sequence")
+    console.tell(f"{counted(len(patterns), mining.kind + ' pattern')} in at least {least}")
+
+
+def _show(patterns: "SequencePatterns", rows: int) -> None:
+    from kbr.cli.tables import show_table
+
+    best = list(patterns.best(rows))
+    show_table(
+        {
+            "count": [pattern.count for pattern in best],
+            "support": [pattern.support for pattern in best],
+            "positive": [pattern.positive_score for pattern in best],
+            "negative": [pattern.negative_score for pattern in best],
+            "inference": [pattern.inference_support for pattern in best],
+            "pattern": list(map(str, best)),
+        }
+    )
+    _tell_rest(len(patterns) - rows, "pattern")

@@ -18,7 +18,7 @@ class ReadOptions(Options):
     encoding: str = option("utf-8", "The encoding of a text file.", "NAME")
     separator: str | None = option(None, "What parts the cells, where the file does not show it.", "MARK")
     decimal: DecimalMark | None = option(None, "The decimal mark, for numbers such as 1,234.")
-    sheet: str | None = option(None, "The sheet of a workbook. Default: the first with cells.", "NAME")
+    sheet: str | None = option(None, "The sheet of a workbook. Default: the first table.", "NAME")
     missing: Sequence[str] | None = option(
         None, "A cell that is no item, in place of '?'. Repeatable.", "TEXT"
     )

@@ -56,16 +56,21 @@ def test_broken_arff(read_text, text, message):
 
 
 def test_sheets(tmp_path):
-    sheets = {"Empty": [], "Loans": [["Loans in May"], [], *LOANS], "Shop": [["tea", "jam"], ["tea"], [7]]}
+    sheets = {
+        "Empty": [],
+        "Cover": [["Report"], ["by Ann"]],
+        "Loans": [["Loans in May"], [], *LOANS],
+        "Shop": [["tea", "jam"], ["tea"], [7]],
+    }
     with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             for number, row in enumerate(rows):
                 sheet.write_row(number + 2, 1, row)
     assert rows_of(read(path)) == LOAN_ROWS
-    assert "Read the sheet Loans, and not Empty, Shop." in notes_of(read(path))
+    assert "Read the sheet Loans, and not Empty, Cover, Shop." in notes_of(read(path))
     assert rows_of(read(path, sheet="Shop")) == [{"tea", "jam"}, {"tea"}, {"7"}]
-    with pytest.raises(OptionError, match="It has Empty, Loans, Shop"):
+    with pytest.raises(OptionError, match="It has Empty, Cover, Loans, Shop"):
         read(path, sheet="Sales")
 
 

@@ -55,6 +55,7 @@ def test_items_that_pandas_saved_as_floats(read_text):
         ("a,b\nc,d\ne,f\n", "--layout table or --layout baskets"),
         ("39,clerk,0\n50,clerk,0\n38,smith,7\n", "its first looks like data"),
         ("a,b\na,c\nb,c\n", "--layout baskets if each line is a basket"),
+        ("name,town,age\nAnn,Rome,3\nLee, Bo,Rome,4\nLee, Cy,Oslo,4\n", "lines of unequal length"),
         ("age,sex\n", "a header with no rows"),
         ("who,tea,jam\nann,1,0\nbo,1,1\n", "--ignore who"),
         ("first,second,third\ntea,jam,bun\njam,tea,\nbun,,\n", "padded with empty cells"),

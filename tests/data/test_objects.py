@@ -134,6 +134,12 @@ def test_a_column_of_lists_among_others():
     assert rows_of(read(frame, ignore="bought"))[0] == {"shop=a"}
 
 
+def test_lists_as_the_rows_of_a_table():
+    assert rows_of(read([(1, "tea"), (2, "jam"), (1, "jam")], layout="long")) == [{"tea", "jam"}, {"jam"}]
+    with pytest.raises(InputError, match="differ in length"):
+        read(TEAS, layout="table")
+
+
 def test_a_generator_of_generators():
     assert rows_of(read(iter(basket) for basket in TEAS)) == list(map(set, TEAS))
 

@@ -40,7 +40,9 @@ def holds_table(dialect: Dialect, name: str) -> bool:
     if width == 1:
         return False
     if 4 * widths.count(width) < 3 * len(widths) or abs(width - len(header)) > 1:
-        if max(widths) > len(header) or is_numbered(header) or not _is_header(header, body) or _wanders(body):
+        overflows = min(widths) >= len(header) > 2  # as a table does whose commas are not quoted
+        is_ragged = not overflows and (max(widths) > len(header) or _wanders(body))
+        if is_ragged or is_numbered(header) or not _is_header(header, body):
             return False
         raise _ambiguous(name, "has lines of unequal length under what may be a header", "baskets", "table")
     if _is_binary(body) and not _is_binary([header]):

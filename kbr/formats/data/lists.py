@@ -21,11 +21,11 @@ _LIST, _TUPLE, _INTEGER = b"[(i"
 
 
 def list_cells(baskets: list[Any]) -> Cells:
-    if cells := _of_integers(baskets):
+    if cells := _of_integers(baskets) or _of_texts(baskets):
         return cells
     if not set(map(type, baskets)) <= {list, tuple}:
         return list_cells(as_lists(baskets))
-    return _of_texts(baskets) or _of_anything(baskets)
+    return _of_anything(baskets)
 
 
 def as_lists(baskets: list[Any]) -> list[list[Any]]:
@@ -83,11 +83,19 @@ def _of_texts(baskets: list[Collection[Any]]) -> Cells | None:
 
     try:
         lists = pa.array(baskets, pa.large_list(pa.large_string()), from_pandas=True)
-    except (pa.ArrowException, TypeError, UnicodeError):
+    except (pa.ArrowException, TypeError, ValueError):
         return None
     encoded = lists.values.dictionary_encode("encode")
-    values = [(value or "").strip() for value in encoded.dictionary.to_pylist()]
+    texts = encoded.dictionary.fill_null("").to_pylist()
     rows = Ragged(lists.offsets.to_numpy().copy(), encoded.indices.to_numpy().copy())
+    # Arrow takes a string for a list of its letters, so look at the baskets that start with one letter.
+    is_letter = np.fromiter(map(len, texts), np.int64, len(texts)) == 1
+    filled = np.flatnonzero(rows.lengths)
+    if any(
+        isinstance(baskets[row], str) for row in filled[is_letter[rows.values[rows.offsets[filled]]]].tolist()
+    ):
+        return None
+    values = list(map(str.strip, texts))
     return Cells.numbered([Column("", values, _tally.sized(len(encoded))(rows.values, len(values)))], rows)
 
 

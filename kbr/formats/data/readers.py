@@ -93,10 +93,16 @@ def _read_iterable(source: object, options: ReadOptions) -> Dataset:
     rows = source if type(source) is list else list(source)
     are_records = bool(rows) and isinstance(rows[0], Mapping) and all(isinstance(r, Mapping) for r in rows)
     if are_records or (options.layout in ("table", "long", "onehot")):
-        return _read_rows(rows if are_records else as_lists(rows), options)
+        return _read_rows(rows if are_records else _of_equal_length(as_lists(rows)), options)
     if options.names_columns:
         raise OptionError("A list of baskets has no columns for --ignore, --cut or the like to name.")
     return dataset_of(list_cells(rows), False, "the list", options)
+
+
+def _of_equal_length(rows: list[list[Any]]) -> list[list[Any]]:
+    if len(set(map(len, rows))) > 1:
+        raise InputError("The lists differ in length, so they are not rows of a table. Say --layout baskets.")
+    return rows
 
 
 def _read_rows(rows: list[Any], options: ReadOptions) -> Dataset:

@@ -61,7 +61,10 @@ def split_cells(text: str, start: int, separator: str, *, by_column: bool) -> Ce
 
 def _encoded(text: str, start: int) -> Bytes:
     """Whole lines in UTF-8, then eight zeros. Piece by piece, since a second copy of a large text is slow."""
-    pieces = (text[position : position + _PIECE].encode() for position in range(start, len(text), _PIECE))
+    pieces = (
+        text[position : position + _PIECE].encode(errors="replace")
+        for position in range(start, len(text), _PIECE)
+    )
     ending = b"" if text.endswith("\n") else b"\n"
     data = np.empty(len(text) * (1 if text.isascii() else 4) + 9, np.uint8)
     filled = 0

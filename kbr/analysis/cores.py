@@ -1,4 +1,4 @@
-"""Cores that a rule set lacks. They are what the third safeguard spares rules for, and what `--rewrite` adds."""
+"""Cores that a rule set lacks: the third safeguard spares rules for them, and `--rewrite` adds them."""
 
 from typing import NamedTuple
 
@@ -34,28 +34,17 @@ class Cores(NamedTuple):
         _, first, which = np.unique(self.rules.sort_keys(), return_index=True, return_inverse=True)
         return Cores(self.rules.take(first)), which
 
-    def places_in(self, rules: RuleTable) -> Counts:
-        """The index of each core among `rules`, or -1."""
-        cores = self.rules
-        return rules.find(
-            cores.sets.take(cores.antecedent), cores.sets.take(cores.consequent), cores.is_negated
-        )
-
 
 def lacking_core(rules: RuleTable, asked: Flags, engine: NativeEngine) -> Flags:
     """The rules `asked` whose core is a rule that `rules` lacks."""
     indices, lacking = np.flatnonzero(asked), np.zeros(len(rules), np.bool_)
     for part in batches(len(indices)):
         cores, which = Cores.of(rules.take(indices[part]), engine).distinct()
-        lacking[indices[part]] = (cores.is_rule & (cores.places_in(rules) < 0))[which]
+        lacking[indices[part]] = (cores.is_rule & (rules.places_of(cores.rules) < 0))[which]
     return lacking
 
 
 def with_missing_cores(rules: RuleTable, redundant: Flags, engine: NativeEngine) -> RuleTable:
     """`rules`, and after them each missing core once."""
     cores = Cores.of(rules.take(lacking_core(rules, redundant, engine)), engine).distinct()[0].rules
-    if not len(cores):
-        return rules
-    return rules.with_rules(
-        cores.sets.take(cores.antecedent), cores.sets.take(cores.consequent), cores.is_negated
-    )
+    return rules.with_rules(cores) if len(cores) else rules

@@ -8,6 +8,7 @@ import numpy as np
 from kbr.model.dataset import Evidence
 from kbr.model.items import fold
 from kbr.model.ragged import Ragged
+from kbr.model.text import percent
 from kbr.model.theory import Implication, Theory
 
 
@@ -21,6 +22,11 @@ class Claim(NamedTuple):
     @property
     def confidence(self) -> float | None:
         return self.hits / self.coverage if self.coverage else None
+
+    @property
+    def figure(self) -> str:
+        """`44.7% (6,692 of 14,976)`, for a claim that was measured."""
+        return f"{percent(self.hits / self.coverage)} ({self.hits:,} of {self.coverage:,})"
 
     def falls_below(self, confidence: float) -> bool:
         return self.confidence is not None and self.confidence < confidence

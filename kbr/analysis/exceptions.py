@@ -96,7 +96,7 @@ def _promising_strikes(rules: RuleTable, engine: NativeEngine, criterion: Criter
 def _gaining(
     rules: RuleTable, indices: Counts, items: Ids, engine: NativeEngine, criterion: Criterion
 ) -> Exceptions:
-    """The pairs of a rule and an item where the item gains enough, and the rule without it is not redundant."""
+    """The pairs of rule and item where the item gains enough, and the rest is not redundant."""
     sets, whole = rules.sets, rules.take(indices)
     x, xy = (sets.subsets[sets.entries(ids, items)] for ids in (whole.antecedent, whole.union))
     rest = replace(whole, antecedent=x, union=xy)

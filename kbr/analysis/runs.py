@@ -37,11 +37,8 @@ def mine_rules(
         from kbr.mining.negative import negative_rules
 
         frequent = counted_sets(data, find(data, search._replace(target=-1, prospects=None)))
-        extra = negative_rules(data, frequent, options, search.target)
-        rules = rules.with_rules(
-            extra.sets.take(extra.antecedent), extra.sets.take(extra.consequent), extra.is_negated
-        )
-        rules = replace(rules.take(rules.sort_order()), negated=rules.is_negated[rules.sort_order()])
+        rules = rules.with_rules(negative_rules(data, frequent, options, search.target))
+        rules = rules.take(rules.sort_order())
     return with_inference(meeting(rules, MineOptions(min_lift=options.min_lift)), options)
 
 

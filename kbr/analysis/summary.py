@@ -82,8 +82,7 @@ def _set_aside_lines(pruning: Pruning) -> Iterator[str]:
     for statement, claims in by_statement.items():
         label = pruning.knowledge[statement].label
         for claim in claims[:_MOST_EXAMPLES]:
-            figure = f"{percent(claim.hits / claim.coverage)} ({claim.hits:,} of {claim.coverage:,})"
-            yield f"  {label}  {premises.written.spell(claim.implication)}  holds for {figure}"
+            yield f"  {label}  {premises.written.spell(claim.implication)}  holds for {claim.figure}"
         if len(claims) > _MOST_EXAMPLES:
             yield f"  {label}  and {len(claims) - _MOST_EXAMPLES:,} more of its parts"
 
@@ -97,7 +96,8 @@ def _spared_lines(pruning: Pruning) -> Iterator[str]:
         for place in np.argsort(before - after, kind="stable")[:_MOST_EXAMPLES]:
             (rule,) = rules.take(exceptions.rules[[place]]).rules()
             item = rules.vocabulary[exceptions.items[place]]
-            yield f"  {rule}  ({item} lifts it from {percent(before[place], 0)} to {percent(after[place], 0)})"
+            gain = f"from {percent(before[place], 0)} to {percent(after[place], 0)}"
+            yield f"  {rule}  ({item} lifts it {gain})"
     if stranded := pruning.totals[Outcome.STRANDED]:
         yield (
             f"{counted(stranded, 'stranded rule')} spared: no other rule in the set says what they add. "
@@ -105,7 +105,8 @@ def _spared_lines(pruning: Pruning) -> Iterator[str]:
         )
     if surprises := np.count_nonzero(pruning.surprises):
         pruned = np.count_nonzero(pruning.surprises & ~pruning.kept)
-        yield f"{counted(surprises, 'surprise')} against the knowledge{f' ({pruned:,} pruned)' if pruned else ''}:"
+        among_pruned = f" ({pruned:,} of them pruned)" if pruned else ""
+        yield f"{counted(surprises, 'surprise')} against the knowledge{among_pruned}:"
         yield from _shortest(rules, pruning.surprises)
 
 

@@ -21,7 +21,7 @@ from kbr.model.errors import KbrWarning
 from kbr.model.files import PathLike
 from kbr.model.options import MineOptions, PruneOptions, reject_unknown
 from kbr.model.read_options import ReadOptions
-from kbr.model.text import percent, printable
+from kbr.model.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,8 +95,8 @@ class PruneResult:
         for diagnostic in premises.warnings:
             warnings.warn(str(diagnostic), KbrWarning, stacklevel=3)
         for claim in {claim.implication.statement: claim for claim in reversed(premises.set_aside)}.values():
-            text = f"{premises.written.spell(claim.implication)} holds for {percent(claim.hits / claim.coverage)}"
-            warnings.warn(printable(f"{text} in the data, and is set aside."), KbrWarning, stacklevel=3)
+            text = f"{premises.written.spell(claim.implication)} holds for {claim.figure}, and is set aside."
+            warnings.warn(printable(text), KbrWarning, stacklevel=3)
 
     def to_frame(self) -> "pd.DataFrame":
         return self.rules.to_frame()

@@ -24,6 +24,14 @@ def show(text: str, bold: bool = False) -> None:
     typer.secho(printable(text), bold=bold or None)
 
 
+def show_exactly(text: str) -> None:
+    """Print a result that is meant to be saved. Only a terminal gets its control characters spelled out."""
+    if sys.stdout.isatty():
+        show(text)
+    else:
+        typer.echo(text.encode())
+
+
 def tell(*lines: str) -> None:
     """Print part of the summary."""
     for line in lines:

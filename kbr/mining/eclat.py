@@ -210,7 +210,7 @@ def _project(
     counts: Ids,
     bits: Words,
 ) -> int:
-    """Stack the ranks that `tally` kept, with their bit sets, and clear it. Slot 0 takes the other ranks' bits."""
+    """Stack the ranks that `tally` kept, with their bit sets, and clear it. Slot 0 takes all other bits."""
     words = (len(places) + 63) >> 6
     for slot in range(1, kept + 1):
         rank = tally.touched[slot - 1]

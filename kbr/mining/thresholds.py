@@ -40,7 +40,7 @@ def _known(rules: RuleTable, measure: str, flag: str) -> Ratios:
 
 
 def why_no_rules(mine: Callable[[MineOptions], RuleTable], options: MineOptions, rows: int) -> str:
-    """What stood in the way, and thresholds that give some rules. `mine` applies no threshold but the counts."""
+    """What stood in the way, and thresholds that give some rules."""
     if options.max_length == 1:
         return "No rules: a rule needs two items, and --max-length is 1."
     asked = min_count = options.least_rows(rows)
@@ -48,7 +48,8 @@ def why_no_rules(mine: Callable[[MineOptions], RuleTable], options: MineOptions,
     try:
         while not len(pairs := mine(replace(loose, min_count=min_count))):
             if min_count == 1:
-                return f"No rules: no row holds {'the target and another item' if options.target else 'two items'}."
+                pair = "the target and another item" if options.target else "two items"
+                return f"No rules: no row holds {pair}."
             min_count //= 2
     except LimitError:
         return f"No rules: no two items occur together in {2 * min_count:,} rows. Try a lower --support."

@@ -77,13 +77,20 @@ class Dataset:
         return count_sets(self.rows, sets, len(self.vocabulary))
 
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
-        chosen = self.holding(within)
+        chosen = self.holding(within) if within else slice(None)
         columns = [self.column(attribute)[chosen] for attribute in attributes]
-        group = np.zeros(np.count_nonzero(chosen), np.int64)
-        for column in columns:
-            group = np.unique(group * (len(self.vocabulary) + 1) + column, return_inverse=True)[1]
-        _, first, counts = np.unique(group, return_index=True, return_counts=True)
-        return Tally(np.stack([column[first] for column in columns], axis=1), counts)
+        group = np.zeros(len(columns[0]), np.int64)
+        for attribute, column in zip(attributes, columns, strict=True):
+            ids = self.vocabulary.values_of(attribute)
+            group = group * (len(ids) + 1) + np.maximum(column + 1 - ids.start, 0)
+            if group.max(initial=0) > 4 * len(group):  # too sparse to count by index
+                group = np.unique(group, return_inverse=True)[1]
+        counts = np.bincount(group)
+        example = np.zeros(len(counts), np.int64)
+        example[group] = np.arange(len(group))
+        return Tally(
+            np.stack([column[example[counts > 0]] for column in columns], axis=1), counts[counts > 0]
+        )
 
     def holding(self, items: Sequence[int]) -> Flags:
         """Whether each row holds all of `items`."""

@@ -21,7 +21,7 @@ def option(default: Any, help: str, metavar: str | None = None, **bounds: float)
 
 
 def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return ("-" if len(name) == 1 else "--") + name.replace("_", "-")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,3 +153,13 @@ class PruneOptions(JudgeOptions):
         super().__post_init__()
         if self.rewrite and self.criterion != "closure":
             raise OptionError("--rewrite works with --criterion closure only.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuggestOptions(Options):
+    """Which statements to propose."""
+
+    TITLE: ClassVar[str] = "Suggesting"
+
+    n: int | None = option(None, "Most statements to propose. Default: 10.", "N", least=1)
+    min_confidence: float = option(0.95, "Least confidence of a statement.", "C", least=0, most=1)

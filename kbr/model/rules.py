@@ -111,18 +111,17 @@ class RuleTable:
         x, y, xy = old[self.antecedent], old[self.consequent], old[self.union]
         return replace(self, sets=sets, antecedent=x, consequent=y, union=xy, set_counts=counts), ids
 
-    def with_rules(self, left: Ragged, right: Ragged, negated: Flags) -> "RuleTable":
+    def with_rules(self, more: "RuleTable") -> "RuleTable":
         """With more rules at the end. They take no imported figure from the others."""
-        table, (x, y, xy) = self.with_sets(left, right, left.union(right))
-        imported = self.imported
+        table, (ids,) = self.with_sets(more.sets.members)
+        x, y, xy = ids[more.antecedent], ids[more.consequent], ids[more.union]
+        imported, positive = self.imported, self.negated is None and more.negated is None
         return replace(
             table,
             antecedent=np.append(table.antecedent, x),
             consequent=np.append(table.consequent, y),
             union=np.append(table.union, xy),
-            negated=np.append(self.is_negated, negated)
-            if negated.any() or self.negated is not None
-            else None,
+            negated=None if positive else np.append(self.is_negated, more.is_negated),
             imported=imported and imported._replace(rows=np.append(imported.rows, np.full_like(x, -1))),
             annotations=None,
         )
@@ -134,6 +133,12 @@ class RuleTable:
         wanted = self._keys(x, y, negated)
         places = np.searchsorted(keys[:-1], wanted)
         return np.where((keys[places] == wanted) & (x >= 0) & (y >= 0), order[places], -1)
+
+    def places_of(self, others: "RuleTable") -> Counts:
+        """The index of each rule of another table over the same vocabulary, or -1."""
+        return self.find(
+            others.sets.take(others.antecedent), others.sets.take(others.consequent), others.is_negated
+        )
 
     @cached_property
     def _sorted_keys(self) -> tuple[Counts, Counts]:

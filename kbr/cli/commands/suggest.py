@@ -1,0 +1,74 @@
+"""`kbr suggest`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kbr.cli import console
+from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords
+from kbr.model.errors import OptionError
+from kbr.model.files import replacing
+from kbr.model.options import JudgeOptions, MineOptions, SuggestOptions
+from kbr.model.read_options import ReadOptions
+from kbr.model.text import counted, printable
+
+if TYPE_CHECKING:
+    from kbr.api.suggesting import Session
+
+PANEL = "Write knowledge"
+
+
+def command(
+    source: Input,
+    knowledge: KnowledgeFiles = None,
+    data: DataFile = None,
+    interactive: Annotated[
+        bool, typer.Option("--interactive", help="Ask about each, and append those accepted to the last -k.")
+    ] = False,
+    *,
+    suggesting: SuggestOptions,
+    mining: MineOptions,
+    judging: JudgeOptions,
+    reading: ReadOptions,
+) -> None:
+    """Propose the statements that would remove most of what is still kept."""
+    from kbr.analysis.summary import reading_lines
+    from kbr.api.arguments import as_knowledge
+    from kbr.api.suggesting import Session
+
+    files = knowledge or []
+    if interactive and (not files or "-" in (source, data)):
+        raise OptionError("--interactive needs a file to append to (-k), and stdin free for your answers.")
+    is_new = interactive and not Path(files[-1]).exists()
+    known = as_knowledge(files[:-1] if is_new else files)
+    session = Session(source, known, data, **keywords(suggesting, mining, judging, reading))
+    console.tell(*reading_lines(session.suggester.pruning.rules))
+    console.tell_diagnostics(session.suggester.pruning.premises.warnings)
+    if interactive:
+        _interview(session, Path(files[-1]))
+    else:
+        console.show_exactly(str(session.accept_all()))
+
+
+def _interview(session: "Session", path: Path) -> None:
+    console.tell(session.heading())
+    accepted = 0
+    while accepted < session.most and (proposal := session.suggester.propose()):
+        question = f"\n{printable(str(proposal))}\nDid you know this? (y)es, (n)o, (q)uit"
+        while (answer := typer.prompt(question, "n", err=True).strip().lower()[:1]) not in ("y", "n", "q"):
+            question = "Please answer y, n or q"
+        if answer == "q":
+            break
+        if answer == "y":
+            _append_line(path, str(proposal))
+            session.suggester.accept()
+            accepted += 1
+    console.tell(f"Added {counted(accepted, 'statement')} to {path}")
+
+
+def _append_line(path: Path, line: str) -> None:
+    before = path.read_bytes() if path.exists() else b""
+    newline = b"\r\n" if b"\r\n" in before else b"\n"
+    with replacing(path) as stream:
+        stream.write(before + newline * (before[-1:] not in b"\n") + line.encode() + newline)

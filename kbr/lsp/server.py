@@ -73,7 +73,9 @@ server = Server()
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
 @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
-def _changed(_: object) -> None:
+def _changed(
+    _: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams | types.DidSaveTextDocumentParams,
+) -> None:
     server.check_soon()
 
 

@@ -46,6 +46,7 @@ class Buffer:
             while (found := self.client.diagnostics.get(self.uri)) is None or codes != tuple(
                 d.code for d in found
             ):
+                assert not self.client.messages  # how the server reports its own faults
                 await asyncio.sleep(0.01)
         return found
 

@@ -119,10 +119,11 @@ def test_code_in_a_cell_is_not_run(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_sets_joined_by_hand(tmp_path):
-    rules = read_text(tmp_path, 'antecedents,consequents,lift\n"tea, jam",bun,2\n')
+@pytest.mark.parametrize("mark", ",;|+")
+def test_sets_joined_by_hand(tmp_path, mark):
+    rules = read_text(tmp_path, f'antecedents,consequents,lift\n"tea {mark} jam",bun,2\n')
     assert lines(rules) == ["[jam], [tea] -> [bun]"]
-    assert rules.reading.notes == ("Took each comma to end an item.",)
+    assert rules.reading.notes == (f"Took each '{mark}' to separate two items.",)
 
 
 def test_commas_inside_an_arules_label(tmp_path):
@@ -286,6 +287,7 @@ def test_pmml(tmp_path, encoding):
         ("a.csv", "antecedent,consequent,negated\n[a],[b],perhaps\n", "true or false, not 'perhaps'"),
         ("a.csv", "antecedent,consequent\na,[c]\n[a],[b]\n", "'a' is no item"),
         ("a.csv", 'lhs,rhs,lift,note\n{a},{b},1,"odd\n{b},{a},1,x\n', "a.csv:2.*not closed"),
+        ("a.txt", "    lhs    rhs support\n[1] {a} => {b} 0.5\n", r"inspect.*write\(rules"),
         ("a.csv", "x,y\n1,2\n", "no columns of rules"),
         (
             "a.jsonl",

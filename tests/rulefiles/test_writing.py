@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import kbr
 from kbr.formats.output import FORMATS, format_of, write_records, write_rules
 from kbr.formats.writers import batches, excel
 from kbr.model.errors import LimitError, OptionError, OutputError
@@ -64,11 +65,13 @@ def test_verdicts_are_written():
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl", "parquet", "xlsx", "pmml"])
-def test_earlier_verdicts_are_left_out_on_reading(tmp_path, format):
-    write_rules(judged(), tmp_path / "saved", format)
-    read = read_text(tmp_path, (tmp_path / "saved").read_bytes(), f"rules.{format}")
-    assert set(read.imported.columns.column_names) == {"count", "support", "confidence", "lift"}
-    assert read.reading.notes == ("Left out the verdicts of an earlier run: redundant, status, because.",)
+def test_earlier_verdicts_are_left_out_on_reading(tmp_path, examples, format):
+    mined = kbr.mine(examples / "loans.csv", support=0.15, confidence=0.75)
+    result = kbr.prune(mined, kbr.read_knowledge(examples / "loans.kbr"), rewrite=True, reduce="minmax")
+    result.pruned.write(tmp_path / f"rules.{format}")
+    read = kbr.read_rules(tmp_path / f"rules.{format}")
+    assert list(read.to_frame()) == list(mined.to_frame())
+    assert read.notes[0].startswith("Left out the verdicts of an earlier run: redundant, status, because")
 
 
 def test_a_users_own_status_is_no_verdict(tmp_path):

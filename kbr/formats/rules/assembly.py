@@ -16,10 +16,20 @@ from kbr.model.items import fold
 from kbr.model.itemsets import EMPTY, ItemSets
 from kbr.model.measures import Contingency
 from kbr.model.rules import Imported, RuleTable
-from kbr.model.text import counted, listed
+from kbr.model.text import counted
 from kbr.model.vocabulary import Case, Gathered, Vocabulary, gather
 
-_VERDICTS = ("redundant", "status", "because")
+_VERDICTS = (
+    "redundant",
+    "status",
+    "because",
+    "safeguard",
+    "surprise",
+    "core",
+    "added",
+    "reduced_by",
+    "witnesses",
+)
 _RESERVED = ("antecedent", "consequent", "negated", *_VERDICTS, *COUNT_COLUMNS)
 
 
@@ -105,7 +115,7 @@ def _sorted_out(columns: dict[str, pa.Array]) -> tuple[dict[str, Ratios], dict[s
     notes = []
     stale = [name for name in _VERDICTS if name in columns] if {"redundant", "status"} <= set(columns) else []
     if stale:
-        notes.append(f"Left out the verdicts of an earlier run: {listed(stale)}.")
+        notes.append(f"Left out the verdicts of an earlier run: {', '.join(stale)}.")
     for name, column in columns.items():
         measure = measure_name(name)
         if measure and measure not in measures:

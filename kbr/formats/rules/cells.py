@@ -4,13 +4,14 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.formats.rules.errors import MalformedError
-from kbr.formats.rules.sides import Sides, distinct, labelled, split_each
+from kbr.formats.rules.sides import Sides, Split, distinct, labelled, split_each
 from kbr.language.reading import parse_items
 from kbr.model.errors import KnowledgeError
 from kbr.model.items import Item
@@ -20,6 +21,7 @@ from kbr.model.text import listed
 BLANK = Item("", "(blank)")  # what a trailing comma in a basket becomes in mlxtend
 
 _OWN_HEADER = ("antecedent", "consequent", *USUAL_MEASURES)
+_JOINERS = (",", ";", "|", " + ")
 _SAMPLE = 1000  # the cells that say how all are spelled
 
 _STRING = r"""u?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
@@ -59,8 +61,8 @@ def parse_sides(left: pa.ChunkedArray, right: pa.ChunkedArray, header: list[str]
     if is_python:
         return Parsed("mlxtend", Sides.parsed(split_each(texts, _split_python), rows, _python_items))
     braced, texts = any(text.startswith("{") for text in sample), list(map(_unwrapped, texts))
-    pattern, notes = _separator(texts) if braced else (_UP_TO_COMMA, ("Took each comma to end an item.",))
-    sides = Sides.parsed(split_each(texts, pattern.findall), rows, labelled)
+    split, notes = _arules_splitter(texts) if braced else _plain_splitter(texts)
+    sides = Sides.parsed(split_each(texts, split), rows, labelled)
     return Parsed("arules" if braced else "a table", sides, notes)
 
 
@@ -130,18 +132,26 @@ def _unwrapped(cell: str) -> str:
     return cell[1:-1] if cell.startswith("{") else cell
 
 
-def _separator(texts: list[str]) -> tuple[re.Pattern[str], tuple[str, ...]]:
+def _plain_splitter(texts: list[str]) -> tuple[Split, tuple[str, ...]]:
+    """Sets that a person joined: by the first of the usual marks that occurs."""
+    bare = re.sub(_BRACKETED, "", "\n".join(texts))
+    mark = next((mark for mark in _JOINERS if mark in bare), None)
+    split = _UP_TO_COMMA.findall if mark in (",", None) else methodcaller("split", mark)
+    return split, (f"Took each {mark.strip()!r} to separate two items.",) if mark else ()
+
+
+def _arules_splitter(texts: list[str]) -> tuple[Split, tuple[str, ...]]:
     """arules puts no blank after a comma unless it is told to, so `{nuts, mixed}` is usually one item.
 
     It is two if no comma is tight and such a part also stands alone.
     """
     spaced = [text for text in texts if ", " in re.sub(_BRACKETED, "", text)]
     if not spaced:
-        return _UP_TO_COMMA, ()
+        return _UP_TO_COMMA.findall, ()
     parts = {part.strip() for text in spaced for part in _UP_TO_COMMA.findall(text)}
     if parts.intersection(texts) and all(len(_UP_TO_TIGHT_COMMA.findall(text)) < 2 for text in texts):
-        return _UP_TO_COMMA, ()
+        return _UP_TO_COMMA.findall, ()
     names = {name for text in spaced for name in _UP_TO_TIGHT_COMMA.findall(text) if ", " in name}
-    return _UP_TO_TIGHT_COMMA, (
+    return _UP_TO_TIGHT_COMMA.findall, (
         f"Took a comma and a blank as part of a name: {listed(sorted(map(repr, names)))}.",
     )

@@ -15,6 +15,7 @@ from kbr.formats.data.cells import Cells
 from kbr.formats.data.delimited import table_cells
 from kbr.formats.data.dialects import SEPARATORS, Dialect, sniff
 from kbr.formats.rules.assembly import Draft
+from kbr.formats.rules.errors import MalformedError
 from kbr.formats.rules.figures import measure_name
 from kbr.formats.rules.tables import SIDE_NAMES, is_rule_table, read_table, side_columns
 from kbr.model.text import counted
@@ -27,6 +28,7 @@ _MOST_TITLE_LINES = 10
 _HEAD = 1 << 16
 _HEAD_OF_XML = 1 << 20
 _BLOCK_BYTES = 1 << 22
+_INSPECTED = re.compile(r"^ +lhs +rhs .*\s+\[1\] +\{", re.MULTILINE)
 _ANY_SIDE = "|".join(names[0] for names in SIDE_NAMES)
 
 
@@ -48,6 +50,10 @@ def may_be_sheet(workbook: bytes) -> bool:
 
 
 def read_delimited(text: str, name: str, separator: str | None) -> Draft:
+    if _INSPECTED.search(text, 0, _HEAD):
+        raise MalformedError(
+            "arules' inspect() printed it, and that wraps and rounds. Save the rules with write(rules, file)."
+        )
     separator, titles = _layout(text, separator) or (separator, 0)
     dialect = sniff(text, ".csv", separator)
     dialect = dialect._replace(sample=dialect.sample[titles:])

@@ -11,6 +11,7 @@ from kbr.model.arrays import Ids
 from kbr.model.items import Item
 from kbr.model.ragged import Ragged, offsets_of
 
+Split = Callable[[str], list[str]]
 ItemsOf = Callable[[Any], Iterable[Item]]
 
 
@@ -69,7 +70,7 @@ def distinct(*columns: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Ids]:
     return merged.dictionary.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[cells]
 
 
-def split_each(texts: Iterable[str], split: Callable[[str], list[str]]) -> list[pa.ListArray]:
+def split_each(texts: Iterable[str], split: Split) -> list[pa.ListArray]:
     return [pa.array(map(split, texts), pa.list_(pa.string()))]
 
 

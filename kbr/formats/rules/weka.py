@@ -14,7 +14,7 @@ from kbr.model.items import Item
 from kbr.model.measures import Contingency
 from kbr.model.text import listed
 
-_HEADING = re.compile(r"^\s*+(?:Best rules found:|FPGrowth found \d+ rules)", re.MULTILINE | re.IGNORECASE)
+_HEADING = re.compile(r"^[ \t]*+(?:Best rules found:|FPGrowth found \d+ rules)", re.MULTILINE | re.IGNORECASE)
 _NUMBERED = re.compile(r"\s*+\d+\.\s")
 _RULE = re.compile(r"\s*+\d+\.\s++(.*\S)\s+(\d+)\s+==>\s++(.*\S)\s+(\d+)\s+(<?conf:\(.*)")
 _MEASURE = re.compile(r"(lift|lev|conv):\(([^)]*)\)")

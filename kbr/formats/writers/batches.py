@@ -14,7 +14,7 @@ from kbr.model import progress
 from kbr.model.arrays import Ids
 from kbr.model.arrow import arrow_array
 from kbr.model.rules import RuleTable
-from kbr.model.threads import thread_count
+from kbr.model.threads import batches, thread_count
 
 T = TypeVar("T")
 
@@ -57,12 +57,12 @@ class Batches:
         threads = thread_count()
         ahead: deque[Future[T]] = deque()
         with progress.task("Writing", self.size) as advance, ThreadPoolExecutor(threads, "kbr") as pool:
-            for start in range(0, max(self.size, 1), BATCH_SIZE):
+            for rows in batches(self.size, BATCH_SIZE):
                 # Columns are made on this thread: those of the verdicts call on an engine.
-                ahead.append(pool.submit(convert, self.columns(slice(start, start + BATCH_SIZE))))
+                ahead.append(pool.submit(convert, self.columns(rows)))
                 if len(ahead) > threads:
                     yield ahead.popleft().result()
-                advance(min(BATCH_SIZE, self.size - start))
+                advance(rows.stop - rows.start)
             yield from (future.result() for future in ahead)
 
 

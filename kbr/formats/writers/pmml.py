@@ -15,6 +15,7 @@ from kbr.formats.writers.text import as_text, each_text, flattened, joined, join
 from kbr.model.arrays import Indices
 from kbr.model.rules import RuleTable
 from kbr.model.text import printable
+from kbr.model.threads import batches
 
 _OPENING = """\
 <?xml version="1.0" encoding="UTF-8"?>
@@ -67,8 +68,7 @@ def _least(rules: RuleTable, measure: str) -> float:
 
 
 def _itemsets(rules: RuleTable, ids: Indices) -> Iterator[pa.Buffer]:
-    for start in range(0, len(ids), BATCH_SIZE):
-        batch = ids[start : start + BATCH_SIZE]
+    for batch in (ids[part] for part in batches(len(ids), BATCH_SIZE)):
         members = rules.sets.take(batch)
         lists = pa.LargeListArray.from_arrays(*members)
         references = joined_lists(lists, lambda items: _attribute("<ItemRef itemRef", items, "/>"), "")

@@ -10,7 +10,7 @@ from kbr.formats.rules.spmf import MEASURE_TAGS, SIGNATURE
 from kbr.formats.writers.batches import Batches
 from kbr.formats.writers.text import as_text, is_number, joined, joined_lists, lines
 from kbr.model.arrays import Ids
-from kbr.model.arrow import arrow_strings
+from kbr.model.arrow import arrow_lists, arrow_strings
 from kbr.model.rules import RuleTable
 
 
@@ -26,7 +26,7 @@ def write_spmf(rules: RuleTable, stream: BinaryIO) -> None:
     spelled = arrow_strings(numbers)
 
     def side(sets: Ids) -> pa.Array:
-        return joined_lists(pa.LargeListArray.from_arrays(*rules.sets.take(sets)), spelled.take, " ")
+        return joined_lists(arrow_lists(rules.sets.take(sets), spelled), as_text, " ")
 
     def columns(rows: slice) -> dict[str, pa.Array]:
         sides = {"antecedent": side(rules.antecedent[rows]), "consequent": side(rules.consequent[rows])}

@@ -96,7 +96,7 @@ class Solver:
 def answer_apart(text: str) -> Answer:
     """`Solver(text).answer()` from a child process.
 
-    clingo keeps every symbol that it has seen until its process ends, which is 100 bytes a rule.
+    clingo keeps every symbol that it has seen until its process ends, and each rule is one.
     """
     command = [sys.executable, "-P", "-m", "clingo", "--verbose=0"]
     child = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=False)

@@ -118,7 +118,7 @@ def test_plain_clingo_repeats_what_was_emitted(rules, knowledge, tmp_path, monke
 
 def test_names_stay_text_in_what_is_emitted(tmp_path):
     name = 'é"). redundant(7). %*\x00'
-    kbr.verify([[name, "b"]], kbr.parse_knowledge(f"[b] -> [{name[:-1]}]"), emit=tmp_path)
+    kbr.verify([[name, name[:-1], "b"]], kbr.parse_knowledge(f"[b] -> [{name[:-1]}]"), emit=tmp_path)
     assert "redundant(7)" not in plain_clingo(tmp_path)
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from kbr.model.arrays import Ids
 from kbr.model.errors import InputError, OptionError, did_you_mean
+from kbr.model.kernels import kernel
 from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
 from kbr.model.text import counted
@@ -55,17 +56,28 @@ def reduce_rules(
     check_names(names)
     context = Context(min_improvement, theory)
     by = np.full(len(rules), -1, np.int8)
-    witnesses = [Ragged.of([[]])]
-    row_of = np.zeros(len(rules), np.int32)  # in `witnesses`, once stacked
+    offsets, findings = np.zeros(len(rules) + 1, np.int64), []
     for left in _of_each_sign(rules) if names else ():
         for step, name in enumerate(names):
             left = left[by[left] < 0] if step else left
             if len(left):
                 found = _apply(name, rules.take(left), context)
-                removed, rows = left[found.removed], sum(part.size for part in witnesses)
-                by[removed], row_of[removed] = step, np.arange(rows, rows + len(removed), dtype=np.int32)
-                witnesses.append(found.witnesses.mapped(left))
-    return Removals(by, Ragged.stacked(witnesses).take(row_of))
+                removed = left[found.removed]
+                by[removed], offsets[1:][removed] = step, found.witnesses.lengths
+                findings.append((removed, found.witnesses, left))
+    witnesses = Ragged(np.cumsum(offsets, out=offsets), np.empty(offsets[-1], np.int32))
+    for removed, rows, left in findings:
+        _fill_in.sized(len(rows.values))(witnesses, removed, rows, left)
+    return Removals(by, witnesses)
+
+
+@kernel
+def _fill_in(witnesses: Ragged, removed: Ids, rows: Ragged, left: Ids) -> None:
+    """Give each rule removed its row of witnesses, which were numbered among the rules `left`."""
+    for row in range(len(removed)):
+        shift = witnesses.offsets[removed[row]] - rows.offsets[row]
+        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+            witnesses.values[entry + shift] = left[rows.values[entry]]
 
 
 def _of_each_sign(rules: RuleTable) -> Iterator[Ids]:
@@ -85,5 +97,5 @@ def _apply(name: str, rules: RuleTable, context: Context) -> Found:
         raise InputError(
             f"--reduce {name} compares {missing.measure}, which is missing for "
             f"{counted(len(missing.lacking), 'rule')}, such as {example}. "
-            f"Save the rules with their {missing.measure}, or give the data as the input."
+            f"Save the rules with their {missing.measure}, or give their data with --data."
         ) from None

@@ -14,7 +14,12 @@ from kbr.model.rules import Imported, RuleTable
 from kbr.model.vocabulary import Vocabulary
 from tests.reductions.definitions import Plain
 
-VOCABULARY = Vocabulary.of(Item("", f"{item:04}") for item in range(2_000))
+
+def vocabulary_of(size):
+    return Vocabulary.of(Item("", f"{item:04}") for item in range(size))
+
+
+VOCABULARY = vocabulary_of(7)
 
 
 def table_of(sides, negated=(), **measures):
@@ -23,7 +28,8 @@ def table_of(sides, negated=(), **measures):
     columns = pa.table({name: np.array(values, float) for name, values in measures.items()})
     imported = Imported(columns, np.arange(len(sides), dtype=np.int32)) if measures else None
     flags = np.array(negated, bool) if any(negated) else None
-    return RuleTable.from_sides(VOCABULARY, left, right, negated=flags, imported=imported)
+    vocabulary = vocabulary_of(1 + max([len(VOCABULARY) - 1, *left.values, *right.values]))
+    return RuleTable.from_sides(vocabulary, left, right, negated=flags, imported=imported)
 
 
 @st.composite
@@ -63,4 +69,4 @@ def counted_rules(draw):
             plain.append(Plain(x, y, negated, Fraction(both, len(rows)), confidence, lift))
     data = Dataset(VOCABULARY, Ragged.of(rows), Reading("rows", "baskets", "baskets"))
     table = table_of(plain, [rule.negated for rule in plain])
-    return replace(table.counted_in(data), min_confidence=0.0), plain, rows
+    return replace(table, data=data, set_counts=data.count(table.sets.members)), plain, rows

@@ -6,7 +6,9 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from kbr.model.dataset import Dataset, Reading
 from kbr.model.errors import InputError, OptionError
+from kbr.model.ragged import Ragged
 from kbr.reductions.chain import REDUCTIONS, check_names, reduce_rules
 from tests.reductions.tables import table_of
 
@@ -90,6 +92,14 @@ def test_one_rule_without_a_measure_is_shown():
 def test_a_reduction_says_what_it_needs(name, cure):
     with pytest.raises(OptionError, match=f"Give (the )?{cure}"):
         staying(exact([([0], [1])]), name)
+
+
+@pytest.mark.parametrize("name", ["coherent", "absence"])
+def test_a_rule_that_the_data_cannot_count_is_not_judged(name):
+    table = exact([([0], [1])])
+    data = Dataset(table.vocabulary, Ragged.of([[0], [2]]), Reading("rows", "baskets", "baskets"))
+    with pytest.raises(OptionError, match="with every item that the rules name"):
+        staying(table.counted_in(data), name)
 
 
 def test_printed_measures_outrank_the_counts():

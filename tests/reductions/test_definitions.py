@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbr.reductions.chain import REDUCTIONS, reduce_rules
-from tests.reductions.definitions import removals
-from tests.reductions.tables import counted_rules, imported_rules
+from tests.reductions.definitions import Plain, removals
+from tests.reductions.tables import counted_rules, imported_rules, table_of
 
 WITH_DATA = [name for name in REDUCTIONS if name != "synonyms"]
 WITHOUT_DATA = [name for name in WITH_DATA if name not in ("coherent", "absence")]
@@ -42,6 +42,13 @@ def test_each_reduction_of_imported_rules(case, gain):
 def test_each_reduction_of_counted_rules(case, gain):
     for name in WITH_DATA:
         check(case, [name], gain)
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(1, 4), st.sampled_from([1, 1, 1, 0])), min_size=8))
+def test_transitive_on_graphs_with_many_cycles(edges):
+    plain = [Plain(frozenset([a]), frozenset([(a + step) % 5]), False, 1, kind, 1) for a, step, kind in edges]
+    table = table_of(plain, support=[1] * len(plain), confidence=[rule.confidence for rule in plain])
+    check((table, plain, None), ["transitive"])
 
 
 @settings(max_examples=settings().max_examples // 2)

@@ -17,6 +17,15 @@ items = st.sampled_from(ITEMS)
 atoms = st.sampled_from([*ITEMS, *WILDCARDS, Item("", "link"), Item("a", "3")])
 criteria = st.sampled_from(["closure", "definition4", "algorithm1"])
 baskets = st.lists(st.frozensets(items, max_size=6), min_size=1, max_size=12)
+one_row = st.builds(
+    lambda basket, *values: frozenset({*basket, *filter(None, values)}),
+    st.sets(st.sampled_from(ITEMS[:3])),
+    *(st.sampled_from([*ITEMS[start : start + 2], None]) for start in (3, 5, 7)),
+)
+# Rows repeat, so that differences can be significant.
+tables = st.lists(st.tuples(one_row, st.sampled_from([1, 12, 40])), min_size=2, max_size=7).map(
+    lambda weighted: [row for row, weight in weighted for _ in range(weight)]
+)
 
 
 @st.composite

@@ -1,5 +1,6 @@
 """From verdicts to what is kept: the engine, then the safeguards, `--rewrite` and the reductions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -136,15 +137,24 @@ class Pruning:
         return NativeEngine(theory).redundant(rules, self.options.criterion) & (rules.antecedent != EMPTY)
 
 
-def prune_rules(rules: RuleTable, knowledge: Knowledge | Premises, options: PruneOptions) -> Pruning:
+Judge = Callable[[Theory, RuleTable, PruneOptions], Flags]
+
+
+def prune_rules(
+    rules: RuleTable, knowledge: Knowledge | Premises, options: PruneOptions, judge: Judge | None = None
+) -> Pruning:
+    """`judge` gives the verdicts in place of an engine in this process."""
     check_names(options.reduce)
     premises = (
         knowledge if isinstance(knowledge, Premises) else Premises.for_rules(knowledge, rules, options.trust)
     )
     native, given = NativeEngine(premises.theory), len(rules)
-    engine = native if options.engine == "native" else engine_named(options.engine, premises.theory)
-    # Other tools list base rates as rules with no antecedent. They pass through.
-    redundant = engine.redundant(rules, options.criterion) & (rules.antecedent != EMPTY)
+    if judge:
+        redundant = judge(premises.theory, rules, options)
+    else:
+        engine = native if options.engine == "native" else engine_named(options.engine, premises.theory)
+        redundant = engine.redundant(rules, options.criterion)
+    redundant &= rules.antecedent != EMPTY  # other tools list base rates as rules; they pass through
     if options.rewrite:
         rules = with_missing_cores(rules, redundant, native)
         redundant = np.pad(redundant, (0, len(rules) - given))

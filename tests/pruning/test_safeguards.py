@@ -12,19 +12,10 @@ from kbr.analysis.exceptions import _is_significant
 from kbr.language.grounding import ground
 from kbr.model.items import Item
 from tests import naive, strategies
-from tests.strategies import ITEMS, VOCABULARY, as_sets, criteria, dataset, knowledge_texts, rule_table
+from tests.strategies import VOCABULARY, as_sets, criteria, dataset, knowledge_texts, rule_table, tables
 
 pytestmark = pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
 
-one_row = st.builds(
-    lambda basket, *values: frozenset({*basket, *filter(None, values)}),
-    st.sets(st.sampled_from(ITEMS[:3])),
-    *(st.sampled_from([*ITEMS[start : start + 2], None]) for start in (3, 5, 7)),
-)
-# Rows repeat, so that differences can be significant.
-tables = st.lists(st.tuples(one_row, st.sampled_from([1, 12, 40])), min_size=2, max_size=7).map(
-    lambda weighted: [row for row, weight in weighted for _ in range(weight)]
-)
 thresholds = st.sampled_from([0.2, 0.5, 0.8])
 
 
@@ -96,9 +87,9 @@ def test_stranded_rules_and_rewriting(rules, text):
 @given(st.lists(st.tuples(*[st.integers(1, 60)] * 4), min_size=1, max_size=20))
 def test_the_bounds_decide_as_fishers_test_does(cells):
     cells = [(a, b, c, d) for a, b, c, d in cells if a * d > b * c]
-    tables = np.array([(a, a + b, a + c, a + b + c + d) for a, b, c, d in cells], float).reshape(-1, 4)
+    counts = np.array([(a, a + b, a + c, a + b + c + d) for a, b, c, d in cells], float).reshape(-1, 4)
     expected = [fisher_exact([[a, b], [c, d]], alternative="greater").pvalue < 0.001 for a, b, c, d in cells]
-    assert _is_significant(tables).tolist() == expected
+    assert _is_significant(counts).tolist() == expected
 
 
 def patients():

@@ -4,10 +4,10 @@ from hypothesis import given
 
 import kbr
 from kbr.analysis.suggestions import Suggester
-from tests.strategies import baskets, dataset
+from tests.strategies import dataset, tables
 
 
-@given(baskets)
+@given(tables)
 def test_the_quick_count_of_effects_is_the_engines(rows):
     pruning = kbr.prune(dataset(rows), min_count=1, confidence=0.5, max_length=4).pruning
     suggester = Suggester(pruning, 0.7)

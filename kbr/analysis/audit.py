@@ -84,7 +84,7 @@ def _header(pruning: Pruning, options: Mapping[str, object]) -> dict[str, Any]:
 
 def _inputs(pruning: Pruning) -> Iterator[dict[str, str | None]]:
     rules = pruning.rules
-    readings = filter(None, [rules.reading, rules.data and rules.data.reading])
+    readings = filter(None, [rules.reading, rules.data.reading if rules.data else None])
     paths = {reading.source: reading.path for reading in readings}
     for name, path in (paths | {file: file for file in pruning.knowledge.files}).items():
         yield {"name": name, "sha256": path and _hash_of(path)}

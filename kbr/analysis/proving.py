@@ -3,6 +3,7 @@
 from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from heapq import merge
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ class Reason(NamedTuple):
         if shown.negated:
             absent = spell_items(shown.right)
             claim = f"{premises} is known to rule out {absent}" if premises else f"{absent} never holds"
-            claim = f"The absence is expected: {claim}"
+            claim = f"The absence is expected, since {claim}"
         else:
             claim = f"The {role} {self.item} " + (f"follows from {premises}" if premises else "always holds")
         caveat = ", if the rule under test is assumed" if self.assumes(rule) else ""
@@ -80,7 +81,8 @@ class Prover:
         self.reasons: list[Reason] = []
         self._engine, self._theory, self._criterion = engine, theory, criterion
         self._checker = Checker(theory.knowledge, cased_items(theory.vocabulary))
-        self._lemmas: dict[int, list[tuple[int, int, Lemma]]] = defaultdict(list)  # by item, shortest first
+        # By the item struck and one premise, so that a rule meets few that cannot fit it; shortest first.
+        self._lemmas: dict[tuple[Item, Item | None], list[tuple[int, int, Lemma]]] = defaultdict(list)
         self._denials = [implication for implication in theory.implications if implication.negated]
 
     def prove(self, rule: Sides, item: int) -> Reason:
@@ -113,8 +115,8 @@ class Prover:
         return np.fromiter(places, np.int32, len(first))[group]
 
     def _recalled(self, rule: Sides, item: int) -> int:
-        claim = self._claim(rule, item)
-        for _, place, lemma in self._lemmas[item]:
+        struck, x, y, *_ = claim = self._claim(rule, item)
+        for _, place, lemma in merge(*filter(None, (self._lemmas.get((struck, z)) for z in (None, *x, *y)))):
             if lemma.strikes(*claim):
                 return place
         return self._derived(rule, item)
@@ -123,8 +125,11 @@ class Prover:
         proof = next(self._proofs(rule, item), None)
         if proof is None or not (lemma := self._checker.check(proof)).strikes(*self._claim(rule, item)):
             raise ProofError(f"the engine calls {self._theory.item(item)} redundant, but does not prove it")
-        insort(self._lemmas[item], (len(proof.lines), len(self.reasons), lemma))
-        self.reasons.append(Reason(self._theory.item(item), proof))
+        struck = self._theory.item(item)
+        insort(
+            self._lemmas[struck, min(lemma.left, default=None)], (len(proof.lines), len(self.reasons), lemma)
+        )
+        self.reasons.append(Reason(struck, proof))
         return len(self.reasons) - 1
 
     def _claim(

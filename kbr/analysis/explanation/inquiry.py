@@ -29,7 +29,8 @@ def inquire(rule: RuleTable, run: Run, minimal_sets: bool = False) -> Facts:
             core_fate = run.fate_of(cores.rules)
     elif premises.set_aside:
         restored = reasons_of(rule, engine_named(name, premises.written), premises.written, criterion)[:1]
-        fate = fate._replace(safeguard="set aside") if restored else fate
+        if restored:
+            fate, logic = fate._replace(safeguard="set aside"), logic._replace(nearest=None)
     measured = tuple(_measured(rule, premises, logic, restored)) if premises.claims else ()
     has_input = run.source is not None
     return Facts(criterion, logic, fate, core, core_fate, measured, next(iter(restored), None), has_input)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from kbr.analysis.runs import target_of, with_inference
 from kbr.model.options import DEFAULT_SUPPORT, MineOptions
 from kbr.model.rules import RuleTable
@@ -21,8 +23,9 @@ def missed_thresholds(rule: RuleTable, options: MineOptions) -> Iterator[str]:
 def _missed_measures(rule: RuleTable, options: MineOptions) -> Iterator[str]:
     rows = int(rule.contingency().n)
     count, confidence, lift = (rule.measure(name)[0] for name in ("count", "confidence", "lift"))
-    if count < (least := options.least_rows(rows)):
-        yield f"it holds in {count:,.0f} of {counted(rows, 'row')}, and {_support(options)} asks for {least:,}"
+    count = np.nan_to_num(count)  # an item that no row holds is not counted
+    if count < options.least_rows(rows):
+        yield f"it holds in {count:,.0f} of {counted(rows, 'row')}, and {_support(options, rows)}"
     if confidence < options.least_confidence:
         yield f"its confidence, {_below(confidence, options.least_confidence, '--confidence')}"
     if options.min_lift is not None and lift < options.min_lift:
@@ -43,22 +46,22 @@ def _missed_shape(rule: RuleTable, options: MineOptions) -> Iterator[str]:
 
 def _missed_as_negative(rule: RuleTable, options: MineOptions) -> Iterator[str]:
     hits, with_x, without_y, rows = rule.contingency()
-    with_y, least = rows - without_y[0], options.least_rows(int(rows))
+    with_y = np.nan_to_num(rows - without_y[0])
     left, right = (set(rule.vocabulary.single_valued_attribute[side]) - {-1} for side in rule.sides(0))
     if not options.negative:
         yield "negative rules are mined only with --negative"
-    if with_y < least:
-        yield f"what it denies holds in {counted(int(with_y), 'row')}, and {_support(options)} asks for {least:,}"
+    if with_y < options.least_rows(int(rows)):
+        yield f"what it denies holds in {counted(int(with_y), 'row')}, and {_support(options, int(rows))}"
     if left & right:
         yield "its sides share an attribute that has one value in a row"
     elif hits[0] * rows <= with_x[0] * without_y[0]:
         yield "its sides occur together no less often than by chance"
 
 
-def _support(options: MineOptions) -> str:
-    if options.min_count:
-        return f"--min-count {options.min_count}"
-    return f"--support {DEFAULT_SUPPORT if options.support is None else options.support:g}"
+def _support(options: MineOptions, rows: int) -> str:
+    share = DEFAULT_SUPPORT if options.support is None else options.support
+    flag = "--min-count" if options.min_count else f"--support {share:g}"
+    return f"{flag} asks for {options.least_rows(rows):,}"
 
 
 def _below(value: float, least: float, flag: str) -> str:

@@ -7,6 +7,7 @@ from kbr.analysis.explanation.facts import Facts, Fate, Measured
 from kbr.analysis.near_misses import NearMiss
 from kbr.model.items import spell_items
 from kbr.model.knowledge import Statement
+from kbr.model.measures import USUAL_MEASURES
 from kbr.model.rules import Rule
 from kbr.model.text import counted, printable
 from kbr.proofs import Proof
@@ -35,7 +36,7 @@ def headline(facts: Facts) -> str:
     if fate.reduction:
         return f"Not redundant under the knowledge, but removed by --reduce {fate.reduction}."
     if facts.restored:
-        return "Not redundant: the knowledge that would explain it was set aside, as the data do not bear it out."
+        return "Not redundant: the data do not bear out the knowledge that would explain it."
     if logic.surprise:
         return f"Not redundant, and a surprise: {_expectation(logic.surprise)}."
     if logic.redundant_under == "closure":
@@ -54,7 +55,7 @@ def _summary(facts: Facts) -> Iterator[str]:
         ("Criterion", facts.criterion),
         ("Redundant items", spell_items(reason.item for reason in facts.logic.reasons)),
         ("Never mined", "; ".join(facts.fate.absences)),
-        ("Status", _status(facts.fate) + ", had it been among the rules" * bool(facts.fate.absences)),
+        ("Status", _status(facts.fate) + _proviso(facts)),
         ("Core", _core(facts)),
     ]
     width = max(len(name) for name, text in rows if text) + 1
@@ -62,13 +63,13 @@ def _summary(facts: Facts) -> Iterator[str]:
 
 
 def _measures(rule: Rule) -> str:
-    figures = [
-        ("count", rule.count, ","),
-        ("support", rule.support, ".4g"),
-        ("confidence", rule.confidence, ".4g"),
-        ("lift", rule.lift, ".4g"),
-    ]
-    return ", ".join(f"{name} {value:{form}}" for name, value, form in figures if value is not None)
+    figures = [(name, getattr(rule, name)) for name in USUAL_MEASURES]
+    return ", ".join(f"{name} {_figure(value)}" for name, value in figures if value is not None)
+
+
+def _figure(value: float) -> str:
+    """What falls short of 1 is never rounded up to it."""
+    return f"{value:,}" if isinstance(value, int) else f"{min(value, 0.9999) if value < 1 else value:.4g}"
 
 
 def _status(fate: Fate) -> str:
@@ -76,6 +77,12 @@ def _status(fate: Fate) -> str:
     if fate.reduction:
         return f"{status} by --reduce {fate.reduction}"
     return f"{status} (safeguard: {fate.safeguard})" if fate.safeguard else status
+
+
+def _proviso(facts: Facts) -> str:
+    if facts.fate.absences:
+        return ", had it been among the rules"
+    return " by logic alone" if facts.fate.status == "pruned" and not facts.has_input else ""
 
 
 def _core(facts: Facts) -> str:
@@ -170,7 +177,7 @@ def _measurement(part: Measured) -> str:
     if part.confidence is None:
         figure = "cannot be measured, so it is used as written"
     else:
-        figure = f"confidence {part.confidence:.4g}" + ", so it is set aside" * part.set_aside
+        figure = f"confidence {_figure(part.confidence)}" + ", so it is set aside" * part.set_aside
     return f"{citation(part.statement)}   {part.claim}   {figure}"
 
 

@@ -32,7 +32,7 @@ class SequenceReadOptions(Options):
     )
     item_column: str | None = option(None, "In an event log, the column that names the item.", "COLUMN")
     date_order: DateOrder | None = option(None, "How to read a date such as 01/02/2024.")
-    encoding: str = _as_for_tables("encoding")
+    encoding: str = _as_for_tables("encoding")  # noqa: RUF009
     separator: str | None = _as_for_tables("separator")
     decimal: DecimalMark | None = _as_for_tables("decimal")
     sheet: str | None = _as_for_tables("sheet")

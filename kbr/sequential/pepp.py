@@ -80,13 +80,18 @@ class _Search:
         if AT_MAX_LENGTH in outcomes:
             outcomes, patterns, counts = self._attempt(self.goal._replace(cautious=True))
         if OUT_OF_MEMORY in outcomes:
-            closed = "" if self.goal.closed else "ask for --kind closed, "
-            raise LimitError(
-                f"The patterns held by {self.goal.min_count:,} or more sequences would not fit in "
-                f"{spell_size(self.goal.budget)} of memory. Raise --support or --min-count, {closed}"
-                "set or lower --max-length or --max-gap, or raise --max-memory."
-            )
+            raise self._refusal()
         return Ragged.stacked(patterns), np.concatenate(counts)
+
+    def _refusal(self) -> LimitError:
+        is_compared = self.goal.closed and self.index.max_gap != NO_LIMIT
+        patterns = "patterns to compare under --max-gap" if is_compared else "patterns"
+        closed = "" if self.goal.closed else "ask for --kind closed, "
+        return LimitError(
+            f"At a count of {self.goal.min_count:,}, the {patterns} would not fit in "
+            f"{spell_size(self.goal.budget)} of memory. Raise --support or --min-count, {closed}"
+            "set or lower --max-length or --max-gap, or raise --max-memory."
+        )
 
     def _attempt(self, goal: Goal) -> tuple[set[int], list[Ragged], list[Counts]]:
         tasks, stop, outcomes = self._tasks(), stop_signal(), set[int]()

@@ -115,7 +115,7 @@ def _complete_rows(cells: Cells, places: Sequence[int], absent: set[str]) -> tup
 
 
 def _owners(cells: Cells, place: int, case: str | None) -> tuple[Cells, Ids]:
-    """A number for each row's sequence. Ids are often codes, so their case counts unless the user says not."""
+    """A number for each row's sequence. Ids are often codes, so their case counts by default."""
     column = cells.columns[place]
     folded = fold_all(column.values)
     keys = folded if case == "fold" else column.values
@@ -139,7 +139,9 @@ def _time_of_rows(
         _, firsts, spelling = np.unique(spelling * (len(values) + 1) + indices, True, True)
         parts.append(([*values, ""], indices))
     columns = [[values[index] for index in indices[firsts].tolist()] for values, indices in parts]
-    texts = [" ".join(part) if all(part) else "" for part in zip(*columns, strict=True)]
+    texts = columns[0]
+    for column in columns[1:]:
+        texts = [left and right and f"{left} {right}" for left, right in zip(texts, column, strict=True)]
     try:
         name = cells.columns[places[0]].name
         return time_ranks(name, texts, options.date_order, cells.convention)[spelling]

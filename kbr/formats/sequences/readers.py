@@ -132,7 +132,7 @@ def _frame_steps(frame: Any, name: str, options: SequenceReadOptions) -> Steps:
 def _iterable_steps(source: object, options: SequenceReadOptions) -> Steps:
     if isinstance(source, bytes | Mapping) or hasattr(source, "read") or not isinstance(source, Iterable):
         raise InputError(
-            f"kbr reads a path, a DataFrame or a list of sequences, not an object of type {type(source).__name__}."
+            f"kbr reads a path, a DataFrame or a list of sequences, not this {type(source).__name__}."
         )
     rows = list(source)
     if rows and (options.layout == "events" or options.names_columns or isinstance(rows[0], Mapping)):

@@ -67,7 +67,7 @@ def _date_ranks(values: Sequence[str], order: DateOrder | None) -> Counts:
 
     texts = pd.Series(values, dtype="string[pyarrow]").str.replace("[\u00a0\u202f]", " ", regex=True)
     texts = texts.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
-    is_clock = texts.str.fullmatch(_CLOCK).to_numpy(bool)
+    is_clock = texts.str.match(f"{_CLOCK}$").to_numpy(bool)
     if 2 * is_clock.sum() > len(values):
         _refuse(~is_clock, values, "is not a time of day, as the other times are.")
         texts = "2000-01-01 " + texts

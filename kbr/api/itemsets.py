@@ -1,0 +1,141 @@
+"""Mining item sets, and expanding a basis of rules."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise, repeat
+from typing import TYPE_CHECKING, Any, BinaryIO, overload
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kbr.api.inputs import load_data, load_input
+from kbr.api.rules import Rules
+from kbr.formats.columns import item_lists, set_labels
+from kbr.formats.output import write_records
+from kbr.mining.expansion import expanded
+from kbr.mining.kinds import ItemsetTable, find_itemsets
+from kbr.model.arrow import arrow_array, arrow_strings
+from kbr.model.dataset import Reading
+from kbr.model.errors import InputError
+from kbr.model.files import PathLike
+from kbr.model.items import Item, spell_items
+from kbr.model.itemset_options import ItemsetOptions
+from kbr.model.memory import memory_budget
+from kbr.model.options import reject_unknown
+from kbr.model.read_options import ReadOptions
+from kbr.model.rules import RuleTable
+from kbr.model.text import counted, printable
+from kbr.model.threads import batches, run_tasks, shares
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Itemset:
+    """One item set. It prints as the language spells it."""
+
+    items: tuple[Item, ...]
+    count: int = field(compare=False)
+    support: float = field(compare=False)
+    generators: tuple[tuple[Item, ...], ...] | None = field(compare=False)  # None unless asked for
+
+    def __str__(self) -> str:
+        return spell_items(self.items)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Itemsets:
+    """Item sets in order. They stay in arrays until one is asked for."""
+
+    table: ItemsetTable
+
+    @property
+    def reading(self) -> Reading:
+        return self.table.data.reading
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was skipped or merged in reading, and why there are no item sets if there are none."""
+        return (*self.reading.notes, *self.table.notes)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __iter__(self) -> Iterator[Itemset]:
+        items, rows = self.table.data.vocabulary.items, self.table.data.size
+        for part in map(self.table.take, batches(len(self), 4096)):
+            generators: Iterator[Any] = repeat(None)
+            if part.generators and part.links:
+                linked = tuple(map(items, part.generators.take(part.links.values).rows()))
+                generators = (linked[start:stop] for start, stop in pairwise(part.links.offsets.tolist()))
+            counts, supports = part.counts.tolist(), (part.counts / rows).tolist()
+            yield from map(Itemset, map(items, part.sets.rows()), counts, supports, generators)
+
+    @overload
+    def __getitem__(self, which: int) -> Itemset: ...
+
+    @overload
+    def __getitem__(self, which: slice | np.ndarray[Any, Any]) -> "Itemsets": ...
+
+    def __getitem__(self, which: Any) -> "Itemset | Itemsets":
+        """One item set by its place, or some by a slice, places, or a flag for each."""
+        if isinstance(which, int | np.integer):
+            return next(iter(self[np.array([which])]))
+        return Itemsets(self.table.take(which))
+
+    def best(self, count: int = 30) -> "Itemsets":
+        """The commonest item sets."""
+        return self[np.argsort(-self.table.counts, kind="stable")[:count]]
+
+    def to_arrow(self, inference: bool = True, labels: bool = False) -> pa.Table:
+        """A row for each item set. Sets are lists of items as the language spells them, or else `labels`."""
+        table, vocabulary = self.table, self.table.data.vocabulary
+        spell = set_labels if labels else item_lists
+        parts = shares(len(table), len(table.sets.values), 1)
+        items = run_tasks(lambda part: spell(vocabulary, table.sets.take(part)), parts, "Spelling")
+        figures = {"count": table.counts, "support": table.counts / table.data.size}
+        figures |= table.inference()._asdict() if inference else {}
+        columns = {"items": pa.chunked_array(items)} | {name: arrow_array(v) for name, v in figures.items()}
+        if table.generators and table.links:
+            linked = spell(vocabulary, table.generators.take(table.links.values))
+            lists = pa.LargeListArray.from_arrays(arrow_array(table.links.offsets), linked)
+            columns["generators"] = pc.binary_join(lists, arrow_strings(["; "])[0]) if labels else lists
+        return pa.table(columns)
+
+    def to_frame(self, inference: bool = False) -> "pd.DataFrame":
+        """A row for each item set, spelled as it prints. `inference` adds its three scores."""
+        return self.to_arrow(inference, labels=True).to_pandas()
+
+    def write(self, destination: PathLike | BinaryIO, format: str | None = None) -> None:
+        """Write jsonl, csv, tsv, parquet or xlsx. A path says which by its extension."""
+        write_records(self.to_arrow(), destination, format)
+
+    def __repr__(self) -> str:
+        lines = [f"  {itemset}" for itemset in self[:_SHOWN]] + ["  ..."] * (len(self) > _SHOWN)
+        return printable("\n".join([counted(len(self), "item set"), *(lines or self.notes)]))
+
+
+def mine_itemsets(data: object, **options: Any) -> Itemsets:
+    """The frequent item sets of a path, a table in memory or a list of baskets.
+
+    The keywords are the options of `kbr itemsets`, such as `support=0.2`, `kind="closed"` (or `"maximal"`,
+    or `"generators"`) and `with_generators=True`.
+    """
+    reject_unknown(options, ItemsetOptions, ReadOptions)
+    mining, reading = ItemsetOptions.taken_from(options), ReadOptions.taken_from(options)
+    return Itemsets(find_itemsets(load_data(data, reading), mining))
+
+
+def expand(basis: object, *, max_memory: str | None = None) -> Rules:
+    """All the rules that a `minmax` basis stands for, worked out from its own counts.
+
+    `basis` is what `kbr.mine(..., basis="minmax")` gave, or a file that it was saved to.
+    """
+    rules = load_input(basis, ReadOptions(layout="rules"))
+    if not isinstance(rules, RuleTable):
+        raise InputError('kbr.expand takes rules, such as those of kbr.mine(data, basis="minmax").')
+    return Rules(expanded(rules, memory_budget(max_memory)))

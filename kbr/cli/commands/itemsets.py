@@ -1,0 +1,50 @@
+"""`kbr itemsets`."""
+
+from typing import TYPE_CHECKING
+
+from kbr.cli import console
+from kbr.cli.options import DataInput, keywords
+from kbr.cli.output import OutputOptions, _tell_rest, emit_records
+from kbr.model.itemset_options import ItemsetOptions
+from kbr.model.read_options import ReadOptions
+from kbr.model.text import counted
+
+if TYPE_CHECKING:
+    from kbr.api.itemsets import Itemsets
+
+PANEL = "Mine and prune"
+
+
+def command(
+    source: DataInput, *, mining: ItemsetOptions, reading: ReadOptions, output: OutputOptions
+) -> None:
+    """Mine frequent, closed or maximal item sets, or their generators."""
+    from kbr.api.itemsets import mine_itemsets
+
+    output.check(source)
+    itemsets = mine_itemsets(source, **keywords(mining, reading))
+    console.tell(str(itemsets.reading), *itemsets.notes)
+    if output.is_table:
+        _show(itemsets, output.rows_shown(len(itemsets)))
+    else:
+        emit_records(itemsets.to_arrow(), "item set", output)
+    least = counted(mining.least_rows(itemsets.table.data.size), "row")
+    console.tell(f"{counted(len(itemsets), mining.noun)} in at least {least}")
+
+
+def _show(itemsets: "Itemsets", rows: int) -> None:
+    """Only the rows shown are spelled and scored."""
+    from kbr.cli.tables import show_table
+
+    columns = itemsets.best(rows).to_arrow(labels=True).to_pydict()
+    order = (
+        "count",
+        "support",
+        "positive_score",
+        "negative_score",
+        "inference_support",
+        "items",
+        "generators",
+    )
+    show_table({name.partition("_")[0]: columns[name] for name in order if name in columns})
+    _tell_rest(len(itemsets) - rows, "item set")

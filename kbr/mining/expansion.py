@@ -1,0 +1,96 @@
+"""Every rule that a basis stands for, from the counts of its own rules."""
+
+import numpy as np
+
+from kbr.mining.eclat import frequent_sets
+from kbr.mining.miner import counted_sets
+from kbr.mining.rule_walk import rules_among
+from kbr.mining.search import Search
+from kbr.model.arrays import Counts
+from kbr.model.dataset import Dataset, Reading
+from kbr.model.errors import InputError
+from kbr.model.itemsets import EMPTY, ItemSets
+from kbr.model.patterns import CountedSets
+from kbr.model.rules import RuleTable
+
+
+def expanded(basis: RuleTable, budget: int) -> RuleTable:
+    """The rules whose counts follow from `basis` and that are as confident as one of it, in sort order."""
+    if not len(basis):
+        return basis
+    stated = _stated_counts(basis)
+    search = Search(1, int(basis.sets.lengths.max()), budget)
+    sets = _subsets_of_rules(basis, search)
+    ids = sets.find(basis.sets.members)
+    counts = np.full(len(sets), -1, np.int64)
+    counts[ids[ids >= 0]] = stated[ids >= 0]
+    least = _lower_bounds(sets, counts)
+    _settle(sets, counts, least)
+
+    confidence = float((stated[basis.union] / stated[basis.antecedent]).min())
+    x, y, xy = rules_among(CountedSets(sets, least), confidence, search.max_length, search)
+    follows = (counts[x] >= 0) & (counts[xy] >= 0)
+    if basis.data:  # only lift needs these
+        counts[counts < 0] = basis.data.count(sets.take(counts < 0))
+    return RuleTable(
+        basis.vocabulary,
+        sets,
+        x[follows],
+        y[follows],
+        xy[follows],
+        set_counts=counts,
+        reading=basis.reading,
+        data=basis.data,
+        min_confidence=basis.min_confidence,
+    )
+
+
+def _stated_counts(basis: RuleTable) -> Counts:
+    """The count of each set that a rule of `basis` speaks of, or -1."""
+    if basis.is_negated.any():
+        raise InputError("A basis holds only positive rules, and these include negative ones.")
+    counts = basis.set_counts
+    if counts is None or (counts[basis.antecedent] < 1).any() or (counts[basis.union] < 1).any():
+        raise InputError(
+            "To expand a basis, each rule needs its count and its unrounded confidence. "
+            "Save the basis as csv, jsonl or parquet."
+        )
+    used = basis.sets.used_by(basis.antecedent, basis.consequent, basis.union)
+    used[EMPTY] = True
+    return np.where(used, counts, -1)
+
+
+def _subsets_of_rules(basis: RuleTable, search: Search) -> ItemSets:
+    """They are the sets that occur at all, if each rule is taken as a row."""
+    unions = basis.sets.used_by(basis.union)
+    smaller = basis.sets.subsets[unions[basis.sets.members.owners]]
+    unions[smaller[smaller >= 0]] = False
+    rows = Dataset(basis.vocabulary, basis.sets.take(unions), Reading("a basis", "baskets", "rules"))
+    return counted_sets(rows, frequent_sets(rows, search)).sets
+
+
+def _links_by_length(sets: ItemSets, length: int) -> tuple[Counts, Counts]:
+    """The sets of one length as a column, and a row of immediate subsets beside each."""
+    ids = np.flatnonzero(sets.lengths == length)[:, None]
+    return ids, sets.subsets[sets.members.offsets[ids] + np.arange(length)].astype(np.int64)
+
+
+def _lower_bounds(sets: ItemSets, counts: Counts) -> Counts:
+    """A set has at least the rows of any larger one."""
+    least = counts.copy()
+    for length in range(int(sets.lengths.max()), 0, -1):
+        ids, subsets = _links_by_length(sets, length)
+        np.maximum.at(least, subsets.ravel(), np.repeat(least[ids], length))
+    if (least > counts)[counts >= 0].any():
+        raise InputError(
+            "These rules contradict each other: an item set has more rows than one of its parts."
+        )
+    return least
+
+
+def _settle(sets: ItemSets, counts: Counts, least: Counts) -> None:
+    """Fill in the count of each set that is caught between a smaller and a larger one with equal counts."""
+    for length in range(1, int(sets.lengths.max()) + 1):
+        ids, subsets = _links_by_length(sets, length)
+        caught = ids[(counts[subsets] == least[ids]).any(axis=1)]
+        counts[caught] = least[caught]

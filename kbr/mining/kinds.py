@@ -1,0 +1,98 @@
+"""From data to the item sets of one kind."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kbr.mining.eclat import frequent_sets
+from kbr.mining.lcm import classes_of, closed_sets, generator_sets, maximal_sets
+from kbr.mining.miner import search_for
+from kbr.mining.search import Search
+from kbr.mining.thresholds import _rounded_down
+from kbr.model.arrays import Counts, Selection
+from kbr.model.dataset import Dataset
+from kbr.model.errors import LimitError
+from kbr.model.inference import Inference, inference_of
+from kbr.model.itemset_options import ItemsetOptions
+from kbr.model.itemsets import ItemSets, lexicographic_order
+from kbr.model.memory import spell_size
+from kbr.model.ragged import Ragged
+
+_FINDERS = {
+    "frequent": frequent_sets,
+    "closed": closed_sets,
+    "maximal": maximal_sets,
+    "generators": generator_sets,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class ItemsetTable:
+    """Non-empty item sets and their counts."""
+
+    data: Dataset
+    sets: Ragged
+    counts: Counts
+    generators: ItemSets | None = None
+    links: Ragged | None = None  # for each set, the ids of its generators
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def take(self, rows: Selection) -> "ItemsetTable":
+        links = self.links and self.links.take(rows)
+        return replace(self, sets=self.sets.take(rows), counts=self.counts[rows], links=links)
+
+    def inference(self) -> Inference:
+        return inference_of(self.data, self.sets, self.counts)
+
+
+class _SetSearch(Search):
+    """A search whose refusal names the options of `kbr itemsets`."""
+
+    def refusal(self, reached: str) -> LimitError:
+        return LimitError(
+            f"This would not fit in {spell_size(self.budget)} of memory: {reached}. Raise --support, set "
+            "--max-length, or choose a smaller --kind: closed sets are fewer than frequent ones, and "
+            "maximal sets fewer still. --max-memory raises the limit."
+        )
+
+
+def find_itemsets(data: Dataset, options: ItemsetOptions) -> ItemsetTable:
+    """The item sets that `options` ask for, in sort order."""
+    search = _SetSearch(*search_for(data, options))
+    sets, counts = _FINDERS[options.kind](data, search)
+    table = ItemsetTable(data, sets, counts).take(lexicographic_order(sets))
+    if options.min_inference is not None:
+        table = table.take(table.inference().inference_support >= options.min_inference)
+    if options.with_generators:
+        table = _with_generators(table, search)
+    return table if len(table) else replace(table, notes=(_why_none(data, options, sets.size),))
+
+
+def _with_generators(table: ItemsetTable, search: Search) -> ItemsetTable:
+    classes = classes_of(table.data, search)
+    is_listed = classes.counts < table.data.size  # otherwise the generator is the empty set
+    of_closed = Ragged.singles(classes.closure).where(is_listed).transposed(len(classes.closed))
+    links = of_closed.take(classes.closed.sets.find(table.sets))
+    return replace(table, generators=classes.generators, links=links)
+
+
+def _why_none(data: Dataset, options: ItemsetOptions, frequent: int) -> str:
+    best, asked = int(np.max(data.item_counts, initial=0)), options.least_rows(data.size)
+    if frequent:
+        cause = "none reaches the inference support asked for. Try a lower --min-inference"
+    elif not best:
+        cause = "no row holds an item"
+    elif best < asked:
+        support = _rounded_down(best / data.size)
+        cause = (
+            f"the best support is {best}/{data.size} ({support}), and {asked:,} rows are asked for. "
+            f"Try --support {support}"
+        )
+    elif options.kind == "generators":
+        cause = "each frequent item is in every row, so the empty set is the only one"
+    else:
+        cause = f"each is longer than --max-length {options.max_length}"
+    return f"No {options.noun}s: {cause}."

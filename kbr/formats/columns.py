@@ -8,19 +8,29 @@ import pyarrow.compute as pc
 
 from kbr.model.arrays import Ids, Ratios
 from kbr.model.arrow import arrow_array, arrow_lists, arrow_strings
+from kbr.model.items import spell_item
 from kbr.model.itemsets import EMPTY
+from kbr.model.kernels import kernel
 from kbr.model.measures import MEASURES, USUAL_MEASURES
 from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
+from kbr.model.threads import run_tasks
 from kbr.model.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_FEW_ITEMS = 1000  # spelled all at once
+_FEW_RULES = 20_000  # named on one thread
+
 
 def item_lists(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeListArray:
     """Each set as a list of its items, spelled as in the language."""
-    return arrow_lists(sets, arrow_strings(vocabulary.spellings))
+    if len(vocabulary) < _FEW_ITEMS:
+        return arrow_lists(sets, arrow_strings(vocabulary.spellings))
+    used, places = _compacted(sets.values, len(vocabulary))
+    names = [spell_item(vocabulary.attributes[item], vocabulary.values[item]) for item in used.tolist()]
+    return arrow_lists(Ragged(sets.offsets, places), arrow_strings(names))
 
 
 def set_labels(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeStringArray:
@@ -40,48 +50,91 @@ def rule_texts(rules: RuleTable) -> pa.LargeStringArray:
 
 def measure_columns(rules: RuleTable) -> dict[str, pa.Array]:
     """Every column but the two sides: measures, what was imported, and what kbr found out."""
-    columns = {name: _measure_column(name, rules.measure(name)) for name in USUAL_MEASURES}
-    if rules.negated is not None:
-        columns["negated"] = arrow_array(rules.negated)
-    if rules.imported:
-        rows = arrow_array(rules.imported.rows, missing=rules.imported.rows < 0)
-        for name in rules.imported.columns.column_names:
-            if name not in MEASURES:
-                columns[name] = rules.imported.columns[name].take(rows).combine_chunks()
-            elif name not in columns:
-                columns[name] = _measure_column(name, rules.measure(name))
-    if rules.annotations:
-        columns |= rules.annotations.make(rules.annotations.rows)
-    return columns
-
-
-def _measure_column(name: str, values: Ratios) -> pa.Array:
-    unknown = np.isnan(values)
-    if name == "count":
-        return arrow_array(np.rint(np.where(unknown, 0, values)).astype(np.int64), missing=unknown)
-    return arrow_array(values, missing=unknown)
+    return {name: _arrow_column(name, column) for name, column in _columns(rules).items()}
 
 
 def rule_frame(rules: RuleTable) -> "pd.DataFrame":
     """A row for each rule. The sides are categorical, so each distinct one is spelled once."""
     import pandas as pd
 
-    sides = {"antecedent": _side(rules, rules.antecedent), "consequent": _side(rules, rules.consequent)}
-    rest = {name: _pandas_column(column) for name, column in measure_columns(rules).items()}
-    return pd.DataFrame(sides | rest, copy=False)
+    def side(ids: Ids) -> "pd.Categorical":
+        used, codes = _compacted(ids, len(rules.sets))
+        return categorical(codes, set_labels(rules.vocabulary, rules.sets.take(used)))
+
+    ids = [rules.antecedent, rules.consequent]
+    sides = run_tasks(side, ids, "Naming rules") if len(rules) > _FEW_RULES else map(side, ids)
+    columns = dict(zip(("antecedent", "consequent"), sides, strict=True))
+    columns |= {name: _pandas_column(name, column) for name, column in _columns(rules).items()}
+    return pd.DataFrame(columns, copy=False)
 
 
-def _side(rules: RuleTable, ids: Ids) -> "pd.Categorical":
+def categorical(codes: Ids, labels: pa.Array) -> "pd.Categorical":
+    """`labels` must be distinct."""
     import pandas as pd
 
-    used = rules.sets.used_by(ids)
-    labels = pd.Index(pd.array(set_labels(rules.vocabulary, rules.sets.take(used)), dtype="str"))
-    return pd.Categorical.from_codes((np.cumsum(used, dtype=np.int32) - 1)[ids], labels, validate=False)
+    # The public constructor checks that by making a Python string of each, which takes longer than mining.
+    dtype = pd.CategoricalDtype._from_fastpath(pd.Index(pd.array(labels, dtype="str")), ordered=False)
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
-def _pandas_column(column: pa.Array) -> object:
+def _compacted(ids: Ids, size: int) -> tuple[Ids, Ids]:
+    """The distinct ids below `size`, ascending, and the place of each id among them."""
+    return _compact.sized(2 * len(ids) + size)(np.ascontiguousarray(ids), size)
+
+
+@kernel
+def _compact(ids: Ids, size: int) -> tuple[Ids, Ids]:
+    place_of, used = np.zeros(size, np.int32), np.empty(size + 1, np.int32)
+    for each in ids:
+        place_of[np.uint32(each)] = 1
+    count = 0
+    for each in range(size):
+        is_used = place_of[each]
+        used[count], place_of[each] = each, count
+        count += int(is_used)
+    places = np.empty(len(ids), np.int32)
+    for index in range(len(ids)):
+        places[index] = place_of[np.uint32(ids[index])]
+    return used[:count], places
+
+
+def _columns(rules: RuleTable) -> dict[str, Ratios | pa.Array]:
+    """Measures come as NumPy arrays."""
+    imported = rules.imported.columns.column_names if rules.imported else []
+    measures = rules.measures(
+        list(dict.fromkeys([*USUAL_MEASURES, *filter(MEASURES.__contains__, imported)]))
+    )
+    columns: dict[str, Ratios | pa.Array] = {name: measures[name] for name in USUAL_MEASURES}
+    if rules.negated is not None:
+        columns["negated"] = arrow_array(rules.negated)
+    if rules.imported:
+        rows, table = (
+            arrow_array(rules.imported.rows, missing=rules.imported.rows < 0),
+            rules.imported.columns,
+        )
+        for name in imported:
+            columns[name] = measures[name] if name in measures else table[name].take(rows).combine_chunks()
+    return columns | rules.annotations.make(rules.annotations.rows) if rules.annotations else columns
+
+
+def _arrow_column(name: str, column: Ratios | pa.Array) -> pa.Array:
+    if isinstance(column, pa.Array):
+        return column
+    unknown = np.isnan(column)
+    if name == "count":
+        return arrow_array(np.rint(np.where(unknown, 0, column)).astype(np.int64), missing=unknown)
+    return arrow_array(column, missing=unknown)
+
+
+def _pandas_column(name: str, column: Ratios | pa.Array) -> object:
     import pandas as pd
 
+    if isinstance(column, np.ndarray):
+        if name != "count":
+            return column
+        if not np.isnan(column.min(initial=0)):
+            return np.rint(column, out=np.empty(len(column), np.int64), casting="unsafe")
+        column = _arrow_column(name, column)
     if pa.types.is_dictionary(column.type):
         return column.to_pandas().array
     if pa.types.is_floating(column.type) or (pa.types.is_primitive(column.type) and not column.null_count):

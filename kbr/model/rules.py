@@ -1,8 +1,9 @@
 """A set of rules as arrays. No Python object exists for a rule until one is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import isnan
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,12 +13,15 @@ from kbr.model.dataset import Evidence, Reading
 from kbr.model.errors import OptionError, did_you_mean
 from kbr.model.items import Item, spell_rule
 from kbr.model.itemsets import ItemSets
-from kbr.model.measures import MEASURES, Contingency
+from kbr.model.measures import MEASURES, USUAL_MEASURES, Contingency
 from kbr.model.ragged import Ragged
+from kbr.model.threads import run_tasks, shares
 from kbr.model.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_RULES_IN_CACHE = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -161,40 +165,58 @@ class RuleTable:
 
     def rules(self) -> list[Rule]:
         """Every rule as an object. Take a slice first."""
-        items, names = self.vocabulary.items, ("count", "support", "confidence", "lift")
-        measures = [[None if np.isnan(value) else value for value in self.measure(n).tolist()] for n in names]
+        items, columns = self.vocabulary.items, self.measures(USUAL_MEASURES).values()
+        measures = [[None if isnan(value) else value for value in column.tolist()] for column in columns]
         measures[0] = [None if count is None else round(count) for count in measures[0]]
         left, right = (map(items, self.sets.take(ids).rows()) for ids in (self.antecedent, self.consequent))
         return list(map(Rule, left, right, self.is_negated.tolist(), *measures))
 
     def measure(self, name: str) -> Ratios:
         """A measure of each rule: as it was imported, or else from the counts, or else NaN."""
-        if self.imported and name in self.imported.columns.column_names:
-            printed = np.append(self.imported.columns[name].to_numpy().astype(np.float64), np.nan)
-            values: Ratios = printed[self.imported.rows]
-            if name in MEASURES and (added := self.imported.rows < 0).any():
-                values[added] = replace(self.take(added), imported=None).measure(name)
-            return values
-        if name not in MEASURES:
-            raise OptionError(f"There is no measure {name!r}.{did_you_mean(name, MEASURES)}")
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return MEASURES[name](self.contingency())
+        return self.measures([name])[name]
 
-    def contingency(self) -> Contingency:
-        if self.set_counts is None:
-            unknown = np.full(len(self), np.nan)
-            return Contingency(unknown, unknown, unknown, np.nan)
-        n = float(self.set_counts[0]) if self.set_counts[0] >= 0 else np.nan
-        xy, x, y = (self._counts_of(ids) for ids in (self.union, self.antecedent, self.consequent))
+    def measures(self, names: Sequence[str]) -> dict[str, Ratios]:
+        printed = self.imported.columns.column_names if self.imported else []
+        counted = self._counted_measures([name for name in names if name not in printed])
+        return {name: counted[name] if name in counted else self._printed_measure(name) for name in names}
+
+    def contingency(self, rules: Selection = slice(None)) -> Contingency:
+        xy, x, y = (self._counts_of(ids[rules]) for ids in (self.union, self.antecedent, self.consequent))
+        n = float(self._counts_of(np.zeros(1, np.int32))[0])
         if self.negated is not None:
-            xy, y = np.where(self.negated, x - xy, xy), np.where(self.negated, n - y, y)
+            xy, y = np.where(self.negated[rules], x - xy, xy), np.where(self.negated[rules], n - y, y)
         return Contingency(xy, x, y, n)
 
     def _counts_of(self, sets: Ids) -> Ratios:
-        assert self.set_counts is not None
-        counts = self.set_counts[sets].astype(np.float64)
-        counts[counts < 0] = np.nan
-        return counts
+        if self.set_counts is None:
+            return np.full(len(sets), np.nan)
+        counts = self.set_counts.take(sets).astype(np.float64)
+        return np.where(counts < 0, np.nan, counts) if counts.min(initial=0) < 0 else counts
+
+    def _counted_measures(self, names: Sequence[str]) -> dict[str, Ratios]:
+        for name in sorted(set(names) - set(MEASURES)):
+            raise OptionError(f"There is no measure {name!r}.{did_you_mean(name, MEASURES)}")
+        columns = {name: np.empty(len(self)) for name in names}
+
+        @np.errstate(divide="ignore", invalid="ignore")
+        def fill(part: slice) -> None:
+            for start in range(part.start, part.stop, _RULES_IN_CACHE):
+                rules = slice(start, min(part.stop, start + _RULES_IN_CACHE))
+                counts = self.contingency(rules)
+                for name, column in columns.items():
+                    column[rules] = MEASURES[name](counts)
+
+        if names:
+            run_tasks(fill, shares(len(self), len(self), 1), "Measuring rules")
+        return columns
+
+    def _printed_measure(self, name: str) -> Ratios:
+        assert self.imported
+        printed = np.append(self.imported.columns[name].to_numpy().astype(np.float64), np.nan)
+        values: Ratios = printed[self.imported.rows]
+        if name in MEASURES and (added := self.imported.rows < 0).any():
+            values[added] = self.take(added)._counted_measures([name])[name]
+        return values
 
 
 def _count_in(data: Evidence, sets: Ragged) -> Counts:

@@ -1,8 +1,11 @@
 """Running kernels on every core, with progress and a prompt end on Ctrl-C."""
 
 import os
+import threading
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
@@ -16,6 +19,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _STEPS_WORTH_A_TASK = 150_000
+
+
+class _Worker(threading.local):
+    is_busy = False  # a task's own tasks run on its thread, since waiting for the pool could deadlock
+
+
+_worker = _Worker()
 
 
 def thread_count() -> int:
@@ -45,18 +55,36 @@ def batches(length: int, size: int = 1 << 18) -> list[slice]:
 
 def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flags | None = None) -> list[R]:
     """The result of `work` on each task, in order. An error or Ctrl-C raises `stop` and drops the rest."""
-    if len(tasks) == 1 and stop is None:
-        return [work(tasks[0])]
-    pool = ThreadPoolExecutor(thread_count(), "kbr")
-    try:
-        with progress.task(label, len(tasks)) as advance:
-            futures = [pool.submit(work, task) for task in tasks]
-            for future in futures:
-                future.add_done_callback(lambda _: advance(1))
-            return [future.result() for future in futures]
-    except BaseException:
-        if stop is not None:
-            stop[0] = True
-        raise
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    if _worker.is_busy or (len(tasks) == 1 and stop is None):
+        return list(map(work, tasks))
+    results: dict[int, R] = {}
+    pending = deque(enumerate(tasks))
+
+    def drain(advance: progress.Advance) -> None:
+        _worker.is_busy = True
+        while True:
+            try:
+                index, task = pending.popleft()
+            except IndexError:
+                return
+            results[index] = work(task)
+            advance(1)
+
+    threads = thread_count()
+    with progress.task(label, len(tasks)) as advance:
+        try:
+            drains = [_pool(threads, os.getpid()).submit(drain, advance) for _ in tasks[:threads]]
+            for finished in as_completed(drains):
+                finished.result()
+        except BaseException:
+            pending.clear()
+            if stop is not None:
+                stop[0] = True
+            raise
+    return [results[index] for index in range(len(tasks))]
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own."""
+    return ThreadPoolExecutor(threads, "kbr")

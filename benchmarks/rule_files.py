@@ -34,7 +34,7 @@ def _csv(rules: RuleTable, folder: Path) -> Iterator[Result]:
         "write 1M rules, CSV", write, "to_csv", to_csv, 5, note="mlxtend's frame has 14 columns, ours 6"
     )
 
-    write_rules(rules.take(slice(RULES // 10)), folder / "tenth.csv")
+    write_rules(rules.take(slice(None, None, 10)), folder / "tenth.csv")
     read, tenth = best_times(partial(read_rules, ours), partial(read_rules, folder / "tenth.csv"))
     yield Result("read 1M rules, CSV", read, "writing them", write, 1 / 3)
     yield Result("read 1M rules, CSV", read, "a tenth of them", tenth, 1 / 12)

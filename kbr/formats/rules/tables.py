@@ -109,7 +109,7 @@ def _halves(rules: pa.ChunkedArray) -> list[pa.ChunkedArray]:
     halves = pc.split_pattern_regex(rules.cast(pa.string()).fill_null(""), _ARROW)
     if (wrong := np.flatnonzero(pc.list_value_length(halves).to_numpy() != 2)).size:
         raise MalformedError(
-            f"rule {wrong[0] + 1:,} is {rules[wrong[0]].as_py()!r}, not like {{a,b}} => {{c}}."
+            f"rule {wrong[0] + 1:,} is {rules[wrong[0]].as_py() or ''!r}, not like {{a,b}} => {{c}}."
         )
     left, right = (pc.list_element(halves, half) for half in (0, 1))
     return [pc.binary_join_element_wise(left, "}", ""), pc.binary_join_element_wise("{", right, "")]

@@ -110,23 +110,24 @@ def _auditor_for(header: Record | None, source: str) -> "_Auditor":
             f"{source} is not an audit: it does not start with an audit's header, as UTF-8 JSON on one line. "
             "`kbr prune --audit FILE.jsonl` writes one."
         )
-    if header[FORMAT_KEY] != FORMAT_VERSION:
+    if isinstance(header[FORMAT_KEY], int) and header[FORMAT_KEY] != FORMAT_VERSION:
         raise InputError(
-            f"{source} is an audit in format {header[FORMAT_KEY]!r}, and this kbr reads format "
+            f"{source} is an audit in format {header[FORMAT_KEY]}, and this kbr reads format "
             f"{FORMAT_VERSION}. Replay it with the kbr that wrote it, or a later one."
         )
     try:
         return _Auditor(header, source)
     except _MALFORMED as error:
-        raise InputError(f"The header of the audit {source} is damaged. Write the audit again.") from error
+        cause = "a statement does not parse" if isinstance(error, KbrError) else "a field is missing or wrong"
+        raise InputError(f"The header of the audit {source} is damaged: {cause}. Write it again.") from error
 
 
 class _Auditor:
     def __init__(self, header: Record, source: str) -> None:
         knowledge = self._knowledge = _knowledge_of(header["statements"])
         criterion = header["options"]["criterion"]
-        if criterion not in get_args(Criterion):
-            raise ValueError(criterion)
+        if header[FORMAT_KEY] != FORMAT_VERSION or criterion not in get_args(Criterion):
+            raise ValueError(header)
         inputs = {entry["name"]: entry["sha256"] for entry in header["inputs"]}
         self.result = AuditReplay(source, criterion, len(knowledge), inputs)
         self._reductions = header["options"]["reduce"]

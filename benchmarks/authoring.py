@@ -1,6 +1,7 @@
 """Checking knowledge, reading rules in the language, and answering an edit."""
 
 import random
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -9,7 +10,7 @@ from pathlib import Path
 from pygls.workspace import PositionCodec
 
 import kbr
-from benchmarks.harness import Result, best_times
+from benchmarks.harness import Result, best_times, run_process
 from kbr.api.authoring import load_subject
 from kbr.api.settings import Settings
 from kbr.language.reading import parse_rules
@@ -28,7 +29,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
 }
 
 # Each gives about 100,000 rules.
-EDITED = {"tables/adult.csv": {"support": 0.07}, "tables/mushroom.csv": {"support": 0.28, "confidence": 0.6}}
+EDITED = {"tables/adult.csv": {"support": 0.052}, "tables/mushroom.csv": {"support": 0.28, "confidence": 0.6}}
 
 
 def run(data: Path) -> Iterator[Result]:
@@ -36,7 +37,7 @@ def run(data: Path) -> Iterator[Result]:
         for name, shape in SHAPES.items():
             yield _growth(name, shape, Path(folder))
     for name, options in EDITED.items():
-        yield _edit(data / name, options)
+        yield from _edit(data / name, options)
     yield _reading(data / "tables/mushroom.csv")
 
 
@@ -45,12 +46,10 @@ def _growth(name: str, shape: Callable[[int], str], folder: Path) -> Result:
     for path, lines in ((large, LINES), (small, LINES // 10)):
         path.write_text("\n".join(map(shape, range(lines))))
     whole, tenth = best_times(lambda: kbr.check(large), lambda: kbr.check(small), repeats=3)
-    return Result(
-        f"check {LINES:,} lines: {name}", whole, "10 x a tenth of the lines", 10 * tenth, target=0.5
-    )
+    return Result(f"check {LINES:,} lines: {name}", whole, "10 x a tenth of the lines", 10 * tenth)
 
 
-def _edit(path: Path, options: dict[str, float]) -> Result:
+def _edit(path: Path, options: dict[str, float]) -> Iterator[Result]:
     """All that the server does for one keystroke, against what it does once at the start."""
     project = Project(Settings(), subject=load_subject(path, **options))
     short = kbr.mine(path, max_length=3, max_consequent=1, **options)
@@ -62,9 +61,11 @@ def _edit(path: Path, options: dict[str, float]) -> Result:
         document = Document(file, {file: "\n".join(lines)}, project, PositionCodec())
         return document.diagnostics(), list(document.hints(range(EDITED_LINES)))
 
-    ours, start = best_times(answer, lambda: load_subject(path, **options))
+    ours, warm = best_times(answer, lambda: load_subject(path, **options))
+    first = run_process([sys.executable, "-c", f"import kbr; kbr.mine({str(path)!r}, **{options})"]).seconds
     workload = f"an edit to {EDITED_LINES} lines over {len(project.subject.rules):,} rules of {path.name}"
-    return Result(workload, ours, "reading and mining them", start, target=1)
+    yield Result(workload, ours, "reading and mining them in a new process", first, target=1)
+    yield Result(workload, ours, "reading and mining them again, warm", warm, target=1)
 
 
 def _reading(path: Path) -> Result:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from kbr.analysis.checking.implied import minimal_cover
@@ -13,7 +14,9 @@ from kbr.language.layout import laid_out, spell_knowledge
 from kbr.language.loading import Loader
 from kbr.language.reading import parse_knowledge
 from kbr.model.dataset import Dataset
+from kbr.model.diagnostics import Diagnostic
 from kbr.model.errors import LimitError
+from kbr.model.knowledge import Knowledge
 from kbr.model.options import MineOptions, PruneOptions, reject_unknown
 from kbr.model.read_options import ReadOptions
 
@@ -24,7 +27,7 @@ def check(knowledge: KnowledgeLike, *, data: object = None, **options: Any) -> R
     With `data`, or saved rules in its place, also unknown names and each statement's effect. The other
     keywords are the options of `kbr prune`.
     """
-    return check_against(knowledge, load_subject(data, **options))
+    return review(*load_leniently(knowledge), load_subject(data, **options))
 
 
 def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowledge>") -> str:
@@ -32,22 +35,26 @@ def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowled
     return spell_knowledge(minimal_cover(parse_knowledge(text, name))) if minimize else laid_out(text, name)
 
 
-def check_against(knowledge: KnowledgeLike, subject: Subject) -> Review:
-    is_several = isinstance(knowledge, Iterable) and not isinstance(knowledge, str)
-    parts: list[Any] = list(knowledge) if is_several else [knowledge]  # type: ignore[arg-type]
+def load_leniently(knowledge: KnowledgeLike) -> tuple[Knowledge, list[Diagnostic]]:
+    """The statements that can be read, and the errors of the other lines."""
+    if isinstance(knowledge, Knowledge):
+        return knowledge, []
+    parts: list[Any] = (
+        list(knowledge) if isinstance(knowledge, Iterable) and not isinstance(knowledge, str) else [knowledge]
+    )
     if not all(isinstance(part, str | os.PathLike) for part in parts):
-        return review(as_knowledge(parts), (), subject)
+        return as_knowledge(parts), []
     loader = Loader()
     for path in parts:
         loader.add_file(path)
-    return review(loader.knowledge, loader.errors, subject)
+    return loader.knowledge, loader.errors
 
 
 def load_subject(source: object, **options: Any) -> Subject:
     """Data with their rules, or saved rules. Data that are too rich to mine still measure statements."""
     reject_unknown(options, ReadOptions, MineOptions, PruneOptions)
     pruning, mining = PruneOptions.taken_from(options), MineOptions.taken_from(options)
-    pruning = PruneOptions(criterion=pruning.criterion, trust=pruning.trust)  # all that bears on a statement
+    pruning = replace(pruning, rewrite=False, reduce=())  # they act after the statements
     if source is None:
         return Subject(options=pruning)
     from kbr.api.inputs import load_input, rules_of

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from kbr.language.grounding import Atoms, directions
 from kbr.model.diagnostics import Diagnostic, Fix
@@ -64,7 +64,11 @@ class _Names:
         self._atoms = Atoms(vocabulary, knowledge)
         self._source = "the data" if from_data else "the rules"
         self._comparisons = 0
-        self._guesses: dict[Item, Item | None] = {}
+        self._guess, self._bins, self._values = (
+            cache(self._guessed),
+            cache(self._bins_of),
+            cache(self._listed),
+        )
 
     def check(self, index: int, statement: Statement) -> Iterator[Diagnostic]:
         both = statement.both_ways
@@ -106,11 +110,11 @@ class _Names:
 
     def _split(self, item: Item, interval: Interval) -> list[Item]:
         """The bins that lie partly inside `interval`."""
-        return [
-            self._vocabulary[atom]
-            for bin_, atom in self._atoms.scale(item.attribute)
-            if self._is_known(atom) and _overlaps(interval, bin_, self._vocabulary.values[atom])
-        ]
+        return [name for bin_, name in self._bins(item.attribute) if _overlaps(interval, bin_, name.value)]
+
+    def _bins_of(self, attribute: str) -> list[tuple[Interval, Item]]:
+        known = ((bin_, atom) for bin_, atom in self._atoms.scale(attribute) if self._is_known(atom))
+        return [(bin_, self._vocabulary[atom]) for bin_, atom in known if bin_.low < bin_.high]
 
     def _splits_bins(self, item: Item, term: Term, bins: list[Item]) -> Diagnostic:
         message = f"{item} takes in only part of {listed(list(map(str, bins)))}, which is left out"
@@ -135,23 +139,21 @@ class _Names:
                 "unknown-attribute",
                 f"{self._source} have no attribute [{escape(item.attribute)}]",
             )
-        if item not in self._guesses:
-            self._guesses[item] = self._guess(item)
-        if (guess := self._guesses[item]) is None:
+        if (guess := self._guess(item)) is None:
             return Diagnostic(code, "warning", message, term.span, advice)
         values = tuple(guess.value if value == item.value else value for value in term.values)
         text = str(Term(guess.attribute, values, term.span))
         fix = Fix(f"Write {text}", term.span, text)
         return Diagnostic(code, "warning", message, term.span, (f"did you mean {guess}?", *advice), fix)
 
-    def _values(self, attribute: str) -> tuple[str, ...]:
+    def _listed(self, attribute: str) -> tuple[str, ...]:
         """A line of help that lists an attribute's values, numbers in their order."""
         atoms = [atom for _, atom in self._atoms.scale(attribute) if self._is_known(atom)]
         atoms = atoms or list(self._vocabulary.values_of(attribute))
         values = [self._vocabulary.values[atom] for atom in atoms]
         return (f"[{escape(attribute)}] has {listed(values, _MOST_LISTED)}",) if attribute else ()
 
-    def _guess(self, item: Item) -> Item | None:
+    def _guessed(self, item: Item) -> Item | None:
         """The real item that `item` most likely misspells."""
         if not item.attribute:
             return self._nearest_value("", item.value) or self._with_attribute(item.value)

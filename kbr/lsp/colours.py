@@ -6,6 +6,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
 from kbr.language.highlighting import KbrLexer
 from kbr.language.lines import split_lines
+from kbr.lsp.positions import units
 
 _KINDS = {
     Comment.Single: "comment",
@@ -30,7 +31,7 @@ def semantic_tokens(text: str, codec: PositionCodec) -> types.SemanticTokens:
     for line, source in enumerate(split_lines(text)):
         start = last_start = 0
         for _, token, part in lexer.get_tokens_unprocessed(source):
-            length = codec.client_num_units(part)
+            length = units(part, codec)
             if token in _NUMBERS:
                 data += [line - last_line, start - last_start, length, _NUMBERS[token], 0]
                 last_line, last_start = line, start

@@ -8,23 +8,23 @@ from kbr.model.diagnostics import Span
 
 
 def range_of(span: Span, codec: PositionCodec) -> types.Range:
-    start, end = (
-        codec.client_num_units(span.source[: column - 1]) for column in (span.column, span.end_column)
-    )
+    start, end = (units(span.source[: column - 1], codec) for column in (span.column, span.end_column))
     return types.Range(types.Position(span.line - 1, start), types.Position(span.line - 1, end))
+
+
+def units(text: str, codec: PositionCodec) -> int:
+    return len(text) if text.isascii() else codec.client_num_units(text)
 
 
 def cursor_at(text: str, position: types.Position, codec: PositionCodec) -> Span:
     """The empty span at `position`, which may lie past the end."""
     lines = split_lines(text)
     line = lines[position.line] if position.line < len(lines) else ""
-    within = types.Position(0, min(position.character, codec.client_num_units(line)))
+    within = types.Position(0, min(position.character, units(line, codec)))
     column = codec.position_from_client_units([line], within).character + 1
     return Span("", position.line + 1, column, column, line)
 
 
 def whole_text(text: str, codec: PositionCodec) -> types.Range:
     lines = split_lines(text)
-    return types.Range(
-        types.Position(0, 0), types.Position(len(lines) - 1, codec.client_num_units(lines[-1]))
-    )
+    return types.Range(types.Position(0, 0), types.Position(len(lines) - 1, units(lines[-1], codec)))

@@ -44,7 +44,8 @@ class Projects:
 
     def _load(self, project: Project) -> None:
         try:
-            project.subject = load_subject(project.settings.data, **project.settings.options)
+            options = project.settings.options | {"engine": "native"}  # the one that keeps up with typing
+            project.subject = load_subject(project.settings.data, **options)
         except KbrError as error:
             project.problem = str(error)
         self._on_loaded(project)

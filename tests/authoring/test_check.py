@@ -78,6 +78,7 @@ def test_a_chain_costs_work_in_proportion_to_its_length(monkeypatch, order):
 
     monkeypatch.setattr(reasoner.Reasoner, "close", counting)
     lines = [f"[a{step}].[{value}] -> [a{step + 1}].[{value}]" for value in "xy" for step in range(1000)]
+    lines += [f"[b{step}] <-> [b{step + 1}]" for step in range(1000)]
     assert findings("\n".join(lines[::order])) == []
     assert 0 < sum(reached) <= 2 * len(lines)
 
@@ -136,15 +137,26 @@ def values(row, atoms):
 
 
 @given(text=edited())
-def test_random_edits_never_crash_the_check(text, examples, tmp_path):
+def test_random_edits_never_crash_the_check(text, tmp_path):
     (path := tmp_path / "k.kbr").write_bytes(text.encode())
-    review = kbr.check(path)
-    try:
-        kbr.read_knowledge(path)
-    except kbr.KnowledgeError as error:
-        assert set(error.diagnostics) <= set(review.diagnostics)
+    errors = {found for found in kbr.check(path).diagnostics if found.severity == "error"}
+    if unreadable := {error for error in errors if error.code != "range-on-right"}:
+        with pytest.raises(kbr.KnowledgeError) as caught:
+            kbr.read_knowledge(path)
+        assert set(caught.value.diagnostics) == unreadable
     else:
-        assert {found.code for found in review.diagnostics if found.severity == "error"} <= {"range-on-right"}
+        assert len(kbr.read_knowledge(path)) > 0
+
+
+def test_spellings_that_the_data_keep_apart_are_no_duplicates():
+    text, rows = "[Aa] -> [x]\n[aa] -> [x], [Aa]", [["Aa", "x"], ["aa", "Aa", "x"]]
+    assert {code for _, code in findings(text, data=rows, case="keep")} <= {"removes-nothing"}
+    assert (2, "both-sides") in findings(text, data=rows, case="fold")
+
+
+def test_rules_can_stand_in_for_data(examples):
+    rules = kbr.mine(examples / "loans.csv", support=0.15, confidence=0.75)
+    assert kbr.check([examples / "loans.kbr"], data=rules).effects[0].removes == 17
 
 
 def test_exit_status(run_kbr):

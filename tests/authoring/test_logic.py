@@ -1,4 +1,5 @@
 from hypothesis import given
+from hypothesis import strategies as st
 
 from kbr.analysis.checking.contradictions import contradictions
 from kbr.analysis.checking.implied import implied_statements, minimal_cover
@@ -6,7 +7,13 @@ from kbr.language.grounding import ground
 from kbr.language.reading import parse_knowledge
 from kbr.model.knowledge import Knowledge
 from tests import naive
-from tests.strategies import VOCABULARY, knowledge_texts
+from tests.strategies import VOCABULARY, statements
+
+sides = st.lists(
+    st.sampled_from(["[p]", "[q]", "[r]", "[s]", "[t]", "[u]", "[a].[1]"]), min_size=1, max_size=2
+)
+equivalences = st.builds(lambda left, right: f"{', '.join(left)} <-> {', '.join(right)}", sides, sides)
+knowledge_texts = st.lists(statements() | equivalences, max_size=8).map("\n".join)
 
 
 def implications(statements):

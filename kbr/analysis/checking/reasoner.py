@@ -135,9 +135,10 @@ def cited(theory: Theory, traces: Sequence[Sequence[int]]) -> str:
 
 def mute_implied(reasoner: Reasoner) -> list[int]:
     """Mute each statement that follows from those still heard, last first. Returns them in order."""
-    implied = []
-    for statement, indices in reversed(by_statement(reasoner.theory).items()):
-        if any(map(reasoner.is_only_source, indices)):
+    implied, groups = [], by_statement(reasoner.theory)
+    needed = _twigs(reasoner.theory, groups)
+    for statement, indices in reversed(groups.items()):
+        if statement in needed or any(map(reasoner.is_only_source, indices)):
             continue
         reasoner.mute(indices)
         if all(reasoner.entails(reasoner.theory.implications[index]) for index in indices):
@@ -145,6 +146,33 @@ def mute_implied(reasoner: Reasoner) -> list[int]:
         else:
             reasoner.unmute(indices)
     return implied[::-1]
+
+
+def _twigs(theory: Theory, groups: dict[int, list[int]]) -> set[int]:
+    """Statements that cannot follow from the others, found without a closure. They make up trees of `<->`.
+
+    An equivalence that shares only one atom with the rest gives them nothing, and can be cut off. It is
+    needed if it concludes an atom of its own.
+    """
+    users = defaultdict(set)
+    for left, right, statement, _ in theory.implications:
+        for atom in left + right:
+            users[atom].add(statement)
+    waiting = {statement for statement in groups if theory.knowledge[statement].both_ways}
+    plain = set(waiting) - {user for atom in users if theory.wildcard_of[atom] >= 0 for user in users[atom]}
+    needed = set()
+    while waiting:
+        statement = waiting.pop()
+        parts = [theory.implications[index] for index in groups[statement]]
+        shared = {atom for part in parts for atom in part.left + part.right if len(users[atom]) > 1}
+        if len(shared) > 1 or statement not in plain:
+            continue
+        if any({*part.right} - {*part.left} - shared for part in parts):
+            needed.add(statement)
+        for atom in shared:
+            users[atom].discard(statement)
+            waiting |= users[atom] if len(users[atom]) == 1 else set()
+    return needed
 
 
 @kernel

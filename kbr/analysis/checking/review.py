@@ -66,7 +66,8 @@ class Review:
 
 def review(knowledge: Knowledge, errors: Sequence[Diagnostic], subject: Subject) -> Review:
     """`errors` are those of the lines that could not be read."""
-    found = [*errors, *(problem for statement in knowledge for problem in repeated_items(statement))]
+    found, vocabulary = list(errors), subject.vocabulary
+    found += (problem for statement in knowledge for problem in repeated_items(statement, vocabulary))
     has_subject = subject.data is not None or subject.rules is not None
     if not has_subject:
         found += (error for statement in knowledge for error in open_ranges(statement))
@@ -109,7 +110,7 @@ def _needless(premises: Premises, options: PruneOptions) -> list[Diagnostic]:
     implied = {} if options.criterion == "definition4" else implied_statements(premises.theory)
     for claim in premises.set_aside:
         implied.pop(claim.implication.statement, None)
-    return list((implied | duplicates(premises.written.knowledge)).values())
+    return list((implied | duplicates(premises.written.knowledge, premises.written.vocabulary)).values())
 
 
 def _idle(effects: list[Effect], found: list[Diagnostic]) -> Iterator[Diagnostic]:

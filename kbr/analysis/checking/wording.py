@@ -8,14 +8,17 @@ from kbr.language.names import range_on_right
 from kbr.model.diagnostics import Diagnostic, Fix
 from kbr.model.intervals import as_range
 from kbr.model.knowledge import Knowledge, Statement, Term
+from kbr.model.vocabulary import Vocabulary
 
 
-def duplicates(knowledge: Knowledge) -> dict[int, Diagnostic]:
+def duplicates(knowledge: Knowledge, vocabulary: Vocabulary) -> dict[int, Diagnostic]:
     """By statement, those that repeat an earlier one but for order, case and name."""
     firsts: dict[Hashable, Statement] = {}
     found = {}
     for index, statement in enumerate(knowledge):
-        sides = frozenset(map(_key, statement.left)), frozenset(map(_key, statement.right))
+        sides = tuple(
+            frozenset(_key(term, vocabulary) for term in side) for side in (statement.left, statement.right)
+        )
         first = firsts.setdefault(
             (frozenset(sides) if statement.both_ways else sides, statement.negated), statement
         )
@@ -25,14 +28,14 @@ def duplicates(knowledge: Knowledge) -> dict[int, Diagnostic]:
     return found
 
 
-def repeated_items(statement: Statement) -> Iterator[Diagnostic]:
+def repeated_items(statement: Statement, vocabulary: Vocabulary) -> Iterator[Diagnostic]:
     """An item twice on one side, or on both sides of `->`."""
     left: set[Hashable] = set()
     right: set[Hashable] = set()
     may_share = statement.both_ways or statement.negated
     for side, seen in ((statement.left, left), (statement.right, right)):
         for term in side:
-            key = _key(term)
+            key = _key(term, vocabulary)
             if key in seen:
                 message = f"{term} stands twice on one side"
                 yield Diagnostic(
@@ -67,5 +70,6 @@ def _without(statement: Statement, term: Term) -> Fix:
     return Fix(f"Remove {term}", span, "")
 
 
-def _key(term: Term) -> Hashable:
-    return frozenset(item.key for item in term.items)
+def _key(term: Term, vocabulary: Vocabulary) -> Hashable:
+    """The data have a say, since under `--case keep` two spellings are two items."""
+    return frozenset(item.key if (found := vocabulary.find(item)) is None else found for item in term.items)

@@ -35,18 +35,20 @@ def command(
 ) -> None:
     """Find the mistakes in a knowledge file."""
     from kbr.analysis.checking.records import review_record
-    from kbr.api.authoring import check_against, load_subject
+    from kbr.analysis.checking.review import review
+    from kbr.api.authoring import load_leniently, load_subject
 
+    known, errors = load_leniently(knowledge)
     subject = load_subject(data, **keywords(judging, mining, reading))
     console.tell(*subject.notes)
-    review = check_against(knowledge, subject)
+    result = review(known, errors, subject)
     if format == "json":
-        console.show(json.dumps(review_record(review), indent=2))
+        console.show(json.dumps(review_record(result), indent=2))
     else:
-        console.tell_diagnostics(review.diagnostics, err=False)
-        _show_effects(review.effects)
-    console.tell(review.summary)
-    if not review.ok or (strict and any(found.severity == "warning" for found in review.diagnostics)):
+        console.tell_diagnostics(result.diagnostics, err=False)
+        _show_effects(result.effects)
+    console.tell(result.summary)
+    if not result.ok or (strict and any(found.severity == "warning" for found in result.diagnostics)):
         raise typer.Exit(1)
 
 

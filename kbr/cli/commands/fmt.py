@@ -11,6 +11,7 @@ from kbr.cli import console
 from kbr.model.diagnostics import Diagnostic
 from kbr.model.errors import KnowledgeError, OptionError
 from kbr.model.files import replacing
+from kbr.model.knowledge import Knowledge
 from kbr.model.text import counted
 
 PANEL = "Write knowledge"
@@ -73,7 +74,12 @@ def _minimize(paths: list[str]) -> None:
     knowledge = parse_knowledge(_read("-"), _name("-")) if paths == ["-"] else read_knowledge(*paths)
     cover = minimal_cover(knowledge)
     _print(spell_knowledge(cover))
-    console.tell(f"{counted(len(knowledge), 'statement')} became {len(cover):,}")
+    console.tell(f"{_size(knowledge)} became {_size(cover)}")
+
+
+def _size(knowledge: Knowledge) -> str:
+    items = sum(len(statement.left + statement.right) for statement in knowledge)
+    return f"{counted(len(knowledge), 'statement')} of {counted(items, 'item')}"
 
 
 def _differences(before: str, after: str, name: str) -> list[str]:

@@ -212,3 +212,11 @@ def test_without_data_it_loads_neither_numba_nor_pandas(examples):
     output = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
     assert output.startswith("Redundant")
     assert {"numba", "pandas", "numpy"} & set(output.split()) == {"numpy"}
+
+
+def test_the_thyroid_rule_is_an_exception(data):
+    rule = "[TSH].[6.1..530], [FTI].[65..155], [on thyroxine].[f] -> [class].[compensated_hypothyroid]"
+    options = {"cut": ["TSH=0.4,6", "FTI=64,155"], "support": 0.01, "confidence": 0.6}
+    answer = why(rule, "-> [on thyroxine].[f]", data / "tables" / "thyroid.csv", **options)
+    assert (answer.redundant, answer.status) == (True, "spared")
+    assert "to 92.2% (177 of 192)" in str(answer)

@@ -16,6 +16,7 @@ from kbr.model.vocabulary import Vocabulary
 
 _MOST_COMPARISONS = 300_000  # of spellings; knowledge about other data gets no more suggestions after them
 _MOST_LISTED = 8
+_LIKENESS_AMONG_RULES = 0.75  # stricter, since rules lack many names that are spelled right
 
 
 def unmatched(knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool) -> list[Diagnostic]:
@@ -187,7 +188,7 @@ class _Names:
         if self._comparisons > _MOST_COMPARISONS:
             return None
         self._comparisons += len(names)
-        return nearest(name, names)
+        return nearest(name, names) if self._from_data else nearest(name, names, _LIKENESS_AMONG_RULES)
 
 
 def _overlaps(interval: Interval, bin_: Interval, name: str) -> bool:

@@ -87,3 +87,10 @@ def test_names_that_match_nothing(text, expected):
 def test_rules_need_not_show_every_bin():
     assert problems("-> [age].[100..200]", from_data=False) == [("empty-range", None)]
     assert problems("-> [age].[..28]", from_data=False) == [("range-on-right", None)]
+
+
+def test_rules_need_not_show_every_item():
+    assert problems("[soy milk] -> [whole mlk]", from_data=False) == [
+        ("unknown-item", None),
+        ("unknown-item", "[whole milk]"),
+    ]

@@ -79,7 +79,7 @@ def review(knowledge: Knowledge, errors: Sequence[Diagnostic], subject: Subject)
         found += (set_aside_warning(effect, premises.threshold) for effect in effects if effect.set_aside)
         found += _needless(premises, subject.options)
         found += contradictions(premises.written)
-        found += list(_idle(effects, found))
+        found += list(_idle(effects, found)) if subject.rules else []
     files = {name: place for place, name in enumerate(knowledge.files)}
     found.sort(key=lambda each: (files.get(each.span.file, -1), each.span.line, each.span.column))
     return Review(knowledge, tuple(found), tuple(effects))

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from kbr.formats.columns import measure_columns
 from kbr.formats.rules.cells import item_of_object
 from kbr.formats.rules.figures import measure_name
-from kbr.model.arrays import Ids, Ratios
+from kbr.model.arrays import Ids
 from kbr.model.errors import OutputError
-from kbr.model.measures import MEASURES, Contingency
+from kbr.model.measures import MEASURES
 from kbr.model.rules import Imported, RuleTable
 
 if TYPE_CHECKING:
@@ -73,18 +73,8 @@ def _built(rules: RuleTable, names: list[Any]) -> "pd.DataFrame":
     import pandas as pd
 
     sides = (_frozensets(rules, sets, names) for sets in (rules.antecedent, rules.consequent))
-    metrics = {metric: _metric(rules, measure_name(metric) or metric) for metric in METRICS}
+    metrics = {metric: rules.measure(measure_name(metric) or metric) for metric in METRICS}
     return pd.DataFrame(dict(zip(SIDES, sides, strict=True)) | metrics, copy=False)
-
-
-def _metric(rules: RuleTable, name: str) -> Ratios:
-    """A file may give no counts, and only some of the measures. The rest follow from three of them."""
-    values = rules.measure(name)
-    if not np.isnan(values).any():
-        return values
-    with np.errstate(divide="ignore", invalid="ignore"):
-        shares = Contingency.of_shares(*map(rules.measure, ("support", "confidence", "lift")))
-        return np.where(np.isnan(values), MEASURES[name](shares), values)
 
 
 def _frozensets(rules: RuleTable, sets: Ids, names: list[Any]) -> NDArray[np.object_]:

@@ -10,8 +10,9 @@ import numpy as np
 
 from kbr.mining.occurrences import END, Occurrences
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
+from kbr.mining.suffixes import Suffixes, copy_suffixes, count_rows, fill_bits, find_frequent, new_suffixes
 from kbr.model.arrays import Counts, Flags, Ids, Words
-from kbr.model.counting import intersect, set_bit
+from kbr.model.counting import intersect
 from kbr.model.dataset import Dataset
 from kbr.model.kernels import doubled, helper, kernel, lowest_bit
 from kbr.model.ragged import Ragged, sort_in_place
@@ -20,6 +21,7 @@ from kbr.native.prospects import Scout, has_prospects
 
 # Tallying one item of a row takes about as long as intersecting this many words.
 _WORDS_A_TALLY = 6
+_TALLIES_A_ROW, _WORDS_A_SIBLING = 8, 16  # for starting on each
 
 
 class _Limits(NamedTuple):
@@ -91,18 +93,16 @@ def _explore(data: Occurrences, task: int, limits: _Limits, scout: Scout | None)
 
     The stack holds the candidates of each level, one level after another: a rank, a count and a bit set each.
     """
-    rank_count = len(data.items)
-    tally = _Tally(np.zeros(rank_count, np.int32), np.empty(rank_count + 1, np.int32))
-    slot_of = np.zeros(rank_count, np.int32)
+    suffixes = new_suffixes(data)
     ranks, counts, bits = np.empty(64, np.int32), np.empty(64, np.int32), np.empty(1024, np.uint64)
     cursors, ends = np.empty(limits.fatal_length + 2, np.int64), np.empty(limits.fatal_length + 2, np.int64)
     path, tree, filled = np.empty(limits.fatal_length + 2, np.int32), np.empty(3 * 1024, np.int32), 0
 
-    for first in range(task, rank_count, len(limits.found)):
-        places = data.places[data.offsets[first] : data.offsets[first + 1]]
-        words = (len(places) + 63) >> 6
-        ranks[0], counts[0], cursors[1], ends[1] = first, len(places), 0, 1
-        length, row_length = 1, 0.0
+    for first in range(task, len(data.items), len(limits.found)):
+        rows = data.offsets[first + 1] - data.offsets[first]
+        words = (rows + 63) >> 6
+        ranks[0], counts[0], cursors[1], ends[1] = first, rows, 0, 1
+        length, screened = 1, False
         while length and not limits.stop[0]:
             node, top = cursors[length], ends[length]
             if node == top:
@@ -121,23 +121,66 @@ def _explore(data: Occurrences, task: int, limits: _Limits, scout: Scout | None)
 
             room = top - node - 1
             if length == 1:
-                touched, row_length = _tally_rows(data.ranks, places, tally)
-                room = _keep_frequent(tally, touched, limits.min_count)
+                room = find_frequent(suffixes, copy_suffixes(data, first, suffixes), limits.min_count)
+            elif room == 0:
+                continue
             while top + room > len(ranks):
                 ranks, counts = doubled(ranks), doubled(counts)
             while (top + room) * words > len(bits):
                 bits = doubled(bits)
             if length == 1:
-                end = _project(data.ranks, places, tally, room, slot_of, ranks, counts, bits)
+                end = _stack_frequent(suffixes, rows, room, ranks, counts, bits)
             else:
                 # In sparse rows, finding out which siblings are frequent beats trying them all.
-                screen = counts[node] * row_length * _WORDS_A_TALLY < room * (words + 8)
-                end = _extend(
-                    data.ranks, places, tally, screen, node, top, ranks, counts, bits, limits.min_count
+                tallies = counts[node] * (_TALLIES_A_ROW + suffixes.starts[rows] / rows)
+                screen = tallies * _WORDS_A_TALLY < room * (words + _WORDS_A_SIBLING)
+                screened |= screen
+                end = _stack_siblings(
+                    suffixes, screen, words, node, top, ranks, counts, bits, limits.min_count
                 )
             length += 1
             cursors[length], ends[length] = top, end
+        if screened:
+            fill_bits(suffixes, rows, 0, bits)
     return tree[:filled]
+
+
+@helper
+def _stack_frequent(suffixes: Suffixes, rows: int, found: int, ranks: Ids, counts: Ids, bits: Words) -> int:
+    """Stack the frequent ranks above the first. Returns the new top."""
+    for slot in range(found):
+        ranks[slot + 1], counts[slot + 1] = (
+            suffixes.frequent[slot],
+            suffixes.counts[suffixes.frequent[slot] + 1],
+        )
+    fill_bits(suffixes, rows, found, bits)
+    return found + 1
+
+
+@helper
+def _stack_siblings(
+    suffixes: Suffixes,
+    screen: bool,
+    words: int,
+    node: int,
+    top: int,
+    ranks: Ids,
+    counts: Ids,
+    bits: Words,
+    min_count: int,
+) -> int:
+    """Stack the later siblings of `node` that are frequent with it. Returns the new top."""
+    own, end = bits[node * words : (node + 1) * words], top
+    if screen:
+        for rank in ranks[node + 1 : top]:
+            suffixes.counts[rank + 1] = 0
+        count_rows(suffixes, own)
+    for sibling in range(node + 1, top):
+        if not screen or suffixes.counts[ranks[sibling] + 1] >= min_count:
+            ranks[end] = ranks[sibling]
+            counts[end] = intersect(own, bits[sibling * words :], bits[end * words : (end + 1) * words])
+            end += int(counts[end] >= min_count)
+    return end
 
 
 @helper
@@ -197,36 +240,6 @@ def _keep_frequent(tally: _Tally, touched: int, min_count: int) -> int:
             tally.counts[rank] = 0
     sort_in_place(tally.touched[:kept])
     return kept
-
-
-@helper
-def _project(
-    row_ranks: Ids,
-    places: Counts,
-    tally: _Tally,
-    kept: int,
-    slot_of: Ids,
-    ranks: Ids,
-    counts: Ids,
-    bits: Words,
-) -> int:
-    """Stack the ranks that `tally` kept, with their bit sets, and clear it. Slot 0 takes all other bits."""
-    words = (len(places) + 63) >> 6
-    for slot in range(1, kept + 1):
-        rank = tally.touched[slot - 1]
-        ranks[slot], counts[slot], slot_of[rank] = rank, tally.counts[rank], slot
-        tally.counts[rank] = 0
-    if kept > 1:
-        for word in range((kept + 1) * words):
-            bits[word] = 0
-        for row in range(len(places)):
-            place = places[row] + 1
-            while row_ranks[place] != END:
-                set_bit(bits, 64 * words * int(slot_of[np.uint32(row_ranks[place])]) + row)
-                place += 1
-    for slot in range(1, kept + 1):
-        slot_of[ranks[slot]] = 0
-    return kept + 1
 
 
 @helper

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import ir
 from numba.core import event
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload, register_jitable
 
 from kbr.model import progress
-from kbr.model.kernels import lowest_bit, popcount
+from kbr.model.kernels import BLOCK, copy_block, lowest_bit, popcount
 
 Function = Callable[..., Any]
 
@@ -70,7 +71,28 @@ def _ctpop(context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-_count_ones = intrinsic(_ctpop)
+def _vector_copy(typing: Any, source: Any, start: Any, target: Any, place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        block = ir.VectorType(context.get_data_type(source.dtype), BLOCK)
+
+        def address(array_type: Any, array: Any, index: Any) -> Any:
+            data = context.make_array(array_type)(context, builder, array).data
+            return builder.bitcast(builder.gep(data, [index]), block.as_pointer())
+
+        builder.store(
+            builder.load(address(source, *values[:2]), align=1), address(target, *values[2:]), align=1
+        )
+        return context.get_dummy_value()
+
+    return numba.none(source, numba.int64, target, numba.int64), generate
+
+
+_count_ones, _copy_vector = intrinsic(_ctpop), intrinsic(_vector_copy)
+overload(copy_block, jit_options={"_nrt": False})(
+    lambda source, start, target, place: (
+        lambda source, start, target, place: _copy_vector(source, start, target, place)
+    )
+)
 overload(popcount)(lambda word: lambda word: _count_ones(word))
 overload(lowest_bit)(lambda word: lambda word: numba.int64(trailing_zeros(word)))
 event.register("numba:compile", _CompileNotice())

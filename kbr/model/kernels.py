@@ -80,6 +80,14 @@ def lowest_bit(word: np.uint64) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
+BLOCK = 16
+
+
+def copy_block(source: np.ndarray[Any, Any], start: int, target: np.ndarray[Any, Any], place: int) -> None:
+    """Copy `BLOCK` elements. One load and one store in a compiled kernel, where a loop's end is mispredicted."""
+    target[place : place + BLOCK] = source[start : start + BLOCK]
+
+
 @allocating_helper
 def doubled(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     """A flat array of twice the room, which starts as `array` does."""

@@ -178,7 +178,11 @@ class RuleTable:
     def measures(self, names: Sequence[str]) -> dict[str, Ratios]:
         printed = self.imported.columns.column_names if self.imported else []
         counted = self._counted_measures([name for name in names if name not in printed])
-        return {name: counted[name] if name in counted else self._printed_measure(name) for name in names}
+        columns = {name: counted[name] if name in counted else self._printed_measure(name) for name in names}
+        if {"support", "confidence", "lift"} <= set(printed):  # a file may give these three, and no counts
+            for name in counted.keys() - {"count"}:
+                np.copyto(columns[name], self._measure_of_shares(name), where=np.isnan(columns[name]))
+        return columns
 
     def contingency(self, rules: Selection = slice(None)) -> Contingency:
         xy, x, y = (self._counts_of(ids[rules]) for ids in (self.union, self.antecedent, self.consequent))
@@ -209,6 +213,12 @@ class RuleTable:
         if names:
             run_tasks(fill, shares(len(self), len(self), 1), "Measuring rules")
         return columns
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def _measure_of_shares(self, name: str) -> Ratios:
+        return MEASURES[name](
+            Contingency.of_shares(*map(self._printed_measure, ("support", "confidence", "lift")))
+        )
 
     def _printed_measure(self, name: str) -> Ratios:
         assert self.imported

@@ -1,0 +1,95 @@
+"""What follows one rank in each row that holds it, copied side by side.
+
+Loops over the copy have no row ends to mispredict, and no rows to fetch from memory twice.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.mining.occurrences import END, Occurrences
+from kbr.model.arrays import Counts, Ids, Words
+from kbr.model.counting import set_bit
+from kbr.model.kernels import BLOCK, allocating_helper, copy_block, helper, lowest_bit
+from kbr.model.ragged import sort_in_place
+
+
+class Suffixes(NamedTuple):
+    """Arrays by rank have a first place for END, so they are indexed by `rank + 1`."""
+
+    ranks: Ids  # with END after each row
+    starts: Counts  # of each row in `ranks`, and then their end
+    counts: Counts  # by rank
+    slots: Ids  # by rank: zero between uses
+    frequent: Ids  # the ranks that `find_frequent` found
+
+
+@allocating_helper
+def new_suffixes(data: Occurrences) -> Suffixes:
+    rank_count = len(data.items)
+    most_rows = data.offsets[-1] - data.offsets[-2] if rank_count else 0
+    return Suffixes(
+        np.empty(data.room + BLOCK, np.int32),
+        np.zeros(most_rows + 1, np.int64),
+        np.zeros(rank_count + 1, np.int64),
+        np.zeros(rank_count + 1, np.int32),
+        np.empty(rank_count + 1, np.int32),
+    )
+
+
+@helper
+def copy_suffixes(data: Occurrences, rank: int, suffixes: Suffixes) -> int:
+    """Returns the number of rows."""
+    first, last = data.offsets[rank], data.offsets[rank + 1]
+    places, lengths, filled = data.places[first:last], data.lengths[first:last], 0
+    for row in range(len(places)):
+        copy_block(data.ranks, places[row] + 1, suffixes.ranks, filled)
+        done = BLOCK
+        while done < lengths[row]:
+            copy_block(data.ranks, places[row] + 1 + done, suffixes.ranks, filled + done)
+            done += BLOCK
+        filled += int(lengths[row])
+        suffixes.starts[row + 1] = filled
+    return len(places)
+
+
+@helper
+def find_frequent(suffixes: Suffixes, rows: int, min_count: int) -> int:
+    """Count every rank, and list the frequent ones, ascending. Returns their number."""
+    found = 0
+    suffixes.counts[0] = min_count  # so that END never reaches it
+    for rank in suffixes.ranks[: suffixes.starts[rows]]:
+        suffixes.counts[np.uint32(rank + 1)] += 1
+        if suffixes.counts[np.uint32(rank + 1)] == min_count:
+            suffixes.frequent[found] = rank
+            found += 1
+    sort_in_place(suffixes.frequent[:found])
+    return found
+
+
+@helper
+def fill_bits(suffixes: Suffixes, rows: int, found: int, bits: Words) -> None:
+    """Make a bit set for each frequent rank, from the second in `bits` on, and clear the counts."""
+    words, row = (rows + 63) >> 6, 0
+    for word in range((found + 1) * words):
+        bits[word] = 0
+    for slot in range(found):
+        suffixes.slots[suffixes.frequent[slot] + 1] = slot + 1
+    for rank in suffixes.ranks[: suffixes.starts[rows]]:
+        set_bit(bits, 64 * words * int(suffixes.slots[np.uint32(rank + 1)]) + row)
+        suffixes.counts[np.uint32(rank + 1)] = 0
+        row += int(rank == END)
+    for rank in suffixes.frequent[:found]:
+        suffixes.slots[rank + 1] = 0
+
+
+@helper
+def count_rows(suffixes: Suffixes, chosen: Words) -> None:
+    """Add the chosen rows to the counts."""
+    for word in range(len(chosen)):
+        rest = chosen[word]
+        while rest:
+            row = 64 * word + lowest_bit(rest)
+            for rank in suffixes.ranks[suffixes.starts[row] : suffixes.starts[row + 1]]:
+                suffixes.counts[np.uint32(rank + 1)] += 1
+            rest &= rest - np.uint64(1)

@@ -72,11 +72,12 @@ class SequencePatterns:
     def __getitem__(self, index: int) -> SequencePattern: ...
 
     @overload
-    def __getitem__(self, index: slice) -> "SequencePatterns": ...
+    def __getitem__(self, index: slice | np.ndarray[Any, Any]) -> "SequencePatterns": ...
 
-    def __getitem__(self, index: int | slice) -> "SequencePattern | SequencePatterns":
+    def __getitem__(self, index: Any) -> "SequencePattern | SequencePatterns":
+        """One pattern by its place, or some by a slice, places, or a flag for each."""
         if isinstance(index, int | np.integer):
-            return next(iter(SequencePatterns(self.table.take(np.array([index])))))
+            return next(iter(self[np.array([index])]))
         return SequencePatterns(self.table.take(index))
 
     def best(self, count: int = 30) -> "SequencePatterns":
@@ -84,7 +85,7 @@ class SequencePatterns:
         edges = self.table.edges
         is_ordered = edges.where(edges.values & 1 == 0).lengths > 1
         ranks = self.table.counts + is_ordered * self.table.data.size
-        return SequencePatterns(self.table.take(np.argsort(-ranks, kind="stable")[:count]))
+        return self[np.argsort(-ranks, kind="stable")[:count]]
 
     def __repr__(self) -> str:
         lines = [f"  {pattern}" for pattern in self[:_SHOWN]] + ["  ..."] * (len(self) > _SHOWN)

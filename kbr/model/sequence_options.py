@@ -32,9 +32,9 @@ class SequenceReadOptions(Options):
     )
     item_column: str | None = option(None, "In an event log, the column that names the item.", "COLUMN")
     date_order: DateOrder | None = option(None, "How to read a date such as 01/02/2024.")
-    encoding: str = _as_for_tables("encoding")  # noqa: RUF009
+    encoding: str = _as_for_tables("encoding")
     separator: str | None = _as_for_tables("separator")
-    decimal: DecimalMark | None = _as_for_tables("decimal")
+    decimal: DecimalMark | None = _as_for_tables("decimal")  # noqa: RUF009
     sheet: str | None = _as_for_tables("sheet")
     missing: Sequence[str] | None = _as_for_tables("missing")
     case: Literal["fold", "keep"] | None = _as_for_tables("case")

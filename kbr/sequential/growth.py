@@ -8,7 +8,7 @@ from kbr.model.arrays import Counts, Flags, Ids, Ratios
 from kbr.model.itemsets import item_hash
 from kbr.model.kernels import doubled, helper, kernel
 from kbr.model.ragged import Ragged
-from kbr.sequential.insertions import Prefix, item_fits, new_marks, skips_an_item
+from kbr.sequential.insertions import Marks, Prefix, item_fits, new_marks, skips_an_item
 from kbr.sequential.projection import (
     NO_LIMIT,
     Fan,
@@ -86,23 +86,16 @@ def grow(
             if weight == 0:
                 continue
         first, last = stack[top + _FIRST], stack[top + _LAST]
-        prefix.edges[length - 1], ends = stack[top + _EDGE], projections[first:last]
+        prefix.edges[length - 1] = stack[top + _EDGE]
         prefix.bounds[2 * length - 2], prefix.bounds[2 * length - 1] = first, last
 
-        wanted = True
-        if length == goal.max_length:
-            outcome = AT_MAX_LENGTH if goal.closed and not goal.cautious else DONE
-        else:
-            # A gap limit leaves the first question to `contained`.
-            gapped = index.max_gap != NO_LIMIT
-            if goal.closed and (gapped or item_fits(index, prefix, length, projections, marks, False)):
-                absorbed = item_fits(index, prefix, length, projections, marks, True) or (
-                    index.has_sets and skips_an_item(index, prefix, length, ends, marks)
-                )
-                if absorbed and not (goal.cautious and _can_reach(index, ends, goal, length)):
-                    continue
-                wanted = gapped and not absorbed
-            met = follow_edges(index, ends, fan)
+        wanted, grows = True, length < goal.max_length
+        if goal.closed and grows:
+            wanted, grows = _look_back(index, prefix, length, projections, marks, goal)
+        elif goal.closed and not goal.cautious:
+            outcome = AT_MAX_LENGTH
+        if grows:
+            met = follow_edges(index, projections[first:last], fan)
             while len(projections) < last + met:
                 projections = doubled(projections)
             while len(stack) < top + _FIELDS * (min(met, edge_count) + 1):
@@ -127,6 +120,22 @@ def grow(
     if _spend(spent, task.number, size) > goal.budget:
         outcome = OUT_OF_MEMORY
     return outcome, offsets[: found + 1], edges[: offsets[found]], counts[:found]
+
+
+@helper
+def _look_back(
+    index: Index, prefix: Prefix, length: int, projections: Places, marks: Marks, goal: Goal
+) -> tuple[bool, bool]:
+    """Whether the pattern may be closed, and whether any that grows from it may."""
+    gapped = index.max_gap != NO_LIMIT  # `contained` then has the last word
+    if not (gapped or item_fits(index, prefix, length, projections, marks, False)):
+        return True, True
+    ends = projections[prefix.bounds[2 * length - 2] : prefix.bounds[2 * length - 1]]
+    if item_fits(index, prefix, length, projections, marks, True) or skips_an_item(
+        index, prefix, length, ends, marks
+    ):
+        return False, goal.cautious and _can_reach(index, ends, goal, length)
+    return gapped, True
 
 
 @helper

@@ -20,7 +20,7 @@ from kbr.sequential.projection import NO_LIMIT, Index, index_of
 
 _MOST_ENTRIES = 10**9
 _SECONDS_BEFORE_A_FORECAST = 1.0
-_FORECAST_SAMPLE = 128
+_ROUGH_SAMPLE, _FINE_SAMPLE = 12, 128
 _FORECAST_MARGIN = 3  # a forecast refuses only what is this far past the budget
 
 
@@ -104,9 +104,18 @@ class _Search:
                 stop[0] = True
             return Ragged(offsets, edges), counts
 
-        # A search that lasts is joined by a sample of itself, which sees far sooner that it cannot fit.
-        sampling = goal._replace(sample=_FORECAST_SAMPLE, budget=goal.budget * _FORECAST_MARGIN)
-        forecast = Timer(_SECONDS_BEFORE_A_FORECAST, work, (sampling, Task(0, self.items, 0, 1), np.zeros(1)))
+        def foresee() -> None:
+            """A sample sees far sooner that a search cannot fit. A rough one says whether to take it."""
+            whole = Task(0, self.items, 0, 1)
+            rough = goal._replace(sample=_ROUGH_SAMPLE, budget=goal.budget / _FORECAST_MARGIN)
+            if self.grow(self.index, self.entries, rough, whole, np.zeros(1), stop)[0] != DONE:
+                work(
+                    goal._replace(sample=_FINE_SAMPLE, budget=goal.budget * _FORECAST_MARGIN),
+                    whole,
+                    np.zeros(1),
+                )
+
+        forecast = Timer(_SECONDS_BEFORE_A_FORECAST, foresee)
         forecast.start()
         try:
             found = run_tasks(lambda task: work(goal, task, spent), tasks, "Mining sequences", stop)

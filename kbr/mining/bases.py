@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kbr.mining.lcm import classes_of
+from kbr.mining.classes import classes_of
 from kbr.mining.miner import search_for
 from kbr.mining.pairing import Wanted, rules_between
 from kbr.model.dataset import Dataset

@@ -8,8 +8,9 @@ from kbr.mining.rule_walk import rules_among
 from kbr.mining.search import Search
 from kbr.model.arrays import Counts
 from kbr.model.dataset import Dataset, Reading
-from kbr.model.errors import InputError
+from kbr.model.errors import InputError, LimitError
 from kbr.model.itemsets import EMPTY, ItemSets
+from kbr.model.memory import spell_size
 from kbr.model.patterns import CountedSets
 from kbr.model.rules import RuleTable
 
@@ -18,8 +19,17 @@ def expanded(basis: RuleTable, budget: int) -> RuleTable:
     """The rules whose counts follow from `basis` and that are as confident as one of it, in sort order."""
     if not len(basis):
         return basis
+    try:
+        return _derived(basis, Search(1, int(basis.sets.lengths.max()), budget))
+    except LimitError as error:
+        raise LimitError(
+            f"The rules that this basis stands for would not fit in {spell_size(budget)} of memory. "
+            "Mine it with a higher support or a max_length, or raise max_memory."
+        ) from error
+
+
+def _derived(basis: RuleTable, search: Search) -> RuleTable:
     stated = _stated_counts(basis)
-    search = Search(1, int(basis.sets.lengths.max()), budget)
     sets = _subsets_of_rules(basis, search)
     ids = sets.find(basis.sets.members)
     counts = np.full(len(sets), -1, np.int64)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kbr.mining.classes import classes_of, closed_sets, generator_sets, maximal_sets
 from kbr.mining.eclat import frequent_sets
-from kbr.mining.lcm import classes_of, closed_sets, generator_sets, maximal_sets
 from kbr.mining.miner import search_for
 from kbr.mining.search import Search
 from kbr.mining.thresholds import _rounded_down

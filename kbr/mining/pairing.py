@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.mining.classes import Classes
 from kbr.mining.eclat import _account, _Limits, _spent
-from kbr.mining.lcm import Classes
 from kbr.mining.search import Search
 from kbr.model.arrays import Counts, Flags, Ids
 from kbr.model.itemsets import SetIndex, find_set

@@ -1,75 +1,132 @@
-"""The rows that hold one item, as bit sets, and what the search for closed sets asks of them.
+"""The rows that hold one item, and what the search for closed sets asks of them.
 
-Every item that is commoner than the first and frequent with it has a bit set, in a *slot*. So has every
-rarer item that is dense in the data. The sparse ones are looked up in the rows, which keeps memory in
-proportion to the filled cells.
+Unlike Eclat, that search must see the items that are rarer than the first. Those that are dense in the data
+get bit sets too. The sparse ones are looked up in the rows, which keeps memory in proportion to the cells.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kbr.mining.occurrences import END
+from kbr.mining.occurrences import END, Occurrences
+from kbr.mining.suffixes import Suffixes
 from kbr.model.arrays import Counts, Flags, Ids, Words
-from kbr.model.counting import set_bit
-from kbr.model.kernels import helper, lowest_bit, popcount
+from kbr.model.kernels import helper, kernel, lowest_bit, popcount
 
 
 class Projection(NamedTuple):
+    """A row is cut in two: its sparse ranks before the first, and its suffix."""
+
     ranks: Ids  # of all rows, as in `Occurrences`
-    places: Counts  # of the first item in `ranks`; a bit stands for each
-    slot_of: Ids  # for each rank; slot 0 takes the bits of those that have none
-    inside: Flags  # for each rank: whether it is known to be in the closure at hand
-    sparse: int  # ranks below this are looked up in the rows
+    sketches: Words  # for each place in `ranks`, a bit for each sparse rank of its row so far
+    places: Counts  # just before the suffix of each row here
+    slot_of: Ids  # for each rank, which bit set is its own; 0 if it is not frequent here
+    inside: Flags  # for each rank, whether it is known to be in the closure at hand
+    hints: Ids  # for each rank, the word in which it last lacked a row
+    tally: Ids  # for each rank; zero between uses
+    slots: int  # the bit sets, of which the first is spare
     words: int  # in a bit set
 
 
-@helper
-def fill_slots(rows: Projection, slots: int, bits: Words) -> None:
-    for word in range(slots * rows.words):
-        bits[word] = 0
-    for row in range(len(rows.places)):
-        place = rows.places[row]
-        while place and rows.ranks[place - 1] >= rows.sparse:
-            place -= 1
-        while rows.ranks[place] != END:
-            set_bit(bits, 64 * rows.words * int(rows.slot_of[np.uint32(rows.ranks[place])]) + row)
-            place += 1
+def widened(data: Occurrences, dense: int) -> tuple[Occurrences, Words]:
+    """`data` with suffixes that take in their own rank and all from `dense` up, and the sketches."""
+    places, lengths, sketches, room = _widen.sized(2 * len(data.ranks))(data, dense)
+    return data._replace(places=places, lengths=lengths, room=int(room)), sketches
+
+
+@kernel
+def _widen(data: Occurrences, dense: int) -> tuple[Counts, Ids, Words, int]:
+    """The last sketch is empty, for the place before the first row."""
+    sketches, steps_back = np.empty(len(data.ranks) + 1, np.uint64), np.empty(len(data.ranks), np.int32)
+    sketch, run = np.uint64(0), 0
+    sketches[-1] = sketch
+    for place, rank in enumerate(data.ranks):
+        sketch = (sketch | _bit_of(rank)) * np.uint64(rank != END)
+        run = (run + 1) * int(rank >= dense)
+        sketches[place], steps_back[place] = sketch, max(run, 1)
+    places, lengths, room = data.places.copy(), data.lengths.copy(), 0
+    for rank in range(len(data.items)):
+        total = 0
+        for entry in range(data.offsets[rank], data.offsets[rank + 1]):
+            step = int(steps_back[places[entry]]) if rank > dense else 1
+            places[entry] -= step
+            lengths[entry] += step
+            total += int(lengths[entry])
+        room = max(room, total)
+    return places, lengths, sketches, room
 
 
 @helper
-def first_row(rows: Projection, own: Words) -> int:
-    """Where in `ranks` the first of the rows `own` starts. It holds all that they share."""
+def _bit_of(rank: int) -> np.uint64:
+    return np.uint64(1) << np.uint64(rank & 63)
+
+
+@helper
+def join(rank: int, inside: Flags, trail: Ids, length: int) -> int:
+    """Put a rank into the closure at hand. Returns the new length of `trail`."""
+    trail[length], inside[rank] = rank, True
+    return length + 1
+
+
+@helper
+def join_earlier(
+    rows: Projection,
+    suffixes: Suffixes,
+    bits: Words,
+    own: Words,
+    below: int,
+    trail: Ids,
+    length: int,
+    most: int,
+) -> int:
+    """Join the ranks below `below` that are in all the rows `own`, until `trail` has `most`.
+
+    The first of those rows holds them all. Returns the new length.
+    """
     word = 0
     while not own[word]:
         word += 1
-    place = rows.places[64 * word + lowest_bit(own[word])]
-    while place and rows.ranks[place - 1] != END:
+    row = 64 * word + lowest_bit(own[word])
+    for rank in suffixes.ranks[suffixes.starts[row] :]:
+        if rank >= below or length == most:
+            break
+        index = np.uint32(rank)
+        if rows.slot_of[index] and not rows.inside[index]:
+            start, hint = int(rows.slot_of[index]) * rows.words, int(rows.hints[index])
+            if not own[np.uint64(hint)] & ~bits[np.uint64(start + hint)]:
+                hint = _first_lacking(own, bits, start)
+                rows.hints[index] = max(hint, 0)
+                if hint < 0:
+                    length = join(rank, rows.inside, trail, length)
+    sketch, place = _shared_sketch(rows, own) if length < most else np.uint64(0), rows.places[row]
+    while sketch and length < most and place >= 0 and rows.ranks[place] != END:
+        rank = rows.ranks[place]
+        if sketch & _bit_of(rank) and not rows.inside[rank] and _all_hold(rows, own, rank):
+            length = join(rank, rows.inside, trail, length)
         place -= 1
-    return place
+    return length
 
 
 @helper
-def next_shared(rows: Projection, bits: Words, own: Words, place: int, below: int) -> int:
-    """The next place in a row whose rank is below `below`, not `inside`, and in all the rows `own`; or -1."""
-    while rows.ranks[place] < below:
-        rank = rows.ranks[place]
-        slot = rows.slot_of[np.uint32(rank)]
-        if rank < rows.sparse:
-            if not rows.inside[rank] and _all_hold(rows, own, rank):
-                return place
-        elif slot and not rows.inside[np.uint32(rank)] and _is_within(own, bits, slot * rows.words):
-            return place
-        place += 1
+def _first_lacking(own: Words, bits: Words, start: int) -> int:
+    """The first word of `own` with a row that the bit set at `start` lacks, or -1."""
+    for word in range(len(own)):
+        if own[word] & ~bits[np.uint64(start + word)]:
+            return word
     return -1
 
 
 @helper
-def _is_within(own: Words, bits: Words, start: int) -> bool:
-    word = 0
-    while word < len(own) and not own[np.uint64(word)] & ~bits[np.uint64(start + word)]:
-        word += 1
-    return word == len(own)
+def _shared_sketch(rows: Projection, own: Words) -> np.uint64:
+    sketch = ~np.uint64(0)
+    for word in range(len(own)):
+        rest = own[word]
+        while rest:
+            sketch &= rows.sketches[rows.places[64 * word + lowest_bit(rest)]]
+            if not sketch:
+                return sketch
+            rest &= rest - np.uint64(1)
+    return sketch
 
 
 @helper
@@ -78,44 +135,40 @@ def _all_hold(rows: Projection, own: Words, rank: int) -> bool:
         rest = own[word]
         while rest:
             place = rows.places[64 * word + lowest_bit(rest)]
-            while place and rows.ranks[place] > rank:
+            while place >= 0 and rows.ranks[place] > rank:
                 place -= 1
-            if rows.ranks[place] != rank:
+            if place < 0 or rows.ranks[place] != rank:
                 return False
             rest &= rest - np.uint64(1)
     return True
 
 
 @helper
-def can_grow(rows: Projection, bits: Words, own: Words, slotted: Ids, min_count: int, tally: Ids) -> bool:
-    """Whether `min_count` of the rows `own` share an item that is not `inside`. `tally` is left all zero."""
-    for slot in range(len(slotted) - 1, 0, -1):
+def can_grow(rows: Projection, bits: Words, own: Words, slotted: Ids, min_count: int) -> bool:
+    """Whether `min_count` of the rows `own` share an item that is not `inside`."""
+    for slot in range(rows.slots - 1, 0, -1):
         if not rows.inside[slotted[slot]]:
             column, count = bits[slot * rows.words :], 0
             for word in range(len(own)):
                 count += popcount(own[word] & column[word])
             if count >= min_count:
                 return True
-    if not rows.sparse:
-        return False
-    most = _tally_sparse(rows, own, tally, 1)
-    _tally_sparse(rows, own, tally, -1)
+    most = _tally_sparse(rows, own, 1)
+    _tally_sparse(rows, own, -1)
     return most >= min_count
 
 
 @helper
-def _tally_sparse(rows: Projection, own: Words, tally: Ids, step: int) -> int:
-    """Add `step` for each sparse item of the rows `own`. Returns the highest tally."""
+def _tally_sparse(rows: Projection, own: Words, step: int) -> int:
+    """Add `step` for each rank before the suffixes of the rows `own`. Returns the highest tally."""
     most = 0
     for word in range(len(own)):
         rest = own[word]
         while rest:
             place = rows.places[64 * word + lowest_bit(rest)]
-            while place and rows.ranks[place - 1] != END:
-                rank = rows.ranks[place - 1]
-                if rank < rows.sparse:
-                    tally[rank] += step
-                    most = max(most, int(tally[rank]))
+            while place >= 0 and rows.ranks[place] != END:
+                rows.tally[rows.ranks[place]] += step
+                most = max(most, int(rows.tally[rows.ranks[place]]))
                 place -= 1
             rest &= rest - np.uint64(1)
     return most

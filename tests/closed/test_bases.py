@@ -110,7 +110,7 @@ def test_negative_rules_do_not_expand(examples):
 def test_a_long_basket_has_a_small_basis_that_is_too_large_to_expand():
     basis = kbr.mine([list(range(60)), ["z"]], support=0.5, confidence=1, basis="minmax")
     assert len(basis) == 60
-    with pytest.raises(kbr.LimitError):
+    with pytest.raises(kbr.LimitError, match="stands for"):
         kbr.expand(basis)
 
 

@@ -1,0 +1,65 @@
+"""Closed sets, maximal sets and generators. Sets with one closure are a *class*, and share their rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.mining.lcm import CLOSED, GENERATORS, LINKED, MAXIMAL, sets_of_kind
+from kbr.mining.miner import counted_sets
+from kbr.mining.search import Search
+from kbr.model.arrays import Counts, Flags, Ids
+from kbr.model.dataset import Dataset
+from kbr.model.itemsets import EMPTY, ItemSets
+from kbr.model.patterns import CountedSets
+from kbr.model.ragged import Ragged
+
+
+class Classes(NamedTuple):
+    """Generators and their closures."""
+
+    generators: ItemSets  # minimal among non-empty sets, so an item that is in every row is one
+    closed: CountedSets
+    closure: Ids  # of each generator; the empty set stands for itself
+
+    @property
+    def counts(self) -> Counts:
+        return self.closed.counts[self.closure]
+
+
+def closed_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
+    """The frequent non-empty sets that lose rows by any further item, in no set order, and their counts."""
+    return sets_of_kind(data, search, CLOSED)
+
+
+def maximal_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
+    """The frequent non-empty sets that any further item makes infrequent."""
+    return sets_of_kind(data, search, MAXIMAL)
+
+
+def generator_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
+    """The frequent sets that have fewer rows than each of their subsets, but for the empty set itself."""
+    candidates = counted_sets(data, sets_of_kind(data, search, GENERATORS))
+    wanted = _is_generator(candidates) & (candidates.counts < data.size)
+    return candidates.sets.take(wanted), candidates.counts[wanted]
+
+
+def classes_of(data: Dataset, search: Search) -> Classes:
+    """The generators of up to `search.max_length` items, with their closures of any length."""
+    rows, counts = sets_of_kind(data, search, LINKED)
+    sets, (ids,) = ItemSets.intern(rows.take(slice(0, None, 2)))
+    row_of = np.zeros(len(sets), np.int64)
+    row_of[ids] = np.arange(0, rows.size, 2)
+    wanted = _is_generator(CountedSets(sets, np.append(data.size, counts[row_of[1:]])))
+    row_of = row_of[wanted][1:]
+    closed, (closure,) = ItemSets.intern(rows.take(row_of + 1))
+    closed_counts = np.full(len(closed), data.size, np.int64)
+    closed_counts[closure] = counts[row_of]
+    closure = np.insert(closure, 0, EMPTY)
+    return Classes(ItemSets(sets.take(wanted)), CountedSets(closed, closed_counts), closure)
+
+
+def _is_generator(candidates: CountedSets) -> Flags:
+    """The search sees only the rows of a set's first item, so it cannot tell whether that one is needed."""
+    members, subsets = candidates.sets.members, candidates.sets.subsets
+    same_rows = candidates.counts[subsets] == np.repeat(candidates.counts, members.lengths)
+    return ~members.any(same_rows & (subsets != EMPTY))

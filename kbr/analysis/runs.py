@@ -18,10 +18,11 @@ from kbr.model.vocabulary import Vocabulary
 from kbr.native.prospects import Prospects
 
 
-def mine_rules(
-    data: Evidence, options: MineOptions, prospects: Prospects | None = None, find: Finder = frequent_sets
-) -> RuleTable:
+def mine_rules(data: Evidence, options: MineOptions, prospects: Prospects | None = None) -> RuleTable:
     """The rules that `options` ask for, in sort order. With `prospects`, some redundant ones are skipped."""
+    if options.scheduler is not None and isinstance(data, Dataset):
+        raise OptionError("This command reads its data on one machine. Leave out --scheduler.")
+    find: Finder = getattr(type(data), "frequent_sets", frequent_sets)  # a cluster's data has its own
     search = search_for(data, options)._replace(
         target=target_of(options, data.vocabulary), prospects=prospects
     )
@@ -57,9 +58,9 @@ def prospects_under(premises: Premises, options: PruneOptions) -> Prospects | No
     return Prospects(premises.theory, options.criterion, exceptions=not options.trust)
 
 
-def explain_no_rules(data: Evidence, options: MineOptions, find: Finder = frequent_sets) -> str:
+def explain_no_rules(data: Evidence, options: MineOptions) -> str:
     def mine(looser: MineOptions) -> RuleTable:
-        return mine_rules(data, replace(looser, target=options.target), find=find)
+        return mine_rules(data, replace(looser, target=options.target))
 
     return why_no_rules(mine, options, data.size)
 
@@ -80,6 +81,13 @@ def target_of(options: MineOptions, vocabulary: Vocabulary) -> int:
         hint = f" There are {listed(names)}." if names else did_you_mean(str(item), vocabulary.spellings)
         raise OptionError(f"--target {item} is not an item of the input.{hint}")
     return target
+
+
+def check_for_cluster(options: MineOptions) -> None:
+    """Refuse before the data are read what `_in_memory` would refuse after."""
+    if options.basis or options.min_inference is not None:
+        flag = "--basis" if options.basis else "--min-inference"
+        raise OptionError(f"{flag} runs on one machine only. Leave out {flag} or --scheduler.")
 
 
 def _in_memory(data: Evidence | None, flag: str) -> Dataset:

@@ -1,6 +1,6 @@
 """Both engines on the same rules, and where they differ."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from textwrap import indent
@@ -48,17 +48,23 @@ def compare_slice(theory: Theory, rules: RuleTable, criterion: Criterion) -> Com
     return Comparison(quick & theirs.redundant, disputed)
 
 
-def slices_of(rules: RuleTable) -> list[Ids]:
+def slices_of(rules: RuleTable, at_least: int = 1) -> list[Ids]:
     """The numbers of the rules in each slice. Those with the same X ∪ Y share most of their item sets."""
     order = np.argsort(rules.union, kind="stable").astype(np.int32)
-    return np.array_split(order, 1 + len(order) // RULES_IN_A_SLICE)
+    return np.array_split(order, max(at_least, 1 + len(order) // RULES_IN_A_SLICE))
 
 
 def compare_engines(theory: Theory, rules: RuleTable, criterion: Criterion) -> "Verification":
+    slices = ((part, compare_slice(theory, rules.take(part), criterion)) for part in slices_of(rules))
+    return verification_of(theory, rules, criterion, slices)
+
+
+def verification_of(
+    theory: Theory, rules: RuleTable, criterion: Criterion, slices: Iterable[tuple[Ids, Comparison]]
+) -> "Verification":
     redundant, disputed = 0, []
     with progress.task("Verifying", len(rules)) as advance:
-        for numbers in slices_of(rules):
-            comparison = compare_slice(theory, rules.take(numbers), criterion)
+        for numbers, comparison in slices:
             redundant += int(comparison.redundant.sum())
             disputed.append(numbers[comparison.disputed])
             advance(len(numbers))

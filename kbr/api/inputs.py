@@ -1,19 +1,22 @@
 """Turning what users pass into data and rules."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from kbr.analysis.backing import backed_by
-from kbr.analysis.runs import explain_no_rules, mine_rules, target_of, with_inference
+from kbr.analysis.runs import check_for_cluster, explain_no_rules, mine_rules, target_of, with_inference
+from kbr.api.clusters import cluster_for, is_dask_frame
 from kbr.api.rules import Rules
 from kbr.formats.inputs import read_input
 from kbr.mining.thresholds import meeting
-from kbr.model.dataset import Dataset
+from kbr.model.dataset import Dataset, Evidence
 from kbr.model.errors import InputError, OptionError
 from kbr.model.options import MineOptions, reject_unknown
 from kbr.model.read_options import ReadOptions
 from kbr.model.rules import RuleTable
 from kbr.native.prospects import Prospects
+
+E = TypeVar("E", bound=Evidence)
 
 
 def read_rules(source: object, *, data: object = None, **options: Any) -> Rules:
@@ -24,7 +27,10 @@ def read_rules(source: object, *, data: object = None, **options: Any) -> Rules:
 
 
 def load_data(source: object, reading: ReadOptions) -> Dataset:
-    loaded = load_input(source, reading)
+    return _as_data(load_input(source, reading))
+
+
+def _as_data(loaded: E | RuleTable) -> E:
     if isinstance(loaded, RuleTable):
         name = loaded.reading.source if loaded.reading else "This input"
         raise InputError(f"{name} holds rules, where data are needed. If it is data, say its --layout.")
@@ -32,7 +38,20 @@ def load_data(source: object, reading: ReadOptions) -> Dataset:
 
 
 def load_input(source: object, reading: ReadOptions) -> Dataset | RuleTable:
+    if is_dask_frame(source):
+        raise InputError("Only mine, prune and verify take a Dask DataFrame. Here, pass its .compute().")
     return source.table if isinstance(source, Rules) else read_input(source, reading)
+
+
+def load_to_mine(source: Any, reading: ReadOptions, mining: MineOptions) -> Evidence | RuleTable:
+    """Like `load_input`, but data go to a cluster where there is one to use."""
+    if mining.scheduler is not None:
+        check_for_cluster(mining)
+    if isinstance(source, Rules | RuleTable) or (cluster := cluster_for(source, mining.scheduler)) is None:
+        return load_input(source.compute() if is_dask_frame(source) else source, reading)
+    from kbr.cluster.loading import load_on
+
+    return load_on(cluster, source, reading)
 
 
 def load_rules(source: object, *, data: object = None, **options: Any) -> RuleTable:
@@ -40,17 +59,20 @@ def load_rules(source: object, *, data: object = None, **options: Any) -> RuleTa
     reject_unknown(options, ReadOptions, MineOptions)
     reading, mining = ReadOptions.taken_from(options), MineOptions.taken_from(options)
     if data is None:
-        return rules_of(load_input(source, reading), mining)
+        return rules_of(load_to_mine(source, reading, mining), mining)
     # The options that describe a table are for the data.
     rules = load_input(source, ReadOptions(encoding=reading.encoding, case=reading.case))
     if not isinstance(rules, RuleTable):
         raise OptionError("--data names the data behind saved rules, but the input is itself data.")
     data_reading = replace(reading, layout=None) if reading.layout == "rules" else reading
-    return rules_of(backed_by(rules, load_data(data, data_reading)), mining)
+    loaded: Any = _as_data(load_to_mine(data, data_reading, mining))
+    return rules_of(
+        backed_by(rules, loaded) if isinstance(loaded, Dataset) else loaded.backing(rules), mining
+    )
 
 
 def rules_of(
-    loaded: Dataset | RuleTable, mining: MineOptions, prospects: Prospects | None = None
+    loaded: Evidence | RuleTable, mining: MineOptions, prospects: Prospects | None = None
 ) -> RuleTable:
     if not isinstance(loaded, RuleTable):
         rules = mine_rules(loaded, mining, prospects)

@@ -6,7 +6,8 @@ from kbr.analysis.premises import Premises
 from kbr.analysis.pruning import Pruning, prune_rules
 from kbr.analysis.runs import prospects_under
 from kbr.api.arguments import KnowledgeLike, as_knowledge
-from kbr.api.inputs import load_input, load_rules, rules_of
+from kbr.api.clusters import judge_for
+from kbr.api.inputs import load_rules, load_to_mine, rules_of
 from kbr.api.pruning import PruneResult
 from kbr.api.rules import Rules
 from kbr.model.knowledge import Knowledge
@@ -33,8 +34,9 @@ def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Any
 def mine_and_prune(data: object, knowledge: Knowledge, pruning: PruneOptions, **options: Any) -> Pruning:
     """A pruning whose kept rules are exact, but which lacks most of the pruned ones."""
     mining = MineOptions.taken_from(options)
-    loaded = load_input(data, ReadOptions.taken_from(options))
+    loaded = load_to_mine(data, ReadOptions.taken_from(options), mining)
     if isinstance(loaded, RuleTable):
-        return prune_rules(rules_of(loaded, mining), knowledge, pruning)
+        return prune_rules(rules_of(loaded, mining), knowledge, pruning, judge_for(loaded, mining.scheduler))
     premises = Premises.of(knowledge, loaded.vocabulary, loaded, mining.least_confidence, pruning.trust)
-    return prune_rules(rules_of(loaded, mining, prospects_under(premises, pruning)), premises, pruning)
+    rules = rules_of(loaded, mining, prospects_under(premises, pruning))
+    return prune_rules(rules, premises, pruning, judge_for(rules, mining.scheduler))

@@ -13,6 +13,7 @@ from kbr.analysis.pruning import Pruning, prune_rules
 from kbr.analysis.summary import headline, pruning_lines, reading_lines
 from kbr.analysis.verdict_columns import annotated
 from kbr.api.arguments import KnowledgeLike, as_knowledge
+from kbr.api.clusters import judge_for
 from kbr.api.inputs import load_rules
 from kbr.api.rules import Rules
 from kbr.model.arrays import Flags
@@ -38,7 +39,8 @@ def prune(
     """
     reject_unknown(options, ReadOptions, MineOptions, PruneOptions)
     given, pruning, known = dict(options), PruneOptions.taken_from(options), as_knowledge(knowledge)
-    result = PruneResult(prune_rules(load_rules(rules, data=data, **options), known, pruning), given)
+    table = load_rules(rules, data=data, **options)
+    result = PruneResult(prune_rules(table, known, pruning, judge_for(table, given.get("scheduler"))), given)
     result.warn()
     return result
 

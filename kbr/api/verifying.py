@@ -8,6 +8,7 @@ from kbr.analysis.closures import Closure
 from kbr.analysis.premises import Premises
 from kbr.analysis.verification import Verification, compare_engines
 from kbr.api.arguments import KnowledgeLike, as_knowledge
+from kbr.api.clusters import cluster_for
 from kbr.api.inputs import load_rules
 from kbr.asp.emitting import emit_program
 from kbr.language.grounding import ground
@@ -39,14 +40,22 @@ def verify(
     premises = Premises.for_rules(known, table, trust=True)
     for diagnostic in premises.warnings:
         warnings.warn(str(diagnostic), KbrWarning, stacklevel=2)
-    return verify_rules(premises.written, table, criterion, emit)
+    return verify_rules(premises.written, table, criterion, emit, options.get("scheduler"))
 
 
 def verify_rules(
-    theory: Theory, rules: RuleTable, criterion: Criterion, emit: PathLike | None
+    theory: Theory,
+    rules: RuleTable,
+    criterion: Criterion,
+    emit: PathLike | None,
+    scheduler: str | None = None,
 ) -> Verification:
     if emit is not None:
         emit_program(theory, rules, criterion, emit)
+    if cluster := cluster_for(rules, scheduler):
+        from kbr.cluster.judging import compare_on
+
+        return compare_on(cluster, theory, rules, criterion)
     return compare_engines(theory, rules, criterion)
 
 

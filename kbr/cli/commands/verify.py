@@ -55,7 +55,7 @@ def _compare(
     console.tell(*reading_lines(rules))
     premises = Premises.for_rules(knowledge, rules, trust=True)
     console.tell_diagnostics(premises.warnings)
-    verification = verify_rules(premises.written, rules, criterion, emit)
+    verification = verify_rules(premises.written, rules, criterion, emit, options.get("scheduler"))
     if emit is not None:
         console.tell(f"To repeat it: python -m clingo {Path(emit, '*.lp')}")
     console.show(verification.summary)

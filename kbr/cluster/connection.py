@@ -1,0 +1,135 @@
+"""The link to a scheduler, and the few ways in which kbr has it run work.
+
+Every value on a worker comes from a task, never from `scatter`, so Dask can remake what a dead worker held.
+"""
+
+import atexit
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from typing import Any, TypeAlias, TypeVar
+
+import distributed
+from distributed.client import ClosedClientError
+from distributed.comm.core import CommClosedError
+
+from kbr.model import progress
+from kbr.model.errors import KbrError, LimitError, OptionError
+
+T = TypeVar("T")
+Remote: TypeAlias = "distributed.Future[T]"
+
+_SECONDS_TO_CONNECT = 10
+_SECONDS_FOR_A_WORKER = 60
+_FAN_IN = 8
+
+_connected: dict[str, "Cluster"] = {}
+
+
+class ClusterError(KbrError):
+    """The cluster cannot be reached, or cannot do the work."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    client: distributed.Client
+
+    @classmethod
+    def at(cls, address: str) -> "Cluster":
+        """One connection serves every call in this process."""
+        if not isinstance(address, str):
+            raise OptionError("scheduler takes an address, such as client.scheduler.address.")
+        if address not in _connected or _connected[address].client.status != "running":
+            try:
+                client = distributed.Client(
+                    address, timeout=_SECONDS_TO_CONNECT, set_as_default=False, direct_to_workers=False
+                )
+            except (OSError, ValueError) as error:
+                raise ClusterError(
+                    f"Cannot reach a Dask scheduler at {address}: {error}. "
+                    "Give the address that `dask scheduler` prints, such as tcp://HOST:8786."
+                ) from None
+            atexit.register(client.close)
+            _connected[address] = cls(client)._checked()
+        return _connected[address]
+
+    @classmethod
+    def current(cls) -> "Cluster | None":
+        """That of the `Client` which the user has opened, if any."""
+        try:
+            client = distributed.default_client()
+        except ValueError:
+            return None
+        return cls(client)._checked()
+
+    @property
+    def threads(self) -> int:
+        with self._failures_explained():
+            return sum(self.client.nthreads().values())
+
+    def submit(self, work: Callable[..., T], *remotes: object) -> "Remote[T]":
+        """Bind other arguments with `partial`, which Dask does not search for tasks."""
+        with self._failures_explained(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(work, *remotes, pure=False)
+
+    def share(self, value: T) -> "Remote[T]":
+        """Send a value once, for many tasks to use."""
+        return self.submit(partial(_same, value))
+
+    def map(self, work: Callable[..., T], remotes: Sequence[Any], *shared: Any) -> "list[Remote[T]]":
+        with self._failures_explained():
+            return self.client.map(work, remotes, *([each] * len(remotes) for each in shared), pure=False)
+
+    def results(self, remotes: "Sequence[Remote[T]]", label: str) -> Iterator[T]:
+        with self._failures_explained(), progress.task(label, len(remotes)) as advance:
+            for remote in remotes:
+                yield remote.result()
+                advance(1)
+
+    def merged(self, remotes: "list[Remote[T]]", merge: Callable[[Sequence[T]], T], label: str) -> T:
+        """Merge in order, in a tree on the workers, so that what comes back does not grow with the parts.
+
+        It empties `remotes`, which lets the workers forget each value once it is merged.
+        """
+        while len(remotes) > _FAN_IN:
+            remotes[:] = [
+                self.submit(merge, remotes[first : first + _FAN_IN])
+                for first in range(0, len(remotes), _FAN_IN)
+            ]
+        return merge(list(self.results(remotes, label)))
+
+    def _checked(self) -> "Cluster":
+        try:
+            self.client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
+        except TimeoutError:
+            raise ClusterError("The cluster has no workers. Start some with `dask worker`.") from None
+        theirs = set()
+        with suppress(ImportError), self._failures_explained():
+            ask = partial(version, "kbr")
+            theirs = {self.client.run_on_scheduler(ask), *self.client.run(ask).values()}
+        if theirs != {version("kbr")}:
+            raise ClusterError(f"Install kbr {version('kbr')} on the scheduler and on every worker.")
+        return self
+
+    @contextmanager
+    def _failures_explained(self) -> Iterator[None]:
+        try:
+            yield
+        except distributed.KilledWorker:
+            raise LimitError(
+                "Workers kept dying on one task, most likely for lack of memory. Raise their --memory-limit, "
+                "or cut the data into smaller partitions."
+            ) from None
+        except (CancelledError, ClosedClientError, CommClosedError):
+            raise ClusterError(
+                "The connection to the cluster was lost, and the data with it. Mine again on one that is up."
+            ) from None
+
+
+def _same(value: T) -> T:
+    return value

@@ -1,0 +1,135 @@
+"""Evidence whose rows are held by the workers of a cluster."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import pairwise
+
+import numpy as np
+
+from kbr.analysis.backing import backed_by
+from kbr.cluster.connection import Cluster, Remote
+from kbr.cluster.levels import frequent_by_levels
+from kbr.mining.eclat import frequent_sets
+from kbr.mining.search import Search
+from kbr.model.arrays import Counts, Flags
+from kbr.model.counting import count_sets
+from kbr.model.dataset import Dataset, Reading, Tally
+from kbr.model.itemsets import ItemSets
+from kbr.model.ragged import Ragged
+from kbr.model.rules import RuleTable
+from kbr.model.threads import batches
+from kbr.model.vocabulary import Vocabulary
+
+# Smaller parts are joined. Each costs a task in every pass, and nominates whatever its few rows hold.
+LEAST_ENTRIES = 1 << 19
+
+_SETS_A_PASS = 1 << 19
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterData:
+    """An `Evidence`. The workers keep its rows for as long as it lives."""
+
+    cluster: Cluster
+    partitions: "list[Remote[Ragged]]"
+    vocabulary: Vocabulary
+    reading: Reading
+    size: int
+    item_counts: Counts
+
+    @classmethod
+    def of(
+        cls,
+        cluster: Cluster,
+        parts: "list[Remote[Ragged]]",
+        sizes: Sequence[tuple[int, int]],
+        vocabulary: Vocabulary,
+        reading: Reading,
+        item_counts: Counts,
+    ) -> "ClusterData":
+        """`sizes` has the rows and the entries of each part."""
+        groups = [parts[span] for span in _spans([entries for _, entries in sizes])]
+        partitions = [cluster.submit(Ragged.stacked, group) if group[1:] else group[0] for group in groups]
+        return cls(cluster, partitions, vocabulary, reading, sum(rows for rows, _ in sizes), item_counts)
+
+    @classmethod
+    def spread(cls, cluster: Cluster, data: Dataset) -> "ClusterData":
+        """Data from this process."""
+        rows_each = 1 + 2 * LEAST_ENTRIES * data.size // len(data.rows.values)
+        partitions = [cluster.share(data.rows.take(span)) for span in batches(data.size, rows_each)]
+        return cls(cluster, partitions, data.vocabulary, data.reading, data.size, data.item_counts)
+
+    def count(self, sets: Ragged) -> Counts:
+        work, counts = partial(count_sets, item_count=len(self.vocabulary)), np.zeros(sets.size, np.int64)
+        for span in batches(sets.size, _SETS_A_PASS) if sets.size else []:
+            remotes = self.cluster.map(work, self.partitions, self.cluster.share(sets.take(span)))
+            counts[span] = self.cluster.merged(remotes, sum, "Counting")  # type: ignore[arg-type]
+        return counts
+
+    def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
+        work = partial(_tally, attributes=attributes, within=within)
+        return self.cluster.merged(self._on_datasets(work), _merged_tallies, "Counting")
+
+    def frequent_sets(self, search: Search) -> tuple[Ragged, Counts]:
+        return frequent_by_levels(self, search, self._likely_pairs)
+
+    def backing(self, rules: RuleTable) -> RuleTable:
+        """`backed_by`, which may add the rules' own items to the vocabulary."""
+        joined = backed_by(rules, Dataset(self.vocabulary, Ragged.of([]), self.reading))
+        assert joined.data is not None
+        ids = np.array(list(map(joined.vocabulary.find, self.vocabulary)), np.int32)
+        counts = np.zeros(len(joined.vocabulary), np.int64)
+        counts[ids] = self.item_counts
+        rows = self.cluster.map(Ragged.mapped, self.partitions, self.cluster.share(ids))
+        return joined.counted_in(
+            ClusterData(self.cluster, rows, joined.vocabulary, joined.data.reading, self.size, counts)
+        )
+
+    def _likely_pairs(self, search: Search, wanted: Flags) -> Ragged:
+        """A frequent pair has its share of the rows in at least one partition (Savasere et al., 1995)."""
+        work = partial(_nominate, search=search._replace(max_length=2, prospects=None), all_rows=self.size)
+        remotes = self._on_datasets(work, self.cluster.share(wanted))
+        return self.cluster.merged(remotes, _distinct, "Finding pairs")
+
+    def _on_datasets(self, work: Callable[..., object], *shared: object) -> list:  # type: ignore[type-arg]
+        return self.cluster.map(partial(_on_dataset, work), self.partitions, self._without_rows, *shared)
+
+    @cached_property
+    def _without_rows(self) -> "Remote[Dataset]":
+        return self.cluster.share(Dataset(self.vocabulary, Ragged.of([]), self.reading))
+
+
+def _spans(entries: Sequence[int]) -> list[slice]:
+    """Runs of neighbours with at least `LEAST_ENTRIES` each, where there are so many."""
+    ends, held = [0], 0
+    for end, size in enumerate(entries, 1):
+        held += size
+        if held >= LEAST_ENTRIES:
+            ends, held = [*ends, end], 0
+    return [slice(*pair) for pair in pairwise([*(ends[:-1] or [0]), len(entries)])]
+
+
+def _on_dataset(work: Callable[..., object], rows: Ragged, blank: Dataset, *shared: object) -> object:
+    return work(replace(blank, rows=rows), *shared)
+
+
+def _tally(data: Dataset, attributes: Sequence[str], within: Sequence[int]) -> Tally:
+    return data.tally(attributes, within)
+
+
+def _merged_tallies(parts: Sequence[Tally]) -> Tally:
+    combinations, counts = map(np.concatenate, zip(*parts, strict=True))
+    distinct, places = np.unique(combinations, axis=0, return_inverse=True)
+    return Tally(distinct, np.bincount(places.ravel(), counts, len(distinct)).astype(np.int64))
+
+
+def _nominate(data: Dataset, wanted: Flags, search: Search, all_rows: int) -> Ragged:
+    share = -(-search.min_count * data.size // all_rows)
+    data = replace(data, rows=data.rows.where(wanted[data.rows.values]))
+    sets, _ = frequent_sets(data, search._replace(min_count=share))
+    return sets.take(sets.lengths == 2)
+
+
+def _distinct(parts: Sequence[Ragged]) -> Ragged:
+    return ItemSets.intern(*parts)[0].take(slice(1, None))

@@ -1,0 +1,60 @@
+"""Verdicts, and the comparison of the two engines, with the rules shared out among the workers."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from kbr.analysis.premises import engine_named
+from kbr.analysis.verification import Verification, compare_slice, slices_of, verification_of
+from kbr.cluster.connection import Cluster
+from kbr.model.arrays import Flags, Ids
+from kbr.model.itemsets import EMPTY, ItemSets
+from kbr.model.options import Criterion, PruneOptions
+from kbr.model.rules import RuleTable
+from kbr.model.theory import Theory
+from kbr.model.vocabulary import Vocabulary
+
+T = TypeVar("T")
+
+_LEAST_RULES_A_SHARD = 2_000
+
+
+def judge_on(cluster: Cluster, theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:
+    redundant = np.zeros(len(rules), np.bool_)
+    for numbers, verdicts in _sharded(cluster, partial(_judge, options=options), theory, rules, "Judging"):
+        redundant[numbers] = verdicts
+    return redundant
+
+
+def compare_on(cluster: Cluster, theory: Theory, rules: RuleTable, criterion: Criterion) -> Verification:
+    comparisons = _sharded(cluster, partial(compare_slice, criterion=criterion), theory, rules, "Comparing")
+    return verification_of(theory, rules, criterion, comparisons)
+
+
+def _judge(theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:
+    return engine_named(options.engine, theory).redundant(rules, options.criterion)
+
+
+def _sharded(
+    cluster: Cluster, work: Callable[[Theory, RuleTable], T], theory: Theory, rules: RuleTable, label: str
+) -> Iterator[tuple[Ids, T]]:
+    slices = slices_of(rules, at_least=min(2 * cluster.threads, len(rules) // _LEAST_RULES_A_SHARD))
+    shared = cluster.share(theory)
+    remotes = [cluster.submit(partial(_run, work, _packed(rules.take(part))), shared) for part in slices]
+    return zip(slices, cluster.results(remotes, label), strict=True)
+
+
+def _packed(rules: RuleTable) -> RuleTable:
+    """Only what a verdict needs, and only the item sets in use. The vocabulary comes with the theory."""
+    used = rules.sets.used_by(rules.antecedent, rules.consequent, rules.union)
+    used[EMPTY] = True
+    ids = np.cumsum(used, dtype=np.int32) - 1
+    x, y, xy = ids[rules.antecedent], ids[rules.consequent], ids[rules.union]
+    return RuleTable(Vocabulary([], []), ItemSets(rules.sets.take(used)), x, y, xy, rules.negated)
+
+
+def _run(work: Callable[[Theory, RuleTable], T], rules: RuleTable, theory: Theory) -> T:
+    return work(theory, replace(rules, vocabulary=theory.vocabulary))

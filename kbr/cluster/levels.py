@@ -1,0 +1,104 @@
+"""Frequent item sets by counting alone, one length after another (Agrawal and Srikant, 1994).
+
+Every decision rests on counts over all rows, so how the rows are partitioned cannot matter. A *level* is a
+matrix with one set on each line, in lexicographic order.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
+from kbr.model.arrays import Counts, Flags, Ids
+from kbr.model.dataset import Evidence
+from kbr.model.itemsets import ItemSets
+from kbr.model.ragged import Ragged, offsets_of
+
+# Pairs of the flagged items, in order, among which is every frequent one.
+Nominator = Callable[[Search, Flags], Ragged]
+
+_CANDIDATES_AT_ONCE = 1 << 19
+_LONG_SETS_TRIED = 1000
+
+
+def frequent_by_levels(data: Evidence, search: Search, nominate: Nominator) -> tuple[Ragged, Counts]:
+    """What `frequent_sets` finds in the same rows."""
+    found = _Found(data, search)
+    items = np.flatnonzero(data.item_counts >= search.min_count).astype(np.int32)
+    level = found.among([items[items != search.target, None]], 1)
+    if len(level) > 1 and search.max_length > 1:
+        wanted = np.isin(np.arange(len(data.vocabulary)), [*level.ravel(), search.target])
+        level = found.among([nominate(search, wanted).values.reshape(-1, 2)], 2)
+    while len(level) > level.shape[1] > 1 and level.shape[1] < search.max_length:
+        found.look_ahead(level)
+        level = found.among(_extensions(level), level.shape[1] + 1)
+    return Ragged.stacked(found.sets), np.concatenate(found.counts)
+
+
+class _Found:
+    def __init__(self, data: Evidence, search: Search) -> None:
+        self._data, self._search, self._bytes = data, search, 0
+        self.sets, self.counts = [Ragged.of([])], [np.zeros(0, np.int64)]
+
+    def among(self, candidates: Iterable[Ids], length: int) -> Ids:
+        """Keep the candidates that are frequent and have prospects, and return them as a level."""
+        first = len(self.sets)
+        for matrix in candidates:
+            sets, counts = self._frequent(_as_sets(matrix))
+            self.sets.append(sets)
+            self.counts.append(counts)
+            self._bytes += sets.size * (BYTES_A_SET + length * BYTES_AN_ENTRY)
+            if self._bytes > self._search.set_budget:
+                total = sum(map(len, self.counts))
+                raise self._search.refusal(
+                    f"there are over {total:,} frequent item sets, of up to {length} items"
+                )
+        return Ragged.stacked([self.sets[0], *self.sets[first:]]).values.reshape(-1, length)
+
+    def look_ahead(self, level: Ids) -> None:
+        """Refuse now if sets that share a prefix are frequent all together, and too many to combine."""
+        length, followers = self._search.fatal_length, _followers(level)
+        more = length - level.shape[1]
+        if length > self._search.max_length or more < 1:
+            return
+        firsts = np.flatnonzero(followers >= more)[:_LONG_SETS_TRIED]
+        long = np.hstack([level[firsts], level[firsts[:, None] + np.arange(1, more + 1), -1]])
+        if self._frequent(_as_sets(long))[0].size:
+            raise self._search.refusal(
+                f"a set of {length} items or more is frequent, and so are its {2**length - 1:,} subsets"
+            )
+
+    def _frequent(self, sets: Ragged) -> tuple[Ragged, Counts]:
+        min_count, target, prospects = self._search.min_count, self._search.target, self._search.prospects
+        if prospects:
+            sets = sets.take(prospects.of(sets, target))
+        if target >= 0:
+            counts = self._data.count(sets.union(Ragged.singles(np.full(sets.size, target))))
+        elif len(sets.values) == sets.size:
+            counts = self._data.item_counts[sets.values]
+        else:
+            counts = self._data.count(sets)
+        return sets.take(counts >= min_count), counts[counts >= min_count]
+
+
+def _extensions(level: Ids) -> Iterator[Ids]:
+    """The sets one item longer all of whose subsets are in `level`, in order, some at a time."""
+    followers, known = _followers(level), ItemSets(Ragged.stacked([Ragged.of([[]]), _as_sets(level)]))
+    starts = offsets_of(followers)
+    for start in range(0, starts[-1], _CANDIDATES_AT_ONCE):
+        numbers = np.arange(start, min(start + _CANDIDATES_AT_ONCE, starts[-1]))
+        first = np.searchsorted(starts, numbers, side="right") - 1
+        longer = np.hstack([level[first], level[first + 1 + numbers - starts[first], -1:]])
+        for place in range(level.shape[1] - 1):
+            longer = longer[known.find(_as_sets(np.delete(longer, place, axis=1))) >= 0]
+        yield longer
+
+
+def _followers(level: Ids) -> Counts:
+    """For each set, how many later ones differ from it in the last item only."""
+    ends = np.flatnonzero(np.append((level[1:, :-1] != level[:-1, :-1]).any(axis=1), True))
+    return np.repeat(ends, np.diff(ends, prepend=-1)) - np.arange(len(level))
+
+
+def _as_sets(matrix: Ids) -> Ragged:
+    return Ragged(np.arange(len(matrix) + 1, dtype=np.int64) * matrix.shape[1], matrix.ravel())

@@ -1,0 +1,153 @@
+"""From an input to rows of items on the workers, with one vocabulary and one set of bins for all."""
+
+import os
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+
+from kbr.cluster.connection import Cluster, Remote
+from kbr.cluster.dataset import ClusterData
+from kbr.cluster.notes import Notes
+from kbr.cluster.parts import Part, Profile, Shape, common_columns
+from kbr.cluster.sources import Reader, comes_in_parts, file_readers, files_of, frame_readers, partitions_of
+from kbr.formats.data.cells import Cells, Column
+from kbr.formats.data.datasets import _layout, _refuse_idle_options, plan_for, summarize
+from kbr.formats.data.frames import frame_cells
+from kbr.formats.data.headers import columns_in_use
+from kbr.formats.data.long import _of_each_row, grouped_cells, long_columns
+from kbr.formats.data.plans import Plan, with_multi_valued
+from kbr.formats.inputs import read_input
+from kbr.model.arrays import Counts
+from kbr.model.dataset import Dataset, Reading
+from kbr.model.errors import InputError
+from kbr.model.ragged import Ragged
+from kbr.model.read_options import ReadOptions
+from kbr.model.rules import RuleTable
+
+_PAIRS = ReadOptions(layout="long")
+
+
+def load_on(cluster: Cluster, source: object, options: ReadOptions) -> ClusterData | RuleTable:
+    """Rules, and data that do not come in parts, are read in this process."""
+    if isinstance(source, dd.DataFrame | dd.Series):
+        frame = source.to_frame() if isinstance(source, dd.Series) else source
+        return _load(_Parts.read(cluster, frame_readers(cluster, frame), options), "the DataFrame", options)
+    if isinstance(source, str | os.PathLike) and (files := files_of(name := os.fspath(source))):
+        if comes_in_parts(files[0], options):
+            return _load(_Parts.read(cluster, file_readers(cluster, files, options), options), name, options)
+        if len(files) > 1:
+            raise InputError(f"Parts must be data, as delimited text or Parquet, and {files[0]} is not.")
+        source = source if os.path.isfile(name) else files[0]  # noqa: PTH113
+    loaded = read_input(source, options)
+    return ClusterData.spread(cluster, loaded) if isinstance(loaded, Dataset) else loaded
+
+
+class _Parts(NamedTuple):
+    """The parts that have rows."""
+
+    cluster: Cluster
+    remotes: "list[Remote[Part]]"
+    shapes: list[Shape]
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, cluster: Cluster, remotes: "list[Remote[Part]]") -> "_Parts":
+        shapes = list(cluster.results(cluster.map(Shape.of, remotes), "Reading"))
+        notes = cluster.merged(cluster.map(attrgetter("notes"), remotes), Notes.merged, "Reading")
+        filled = [remote for remote, shape in zip(remotes, shapes, strict=True) if shape.rows]
+        return cls(cluster, filled, [shape for shape in shapes if shape.rows], notes.spelled())
+
+    @classmethod
+    def read(cls, cluster: Cluster, readers: list[Reader], options: ReadOptions) -> "_Parts":
+        parts = cls.of(cluster, [read(options) for read in readers])
+        if options.allows_onehot and len({shape.only_ones for shape in parts.shapes}) > 1:
+            # Some parts took themselves for a 0/1 table and left out their zeros, which may be items.
+            return cls.read(cluster, readers, replace(options, layout="table"))
+        return parts
+
+    def outline(self, options: ReadOptions) -> Cells:
+        headed = common_columns(self.shapes) is not None
+        remotes = [
+            r for r, shape in zip(self.remotes, self.shapes, strict=True) if headed or not shape.columns
+        ]
+        profiles = self.cluster.map(partial(Profile.of, options=options), remotes)
+        profile = self.cluster.merged(profiles, Profile.merged, "Gathering values")
+        return profile.outline(sum(shape.rows for shape in self.shapes)).noting(*self.notes)
+
+    def regrouped(self, ids: int, items: int, absent: set[str]) -> "_Parts":
+        """Baskets from a long table, after a shuffle that brings the rows of each id together."""
+        header = common_columns(self.shapes)
+        assert header is not None
+        pairs = self.cluster.map(partial(_pairs_of, places=(ids, items)), self.remotes)
+        with self.cluster.client.as_current():
+            frame = dd.from_delayed(pairs, meta={"id": "string", "item": "string"}, verify_meta=False)
+            buckets = partitions_of(self.cluster, frame.shuffle("id", shuffle_method="tasks"))
+        group = partial(_baskets_of, names=(header[ids], header[items]), absent=absent)
+        return _Parts.of(self.cluster, self.cluster.map(group, buckets))
+
+
+class _Totals(NamedTuple):
+    item_counts: Counts
+    multi_valued: frozenset[str]
+
+
+def _load(parts: _Parts, name: str, options: ReadOptions) -> ClusterData:
+    """The steps of `dataset_of`, with those that touch rows run on the workers."""
+    if not parts.shapes:
+        raise InputError(" ".join([f"{name} has no rows.", *parts.notes]))
+    cluster, cells, layout, used = parts.cluster, parts.outline(options), "baskets", [True]
+    if common_columns(parts.shapes) is not None:
+        cells, used = columns_in_use(cells, options)
+        layout = _layout(cells, used, name, options)
+    _refuse_idle_options(layout, name, options)
+    no_items = InputError(f"{name}, read as {layout}, has no items: every cell is empty, missing or zero.")
+    if layout == "long":
+        parts = parts.regrouped(*long_columns(cells, used, options), options.absent)
+        if not parts.shapes:
+            raise no_items
+        cells, used = parts._replace(notes=cells.notes + parts.notes).outline(options), [True]
+    plan = plan_for(layout, cells, used, options)
+    shared = cluster.share(plan)
+    rows = cluster.map(_rows_of, parts.remotes, shared)
+    totals = cluster.merged(cluster.map(_totals_of, rows, shared), _summed, "Naming items")
+    if not totals.item_counts.any():
+        raise no_items
+    vocabulary = replace(plan.vocabulary, multi_valued=totals.multi_valued)
+    reading = Reading(name, layout, summarize(layout, cells.rows.size, plan), (*cells.notes, *plan.notes))
+    sizes = [(shape.rows, shape.entries) for shape in parts.shapes]
+    return ClusterData.of(cluster, rows, sizes, vocabulary, reading, totals.item_counts)
+
+
+def _rows_of(part: Part, plan: Plan) -> Ragged:
+    if Shape.of(part).is_blank:
+        return Ragged(np.zeros(part.cells.rows.size + 1, np.int64), np.zeros(0, np.int32))
+    return plan.apply(part.cells)[0]
+
+
+def _totals_of(rows: Ragged, plan: Plan) -> _Totals:
+    counts = np.bincount(rows.values, minlength=len(plan.vocabulary))
+    return _Totals(counts, with_multi_valued(plan.vocabulary, rows, counts).multi_valued)
+
+
+def _summed(parts: Any) -> _Totals:
+    counts, attributes = zip(*parts, strict=True)
+    return _Totals(np.sum(counts, axis=0), frozenset().union(*attributes))
+
+
+def _pairs_of(part: Part, places: tuple[int, int]) -> pd.DataFrame:
+    def texts(place: int, column: Column) -> Any:
+        indices = _of_each_row(part.cells, place, np.arange(len(column.values), dtype=np.int32))
+        return pd.array([*column.values, ""], "string").take(indices)
+
+    ids, items = (texts(place, part.cells.columns[place]) for place in places)
+    return pd.DataFrame({"id": ids, "item": items})
+
+
+def _baskets_of(pairs: pd.DataFrame, names: tuple[str, str], absent: set[str]) -> Part:
+    cells, _ = frame_cells(pairs.set_axis(names, axis=1), _PAIRS)
+    return Part.of("the baskets", grouped_cells(cells, 0, 1, absent), False)

@@ -1,0 +1,122 @@
+"""The cells of one part of the input, and what is gathered from all parts to plan the items."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kbr.cluster.notes import Notes
+from kbr.formats.data.cells import Cells, Column
+from kbr.formats.data.dialects import SAMPLE_ROWS
+from kbr.formats.data.frames import frame_cells
+from kbr.formats.data.headers import ignored_columns
+from kbr.formats.data.numbers import Convention
+from kbr.model.errors import InputError
+from kbr.model.ragged import Ragged
+from kbr.model.read_options import ReadOptions
+from kbr.model.text import listed
+
+_BYTES_A_VALUE = 80
+_MAY_BE_AN_INDEX = re.compile("|Unnamed: .*")
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    name: str
+    cells: Cells
+    headed: bool
+    notes: Notes
+
+    @classmethod
+    def of(cls, name: str, cells: Cells, headed: bool) -> "Part":
+        return cls(name, cells, headed, Notes.of(cells.notes, name))
+
+    @classmethod
+    def of_frame(cls, frame: Any, name: str, options: ReadOptions) -> "Part":
+        return cls.of(name, *frame_cells(frame, options))
+
+    def __sizeof__(self) -> int:
+        """Dask goes by this when it moves data to disk."""
+        values = sum(len(column.values) for column in self.cells.columns)
+        return self.cells.rows.offsets.nbytes + self.cells.rows.values.nbytes + values * _BYTES_A_VALUE
+
+
+class Shape(NamedTuple):
+    name: str
+    rows: int
+    entries: int
+    columns: tuple[str, ...] | None  # None for baskets
+    only_ones: bool  # as when the reader has left out the zeros of a 0/1 table
+    is_blank: bool
+
+    @classmethod
+    def of(cls, part: Part) -> "Shape":
+        columns, rows = part.cells.columns, part.cells.rows
+        names = tuple(column.name for column in columns) if part.headed else None
+        only_ones = part.headed and all(column.values == ["1"] for column in columns)
+        is_blank = not any(any(column.values) for column in columns)
+        return cls(part.name, rows.size, len(rows.values), names, only_ones, is_blank)
+
+
+def common_columns(shapes: Sequence[Shape]) -> tuple[str, ...] | None:
+    """The header of every part that has rows. A blank part cannot show that its column is for lists."""
+    first = next((shape for shape in shapes if shape.columns is None), shapes[0])
+    for shape in shapes:
+        if shape.columns != first.columns and not (shape.is_blank and first.columns is None):
+            one, other = (listed(each.columns or ["baskets"], 12) for each in (first, shape))
+            raise InputError(
+                f"{first.name} holds {one}, but {shape.name} holds {other}. "
+                "Give every part the same columns in the same order."
+            )
+    return first.columns
+
+
+class Profile(NamedTuple):
+    """What planning needs to know of one part, or of several."""
+
+    columns: list[Column]
+    first_rows: list[list[str]]
+    convention: Convention
+
+    @classmethod
+    def of(cls, part: Part, options: ReadOptions) -> "Profile":
+        """Columns that give no items may have a value for each row, so theirs stay on the worker."""
+        cells = part.cells
+        names = [column.name for column in cells.columns]
+        idle = ignored_columns(names, options) if part.headed else set()
+        if part.headed and is_long(options):
+            idle |= {place for place, name in enumerate(names) if not _MAY_BE_AN_INDEX.fullmatch(name)}
+        columns = [
+            column._replace(values=[""], counts=np.array([cells.rows.size])) if place in idle else column
+            for place, column in enumerate(cells.columns)
+        ]
+        return cls(columns, cells.head(SAMPLE_ROWS), cells.convention)
+
+    @classmethod
+    def merged(cls, parts: Sequence["Profile"]) -> "Profile":
+        columns = list(map(Column.merged, zip(*(part.columns for part in parts), strict=True)))
+        return cls(
+            columns, [row for part in parts for row in part.first_rows][:SAMPLE_ROWS], parts[0].convention
+        )
+
+    def outline(self, size: int) -> Cells:
+        rows = Ragged(np.broadcast_to(np.int64(0), size + 1), np.zeros(0, np.int32))
+        return _Outline(self.columns, [], rows, convention=self.convention, first_rows=self.first_rows)
+
+
+@dataclass(frozen=True, eq=False)
+class _Outline(Cells):
+    """The whole input's columns, number of rows and first rows. The rows themselves take no memory."""
+
+    first_rows: list[list[str]] = field(default_factory=list)
+
+    def head(self, size: int) -> list[list[str]]:
+        return self.first_rows[:size]
+
+
+def is_long(options: ReadOptions) -> bool:
+    """The long layout is never guessed."""
+    names_a_column = options.id_column is not None or options.item_column is not None
+    return options.layout == "long" or (options.layout is None and names_a_column)

@@ -1,0 +1,290 @@
+"""Every result on a real cluster equals that of one machine."""
+
+import os
+import subprocess
+import sys
+from itertools import pairwise
+
+import dask
+import dask.dataframe as dd
+import distributed
+import numpy as np
+import pandas as pd
+import pytest
+
+import kbr
+from kbr.cluster import dataset
+from kbr.cluster.connection import Cluster
+
+pytestmark = pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
+
+LOOSE = {"support": 0.05, "confidence": 0.3}
+SKEWED = [0, 0, 1, 3, 3, 560, 599, 600]  # where the parts end: empty, tiny and one large
+KNOWLEDGE = """
+[zip].[*] -> [city].[*]
+[job].[clerk] -> [car].[yes]
+[job].[cook] -> [car].[yes]
+[city].[north] -> [job].[cook]
+[city].[south] -> not [zip].[z0]
+"""
+
+
+@pytest.fixture(scope="module")
+def people():
+    """Sorted by age, so that no part could find the bins by itself."""
+    random = np.random.default_rng(1)
+    zips, jobs = random.integers(0, 4, 600), random.choice(["clerk", "cook", "?", "Cook"], 600)
+    has_car = np.where(jobs == "clerk", True, (zips > 1) | (random.random(600) < 0.6))
+    return pd.DataFrame(
+        {
+            "age": np.sort(random.integers(18, 90, 600)),
+            "zip": [f"z{code}" for code in zips],
+            "city": np.where(zips < 2, "north", "south"),
+            "job": jobs,
+            "car": np.where(has_car, "yes", "no"),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def baskets():
+    random = np.random.default_rng(2)
+    names = ["tea", "jam", "rye", "egg", "oil", "ham", "fig"]
+    return [random.choice(names, random.integers(1, 6), replace=False).tolist() for _ in range(600)]
+
+
+def pieces(rows):
+    return [rows[start:stop] for start, stop in pairwise(SKEWED)]
+
+
+def saved(folder, frame, suffix):
+    folder.mkdir()
+    (folder / "_SUCCESS").touch()
+    for number, piece in enumerate(pieces(frame)):
+        write = piece.to_parquet if suffix == "parquet" else piece.to_csv
+        write(folder / f"{number}.{suffix}", index=False)
+    return folder
+
+
+def partitioned(frame):
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed(list(map(dask.delayed, pieces(frame))), meta=frame[:0]).optimize()
+
+
+def assert_same(ours, theirs):
+    assert len(theirs)
+    pd.testing.assert_frame_equal(ours.to_frame(), theirs.to_frame())
+    assert ours.table.reading.summary == theirs.table.reading.summary
+    assert ours.table.vocabulary.multi_valued == theirs.table.vocabulary.multi_valued
+
+
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "parquet"])
+def test_a_table_in_skewed_parts(scheduler, people, tmp_path, suffix):
+    rules = kbr.mine(saved(tmp_path / "parts", people, suffix), scheduler=scheduler, **LOOSE)
+    expected = kbr.mine(people, **LOOSE)
+    assert_same(rules, expected)
+    assert rules.table.reading.notes == expected.table.reading.notes
+    assert len(rules.table.data.partitions) > 1
+
+
+def test_baskets_keep_a_first_line_that_every_part_shares(scheduler, baskets, tmp_path):
+    parts = [[["tea", "jam"], *piece] for piece in pieces(baskets)]
+    for number, part in enumerate(parts):
+        (tmp_path / f"{number}.txt").write_text("\r\n".join(map(",".join, part)))
+    (tmp_path / "empty.txt").touch()
+    expected = kbr.mine([basket for part in parts for basket in part], **LOOSE)
+    assert_same(kbr.mine(tmp_path / "*.txt", scheduler=scheduler, **LOOSE), expected)
+
+
+def test_one_file_is_cut_between_records_and_keeps_its_notes(scheduler, people, tmp_path):
+    frame = people.assign(job=people.job.replace("clerk", 'a\n"b";\nc'))
+    text = frame[:50].to_csv(index=False, sep=";") + "\n"
+    for start in 50, 325:
+        text += frame[start : start + 275].to_csv(index=False, header=False, sep=";") + "\n1;2;3;4;5;6\n"
+    (path := tmp_path / "one.csv").write_text("The staff\n\n" + text)
+    rules = kbr.mine(path, scheduler=scheduler, **LOOSE)
+    assert_same(rules, kbr.mine(path, **LOOSE))
+    notes = "\n".join(rules.table.reading.notes)
+    assert "Skipped 3 blank lines." in notes
+    assert "Skipped 2 rows with more cells than the header's 5, first in one.csv from line" in notes
+
+
+def test_a_list_column_with_several_values_in_one_part_only(scheduler, baskets):
+    lists = [[f"{item}=1" for item in basket] for basket in baskets[1:-1]]
+    frame = pd.DataFrame({"items": [None, *lists, ["tea=1", "tea=2"]]})
+    rules = kbr.mine(partitioned(frame), scheduler=scheduler, **LOOSE)
+    assert_same(rules, kbr.mine(frame, **LOOSE))
+    assert rules.table.vocabulary.multi_valued == {"tea"}
+
+
+@pytest.mark.parametrize("last", [1, 2], ids=["onehot", "a table by its last row"])
+def test_zeros_are_items_in_every_part_or_in_none(scheduler, last):
+    frame = pd.DataFrame(np.random.default_rng(3).integers(0, 2, (600, 4)), columns=list("abcd"))
+    frame.loc[599, "a"] = last
+    assert_same(kbr.mine(partitioned(frame), scheduler=scheduler, **LOOSE), kbr.mine(frame, **LOOSE))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_long_baskets_that_span_parts(scheduler, baskets, tmp_path, suffix):
+    rows = [(f"o{order}", item) for order, basket in enumerate(baskets) for item in basket][:597]
+    frame = pd.DataFrame([*rows, ("?", "tea"), ("", "jam"), ("bare", "")], columns=["order", "item"])
+    frame = frame.sample(frac=1, random_state=0, ignore_index=True)
+    rules = kbr.mine(saved(tmp_path / "parts", frame, suffix), layout="long", scheduler=scheduler, **LOOSE)
+    expected = kbr.mine(frame, layout="long", **LOOSE)
+    assert_same(rules, expected)
+    assert sorted(rules.table.reading.notes) == sorted(expected.table.reading.notes)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"target": "[car].[yes]", "ignore": "zip", "cut": "age=30,60"},
+        {"negative": True, "max_length": 3},
+        {"knowledge": kbr.parse_knowledge(KNOWLEDGE), "confidence": 0.7},
+    ],
+    ids=["target", "negative", "knowledge"],
+)
+def test_mining_options(scheduler, people, options):
+    options = LOOSE | options
+    assert_same(kbr.mine(partitioned(people), scheduler=scheduler, **options), kbr.mine(people, **options))
+
+
+def test_a_wide_row_alone_in_its_part_does_not_explode(scheduler, baskets):
+    frame = pd.DataFrame({"items": [[f"x{n}" for n in range(60)], *baskets[1:]]})
+    assert_same(kbr.mine(partitioned(frame), scheduler=scheduler, **LOOSE), kbr.mine(frame, **LOOSE))
+
+
+def test_small_parts_are_joined(monkeypatch):
+    monkeypatch.setattr(dataset, "LEAST_ENTRIES", 10)
+    assert dataset._spans([1, 9, 50, 3, 8, 1]) == [slice(0, 2), slice(2, 3), slice(3, 6)]
+    assert dataset._spans([1, 0]) == [slice(0, 2)]
+
+
+@pytest.mark.parametrize("engine", ["native", "clingo"])
+def test_pruning_with_its_safeguards(scheduler, people, engine):
+    knowledge, options = kbr.parse_knowledge(KNOWLEDGE), {"support": 0.05, "confidence": 0.55}
+    result = kbr.prune(partitioned(people), knowledge, scheduler=scheduler, engine=engine, **options)
+    expected = kbr.prune(people, knowledge, **options)
+    assert len(expected.spared)
+    assert expected.set_aside
+    assert_same(result.rules, expected.rules)
+    assert str(result) == str(expected)
+
+
+def test_saved_rules_with_data_on_the_cluster(scheduler, people, tmp_path):
+    rules, knowledge = tmp_path / "rules.kbr", kbr.parse_knowledge(KNOWLEDGE)
+    rules.write_text("[job].[clerk], [zip].[z1] -> [city].[north]\n[bus].[no] -> [car].[yes]\n")
+    result = kbr.prune(rules, knowledge, data=partitioned(people), scheduler=scheduler)
+    assert_same(result.rules, kbr.prune(rules, knowledge, data=people).rules)
+    assert len(kbr.prune(rules, knowledge, scheduler=scheduler, trust=True).pruned) == 1
+
+
+def test_verifying_runs_on_the_workers(scheduler, people, monkeypatch):
+    knowledge, options = kbr.parse_knowledge(KNOWLEDGE), LOOSE | {"negative": True, "max_length": 3}
+    expected = kbr.verify(people, knowledge, **options)
+    monkeypatch.setattr("kbr.analysis.verification.ClingoEngine", None)
+    assert kbr.verify(people, knowledge, scheduler=scheduler, **options).summary == expected.summary
+    assert expected.redundant_count
+
+
+def test_a_dask_frame_uses_the_open_client_or_else_this_process(scheduler, people):
+    expected = kbr.mine(people, **LOOSE)
+    assert_same(kbr.mine(partitioned(people), **LOOSE), expected)
+    with distributed.Client(scheduler) as client:
+        rules = kbr.mine(partitioned(people), **LOOSE)
+    assert rules.table.data.cluster.client is client
+    assert_same(rules, expected)
+    with pytest.raises(kbr.KbrError, match="connection to the cluster was lost"):
+        kbr.prune(rules, kbr.parse_knowledge(KNOWLEDGE))
+
+
+@pytest.mark.parametrize("command", ["mine", "prune", "verify"])
+def test_commands(scheduler, people, run_kbr, tmp_path, command):
+    saved(tmp_path / "parts", people, "parquet")
+    people.to_csv("whole.csv", index=False)
+    (tmp_path / "k.kbr").write_text(KNOWLEDGE)
+    options = ["-k", "k.kbr", "--confidence", 0.4, *["--format", "jsonl"] * (command != "verify")]
+    result = run_kbr(command, "parts/*.parquet", "--scheduler", scheduler, *options)
+    assert result.exit_code == 0, result.stderr
+    assert result.stdout == run_kbr(command, "whole.csv", *options).stdout != ""
+
+
+def test_no_rules_are_explained(scheduler, people):
+    notes = kbr.mine(people, support=0.9, scheduler=scheduler).table.reading.notes
+    assert notes == kbr.mine(people, support=0.9).table.reading.notes
+    assert "No rules" in notes[-1]
+
+
+TABLE = "colour,size\n" + "red,big\nblue,small\n" * 400
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "message"),
+    [
+        ({}, {}, "There is no file at"),
+        ({"a.csv": "", "b.csv": "\n"}, {}, "has no rows"),
+        ({"a.csv": TABLE, "b.csv": "size,colour\nbig,red\n"}, {}, "b.csv does not start with the header"),
+        ({"a.csv": TABLE + '"red,big\n'}, {}, "a.csv:802: a cell opens a quote"),
+        ({"a.csv": TABLE, "b.parquet": "x"}, {}, "Choose one kind"),
+        ({"a.parquet": "x"}, {}, "cannot be read as Parquet"),
+        ({"year=1/a.csv": TABLE}, {}, "holds a column in its name"),
+        ({"a.csv": TABLE}, {"ignore": "sise"}, "Did you mean size"),
+        ({"a.csv": TABLE}, {"basis": "minmax"}, "--basis runs on one machine"),
+        ({"a.csv": TABLE}, {"min_inference": 1}, "--min-inference runs on one machine"),
+        ({"a.csv": TABLE}, {"reduce": "coherent"}, "no --scheduler"),
+    ],
+)
+def test_refusals(scheduler, tmp_path, files, options, message):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    with pytest.raises(kbr.KbrError, match=message):
+        kbr.mine(tmp_path, scheduler=scheduler, **options)
+
+
+def test_parts_with_other_columns_are_refused(scheduler, people, tmp_path):
+    people.to_parquet(tmp_path / "a.parquet")
+    people.drop(columns="zip").to_parquet(tmp_path / "b.parquet")
+    with pytest.raises(kbr.KbrError, match=r"but b\.parquet holds age, city"):
+        kbr.mine(tmp_path, scheduler=scheduler)
+
+
+def test_what_runs_on_one_machine_says_so(scheduler, people):
+    with pytest.raises(kbr.KbrError, match="Only mine, prune and verify"):
+        kbr.mine_itemsets(partitioned(people))
+    with pytest.raises(kbr.KbrError, match="Leave out --scheduler"):
+        kbr.check(kbr.parse_knowledge(KNOWLEDGE), data=people, scheduler=scheduler)
+
+
+def test_a_bad_address_is_refused(people):
+    with pytest.raises(kbr.KbrError, match="Cannot reach a Dask scheduler"):
+        kbr.mine(people, scheduler="nonsense://127.0.0.1")
+
+
+def test_dask_is_needed_only_for_a_cluster(scheduler, examples):
+    program = "import sys; sys.modules['dask'] = None; from kbr.cli import main; main()"
+    command = [sys.executable, "-c", program, "mine", examples / "loans.csv"]
+    assert subprocess.run(command, capture_output=True).returncode == 0
+    refused = subprocess.run([*command, "--scheduler", scheduler], capture_output=True, text=True)
+    assert refused.returncode == 2
+    assert "pip install 'kbr[dask]'" in refused.stderr
+
+
+def test_a_worker_dies_while_counting(scheduler, people, tmp_path, monkeypatch):
+    count_sets, death_note = dataset.count_sets, tmp_path / "died"
+
+    def count_or_die(rows, sets, item_count):
+        if sets.lengths.max() == 3:
+            try:
+                death_note.touch(exist_ok=False)
+                os._exit(1)
+            except FileExistsError:
+                pass
+        return count_sets(rows, sets, item_count)
+
+    monkeypatch.setattr(dataset, "count_sets", count_or_die)
+    client = Cluster.at(scheduler).client
+    before = set(client.nthreads())
+    rules = kbr.mine(saved(tmp_path / "parts", people, "csv"), scheduler=scheduler, **LOOSE)
+    assert len(before - set(client.nthreads())) == 1
+    assert_same(rules, kbr.mine(people, **LOOSE))

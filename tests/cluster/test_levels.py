@@ -1,0 +1,59 @@
+"""The level-wise search, in this process, against Eclat."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import kbr
+from kbr.analysis.premises import Premises
+from kbr.api.inputs import load_data
+from kbr.cluster import levels
+from kbr.mining.eclat import frequent_sets
+from kbr.mining.search import Search
+from kbr.model.errors import LimitError
+from kbr.model.ragged import Ragged
+from kbr.model.read_options import ReadOptions
+from kbr.native.prospects import Prospects
+
+LETTERS = "abcdefg"
+letter = st.sampled_from(LETTERS)
+
+
+def every_pair(search, wanted):
+    return Ragged.of(combinations([item for item in np.flatnonzero(wanted) if item != search.target], 2))
+
+
+def listing(sets, counts):
+    return sorted(zip(sets.rows(), counts.tolist(), strict=True))
+
+
+@given(
+    baskets=st.lists(st.lists(letter), max_size=12),
+    statements=st.lists(st.permutations(LETTERS), max_size=3),
+    min_count=st.integers(1, 4),
+    max_length=st.integers(1, 8),
+    target=st.integers(-1, 1),
+    exceptions=st.booleans(),
+)
+def test_it_finds_what_eclat_finds(baskets, statements, min_count, max_length, target, exceptions):
+    data = load_data([*baskets, list(LETTERS)], ReadOptions())
+    knowledge = kbr.parse_knowledge("".join(f"[{a}] -> [{b}]\n" for a, b, *_ in statements))
+    theory = Premises.of(knowledge, data.vocabulary, data, 0, trust=True).theory
+    prospects = Prospects(theory, "closure", exceptions) if statements else None
+    search = Search(min_count, max_length, 10**9, target, prospects)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(levels, "_CANDIDATES_AT_ONCE", 7)
+        found = levels.frequent_by_levels(data, search, every_pair)
+    assert listing(*found) == listing(*frequent_sets(data, search))
+
+
+@pytest.mark.parametrize(
+    ("max_length", "budget", "reached"), [(40, 10**9, "subsets"), (3, 10**5, "frequent item sets")]
+)
+def test_what_cannot_fit_is_refused(max_length, budget, reached):
+    data = load_data([list(range(30))], ReadOptions())
+    with pytest.raises(LimitError, match=reached):
+        levels.frequent_by_levels(data, Search(1, max_length, budget), every_pair)

@@ -1,4 +1,4 @@
-"""Every command as a whole process, beside the same job in a warm Python session, on small and large inputs."""
+"""Every command as a whole process, and the same job in a warm Python process."""
 
 import tempfile
 import warnings

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
-from kbr.cli.app import build_app
+from kbr.cli.app import build_app, shielded
 from kbr.model.kernels import Kernel
 
 ROOT = Path(__file__).parent.parent
@@ -42,4 +42,4 @@ def run_kbr(tmp_path, monkeypatch):
     """Run a command in this process, in an empty folder. The result has exit_code, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
     app = build_app()
-    return lambda *arguments, **options: CliRunner().invoke(app, list(map(str, arguments)), **options)
+    return lambda *arguments, **options: CliRunner().invoke(app, shielded(map(str, arguments)), **options)

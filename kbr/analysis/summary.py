@@ -17,7 +17,7 @@ _FEW_ENOUGH_TO_READ = 100
 
 def reading_lines(rules: RuleTable) -> Iterator[str]:
     """How the rules, and the data behind them, were read."""
-    for reading in dict.fromkeys([rules.reading, rules.data.reading if rules.data else None]):
+    for reading in (rules.reading, rules.data.reading if rules.data and origin(rules) == "read" else None):
         if reading:
             yield str(reading)
             yield from (f"  {note}" for note in reading.notes)
@@ -37,7 +37,7 @@ def safeguard_lines(pruning: Pruning) -> Iterator[str]:
 
 
 def origin(rules: RuleTable) -> str:
-    return "mined" if rules.data and not rules.imported else "read"
+    return "read" if rules.data is None or (rules.reading and rules.reading.layout == "rules") else "mined"
 
 
 def headline(pruning: Pruning) -> str:

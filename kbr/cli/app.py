@@ -4,7 +4,7 @@ import os
 import pkgutil
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from importlib import import_module
 from typing import Annotated, Any
@@ -28,16 +28,19 @@ def build_app() -> typer.Typer:
     names = [found.name for found in pkgutil.iter_modules(commands.__path__)]
     modules = {name: import_module(f"{commands.__name__}.{name}") for name in names}
     for name, module in sorted(modules.items(), key=lambda pair: PANELS.index(pair[1].PANEL)):
-        extra = getattr(module, "CONTEXT", {})
-        run = _guarded(with_option_groups(module.command))
-        app.command(name, rich_help_panel=module.PANEL, context_settings=extra)(run)
+        app.command(name, rich_help_panel=module.PANEL)(_guarded(with_option_groups(module.command)))
     return app
+
+
+def shielded(arguments: Iterable[str]) -> list[str]:
+    """A rule may start with `->`, which is no option. A blank before it says so."""
+    return [f" {argument}" if argument.startswith("->") else argument for argument in arguments]
 
 
 def main() -> None:
     progress.install(console.ProgressBars())
     try:
-        build_app()(prog_name="kbr")
+        build_app()(shielded(sys.argv[1:]), prog_name="kbr")
     except SystemExit as end:
         if end.code in (INTERRUPTED, PIPE_CLOSED, BAD_INPUT):
             # Leave without waiting for threads that are in a kernel, or flushing a stream that has failed.

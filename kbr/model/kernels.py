@@ -84,7 +84,7 @@ BLOCK = 16
 
 
 def copy_block(source: np.ndarray[Any, Any], start: int, target: np.ndarray[Any, Any], place: int) -> None:
-    """Copy `BLOCK` elements. One load and one store in a compiled kernel, where a loop's end is mispredicted."""
+    """Copy `BLOCK` elements. One load and one store in a compiled kernel."""
     target[place : place + BLOCK] = source[start : start + BLOCK]
 
 

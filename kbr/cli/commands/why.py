@@ -11,7 +11,6 @@ from kbr.model.options import MineOptions, PruneOptions
 from kbr.model.read_options import ReadOptions
 
 PANEL = "Audit"
-CONTEXT = {"ignore_unknown_options": True}  # so that text which starts with `->` reaches the parser
 
 
 def command(

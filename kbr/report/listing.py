@@ -16,8 +16,8 @@ def listed_rules(pruning: Pruning) -> Counts:
 
     Otherwise the kept and the removed share the room, and surprises and exceptions get places of their own.
     """
-    kept, kept_count = pruning.kept, np.count_nonzero(pruning.kept)
-    best = _best(pruning, kept, max(ROOM // 2, ROOM - (len(kept) - kept_count)))
+    kept, removed = pruning.kept, int(np.count_nonzero(~pruning.kept))
+    best = _best(pruning, kept, max(ROOM // 2, ROOM - removed))
     parts = [best, _shortest(pruning, ~kept, ROOM - len(best))]
     if len(kept) > ROOM:
         parts += [

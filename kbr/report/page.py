@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from kbr.analysis.pruning import Outcome, Pruning
 from kbr.analysis.summary import origin
+from kbr.analysis.verification import Verification
 from kbr.model.errors import KbrWarning
 from kbr.model.files import PathLike, replacing
 from kbr.model.text import counted, percent, printable
@@ -30,8 +31,8 @@ _SCRIPTS = ("data", "elements", "charts", "collection", "diagram", "detail", "ta
 _DISAGREEMENTS_SHOWN = 10
 
 
-def write_report(pruning: Pruning, path: PathLike, options: Mapping[str, object]) -> None:
-    """`options` are those of the run, for the record. It warns if clingo disputes a verdict."""
+def write_report(pruning: Pruning, path: PathLike, options: Mapping[str, object]) -> Verification:
+    """`options` are those of the run, for the record. Returns what clingo found, and warns of a dispute."""
     listed, provenance = listed_rules(pruning), Provenance(pruning, options)
     verification, disputed = confirm(pruning, listed)
     data = _packed(payload_of(pruning, listed, disputed, provenance.knowledge))
@@ -71,6 +72,7 @@ def write_report(pruning: Pruning, path: PathLike, options: Mapping[str, object]
         stream.write(html.encode())
     if not verification.agrees:
         warnings.warn(f"{verification.summary} The report shows where.", KbrWarning, stacklevel=3)
+    return verification
 
 
 def _environment() -> Environment:

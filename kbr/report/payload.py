@@ -76,7 +76,7 @@ class _Packer:
         core_places = self._places[pruning.rules.places_of(cores.rules)]
         # In this order: each of the last three lists what those before it have numbered.
         return {
-            "rules": {name: column.astype(int).tolist() for name, column in (columns | flags).items()},
+            "rules": {name: np.asarray(column, int).tolist() for name, column in (columns | flags).items()},
             "measures": {name: _by_value(rules.measure(name)) for name in USUAL_MEASURES},
             "outcomes": [outcome.name.lower() for outcome in Outcome],
             "sets": self._renumbered(sets.members),

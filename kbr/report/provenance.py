@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from kbr.analysis.pruning import Pruning
-from kbr.analysis.summary import reading_lines
+from kbr.analysis.summary import origin, reading_lines
 from kbr.model.knowledge import Knowledge
 from kbr.model.options import flag_of
 
@@ -27,6 +27,8 @@ class Provenance:
             tuple(self._names[file] for file in knowledge_files),
         )
         self.warnings = [self.without_folders(str(warning)) for warning in pruning.premises.warnings]
+        # Rules that were mined in a call of their own come without the options of that call.
+        self._is_on_record = origin(rules) == "read" or not {"support", "min_count"}.isdisjoint(options)
         settings = {
             **options,
             **({} if rules.min_confidence is None else {"confidence": rules.min_confidence}),
@@ -38,8 +40,8 @@ class Provenance:
 
     @property
     def command(self) -> str | None:
-        """The run as a command, if its input was files."""
-        if not self._readings or not all(reading.path for reading in self._readings):
+        """The run as a command, if its input was files and its options are known."""
+        if not (self._is_on_record and self._readings and all(reading.path for reading in self._readings)):
             return None
         source, *data = (shlex.quote(self._names[reading.source]) for reading in self._readings)
         knowledge = (f"-k {shlex.quote(file)}" for file in self.knowledge.files)

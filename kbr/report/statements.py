@@ -21,7 +21,7 @@ class StatementRow(NamedTuple):
     def source(self) -> str:
         """As it was written, without its comment."""
         span = self.statement.span
-        return span.source[span.column - 1 : span.end_column - 1] or str(self.statement)
+        return span.source[span.column - 1 : span.end_column - 1].expandtabs(1) or str(self.statement)
 
     @property
     def confidence(self) -> str:

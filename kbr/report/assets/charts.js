@@ -63,10 +63,12 @@ function scatterPlot(box, caption) {
       const x = chart.valToPos(measures.support[rule], "x");
       const y = chart.valToPos(measures.confidence[rule], "y");
       const spot = (x >> 1) * 4096 + (y >> 1);
-      const rival = spots.get(spot);
-      if (!rival || measures.lift[rule] > measures.lift[rival.rule]) spots.set(spot, { rule, x, y, shade: shade(rule) });
+      const dot = spots.get(spot) ?? { rule, x, y, size: 0 };
+      if (measures.lift[rule] > measures.lift[dot.rule]) dot.rule = rule;
+      dot.size += 1;
+      spots.set(spot, dot);
     }
-    return [...spots.values()].sort((a, b) => a.shade - b.shade);
+    return Array.from(spots.values(), (dot) => ({ ...dot, shade: shade(dot.rule) })).sort((a, b) => a.shade - b.shade);
   }
 
   function draw(chart) {
@@ -89,7 +91,8 @@ function scatterPlot(box, caption) {
     const near = cursor.left >= 0 ? dots.filter((dot) => distance(dot) < REACH) : [];
     pointed = near.sort((a, b) => distance(a) - distance(b))[0];
     over.classList.toggle("pointing", Boolean(pointed));
-    caption.textContent = pointed ? `${spell(pointed.rule)} · ${figures(pointed.rule)}` : summary;
+    const among = pointed?.size > 1 ? `Best of ${whole(pointed.size)} here: ` : "";
+    caption.textContent = pointed ? `${among}${spell(pointed.rule)} · ${figures(pointed.rule)}` : summary;
   }
 
   const shareTick = (share) => (share < 0 || share > 1 + 1e-9 ? "" : percentTick(share));

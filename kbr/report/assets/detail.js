@@ -40,7 +40,7 @@ function verdictOf(rule) {
   }
   switch (outcomeOf(rule)) {
     case "exception":
-      return [sentence(`A known condition still matters in the data: ${gainOf(rule)}`), heading("By logic alone")];
+      return [sentence("A known condition still matters: ", gainOf(rule, true)), heading("By logic alone")];
     case "stranded":
       return [sentence("Its core is not among the rules, so nothing else would say it."), heading("By logic alone")];
     case "reduced":

@@ -21,7 +21,7 @@ function implication({ left, right, negated }) {
   return h(
     "span",
     { class: "implication" },
-    side(left),
+    left.length ? side(left) : h("i", { class: "arrow" }, "always "),
     h(
       "span",
       { class: "conclusion" },
@@ -55,9 +55,8 @@ function statusOf(rule) {
   return badge(outcomeOf(rule) === "kept" ? "kept" : "spared", "good");
 }
 
-function gainOf(rule) {
+function gainOf(rule, withCounts = false) {
   const exception = data.exceptions[rule];
-  const share = ([hits, rows]) => `${percent(hits / rows)} (${whole(hits)} of ${whole(rows)})`;
-  const { spelling } = items[exception.item];
-  return `${spelling} lifts the confidence from ${share(exception.without)} to ${share(exception.with)}.`;
+  const share = ([hits, rows]) => percent(hits / rows) + (withCounts ? ` (${whole(hits)} of ${whole(rows)})` : "");
+  return [chip(exception.item), ` lifts the confidence from ${share(exception.without)} to ${share(exception.with)}.`];
 }

@@ -38,7 +38,7 @@ function showRemoved() {
     { name: `--reduce ${name}`, test: (rule) => data.reductions[rule]?.name === name },
   ]);
   const table = new RuleTable(byId("removed"), removed, { size: 15, last: removers });
-  const showOnly = addFilters(table, new Map([...byStatement, ...byReduction]));
+  const showOnly = addFilters(table, new Map([...marksAmong(removed), ...byStatement, ...byReduction]));
   for (const link of statementLinks) link.addEventListener("click", () => showOnly(link.dataset.group));
 }
 

@@ -45,8 +45,9 @@ class RuleTable {
     this.frame.querySelector("tbody").replaceChildren(...shown.map((rule) => this.row(rule)));
 
     const range = total ? `${whole(start + 1)}–${whole(start + shown.length)} of ${whole(total)}` : "No rules";
-    const filtered = total < this.all.length ? ` that match, out of ${whole(this.all.length)}` : "";
-    this.frame.querySelector(".pager [role=status]").textContent = range + filtered;
+    const filtered = total < this.all.length ? ` matching, out of ${whole(this.all.length)}` : "";
+    const listed = byId("partial") ? " listed" : "";
+    this.frame.querySelector(".pager [role=status]").textContent = range + filtered + listed;
     this.frame.querySelector(".pager").classList.toggle("short", this.all.length <= 5);
     // A button that is really disabled would drop the keyboard's focus.
     const [previous, next] = this.frame.querySelectorAll("[data-turn]");
@@ -105,6 +106,7 @@ function addFilters(table, groups, onChange = () => {}) {
   function apply() {
     const tests = testsOf(fields, groups);
     table.show(table.all.filter((rule) => tests.every((test) => test(rule))));
+    form.classList.toggle("active", tests.length > 0);
     onChange(table.chosen);
   }
   form.addEventListener("input", apply);

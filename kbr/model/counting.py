@@ -40,7 +40,7 @@ def intersect(first: Words, second: Words, both: Words) -> int:
 
 @helper
 def set_bit(bits: Words, position: int) -> None:
-    bits[position >> 6] |= np.uint64(1) << np.uint64(position & 63)
+    bits[np.uint64(position >> 6)] |= np.uint64(1) << np.uint64(position & 63)
 
 
 @kernel

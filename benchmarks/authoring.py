@@ -50,22 +50,26 @@ def _growth(name: str, shape: Callable[[int], str], folder: Path) -> Result:
 
 
 def _edit(path: Path, options: dict[str, float]) -> Iterator[Result]:
-    """All that the server does for one keystroke, against what it does once at the start."""
+    """What the server does for one keystroke, against what it does once at the start."""
     project = Project(Settings(), subject=load_subject(path, **options))
     short = kbr.mine(path, max_length=3, max_consequent=1, **options)
     lines = list(map(str, random.Random(0).sample(list(short), EDITED_LINES)))
     file, edits = str(Path("edited.kbr").resolve()), count()
 
-    def answer() -> object:
-        lines.insert(0, lines.pop(next(edits) + 1))
+    def answer(hinted_lines: int) -> object:
+        lines.insert(0, lines.pop(next(edits) % EDITED_LINES))
         document = Document(file, {file: "\n".join(lines)}, project, PositionCodec())
-        return document.diagnostics(), list(document.hints(range(EDITED_LINES)))
+        return document.diagnostics(), hinted_lines and list(document.hints(range(hinted_lines)))
 
-    ours, warm = best_times(answer, lambda: load_subject(path, **options))
+    diagnosed, hinted, warm = best_times(
+        lambda: answer(0), lambda: answer(EDITED_LINES), lambda: load_subject(path, **options)
+    )
     first = run_process([sys.executable, "-c", f"import kbr; kbr.mine({str(path)!r}, **{options})"]).seconds
     workload = f"an edit to {EDITED_LINES} lines over {len(project.subject.rules):,} rules of {path.name}"
-    yield Result(workload, ours, "reading and mining them in a new process", first, target=1)
-    yield Result(workload, ours, "reading and mining them again, warm", warm, target=1)
+    both, again = f"{workload}: diagnostics and hints", "reading and mining them again, warm"
+    yield Result(f"{workload}: diagnostics", diagnosed, again, warm, target=1)
+    yield Result(both, hinted, again, warm, target=1)
+    yield Result(both, hinted, "reading and mining them in a new process", first, target=1)
 
 
 def _reading(path: Path) -> Result:

@@ -45,7 +45,7 @@ def _other_formats(rules: RuleTable, folder: Path) -> Iterator[Result]:
         path = folder / f"kbr.{format}"
         write, read = best_times(partial(write_rules, rules, path), partial(read_rules, path), repeats=2)
         yield Result(f"write 1M rules, {format}", write)
-        yield Result(f"read 1M rules, {format}", read, "writing them", write)
+        yield Result(f"read 1M rules, {format}", read, "writing them", write, 1 / 3)
 
 
 def _mlxtend(rules: RuleTable, folder: Path) -> Iterator[Result]:

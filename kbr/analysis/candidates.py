@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from kbr.analysis.evidence import measure_claims
 from kbr.analysis.runs import mine_rules
 from kbr.model.items import Item, spell_items
@@ -56,8 +58,11 @@ def _item_shares(rules: RuleTable) -> dict[int, float]:
     if rules.data:
         return dict(enumerate((rules.data.item_counts / rules.data.size).tolist()))
     rules = rules.take((rules.sets.lengths[rules.consequent] == 1) & ~rules.is_negated)
-    shares = rules.measure("confidence") / rules.measure("lift")
-    return dict(zip(rules.sets.take(rules.consequent).values.tolist(), shares.round(9).tolist(), strict=True))
+    least = np.full(len(rules.vocabulary), np.nan)  # rounded measures disagree, and some are unknown
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shares = (rules.measure("confidence") / rules.measure("lift")).round(9)
+    np.fmin.at(least, rules.sets.take(rules.consequent).values, shares)
+    return {item: share for item, share in enumerate(least.tolist()) if share <= 1}
 
 
 def _short_rules(rules: RuleTable, confidence: float) -> list[Candidate]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from kbr.analysis.checking.implied import minimal_cover
-from kbr.analysis.checking.review import Review, Subject, review
+from kbr.analysis.checking.review import Review, Subject, collector_paused, review
 from kbr.analysis.premises import threshold_of
 from kbr.analysis.summary import reading_lines
 from kbr.api.arguments import KnowledgeLike, as_knowledge
@@ -35,6 +35,7 @@ def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowled
     return spell_knowledge(minimal_cover(parse_knowledge(text, name))) if minimize else laid_out(text, name)
 
 
+@collector_paused()
 def load_leniently(knowledge: KnowledgeLike) -> tuple[Knowledge, list[Diagnostic]]:
     """The statements that can be read, and the errors of the other lines."""
     if isinstance(knowledge, Knowledge):

@@ -36,7 +36,7 @@ def read_settings(path: Path) -> Settings:
     """Paths in the file are relative to it."""
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
-        options = {name.replace("-", "_"): value for name, value in table.items()}
+        options = {name.replace("-", "_"): _plain(name, value) for name, value in table.items()}
         data, knowledge = (_paths(name, options.pop(name, []), path.parent) for name in ("data", "knowledge"))
         if len(data) > 1:
             raise InputError("data takes one path.")
@@ -48,8 +48,18 @@ def read_settings(path: Path) -> Settings:
     return Settings(path, data[0] if data else None, knowledge, options)
 
 
+def _plain(name: str, value: object) -> object:
+    """`cut = {age = [17, 64]}` is `cut = ["age=17,64"]`. No other setting is a table."""
+    if not isinstance(value, dict):
+        return value
+    if name != "cut":
+        raise InputError(f"{name} cannot be a table. Settings stand at the top, as in support = 0.1.")
+    lists = {column: edges if isinstance(edges, list) else [edges] for column, edges in value.items()}
+    return [f"{column}={','.join(map(str, edges))}".removesuffix("=") for column, edges in lists.items()]
+
+
 def _paths(name: str, value: object, folder: Path) -> tuple[Path, ...]:
-    names = value if isinstance(value, list) else [value]
+    names: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(each, str) for each in names):
         raise InputError(f"{name} takes paths in quotes, not {value!r}.")
     return tuple(folder / Path(each).expanduser() for each in names)

@@ -9,13 +9,16 @@ from kbr.analysis.suggestions import Suggester, Suggestion
 from kbr.api.arguments import KnowledgeLike, as_knowledge
 from kbr.api.inputs import load_input, load_rules
 from kbr.api.mining import mine_and_prune
+from kbr.language.reading import parse_knowledge
 from kbr.model.errors import LimitError, OptionError
 from kbr.model.knowledge import Knowledge
 from kbr.model.options import JudgeOptions, MineOptions, PruneOptions, SuggestOptions, reject_unknown
 from kbr.model.read_options import ReadOptions
+from kbr.model.text import counted
 
 _USUAL_NUMBER, _NUMBER_FOR_A_FLOOD = 10, 30
 _SHORT_RULES = 3
+_FLOOD = f"There are too many rules to list, so only those of up to {_SHORT_RULES} items are counted."
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Suggestions:
 
     @property
     def knowledge(self) -> Knowledge:
-        return Knowledge(tuple(proposal.statement for proposal in self))
+        return parse_knowledge(str(self), "<suggestions>")
 
     def __len__(self) -> int:
         return len(self.proposals)
@@ -73,19 +76,15 @@ class Session:
         while len(proposals) < self.most and (proposal := self.suggester.propose()):
             self.suggester.accept()
             proposals.append(proposal)
-        if not proposals:
+        if not proposals and self.suggester.pruning.kept.any():
             heading += "\nNo short statement removes any. A lower --min-confidence may find some."
         return Suggestions(tuple(proposals), heading)
 
     def heading(self) -> str:
-        kept = int(self.suggester.pruning.kept.sum())
-        flood = (
-            f"\nThere are too many rules to list, so only those of up to {_SHORT_RULES} items are counted."
-        )
-        return (
-            f"Proposals for the {kept:,} rules still kept. Keep those that you knew."
-            + flood * self.is_flooded
-        )
+        if not (kept := int(self.suggester.pruning.kept.sum())):
+            return "No rule is kept, so there is nothing to propose."
+        heading = f"Proposals for the {counted(kept, 'rule')} still kept. Keep those that you knew."
+        return f"{heading}\n{_FLOOD}" if self.is_flooded else heading
 
     def _mine(
         self, loaded: object, knowledge: Knowledge, judging: PruneOptions, options: dict[str, Any]

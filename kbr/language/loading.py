@@ -17,7 +17,8 @@ def read_text(path: PathLike) -> str:
     try:
         return decoded(Path(path).read_bytes(), path)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        hint = " For statements, use kbr.parse_knowledge(text)." * ("->" in str(path))
+        raise InputError(f"Cannot read {path}: {error.strerror}.{hint}") from error
 
 
 def decoded(content: bytes, name: PathLike) -> str:
@@ -44,11 +45,12 @@ class Loader:
         return Knowledge(tuple(self._statements), tuple(self._files.values()))
 
     def add_file(self, path: PathLike) -> None:
+        path = os.path.expanduser(path)  # noqa: PTH111 - a Path would respell the name that labels show
         real = os.path.realpath(path)
         if real not in self._files:
             text = self._unsaved[real] if real in self._unsaved else read_text(path)
-            self._files[real] = os.fspath(path)
-            self.add_text(text, os.fspath(path))
+            self._files[real] = path
+            self.add_text(text, path)
 
     def add_text(self, text: str, name: str) -> None:
         self._open.append(os.path.realpath(name))
@@ -76,10 +78,10 @@ class Loader:
         if first is statement:
             self._statements.append(statement)
         else:
-            self._error("duplicate-name", f"{first.name} already names {first.span}", statement.span)
+            self.errors.append(statement.name_taken_by(first))
 
     def _include(self, include: Include) -> None:
-        path = Path(include.span.file).parent / include.path
+        path = Path(include.span.file).parent / os.path.expanduser(include.path)  # noqa: PTH111 - never raises
         if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
             self._error("unreadable-include", f"there is no file {path}", include.span)
         elif (real := os.path.realpath(path)) in self._open:

@@ -16,6 +16,7 @@ from kbr.model.vocabulary import Vocabulary
 
 _MOST_COMPARISONS = 300_000  # of spellings; knowledge about other data gets no more suggestions after them
 _MOST_LISTED = 8
+_LABEL_MARKS = "_.:- "  # that join an attribute to its value in one-hot columns, as in `income_high`
 _LIKENESS_AMONG_RULES = 0.75  # stricter, since rules lack many names that are spelled right
 
 
@@ -140,12 +141,11 @@ class _Names:
                 "unknown-attribute",
                 f"{self._source} have no attribute [{escape(item.attribute)}]",
             )
-        if (guess := self._guess(item)) is None:
-            return Diagnostic(code, "warning", message, term.span, advice)
-        values = tuple(guess.value if value == item.value else value for value in term.values)
-        text = str(Term(guess.attribute, values, term.span))
-        fix = Fix(f"Write {text}", term.span, text)
-        return Diagnostic(code, "warning", message, term.span, (f"did you mean {guess}?", *advice), fix)
+        if guesses := self._guess(item):
+            choice = "one of " * (len(guesses) > 1) + listed(list(map(str, guesses)))
+            advice = (f"did you mean {choice}?", *advice)
+        fix = _respelling(term, item, guesses[0]) if len(guesses) == 1 else None
+        return Diagnostic(code, "warning", message, term.span, advice, fix)
 
     def _listed(self, attribute: str) -> tuple[str, ...]:
         """A line of help that lists an attribute's values, numbers in their order."""
@@ -154,7 +154,20 @@ class _Names:
         values = [self._vocabulary.values[atom] for atom in atoms]
         return (f"[{escape(attribute)}] has {listed(values, _MOST_LISTED)}",) if attribute else ()
 
-    def _guessed(self, item: Item) -> Item | None:
+    def _guessed(self, item: Item) -> list[Item]:
+        if completions := self._completions(item):
+            return completions
+        return [guess] if (guess := self._misspelled(item)) else []
+
+    def _completions(self, item: Item) -> list[Item]:
+        """The values that begin with that of `item`. Only data have them all, to tell one from several."""
+        ids = self._vocabulary.values_of(item.attribute)
+        if not self._from_data or item.is_wildcard or extent(item.value) or not self._may_compare(len(ids)):
+            return []
+        start, values = fold(item.value), self._vocabulary.values
+        return [self._vocabulary[atom] for atom in ids if fold(values[atom]).startswith(start)]
+
+    def _misspelled(self, item: Item) -> Item | None:
         """The real item that `item` most likely misspells."""
         if not item.attribute:
             return self._nearest_value("", item.value) or self._with_attribute(item.value)
@@ -164,8 +177,9 @@ class _Names:
             meant = Item(self._vocabulary.attributes[self._vocabulary.by_attribute[key].start], item.value)
             is_real = meant.is_wildcard or self._vocabulary.find(meant) is not None
             return meant if is_real else self._nearest_value(key, item.value) or meant
-        found = None if item.is_wildcard else self._vocabulary.find(Item("", item.value))
-        return None if found is None else self._vocabulary[found]
+        labels = [*(f"{item.attribute}{mark}{item.value}" for mark in _LABEL_MARKS), item.value]
+        found = (self._vocabulary.find(Item("", label)) for label in labels if not item.is_wildcard)
+        return next((self._vocabulary[atom] for atom in found if atom is not None), None)
 
     def _nearest_value(self, attribute: str, value: str) -> Item | None:
         ids = self._vocabulary.values_of(attribute)
@@ -185,10 +199,25 @@ class _Names:
         return {name: item for item in reversed(items) for name in (item.value, item.label)}
 
     def _nearest(self, name: str, names: Collection[str]) -> str | None:
-        if self._comparisons > _MOST_COMPARISONS:
+        if not self._may_compare(len(names)):
             return None
-        self._comparisons += len(names)
         return nearest(name, names) if self._from_data else nearest(name, names, _LIKENESS_AMONG_RULES)
+
+    def _may_compare(self, names: int) -> bool:
+        self._comparisons += names
+        return self._comparisons - names <= _MOST_COMPARISONS
+
+
+def _respelling(term: Term, item: Item, guess: Item) -> Fix | None:
+    """None where the guess may be the opposite, which differs at the front: `unemployed`, `>50K`."""
+    if bool(item.attribute) == bool(guess.attribute):
+        is_safe = all(ours[:1] == theirs[:1] for ours, theirs in zip(item.key, guess.key, strict=True))
+    else:
+        ours, theirs = ({fold(each.value)[:1], fold(each.label)[:1]} for each in (item, guess))
+        is_safe = len(term.values) == 1 and not ours.isdisjoint(theirs)
+    values = tuple(guess.value if value == item.value else value for value in term.values)
+    text = str(Term(guess.attribute, values, term.span))
+    return Fix(f"Write {text}", term.span, text) if is_safe else None
 
 
 def _overlaps(interval: Interval, bin_: Interval, name: str) -> bool:

@@ -10,7 +10,7 @@ from kbr.language.loading import Loader
 from kbr.language.syntax import Parts, split_line
 from kbr.language.terms import Names, read_names
 from kbr.model.diagnostics import Diagnostic, Span
-from kbr.model.errors import KnowledgeError
+from kbr.model.errors import KnowledgeError, OptionError
 from kbr.model.files import PathLike
 from kbr.model.items import Item
 from kbr.model.knowledge import Knowledge, Statement, Term
@@ -19,6 +19,8 @@ from kbr.model.rules import Rule
 
 def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
     """The knowledge in `text`. `name` is its file name in messages, and includes are relative to it."""
+    if not isinstance(text, str):
+        raise OptionError(f"parse_knowledge takes text, not {type(text).__name__}. Try read_knowledge.")
     loader = Loader()
     loader.add_text(text, name)
     raise_any(loader.errors)
@@ -51,13 +53,17 @@ def parse_template(text: str) -> Statement:
 
 def parse_rule(text: str) -> Rule:
     """One rule. Its sides are plain items, sorted and disjoint."""
-    return _rule(_statement(whole_line(text.strip(), "<rule>")))
+    statement = _statement(whole_line(text.strip(), "<rule>"))
+    if not statement.left:
+        raise _error("empty-side", "a rule has items on both sides", statement.span)
+    return _rule(statement)
 
 
 def parse_rules(text: str, name: str) -> Iterator[Rule]:
     """The rules of a file, one a line. Its mistakes are raised together, after the last rule.
 
-    Spellings that differ in case stay apart, since `--case` decides about them.
+    Spellings that differ in case stay apart, since `--case` decides about them. A rule may lack
+    conditions here, as other tools' base rates do.
     """
     errors: list[Diagnostic] = []
     for number, source in enumerate(split_lines(text), 1):
@@ -67,7 +73,7 @@ def parse_rules(text: str, name: str) -> Iterator[Rule]:
         line = whole_line(source, name, number)
         try:
             if read_line(line).content:
-                _rule(_statement(line))
+                yield _rule(_statement(line))
         except KnowledgeError as error:
             errors += error.diagnostics
         if len(errors) > MOST_ERRORS_SHOWN:
@@ -82,7 +88,7 @@ def _well_formed_rule(source: str) -> Rule | None:
         return None
     keyed = list(map(_keyed_item, parts.pieces[1::2]))
     left, right = set(keyed[: parts.shape.left]), set(keyed[parts.shape.left :])
-    if () in keyed or not left or not right or not left.isdisjoint(right):
+    if () in keyed or not right or not left.isdisjoint(right):
         return None
     item = itemgetter(1)
     return Rule(tuple(map(item, sorted(left))), tuple(map(item, sorted(right))), parts.shape.arrow != "->")
@@ -108,8 +114,8 @@ def _statement(line: Span) -> Statement:
 def _rule(statement: Statement) -> Rule:
     if statement.both_ways:
         raise _error("not-a-rule", "a rule has one direction: write `->`", statement.span)
-    if not statement.left or not statement.right:
-        raise _error("empty-side", "a rule has items on both sides", statement.span)
+    if not statement.right:
+        raise _error("empty-side", "no item follows the arrow", statement.span)
     left, right = _plain(statement.left), _plain(statement.right)
     given = {item.key for item in left}
     for term in statement.right:

@@ -1,18 +1,21 @@
 """Choosing rules by templates, such as `[age].[..30] -> [loan].[*]` or `-> [whole milk]`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from kbr.language.grounding import matching_items
+from kbr.language.names import unmatched
 from kbr.language.reading import parse_template, parse_terms
 from kbr.model import progress
 from kbr.model.arrays import Flags, Ids
-from kbr.model.errors import KnowledgeError, did_you_mean
-from kbr.model.knowledge import Term
+from kbr.model.errors import KnowledgeError, OptionError, did_you_mean
+from kbr.model.items import Item
+from kbr.model.knowledge import Knowledge, Statement, Term
 from kbr.model.rules import RuleTable
 from kbr.model.text import printable
+from kbr.model.vocabulary import Vocabulary
 
 
 def select(rules: RuleTable, only: str | Sequence[str] = (), exclude: str | Sequence[str] = ()) -> Flags:
@@ -23,6 +26,8 @@ def select(rules: RuleTable, only: str | Sequence[str] = (), exclude: str | Sequ
 
 def _fitting_any(rules: RuleTable, templates: str | Sequence[str]) -> Flags:
     texts = [templates] if isinstance(templates, str) else templates
+    for other in (text for text in texts if not isinstance(text, str)):
+        raise OptionError(f"A template is text such as '-> [loan].[*]', not {type(other).__name__}.")
     return np.logical_or.reduce([_fitting(rules, text) for text in texts])
 
 
@@ -48,8 +53,18 @@ def _holding(rules: RuleTable, sets: Ids, terms: Sequence[Term]) -> Flags:
     for term in terms:
         named = np.zeros(len(rules.vocabulary), np.bool_)
         named[matching_items(term, rules.vocabulary)] = True
-        if not named.any():
-            hint = did_you_mean(str(term), rules.vocabulary.spellings)
-            progress.notice(printable(f"{term} in a template matches no item.{hint}"))
+        for doubt in _doubts(term, rules.vocabulary, bool(named.any())):
+            progress.notice(printable(doubt))
         fits &= members.any(named[members.values])
     return fits[sets]
+
+
+def _doubts(term: Term, vocabulary: Vocabulary, matches: bool) -> Iterator[str]:
+    """Why a term may fit fewer rules than its author thinks."""
+    if matches:  # yet an alternative may not, or a range may split a bin
+        alone = Knowledge((Statement((term,), (), term.span),))
+        yield from (f"In a template, {each.message}." for each in unmatched(alone, vocabulary, False))
+    elif not term.attribute and vocabulary.values_of(term.values[0]):
+        yield f"{term} in a template matches no item. Did you mean {Item.wildcard(term.values[0])}?"
+    else:
+        yield f"{term} in a template matches no item.{did_you_mean(str(term), vocabulary.spellings)}"

@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from kbr.analysis.checking.effects import Effect
-from kbr.analysis.checking.review import review
+from kbr.analysis.checking.review import review_statements, with_removals
 from kbr.language.loading import Loader
 from kbr.lsp.positions import range_of
 from kbr.lsp.projects import Project
@@ -35,7 +35,7 @@ class Document:
         self._path, self._codec = os.path.realpath(path), codec
         self._subject, self._problem = project.subject, project.problem
         loader = _loader_with(path, texts, project)
-        self._review = review(loader.knowledge, loader.errors, self._subject)
+        self._review = review_statements(loader.knowledge, loader.errors, self._subject)
         files = self._review.knowledge.files
         self._name = next(name for name in files if os.path.realpath(name) == self._path)
 
@@ -81,8 +81,13 @@ class Document:
             return types.Hover(content, range_of(effect.statement.span, self._codec))
         return None
 
+    @cached_property
+    def _counted_effects(self) -> tuple[Effect, ...]:
+        """These take a pruning, for which diagnostics and completion do not wait."""
+        return with_removals(self._review, self._subject).effects
+
     def _effects(self, lines: range) -> Iterator[Effect]:
-        for effect in self._review.effects:
+        for effect in self._counted_effects:
             if effect.statement.span.file == self._name and effect.statement.span.line - 1 in lines:
                 yield effect
 

@@ -7,6 +7,9 @@ from kbr.model.text import printable
 
 Severity = Literal["error", "warning", "note"]
 
+_WIDEST_EXCERPT = 160
+_SHOWN_BEFORE = 40  # characters before the span, in a line that is cut
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -46,10 +49,15 @@ class Diagnostic:
 
 
 def _excerpt(span: Span) -> list[str]:
-    """The source line, with carets under the span."""
+    """The source line, with carets under the span. A long one is cut to where the span starts."""
     if not span.source:
         return []
-    before = printable(span.source[: span.column - 1])
-    inside = printable(span.source[span.column - 1 : span.end_column - 1])
-    gutter = " " * len(str(span.line))
-    return [f"  {span.line} | {span.source}", f"  {gutter} | {' ' * len(before)}{'^' * max(1, len(inside))}"]
+    start = max(0, min(span.column - 1 - _SHOWN_BEFORE, len(span.source) - _WIDEST_EXCERPT))
+    stop = start + _WIDEST_EXCERPT
+    opening, closing = "..." * (start > 0), "..." * (stop < len(span.source))
+    before = printable(opening + span.source[start : span.column - 1])
+    inside = printable(span.source[span.column - 1 : min(stop, span.end_column - 1)])
+    return [
+        f"  {span.line} | {opening}{span.source[start:stop]}{closing}",
+        f"  {' ' * len(str(span.line))} | {' ' * len(before)}{'^' * max(1, len(inside))}",
+    ]

@@ -42,9 +42,13 @@ class KnowledgeError(InputError):
 
 
 def nearest(name: str, names: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The name that `name` most likely misspells."""
-    spellings = {candidate.casefold(): candidate for candidate in names}
-    matches = get_close_matches(name.casefold(), spellings, n=1, cutoff=cutoff)
+    """The name that `name` most likely misspells.
+
+    Those that begin with it go first, so `married` is short for `married-civ`, not a slip for `unmarried`.
+    """
+    name, spellings = name.casefold(), {candidate.casefold(): candidate for candidate in names}
+    begun = [spelling for spelling in spellings if spelling.startswith(name)]
+    matches = get_close_matches(name, begun or spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None
 
 

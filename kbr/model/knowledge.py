@@ -1,9 +1,11 @@
 """Knowledge as it was written."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import count
 
-from kbr.model.diagnostics import Span
+from kbr.model.diagnostics import Diagnostic, Span
+from kbr.model.errors import KnowledgeError
 from kbr.model.items import Item, escape, spell_items
 
 
@@ -46,6 +48,16 @@ class Statement:
         """What the statement is known by: its name, or else its file and line."""
         return self.name or f"{self.span.file}:{self.span.line}"
 
+    def name_taken_by(self, first: "Statement") -> Diagnostic:
+        return Diagnostic("duplicate-name", "error", f"{self.name} already names {first.span}", self.span)
+
+    def moved_to(self, file: str) -> "Statement":
+        left, right = (
+            tuple(replace(term, span=replace(term.span, file=file)) for term in side)
+            for side in (self.left, self.right)
+        )
+        return replace(self, left=left, right=right, span=replace(self.span, file=file))
+
     def __str__(self) -> str:
         arrow = "<->" if self.both_ways else "-> not" if self.negated else "->"
         return f"{spell_items(self.left)} {arrow} {spell_items(self.right)}".strip()
@@ -68,7 +80,27 @@ class Knowledge:
         return self.statements[index]
 
     def __add__(self, other: "Knowledge") -> "Knowledge":
-        return Knowledge(self.statements + other.statements, tuple(dict.fromkeys(self.files + other.files)))
+        """As if read together: what both hold is taken once, and no two statements share a label.
+
+        Where two texts go by one name, the second becomes `NAME (2)`.
+        """
+        if not isinstance(other, Knowledge):
+            return NotImplemented
+        held = {(each.span, each) for each in self}
+        added = [each for each in other if (each.span, each) not in held]
+        named = {each.name: each for each in self if each.name}
+        if errors := [each.name_taken_by(named[each.name]) for each in added if each.name in named]:
+            raise KnowledgeError(errors)
+        ours, theirs = ({each.span.file for each in part} for part in (self, added))
+        renamed = {file: _numbered(file, ours | theirs) for file in ours & theirs}
+        moved = (
+            each.moved_to(renamed[each.span.file]) if each.span.file in renamed else each for each in added
+        )
+        return Knowledge((*self, *moved), tuple(dict.fromkeys(self.files + other.files)))
 
     def __str__(self) -> str:
         return "".join(f"{s.name}: {s}\n" if s.name else f"{s}\n" for s in self)
+
+
+def _numbered(name: str, taken: set[str]) -> str:
+    return next(free for number in count(2) if (free := f"{name} ({number})") not in taken)

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from kbr.language.grounding import ground, matching_items
 from kbr.language.names import unmatched
 from kbr.language.reading import parse_items, parse_knowledge, parse_terms
+from kbr.model.errors import nearest
 from kbr.model.items import Item
 from kbr.model.vocabulary import Vocabulary
 
@@ -94,3 +95,26 @@ def test_rules_need_not_show_every_item():
         ("unknown-item", None),
         ("unknown-item", "[whole milk]"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("term", "labels", "guess", "fix"),
+    [
+        ("[a].[wed]", "a=unwed a=wed-abroad a=wed-here", "one of [a].[wed-abroad], [a].[wed-here]", None),
+        ("[a].[married]", "a=unmarried a=married-to-a-civilian", *["[a].[married-to-a-civilian]"] * 2),
+        ("[sex].[M]", "sex=Female sex=Male", "[sex].[Male]", "[sex].[Male]"),
+        ("[job].[employed]", "job=unemployed job=busy", "[job].[unemployed]", None),
+        ("[employed].[yes]", "unemployed=yes", "[unemployed].[yes]", None),
+        ("[pay].[<50K]", "pay=>50K", "[pay].[>50K]", None),
+        ("[income].[high]", "income_high income_low", "[income_high]", "[income_high]"),
+        ("[income].[high | low]", "income_high income_low", "[income_high]", None),
+    ],
+)
+def test_no_fix_is_offered_that_may_mean_something_else(term, labels, guess, fix):
+    vocabulary = Vocabulary.of(map(Item.from_label, labels.split()))
+    found = unmatched(parse_knowledge(f"{term} -> [zzz]"), vocabulary, True)[0]
+    assert (found.help[0], found.fix and found.fix.text) == (f"did you mean {guess}?", fix)
+
+
+def test_a_shortened_name_is_not_taken_for_its_opposite():
+    assert nearest("married", ["Never-married", "Married-civ-spouse"]) is None

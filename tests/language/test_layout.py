@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import given
+from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Comment, Error, Keyword, Name, Number, Operator, String
 
 from kbr.language.highlighting import KbrLexer
@@ -56,3 +57,7 @@ def test_the_lexer_covers_any_text(text):
     tokens = list(KbrLexer().get_tokens_unprocessed(text))
     assert "".join(part for _, _, part in tokens) == text
     assert Error not in {kind for _, kind, _ in tokens}
+
+
+def test_pygments_finds_the_lexer_by_its_entry_point():
+    assert type(get_lexer_by_name("kbr")) is type(get_lexer_for_filename("census.kbr")) is KbrLexer

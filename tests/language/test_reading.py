@@ -1,3 +1,4 @@
+from contextlib import suppress
 from importlib.resources import files
 
 import pytest
@@ -14,7 +15,7 @@ from kbr.language.reading import (
     read_knowledge,
 )
 from kbr.language.syntax import Mismatch, split_line
-from kbr.model.errors import InputError, KnowledgeError
+from kbr.model.errors import InputError, KnowledgeError, OptionError
 from kbr.model.items import Item, spell_rule
 from tests.language.texts import TOUR, edited, odd_items
 
@@ -76,7 +77,8 @@ def test_quick_rules_agree_with_single_rules(text):
         try:
             expected = [parse_rule(line)]
         except KnowledgeError:
-            assert errors(list, parse_rules(line, "rules.kbr"))
+            with suppress(KnowledgeError):  # only a file may hold base rates
+                assert [rule.antecedent for rule in parse_rules(line, "rules.kbr")] == [()]
         else:
             assert list(parse_rules(line, "rules.kbr")) == expected
 
@@ -152,6 +154,52 @@ def test_rules_are_sorted_and_distinct():
 )
 def test_what_is_no_rule(text, code):
     assert errors(parse_rule, text)[0].code == code
+
+
+def test_a_file_of_rules_may_hold_base_rates():
+    rules = parse_rules("-> [a]\n{} → {[b]}\nusual: -> not [c]", "r")
+    assert list(map(str, rules)) == ["-> [a]", "-> [b]", "-> not [c]"]
+    (error,) = errors(list, parse_rules("-> [a | b]", "r"))
+    assert (error.span.column, error.span.source) == (4, "-> [a | b]")
+
+
+def test_added_knowledge_keeps_its_labels_apart():
+    first, second = parse_knowledge("[a] -> [b]"), parse_knowledge("[c] -> [d]\n[e] -> [f]")
+    total = first + second + parse_knowledge("[g] -> [h]") + first
+    labels = ["<knowledge>:1", "<knowledge> (2):1", "<knowledge> (2):2", "<knowledge> (3):1"]
+    assert [statement.label for statement in total] == labels
+    assert total[1].left[0].span.file == "<knowledge> (2)"
+
+
+def test_added_knowledge_is_as_if_read_together(tmp_path):
+    one, other = tmp_path / "one.kbr", tmp_path / "other.kbr"
+    (tmp_path / "base.kbr").write_text("shared: [a] -> [b]")
+    one.write_text('include "base.kbr"\n[c] -> [d]')
+    other.write_text('include "base.kbr"\n[e] -> [f]')
+    assert read_knowledge(one) + read_knowledge(other) == read_knowledge(one, other)
+    (error,) = errors(read_knowledge(one).__add__, parse_knowledge("shared: [x] -> [y]"))
+    assert error.code == "duplicate-name"
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "mine.kbr").write_text("[a] -> [b]")
+    assert len(read_knowledge("~/mine.kbr")) == len(parse_knowledge('include "~/mine.kbr"')) == 1
+
+
+def test_text_and_paths_are_told_apart(tmp_path):
+    with pytest.raises(OptionError, match="read_knowledge"):
+        parse_knowledge(tmp_path)
+    with pytest.raises(InputError, match="parse_knowledge"):
+        read_knowledge("[a] -> [b]")
+
+
+@pytest.mark.parametrize("before", [0, 5, 3000])
+def test_a_long_line_is_shown_around_its_mistake(before):
+    (error,) = errors(parse_knowledge, "[a], " * before + "[b] => " + "[c], " * 3000 + "[d]")
+    _, source, carets = str(error).splitlines()
+    assert len(source) < 200
+    assert source[carets.index("^") :].startswith("=>")
 
 
 def test_a_file_of_rules_keeps_case_apart():

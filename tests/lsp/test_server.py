@@ -207,3 +207,9 @@ async def test_random_edits_never_crash_the_server(with_loans):
         await asyncio.gather(*asked, buffer.formatted(), buffer.colours())
     buffer.write("[income].[high] -> [loan].[yes]")
     assert await buffer.hints() == [(0, 31, "removes 17 rules")]
+
+
+async def test_diagnostics_do_not_wait_for_the_pruning(with_loans):
+    buffer = await with_loans("[balance].[medium] -> not [sex].[female], [loan].[yes]")
+    await buffer.shows()  # `kbr check` would note that it removes nothing
+    assert [label for _, _, label in await buffer.hints()] == ["removes 0 rules"]

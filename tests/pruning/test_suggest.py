@@ -56,3 +56,20 @@ def test_accepted_statements_are_appended(run_kbr, examples, tmp_path):
 def test_six_statements_prune_most_mushroom_rules(data, support):
     rules = kbr.mine(data / "baskets/mushroom.dat", support=support, confidence=0.5)
     assert kbr.prune(rules, kbr.suggest(rules, n=6).knowledge).ratio >= 0.9
+
+
+def test_each_proposal_is_labelled_by_its_line(examples):
+    found = kbr.suggest(examples / "loans.csv", n=2)
+    assert [statement.label for statement in found.knowledge] == ["<suggestions>:2", "<suggestions>:3"]
+
+
+def test_shares_come_from_the_saved_measures_that_make_sense():
+    saved = pd.DataFrame(
+        [("{a} => {salt}", 1, 1), ("{b} => {salt}", 1, None), ("{a} => {tea}", 0.8, 0.4)],
+        columns=["rules", "confidence", "lift"],
+    )
+    assert str(kbr.suggest(saved).knowledge) == "-> [salt]\n"
+
+
+def test_with_no_rules_no_lower_confidence_is_advised():
+    assert str(kbr.suggest([["a"], ["b"]])) == "# No rule is kept, so there is nothing to propose."

@@ -202,7 +202,8 @@ def test_counts_follow_only_from_exact_measures(tmp_path):
     exact = read_text(tmp_path, "rules,support,confidence,lift,count\n{a} => {b},0.3,0.75,1.5,3\n")
     assert [exact.measure(name)[0] for name in ("coverage", "leverage", "conviction")] == [0.4, 0.1, 2]
     rounded = read_text(tmp_path, "rules,support,confidence,lift,count\n{a} => {b},0.33,0.67,1.2,2\n")
-    assert np.isnan(rounded.measure("coverage")[0])
+    assert np.isnan(rounded.contingency().x[0])
+    assert rounded.measure("coverage")[0] == pytest.approx(0.33 / 0.67)
     assert rounded.measure("confidence")[0] == 0.67
 
 
@@ -330,3 +331,11 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, seed, start, length
     except KbrError:
         return
     assert all(rule.consequent and not {*rule.antecedent} & {*rule.consequent} for rule in rules.rules())
+
+
+def test_json_text_that_looks_like_a_date_keeps_its_spelling(tmp_path):
+    path = tmp_path / "rules.jsonl"
+    path.write_text('{"antecedents": ["2024-12-24"], "consequents": ["goose"], "seen": "2025-01-02"}')
+    rules = read_rules(path)
+    assert str(rules.rules()[0]) == "[2024-12-24] -> [goose]"
+    assert rules.imported.columns["seen"].to_pylist() == ["2025-01-02"]

@@ -113,12 +113,12 @@ def test_order_repeats_and_empty_antecedents_come_back(tmp_path, format):
     assert read.reading.notes == ("Passed through 1 rule with an empty antecedent.",)
 
 
-@pytest.mark.parametrize("format", [name for name in FORMATS if name != "jsonl"])
+@pytest.mark.parametrize("format", FORMATS)
 def test_no_rules_come_back(tmp_path, format):
     assert len(through(format, sample().take(slice(0)), tmp_path)) == 0
 
 
-@pytest.mark.parametrize("format", ["csv.gz", "jsonl.bz2", "kbr.xz"])
+@pytest.mark.parametrize("format", ["csv.gz", "jsonl.bz2", "kbr.xz", "xlsx.gz", "parquet.gz"])
 def test_compressed_files_come_back(tmp_path, format):
     assert lines(through(format, sample(), tmp_path)) == POSITIVE
 

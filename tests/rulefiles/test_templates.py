@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbr.language.templates import select
-from kbr.model.errors import KnowledgeError
+from kbr.model.errors import KnowledgeError, OptionError
 from kbr.model.items import spell_rule
 from tests import strategies
 from tests.rulefiles.samples import table_of
@@ -78,3 +78,21 @@ def test_against_the_definition(rules, left, right, negated):
     negated &= not any(term.is_wildcard for term in right)
     expected = [fits(left, x) and fits(right, y) and negated == is_negated for x, y, is_negated in rules]
     assert select(strategies.rule_table(rules), [spell_rule(left, right, negated)], []).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("template", "doubt"),
+    [
+        ("-> [loan]", "Did you mean [loan].[*]?"),
+        ("[age].[..30] ->", "takes in only part of [age].[29..37]"),
+        ("-> [loan].[yes | mabye]", "no item [loan].[mabye]"),
+    ],
+)
+def test_a_template_that_fits_less_than_it_seems_to_is_pointed_out(template, doubt, capsys):
+    select(table_of(["[age].[17..28] -> [loan].[no]", "[age].[29..37] -> [loan].[yes]"]), template)
+    assert doubt in capsys.readouterr().err
+
+
+def test_a_template_is_text():
+    with pytest.raises(OptionError, match="not list"):
+        select(table_of(["[a] -> [b]"]), [["-> [b]"]])

@@ -70,7 +70,7 @@ class Part:
 class Effect:
     statement: Statement
     parts: tuple[Part, ...]  # those that can be measured, the weakest first
-    removes: int | None  # the pruned rules whose proofs use it; None if the rules could not be mined
+    removes: int | None = None  # the pruned rules whose proofs use it; None if there are no rules to count
 
     @property
     def weakest(self) -> tuple[Part, ...]:
@@ -82,17 +82,14 @@ class Effect:
         return any(part.set_aside for part in self.weakest)
 
 
-def effects_of(premises: Premises, data: Dataset | None, removed: list[int] | None) -> list[Effect]:
+def effects_of(premises: Premises, data: Dataset | None) -> list[Effect]:
     knowledge, set_aside = premises.written.knowledge, set(premises.set_aside)
     parts: list[list[Part]] = [[] for _ in knowledge]
     measured = (claim for claim in premises.claims if claim.coverage)
     for claim in sorted(measured, key=lambda claim: claim.hits / claim.coverage):
         assert data is not None
         parts[claim.implication.statement].append(Part(claim, claim in set_aside, premises.written, data))
-    return [
-        Effect(statement, tuple(parts[index]), None if removed is None else removed[index])
-        for index, statement in enumerate(knowledge)
-    ]
+    return list(map(Effect, knowledge, map(tuple, parts)))
 
 
 def set_aside_warning(effect: Effect, threshold: float) -> Diagnostic:

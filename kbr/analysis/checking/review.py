@@ -1,8 +1,10 @@
 """Every check of some knowledge, in one run."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from kbr.analysis.checking.contradictions import contradictions
@@ -45,6 +47,7 @@ class Review:
     knowledge: Knowledge  # the statements that have no error
     diagnostics: tuple[Diagnostic, ...]  # in the order of their files and lines
     effects: tuple[Effect, ...] = ()  # with data or rules, one for each statement
+    premises: Premises | None = None
 
     @property
     def ok(self) -> bool:
@@ -64,8 +67,26 @@ class Review:
         return f"<Review: {self.summary}>"
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Checking keeps many small objects, and searching them for cycles makes long files cost more a line."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
 def review(knowledge: Knowledge, errors: Sequence[Diagnostic], subject: Subject) -> Review:
     """`errors` are those of the lines that could not be read."""
+    return with_removals(review_statements(knowledge, errors, subject), subject)
+
+
+@collector_paused()
+def review_statements(knowledge: Knowledge, errors: Sequence[Diagnostic], subject: Subject) -> Review:
+    """All that needs no pruning, so that its time does not grow with the rules."""
     found, vocabulary = list(errors), subject.vocabulary
     found += (problem for statement in knowledge for problem in repeated_items(statement, vocabulary))
     has_subject = subject.data is not None or subject.rules is not None
@@ -74,15 +95,28 @@ def review(knowledge: Knowledge, errors: Sequence[Diagnostic], subject: Subject)
     effects: list[Effect] = []
     if premises := _premises(knowledge, subject, found):
         knowledge = premises.written.knowledge
-        effects = effects_of(premises, subject.data, _removed(premises, subject)) if has_subject else []
+        effects = effects_of(premises, subject.data) if has_subject else []
         found += premises.warnings
         found += (set_aside_warning(effect, premises.threshold) for effect in effects if effect.set_aside)
         found += _needless(premises, subject.options)
         found += contradictions(premises.written)
-        found += list(_idle(effects, found)) if subject.rules else []
+    return Review(knowledge, _in_order(found, knowledge), tuple(effects), premises)
+
+
+def with_removals(first: Review, subject: Subject) -> Review:
+    """With the rules that each statement removes, and a note where there are none."""
+    if subject.rules is None or first.premises is None:
+        return first
+    removed = prune_rules(subject.rules, first.premises, subject.options).removed_by.tolist()
+    effects = tuple(replace(each, removes=count) for each, count in zip(first.effects, removed, strict=True))
+    found = [*first.diagnostics, *(_idle(effects, first.diagnostics) if subject.rules else ())]
+    return replace(first, diagnostics=_in_order(found, first.knowledge), effects=effects)
+
+
+def _in_order(found: list[Diagnostic], knowledge: Knowledge) -> tuple[Diagnostic, ...]:
     files = {name: place for place, name in enumerate(knowledge.files)}
     found.sort(key=lambda each: (files.get(each.span.file, -1), each.span.line, each.span.column))
-    return Review(knowledge, tuple(found), tuple(effects))
+    return tuple(found)
 
 
 def _premises(knowledge: Knowledge, subject: Subject, found: list[Diagnostic]) -> Premises | None:
@@ -99,12 +133,6 @@ def _premises(knowledge: Knowledge, subject: Subject, found: list[Diagnostic]) -
     return None
 
 
-def _removed(premises: Premises, subject: Subject) -> list[int] | None:
-    if subject.rules is None:
-        return None
-    return prune_rules(subject.rules, premises, subject.options).removed_by.tolist()
-
-
 def _needless(premises: Premises, options: PruneOptions) -> list[Diagnostic]:
     """Definition 4 follows no chains, so under it a statement that others imply is still of use."""
     implied = {} if options.criterion == "definition4" else implied_statements(premises.theory)
@@ -113,7 +141,7 @@ def _needless(premises: Premises, options: PruneOptions) -> list[Diagnostic]:
     return list((implied | duplicates(premises.written.knowledge, premises.written.vocabulary)).values())
 
 
-def _idle(effects: list[Effect], found: list[Diagnostic]) -> Iterator[Diagnostic]:
+def _idle(effects: Sequence[Effect], found: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
     """Statements that remove nothing, where no other message says why."""
     explained = _lines(found)
     for effect in effects:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from kbr.language.names import range_on_right
 from kbr.model.diagnostics import Diagnostic, Fix
@@ -70,6 +71,7 @@ def _without(statement: Statement, term: Term) -> Fix:
     return Fix(f"Remove {term}", span, "")
 
 
+@lru_cache(maxsize=4096)
 def _key(term: Term, vocabulary: Vocabulary) -> Hashable:
     """The data have a say, since under `--case keep` two spellings are two items."""
     return frozenset(item.key if (found := vocabulary.find(item)) is None else found for item in term.items)

@@ -15,7 +15,7 @@ from kbr.formats.rules.delimited import is_delimited, may_be_sheet, read_delimit
 from kbr.formats.rules.errors import MalformedError
 from kbr.formats.rules.language import is_language, read_language
 from kbr.formats.rules.pmml import is_pmml, read_pmml
-from kbr.formats.rules.records import is_json, read_json
+from kbr.formats.rules.records import has_no_lines, is_json, no_rules, read_json
 from kbr.formats.rules.spmf import is_spmf, read_spmf
 from kbr.formats.rules.tables import is_rule_table, read_frame, read_table, side_columns
 from kbr.formats.rules.weka import is_weka, read_weka
@@ -71,6 +71,8 @@ def _reader(source: Any, options: ReadOptions, insist: bool) -> Reader | None:
 
 
 def _file_reader(source: Source, options: ReadOptions, insist: bool) -> Reader | None:
+    if has_no_lines(source):
+        return no_rules
     if is_parquet(source):
         return (lambda: read_table(read_parquet(source))) if insist or _is_rule_parquet(source) else None
     if is_workbook(source):
@@ -79,7 +81,7 @@ def _file_reader(source: Source, options: ReadOptions, insist: bool) -> Reader |
         return lambda: read_pmml(source.data)
     head = with_line_feeds(source.text[:_HEAD])
     if is_json(head):
-        return lambda: read_json(with_line_feeds(source.text))
+        return lambda: read_json(source)
     if source.suffix == ".kbr" or is_language(head):
         return lambda: read_language(with_line_feeds(source.text), source.name)
     if is_spmf(with_line_feeds(source.text) if head.lstrip().startswith(("@ITEM", "@CONVERTED")) else head):

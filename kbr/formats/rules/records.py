@@ -2,13 +2,18 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from kbr.formats.data.dialects import with_line_feeds
 from kbr.formats.rules.assembly import Draft
 from kbr.formats.rules.errors import MalformedError
+from kbr.formats.rules.sides import Sides
 from kbr.formats.rules.tables import arrow_column, is_rule_table, read_table
+from kbr.formats.source import Source
+from kbr.model.items import Item
 
 _COMMENTS = ("#", "//", "```")
 _FIRST_OBJECT = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*+(\[)?\s*+(?=\{)")
@@ -24,18 +29,36 @@ def is_json(text: str) -> bool:
     return is_rule_table(list(first), list(first.values()))
 
 
-def read_json(text: str) -> Draft:
-    """Arrow reads strict JSON Lines whose fields keep their types, and Python the rest."""
-    from pyarrow import json as arrow_json
+def has_no_lines(source: Source) -> bool:
+    """JSON Lines has no header, so this is how no rules are saved."""
+    return (
+        source.suffix in (".jsonl", ".ndjson")
+        and bool(source.path)
+        and not Path(source.location).stat().st_size
+    )
 
-    try:
-        options = arrow_json.ReadOptions(block_size=_BLOCK_BYTES)
-        table = arrow_json.read_json(pa.BufferReader(text.encode()), options)
-    except pa.ArrowException:
-        records = _records(text)
+
+def no_rules() -> Draft:
+    return Draft("kbr", Sides.of_objects([], [], Item._make), notes=("The file is empty.",))
+
+
+def read_json(source: Source) -> Draft:
+    if (table := _regular_table(source.data if source.encoding == "utf-8" else source.text.encode())) is None:
+        records = _records(with_line_feeds(source.text))
         names = dict.fromkeys(name for record in records for name in record)
         table = pa.table({name: arrow_column([record.get(name) for record in records]) for name in names})
     return read_table(table)
+
+
+def _regular_table(lines: bytes) -> pa.Table | None:
+    """Arrow reads strict JSON Lines whose fields keep their types, but respells text like a date."""
+    from pyarrow import json as arrow_json
+
+    try:
+        table = arrow_json.read_json(pa.BufferReader(lines), arrow_json.ReadOptions(block_size=_BLOCK_BYTES))
+    except pa.ArrowException:
+        return None
+    return None if any("timestamp[" in str(kind) for kind in table.schema.types) else table
 
 
 def _records(text: str) -> list[dict[str, Any]]:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from kbr.model.arrays import Ids
 from kbr.model.items import Item
 from kbr.model.ragged import Ragged, offsets_of
+from kbr.model.threads import run_tasks
 
 Split = Callable[[str], list[str]]
 ItemsOf = Callable[[Any], Iterable[Item]]
@@ -59,8 +60,7 @@ def distinct(*columns: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Ids]:
     """The distinct values of some columns as text, and which of them each cell holds. Null is empty text."""
     chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
     values, codes, start = [pa.array([], pa.string())], [np.zeros(0, np.int32)], 0
-    for chunk in chunks:
-        encoded = chunk if pa.types.is_dictionary(chunk.type) else chunk.cast(pa.string()).dictionary_encode()
+    for encoded in run_tasks(_encoded, chunks, "Reading rules"):
         values.append(encoded.dictionary.cast(pa.string()).fill_null(""))
         codes.append(encoded.indices.cast(pa.int32()).fill_null(-1 - start).to_numpy() + start)
         start += len(encoded.dictionary)
@@ -68,6 +68,10 @@ def distinct(*columns: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Ids]:
     cells = merged.indices.to_numpy()[np.concatenate(codes)]
     used = np.bincount(cells, minlength=len(merged.dictionary)) > 0
     return merged.dictionary.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[cells]
+
+
+def _encoded(chunk: pa.Array) -> pa.DictionaryArray:
+    return chunk if pa.types.is_dictionary(chunk.type) else chunk.cast(pa.string()).dictionary_encode()
 
 
 def split_each(texts: Iterable[str], split: Split) -> list[pa.ListArray]:

@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime
+from io import BytesIO
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -25,7 +26,8 @@ def write_excel(batches: Batches, stream: BinaryIO) -> None:
             f"An Excel sheet holds {MOST_ROWS:,} rows, and there are {batches.size:,}. "
             "Write .csv or .parquet, or raise the thresholds."
         )
-    with Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
+    packed = BytesIO()  # XlsxWriter seeks, which a compressed stream cannot, and hides errors in writing
+    with Workbook(packed, {"constant_memory": True, "use_zip64": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes on every run
         sheet, bold, names = book.add_worksheet(), book.add_format({"bold": True}), batches.names
         for column, name in enumerate(names):
@@ -37,6 +39,7 @@ def write_excel(batches: Batches, stream: BinaryIO) -> None:
         for number, row in enumerate(rows, 1):
             for column, value in enumerate(row):
                 _write_cell(sheet, number, column, value)
+    stream.write(packed.getbuffer())
 
 
 def _cells(columns: dict[str, pa.Array]) -> list[list[Any]]:

@@ -1,0 +1,20 @@
+import pytest
+
+from kbr.api.settings import read_settings
+from kbr.model.errors import InputError
+
+
+def settings(folder, text):
+    (folder / "kbr.toml").write_text(text)
+    return read_settings(folder / "kbr.toml")
+
+
+def test_a_table_of_cuts_keeps_its_edges(tmp_path):
+    options = settings(tmp_path, "[cut]\nage = [17, 64]\nTSH = 0.4\nhours = []").options
+    assert options == {"cut": ["age=17,64", "TSH=0.4", "hours"]}
+
+
+@pytest.mark.parametrize("text", ["[kbr]\nsupport = 0.1", "missing = {age = '0'}"])
+def test_no_other_setting_is_a_table(tmp_path, text):
+    with pytest.raises(InputError, match="cannot be a table"):
+        settings(tmp_path, text)

@@ -21,6 +21,7 @@ from kbr.model.text import counted
 STDIN = "-"
 
 _CHUNK_BYTES = 1 << 18
+_SURELY_FITS = 1 << 22
 _MEMORY_PER_BYTE = 4  # the bytes, their text, and what is parsed from it
 
 
@@ -135,7 +136,8 @@ class Source:
 
     def _drained(self, file: IO[bytes], expected: int = 0) -> bytes:
         """All of `file`, unless it proves too large, as a small archive or an endless pipe may."""
-        most = memory_budget() // _MEMORY_PER_BYTE
+        is_small = 0 < expected < _SURELY_FITS  # asking for the free memory takes longer than reading it
+        most = _SURELY_FITS if is_small else memory_budget() // _MEMORY_PER_BYTE
         chunks, size = [], 0
         while chunk := file.read(min(max(expected - size, _CHUNK_BYTES), most + 1)):
             chunks.append(chunk)

@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kbr.formats.data import splitting
 from kbr.formats.data.bins import equal_frequency_cuts
-from kbr.model.errors import InputError, OptionError
+from kbr.formats.data.numerals import Numerals
+from kbr.model.errors import InputError, KbrError, OptionError
 from kbr.model.intervals import extent
-from tests.data.reading import counts_of, notes_of, read, rows_of
+from tests.data.reading import as_text, counts_of, notes_of, read, rows_of
 
 
 def read_column(values, **options):
@@ -130,6 +132,43 @@ def test_a_mark_that_could_mean_either(read_text, mark, as_point, as_comma):
     for decimal, evidence, name in ("point", "7.5", as_point), ("comma", "7,5", as_comma):
         assert f"x={name}" in rows_of(read_text(text, decimal=decimal))[0]
         assert f"x={name}" in rows_of(read_text(text.replace("7", evidence)))[0]
+
+
+NUMERALS = (
+    st.floats(allow_nan=False).map(repr)
+    | st.integers(-30, 30).map(str)
+    | st.text("-+.019e", max_size=6)
+    | st.sampled_from(["", "?", "NA", "é", " 7", '"8"', "$3", "1.234", "1e400", "9" * 400])
+)
+
+
+@given(
+    st.lists(NUMERALS, max_size=6),
+    st.sampled_from([0, 30]),
+    st.sampled_from(",;"),
+    st.sampled_from([{}, {"cut": "x"}, {"no_cut": "x"}, {"missing": ["7", "NA"]}, {"decimal": "comma"}]),
+)
+def test_numbers_as_arrays_are_read_as_their_strings(
+    both_modes, monkeypatch, read_text, values, more, separator, options
+):
+    text = as_text([["x", "y"], *([value, "k"] for value in [*values, *map(str, range(more))])], separator)
+
+    def outcome(fewest):
+        monkeypatch.setattr(splitting, "FEWEST_NUMERALS", fewest)
+        try:
+            data = read_text(text, layout="table", **options)
+        except KbrError as error:
+            return str(error)
+        return rows_of(data), data.reading.notes
+
+    assert outcome(1) == outcome(1000)
+
+
+def test_binning_makes_no_string_for_each_number(monkeypatch, read_text):
+    monkeypatch.delattr(Numerals, "_all")
+    numbers = np.random.default_rng(0).permutation(4000) / 8
+    data = read_text(as_text([["x", "y"], ["", "k"], *([str(number), "k"] for number in numbers)]), bins=2)
+    assert counts_of(data, "x") == {"0..249.875": 2000, "250..499.875": 2000}
 
 
 def test_the_census_and_the_thyroid(data):

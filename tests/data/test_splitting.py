@@ -11,7 +11,9 @@ from kbr.formats.data.splitting import UnclosedQuoteError, split_cells
 
 # Long cells that agree in their first eight bytes, and in their first sixteen.
 CELLS = st.builds(
-    str.__add__, st.sampled_from(["", "12345678", "1234567890123456"]), st.text('ab ,;"\né-\x0b', max_size=4)
+    str.__add__,
+    st.sampled_from(["", "12345678", "1234567890123456", "1234567890123456" * 2]),
+    st.text('ab ,;"\né-\x0b', max_size=4),
 )
 
 
@@ -21,7 +23,8 @@ CELLS = st.builds(
     st.booleans(),
 )
 def test_cells_are_those_that_were_written(both_modes, monkeypatch, rows, separator, by_column):
-    monkeypatch.setattr(splitting, "_FIRST_ROOM", 2)
+    monkeypatch.setattr(splitting, "_PIECE", 9)
+    monkeypatch.setattr(splitting, "_BAND", 3)
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
     cells = split_cells("é\n" + text.getvalue(), 2, separator, by_column=by_column)
@@ -34,6 +37,19 @@ def test_cells_are_those_that_were_written(both_modes, monkeypatch, rows, separa
     assert counted == Counter(
         (place * by_column, cell.strip()) for row in rows for place, cell in enumerate(row)
     )
+
+
+@given(st.text('ab," \n', max_size=60))
+def test_pieces_change_nothing(monkeypatch, text):
+    def split(piece):
+        monkeypatch.setattr(splitting, "_PIECE", piece)
+        try:
+            cells = split_cells(text, 0, ",", by_column=True)
+        except UnclosedQuoteError as error:
+            return error.line
+        return cells.head(99), [(column.values, column.counts.tolist()) for column in cells.columns]
+
+    assert split(1) == split(7) == split(100)
 
 
 @given(st.text('a," \n', max_size=20), st.sampled_from(", "))

@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from kbr.formats.data.numbers import Convention
+from kbr.formats.data.numerals import Numerals
 from kbr.model.arrays import Counts, Flags, Ids
 from kbr.model.items import Item
 from kbr.model.ragged import Ragged, offsets_of
@@ -23,7 +24,7 @@ class Column(NamedTuple):
     """The values of a column, trimmed, and the cells that hold each. A value may be listed twice."""
 
     name: str
-    values: list[str]
+    values: Sequence[str]
     counts: Counts
     nominal: bool = False  # the file declares that its values are names, even if they look like numbers
 
@@ -37,6 +38,8 @@ class Column(NamedTuple):
         return parts[0]._replace(values=list(totals), counts=np.fromiter(totals.values(), np.int64))
 
     def places_of(self, value: str) -> list[int]:
+        if isinstance(self.values, Numerals):
+            return self.values.places_of(value)
         places = [-1]
         with suppress(ValueError):
             while True:
@@ -91,11 +94,11 @@ class Cells:
         first = Ragged(offsets, self.rows.values[: offsets[-1]])
         wanted = np.zeros(self.code_count, np.bool_)
         wanted[first.values] = True
-        texts = {
-            int(codes[index]): column.values[index]
-            for column, codes in zip(self.columns, self.codes, strict=True)
-            for index in np.flatnonzero(wanted[codes]).tolist()
-        }
+        texts: dict[int, str] = {}
+        for column, codes in zip(self.columns, self.codes, strict=True):
+            texts.update(
+                zip(codes[wanted[codes]].tolist(), flagged(column.values, wanted[codes]), strict=True)
+            )
         return [[texts[code] for code in row] for row in first.rows()]
 
     def without(self, dropped: Flags) -> Self:
@@ -106,11 +109,16 @@ class Cells:
         columns, all_codes = [], []
         for column, codes in zip(self.columns, self.codes, strict=True):
             counts = column.counts - lost[codes]
-            left = np.flatnonzero(counts)
-            values = column.values if len(left) == len(counts) else [column.values[i] for i in left.tolist()]
-            columns.append(column._replace(values=values, counts=counts[left]))
+            left = counts > 0
+            columns.append(column._replace(values=flagged(column.values, left), counts=counts[left]))
             all_codes.append(codes[left])
         return replace(self, columns=columns, codes=all_codes, rows=self.rows.take(~dropped))
+
+
+def flagged(values: Sequence[str], kept: Flags) -> Sequence[str]:
+    if kept.all():
+        return values
+    return values.take(kept) if isinstance(values, Numerals) else list(compress(values, kept.tolist()))
 
 
 def spell_cell(value: object) -> str:

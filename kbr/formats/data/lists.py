@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kbr.formats.data.cells import Cells, Column, spell_cell
-from kbr.formats.data.splitting import Bytes
+from kbr.formats.data.numerals import Bytes
 from kbr.model.arrays import Counts, Ids
 from kbr.model.errors import InputError
 from kbr.model.kernels import kernel

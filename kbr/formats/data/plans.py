@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from kbr.formats.data.cells import Cells, Column
+from kbr.formats.data.cells import Cells, Column, flagged
 from kbr.model.arrays import Counts, Flags, Ids
 from kbr.model.items import Item
 from kbr.model.kernels import kernel
@@ -37,7 +37,7 @@ class Naming(NamedTuple):
         if kept.all():
             return cls(names, np.arange(len(names), dtype=np.int32))
         choices = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
-        return cls(list(compress(names, kept.tolist())), choices)
+        return cls(flagged(names, kept), choices)
 
     def then(self, other: "Naming") -> "Naming":
         """With the names renamed as `other` says."""

@@ -8,7 +8,7 @@ from itertools import compress, pairwise
 import numpy as np
 
 from kbr.formats.data.bins import cuts_at, equal_frequency_cuts
-from kbr.formats.data.cells import Column
+from kbr.formats.data.cells import Column, flagged
 from kbr.formats.data.headers import find_column, unique_names
 from kbr.formats.data.layouts import is_binary, truth_of
 from kbr.formats.data.numbers import Convention, Numbers, are_codes, numbers_of
@@ -154,7 +154,7 @@ class _Planner:
         choices = np.empty(len(values), np.int32)
         choices[order] = np.repeat(np.arange(len(names)), np.diff(borders))
         choices[strays] = len(names) + np.arange(len(strays))
-        texts = [values[index] for index in strays.tolist()]
+        texts = list(flagged(values, np.isnan(numbers.floats)))
         self.binned.append(column)
         if texts:
             self._notes.append(

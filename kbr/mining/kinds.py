@@ -8,14 +8,15 @@ from kbr.mining.classes import classes_of, closed_sets, generator_sets, maximal_
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import search_for
 from kbr.mining.search import Search
-from kbr.mining.thresholds import _rounded_down
+from kbr.mining.thresholds import rounded_down
 from kbr.model.arrays import Counts, Selection
 from kbr.model.dataset import Dataset
 from kbr.model.errors import LimitError
 from kbr.model.inference import Inference, inference_of
 from kbr.model.itemset_options import ItemsetOptions
-from kbr.model.itemsets import ItemSets, lexicographic_order
+from kbr.model.itemsets import ItemSets
 from kbr.model.memory import spell_size
+from kbr.model.ordering import lexicographic_order
 from kbr.model.ragged import Ragged
 
 _FINDERS = {
@@ -86,7 +87,7 @@ def _why_none(data: Dataset, options: ItemsetOptions, frequent: int) -> str:
     elif not best:
         cause = "no row holds an item"
     elif best < asked:
-        support = _rounded_down(best / data.size)
+        support = rounded_down(best / data.size)
         cause = (
             f"the best support is {best}/{data.size} ({support}), and {asked:,} rows are asked for. "
             f"Try --support {support}"

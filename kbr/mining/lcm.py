@@ -9,45 +9,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.mining.eclat import (
-    _TALLIES_A_ROW,
-    _WORDS_A_SIBLING,
-    _WORDS_A_TALLY,
-    _account,
-    _Limits,
-    _spent,
-    _stack_frequent,
-    _stack_siblings,
-)
+from kbr.mining.ledger import ENTRIES, Ledger, account
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.projection import Projection, can_grow, each_is_needed, join, join_earlier, widened
 from kbr.mining.search import Search
-from kbr.mining.suffixes import Suffixes, copy_suffixes, fill_bits, find_frequent, new_suffixes
+from kbr.mining.stack import Stack, has_room, stack_children, stack_frequent, with_room
+from kbr.mining.suffixes import Suffixes, load_rank, new_suffixes
 from kbr.model.arrays import Counts, Ids, Words
 from kbr.model.counting import intersect
 from kbr.model.dataset import Dataset
 from kbr.model.kernels import doubled, helper, kernel
 from kbr.model.ragged import Ragged, offsets_of, sort_in_place
-from kbr.model.threads import run_tasks, shares, stop_signal
+from kbr.model.threads import run_tasks, shares
 
 CLOSED, MAXIMAL, GENERATORS, LINKED = range(4)  # the last is each generator, followed by its closure
 _NOUNS = ("closed item sets", "maximal item sets", "generators", "generators and closures")
 _DENSE = 16  # an item in one row of this many costs two bytes of bit set for each time it occurs
 
 
-class _Stack(NamedTuple):
-    """Eclat's stack, on top of the bit sets of the projection."""
-
-    ranks: Ids
-    counts: Ids
-    bits: Words
-
-
 class _Descent(NamedTuple):
     levels: Counts  # for each depth: the next node, the last to visit, the top, and the length of the trail
     path: Ids  # the ranks branched on
     trail: Ids  # those, and the rest of their closure
-    at: Counts  # the depth, the length of the trail, and whether the suffixes' counts were used
+    at: Counts  # the depth, and the length of the trail
 
 
 class _Output(NamedTuple):
@@ -64,64 +48,53 @@ def sets_of_kind(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Coun
     occurrences, sketches = widened(occurrences, dense)
     branches = min(float(np.exp2(np.minimum(data.rows.lengths[:1000], 30)).sum()), 2.0 ** min(data.size, 40))
     steps = (branches + len(data.rows.values)) * min(rank_count, 40)
-    found = np.zeros((len(shares(rank_count, steps, 16)), 8), np.int64)  # a cache line each
     # Every subset of a generator is one too. A long closed set says nothing about the number of others.
     fatal_length = search.fatal_length + 1 if kind >= GENERATORS else rank_count + 1
-    limits = _Limits(
-        search.min_count, search.max_length, fatal_length, search.set_budget, found, stop_signal()
-    )
+    ledger = Ledger.of(search, len(shares(rank_count, steps, 16)), fatal_length)
     explore = _explore.sized(steps)
     parts = run_tasks(
-        lambda task: explore(occurrences, sketches, task, limits, kind),
-        range(len(found)),
+        lambda task: explore(occurrences, sketches, task, ledger, kind),
+        ledger.tasks,
         "Mining item sets",
-        limits.stop,
+        ledger.stop,
     )
-    if limits.stop[0] or _spent(found) > limits.budget:
-        longest = int(found[:, 2].max())
-        least = max(int(found[:, 0].sum()), 2 ** (longest - 1) if longest >= fatal_length else 0)
+    if ledger.is_overdrawn:
+        least = max(ledger.set_count, 2 ** (ledger.longest - 1) if ledger.longest >= fatal_length else 0)
         raise search.refusal(f"there are at least {least:,} {_NOUNS[kind]}")
     heads, values = (np.concatenate(column) for column in zip(*parts, strict=True))
     return Ragged(offsets_of(heads[::2]), values), heads[1::2].astype(np.int64)
 
 
 @kernel
-def _explore(data: Occurrences, sketches: Words, task: int, limits: _Limits, kind: int) -> tuple[Ids, Ids]:
+def _explore(data: Occurrences, sketches: Words, task: int, ledger: Ledger, kind: int) -> tuple[Ids, Ids]:
     """The sets that start with this task's share of the ranks. Only this function makes room for them."""
     size, suffixes = len(data.items) + 2, new_suffixes(data)
     slot_of, hints, tally = np.zeros(size, np.int32), np.zeros(size, np.int32), np.zeros(size, np.int32)
-    ranks, counts, bits = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(1024, np.uint64)
+    stack = Stack(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(1024, np.uint64))
     heads, values, filled = np.empty(1024, np.int32), np.empty(4 * size, np.int32), np.zeros(2, np.int64)
-    levels, at, inside = np.empty((size, 4), np.int64), np.zeros(3, np.int64), np.zeros(size, np.bool_)
+    levels, at, inside = np.empty((size, 4), np.int64), np.zeros(2, np.int64), np.zeros(size, np.bool_)
     descent = _Descent(levels, np.empty(size, np.int32), np.empty(size, np.int32), at)
 
-    for first in range(task, len(data.items), len(limits.found)):
+    for first in range(task, len(data.items), len(ledger.found)):
         places = data.places[data.offsets[first] : data.offsets[first + 1]]
         words = (len(places) + 63) >> 6
-        slots = 1 + find_frequent(suffixes, copy_suffixes(data, first, suffixes), limits.min_count)
+        slots = 1 + load_rank(suffixes, data, first, ledger.min_count)
         rows = Projection(data.ranks, sketches, places, slot_of, inside, hints, tally, slots, words)
-        while slots * words > len(bits):
-            bits = doubled(bits)
-        _stack_frequent(suffixes, len(places), slots - 1, ranks, counts, bits)
+        stack = with_room(stack, slots, words)
+        stack_frequent(stack, suffixes, slots - 1)
         for slot in range(1, slots):
-            slot_of[ranks[slot]], hints[ranks[slot]] = slot, 0
+            slot_of[stack.ranks[slot]], hints[stack.ranks[slot]] = slot, 0
         levels[1, 0], levels[1, 1], levels[1, 2], levels[1, 3] = slot_of[first], slot_of[first] + 1, slots, 0
-        at[0], at[2], room = 1, 0, slots
+        at[0], room = 1, slots
         while room:
-            while room > len(ranks):
-                ranks, counts = doubled(ranks), doubled(counts)
-            while room * words > len(bits):
-                bits = doubled(bits)
             heads = doubled(heads) if filled[0] + 4 > len(heads) else heads
             values = doubled(values) if filled[1] + 2 * size > len(values) else values
-            stack, output = _Stack(ranks, counts, bits), _Output(heads, values, filled)
-            room = _descend(rows, suffixes, stack, descent, output, data.items, task, limits, kind)
-        if limits.stop[0]:
+            stack, output = with_room(stack, room, words), _Output(heads, values, filled)
+            room = _descend(rows, suffixes, stack, descent, output, data.items, task, ledger, kind)
+        if ledger.stop[0]:
             break
         for slot in range(1, slots):
-            slot_of[ranks[slot]] = 0
-        if at[2]:
-            fill_bits(suffixes, len(places), 0, bits)
+            slot_of[stack.ranks[slot]] = 0
     return heads[: filled[0]], values[: filled[1]]
 
 
@@ -129,20 +102,19 @@ def _explore(data: Occurrences, sketches: Words, task: int, limits: _Limits, kin
 def _descend(
     rows: Projection,
     suffixes: Suffixes,
-    stack: _Stack,
+    stack: Stack,
     descent: _Descent,
     output: _Output,
     items: Ids,
     task: int,
-    limits: _Limits,
+    ledger: Ledger,
     kind: int,
 ) -> int:
     """Search on in one projection. Returns 0 when done, or the stack's next height if an array is full."""
     ranks, counts, bits = stack
     levels, path, trail, at = descent
-    depth, length, words, min_count = at[0], at[1], rows.words, limits.min_count
-    row_cost = _WORDS_A_TALLY * (_TALLIES_A_ROW + suffixes.starts[len(rows.places)] / len(rows.places))
-    while depth and not limits.stop[0]:
+    depth, length, words, min_count = at[0], at[1], rows.words, ledger.min_count
+    while depth and not ledger.stop[0]:
         node, top = levels[depth, 0], levels[depth, 2]
         while length > levels[depth, 3]:
             length -= 1
@@ -151,7 +123,7 @@ def _descend(
             depth -= 1
             continue
         room = 2 * top - node
-        if room > len(ranks) or room * words > len(bits) or _is_full(output, len(trail)):
+        if not has_room(stack, room, words) or _is_full(output, len(trail)):
             at[0], at[1] = depth, length
             return room
         levels[depth, 0] += 1
@@ -166,21 +138,19 @@ def _descend(
                 continue
         length = join(ranks[node], rows.inside, trail, length)
 
-        screen = counts[node] * row_cost < (top - node - 1) * (words + _WORDS_A_SIBLING)
-        at[2] |= int(screen)
-        end = _stack_siblings(suffixes, screen, words, node, top, ranks, counts, bits, min_count)
+        end = stack_children(stack, suffixes, node, top, min_count)
         end, length = _absorb(rows, stack, node, top, end, trail, length)
 
         members = path[:depth] if kind >= GENERATORS else trail[:length]
-        if len(members) > limits.max_length:
+        if len(members) > ledger.max_length:
             continue
         if kind != MAXIMAL or not (end > top or can_grow(rows, bits, own, ranks, min_count)):
             _write(members, items, counts[node], output)
-            _account(limits, task, len(members))
+            account(ledger, task, len(members))
             if kind == LINKED:
                 _write(trail[:length], items, counts[node], output)
-                limits.found[task, 1] += length
-        if end > top and len(members) < limits.max_length:
+                ledger.found[task, ENTRIES] += length
+        if end > top and len(members) < ledger.max_length:
             leaps = kind == MAXIMAL and _leap(top, end, counts, bits, words, min_count)
             depth += 1
             levels[depth, 0], levels[depth, 1] = top, top + 1 if leaps else end
@@ -191,7 +161,7 @@ def _descend(
 
 @helper
 def _absorb(
-    rows: Projection, stack: _Stack, node: int, top: int, end: int, trail: Ids, length: int
+    rows: Projection, stack: Stack, node: int, top: int, end: int, trail: Ids, length: int
 ) -> tuple[int, int]:
     """Move the children that keep all the rows of `node` to the trail. Returns the new top and length."""
     ranks, counts, bits = stack

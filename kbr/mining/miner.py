@@ -1,6 +1,7 @@
 """From data to every rule that meets the thresholds."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,7 @@ def positive_rules(
         frequent, sides = _rules_toward_target(data, options.least_confidence, search, find)
     else:
         frequent = counted_sets(data, find(data, search))
+        frequent = replace(frequent, sets=replace(frequent.sets, has_all_subsets=True))
         longest = int(options.max_consequent or search.max_length)
         sides = rules_among(frequent, options.least_confidence, longest, search)
     x, y, xy = sides

@@ -46,8 +46,8 @@ def _arrange(rows: Ragged, rank_of: Ids, offsets: Counts) -> tuple[Ids, Counts, 
     filled = room = 0
     for row in range(row_count):
         spans[row, 0] = filled
-        for item in rows.values[rows.offsets[row] : rows.offsets[row + 1]]:
-            rank = rank_of[np.uint32(item)]
+        for entry in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
+            rank = rank_of[np.uint32(rows.values[entry])]
             if rank >= 0:
                 places[np.uint64(cursors[rank])] = row
                 cursors[rank] += 1

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.mining.classes import Classes
-from kbr.mining.eclat import _account, _Limits, _spent
+from kbr.mining.ledger import Ledger, account
 from kbr.mining.search import Search
 from kbr.model.arrays import Counts, Flags, Ids
 from kbr.model.itemsets import SetIndex, find_set
 from kbr.model.kernels import allocating_helper, doubled, helper, kernel
 from kbr.model.ragged import Ragged, offsets_of, row_of
-from kbr.model.threads import run_tasks, shares, stop_signal
+from kbr.model.threads import run_tasks, shares
 
 _MOST_LEVELS = 34  # a generator of 32 items has more subsets than there are ids, and each is a generator
 
@@ -47,43 +47,38 @@ def rules_between(classes: Classes, wanted: Wanted, search: Search) -> tuple[Ids
     lattice = _Lattice(generators.index, classes.closure, closed.sets.members, closed.counts, minimal)
     longest, items = int(closed.sets.lengths.max()), int(closed.sets.members.values.max(initial=0)) + 1
     steps = 20 * float(np.exp2(np.minimum(closed.sets.lengths, 30)).sum())
-    found = np.zeros((len(shares(len(closed), steps, 16)), 8), np.int64)  # a cache line each
-    limits = _Limits(
-        search.min_count, search.max_length, longest + 1, search.set_budget, found, stop_signal()
-    )
+    ledger = Ledger.of(search, len(shares(len(closed), steps, 16)), longest + 1)
     pair = _pair.sized(steps)
 
     def pair_share(task: int) -> tuple[Ids, Ids]:
         scratch = _Scratch(*np.zeros((2, items), np.bool_), *np.empty((3, longest + 1), np.int32))
-        return pair(lattice, wanted, task, limits, scratch)
+        return pair(lattice, wanted, task, ledger, scratch)
 
-    parts = run_tasks(pair_share, range(len(found)), "Making rules", limits.stop)
-    if limits.stop[0] or _spent(found) > limits.budget:
-        raise search.refusal(f"the basis has over {found[:, 0].sum():,} rules")
+    parts = run_tasks(pair_share, ledger.tasks, "Making rules", ledger.stop)
+    if ledger.is_overdrawn:
+        raise search.refusal(f"the basis has over {ledger.set_count:,} rules")
     heads, values = (np.concatenate(column) for column in zip(*parts, strict=True))
     return heads[::3], Ragged(offsets_of(heads[1::3]), values), heads[2::3]
 
 
 @kernel
-def _pair(
-    lattice: _Lattice, wanted: Wanted, task: int, limits: _Limits, scratch: _Scratch
-) -> tuple[Ids, Ids]:
+def _pair(lattice: _Lattice, wanted: Wanted, task: int, ledger: Ledger, scratch: _Scratch) -> tuple[Ids, Ids]:
     """The rules into a share of the closed sets: (generator, length, closed set), and the consequents."""
     room = _MOST_LEVELS * len(scratch.rest)
     stack, path = np.empty((2, room), np.int32), np.empty(len(scratch.rest), np.int32)
     levels, below = np.empty((_MOST_LEVELS, 2), np.int64), np.empty(len(lattice.closure), np.int32)
     heads, values = np.empty(1024, np.int32), np.empty(1024, np.int32)
-    for upper in range(1 + task, len(lattice.counts), len(limits.found)):
+    for upper in range(1 + task, len(lattice.counts), len(ledger.found)):
         count = _generators_below(lattice, wanted, upper, stack, levels, path, below)
         for generator in below[:count]:
             lower = lattice.closure[generator]
             if lower == upper or not wanted.covers_only or _is_cover(lattice, lower, upper, scratch):
                 heads, values = _conclude(
-                    lattice, wanted, generator, upper, task, limits, scratch, heads, values
+                    lattice, wanted, generator, upper, task, ledger, scratch, heads, values
                 )
-        if limits.stop[0]:
+        if ledger.stop[0]:
             break
-    return heads[: 3 * limits.found[task, 0]], values[: limits.found[task, 1]]
+    return heads[: 3 * ledger.found[task, 0]], values[: ledger.found[task, 1]]
 
 
 @helper
@@ -172,7 +167,7 @@ def _conclude(
     generator: int,
     upper: int,
     task: int,
-    limits: _Limits,
+    ledger: Ledger,
     scratch: _Scratch,
     heads: Ids,
     values: Ids,
@@ -184,7 +179,7 @@ def _conclude(
     generators, held, chosen = lattice.generators.members, scratch.held, scratch.chosen
     _mark(generators, generator, held, True)
     rest = scratch.rest[: _lacking(lattice.closed, upper, held, scratch.rest)]
-    length = min(len(rest), wanted.max_consequent, limits.max_length - len(row_of(generators, generator)))
+    length = min(len(rest), wanted.max_consequent, ledger.max_length - len(row_of(generators, generator)))
     anchors = row_of(lattice.minimal, upper)
     for anchor in range(0 if not length else 1 if length == len(rest) else len(anchors)):
         picked = length - _lacking(generators, anchors[anchor], held, scratch.free)
@@ -195,11 +190,11 @@ def _conclude(
         for item in rest:
             scratch.free[free], scratch.picks[free] = item, free
             free += not chosen[item]
-        while not limits.stop[0]:
+        while not ledger.stop[0]:
             for pick in scratch.picks[:picked]:
                 chosen[scratch.free[pick]] = True
             if not _completes_any(generators, anchors[:anchor], held, chosen):
-                head, filled = 3 * limits.found[task, 0], limits.found[task, 1]
+                head, filled = 3 * ledger.found[task, 0], ledger.found[task, 1]
                 if head + 3 > len(heads):
                     heads = doubled(heads)
                 while filled + length >= len(values):
@@ -208,7 +203,7 @@ def _conclude(
                 for item in rest:
                     values[filled] = item
                     filled += chosen[item]
-                _account(limits, task, length)
+                account(ledger, task, length)
             for pick in scratch.picks[:picked]:
                 chosen[scratch.free[pick]] = False
             if not _next_combination(scratch.picks[:picked], free):

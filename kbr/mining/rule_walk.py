@@ -3,6 +3,7 @@
 From each antecedent X the walk adds items in ascending order, for as long as the union stays confident.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ class _Walk(NamedTuple):
     counts: Counts
     growth: _Edges  # those that a rule can cross
     suffixes: _Edges  # those that add an item at the end, which is how a consequent grows
+    singles: Ids  # the set of each item alone
     skipped: Flags  # antecedents
     confidence: float
     max_consequent: int
@@ -42,8 +44,10 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
     if search.prospects:
         skipped, blocked = search.prospects.dead_ends(sets)
     link = _link.sized(2 * len(sets.subsets))
-    growth = _Edges(*link(sets.members, sets.subsets, frequent.counts, blocked, confidence, False))
-    suffixes = _Edges(*link(sets.members, sets.subsets, frequent.counts, blocked, confidence, True))
+    edges = partial(link, sets.members, sets.subsets, frequent.counts, blocked, confidence)
+    growth, suffixes = map(_Edges._make, run_tasks(edges, (False, True), "Linking"))
+    singles = np.zeros(int(suffixes.items.max(initial=0)) + 1, np.int32)
+    singles[suffixes.items[: suffixes.offsets[1]]] = suffixes.targets[: suffixes.offsets[1]]
     longest = min(max_consequent, int(sets.lengths.max()))
     steps = len(sets) + 4.0 * len(growth.items) * 2.0 ** max(0, longest - 4)
     parts = shares(len(sets), steps, 4 + min(60, int(steps) >> 24))
@@ -52,6 +56,7 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
         frequent.counts,
         growth,
         suffixes,
+        singles,
         skipped,
         confidence,
         longest,
@@ -118,7 +123,7 @@ def _first_edge(edges: _Edges, itemset: int, item: int) -> int:
 @kernel
 def _walk(plan: _Walk, task: int, first: int, last: int, x: Ids, y: Ids, xy: Ids) -> None:
     """Count the rules of these antecedents into `plan.found`, and write them if there is room."""
-    growth, found = plan.growth, 0
+    growth, suffixes, found = plan.growth, plan.suffixes, 0
     cursors, ends = np.empty(plan.max_consequent + 1, np.int64), np.empty(plan.max_consequent + 1, np.int64)
     consequents = np.zeros(plan.max_consequent + 2, np.int32)  # the empty set, and then one for each level
     reported = 0
@@ -135,9 +140,10 @@ def _walk(plan: _Walk, task: int, first: int, last: int, x: Ids, y: Ids, xy: Ids
             if plan.counts[union] / plan.counts[antecedent] < plan.confidence:
                 continue
             if len(x):
-                consequents[level + 1] = plan.suffixes.targets[
-                    _first_edge(plan.suffixes, consequents[level], item)
-                ]
+                if level:
+                    consequents[level + 1] = suffixes.targets[_first_edge(suffixes, consequents[level], item)]
+                else:
+                    consequents[1] = plan.singles[item]
                 x[found], y[found], xy[found] = antecedent, consequents[level + 1], union
             found += 1
             if level + 1 < plan.max_consequent:

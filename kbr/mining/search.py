@@ -41,9 +41,9 @@ class Search(NamedTuple):
     def refusal(self, reached: str) -> LimitError:
         return LimitError(
             f"This would not fit in {spell_size(self.budget)} of memory: {reached}. Raise --support, set "
-            "--max-length or --max-consequent, or mine a --basis. If some items are in nearly every row, "
-            "`kbr suggest` finds statements that say so, and `kbr mine -k` then skips what they make "
-            "redundant. --max-memory raises the limit."
+            "--max-length or --max-consequent, or ask for less: a --basis, or closed item sets. If some "
+            "items are in nearly every row, `kbr suggest` finds statements that say so, and `kbr mine -k` "
+            "then skips what they make redundant. --max-memory raises the limit."
         )
 
 

@@ -21,7 +21,8 @@ class Suffixes(NamedTuple):
     starts: Counts  # of each row in `ranks`, and then their end
     counts: Counts  # by rank
     slots: Ids  # by rank: zero between uses
-    frequent: Ids  # the ranks that `find_frequent` found
+    frequent: Ids  # the ranks that `load_rank` found
+    rows: Counts  # their number, and whether `count_rows` has left counts behind
 
 
 @allocating_helper
@@ -34,12 +35,22 @@ def new_suffixes(data: Occurrences) -> Suffixes:
         np.zeros(rank_count + 1, np.int64),
         np.zeros(rank_count + 1, np.int32),
         np.empty(rank_count + 1, np.int32),
+        np.zeros(2, np.int64),
     )
 
 
 @helper
-def copy_suffixes(data: Occurrences, rank: int, suffixes: Suffixes) -> int:
-    """Returns the number of rows."""
+def load_rank(suffixes: Suffixes, data: Occurrences, rank: int, min_count: int) -> int:
+    """Copy what follows `rank`, count it, and list the frequent ranks, ascending. Returns their number."""
+    if suffixes.rows[1]:
+        for other in suffixes.ranks[: suffixes.starts[suffixes.rows[0]]]:
+            suffixes.counts[np.uint32(other + 1)] = 0
+    suffixes.rows[0], suffixes.rows[1] = _copy_rows(suffixes, data, rank), False
+    return _find_frequent(suffixes, suffixes.rows[0], min_count)
+
+
+@helper
+def _copy_rows(suffixes: Suffixes, data: Occurrences, rank: int) -> int:
     first, last = data.offsets[rank], data.offsets[rank + 1]
     places, lengths, filled = data.places[first:last], data.lengths[first:last], 0
     for row in range(len(places)):
@@ -54,8 +65,7 @@ def copy_suffixes(data: Occurrences, rank: int, suffixes: Suffixes) -> int:
 
 
 @helper
-def find_frequent(suffixes: Suffixes, rows: int, min_count: int) -> int:
-    """Count every rank, and list the frequent ones, ascending. Returns their number."""
+def _find_frequent(suffixes: Suffixes, rows: int, min_count: int) -> int:
     found = 0
     suffixes.counts[0] = min_count  # so that END never reaches it
     for rank in suffixes.ranks[: suffixes.starts[rows]]:
@@ -68,9 +78,10 @@ def find_frequent(suffixes: Suffixes, rows: int, min_count: int) -> int:
 
 
 @helper
-def fill_bits(suffixes: Suffixes, rows: int, found: int, bits: Words) -> None:
+def fill_bits(suffixes: Suffixes, found: int, bits: Words) -> None:
     """Make a bit set for each frequent rank, from the second in `bits` on, and clear the counts."""
-    words, row = (rows + 63) >> 6, 0
+    rows, row = suffixes.rows[0], 0
+    words = (rows + 63) >> 6
     for word in range((found + 1) * words):
         bits[word] = 0
     for slot in range(found):
@@ -84,8 +95,11 @@ def fill_bits(suffixes: Suffixes, rows: int, found: int, bits: Words) -> None:
 
 
 @helper
-def count_rows(suffixes: Suffixes, chosen: Words) -> None:
-    """Add the chosen rows to the counts."""
+def count_rows(suffixes: Suffixes, chosen: Words, wanted: Ids) -> None:
+    """Count the `wanted` ranks in the chosen rows."""
+    suffixes.rows[1] = True
+    for rank in wanted:
+        suffixes.counts[rank + 1] = 0
     for word in range(len(chosen)):
         rest = chosen[word]
         while rest:

@@ -55,12 +55,14 @@ def why_no_rules(mine: Callable[[MineOptions], RuleTable], options: MineOptions,
         return f"No rules: no two items occur together in {2 * min_count:,} rows. Try a lower --support."
     counts, confidence, lift = map(pairs.measure, ("count", "confidence", "lift"))
     best = np.lexsort((confidence, np.minimum(counts, asked)))[-1]
-    support = _rounded_down(counts[best] / rows)
+    support = rounded_down(counts[best] / rows)
     advice = [f"--support {support}"] if counts[best] < asked else []
     if confidence[best] < options.least_confidence:
-        advice.append(f"--confidence {_rounded_down(confidence[best])}")
+        advice.append(f"--confidence {rounded_down(confidence[best])}")
     if lift[best] < (options.min_lift or 0):
-        advice.append(f"--min-lift {_rounded_down(lift[best])}")
+        advice.append(f"--min-lift {rounded_down(lift[best])}")
+    if options.basis and not advice:
+        return f"No rules: --basis {options.basis} has none at these thresholds. Try --basis minmax."
     if counts[best] < asked:
         cause = f"the best support is {counts[best]:.0f}/{rows} ({support}), and {asked:,} rows are asked for"
     elif confidence[best] < options.least_confidence:
@@ -70,6 +72,6 @@ def why_no_rules(mine: Callable[[MineOptions], RuleTable], options: MineOptions,
     return f"No rules: {cause}. " + (f"Try {' '.join(advice)}." if advice else "Try a lower --min-inference.")
 
 
-def _rounded_down(value: float) -> str:
+def rounded_down(value: float) -> str:
     """To two significant digits, so that `value` still meets it."""
     return f"{Context(prec=2, rounding=ROUND_DOWN).create_decimal(str(value)).normalize():f}"

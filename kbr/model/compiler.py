@@ -18,7 +18,7 @@ from kbr.model.kernels import BLOCK, copy_block, lowest_bit, popcount
 Function = Callable[..., Any]
 
 
-def compile_kernel(function: Function, helpers: Mapping[Function, dict[str, object]]) -> Any:
+def compile_kernel(function: Function, allocates: bool, helpers: Mapping[Function, dict[str, object]]) -> Any:
     """A dispatcher for `function`, cached on disk where some folder can be written."""
     called = _helpers_called(function, helpers)
     for helper in called:
@@ -26,7 +26,7 @@ def compile_kernel(function: Function, helpers: Mapping[Function, dict[str, obje
     # Numba notices an edit only in the kernel's own file. The name keys its cache, so put the helpers in it.
     sources = sorted({Path(helper.__code__.co_filename) for helper in called})
     function.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):08x}"
-    dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+    dispatcher = numba.njit(function, nogil=True, _nrt=allocates, error_model="numpy")
     try:
         dispatcher.enable_caching()
     except RuntimeError:

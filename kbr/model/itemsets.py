@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from kbr.model.arrays import Counts, Flags, Ids, Selection, Words
-from kbr.model.kernels import helper, kernel
-from kbr.model.ragged import Ragged, offsets_of
-from kbr.model.threads import run_tasks, shares
+from kbr.model.kernels import filling_kernel, helper, kernel
+from kbr.model.ordering import first_of_equals, lexicographic_order
+from kbr.model.ragged import Ragged, offsets_of, row_of
+from kbr.model.threads import fill_shares
 
 EMPTY = 0  # the id of the empty set
 
@@ -21,6 +22,7 @@ class SetIndex(NamedTuple):
     members: Ragged
     hashes: Words
     slots: Ids
+    has_twin_hashes: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +30,14 @@ class ItemSets:
     """Distinct item sets in lexicographic order, the empty set first. Comparing ids compares sets."""
 
     members: Ragged
+    has_all_subsets: bool = False  # a promise, which saves comparing items in `subsets`
 
     @classmethod
     def intern(cls, *parts: Ragged) -> tuple["ItemSets", list[Ids]]:
         """The distinct rows of `parts`, which must be sets, and the id of each row of each part."""
         rows = Ragged.stacked([Ragged.of([[]]), *parts])
         order = lexicographic_order(rows)
-        is_new = _differs_from_previous.sized(len(rows.values))(rows, order)
+        is_new = first_of_equals(rows, order)
         ids = np.empty(rows.size, np.int32)
         ids[order] = np.cumsum(is_new) - 1
         starts = 1 + offsets_of(np.array([part.size for part in parts]))
@@ -73,56 +76,23 @@ class ItemSets:
 
     @cached_property
     def index(self) -> SetIndex:
-        slots = np.full(1 << (2 * len(self)).bit_length(), -1, np.int32)
-        return SetIndex(self.members, _fill_slots.sized(len(self.members.values))(self.members, slots), slots)
+        hashes, slots = (
+            np.empty(len(self), np.uint64),
+            np.full(2 << (2 * len(self)).bit_length(), -1, np.int32),
+        )
+        steps = len(self.members.values)
+        fill_shares(partial(_hash_sets.sized(steps), self.members, hashes), len(self), steps / 4, "Linking")
+        return SetIndex(self.members, hashes, slots, bool(_fill_slots.sized(steps)(hashes, slots)))
 
     @cached_property
     def subsets(self) -> Ids:
         """For each entry of `members`, the id of its set less that item, or -1."""
-        index, subsets = self.index, np.empty(len(self.members.values), np.int32)
-        steps = 4 * len(subsets)
-        find = _find_subsets.sized(steps)
-        run_tasks(
-            lambda part: find(index, part.start, part.stop, subsets), shares(len(self), steps), "Linking"
-        )
+        subsets = np.empty(len(self.members.values), np.int32)
+        # A set that is known to be there, and whose hash no other shares, is found by its hash alone.
+        verify = self.index.has_twin_hashes or not self.has_all_subsets
+        find = partial(_find_subsets.sized(4 * len(subsets)), self.index, verify, subsets)
+        fill_shares(find, len(self), 2 * len(subsets), "Linking")
         return subsets
-
-
-def lexicographic_order(rows: Ragged) -> Ids:
-    """The stable order that sorts `rows`, a prefix before what extends it."""
-    lengths = rows.lengths
-    by_length = Ragged.singles(lengths).transposed(int(lengths.max(initial=0)) + 1)
-    return _radix_sort.sized(2 * len(rows.values))(rows, by_length, int(rows.values.max(initial=0)) + 1)
-
-
-@kernel
-def _radix_sort(rows: Ragged, by_length: Ragged, alphabet: int) -> Ids:
-    """One counting sort for each position, from the last. A row joins in at its own last position."""
-    order, spare = by_length.values.copy(), by_length.values.copy()
-    keys = np.empty(len(order), np.int32)
-    for length in range(len(by_length.offsets) - 2, 0, -1):
-        first = by_length.offsets[length]
-        starts = np.zeros(alphabet + 1, np.int64)
-        starts[0] = first
-        for place in range(first, len(order)):
-            keys[place] = rows.values[rows.offsets[order[place]] + length - 1]
-            starts[keys[place] + 1] += 1
-        for key in range(alphabet):
-            starts[key + 1] += starts[key]
-        for place in range(first, len(order)):
-            spare[starts[keys[place]]] = order[place]
-            starts[keys[place]] += 1
-        order, spare = spare, order
-    return order
-
-
-@kernel
-def _differs_from_previous(rows: Ragged, order: Ids) -> Flags:
-    differs = np.ones(len(order), np.bool_)
-    for place in range(1, len(order)):
-        items = rows.values[rows.offsets[order[place]] : rows.offsets[order[place] + 1]]
-        differs[place] = not _is_row(rows, order[place - 1], items, len(items))
-    return differs
 
 
 @helper
@@ -144,18 +114,20 @@ def set_hash(items: Ids) -> np.uint64:
 @helper
 def find_set(index: SetIndex, items: Ids) -> int:
     """The id of the set with these ascending items, or -1."""
-    return _probe(index, set_hash(items), items, len(items))
+    return _probe(index, set_hash(items), items, len(items), True)
 
 
 @helper
-def _probe(index: SetIndex, code: np.uint64, items: Ids, skipped: int) -> int:
-    mask = len(index.slots) - 1
-    slot = int(code >> np.uint64(32)) & mask
+def _probe(index: SetIndex, code: np.uint64, items: Ids, skipped: int, verify: bool) -> int:
+    mask = np.uint64(len(index.slots) - 1)
+    slot = (code >> np.uint64(32)) & mask
     while True:
         found = int(index.slots[slot])
-        if found < 0 or (index.hashes[found] == code and _is_row(index.members, found, items, skipped)):
+        if found < 0 or (
+            index.hashes[found] == code and (not verify or _is_row(index.members, found, items, skipped))
+        ):
             return found
-        slot = (slot + 1) & mask
+        slot = (slot + np.uint64(1)) & mask
 
 
 @helper
@@ -170,17 +142,23 @@ def _is_row(rows: Ragged, row: int, items: Ids, skipped: int) -> bool:
     return position == length
 
 
-@kernel
-def _fill_slots(members: Ragged, slots: Ids) -> Words:
-    hashes = np.empty(len(members.offsets) - 1, np.uint64)
-    mask = len(slots) - 1
+@filling_kernel
+def _hash_sets(members: Ragged, hashes: Words, first: int, last: int) -> None:
+    for itemset in range(first, last):
+        hashes[itemset] = set_hash(row_of(members, itemset))
+
+
+@filling_kernel
+def _fill_slots(hashes: Words, slots: Ids) -> bool:
+    """Returns whether two sets share a hash."""
+    mask, has_twins = len(slots) - 1, False
     for itemset in range(len(hashes)):
-        hashes[itemset] = set_hash(members.values[members.offsets[itemset] : members.offsets[itemset + 1]])
         slot = int(hashes[itemset] >> np.uint64(32)) & mask
         while slots[slot] >= 0:
+            has_twins |= hashes[slots[slot]] == hashes[itemset]
             slot = (slot + 1) & mask
         slots[slot] = itemset
-    return hashes
+    return has_twins
 
 
 @kernel
@@ -191,14 +169,14 @@ def _find_all(index: SetIndex, sets: Ragged) -> Ids:
     return ids
 
 
-@kernel
-def _find_subsets(index: SetIndex, first: int, last: int, subsets: Ids) -> None:
+@filling_kernel
+def _find_subsets(index: SetIndex, verify: bool, subsets: Ids, first: int, last: int) -> None:
     for itemset in range(first, last):
         start = index.members.offsets[itemset]
         items = index.members.values[start : index.members.offsets[itemset + 1]]
         for position in range(len(items)):
             code = index.hashes[itemset] - item_hash(items[position])
-            subsets[start + position] = _probe(index, code, items, position)
+            subsets[start + position] = _probe(index, code, items, position, verify)
 
 
 @kernel

@@ -30,8 +30,8 @@ class Kernel(Generic[P, R]):
     # For tests: True compiles every kernel, False none.
     forced: ClassVar[bool | None] = None
 
-    def __init__(self, function: Callable[P, R]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[P, R], allocates: bool) -> None:
+        self._function, self._allocates = function, allocates
         self._compiled: Callable[P, R] | None = None
         self._steps = 0.0
 
@@ -45,11 +45,17 @@ class Kernel(Generic[P, R]):
             if self._compiled is None:
                 from kbr.model.compiler import compile_kernel
 
-                self._compiled = compile_kernel(self._function, _helpers)
+                self._compiled = compile_kernel(self._function, self._allocates, _helpers)
         return self._compiled
 
 
-kernel = Kernel
+def kernel(function: Callable[P, R]) -> Kernel[P, R]:
+    return Kernel(function, allocates=True)
+
+
+def filling_kernel(function: Callable[P, R]) -> Kernel[P, R]:
+    """A kernel that only fills the arrays given. Like a helper, it counts no references."""
+    return Kernel(function, allocates=False)
 
 
 def helper(function: F) -> F:

@@ -1,13 +1,15 @@
 """A list of lists of integers in two flat arrays."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from kbr.model.arrays import Counts, Flags, Ids, Indices, Selection
-from kbr.model.kernels import helper, inline_helper, kernel
+from kbr.model.kernels import filling_kernel, helper, inline_helper, kernel
+from kbr.model.threads import fill_shares
 
 
 def offsets_of(lengths: Indices) -> Counts:
@@ -75,7 +77,10 @@ class Ragged(NamedTuple):
     def take(self, rows: Selection) -> "Ragged":
         starts = np.ascontiguousarray(self.offsets[:-1][rows])
         offsets = offsets_of(self.offsets[1:][rows] - starts)
-        return Ragged(offsets, _copy_rows.sized(offsets[-1])(self.values, starts, offsets))
+        taken = Ragged(offsets, np.empty(offsets[-1], np.int32))
+        copy = partial(_copy_rows.sized(offsets[-1]), self.values, starts, taken)
+        fill_shares(copy, len(starts), offsets[-1] / 4, "Copying")
+        return taken
 
     def where(self, keep: Flags) -> "Ragged":
         """The same rows with only the entries flagged."""
@@ -117,13 +122,12 @@ def row_of(rows: Ragged, row: int) -> Ids:
     return rows.values[rows.offsets[row] : rows.offsets[row + 1]]
 
 
-@kernel
-def _copy_rows(values: Ids, starts: Counts, offsets: Counts) -> Ids:
-    copy = np.empty(offsets[-1], np.int32)
-    for row in range(len(starts)):
-        for step in range(offsets[row + 1] - offsets[row]):
-            copy[offsets[row] + step] = values[starts[row] + step]
-    return copy
+@filling_kernel
+def _copy_rows(values: Ids, starts: Counts, taken: Ragged, first: int, last: int) -> None:
+    for row in range(first, last):
+        source, target = values[starts[row] :], row_of(taken, row)
+        for step in range(len(target)):
+            target[step] = source[step]
 
 
 @helper
@@ -192,7 +196,8 @@ def _transpose(rows: Ragged, size: int) -> tuple[Counts, Ids]:
         offsets[value + 2] += offsets[value + 1]
     holders = np.empty(len(rows.values), np.int32)
     for row in range(len(rows.offsets) - 1):
-        for value in rows.values[rows.offsets[row] : rows.offsets[row + 1]]:
-            holders[offsets[value + 1]] = row
-            offsets[value + 1] += 1
+        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+            cursor = np.uint32(rows.values[entry] + 1)
+            holders[offsets[cursor]] = row
+            offsets[cursor] += 1
     return offsets[:-1], holders

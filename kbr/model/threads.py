@@ -84,6 +84,11 @@ def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flag
     return [results[index] for index in range(len(tasks))]
 
 
+def fill_shares(fill: Callable[[int, int], object], length: int, steps: float, label: str) -> None:
+    """Call `fill(first, last)` over all of `range(length)`."""
+    run_tasks(lambda part: fill(part.start, part.stop), shares(length, steps), label)
+
+
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
     """Threads do not survive a fork, so each process has its own."""

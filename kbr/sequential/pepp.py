@@ -7,8 +7,8 @@ import numpy as np
 
 from kbr.model.arrays import Counts, Ids, Ratios
 from kbr.model.errors import LimitError
-from kbr.model.itemsets import lexicographic_order
 from kbr.model.memory import memory_budget, spell_size
+from kbr.model.ordering import lexicographic_order
 from kbr.model.ragged import Ragged, offsets_of
 from kbr.model.sequence_options import SequenceOptions
 from kbr.model.sequences import PatternTable, SequenceData

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from kbr.model.counting import count_sets
 from kbr.model.itemsets import ItemSets
+from kbr.model.kernels import Kernel
 from kbr.model.measures import least_count
+from kbr.model.ordering import lexicographic_order
 from kbr.model.ragged import Ragged
 
 pytestmark = pytest.mark.usefixtures("both_modes")
@@ -64,3 +66,18 @@ def test_counting_across_blocks():
 @given(st.integers(0, 10_000), st.integers(0, 10**9))
 def test_thresholds_are_exact(parts, total):
     assert least_count(parts / 10_000, total) == -(-parts * total // 10_000)
+
+
+@pytest.mark.parametrize("threads", ["2", "5"])
+def test_sorting_in_buckets_is_stable(threads, monkeypatch):
+    monkeypatch.setenv("KBR_THREADS", threads)
+    monkeypatch.setattr("kbr.model.threads._STEPS_WORTH_A_TASK", 100)
+    rows = [np.flatnonzero(row).tolist() for row in np.random.default_rng(2).random((6000, 9)) < 0.4]
+    assert lexicographic_order(Ragged.of(rows)).tolist() == sorted(range(6000), key=rows.__getitem__)
+
+
+def test_sets_that_share_a_hash_are_told_apart(monkeypatch):
+    monkeypatch.setattr(Kernel, "forced", False)
+    monkeypatch.setattr("kbr.model.itemsets.item_hash", lambda item: np.uint64(1))
+    sets = ItemSets(Ragged.of([[], [0], [0, 1], [1]]), has_all_subsets=True)
+    assert sets.subsets.tolist() == [0, 3, 1, 0]

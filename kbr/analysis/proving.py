@@ -89,6 +89,13 @@ class Prover:
         """Why a redundant item of one rule is so."""
         return self.reasons[self._derived(rule, item)]
 
+    def prove_surprise(self, rule: Sides, expected: int) -> Proof | None:
+        """The proof of what a rule goes against, given its answer from `NativeEngine.expected`."""
+        x, y, negated = rule
+        if expected >= 0:
+            return prove_closure(self._engine, self._theory, x, x, y if negated else [expected])
+        return None if negated else next(self.denials(x, y), None)
+
     def prove_all(self, rules: RuleTable) -> Ids:
         """For each rule the place of one reason in `reasons`, or -1 if it is not redundant."""
         places = np.full(len(rules), -1, np.int32)

@@ -7,6 +7,7 @@ import numpy as np
 
 from kbr.analysis.pruning import Outcome, Pruning
 from kbr.model.arrays import Flags
+from kbr.model.dataset import Reading
 from kbr.model.rules import RuleTable
 from kbr.model.text import counted, percent
 
@@ -15,12 +16,16 @@ _MOST_EXAMPLES = 3
 _FEW_ENOUGH_TO_READ = 100
 
 
+def readings_of(rules: RuleTable) -> list[Reading]:
+    """Of the input, and of the data behind it if that is another."""
+    behind = rules.data.reading if rules.data and origin(rules) == "read" else None
+    return list(filter(None, [rules.reading, behind]))
+
+
 def reading_lines(rules: RuleTable) -> Iterator[str]:
-    """How the rules, and the data behind them, were read."""
-    for reading in (rules.reading, rules.data.reading if rules.data and origin(rules) == "read" else None):
-        if reading:
-            yield str(reading)
-            yield from (f"  {note}" for note in reading.notes)
+    for reading in readings_of(rules):
+        yield str(reading)
+        yield from (f"  {note}" for note in reading.notes)
 
 
 def pruning_lines(pruning: Pruning) -> Iterator[str]:

@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise, repeat
-from typing import TYPE_CHECKING, Any, BinaryIO, overload
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.api.inputs import load_data, load_input
+from kbr.api.listing import Listing
 from kbr.api.rules import Rules
 from kbr.formats.columns import item_lists, set_labels
 from kbr.formats.output import write_records
 from kbr.mining.expansion import expanded
 from kbr.mining.kinds import ItemsetTable, find_itemsets
+from kbr.model.arrays import Counts
 from kbr.model.arrow import arrow_array, arrow_strings
-from kbr.model.dataset import Reading
 from kbr.model.errors import InputError
 from kbr.model.files import PathLike
 from kbr.model.items import Item, spell_items
@@ -25,13 +26,10 @@ from kbr.model.memory import memory_budget
 from kbr.model.options import reject_unknown
 from kbr.model.read_options import ReadOptions
 from kbr.model.rules import RuleTable
-from kbr.model.text import counted, printable
-from kbr.model.threads import batches, run_tasks, shares
+from kbr.model.threads import run_tasks, shares
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -48,44 +46,29 @@ class Itemset:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Itemsets:
-    """Item sets in order. They stay in arrays until one is asked for."""
+class Itemsets(Listing[Itemset]):
+    NOUN = "item set"
 
     table: ItemsetTable
 
     @property
-    def reading(self) -> Reading:
-        return self.table.data.reading
-
-    @property
     def notes(self) -> tuple[str, ...]:
-        """What was skipped or merged in reading, and why there are no item sets if there are none."""
-        return (*self.reading.notes, *self.table.notes)
+        return (*self.table.data.reading.notes, *self.table.notes)
 
     def __len__(self) -> int:
         return len(self.table)
 
-    def __iter__(self) -> Iterator[Itemset]:
-        items, rows = self.table.data.vocabulary.items, self.table.data.size
-        for part in map(self.table.take, batches(len(self), 4096)):
-            generators: Iterator[Any] = repeat(None)
-            if part.generators and part.links:
-                linked = tuple(map(items, part.generators.take(part.links.values).rows()))
-                generators = (linked[start:stop] for start, stop in pairwise(part.links.offsets.tolist()))
-            counts, supports = part.counts.tolist(), (part.counts / rows).tolist()
-            yield from map(Itemset, map(items, part.sets.rows()), counts, supports, generators)
+    def _objects(self) -> Iterator[Itemset]:
+        table, items = self.table, self.table.data.vocabulary.items
+        generators: Iterator[Any] = repeat(None)
+        if table.generators and table.links:
+            linked = tuple(map(items, table.generators.take(table.links.values).rows()))
+            generators = (linked[start:stop] for start, stop in pairwise(table.links.offsets.tolist()))
+        counts, supports = table.counts.tolist(), (table.counts / table.data.size).tolist()
+        return map(Itemset, map(items, table.sets.rows()), counts, supports, generators)
 
-    @overload
-    def __getitem__(self, which: int) -> Itemset: ...
-
-    @overload
-    def __getitem__(self, which: slice | np.ndarray[Any, Any]) -> "Itemsets": ...
-
-    def __getitem__(self, which: Any) -> "Itemset | Itemsets":
-        """One item set by its place, or some by a slice, places, or a flag for each."""
-        if isinstance(which, int | np.integer):
-            return next(iter(self[np.array([which])]))
-        return Itemsets(self.table.take(which))
+    def _take(self, places: Counts) -> "Itemsets":
+        return Itemsets(self.table.take(places))
 
     def best(self, count: int = 30) -> "Itemsets":
         """The commonest item sets."""
@@ -113,10 +96,6 @@ class Itemsets:
     def write(self, destination: PathLike | BinaryIO, format: str | None = None) -> None:
         """Write jsonl, csv, tsv, parquet or xlsx. A path says which by its extension."""
         write_records(self.to_arrow(), destination, format)
-
-    def __repr__(self) -> str:
-        lines = [f"  {itemset}" for itemset in self[:_SHOWN]] + ["  ..."] * (len(self) > _SHOWN)
-        return printable("\n".join([counted(len(self), "item set"), *(lines or self.notes)]))
 
 
 def mine_itemsets(data: object, **options: Any) -> Itemsets:

@@ -2,59 +2,44 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from html import escape
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kbr.analysis.ranking import best_rules, by_measure
+from kbr.api.listing import Listing
 from kbr.formats.columns import rule_frame
 from kbr.language.reading import parse_rule
 from kbr.language.templates import select
-from kbr.model.arrays import Ratios
+from kbr.model.arrays import Counts, Ratios
 from kbr.model.files import PathLike
 from kbr.model.options import MineOptions, reject_unknown
 from kbr.model.ragged import Ragged
 from kbr.model.rules import Rule, RuleTable
-from kbr.model.text import counted, printable
-from kbr.model.threads import batches
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHOWN = 10
 
-
-class Rules:
+class Rules(Listing[Rule]):
     """Rules in order. They iterate as `Rule` objects, and slice, filter and sort into `Rules`."""
 
-    def __init__(self, table: RuleTable) -> None:
+    NOUN = "rule"
+
+    def __init__(self, table: RuleTable, options: dict[str, Any] | None = None) -> None:
         self.table = table
+        self.options = options or {}  # those that gave just these rules, for an audit's record
 
     def __len__(self) -> int:
         return len(self.table)
 
-    def __iter__(self) -> Iterator[Rule]:
-        for part in batches(len(self), 4096):
-            yield from self.table.take(part).rules()
+    def _objects(self) -> Iterator[Rule]:
+        return iter(self.table.rules())
 
-    @overload
-    def __getitem__(self, which: int) -> Rule: ...
-
-    @overload
-    def __getitem__(
-        self, which: slice | Sequence[int] | Sequence[bool] | np.ndarray[Any, Any]
-    ) -> "Rules": ...
-
-    def __getitem__(self, which: Any) -> "Rule | Rules":
-        """One rule by its place, or some by a slice, places, or a flag for each rule."""
-        if isinstance(which, int | np.integer):
-            return self.table.take(np.array([which])).rules()[0]
-        chosen = np.arange(len(self))[which if isinstance(which, slice) or len(which) else slice(0)]
+    def _take(self, places: Counts) -> "Rules":
         # What is left out may be the core of what is not.
-        return Rules(
-            replace(self.table.take(chosen), complete=self.table.complete and len(chosen) == len(self))
-        )
+        is_whole = len(places) >= len(self) and bool(np.bincount(places, minlength=len(self)).all())
+        return Rules(replace(self.table.take(places), complete=self.table.complete and is_whole))
 
     def __contains__(self, rule: object) -> bool:
         """`rule` is a `Rule`, or one in the language."""
@@ -70,7 +55,6 @@ class Rules:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was skipped or merged in reading, and why there are no rules if there are none."""
         return self.table.reading.notes if self.table.reading else ()
 
     def measure(self, name: str) -> Ratios:
@@ -115,12 +99,3 @@ class Rules:
         from kbr.formats.output import write_rules
 
         write_rules(self.table, path, format)
-
-    def __repr__(self) -> str:
-        lines = [f"  {rule}" for rule in self[:_SHOWN]] + ["  ..."] * (len(self) > _SHOWN)
-        return printable("\n".join([counted(len(self), "rule"), *(lines or self.notes)]))
-
-    def _repr_html_(self) -> str:
-        caption = counted(len(self), "rule") + (f", the first {_SHOWN} shown" if len(self) > _SHOWN else "")
-        table = self[:_SHOWN].to_frame().to_html(index=False, float_format="{:.3f}".format, na_rep="")
-        return f"<p>{escape(' '.join([caption, *(() if len(self) else self.notes)]))}</p>{table}"

@@ -3,28 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, BinaryIO, overload
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
+from kbr.api.listing import Listing
 from kbr.formats.sequences.readers import read_sequences
 from kbr.formats.sequences.writing import pattern_records, write_patterns
 from kbr.formats.writers.text import flattened
-from kbr.model.dataset import Reading
+from kbr.model.arrays import Counts
 from kbr.model.files import PathLike
 from kbr.model.items import Item, spell_items
 from kbr.model.options import reject_unknown
 from kbr.model.sequence_options import SequenceOptions, SequenceReadOptions
 from kbr.model.sequences import PatternTable, steps_of
-from kbr.model.text import counted, printable
-from kbr.model.threads import batches
 from kbr.sequential.pepp import find_patterns
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_SHOWN = 10
-_OBJECTS_AT_A_TIME = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -43,42 +39,28 @@ class SequencePattern:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SequencePatterns:
-    """Patterns in sort order. They stay in arrays until one is asked for."""
+class SequencePatterns(Listing[SequencePattern]):
+    NOUN = "sequential pattern"
 
     table: PatternTable
 
     @property
-    def reading(self) -> Reading:
-        return self.table.data.reading
-
-    @property
     def notes(self) -> tuple[str, ...]:
-        """What was skipped or merged in reading, and why there are no patterns if there are none."""
-        return (*self.reading.notes, *self.table.notes)
+        return (*self.table.data.reading.notes, *self.table.notes)
 
     def __len__(self) -> int:
         return len(self.table)
 
-    def __iter__(self) -> Iterator[SequencePattern]:
-        measures = [self.table.counts, self.table.counts / self.table.data.size, *self.table.inference()]
-        for part in batches(len(self), _OBJECTS_AT_A_TIME):
-            ids, starts = steps_of(self.table.edges.take(part))
-            steps = tuple(map(self.table.data.vocabulary.items, ids.rows()))
-            patterns = (steps[start:stop] for start, stop in pairwise(starts.tolist()))
-            yield from map(SequencePattern, patterns, *(measure[part].tolist() for measure in measures))
+    def _objects(self) -> Iterator[SequencePattern]:
+        table = self.table
+        ids, starts = steps_of(table.edges)
+        steps = tuple(map(table.data.vocabulary.items, ids.rows()))
+        patterns = (steps[start:stop] for start, stop in pairwise(starts.tolist()))
+        measures = [table.counts, table.counts / table.data.size, *table.inference()]
+        return map(SequencePattern, patterns, *(measure.tolist() for measure in measures))
 
-    @overload
-    def __getitem__(self, index: int) -> SequencePattern: ...
-
-    @overload
-    def __getitem__(self, index: slice | np.ndarray[Any, Any]) -> "SequencePatterns": ...
-
-    def __getitem__(self, index: Any) -> "SequencePattern | SequencePatterns":
-        """One pattern by its place, or some by a slice, places, or a flag for each."""
-        if isinstance(index, int | np.integer):
-            return next(iter(self[np.array([index])]))
-        return SequencePatterns(self.table.take(index))
+    def _take(self, places: Counts) -> "SequencePatterns":
+        return SequencePatterns(self.table.take(places))
 
     def best(self, count: int = 30) -> "SequencePatterns":
         """The commonest patterns. Those of one step come last, since they say nothing about order."""
@@ -86,10 +68,6 @@ class SequencePatterns:
         is_ordered = edges.where(edges.values & 1 == 0).lengths > 1
         ranks = self.table.counts + is_ordered * self.table.data.size
         return self[np.argsort(-ranks, kind="stable")[:count]]
-
-    def __repr__(self) -> str:
-        lines = [f"  {pattern}" for pattern in self[:_SHOWN]] + ["  ..."] * (len(self) > _SHOWN)
-        return printable("\n".join([counted(len(self), "sequential pattern"), *(lines or self.notes)]))
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each pattern, spelled as it prints, with its count, support and inference scores."""

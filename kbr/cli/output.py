@@ -87,31 +87,25 @@ def emit_rules(rules: "RuleTable", options: RuleOutputOptions) -> None:
     if options.is_table:
         shown = options.rows_shown(len(rules))
         show_rules(rules.take(slice(shown) if options.sort else best_rules(rules, shown)), options.sort)
-        _tell_rest(len(rules) - shown, "rule")
+        tell_rest(len(rules) - shown, "rule")
     else:
         write_rules(rules, options.output or sys.stdout.buffer, options.format)
-        _tell_written(len(rules), "rule", options)
+        tell_written(len(rules), "rule", options)
 
 
-def emit_records(records: "pa.Table", noun: str, options: OutputOptions) -> None:
-    """Write results that are not rules. For the table, pass them best first, with text for their patterns."""
-    from kbr.cli.tables import show_table
+def write_table(records: "pa.Table", noun: str, options: OutputOptions) -> None:
+    """Write results that are not rules, in a format other than the terminal's table."""
     from kbr.formats.output import write_records
 
-    if options.is_table:
-        shown = options.rows_shown(len(records))
-        show_table(records.slice(0, shown).to_pydict())
-        _tell_rest(len(records) - shown, noun)
-    else:
-        write_records(records, options.output or sys.stdout.buffer, options.format)
-        _tell_written(len(records), noun, options)
+    write_records(records, options.output or sys.stdout.buffer, options.format)
+    tell_written(len(records), noun, options)
 
 
-def _tell_rest(rest: int, noun: str) -> None:
+def tell_rest(rest: int, noun: str) -> None:
     if rest:
         console.show(f"... and {counted(rest, 'more ' + noun)}. --top N shows more, and -o FILE saves all.")
 
 
-def _tell_written(count: int, noun: str, options: OutputOptions) -> None:
+def tell_written(count: int, noun: str, options: OutputOptions) -> None:
     if options.output:
         console.tell(f"Wrote {counted(count, noun)} to {options.output}")

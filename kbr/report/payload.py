@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from kbr.analysis.cores import Cores
-from kbr.analysis.proving import Prover, prove_closure, sides_of
+from kbr.analysis.proving import Prover, sides_of
 from kbr.analysis.pruning import Outcome, Pruning
 from kbr.model.arrays import Counts, Flags, Ratios
 from kbr.model.items import Item, spell_items
@@ -107,11 +107,8 @@ class _Packer:
     def _surprises(self, chosen: Flags) -> Counts:
         """What the knowledge says against each rule."""
         rules, engine, arguments = self._rules.take(chosen), self._pruning.native, []
-        for (x, y, negated), expected in zip(sides_of(rules), engine.expected(rules).tolist(), strict=True):
-            if expected >= 0:
-                proof = prove_closure(engine, self._pruning.theory, x, x, y if negated else [expected])
-            else:
-                proof = next(self._prover.denials(x, y))
+        for proof in map(self._prover.prove_surprise, sides_of(rules), engine.expected(rules).tolist()):
+            assert proof
             shown = proof.conclusion
             verb = "rules out" if shown.negated else "expects"
             sentence = f"The knowledge {verb} {spell_items(shown.right)} here."

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from kbr.analysis.pruning import Pruning
-from kbr.analysis.summary import origin, reading_lines
+from kbr.analysis.summary import origin, reading_lines, readings_of
 from kbr.model.knowledge import Knowledge
 from kbr.model.options import flag_of
 
@@ -16,8 +16,7 @@ from kbr.model.options import flag_of
 class Provenance:
     def __init__(self, pruning: Pruning, options: Mapping[str, object]) -> None:
         rules, knowledge = pruning.rules, pruning.knowledge
-        readings = (rules.reading, rules.data.reading if rules.data else None)
-        self._readings = list(dict.fromkeys(filter(None, readings)))
+        self._readings = readings_of(rules)
         knowledge_files = list(dict.fromkeys([*knowledge.files, *(s.span.file for s in knowledge)]))
         self._names = short_names([*(reading.source for reading in self._readings), *knowledge_files])
         self.title = self._names[self._readings[0].source] if self._readings else "Rules"

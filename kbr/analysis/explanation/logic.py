@@ -4,7 +4,7 @@ from itertools import groupby, islice
 
 from kbr.analysis.explanation.facts import ConditionMet, Logic
 from kbr.analysis.near_misses import nearest_miss
-from kbr.analysis.proving import Prover, Reason, Sides, prove_closure, sides_of
+from kbr.analysis.proving import Prover, Reason, Sides, sides_of
 from kbr.model.engine import Engine
 from kbr.model.errors import LimitError
 from kbr.model.knowledge import Statement
@@ -12,7 +12,6 @@ from kbr.model.options import Criterion
 from kbr.model.rules import RuleTable
 from kbr.model.theory import Theory
 from kbr.native.engine import NativeEngine
-from kbr.proofs import Proof
 
 MOST_MINIMAL_SETS = 10_000
 
@@ -31,7 +30,7 @@ def logic_of(rule: RuleTable, engine: Engine, theory: Theory, criterion: Criteri
         reasons_of(rule, engine, theory, criterion),
         _conditions(sides, engine, theory),
         theory.items(closure),
-        _surprise(rule, engine, theory, criterion),
+        Prover(engine, theory, criterion).prove_surprise(sides, int(NativeEngine(theory).expected(rule)[0])),
     )
     if logic.reasons:
         return logic
@@ -68,14 +67,6 @@ def with_statement_sets(
         )
     found.sort(key=lambda indices: (len(indices), sorted(indices)))
     return logic._replace(minimal_sets=tuple(map(statements, found)))
-
-
-def _surprise(rule: RuleTable, engine: Engine, theory: Theory, criterion: Criterion) -> Proof | None:
-    """The proof of what the rule goes against."""
-    ((x, y, negated),) = sides_of(rule)
-    if (expected := int(NativeEngine(theory).expected(rule)[0])) >= 0:
-        return prove_closure(engine, theory, x, x, y if negated else [expected])
-    return None if negated else next(Prover(engine, theory, criterion).denials(x, y), None)
 
 
 def _conditions(rule: Sides, engine: Engine, theory: Theory) -> tuple[ConditionMet, ...]:

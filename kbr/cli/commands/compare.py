@@ -6,7 +6,7 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords
-from kbr.cli.output import OutputOptions, check_destinations, emit_records
+from kbr.cli.output import OutputOptions, check_destinations, write_table
 from kbr.model.errors import OptionError
 from kbr.model.options import MineOptions, PruneOptions
 from kbr.model.read_options import ReadOptions
@@ -50,7 +50,7 @@ def command(
     if output.is_table:
         console.show(str(comparison))
     else:
-        emit_records(comparison.to_arrow(), "trial", output)
+        write_table(comparison.to_arrow(), "trial", output)
     if chart:
         comparison.to_svg(chart)
         console.tell(f"Wrote {chart}")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from kbr.cli import console
 from kbr.cli.options import DataInput, keywords
-from kbr.cli.output import OutputOptions, _tell_rest, emit_records
+from kbr.cli.output import OutputOptions, tell_rest, write_table
 from kbr.model.itemset_options import ItemsetOptions
 from kbr.model.read_options import ReadOptions
 from kbr.model.text import counted
@@ -23,11 +23,11 @@ def command(
 
     output.check(source)
     itemsets = mine_itemsets(source, **keywords(mining, reading))
-    console.tell(str(itemsets.reading), *itemsets.notes)
+    console.tell(str(itemsets.table.data.reading), *itemsets.notes)
     if output.is_table:
         _show(itemsets, output.rows_shown(len(itemsets)))
     else:
-        emit_records(itemsets.to_arrow(), "item set", output)
+        write_table(itemsets.to_arrow(), "item set", output)
     least = counted(mining.least_rows(itemsets.table.data.size), "row")
     console.tell(f"{counted(len(itemsets), mining.noun)} in at least {least}")
 
@@ -47,4 +47,4 @@ def _show(itemsets: "Itemsets", rows: int) -> None:
         "generators",
     )
     show_table({name.partition("_")[0]: columns[name] for name in order if name in columns})
-    _tell_rest(len(itemsets) - rows, "item set")
+    tell_rest(len(itemsets) - rows, "item set")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from kbr.cli import console
 from kbr.cli.options import DataInput, keywords
-from kbr.cli.output import OutputOptions, _tell_rest, _tell_written
+from kbr.cli.output import OutputOptions, tell_rest, tell_written
 from kbr.model.sequence_options import SequenceOptions, SequenceReadOptions
 from kbr.model.text import counted
 
@@ -26,10 +26,10 @@ def command(
     destination = output.output or sys.stdout.buffer
     format = None if output.is_table else pattern_format(destination, output.format)
     patterns = mine_sequences(source, **keywords(mining, reading))
-    console.tell(str(patterns.reading), *patterns.notes)
+    console.tell(str(patterns.table.data.reading), *patterns.notes)
     if format:
         patterns.write(destination, format)
-        _tell_written(len(patterns), "pattern", output)
+        tell_written(len(patterns), "pattern", output)
     else:
         _show(patterns, output.rows_shown(len(patterns)))
     least = counted(mining.least_rows(patterns.table.data.size), "sequence")
@@ -50,4 +50,4 @@ def _show(patterns: "SequencePatterns", rows: int) -> None:
             "pattern": list(map(str, best)),
         }
     )
-    _tell_rest(len(patterns) - rows, "pattern")
+    tell_rest(len(patterns) - rows, "pattern")

@@ -30,7 +30,7 @@ def best_rules(rules: RuleTable, count: int) -> Counts:
     confidence = np.nan_to_num(rules.take(pool).measure("confidence"))
     pool = pool[np.lexsort((-confidence, -strength[pool]))][:size]
 
-    fresh, findings = pool, []
+    fresh, findings = pool, list[int]()
     while len(fresh) and len(findings) < min(count, _MOST_FINDINGS):
         findings.append(fresh[0])
         items, taken = rules.sets.take(rules.union[fresh[1:]]), rules.sets[rules.union[fresh[0]]]

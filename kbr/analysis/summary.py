@@ -117,7 +117,7 @@ def _spared_lines(pruning: Pruning) -> Iterator[str]:
 
 def reduction_lines(pruning: Pruning) -> Iterator[str]:
     for step, name in enumerate(pruning.options.reduce):
-        yield f"--reduce {name} removed {counted(int(np.count_nonzero(pruning.reduced.by == step)), 'rule')}"
+        yield f"--reduce {name} removed {counted(np.count_nonzero(pruning.reduced.by == step), 'rule')}"
 
 
 def _shortest(rules: RuleTable, chosen: Flags) -> Iterator[str]:

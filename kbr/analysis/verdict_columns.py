@@ -72,4 +72,7 @@ def _reductions(pruning: Pruning, rows: Ids) -> dict[str, pa.Array]:
     offsets = witnesses.offsets[np.append(0, np.cumsum(is_reduced))]
     distinct, which = np.unique(witnesses.values, return_inverse=True)
     texts = rule_texts(pruning.rules.take(distinct))
-    return {"reduced_by": _categories(codes, names), "witnesses": arrow_lists(Ragged(offsets, which), texts)}
+    return {
+        "reduced_by": _categories(codes, names),
+        "witnesses": arrow_lists(Ragged(offsets, which.astype(np.int32)), texts),
+    }

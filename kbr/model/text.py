@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import SupportsIndex
 
 # C0 and C1 controls but the line feed, and the marks that reorder text or break a line.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -12,7 +13,7 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
+def counted(count: SupportsIndex, noun: str, plural: str = "") -> str:
     """`1 rule`, `1,200 rules`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -91,7 +91,7 @@ class NativeEngine:
         """For each rule `asked`, the implications A → not B with A in cl(X) and B in Y."""
         if not len(self._denied.values):
             return Ragged(np.zeros(len(rules) + 1, np.int64), self._denied.values)
-        find = find_denials.sized(self.program.closure_steps(np.count_nonzero(asked)))
+        find = find_denials.sized(self.program.closure_steps(int(asked.sum())))
         members = rules.sets.members
         return Ragged(*find(self.program, self._denied, members, rules.antecedent, rules.consequent, asked))
 

@@ -41,8 +41,8 @@ class Cluster:
     @classmethod
     def at(cls, address: str) -> "Cluster":
         """One connection serves every call in this process."""
-        if not isinstance(address, str):
-            raise OptionError("scheduler takes an address, such as client.scheduler.address.")
+        if not (isinstance(address, str) and address.strip()):
+            raise OptionError("--scheduler takes an address as text, such as tcp://HOST:8786.")
         if address not in _connected or _connected[address].client.status != "running":
             try:
                 client = distributed.Client(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
 from kbr.model.threads import batches
 from kbr.model.vocabulary import Vocabulary
+
+T = TypeVar("T")
 
 # Smaller parts are joined. Each costs a task in every pass, and nominates whatever its few rows hold.
 LEAST_ENTRIES = 1 << 19
@@ -68,7 +71,7 @@ class ClusterData:
         return counts
 
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
-        work = partial(_tally, attributes=attributes, within=within)
+        work = partial(Dataset.tally, attributes=attributes, within=within)
         return self.cluster.merged(self._on_datasets(work), _merged_tallies, "Counting")
 
     def frequent_sets(self, search: Search) -> tuple[Ragged, Counts]:
@@ -92,7 +95,7 @@ class ClusterData:
         remotes = self._on_datasets(work, self.cluster.share(wanted))
         return self.cluster.merged(remotes, _distinct, "Finding pairs")
 
-    def _on_datasets(self, work: Callable[..., object], *shared: object) -> list:  # type: ignore[type-arg]
+    def _on_datasets(self, work: Callable[..., T], *shared: object) -> "list[Remote[T]]":
         return self.cluster.map(partial(_on_dataset, work), self.partitions, self._without_rows, *shared)
 
     @cached_property
@@ -110,12 +113,8 @@ def _spans(entries: Sequence[int]) -> list[slice]:
     return [slice(*pair) for pair in pairwise([*(ends[:-1] or [0]), len(entries)])]
 
 
-def _on_dataset(work: Callable[..., object], rows: Ragged, blank: Dataset, *shared: object) -> object:
+def _on_dataset(work: Callable[..., T], rows: Ragged, blank: Dataset, *shared: object) -> T:
     return work(replace(blank, rows=rows), *shared)
-
-
-def _tally(data: Dataset, attributes: Sequence[str], within: Sequence[int]) -> Tally:
-    return data.tally(attributes, within)
 
 
 def _merged_tallies(parts: Sequence[Tally]) -> Tally:

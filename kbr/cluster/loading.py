@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import dask.dataframe as dd
@@ -42,7 +43,7 @@ def load_on(cluster: Cluster, source: object, options: ReadOptions) -> ClusterDa
             return _load(_Parts.read(cluster, file_readers(cluster, files, options), options), name, options)
         if len(files) > 1:
             raise InputError(f"Parts must be data, as delimited text or Parquet, and {files[0]} is not.")
-        source = source if os.path.isfile(name) else files[0]  # noqa: PTH113
+        source = source if Path(name).is_file() else files[0]
     loaded = read_input(source, options)
     return ClusterData.spread(cluster, loaded) if isinstance(loaded, Dataset) else loaded
 

@@ -19,6 +19,7 @@ from kbr.model.read_options import ReadOptions
 from kbr.model.text import listed
 
 _BYTES_A_VALUE = 80
+_VALUES_OF_AN_IDLE_COLUMN = 500  # they may still show the file's decimal mark
 _MAY_BE_AN_INDEX = re.compile("|Unnamed: .*")
 
 
@@ -55,7 +56,9 @@ class Shape(NamedTuple):
     def of(cls, part: Part) -> "Shape":
         columns, rows = part.cells.columns, part.cells.rows
         names = tuple(column.name for column in columns) if part.headed else None
-        only_ones = part.headed and all(column.values == ["1"] for column in columns)
+        only_ones = part.headed and all(
+            len(column.values) == 1 and "1" in column.values for column in columns
+        )
         is_blank = not any(any(column.values) for column in columns)
         return cls(part.name, rows.size, len(rows.values), names, only_ones, is_blank)
 
@@ -82,14 +85,15 @@ class Profile(NamedTuple):
 
     @classmethod
     def of(cls, part: Part, options: ReadOptions) -> "Profile":
-        """Columns that give no items may have a value for each row, so theirs stay on the worker."""
+        """Columns that give no items may have a value for each row, so most of theirs stay behind."""
         cells = part.cells
         names = [column.name for column in cells.columns]
         idle = ignored_columns(names, options) if part.headed else set()
         if part.headed and is_long(options):
             idle |= {place for place, name in enumerate(names) if not _MAY_BE_AN_INDEX.fullmatch(name)}
+        few = slice(_VALUES_OF_AN_IDLE_COLUMN)
         columns = [
-            column._replace(values=[""], counts=np.array([cells.rows.size])) if place in idle else column
+            column._replace(values=column.values[few], counts=column.counts[few]) if place in idle else column
             for place, column in enumerate(cells.columns)
         ]
         return cls(columns, cells.head(SAMPLE_ROWS), cells.convention)

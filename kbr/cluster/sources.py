@@ -1,7 +1,6 @@
 """Having the workers read files, or a Dask DataFrame, part by part."""
 
 import glob
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from distributed import futures_of
 
 from kbr.cluster.connection import Cluster, Remote
 from kbr.cluster.parts import Part
-from kbr.cluster.texts import Excerpt, joined, read_block, survey
+from kbr.cluster.texts import Excerpt, can_cut, joined, read_block, survey
 from kbr.formats.data.arff import is_arff
 from kbr.formats.data.workbooks import is_parquet, is_workbook
 from kbr.formats.rules import holds_rules
@@ -51,7 +50,7 @@ def _files_under(path: Path) -> list[Path]:
         if entry.is_dir() and "=" in entry.name:
             raise InputError(
                 f"The folder {entry} holds a column in its name, which its files lack. Pass a Dask DataFrame "
-                f"from read_parquet, or do without the column: {os.path.join(path, '**', '*.parquet')}"  # noqa: PTH118
+                f"from read_parquet, or do without the column: {path / '**' / '*.parquet'}"
             )
     return [file for entry in entries for file in _files_under(entry)]
 
@@ -132,8 +131,7 @@ def _is_parquet(path: Path) -> bool:
 
 def _glance(path: Path, encoding: str) -> Source:
     """The first lines of a file. One that cannot be cut has to fit in memory in any case."""
-    whole = Source.of(path, encoding)
-    if whole.compression or "16" in encoding or "32" in encoding:
-        return whole
+    if not can_cut(path, encoding):
+        return Source.of(path, encoding)
     with path.open("rb") as file:
         return Excerpt(str(path), encoding, file.read(_GLANCE_BYTES) + file.readline())

@@ -83,9 +83,8 @@ class Head(NamedTuple):
 
 
 def survey(path: Path, encoding: str, block_bytes: int) -> Survey:
-    can_cut = not Source.of(path).compression and _is_ascii_compatible(encoding)
     try:
-        blocks = _blocks_of(path, block_bytes) if can_cut else [Block(path)]
+        blocks = _blocks_of(path, block_bytes) if can_cut(path, encoding) else [Block(path)]
     except OSError as error:
         raise InputError(f"A worker cannot read {path}: {error.strerror}. All must see the files.") from None
     return Survey(blocks, opening_of(blocks[0].text(encoding)) if blocks else "")
@@ -165,8 +164,9 @@ def _rest_of_record(file: IO[AnyStr], before: AnyStr, quote: AnyStr) -> AnyStr:
     return quote[:0].join(lines)
 
 
-def _is_ascii_compatible(encoding: str) -> bool:
+def can_cut(path: Path, encoding: str) -> bool:
+    """Whether line ends and quotes can be found in the stored bytes."""
     try:
-        return b'\n"'.decode(encoding) == '\n"'
+        return not Source.of(path).compression and b'\n"'.decode(encoding) == '\n"'
     except (LookupError, UnicodeError):
         return False

@@ -1,6 +1,7 @@
 """Every result on a real cluster equals that of one machine."""
 
 import os
+import socket
 import subprocess
 import sys
 from itertools import pairwise
@@ -109,6 +110,15 @@ def test_one_file_is_cut_between_records_and_keeps_its_notes(scheduler, people, 
     assert "Skipped 2 rows with more cells than the header's 5, first in one.csv from line" in notes
 
 
+def test_columns_with_a_number_for_nearly_every_row(scheduler, tmp_path, monkeypatch):
+    monkeypatch.setattr("kbr.cluster.sources.BLOCK_BYTES", 200_000)
+    size = np.random.default_rng(4).exponential(50, 20_000).round(3)
+    frame = pd.DataFrame({"serial": range(len(size)), "size": size, "large": size > 50})
+    frame.to_csv(path := tmp_path / "sizes.csv")
+    options = LOOSE | {"ignore": "serial"}
+    assert_same(kbr.mine(path, scheduler=scheduler, **options), kbr.mine(path, **options))
+
+
 def test_a_list_column_with_several_values_in_one_part_only(scheduler, baskets):
     lists = [[f"{item}=1" for item in basket] for basket in baskets[1:-1]]
     frame = pd.DataFrame({"items": [None, *lists, ["tea=1", "tea=2"]]})
@@ -183,7 +193,8 @@ def test_verifying_runs_on_the_workers(scheduler, people, monkeypatch):
     knowledge, options = kbr.parse_knowledge(KNOWLEDGE), LOOSE | {"negative": True, "max_length": 3}
     expected = kbr.verify(people, knowledge, **options)
     monkeypatch.setattr("kbr.analysis.verification.ClingoEngine", None)
-    assert kbr.verify(people, knowledge, scheduler=scheduler, **options).summary == expected.summary
+    verification = kbr.verify(partitioned(people), knowledge, scheduler=scheduler, **options)
+    assert verification.summary == expected.summary
     assert expected.redundant_count
 
 
@@ -209,8 +220,15 @@ def test_commands(scheduler, people, run_kbr, tmp_path, command):
     assert result.stdout == run_kbr(command, "whole.csv", *options).stdout != ""
 
 
+def test_data_in_memory_are_sent_in_parts(scheduler, baskets, monkeypatch):
+    monkeypatch.setattr(dataset, "LEAST_ENTRIES", 200)
+    rules = kbr.mine(baskets, scheduler=scheduler, **LOOSE)
+    assert len(rules.table.data.partitions) > 1
+    assert_same(rules, kbr.mine(baskets, **LOOSE))
+
+
 def test_no_rules_are_explained(scheduler, people):
-    notes = kbr.mine(people, support=0.9, scheduler=scheduler).table.reading.notes
+    notes = kbr.mine(partitioned(people), support=0.9, scheduler=scheduler).table.reading.notes
     assert notes == kbr.mine(people, support=0.9).table.reading.notes
     assert "No rules" in notes[-1]
 
@@ -256,9 +274,13 @@ def test_what_runs_on_one_machine_says_so(scheduler, people):
         kbr.check(kbr.parse_knowledge(KNOWLEDGE), data=people, scheduler=scheduler)
 
 
-def test_a_bad_address_is_refused(people):
-    with pytest.raises(kbr.KbrError, match="Cannot reach a Dask scheduler"):
-        kbr.mine(people, scheduler="nonsense://127.0.0.1")
+def test_a_bad_address_is_refused(people, monkeypatch):
+    monkeypatch.setattr("kbr.cluster.connection._SECONDS_TO_CONNECT", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for scheme in "tcp", "nonsense":
+            with pytest.raises(kbr.KbrError, match="Cannot reach a Dask scheduler"):
+                kbr.mine(people, scheduler=f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}")
 
 
 def test_dask_is_needed_only_for_a_cluster(scheduler, examples):

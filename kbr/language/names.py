@@ -201,7 +201,11 @@ class _Names:
     def _nearest(self, name: str, names: Collection[str]) -> str | None:
         if not self._may_compare(len(names)):
             return None
-        return nearest(name, names) if self._from_data else nearest(name, names, _LIKENESS_AMONG_RULES)
+        if self._from_data:
+            return nearest(name, names)
+        # Rules that hold `male` may well lack `female`.
+        alike = (other for other in names if fold(other)[:1] == fold(name)[:1])
+        return nearest(name, alike, _LIKENESS_AMONG_RULES)
 
     def _may_compare(self, names: int) -> bool:
         self._comparisons += names

@@ -118,3 +118,8 @@ def test_no_fix_is_offered_that_may_mean_something_else(term, labels, guess, fix
 
 def test_a_shortened_name_is_not_taken_for_its_opposite():
     assert nearest("married", ["Never-married", "Married-civ-spouse"]) is None
+
+
+def test_a_value_that_the_rules_lack_is_not_taken_for_its_opposite():
+    (found,) = unmatched(parse_knowledge("-> [sex].[female]"), Vocabulary.of([Item("sex", "male")]), False)
+    assert found.help == ("[sex] has male",)

@@ -73,3 +73,8 @@ def test_shares_come_from_the_saved_measures_that_make_sense():
 
 def test_with_no_rules_no_lower_confidence_is_advised():
     assert str(kbr.suggest([["a"], ["b"]])) == "# No rule is kept, so there is nothing to propose."
+
+
+def test_the_end_of_the_answers_ends_the_interview(run_kbr, examples):
+    result = run_kbr("suggest", examples / "loans.csv", "-k", "new.kbr", "--interactive", input="y\n")
+    assert (result.exit_code, result.stderr.splitlines()[-1]) == (0, "Added 1 statement to new.kbr")

@@ -339,3 +339,9 @@ def test_json_text_that_looks_like_a_date_keeps_its_spelling(tmp_path):
     rules = read_rules(path)
     assert str(rules.rules()[0]) == "[2024-12-24] -> [goose]"
     assert rules.imported.columns["seen"].to_pylist() == ["2025-01-02"]
+
+
+def test_a_null_among_spelled_items_is_refused(tmp_path):
+    rules = (f'{{"antecedent": [{left}], "consequent": ["[z]"]}}' for left in ('"[a]"', '"[a]", null'))
+    with pytest.raises(InputError, match="holds a null"):
+        read_text(tmp_path, "\n".join(rules), "rules.jsonl")

@@ -55,9 +55,7 @@ def _interview(session: "Session", path: Path) -> None:
     console.tell(session.heading())
     accepted = 0
     while accepted < session.most and (proposal := session.suggester.propose()):
-        question = f"\n{printable(str(proposal))}\nDid you know this? (y)es, (n)o, (q)uit"
-        while (answer := typer.prompt(question, "n", err=True).strip().lower()[:1]) not in ("y", "n", "q"):
-            question = "Please answer y, n or q"
+        answer = _asked(f"\n{printable(str(proposal))}\nDid you know this? (y)es, (n)o, (q)uit")
         if answer == "q":
             break
         if answer == "y":
@@ -65,6 +63,17 @@ def _interview(session: "Session", path: Path) -> None:
             session.suggester.accept()
             accepted += 1
     console.tell(f"Added {counted(accepted, 'statement')} to {path}")
+
+
+def _asked(question: str) -> str:
+    """The end of the input, or Ctrl-C, is an answer too: quit."""
+    try:
+        while (answer := typer.prompt(question, "n", err=True).strip().lower()[:1]) not in ("y", "n", "q"):
+            question = "Please answer y, n or q"
+    except typer.Abort:
+        console.tell("")
+        return "q"
+    return str(answer)
 
 
 def _append_line(path: Path, line: str) -> None:

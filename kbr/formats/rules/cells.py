@@ -17,6 +17,7 @@ from kbr.model.errors import KnowledgeError
 from kbr.model.items import Item
 from kbr.model.measures import USUAL_MEASURES
 from kbr.model.text import listed
+from kbr.model.threads import run_tasks
 
 BLANK = Item("", "(blank)")  # what a trailing comma in a basket becomes in mlxtend
 
@@ -93,7 +94,10 @@ def _parse_lists(left: pa.ChunkedArray, right: pa.ChunkedArray, may_be_own: bool
         raise MalformedError("the antecedents and consequents must both be lists of items.") from None
     sample = [str(name) for chunk in chunks for name in chunk[:1].flatten().to_pylist()]
     if may_be_own and all(name.startswith("[") for name in sample):
-        return Parsed("kbr", Sides.of_lists(chunks, spelled))
+        if any(chunk.flatten().null_count for chunk in chunks):
+            raise MalformedError("a list of items holds a null.")
+        cells, rows = distinct(*run_tasks(lambda chunk: pc.binary_join(chunk, "\n"), chunks, "Reading rules"))
+        return Parsed("kbr", Sides.parsed([pc.split_pattern(cells, "\n")], rows, spelled))
     return Parsed("a table", Sides.of_lists(chunks, lambda name: [item_of_object(name)]))
 
 

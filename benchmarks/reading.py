@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Result, best_times
+from kbr.formats.data.tables import MOST_UNBINNED_VALUES
 from kbr.formats.inputs import read_input
 from kbr.model.read_options import ReadOptions
 
@@ -19,6 +20,7 @@ read = partial(read_input, options=ReadOptions())
 def run(data: Path) -> Iterator[Result]:
     for name in ("adult.csv", "mushroom.csv", "ionosphere.csv"):
         yield _beside_pandas(name, data / "tables" / name)
+        yield _beside_same_work(name, data / "tables" / name)
     for name, separator in (("groceries.csv", ","), ("retail.dat", " "), ("T10I4D100K.dat", " ")):
         path = data / "baskets" / name
         width = 1 + max(line.count(separator) for line in path.read_text().splitlines())
@@ -38,6 +40,19 @@ def _beside_pandas(name: str, path: Path, **options: object) -> Result:
     return Result(f"read {name}", ours, "pandas.read_csv", theirs, target=1)
 
 
+def _beside_same_work(name: str, path: Path) -> Result:
+    def coded() -> list[object]:
+        return [
+            pd.qcut(column, 4, labels=False, duplicates="drop")
+            if column.dtype.kind in "if" and column.nunique() > MOST_UNBINNED_VALUES
+            else pd.factorize(column)
+            for _, column in pd.read_csv(path).items()
+        ]
+
+    ours, theirs = best_times(partial(read, path), coded)
+    return Result(f"read and bin {name}", ours, "pandas.read_csv, qcut and factorize", theirs, target=1)
+
+
 def _generated(folder: Path) -> Iterator[Result]:
     random = np.random.default_rng(0)
     for name, cells in (
@@ -46,6 +61,7 @@ def _generated(folder: Path) -> Iterator[Result]:
     ):
         pd.DataFrame(cells).add_prefix("c").to_csv(path := folder / "generated.csv", index=False)
         yield _beside_pandas(name, path)
+    yield _beside_same_work(name, path)
 
 
 def _growth(table: Path, folder: Path) -> Iterator[Result]:

@@ -46,6 +46,8 @@ _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".zst": _open_zstd,
     ".zip": _open_zip,
 }
+# A pipe has no suffix. A zip's signature is also a workbook's.
+_SIGNATURES = {".gz": b"\x1f\x8b", ".bz2": b"BZh91AY&SY", ".xz": b"\xfd7zXZ\0", ".zst": b"\x28\xb5\x2f\xfd"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +71,13 @@ class Source:
         """Set for a file that can be read again, which a pipe cannot."""
         return self.location if self.location != STDIN and Path(self.location).is_file() else None
 
-    @property
+    @cached_property
     def compression(self) -> str:
         """`.gz` for `sales.csv.gz`, and empty for `sales.csv`."""
         suffix = PurePath(self.location).suffix.lower()
         return suffix if suffix in _UNPACKERS else ""
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         """`.csv` for `sales.CSV` and for `sales.csv.gz`."""
         return PurePath(self.location.lower().removesuffix(self.compression)).suffix
@@ -83,7 +85,10 @@ class Source:
     @cached_property
     def data(self) -> bytes:
         """The bytes, decompressed. Never empty."""
-        data = self._unpacked(self._stored()) if self.compression else self._stored()
+        data = self._stored()
+        signed = (suffix for suffix, start in _SIGNATURES.items() if data.startswith(start))
+        if compression := self.compression or next(signed, ""):
+            data = self._unpacked(data, compression)
         if not data or data.isspace():
             raise InputError(f"{self.name} is empty.")
         return data
@@ -127,12 +132,12 @@ class Source:
         except (OSError, ValueError) as error:
             raise InputError(f"{self.name} cannot be read: {getattr(error, 'strerror', error)}.") from None
 
-    def _unpacked(self, packed: bytes) -> bytes:
+    def _unpacked(self, packed: bytes, compression: str) -> bytes:
         try:
-            with _UNPACKERS[self.compression](BytesIO(packed)) as file:
+            with _UNPACKERS[compression](BytesIO(packed)) as file:
                 return self._drained(file)
         except (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
-            raise InputError(f"{self.name} cannot be unpacked as {self.compression}: {error}.") from None
+            raise InputError(f"{self.name} cannot be unpacked as {compression}: {error}.") from None
 
     def _drained(self, file: IO[bytes], expected: int = 0) -> bytes:
         """All of `file`, unless it proves too large, as a small archive or an endless pipe may."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -105,7 +105,8 @@ def gather(
     """
     spelled: dict[str, str] = {}
     names = {name: spelled.setdefault(fold(name), name.strip()) for name in dict.fromkeys(attributes)}
-    keys: list[object] = list(fold_all(values))
+    values = list(map(str.strip, values))
+    keys: Sequence[object] = fold_all(values)
     if case == "keep":
         keys = list(zip(keys, map(_exact, values), strict=True))
     if len(spelled) > 1:
@@ -113,10 +114,10 @@ def gather(
         keys = list(zip(map(folded.__getitem__, attributes), keys, strict=True))
 
     if len(set(keys)) == len(keys):  # nothing to merge, as in most data
-        picks = sorted(range(len(keys)), key=keys.__getitem__)  # type: ignore[arg-type]
+        places = _sort_order(keys)
         ids = np.empty(len(keys), np.int32)
-        ids[np.fromiter(picks, np.int32, len(picks))] = np.arange(len(keys))
-        return Gathered(_picked(names, attributes, values, picks), ids, ())
+        ids[places] = np.arange(len(keys))
+        return Gathered(_picked(names, attributes, values, places), ids, ())
 
     chosen = dict(zip(keys, range(len(keys)), strict=True))
     order = sorted(chosen)  # type: ignore[type-var]
@@ -128,7 +129,7 @@ def gather(
         if len(variants := list(dict.fromkeys(_exact(values[index]) for index in spellings))) > 1:
             merged.append([Item(names[attributes[spellings[0]]], variant) for variant in variants])
 
-    picks = list(map(chosen.__getitem__, order))
+    picks = np.fromiter(map(chosen.__getitem__, order), np.int32, len(order))
     return Gathered(_picked(names, attributes, values, picks), ids, _merge_notes(merged, case))
 
 
@@ -137,20 +138,25 @@ def fold_all(names: Sequence[str]) -> Sequence[str]:
     joined = "".join(names)
     if not joined.isascii():
         return list(map(fold, names))
-    if joined.encode().isalnum() and joined == joined.lower():
-        return names
-    return list(map(str.lower, map(str.strip, names)))
+    stripped = list(map(str.strip, names))
+    return stripped if joined == joined.lower() else list(map(str.lower, stripped))
+
+
+def _sort_order(keys: Sequence[Any]) -> Ids:
+    return np.fromiter(sorted(range(len(keys)), key=keys.__getitem__), np.int32, len(keys))
 
 
 def _picked(
-    names: dict[str, str], attributes: Sequence[str], values: Sequence[str], picks: list[int]
+    names: dict[str, str], attributes: Sequence[str], values: Sequence[str], picks: Ids
 ) -> Vocabulary:
-    owners = [*names.values()] * len(picks) if len(names) == 1 else [names[attributes[i]] for i in picks]
-    return Vocabulary(owners, [values[i].strip() for i in picks])
+    owners = (
+        [*names.values()] * len(picks) if len(names) == 1 else [names[attributes[i]] for i in picks.tolist()]
+    )
+    return Vocabulary(owners, np.fromiter(values, object, len(values))[picks].tolist())
 
 
 def _exact(name: str) -> str:
-    return normalize("NFC", name.strip())
+    return normalize("NFC", name.strip()).replace("\u00a0", " ").replace("\u202f", " ")
 
 
 def _rival_spellings(ids: Ids, values: Sequence[str], uses: Counts | None) -> dict[int, list[int]]:
@@ -161,9 +167,9 @@ def _rival_spellings(ids: Ids, values: Sequence[str], uses: Counts | None) -> di
     for indices in places.values():
         totals: dict[str, int] = defaultdict(int)
         for index in indices:
-            totals[values[index].strip()] += 1 if uses is None else int(uses[index])
+            totals[values[index]] += 1 if uses is None else int(uses[index])
         ranks = {name: (-total, name) for name, total in totals.items()}
-        indices[:] = [index for _, index in sorted((ranks[values[i].strip()], i) for i in indices)]
+        indices[:] = [index for _, index in sorted((ranks[values[i]], i) for i in indices)]
     return places
 
 

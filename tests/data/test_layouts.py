@@ -116,7 +116,7 @@ def test_onehot_on_request(read_text):
 
 
 def test_a_stray_cell_in_a_onehot_table_is_named(read_text):
-    assert "not every column is 0/1: jam" in notes_of(read_text("tea,jam,bun\n1,n/a,0\n1,1,1\n0,0,1\n"))
+    assert "not every column is 0/1: jam" in notes_of(read_text("tea,jam,bun\n1,n/a,0\n1,a,1\n0,0,1\n"))
 
 
 def test_labels_are_attribute_items_only_if_all_are(read_text):

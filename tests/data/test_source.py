@@ -52,8 +52,11 @@ def test_a_small_archive_cannot_fill_the_memory(read_text, monkeypatch):
         read_text(gzip.compress(b"a b\n" * 10**6), "many.dat.gz")
 
 
-def test_standard_input(monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT)))
+@pytest.mark.parametrize(
+    "pack", [bytes, gzip.compress, bz2.compress, lzma.compress, lambda data: pa.compress(data, "zstd", True)]
+)
+def test_standard_input(monkeypatch, pack):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(pack(TEXT))))
     data = read("-")
     assert (rows_of(data), data.reading.source, data.reading.path) == (LOAN_ROWS, "standard input", None)
 

@@ -77,6 +77,10 @@ class Cells:
     def code_count(self) -> int:
         return max((int(codes.max()) + 1 for codes in self.codes if len(codes)), default=0)
 
+    def is_key(self, column: Column) -> bool:
+        """Whether every row has a value of its own."""
+        return len(column.values) == self.rows.size == len(column.distinct())
+
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
 
@@ -87,6 +91,12 @@ class Cells:
             if column_numbers is not None:
                 table[codes] = column_numbers
         return table
+
+    def of_each_row(self, place: int, numbers: Ids) -> Ids:
+        """Each row's number for its value in one column, or -1 where the row is too short to have one."""
+        by_code = self.by_code([numbers if other == place else None for other in range(len(self.columns))])
+        offsets = self.rows.offsets
+        return by_code[self.rows.values[np.minimum(offsets[:-1] + place, offsets[1:] - 1)]]
 
     def head(self, size: int) -> list[list[str]]:
         """The first rows as text."""

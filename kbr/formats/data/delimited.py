@@ -7,7 +7,10 @@ import numpy as np
 
 from kbr.formats.data.cells import Cells, Column
 from kbr.formats.data.dialects import Dialect, commonest
-from kbr.formats.data.layouts import heads_baskets, holds_table
+from kbr.formats.data.joined import is_printed_list, or_baskets, split_baskets
+from kbr.formats.data.layouts import heads_baskets, holds_table, lacks_header, refuse_other_spmf
+from kbr.formats.data.lists import list_cells
+from kbr.formats.data.margins import footer_of, holds_units, titles_baskets
 from kbr.formats.data.numbers import Convention
 from kbr.formats.data.splitting import UnclosedQuoteError, split_cells
 from kbr.model.arrays import Flags, Ids
@@ -24,13 +27,29 @@ def delimited_cells(dialect: Dialect, name: str, options: ReadOptions) -> tuple[
     """The cells, and whether they form a table with a header."""
     if not dialect.sample:
         raise InputError(f"{name} has no cells to read in its first lines.")
+    if not (options.separator or options.names_columns) and (lines := _printed_lists(dialect)):
+        return list_cells(split_baskets(lines)).noting("Read each line as a list in brackets."), False
     if dialect.is_wrapped and not (options.separator or options.layout):
         cells, headed = delimited_cells(dialect.unwrapped(), name, replace(options, separator=","))
         return cells.noting("Each line is one cell that holds a list, and was split at its commas."), headed
     if not options.names_columns and (options.layout == "baskets" or not holds_table(dialect, name)):
+        if not options.layout:
+            refuse_other_spmf(dialect, name)
         return basket_cells(dialect, name), False
     cells = table_cells(dialect.aligned(), name)
-    return replace(cells, convention=Convention.of_text(dialect.separator, options.decimal)), True
+    if options.names_columns and lacks_header(dialect):
+        cells = cells.noting("The header looks like data. If it is a row, put a line of names above it.")
+    return or_baskets(
+        replace(cells, convention=Convention.of_text(dialect.separator, options.decimal)), options
+    )
+
+
+def _printed_lists(dialect: Dialect) -> list[str]:
+    """The lines, if each is like `['tea', 'jam']`."""
+    if not is_printed_list(dialect.text[dialect.sample[0].start : dialect.sample[0].stop].strip()):
+        return []
+    lines = list(filter(None, map(str.strip, dialect.text.split("\n"))))
+    return lines if all(map(is_printed_list, lines)) else []
 
 
 def basket_cells(dialect: Dialect, name: str) -> Cells:
@@ -38,7 +57,7 @@ def basket_cells(dialect: Dialect, name: str) -> Cells:
     preamble = _PREAMBLE.match(dialect.text, dialect.sample[0].start)
     if preamble:
         start, notes = preamble.end(), [f"Skipped {counted(preamble[0].count(chr(10)), 'comment line')}."]
-    elif heads_baskets([line.cells for line in dialect.sample]):
+    elif heads_baskets([line.cells for line in dialect.sample]) or titles_baskets(dialect):
         start, notes = dialect.sample[0].stop, [f"Skipped the header {_shown(dialect.sample[0].cells)}."]
     body = _Body(dialect.text, max(start, dialect.start), dialect.separator, name, False)
     cells = body.less(body.blank).noting(*notes)
@@ -58,11 +77,18 @@ def table_cells(dialect: Dialect, name: str) -> Cells:
         first_cells = [line.cells[0] for line in sample]
         if len(set(first_cells)) == len(first_cells) > 1:  # R writes no name above its row names
             names = ["", *names]
-    cells = headed_cells(dialect.text, header.stop, dialect.separator, names, name)
-    if titles:
-        note = f"Skipped {counted(len(titles), 'line')} above the header: {_shown(titles[0].cells)}."
-        return replace(cells, notes=(note, *cells.notes))
-    return cells
+    units = sample[:1] if holds_units(sample) else []
+    start = (units[0] if units else header).stop
+    footer = footer_of(dialect, start, len(names))
+    text = dialect.text[: footer[0].start] if footer else dialect.text
+    cells = headed_cells(text, start, dialect.separator, names, name)
+    margins = {"above the header": titles, "of units under the header": units, "under the table": footer}
+    notes = [
+        f"Skipped {counted(len(lines), 'line')} {where}: {_shown(lines[0].cells)}."
+        for where, lines in margins.items()
+        if lines
+    ]
+    return replace(cells, notes=(*notes, *cells.notes))
 
 
 def headed_cells(text: str, start: int, separator: str, names: list[str], name: str) -> Cells:

@@ -63,9 +63,18 @@ class Dialect(NamedTuple):
         for index, line in enumerate(self.sample[: min(_MOST_TITLE_LINES + 1, len(self.sample) - 1)]):
             lacks_index_name = len(line.cells) == width == line.filled + 1 and not line.cells[0]
             is_set_apart = line.filled < fullest and self.text.startswith("\n", line.stop)
-            if lacks_index_name or (2 * line.filled > fullest and not is_set_apart):
+            if lacks_index_name or (2 * line.filled > fullest and not (is_set_apart or self._yields(index))):
                 return index
         return 0
+
+    def _yields(self, index: int) -> bool:
+        """Whether a line is a comment or is short, and the next has only words that no row repeats."""
+        line, below, *rows = self.sample[index:]
+        if line.filled >= below.filled and not line.cells[0].startswith("#"):
+            return False
+        cells = [cell for row in rows for cell in row.cells if cell]
+        is_fresh = set(below.cells).isdisjoint(cells) and not any(map(is_number, below.cells))
+        return is_fresh and len(rows) >= _FEWEST_SAMPLE_LINES and len(set(cells)) < len(cells)
 
 
 def sniff(text: str, suffix: str = "", separator: str | None = None) -> Dialect:
@@ -119,7 +128,8 @@ def _likeliest_separator(head: str, suffix: str) -> str:
             usual = commonest(counts)
             steady = counts.count(usual) if usual else 0
             # On a tie a bar loses, as it more often joins values within a cell.
-            scores[mark] = (steady if 4 * steady > 3 * len(lines) else 0, len(lines) - counts.count(0), -rank)
+            spread = (len(lines) - counts.count(0)) * (2 if mark in "\t;" else 1)  # names seldom hold these
+            scores[mark] = (steady if 4 * steady > 3 * len(lines) else 0, spread, -rank)
     is_tabular = suffix in (".csv", ".tsv")
     best = max(scores, key=scores.__getitem__, default="\t" if suffix == ".tsv" else ",")
     is_rare = not scores or 10 * scores[best][1] < sum(" " in line.strip() for line in lines)

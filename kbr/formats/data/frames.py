@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from kbr.formats.data.cells import Cells, Column, spell_cell
 from kbr.formats.data.headers import find_column, ignored_columns
+from kbr.formats.data.joined import or_baskets
 from kbr.formats.data.lists import integer_cells, list_cells
 from kbr.model.arrays import Ids
 from kbr.model.errors import InputError
@@ -36,7 +37,7 @@ def frame_cells(frame: Any, options: ReadOptions) -> tuple[Cells, bool]:
         return list_cells(baskets).noting(*notes), False
     if options.allows_onehot and (ones := _ones_of(series, counts=options.layout == "onehot")):
         return Cells.of_ones(names, ones.transposed(len(frame))).noting(*notes), True
-    return _table_cells(names, series, len(frame)).noting(*notes), True
+    return or_baskets(_table_cells(names, series, len(frame)).noting(*notes), options)
 
 
 def sparse_cells(matrix: Any) -> Cells:

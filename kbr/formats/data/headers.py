@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kbr.formats.data.cells import Cells
-from kbr.formats.data.layouts import is_key
 from kbr.model.errors import OptionError, did_you_mean
 from kbr.model.items import fold
 from kbr.model.read_options import ReadOptions
@@ -26,7 +25,7 @@ def columns_in_use(cells: Cells, options: ReadOptions) -> tuple[Cells, list[bool
             columns[place] = column._replace(name=name)
             if not column.distinct():
                 used[place] = False
-            elif is_key(column, cells) and not any(used[:place]):
+            elif cells.is_key(column) and not any(used[:place]):
                 used[place] = False
                 notes.append(f"Skipped {name}, which has no name and only tells the rows apart.")
             else:

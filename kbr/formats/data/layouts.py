@@ -4,10 +4,13 @@ import re
 import shlex
 from collections.abc import Sequence
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
-from kbr.formats.data.cells import Cells, Column
+import numpy as np
+
+from kbr.formats.data.cells import Cells, Column, spell_cell
 from kbr.formats.data.dialects import SAMPLE_ROWS, Dialect, commonest
+from kbr.formats.data.joined import split_baskets
 from kbr.formats.data.numbers import is_number
 from kbr.model.errors import InputError
 from kbr.model.items import fold
@@ -22,6 +25,8 @@ _ITEM_NAME = re.compile(
     r"(item|product|article|sku|stock|movie|page)s?(id|no|name|code|desc|description)?|code|description"
 )
 _NUMBERED_NAME = re.compile(r"(\D*?)(\d+)")
+_SPMF_SEQUENCE = re.compile(r"[-\d ]* -1 -2 *")
+_FEW_ROWS = 4
 _MOST_SPELLINGS_OF_TRUTH = 24
 _MANY_BASKETS = 20
 
@@ -32,6 +37,11 @@ def holds_table(dialect: Dialect, name: str) -> bool:
     if dialect.separator == " ":
         if _has_words_above_numbers(*([cell for cell in row if cell] for row in [header, *body])):
             raise _ambiguous(name, "has a line of words above columns of numbers", "table", "baskets")
+        if _are_numbered_pairs([header, *body]):
+            raise InputError(
+                f"{name} may list a basket's number and one item on each line. If so, put a line such as "
+                "'id item' above them and say --layout long. If each line is a basket, say --layout baskets."
+            )
         return False
     if not body and len(header) > 1:
         raise _ambiguous(name, "has one line, a header with no rows or else one basket", "baskets")
@@ -71,6 +81,38 @@ def heads_baskets(rows: Rows) -> bool:
     )
 
 
+def lacks_header(dialect: Dialect) -> bool:
+    """Whether the line that is taken for a header looks like the many under it."""
+    header, *body = (line.cells for line in dialect.sample[dialect.title_lines :])
+    return len(body) >= _MANY_BASKETS and not (is_numbered(header) or _is_header(header, body))
+
+
+def refuse_other_spmf(dialect: Dialect, name: str) -> None:
+    """SPMF's sequences and utilities would pass for baskets with a few odd items."""
+    lines = [line for line in dialect.text[: dialect.sample[-1].stop].split("\n") if line[:1].isdecimal()]
+    if lines and all(_SPMF_SEQUENCE.fullmatch(line) for line in lines):
+        raise InputError(f"{name} holds sequences. Mine it with kbr sequences, or say --layout baskets.")
+    if dialect.separator == " " and any(" " in line for line in lines) and all(map(_has_utilities, lines)):
+        raise InputError(f"{name} has utilities after colons. Cut them off, or say --layout baskets.")
+
+
+def refuse_matrix(rows: Sequence[Any]) -> None:
+    """Lists of one length that repeat their values, or hold fractions, are likelier rows than baskets."""
+    sample = rows[:SAMPLE_ROWS]
+    if not all(isinstance(row, list | tuple | np.ndarray) and np.iterable(row) for row in sample):
+        return
+    if len(sample) < _FEW_ROWS or len(set(map(len, sample))) > 1 or len(sample[0]) < 3:
+        return
+    cells = [list(map(spell_cell, row)) for row in sample]
+    if all(_TRUTH.fullmatch(cell) for cell in set(chain.from_iterable(cells))):
+        raise _ambiguous("The list", "holds rows of 0 and 1, or of true and false", "onehot", "baskets")
+    has_fractions = any(isinstance(value, float | np.floating) and value % 1 > 0 for value in sample[0])
+    if len(sample) >= _MANY_BASKETS and (has_fractions or not any(_are_sets([row]) for row in cells)):
+        raise _ambiguous(
+            "The list", "has rows of one length that do not look like baskets", "table", "baskets"
+        )
+
+
 def truth_of(value: str) -> bool | None:
     """What a cell of a 0/1 or true/false table says; None for any other."""
     match = _TRUTH.fullmatch(value)
@@ -84,7 +126,7 @@ def layout_of(
     others = [column for column in columns if not is_binary(column, absent)]
     if not others and any(column.distinct() - absent for column in columns):
         return "onehot"
-    if len(others) == 1 and others[0] is columns[0] and len(columns) > 2 and is_key(columns[0], cells):
+    if len(others) == 1 and others[0] is columns[0] and len(columns) > 2 and cells.is_key(columns[0]):
         raise InputError(
             f"{name} is all 0 and 1 but for the column {columns[0].name!r}. Say --ignore "
             f"{shlex.quote(columns[0].name)} if it only names the rows, or else --layout table."
@@ -95,6 +137,11 @@ def layout_of(
             f"{name} may list one item of a basket on each row. If so, say --layout long --id-column {ids} "
             f"--item-column {items}. If each row stands by itself, say --layout table."
         )
+    if lists := next((column for column in columns if _holds_lists(column, len(columns))), None):
+        raise InputError(
+            f"{name} may hold a basket in each cell of {lists.name!r}. If so, say --layout baskets "
+            f"--item-column {shlex.quote(lists.name)}. If each cell is one value, say --layout table."
+        )
     return "baskets" if _holds_padded_baskets(cells, name) else "table"
 
 
@@ -102,11 +149,6 @@ def is_binary(column: Column, absent: set[str]) -> bool:
     return len(column.values) <= _MOST_SPELLINGS_OF_TRUTH and all(
         value in absent or _TRUTH.fullmatch(value) for value in column.values
     )
-
-
-def is_key(column: Column, cells: Cells) -> bool:
-    """Whether every row has a value of its own."""
-    return len(column.values) == cells.rows.size == len(column.distinct())
 
 
 def is_numbered(names: Sequence[str]) -> bool:
@@ -137,13 +179,19 @@ def _is_header(first: Sequence[str], body: Rows) -> bool:
 
 def _is_binary(rows: Rows) -> bool:
     """All but a first column, which may name the rows."""
-    return all(not cell or _TRUTH.fullmatch(cell) for row in rows for cell in row[len(row) > 2 :])
+    return all(map(_TRUTH.fullmatch, set().union(*(row[len(row) > 2 :] for row in rows)) - {""}))
 
 
 def _has_words_above_numbers(header: Sequence[str], *body: Sequence[str]) -> bool:
     if any(map(is_number, header)) or {len(row) for row in body} != {len(header)}:
         return False
     return _is_header(header, body) and any(all(map(is_number, column)) for column in zip(*body, strict=True))
+
+
+def _are_numbered_pairs(rows: Rows) -> bool:
+    firsts = [row[0] for row in rows]
+    are_pairs = len(rows) > _MANY_BASKETS and all(len(row) - row.count("") == 2 for row in rows)
+    return are_pairs and _FEW_ROWS < len(set(firsts)) < len(rows) and _is_serial(firsts)
 
 
 def _looks_like(numbered: Sequence[str], body: Rows) -> bool:
@@ -176,15 +224,28 @@ def _wanders(rows: Rows) -> bool:
     return 5 * (len(places) - distinct) >= distinct and _are_sets(rows)
 
 
+def _holds_lists(column: Column, width: int) -> bool:
+    """Whether a column that stands nearly alone, or is named for items, has several in most cells."""
+    if width > 2 and not _ITEM_NAME.fullmatch(_bare(column.name)):
+        return False
+    texts = [value for value in column.values[:SAMPLE_ROWS] if not is_number(value)]
+    baskets = split_baskets(texts)
+    return (
+        len(texts) > 2 and 2 * sum(len(basket) > 1 for basket in baskets) > len(texts) and _wanders(baskets)
+    )
+
+
 def _holds_padded_baskets(cells: Cells, name: str) -> bool:
-    if len(cells.columns) < 2 or "" not in cells.columns[-1].values:
+    numbered = is_numbered([column.name for column in cells.columns])
+    if len(cells.columns) < 2 or not (numbered or "" in cells.columns[-1].values):
         return False
     rows = cells.head(SAMPLE_ROWS)
+    wanders, are_words = _wanders(rows), not any(is_number(row[0]) for row in rows if row)
     if not _is_padded(rows):
+        if numbered and wanders and are_words and len(rows) >= _MANY_BASKETS and len(cells.columns) > 2:
+            raise _ambiguous(name, "may be baskets of one size, or a table", "baskets", "table")
         return False
-    numbered, wanders = is_numbered([column.name for column in cells.columns]), _wanders(rows)
     is_ragged = len({row.count("") for row in rows}) > 2
-    are_words = not any(is_number(row[0]) for row in rows if row)
     if numbered and (wanders or is_ragged) and (are_words or cells.columns[0].name == "0"):
         return True
     if cells.columns[0].name == "0" or (wanders and (numbered or are_words)):
@@ -196,21 +257,31 @@ def _long_columns(columns: Sequence[Column], rows: int) -> tuple[Column, Column]
     """The columns that look like a basket's id and its item."""
 
     def named(pattern: re.Pattern[str]) -> list[Column]:
-        return [c for c in columns if pattern.fullmatch(re.sub(r"[\W_]", "", fold(c.name)))]
+        return [c for c in columns if pattern.fullmatch(_bare(c.name))]
 
     ids = [column for column in named(_ID_NAME) if len(column.values) < rows]
     if len(columns) == 2:
         ids += [
             column
             for column in columns[:1]
-            if _MANY_BASKETS < len(column.values) < rows and _is_serial(column)
+            if _MANY_BASKETS < len(column.values) < rows and _is_serial(column.values)
         ]
         return (ids[0], columns[ids[0] is columns[0]]) if ids else None
     items = named(_ITEM_NAME)
     return (ids[0], items[0]) if ids and items else None
 
 
-def _is_serial(column: Column) -> bool:
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", fold(name))
+
+
+def _has_utilities(line: str) -> bool:
+    """As in `1 2:30:10 20`: the items, their total, and the utility of each."""
+    parts = line.split(":")
+    return len(parts) == 3 and len(parts[0].split()) == len(parts[2].split()) and parts[1].isdecimal()
+
+
+def _is_serial(values: Sequence[str]) -> bool:
     """Whether the values, in the order met, are serial numbers."""
-    first = column.values[:SAMPLE_ROWS]
+    first = list(values[:SAMPLE_ROWS])
     return all(map(str.isdecimal, first)) and first == sorted(first, key=lambda value: (len(value), value))

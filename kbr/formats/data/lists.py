@@ -10,7 +10,7 @@ from kbr.formats.data.cells import Cells, Column, spell_cell
 from kbr.formats.data.numerals import Bytes
 from kbr.model.arrays import Counts, Ids
 from kbr.model.errors import InputError
-from kbr.model.kernels import kernel
+from kbr.model.kernels import filling_kernel, kernel
 from kbr.model.ragged import Ragged, offsets_of
 
 _BASKETS_WORTH_ARROW = 500
@@ -113,7 +113,7 @@ def _spell_item(item: object) -> str:
     return spell_cell(item)
 
 
-@kernel
+@filling_kernel
 def _unpack(tags: Bytes, numbers: Ids, rows: Ragged) -> bool:
     record, filled = 1, 0  # past the outer list
     for row in range(len(rows.offsets) - 1):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbr.model.arrays import Counts, Flags, Ratios, Selection
-from kbr.model.kernels import helper, kernel
+from kbr.model.kernels import filling_kernel, helper
 
 Bytes = NDArray[np.uint8]
 
@@ -89,7 +89,7 @@ def _parsed(pool: Bytes, starts: Counts, is_numeral: Flags) -> Ratios:
     return np.where(is_numeral, np.frombuffer(numbers.buffers()[1], np.float64, len(is_valid))[::2], np.nan)
 
 
-@kernel
+@filling_kernel
 def _flag_numerals(pool: Bytes, starts: Counts, is_numeral: Flags) -> bool:
     others = 0
     for value in range(len(is_numeral)):

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kbr.formats.data.cells import Cells, Column, flagged
+from kbr.formats.data.numerals import Numerals
 from kbr.model.arrays import Counts, Flags, Ids
 from kbr.model.items import Item
 from kbr.model.kernels import kernel
@@ -28,8 +29,7 @@ class Naming(NamedTuple):
     def of(cls, column: Column, absent: set[str]) -> "Naming":
         """Each value is called what it is."""
         is_item = np.ones(len(column.values), np.bool_)
-        for cell in absent:
-            is_item[column.places_of(cell)] = False
+        is_item[[place for cell in absent for place in column.places_of(cell)]] = False
         return cls.keeping(column.values, is_item)
 
     @classmethod
@@ -43,8 +43,17 @@ class Naming(NamedTuple):
         """With the names renamed as `other` says."""
         return Naming(other.names, np.append(other.choices, np.int32(-1))[self.choices])
 
+    def merged(self) -> "Naming":
+        """With each name once."""
+        if isinstance(self.names, Numerals) and not np.isnan(self.names.floats).any():
+            return self  # no blanks or quotes were trimmed, so these differ as their cells do
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(self.names))}
+        return self.then(Naming(list(numbers), np.fromiter(map(numbers.__getitem__, self.names), np.int32)))
+
     def uses(self, counts: Counts) -> Counts:
-        return np.bincount(self.choices + 1, counts, len(self.names) + 1)[1:].astype(np.int64)
+        uses = np.zeros(len(self.names) + 1, np.int64)  # -1 counts in the last
+        np.add.at(uses, self.choices, counts)
+        return uses[:-1]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,8 @@ from kbr.formats.data.cells import Cells
 from kbr.formats.data.datasets import dataset_of
 from kbr.formats.data.delimited import delimited_cells
 from kbr.formats.data.dialects import sniff
+from kbr.formats.data.joined import or_baskets
+from kbr.formats.data.layouts import refuse_matrix
 from kbr.formats.data.lists import as_lists, list_cells
 from kbr.formats.data.numbers import Convention
 from kbr.formats.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
@@ -47,8 +49,10 @@ def file_cells(source: Source, options: ReadOptions) -> tuple[Cells, bool]:
         cells, headed = delimited_cells(sniff(as_csv(rows), separator=","), source.name, options)
         return replace(cells, convention=Convention()).noting(*notes), headed  # typed numbers have points
     if is_arff(source):
-        return arff_cells(source, keep_zeros=not options.allows_onehot), True
-    return delimited_cells(sniff(source.text, source.suffix, options.separator), source.name, options)
+        return or_baskets(arff_cells(source, keep_zeros=not options.allows_onehot), options)
+    # Joined files keep their byte-order marks, the web has spaces of no width, and DOS ends a file in Ctrl-Z.
+    text = source.text.replace("\ufeff", "").replace("\u200b", "").removesuffix("\x1a")
+    return delimited_cells(sniff(text, source.suffix, options.separator), source.name, options)
 
 
 def _is_a(value: object, module: str, *classes: str) -> bool:
@@ -96,6 +100,8 @@ def _read_iterable(source: object, options: ReadOptions) -> Dataset:
         return _read_rows(rows if are_records else _of_equal_length(as_lists(rows)), options)
     if options.names_columns:
         raise OptionError("A list of baskets has no columns for --ignore, --cut or the like to name.")
+    if options.layout is None:
+        refuse_matrix(rows)
     return dataset_of(list_cells(rows), False, "the list", options)
 
 

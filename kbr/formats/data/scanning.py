@@ -6,7 +6,7 @@ import numpy as np
 
 from kbr.formats.data.numerals import Bytes
 from kbr.model.arrays import Counts, Ids, Words
-from kbr.model.kernels import BLOCK, copy_block, helper, inline_helper, kernel, lowest_bit
+from kbr.model.kernels import BLOCK, copy_block, filling_kernel, helper, inline_helper, lowest_bit
 from kbr.model.ragged import Ragged
 
 PADDING = BLOCK  # bytes past the last cell, which may be read and written
@@ -60,7 +60,7 @@ class Table(NamedTuple):
         return cls(slots, np.empty(_KEY_WORDS * cells, np.uint64))
 
 
-@kernel
+@filling_kernel
 def scan(
     text: Text,
     marks: Words,
@@ -75,20 +75,6 @@ def scan(
 
     `marks` has a bit for each separator and line end.
     """
-    return _scan(text, marks, separator, quoted, by_column, table, found, rows)
-
-
-@helper
-def _scan(
-    text: Text,
-    marks: Words,
-    separator: int,
-    quoted: bool,
-    by_column: bool,
-    table: Table,
-    found: Found,
-    rows: Ragged,
-) -> tuple[int, int, int]:
     start = size = cells = column = distinct = block = 0
     bits = marks[0]
     while start < len(text.data) - PADDING:
@@ -118,14 +104,9 @@ def _scan(
     return distinct, size, -1
 
 
-@kernel
+@filling_kernel
 def merge(text: Text, parts: Found, chosen: Ids, table: Table, found: Found, codes: Ids) -> int:
     """Fill `found` with the `chosen` cells of `parts`, whose pool is `text`, and give each its code."""
-    return _merge(text, parts, chosen, table, found, codes)
-
-
-@helper
-def _merge(text: Text, parts: Found, chosen: Ids, table: Table, found: Found, codes: Ids) -> int:
     distinct = 0
     for index in range(len(chosen)):
         cell = chosen[index]
@@ -143,7 +124,7 @@ def _merge(text: Text, parts: Found, chosen: Ids, table: Table, found: Found, co
     return distinct
 
 
-@kernel
+@filling_kernel
 def renumber(values: Ids, codes: Ids, renumbered: Ids) -> None:
     for entry in range(len(values)):
         renumbered[entry] = codes[np.uint64(values[entry])]

@@ -18,7 +18,7 @@ from kbr.model.arrays import Counts, Ids
 from kbr.model.ragged import Ragged, offsets_of
 from kbr.model.threads import run_tasks, shares
 
-_PIECE = 1 << 18  # characters
+_PIECE = 1 << 19  # characters
 _BAND = 1 << 15  # cells to merge in one task, unless a column has more
 
 

@@ -78,9 +78,24 @@ def _note_on_zeros(columns: Sequence[Column], options: ReadOptions) -> list[str]
     """One stray cell or label column turns a one-hot table into an ordinary one."""
     absent = options.absent
     others = [column.name for column in columns if not is_binary(column, absent)]
-    if options.layout or not 0 < 2 * len(others) < len(columns):
+    if options.layout or not others:
+        return []
+    if len(columns) > 2 and all(map(_is_mostly_binary, columns)):
+        strays = {value for c in columns for value in c.values if truth_of(value) is None} - absent
+        return [
+            f"Zeros are items too, as not every cell is 0/1: {listed(sorted(strays))}. "
+            "--missing names cells that are no item, and --layout onehot takes counts."
+        ]
+    if 2 * len(others) >= len(columns):
         return []
     return [f"Zeros are items too, as not every column is 0/1: {listed(others)}. --ignore drops a column."]
+
+
+def _is_mostly_binary(column: Column) -> bool:
+    if len(column.values) > MOST_UNBINNED_VALUES:
+        return False
+    is_truth = [truth_of(value) is not None for value in column.values]
+    return bool(2 * column.counts[is_truth].sum() > column.counts.sum())
 
 
 def _parse_cut(names: Sequence[str], cut: str) -> tuple[int, Edges]:

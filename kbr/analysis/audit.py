@@ -15,11 +15,12 @@ from kbr.analysis.cores import Cores
 from kbr.analysis.premises import engine_named
 from kbr.analysis.proving import Prover, cased_items
 from kbr.analysis.pruning import Outcome, Pruning
+from kbr.analysis.summary import readings_of
 from kbr.formats.source import Source
 from kbr.model import progress
 from kbr.model.arrays import Counts, Ids
 from kbr.model.errors import OutputError
-from kbr.model.files import PathLike, replacing
+from kbr.model.files import PathLike, Stamp, replacing, stamp_of
 from kbr.model.rules import RuleTable
 from kbr.model.threads import batches
 from kbr.model.version import __version__
@@ -83,16 +84,15 @@ def _header(pruning: Pruning, options: Mapping[str, object]) -> dict[str, Any]:
 
 
 def _inputs(pruning: Pruning) -> Iterator[dict[str, str | None]]:
-    rules = pruning.rules
-    readings = filter(None, [rules.reading, rules.data.reading if rules.data else None])
-    paths = {reading.source: reading.path for reading in readings}
-    for name, path in (paths | {file: file for file in pruning.knowledge.files}).items():
-        yield {"name": name, "sha256": path and _hash_of(path)}
+    for reading in readings_of(pruning.rules):
+        yield {"name": reading.source, "sha256": _hash_of(reading.path, reading.stamp)}
+    for file in pruning.knowledge.files:
+        yield {"name": file, "sha256": _hash_of(file, pruning.knowledge.stamps.get(file))}
 
 
-def _hash_of(path: str) -> str | None:
-    """None for a pipe, and for a file that is gone since it was read."""
-    if not Path(path).is_file():
+def _hash_of(path: str | None, stamp: Stamp) -> str | None:
+    """None for what is no file, or is no longer the file that was read."""
+    if path is None or stamp is None or stamp != stamp_of(path):
         return None
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

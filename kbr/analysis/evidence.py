@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.model.dataset import Evidence
+from kbr.model.dataset import MISSING, Evidence
 from kbr.model.items import fold
 from kbr.model.ragged import Ragged
 from kbr.model.text import percent
@@ -104,8 +104,8 @@ class _Measurer:
             together = self._rows_with(attributes, sorted({*items, *part.right})) if possible else 0
             return _figures(part, self._rows_with(attributes, items), together)
         values, counts = self._data.tally([*attributes, self._theory.item(part.right[0]).attribute], items)
-        covered = (values[:, :-1] >= 0).all(axis=1)
-        filled = covered & (values[:, -1] >= 0)
+        covered = (values[:, :-1] != MISSING).all(axis=1)
+        filled = (values >= 0).all(axis=1)  # a row with no value, or several, counts against a dependency
         commonest: dict[tuple[int, ...], int] = {}
         for left, count in zip(
             map(tuple, values[filled, :-1].tolist()), counts[filled].tolist(), strict=True
@@ -115,7 +115,7 @@ class _Measurer:
 
     def _rows_with(self, attributes: list[str], items: list[int]) -> int:
         values, counts = self._data.tally(attributes, items)
-        return int(counts[(values >= 0).all(axis=1)].sum())
+        return int(counts[(values != MISSING).all(axis=1)].sum())
 
     def _is_wildcard(self, atom: int) -> bool:
         return self._theory.wildcard_of[atom] == atom

@@ -58,18 +58,18 @@ def prospects_under(premises: Premises, options: PruneOptions) -> Prospects | No
     return Prospects(premises.theory, options.criterion, exceptions=not options.trust)
 
 
-def explain_no_rules(data: Evidence, options: MineOptions) -> str:
+def explain_no_rules(data: Evidence, options: MineOptions, with_knowledge: bool = False) -> str:
     def mine(looser: MineOptions) -> RuleTable:
         return mine_rules(data, replace(looser, target=options.target))
 
-    return why_no_rules(mine, options, data.size)
+    return why_no_rules(mine, options, data.size, with_knowledge)
 
 
 def target_of(options: MineOptions, vocabulary: Vocabulary) -> int:
     """The id of `--target`, written in the language or as `loan=yes`; -1 if there is none."""
     if options.target is None:
         return -1
-    text = str(options.target).strip()
+    text = options.target.strip()
     items = parse_items(text) if text.startswith("[") else (Item("", text),)
     if len(items) != 1:
         raise OptionError(f"--target takes one item, not {text}.")

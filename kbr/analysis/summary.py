@@ -9,7 +9,7 @@ from kbr.analysis.pruning import Outcome, Pruning
 from kbr.model.arrays import Flags
 from kbr.model.dataset import Reading
 from kbr.model.rules import RuleTable
-from kbr.model.text import counted, percent
+from kbr.model.text import counted, listed, percent
 
 _MOST_STATEMENTS = 20
 _MOST_EXAMPLES = 3
@@ -36,9 +36,12 @@ def pruning_lines(pruning: Pruning) -> Iterator[str]:
     yield from _advice(pruning)
 
 
-def safeguard_lines(pruning: Pruning) -> Iterator[str]:
+def safeguard_lines(pruning: Pruning, kept_only: bool = False) -> Iterator[str]:
+    """`kept_only` is for a search that skipped most of the pruned rules."""
     yield from _set_aside_lines(pruning)
+    yield from _unmeasured_lines(pruning)
     yield from _spared_lines(pruning)
+    yield from _surprise_lines(pruning, pruning.surprises & pruning.kept if kept_only else pruning.surprises)
 
 
 def origin(rules: RuleTable) -> str:
@@ -93,7 +96,6 @@ def _set_aside_lines(pruning: Pruning) -> Iterator[str]:
 
 
 def _spared_lines(pruning: Pruning) -> Iterator[str]:
-    """Exceptions, stranded rules and surprises."""
     rules, exceptions = pruning.rules, pruning.exceptions
     if len(exceptions.rules):
         yield f"{counted(len(exceptions.rules), 'exception')} spared, where a known condition still matters:"
@@ -104,15 +106,29 @@ def _spared_lines(pruning: Pruning) -> Iterator[str]:
             gain = f"from {percent(before[place], 0)} to {percent(after[place], 0)}"
             yield f"  {rule}  ({item} lifts it {gain})"
     if stranded := pruning.totals[Outcome.STRANDED]:
-        yield (
-            f"{counted(stranded, 'stranded rule')} spared: no other rule in the set says what they add. "
-            "--rewrite puts their cores in their place."
-        )
-    if surprises := np.count_nonzero(pruning.surprises):
-        pruned = np.count_nonzero(pruning.surprises & ~pruning.kept)
+        cure = " --rewrite puts their cores in their place." if pruning.options.criterion == "closure" else ""
+        yield f"{counted(stranded, 'stranded rule')} spared: no other rule says what they add.{cure}"
+
+
+def _surprise_lines(pruning: Pruning, surprises: Flags) -> Iterator[str]:
+    if count := np.count_nonzero(surprises):
+        pruned = np.count_nonzero(surprises & ~pruning.kept)
         among_pruned = f" ({pruned:,} of them pruned)" if pruned else ""
-        yield f"{counted(surprises, 'surprise')} against the knowledge{among_pruned}:"
-        yield from _shortest(rules, pruning.surprises)
+        yield f"{counted(count, 'surprise')} against the knowledge{among_pruned}:"
+        yield from _shortest(pruning.rules, surprises)
+
+
+def _unmeasured_lines(pruning: Pruning) -> Iterator[str]:
+    theory = pruning.theory
+    unmeasured = [claim.implication for claim in pruning.premises.claims if not claim.coverage]
+    given = {atom for part in unmeasured for atom in part.right if atom >= len(theory.vocabulary)}
+    links = given.intersection(atom for part in unmeasured for atom in part.left)
+    labels = [
+        theory.knowledge[p.statement].label for p in unmeasured if not links.isdisjoint(p.left + p.right)
+    ]
+    if labels and not pruning.options.trust:
+        names = listed(list(map(str, theory.items(sorted(links)))))
+        yield f"Used without a check, since the data lack {names}: {listed(list(dict.fromkeys(labels)))}"
 
 
 def reduction_lines(pruning: Pruning) -> Iterator[str]:

@@ -157,6 +157,8 @@ def _run_on(
 
     given = dict(options)
     mining = MineOptions.taken_from(options)
+    if mining.scheduler is not None:
+        raise OptionError("`why` does not run on a cluster. Leave out --scheduler.")
     if rules is not None:
         saved = load_rules(rules, data=data, **given)
     elif isinstance(loaded := load_input(data, ReadOptions.taken_from(options)), RuleTable):

@@ -76,16 +76,14 @@ def rules_of(
 ) -> RuleTable:
     if not isinstance(loaded, RuleTable):
         rules = mine_rules(loaded, mining, prospects)
-        if len(rules) or (prospects and len(mine_rules(loaded, replace(mining, max_length=2)))):
-            return rules
-        return _with_note(rules, explain_no_rules(loaded, mining))
+        return rules if len(rules) else _with_note(rules, explain_no_rules(loaded, mining, bool(prospects)))
     if mining.basis or mining.negative:
         raise OptionError(
             f"--{'basis' if mining.basis else 'negative'} needs data to mine, and the input is rules."
         )
     rules = with_inference(meeting(loaded, mining, target_of(mining, loaded.vocabulary)), mining)
     if mining.confidence is not None:
-        rules = replace(rules, min_confidence=mining.confidence)
+        rules = replace(rules, min_confidence=max(mining.confidence, loaded.min_confidence or 0))
     if len(rules) == len(loaded):
         return rules
     return _with_note(

@@ -25,7 +25,7 @@ def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Any
     reject_unknown(options, ReadOptions, MineOptions, PruneOptions)
     pruning = PruneOptions.taken_from(options)
     if knowledge is None and not pruning.reduce:
-        return Rules(load_rules(data, **options))
+        return Rules(load_rules(data, **options), options)
     result = PruneResult(mine_and_prune(data, as_knowledge(knowledge), pruning, **options))
     result.warn()
     return result.kept

@@ -27,6 +27,8 @@ from kbr.model.text import printable
 if TYPE_CHECKING:
     import pandas as pd
 
+    from kbr.analysis.verification import Verification
+
 
 def prune(
     rules: object, knowledge: KnowledgeLike | None = None, *, data: object = None, **options: Any
@@ -40,7 +42,8 @@ def prune(
     reject_unknown(options, ReadOptions, MineOptions, PruneOptions)
     given, pruning, known = dict(options), PruneOptions.taken_from(options), as_knowledge(knowledge)
     table = load_rules(rules, data=data, **options)
-    result = PruneResult(prune_rules(table, known, pruning, judge_for(table, given.get("scheduler"))), given)
+    outcome = prune_rules(table, known, pruning, judge_for(table, given.get("scheduler")))
+    result = PruneResult(outcome, rules.options | given if isinstance(rules, Rules) else given)
     result.warn()
     return result
 
@@ -103,11 +106,11 @@ class PruneResult:
     def to_frame(self) -> "pd.DataFrame":
         return self.rules.to_frame()
 
-    def to_html(self, path: PathLike) -> None:
-        """Write the audit report."""
+    def to_html(self, path: PathLike) -> "Verification":
+        """Write the audit report. Returns what clingo made of the verdicts, and warns if it disputes one."""
         from kbr.report.page import write_report
 
-        write_report(self.pruning, path, self.options)
+        return write_report(self.pruning, path, self.options)
 
     def write_audit(self, path: PathLike) -> None:
         """Write each removal with its proof, for `kbr verify` to replay."""

@@ -7,13 +7,15 @@ parameters named `source`, `knowledge` and `data`, fall back on `kbr.toml`.
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
 from inspect import Parameter, signature
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
 from kbr.api.settings import Settings, find_settings
 from kbr.cli import console
-from kbr.model.errors import OptionError
+from kbr.model.errors import InputError, KbrError, OptionError
+from kbr.model.knowledge import Knowledge
 from kbr.model.options import Options, flag_of
 
 Input = Annotated[
@@ -33,6 +35,16 @@ _RIVALS = {"support": "min_count", "min_count": "support"}
 def keywords(*groups: Options) -> dict[str, Any]:
     """The options that were set, as keywords of the API."""
     return {name: value for group in groups for name, value in group.given().items()}
+
+
+def statements_in(files: list[str] | None) -> Knowledge:
+    """The knowledge of `-k`. Files that say nothing are a mistake; no files at all need not be."""
+    from kbr.language.reading import read_knowledge
+
+    knowledge = read_knowledge(*files or ())
+    if files and not knowledge:
+        raise InputError(f"There are no statements in {', '.join(files)}. `kbr suggest` proposes some.")
+    return knowledge
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -96,7 +108,14 @@ def _fill_in(arguments: dict[str, Any], settings: Settings) -> None:
         if arguments.get(_RIVALS.get(name, "")) is None
     }
     defaults["knowledge"] = list(map(str, settings.knowledge))
-    defaults["source" if "source" in arguments else "data"] = settings.data and str(settings.data)
+    if settings.data and "source" in arguments and not arguments["source"]:
+        defaults["source"] = str(settings.data)
+    elif (
+        settings.data
+        and "data" in arguments
+        and ("source" not in arguments or _is_rules(arguments["source"]))
+    ):
+        defaults["data"] = str(settings.data)
     used = {
         name: value
         for name, value in defaults.items()
@@ -106,3 +125,14 @@ def _fill_in(arguments: dict[str, Any], settings: Settings) -> None:
         names = ["data" if name == "source" else name.replace("_", "-") for name in used]
         console.tell(f"From {settings.path}: {', '.join(names)}")
     arguments.update(used)
+
+
+def _is_rules(path: str) -> bool:
+    """Only a regular file is looked into, since a pipe can be read just once."""
+    from kbr.formats.rules import holds_rules
+    from kbr.formats.source import Source
+
+    try:
+        return Path(path).is_file() and holds_rules(Source.of(path))
+    except KbrError:  # the command will say so, with the options that it was given
+        return False

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -81,7 +81,7 @@ def emit_rules(rules: "RuleTable", options: RuleOutputOptions) -> None:
     if options.only or options.exclude:
         chosen = rules.take(select(rules, options.only, options.exclude))
         console.tell(f"{len(chosen):,} of {counted(len(rules), 'rule')} pass --only and --exclude")
-        rules = chosen
+        rules = replace(chosen, complete=rules.complete and len(chosen) == len(rules))
     if options.sort:
         rules = rules.take(by_measure(rules, options.sort))
     if options.is_table:

@@ -8,7 +8,7 @@ from kbr.language.limits import DEEPEST_INCLUDE, MOST_ERRORS
 from kbr.language.lines import Include, read_knowledge_line, split_lines, whole_line
 from kbr.model.diagnostics import Diagnostic, Span
 from kbr.model.errors import InputError, KnowledgeError
-from kbr.model.files import PathLike
+from kbr.model.files import PathLike, stamp_of
 from kbr.model.knowledge import Knowledge, Statement
 
 
@@ -42,7 +42,8 @@ class Loader:
     @property
     def knowledge(self) -> Knowledge:
         """The statements that have no error."""
-        return Knowledge(tuple(self._statements), tuple(self._files.values()))
+        files = tuple(self._files.values())
+        return Knowledge(tuple(self._statements), files, {file: stamp_of(file) for file in files})
 
     def add_file(self, path: PathLike) -> None:
         path = os.path.expanduser(path)  # noqa: PTH111 - a Path would respell the name that labels show

@@ -52,7 +52,7 @@ class ItemsetTable:
 class _SetSearch(Search):
     """A search whose refusal names the options of `kbr itemsets`."""
 
-    def refusal(self, reached: str) -> LimitError:
+    def refusal(self, reached: str, of_rules: bool = False) -> LimitError:
         return LimitError(
             f"This would not fit in {spell_size(self.budget)} of memory: {reached}. Raise --support, set "
             "--max-length, or choose a smaller --kind: closed sets are fewer than frequent ones, and "

@@ -76,7 +76,9 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
     # Counting first refuses what cannot fit, and lets every thread write straight into place.
     walk_all("Counting rules", [np.empty(0, np.int32)] * 3, np.zeros(len(parts), np.int64))
     if plan.stop[0]:
-        raise search.refusal(f"{len(sets) - 1:,} frequent item sets give over {found.sum():,} rules")
+        raise search.refusal(
+            f"{len(sets) - 1:,} frequent item sets give over {found.sum():,} rules", of_rules=True
+        )
     columns = [np.empty(found.sum(), np.int32) for _ in range(3)]
     walk_all("Making rules", columns, offsets_of(found))
     return columns

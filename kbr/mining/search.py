@@ -38,12 +38,18 @@ class Search(NamedTuple):
             length += 1
         return length
 
-    def refusal(self, reached: str) -> LimitError:
+    def refusal(self, reached: str, of_rules: bool = False) -> LimitError:
+        limits = "--max-length or --max-consequent" if of_rules else "--max-length"
+        knowledge = (
+            "More statements would cut the search further, and `kbr suggest -k` proposes them."
+            if self.prospects
+            else "If some items are in nearly every row, `kbr suggest` finds statements that say so, and "
+            "`kbr mine -k` (without --rewrite or --negative) then skips what they make redundant."
+        )
         return LimitError(
             f"This would not fit in {spell_size(self.budget)} of memory: {reached}. Raise --support, set "
-            "--max-length or --max-consequent, or ask for less: a --basis, or closed item sets. If some "
-            "items are in nearly every row, `kbr suggest` finds statements that say so, and `kbr mine -k` "
-            "then skips what they make redundant. --max-memory raises the limit."
+            f"{limits}, or ask for less: a --basis, or closed item sets. {knowledge} "
+            "--max-memory raises the limit."
         )
 
 

@@ -39,7 +39,9 @@ def _known(rules: RuleTable, measure: str, flag: str) -> Ratios:
     return values
 
 
-def why_no_rules(mine: Callable[[MineOptions], RuleTable], options: MineOptions, rows: int) -> str:
+def why_no_rules(
+    mine: Callable[[MineOptions], RuleTable], options: MineOptions, rows: int, with_knowledge: bool
+) -> str:
     """What stood in the way, and thresholds that give some rules."""
     if options.max_length == 1:
         return "No rules: a rule needs two items, and --max-length is 1."
@@ -56,20 +58,25 @@ def why_no_rules(mine: Callable[[MineOptions], RuleTable], options: MineOptions,
     counts, confidence, lift = map(pairs.measure, ("count", "confidence", "lift"))
     best = np.lexsort((confidence, np.minimum(counts, asked)))[-1]
     support = rounded_down(counts[best] / rows)
-    advice = [f"--support {support}"] if counts[best] < asked else []
+    rarer = f"--min-count {counts[best]:.0f}" if options.min_count else f"--support {support}"
+    advice = [rarer] if counts[best] < asked else []
     if confidence[best] < options.least_confidence:
         advice.append(f"--confidence {rounded_down(confidence[best])}")
     if lift[best] < (options.min_lift or 0):
         advice.append(f"--min-lift {rounded_down(lift[best])}")
-    if options.basis and not advice:
-        return f"No rules: --basis {options.basis} has none at these thresholds. Try --basis minmax."
+    cure = f" Try {' '.join(advice)}." if advice else ""
     if counts[best] < asked:
-        cause = f"the best support is {counts[best]:.0f}/{rows} ({support}), and {asked:,} rows are asked for"
-    elif confidence[best] < options.least_confidence:
-        cause = f"none that is frequent reaches confidence {options.least_confidence:g}"
-    else:
-        cause = f"none reaches {'the lift' if advice else 'the inference support'} asked for"
-    return f"No rules: {cause}. " + (f"Try {' '.join(advice)}." if advice else "Try a lower --min-inference.")
+        share = f"{counts[best]:.0f}/{rows} ({support})"
+        return f"No rules: the best support is {share}, below {asked:,} rows.{cure}"
+    # Only pairs were looked at, so a longer rule may have failed any one of these.
+    hurdles = [
+        f"reaches confidence {options.least_confidence:g}",
+        *([f"reaches lift {options.min_lift:g}"] if options.min_lift else []),
+        *(["reaches --min-inference"] if options.min_inference is not None else []),
+        *([f"is in --basis {options.basis}"] if options.basis else []),
+        *(["survives the knowledge"] if with_knowledge else []),
+    ]
+    return f"No rules: none that is frequent {' and '.join(hurdles)}.{cure}"
 
 
 def rounded_down(value: float) -> str:

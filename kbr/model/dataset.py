@@ -1,7 +1,7 @@
 """Data as rows of items, and the questions that the rest of kbr asks of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -9,8 +9,11 @@ import numpy as np
 
 from kbr.model.arrays import Counts, Flags, Ids
 from kbr.model.counting import count_sets
+from kbr.model.files import Stamp, stamp_of
 from kbr.model.ragged import Ragged
 from kbr.model.vocabulary import Vocabulary
+
+MISSING, SEVERAL = -1, -2  # in place of a row's one value of an attribute
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,10 @@ class Reading:
     summary: str  # `a table of 12 rows, 11 items; binned: age`
     notes: tuple[str, ...] = ()  # whatever was skipped, merged or assumed
     path: str | None = None  # set for a file that can be read again
+    stamp: Stamp = field(default=None, compare=False)  # of that file when it was read
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stamp", self.stamp or stamp_of(self.path))
 
     def __str__(self) -> str:
         return f"Read {self.source} as {self.summary}"
@@ -54,7 +61,7 @@ class Evidence(Protocol):
         """The rows that hold each set. Quickest when neighbours share a prefix."""
 
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
-        """The values of `attributes` in the rows that hold the items `within`; -1 for a missing value."""
+        """The items of `attributes`, or MISSING or SEVERAL, in the rows that hold the items `within`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +89,7 @@ class Dataset:
         group = np.zeros(len(columns[0]), np.int64)
         for attribute, column in zip(attributes, columns, strict=True):
             ids = self.vocabulary.values_of(attribute)
-            group = group * (len(ids) + 1) + np.maximum(column + 1 - ids.start, 0)
+            group = group * (len(ids) + 2) + np.where(column < 0, column, column - ids.start) + 2
             if group.max(initial=0) > 4 * len(group):  # too sparse to count by index
                 group = np.unique(group, return_inverse=True)[1]
         counts = np.bincount(group)
@@ -97,11 +104,13 @@ class Dataset:
         return np.bincount(self._holders.take(np.array(items, int)).values, minlength=self.size) == len(items)
 
     def column(self, attribute: str) -> Ids:
-        """Each row's item of `attribute`, or -1. Of several values, the last in sort order."""
+        """Each row's item of `attribute`, or MISSING, or SEVERAL."""
         ids = self.vocabulary.values_of(attribute)
         holders = self._holders.take(slice(ids.start, ids.stop))
-        column = np.full(self.size, -1, np.int32)
-        np.maximum.at(column, holders.values, holders.owners + ids.start)
+        column = np.full(self.size, MISSING, np.int32)
+        column[holders.values] = holders.owners + ids.start
+        if np.count_nonzero(column != MISSING) < len(holders.values):
+            column[np.bincount(holders.values, minlength=self.size) > 1] = SEVERAL
         return column
 
     @cached_property

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import BinaryIO
 from kbr.model.errors import OutputError
 
 PathLike = str | os.PathLike[str]
+Stamp = tuple[int, int] | None
 
 
 @contextmanager
@@ -35,3 +37,12 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise OutputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def stamp_of(path: str | None) -> Stamp:
+    """Enough to tell later that a file has changed; None if it is no regular file."""
+    try:
+        status = Path(path or "").stat()
+    except OSError:
+        return None
+    return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None

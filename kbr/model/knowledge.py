@@ -1,11 +1,12 @@
 """Knowledge as it was written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 from kbr.model.diagnostics import Diagnostic, Span
 from kbr.model.errors import KnowledgeError
+from kbr.model.files import Stamp
 from kbr.model.items import Item, escape, spell_items
 
 
@@ -69,6 +70,7 @@ class Knowledge:
 
     statements: tuple[Statement, ...] = ()
     files: tuple[str, ...] = ()  # every file read, includes too
+    stamps: Mapping[str, Stamp] = field(default_factory=dict, compare=False, repr=False)  # of those, as read
 
     def __len__(self) -> int:
         return len(self.statements)
@@ -96,7 +98,9 @@ class Knowledge:
         moved = (
             each.moved_to(renamed[each.span.file]) if each.span.file in renamed else each for each in added
         )
-        return Knowledge((*self, *moved), tuple(dict.fromkeys(self.files + other.files)))
+        return Knowledge(
+            (*self, *moved), tuple(dict.fromkeys(self.files + other.files)), {**other.stamps, **self.stamps}
+        )
 
     def __str__(self) -> str:
         return "".join(f"{s.name}: {s}\n" if s.name else f"{s}\n" for s in self)

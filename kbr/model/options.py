@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 from kbr.model.errors import OptionError, did_you_mean
+from kbr.model.items import Item
 
 Criterion = Literal["closure", "definition4", "algorithm1"]
 EngineName = Literal["native", "clingo"]
@@ -37,6 +38,8 @@ class Options:
                 object.__setattr__(self, spec.name, spec.default)
             elif isinstance(value, str) and Sequence[str] in (spec.type, *get_args(spec.type)):
                 object.__setattr__(self, spec.name, (value,))
+            elif isinstance(value, Item | Integral) and spec.type in (str, str | None):
+                object.__setattr__(self, spec.name, str(value))
             else:
                 _check(flag_of(spec.name), value, spec.type, spec.metadata)
 
@@ -63,8 +66,11 @@ def _check(flag: str, value: Any, annotation: Any, bounds: Mapping[str, Any]) ->
     if get_origin(kind) is Literal and value not in get_args(kind):
         raise OptionError(f"{flag} must be one of {', '.join(get_args(kind))}, not {value!r}.")
     if get_origin(annotation) is Sequence or get_origin(kind) is Sequence:
-        if not isinstance(value, Collection) or not all(isinstance(each, str) for each in value):
+        is_list = isinstance(value, Collection) and not isinstance(value, Mapping)
+        if not (is_list and all(isinstance(each, str) for each in value)):
             raise OptionError(f"{flag} takes text, or a list of texts, not {value!r}.")
+    elif kind is str and not isinstance(value, str):
+        raise OptionError(f"{flag} takes text, not {value!r}.")
     elif kind is bool and value not in (True, False):
         raise OptionError(f"{flag} must be true or false, not {value!r}.")
     if kind in (int, float):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,13 +11,13 @@ from typing import Any, get_args
 
 from kbr.language.reading import parse_knowledge
 from kbr.model.errors import InputError, KbrError
-from kbr.model.items import spell_rule
-from kbr.model.knowledge import Knowledge
+from kbr.model.items import Item, spell_rule
+from kbr.model.knowledge import Knowledge, Statement, Term
 from kbr.model.measures import USUAL_MEASURES
 from kbr.model.options import Criterion
 from kbr.model.text import counted, printable
 from kbr.proofs.checker import Checker, Items, Lemma, ProofError
-from kbr.proofs.record import Proof, item_spelled
+from kbr.proofs.record import Line, Proof, item_spelled
 from kbr.proofs.relations import NEEDING_DATA, Recorded, justifies
 
 FORMAT_KEY = "kbr_audit"
@@ -70,7 +70,9 @@ class AuditReplay:
         for name, count in self.unchecked.items():
             yield f"{counted(count, 'removal')} by --reduce {name} NOT checked: that takes the data."
         for name, digest in self.inputs.items():
-            yield f"Input {name}: " + (f"sha256 {digest}" if digest else "not a file, so it has no hash")
+            yield f"Input {name}: " + (
+                f"sha256 {digest}" if digest else "no hash: it was no file, or changed after it was read"
+            )
 
 
 def header_of(line: bytes) -> Record | None:
@@ -135,6 +137,11 @@ class _Auditor:
         self._checker = Checker(knowledge, list(map(item_spelled, header["cased"])))
         self._lemmas: dict[int, Lemma] = {}
         self._rules = 0
+        self._unaccounted = int(header["rules"]) - int(header["kept"])
+        self._set_aside: dict[int, list[Statement]] = defaultdict(list)  # by the statement's number
+        claims = _knowledge_of([{"text": entry["claim"]} for entry in header["set_aside"]])
+        for entry, claim in zip(header["set_aside"], claims, strict=True):
+            self._set_aside[entry["statement"]].append(claim)
 
     def fault(self, message: str) -> None:
         self.result.fault_count += 1
@@ -146,6 +153,7 @@ class _Auditor:
             self._admit(record["proof"], Proof.from_json(record["steps"], self._knowledge))
             return
         self._rules += 1
+        self._unaccounted += bool(record.get("added")) - (record["status"] == "pruned")
         match record["status"]:
             case "pruned" if "reduced_by" in record:
                 self._check_reduction(record)
@@ -165,10 +173,16 @@ class _Auditor:
             self.fault(f"It lists {counted(self._rules, 'rule')}, but was written with {footer['listed']}.")
         elif footer["sha256"] != digest:
             self.fault("The checksum differs: the file was changed after it was written.")
+        elif self._unaccounted:
+            self.fault(f"By its header's counts, it is off by {counted(abs(self._unaccounted), 'removal')}.")
         if more:
             self.fault("More lines follow the closing line.")
 
     def _admit(self, number: int, proof: Proof) -> None:
+        for line in proof.lines:
+            for claim in self._set_aside.get(line.cites[0], ()) if line.by == "statement" else ():
+                if _rests_on(line, claim):
+                    raise ProofError(f"proof {number} uses {claim}, which was set aside")
         try:
             self._lemmas[number] = self._checker.check(proof)
         except ProofError as error:
@@ -194,6 +208,17 @@ class _Auditor:
             self.result.reduced += 1
         else:
             raise ProofError(f"the rules that it names do not remove {_spelled(record)} under {name}")
+
+
+def _rests_on(line: Line, claim: Statement) -> bool:
+    """Whether a step has the left side of `claim`, and concludes its right side."""
+
+    def is_met(term: Term, items: Iterable[Item]) -> bool:
+        return any(term.items[0] in (item, Item.wildcard(item.attribute)) for item in items)
+
+    concluded = set(line.right) if line.negated else set(line.right) - set(line.left)
+    same_left = len(line.left) == len(claim.left) and all(is_met(term, line.left) for term in claim.left)
+    return same_left and all(is_met(term, concluded) for term in claim.right)
 
 
 def _knowledge_of(statements: Sequence[Record]) -> Knowledge:

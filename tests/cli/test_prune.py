@@ -1,7 +1,10 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
+
+from kbr.native.engine import NativeEngine
 
 LOANS = ("loans.csv", "--support", 0.15, "--confidence", 0.75)
 
@@ -118,3 +121,21 @@ def test_a_mistake_in_the_settings_is_named(run_kbr, tmp_path, text, message):
     assert result.exit_code == 2
     assert "kbr.toml: " in result.stderr
     assert message in result.stderr
+
+
+def test_the_data_of_the_settings_stand_behind_saved_rules(run_kbr, tmp_path):
+    run_kbr("mine", *LOANS, "-o", "rules.jsonl")
+    (tmp_path / "false.kbr").write_text("[sex].[male] -> [loan].[yes]\n")
+    (tmp_path / "kbr.toml").write_text('data = "loans.csv"\n')
+    assert "Set aside" in run_kbr("prune", "rules.jsonl", "-k", "false.kbr").stderr
+    assert run_kbr("prune", "./loans.csv", "-k", "false.kbr").exit_code == 0
+
+
+def test_a_report_that_clingo_disputes_is_a_finding(run_kbr, monkeypatch):
+    monkeypatch.setattr(NativeEngine, "redundant", lambda self, rules, criterion: np.zeros(len(rules), bool))
+    assert run_kbr("prune", *LOANS, "-k", "loans.kbr", "--report", "audit.html").exit_code == 1
+
+
+def test_rules_saved_through_a_template_count_as_incomplete(run_kbr):
+    run_kbr("mine", *LOANS, "--only", "[income].[high], [loan].[yes] ->", "-o", "some.parquet")
+    assert "stranded" in run_kbr("prune", "some.parquet", "-k", "loans.kbr").stderr

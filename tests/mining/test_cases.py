@@ -77,7 +77,7 @@ def test_a_set_is_cut_only_if_every_split_is_redundant():
             {"support": 0.33},
         ),
         ("a b / a / a / b / b", {}, "confidence 0.8", {"confidence": 0.33}),
-        ("a b / a b", {"min_lift": 2}, "the lift", {"min_lift": 1}),
+        ("a b / a b", {"min_lift": 2}, "confidence 0.8 and reaches lift 2", {"min_lift": 1}),
     ],
 )
 def test_no_rules_come_with_a_reason_and_a_cure(text, options, reason, cure):

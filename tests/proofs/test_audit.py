@@ -1,8 +1,10 @@
 import gzip
 import hashlib
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -206,3 +208,35 @@ def test_every_removal_of_any_run_is_accounted_for(tmp_path_factory, rows, text,
     assert replay.agrees, str(replay)
     assert replay.proved + replay.reduced + replay.unchecked.total() == len(result.pruned)
     assert path.read_text().count('"surprise": true') == len(result.surprises)
+
+
+def test_removals_must_add_up_to_the_header(path, examples):
+    records = audit_of(path, examples / "loans.csv", examples / "loans.kbr", **THRESHOLDS)
+    assert "off by 17 removals" in str(resealed(path, [records[0], records[-1]]))
+
+
+def test_a_proof_may_not_use_what_was_set_aside(path, examples):
+    records = audit_of(path, examples / "loans.csv", examples / "loans.kbr", **THRESHOLDS)
+    records[0]["set_aside"] = [{"statement": 1, "claim": "[income].[high] -> [loan].[yes]"}]
+    assert "which was set aside" in str(resealed(path, records))
+
+
+def test_the_options_of_mining_are_on_record(path, examples):
+    rules = kbr.mine(examples / "loans.csv", ignore="sex", **THRESHOLDS)
+    header = audit_of(path, rules, examples / "loans.kbr")[0]
+    assert header["options"].items() >= {"ignore": "sex", **THRESHOLDS}.items()
+
+
+def test_a_file_that_changed_after_it_was_read_gets_no_hash(path, examples, tmp_path):
+    table, known = (shutil.copy(examples / name, tmp_path) for name in ("loans.csv", "loans.kbr"))
+    result = kbr.prune(table, known)
+    for file in (table, known):
+        Path(file).write_text("something else")
+    result.write_audit(path)
+    assert kbr.replay_audit(path).inputs == {table: None, known: None}
+
+
+def test_added_cores_are_accounted_for(path, examples):
+    knowledge = kbr.parse_knowledge("[sex].[male] -> [unemployed].[no]")
+    audit_of(path, examples / "loans.csv", knowledge, trust=True, rewrite=True, reduce="representative")
+    assert kbr.replay_audit(path).agrees

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import kbr
-from kbr.cli.app import build_app
+from kbr.cli.app import build_app, shielded
 from kbr.model.items import spell_rule
 from tests import strategies
 
@@ -195,7 +195,9 @@ def test_names_stay_text_in_the_graph():
 
 def test_the_command_prints_what_the_function_returns(examples, loan_knowledge):
     def run(*arguments):
-        outcome = CliRunner().invoke(build_app(), ["why", *arguments, "-k", str(examples / "loans.kbr")])
+        outcome = CliRunner().invoke(
+            build_app(), shielded(["why", *arguments, "-k", str(examples / "loans.kbr")])
+        )
         return outcome.exit_code, outcome.stdout
 
     for rule in (f"{FEMALE}, {EMPLOYED} -> {LOAN}", f"{FEMALE} -> {LOAN}", f"-> {LOAN}"):

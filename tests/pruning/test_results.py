@@ -77,6 +77,8 @@ def test_a_typo_is_warned_about(rules):
     [
         ({"support": 15}, "write 0.15"),
         ({"confidence": float("nan")}, "from 0 to 1"),
+        ({"cut": {"age": [17, 64]}}, "a list of texts"),
+        ({"encoding": 1.5}, "takes text"),
         ({"max_length": 2.5}, "whole number"),
         ({"suport": 0.1}, "Did you mean support"),
         ({"support": 0.1, "min_count": 2}, "not both"),

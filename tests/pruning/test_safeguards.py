@@ -155,3 +155,40 @@ def test_the_census_belief_is_set_aside(data):
     knowledge = kbr.parse_knowledge("[marital-status].[married-civ-spouse] -> [income].[>50K]")
     (claim,) = kbr.prune(data / "tables/adult.csv", knowledge, confidence=0.6).set_aside
     assert round(claim.confidence, 2) == 0.45
+
+
+@pytest.mark.parametrize(("without", "spared"), [(8_000, 1), (8_001, 0)])
+def test_an_exception_gains_five_points(without, spared):
+    """90% with the item, and just 85% or a little more over all."""
+    rows = (
+        [["a", "x", "y"]] * 9_000
+        + [["a", "x"]] * 1_000
+        + [["a", "y"]] * without
+        + [["a"]] * (10_000 - without)
+    )
+    result = kbr.prune(rows, kbr.parse_knowledge("[a] -> [x]"), confidence=0.5, target="y")
+    assert len(result.spared) == spared
+
+
+def test_definition4_cuts_the_search_by_no_chain():
+    knowledge = kbr.parse_knowledge("[a] -> [b]\n[b] -> [c]\n[c] -> [d]")
+    assert "[a] -> [d]" in kbr.mine(
+        [list("abcd"), ["z"]], knowledge=knowledge, criterion="definition4", trust=True
+    )
+
+
+@pytest.mark.parametrize("shared", ["0", "z"])
+def test_several_values_count_against_a_dependency(shared):
+    rows = [["t=a", f"t={shared}", "k=1"]] * 6 + [["t=b", f"t={shared}", "k=2"]] * 4
+    (claim,) = kbr.prune(rows, kbr.parse_knowledge("[t].[*] -> [k].[*]")).set_aside
+    assert (claim.hits, claim.coverage) == (0, 10)
+
+
+def test_a_belief_that_cannot_be_measured_is_named():
+    knowledge = kbr.parse_knowledge("first: [marker] -> [link]\nsecond: [link] -> [ill]\n[ill] -> [marker]")
+    assert "since the data lack [link]: first, second\n" in f"{kbr.prune(patients(), knowledge)}\n"
+
+
+def test_a_lower_confidence_does_not_readmit_a_false_belief():
+    result = kbr.prune(kbr.mine(patients()), kbr.parse_knowledge("[untreated] -> [marker]"), confidence=0.1)
+    assert len(result.set_aside) == 1

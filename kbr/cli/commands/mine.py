@@ -1,7 +1,7 @@
 """`kbr mine`."""
 
 from kbr.cli import console
-from kbr.cli.options import DataInput, KnowledgeFiles, keywords
+from kbr.cli.options import DataInput, KnowledgeFiles, keywords, statements_in
 from kbr.cli.output import RuleOutputOptions, emit_rules
 from kbr.model.options import MineOptions, PruneOptions
 from kbr.model.read_options import ReadOptions
@@ -21,12 +21,11 @@ def command(
 ) -> None:
     """Mine association rules. With -k, only those that `prune` would keep."""
     from kbr.analysis import summary
-    from kbr.api.arguments import as_knowledge
     from kbr.api.inputs import load_rules
     from kbr.api.mining import mine_and_prune
     from kbr.api.pruning import PruneResult
 
-    known = as_knowledge(knowledge)
+    known = statements_in(knowledge)
     output.check(source, *known.files)
     if not knowledge and not pruning.reduce:
         rules = load_rules(source, **keywords(mining, reading))
@@ -40,7 +39,8 @@ def command(
     kept = PruneResult(outcome).kept.table
     emit_rules(kept, output)
     console.tell(
-        f"{counted(len(kept), 'rule')} kept",
-        *summary.safeguard_lines(outcome),
+        f"{counted(len(kept), 'rule')} kept"
+        + "; the knowledge removes all" * (len(outcome.rules) > 0 == len(kept)),
+        *summary.safeguard_lines(outcome, kept_only=True),
         *summary.reduction_lines(outcome),
     )

@@ -1,14 +1,15 @@
 """`kbr prune`."""
 
+import warnings
 from typing import Annotated, Literal
 
 import typer
 
 from kbr.cli import console
-from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords
+from kbr.cli.app import FINDING
+from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords, statements_in
 from kbr.cli.output import RuleOutputOptions, check_destinations, emit_rules
-from kbr.model.errors import InputError, OptionError
-from kbr.model.knowledge import Knowledge
+from kbr.model.errors import KbrWarning, OptionError
 from kbr.model.options import MineOptions, PruneOptions
 from kbr.model.read_options import ReadOptions
 
@@ -36,37 +37,43 @@ def command(
     """Remove the rules that your knowledge makes redundant."""
     from kbr.analysis.pruning import Pruning, prune_rules
     from kbr.analysis.summary import pruning_lines, reading_lines
+    from kbr.api.clusters import judge_for
     from kbr.api.inputs import load_rules
     from kbr.api.pruning import PruneResult
-    from kbr.language.reading import read_knowledge
     from kbr.reductions.chain import check_names
 
     if not knowledge and (watch or not pruning.reduce):
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")
     check_names(pruning.reduce)
-    known = read_knowledge(*knowledge) if knowledge and not watch else Knowledge()
-    if knowledge and not watch and not known:
-        raise InputError(f"There are no statements in {', '.join(knowledge)}. `kbr suggest` proposes some.")
+    known = statements_in(None if watch else knowledge)
     output.check()
     check_destinations([output.output, report, audit], [source, data, *(knowledge or ()), *known.files])
     rules = load_rules(source, data=data, **keywords(mining, reading))
     console.tell(*reading_lines(rules))
 
+    judge = judge_for(rules, mining.scheduler)
+
     def publish(outcome: Pruning, with_table: bool = True) -> None:
         result = PruneResult(outcome, keywords(pruning, mining, reading))
         if with_table or not output.is_table:
             emit_rules(getattr(result, "rules" if show == "all" else show).table, output)
-        for path, write in ((report, result.to_html), (audit, result.write_audit)):
-            if path:
-                write(path)
-                console.tell(f"Wrote {path}")
+        if audit:
+            result.write_audit(audit)
+            console.tell(f"Wrote {audit}")
+        if report:
+            with warnings.catch_warnings(action="ignore", category=KbrWarning):
+                verification = result.to_html(report)
+            console.tell(f"Wrote {report}")
+            if not verification.agrees:
+                console.tell_error(f"{verification.summary} See the report.")
+                raise typer.Exit(FINDING)
 
     if watch:
         from kbr.cli.watching import watch_knowledge
 
-        watch_knowledge(knowledge or [], lambda edited: prune_rules(rules, edited, pruning), publish)
+        watch_knowledge(knowledge or [], lambda edited: prune_rules(rules, edited, pruning, judge), publish)
     else:
-        outcome = prune_rules(rules, known, pruning)
+        outcome = prune_rules(rules, known, pruning, judge)
         console.tell_diagnostics(outcome.premises.warnings)
         publish(outcome)
         console.tell(*pruning_lines(outcome))

@@ -7,7 +7,7 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.app import FINDING
-from kbr.cli.options import KnowledgeFiles, keywords
+from kbr.cli.options import KnowledgeFiles, keywords, statements_in
 from kbr.model.errors import InputError, OptionError
 from kbr.model.options import Criterion, MineOptions
 from kbr.model.read_options import ReadOptions
@@ -47,10 +47,8 @@ def _compare(
     from kbr.analysis.summary import reading_lines
     from kbr.api.inputs import load_rules
     from kbr.api.verifying import verify_rules
-    from kbr.language.reading import read_knowledge
 
-    if not (knowledge := read_knowledge(*files)):
-        raise InputError(f"There are no statements in {', '.join(files)}, so there is nothing to verify.")
+    knowledge = statements_in(files)
     rules = load_rules(source, **options)
     console.tell(*reading_lines(rules))
     premises = Premises.for_rules(knowledge, rules, trust=True)
@@ -83,9 +81,14 @@ def _replay(source: str, emit: str | None, has_options: bool) -> bool:
 
 def _is_audit(source: str) -> bool:
     """Only a regular file is looked into, since a pipe can be read just once."""
+    from kbr.formats.source import Source
     from kbr.proofs.replay import FORMAT_KEY
 
     if not Path(source).is_file():
         return False
-    with Path(source).open("rb") as file:
-        return f'{{"{FORMAT_KEY}"'.encode() in file.read(_HEADER_BYTES)
+    if Source.of(source).compression:
+        head = Source.of(source).data[:_HEADER_BYTES]
+    else:
+        with Path(source).open("rb") as file:
+            head = file.read(_HEADER_BYTES)
+    return f'{{"{FORMAT_KEY}"'.encode() in head

@@ -2,13 +2,15 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbr.formats.data import splitting
+from kbr.formats.data import frames, numerals, splitting
 from kbr.formats.data.bins import equal_frequency_cuts
-from kbr.formats.data.numerals import Numerals
+from kbr.formats.data.cells import spell_cell
 from kbr.model.errors import InputError, KbrError, OptionError
 from kbr.model.intervals import extent
 from tests.data.reading import as_text, counts_of, notes_of, read, rows_of
@@ -137,8 +139,10 @@ def test_a_mark_that_could_mean_either(read_text, mark, as_point, as_comma):
 NUMERALS = (
     st.floats(allow_nan=False).map(repr)
     | st.integers(-30, 30).map(str)
-    | st.text("-+.019e", max_size=6)
-    | st.sampled_from(["", "?", "NA", "é", " 7", '"8"', "$3", "1.234", "1e400", "9" * 400])
+    | st.text("-+.,019e", max_size=6)
+    | st.sampled_from(
+        ["", "?", "NA", "é", " 7", '"8"', "$3", "1.234", "1,234", '"2,5"', '""', "1e400", "9" * 400]
+    )
 )
 
 
@@ -164,11 +168,26 @@ def test_numbers_as_arrays_are_read_as_their_strings(
     assert outcome(1) == outcome(1000)
 
 
-def test_binning_makes_no_string_for_each_number(monkeypatch, read_text):
-    monkeypatch.delattr(Numerals, "_all")
-    numbers = np.random.default_rng(0).permutation(4000) / 8
-    data = read_text(as_text([["x", "y"], ["", "k"], *([str(number), "k"] for number in numbers)]), bins=2)
-    assert counts_of(data, "x") == {"0..249.875": 2000, "250..499.875": 2000}
+@given(
+    st.lists(st.floats(), max_size=6) | st.lists(st.integers(-(2**63), 2**63 - 1), max_size=6),
+    st.sampled_from([pd.DataFrame, pa.table]),
+    st.sampled_from([{}, {"no_cut": "x"}, {"missing": ["7"]}]),
+)
+def test_typed_numbers_are_read_as_their_strings(monkeypatch, values, make, options):
+    monkeypatch.setattr(frames, "FEWEST_NUMERALS", 1)
+    numbers = np.array([*values, *range(30)])
+    texts = list(map(spell_cell, numbers.tolist()))
+    assert rows_of(read(make({"x": numbers}), **options)) == rows_of(read(make({"x": texts}), **options))
+
+
+@pytest.mark.parametrize("cell", ["{}.{}", "{},{}", ' "{}.{}"'])
+def test_binning_makes_few_strings(monkeypatch, read_text, cell):
+    spelled, cell_at = [], numerals._cell_at
+    monkeypatch.setattr(numerals, "_cell_at", lambda *place: spelled.append(place) or cell_at(*place))
+    rows = [[cell.format(*divmod(number, 10)), "k"] for number in np.random.default_rng(0).permutation(4000)]
+    data = read_text(as_text([["x", "y"], ["", "k"], *rows], ";"), bins=2)
+    assert counts_of(data, "x") == {"0..199.9": 2000, "200..399.9": 2000}
+    assert 0 < len(spelled) < 2000
 
 
 def test_the_census_and_the_thyroid(data):

@@ -12,6 +12,7 @@ from kbr.formats.data.cells import Cells, Column, spell_cell
 from kbr.formats.data.headers import find_column, ignored_columns
 from kbr.formats.data.joined import or_baskets
 from kbr.formats.data.lists import integer_cells, list_cells
+from kbr.formats.data.numerals import FEWEST_NUMERALS, Numerals
 from kbr.model.arrays import Ids
 from kbr.model.errors import InputError
 from kbr.model.ragged import Ragged, offsets_of
@@ -143,14 +144,14 @@ def _table_cells(names: list[str], series: Sequence[Any], size: int) -> Cells:
     return Cells.numbered(columns, Ragged(offsets, codes.T.ravel()))
 
 
-def _encoded(column: Any) -> tuple[list[str], Ids]:
+def _encoded(column: Any) -> tuple[Sequence[str], Ids]:
     """The distinct values, a missing one among them, and each row's index into them."""
     if isinstance(column, pd.Series):
         if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
             column = column.map(spell_cell)  # or True and 1 would be one value
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
-        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu":
-            return list(map(str, distinct.tolist())), codes
+        if isinstance(column.dtype, np.dtype) and (column.dtype.kind in "iu" or column.dtype == np.float64):
+            return _spelled_numbers(distinct.to_numpy()), codes
         is_narrow = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8
         values = distinct.to_numpy(np.float32, na_value=np.nan) if is_narrow else distinct.tolist()
     else:
@@ -161,8 +162,15 @@ def _encoded(column: Any) -> tuple[list[str], Ids]:
             return [""], np.zeros(len(column), np.int32)
         encoded = pc.dictionary_encode(column.cast(_plain(column.type)), "encode").combine_chunks()
         codes, distinct = encoded.indices.to_numpy(), encoded.dictionary
+        if pa.types.is_float64(column.type) or (pa.types.is_integer(column.type) and not column.null_count):
+            return _spelled_numbers(distinct.to_numpy(False)), codes
         values = distinct.to_numpy(False) if pa.types.is_float32(column.type) else distinct.to_pylist()
     return list(map(spell_cell, values)), codes
+
+
+def _spelled_numbers(numbers: Any) -> Sequence[str]:
+    values = Numerals(numbers.astype(np.float64), numbers, spell_cell if numbers.dtype.kind == "f" else str)
+    return values if len(values) >= FEWEST_NUMERALS else list(values)
 
 
 def _plain(kind: Any) -> Any:

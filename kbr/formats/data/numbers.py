@@ -88,8 +88,8 @@ def are_codes(values: Sequence[str]) -> bool:
 
 def numbers_of(name: str, values: Sequence[str], convention: Convention, forced: bool) -> Numbers | None:
     """The numbers among `values`, or None if these are names or codes. `forced` takes any number there is."""
-    if isinstance(values, Numerals) and _are_parsed(values, convention):
-        return Numbers(values.floats, values)
+    if values and isinstance(values, Numerals) and _are_parsed(values, convention):
+        return Numbers(values.floats, values.with_points())
     lines = "\n" + "\n".join(values)
     if not values or (not forced and _LEADING_ZERO.search(lines)):
         return None
@@ -111,7 +111,9 @@ def _are_parsed(values: Numerals, convention: Convention) -> bool:
     others = values.others()
     if 10 * len(others) > len(values) or any(_MAY_MATTER.search(other) for other in others):
         return False
-    return not (b"." in values.pool and _points_may_group(values, convention))
+    if values.marks == ",":
+        return _evident_mark(values[:_VALUES_AS_EVIDENCE]) == "comma"
+    return not values.marks or (values.marks == "." and not _points_may_group(values, convention))
 
 
 def _is_plain(lines: str) -> bool:

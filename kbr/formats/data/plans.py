@@ -45,8 +45,8 @@ class Naming(NamedTuple):
 
     def merged(self) -> "Naming":
         """With each name once."""
-        if isinstance(self.names, Numerals) and not np.isnan(self.names.floats).any():
-            return self  # no blanks or quotes were trimmed, so these differ as their cells do
+        if isinstance(self.names, Numerals) and len(np.unique(self.names.floats)) == len(self.names):
+            return self
         numbers = {name: number for number, name in enumerate(dict.fromkeys(self.names))}
         return self.then(Naming(list(numbers), np.fromiter(map(numbers.__getitem__, self.names), np.int32)))
 

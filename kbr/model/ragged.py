@@ -94,14 +94,19 @@ class Ragged(NamedTuple):
         """With `new_values[v]` for each value `v`."""
         return Ragged(self.offsets, new_values[self.values])
 
-    def expanded(self, rows: "Ragged") -> "Ragged":
-        """With all of row `v` of `rows` for each value `v`."""
-        parts = rows.take(self.values)
-        return Ragged(parts.offsets[self.offsets], parts.values)
+    def united(self, rows: "Ragged") -> "Ragged":
+        """For each row, the set of all that is in the `rows` that its values name."""
+        room = int(rows.lengths.take(self.values).sum())
+        sets = Ragged(np.zeros(self.size + 1, np.int64), np.empty(room + 1, np.int32))
+        last_seen = np.full(int(rows.values.max(initial=0)) + 1, -1, np.int64)
+        _unite_rows.sized(room + self.size)(self, rows, last_seen, sets)
+        return Ragged(sets.offsets, sets.values[: sets.offsets[-1]])
 
     def as_sets(self) -> "Ragged":
         """Each row sorted, without repeats and without negative values."""
-        return Ragged(*_sort_rows.sized(4 * len(self.values) + self.size)(self))
+        offsets, values = np.zeros(self.size + 1, np.int64), self.values.copy()
+        _sort_rows.sized(4 * len(values) + self.size)(self.offsets, offsets, values)
+        return Ragged(offsets, values[: offsets[-1]])
 
     def union(self, other: "Ragged") -> "Ragged":
         """Row by row. Both must be sets, as is the result."""
@@ -146,21 +151,30 @@ def sort_in_place(values: Ids) -> None:
         gap //= 3
 
 
-@kernel
-def _sort_rows(rows: Ragged) -> tuple[Counts, Ids]:
-    offsets = np.zeros(len(rows.offsets), np.int64)
-    values = rows.values.copy()
+@filling_kernel
+def _sort_rows(starts: Counts, offsets: Counts, values: Ids) -> None:
     filled = 0
-    for row in range(len(offsets) - 1):
-        start, stop = rows.offsets[row], rows.offsets[row + 1]
-        sort_in_place(values[start:stop])
-        last = -1
-        for entry in range(start, stop):
-            if values[entry] > last:
-                last = values[filled] = values[entry]
+    for row in range(len(starts) - 1):
+        unsorted, last = values[starts[row] : starts[row + 1]], -1
+        sort_in_place(unsorted)
+        for value in unsorted:
+            if value > last:
+                last = values[filled] = value
                 filled += 1
         offsets[row + 1] = filled
-    return offsets, values[:filled]
+
+
+@filling_kernel
+def _unite_rows(choices: Ragged, rows: Ragged, last_seen: Counts, sets: Ragged) -> None:
+    filled = 0
+    for row in range(len(choices.offsets) - 1):
+        for choice in row_of(choices, row):
+            for value in row_of(rows, choice):
+                sets.values[filled] = value
+                filled += int(last_seen[np.uint32(value)] != row)
+                last_seen[np.uint32(value)] = row
+        sets.offsets[row + 1] = filled
+        sort_in_place(row_of(sets, row))
 
 
 @kernel

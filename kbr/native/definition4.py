@@ -42,7 +42,7 @@ class Definition4:
         self._steps = _Steps(
             Ragged.of(implication.left for implication in implications),
             rights,
-            rights.expanded(kin).as_sets().transposed(len(atoms)),
+            rights.united(kin).transposed(len(atoms)),
             np.array([not implication.negated for implication in implications], np.bool_),
             wildcard_of,
         )

@@ -49,7 +49,7 @@ class NativeEngine:
             witnesses = self.derivables(rules.sets).witnesses(rules, criterion == "algorithm1")
             items = witnesses.mapped(rules.sets.members.values)
         if rules.negated is not None:
-            items = items.union(self.denials(rules, rules.negated).expanded(self._denied).as_sets())
+            items = items.union(self.denials(rules, rules.negated).united(self._denied))
         return Verdicts(items.lengths > 0, items)
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
@@ -78,7 +78,7 @@ class NativeEngine:
             used = self._statements(ways.first).union(self._statements(ways.second))
         else:
             table = self.derivables(rules.sets)
-            used = self._statements(table.reasons(table.witnesses(rules, criterion == "algorithm1")))
+            used = table.reasons(table.witnesses(rules, criterion == "algorithm1"), self._statement_of)
         if rules.negated is None:
             return used
         denials = self.denials(rules, rules.negated)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.model.arrays import Counts, Flags, Ids
+from kbr.model.arrays import Flags, Ids
 from kbr.model.itemsets import ItemSets
-from kbr.model.kernels import helper, kernel
+from kbr.model.kernels import filling_kernel, helper, kernel
 from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
 from kbr.model.threads import run_tasks, shares
@@ -65,12 +65,14 @@ class Derivables:
     def witnesses(self, rules: RuleTable, assume_rule: bool) -> Ragged:
         """For each redundant item of each rule, the entry of the table that makes it so."""
         self.learn_rules(rules)
-        room = int(self.sets.lengths[rules.union].sum())
-        find = _find_witnesses.sized(room)
-        return Ragged(*find(self._table, rules.antecedent, rules.union, rules.is_negated, assume_rule, room))
+        room = int(self.sets.lengths.take(rules.union).sum())
+        found = Ragged(np.zeros(len(rules) + 1, np.int64), np.empty(room, np.int32))
+        sides = rules.antecedent, rules.union, rules.is_negated
+        _find_witnesses.sized(room)(self._table, *sides, assume_rule, found)
+        return Ragged(found.offsets, found.values[: found.offsets[-1]])
 
-    def reasons(self, witnesses: Ragged) -> Ragged:
-        """The implications behind each row of entries, with repeats."""
+    def reasons(self, witnesses: Ragged, statement_of: Ids) -> Ragged:
+        """The statements behind each row of entries."""
         members = self.sets.members
         asked = np.zeros(len(members.values), np.bool_)
         asked[witnesses.values] = True
@@ -78,7 +80,7 @@ class Derivables:
         owners = (np.searchsorted(members.offsets, entries, side="right") - 1).astype(np.int32)
         find = find_reasons.sized(self._program.closure_steps(len(entries)))
         reasons = Ragged(*find(self._program, members, owners, members.values[entries]))
-        return witnesses.mapped(np.cumsum(asked, dtype=np.int32) - 1).expanded(reasons)
+        return witnesses.mapped(np.cumsum(asked, dtype=np.int32) - 1).united(reasons.mapped(statement_of))
 
     def learn_rules(self, rules: RuleTable) -> None:
         # With many rules a set, finding the sets in use would take longer than closing them all.
@@ -115,12 +117,9 @@ def _judge(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, ve
         )
 
 
-@kernel
-def _find_witnesses(
-    table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, room: int
-) -> tuple[Counts, Ids]:
-    offsets, found = np.zeros(len(x) + 1, np.int64), np.empty(room, np.int32)
+@filling_kernel
+def _find_witnesses(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, found: Ragged) -> None:
     for rule in range(len(x)):
-        count = _witnesses(table, x[rule], xy[rule], negated[rule], assume_rule, found[offsets[rule] :])
-        offsets[rule + 1] = offsets[rule] + count
-    return offsets, found[: offsets[-1]]
+        room = found.values[found.offsets[rule] :]
+        count = _witnesses(table, x[rule], xy[rule], negated[rule], assume_rule, room)
+        found.offsets[rule + 1] = found.offsets[rule] + count

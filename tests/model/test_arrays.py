@@ -30,6 +30,12 @@ def test_union_and_difference(pairs):
     assert list(first.difference(second).rows()) == [sorted({*a} - {*b}) for a, b in pairs]
 
 
+@given(itemsets, st.lists(itemset, min_size=8, max_size=8))
+def test_uniting_chosen_rows(choices, rows):
+    expected = [sorted({value for choice in chosen for value in rows[choice]}) for chosen in choices]
+    assert list(Ragged.of(choices).united(Ragged.of(rows)).rows()) == expected
+
+
 @given(itemsets)
 def test_transposing(rows):
     holders = [[index for index, row in enumerate(rows) if value in row] for value in range(8)]

@@ -8,12 +8,13 @@ from kbr.model.arrays import Counts, Ratios
 from kbr.model.itemsets import ItemSets
 from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
-from kbr.reductions.figures import is_counted, required, strengths
+from kbr.reductions.figures import required, strengths, supports
 from kbr.reductions.findings import Context, Found
 from kbr.reductions.lattice import links_down
 from kbr.reductions.rivals import best_rivals
 
 _ROUNDING = 2 * np.finfo(float).eps  # so that 0.8 less 0.75 is within 0.05
+_UNROUNDED = 1e-12  # the relative error of a figure printed in full, and far less than one row
 
 
 def representative(rules: RuleTable, context: Context) -> Found:
@@ -25,12 +26,31 @@ def reliable(rules: RuleTable, context: Context) -> Found:
 
 
 def minmax(rules: RuleTable, context: Context) -> Found:
-    counts = rules.set_counts
-    if counts is None or not is_counted(rules) or (support := rules.measure("count")).min() == 0:
-        return representative(_kept_apart(rules, strengths(rules)), context)
-    # A rival with the same rows for X cannot have more support, so the best has the same if any has.
+    return _minmax_by_counts(rules) or representative(_kept_apart(rules, strengths(rules)), context)
+
+
+def _minmax_by_counts(rules: RuleTable) -> Found | None:
+    """A rival with the same rows for X cannot have more support, so the best has the same if any has.
+
+    That is so for true and unrounded figures. Where the rules show that theirs are not, this gives None.
+    """
+    support, confidence, counts = supports(rules), required(rules, "confidence"), rules.set_counts
+    if counts is None or not _is_proportional(support, confidence * counts[rules.antecedent]):
+        return None
     fewer = _fewer(rules)
-    return _covered(rules, support, fewer.where(counts[fewer.values] == counts[fewer.owners]))
+    gained = counts[fewer.values] - counts[fewer.owners]
+    if (gained < 0).any():
+        return None
+    found = _covered(rules, support, fewer.where(gained == 0))
+    is_tie = all(np.array_equal(v[found.removed], v[found.witnesses.values]) for v in (support, confidence))
+    return found if is_tie else None
+
+
+def _is_proportional(values: Ratios, others: Ratios) -> bool:
+    if min(values.min(), others.min()) <= 0:
+        return False
+    ratios = values / others
+    return bool(ratios.max() <= ratios.min() * (1 + _UNROUNDED))
 
 
 def improvement(rules: RuleTable, context: Context) -> Found:

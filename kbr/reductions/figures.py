@@ -22,21 +22,16 @@ def required(rules: RuleTable, name: str) -> Ratios:
     return values
 
 
-def is_counted(rules: RuleTable) -> bool:
-    """Whether every measure follows from the counts of item sets."""
-    return rules.imported is None and rules.set_counts is not None and rules.set_counts.min() >= 0
-
-
 def strengths(rules: RuleTable) -> Counts:
     """A number for each rule, which those of the same support and the same confidence share."""
-    if is_counted(rules):
+    if rules.imported is None and rules.set_counts is not None and rules.set_counts.min() >= 0:
         rows = rules.contingency()
         if rows.xy.min() > 0:  # a confidence of zero does not tell the rows that hold X
             return rows.xy.astype(np.int64) * (int(rows.n) + 1) + rows.x.astype(np.int64)
-    return _numbered(_supports(rules)) * len(rules) + _numbered(required(rules, "confidence"))
+    return _numbered(supports(rules)) * len(rules) + _numbered(required(rules, "confidence"))
 
 
-def _supports(rules: RuleTable) -> Ratios:
+def supports(rules: RuleTable) -> Ratios:
     """Counts say the same as supports and are never rounded, but what was printed comes first."""
     printed = rules.imported.columns.column_names if rules.imported else []
     for name in sorted(("count", "support"), key=lambda name: name not in printed):

@@ -1,14 +1,16 @@
 """Every reduction against its definition, on any subset of rules."""
 
+from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbr.reductions.chain import REDUCTIONS, reduce_rules
 from tests.reductions.definitions import Plain, removals
-from tests.reductions.tables import counted_rules, imported_rules, table_of
+from tests.reductions.tables import counted_rules, imported_rules, shapes, table_of
 
 WITH_DATA = [name for name in REDUCTIONS if name != "synonyms"]
 WITHOUT_DATA = [name for name in WITH_DATA if name not in ("coherent", "absence")]
@@ -42,6 +44,20 @@ def test_each_reduction_of_imported_rules(case, gain):
 def test_each_reduction_of_counted_rules(case, gain):
     for name in WITH_DATA:
         check(case, [name], gain)
+
+
+@given(shapes(), st.data())
+def test_minmax_on_counts_that_no_data_need_bear_out(sides, data):
+    sets = table_of(sides).sets
+    counts = data.draw(st.lists(st.integers(1, 2), min_size=len(sets), max_size=len(sets)))
+    if data.draw(st.booleans()):  # so that no set has more rows than its parts
+        counts = np.where(sets.lengths > 2, 1, 2)
+    rows = dict(zip(map(frozenset, sets.members.rows()), counts, strict=True))
+    hits = data.draw(st.lists(st.integers(1, 2), min_size=len(sides), max_size=len(sides)))
+    plain = [Plain(*rule, n, Fraction(n, int(rows[rule[0]])), 1) for rule, n in zip(sides, hits, strict=True)]
+    negated, confidences = [rule.negated for rule in plain], [rule.confidence for rule in plain]
+    table = table_of(plain, negated, support=hits, confidence=confidences)
+    check((replace(table, set_counts=np.array(counts)), plain, None), ["minmax"])
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(1, 4), st.sampled_from([1, 1, 1, 0])), min_size=8))

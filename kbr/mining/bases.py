@@ -1,22 +1,26 @@
 """Bases of rules (Bastide et al., 2000). Each rule leads from a generator to a closed set that holds it."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from kbr.mining.classes import classes_of
-from kbr.mining.miner import search_for
+from kbr.mining.classes import antecedent_sets, classes_of
+from kbr.mining.miner import positive_rules, search_for
 from kbr.mining.pairing import Wanted, rules_between
+from kbr.mining.search import Search
+from kbr.model.arrays import Counts
 from kbr.model.dataset import Dataset
 from kbr.model.errors import OptionError
 from kbr.model.itemsets import ItemSets
 from kbr.model.options import MineOptions
+from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
 
 
-def mine_basis(data: Dataset, options: MineOptions) -> RuleTable:
-    """The rules of `options.basis`, in sort order. For a target, those of every one-item consequent."""
+def mine_basis(data: Dataset, options: MineOptions, target: int = -1) -> RuleTable:
+    """The rules of `options.basis`, in sort order. `target` is the id of `options.target`."""
     _check(options)
-    search = search_for(data, options)
-    classes = classes_of(data, search)
+    search = search_for(data, options)._replace(target=target)
     wanted = Wanted(
         confidence=options.least_confidence,
         max_consequent=1 if options.target is not None else int(options.max_consequent or search.max_length),
@@ -24,6 +28,25 @@ def mine_basis(data: Dataset, options: MineOptions) -> RuleTable:
         approximate=options.basis != "generic",
         covers_only=options.basis == "reduced",
     )
+    if target >= 0:
+        rules = positive_rules(data, options, search, _generators_beside_target)
+        rules = rules.take(np.where(rules.measure("confidence") == 1, wanted.exact, wanted.approximate))
+        return replace(rules, complete=False)
+    return _rules_between_classes(data, wanted, search)
+
+
+def _generators_beside_target(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
+    """The generators that are frequent in the rows that hold the target, and their counts there."""
+    holding = replace(data, rows=data.rows.take(data.holding([search.target])))
+    is_useful = holding.item_counts >= search.min_count
+    is_useful[search.target] = False
+    generators, _ = antecedent_sets(replace(data, rows=data.rows.where(is_useful[data.rows.values])), search)
+    hits = holding.count(generators)
+    return generators.take(hits >= search.min_count), hits[hits >= search.min_count]
+
+
+def _rules_between_classes(data: Dataset, wanted: Wanted, search: Search) -> RuleTable:
+    classes = classes_of(data, search)
     left, right, closure = rules_between(classes, wanted, search)
 
     # Only a rule that a length limit cut short has a union that is not the closed set itself.
@@ -45,7 +68,7 @@ def mine_basis(data: Dataset, options: MineOptions) -> RuleTable:
         set_counts=counts,
         reading=data.reading,
         data=data,
-        min_confidence=options.least_confidence,
+        min_confidence=wanted.confidence,
     )
     return rules.take(rules.sort_order())
 

@@ -38,8 +38,15 @@ def maximal_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
 
 def generator_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
     """The frequent sets that have fewer rows than each of their subsets, but for the empty set itself."""
+    sets, counts = antecedent_sets(data, search)
+    return sets.take(counts < data.size), counts[counts < data.size]
+
+
+def antecedent_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
+    """The generators that are minimal among non-empty sets, in sort order."""
     candidates = counted_sets(data, sets_of_kind(data, search, GENERATORS))
-    wanted = _is_generator(candidates) & (candidates.counts < data.size)
+    wanted = _is_generator(candidates)
+    wanted[EMPTY] = False
     return candidates.sets.take(wanted), candidates.counts[wanted]
 
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.mining.ledger import ENTRIES, Ledger, account
+from kbr.mining.ledger import ENTRIES, SETS, Ledger, account
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.projection import Projection, can_grow, each_is_needed, join, join_earlier, widened
-from kbr.mining.search import Search
+from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.mining.stack import Stack, has_room, stack_children, stack_frequent, with_room
 from kbr.mining.suffixes import Suffixes, load_rank, new_suffixes
 from kbr.model.arrays import Counts, Ids, Words
@@ -24,6 +24,7 @@ from kbr.model.threads import run_tasks, shares
 
 CLOSED, MAXIMAL, GENERATORS, LINKED = range(4)  # the last is each generator, followed by its closure
 _NOUNS = ("closed item sets", "maximal item sets", "generators", "generators and closures")
+_LONGEST_GENERATOR = 32  # it has more subsets than there are ids
 _DENSE = 16  # an item in one row of this many costs two bytes of bit set for each time it occurs
 
 
@@ -48,9 +49,7 @@ def sets_of_kind(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Coun
     occurrences, sketches = widened(occurrences, dense)
     branches = min(float(np.exp2(np.minimum(data.rows.lengths[:1000], 30)).sum()), 2.0 ** min(data.size, 40))
     steps = (branches + len(data.rows.values)) * min(rank_count, 40)
-    # Every subset of a generator is one too. A long closed set says nothing about the number of others.
-    fatal_length = search.fatal_length + 1 if kind >= GENERATORS else rank_count + 1
-    ledger = Ledger.of(search, len(shares(rank_count, steps, 16)), fatal_length)
+    ledger = Ledger.of(search, len(shares(rank_count, steps, 16)), fatal_length=rank_count + 1)
     explore = _explore.sized(steps)
     parts = run_tasks(
         lambda task: explore(occurrences, sketches, task, ledger, kind),
@@ -59,8 +58,7 @@ def sets_of_kind(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Coun
         ledger.stop,
     )
     if ledger.is_overdrawn:
-        least = max(ledger.set_count, 2 ** (ledger.longest - 1) if ledger.longest >= fatal_length else 0)
-        raise search.refusal(f"there are at least {least:,} {_NOUNS[kind]}")
+        raise search.refusal(f"there are at least {ledger.set_count:,} {_NOUNS[kind]}")
     heads, values = (np.concatenate(column) for column in zip(*parts, strict=True))
     return Ragged(offsets_of(heads[::2]), values), heads[1::2].astype(np.int64)
 
@@ -150,6 +148,8 @@ def _descend(
             if kind == LINKED:
                 _write(trail[:length], items, counts[node], output)
                 ledger.found[task, ENTRIES] += length
+        if kind != MAXIMAL and _is_hopeless(rows, bits, path[:depth], ledger.budget):
+            ledger.found[task, SETS], ledger.stop[0] = max(ledger.found[task, SETS], 1 << (depth - 1)), True
         if end > top and len(members) < ledger.max_length:
             leaps = kind == MAXIMAL and _leap(top, end, counts, bits, words, min_count)
             depth += 1
@@ -157,6 +157,15 @@ def _descend(
             levels[depth, 2], levels[depth, 3] = end, length
     at[1] = 0
     return 0
+
+
+@helper
+def _is_hopeless(rows: Projection, bits: Words, path: Ids, budget: int) -> bool:
+    """Whether `path` proves too many sets: if each later rank is needed, each choice of them gives one."""
+    later = len(path) - 1
+    if later > _LONGEST_GENERATOR or budget >> later >= BYTES_A_SET + later // 2 * BYTES_AN_ENTRY:
+        return False
+    return each_is_needed(rows, bits, path)
 
 
 @helper

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import kbr
 from kbr.analysis.runs import mine_rules
+from kbr.mining.bases import mine_basis
 from kbr.model.options import MineOptions
 from kbr.reductions.chain import reduce_rules
 from tests import naive
@@ -57,6 +58,17 @@ def test_the_minmax_basis_is_what_the_minmax_reduction_leaves(
 
 
 @pytest.mark.usefixtures("both_modes")
+@pytest.mark.parametrize("name", ["generic", "informative", "minmax"])
+@given(baskets, counts, confidences, limits, items)
+def test_a_basis_for_a_target_follows_its_definition(name, rows, min_count, confidence, max_length, target):
+    data, limit = dataset(rows), {"max_length": max_length}
+    options = MineOptions(basis=name, min_count=min_count, confidence=confidence, target=str(target), **limit)
+    basis = mine_basis(data, options, data.vocabulary.find(target))
+    expected = definitions.basis(rows, name, min_count, confidence, max_consequent=1, **limit)
+    assert set(as_sets(kbr.Rules(basis))) == {(x, y) for x, y in expected if y == {target}}
+    assert not basis.complete
+
+
 @given(baskets, counts, confidences, limits)
 def test_expansion_gives_back_every_rule(rows, min_count, confidence, max_length):
     options = {"min_count": min_count, "confidence": confidence, "max_length": max_length}

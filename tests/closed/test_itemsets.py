@@ -108,11 +108,18 @@ def test_a_long_basket_is_refused_as_frequent_sets_and_is_one_closed_set():
     assert [len(kbr.mine_itemsets(rows, support=0.5, kind=kind)) for kind in KINDS[1:]] == [2, 2, 201]
 
 
+def test_a_deep_search_is_not_taken_for_a_wide_one():
+    rows = [list(range(length)) for length in range(1, 80)] + [[item] for item in range(80)]
+    assert len(kbr.mine_itemsets(rows, min_count=1, kind="closed", max_memory="1MB")) == 78 + 80
+
+
 def test_countless_closed_sets_are_refused_and_their_one_maximal_set_is_found():
     rows = [list(range(40)), *map(list, combinations(range(40), 39))]
     for kind in ("closed", "generators"):
+        with pytest.raises(kbr.LimitError, match=r"at least \d\d,\d{3},\d{3} "):
+            kbr.mine_itemsets(rows, min_count=1, kind=kind, max_memory="10GB")
         with pytest.raises(kbr.LimitError, match="there are at least"):
-            kbr.mine_itemsets(rows, min_count=1, kind=kind, max_memory="20MB")
+            kbr.mine_itemsets(combinations(range(300), 2), min_count=1, kind=kind, max_memory="1MB")
     assert [len(each.items) for each in kbr.mine_itemsets(rows, min_count=1, kind="maximal")] == [40]
 
 

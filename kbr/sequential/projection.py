@@ -16,6 +16,7 @@ from kbr.model.ragged import Ragged
 Places = NDArray[np.uint32]  # unsigned, which spares a kernel the test for an index from the end
 
 NO_LIMIT = 2**31 - 1
+_ENTRIES_IN_CACHE, _FETCHED_TOGETHER = 1 << 19, 64
 _SEQUENCE = 1 << 32  # a tally holds sequences in its upper half and entries in its lower half
 
 
@@ -72,7 +73,9 @@ def new_fan(index: Index, edge_count: int) -> Fan:
 def follow_edges(index: Index, projection: Places, fan: Fan) -> int:
     """Put every edge that leaves `projection` into `fan`, and say how many there are."""
     met = scanned = 0
-    for end in projection:
+    for place, end in enumerate(projection):
+        if place % _FETCHED_TOGETHER == 0 and len(index.edges) > _ENTRIES_IN_CACHE:
+            _fetch(index, projection[place : place + _FETCHED_TOGETHER], fan)
         owner, next_step = int(index.owners[end]), int(end) + 1
         if index.has_sets:
             next_step = index.step_starts[index.steps[end] + 1]
@@ -80,6 +83,18 @@ def follow_edges(index: Index, projection: Places, fan: Fan) -> int:
         met = _meet(index, max(scanned, next_step), int(index.reaches[end]), 0, owner, fan, met)
         scanned = int(index.reaches[end])
     return met
+
+
+@helper
+def _fetch(index: Index, ends: Places, fan: Fan) -> None:
+    """Read what these ends will need. With no branch between them, the waits for memory overlap."""
+    total = 0
+    for end in ends:
+        last = index.reaches[end] - np.uint32(1)
+        total += (
+            int(index.owners[end]) + int(index.edges[end]) + int(index.edges[last]) + int(index.repeats[end])
+        )
+    fan.ends[-1] = total & 1  # a spare place, so that the compiler keeps the reads
 
 
 @helper

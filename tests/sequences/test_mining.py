@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from kbr.api.sequences import mine_sequences
 from kbr.model.errors import LimitError, OptionError
-from kbr.sequential import pepp
+from kbr.model.kernels import Kernel
+from kbr.sequential import pepp, projection
 from tests.sequences import naive_sequences as naive
 
 letters = st.sampled_from("abcd")
@@ -50,6 +51,15 @@ def test_patterns_follow_the_definition(both_modes, kind, sequences, options):
     assert counts_of(mine_sequences(sequences, kind=kind, **options)) == getattr(naive, kind)(
         sequences, **options
     )
+
+
+@given(sequences=databases(), options=limits)
+def test_fetching_ahead_changes_nothing(sequences, options):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Kernel, "forced", False)  # a compiled kernel holds its constants
+        patch.setattr(projection, "_ENTRIES_IN_CACHE", 0)
+        patch.setattr(projection, "_FETCHED_TOGETHER", 2)
+        assert counts_of(mine_sequences(sequences, **options)) == naive.closed(sequences, **options)
 
 
 @given(databases(), st.integers(-5, 5))

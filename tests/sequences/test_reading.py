@@ -3,6 +3,7 @@ import io
 import json
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from kbr.api.sequences import mine_sequences
@@ -91,6 +92,8 @@ def test_columns_are_asked_for(read):
         ("01/02/2024", "01/01/2024", "01/02/2024"),
         ("2 Feb 2024", "January 30, 2024", "02-Feb-24"),
         ("1:00 pm", "9:30", "13:00:00"),
+        ("10 days", "9 days 23:00:00", "10 days, 0:00:00"),
+        ("0:00:05", "-1 days +23:00:00", "0 days 00:00:05"),
         ("9999-12-31", "1500-01-01", "9999/12/31"),
     ],
 )
@@ -147,7 +150,33 @@ def test_objects_are_read():
     assert shown([[2, 1, 2]]) == "2 1 2"
 
 
-@pytest.mark.parametrize("source", [["abc"], [{"a", "b"}], [], [[]], {"s": ["a"]}, 3])
+@pytest.mark.parametrize("table", [pd.DataFrame, pa.table])
+def test_elapsed_times_are_ordered(table):
+    events = pd.DataFrame({"id": 1, "time": pd.to_timedelta(["10 days", "9h", "2 days"]), "item": [*"cab"]})
+    assert shown(table(events)) == "a b c"
+    with pytest.raises(InputError, match="row 2: '7' is not a duration"):
+        shown(table(events.assign(time=["1 day", "7", "2 days"])))
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pa.table])
+def test_a_list_is_a_step_or_a_sequence_and_is_not_guessed(table):
+    visits = pd.DataFrame({"id": [1, 1, 2], "time": [2, 1, 1], "bag": [["c", "a"], ["b"], ["a"]]})
+    assert shown(table(visits), time_column="time") == "b a,c / a"
+    assert shown(table(visits[["bag"]])) == shown(table(visits[["id", "bag"]]), item_column="bag")
+    assert shown(table(visits.groupby("id")[["bag"]].agg(list))) == "a,c b / a"
+    assert shown(table(visits.assign(page=[*"yxz"])), item_column="page") == "x y / z"
+    for frame, options in [(visits, {}), (visits, {"item_column": "bag"}), (visits[["id", "bag"]], {})]:
+        with pytest.raises(InputError, match="If each is one step, give --time-column"):
+            shown(table(frame), **options)
+    with pytest.raises(InputError, match="row 3: the event has no time"):
+        shown(table(visits.assign(time=[2, 1, None])), time_column="time")
+    with pytest.raises(InputError, match="several columns of lists"):
+        shown(table(visits.assign(more=visits["bag"])))
+
+
+@pytest.mark.parametrize(
+    "source", [["abc"], [{"a", "b"}], pd.Series([{"a", "b"}]), [], [[]], {"s": ["a"]}, 3]
+)
 def test_objects_without_sequences_are_refused(source):
     with pytest.raises(InputError):
         shown(source)

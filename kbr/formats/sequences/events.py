@@ -33,6 +33,10 @@ def names_a_role(name: str) -> bool:
     return any(role.fullmatch(_letters(name)) for role in (_ID, _TIME, _ITEM))
 
 
+def names_a_time(name: str) -> bool:
+    return bool(_TIME.fullmatch(_letters(name)))
+
+
 def event_steps(cells: Cells, name: str, options: SequenceReadOptions, locate: Locator) -> Steps:
     if not cells.rows.size:
         raise InputError(" ".join([f"{name} has no events.", *cells.notes]))

@@ -2,7 +2,7 @@
 
 import csv
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from io import StringIO
 from itertools import chain
@@ -13,11 +13,12 @@ import numpy as np
 from kbr.formats.data.cells import Cells
 from kbr.formats.data.delimited import basket_cells, headed_cells, table_cells
 from kbr.formats.data.dialects import Dialect, commonest, sniff
+from kbr.formats.data.headers import find_column
 from kbr.formats.data.lists import list_cells
 from kbr.formats.data.numbers import Convention
 from kbr.formats.data.readers import _as_frame
 from kbr.formats.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
-from kbr.formats.sequences.events import event_steps, names_a_role
+from kbr.formats.sequences.events import event_steps, names_a_role, names_a_time
 from kbr.formats.sequences.fasta import fasta_steps, is_fasta
 from kbr.formats.sequences.spmf import is_spmf, spmf_steps
 from kbr.formats.sequences.steps import Steps, holding
@@ -117,16 +118,46 @@ def _event_cells(dialect: Dialect, name: str, options: SequenceReadOptions) -> C
 
 
 def _frame_steps(frame: Any, name: str, options: SequenceReadOptions) -> Steps:
-    from kbr.formats.data.frames import frame_cells
+    from kbr.formats.data.frames import _holds_lists
 
+    is_arrow = hasattr(frame, "column_names")
+    columns = frame.columns if is_arrow else (column for _, column in frame.items())
+    has_lists = any(map(_holds_lists, columns))
+    frame = frame.to_pandas() if is_arrow and has_lists else frame
     if any(getattr(getattr(frame, "index", None), "names", ())):  # times are often a pandas index
         frame = frame.reset_index(allow_duplicates=True)
-    cells, headed = frame_cells(frame, replace(options.for_cells, item_column=options.item_column))
-    if headed:
-        return event_steps(cells, name, options, lambda row, held: f"{name}, row {row + 1}")
-    if options.id_column is not None or options.time_column:
-        raise InputError(f"{name} has lists in the place of items. explode() gives each item its own row.")
-    return Steps.single(cells, "lines", "")
+    if not has_lists:
+        return _logged_steps(frame, range(len(frame)), name, options)
+    lists = [place for place, (_, column) in enumerate(frame.items()) if _holds_lists(column)]
+    return _nested_steps(frame.rename(columns=str).reset_index(drop=True), lists, name, options)
+
+
+def _logged_steps(frame: Any, rows: Sequence[int], name: str, options: SequenceReadOptions) -> Steps:
+    """`rows` has the user's row for each event."""
+    from kbr.formats.data.frames import frame_cells
+
+    cells, _ = frame_cells(frame, replace(options.for_cells, item_column=options.item_column))
+    return event_steps(cells, name, options, lambda row, held: f"{name}, row {rows[row] + 1}")
+
+
+def _nested_steps(frame: Any, lists: list[int], name: str, options: SequenceReadOptions) -> Steps:
+    """Each list is a step if it has a time, and otherwise a whole sequence."""
+    names, wanted = list(frame.columns), options.item_column
+    place = lists[0] if wanted is None else find_column(names, wanted, "--item-column")
+    others = frame.iloc[:, [other for other in range(len(names)) if other not in (*lists, place)]]
+    if wanted is None and len(lists) > 1:
+        raise InputError(f"{name} has several columns of lists. Name the one to read with --item-column.")
+    if options.time_column or place not in lists:
+        items = frame.iloc[:, place]
+        events = others.join(items.explode() if place in lists else items)
+        return _logged_steps(events, events.index, name, replace(options, item_column=names[place]))
+    is_plain = others.shape[1] == 0 or (others.shape[1] == 1 and others.iloc[:, 0].is_unique)
+    if options.id_column is not None or any(map(names_a_time, others)) or not (is_plain or wanted):
+        raise InputError(
+            f"The column {names[place]!r} of {name} holds lists. If each is one step, give --time-column. "
+            "If each is a whole sequence, give that column alone."
+        )
+    return _listed_steps(frame.iloc[:, place].tolist())
 
 
 def _iterable_steps(source: object, options: SequenceReadOptions) -> Steps:
@@ -139,6 +170,10 @@ def _iterable_steps(source: object, options: SequenceReadOptions) -> Steps:
         import pandas as pd
 
         return _frame_steps(pd.DataFrame(rows, dtype=object), "the list", options)
+    return _listed_steps(rows)
+
+
+def _listed_steps(rows: list[Any]) -> Steps:
     sequences = [_ordered(row, number) for number, row in enumerate(rows, 1)]
     steps = list(chain.from_iterable(sequences))
     if not any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, steps))):

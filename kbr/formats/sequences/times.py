@@ -14,6 +14,8 @@ from kbr.model.sequence_options import DateOrder
 
 _DIGITS_OF_A_FLOAT = 15
 _CLOCK = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s?([AaPp]\.?[Mm]\.?)?"
+_DAYS = re.compile(r"-?\d+ days?\b")
+_DURATION = re.compile(r"-?\d+ days?|(-?\d+ days?,? \+?)?\d+:\d\d:\d\d(\.\d+)?")
 _THREE_NUMBERS = r"^(\d{1,2})[-./] ?(\d{1,2})[-./] ?(\d{4}|\d{1,2})(?:\.?$|[.,]?[ T]+)"
 _AS_ISO: dict[DateOrder, str] = {
     "day-first": r"\3-\2-\1 ",
@@ -47,6 +49,8 @@ def time_ranks(name: str, values: Sequence[str], order: DateOrder | None, conven
     """For each value a number that rises with time, and is equal for equal times."""
     if "" in values:
         raise BadTimeError(values.index(""), "the event has no time. Give it one, or remove it.")
+    if any(map(_DAYS.match, values)):
+        return _duration_ranks(values)
     numbers = numbers_of(name, values, convention, forced=True) if ":" not in values[0] else None
     if numbers is None or 2 * np.isnan(numbers.floats).sum() > len(values):
         return _date_ranks(values, order)
@@ -60,6 +64,15 @@ def _number_ranks(numbers: Numbers) -> Counts:
     exact = list(map(Decimal, numbers.plain))  # a float would merge nanoseconds
     ranks = {number: rank for rank, number in enumerate(sorted(set(exact)))}
     return np.array([ranks[number] for number in exact], np.int64)
+
+
+def _duration_ranks(values: Sequence[str]) -> Counts:
+    import pandas as pd
+
+    durations = pd.to_timedelta(list(values), errors="coerce")
+    is_spelled = np.array([bool(_DURATION.fullmatch(value)) for value in values])  # pandas takes any number
+    _refuse(durations.isna() | ~is_spelled, values, "is not a duration, as other times are.")
+    return _ranks(durations.to_numpy())
 
 
 def _date_ranks(values: Sequence[str], order: DateOrder | None) -> Counts:

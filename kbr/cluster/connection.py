@@ -4,6 +4,7 @@ Every value on a worker comes from a task, never from `scatter`, so Dask can rem
 """
 
 import atexit
+import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -19,6 +20,7 @@ from distributed.comm.core import CommClosedError
 
 from kbr.model import progress
 from kbr.model.errors import KbrError, LimitError, OptionError
+from kbr.model.memory import memory_budget
 
 T = TypeVar("T")
 Remote: TypeAlias = "distributed.Future[T]"
@@ -26,6 +28,7 @@ Remote: TypeAlias = "distributed.Future[T]"
 _SECONDS_TO_CONNECT = 10
 _SECONDS_FOR_A_WORKER = 60
 _FAN_IN = 8
+_SHARE_FOR_TASKS = 0.35  # of a worker's limit: Dask stores data up to 60%, and kills it at 95%
 
 _connected: dict[str, "Cluster"] = {}
 
@@ -70,6 +73,13 @@ class Cluster:
     def threads(self) -> int:
         with self._failures_explained():
             return sum(self.client.nthreads().values())
+
+    @property
+    def task_budget(self) -> int:
+        """The bytes that a task may fill on any worker."""
+        with self._failures_explained():
+            answers = self.client.run(_task_budget, on_error="ignore")  # a worker may be dying
+        return min(answers.values(), default=memory_budget())
 
     def submit(self, work: Callable[..., T], *remotes: object) -> "Remote[T]":
         """Bind other arguments with `partial`, which Dask does not search for tasks."""
@@ -129,6 +139,11 @@ class Cluster:
             raise ClusterError(
                 "The connection to the cluster was lost, and the data with it. Mine again on one that is up."
             ) from None
+
+
+def _task_budget(dask_worker: Any) -> int:
+    limit = dask_worker.memory_manager.memory_limit or math.inf
+    return int(min(memory_budget(), limit * _SHARE_FOR_TASKS) / dask_worker.state.nthreads)
 
 
 def _same(value: T) -> T:

@@ -12,11 +12,12 @@ from kbr.analysis.backing import backed_by
 from kbr.cluster.connection import Cluster, Remote
 from kbr.cluster.levels import frequent_by_levels
 from kbr.mining.eclat import frequent_sets
-from kbr.mining.search import Search
-from kbr.model.arrays import Counts, Flags
+from kbr.mining.search import BYTES_A_SET, Search
+from kbr.model.arrays import Counts, Flags, Ids
 from kbr.model.counting import count_sets
 from kbr.model.dataset import Dataset, Reading, Tally
-from kbr.model.itemsets import ItemSets
+from kbr.model.errors import LimitError
+from kbr.model.memory import spell_size
 from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
 from kbr.model.threads import batches
@@ -89,11 +90,14 @@ class ClusterData:
             ClusterData(self.cluster, rows, joined.vocabulary, joined.data.reading, self.size, counts)
         )
 
-    def _likely_pairs(self, search: Search, wanted: Flags) -> Ragged:
+    def _likely_pairs(self, search: Search, wanted: Flags) -> Ids:
         """A frequent pair has its share of the rows in at least one partition (Savasere et al., 1995)."""
-        work = partial(_nominate, search=search._replace(max_length=2, prospects=None), all_rows=self.size)
+        budget = self.cluster.task_budget
+        search = search._replace(max_length=2, budget=budget, prospects=None)
+        work = partial(_nominate, search=search, all_rows=self.size)
         remotes = self._on_datasets(work, self.cluster.share(wanted))
-        return self.cluster.merged(remotes, _distinct, "Finding pairs")
+        keys = self.cluster.merged(remotes, partial(_united, budget=budget), "Finding pairs")
+        return np.column_stack(np.divmod(keys, len(wanted))).astype(np.int32)
 
     def _on_datasets(self, work: Callable[..., T], *shared: object) -> "list[Remote[T]]":
         return self.cluster.map(partial(_on_dataset, work), self.partitions, self._without_rows, *shared)
@@ -123,12 +127,29 @@ def _merged_tallies(parts: Sequence[Tally]) -> Tally:
     return Tally(distinct, np.bincount(places.ravel(), counts, len(distinct)).astype(np.int64))
 
 
-def _nominate(data: Dataset, wanted: Flags, search: Search, all_rows: int) -> Ragged:
+def _nominate(data: Dataset, wanted: Flags, search: Search, all_rows: int) -> Counts:
+    """The pairs that have their share of these rows, each as one number."""
     share = -(-search.min_count * data.size // all_rows)
     data = replace(data, rows=data.rows.where(wanted[data.rows.values]))
-    sets, _ = frequent_sets(data, search._replace(min_count=share))
-    return sets.take(sets.lengths == 2)
+    try:
+        sets, _ = frequent_sets(data, search._replace(min_count=share))
+    except LimitError:
+        raise _too_many_pairs(search.budget) from None
+    pairs = sets.take(sets.lengths == 2).values.astype(np.int64)
+    return pairs[::2] * len(wanted) + pairs[1::2]
 
 
-def _distinct(parts: Sequence[Ragged]) -> Ragged:
-    return ItemSets.intern(*parts)[0].take(slice(1, None))
+def _united(parts: Sequence[Counts], budget: int) -> Counts:
+    pairs = np.zeros(0, np.int64)
+    for part in parts:
+        pairs = np.union1d(pairs, part)
+        if len(pairs) * BYTES_A_SET > budget:
+            raise _too_many_pairs(budget)
+    return pairs
+
+
+def _too_many_pairs(budget: int) -> LimitError:
+    return LimitError(
+        f"The pairs of items that may be frequent would not fit in the {spell_size(budget)} that a "
+        "worker has for a task. Raise --support, or the workers' --memory-limit."
+    )

@@ -14,8 +14,8 @@ from kbr.model.dataset import Evidence
 from kbr.model.itemsets import ItemSets
 from kbr.model.ragged import Ragged, offsets_of
 
-# Pairs of the flagged items, in order, among which is every frequent one.
-Nominator = Callable[[Search, Flags], Ragged]
+# A level of pairs of the flagged items, among which is every frequent one.
+Nominator = Callable[[Search, Flags], Ids]
 
 _CANDIDATES_AT_ONCE = 1 << 19
 _LONG_SETS_TRIED = 1000
@@ -28,7 +28,7 @@ def frequent_by_levels(data: Evidence, search: Search, nominate: Nominator) -> t
     level = found.among([items[items != search.target, None]], 1)
     if len(level) > 1 and search.max_length > 1:
         wanted = np.isin(np.arange(len(data.vocabulary)), [*level.ravel(), search.target])
-        level = found.among([nominate(search, wanted).values.reshape(-1, 2)], 2)
+        level = found.among([nominate(search, wanted)], 2)
     while len(level) > level.shape[1] > 1 and level.shape[1] < search.max_length:
         found.look_ahead(level)
         level = found.among(_extensions(level), level.shape[1] + 1)

@@ -16,11 +16,13 @@ from kbr.cluster.dataset import ClusterData
 from kbr.cluster.notes import Notes
 from kbr.cluster.parts import Part, Profile, Shape, common_columns
 from kbr.cluster.sources import Reader, comes_in_parts, file_readers, files_of, frame_readers, partitions_of
-from kbr.formats.data.cells import Cells, Column
+from kbr.formats.data.cells import Cells
 from kbr.formats.data.datasets import _layout, _refuse_idle_options, plan_for, summarize
 from kbr.formats.data.frames import frame_cells
-from kbr.formats.data.headers import columns_in_use
-from kbr.formats.data.long import _of_each_row, grouped_cells, long_columns
+from kbr.formats.data.headers import columns_in_use, find_column
+from kbr.formats.data.joined import _items
+from kbr.formats.data.lists import list_cells
+from kbr.formats.data.long import grouped_cells, long_columns
 from kbr.formats.data.plans import Plan, with_multi_valued
 from kbr.formats.inputs import read_input
 from kbr.model.arrays import Counts
@@ -31,6 +33,7 @@ from kbr.model.read_options import ReadOptions
 from kbr.model.rules import RuleTable
 
 _PAIRS = ReadOptions(layout="long")
+_MARKS = ";|,"  # between the items in a cell; the first wins a tie
 
 
 def load_on(cluster: Cluster, source: object, options: ReadOptions) -> ClusterData | RuleTable:
@@ -65,6 +68,14 @@ class _Parts(NamedTuple):
 
     @classmethod
     def read(cls, cluster: Cluster, readers: list[Reader], options: ReadOptions) -> "_Parts":
+        if options.layout == "baskets" and options.item_column is not None:
+            # A part by itself may take another mark for the one that parts the items in a cell.
+            tables = [read(replace(options, layout="table")) for read in readers]
+            counts = cluster.map(partial(_marks_in, column=options.item_column), tables)
+            mark = _MARKS[np.argmax(sum(cluster.results(counts, "Reading")))]
+            return cls.of(
+                cluster, cluster.map(partial(_split, column=options.item_column, mark=mark), tables)
+            )
         parts = cls.of(cluster, [read(options) for read in readers])
         if options.allows_onehot and len({shape.only_ones for shape in parts.shapes}) > 1:
             # Some parts took themselves for a 0/1 table and left out their zeros, which may be items.
@@ -140,13 +151,31 @@ def _summed(parts: Any) -> _Totals:
     return _Totals(np.sum(counts, axis=0), frozenset().union(*attributes))
 
 
-def _pairs_of(part: Part, places: tuple[int, int]) -> pd.DataFrame:
-    def texts(place: int, column: Column) -> Any:
-        indices = _of_each_row(part.cells, place, np.arange(len(column.values), dtype=np.int32))
-        return pd.array([*column.values, ""], "string").take(indices)
+def _texts_in(part: Part, place: int) -> Any:
+    """Each row's cell in one column."""
+    values = part.cells.columns[place].values
+    indices = part.cells.of_each_row(place, np.arange(len(values), dtype=np.int32))
+    return pd.array([*values, ""], "string").take(indices)
 
-    ids, items = (texts(place, part.cells.columns[place]) for place in places)
-    return pd.DataFrame({"id": ids, "item": items})
+
+def _place_of(column: str, part: Part) -> int:
+    return find_column([each.name for each in part.cells.columns], column, "--item-column")
+
+
+def _marks_in(part: Part, column: str) -> Counts:
+    texts = part.cells.columns[_place_of(column, part)].values if part.headed else []
+    return np.array([sum(mark in text for text in texts) for mark in _MARKS])
+
+
+def _split(part: Part, column: str, mark: str) -> Part:
+    if not part.headed:
+        return part
+    baskets = [_items(text, mark) if text else [] for text in _texts_in(part, _place_of(column, part))]
+    return replace(part, cells=list_cells(baskets), headed=False)
+
+
+def _pairs_of(part: Part, places: tuple[int, int]) -> pd.DataFrame:
+    return pd.DataFrame({"id": _texts_in(part, places[0]), "item": _texts_in(part, places[1])})
 
 
 def _baskets_of(pairs: pd.DataFrame, names: tuple[str, str], absent: set[str]) -> Part:

@@ -21,7 +21,7 @@ class _Kind(NamedTuple):
 
 
 class Notes(NamedTuple):
-    counts: Counter[_Kind]
+    counts: dict[_Kind, int]  # a part's may be negative
     first_seen: dict[_Kind, str]  # the name of a part
     remarks: tuple[str, ...]  # the notes that count nothing
 
@@ -42,10 +42,11 @@ class Notes(NamedTuple):
         places = {kind: part.first_seen[kind] for part in reversed(parts) for kind in part.counts}
         refuted = {remark for part in parts for remark in parts[0].remarks if remark not in part.remarks}
         remarks = dict.fromkeys(remark for part in parts for remark in part.remarks if remark not in refuted)
-        return cls(sum((part.counts for part in parts), Counter()), places, tuple(remarks))
+        return cls(_summed(part.counts for part in parts), places, tuple(remarks))
 
     def less(self, other: "Notes") -> "Notes":
-        return self._replace(counts=self.counts - other.counts)
+        counts = _summed([self.counts, {kind: -count for kind, count in other.counts.items()}])
+        return Notes(counts, other.first_seen | self.first_seen, self.remarks)
 
     def spelled(self) -> tuple[str, ...]:
         return *self.remarks, *map(self._spell, self.counts)
@@ -53,3 +54,10 @@ class Notes(NamedTuple):
     def _spell(self, kind: _Kind) -> str:
         place = f", first in {self.first_seen[kind]}" if kind.has_place else ""
         return f"{kind.verb} {counted(self.counts[kind], kind.noun)}{kind.detail}{place}{kind.ending}"
+
+
+def _summed(tallies: Iterable[dict[_Kind, int]]) -> dict[_Kind, int]:
+    totals = Counter[_Kind]()
+    for tally in tallies:
+        totals.update(tally)
+    return {kind: count for kind, count in totals.items() if count}

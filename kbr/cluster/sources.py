@@ -1,6 +1,7 @@
 """Having the workers read files, or a Dask DataFrame, part by part."""
 
 import glob
+from collections import ChainMap
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from distributed import futures_of
 
 from kbr.cluster.connection import Cluster, Remote
 from kbr.cluster.parts import Part
-from kbr.cluster.texts import Excerpt, can_cut, joined, read_block, survey
+from kbr.cluster.texts import Block, Excerpt, can_cut, joined, read_block, survey, totals_in
 from kbr.formats.data.arff import is_arff
 from kbr.formats.data.workbooks import is_parquet, is_workbook
 from kbr.formats.rules import holds_rules
@@ -100,7 +101,17 @@ def _text_works(cluster: Cluster, files: list[Path], options: ReadOptions) -> li
     if not surveys:
         return []
     head, blocks = joined(surveys, options)
-    return [head.read, *(partial(read_block, block, head) for block in blocks)]
+    *others, last = blocks
+    # The reader keeps a last row of totals if an earlier row starts alike, so it has to see those.
+    has_totals = others and _totals_in(cluster, [last], options.encoding)
+    earlier = _totals_in(cluster, others, options.encoding) if has_totals else ""
+    last_head = head._replace(text=head.text + earlier)
+    return [*(partial(read_block, block, head) for block in others), partial(read_block, last, last_head)]
+
+
+def _totals_in(cluster: Cluster, blocks: list[Block], encoding: str) -> str:
+    remotes = [cluster.submit(partial(totals_in, block, encoding)) for block in blocks]
+    return "".join(ChainMap(*cluster.results(remotes, "Surveying files")).values())
 
 
 def _parquet_works(files: list[Path]) -> list[Callable[..., Part]]:

@@ -1,7 +1,8 @@
 """Text files as blocks that read just as they would if the files were joined.
 
 The reader settles the separator, the header and the layout from the first lines. So each block is read
-behind the same first lines, the *head*, whose rows are then dropped again.
+behind the same first lines, the *head*, whose rows only the first block keeps. The reader also takes totals
+and footnotes off the end of a text, so all blocks but the last are read with a *gap* of blank lines below.
 """
 
 import re
@@ -17,6 +18,7 @@ import numpy as np
 from kbr.cluster.notes import Notes
 from kbr.cluster.parts import Part
 from kbr.formats.data.dialects import SAMPLE_ROWS, with_line_feeds
+from kbr.formats.data.margins import _MOST_LINES_BELOW, _TOTAL
 from kbr.formats.data.readers import file_cells
 from kbr.formats.source import Source
 from kbr.model.errors import InputError
@@ -24,6 +26,8 @@ from kbr.model.read_options import ReadOptions
 
 _HEAD_LINES = 2 * SAMPLE_ROWS
 _MOST_LINES_OF_A_CELL = 10_000
+_GAP = "\n" * _MOST_LINES_BELOW
+_TOTAL_LINE = re.compile(rf"\n([^\w\n]*{_TOTAL.pattern}).*", _TOTAL.flags)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,8 @@ class Block(NamedTuple):
     stop: int | None = None  # None for a file that cannot be cut
     line: int = 1
     skip: int = 0  # characters that the head has, or that repeat its header
+    is_first: bool = False  # of the whole input
+    is_last: bool = False
 
     @property
     def name(self) -> str:
@@ -60,12 +66,14 @@ class Block(NamedTuple):
             if not content or content.isspace():
                 return with_line_feeds(content.decode())
             text = Excerpt(self.name, encoding, content).text
+        text = text.removesuffix("\x1a")  # as the reader does, where no line end follows
         return with_line_feeds(text if text.endswith(("\n", "\r")) else text + "\n")
 
 
 class Survey(NamedTuple):
     blocks: list[Block]
     opening: str  # enough first lines for a head
+    length: int  # of the first block, in characters
 
     @property
     def first_line(self) -> str:
@@ -87,7 +95,8 @@ def survey(path: Path, encoding: str, block_bytes: int) -> Survey:
         blocks = _blocks_of(path, block_bytes) if can_cut(path, encoding) else [Block(path)]
     except OSError as error:
         raise InputError(f"A worker cannot read {path}: {error.strerror}. All must see the files.") from None
-    return Survey(blocks, opening_of(blocks[0].text(encoding)) if blocks else "")
+    text = blocks[0].text(encoding) if blocks else ""
+    return Survey(blocks, opening_of(text), len(text))
 
 
 def opening_of(text: str) -> str:
@@ -117,37 +126,55 @@ def joined(surveys: Sequence[Survey], options: ReadOptions) -> tuple[Head, list[
 
 
 def read_block(block: Block, head: Head, options: ReadOptions) -> Part:
-    text, alone = block.text(options.encoding), head.read(options)
+    text = block.text(options.encoding)
     try:
-        part = head.read(options, text[block.skip :])
+        part = head.read(options, text[block.skip :] + ("" if block.is_last else _GAP))
     except InputError as error:
         shift = block.line - 1 + text.count("\n", 0, block.skip) - head.text.count("\n")
         place = re.compile(rf"^{re.escape(head.file)}:(\d+)")
         raise InputError(place.sub(lambda at: f"{block.path}:{int(at[1]) + shift}", str(error))) from None
+    if block.is_first:
+        return replace(part, notes=Notes.of(part.cells.notes, block.name))
+    alone = head.read(options, _GAP)
+    if part.cells.head(alone.cells.rows.size) != alone.cells.head(alone.cells.rows.size):
+        raise InputError(f"{block.name} is not written like the first lines of {head.file}. Make them alike.")
     cells = part.cells.without(np.arange(part.cells.rows.size) < alone.cells.rows.size)
+    # The first block counts a gap too many, and the last takes off one that it lacks.
     notes = Notes.of(cells.notes, block.name).less(alone.notes)
     return replace(part, name=block.name, cells=cells, notes=notes)
+
+
+def totals_in(block: Block, encoding: str) -> dict[str, str]:
+    """A line for each way in which lines start like a row of totals."""
+    lines = _TOTAL_LINE.finditer("\n" + block.text(encoding))
+    return {line[1]: line[0][1:] + "\n" for line in lines if line[0].count('"') % 2 == 0}
 
 
 def _joined(surveys: Sequence[Survey], has_header: bool) -> tuple[Head, list[Block]]:
     text, blocks = "", []
     for each in surveys:
         skip = len(each.first_line) if has_header and text else 0
-        if opening_of(text + "more\n") != text:
+        if len(opening_of(text + "more\n")) > len(text):
             text, skip = text + each.opening[skip:], len(each.opening)
-        blocks += [each.blocks[0]._replace(skip=skip), *each.blocks[1:]]
-    first = surveys[0].blocks[0].path
-    return Head(text, first.stem if Source.of(first).compression else first.name), blocks
+        blocks += [each.blocks[0]._replace(skip=skip), *each.blocks[1:]][skip == each.length :]
+    first = surveys[0].blocks[0]
+    blocks = blocks or [first._replace(skip=surveys[0].length)]
+    blocks[0] = blocks[0]._replace(is_first=True)
+    blocks[-1] = blocks[-1]._replace(is_last=True)
+    return Head(text, first.path.stem if Source.of(first.path).compression else first.path.name), blocks
 
 
 def _blocks_of(path: Path, block_bytes: int) -> list[Block]:
-    blocks, start, line = [], 0, 1
+    blocks, start, line = list[Block](), 0, 1
     with path.open("rb") as file:
         while content := file.read(block_bytes) + file.readline():
             while not start and content.count(b"\n") < _HEAD_LINES and (more := file.readline()):
                 content += more
             line_ends = content.count(b"\n") + _rest_of_record(file, content, b'"').count(b"\n")
-            blocks.append(Block(path, start, file.tell(), line))
+            if blocks and line_ends <= _MOST_LINES_BELOW and not file.peek(1):  # keep a footer in one piece
+                blocks[-1] = blocks[-1]._replace(stop=file.tell())
+            else:
+                blocks.append(Block(path, start, file.tell(), line))
             start, line = file.tell(), line + line_ends
     return blocks
 

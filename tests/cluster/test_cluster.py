@@ -1,6 +1,7 @@
 """Every result on a real cluster equals that of one machine."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -110,6 +111,74 @@ def test_one_file_is_cut_between_records_and_keeps_its_notes(scheduler, people, 
     assert "Skipped 2 rows with more cells than the header's 5, first in one.csv from line" in notes
 
 
+def rows_with(**odd_lines):
+    """A table of 900 rows in which `at_7="x"` puts a line after the seventh."""
+    rows = [f"{'ab'[n % 2]}{n % 3},{n % 4},{n % 2}\n" + odd_lines.get(f"at_{n + 1}", "") for n in range(900)]
+    return "shop,weight,price\n" + "".join(rows)
+
+
+TOTAL = "Total,9,9\n"
+FOOTER = TOTAL + "\nSource: the shops,,\n"
+MARGINS = {
+    "all at once": "Sales\n\n" + rows_with().replace("\n", "\n,kg,EUR\n", 1) + FOOTER,
+    "a short file": rows_with(at_50=TOTAL).split(TOTAL)[0] + FOOTER,
+    "a footer across the end of the head": rows_with(at_198=TOTAL).split(TOTAL)[0] + FOOTER,
+    "a total that ends the head": rows_with(at_199=TOTAL),
+    "a total that ends a block": rows_with(at_426=TOTAL),
+    "a total with an earlier one far away": rows_with(at_300=TOTAL) + FOOTER,
+    "a footer across two blocks": rows_with(at_855=TOTAL).split(TOTAL)[0] + FOOTER,
+    "odd rows": rows_with(at_5="x\n\n", at_500="1,2,3,4\nshop,weight,price\n", at_899="a1,2\nx\n\n"),
+    "the end mark of DOS": "\ufeff" + rows_with() + TOTAL + "\x1a",
+    "baskets under a title": "items\n" + "tea,jam\ntea\n\nrye,tea,jam\n" * 400,
+}
+
+
+@pytest.mark.parametrize("text", MARGINS.values(), ids=MARGINS)
+def test_what_surrounds_the_rows_is_skipped_as_on_one_machine(scheduler, tmp_path, text):
+    def notes(rules):
+        places = re.compile(r"(: lines? \d|, first in sales\.csv)[^.]*")
+        return sorted(places.sub("", note) for note in rules.notes)
+
+    (path := tmp_path / "sales.csv").write_text(text)
+    rules, expected = kbr.mine(path, scheduler=scheduler, **LOOSE), kbr.mine(path, **LOOSE)
+    assert_same(rules, expected)
+    assert notes(rules) == notes(expected)
+
+
+def test_many_files_share_a_short_head_and_one_footer(scheduler, tmp_path):
+    header, *rows = rows_with(at_900=FOOTER).splitlines(keepends=True)
+    for number, (start, stop) in enumerate(pairwise([0, 150, 300, 450, 600, 750, 903, 903])):
+        (tmp_path / f"{number}.csv").write_text("".join([header, *rows[start:stop]]))
+    (whole := tmp_path / "_whole.csv").write_text("".join([header, *rows]))
+    rules, expected = kbr.mine(tmp_path, scheduler=scheduler, **LOOSE), kbr.mine(whole, **LOOSE)
+    assert_same(rules, expected)
+    assert rules.notes == expected.notes
+    assert len(rules.table.data.partitions) == 4
+
+
+def test_a_block_that_would_be_read_in_another_way_is_refused(scheduler, tmp_path):
+    (path := tmp_path / "lists.txt").write_text("['tea', 'jam']\n['rye']\n" * 400 + "tea, jam\n")
+    with pytest.raises(kbr.KbrError, match="is not written like the first lines"):
+        kbr.mine(path, scheduler=scheduler, layout="baskets")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_all_parts_split_their_cells_at_one_mark(scheduler, baskets, tmp_path, suffix):
+    frame = pd.DataFrame({"id": range(600), "items": ["nuts, mixed", None, *map(";".join, baskets[2:])]})
+    options = LOOSE | {"layout": "baskets", "item_column": "items"}
+    rules = kbr.mine(saved(tmp_path / "parts", frame, suffix), scheduler=scheduler, **options)
+    assert_same(rules, kbr.mine(frame, **options))
+
+
+@pytest.mark.parametrize("widths", [[200], [90] * 4], ids=["in one partition", "in all together"])
+def test_more_pairs_than_a_worker_holds_are_refused(scheduler, monkeypatch, widths):
+    assert Cluster.at(scheduler).task_budget > 10**6
+    monkeypatch.setattr(Cluster, "task_budget", 10**6)
+    rows = [[f"{row}-{item}" for item in range(width)] for row, width in enumerate(widths)]
+    with pytest.raises(kbr.KbrError, match="workers' --memory-limit"):
+        kbr.mine(rows, scheduler=scheduler, min_count=1, max_length=2)
+
+
 def test_columns_with_a_number_for_nearly_every_row(scheduler, tmp_path, monkeypatch):
     monkeypatch.setattr("kbr.cluster.sources.BLOCK_BYTES", 200_000)
     size = np.random.default_rng(4).exponential(50, 20_000).round(3)
@@ -209,7 +278,7 @@ def test_a_dask_frame_uses_the_open_client_or_else_this_process(scheduler, peopl
         kbr.prune(rules, kbr.parse_knowledge(KNOWLEDGE))
 
 
-@pytest.mark.parametrize("command", ["mine", "prune", "verify"])
+@pytest.mark.parametrize("command", ["mine", "prune", "verify", "compare"])
 def test_commands(scheduler, people, run_kbr, tmp_path, command):
     saved(tmp_path / "parts", people, "parquet")
     people.to_csv("whole.csv", index=False)
@@ -217,7 +286,8 @@ def test_commands(scheduler, people, run_kbr, tmp_path, command):
     options = ["-k", "k.kbr", "--confidence", 0.4, *["--format", "jsonl"] * (command != "verify")]
     result = run_kbr(command, "parts/*.parquet", "--scheduler", scheduler, *options)
     assert result.exit_code == 0, result.stderr
-    assert result.stdout == run_kbr(command, "whole.csv", *options).stdout != ""
+    lines = run_kbr(command, "whole.csv", *options).stdout.splitlines()
+    assert result.stdout.splitlines() == [line for line in lines if "coherent" not in line] != []
 
 
 def test_data_in_memory_are_sent_in_parts(scheduler, baskets, monkeypatch):

@@ -14,7 +14,6 @@ from kbr.cluster import levels
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.search import Search
 from kbr.model.errors import LimitError
-from kbr.model.ragged import Ragged
 from kbr.model.read_options import ReadOptions
 from kbr.native.prospects import Prospects
 
@@ -23,7 +22,8 @@ letter = st.sampled_from(LETTERS)
 
 
 def every_pair(search, wanted):
-    return Ragged.of(combinations([item for item in np.flatnonzero(wanted) if item != search.target], 2))
+    items = [item for item in np.flatnonzero(wanted) if item != search.target]
+    return np.array(list(combinations(items, 2)), np.int32)
 
 
 def listing(sets, counts):

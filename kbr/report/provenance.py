@@ -26,7 +26,7 @@ class Provenance:
             tuple(self._names[file] for file in knowledge_files),
         )
         self.warnings = [self.without_folders(str(warning)) for warning in pruning.premises.warnings]
-        # Rules that were mined in a call of their own come without the options of that call.
+        # A selection of mined rules comes without the options that mined them.
         self._is_on_record = origin(rules) == "read" or not {"support", "min_count"}.isdisjoint(options)
         settings = {
             **options,

@@ -129,7 +129,10 @@ def test_the_command_gives_the_rest(examples, tmp_path, run_kbr, monkeypatch):
 
 def test_no_command_is_made_up_from_unknown_options(examples, tmp_path, monkeypatch):
     monkeypatch.setattr(listing, "ROOM", 20)
-    kbr.prune(kbr.mine(examples / "loans.csv", **LOANS)).to_html(tmp_path / "report.html")
+    rules = kbr.mine(examples / "loans.csv", **LOANS)
+    kbr.prune(rules).to_html(tmp_path / "report.html")
+    assert "kbr prune loans.csv --support 0.15 --confidence 0.75" in words_of(tmp_path / "report.html")
+    kbr.prune(rules[:50]).to_html(tmp_path / "report.html")
     assert "to the same kbr prune command" in words_of(tmp_path / "report.html")
 
 

@@ -43,7 +43,8 @@ def load_on(cluster: Cluster, source: object, options: ReadOptions) -> ClusterDa
         return _load(_Parts.read(cluster, frame_readers(cluster, frame), options), "the DataFrame", options)
     if isinstance(source, str | os.PathLike) and (files := files_of(name := os.fspath(source))):
         if comes_in_parts(files[0], options):
-            return _load(_Parts.read(cluster, file_readers(cluster, files, options), options), name, options)
+            parts = _Parts.read(cluster, file_readers(cluster, files, options), options)
+            return _load(parts, name, options, None if files[1:] else str(files[0]))
         if len(files) > 1:
             raise InputError(f"Parts must be data, as delimited text or Parquet, and {files[0]} is not.")
         source = source if Path(name).is_file() else files[0]
@@ -108,7 +109,7 @@ class _Totals(NamedTuple):
     multi_valued: frozenset[str]
 
 
-def _load(parts: _Parts, name: str, options: ReadOptions) -> ClusterData:
+def _load(parts: _Parts, name: str, options: ReadOptions, path: str | None = None) -> ClusterData:
     """The steps of `dataset_of`, with those that touch rows run on the workers."""
     if not parts.shapes:
         raise InputError(" ".join([f"{name} has no rows.", *parts.notes]))
@@ -130,7 +131,8 @@ def _load(parts: _Parts, name: str, options: ReadOptions) -> ClusterData:
     if not totals.item_counts.any():
         raise no_items
     vocabulary = replace(plan.vocabulary, multi_valued=totals.multi_valued)
-    reading = Reading(name, layout, summarize(layout, cells.rows.size, plan), (*cells.notes, *plan.notes))
+    summary = summarize(layout, cells.rows.size, plan)
+    reading = Reading(name, layout, summary, (*cells.notes, *plan.notes), path)
     sizes = [(shape.rows, shape.entries) for shape in parts.shapes]
     return ClusterData.of(cluster, rows, sizes, vocabulary, reading, totals.item_counts)
 

@@ -1,5 +1,6 @@
 """Every result on a real cluster equals that of one machine."""
 
+import hashlib
 import os
 import re
 import socket
@@ -288,6 +289,12 @@ def test_commands(scheduler, people, run_kbr, tmp_path, command):
     assert result.exit_code == 0, result.stderr
     lines = run_kbr(command, "whole.csv", *options).stdout.splitlines()
     assert result.stdout.splitlines() == [line for line in lines if "coherent" not in line] != []
+
+
+def test_an_audit_holds_the_hash_of_a_single_file(scheduler, examples, tmp_path):
+    data, audit = examples / "loans.csv", tmp_path / "audit.jsonl"
+    kbr.prune(data, examples / "loans.kbr", scheduler=scheduler).write_audit(audit)
+    assert hashlib.sha256(data.read_bytes()).hexdigest() in audit.read_text()
 
 
 def test_data_in_memory_are_sent_in_parts(scheduler, baskets, monkeypatch):

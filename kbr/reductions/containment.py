@@ -34,23 +34,24 @@ def _minmax_by_counts(rules: RuleTable) -> Found | None:
 
     That is so for true and unrounded figures. Where the rules show that theirs are not, this gives None.
     """
-    support, confidence, counts = supports(rules), required(rules, "confidence"), rules.set_counts
-    if counts is None or not _is_proportional(support, confidence * counts[rules.antecedent]):
+    support, counts = supports(rules), rules.set_counts
+    if counts is None or support.min() <= 0:
         return None
     fewer = _fewer(rules)
     gained = counts[fewer.values] - counts[fewer.owners]
-    if (gained < 0).any():
+    printed = [support, required(rules, "confidence")] if rules.imported else []
+    if (gained < 0).any() or (
+        printed and not _is_proportional(printed[1] * counts[rules.antecedent], support)
+    ):
         return None
     found = _covered(rules, support, fewer.where(gained == 0))
-    is_tie = all(np.array_equal(v[found.removed], v[found.witnesses.values]) for v in (support, confidence))
+    is_tie = all(np.array_equal(values[found.removed], values[found.witnesses.values]) for values in printed)
     return found if is_tie else None
 
 
 def _is_proportional(values: Ratios, others: Ratios) -> bool:
-    if min(values.min(), others.min()) <= 0:
-        return False
     ratios = values / others
-    return bool(ratios.max() <= ratios.min() * (1 + _UNROUNDED))
+    return bool(0 < ratios.max() <= ratios.min() * (1 + _UNROUNDED))
 
 
 def improvement(rules: RuleTable, context: Context) -> Found:

@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from typing import Any
 
@@ -134,7 +135,7 @@ def explain(
     assert run.source is not None
     reading = run.source.reading
     table = table_of(asked, run.source.vocabulary, reading.source if reading else "the rules")
-    read = run.source if isinstance(run.source, RuleTable) else table.counted_in(run.source)
+    read = run.source if isinstance(run.source, RuleTable) else replace(table, reading=reading)
     return Explanation(inquire(table, run, minimal_sets), list(reading_lines(read)), run.premises.warnings)
 
 

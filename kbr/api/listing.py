@@ -56,6 +56,8 @@ class Listing(ABC, Generic[T]):
         """One result by its place, or some by a slice, places, or a flag for each."""
         if isinstance(which, int | np.integer):
             return next(self._take(np.array([range(len(self))[which]]))._objects())
+        if isinstance(which, str):
+            raise TypeError(f"For a column, use .to_frame()[{which!r}].")
         if isinstance(which, slice):
             return self._take(np.arange(*which.indices(len(self))))
         return self._take(np.arange(len(self))[which if len(which) else slice(0)])

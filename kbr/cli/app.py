@@ -56,7 +56,7 @@ def _show_version(asked: bool) -> None:
 
 def _top_level(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        bool, typer.Option("--version", callback=_show_version, metavar="", help="Show the version.")
     ] = False,
 ) -> None:
     """Prune association rules by what you already know, with a proof for each removal."""

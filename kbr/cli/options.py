@@ -32,6 +32,11 @@ _MISSING = {"source": "Name the input", "knowledge": "Name a knowledge file with
 _RIVALS = {"support": "min_count", "min_count": "support"}
 
 
+def switch(flag: str, help: str) -> Any:
+    """An option that takes no value."""
+    return typer.Option(flag, help=help, metavar="")
+
+
 def keywords(*groups: Options) -> dict[str, Any]:
     """The options that were set, as keywords of the API."""
     return {name: value for group in groups for name, value in group.given().items()}
@@ -91,7 +96,7 @@ def _parameter(spec: Field[Any], group: type[Options]) -> Parameter:
         flag,
         *spec.metadata.get("aliases", ()),
         help=text.replace("[", "\\["),
-        metavar=spec.metadata["metavar"] or ("NAME" if get_origin(kind) is Literal else None),
+        metavar=spec.metadata["metavar"] or ("" if kind is bool else "NAME"),
         rich_help_panel=group.TITLE,
         show_default=False,
     )

@@ -17,10 +17,10 @@ from kbr.cluster.notes import Notes
 from kbr.cluster.parts import Part, Profile, Shape, common_columns
 from kbr.cluster.sources import Reader, comes_in_parts, file_readers, files_of, frame_readers, partitions_of
 from kbr.formats.data.cells import Cells
-from kbr.formats.data.datasets import _layout, _refuse_idle_options, plan_for, summarize
+from kbr.formats.data.datasets import plan_for, refuse_idle_options, settled_layout, summarize
 from kbr.formats.data.frames import frame_cells
 from kbr.formats.data.headers import columns_in_use, find_column
-from kbr.formats.data.joined import _items
+from kbr.formats.data.joined import split_items
 from kbr.formats.data.lists import list_cells
 from kbr.formats.data.long import grouped_cells, long_columns
 from kbr.formats.data.plans import Plan, with_multi_valued
@@ -116,8 +116,8 @@ def _load(parts: _Parts, name: str, options: ReadOptions, path: str | None = Non
     cluster, cells, layout, used = parts.cluster, parts.outline(options), "baskets", [True]
     if common_columns(parts.shapes) is not None:
         cells, used = columns_in_use(cells, options)
-        layout = _layout(cells, used, name, options)
-    _refuse_idle_options(layout, name, options)
+        layout = settled_layout(cells, used, name, options)
+    refuse_idle_options(layout, name, options)
     no_items = InputError(f"{name}, read as {layout}, has no items: every cell is empty, missing or zero.")
     if layout == "long":
         parts = parts.regrouped(*long_columns(cells, used, options), options.absent)
@@ -172,7 +172,7 @@ def _marks_in(part: Part, column: str) -> Counts:
 def _split(part: Part, column: str, mark: str) -> Part:
     if not part.headed:
         return part
-    baskets = [_items(text, mark) if text else [] for text in _texts_in(part, _place_of(column, part))]
+    baskets = [split_items(text, mark) if text else [] for text in _texts_in(part, _place_of(column, part))]
     return replace(part, cells=list_cells(baskets), headed=False)
 
 

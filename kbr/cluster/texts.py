@@ -18,7 +18,7 @@ import numpy as np
 from kbr.cluster.notes import Notes
 from kbr.cluster.parts import Part
 from kbr.formats.data.dialects import SAMPLE_ROWS, with_line_feeds
-from kbr.formats.data.margins import _MOST_LINES_BELOW, _TOTAL
+from kbr.formats.data.margins import MOST_LINES_BELOW, TOTAL
 from kbr.formats.data.readers import file_cells
 from kbr.formats.source import Source
 from kbr.model.errors import InputError
@@ -26,8 +26,8 @@ from kbr.model.read_options import ReadOptions
 
 _HEAD_LINES = 2 * SAMPLE_ROWS
 _MOST_LINES_OF_A_CELL = 10_000
-_GAP = "\n" * _MOST_LINES_BELOW
-_TOTAL_LINE = re.compile(rf"\n([^\w\n]*{_TOTAL.pattern}).*", _TOTAL.flags)
+_GAP = "\n" * MOST_LINES_BELOW
+_TOTAL_LINE = re.compile(rf"\n([^\w\n]*{TOTAL.pattern}).*", TOTAL.flags)
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +171,7 @@ def _blocks_of(path: Path, block_bytes: int) -> list[Block]:
             while not start and content.count(b"\n") < _HEAD_LINES and (more := file.readline()):
                 content += more
             line_ends = content.count(b"\n") + _rest_of_record(file, content, b'"').count(b"\n")
-            if blocks and line_ends <= _MOST_LINES_BELOW and not file.peek(1):  # keep a footer in one piece
+            if blocks and line_ends <= MOST_LINES_BELOW and not file.peek(1):  # keep a footer in one piece
                 blocks[-1] = blocks[-1]._replace(stop=file.tell())
             else:
                 blocks.append(Block(path, start, file.tell(), line))

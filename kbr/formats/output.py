@@ -79,7 +79,7 @@ def write_rules(rules: RuleTable, destination: PathLike | BinaryIO, format: str 
         )
     if format in _WITHOUT_NUL and "\0" in "".join(rules.vocabulary.spellings):
         raise OutputError(f"A name holds a NUL character, which {format} cannot. Write jsonl or parquet.")
-    with _opened(destination, format) as stream:
+    with opened(destination, format) as stream:
         if format in _RULE_WRITERS:
             _RULE_WRITERS[format](rules, stream)
         else:
@@ -91,7 +91,7 @@ def write_records(table: pa.Table, destination: PathLike | BinaryIO, format: str
     format = _chosen(destination, format)
     if format not in _TABLE_WRITERS:
         raise OptionError(f"The {format} format holds only rules. Use one of {', '.join(_TABLE_WRITERS)}.")
-    with _opened(destination, format) as stream:
+    with opened(destination, format) as stream:
         _TABLE_WRITERS[format](Batches.of_table(table), stream)
 
 
@@ -105,7 +105,7 @@ def _chosen(destination: PathLike | BinaryIO, format: str | None) -> str:
 
 
 @contextmanager
-def _opened(destination: PathLike | BinaryIO, format: str) -> Iterator[BinaryIO]:
+def opened(destination: PathLike | BinaryIO, format: str) -> Iterator[BinaryIO]:
     if isinstance(destination, str | os.PathLike):
         pack = _PACKERS.get(PurePath(destination).suffix.lower())
         with replacing(destination) as file:

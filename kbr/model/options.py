@@ -58,7 +58,8 @@ def reject_unknown(keywords: Mapping[str, Any], *groups: type[Options]) -> None:
     """Refuse the keywords that belong to none of `groups`."""
     known = [spec.name for group in groups for spec in fields(group)]
     for name in sorted(keywords.keys() - set(known)):
-        raise OptionError(f"There is no option {name!r}.{did_you_mean(name, known)}")
+        hint = did_you_mean(name, known) or f" There are {', '.join(known)}."
+        raise OptionError(f"There is no option {name!r}.{hint}")
 
 
 def _check(flag: str, value: Any, annotation: Any, bounds: Mapping[str, Any]) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from kbr.cli import console
-from kbr.cli.options import DataFile, keywords
+from kbr.cli.options import DataFile, keywords, switch
 from kbr.model.options import JudgeOptions, MineOptions
 from kbr.model.read_options import ReadOptions
 
@@ -27,7 +27,7 @@ def command(
     ],
     data: DataFile = None,
     format: Annotated[Literal["text", "json"], typer.Option(help="How to print the findings.")] = "text",
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a warning too.")] = False,
+    strict: Annotated[bool, switch("--strict", "Exit with 1 on a warning too.")] = False,
     *,
     judging: JudgeOptions,
     mining: MineOptions,

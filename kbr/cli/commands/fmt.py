@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from kbr.cli import console
+from kbr.cli.options import switch
 from kbr.model.diagnostics import Diagnostic
 from kbr.model.errors import KnowledgeError, OptionError
 from kbr.model.files import replacing
@@ -21,11 +22,9 @@ def command(
     knowledge: Annotated[
         list[str], typer.Argument(metavar="FILE...", help="Knowledge files; - for stdin.", show_default=False)
     ],
-    check: Annotated[
-        bool, typer.Option("--check", help="Change nothing; exit with 1 if a file would change.")
-    ] = False,
-    diff: Annotated[bool, typer.Option("--diff", help="As --check, and print the changes.")] = False,
-    minimize: Annotated[bool, typer.Option("--minimize", help="Print an equivalent minimal cover.")] = False,
+    check: Annotated[bool, switch("--check", "Change nothing; exit with 1 if a file would change.")] = False,
+    diff: Annotated[bool, switch("--diff", "As --check, and print the changes.")] = False,
+    minimize: Annotated[bool, switch("--minimize", "Print an equivalent minimal cover.")] = False,
 ) -> None:
     """Put knowledge files in canonical layout."""
     if minimize and (check or diff):

@@ -7,7 +7,7 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.app import FINDING
-from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords, statements_in
+from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords, statements_in, switch
 from kbr.cli.output import RuleOutputOptions, check_destinations, emit_rules
 from kbr.model.errors import KbrWarning, OptionError
 from kbr.model.options import MineOptions, PruneOptions
@@ -25,9 +25,7 @@ def command(
     audit: Annotated[
         str | None, typer.Option(metavar="FILE.jsonl", help="Write each removal's proof.")
     ] = None,
-    watch: Annotated[
-        bool, typer.Option("--watch", help="Prune again whenever the knowledge is saved.")
-    ] = False,
+    watch: Annotated[bool, switch("--watch", "Prune again whenever the knowledge is saved.")] = False,
     *,
     pruning: PruneOptions,
     mining: MineOptions,

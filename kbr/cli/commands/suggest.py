@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kbr.cli import console
-from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords
+from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords, switch
 from kbr.model.errors import OptionError
 from kbr.model.files import replacing
 from kbr.model.options import JudgeOptions, MineOptions, SuggestOptions
@@ -24,7 +24,7 @@ def command(
     knowledge: KnowledgeFiles = None,
     data: DataFile = None,
     interactive: Annotated[
-        bool, typer.Option("--interactive", help="Ask about each, and append those accepted to the last -k.")
+        bool, switch("--interactive", "Ask about each, and append those accepted to the last -k.")
     ] = False,
     *,
     suggesting: SuggestOptions,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from kbr.cli import console
-from kbr.cli.options import DataFile, KnowledgeFiles, keywords
+from kbr.cli.options import DataFile, KnowledgeFiles, keywords, switch
 from kbr.model.errors import OptionError
 from kbr.model.options import MineOptions, PruneOptions
 from kbr.model.read_options import ReadOptions
@@ -21,7 +21,7 @@ def command(
         str | None, typer.Option(metavar="FILE", help="The saved rules that were pruned, if not mined.")
     ] = None,
     minimal_sets: Annotated[
-        bool, typer.Option("--minimal-sets", help="List every minimal set of statements that suffices.")
+        bool, switch("--minimal-sets", "List every minimal set of statements that suffices.")
     ] = False,
     format: Annotated[
         Literal["text", "json", "jsonl", "dot"], typer.Option(help="Words, JSON, or a graph for Graphviz.")

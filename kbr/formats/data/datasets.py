@@ -25,8 +25,8 @@ def dataset_of(
     layout, used = "baskets", [True]
     if headed:
         cells, used = columns_in_use(cells, options)
-        layout = _layout(cells, used, name, options)
-    _refuse_idle_options(layout, name, options)
+        layout = settled_layout(cells, used, name, options)
+    refuse_idle_options(layout, name, options)
     if layout == "long":
         cells, used = grouped_cells(cells, *long_columns(cells, used, options), options.absent), [True]
     plan = plan_for(layout, cells, used, options)
@@ -60,7 +60,7 @@ def summarize(layout: str, rows: int, plan: Plan) -> str:
     return f"{shape}, {counted(len(plan.vocabulary), 'item')}{binned}"
 
 
-def _layout(cells: Cells, used: list[bool], name: str, options: ReadOptions) -> str:
+def settled_layout(cells: Cells, used: list[bool], name: str, options: ReadOptions) -> str:
     if not any(used):
         raise InputError(f"{name} has no columns left to read.")
     if options.layout:
@@ -72,7 +72,7 @@ def _layout(cells: Cells, used: list[bool], name: str, options: ReadOptions) -> 
     return layout_of(cells, list(compress(cells.columns, used)), options.absent, name)
 
 
-def _refuse_idle_options(layout: str, name: str, options: ReadOptions) -> None:
+def refuse_idle_options(layout: str, name: str, options: ReadOptions) -> None:
     if layout != "table" and (options.cut or options.no_cut):
         raise OptionError(f"--cut and --no-cut apply to a table, and {name} is read as {layout}.")
     if layout in ("table", "onehot") and (options.id_column or options.item_column):

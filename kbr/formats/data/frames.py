@@ -32,7 +32,7 @@ def frame_cells(frame: Any, options: ReadOptions) -> tuple[Cells, bool]:
     ignored = ignored_columns(names, options)
     for place in ignored:  # which may hold anything
         series[place] = pa.chunked_array([pa.nulls(len(frame), pa.bool_())])
-    if any(map(_holds_lists, series)):
+    if any(map(holds_lists, series)):
         column = series[_basket_column(names, series, ignored, options)]
         baskets = column.tolist() if isinstance(column, pd.Series) else column.to_pylist()
         return list_cells(baskets).noting(*notes), False
@@ -74,7 +74,7 @@ def _without_index(frame: Any, wanted: set[str | None]) -> tuple[Any, list[str]]
     return frame, [f"Left out the index {listed(left)}. reset_index() makes it a column."] if left else []
 
 
-def _holds_lists(column: Any) -> bool:
+def holds_lists(column: Any) -> bool:
     if not isinstance(column, pd.Series):
         return pa.types.is_nested(column.type)
     if isinstance(column.dtype, pd.ArrowDtype):
@@ -87,10 +87,12 @@ def _holds_lists(column: Any) -> bool:
 
 def _basket_column(names: list[str], series: Sequence[Any], ignored: set[int], options: ReadOptions) -> int:
     """The column of lists that holds the baskets."""
+    if {"support", "itemsets"} <= set(names):
+        raise InputError("These are mlxtend's frequent item sets. Pass the data, or association_rules(...).")
     left = set(range(len(names))) - ignored
     if options.item_column is not None:
         left = {find_column(names, options.item_column, "--item-column")}
-    lists = [place for place, column in enumerate(series) if _holds_lists(column)]
+    lists = [place for place, column in enumerate(series) if holds_lists(column)]
     if len(left) > 1 or not left <= set(lists):
         raise InputError(
             f"The column {names[lists[0]]!r} holds lists. Name it with --item-column if those are the "

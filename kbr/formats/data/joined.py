@@ -23,7 +23,7 @@ def split_baskets(texts: Sequence[str]) -> list[list[str]]:
     """The items of each text, which the commonest of the usual marks parts."""
     marks = {mark: sum(mark in text for text in texts) for mark in ";|,"}
     mark = max(marks, key=marks.__getitem__)
-    return [_items(text, mark) for text in texts]
+    return [split_items(text, mark) for text in texts]
 
 
 def or_baskets(table: Cells, options: ReadOptions) -> tuple[Cells, bool]:
@@ -42,7 +42,7 @@ def _baskets_in(cells: Cells, place: int) -> Cells:
     return Cells([lists.columns[0]._replace(counts=counts)], lists.codes, rows, cells.notes)
 
 
-def _items(text: str, mark: str) -> list[str]:
+def split_items(text: str, mark: str) -> list[str]:
     if printed := _PRINTED.fullmatch(text):
         return [_ESCAPED.sub(r"\1", "".join(item)) for item in _PRINTED_ITEM.findall(printed[1])]
     return [item.strip() for item in text.split(mark)]

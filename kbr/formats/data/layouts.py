@@ -137,7 +137,7 @@ def layout_of(
             f"{name} may list one item of a basket on each row. If so, say --layout long --id-column {ids} "
             f"--item-column {items}. If each row stands by itself, say --layout table."
         )
-    if lists := next((column for column in columns if _holds_lists(column, len(columns))), None):
+    if lists := next((column for column in columns if holds_lists(column, len(columns))), None):
         raise InputError(
             f"{name} may hold a basket in each cell of {lists.name!r}. If so, say --layout baskets "
             f"--item-column {shlex.quote(lists.name)}. If each cell is one value, say --layout table."
@@ -224,7 +224,7 @@ def _wanders(rows: Rows) -> bool:
     return 5 * (len(places) - distinct) >= distinct and _are_sets(rows)
 
 
-def _holds_lists(column: Column, width: int) -> bool:
+def holds_lists(column: Column, width: int) -> bool:
     """Whether a column that stands nearly alone, or is named for items, has several in most cells."""
     if width > 2 and not _ITEM_NAME.fullmatch(_bare(column.name)):
         return False

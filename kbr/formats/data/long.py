@@ -45,6 +45,3 @@ def grouped_cells(cells: Cells, ids: int, items: int, absent: set[str]) -> Cells
     held = Naming.keeping(present.names, counts > 0)
     column = column._replace(values=list(held.names), counts=counts[counts > 0])
     return Cells.numbered([column], rows.mapped(held.choices)).noting(*cells.notes, *notes)
-
-
-_of_each_row = Cells.of_each_row

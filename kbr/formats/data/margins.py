@@ -7,9 +7,9 @@ from kbr.formats.data.dialects import Dialect, Line, sniff
 from kbr.formats.data.numbers import is_number
 
 _FEWEST_ROWS = 5  # to show that a line is unlike the others
-_MOST_LINES_BELOW = 12
+MOST_LINES_BELOW = 12
 _NO_NUMBER = re.compile(r"[?.*-]|n/?a|nan|null|none|missing|unknown|[<>].*|\d.*", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _BASKETS = re.compile(r"(item|product|basket|transaction)s?([ _]?(list|name)s?)?", re.IGNORECASE)
 
 
@@ -41,7 +41,7 @@ def holds_units(sample: Sequence[Line]) -> bool:
 def footer_of(dialect: Dialect, start: int, width: int) -> list[Line]:
     """The last lines of the table whose rows begin at `start`, if they are totals, footnotes or both."""
     text, top = dialect.text, len(dialect.text)
-    for _ in range(_MOST_LINES_BELOW):
+    for _ in range(MOST_LINES_BELOW):
         top = max(start, text.rfind("\n", start, top - 1) + 1)
     if any(line.count('"') % 2 for line in text[top:].split("\n")):  # then lines are not rows
         return []
@@ -66,7 +66,7 @@ def _footnotes(lines: Sequence[Line]) -> int:
 def _is_total(line: Line, text: str) -> bool:
     """A `Total` that also starts an earlier line is a value like any other."""
     label, *amounts = filter(None, line.cells)
-    if not (_TOTAL.fullmatch(label) and amounts and all(map(is_number, amounts))):
+    if not (TOTAL.fullmatch(label) and amounts and all(map(is_number, amounts))):
         return False
     opening = text[line.start : text.index(label, line.start) + len(label)]
     return text.find("\n" + opening, 0, line.start) < 0

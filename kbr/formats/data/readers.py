@@ -27,7 +27,7 @@ def read_data(source: object, options: ReadOptions) -> Dataset:
     """The data in a `Source` or a Python object."""
     if isinstance(source, Source):
         return dataset_of(*file_cells(source, options), source.name, options, source.path)
-    if (frame := _as_frame(source)) is not None:
+    if (frame := as_frame(source)) is not None:
         from kbr.formats.data.frames import frame_cells
 
         return dataset_of(*frame_cells(frame, options), f"the {type(source).__name__}", options)
@@ -62,14 +62,14 @@ def _is_a(value: object, module: str, *classes: str) -> bool:
     )
 
 
-def _as_frame(source: Any) -> Any:
+def as_frame(source: Any) -> Any:
     """A pandas frame or an Arrow table, for anything that has columns."""
     if _is_a(source, "pandas", "DataFrame") or _is_a(source, "pyarrow", "Table"):
         return source
     if _is_a(source, "pandas", "Series") or _is_a(source, "polars", "Series"):
-        return _as_frame(source.to_frame())
+        return as_frame(source.to_frame())
     if _is_a(source, "polars", "LazyFrame"):
-        return _as_frame(source.collect())
+        return as_frame(source.collect())
     if _is_a(source, "pyarrow", "Array", "ChunkedArray"):
         return sys.modules["pyarrow"].table({"item": source})
     if hasattr(source, "__arrow_c_stream__"):

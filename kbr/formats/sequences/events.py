@@ -7,7 +7,6 @@ import numpy as np
 
 from kbr.formats.data.cells import Cells
 from kbr.formats.data.headers import columns_in_use, find_column
-from kbr.formats.data.long import _of_each_row
 from kbr.formats.data.plans import Naming
 from kbr.formats.sequences.steps import Steps, with_rows
 from kbr.formats.sequences.times import BadTimeError, looks_like_a_time, time_ranks
@@ -111,7 +110,7 @@ def _complete_rows(cells: Cells, places: Sequence[int], absent: set[str]) -> tup
     complete = np.ones(cells.rows.size, np.bool_)
     for place in places:
         column = cells.columns[place]
-        lacking = complete & (_of_each_row(cells, place, Naming.of(column, absent).choices) < 0)
+        lacking = complete & (cells.of_each_row(place, Naming.of(column, absent).choices) < 0)
         if lacking.any():
             cells = cells.noting(f"Skipped {counted(int(lacking.sum()), 'row')} with no {column.name}.")
         complete &= ~lacking
@@ -129,7 +128,7 @@ def _owners(cells: Cells, place: int, case: str | None) -> tuple[Cells, Ids]:
             f"Some values of {column.name} differ only in case or in how an accent is stored, and were kept "
             "apart. --case fold merges them."
         )
-    return cells, _of_each_row(cells, place, np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys)))
+    return cells, cells.of_each_row(place, np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys)))
 
 
 def _time_of_rows(
@@ -139,7 +138,7 @@ def _time_of_rows(
     spelling, parts = np.zeros(len(rows), np.int64), []
     for place in places:
         values = cells.columns[place].values
-        indices = _of_each_row(cells, place, np.arange(len(values), dtype=np.int32))[rows]
+        indices = cells.of_each_row(place, np.arange(len(values), dtype=np.int32))[rows]
         _, firsts, spelling = np.unique(spelling * (len(values) + 1) + indices, True, True)
         parts.append(([*values, ""], indices))
     columns = [[values[index] for index in indices[firsts].tolist()] for values, indices in parts]

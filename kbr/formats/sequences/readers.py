@@ -16,7 +16,7 @@ from kbr.formats.data.dialects import Dialect, commonest, sniff
 from kbr.formats.data.headers import find_column
 from kbr.formats.data.lists import list_cells
 from kbr.formats.data.numbers import Convention
-from kbr.formats.data.readers import _as_frame
+from kbr.formats.data.readers import as_frame
 from kbr.formats.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
 from kbr.formats.sequences.events import event_steps, names_a_role, names_a_time
 from kbr.formats.sequences.fasta import fasta_steps, is_fasta
@@ -41,7 +41,7 @@ def read_sequences(source: object, options: SequenceReadOptions) -> SequenceData
     if isinstance(source, str | os.PathLike):
         file = Source.of(source, options.encoding)
         return _file_steps(file, options).named(file.name, options, file.path)
-    if (frame := _as_frame(source)) is not None and not isinstance(source, np.ndarray):
+    if (frame := as_frame(source)) is not None and not isinstance(source, np.ndarray):
         name = f"the {type(source).__name__}"
         return _frame_steps(frame, name, options).named(name, options, None)
     return _iterable_steps(source, options).named("the list", options, None)
@@ -118,17 +118,17 @@ def _event_cells(dialect: Dialect, name: str, options: SequenceReadOptions) -> C
 
 
 def _frame_steps(frame: Any, name: str, options: SequenceReadOptions) -> Steps:
-    from kbr.formats.data.frames import _holds_lists
+    from kbr.formats.data.frames import holds_lists
 
     is_arrow = hasattr(frame, "column_names")
     columns = frame.columns if is_arrow else (column for _, column in frame.items())
-    has_lists = any(map(_holds_lists, columns))
+    has_lists = any(map(holds_lists, columns))
     frame = frame.to_pandas() if is_arrow and has_lists else frame
     if any(getattr(getattr(frame, "index", None), "names", ())):  # times are often a pandas index
         frame = frame.reset_index(allow_duplicates=True)
     if not has_lists:
         return _logged_steps(frame, range(len(frame)), name, options)
-    lists = [place for place, (_, column) in enumerate(frame.items()) if _holds_lists(column)]
+    lists = [place for place, (_, column) in enumerate(frame.items()) if holds_lists(column)]
     return _nested_steps(frame.rename(columns=str).reset_index(drop=True), lists, name, options)
 
 

@@ -6,7 +6,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from kbr.formats.columns import item_lists
-from kbr.formats.output import _opened, format_of, write_records
+from kbr.formats.output import format_of, opened, write_records
 from kbr.formats.rules.labels import label_of
 from kbr.formats.writers.batches import Batches
 from kbr.formats.writers.text import as_text, joined_lists, lines
@@ -41,7 +41,7 @@ def write_patterns(
 ) -> None:
     format = pattern_format(destination, format)
     if format == "spmf":
-        with _opened(destination, format) as stream:
+        with opened(destination, format) as stream:
             _write_spmf(patterns, stream)
     else:
         write_records(pattern_records(patterns), destination, format)

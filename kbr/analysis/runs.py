@@ -31,7 +31,7 @@ def mine_rules(data: Evidence, options: MineOptions, prospects: Prospects | None
 
         if options.negative:
             raise OptionError("A --basis holds only positive rules. Leave out --negative.")
-        rules = meeting(mine_basis(_in_memory(data, "--basis"), options), MineOptions(), search.target)
+        rules = mine_basis(_in_memory(data, "--basis"), options, search.target)
     else:
         rules = positive_rules(data, options, search, find)
     if options.negative:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from kbr.language.limits import DEEPEST_INCLUDE, MOST_ERRORS
@@ -55,15 +56,20 @@ class Loader:
 
     def add_text(self, text: str, name: str) -> None:
         self._open.append(os.path.realpath(name))
+        comments: list[str] = []
         for number, source in enumerate(split_lines(text), 1):
             line = whole_line(source, name, number)
             if len(self.errors) >= MOST_ERRORS:
                 self._error("too-many-errors", f"reading stopped after {MOST_ERRORS:,} errors", line)
                 break
-            self._add_line(line)
+            self._add_line(line, comments)
+            if source.lstrip().startswith("#"):
+                comments.append(source.strip().strip("#").strip())
+            else:
+                comments.clear()
         self._open.pop()
 
-    def _add_line(self, line: Span) -> None:
+    def _add_line(self, line: Span, comments: list[str]) -> None:
         try:
             content = read_knowledge_line(line).content
         except KnowledgeError as error:
@@ -72,7 +78,7 @@ class Loader:
         if isinstance(content, Include):
             self._include(content)
         elif content:
-            self._add_statement(content)
+            self._add_statement(replace(content, preface=" ".join(comments).strip()) if comments else content)
 
     def _add_statement(self, statement: Statement) -> None:
         first = self._named.setdefault(statement.name, statement) if statement.name else statement

@@ -17,13 +17,13 @@ from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
 
 
-def mine_basis(data: Dataset, options: MineOptions, target: int = -1) -> RuleTable:
-    """The rules of `options.basis`, in sort order. `target` is the id of `options.target`."""
+def mine_basis(data: Dataset, options: MineOptions, target: int) -> RuleTable:
+    """The rules of `options.basis`, in sort order. `target` is the id of `options.target`, or -1."""
     _check(options)
     search = search_for(data, options)._replace(target=target)
     wanted = Wanted(
         confidence=options.least_confidence,
-        max_consequent=1 if options.target is not None else int(options.max_consequent or search.max_length),
+        max_consequent=int(options.max_consequent or search.max_length),
         exact=options.basis in ("generic", "minmax"),
         approximate=options.basis != "generic",
         covers_only=options.basis == "reduced",

@@ -43,6 +43,7 @@ class Statement:
     negated: bool = False
     name: str | None = None
     comment: str = field(default="", compare=False)
+    preface: str = field(default="", compare=False)  # the comment lines right above it
 
     @property
     def label(self) -> str:

@@ -108,6 +108,14 @@ def test_no_folder_is_named(examples, tmp_path):
     assert "private" not in words
 
 
+def test_a_statement_shows_the_comments_on_it_and_right_above_it(tmp_path):
+    text = "# The title\n\n# Tea goes\n  # with jam.\n[tea] -> [jam]  # mostly\n[jam] -> [tea]\n# The end"
+    kbr.prune([["tea", "jam"]], kbr.parse_knowledge(text)).to_html(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    shown = [page.count(words) for words in ("Tea goes with jam.", "<i>mostly", "The title", "The end")]
+    assert shown == [1, 1, 0, 0]
+
+
 def test_namesakes_keep_the_folders_that_tell_them_apart():
     paths = ["/home/ann/old/k.kbr", "/home/ann/new/k.kbr", "/home/ann/data.csv"]
     assert list(short_names(paths).values()) == ["old/k.kbr", "new/k.kbr", "data.csv"]

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -45,15 +46,23 @@ def _free_address_space() -> list[int]:
 def _free_in_cgroups() -> list[int]:
     """What each control group above this process leaves. Its file cache gives way, so it counts as free."""
     free = []
-    for line in _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else []:
+    for limit, statistics, usage in _limiting_cgroups(_CGROUPS, _MEMBERSHIP):
+        with suppress(OSError, KeyError):
+            free.append(limit - int(dict(map(str.split, statistics.read_text().splitlines()))[usage]))
+    return free
+
+
+@cache
+def _limiting_cgroups(root: Path, membership: Path) -> list[tuple[int, Path, str]]:
+    """Each group's limit, its file of statistics, and the name there of the memory in use."""
+    groups = []
+    for line in membership.read_text().splitlines() if membership.exists() else []:
         _, controllers, name = line.split(":", 2)
         if controllers not in ("", "memory"):
             continue
         limit_file, usage = ("memory.limit_in_bytes", "total_rss") if controllers else ("memory.max", "anon")
         group = Path(name.lstrip("/"))
-        for folder in (_CGROUPS / controllers / level for level in (group, *group.parents)):
-            with suppress(OSError, ValueError, KeyError):  # no such group here, or the limit "max"
-                limit = int((folder / limit_file).read_text())
-                statistics = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
-                free.append(limit - int(statistics[usage]))
-    return free
+        for folder in (root / controllers / level for level in (group, *group.parents)):
+            with suppress(OSError, ValueError):  # no such group here, or the limit "max"
+                groups.append((int((folder / limit_file).read_text()), folder / "memory.stat", usage))
+    return [group for group in groups if group[0] < psutil.virtual_memory().total]

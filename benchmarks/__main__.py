@@ -19,6 +19,8 @@ TOPICS = (
     "rule_files",
     "authoring",
     "commands",
+    "paper",
+    "cluster",
 )
 
 

@@ -1,10 +1,12 @@
 from fractions import Fraction
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import kbr
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import positive_rules, search_for
 from kbr.model.dataset import Dataset
@@ -53,3 +55,19 @@ def test_sparse_rows_of_many_words():
     assert found == {
         items: count for items, count in naive.frequent_itemsets(rows[:600], 2).items() if len(items) > 1
     }
+
+
+@given(
+    st.lists(st.lists(st.integers(0, 6), max_size=6), min_size=1, max_size=20).filter(any), st.integers(1, 3)
+)
+def test_work_cut_into_the_smallest_tasks(rows, min_count):
+    with (
+        patch("kbr.model.threads._STEPS_WORTH_A_TASK", 1),
+        patch("kbr.formats.data.lists._BASKETS_A_PIECE", 3),
+        patch.multiple("kbr.mining.occurrences", _ENTRIES_A_BLOCK=4, _ENTRIES_A_COUNT=0),
+    ):
+        mined = kbr.mine(rows, layout="baskets", min_count=min_count, confidence=0.5)
+    named = [{Item("", str(item)) for item in row} for row in rows]
+    assert dict(zip(as_sets(mined), (rule.count for rule in mined), strict=True)) == naive.rules(
+        named, min_count, 0.5
+    )

@@ -12,8 +12,10 @@ from kbr.model.arrays import Counts, Ids
 from kbr.model.errors import InputError
 from kbr.model.kernels import filling_kernel, kernel
 from kbr.model.ragged import Ragged, offsets_of
+from kbr.model.threads import batches, run_tasks
 
 _BASKETS_WORTH_ARROW = 500
+_BASKETS_A_PIECE = 1 << 14
 
 # This version writes a list, a tuple or a 32-bit integer as a tag and four bytes: a length or a value.
 _MARSHAL_VERSION, _RECORD_BYTES = 2, 5
@@ -63,6 +65,17 @@ def _of_integers(baskets: list[Any]) -> Cells | None:
     first = next((basket for basket in baskets if type(basket) not in (list, tuple) or basket), None)
     if type(first) not in (list, tuple) or type(first[0]) is not int:  # type: ignore[index]
         return None
+    # In pieces, so that the bytes stay in the cache, and one is unpacked while the next is written.
+    pieces = run_tasks(
+        lambda part: _unmarshalled(baskets[part]), batches(len(baskets), _BASKETS_A_PIECE), "Reading"
+    )
+    if not all(pieces):
+        return None
+    rows = Ragged.stacked(list(filter(None, pieces)))
+    return integer_cells(rows, rows.values)
+
+
+def _unmarshalled(baskets: list[Any]) -> Ragged | None:
     try:
         data = marshal.dumps(baskets, _MARSHAL_VERSION)
     except ValueError:
@@ -71,9 +84,8 @@ def _of_integers(baskets: list[Any]) -> Cells | None:
     tags: Bytes = np.ndarray(records, np.uint8, data, strides=(_RECORD_BYTES,))
     numbers: Ids = np.ndarray(records, "<i4", data, offset=1, strides=(_RECORD_BYTES,))
     rows = Ragged(np.zeros(len(baskets) + 1, np.int64), np.empty(records, np.int32))
-    if not _unpack.sized(records)(tags, numbers, rows):
-        return None
-    return integer_cells(rows, rows.values[: rows.offsets[-1]])
+    is_integers = _unpack.sized(records)(tags, numbers, rows)
+    return Ragged(rows.offsets, rows.values[: rows.offsets[-1]]) if is_integers else None
 
 
 def _of_texts(baskets: list[Collection[Any]]) -> Cells | None:

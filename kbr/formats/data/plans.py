@@ -13,7 +13,8 @@ from kbr.formats.data.numerals import Numerals
 from kbr.model.arrays import Counts, Flags, Ids
 from kbr.model.items import Item
 from kbr.model.kernels import kernel
-from kbr.model.ragged import Ragged
+from kbr.model.ragged import Ragged, offsets_of
+from kbr.model.threads import run_tasks, shares
 from kbr.model.vocabulary import Case, Vocabulary, gather
 
 _WHOLE_NUMBER = re.compile(r"\d+(?:\.0)?")
@@ -102,9 +103,22 @@ def plan_baskets(
 
 def itemized(rows: Ragged, item_of: Ids, size: int) -> tuple[Ragged, Counts]:
     """`rows` with each code's item below `size`, once a row and none for -1; and how often each came."""
-    items = Ragged(np.zeros_like(rows.offsets), np.empty(len(rows.values) + 1, np.int32))
-    counts = _itemize.sized(4 * len(rows.values) + rows.size)(rows, item_of, size, items)
-    return Ragged(items.offsets, items.values[: items.offsets[-1]]), counts
+    itemize = _itemize.sized(4 * len(rows.values) + rows.size)
+    values = np.empty(len(rows.values), np.int32)
+    lengths = np.empty(rows.size, np.int64)
+
+    def fill(part: slice) -> Counts:
+        some = Ragged(rows.offsets[part.start : part.stop + 1], rows.values)
+        return itemize(some, item_of, size, values, lengths[part])
+
+    parts = shares(rows.size, len(rows.values) / 2, 1)
+    counts = run_tasks(fill, parts, "Reading")
+    offsets = offsets_of(lengths)
+    for part in parts[1:]:  # close the gaps that were left
+        start, stop, source = offsets[part.start], offsets[part.stop], rows.offsets[part.start]
+        if start != source:
+            values[start:stop] = values[source : source + stop - start]
+    return Ragged(offsets, values[: offsets[-1]]), np.sum(counts, axis=0)
 
 
 def with_multi_valued(vocabulary: Vocabulary, rows: Ragged, counts: Counts) -> Vocabulary:
@@ -138,20 +152,20 @@ def _looked_up(part: Column, whole: Column, items: Ids | None) -> Ids | None:
 
 
 @kernel
-def _itemize(rows: Ragged, item_of: Ids, size: int, items: Ragged) -> Counts:
+def _itemize(rows: Ragged, item_of: Ids, size: int, items: Ids, lengths: Counts) -> Counts:
     """Free of branches: -1 counts in an extra first place, and is written only to be overwritten."""
     counts = np.zeros(size + 1, np.int64)
     last_row = np.full(size + 1, -1, np.int32)
-    filled = 0
-    for row in range(len(rows.offsets) - 1):
-        last_row[0] = row
+    filled = rows.offsets[0]
+    for row in range(len(lengths)):
+        last_row[0], start = row, filled
         for entry in range(rows.offsets[row], rows.offsets[row + 1]):
             item = item_of[np.uint64(rows.values[np.uint64(entry)])]
             place = np.uint64(item + 1)
             is_new = int(last_row[place] != row)
             last_row[place] = row
             counts[place] += is_new
-            items.values[np.uint64(filled)] = item
+            items[np.uint64(filled)] = item
             filled += is_new
-        items.offsets[row + 1] = filled
+        lengths[row] = filled - start
     return counts[1:]

@@ -47,7 +47,11 @@ def _timed(workload: str, arguments: list[object], call: Callable[[], object]) -
 
 
 def _jobs(table: Path, known: Path, folder: Path) -> dict[str, Job]:
-    rule, both, out = kbr.prune(table, known).pruned[0], [table, "-k", known], folder / "out"
+    rule, both, out = (
+        kbr.prune(table, known).rules.sort("confidence")[0],
+        [table, "-k", known],
+        folder / "out",
+    )
     return {
         "mine -o": (["mine", table, "-o", f"{out}.csv"], lambda: kbr.mine(table).write(f"{out}.csv")),
         "prune": (["prune", *both], lambda: str(kbr.prune(table, known))),
@@ -68,6 +72,7 @@ def _jobs(table: Path, known: Path, folder: Path) -> dict[str, Job]:
 def _generated(folder: Path) -> tuple[Path, Path]:
     table, knowledge = folder / "generated.csv", folder / "generated.kbr"
     frame = pd.DataFrame(dense(500_000, 16), columns=[f"question {column}" for column in range(16)])
+    frame["summary"] = frame["question 0"] % 2
     ("answer " + frame.astype(str)).to_csv(table, index=False)
-    knowledge.write_text(f"{kbr.suggest(table, min_confidence=0.8)}\n")
+    knowledge.write_text("".join(f"{rule}\n" for rule in kbr.mine(table).best(10)))
     return table, knowledge

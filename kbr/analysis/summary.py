@@ -36,8 +36,18 @@ def pruning_lines(pruning: Pruning) -> Iterator[str]:
     yield from _advice(pruning)
 
 
+def search_lines(pruning: Pruning) -> Iterator[str]:
+    """For a search that skipped most of the pruned rules, and so cannot count them."""
+    kept = np.count_nonzero(pruning.kept)
+    yield f"{counted(kept, 'rule')} kept" + (
+        "; all the rest are redundant" if pruning.given and not kept else ""
+    )
+    yield from safeguard_lines(pruning, kept_only=True)
+    yield from reduction_lines(pruning)
+    yield from _advice(pruning)
+
+
 def safeguard_lines(pruning: Pruning, kept_only: bool = False) -> Iterator[str]:
-    """`kept_only` is for a search that skipped most of the pruned rules."""
     yield from _set_aside_lines(pruning)
     yield from _unmeasured_lines(pruning)
     yield from _spared_lines(pruning)
@@ -150,11 +160,11 @@ def _advice(pruning: Pruning) -> Iterator[str]:
         yield f"{counted(base_rates, 'rule')} with no antecedent passed through."
     if np.count_nonzero(pruning.kept) > _FEW_ENOUGH_TO_READ:
         consequents = rules.consequent[pruning.kept]
-        wildcards = any(statement.both_ways for statement in pruning.knowledge)
+        has_synonyms = any(statement.both_ways for statement in pruning.knowledge)
         remedies = [
             "`kbr suggest` for more statements",
             *(["--target ITEM"] if consequents.min() != consequents.max() else []),
-            *(["--reduce synonyms"] if wildcards and "synonyms" not in options.reduce else []),
+            *(["--reduce synonyms"] if has_synonyms and "synonyms" not in options.reduce else []),
             *(["--reduce improvement --min-improvement 0.02"] if "improvement" not in options.reduce else []),
         ]
         yield f"To get fewer rules, try {', '.join(remedies)}."

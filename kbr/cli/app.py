@@ -1,5 +1,6 @@
 """Finding the commands, running one, and turning how it ends into an exit status."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -21,6 +22,8 @@ PANELS = ("Mine and prune", "Audit", "Write knowledge")
 
 FINDING, BAD_INPUT, FAULT, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # importing the libraries makes many, and no garbage
+
 
 def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -38,6 +41,7 @@ def shielded(arguments: Iterable[str]) -> list[str]:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     progress.install(console.ProgressBars())
     try:
         build_app()(shielded(sys.argv[1:]), prog_name="kbr")
@@ -45,6 +49,7 @@ def main() -> None:
         if end.code in (INTERRUPTED, PIPE_CLOSED, BAD_INPUT):
             # Leave without waiting for threads that are in a kernel, or flushing a stream that has failed.
             os._exit(int(end.code))
+        gc.freeze()  # so that Python does not search every library's objects for garbage on its way out
         raise
 
 

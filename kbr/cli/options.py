@@ -91,7 +91,7 @@ def _parameter(spec: Field[Any], group: type[Options]) -> Parameter:
         text += f" Default: {spec.default}."
     if get_origin(kind) is Literal:
         text += f" One of: {', '.join(get_args(kind))}."
-    flag = flag_of(spec.name)
+    flag = flag_of(spec.name) + (f"/{flag_of('no_' + spec.name)}" if kind is bool else "")  # to undo kbr.toml
     option = typer.Option(
         flag,
         *spec.metadata.get("aliases", ()),

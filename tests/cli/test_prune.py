@@ -123,6 +123,13 @@ def test_a_mistake_in_the_settings_is_named(run_kbr, tmp_path, text, message):
     assert message in result.stderr
 
 
+def test_a_switch_in_the_settings_can_be_turned_off(run_kbr, tmp_path):
+    (tmp_path / "false.kbr").write_text("[sex].[male] -> [loan].[yes]\n")
+    (tmp_path / "kbr.toml").write_text("trust = true\n")
+    assert "Set aside" not in run_kbr("prune", *LOANS, "-k", "false.kbr").stderr
+    assert "Set aside" in run_kbr("prune", *LOANS, "-k", "false.kbr", "--no-trust").stderr
+
+
 def test_the_data_of_the_settings_stand_behind_saved_rules(run_kbr, tmp_path):
     run_kbr("mine", *LOANS, "-o", "rules.jsonl")
     (tmp_path / "false.kbr").write_text("[sex].[male] -> [loan].[yes]\n")

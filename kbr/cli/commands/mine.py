@@ -38,9 +38,4 @@ def command(
     console.tell_diagnostics(outcome.premises.warnings)
     kept = PruneResult(outcome).kept.table
     emit_rules(kept, output)
-    console.tell(
-        f"{counted(len(kept), 'rule')} kept"
-        + "; the knowledge removes all" * (len(outcome.rules) > 0 == len(kept)),
-        *summary.safeguard_lines(outcome, kept_only=True),
-        *summary.reduction_lines(outcome),
-    )
+    console.tell(*summary.search_lines(outcome))

@@ -11,14 +11,14 @@ from statistics import geometric_mean
 
 import kbr
 from benchmarks.harness import Result, best_times
-from benchmarks.workloads import Workload, other_workloads, public_workloads
+from benchmarks.workloads import Workload, held_out_workloads, other_workloads, public_workloads
 from kbr.model.measures import least_count
 
-PEER_SECONDS, PEER_BYTES = 45, 12 * 2**30
+PEER_SECONDS, PEER_BYTES = 40, 12 * 2**30
 
 
 def run(data: Path) -> Iterator[Result]:
-    workloads = [*public_workloads(data), *other_workloads(data)]
+    workloads = [*public_workloads(data), *other_workloads(data), *held_out_workloads(data)]
     results = []
     for workload in workloads:
         ours, theirs = partial(_kbr, workload, max_consequent=1), partial(_pyfim, workload)
@@ -26,7 +26,11 @@ def run(data: Path) -> Iterator[Result]:
         seconds, peer_seconds = best_times(ours, theirs, repeats=9)
         results.append(Result(f"one-item consequents: {workload}", seconds, "PyFIM", peer_seconds, 2))
         yield results[-1]
-    for name, some in (("public four", results[:4]), ("all eight", results)):
+    for name, some in (
+        ("public four", results[:4]),
+        ("held-out three", results[-3:]),
+        ("all twelve", results),
+    ):
         seconds, peer_seconds = (
             geometric_mean(times) for times in zip(*((r.seconds, r.peer_seconds) for r in some), strict=True)
         )

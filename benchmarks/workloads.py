@@ -1,4 +1,4 @@
-"""The inputs that rules are mined from: four public ones, and generated ones that nothing was tuned to."""
+"""The inputs that rules are mined from: public ones, and generated ones of other shapes."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -38,9 +38,27 @@ def public_workloads(data: Path) -> Iterator[Workload]:
 def other_workloads(data: Path) -> Iterator[Workload]:
     groceries = [line.split(",") for line in (data / "baskets/groceries.csv").read_text().splitlines()]
     yield Workload("groceries (text)", groceries, 0.001, 0.5)
+    header, *rows = (line.split(",") for line in (data / "tables/adult.csv").read_text().splitlines())
+    census = [
+        [f"{name}={cell}" for name, cell in zip(header, row, strict=True) if cell != "?"] for row in rows
+    ]
+    yield Workload("census (text)", census, 0.005, 0.8)
     yield Workload("dense", dense(30_000), 0.05, 0.8)
     yield Workload("sparse", sparse(200_000), 0.0002, 0.5)
     yield Workload("skewed (text)", as_text(skewed(100_000)), 0.0005, 0.5)
+
+
+def held_out_workloads(data: Path) -> Iterator[Workload]:
+    """Do not profile these: they show what tuning on the others is worth."""
+    body = (data / "tables/supermarket.arff").read_text().split("@data")[1]
+    bought = [
+        [f"department {n}" for n, cell in enumerate(row.split(",")) if cell == "t"] for row in body.split()
+    ]
+    yield Workload("supermarket (text)", bought, 0.05, 0.8)
+    for name, support in (("BMS1", 0.0007), ("LEVIATHAN", 0.005)):
+        lines = (data / "sequences" / f"{name}.txt").read_text().splitlines()
+        baskets = [sorted({item for item in map(int, line.split()) if item >= 0}) for line in lines]
+        yield Workload(f"{name} as baskets", baskets, support, 0.8)
 
 
 def dense(rows: int, columns: int = 24, seed: int = 1) -> Baskets:

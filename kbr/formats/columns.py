@@ -14,28 +14,47 @@ from kbr.model.kernels import kernel
 from kbr.model.measures import MEASURES, USUAL_MEASURES
 from kbr.model.ragged import Ragged
 from kbr.model.rules import RuleTable
-from kbr.model.threads import run_tasks
+from kbr.model.threads import batches, run_tasks
 from kbr.model.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _FEW_ITEMS = 1000  # spelled all at once
-_FEW_RULES = 20_000  # named on one thread
+_SETS_A_CHUNK = 1 << 13
 
 
 def item_lists(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeListArray:
     """Each set as a list of its items, spelled as in the language."""
-    if len(vocabulary) < _FEW_ITEMS:
-        return arrow_lists(sets, arrow_strings(vocabulary.spellings))
-    used, places = _compacted(sets.values, len(vocabulary))
-    names = [spell_item(vocabulary.attributes[item], vocabulary.values[item]) for item in used.tolist()]
-    return arrow_lists(Ragged(sets.offsets, places), arrow_strings(names))
+    return arrow_lists(*_spelled(vocabulary, sets))
 
 
 def set_labels(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeStringArray:
     """Each set as `[a].[b], [c]`."""
-    return pc.binary_join(item_lists(vocabulary, sets), arrow_strings([", "])[0])
+    return _joined(item_lists(vocabulary, sets))
+
+
+def _label_chunks(vocabulary: Vocabulary, sets: Ragged) -> pa.ChunkedArray:
+    """`set_labels` on all cores, in pieces whose lists of items stay in the cache."""
+    places, names = _spelled(vocabulary, sets)
+
+    def join(part: slice) -> pa.LargeStringArray:
+        return _joined(arrow_lists(places.take(part), names))
+
+    return pa.chunked_array(run_tasks(join, batches(sets.size, _SETS_A_CHUNK), "Naming rules"))
+
+
+def _spelled(vocabulary: Vocabulary, sets: Ragged) -> tuple[Ragged, pa.Array]:
+    """The sets as places in a list of spellings."""
+    if len(vocabulary) < _FEW_ITEMS:
+        return sets, arrow_strings(vocabulary.spellings)
+    used, places = _compacted(sets.values, len(vocabulary))
+    names = [spell_item(vocabulary.attributes[item], vocabulary.values[item]) for item in used.tolist()]
+    return Ragged(sets.offsets, places), arrow_strings(names)
+
+
+def _joined(lists: pa.LargeListArray) -> pa.LargeStringArray:
+    return pc.binary_join(lists, arrow_strings([", "])[0])
 
 
 def rule_texts(rules: RuleTable) -> pa.LargeStringArray:
@@ -59,16 +78,14 @@ def rule_frame(rules: RuleTable) -> "pd.DataFrame":
 
     def side(ids: Ids) -> "pd.Categorical":
         used, codes = _compacted(ids, len(rules.sets))
-        return categorical(codes, set_labels(rules.vocabulary, rules.sets.take(used)))
+        return categorical(codes, _label_chunks(rules.vocabulary, rules.sets.take(used)))
 
-    ids = [rules.antecedent, rules.consequent]
-    sides = run_tasks(side, ids, "Naming rules") if len(rules) > _FEW_RULES else map(side, ids)
-    columns = dict(zip(("antecedent", "consequent"), sides, strict=True))
+    columns: dict[str, object] = {"antecedent": side(rules.antecedent), "consequent": side(rules.consequent)}
     columns |= {name: _pandas_column(name, column) for name, column in _columns(rules).items()}
     return pd.DataFrame(columns, copy=False)
 
 
-def categorical(codes: Ids, labels: pa.Array) -> "pd.Categorical":
+def categorical(codes: Ids, labels: pa.ChunkedArray) -> "pd.Categorical":
     """`labels` must be distinct."""
     import pandas as pd
 

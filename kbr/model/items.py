@@ -22,7 +22,8 @@ class Item(NamedTuple):
     @classmethod
     def from_label(cls, label: str) -> "Item":
         """The item that other tools write as `income=high`, or else a basket item."""
-        attribute, _, value = map(str.strip, label.partition("="))
+        attribute, _, value = label.partition("=")
+        attribute, value = attribute.strip(), value.strip()
         return cls(attribute, value) if attribute and value else cls("", label.strip())
 
     @property

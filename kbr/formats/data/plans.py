@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, takewhile
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -138,10 +139,10 @@ def _without_decimals(names: Sequence[str]) -> list[str]:
 
 def _split_labels(labels: list[str]) -> tuple[list[str], list[str]]:
     """Attributes and values if every label has both, so that a lone `E=mc2` stays a basket item."""
-    if all(Item.from_label(label).attribute for label in labels):
-        items = list(map(Item.from_label, labels))
-        return [item.attribute for item in items], [item.value for item in items]
-    return [""] * len(labels), labels
+    items = list(takewhile(attrgetter("attribute"), map(Item.from_label, labels)))
+    if len(items) < len(labels):
+        return [""] * len(labels), labels
+    return [item.attribute for item in items], [item.value for item in items]
 
 
 def _looked_up(part: Column, whole: Column, items: Ids | None) -> Ids | None:

@@ -35,7 +35,7 @@ class Scout(NamedTuple):
 class Prospects:
     def __init__(self, theory: Theory, criterion: Criterion, exceptions: bool) -> None:
         if criterion == "definition4":
-            # It follows no chains, and agrees with `closure` on implications that cannot form one.
+            # It follows no chains, and takes no left side that is partly in X and partly in Y.
             theory = theory.keeping(_unchained(theory))
         self.engine = NativeEngine(theory)
         self._exceptions = exceptions
@@ -65,13 +65,17 @@ class Prospects:
 
 
 def _unchained(theory: Theory) -> list[Implication]:
-    """The implications with no wildcard whose left sides nothing gives."""
+    """The implications on which Definition 4 agrees with `closure`.
+
+    They have no wildcard, and at most one condition, which nothing gives.
+    """
     wildcard_of = theory.wildcard_of
     given = {atom for implication in theory.implications for atom in implication.right}
     return [
         implication
         for implication in theory.implications
-        if given.isdisjoint(implication.left)
+        if len(implication.left) <= 1
+        and given.isdisjoint(implication.left)
         and all(wildcard_of[atom] != atom for atom in implication.left + implication.right)
     ]
 

@@ -192,3 +192,9 @@ def test_a_belief_that_cannot_be_measured_is_named():
 def test_a_lower_confidence_does_not_readmit_a_false_belief():
     result = kbr.prune(kbr.mine(patients()), kbr.parse_knowledge("[untreated] -> [marker]"), confidence=0.1)
     assert len(result.set_aside) == 1
+
+
+def test_definition4_cuts_the_search_by_no_left_side_that_spans_the_rule():
+    knowledge = kbr.parse_knowledge("[p], [q] -> [r]")
+    kept = kbr.mine([list("pqr"), ["z"]], knowledge=knowledge, criterion="definition4", trust=True)
+    assert "[p] -> [q], [r]" in kept

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.model.arrays import Counts, Flags
+from kbr.model.itemsets import EMPTY
 from kbr.model.rules import RuleTable
 from kbr.model.threads import batches
 from kbr.native.engine import NativeEngine
@@ -22,12 +23,12 @@ class Cores(NamedTuple):
     @property
     def is_known(self) -> Flags:
         """Nothing is left to conclude."""
-        return self.rules.consequent == 0
+        return self.rules.consequent == EMPTY
 
     @property
     def is_rule(self) -> Flags:
         """Neither wholly known nor a base rate."""
-        return ~self.is_known & (self.rules.antecedent != 0)
+        return ~self.is_known & (self.rules.antecedent != EMPTY)
 
     def distinct(self) -> tuple["Cores", Counts]:
         """Each core once, in sort order, and which of those each core is."""

@@ -83,8 +83,7 @@ def _promising_strikes(rules: RuleTable, engine: NativeEngine, criterion: Criter
     assert counts is not None
     # X → not nothing is redundant by the items of X alone.
     ids = np.arange(len(sets), dtype=np.int32)
-    sides = {"antecedent": ids, "consequent": np.full_like(ids, EMPTY), "union": ids}
-    bare = RuleTable(rules.vocabulary, sets, negated=np.ones(len(ids), np.bool_), **sides)  # type: ignore[arg-type]
+    bare = RuleTable(rules.vocabulary, sets, ids, np.full_like(ids, EMPTY), ids, np.ones(len(ids), np.bool_))
     reducible, strikes = engine.verdicts(bare, criterion)
     whole = strikes.owners
     rest = sets.subsets[sets.entries(whole, strikes.values)]

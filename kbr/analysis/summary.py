@@ -8,6 +8,7 @@ import numpy as np
 from kbr.analysis.pruning import Outcome, Pruning
 from kbr.model.arrays import Flags
 from kbr.model.dataset import Reading
+from kbr.model.itemsets import EMPTY
 from kbr.model.rules import RuleTable
 from kbr.model.text import counted, listed, percent
 
@@ -156,7 +157,7 @@ def _advice(pruning: Pruning) -> Iterator[str]:
     rules, options = pruning.rules, pruning.options
     if rules.data is None and not options.trust and pruning.totals[Outcome.PRUNED]:
         yield "The statements were taken on trust. With --data, kbr checks them and spares exceptions."
-    if base_rates := np.count_nonzero(rules.antecedent == 0):
+    if base_rates := np.count_nonzero(rules.antecedent == EMPTY):
         yield f"{counted(base_rates, 'rule')} with no antecedent passed through."
     if np.count_nonzero(pruning.kept) > _FEW_ENOUGH_TO_READ:
         consequents = rules.consequent[pruning.kept]

@@ -165,7 +165,7 @@ def _fill_slots(hashes: Words, slots: Ids) -> bool:
 def _find_all(index: SetIndex, sets: Ragged) -> Ids:
     ids = np.empty(len(sets.offsets) - 1, np.int32)
     for row in range(len(ids)):
-        ids[row] = find_set(index, sets.values[sets.offsets[row] : sets.offsets[row + 1]])
+        ids[row] = find_set(index, row_of(sets, row))
     return ids
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from kbr.model.arrays import Counts, Flags, Ids
 from kbr.model.kernels import allocating_helper, doubled, helper, kernel
-from kbr.model.ragged import Ragged
+from kbr.model.ragged import Ragged, row_of
 from kbr.native.program import Program
 
 NOTHING = -1  # no fact: as a goal it is never met, so the closure is completed
@@ -149,7 +149,7 @@ def find_reasons(program: Program, members: Ragged, itemsets: Ids, goals: Ids) -
     needed, fired = np.zeros(len(work.queue), np.bool_), np.empty(len(work.queue), np.int32)
     offsets, reasons = np.zeros(len(goals) + 1, np.int64), np.empty(16, np.int32)
     for query in range(len(goals)):
-        items = members.values[members.offsets[itemsets[query]] : members.offsets[itemsets[query] + 1]]
+        items = row_of(members, itemsets[query])
         held = close(program, work, items, goals[query], items, goals[query])
         needed[goals[query]] = holds(work, goals[query])
         count = _trace(program, work, held, needed, fired)

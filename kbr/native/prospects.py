@@ -14,7 +14,7 @@ from kbr.model.arrays import Flags, Ids
 from kbr.model.itemsets import ItemSets
 from kbr.model.kernels import helper, kernel
 from kbr.model.options import Criterion
-from kbr.model.ragged import Ragged
+from kbr.model.ragged import Ragged, row_of
 from kbr.model.theory import Implication, Theory
 from kbr.native.closure import Workspace, follows_from_rest, new_workspace
 from kbr.native.engine import NativeEngine
@@ -122,7 +122,7 @@ def _derive(scout: Scout, items: Ids, derived: Ids) -> int:
 def _survey(scout: Scout, sets: Ragged) -> Flags:
     promising = np.empty(len(sets.offsets) - 1, np.bool_)
     for row in range(len(promising)):
-        promising[row] = has_prospects(scout, sets.values[sets.offsets[row] : sets.offsets[row + 1]])
+        promising[row] = has_prospects(scout, row_of(sets, row))
     return promising
 
 

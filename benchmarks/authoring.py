@@ -12,10 +12,10 @@ from pygls.workspace import PositionCodec
 import kbr
 from benchmarks.harness import Result, best_times, run_process
 from kbr.api.authoring import load_subject
-from kbr.api.settings import Settings
-from kbr.language.reading import parse_rules
+from kbr.knowledge.reading import parse_rules
 from kbr.lsp.documents import Document
 from kbr.lsp.projects import Project
+from kbr.options.settings import Settings
 
 LINES = 10_000
 EDITED_LINES = 200

@@ -21,8 +21,8 @@ from distributed import LocalCluster
 import kbr
 from benchmarks.harness import Result, best_times
 from kbr.cluster.connection import Cluster
-from kbr.model.ragged import offsets_of
-from kbr.model.threads import batches
+from kbr.core.ragged import offsets_of
+from kbr.runtime.threads import batches
 
 OPTIONS = {"layout": "baskets", "support": 0.002, "confidence": 0.5}
 

@@ -9,13 +9,13 @@ import numpy as np
 
 import kbr
 from benchmarks.harness import Result, best_times
-from kbr.asp.engine import ClingoEngine
-from kbr.language.grounding import ground
-from kbr.model.ragged import Ragged
-from kbr.model.rules import RuleTable
-from kbr.model.theory import Theory
-from kbr.model.vocabulary import Vocabulary
-from kbr.native.engine import NativeEngine
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.asp.engine import ClingoEngine
+from kbr.engines.native.engine import NativeEngine
+from kbr.knowledge.grounding import ground
+from kbr.knowledge.theory import Theory
 
 Sides = tuple[frozenset[int], frozenset[int]]
 

@@ -9,7 +9,7 @@ import fim
 
 import kbr
 from benchmarks.harness import Result, best_times
-from kbr.model.measures import least_count
+from kbr.measures.interest import least_count
 
 SUPPORTS = {"mushroom": 0.01, "chess": 0.5, "retail": 0.0001, "T10I4D100K": 0.0002}
 MINERS = {"fpgrowth": fim.fpgrowth, "eclat": fim.eclat}

@@ -12,7 +12,7 @@ from statistics import geometric_mean
 import kbr
 from benchmarks.harness import Result, best_times
 from benchmarks.workloads import Workload, held_out_workloads, other_workloads, public_workloads
-from kbr.model.measures import least_count
+from kbr.measures.interest import least_count
 
 PEER_SECONDS, PEER_BYTES = 40, 12 * 2**30
 

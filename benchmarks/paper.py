@@ -13,9 +13,9 @@ from statistics import mean
 
 import kbr
 from benchmarks.harness import Result, best_times
-from kbr.language.grounding import ground
-from kbr.model.text import percent
-from kbr.native.engine import NativeEngine
+from kbr.engines.native.engine import NativeEngine
+from kbr.knowledge.grounding import ground
+from kbr.messages.text import percent
 
 MUSHROOM, CONFIDENCE = "baskets/mushroom.dat", 0.5
 MODELS = [

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Result, best_times
-from kbr.formats.data.tables import MOST_UNBINNED_VALUES
-from kbr.formats.inputs import read_input
-from kbr.model.read_options import ReadOptions
+from kbr.io.data.tables import MOST_UNBINNED_VALUES
+from kbr.io.inputs import read_input
+from kbr.options.reading import ReadOptions
 
 read = partial(read_input, options=ReadOptions())
 

@@ -12,10 +12,10 @@ import numpy as np
 import kbr
 from benchmarks.harness import Result, best_times
 from kbr.api.inputs import load_data, rules_of
-from kbr.language.grounding import ground
-from kbr.model.options import MineOptions
-from kbr.model.read_options import ReadOptions
-from kbr.reductions.chain import REDUCTIONS, reduce_rules
+from kbr.knowledge.grounding import ground
+from kbr.options.mining import MineOptions
+from kbr.options.reading import ReadOptions
+from kbr.pruning.reductions.chain import REDUCTIONS, reduce_rules
 
 # arules mines the rules itself, and saves them with its verdicts. Only `is.redundant` is timed.
 _IS_REDUNDANT = """

@@ -25,19 +25,19 @@ if TYPE_CHECKING:
     from kbr.api.suggesting import suggest as suggest
     from kbr.api.verifying import closure as closure
     from kbr.api.verifying import verify as verify
-    from kbr.model.diagnostics import Diagnostic as Diagnostic
-    from kbr.model.errors import InputError as InputError
-    from kbr.model.errors import KbrError as KbrError
-    from kbr.model.errors import KbrWarning as KbrWarning
-    from kbr.model.errors import KnowledgeError as KnowledgeError
-    from kbr.model.errors import LimitError as LimitError
-    from kbr.model.errors import OptionError as OptionError
-    from kbr.model.errors import OutputError as OutputError
-    from kbr.model.items import Item as Item
-    from kbr.model.knowledge import Knowledge as Knowledge
-    from kbr.model.knowledge import Statement as Statement
-    from kbr.model.rules import Rule as Rule
-    from kbr.model.version import __version__ as __version__
+    from kbr.core.items import Item as Item
+    from kbr.core.rules import Rule as Rule
+    from kbr.knowledge.statements import Knowledge as Knowledge
+    from kbr.knowledge.statements import Statement as Statement
+    from kbr.messages.diagnostics import Diagnostic as Diagnostic
+    from kbr.messages.errors import InputError as InputError
+    from kbr.messages.errors import KbrError as KbrError
+    from kbr.messages.errors import KbrWarning as KbrWarning
+    from kbr.messages.errors import KnowledgeError as KnowledgeError
+    from kbr.messages.errors import LimitError as LimitError
+    from kbr.messages.errors import OptionError as OptionError
+    from kbr.messages.errors import OutputError as OutputError
+    from kbr.version import __version__ as __version__
 
 _EXPORTS = {
     "api.auditing": "replay_audit",
@@ -53,12 +53,12 @@ _EXPORTS = {
     "api.sequences": "mine_sequences",
     "api.suggesting": "suggest",
     "api.verifying": "closure verify",
-    "model.diagnostics": "Diagnostic",
-    "model.errors": "InputError KbrError KbrWarning KnowledgeError LimitError OptionError OutputError",
-    "model.items": "Item",
-    "model.knowledge": "Knowledge Statement",
-    "model.rules": "Rule",
-    "model.version": "__version__",
+    "messages.diagnostics": "Diagnostic",
+    "messages.errors": "InputError KbrError KbrWarning KnowledgeError LimitError OptionError OutputError",
+    "core.items": "Item",
+    "knowledge.statements": "Knowledge Statement",
+    "core.rules": "Rule",
+    "version": "__version__",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

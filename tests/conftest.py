@@ -5,8 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
+import kbr
 from kbr.cli.app import build_app, shielded
-from kbr.model.kernels import Kernel
+from kbr.runtime.kernels import Kernel
 
 ROOT = Path(__file__).parent.parent
 
@@ -43,3 +44,13 @@ def run_kbr(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     app = build_app()
     return lambda *arguments, **options: CliRunner().invoke(app, shielded(map(str, arguments)), **options)
+
+
+@pytest.fixture(scope="session")
+def loans(examples):
+    return examples / "loans.csv"
+
+
+@pytest.fixture(scope="session")
+def loan_knowledge(examples):
+    return kbr.read_knowledge(examples / "loans.kbr")

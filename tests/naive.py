@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import chain, combinations
 from math import comb
 
-from kbr.model.items import Item
+from kbr.core.items import Item
 
 
 def subsets(items, least=1):

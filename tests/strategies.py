@@ -3,11 +3,11 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from kbr.model.dataset import Dataset, Reading
-from kbr.model.items import Item, spell_rule
-from kbr.model.ragged import Ragged
-from kbr.model.rules import RuleTable
-from kbr.model.vocabulary import Vocabulary
+from kbr.core.dataset import Dataset, Reading
+from kbr.core.items import Item, spell_rule
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
 
 ITEMS = [Item("", name) for name in "pqr"] + [Item(attribute, value) for attribute in "abc" for value in "12"]
 WILDCARDS = [Item.wildcard(attribute) for attribute in "abc"]

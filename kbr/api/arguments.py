@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable
 
-from kbr.language.reading import read_knowledge
-from kbr.model.errors import OptionError
-from kbr.model.files import PathLike
-from kbr.model.knowledge import Knowledge, Statement
+from kbr.knowledge.reading import read_knowledge
+from kbr.knowledge.statements import Knowledge, Statement
+from kbr.messages.errors import OptionError
+from kbr.runtime.files import PathLike
 
 KnowledgeLike = Knowledge | PathLike | Iterable[PathLike] | Iterable[Statement]
 

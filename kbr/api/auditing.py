@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 
-from kbr.formats.source import Source
-from kbr.model.errors import InputError
-from kbr.model.files import PathLike
+from kbr.io.source import Source
+from kbr.messages.errors import InputError
 from kbr.proofs.replay import AuditReplay, replay
+from kbr.runtime.files import PathLike
 
 
 def replay_audit(path: PathLike) -> AuditReplay:

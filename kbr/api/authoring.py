@@ -5,20 +5,22 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from kbr.analysis.checking.implied import minimal_cover
-from kbr.analysis.checking.review import Review, Subject, collector_paused, review
-from kbr.analysis.premises import threshold_of
-from kbr.analysis.summary import reading_lines
 from kbr.api.arguments import KnowledgeLike, as_knowledge
-from kbr.language.layout import laid_out, spell_knowledge
-from kbr.language.loading import Loader
-from kbr.language.reading import parse_knowledge
-from kbr.model.dataset import Dataset
-from kbr.model.diagnostics import Diagnostic
-from kbr.model.errors import LimitError
-from kbr.model.knowledge import Knowledge
-from kbr.model.options import MineOptions, PruneOptions, reject_unknown
-from kbr.model.read_options import ReadOptions
+from kbr.authoring.checking.implied import minimal_cover
+from kbr.authoring.checking.review import Review, Subject, collector_paused, review
+from kbr.core.dataset import Dataset
+from kbr.knowledge.layout import laid_out, spell_knowledge
+from kbr.knowledge.loading import Loader
+from kbr.knowledge.reading import parse_knowledge
+from kbr.knowledge.statements import Knowledge
+from kbr.messages.diagnostics import Diagnostic
+from kbr.messages.errors import LimitError
+from kbr.options.base import reject_unknown
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
+from kbr.pruning.premises import threshold_of
+from kbr.render.summary import reading_lines
 
 
 def check(knowledge: KnowledgeLike, *, data: object = None, **options: Any) -> Review:

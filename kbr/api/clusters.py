@@ -4,9 +4,9 @@ import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
-from kbr.analysis.pruning import Judge
-from kbr.model.dataset import Dataset
-from kbr.model.rules import RuleTable
+from kbr.core.dataset import Dataset
+from kbr.core.rules import RuleTable
+from kbr.pruning.verdicts import Judge
 
 if TYPE_CHECKING:
     from kbr.cluster.connection import Cluster

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from kbr.analysis.comparison import NO_METHOD, Trial, Trials, compare_methods
 from kbr.api.arguments import KnowledgeLike, as_knowledge
 from kbr.api.inputs import load_rules
 from kbr.api.pruning import PruneResult
-from kbr.model.files import PathLike, replacing
-from kbr.model.options import MineOptions, PruneOptions, reject_unknown
-from kbr.model.read_options import ReadOptions
-from kbr.model.text import counted, percent
+from kbr.messages.text import counted, percent
+from kbr.options.base import reject_unknown
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
+from kbr.pruning.comparison import NO_METHOD, Trial, Trials, compare_methods
+from kbr.runtime.files import PathLike, replacing
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,27 +7,29 @@ from dataclasses import replace
 from html import escape
 from typing import Any
 
-from kbr.analysis.explanation.facts import Facts
-from kbr.analysis.explanation.fates import Run
-from kbr.analysis.explanation.graph import graph_of
-from kbr.analysis.explanation.inquiry import inquire
-from kbr.analysis.explanation.naming import likely_slips, rule_in, table_of
-from kbr.analysis.explanation.record import record_of
-from kbr.analysis.explanation.wording import headline, text_of
-from kbr.analysis.premises import Premises
 from kbr.api.arguments import KnowledgeLike, as_knowledge
-from kbr.language.grounding import ground
-from kbr.model.diagnostics import Diagnostic
-from kbr.model.errors import KbrWarning, OptionError
-from kbr.model.items import Item
-from kbr.model.knowledge import Knowledge, Statement
-from kbr.model.options import MineOptions, PruneOptions, flag_of, reject_unknown
-from kbr.model.read_options import ReadOptions
-from kbr.model.rules import Rule, RuleTable
-from kbr.model.text import printable
-from kbr.model.vocabulary import Vocabulary
+from kbr.core.items import Item
+from kbr.core.rules import Rule, RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.explain.why.facts import Facts
+from kbr.explain.why.graph import graph_of
+from kbr.explain.why.inquiry import inquire
+from kbr.explain.why.naming import likely_slips, rule_in, table_of
+from kbr.explain.why.outcome import Run
+from kbr.explain.why.record import record_of
+from kbr.explain.why.wording import headline, text_of
+from kbr.knowledge.grounding import ground
+from kbr.knowledge.statements import Knowledge, Statement
+from kbr.messages.diagnostics import Diagnostic
+from kbr.messages.errors import KbrWarning, OptionError
+from kbr.messages.text import printable
+from kbr.options.base import flag_of, reject_unknown
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
 from kbr.proofs import Proof
-from kbr.reductions.chain import check_names
+from kbr.pruning.premises import Premises
+from kbr.pruning.reductions.chain import check_names
 
 
 def why(
@@ -129,7 +131,7 @@ def explain(
     if data is None and rules is None:
         return _by_logic_alone(asked, knowledge, pruning, minimal_sets, unused=list(options))
 
-    from kbr.analysis.summary import reading_lines
+    from kbr.render.summary import reading_lines
 
     run = _run_on(data, rules, knowledge, pruning, options)
     assert run.source is not None

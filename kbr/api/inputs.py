@@ -3,18 +3,19 @@
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from kbr.analysis.backing import backed_by
-from kbr.analysis.runs import check_for_cluster, explain_no_rules, mine_rules, target_of, with_inference
 from kbr.api.clusters import cluster_for, is_dask_frame
 from kbr.api.rules import Rules
-from kbr.formats.inputs import read_input
+from kbr.core.dataset import Dataset, Evidence
+from kbr.core.recounting import backed_by
+from kbr.core.rules import RuleTable
+from kbr.engines.native.constraint import KnowledgeConstraint
+from kbr.io.inputs import read_input
+from kbr.messages.errors import InputError, OptionError
+from kbr.mining.rules import check_for_cluster, explain_no_rules, mine_rules, target_of, with_inference
 from kbr.mining.thresholds import meeting
-from kbr.model.dataset import Dataset, Evidence
-from kbr.model.errors import InputError, OptionError
-from kbr.model.options import MineOptions, reject_unknown
-from kbr.model.read_options import ReadOptions
-from kbr.model.rules import RuleTable
-from kbr.native.prospects import Prospects
+from kbr.options.base import reject_unknown
+from kbr.options.mining import MineOptions
+from kbr.options.reading import ReadOptions
 
 E = TypeVar("E", bound=Evidence)
 
@@ -72,11 +73,11 @@ def load_rules(source: object, *, data: object = None, **options: Any) -> RuleTa
 
 
 def rules_of(
-    loaded: Evidence | RuleTable, mining: MineOptions, prospects: Prospects | None = None
+    loaded: Evidence | RuleTable, mining: MineOptions, constraint: KnowledgeConstraint | None = None
 ) -> RuleTable:
     if not isinstance(loaded, RuleTable):
-        rules = mine_rules(loaded, mining, prospects)
-        return rules if len(rules) else _with_note(rules, explain_no_rules(loaded, mining, bool(prospects)))
+        rules = mine_rules(loaded, mining, constraint)
+        return rules if len(rules) else _with_note(rules, explain_no_rules(loaded, mining, bool(constraint)))
     if mining.basis or mining.negative:
         raise OptionError(
             f"--{'basis' if mining.basis else 'negative'} needs data to mine, and the input is rules."

@@ -12,21 +12,21 @@ import pyarrow.compute as pc
 from kbr.api.inputs import load_data, load_input
 from kbr.api.listing import Listing
 from kbr.api.rules import Rules
-from kbr.formats.columns import item_lists, set_labels
-from kbr.formats.output import write_records
+from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.core.items import Item, spell_items
+from kbr.core.rules import RuleTable
+from kbr.io.columns import item_lists, set_labels
+from kbr.io.output import write_records
+from kbr.messages.errors import InputError
 from kbr.mining.expansion import expanded
 from kbr.mining.kinds import ItemsetTable, find_itemsets
-from kbr.model.arrays import Counts
-from kbr.model.arrow import arrow_array, arrow_strings
-from kbr.model.errors import InputError
-from kbr.model.files import PathLike
-from kbr.model.items import Item, spell_items
-from kbr.model.itemset_options import ItemsetOptions
-from kbr.model.memory import memory_budget
-from kbr.model.options import reject_unknown
-from kbr.model.read_options import ReadOptions
-from kbr.model.rules import RuleTable
-from kbr.model.threads import run_tasks, shares
+from kbr.options.base import reject_unknown
+from kbr.options.itemsets import ItemsetOptions
+from kbr.options.reading import ReadOptions
+from kbr.runtime.arrays import Counts
+from kbr.runtime.files import PathLike
+from kbr.runtime.memory import memory_budget
+from kbr.runtime.threads import run_tasks, shares
 
 if TYPE_CHECKING:
     import pandas as pd

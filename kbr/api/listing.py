@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overloa
 
 import numpy as np
 
-from kbr.model.arrays import Counts
-from kbr.model.text import counted, printable
-from kbr.model.threads import batches
+from kbr.messages.text import counted, printable
+from kbr.runtime.arrays import Counts
+from kbr.runtime.threads import batches
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from kbr.analysis.premises import Premises
-from kbr.analysis.pruning import Pruning, prune_rules
-from kbr.analysis.runs import prospects_under
 from kbr.api.arguments import KnowledgeLike, as_knowledge
 from kbr.api.clusters import judge_for
 from kbr.api.inputs import load_rules, load_to_mine, rules_of
 from kbr.api.pruning import PruneResult
 from kbr.api.rules import Rules
-from kbr.model.knowledge import Knowledge
-from kbr.model.options import MineOptions, PruneOptions, reject_unknown
-from kbr.model.read_options import ReadOptions
-from kbr.model.rules import RuleTable
+from kbr.core.rules import RuleTable
+from kbr.knowledge.statements import Knowledge
+from kbr.options.base import reject_unknown
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
+from kbr.pruning.premises import Premises, constraint_under
+from kbr.pruning.verdicts import Pruning, prune_rules
 
 
 def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Any) -> Rules:
@@ -38,5 +39,5 @@ def mine_and_prune(data: object, knowledge: Knowledge, pruning: PruneOptions, **
     if isinstance(loaded, RuleTable):
         return prune_rules(rules_of(loaded, mining), knowledge, pruning, judge_for(loaded, mining.scheduler))
     premises = Premises.of(knowledge, loaded.vocabulary, loaded, mining.least_confidence, pruning.trust)
-    rules = rules_of(loaded, mining, prospects_under(premises, pruning))
+    rules = rules_of(loaded, mining, constraint_under(premises, pruning))
     return prune_rules(rules, premises, pruning, judge_for(rules, mining.scheduler))

@@ -8,26 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kbr.analysis.evidence import Claim
-from kbr.analysis.pruning import Pruning, prune_rules
-from kbr.analysis.summary import headline, pruning_lines, reading_lines
-from kbr.analysis.verdict_columns import annotated
 from kbr.api.arguments import KnowledgeLike, as_knowledge
 from kbr.api.clusters import judge_for
 from kbr.api.inputs import load_rules
 from kbr.api.rules import Rules
-from kbr.model.arrays import Flags
-from kbr.model.diagnostics import Diagnostic
-from kbr.model.errors import KbrWarning
-from kbr.model.files import PathLike
-from kbr.model.options import MineOptions, PruneOptions, reject_unknown
-from kbr.model.read_options import ReadOptions
-from kbr.model.text import printable
+from kbr.knowledge.claims import Claim
+from kbr.messages.diagnostics import Diagnostic
+from kbr.messages.errors import KbrWarning
+from kbr.messages.text import printable
+from kbr.options.base import reject_unknown
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
+from kbr.pruning.columns import annotated
+from kbr.pruning.verdicts import Pruning, prune_rules
+from kbr.render.summary import headline, pruning_lines, reading_lines
+from kbr.runtime.arrays import Flags
+from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from kbr.analysis.verification import Verification
+    from kbr.engines.verification import Verification
 
 
 def prune(
@@ -108,13 +110,13 @@ class PruneResult:
 
     def to_html(self, path: PathLike) -> "Verification":
         """Write the audit report. Returns what clingo made of the verdicts, and warns if it disputes one."""
-        from kbr.report.page import write_report
+        from kbr.render.report.page import write_report
 
         return write_report(self.pruning, path, self.options)
 
     def write_audit(self, path: PathLike) -> None:
         """Write each removal with its proof, for `kbr verify` to replay."""
-        from kbr.analysis.audit import write_audit
+        from kbr.explain.audit import write_audit
 
         write_audit(self.pruning, path, self.options)
 

@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kbr.analysis.ranking import best_rules, by_measure
 from kbr.api.listing import Listing
-from kbr.formats.columns import rule_frame
-from kbr.language.reading import parse_rule
-from kbr.language.templates import select
-from kbr.model.arrays import Counts, Ratios
-from kbr.model.files import PathLike
-from kbr.model.options import MineOptions, reject_unknown
-from kbr.model.ragged import Ragged
-from kbr.model.rules import Rule, RuleTable
+from kbr.core.ragged import Ragged
+from kbr.core.ranking import best_rules, by_measure
+from kbr.core.rules import Rule, RuleTable
+from kbr.io.columns import rule_frame
+from kbr.knowledge.reading import parse_rule
+from kbr.knowledge.templates import select
+from kbr.options.base import reject_unknown
+from kbr.options.mining import MineOptions
+from kbr.runtime.arrays import Counts, Ratios
+from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,12 +91,12 @@ class Rules(Listing[Rule]):
 
     def to_mlxtend(self) -> "pd.DataFrame":
         """The frame of mlxtend's `association_rules`. Rules that came from one give its own rows back."""
-        from kbr.formats.mlxtend import to_mlxtend
+        from kbr.io.mlxtend import to_mlxtend
 
         return to_mlxtend(self.table)
 
     def write(self, path: PathLike, format: str | None = None) -> None:
         """Save the rules in the format that the extension names."""
-        from kbr.formats.output import write_rules
+        from kbr.io.output import write_rules
 
         write_rules(self.table, path, format)

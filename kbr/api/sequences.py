@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from kbr.api.listing import Listing
-from kbr.formats.sequences.readers import read_sequences
-from kbr.formats.sequences.writing import pattern_records, write_patterns
-from kbr.formats.writers.text import flattened
-from kbr.model.arrays import Counts
-from kbr.model.files import PathLike
-from kbr.model.items import Item, spell_items
-from kbr.model.options import reject_unknown
-from kbr.model.sequence_options import SequenceOptions, SequenceReadOptions
-from kbr.model.sequences import PatternTable, steps_of
-from kbr.sequential.pepp import find_patterns
+from kbr.core.items import Item, spell_items
+from kbr.core.sequences import PatternTable, steps_of
+from kbr.io.sequences.readers import read_sequences
+from kbr.io.sequences.writing import pattern_records, write_patterns
+from kbr.io.writers.text import flattened
+from kbr.mining.sequential.pepp import find_patterns
+from kbr.options.base import reject_unknown
+from kbr.options.sequences import SequenceOptions, SequenceReadOptions
+from kbr.runtime.arrays import Counts
+from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd

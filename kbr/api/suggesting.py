@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from kbr.analysis.pruning import Pruning, prune_rules
-from kbr.analysis.suggestions import Suggester, Suggestion
 from kbr.api.arguments import KnowledgeLike, as_knowledge
 from kbr.api.inputs import load_input, load_rules
 from kbr.api.mining import mine_and_prune
-from kbr.language.reading import parse_knowledge
-from kbr.model.errors import LimitError, OptionError
-from kbr.model.knowledge import Knowledge
-from kbr.model.options import JudgeOptions, MineOptions, PruneOptions, SuggestOptions, reject_unknown
-from kbr.model.read_options import ReadOptions
-from kbr.model.text import counted
+from kbr.authoring.suggestions import Suggester, Suggestion
+from kbr.knowledge.reading import parse_knowledge
+from kbr.knowledge.statements import Knowledge
+from kbr.messages.errors import LimitError, OptionError
+from kbr.messages.text import counted
+from kbr.options.base import reject_unknown
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import JudgeOptions, PruneOptions
+from kbr.options.reading import ReadOptions
+from kbr.options.suggesting import SuggestOptions
+from kbr.pruning.verdicts import Pruning, prune_rules
 
 _USUAL_NUMBER, _NUMBER_FOR_A_FLOOD = 10, 30
 _SHORT_RULES = 3

@@ -4,22 +4,22 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from kbr.analysis.closures import Closure
-from kbr.analysis.premises import Premises
-from kbr.analysis.verification import Verification, compare_engines
 from kbr.api.arguments import KnowledgeLike, as_knowledge
 from kbr.api.clusters import cluster_for
 from kbr.api.inputs import load_rules
-from kbr.asp.emitting import emit_program
-from kbr.language.grounding import ground
-from kbr.language.reading import parse_items
-from kbr.model.errors import KbrWarning, OptionError
-from kbr.model.files import PathLike
-from kbr.model.items import Item, spell_items
-from kbr.model.options import Criterion, JudgeOptions
-from kbr.model.rules import RuleTable
-from kbr.model.theory import Theory
-from kbr.model.vocabulary import Vocabulary
+from kbr.core.items import Item, spell_items
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.asp.emitting import emit_program
+from kbr.engines.closures import Closure
+from kbr.engines.verification import Verification, compare_engines
+from kbr.knowledge.grounding import ground
+from kbr.knowledge.reading import parse_items
+from kbr.knowledge.theory import Theory
+from kbr.messages.errors import KbrWarning, OptionError
+from kbr.options.pruning import Criterion, JudgeOptions
+from kbr.pruning.premises import Premises
+from kbr.runtime.files import PathLike
 
 
 def verify(

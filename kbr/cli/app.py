@@ -14,9 +14,9 @@ import typer
 
 from kbr.cli import commands, console
 from kbr.cli.options import with_option_groups
-from kbr.model import progress
-from kbr.model.errors import KbrError, KnowledgeError
-from kbr.model.version import __version__
+from kbr.messages.errors import KbrError, KnowledgeError
+from kbr.runtime import progress
+from kbr.version import __version__
 
 PANELS = ("Mine and prune", "Audit", "Write knowledge")
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from kbr.model import progress
-from kbr.model.diagnostics import Diagnostic
-from kbr.model.text import printable
+from kbr.messages.diagnostics import Diagnostic
+from kbr.messages.text import printable
+from kbr.runtime import progress
 
 if TYPE_CHECKING:
     from rich.progress import Progress

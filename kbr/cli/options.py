@@ -12,11 +12,11 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from kbr.api.settings import Settings, find_settings
 from kbr.cli import console
-from kbr.model.errors import InputError, KbrError, OptionError
-from kbr.model.knowledge import Knowledge
-from kbr.model.options import Options, flag_of
+from kbr.knowledge.statements import Knowledge
+from kbr.messages.errors import InputError, KbrError, OptionError
+from kbr.options.base import Options, flag_of
+from kbr.options.settings import Settings, find_settings
 
 Input = Annotated[
     str,
@@ -44,7 +44,7 @@ def keywords(*groups: Options) -> dict[str, Any]:
 
 def statements_in(files: list[str] | None) -> Knowledge:
     """The knowledge of `-k`. Files that say nothing are a mistake; no files at all need not be."""
-    from kbr.language.reading import read_knowledge
+    from kbr.knowledge.reading import read_knowledge
 
     knowledge = read_knowledge(*files or ())
     if files and not knowledge:
@@ -134,8 +134,8 @@ def _fill_in(arguments: dict[str, Any], settings: Settings) -> None:
 
 def _is_rules(path: str) -> bool:
     """Only a regular file is looked into, since a pipe can be read just once."""
-    from kbr.formats.rules import holds_rules
-    from kbr.formats.source import Source
+    from kbr.io.rules import holds_rules
+    from kbr.io.source import Source
 
     try:
         return Path(path).is_file() and holds_rules(Source.of(path))

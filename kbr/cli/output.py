@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from kbr.cli import console
-from kbr.model.errors import OptionError
-from kbr.model.options import Options, option
-from kbr.model.text import counted
+from kbr.messages.errors import OptionError
+from kbr.messages.text import counted
+from kbr.options.base import Options, option
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from kbr.model.rules import RuleTable
+    from kbr.core.rules import RuleTable
 
 _FORMATS = "table, jsonl, csv, tsv, kbr, parquet, xlsx, spmf or pmml"
 
@@ -38,7 +38,7 @@ class OutputOptions(Options):
 
     def check(self, *inputs: str | None) -> None:
         """Refuse now what would otherwise fail after the work, or would overwrite one of `inputs`."""
-        from kbr.formats.output import FORMATS, format_of
+        from kbr.io.output import FORMATS, format_of
 
         if self.format not in (None, "table", *FORMATS):
             raise OptionError(f"--format must be {_FORMATS}, not {self.format!r}.")
@@ -73,10 +73,10 @@ def check_destinations(outputs: Sequence[str | None], inputs: Sequence[str | Non
 
 
 def emit_rules(rules: "RuleTable", options: RuleOutputOptions) -> None:
-    from kbr.analysis.ranking import best_rules, by_measure
     from kbr.cli.tables import show_rules
-    from kbr.formats.output import write_rules
-    from kbr.language.templates import select
+    from kbr.core.ranking import best_rules, by_measure
+    from kbr.io.output import write_rules
+    from kbr.knowledge.templates import select
 
     if options.only or options.exclude:
         chosen = rules.take(select(rules, options.only, options.exclude))
@@ -95,7 +95,7 @@ def emit_rules(rules: "RuleTable", options: RuleOutputOptions) -> None:
 
 def write_table(records: "pa.Table", noun: str, options: OutputOptions) -> None:
     """Write results that are not rules, in a format other than the terminal's table."""
-    from kbr.formats.output import write_records
+    from kbr.io.output import write_records
 
     write_records(records, options.output or sys.stdout.buffer, options.format)
     tell_written(len(records), noun, options)

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kbr.cli import console
-from kbr.formats.columns import measure_columns, rule_texts
-from kbr.model.measures import USUAL_MEASURES
-from kbr.model.rules import RuleTable
+from kbr.core.rules import RuleTable
+from kbr.io.columns import measure_columns, rule_texts
+from kbr.measures.interest import USUAL_MEASURES
 
 
 def show_table(columns: Mapping[str, Sequence[Any]]) -> None:

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from kbr.analysis.pruning import Pruning
-from kbr.analysis.ranking import best_rules
-from kbr.analysis.summary import pruning_lines
 from kbr.cli import console
-from kbr.language.reading import read_knowledge
-from kbr.model.errors import KbrError, KnowledgeError
-from kbr.model.knowledge import Knowledge
-from kbr.model.rules import RuleTable
-from kbr.model.text import counted
+from kbr.core.ranking import best_rules
+from kbr.core.rules import RuleTable
+from kbr.knowledge.reading import read_knowledge
+from kbr.knowledge.statements import Knowledge
+from kbr.messages.errors import KbrError, KnowledgeError
+from kbr.messages.text import counted
+from kbr.pruning.verdicts import Pruning
+from kbr.render.summary import pruning_lines
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 _MOST_CHANGES_SHOWN = 10

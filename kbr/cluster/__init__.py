@@ -1,6 +1,6 @@
 """Mining, pruning and verifying on a Dask cluster. The rows stay on the workers; counts and rules travel."""
 
-from kbr.model.errors import OptionError
+from kbr.messages.errors import OptionError
 
 try:
     import dask.dataframe

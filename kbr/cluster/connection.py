@@ -18,9 +18,9 @@ import distributed
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 
-from kbr.model import progress
-from kbr.model.errors import KbrError, LimitError, OptionError
-from kbr.model.memory import memory_budget
+from kbr.messages.errors import KbrError, LimitError, OptionError
+from kbr.runtime import progress
+from kbr.runtime.memory import memory_budget
 
 T = TypeVar("T")
 Remote: TypeAlias = "distributed.Future[T]"

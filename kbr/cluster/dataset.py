@@ -8,20 +8,20 @@ from typing import TypeVar
 
 import numpy as np
 
-from kbr.analysis.backing import backed_by
 from kbr.cluster.connection import Cluster, Remote
 from kbr.cluster.levels import frequent_by_levels
+from kbr.core.counting import count_sets
+from kbr.core.dataset import Dataset, Reading, Tally
+from kbr.core.ragged import Ragged
+from kbr.core.recounting import backed_by
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.messages.errors import LimitError
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.search import BYTES_A_SET, Search
-from kbr.model.arrays import Counts, Flags, Ids
-from kbr.model.counting import count_sets
-from kbr.model.dataset import Dataset, Reading, Tally
-from kbr.model.errors import LimitError
-from kbr.model.memory import spell_size
-from kbr.model.ragged import Ragged
-from kbr.model.rules import RuleTable
-from kbr.model.threads import batches
-from kbr.model.vocabulary import Vocabulary
+from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.memory import spell_size
+from kbr.runtime.threads import batches
 
 T = TypeVar("T")
 
@@ -93,7 +93,7 @@ class ClusterData:
     def _likely_pairs(self, search: Search, wanted: Flags) -> Ids:
         """A frequent pair has its share of the rows in at least one partition (Savasere et al., 1995)."""
         budget = self.cluster.task_budget
-        search = search._replace(max_length=2, budget=budget, prospects=None)
+        search = search._replace(max_length=2, budget=budget, constraint=None)
         work = partial(_nominate, search=search, all_rows=self.size)
         remotes = self._on_datasets(work, self.cluster.share(wanted))
         keys = self.cluster.merged(remotes, partial(_united, budget=budget), "Finding pairs")

@@ -7,15 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from kbr.analysis.premises import engine_named
-from kbr.analysis.verification import Verification, compare_slice, slices_of, verification_of
 from kbr.cluster.connection import Cluster
-from kbr.model.arrays import Flags, Ids
-from kbr.model.itemsets import EMPTY, ItemSets
-from kbr.model.options import Criterion, PruneOptions
-from kbr.model.rules import RuleTable
-from kbr.model.theory import Theory
-from kbr.model.vocabulary import Vocabulary
+from kbr.core.itemsets import EMPTY, ItemSets
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.verification import Verification, compare_slice, slices_of, verification_of
+from kbr.knowledge.theory import Theory
+from kbr.options.pruning import Criterion, PruneOptions
+from kbr.pruning.premises import engine_named
+from kbr.runtime.arrays import Flags, Ids
 
 T = TypeVar("T")
 

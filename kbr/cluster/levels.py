@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from kbr.core.dataset import Evidence
+from kbr.core.itemsets import ItemSets
+from kbr.core.ragged import Ragged, offsets_of
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
-from kbr.model.arrays import Counts, Flags, Ids
-from kbr.model.dataset import Evidence
-from kbr.model.itemsets import ItemSets
-from kbr.model.ragged import Ragged, offsets_of
+from kbr.runtime.arrays import Counts, Flags, Ids
 
 # A level of pairs of the flagged items, among which is every frequent one.
 Nominator = Callable[[Search, Flags], Ids]
@@ -41,7 +41,7 @@ class _Found:
         self.sets, self.counts = [Ragged.of([])], [np.zeros(0, np.int64)]
 
     def among(self, candidates: Iterable[Ids], length: int) -> Ids:
-        """Keep the candidates that are frequent and have prospects, and return them as a level."""
+        """Keep the candidates that are frequent and have constraint, and return them as a level."""
         first = len(self.sets)
         for matrix in candidates:
             sets, counts = self._frequent(_as_sets(matrix))
@@ -69,9 +69,9 @@ class _Found:
             )
 
     def _frequent(self, sets: Ragged) -> tuple[Ragged, Counts]:
-        min_count, target, prospects = self._search.min_count, self._search.target, self._search.prospects
-        if prospects:
-            sets = sets.take(prospects.of(sets, target))
+        min_count, target, constraint = self._search.min_count, self._search.target, self._search.constraint
+        if constraint:
+            sets = sets.take(constraint.of(sets, target))
         if target >= 0:
             counts = self._data.count(sets.union(Ragged.singles(np.full(sets.size, target))))
         elif len(sets.values) == sets.size:

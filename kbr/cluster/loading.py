@@ -16,21 +16,21 @@ from kbr.cluster.dataset import ClusterData
 from kbr.cluster.notes import Notes
 from kbr.cluster.parts import Part, Profile, Shape, common_columns
 from kbr.cluster.sources import Reader, comes_in_parts, file_readers, files_of, frame_readers, partitions_of
-from kbr.formats.data.cells import Cells
-from kbr.formats.data.datasets import plan_for, refuse_idle_options, settled_layout, summarize
-from kbr.formats.data.frames import frame_cells
-from kbr.formats.data.headers import columns_in_use, find_column
-from kbr.formats.data.joined import split_items
-from kbr.formats.data.lists import list_cells
-from kbr.formats.data.long import grouped_cells, long_columns
-from kbr.formats.data.plans import Plan, with_multi_valued
-from kbr.formats.inputs import read_input
-from kbr.model.arrays import Counts
-from kbr.model.dataset import Dataset, Reading
-from kbr.model.errors import InputError
-from kbr.model.ragged import Ragged
-from kbr.model.read_options import ReadOptions
-from kbr.model.rules import RuleTable
+from kbr.core.dataset import Dataset, Reading
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.io.data.cells import Cells
+from kbr.io.data.datasets import plan_for, refuse_idle_options, settled_layout, summarize
+from kbr.io.data.frames import frame_cells
+from kbr.io.data.headers import columns_in_use, find_column
+from kbr.io.data.joined import split_items
+from kbr.io.data.lists import list_cells
+from kbr.io.data.long import grouped_cells, long_columns
+from kbr.io.data.plans import Plan, with_multi_valued
+from kbr.io.inputs import read_input
+from kbr.messages.errors import InputError
+from kbr.options.reading import ReadOptions
+from kbr.runtime.arrays import Counts
 
 _PAIRS = ReadOptions(layout="long")
 _MARKS = ";|,"  # between the items in a cell; the first wins a tie

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from kbr.model.text import counted
+from kbr.messages.text import counted
 
 _COUNTING = re.compile(r"(\w+) ([\d,]+) (row|blank line)s?(.*?)(: lines? \d[^.]*)?(\.(?: .*)?)")
 

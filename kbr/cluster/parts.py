@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kbr.cluster.notes import Notes
-from kbr.formats.data.cells import Cells, Column
-from kbr.formats.data.dialects import SAMPLE_ROWS
-from kbr.formats.data.frames import frame_cells
-from kbr.formats.data.headers import ignored_columns
-from kbr.formats.data.numbers import Convention
-from kbr.model.errors import InputError
-from kbr.model.ragged import Ragged
-from kbr.model.read_options import ReadOptions
-from kbr.model.text import listed
+from kbr.core.ragged import Ragged
+from kbr.io.data.cells import Cells, Column
+from kbr.io.data.dialects import SAMPLE_ROWS
+from kbr.io.data.frames import frame_cells
+from kbr.io.data.headers import ignored_columns
+from kbr.io.data.numbers import Convention
+from kbr.messages.errors import InputError
+from kbr.messages.text import listed
+from kbr.options.reading import ReadOptions
 
 _BYTES_A_VALUE = 80
 _VALUES_OF_AN_IDLE_COLUMN = 500  # they may still show the file's decimal mark

@@ -14,12 +14,12 @@ from distributed import futures_of
 from kbr.cluster.connection import Cluster, Remote
 from kbr.cluster.parts import Part
 from kbr.cluster.texts import Block, Excerpt, can_cut, joined, read_block, survey, totals_in
-from kbr.formats.data.arff import is_arff
-from kbr.formats.data.workbooks import is_parquet, is_workbook
-from kbr.formats.rules import holds_rules
-from kbr.formats.source import Source
-from kbr.model.errors import InputError
-from kbr.model.read_options import ReadOptions
+from kbr.io.data.arff import is_arff
+from kbr.io.data.workbooks import is_parquet, is_workbook
+from kbr.io.rules import holds_rules
+from kbr.io.source import Source
+from kbr.messages.errors import InputError
+from kbr.options.reading import ReadOptions
 
 BLOCK_BYTES = 8 << 20
 

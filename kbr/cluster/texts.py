@@ -17,12 +17,12 @@ import numpy as np
 
 from kbr.cluster.notes import Notes
 from kbr.cluster.parts import Part
-from kbr.formats.data.dialects import SAMPLE_ROWS, with_line_feeds
-from kbr.formats.data.margins import MOST_LINES_BELOW, TOTAL
-from kbr.formats.data.readers import file_cells
-from kbr.formats.source import Source
-from kbr.model.errors import InputError
-from kbr.model.read_options import ReadOptions
+from kbr.io.data.dialects import SAMPLE_ROWS, with_line_feeds
+from kbr.io.data.readers import file_cells
+from kbr.io.data.titles_and_totals import MOST_LINES_BELOW, TOTAL
+from kbr.io.source import Source
+from kbr.messages.errors import InputError
+from kbr.options.reading import ReadOptions
 
 _HEAD_LINES = 2 * SAMPLE_ROWS
 _MOST_LINES_OF_A_CELL = 10_000

@@ -4,8 +4,8 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
-from kbr.language.highlighting import KbrLexer
-from kbr.language.lines import split_lines
+from kbr.knowledge.highlighting import KbrLexer
+from kbr.knowledge.lines import split_lines
 from kbr.lsp.positions import units
 
 _KINDS = {

@@ -8,10 +8,10 @@ from itertools import islice
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from kbr.language.syntax import without_comment
+from kbr.core.items import Item, escape, fold
+from kbr.knowledge.syntax import without_comment
 from kbr.lsp.positions import range_of
-from kbr.model.diagnostics import Span
-from kbr.model.items import Item, escape, fold
+from kbr.messages.diagnostics import Span
 
 _MOST_OFFERS = 500  # past them, the editor asks again as the name grows
 _ATTRIBUTE, _VALUE = types.CompletionItemKind.Field, types.CompletionItemKind.EnumMember

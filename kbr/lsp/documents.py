@@ -9,15 +9,15 @@ from functools import cached_property
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from kbr.analysis.checking.effects import Effect
-from kbr.analysis.checking.review import review_statements, with_removals
-from kbr.language.loading import Loader
+from kbr.authoring.checking.effects import Effect
+from kbr.authoring.checking.review import review_statements, with_removals
+from kbr.core.items import Item
+from kbr.knowledge.loading import Loader
 from kbr.lsp.positions import range_of
 from kbr.lsp.projects import Project
-from kbr.model.diagnostics import Diagnostic, Span
-from kbr.model.errors import InputError
-from kbr.model.items import Item
-from kbr.model.text import counted, percent
+from kbr.messages.diagnostics import Diagnostic, Span
+from kbr.messages.errors import InputError
+from kbr.messages.text import counted, percent
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,

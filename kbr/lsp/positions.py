@@ -3,8 +3,8 @@
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from kbr.language.lines import split_lines
-from kbr.model.diagnostics import Span
+from kbr.knowledge.lines import split_lines
+from kbr.messages.diagnostics import Span
 
 
 def range_of(span: Span, codec: PositionCodec) -> types.Range:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Thread
 
-from kbr.analysis.checking.review import Subject
 from kbr.api.authoring import load_subject
-from kbr.api.settings import Settings, find_settings
-from kbr.model.errors import KbrError
+from kbr.authoring.checking.review import Subject
+from kbr.messages.errors import KbrError
+from kbr.options.settings import Settings, find_settings
 
 
 @dataclass

@@ -8,14 +8,14 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.workspace import PositionCodec
 
-from kbr.language.layout import laid_out
+from kbr.knowledge.layout import laid_out
 from kbr.lsp.colours import LEGEND, semantic_tokens
 from kbr.lsp.completion import completions
 from kbr.lsp.documents import Document
 from kbr.lsp.positions import cursor_at, whole_text
 from kbr.lsp.projects import Project, Projects
-from kbr.model.errors import KnowledgeError
-from kbr.model.version import __version__
+from kbr.messages.errors import KnowledgeError
+from kbr.version import __version__
 
 _PAUSE = 0.02  # seconds; keystrokes that come closer together are checked as one
 

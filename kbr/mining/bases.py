@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from kbr.core.dataset import Dataset
+from kbr.core.itemsets import ItemSets
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.messages.errors import OptionError
 from kbr.mining.classes import antecedent_sets, classes_of
 from kbr.mining.miner import positive_rules, search_for
 from kbr.mining.pairing import Wanted, rules_between
 from kbr.mining.search import Search
-from kbr.model.arrays import Counts
-from kbr.model.dataset import Dataset
-from kbr.model.errors import OptionError
-from kbr.model.itemsets import ItemSets
-from kbr.model.options import MineOptions
-from kbr.model.ragged import Ragged
-from kbr.model.rules import RuleTable
+from kbr.options.mining import MineOptions
+from kbr.runtime.arrays import Counts
 
 
 def mine_basis(data: Dataset, options: MineOptions, target: int) -> RuleTable:

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.dataset import Dataset
+from kbr.core.itemsets import EMPTY, ItemSets
+from kbr.core.ragged import Ragged
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.lcm import CLOSED, GENERATORS, LINKED, MAXIMAL, sets_of_kind
 from kbr.mining.miner import counted_sets
 from kbr.mining.search import Search
-from kbr.model.arrays import Counts, Flags, Ids
-from kbr.model.dataset import Dataset
-from kbr.model.itemsets import EMPTY, ItemSets
-from kbr.model.patterns import CountedSets
-from kbr.model.ragged import Ragged
+from kbr.runtime.arrays import Counts, Flags, Ids
 
 
 class Classes(NamedTuple):

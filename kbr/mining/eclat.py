@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.mining.ledger import ENTRIES, SETS, Ledger, account
+from kbr.core.dataset import Dataset
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.engines.native.constraint import Scout, is_promising
+from kbr.mining.budget import ENTRIES, SETS, Ledger, account
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.search import Search
 from kbr.mining.stack import Stack, has_room, stack_children, stack_frequent, with_room
 from kbr.mining.suffixes import Suffixes, load_rank, new_suffixes
-from kbr.model.arrays import Counts, Ids
-from kbr.model.dataset import Dataset
-from kbr.model.kernels import doubled, helper, kernel
-from kbr.model.ragged import Ragged, offsets_of
-from kbr.model.threads import run_tasks, shares
-from kbr.native.prospects import Scout, has_prospects
+from kbr.runtime.arrays import Counts, Ids
+from kbr.runtime.kernels import doubled, helper, kernel
+from kbr.runtime.threads import run_tasks, shares
 
 
 class _Descent(NamedTuple):
@@ -30,7 +30,7 @@ class _Descent(NamedTuple):
 
 
 def frequent_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
-    """Every frequent non-empty set that has prospects, in no set order, and its count."""
+    """Every frequent non-empty set that is promising, in no set order, and its count."""
     rows, item_counts = data.rows, data.item_counts
     if search.target >= 0:
         rows = rows.take(data.holding([search.target]))
@@ -42,7 +42,7 @@ def frequent_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
     explore = _explore.sized(steps)
 
     def explore_share(task: int) -> Ids:
-        scout = search.prospects.scout(search.target) if search.prospects else None
+        scout = search.constraint.scout(search.target) if search.constraint else None
         return explore(occurrences, task, ledger, scout)
 
     trees = run_tasks(explore_share, ledger.tasks, "Mining item sets", ledger.stop)
@@ -117,7 +117,7 @@ def _descend(
             return 2 * top - node
         at.cursors[length] += 1
         at.path[length - 1] = items[stack.ranks[node]]
-        if scout is not None and not has_prospects(scout, at.path[:length]):
+        if scout is not None and not is_promising(scout, at.path[:length]):
             continue
         tree[filled], tree[filled + 1], tree[filled + 2] = length, at.path[length - 1], stack.counts[node]
         if not account(ledger, task, length):

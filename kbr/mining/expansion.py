@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from kbr.core.dataset import Dataset, Reading
+from kbr.core.itemsets import EMPTY, ItemSets
+from kbr.core.rules import RuleTable
+from kbr.messages.errors import InputError, LimitError
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import counted_sets
 from kbr.mining.rule_walk import rules_among
 from kbr.mining.search import Search
-from kbr.model.arrays import Counts
-from kbr.model.dataset import Dataset, Reading
-from kbr.model.errors import InputError, LimitError
-from kbr.model.itemsets import EMPTY, ItemSets
-from kbr.model.memory import spell_size
-from kbr.model.patterns import CountedSets
-from kbr.model.rules import RuleTable
+from kbr.runtime.arrays import Counts
+from kbr.runtime.memory import spell_size
 
 
 def expanded(basis: RuleTable, budget: int) -> RuleTable:

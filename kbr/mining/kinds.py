@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kbr.core.dataset import Dataset
+from kbr.core.inference import Inference, inference_of
+from kbr.core.itemsets import ItemSets
+from kbr.core.ordering import lexicographic_order
+from kbr.core.ragged import Ragged
+from kbr.messages.errors import LimitError
 from kbr.mining.classes import classes_of, closed_sets, generator_sets, maximal_sets
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import search_for
 from kbr.mining.search import Search
 from kbr.mining.thresholds import rounded_down
-from kbr.model.arrays import Counts, Selection
-from kbr.model.dataset import Dataset
-from kbr.model.errors import LimitError
-from kbr.model.inference import Inference, inference_of
-from kbr.model.itemset_options import ItemsetOptions
-from kbr.model.itemsets import ItemSets
-from kbr.model.memory import spell_size
-from kbr.model.ordering import lexicographic_order
-from kbr.model.ragged import Ragged
+from kbr.options.itemsets import ItemsetOptions
+from kbr.runtime.arrays import Counts, Selection
+from kbr.runtime.memory import spell_size
 
 _FINDERS = {
     "frequent": frequent_sets,

@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.mining.ledger import ENTRIES, SETS, Ledger, account
+from kbr.core.counting import intersect
+from kbr.core.dataset import Dataset
+from kbr.core.ragged import Ragged, offsets_of, sort_in_place
+from kbr.mining.budget import ENTRIES, SETS, Ledger, account
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.projection import Projection, can_grow, each_is_needed, join, join_earlier, widened
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.mining.stack import Stack, has_room, stack_children, stack_frequent, with_room
 from kbr.mining.suffixes import Suffixes, load_rank, new_suffixes
-from kbr.model.arrays import Counts, Ids, Words
-from kbr.model.counting import intersect
-from kbr.model.dataset import Dataset
-from kbr.model.kernels import doubled, helper, kernel
-from kbr.model.ragged import Ragged, offsets_of, sort_in_place
-from kbr.model.threads import run_tasks, shares
+from kbr.runtime.arrays import Counts, Ids, Words
+from kbr.runtime.kernels import doubled, helper, kernel
+from kbr.runtime.threads import run_tasks, shares
 
 CLOSED, MAXIMAL, GENERATORS, LINKED = range(4)  # the last is each generator, followed by its closure
 _NOUNS = ("closed item sets", "maximal item sets", "generators", "generators and closures")

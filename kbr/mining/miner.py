@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from kbr.core.dataset import Evidence
+from kbr.core.itemsets import ItemSets
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.rule_walk import rules_among
 from kbr.mining.search import Search
-from kbr.model.arrays import Counts
-from kbr.model.dataset import Evidence
-from kbr.model.itemsets import ItemSets
-from kbr.model.memory import memory_budget
-from kbr.model.options import MineOptions, SearchOptions
-from kbr.model.patterns import CountedSets
-from kbr.model.ragged import Ragged
-from kbr.model.rules import RuleTable
+from kbr.options.mining import MineOptions, SearchOptions
+from kbr.runtime.arrays import Counts
+from kbr.runtime.memory import memory_budget
 
 # `frequent_sets`, or what takes its place for another kind of evidence.
 Finder = Callable[[Any, Search], tuple[Ragged, Counts]]

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.dataset import Evidence
+from kbr.core.itemsets import ItemSets
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.measures.interest import MEASURES, Contingency
+from kbr.messages.errors import LimitError
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import BYTES_A_RULE, BYTES_A_SET, BYTES_AN_ENTRY
-from kbr.model import progress
-from kbr.model.arrays import Counts, Ids, Indices
-from kbr.model.dataset import Evidence
-from kbr.model.errors import LimitError
-from kbr.model.itemsets import ItemSets
-from kbr.model.kernels import kernel
-from kbr.model.measures import MEASURES, Contingency
-from kbr.model.memory import memory_budget, spell_size
-from kbr.model.options import MineOptions
-from kbr.model.patterns import CountedSets
-from kbr.model.ragged import Ragged
-from kbr.model.rules import RuleTable
-from kbr.model.threads import run_tasks, thread_count
+from kbr.options.mining import MineOptions
+from kbr.runtime import progress
+from kbr.runtime.arrays import Counts, Ids, Indices
+from kbr.runtime.kernels import kernel
+from kbr.runtime.memory import memory_budget, spell_size
+from kbr.runtime.threads import run_tasks, thread_count
 
 MOST_PAIRS = 10**10
 

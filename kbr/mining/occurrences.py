@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.model.arrays import Counts, Ids
-from kbr.model.kernels import BLOCK, filling_kernel, kernel
-from kbr.model.ragged import Ragged, offsets_of
-from kbr.model.threads import batches, run_tasks
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.runtime.arrays import Counts, Ids
+from kbr.runtime.kernels import BLOCK, filling_kernel, kernel
+from kbr.runtime.threads import batches, run_tasks
 
 END = -1  # closes each row
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.itemsets import SetIndex, find_set
+from kbr.core.ragged import Ragged, offsets_of, row_of
+from kbr.mining.budget import Ledger, account
 from kbr.mining.classes import Classes
-from kbr.mining.ledger import Ledger, account
 from kbr.mining.search import Search
-from kbr.model.arrays import Counts, Flags, Ids
-from kbr.model.itemsets import SetIndex, find_set
-from kbr.model.kernels import allocating_helper, doubled, helper, kernel
-from kbr.model.ragged import Ragged, offsets_of, row_of
-from kbr.model.threads import run_tasks, shares
+from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.kernels import allocating_helper, doubled, helper, kernel
+from kbr.runtime.threads import run_tasks, shares
 
 _MOST_LEVELS = 34  # a generator of 32 items has more subsets than there are ids, and each is a generator
 

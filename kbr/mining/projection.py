@@ -10,8 +10,8 @@ import numpy as np
 
 from kbr.mining.occurrences import END, Occurrences
 from kbr.mining.suffixes import Suffixes
-from kbr.model.arrays import Counts, Flags, Ids, Words
-from kbr.model.kernels import helper, kernel, lowest_bit, popcount
+from kbr.runtime.arrays import Counts, Flags, Ids, Words
+from kbr.runtime.kernels import helper, kernel, lowest_bit, popcount
 
 
 class Projection(NamedTuple):

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
-from kbr.model.arrays import Counts, Flags, Ids
-from kbr.model.kernels import helper, kernel
-from kbr.model.patterns import CountedSets
-from kbr.model.ragged import Ragged, offsets_of
-from kbr.model.threads import run_tasks, shares, stop_signal
+from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.kernels import helper, kernel
+from kbr.runtime.threads import run_tasks, shares, stop_signal
 
 
 class _Edges(NamedTuple):
@@ -41,8 +41,8 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
     """The ids of X, Y and X ∪ Y of each confident rule. `frequent` must hold every subset of its sets."""
     sets = frequent.sets
     skipped, blocked = np.zeros(len(sets), np.bool_), np.zeros(len(sets.subsets), np.bool_)
-    if search.prospects:
-        skipped, blocked = search.prospects.dead_ends(sets)
+    if search.constraint:
+        skipped, blocked = search.constraint.dead_ends(sets)
     link = _link.sized(2 * len(sets.subsets))
     edges = partial(link, sets.members, sets.subsets, frequent.counts, blocked, confidence)
     growth, suffixes = map(_Edges._make, run_tasks(edges, (False, True), "Linking"))

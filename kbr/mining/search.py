@@ -3,9 +3,9 @@
 from math import comb
 from typing import NamedTuple
 
-from kbr.model.errors import LimitError
-from kbr.model.memory import spell_size
-from kbr.native.prospects import Prospects
+from kbr.engines.native.constraint import KnowledgeConstraint
+from kbr.messages.errors import LimitError
+from kbr.runtime.memory import spell_size
 
 # What a result costs at its peak, with the tables that sort it, link it and judge it.
 BYTES_A_SET = 100
@@ -20,7 +20,7 @@ class Search(NamedTuple):
     max_length: int
     budget: int  # bytes
     target: int = -1  # an item that is in no set found, but in every row counted
-    prospects: Prospects | None = None
+    constraint: KnowledgeConstraint | None = None
 
     @property
     def set_budget(self) -> int:
@@ -42,7 +42,7 @@ class Search(NamedTuple):
         limits = "--max-length or --max-consequent" if of_rules else "--max-length"
         knowledge = (
             "More statements would cut the search further, and `kbr suggest -k` proposes them."
-            if self.prospects
+            if self.constraint
             else "If some items are in nearly every row, `kbr suggest` finds statements that say so, and "
             "`kbr mine -k` (without --rewrite or --negative) then skips what they make redundant."
         )

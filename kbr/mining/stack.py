@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from kbr.core.counting import intersect
 from kbr.mining.suffixes import Suffixes, count_rows, fill_bits
-from kbr.model.arrays import Ids, Words
-from kbr.model.counting import intersect
-from kbr.model.kernels import allocating_helper, doubled, helper
+from kbr.runtime.arrays import Ids, Words
+from kbr.runtime.kernels import allocating_helper, doubled, helper
 
 # Costs, in words intersected: of counting an item, of starting on a row, and of starting on a sibling.
 _AN_ITEM, _A_ROW, _A_SIBLING = 6, 48, 16

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.counting import set_bit
+from kbr.core.ragged import sort_in_place
 from kbr.mining.occurrences import END, Occurrences
-from kbr.model.arrays import Counts, Ids, Words
-from kbr.model.counting import set_bit
-from kbr.model.kernels import BLOCK, allocating_helper, copy_block, helper, lowest_bit
-from kbr.model.ragged import sort_in_place
+from kbr.runtime.arrays import Counts, Ids, Words
+from kbr.runtime.kernels import BLOCK, allocating_helper, copy_block, helper, lowest_bit
 
 
 class Suffixes(NamedTuple):

@@ -6,10 +6,11 @@ from decimal import ROUND_DOWN, Context
 
 import numpy as np
 
-from kbr.model.arrays import Flags, Ratios
-from kbr.model.errors import LimitError, OptionError
-from kbr.model.options import MineOptions, flag_of
-from kbr.model.rules import RuleTable
+from kbr.core.rules import RuleTable
+from kbr.messages.errors import LimitError, OptionError
+from kbr.options.base import flag_of
+from kbr.options.mining import MineOptions
+from kbr.runtime.arrays import Flags, Ratios
 
 _MEASURE_OF = {"support": "support", "min_count": "count", "confidence": "confidence", "min_lift": "lift"}
 

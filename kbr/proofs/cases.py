@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from unicodedata import normalize
 
-from kbr.model.intervals import Interval, as_range, extent
-from kbr.model.items import Item, fold
-from kbr.model.knowledge import Knowledge, Term
+from kbr.core.intervals import Interval, as_range, extent
+from kbr.core.items import Item, fold
+from kbr.knowledge.statements import Knowledge, Term
 from kbr.proofs.record import Line
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from kbr.model.items import Item
-from kbr.model.knowledge import Knowledge
-from kbr.model.options import Criterion
+from kbr.core.items import Item
+from kbr.knowledge.statements import Knowledge
+from kbr.options.pruning import Criterion
 from kbr.proofs.cases import Cases
 from kbr.proofs.record import Line, Proof
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from kbr.language.reading import parse_terms
-from kbr.model.items import Item, spell_rule
-from kbr.model.knowledge import Knowledge, Statement
-from kbr.model.measures import USUAL_MEASURES
-from kbr.model.rules import Rule
-from kbr.model.text import printable
+from kbr.core.items import Item, spell_rule
+from kbr.core.rules import Rule
+from kbr.knowledge.reading import parse_terms
+from kbr.knowledge.statements import Knowledge, Statement
+from kbr.measures.interest import USUAL_MEASURES
+from kbr.messages.text import printable
 
 Justification = Literal["statement", "reflexivity", "augmentation", "transitivity"]
 

@@ -6,7 +6,7 @@ The measures are those that the audit records. Only the data could confirm them.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kbr.model.items import Item
+from kbr.core.items import Item
 
 # These compare rows of the data, which an audit does not hold.
 NEEDING_DATA = ("synonyms", "coherent", "absence")

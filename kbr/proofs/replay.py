@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, get_args
 
-from kbr.language.reading import parse_knowledge
-from kbr.model.errors import InputError, KbrError
-from kbr.model.items import Item, spell_rule
-from kbr.model.knowledge import Knowledge, Statement, Term
-from kbr.model.measures import USUAL_MEASURES
-from kbr.model.options import Criterion
-from kbr.model.text import counted, printable
+from kbr.core.items import Item, spell_rule
+from kbr.knowledge.reading import parse_knowledge
+from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.measures.interest import USUAL_MEASURES
+from kbr.messages.errors import InputError, KbrError
+from kbr.messages.text import counted, printable
+from kbr.options.pruning import Criterion
 from kbr.proofs.checker import Checker, Items, Lemma, ProofError
 from kbr.proofs.record import Line, Proof, item_spelled
 from kbr.proofs.relations import NEEDING_DATA, Recorded, justifies

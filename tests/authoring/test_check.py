@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 
 import kbr
-from kbr.analysis.checking import reasoner
-from kbr.analysis.checking.effects import effects_of
-from kbr.analysis.premises import Premises
-from kbr.model.items import Item
+from kbr.authoring.checking import reasoner
+from kbr.authoring.checking.effects import effects_of
+from kbr.core.items import Item
+from kbr.pruning.premises import Premises
 from tests import naive
-from tests.language.texts import edited
+from tests.knowledge.texts import edited
 from tests.strategies import VOCABULARY, baskets, dataset, knowledge_texts
 
 

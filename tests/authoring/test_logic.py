@@ -1,11 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbr.analysis.checking.contradictions import contradictions
-from kbr.analysis.checking.implied import implied_statements, minimal_cover
-from kbr.language.grounding import ground
-from kbr.language.reading import parse_knowledge
-from kbr.model.knowledge import Knowledge
+from kbr.authoring.checking.contradictions import contradictions
+from kbr.authoring.checking.implied import implied_statements, minimal_cover
+from kbr.knowledge.grounding import ground
+from kbr.knowledge.reading import parse_knowledge
+from kbr.knowledge.statements import Knowledge
 from tests import naive
 from tests.strategies import VOCABULARY, statements
 

@@ -1,7 +1,7 @@
 import pytest
 
-from kbr.api.settings import read_settings
-from kbr.model.errors import InputError
+from kbr.messages.errors import InputError
+from kbr.options.settings import read_settings
 
 
 def settings(folder, text):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from kbr.model import memory
+from kbr.runtime import memory
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits, devices and signals")
 
@@ -119,7 +119,7 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
         "NUMBA_CACHE_DIR": "/dev/null/cache",
     }
-    script = "from kbr.model.ragged import Ragged; print(Ragged.of([range(10**6)]).take([0]).size)"
+    script = "from kbr.core.ragged import Ragged; print(Ragged.of([range(10**6)]).take([0]).size)"
     result = subprocess.run([sys.executable, "-c", script], env=os.environ | nowhere, **PIPES)
     assert result.stdout == "1\n"
     assert "NUMBA_CACHE_DIR" in result.stderr

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from kbr.native.engine import NativeEngine
+from kbr.engines.native.engine import NativeEngine
 
 LOANS = ("loans.csv", "--support", 0.15, "--confidence", 0.75)
 

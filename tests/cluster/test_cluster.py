@@ -262,7 +262,7 @@ def test_saved_rules_with_data_on_the_cluster(scheduler, people, tmp_path):
 def test_verifying_runs_on_the_workers(scheduler, people, monkeypatch):
     knowledge, options = kbr.parse_knowledge(KNOWLEDGE), LOOSE | {"negative": True, "max_length": 3}
     expected = kbr.verify(people, knowledge, **options)
-    monkeypatch.setattr("kbr.analysis.verification.ClingoEngine", None)
+    monkeypatch.setattr("kbr.engines.verification.ClingoEngine", None)
     verification = kbr.verify(partitioned(people), knowledge, scheduler=scheduler, **options)
     assert verification.summary == expected.summary
     assert expected.redundant_count

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kbr
-from kbr.analysis.premises import Premises
 from kbr.api.inputs import load_data
 from kbr.cluster import levels
+from kbr.engines.native.constraint import KnowledgeConstraint
+from kbr.messages.errors import LimitError
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.search import Search
-from kbr.model.errors import LimitError
-from kbr.model.read_options import ReadOptions
-from kbr.native.prospects import Prospects
+from kbr.options.reading import ReadOptions
+from kbr.pruning.premises import Premises
 
 LETTERS = "abcdefg"
 letter = st.sampled_from(LETTERS)
@@ -42,8 +42,8 @@ def test_it_finds_what_eclat_finds(baskets, statements, min_count, max_length, t
     data = load_data([*baskets, list(LETTERS)], ReadOptions())
     knowledge = kbr.parse_knowledge("".join(f"[{a}] -> [{b}]\n" for a, b, *_ in statements))
     theory = Premises.of(knowledge, data.vocabulary, data, 0, trust=True).theory
-    prospects = Prospects(theory, "closure", exceptions) if statements else None
-    search = Search(min_count, max_length, 10**9, target, prospects)
+    constraint = KnowledgeConstraint(theory, "closure", exceptions) if statements else None
+    search = Search(min_count, max_length, 10**9, target, constraint)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(levels, "_CANDIDATES_AT_ONCE", 7)
         found = levels.frequent_by_levels(data, search, every_pair)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from lsprotocol import types
 from pytest_lsp import ClientServerConfig, LanguageClient
 
-from tests.language.texts import edited
+from tests.knowledge.texts import edited
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kbr
+from kbr.core.dataset import Dataset
+from kbr.core.items import Item
+from kbr.core.ragged import Ragged
+from kbr.core.vocabulary import Vocabulary
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import positive_rules, search_for
-from kbr.model.dataset import Dataset
-from kbr.model.items import Item
-from kbr.model.options import MineOptions
-from kbr.model.ragged import Ragged
-from kbr.model.vocabulary import Vocabulary
+from kbr.options.mining import MineOptions
 from tests import naive
 from tests.strategies import VOCABULARY, as_sets, baskets, dataset, items
 
@@ -62,8 +62,8 @@ def test_sparse_rows_of_many_words():
 )
 def test_work_cut_into_the_smallest_tasks(rows, min_count):
     with (
-        patch("kbr.model.threads._STEPS_WORTH_A_TASK", 1),
-        patch("kbr.formats.data.lists._BASKETS_A_PIECE", 3),
+        patch("kbr.runtime.threads._STEPS_WORTH_A_TASK", 1),
+        patch("kbr.io.data.lists._BASKETS_A_PIECE", 3),
         patch.multiple("kbr.mining.occurrences", _ENTRIES_A_BLOCK=4, _ENTRIES_A_COUNT=0),
     ):
         mined = kbr.mine(rows, layout="baskets", min_count=min_count, confidence=0.5)

@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from kbr.analysis.proving import prove_closure
-from kbr.language.grounding import ground
-from kbr.language.reading import parse_knowledge, parse_rule, parse_template
-from kbr.model.items import Item
-from kbr.model.vocabulary import Vocabulary
-from kbr.native.engine import NativeEngine
+from kbr.core.items import Item
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.native.engine import NativeEngine
+from kbr.engines.proving import prove_closure
+from kbr.knowledge.grounding import ground
+from kbr.knowledge.reading import parse_knowledge, parse_rule, parse_template
 from kbr.proofs import Checker, Line, Proof, ProofError
 
 KNOWLEDGE = parse_knowledge("[a] -> [b]\nlast: [b], [c] -> [d], [e]", "k.kbr")

@@ -5,12 +5,12 @@ import random
 
 import pytest
 
-from kbr.analysis.proving import Prover, Sides
-from kbr.asp.engine import ClingoEngine
-from kbr.language.grounding import ground
-from kbr.language.reading import parse_knowledge
-from kbr.model.items import Item
-from kbr.native.engine import NativeEngine
+from kbr.core.items import Item
+from kbr.engines.asp.engine import ClingoEngine
+from kbr.engines.native.engine import NativeEngine
+from kbr.engines.proving import Prover, Sides
+from kbr.knowledge.grounding import ground
+from kbr.knowledge.reading import parse_knowledge
 from kbr.proofs import Checker, Proof
 from tests import naive
 from tests.strategies import ITEMS, VOCABULARY, WILDCARDS, ids, rule_table

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import kbr
-from kbr.analysis.ranking import best_rules
+from kbr.core.ranking import best_rules
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 import kbr
-from kbr.analysis.evidence import measure_claims
-from kbr.analysis.exceptions import _is_significant
-from kbr.language.grounding import ground
-from kbr.model.items import Item
+from kbr.core.items import Item
+from kbr.knowledge.claims import measure_claims
+from kbr.knowledge.grounding import ground
+from kbr.pruning.safeguards.exception_rules import _is_significant
 from tests import naive, strategies
 from tests.strategies import VOCABULARY, as_sets, criteria, dataset, knowledge_texts, rule_table, tables
 

@@ -8,11 +8,12 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.options import DataFile, keywords, switch
-from kbr.model.options import JudgeOptions, MineOptions
-from kbr.model.read_options import ReadOptions
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import JudgeOptions
+from kbr.options.reading import ReadOptions
 
 if TYPE_CHECKING:
-    from kbr.analysis.checking.effects import Effect, Part
+    from kbr.authoring.checking.effects import Effect, Part
 
 PANEL = "Write knowledge"
 
@@ -34,9 +35,9 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Find the mistakes in a knowledge file."""
-    from kbr.analysis.checking.records import review_record
-    from kbr.analysis.checking.review import review
     from kbr.api.authoring import load_leniently, load_subject
+    from kbr.authoring.checking.records import review_record
+    from kbr.authoring.checking.review import review
 
     known, errors = load_leniently(knowledge)
     subject = load_subject(data, **keywords(judging, mining, reading))

@@ -7,9 +7,10 @@ import typer
 from kbr.cli import console
 from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords
 from kbr.cli.output import OutputOptions, check_destinations, write_table
-from kbr.model.errors import OptionError
-from kbr.model.options import MineOptions, PruneOptions
-from kbr.model.read_options import ReadOptions
+from kbr.messages.errors import OptionError
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
 
 PANEL = "Mine and prune"
 
@@ -26,12 +27,12 @@ def command(
     output: OutputOptions,
 ) -> None:
     """Show how much each reduction removes, without your knowledge and with it."""
-    from kbr.analysis.comparison import compare_methods
-    from kbr.analysis.summary import headline, reading_lines, safeguard_lines
     from kbr.api.arguments import as_knowledge
     from kbr.api.comparing import Comparison
     from kbr.api.inputs import load_rules
-    from kbr.reductions.chain import check_names
+    from kbr.pruning.comparison import compare_methods
+    from kbr.pruning.reductions.chain import check_names
+    from kbr.render.summary import headline, reading_lines, safeguard_lines
 
     if chart and not chart.lower().endswith(".svg"):
         raise OptionError(f"The chart is SVG, so end its name in .svg, not as in {chart}.")

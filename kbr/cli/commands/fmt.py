@@ -9,11 +9,11 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.options import switch
-from kbr.model.diagnostics import Diagnostic
-from kbr.model.errors import KnowledgeError, OptionError
-from kbr.model.files import replacing
-from kbr.model.knowledge import Knowledge
-from kbr.model.text import counted
+from kbr.knowledge.statements import Knowledge
+from kbr.messages.diagnostics import Diagnostic
+from kbr.messages.errors import KnowledgeError, OptionError
+from kbr.messages.text import counted
+from kbr.runtime.files import replacing
 
 PANEL = "Write knowledge"
 
@@ -49,7 +49,7 @@ def command(
 
 def _format(path: str, write: bool, diff: bool) -> bool:
     """Whether the file was not in canonical layout."""
-    from kbr.language.layout import laid_out
+    from kbr.knowledge.layout import laid_out
 
     text = _read(path)
     result = laid_out(text, _name(path))
@@ -66,9 +66,9 @@ def _format(path: str, write: bool, diff: bool) -> bool:
 
 
 def _minimize(paths: list[str]) -> None:
-    from kbr.analysis.checking.implied import minimal_cover
-    from kbr.language.layout import spell_knowledge
-    from kbr.language.reading import parse_knowledge, read_knowledge
+    from kbr.authoring.checking.implied import minimal_cover
+    from kbr.knowledge.layout import spell_knowledge
+    from kbr.knowledge.reading import parse_knowledge, read_knowledge
 
     knowledge = parse_knowledge(_read("-"), _name("-")) if paths == ["-"] else read_knowledge(*paths)
     cover = minimal_cover(knowledge)
@@ -88,7 +88,7 @@ def _differences(before: str, after: str, name: str) -> list[str]:
 
 
 def _read(path: str) -> str:
-    from kbr.language.loading import decoded, read_text
+    from kbr.knowledge.loading import decoded, read_text
 
     return decoded(sys.stdin.buffer.read(), _name(path)) if path == "-" else read_text(path)
 

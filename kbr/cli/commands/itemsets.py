@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from kbr.cli import console
 from kbr.cli.options import DataInput, keywords
 from kbr.cli.output import OutputOptions, tell_rest, write_table
-from kbr.model.itemset_options import ItemsetOptions
-from kbr.model.read_options import ReadOptions
-from kbr.model.text import counted
+from kbr.messages.text import counted
+from kbr.options.itemsets import ItemsetOptions
+from kbr.options.reading import ReadOptions
 
 if TYPE_CHECKING:
     from kbr.api.itemsets import Itemsets

@@ -3,9 +3,10 @@
 from kbr.cli import console
 from kbr.cli.options import DataInput, KnowledgeFiles, keywords, statements_in
 from kbr.cli.output import RuleOutputOptions, emit_rules
-from kbr.model.options import MineOptions, PruneOptions
-from kbr.model.read_options import ReadOptions
-from kbr.model.text import counted
+from kbr.messages.text import counted
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
 
 PANEL = "Mine and prune"
 
@@ -20,10 +21,10 @@ def command(
     output: RuleOutputOptions,
 ) -> None:
     """Mine association rules. With -k, only those that `prune` would keep."""
-    from kbr.analysis import summary
     from kbr.api.inputs import load_rules
     from kbr.api.mining import mine_and_prune
     from kbr.api.pruning import PruneResult
+    from kbr.render import summary
 
     known = statements_in(knowledge)
     output.check(source, *known.files)
@@ -31,7 +32,7 @@ def command(
         rules = load_rules(source, **keywords(mining, reading))
         console.tell(*summary.reading_lines(rules))
         emit_rules(rules, output)
-        console.tell(f"{counted(len(rules), 'rule')} {summary.origin(rules)}")
+        console.tell(f"{counted(len(rules), 'rule')} {rules.origin}")
         return
     outcome = mine_and_prune(source, known, pruning, **keywords(mining, reading))
     console.tell(*summary.reading_lines(outcome.rules))

@@ -9,9 +9,10 @@ from kbr.cli import console
 from kbr.cli.app import FINDING
 from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords, statements_in, switch
 from kbr.cli.output import RuleOutputOptions, check_destinations, emit_rules
-from kbr.model.errors import KbrWarning, OptionError
-from kbr.model.options import MineOptions, PruneOptions
-from kbr.model.read_options import ReadOptions
+from kbr.messages.errors import KbrWarning, OptionError
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
 
 PANEL = "Mine and prune"
 
@@ -33,12 +34,12 @@ def command(
     output: RuleOutputOptions,
 ) -> None:
     """Remove the rules that your knowledge makes redundant."""
-    from kbr.analysis.pruning import Pruning, prune_rules
-    from kbr.analysis.summary import pruning_lines, reading_lines
     from kbr.api.clusters import judge_for
     from kbr.api.inputs import load_rules
     from kbr.api.pruning import PruneResult
-    from kbr.reductions.chain import check_names
+    from kbr.pruning.reductions.chain import check_names
+    from kbr.pruning.verdicts import Pruning, prune_rules
+    from kbr.render.summary import pruning_lines, reading_lines
 
     if not knowledge and (watch or not pruning.reduce):
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")

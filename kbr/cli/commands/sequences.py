@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from kbr.cli import console
 from kbr.cli.options import DataInput, keywords
 from kbr.cli.output import OutputOptions, tell_rest, tell_written
-from kbr.model.sequence_options import SequenceOptions, SequenceReadOptions
-from kbr.model.text import counted
+from kbr.messages.text import counted
+from kbr.options.sequences import SequenceOptions, SequenceReadOptions
 
 if TYPE_CHECKING:
     from kbr.api.sequences import SequencePatterns
@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Mine closed sequential patterns from an event log, SPMF's format or FASTA."""
     from kbr.api.sequences import mine_sequences
-    from kbr.formats.sequences.writing import pattern_format
+    from kbr.io.sequences.writing import pattern_format
 
     output.check(source)
     destination = output.output or sys.stdout.buffer

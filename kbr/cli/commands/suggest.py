@@ -7,11 +7,13 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords, switch
-from kbr.model.errors import OptionError
-from kbr.model.files import replacing
-from kbr.model.options import JudgeOptions, MineOptions, SuggestOptions
-from kbr.model.read_options import ReadOptions
-from kbr.model.text import counted, printable
+from kbr.messages.errors import OptionError
+from kbr.messages.text import counted, printable
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import JudgeOptions
+from kbr.options.reading import ReadOptions
+from kbr.options.suggesting import SuggestOptions
+from kbr.runtime.files import replacing
 
 if TYPE_CHECKING:
     from kbr.api.suggesting import Session
@@ -33,9 +35,9 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Propose the statements that would remove most of what is still kept."""
-    from kbr.analysis.summary import reading_lines
     from kbr.api.arguments import as_knowledge
     from kbr.api.suggesting import Session
+    from kbr.render.summary import reading_lines
 
     files = knowledge or []
     if interactive and (not files or "-" in (source, data)):

@@ -8,9 +8,10 @@ import typer
 from kbr.cli import console
 from kbr.cli.app import FINDING
 from kbr.cli.options import KnowledgeFiles, keywords, statements_in
-from kbr.model.errors import InputError, OptionError
-from kbr.model.options import Criterion, MineOptions
-from kbr.model.read_options import ReadOptions
+from kbr.messages.errors import InputError, OptionError
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import Criterion
+from kbr.options.reading import ReadOptions
 
 PANEL = "Audit"
 
@@ -43,10 +44,10 @@ def command(
 def _compare(
     source: str, files: list[str], criterion: Criterion, emit: str | None, options: dict[str, Any]
 ) -> bool:
-    from kbr.analysis.premises import Premises
-    from kbr.analysis.summary import reading_lines
     from kbr.api.inputs import load_rules
     from kbr.api.verifying import verify_rules
+    from kbr.pruning.premises import Premises
+    from kbr.render.summary import reading_lines
 
     knowledge = statements_in(files)
     rules = load_rules(source, **options)
@@ -81,7 +82,7 @@ def _replay(source: str, emit: str | None, has_options: bool) -> bool:
 
 def _is_audit(source: str) -> bool:
     """Only a regular file is looked into, since a pipe can be read just once."""
-    from kbr.formats.source import Source
+    from kbr.io.source import Source
     from kbr.proofs.replay import FORMAT_KEY
 
     if not Path(source).is_file():

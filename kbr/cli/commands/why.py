@@ -6,9 +6,10 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.options import DataFile, KnowledgeFiles, keywords, switch
-from kbr.model.errors import OptionError
-from kbr.model.options import MineOptions, PruneOptions
-from kbr.model.read_options import ReadOptions
+from kbr.messages.errors import OptionError
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
 
 PANEL = "Audit"
 
@@ -33,7 +34,7 @@ def command(
 ) -> None:
     """Give the verdict on one rule, with its proof."""
     from kbr.api.explaining import explain
-    from kbr.language.reading import read_knowledge
+    from kbr.knowledge.reading import read_knowledge
 
     if not knowledge and not pruning.reduce:
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")

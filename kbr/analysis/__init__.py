@@ -1,1 +1,0 @@
-"""What the engines' verdicts mean for the user: safeguards, explanations and checks."""

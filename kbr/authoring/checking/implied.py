@@ -1,0 +1,95 @@
+"""Statements that follow from the others, and knowledge with nothing to spare."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby, product
+
+from kbr.authoring.checking.reasoner import Reasoner, by_statement, cited, mute_implied
+from kbr.authoring.checking.wording import removal
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.derivations import Derivation
+from kbr.knowledge.grounding import Atoms, directions, ground
+from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.theory import Implication, Theory
+from kbr.messages.diagnostics import Diagnostic
+
+_MOST_STEPS_PROVED = 8  # a longer derivation only names its statements
+
+
+def implied_statements(theory: Theory) -> dict[int, Diagnostic]:
+    """By statement. All of them can go together, and each proof draws only on those that stay."""
+    reasoner, groups = Reasoner(theory), by_statement(theory)
+    found = {}
+    for index in mute_implied(reasoner):
+        claims = [theory.implications[implication] for implication in groups[index]]
+        if diagnostic := _explained(reasoner, theory.knowledge[index], claims):
+            found[index] = diagnostic
+    return found
+
+
+def _explained(reasoner: Reasoner, statement: Statement, claims: list[Implication]) -> Diagnostic | None:
+    theory = reasoner.theory
+    traces = [reasoner.derivation(claim) for claim in claims]
+    claim, fired = max(zip(claims, traces, strict=True), key=lambda pair: len(pair[1]))
+    if not fired:  # its right side repeats its left, which has a message of its own
+        return None
+    proof = _proof(theory, claim, fired) if len(fired) <= _MOST_STEPS_PROVED else []
+    message = f"this follows from {cited(theory, traces)}"
+    return Diagnostic("implied", "warning", message, statement.span, tuple(proof), removal(statement))
+
+
+def _proof(theory: Theory, claim: Implication, fired: list[int]) -> list[str]:
+    derivation = Derivation(theory, claim.left, ())
+    if claim.negated:
+        proof = derivation.fire(fired[:-1]).proof_against(theory.implications[fired[-1]])
+    else:
+        proof = derivation.fire(fired).proof_of(claim.right)
+    return str(proof).split("\n")
+
+
+def minimal_cover(knowledge: Knowledge) -> Knowledge:
+    """Knowledge with the same closures, from which no statement and no term can be taken."""
+    origins, parts = [], []
+    for index, statement in enumerate(knowledge):
+        for part in _parts(statement):
+            origins.append(index)
+            parts.append(part)
+    whole, nothing = Knowledge(tuple(parts)), Vocabulary.of([])
+    reasoner, atoms = Reasoner(ground(whole, nothing)), Atoms(nothing, whole)
+    parts = [_with_least_conditions(part, reasoner, atoms) for part in parts]
+    implied = set(mute_implied(Reasoner(ground(Knowledge(tuple(parts)), nothing))))
+    kept = [index for index in range(len(parts)) if index not in implied]
+    groups = groupby(kept, origins.__getitem__)
+    joined = (_joined(knowledge[origin], [parts[index] for index in group]) for origin, group in groups)
+    return Knowledge(tuple(statement for statements in joined for statement in statements))
+
+
+def _parts(statement: Statement) -> Iterator[Statement]:
+    """One for each direction and conclusion."""
+    for left, right in directions(statement):
+        for conclusion in [right] if statement.negated else [(term,) for term in right]:
+            yield Statement(left, conclusion, statement.span, negated=statement.negated)
+
+
+def _with_least_conditions(part: Statement, reasoner: Reasoner, atoms: Atoms) -> Statement:
+    right, left = tuple(atoms.of(term.items[0]) for term in part.right), part.left
+    for place in reversed(range(len(left))):
+        rest = left[:place] + left[place + 1 :]
+        claims = (
+            Implication(chosen, right, 0, part.negated) for chosen in product(*map(atoms.choices, rest))
+        )
+        if all(map(reasoner.entails, claims)):
+            left = rest
+    return replace(part, left=left, right=tuple(dict.fromkeys(part.right)))
+
+
+def _joined(original: Statement, parts: list[Statement]) -> list[Statement]:
+    """What is left of a statement, on as few lines as its left sides allow."""
+    if parts == list(_parts(original)):
+        return [original]
+    lines: dict[object, Statement] = {}
+    for part in parts:
+        earlier = lines.get(part.left)
+        lines[part.left] = replace(earlier, right=earlier.right + part.right) if earlier else part
+    first, *others = lines.values()
+    return [replace(first, name=original.name, comment=original.comment), *others]

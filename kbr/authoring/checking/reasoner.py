@@ -1,0 +1,180 @@
+"""Many closures under one theory, with implications switched off at will.
+
+A question costs what its closure reaches, not the size of the theory.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from kbr.engines.native.closure import NOTHING, Workspace, close, holds, new_workspace
+from kbr.engines.native.program import Program
+from kbr.knowledge.theory import Implication, Theory
+from kbr.messages.text import listed
+from kbr.runtime.arrays import Ids
+from kbr.runtime.kernels import kernel
+
+_LONGEST_TRACE = 50  # or many shortcuts along one chain would take quadratic time to explain
+
+
+class Reasoner:
+    """Answers speak of the latest closure. No set is under test, so they hold for every such set."""
+
+    def __init__(self, theory: Theory) -> None:
+        self.theory = theory
+        self._program = Program.of(theory)
+        self._work = new_workspace(self._program)
+        self._rights = self._program.rights.values.copy()
+        self._held = 0
+        self._suppliers = np.bincount(self._rights, minlength=len(self._work.queue))
+        self._muted: set[int] = set()
+
+    def mute(self, implications: Iterable[int]) -> None:
+        """Let these give nothing: in place of its facts each gives its denial, which nothing needs."""
+        for index in implications:
+            self._program.rights.values[self._entries(index)] = self._program.denials + index
+            self._muted.add(index)
+
+    def unmute(self, implications: Iterable[int]) -> None:
+        for index in implications:
+            self._program.rights.values[self._entries(index)] = self._rights[self._entries(index)]
+            self._muted.discard(index)
+
+    def close(self, start: Sequence[int], goal: int = NOTHING) -> None:
+        run = _close.sized(8 + 4 * self._held)  # the last closure is the best guess of this one's size
+        self._held = run(self._program, self._work, np.array(start, np.int32), goal)
+
+    @property
+    def atoms(self) -> Ids:
+        """In the order of their arrival."""
+        facts = self._work.queue[: self._held]
+        return facts[facts < self._program.marks]
+
+    @property
+    def denials(self) -> list[int]:
+        """The negated implications whose left side holds."""
+        facts = self._work.queue[: self._held]
+        met = (facts[facts >= self._program.denials] - self._program.denials).tolist()
+        return [index for index in met if index not in self._muted]
+
+    def holds(self, atom: int) -> bool:
+        return holds(self._work, atom)
+
+    def cause(self, atom: int) -> int:
+        """The implication that gave an atom, or -1."""
+        return int(self._work.causes[atom])
+
+    def behind(self, facts: Iterable[int]) -> list[int]:
+        """The implications that `facts` rest on, each after those that it needs. A long list is cut."""
+        order: list[int] = []
+        seen: set[int] = set()
+        stack = [(fact, False) for fact in facts]
+        while stack:
+            if len(seen) > _LONGEST_TRACE:
+                return sorted(seen)
+            fact, is_ready = stack.pop()
+            source, cause = int(self._work.sources[fact]), self.cause(fact)
+            if is_ready:
+                order.append(cause)
+            elif source >= 0:
+                stack.append((source, False))
+            elif cause >= 0 and cause not in seen:
+                seen.add(cause)
+                stack += [(fact, True), *((atom, False) for atom in self.theory.implications[cause].left)]
+        return order
+
+    def is_only_source(self, index: int) -> bool:
+        """Whether a positive implication concludes something that no other does."""
+        left, _, _, negated = self.theory.implications[index]
+        facts = self._rights[self._entries(index)].tolist()
+        return not negated and any(self._suppliers[fact] == 1 and fact not in left for fact in facts)
+
+    def entails(self, claim: Implication) -> bool:
+        """Whether adding `claim` to the implications that are not muted would change no verdict."""
+        return self._meet(claim) is not None
+
+    def derivation(self, claim: Implication) -> list[int]:
+        """The implications that lead to `claim`, which they must entail."""
+        return self.behind(self._meet(claim) or ())
+
+    def _meet(self, claim: Implication) -> list[int] | None:
+        """The facts by which the closure of its left side bears `claim` out."""
+        if claim.negated:
+            self.close(claim.left)
+            denied = set(claim.right)
+            within = (index for index in self.denials if denied >= {*self.theory.implications[index].right})
+            return next(([self._program.denials + index] for index in within), None)
+        wildcard_of, marks = self.theory.wildcard_of, self._program.marks
+        goals = [atom + marks if wildcard_of[atom] == atom else atom for atom in claim.right]
+        for place, goal in enumerate(goals):
+            if place == 0 or not self.holds(goal):  # a longer closure begins as the shorter one did
+                self.close(claim.left, goal)
+            if not self.holds(goal):
+                return None
+        return goals
+
+    def _entries(self, index: int) -> slice:
+        return slice(*self._program.rights.offsets[index : index + 2])
+
+
+def by_statement(theory: Theory) -> dict[int, list[int]]:
+    """The implications of each statement that has any, in order."""
+    groups = defaultdict(list)
+    for index, implication in enumerate(theory.implications):
+        groups[implication.statement].append(index)
+    return dict(groups)
+
+
+def cited(theory: Theory, traces: Sequence[Sequence[int]]) -> str:
+    """The statements in some answers of `Reasoner.behind`."""
+    labels = list(dict.fromkeys(theory.statement(index).label for trace in traces for index in trace))
+    is_cut = any(len(trace) > _LONGEST_TRACE for trace in traces)
+    return f"a long chain through {labels[0]}" if is_cut else listed(labels)
+
+
+def mute_implied(reasoner: Reasoner) -> list[int]:
+    """Mute each statement that follows from those still heard, last first. Returns them in order."""
+    implied, groups = [], by_statement(reasoner.theory)
+    needed = _twigs(reasoner.theory, groups)
+    for statement, indices in reversed(groups.items()):
+        if statement in needed or any(map(reasoner.is_only_source, indices)):
+            continue
+        reasoner.mute(indices)
+        if all(reasoner.entails(reasoner.theory.implications[index]) for index in indices):
+            implied.append(statement)
+        else:
+            reasoner.unmute(indices)
+    return implied[::-1]
+
+
+def _twigs(theory: Theory, groups: dict[int, list[int]]) -> set[int]:
+    """Statements that cannot follow from the others, found without a closure. They make up trees of `<->`.
+
+    An equivalence that shares only one atom with the rest gives them nothing, and can be cut off. It is
+    needed if it concludes an atom of its own.
+    """
+    users = defaultdict(set)
+    for left, right, statement, _ in theory.implications:
+        for atom in left + right:
+            users[atom].add(statement)
+    waiting = {statement for statement in groups if theory.knowledge[statement].both_ways}
+    plain = set(waiting) - {user for atom in users if theory.wildcard_of[atom] >= 0 for user in users[atom]}
+    needed = set()
+    while waiting:
+        statement = waiting.pop()
+        parts = [theory.implications[index] for index in groups[statement]]
+        shared = {atom for part in parts for atom in part.left + part.right if len(users[atom]) > 1}
+        if len(shared) > 1 or statement not in plain:
+            continue
+        if any({*part.right} - {*part.left} - shared for part in parts):
+            needed.add(statement)
+        for atom in shared:
+            users[atom].discard(statement)
+            waiting |= users[atom] if len(users[atom]) == 1 else set()
+    return needed
+
+
+@kernel
+def _close(program: Program, work: Workspace, start: Ids, goal: int) -> int:
+    return close(program, work, start, NOTHING, start[:0], goal)

@@ -1,0 +1,56 @@
+"""A review as plain lists and dictionaries, for `kbr check --format json`."""
+
+from typing import Any
+
+from kbr.authoring.checking.effects import Effect, Part
+from kbr.authoring.checking.review import Review
+from kbr.messages.diagnostics import Diagnostic, Span
+
+_VERSION = 1
+
+
+def review_record(review: Review) -> dict[str, Any]:
+    return {
+        "version": _VERSION,
+        "ok": review.ok,
+        "diagnostics": list(map(_diagnostic, review.diagnostics)),
+        "statements": list(map(_effect, review.effects)),
+    }
+
+
+def _diagnostic(diagnostic: Diagnostic) -> dict[str, Any]:
+    fix = diagnostic.fix
+    return {
+        "code": diagnostic.code,
+        "severity": diagnostic.severity,
+        "message": diagnostic.message,
+        **_place(diagnostic.span),
+        "help": list(diagnostic.help),
+        "fix": fix and {"title": fix.title, **_place(fix.span), "text": fix.text},
+    }
+
+
+def _effect(effect: Effect) -> dict[str, Any]:
+    statement = effect.statement
+    return {
+        "label": statement.label,
+        "statement": str(statement),
+        **_place(statement.span),
+        "removes": effect.removes,
+        "parts": [_part(part, part in effect.weakest) for part in effect.parts],
+    }
+
+
+def _part(part: Part, with_examples: bool) -> dict[str, Any]:
+    return {
+        "claim": str(part),
+        "count": part.claim.hits,
+        "support": part.support,
+        "confidence": part.confidence,
+        "set_aside": part.set_aside,
+        "counter_examples": [example.row for example in part.counter_examples()] if with_examples else None,
+    }
+
+
+def _place(span: Span) -> dict[str, Any]:
+    return {"file": span.file, "line": span.line, "column": span.column, "end_column": span.end_column}

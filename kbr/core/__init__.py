@@ -1,0 +1,1 @@
+"""Items, item sets, rules and data sets, as arrays."""

@@ -1,0 +1,35 @@
+"""Arrow arrays from NumPy and from strings. `pyarrow.array` would wait to import pandas."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.runtime.arrays import Flags
+
+
+def arrow_array(values: NDArray[Any], missing: Flags | None = None) -> pa.Array:
+    """Numbers or flags. Numbers are shared, not copied."""
+    validity = _bitmap(~missing) if missing is not None and missing.any() else None
+    data = _bitmap(values) if values.dtype == np.bool_ else pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def arrow_strings(texts: Sequence[str]) -> pa.LargeStringArray:
+    encoded = list(map(str.encode, texts))
+    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+    return pa.LargeStringArray.from_buffers(
+        len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    )
+
+
+def arrow_lists(rows: Ragged, names: pa.Array) -> pa.LargeListArray:
+    """For each row, the list of the names that its values stand for."""
+    return pa.LargeListArray.from_arrays(arrow_array(rows.offsets), names.take(arrow_array(rows.values)))
+
+
+def _bitmap(flags: Flags) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))

@@ -1,0 +1,118 @@
+"""Data as rows of items, and the questions that the rest of kbr asks of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from kbr.core.counting import count_sets
+from kbr.core.ragged import Ragged
+from kbr.core.vocabulary import Vocabulary
+from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.files import Stamp, stamp_of
+
+MISSING, SEVERAL = -1, -2  # in place of a row's one value of an attribute
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How an input was read."""
+
+    source: str  # a file's name, or what kind of object it was
+    layout: str
+    summary: str  # `a table of 12 rows, 11 items; binned: age`
+    notes: tuple[str, ...] = ()  # whatever was skipped, merged or assumed
+    path: str | None = None  # set for a file that can be read again
+    stamp: Stamp = field(default=None, compare=False)  # of that file when it was read
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stamp", self.stamp or stamp_of(self.path))
+
+    def __str__(self) -> str:
+        return f"Read {self.source} as {self.summary}"
+
+
+class Tally(NamedTuple):
+    """Each combination of items that occurs, one a line, and the rows that have it."""
+
+    combinations: Ids
+    counts: Counts
+
+
+class Evidence(Protocol):
+    """Data that can be counted, in this process or on a cluster."""
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    @property
+    def reading(self) -> Reading: ...
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+
+    @property
+    def item_counts(self) -> Counts: ...
+
+    def count(self, sets: Ragged) -> Counts:
+        """The rows that hold each set. Quickest when neighbours share a prefix."""
+
+    def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
+        """The items of `attributes`, or MISSING or SEVERAL, in the rows that hold the items `within`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Evidence in memory. No row holds an item twice; the order within a row is free."""
+
+    vocabulary: Vocabulary
+    rows: Ragged
+    reading: Reading
+
+    @property
+    def size(self) -> int:
+        return self.rows.size
+
+    @cached_property
+    def item_counts(self) -> Counts:
+        return np.bincount(self.rows.values, minlength=len(self.vocabulary))
+
+    def count(self, sets: Ragged) -> Counts:
+        return count_sets(self.rows, sets, len(self.vocabulary))
+
+    def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
+        chosen = self.holding(within) if within else slice(None)
+        columns = [self.column(attribute)[chosen] for attribute in attributes]
+        group = np.zeros(len(columns[0]), np.int64)
+        for attribute, column in zip(attributes, columns, strict=True):
+            ids = self.vocabulary.values_of(attribute)
+            group = group * (len(ids) + 2) + np.where(column < 0, column, column - ids.start) + 2
+            if group.max(initial=0) > 4 * len(group):  # too sparse to count by index
+                group = np.unique(group, return_inverse=True)[1]
+        counts = np.bincount(group)
+        example = np.zeros(len(counts), np.int64)
+        example[group] = np.arange(len(group))
+        return Tally(
+            np.stack([column[example[counts > 0]] for column in columns], axis=1), counts[counts > 0]
+        )
+
+    def holding(self, items: Sequence[int]) -> Flags:
+        """Whether each row holds all of `items`."""
+        return np.bincount(self._holders.take(np.array(items, int)).values, minlength=self.size) == len(items)
+
+    def column(self, attribute: str) -> Ids:
+        """Each row's item of `attribute`, or MISSING, or SEVERAL."""
+        ids = self.vocabulary.values_of(attribute)
+        holders = self._holders.take(slice(ids.start, ids.stop))
+        column = np.full(self.size, MISSING, np.int32)
+        column[holders.values] = holders.owners + ids.start
+        if np.count_nonzero(column != MISSING) < len(holders.values):
+            column[np.bincount(holders.values, minlength=self.size) > 1] = SEVERAL
+        return column
+
+    @cached_property
+    def _holders(self) -> Ragged:
+        return self.rows.transposed(len(self.vocabulary))

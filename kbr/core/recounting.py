@@ -1,0 +1,41 @@
+"""Joining saved rules to the data behind them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kbr.core.dataset import Dataset
+from kbr.core.itemsets import ItemSets
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import gather
+from kbr.messages.errors import InputError
+from kbr.messages.text import counted, listed
+
+
+def backed_by(rules: RuleTable, data: Dataset) -> RuleTable:
+    """The rules over the data's items, with its counts. Figures that were imported stay as they are."""
+    matches = [data.vocabulary.find(item) for item in rules.vocabulary]
+    strangers = [item for item, match in zip(rules.vocabulary, matches, strict=True) if match is None]
+    names = listed(list(map(str, strangers)))
+    if strangers and len(strangers) == len(matches):
+        raise InputError(f"{data.reading.source} has none of the items of the rules, such as {names}.")
+
+    everything = [*data.vocabulary, *strangers]
+    vocabulary, ids, _ = gather([i.attribute for i in everything], [i.value for i in everything], "keep")
+    vocabulary = replace(
+        vocabulary, multi_valued=data.vocabulary.multi_valued | rules.vocabulary.multi_valued
+    )
+    notes = data.reading.notes
+    if strangers:
+        notes += (
+            f"It lacks {counted(len(strangers), 'item')} of the rules, which cannot be measured: {names}.",
+        )
+    data = Dataset(vocabulary, data.rows.mapped(ids), replace(data.reading, notes=notes))
+
+    new_ids = iter(ids[len(everything) - len(strangers) :])
+    renamed = np.array([next(new_ids) if match is None else ids[match] for match in matches], np.int32)
+    sets, (moved,) = ItemSets.intern(rules.sets.members.mapped(renamed).as_sets())
+    x, y, xy = moved[rules.antecedent], moved[rules.consequent], moved[rules.union]
+    return replace(rules, vocabulary=vocabulary, sets=sets, antecedent=x, consequent=y, union=xy).counted_in(
+        data
+    )

@@ -1,0 +1,244 @@
+"""A set of rules as arrays. No Python object exists for a rule until one is asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import isnan
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from kbr.core.dataset import Evidence, Reading
+from kbr.core.items import Item, spell_rule
+from kbr.core.itemsets import ItemSets
+from kbr.core.ragged import Ragged
+from kbr.core.vocabulary import Vocabulary
+from kbr.measures.interest import MEASURES, USUAL_MEASURES, Contingency
+from kbr.messages.errors import OptionError, did_you_mean
+from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Ratios, Selection
+from kbr.runtime.threads import run_tasks, shares
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_RULES_IN_CACHE = 1 << 14
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One rule. It prints as a line of the language. A measure that is not known is None."""
+
+    antecedent: tuple[Item, ...]
+    consequent: tuple[Item, ...]
+    negated: bool = False
+    count: int | None = field(default=None, compare=False)
+    support: float | None = field(default=None, compare=False)
+    confidence: float | None = field(default=None, compare=False)
+    lift: float | None = field(default=None, compare=False)
+
+    def __str__(self) -> str:
+        return spell_rule(self.antecedent, self.consequent, self.negated)
+
+
+class Imported(NamedTuple):
+    """What came with rules from a file or a frame."""
+
+    columns: "pa.Table"  # measures under kbr's names, then any other columns
+    rows: Ids  # each rule's row in `columns` and in `frame`, or -1 for a rule that kbr added
+    frame: Any = None  # the user's own DataFrame
+
+
+class Annotations(NamedTuple):
+    """Columns that are made only when rules are shown or written, such as the verdicts."""
+
+    make: Callable[[Ids], dict[str, "pa.Array"]]
+    rows: Ids  # what to ask `make` for, for each rule
+
+
+@dataclass(frozen=True, eq=False)
+class RuleTable:
+    """Rules X → Y as the ids of X, Y and X ∪ Y in `sets`. Sort order is the order of (X, Y) ids."""
+
+    vocabulary: Vocabulary
+    sets: ItemSets
+    antecedent: Ids
+    consequent: Ids
+    union: Ids
+    negated: Flags | None = None  # None: no rule is X → not Y
+    set_counts: Counts | None = None  # the rows that hold each set (so all rows come first), or -1
+    imported: Imported | None = None
+    annotations: Annotations | None = None
+    reading: Reading | None = None
+    data: Evidence | None = None  # in the same vocabulary
+    min_confidence: float | None = None  # what the rules were mined at
+    complete: bool = False  # mined in full, so a missing rule failed a threshold
+
+    @classmethod
+    def from_sides(cls, vocabulary: Vocabulary, left: Ragged, right: Ragged, **rest: Any) -> "RuleTable":
+        """Rules from their sides, which must be disjoint sets."""
+        sets, (antecedent, consequent, union) = ItemSets.intern(left, right, left.union(right))
+        return cls(vocabulary, sets, antecedent, consequent, union, **rest)
+
+    def __len__(self) -> int:
+        return len(self.antecedent)
+
+    @property
+    def is_negated(self) -> Flags:
+        return np.zeros(len(self), np.bool_) if self.negated is None else self.negated
+
+    @property
+    def origin(self) -> Literal["read", "mined"]:
+        return "read" if self.data is None or (self.reading and self.reading.layout == "rules") else "mined"
+
+    @property
+    def readings(self) -> list[Reading]:
+        """Of the input, and of the data behind it if that is another."""
+        behind = self.data.reading if self.data and self.origin == "read" else None
+        return list(filter(None, [self.reading, behind]))
+
+    def take(self, rules: Selection) -> "RuleTable":
+        """Some of the rules. They share `sets` with the whole."""
+        imported, notes = self.imported, self.annotations
+        return replace(
+            self,
+            antecedent=self.antecedent[rules],
+            consequent=self.consequent[rules],
+            union=self.union[rules],
+            negated=None if self.negated is None else self.negated[rules],
+            imported=imported and imported._replace(rows=imported.rows[rules]),
+            annotations=notes and notes._replace(rows=notes.rows[rules]),
+        )
+
+    def counted_in(self, data: Evidence) -> "RuleTable":
+        """The same rules with the counts of `data`, which must share their vocabulary."""
+        return replace(self, data=data, set_counts=_count_in(data, self.sets.members))
+
+    def with_sets(self, *more: Ragged) -> tuple["RuleTable", list[Ids]]:
+        """The same rules over sets that include `more`, counted if there is data, and the ids of those."""
+        sets, (old, *ids) = ItemSets.intern(self.sets.members, *more)
+        counts = None
+        if self.set_counts is not None:
+            counts = np.full(len(sets), -1, np.int64)
+            counts[old] = self.set_counts
+            if self.data:
+                counts[counts < 0] = _count_in(self.data, sets.take(counts < 0))
+        x, y, xy = old[self.antecedent], old[self.consequent], old[self.union]
+        return replace(self, sets=sets, antecedent=x, consequent=y, union=xy, set_counts=counts), ids
+
+    def with_rules(self, more: "RuleTable") -> "RuleTable":
+        """With more rules at the end. They take no imported figure from the others."""
+        table, (ids,) = self.with_sets(more.sets.members)
+        x, y, xy = ids[more.antecedent], ids[more.consequent], ids[more.union]
+        imported, positive = self.imported, self.negated is None and more.negated is None
+        return replace(
+            table,
+            antecedent=np.append(table.antecedent, x),
+            consequent=np.append(table.consequent, y),
+            union=np.append(table.union, xy),
+            negated=None if positive else np.append(self.is_negated, more.is_negated),
+            imported=imported and imported._replace(rows=np.append(imported.rows, np.full_like(x, -1))),
+            annotations=None,
+        )
+
+    def find(self, left: Ragged, right: Ragged, negated: Flags) -> Counts:
+        """The index of each rule, or -1."""
+        x, y = self.sets.find(left), self.sets.find(right)
+        order, keys = self._sorted_keys
+        wanted = self._keys(x, y, negated)
+        places = np.searchsorted(keys[:-1], wanted)
+        return np.where((keys[places] == wanted) & (x >= 0) & (y >= 0), order[places], -1)
+
+    def places_of(self, others: "RuleTable") -> Counts:
+        """The index of each rule of another table over the same vocabulary, or -1."""
+        return self.find(
+            others.sets.take(others.antecedent), others.sets.take(others.consequent), others.is_negated
+        )
+
+    @cached_property
+    def _sorted_keys(self) -> tuple[Counts, Counts]:
+        """With one more place, for what sorts last and is not there."""
+        order = self.sort_order()
+        return np.append(order, -1), np.append(self.sort_keys()[order], -1)
+
+    def _keys(self, x: Ids, y: Ids, negated: Flags) -> Counts:
+        return (x.astype(np.int64) * len(self.sets) + y) * 2 + negated
+
+    def sort_keys(self) -> Counts:
+        """A number for each rule that rises in sort order, and is equal only for equal rules."""
+        return self._keys(self.antecedent, self.consequent, self.is_negated)
+
+    def sort_order(self) -> Indices:
+        return np.argsort(self.sort_keys(), kind="stable")
+
+    def sides(self, rule: int) -> tuple[list[int], list[int]]:
+        return self.sets[self.antecedent[rule]], self.sets[self.consequent[rule]]
+
+    def rules(self) -> list[Rule]:
+        """Every rule as an object. Take a slice first."""
+        items, columns = self.vocabulary.items, self.measures(USUAL_MEASURES).values()
+        measures = [[None if isnan(value) else value for value in column.tolist()] for column in columns]
+        measures[0] = [None if count is None else round(count) for count in measures[0]]
+        left, right = (map(items, self.sets.take(ids).rows()) for ids in (self.antecedent, self.consequent))
+        return list(map(Rule, left, right, self.is_negated.tolist(), *measures))
+
+    def measure(self, name: str) -> Ratios:
+        """A measure of each rule: as it was imported, or else from the counts, or else NaN."""
+        return self.measures([name])[name]
+
+    def measures(self, names: Sequence[str]) -> dict[str, Ratios]:
+        printed = self.imported.columns.column_names if self.imported else []
+        counted = self._counted_measures([name for name in names if name not in printed])
+        columns = {name: counted[name] if name in counted else self._printed_measure(name) for name in names}
+        if {"support", "confidence", "lift"} <= set(printed):  # a file may give these three, and no counts
+            for name in counted.keys() - {"count"}:
+                np.copyto(columns[name], self._measure_of_shares(name), where=np.isnan(columns[name]))
+        return columns
+
+    def contingency(self, rules: Selection = slice(None)) -> Contingency:
+        xy, x, y = (self._counts_of(ids[rules]) for ids in (self.union, self.antecedent, self.consequent))
+        n = float(self._counts_of(np.zeros(1, np.int32))[0])
+        if self.negated is not None:
+            xy, y = np.where(self.negated[rules], x - xy, xy), np.where(self.negated[rules], n - y, y)
+        return Contingency(xy, x, y, n)
+
+    def _counts_of(self, sets: Ids) -> Ratios:
+        if self.set_counts is None:
+            return np.full(len(sets), np.nan)
+        counts = self.set_counts.take(sets).astype(np.float64)
+        return np.where(counts < 0, np.nan, counts) if counts.min(initial=0) < 0 else counts
+
+    def _counted_measures(self, names: Sequence[str]) -> dict[str, Ratios]:
+        for name in sorted(set(names) - set(MEASURES)):
+            raise OptionError(f"There is no measure {name!r}.{did_you_mean(name, MEASURES)}")
+        columns = {name: np.empty(len(self)) for name in names}
+
+        @np.errstate(divide="ignore", invalid="ignore")
+        def fill(part: slice) -> None:
+            for start in range(part.start, part.stop, _RULES_IN_CACHE):
+                rules = slice(start, min(part.stop, start + _RULES_IN_CACHE))
+                counts = self.contingency(rules)
+                for name, column in columns.items():
+                    column[rules] = MEASURES[name](counts)
+
+        if names:
+            run_tasks(fill, shares(len(self), len(self), 1), "Measuring rules")
+        return columns
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def _measure_of_shares(self, name: str) -> Ratios:
+        return MEASURES[name](
+            Contingency.of_shares(*map(self._printed_measure, ("support", "confidence", "lift")))
+        )
+
+    def _printed_measure(self, name: str) -> Ratios:
+        assert self.imported
+        printed = np.append(self.imported.columns[name].to_numpy().astype(np.float64), np.nan)
+        values: Ratios = printed[self.imported.rows]
+        if name in MEASURES and (added := self.imported.rows < 0).any():
+            values[added] = self.take(added)._counted_measures([name])[name]
+        return values
+
+
+def _count_in(data: Evidence, sets: Ragged) -> Counts:
+    """-1 for a set with an item that only the rules name: the data say nothing about it."""
+    return np.where(sets.any(data.item_counts[sets.values] == 0), -1, data.count(sets))

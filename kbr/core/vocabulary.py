@@ -1,0 +1,184 @@
+"""Items as integers. The integers follow the items' sort order, so comparing ids compares items."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from kbr.core.items import Item, fold, spell_item
+from kbr.messages.errors import InputError
+from kbr.messages.text import listed
+from kbr.runtime.arrays import Counts, Ids
+
+Case = Literal["fold", "keep"]
+
+_MOST_LETTERS_OF_A_CODE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Distinct items in sort order, as two parallel lists. Build one with `gather`."""
+
+    attributes: Sequence[str]
+    values: Sequence[str]
+    multi_valued: frozenset[str] = frozenset()  # folded attributes that hold several values in one row
+
+    @classmethod
+    def of(cls, items: Iterable[Item]) -> "Vocabulary":
+        """The vocabulary of items that a person wrote."""
+        items = list(items)
+        return gather([item.attribute for item in items], [item.value for item in items], "fold").vocabulary
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, item: int) -> Item:
+        return Item(self.attributes[item], self.values[item])
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(Item, self.attributes, self.values)
+
+    def items(self, ids: Iterable[int]) -> tuple[Item, ...]:
+        return tuple(self[item] for item in ids)
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """Each item as the language spells it."""
+        return list(map(spell_item, self.attributes, self.values))
+
+    def find(self, item: Item) -> int | None:
+        """The id of `item`. `[a].[v]` and the label `[a=v]` name each other where only one exists."""
+        for name in (item, Item("", item.label) if item.attribute else Item.from_label(item.value)):
+            matches = self._by_key.get(name.key, [])
+            if len(matches) > 1:  # `--case keep`, so the spelling decides
+                matches = [match for match in matches if _exact(self.values[match]) == _exact(name.value)]
+            if matches:
+                return matches[0]
+        return None
+
+    def values_of(self, attribute: str) -> range:
+        """The ids of an attribute's items; of the basket items for the empty attribute."""
+        return self.by_attribute.get(fold(attribute), range(0))
+
+    @cached_property
+    def by_attribute(self) -> dict[str, range]:
+        """The ids of each folded attribute's items."""
+        ends = {attribute: item + 1 for item, attribute in enumerate(self.attributes)}
+        starts = [0, *ends.values()]
+        return {
+            fold(name): range(start, end) for start, (name, end) in zip(starts, ends.items(), strict=False)
+        }
+
+    @cached_property
+    def single_valued_attribute(self) -> Ids:
+        """For each item a number that the other values of its attribute share, or -1 if they can join it."""
+        numbers = np.full(len(self), -1, np.int32)
+        for attribute, ids in self.by_attribute.items():
+            if attribute and attribute not in self.multi_valued:
+                numbers[ids.start : ids.stop] = ids.start
+        return numbers
+
+    @cached_property
+    def _by_key(self) -> dict[tuple[str, str], list[int]]:
+        ids = defaultdict(list)
+        for item, key in enumerate(zip(fold_all(self.attributes), fold_all(self.values), strict=True)):
+            ids[key].append(item)
+        return dict(ids)
+
+
+class Gathered(NamedTuple):
+    vocabulary: Vocabulary
+    ids: Ids  # of each name given
+    notes: tuple[str, ...]
+
+
+def gather(
+    attributes: Sequence[str], values: Sequence[str], case: Case | None, uses: Counts | None = None
+) -> Gathered:
+    """Number the items named by two parallel lists, in which no value is blank.
+
+    Spellings of one item merge into the one with the most `uses`. Attributes always match by folding.
+    """
+    spelled: dict[str, str] = {}
+    names = {name: spelled.setdefault(fold(name), name.strip()) for name in dict.fromkeys(attributes)}
+    values = list(map(str.strip, values))
+    keys: Sequence[object] = fold_all(values)
+    if case == "keep":
+        keys = list(zip(keys, map(_exact, values), strict=True))
+    if len(spelled) > 1:
+        folded = {name: fold(name) for name in names}
+        keys = list(zip(map(folded.__getitem__, attributes), keys, strict=True))
+
+    if len(set(keys)) == len(keys):  # nothing to merge, as in most data
+        places = _sort_order(keys)
+        ids = np.empty(len(keys), np.int32)
+        ids[places] = np.arange(len(keys))
+        return Gathered(_picked(names, attributes, values, places), ids, ())
+
+    chosen = dict(zip(keys, range(len(keys)), strict=True))
+    order = sorted(chosen)  # type: ignore[type-var]
+    number = dict(zip(order, range(len(order)), strict=True))
+    ids = np.fromiter(map(number.__getitem__, keys), np.int32, len(keys))
+    merged = []
+    for item, spellings in _rival_spellings(ids, values, uses).items():
+        chosen[order[item]] = spellings[0]
+        if len(variants := list(dict.fromkeys(_exact(values[index]) for index in spellings))) > 1:
+            merged.append([Item(names[attributes[spellings[0]]], variant) for variant in variants])
+
+    picks = np.fromiter(map(chosen.__getitem__, order), np.int32, len(order))
+    return Gathered(_picked(names, attributes, values, picks), ids, _merge_notes(merged, case))
+
+
+def fold_all(names: Sequence[str]) -> Sequence[str]:
+    """`fold` of each name, without a call for each where all are ASCII."""
+    joined = "".join(names)
+    if not joined.isascii():
+        return list(map(fold, names))
+    stripped = list(map(str.strip, names))
+    return stripped if joined == joined.lower() else list(map(str.lower, stripped))
+
+
+def _sort_order(keys: Sequence[Any]) -> Ids:
+    return np.fromiter(sorted(range(len(keys)), key=keys.__getitem__), np.int32, len(keys))
+
+
+def _picked(
+    names: dict[str, str], attributes: Sequence[str], values: Sequence[str], picks: Ids
+) -> Vocabulary:
+    owners = (
+        [*names.values()] * len(picks) if len(names) == 1 else [names[attributes[i]] for i in picks.tolist()]
+    )
+    return Vocabulary(owners, np.fromiter(values, object, len(values))[picks].tolist())
+
+
+def _exact(name: str) -> str:
+    return normalize("NFC", name.strip()).replace("\u00a0", " ").replace("\u202f", " ")
+
+
+def _rival_spellings(ids: Ids, values: Sequence[str], uses: Counts | None) -> dict[int, list[int]]:
+    """For each item that was named more than once, where; the commonest spelling first."""
+    places = defaultdict(list)
+    for index in np.flatnonzero(np.bincount(ids)[ids] > 1).tolist():
+        places[int(ids[index])].append(index)
+    for indices in places.values():
+        totals: dict[str, int] = defaultdict(int)
+        for index in indices:
+            totals[values[index]] += 1 if uses is None else int(uses[index])
+        ranks = {name: (-total, name) for name, total in totals.items()}
+        indices[:] = [index for _, index in sorted((ranks[values[i]], i) for i in indices)]
+    return places
+
+
+def _merge_notes(merged: list[list[Item]], case: Case | None) -> tuple[str, ...]:
+    for spellings in merged:
+        if case is None and sum(map(str.isalpha, spellings[0].value)) <= _MOST_LETTERS_OF_A_CODE:
+            raise InputError(
+                f"{' and '.join(map(str, spellings))} differ only in case, and may be different codes. "
+                "Say --case fold to merge them, or --case keep to tell them apart."
+            )
+    groups = [" = ".join(map(str, spellings)) for spellings in merged]
+    return (f"Merged spellings that differ only in case: {listed(groups)}.",) if groups else ()

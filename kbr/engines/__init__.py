@@ -1,0 +1,1 @@
+"""The two independent engines, the proofs that they give, and their comparison."""

@@ -1,0 +1,147 @@
+"""The clingo engine. It writes facts and reads atoms; the reasoning is in `encodings/`."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from threading import Semaphore
+from typing import TypeVar
+
+import numpy as np
+
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.engines.asp.batches import batches
+from kbr.engines.asp.facts import facts, lone_rule_facts, query_facts, rule_facts, theory_facts
+from kbr.engines.asp.solver import CRITERIA, Answer, Solver, answer_apart, program
+from kbr.engines.protocol import Addition, Condition, Verdicts
+from kbr.knowledge.theory import Theory
+from kbr.options.pruning import Criterion
+from kbr.runtime.arrays import Counts, Flags, Indices
+from kbr.runtime.threads import run_tasks
+
+T = TypeVar("T")
+
+VERDICT_ATOMS = ("redundant/1", "redundant_item/2")
+
+_MOST_RULES_IN_PROCESS = 150_000
+_MOST_MEMBERS = 150_000
+_ATOMS_IN_A_BATCH = 3_000_000
+_BATCHES_IN_MEMORY = Semaphore(4)  # however many cores there are
+
+
+class ClingoEngine:
+    """An `Engine`, which can also say which statements a verdict cannot do without."""
+
+    def __init__(self, theory: Theory) -> None:
+        self._theory = theory
+        self.knowledge_facts = theory_facts(theory)
+
+    def redundant(self, rules: RuleTable, criterion: Criterion) -> Flags:
+        redundant = np.zeros(len(rules), np.bool_)
+        self._judge(rules, criterion, ["redundant/1"], lambda answer: _mark(redundant, answer))
+        return redundant
+
+    def verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
+        redundant = np.zeros(len(rules), np.bool_)
+
+        def read(answer: Answer) -> Counts:
+            _mark(redundant, answer)
+            return answer.rows("redundant_item", 2)
+
+        parts = self._judge(rules, criterion, VERDICT_ATOMS, read)
+        owners, items = np.concatenate([np.empty((0, 2), np.int64), *parts]).T
+        return Verdicts(redundant, Ragged.grouped(owners, items, len(rules)))
+
+    def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
+        rows = self._trace(start, under_test, [], "addition/3").rows("addition", 3).tolist()
+        rows.sort(key=lambda row: (row[0], not self._theory.item(row[1]).is_wildcard))
+        return [Addition(atom, implication) for _, atom, implication in rows]
+
+    def derive(
+        self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
+    ) -> list[int] | None:
+        answer = self._trace(start, under_test, goals, "step/2", "unreached/1")
+        return None if len(answer.column("unreached")) else answer.rows("step", 2)[:, 1].tolist()
+
+    def conditions(self, antecedent: Sequence[int], consequent: Sequence[int]) -> list[Condition]:
+        text = self._program(
+            CRITERIA["definition4"], lone_rule_facts(antecedent, consequent) + "cite.", "condition/5"
+        )
+        return sorted(
+            Condition(number, (first, second) if number == 2 else (first,), item)
+            for _, number, first, second, item in Solver(text).answer().rows("condition", 5).tolist()
+        )
+
+    def fewest_statements(
+        self,
+        antecedent: Sequence[int],
+        consequent: Sequence[int],
+        criterion: Criterion,
+        negated: bool = False,
+    ) -> tuple[int, ...] | None:
+        """A smallest set of statements that makes the rule redundant, or None if it is not redundant."""
+        rule = lone_rule_facts(antecedent, consequent, negated)
+        best = deque(self._statement_sets(rule, criterion, "--opt-strategy=usc"), maxlen=1)
+        return best[0] if best else None
+
+    def minimal_statement_sets(
+        self,
+        antecedent: Sequence[int],
+        consequent: Sequence[int],
+        criterion: Criterion,
+        negated: bool = False,
+    ) -> Iterator[tuple[int, ...]]:
+        """Each set of statements that makes the rule redundant and has none to spare, as it is found."""
+        rule = lone_rule_facts(antecedent, consequent, negated)
+        options = ("--opt-mode=ignore", "--heuristic=Domain", "--enum-mode=domRec", "--models=0")
+        return self._statement_sets(rule, criterion, *options)
+
+    def batches(self, rules: RuleTable, criterion: Criterion) -> list[Indices]:
+        """The rules that are grounded together.
+
+        At worst every implication fires for every item of every set. Where that would take several
+        batches, a sample that is safe even then shows what this knowledge really costs.
+        """
+        safe = min(_MOST_MEMBERS, _ATOMS_IN_A_BATCH // (1 + len(self._theory.implications)))
+        members = int(rules.sets.lengths[rules.sets.used_by(rules.antecedent, rules.union)].sum())
+        if safe == _MOST_MEMBERS or members <= safe:
+            return list(batches(rules, safe))
+        lengths = rules.sets.lengths[rules.union]
+        count = int(np.clip(safe // (16 * lengths.mean()), 1, len(rules)))
+        sample = np.linspace(0, len(rules) - 1, count).astype(np.int32)
+        atoms = Solver(self._program(CRITERIA[criterion], rule_facts(rules, sample))).size
+        atoms -= Solver(self._program(CRITERIA[criterion], "")).size
+        affordable = _ATOMS_IN_A_BATCH * 2 * int(lengths[sample].sum()) // atoms
+        return list(batches(rules, min(_MOST_MEMBERS, affordable)))
+
+    def _judge(
+        self, rules: RuleTable, criterion: Criterion, shown: Sequence[str], read: Callable[[Answer], T]
+    ) -> list[T]:
+        is_large = len(rules) > _MOST_RULES_IN_PROCESS
+
+        def judge(batch: Indices) -> T:
+            with _BATCHES_IN_MEMORY:
+                text = self._program(CRITERIA[criterion], rule_facts(rules, batch), *shown)
+                return read(answer_apart(text) if is_large else Solver(text).answer())
+
+        return run_tasks(judge, self.batches(rules, criterion), "Judging with clingo")
+
+    def _trace(
+        self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int], *shown: str
+    ) -> Answer:
+        encodings = ("statements", "armstrong", "derivation")
+        solver = Solver(self._program(encodings, query_facts(start, under_test) + "#show."))
+        fired = [implication.number for _, implication in solver.derived("fires", 2)]
+        order = facts("fired", fired, range(len(fired))) + facts("goal", goals)
+        solver.ground("derivation", order + "".join(f"#show {name}." for name in shown))
+        return solver.answer()
+
+    def _statement_sets(self, rule: str, criterion: Criterion, *options: str) -> Iterator[tuple[int, ...]]:
+        solver = Solver(self._program((*CRITERIA[criterion], "minimal"), rule, "used/1"), *options)
+        return (tuple(answer.column("used").tolist()) for answer in solver.search())
+
+    def _program(self, encodings: Sequence[str], question: str, *shown: str) -> str:
+        return program(encodings, self.knowledge_facts + question, *shown)
+
+
+def _mark(redundant: Flags, answer: Answer) -> None:
+    redundant[answer.column("redundant")] = True

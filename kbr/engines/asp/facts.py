@@ -1,0 +1,64 @@
+"""Statements, item sets and rules as facts. `docs/verifying.md` describes the format.
+
+Every argument is an integer, and text is the quickest way into clingo, so facts are written as text.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from kbr.core.rules import RuleTable
+from kbr.knowledge.theory import Theory
+from kbr.runtime.arrays import Indices
+
+
+def facts(predicate: str, *columns: Indices | Sequence[int]) -> str:
+    """A fact for each row of some parallel columns."""
+    line = f"{predicate}({','.join(['%d'] * len(columns))}).\n"
+    return line * len(columns[0]) % tuple(np.column_stack(columns).ravel().tolist())
+
+
+def theory_facts(theory: Theory) -> str:
+    """Left sides begin with their rarest atom, so that few of them wait on any one."""
+    uses = Counter(atom for implication in theory.implications for atom in implication.left)
+    lines = []
+    for number, (left, right, statement, negated) in enumerate(theory.implications):
+        lines.append(f"implication({number},{statement}).")
+        ordered = sorted(left, key=lambda atom: (uses[atom], atom))
+        lines += (f" left({number},{place},{atom})." for place, atom in enumerate(ordered, 1))
+        lines += (f" right({number},{atom})." for atom in right)
+        lines.append(f" negated({number}).\n" if negated else "\n")
+    wildcards = theory.wildcard_of
+    values = np.flatnonzero((wildcards >= 0) & (wildcards != np.arange(len(wildcards))))
+    return "".join(lines) + facts("value", wildcards[values], values)
+
+
+def rule_facts(rules: RuleTable, chosen: Indices) -> str:
+    """Some rules, under their numbers in the table, and the item sets that they use."""
+    sides = [side[chosen] for side in (rules.antecedent, rules.consequent, rules.union)]
+    negated = np.zeros(len(chosen), np.bool_) if rules.negated is None else rules.negated[chosen]
+    sets = np.unique(np.concatenate(sides))
+    members = rules.sets.take(sets)
+    return (
+        facts("member", sets[members.owners], members.values)
+        + facts("rule", *(column[~negated] for column in (chosen, *sides)))
+        + facts("negative", *(column[negated] for column in (chosen, *sides[:2])))
+    )
+
+
+def lone_rule_facts(antecedent: Sequence[int], consequent: Sequence[int], negated: bool = False) -> str:
+    """Rule 0, over the sets 0, 1 and 2."""
+    sets = (antecedent, consequent, [*antecedent, *consequent])
+    members = "".join(_members(name, items) for name, items in enumerate(sets))
+    return members + ("negative(0,0,1).\n" if negated else "rule(0,0,1,2).\n")
+
+
+def query_facts(start: Iterable[int], under_test: Iterable[int]) -> str:
+    """The context `query`."""
+    starts = "".join(f"start(query,{atom}).\n" for atom in start)
+    return f"context(query). testing(query,0).\n{starts}{_members(0, under_test)}"
+
+
+def _members(name: int, items: Iterable[int]) -> str:
+    return "".join(f"member({name},{item}).\n" for item in items)

@@ -1,0 +1,110 @@
+"""Running clingo on encodings and facts, and reading what it shows."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import clingo
+import numpy as np
+
+from kbr.options.pruning import Criterion
+from kbr.runtime.arrays import Counts
+from kbr.runtime.resources import ENCODINGS
+
+_SECONDS_BETWEEN_SIGNALS = 0.1
+
+_SHARED = ("statements", "one_step", "armstrong", "negation", "verdicts")
+CRITERIA: dict[Criterion, tuple[str, ...]] = {
+    "closure": (*_SHARED, "determined", "closure"),
+    "algorithm1": (*_SHARED, "determined", "algorithm1"),
+    "definition4": (*_SHARED, "definition4"),
+}
+
+
+class SolverError(RuntimeError):
+    """clingo complained. All that it reads is kbr's own, so this is a fault in kbr."""
+
+
+def encoding(name: str) -> str:
+    return (ENCODINGS / f"{name}.lp").read_text("utf-8")
+
+
+def program(encodings: Sequence[str], facts: str, *shown: str) -> str:
+    """A whole program, which shows the predicates with these signatures."""
+    parts = [facts, *map(encoding, encodings), "#program base.", *(f"#show {name}." for name in shown)]
+    return "\n".join(parts)
+
+
+class Answer(NamedTuple):
+    """The shown atoms of an answer set, as clingo prints them."""
+
+    text: str
+
+    def rows(self, predicate: str, arity: int) -> Counts:
+        """The arguments, all integers, of a predicate's atoms, in ascending order."""
+        arguments = ",".join(re.findall(rf"{predicate}\(([^)]*)", self.text))
+        rows = np.fromstring(arguments, np.int64, sep=",").reshape(-1, arity)
+        return rows[np.lexsort(rows.T[::-1])]
+
+    def column(self, predicate: str) -> Counts:
+        return self.rows(predicate, 1)[:, 0]
+
+
+class Solver:
+    """A grounded program, in this process."""
+
+    def __init__(self, text: str, *options: str) -> None:
+        self._messages = messages = list[str]()
+        self._control = clingo.Control(options, logger=lambda _, message: messages.append(message))
+        self.ground("base", text)
+
+    def ground(self, part: str, text: str) -> None:
+        try:
+            self._control.add(part, [], text)
+            self._control.ground([(part, [])])
+        finally:
+            if self._messages:
+                raise SolverError("".join(self._messages))
+
+    @property
+    def size(self) -> int:
+        return len(self._control.symbolic_atoms)
+
+    def derived(self, predicate: str, arity: int) -> list[Sequence[clingo.Symbol]]:
+        """The arguments of a predicate's atoms, in the order in which the grounder derived them."""
+        return [atom.symbol.arguments for atom in self._control.symbolic_atoms.by_signature(predicate, arity)]
+
+    def answer(self) -> Answer:
+        """The one answer set of a program without choices, which grounding has already settled."""
+        with self._control.solve(yield_=True) as models:
+            return _read(next(iter(models)))
+
+    def search(self) -> Iterator[Answer]:
+        """Each answer set. The search runs on a thread of clingo's, so that Ctrl-C can end it."""
+        with self._control.solve(yield_=True, async_=True) as handle:
+            while True:
+                handle.resume()
+                while not handle.wait(_SECONDS_BETWEEN_SIGNALS):
+                    pass
+                if (model := handle.model()) is None:
+                    return
+                yield _read(model)
+
+
+def answer_apart(text: str) -> Answer:
+    """`Solver(text).answer()` from a child process.
+
+    clingo keeps every symbol that it has seen until its process ends, and each rule is one.
+    """
+    command = [sys.executable, "-P", "-m", "clingo", "--verbose=0"]
+    child = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=False)
+    if child.stderr or not child.stdout.endswith("\nSATISFIABLE\n"):
+        raise SolverError(child.stderr or f"clingo ended with status {child.returncode}")
+    return Answer(child.stdout)
+
+
+def _read(model: clingo.Model) -> Answer:
+    # As one tuple, the atoms are printed by one call into clingo and not by two for each.
+    return Answer(str(clingo.Tuple_(model.symbols(shown=True))))

@@ -1,0 +1,124 @@
+"""From the implications that an engine fired to a proof by Armstrong's axioms.
+
+Each statement costs at most three lines: itself, its augmentation by what later statements still
+need, and transitivity with the lines before. So a proof grows as its chain does.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from kbr.core.items import Item
+from kbr.knowledge.theory import Implication, Theory
+from kbr.proofs import Line, Proof
+
+
+class _Use(NamedTuple):
+    """An implication as a proof uses it, with an atom chosen for each wildcard."""
+
+    implication: Implication
+    needs: frozenset[int]
+    gives: frozenset[int]
+
+
+class Derivation:
+    """A closure as it grows. It remembers where each atom came from."""
+
+    def __init__(self, theory: Theory, start: Iterable[int], under_test: Iterable[int]) -> None:
+        self._theory = theory
+        self._values: dict[int, list[int]] = defaultdict(list)
+        for item in under_test:
+            self._values[int(theory.wildcard_of[item])].append(item)
+        self._held: set[int] = set()
+        self._stand_ins: dict[int, int] = {}  # the atom that first met each wildcard
+        self._uses: list[_Use] = []
+        self._origins: dict[int, int] = {}  # the use that gave each atom
+        self._hold(start)
+
+    def fire(self, implications: Iterable[int]) -> "Derivation":
+        for index in implications:
+            implication = self._theory.implications[index]
+            needs = self.bound(implication.left)
+            added = self._hold(self.given_by(implication))
+            self._origins.update(dict.fromkeys(added, len(self._uses)))
+            self._uses.append(_Use(implication, needs, frozenset(added)))
+        return self
+
+    def holds(self, atom: int) -> bool:
+        """As on a left side."""
+        return atom in self._held or atom in self._stand_ins
+
+    def bound(self, atoms: Iterable[int]) -> frozenset[int]:
+        """With each wildcard replaced by what meets it."""
+        return frozenset(self._stand_ins.get(atom, atom) for atom in atoms)
+
+    def given_by(self, implication: Implication) -> list[int]:
+        """Its right side, each wildcard after the values that it stands for."""
+        return [given for atom in implication.right for given in (*self._values.get(atom, ()), atom)]
+
+    def proof_of(self, goals: Iterable[int]) -> Proof:
+        """A proof that some of the starting items lead to `goals`."""
+        wanted = self.bound(goals)
+        return _chain(self._theory, self._uses_for(wanted), wanted)
+
+    def proof_against(self, negated: Implication) -> Proof:
+        """A proof that some of the starting items rule out the right side of `negated`."""
+        last = _Use(negated, self.bound(negated.left), frozenset(negated.right))
+        return _chain(self._theory, [*self._uses_for(last.needs), last], last.gives)
+
+    def _hold(self, atoms: Iterable[int]) -> list[int]:
+        added = [atom for atom in atoms if atom not in self._held]
+        self._held.update(added)
+        for atom in added:
+            self._stand_ins.setdefault(int(self._theory.wildcard_of[atom]), atom)
+        return added
+
+    def _uses_for(self, goals: frozenset[int]) -> list[_Use]:
+        """What `goals` rest on, premises first. The latest premise leads, so that few atoms wait at once."""
+
+        def origins(atoms: frozenset[int]) -> list[tuple[int, bool]]:
+            return sorted((self._origins[atom], False) for atom in atoms if atom in self._origins)
+
+        order, seen, stack = [], set(), origins(goals)
+        while stack:
+            use, is_ready = stack.pop()
+            if is_ready:
+                order.append(self._uses[use])
+            elif use not in seen:
+                seen.add(use)
+                stack += [(use, True), *origins(self._uses[use].needs)]
+        return order
+
+
+def two_step_proof(theory: Theory, implications: Sequence[int], x: Sequence[int], y: Sequence[int]) -> Proof:
+    """Condition 2 of Definition 4: the second implication draws on nothing but the first."""
+    first, second = (theory.implications[index] for index in implications)
+    derivation = Derivation(theory, x, [*x, *y])
+    beyond_left = first._replace(right=tuple(atom for atom in first.right if atom not in first.left))
+    given = [atom for atom in derivation.given_by(beyond_left) if atom not in first.left]
+    middle = Derivation(theory, given, ()).bound(second.left)
+    uses = [_Use(first, derivation.bound(first.left), middle), _Use(second, middle, frozenset(y))]
+    return _chain(theory, uses, frozenset(y))
+
+
+def _chain(theory: Theory, uses: Sequence[_Use], goals: frozenset[int]) -> Proof:
+    def side(atoms: frozenset[int]) -> tuple[Item, ...]:
+        return tuple(sorted(theory.items(atoms), key=lambda item: item.key))
+
+    # Backwards: what each use must give, and what must be carried past it.
+    plan, wanted = [], goals
+    for use in reversed(uses):
+        carried = wanted - use.gives
+        plan.append((use, wanted & use.gives, carried))
+        wanted = carried | use.needs
+
+    lines = [] if uses else [Line(side(goals), side(goals), "reflexivity")]
+    premises = side(wanted)
+    for (implication, needs, _), gives, carried in reversed(plan):
+        so_far, negated = len(lines), implication.negated
+        lines.append(Line(side(needs), side(gives), "statement", (implication.statement + 1,), negated))
+        if carried:
+            lines.append(Line(side(needs | carried), side(gives | carried), "augmentation", (len(lines),)))
+        if so_far:
+            lines.append(Line(premises, lines[-1].right, "transitivity", (so_far, len(lines)), negated))
+    return Proof(tuple(lines), theory.knowledge)

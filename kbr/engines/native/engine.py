@@ -1,0 +1,169 @@
+"""The native engine: the `Engine` protocol, and the bulk questions that only it is asked."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from kbr.core.items import fold
+from kbr.core.itemsets import ItemSets
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.engines.native.closure import close_one, find_reasons
+from kbr.engines.native.consequences import find_denials, find_expected, strike_redundant
+from kbr.engines.native.definition4 import Definition4
+from kbr.engines.native.lookup import Derivables
+from kbr.engines.native.program import Program
+from kbr.engines.protocol import Addition, Condition, Verdicts
+from kbr.knowledge.theory import Theory
+from kbr.options.pruning import Criterion
+from kbr.runtime.arrays import Flags, Ids
+from kbr.runtime.threads import batches, run_tasks, shares
+
+
+class NativeEngine:
+    def __init__(self, theory: Theory) -> None:
+        self.theory = theory
+        self.program = Program.of(theory)
+        self._derivables: Derivables | None = None
+
+    def redundant(self, rules: RuleTable, criterion: Criterion) -> Flags:
+        if criterion == "definition4":
+
+            def judge(part: slice) -> Flags:
+                return self._definition4.conditions(rules.take(part), first_only=True).items.lengths > 0
+
+            redundant = np.concatenate(run_tasks(judge, batches(len(rules)), "Judging rules"))
+        else:
+            redundant = self.derivables(rules.sets).redundant(rules, criterion == "algorithm1")
+        return (
+            redundant
+            if rules.negated is None
+            else redundant | (self.denials(rules, rules.negated).lengths > 0)
+        )
+
+    def verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
+        if criterion == "definition4":
+            items = self._definition4.conditions(rules).items.as_sets()
+        else:
+            witnesses = self.derivables(rules.sets).witnesses(rules, criterion == "algorithm1")
+            items = witnesses.mapped(rules.sets.members.values)
+        if rules.negated is not None:
+            items = items.union(self.denials(rules, rules.negated).united(self._denied))
+        return Verdicts(items.lengths > 0, items)
+
+    def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
+        facts, causes, _ = self._close(start, under_test, ())
+        added = facts[(causes[facts] >= 0) & (facts < self.program.denials)]
+        return list(map(Addition, (added % max(1, self.program.marks)).tolist(), causes[added].tolist()))
+
+    def derive(
+        self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
+    ) -> list[int] | None:
+        facts, _, fired = self._close(start, under_test, goals)
+        return list(dict.fromkeys(fired[::-1].tolist())) if set(goals) <= set(facts.tolist()) else None
+
+    def conditions(self, antecedent: Sequence[int], consequent: Sequence[int]) -> list[Condition]:
+        sides = Ragged.of([sorted(antecedent)]), Ragged.of([sorted(consequent)])
+        ways = self._definition4.conditions(RuleTable.from_sides(self.theory.vocabulary, *sides))
+        return sorted(
+            Condition(number, (first, second) if number == 2 else (first,), item)
+            for number, first, second, item in zip(*(field.row(0) for field in ways), strict=True)
+        )
+
+    def because(self, rules: RuleTable, criterion: Criterion) -> Ragged:
+        """For each rule, the statements by which its redundant items were derived."""
+        if criterion == "definition4":
+            ways = self._definition4.conditions(rules)
+            used = self._statements(ways.first).union(self._statements(ways.second))
+        else:
+            table = self.derivables(rules.sets)
+            used = table.reasons(table.witnesses(rules, criterion == "algorithm1"), self._statement_of)
+        if rules.negated is None:
+            return used
+        denials = self.denials(rules, rules.negated)
+        find = find_reasons.sized(self.program.closure_steps(len(denials.values)))
+        goals = denials.values + np.int32(self.program.denials)
+        reasons = Ragged(*find(self.program, rules.sets.members, rules.antecedent[denials.owners], goals))
+        return used.union(self._statements(Ragged(reasons.offsets[denials.offsets], reasons.values)))
+
+    def denials(self, rules: RuleTable, asked: Flags) -> Ragged:
+        """For each rule `asked`, the implications A → not B with A in cl(X) and B in Y."""
+        if not len(self._denied.values):
+            return Ragged(np.zeros(len(rules) + 1, np.int64), self._denied.values)
+        find = find_denials.sized(self.program.closure_steps(int(asked.sum())))
+        members = rules.sets.members
+        return Ragged(*find(self.program, self._denied, members, rules.antecedent, rules.consequent, asked))
+
+    def expected(self, rules: RuleTable) -> Ids:
+        """For each rule, an atom of cl(X) that Y goes against, or -1."""
+        steps = self.program.closure_steps(len(rules))
+        find, members, attribute_of = find_expected.sized(steps), rules.sets.members, self._attribute_of
+        sides = rules.antecedent, rules.consequent, rules.is_negated
+
+        def search(part: slice) -> Ids:
+            return find(self.program, attribute_of, members, sides[0][part], sides[1][part], sides[2][part])
+
+        return np.concatenate(run_tasks(search, shares(len(rules), steps), "Looking for surprises"))
+
+    def surprises(self, rules: RuleTable) -> Flags:
+        """Whether each rule goes against the knowledge."""
+        surprising = self.expected(rules) >= 0
+        if len(self._denied.values):
+            surprising |= self.denials(rules, ~rules.is_negated).lengths > 0
+        return surprising
+
+    def cores(self, rules: RuleTable) -> tuple[Ragged, Ragged]:
+        """The two sides of each rule's core."""
+        antecedents, which = np.unique(rules.antecedent, return_inverse=True)
+        left = self._strike(Ragged.of([[]] * len(antecedents)), rules.sets.take(antecedents)).take(which)
+        right = rules.sets.take(rules.consequent)
+        if rules.negated is None:
+            return left, self._strike(left, right)
+        # Y is denied as a whole, so it is wholly known or wholly not.
+        unknown = rules.negated & (self.denials(rules, rules.negated).lengths == 0)
+        positive = right.where(~rules.negated[right.owners])
+        return left, self._strike(left, positive).union(right.where(unknown[right.owners]))
+
+    def derivables(self, sets: ItemSets) -> Derivables:
+        """The table of D(S). It is kept while the same sets are asked about."""
+        table = self._derivables
+        if table is None or table.sets is not sets:
+            table = self._derivables = Derivables(self.program, sets)
+        return table
+
+    def _strike(self, fixed: Ragged, struck: Ragged) -> Ragged:
+        strike = strike_redundant.sized(self.program.closure_steps(len(struck.values)))
+        return struck.where(strike(self.program, fixed, struck))
+
+    def _close(
+        self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
+    ) -> tuple[Ids, Ids, Ids]:
+        arrays = (np.array(atoms, np.int32) for atoms in (sorted(start), under_test, goals))
+        return close_one.sized(self.program.closure_steps(1) / 8)(self.program, *arrays)
+
+    def _statements(self, implications: Ragged) -> Ragged:
+        return implications.mapped(self._statement_of).as_sets()
+
+    @cached_property
+    def _definition4(self) -> Definition4:
+        return Definition4(self.theory)
+
+    @cached_property
+    def _statement_of(self) -> Ids:
+        return np.array([implication.statement for implication in self.theory.implications], np.int32)
+
+    @cached_property
+    def _denied(self) -> Ragged:
+        return Ragged.of(right if negated else () for _, right, _, negated in self.theory.implications)
+
+    @cached_property
+    def _attribute_of(self) -> Ids:
+        """`Vocabulary.single_valued_attribute`, extended to the values that only the knowledge names."""
+        vocabulary = self.theory.vocabulary
+        known = vocabulary.single_valued_attribute
+        siblings = [
+            vocabulary.by_attribute.get(fold(item.attribute)) if item.value else None
+            for item in self.theory.extras
+        ]
+        return np.append(known, [known[ids.start] if ids else -1 for ids in siblings]).astype(np.int32)

@@ -1,0 +1,125 @@
+"""The criteria `closure` and `algorithm1`, as look-ups in a table of D(S) = {z in S: z in cl(S − z)}."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.core.itemsets import ItemSets
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.engines.native.closure import find_derivable, find_reasons
+from kbr.engines.native.program import Program
+from kbr.runtime.arrays import Flags, Ids
+from kbr.runtime.kernels import filling_kernel, helper, kernel
+from kbr.runtime.threads import run_tasks, shares
+
+_SETS_A_TASK = 50_000  # keeps Ctrl-C prompt
+
+
+class _Table(NamedTuple):
+    members: Ragged
+    derivable: Flags  # for each entry of `members`
+    reducible: Flags  # for each set: D(S) is not empty
+
+
+class Derivables:
+    """D(S) for the sets of one `ItemSets`, each worked out once, when a rule first needs it."""
+
+    def __init__(self, program: Program, sets: ItemSets) -> None:
+        self.sets = sets
+        self.derivable = np.zeros(len(sets.members.values), np.bool_)
+        self.reducible = np.zeros(len(sets), np.bool_)
+        self._program = program
+        self._table = _Table(sets.members, self.derivable, self.reducible)
+        self._known = np.zeros(len(sets), np.bool_)
+
+    def learn(self, wanted: Flags) -> None:
+        """Fill in the table for these sets."""
+        fresh = np.flatnonzero(wanted & ~self._known).astype(np.int32)
+        steps = self._program.closure_steps(self.sets.lengths[fresh].sum())
+        find = find_derivable.sized(steps)
+        run_tasks(
+            lambda part: find(self._program, self.sets.members, fresh[part], self.derivable, self.reducible),
+            shares(len(fresh), steps, 4 + len(fresh) // _SETS_A_TASK),
+            "Closing item sets",
+        )
+        self._known[fresh] = True
+
+    def redundant(self, rules: RuleTable, assume_rule: bool) -> Flags:
+        """`assume_rule` is Algorithm 1: an item of X may follow from Y too."""
+        self.learn_rules(rules)
+        x, xy, negated, verdicts = (
+            rules.antecedent,
+            rules.union,
+            rules.is_negated,
+            np.empty(len(rules), np.bool_),
+        )
+        judge = _judge.sized(4 * len(rules))
+        run_tasks(
+            lambda part: judge(self._table, x[part], xy[part], negated[part], assume_rule, verdicts[part]),
+            shares(len(rules), 2 * len(rules)),
+            "Judging rules",
+        )
+        return verdicts
+
+    def witnesses(self, rules: RuleTable, assume_rule: bool) -> Ragged:
+        """For each redundant item of each rule, the entry of the table that makes it so."""
+        self.learn_rules(rules)
+        room = int(self.sets.lengths.take(rules.union).sum())
+        found = Ragged(np.zeros(len(rules) + 1, np.int64), np.empty(room, np.int32))
+        sides = rules.antecedent, rules.union, rules.is_negated
+        _find_witnesses.sized(room)(self._table, *sides, assume_rule, found)
+        return Ragged(found.offsets, found.values[: found.offsets[-1]])
+
+    def reasons(self, witnesses: Ragged, statement_of: Ids) -> Ragged:
+        """The statements behind each row of entries."""
+        members = self.sets.members
+        asked = np.zeros(len(members.values), np.bool_)
+        asked[witnesses.values] = True
+        entries = np.flatnonzero(asked)
+        owners = (np.searchsorted(members.offsets, entries, side="right") - 1).astype(np.int32)
+        find = find_reasons.sized(self._program.closure_steps(len(entries)))
+        reasons = Ragged(*find(self._program, members, owners, members.values[entries]))
+        return witnesses.mapped(np.cumsum(asked, dtype=np.int32) - 1).united(reasons.mapped(statement_of))
+
+    def learn_rules(self, rules: RuleTable) -> None:
+        # With many rules a set, finding the sets in use would take longer than closing them all.
+        many = len(rules) > 4 * len(self.sets)
+        self.learn(~self._known if many else self.sets.used_by(rules.antecedent, rules.union))
+
+
+@helper
+def _witnesses(table: _Table, x: int, xy: int, negated: bool, assume_rule: bool, found: Ids) -> int:
+    """Fill `found`, as far as it goes, with the witnesses of one rule. Returns their number."""
+    members = table.members
+    count, in_x = 0, members.offsets[x]
+    for entry in range(members.offsets[xy], members.offsets[xy + 1]):
+        witness = -1 if negated else entry
+        if in_x < members.offsets[x + 1] and members.values[in_x] == members.values[entry]:
+            if negated or not assume_rule or table.derivable[in_x]:
+                witness = in_x
+            in_x += 1
+        if witness >= 0 and table.derivable[witness]:
+            found[count] = witness
+            count += 1
+            if count == len(found):
+                break
+    return count
+
+
+@kernel
+def _judge(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, verdicts: Flags) -> None:
+    first = np.empty(1, np.int32)
+    for rule in range(len(verdicts)):
+        verdicts[rule] = table.reducible[x[rule]] or (
+            table.reducible[xy[rule]]
+            and _witnesses(table, x[rule], xy[rule], negated[rule], assume_rule, first) > 0
+        )
+
+
+@filling_kernel
+def _find_witnesses(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, found: Ragged) -> None:
+    for rule in range(len(x)):
+        room = found.values[found.offsets[rule] :]
+        count = _witnesses(table, x[rule], xy[rule], negated[rule], assume_rule, room)
+        found.offsets[rule + 1] = found.offsets[rule] + count

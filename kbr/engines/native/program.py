@@ -1,0 +1,50 @@
+"""A theory as arrays, indexed for the closure algorithm."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.core.ragged import Ragged
+from kbr.knowledge.theory import Theory
+from kbr.runtime.arrays import Flags, Ids
+
+
+class Program(NamedTuple):
+    """A *fact* is something that a closure can hold, numbered in three runs:
+
+    - each atom of the theory, where a wildcard means "has a value or is determined";
+    - `marks + w` for each wildcard `w`: "is determined", which also brings in the value under test;
+    - `denials + i` for each negated implication `i`: "its left side holds".
+    """
+
+    lefts: Ragged  # for each implication, the facts that it needs
+    rights: Ragged  # and the facts that it gives
+    watchers: Ragged  # for each fact, the implications that need it
+    unconditional: Ids  # the implications that need nothing
+    wildcard_of: Ids
+    givable: Flags  # for each atom, whether anything could add it to a closure
+    marks: int
+    denials: int
+
+    @classmethod
+    def of(cls, theory: Theory) -> "Program":
+        wildcard_of, implications = theory.wildcard_of, theory.implications
+        marks = theory.atom_count
+        denials = 2 * marks
+        fact_count = denials + len(implications)
+        lefts = Ragged.of(implication.left for implication in implications)
+        rights = Ragged.of(
+            [denials + index] if negated else [atom + marks * (wildcard_of[atom] == atom) for atom in right]
+            for index, (_, right, _, negated) in enumerate(implications)
+        )
+        given = np.zeros(fact_count, np.bool_)
+        given[rights.values] = True
+        givable = given[:marks] | ((wildcard_of >= 0) & given[marks + wildcard_of])
+        unconditional = np.flatnonzero(lefts.lengths == 0).astype(np.int32)
+        return cls(
+            lefts, rights, lefts.transposed(fact_count), unconditional, wildcard_of, givable, marks, denials
+        )
+
+    def closure_steps(self, closures: float) -> float:
+        """A bound on the work of so many closures."""
+        return closures * (8 + len(self.lefts.values) + len(self.rights.values))

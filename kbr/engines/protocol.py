@@ -1,0 +1,56 @@
+"""What an engine is asked, and what it answers. `docs/redundancy.md` defines the answers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.knowledge.theory import Theory
+from kbr.options.pruning import Criterion
+from kbr.runtime.arrays import Flags
+
+
+class Verdicts(NamedTuple):
+    redundant: Flags
+    items: Ragged  # each rule's redundant items, ascending
+
+
+class Addition(NamedTuple):
+    """An atom joins a closure: an item, or a wildcard for an attribute that is now determined."""
+
+    atom: int
+    implication: int
+
+
+class Condition(NamedTuple):
+    """One way in which a condition of Definition 4 holds."""
+
+    number: int
+    implications: tuple[int, ...]  # two for condition 2, else one
+    item: int  # the item that it makes redundant
+
+
+class Engine(Protocol):
+    """`under_test` is the set from which a wildcard on the right takes its value."""
+
+    def __init__(self, theory: Theory) -> None: ...
+
+    def redundant(self, rules: RuleTable, criterion: Criterion) -> Flags:
+        """Whether each rule is redundant, for any number of rules."""
+
+    def verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
+        """The same with the redundant items. Callers pass a large table in slices."""
+
+    def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
+        """What cl(start) adds to `start`, each atom after those that it rests on."""
+
+    def derive(
+        self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
+    ) -> list[int] | None:
+        """The implications that lead from `start` to all `goals`, in the order they fire, or None.
+
+        A goal that is a wildcard is met as on a left side: by a value, or by being determined.
+        """
+
+    def conditions(self, antecedent: Sequence[int], consequent: Sequence[int]) -> list[Condition]:
+        """Every way in which Definition 4 holds of a positive rule, sorted."""

@@ -1,0 +1,187 @@
+"""Proofs that rules are redundant: for one rule, or for millions that share a few derivations."""
+
+from bisect import insort
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from heapq import merge
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.core.items import Item, spell_items
+from kbr.core.rules import Rule, RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.derivations import Derivation, two_step_proof
+from kbr.engines.protocol import Condition, Engine
+from kbr.knowledge.theory import Implication, Theory
+from kbr.messages.text import listed
+from kbr.options.pruning import Criterion
+from kbr.proofs import Checker, Lemma, Proof, ProofError
+from kbr.runtime.arrays import Ids
+
+_RULES_AT_ONCE = 1 << 20
+
+
+class Sides(NamedTuple):
+    """One rule in item ids."""
+
+    x: Sequence[int]
+    y: Sequence[int]
+    negated: bool = False
+
+
+class Reason(NamedTuple):
+    """A redundant item with its checked proof. One reason can serve many rules."""
+
+    item: Item
+    proof: Proof
+
+    def assumes(self, rule: Rule) -> bool:
+        """Whether a condition is derived with the help of the conclusion, as only `algorithm1` allows."""
+        return self.item in rule.antecedent and any(z in rule.consequent for z in self.proof.conclusion.left)
+
+    def sentence(self, rule: Rule) -> str:
+        """Why `rule` is redundant, in plain words."""
+        shown = self.proof.conclusion
+        premises = spell_items(shown.left)
+        role = "condition" if self.item in rule.antecedent else "conclusion"
+        if shown.negated:
+            absent = spell_items(shown.right)
+            claim = f"{premises} is known to rule out {absent}" if premises else f"{absent} never holds"
+            claim = f"The absence is expected, since {claim}"
+        else:
+            claim = f"The {role} {self.item} " + (f"follows from {premises}" if premises else "always holds")
+        caveat = ", if the rule under test is assumed" if self.assumes(rule) else ""
+        return f"{claim}, by {listed([statement.label for statement in self.proof.statements])}{caveat}."
+
+
+def prove_closure(
+    engine: Engine, theory: Theory, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
+) -> Proof:
+    """The engine's proof that `goals`, which must be in cl(start), follow from some of `start`."""
+    fired = engine.derive(start, under_test, goals)
+    if fired is None:
+        raise ProofError(f"the engine cannot derive {spell_items(theory.items(goals))}")
+    return Derivation(theory, start, under_test).fire(fired).proof_of(goals)
+
+
+def cased_items(vocabulary: Vocabulary) -> list[Item]:
+    """The items that only their case tells from another, under `--case keep`."""
+    namesakes = Counter(item.key for item in vocabulary)
+    return [item for item in vocabulary if namesakes[item.key] > 1]
+
+
+class Prover:
+    """Turns an engine's derivations into reasons. Each has passed the checker, and is derived once.
+
+    `reasons` grows as rules are proved; `prove_all` answers with places in it.
+    """
+
+    def __init__(self, engine: Engine, theory: Theory, criterion: Criterion) -> None:
+        self.reasons: list[Reason] = []
+        self._engine, self._theory, self._criterion = engine, theory, criterion
+        self._checker = Checker(theory.knowledge, cased_items(theory.vocabulary))
+        # By the item struck and one premise, so that a rule meets few that cannot fit it; shortest first.
+        self._lemmas: dict[tuple[Item, Item | None], list[tuple[int, int, Lemma]]] = defaultdict(list)
+        self._denials = [implication for implication in theory.implications if implication.negated]
+
+    def prove(self, rule: Sides, item: int) -> Reason:
+        """Why a redundant item of one rule is so."""
+        return self.reasons[self._derived(rule, item)]
+
+    def prove_surprise(self, rule: Sides, expected: int) -> Proof | None:
+        """The proof of what a rule goes against, given its answer from `NativeEngine.expected`."""
+        x, y, negated = rule
+        if expected >= 0:
+            return prove_closure(self._engine, self._theory, x, x, y if negated else [expected])
+        return None if negated else next(self.denials(x, y), None)
+
+    def prove_all(self, rules: RuleTable) -> Ids:
+        """For each rule the place of one reason in `reasons`, or -1 if it is not redundant."""
+        places = np.full(len(rules), -1, np.int32)
+        for start in range(0, len(rules), _RULES_AT_ONCE):
+            batch = rules.take(slice(start, start + _RULES_AT_ONCE))
+            verdicts = self._engine.verdicts(batch, self._criterion)
+            redundant = np.flatnonzero(verdicts.redundant)
+            last_items = verdicts.items.values[verdicts.items.offsets[redundant + 1] - 1]
+            places[start + redundant] = self._places(batch.take(redundant), last_items)
+        return places
+
+    def _places(self, rules: RuleTable, items: Ids) -> Ids:
+        """Rules that test the same item against the same set are proved together."""
+        contexts = rules.union.astype(np.int64)
+        if self._criterion == "closure":
+            left = rules.sets.take(rules.antecedent)
+            is_condition = left.any(left.values == np.repeat(items, left.lengths))
+            contexts = np.where(is_condition, rules.antecedent, contexts)
+        keys = contexts * len(rules.vocabulary) + items
+        alone = np.flatnonzero(rules.is_negated | (self._criterion == "definition4"))
+        keys[alone] = -1 - alone
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        places = map(self._recalled, sides_of(rules.take(first)), items[first].tolist())
+        return np.fromiter(places, np.int32, len(first))[group]
+
+    def _recalled(self, rule: Sides, item: int) -> int:
+        struck, x, y, *_ = claim = self._claim(rule, item)
+        for _, place, lemma in merge(*filter(None, (self._lemmas.get((struck, z)) for z in (None, *x, *y)))):
+            if lemma.strikes(*claim):
+                return place
+        return self._derived(rule, item)
+
+    def _derived(self, rule: Sides, item: int) -> int:
+        proof = next(self._proofs(rule, item), None)
+        if proof is None or not (lemma := self._checker.check(proof)).strikes(*self._claim(rule, item)):
+            raise ProofError(f"the engine calls {self._theory.item(item)} redundant, but does not prove it")
+        struck = self._theory.item(item)
+        insort(
+            self._lemmas[struck, min(lemma.left, default=None)], (len(proof.lines), len(self.reasons), lemma)
+        )
+        self.reasons.append(Reason(struck, proof))
+        return len(self.reasons) - 1
+
+    def _claim(
+        self, rule: Sides, item: int
+    ) -> tuple[Item, frozenset[Item], frozenset[Item], bool, Criterion]:
+        x, y = (frozenset(map(self._theory.vocabulary.__getitem__, side)) for side in (rule.x, rule.y))
+        return self._theory.item(item), x, y, rule.negated, self._criterion
+
+    def _proofs(self, rule: Sides, item: int) -> Iterator[Proof]:
+        """The proofs that the criterion accepts, the one that asks least of the reader first."""
+        x, y, negated = rule
+        if negated and item in y:
+            yield from self.denials(x, y, item)
+        elif self._criterion == "definition4":
+            conditions = [c for c in self._engine.conditions(x, y) if c.item == item]
+            conditions.sort(key=lambda condition: len(condition.implications))
+            yield from (self._meeting(condition, x, y) for condition in conditions)
+        else:
+            both = sorted([*x, *y])
+            attempts = [(x, x if item in x else both)]
+            if item in y or (self._criterion == "algorithm1" and not negated):
+                attempts.append((both, both))
+            for pool, under_test in attempts:
+                start = [other for other in pool if other != item]
+                if (fired := self._engine.derive(start, under_test, [item])) is not None:
+                    yield Derivation(self._theory, start, under_test).fire(fired).proof_of([item])
+
+    def denials(self, x: Sequence[int], y: Sequence[int], item: int | None = None) -> Iterator[Proof]:
+        """Proofs that X rules out a part of Y, a part with `item` if one is given."""
+
+        def is_relevant(denial: Implication) -> bool:
+            return set(denial.right) <= set(y) and (item is None or item in denial.right)
+
+        for denial in filter(is_relevant, self._denials):
+            if (fired := self._engine.derive(x, x, denial.left)) is not None:
+                yield Derivation(self._theory, x, x).fire(fired).proof_against(denial)
+
+    def _meeting(self, condition: Condition, x: Sequence[int], y: Sequence[int]) -> Proof:
+        if condition.number == 2:
+            return two_step_proof(self._theory, condition.implications, x, y)
+        start = [item for item in (y if condition.number == 4 else x) if item != condition.item]
+        derivation = Derivation(self._theory, start, [*x, *y])
+        return derivation.fire(condition.implications).proof_of([condition.item])
+
+
+def sides_of(rules: RuleTable) -> Iterator[Sides]:
+    left, right = (rules.sets.take(ids).rows() for ids in (rules.antecedent, rules.consequent))
+    return map(Sides, left, right, rules.is_negated.tolist())

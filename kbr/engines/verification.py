@@ -1,0 +1,184 @@
+"""Both engines on the same rules, and where they differ."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from textwrap import indent
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.core.items import Item, spell_items
+from kbr.core.rules import Rule, RuleTable
+from kbr.engines.asp.engine import ClingoEngine
+from kbr.engines.native.engine import NativeEngine
+from kbr.engines.protocol import Engine
+from kbr.engines.proving import Prover, Sides
+from kbr.knowledge.theory import Theory
+from kbr.messages.text import counted, printable
+from kbr.options.pruning import Criterion, EngineName
+from kbr.proofs import ProofError
+from kbr.runtime import progress
+from kbr.runtime.arrays import Flags, Ids
+
+RULES_IN_A_SLICE = 400_000
+
+_DISAGREEMENTS_PRINTED = 10
+
+
+def both_engines(theory: Theory) -> dict[EngineName, Engine]:
+    return {"native": NativeEngine(theory), "clingo": ClingoEngine(theory)}
+
+
+class Comparison(NamedTuple):
+    """For each rule of a slice."""
+
+    redundant: Flags  # both engines say so
+    disputed: Flags  # they differ on the verdict, or on the redundant items
+
+
+def compare_slice(theory: Theory, rules: RuleTable, criterion: Criterion) -> Comparison:
+    """It shares no state with other slices, so it can run in another process."""
+    native = NativeEngine(theory)
+    ours, theirs = native.verdicts(rules, criterion), ClingoEngine(theory).verdicts(rules, criterion)
+    quick = native.redundant(rules, criterion)  # what pruning relies on, and a path of its own
+    disputed = (ours.redundant != theirs.redundant) | (quick != theirs.redundant)
+    for one, other in (ours.items, theirs.items), (theirs.items, ours.items):
+        disputed |= one.difference(other).lengths > 0
+    return Comparison(quick & theirs.redundant, disputed)
+
+
+def slices_of(rules: RuleTable, at_least: int = 1) -> list[Ids]:
+    """The numbers of the rules in each slice. Those with the same X ∪ Y share most of their item sets."""
+    order = np.argsort(rules.union, kind="stable").astype(np.int32)
+    return np.array_split(order, max(at_least, 1 + len(order) // RULES_IN_A_SLICE))
+
+
+def compare_engines(theory: Theory, rules: RuleTable, criterion: Criterion) -> "Verification":
+    slices = ((part, compare_slice(theory, rules.take(part), criterion)) for part in slices_of(rules))
+    return verification_of(theory, rules, criterion, slices)
+
+
+def verification_of(
+    theory: Theory, rules: RuleTable, criterion: Criterion, slices: Iterable[tuple[Ids, Comparison]]
+) -> "Verification":
+    redundant, disputed = 0, []
+    with progress.task("Verifying", len(rules)) as advance:
+        for numbers, comparison in slices:
+            redundant += int(comparison.redundant.sum())
+            disputed.append(numbers[comparison.disputed])
+            advance(len(numbers))
+    in_dispute = rules.take(np.sort(np.concatenate(disputed)))
+    return Verification(criterion, len(rules), redundant, Disagreements(theory, in_dispute, criterion))
+
+
+class Opinion(NamedTuple):
+    """What one engine makes of a rule."""
+
+    redundant: bool
+    items: tuple[Item, ...]  # the redundant ones
+    reasoning: str  # about the items in dispute
+
+    def __str__(self) -> str:
+        verdict = "redundant" if self.redundant else "not redundant"
+        items = f", by {spell_items(self.items)}" if self.items else ""
+        return f"{verdict}{items}\n{indent(self.reasoning, '  ')}".rstrip()
+
+
+class Disagreement(NamedTuple):
+    rule: Rule
+    native: Opinion
+    clingo: Opinion
+
+    def __str__(self) -> str:
+        return printable(f"{self.rule}\n" + indent(f"native: {self.native}\nclingo: {self.clingo}", "  "))
+
+
+@dataclass(frozen=True)
+class Disagreements:
+    """The rules in dispute, in their order. The reasoning is worked out when one is asked for."""
+
+    theory: Theory
+    rules: RuleTable
+    criterion: Criterion
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    def __iter__(self) -> Iterator[Disagreement]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, index: int) -> Disagreement:
+        table = self.rules.take(np.array([index]))
+        rule = Sides(*table.sides(0), bool(table.is_negated[0]))
+        engines = both_engines(self.theory).values()
+        found = [engine.verdicts(table, self.criterion).items.row(0) for engine in engines]
+        contested = sorted(set(found[0]) ^ set(found[1]))
+        native, clingo = (
+            Opinion(
+                bool(engine.redundant(table, self.criterion)[0]),
+                self.theory.items(items),
+                "\n".join(
+                    (self._case_for if item in items else self._case_against)(engine, rule, item)
+                    for item in contested
+                ),
+            )
+            for engine, items in zip(engines, found, strict=True)
+        )
+        return Disagreement(table.rules()[0], native, clingo)
+
+    def _case_for(self, engine: Engine, rule: Sides, item: int) -> str:
+        name = self.theory.item(item)
+        try:
+            proof = Prover(engine, self.theory, self.criterion).prove(rule, item).proof
+        except ProofError as error:
+            return f"Its proof for {name} does not hold: {error}."
+        return f"{name} is redundant, by a proof that passes the checker:\n{indent(str(proof), '  ')}"
+
+    def _case_against(self, engine: Engine, rule: Sides, item: int) -> str:
+        x, y, negated = rule
+        name = self.theory.item(item)
+        if negated and item in y:
+            return f"No `not` statement gives {name} from {self._closure(engine, x, x)}."
+        if self.criterion == "definition4":
+            return f"No condition of Definition 4 names {name}."
+        on_its_own_side = negated or (item in x and self.criterion == "closure")
+        under_test = x if on_its_own_side else sorted([*x, *y])
+        rest = [other for other in under_test if other != item]
+        return f"It does not derive {name}, and has {self._closure(engine, rest, under_test)}."
+
+    def _closure(self, engine: Engine, start: Sequence[int], under_test: Sequence[int]) -> str:
+        atoms = [*start, *(addition.atom for addition in engine.closure(start, under_test))]
+        return f"cl({spell_items(self.theory.items(start))}) = {{{spell_items(self.theory.items(atoms))}}}"
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """What came of running both engines. It is true if they agree, and prints its findings."""
+
+    criterion: Criterion
+    rule_count: int
+    redundant_count: int  # by both engines
+    disagreements: Disagreements
+
+    @property
+    def agrees(self) -> bool:
+        return not len(self.disagreements)
+
+    def __bool__(self) -> bool:
+        return self.agrees
+
+    def __repr__(self) -> str:
+        return f"<Verification: {self.summary}>"
+
+    def __str__(self) -> str:
+        shown = list(map(str, islice(self.disagreements, _DISAGREEMENTS_PRINTED)))
+        rest = len(self.disagreements) - len(shown)
+        return "\n\n".join([self.summary, *shown, *[f"... and {rest:,} more."] * bool(rest)])
+
+    @property
+    def summary(self) -> str:
+        rules = f"{counted(self.rule_count, 'rule')} under {self.criterion}"
+        if self.agrees:
+            return f"native and clingo agree on {rules}: {self.redundant_count:,} redundant."
+        return f"native and clingo DISAGREE on {len(self.disagreements):,} of {rules}."

@@ -1,0 +1,72 @@
+"""Finding the items of a rule that a person typed, and guessing at those that are misspelt."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from kbr.core.intervals import extent
+from kbr.core.items import Item, escape, fold, spell_items
+from kbr.core.ragged import Ragged
+from kbr.core.rules import Rule, RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.knowledge.reading import parse_items, parse_rule, parse_template
+from kbr.knowledge.theory import Theory
+from kbr.messages.errors import InputError, did_you_mean, nearest
+from kbr.messages.text import listed
+
+_MOST_VALUES_LISTED = 8
+
+
+def rule_in(text: str) -> Rule:
+    """As `parse_rule`, but a base rate, `-> [a]`, can be asked about too."""
+    if not text.lstrip().startswith(("->", "→")) or not (statement := parse_template(text)).right:
+        return parse_rule(text)
+    return Rule((), parse_items(spell_items(statement.right)), statement.negated)
+
+
+def table_of(rule: Rule, vocabulary: Vocabulary, source: str) -> RuleTable:
+    """A table of this one rule. `source` is where the vocabulary comes from, for messages."""
+    x, y = (
+        {_id_of(item, vocabulary, source) for item in side} for side in (rule.antecedent, rule.consequent)
+    )
+    if x & y:
+        raise InputError(f"{vocabulary[min(x & y)]} stands on both sides of the rule.")
+    negated = np.ones(1, np.bool_) if rule.negated else None
+    return RuleTable.from_sides(vocabulary, Ragged.of([sorted(x)]), Ragged.of([sorted(y)]), negated=negated)
+
+
+def likely_slips(theory: Theory) -> Iterator[str]:
+    """Without data, the vocabulary is the rule's own, and only the knowledge can show a misspelling."""
+    named = {atom for implication in theory.implications for atom in implication.left + implication.right}
+    values: dict[str, list[str]] = defaultdict(list)
+    for item in theory.items(sorted(named)):
+        values[fold(item.attribute)].append(item.value)
+    for atom, item in enumerate(theory.vocabulary):
+        if atom in named or theory.wildcard_of[atom] >= 0:
+            continue
+        if siblings := values.get(fold(item.attribute)):
+            value = None if extent(item.value) else _slip_for(item.value, siblings)
+            meant = value and Item(item.attribute, value)
+        else:
+            attribute = _slip_for(item.attribute, list(values))
+            meant = attribute and Item(attribute, item.value)
+        if meant:
+            yield f"No statement names {item}. Did you mean {meant}?"
+
+
+def _slip_for(name: str, names: list[str]) -> str | None:
+    """A slip hardly changes a name's length. So `male` is not taken for `female`."""
+    return nearest(name, (other for other in names if abs(len(other) - len(name)) <= 1))
+
+
+def _id_of(item: Item, vocabulary: Vocabulary, source: str) -> int:
+    if (found := vocabulary.find(item)) is not None:
+        return found
+    values = [vocabulary.values[other] for other in vocabulary.values_of(item.attribute)]
+    advice = did_you_mean(str(item), vocabulary.spellings)
+    if item.attribute and values:
+        value = None if extent(item.value) else nearest(item.value, values)
+        advice = f" Did you mean {Item(item.attribute, value)}?" if value else ""
+        advice += f" [{escape(item.attribute)}] has {listed(values, _MOST_VALUES_LISTED)}."
+    raise InputError(f"There is no item {item} in {source}.{advice}")

@@ -1,5 +1,0 @@
-"""Rules that kbr or another tool saved."""
-
-from kbr.formats.rules.readers import holds_rules, read_rules
-
-__all__ = ["holds_rules", "read_rules"]

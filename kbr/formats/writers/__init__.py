@@ -1,1 +1,0 @@
-"""A writer for each file format. `kbr.formats.output` chooses among them."""

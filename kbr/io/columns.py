@@ -1,0 +1,159 @@
+"""Rules and item sets as Arrow columns and pandas frames."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
+from kbr.core.items import spell_item
+from kbr.core.itemsets import EMPTY
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.measures.interest import MEASURES, USUAL_MEASURES
+from kbr.runtime.arrays import Ids, Ratios
+from kbr.runtime.kernels import kernel
+from kbr.runtime.threads import batches, run_tasks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FEW_ITEMS = 1000  # spelled all at once
+_SETS_A_CHUNK = 1 << 13
+
+
+def item_lists(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeListArray:
+    """Each set as a list of its items, spelled as in the language."""
+    return arrow_lists(*_spelled(vocabulary, sets))
+
+
+def set_labels(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeStringArray:
+    """Each set as `[a].[b], [c]`."""
+    return _joined(item_lists(vocabulary, sets))
+
+
+def _label_chunks(vocabulary: Vocabulary, sets: Ragged) -> pa.ChunkedArray:
+    """`set_labels` on all cores, in pieces whose lists of items stay in the cache."""
+    places, names = _spelled(vocabulary, sets)
+
+    def join(part: slice) -> pa.LargeStringArray:
+        return _joined(arrow_lists(places.take(part), names))
+
+    return pa.chunked_array(run_tasks(join, batches(sets.size, _SETS_A_CHUNK), "Naming rules"))
+
+
+def _spelled(vocabulary: Vocabulary, sets: Ragged) -> tuple[Ragged, pa.Array]:
+    """The sets as places in a list of spellings."""
+    if len(vocabulary) < _FEW_ITEMS:
+        return sets, arrow_strings(vocabulary.spellings)
+    used, places = _compacted(sets.values, len(vocabulary))
+    names = [spell_item(vocabulary.attributes[item], vocabulary.values[item]) for item in used.tolist()]
+    return Ragged(sets.offsets, places), arrow_strings(names)
+
+
+def _joined(lists: pa.LargeListArray) -> pa.LargeStringArray:
+    return pc.binary_join(lists, arrow_strings([", "])[0])
+
+
+def rule_texts(rules: RuleTable) -> pa.LargeStringArray:
+    """Each rule as a line of the language."""
+    left, right = (
+        set_labels(rules.vocabulary, rules.sets.take(ids)) for ids in (rules.antecedent, rules.consequent)
+    )
+    kinds = rules.is_negated + 2 * (rules.antecedent == EMPTY)
+    arrows = arrow_strings([" -> ", " -> not ", "-> ", "-> not "]).take(arrow_array(kinds))
+    return pc.binary_join_element_wise(left, right, arrows)
+
+
+def measure_columns(rules: RuleTable) -> dict[str, pa.Array]:
+    """Every column but the two sides: measures, what was imported, and what kbr found out."""
+    return {name: _arrow_column(name, column) for name, column in _columns(rules).items()}
+
+
+def rule_frame(rules: RuleTable) -> "pd.DataFrame":
+    """A row for each rule. The sides are categorical, so each distinct one is spelled once."""
+    import pandas as pd
+
+    def side(ids: Ids) -> "pd.Categorical":
+        used, codes = _compacted(ids, len(rules.sets))
+        return categorical(codes, _label_chunks(rules.vocabulary, rules.sets.take(used)))
+
+    columns: dict[str, object] = {"antecedent": side(rules.antecedent), "consequent": side(rules.consequent)}
+    columns |= {name: _pandas_column(name, column) for name, column in _columns(rules).items()}
+    return pd.DataFrame(columns, copy=False)
+
+
+def categorical(codes: Ids, labels: pa.ChunkedArray) -> "pd.Categorical":
+    """`labels` must be distinct."""
+    import pandas as pd
+
+    # The public constructor checks that by making a Python string of each, which takes longer than mining.
+    dtype = pd.CategoricalDtype._from_fastpath(pd.Index(pd.array(labels, dtype="str")), ordered=False)
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+
+
+def _compacted(ids: Ids, size: int) -> tuple[Ids, Ids]:
+    """The distinct ids below `size`, ascending, and the place of each id among them."""
+    return _compact.sized(2 * len(ids) + size)(np.ascontiguousarray(ids), size)
+
+
+@kernel
+def _compact(ids: Ids, size: int) -> tuple[Ids, Ids]:
+    place_of, used = np.zeros(size, np.int32), np.empty(size + 1, np.int32)
+    for each in ids:
+        place_of[np.uint32(each)] = 1
+    count = 0
+    for each in range(size):
+        is_used = place_of[each]
+        used[count], place_of[each] = each, count
+        count += int(is_used)
+    places = np.empty(len(ids), np.int32)
+    for index in range(len(ids)):
+        places[index] = place_of[np.uint32(ids[index])]
+    return used[:count], places
+
+
+def _columns(rules: RuleTable) -> dict[str, Ratios | pa.Array]:
+    """Measures come as NumPy arrays."""
+    imported = rules.imported.columns.column_names if rules.imported else []
+    measures = rules.measures(
+        list(dict.fromkeys([*USUAL_MEASURES, *filter(MEASURES.__contains__, imported)]))
+    )
+    columns: dict[str, Ratios | pa.Array] = {name: measures[name] for name in USUAL_MEASURES}
+    if rules.negated is not None:
+        columns["negated"] = arrow_array(rules.negated)
+    if rules.imported:
+        rows, table = (
+            arrow_array(rules.imported.rows, missing=rules.imported.rows < 0),
+            rules.imported.columns,
+        )
+        for name in imported:
+            columns[name] = measures[name] if name in measures else table[name].take(rows).combine_chunks()
+    return columns | rules.annotations.make(rules.annotations.rows) if rules.annotations else columns
+
+
+def _arrow_column(name: str, column: Ratios | pa.Array) -> pa.Array:
+    if isinstance(column, pa.Array):
+        return column
+    unknown = np.isnan(column)
+    if name == "count":
+        return arrow_array(np.rint(np.where(unknown, 0, column)).astype(np.int64), missing=unknown)
+    return arrow_array(column, missing=unknown)
+
+
+def _pandas_column(name: str, column: Ratios | pa.Array) -> object:
+    import pandas as pd
+
+    if isinstance(column, np.ndarray):
+        if name != "count":
+            return column
+        if not np.isnan(column.min(initial=0)):
+            return np.rint(column, out=np.empty(len(column), np.int64), casting="unsafe")
+        column = _arrow_column(name, column)
+    if pa.types.is_dictionary(column.type):
+        return column.to_pandas().array
+    if pa.types.is_floating(column.type) or (pa.types.is_primitive(column.type) and not column.null_count):
+        return column.to_numpy(zero_copy_only=False, writable=True)
+    return pd.arrays.ArrowExtensionArray(column)

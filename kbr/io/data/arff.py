@@ -1,0 +1,108 @@
+"""The cells of Weka's ARFF files, dense or sparse."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from kbr.core.ragged import Ragged
+from kbr.io.data.cells import Cells
+from kbr.io.data.delimited import headed_cells
+from kbr.io.data.dialects import with_line_feeds
+from kbr.io.data.layouts import truth_of
+from kbr.io.data.workbooks import as_csv
+from kbr.io.source import Source
+from kbr.messages.errors import InputError
+
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+_OPENING = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
+_ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)[ \t]*(.*)", re.IGNORECASE | re.MULTILINE)
+_DATA = re.compile(r"^[ \t]*@data\b.*\n?\s*", re.IGNORECASE | re.MULTILINE)
+_TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}},]|[^\s,{{}}%]+")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+Row = list[str] | dict[int, str]  # dense or sparse
+
+
+class _Attribute(NamedTuple):
+    name: str
+    nominal: bool
+    default: str  # what a sparse row means by leaving it out
+
+
+def is_arff(source: Source) -> bool:
+    return source.suffix == ".arff" or bool(_OPENING.match(source.text))
+
+
+def arff_cells(source: Source, keep_zeros: bool) -> Cells:
+    text = with_line_feeds(source.text)
+    data = _DATA.search(text)
+    attributes = [_attribute(*found) for found in _ATTRIBUTE.findall(text, 0, data.start())] if data else []
+    if not data or not attributes:
+        raise InputError(f"{source.name} is not ARFF: it needs @attribute lines, and then a line @data.")
+    start, names = data.end(), [attribute.name for attribute in attributes]
+    if any(text.find(mark, start) >= 0 for mark in "'\"{%\t") or text.find(",", start) < 0:
+        above = text.count("\n", 0, start)
+        rows = list(_rows(text[start:], attributes, source.name, above + 1))
+        sparse = [row for row in rows if isinstance(row, dict)]
+        if not keep_zeros and len(sparse) == len(rows) and _is_onehot(attributes, sparse):
+            return _sparse_cells(names, sparse)
+        text, start = (
+            "\n" * above + as_csv([_dense(row, attributes) for row in rows]),
+            above,
+        )
+    cells = headed_cells(text, start, ",", names, source.name)
+    columns = [
+        column._replace(values=["" if value == "?" else value for value in column.values], nominal=a.nominal)
+        for column, a in zip(cells.columns, attributes, strict=True)
+    ]
+    return replace(cells, columns=columns)
+
+
+def _attribute(name: str, kind: str) -> _Attribute:
+    if kind.lower().startswith("relational"):
+        raise InputError(f"The attribute {name} is relational, and kbr reads flat tables only.")
+    tokens = _TOKEN.findall(kind)
+    is_listed = tokens[:1] == ["{"] and len(tokens) > 1
+    is_numeric = kind.lower().startswith(("numeric", "real", "integer"))
+    return _Attribute(_unquoted(name), not is_numeric, _unquoted(tokens[1]) if is_listed else "0")
+
+
+def _unquoted(token: str) -> str:
+    if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+        return token
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1]).strip()
+
+
+def _rows(body: str, attributes: list[_Attribute], name: str, first_line: int) -> Iterator[Row]:
+    for number, line in enumerate(body.split("\n"), first_line):
+        tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
+        if "{" in tokens[1:]:
+            raise InputError(f"{name}:{number}: this row has a weight, and kbr counts every row once.")
+        words = [_unquoted(token) for token in tokens if token not in ("{", "}", ",")]
+        if tokens[:1] == ["{"]:
+            places = words[::2]
+            if len(words) % 2 or not all(p.isdecimal() and float(p) < len(attributes) for p in places):
+                raise InputError(f"{name}:{number}: a sparse row holds pairs of a column number and a value.")
+            yield dict(zip(map(int, places), words[1::2], strict=True))
+        elif words:
+            if len(words) != len(attributes):
+                raise InputError(f"{name}:{number}: {len(words)} values for {len(attributes)} attributes.")
+            yield words
+
+
+def _dense(row: Row, attributes: list[_Attribute]) -> list[str]:
+    if isinstance(row, list):
+        return row
+    return [row.get(place, attribute.default) for place, attribute in enumerate(attributes)]
+
+
+def _is_onehot(attributes: list[_Attribute], rows: list[dict[int, str]]) -> bool:
+    return all(truth_of(attribute.default) is False for attribute in attributes) and all(
+        truth_of(value) is not None for row in rows for value in row.values()
+    )
+
+
+def _sparse_cells(names: list[str], rows: list[dict[int, str]]) -> Cells:
+    ones = Ragged.of([place for place, value in row.items() if truth_of(value)] for row in rows)
+    return Cells.of_ones(names, ones)

@@ -1,0 +1,154 @@
+"""An input's cells, before anything is decided about what they mean."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, time
+from functools import cached_property
+from itertools import compress, pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from kbr.core.items import Item
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.io.data.numbers import Convention
+from kbr.io.data.numerals import Numerals
+from kbr.runtime.arrays import Counts, Flags, Ids
+
+_LARGEST_EXACT_FLOAT = 2**53
+
+
+class Column(NamedTuple):
+    """The values of a column, trimmed, and the cells that hold each. A value may be listed twice."""
+
+    name: str
+    values: Sequence[str]
+    counts: Counts
+    nominal: bool = False  # the file declares that its values are names, even if they look like numbers
+
+    @classmethod
+    def merged(cls, parts: Sequence["Column"]) -> "Column":
+        """One column from its parts in several partitions."""
+        totals: Counter[str] = Counter()
+        for part in parts:
+            for value, count in zip(part.values, part.counts.tolist(), strict=True):
+                totals[value] += count
+        return parts[0]._replace(values=list(totals), counts=np.fromiter(totals.values(), np.int64))
+
+    def places_of(self, value: str) -> list[int]:
+        if isinstance(self.values, Numerals):
+            return self.values.places_of(value)
+        places = [-1]
+        with suppress(ValueError):
+            while True:
+                places.append(self.values.index(value, places[-1] + 1))
+        return places[1:]
+
+    def distinct(self) -> set[str]:
+        return set(self.values) - {""}
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Rows of codes. `codes[c][v]` stands for `columns[c].values[v]`; baskets are all one column."""
+
+    columns: list[Column]
+    codes: list[Ids]
+    rows: Ragged
+    notes: tuple[str, ...] = ()
+    convention: Convention = field(default_factory=Convention)
+
+    @classmethod
+    def numbered(cls, columns: list[Column], rows: Ragged) -> Self:
+        """Cells whose codes run through the values of one column after another."""
+        ends = offsets_of(np.array([len(column.values) for column in columns], np.int64)).tolist()
+        codes = np.arange(ends[-1], dtype=np.int32)
+        return cls(columns, [codes[start:stop] for start, stop in pairwise(ends)], rows)
+
+    @classmethod
+    def of_ones(cls, names: Sequence[str], ones: Ragged) -> Self:
+        """A 0/1 table without its zeros, from the columns in which each row has a one."""
+        counts = np.bincount(ones.values, minlength=len(names)).reshape(-1, 1)
+        return cls.numbered([Column(name, ["1"], n) for name, n in zip(names, counts, strict=True)], ones)
+
+    @cached_property
+    def code_count(self) -> int:
+        return max((int(codes.max()) + 1 for codes in self.codes if len(codes)), default=0)
+
+    def is_key(self, column: Column) -> bool:
+        """Whether every row has a value of its own."""
+        return len(column.values) == self.rows.size == len(column.distinct())
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+    def by_code(self, numbers: Sequence[Ids | None]) -> Ids:
+        """A number for each value of each column, as an array to index by code; -1 for a column of None."""
+        table = np.full(self.code_count, -1, np.int32)
+        for codes, column_numbers in zip(self.codes, numbers, strict=True):
+            if column_numbers is not None:
+                table[codes] = column_numbers
+        return table
+
+    def of_each_row(self, place: int, numbers: Ids) -> Ids:
+        """Each row's number for its value in one column, or -1 where the row is too short to have one."""
+        by_code = self.by_code([numbers if other == place else None for other in range(len(self.columns))])
+        offsets = self.rows.offsets
+        return by_code[self.rows.values[np.minimum(offsets[:-1] + place, offsets[1:] - 1)]]
+
+    def head(self, size: int) -> list[list[str]]:
+        """The first rows as text."""
+        offsets = self.rows.offsets[: size + 1]
+        first = Ragged(offsets, self.rows.values[: offsets[-1]])
+        wanted = np.zeros(self.code_count, np.bool_)
+        wanted[first.values] = True
+        texts: dict[int, str] = {}
+        for column, codes in zip(self.columns, self.codes, strict=True):
+            texts.update(
+                zip(codes[wanted[codes]].tolist(), flagged(column.values, wanted[codes]), strict=True)
+            )
+        return [[texts[code] for code in row] for row in first.rows()]
+
+    def without(self, dropped: Flags) -> Self:
+        """Less the flagged rows, and the values that only they held."""
+        if not dropped.any():
+            return self
+        lost = np.bincount(self.rows.take(dropped).values, minlength=self.code_count)
+        columns, all_codes = [], []
+        for column, codes in zip(self.columns, self.codes, strict=True):
+            counts = column.counts - lost[codes]
+            left = counts > 0
+            columns.append(column._replace(values=flagged(column.values, left), counts=counts[left]))
+            all_codes.append(codes[left])
+        return replace(self, columns=columns, codes=all_codes, rows=self.rows.take(~dropped))
+
+
+def flagged(values: Sequence[str], kept: Flags) -> Sequence[str]:
+    if kept.all():
+        return values
+    return values.take(kept) if isinstance(values, Numerals) else list(compress(values, kept.tolist()))
+
+
+def spell_cell(value: object) -> str:
+    """A typed value as a CSV file would hold it, so that every format gives the same items."""
+    match value:
+        case str():
+            return value.strip()
+        case None:
+            return ""
+        case float() | np.floating():
+            if value.is_integer() and abs(float(value)) <= _LARGEST_EXACT_FLOAT:
+                return str(int(value))
+            return "" if np.isnan(value) else str(value)
+        case _ if type(value).__name__ in ("NAType", "NaTType"):  # without importing pandas
+            return ""
+        case datetime() if value.time() == time() and not value.tzinfo:
+            return str(value.date())
+        case bytes():
+            return value.decode(errors="backslashreplace").strip()
+        case Item():
+            return value.label
+        case _:
+            return str(value).strip()

@@ -1,0 +1,120 @@
+"""The reader for each kind of file and object."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kbr.core.dataset import Dataset
+from kbr.io.data.arff import arff_cells, is_arff
+from kbr.io.data.cells import Cells
+from kbr.io.data.datasets import dataset_of
+from kbr.io.data.delimited import delimited_cells
+from kbr.io.data.dialects import sniff
+from kbr.io.data.joined import or_baskets
+from kbr.io.data.layouts import refuse_matrix
+from kbr.io.data.lists import as_lists, list_cells
+from kbr.io.data.numbers import Convention
+from kbr.io.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
+from kbr.io.source import Source
+from kbr.messages.errors import InputError, OptionError
+from kbr.options.reading import ReadOptions
+
+
+def read_data(source: object, options: ReadOptions) -> Dataset:
+    """The data in a `Source` or a Python object."""
+    if isinstance(source, Source):
+        return dataset_of(*file_cells(source, options), source.name, options, source.path)
+    if (frame := as_frame(source)) is not None:
+        from kbr.io.data.frames import frame_cells
+
+        return dataset_of(*frame_cells(frame, options), f"the {type(source).__name__}", options)
+    if _is_a(source, "scipy.sparse", "sparray", "spmatrix"):
+        from kbr.io.data.frames import sparse_cells
+
+        return dataset_of(sparse_cells(source), False, "the sparse matrix", options)
+    return _read_iterable(source, options)
+
+
+def file_cells(source: Source, options: ReadOptions) -> tuple[Cells, bool]:
+    """The cells of a file, and whether they form a table with a header."""
+    if is_parquet(source):
+        from kbr.io.data.frames import frame_cells
+
+        return frame_cells(read_parquet(source), options)
+    if is_workbook(source):
+        rows, notes = read_sheet(source, options.sheet)
+        cells, headed = delimited_cells(sniff(as_csv(rows), separator=","), source.name, options)
+        return replace(cells, convention=Convention()).noting(*notes), headed  # typed numbers have points
+    if is_arff(source):
+        return or_baskets(arff_cells(source, keep_zeros=not options.allows_onehot), options)
+    # Joined files keep their byte-order marks, the web has spaces of no width, and DOS ends a file in Ctrl-Z.
+    text = source.text.replace("\ufeff", "").replace("\u200b", "").removesuffix("\x1a")
+    return delimited_cells(sniff(text, source.suffix, options.separator), source.name, options)
+
+
+def _is_a(value: object, module: str, *classes: str) -> bool:
+    """A library that was never imported has made no objects."""
+    return module in sys.modules and isinstance(
+        value, tuple(getattr(sys.modules[module], c) for c in classes)
+    )
+
+
+def as_frame(source: Any) -> Any:
+    """A pandas frame or an Arrow table, for anything that has columns."""
+    if _is_a(source, "pandas", "DataFrame") or _is_a(source, "pyarrow", "Table"):
+        return source
+    if _is_a(source, "pandas", "Series") or _is_a(source, "polars", "Series"):
+        return as_frame(source.to_frame())
+    if _is_a(source, "polars", "LazyFrame"):
+        return as_frame(source.collect())
+    if _is_a(source, "pyarrow", "Array", "ChunkedArray"):
+        return sys.modules["pyarrow"].table({"item": source})
+    if hasattr(source, "__arrow_c_stream__"):
+        import pyarrow as pa
+
+        return pa.table(source)
+    if isinstance(source, np.ndarray) and (source.dtype.names or (source.ndim == 2 and _is_binary(source))):
+        import pandas as pd
+
+        return pd.DataFrame(source)
+    return None
+
+
+def _is_binary(matrix: Any) -> bool:
+    return matrix.dtype.kind in "biuf" and np.count_nonzero(matrix) == np.count_nonzero(matrix == 1)
+
+
+def _read_iterable(source: object, options: ReadOptions) -> Dataset:
+    if isinstance(source, Mapping):
+        raise InputError("A dict may hold columns or baskets. Give DataFrame(data), or list(data.values()).")
+    if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
+        raise InputError(
+            f"Data must be a path, a DataFrame or a list of baskets, not of type {type(source).__name__}."
+        )
+    rows = source if type(source) is list else list(source)
+    are_records = bool(rows) and isinstance(rows[0], Mapping) and all(isinstance(r, Mapping) for r in rows)
+    if are_records or (options.layout in ("table", "long", "onehot")):
+        return _read_rows(rows if are_records else _of_equal_length(as_lists(rows)), options)
+    if options.names_columns:
+        raise OptionError("A list of baskets has no columns for --ignore, --cut or the like to name.")
+    if options.layout is None:
+        refuse_matrix(rows)
+    return dataset_of(list_cells(rows), False, "the list", options)
+
+
+def _of_equal_length(rows: list[list[Any]]) -> list[list[Any]]:
+    if len(set(map(len, rows))) > 1:
+        raise InputError("The lists differ in length, so they are not rows of a table. Say --layout baskets.")
+    return rows
+
+
+def _read_rows(rows: list[Any], options: ReadOptions) -> Dataset:
+    """Rows of a table, whose columns are named by the keys of dicts or else numbered from 0."""
+    import pandas as pd
+
+    from kbr.io.data.frames import frame_cells
+
+    return dataset_of(*frame_cells(pd.DataFrame(rows, dtype=object), options), "the list", options)

@@ -1,0 +1,133 @@
+"""Writing rules, and other tables of results, in the format that a file's name asks for."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import PurePath
+from typing import Any, BinaryIO, cast
+
+import pyarrow as pa
+
+from kbr.core.rules import RuleTable
+from kbr.io.writers.batches import Batches
+from kbr.io.writers.delimited import write_delimited
+from kbr.io.writers.excel import write_excel
+from kbr.io.writers.jsonl import write_jsonl
+from kbr.io.writers.language import write_kbr
+from kbr.io.writers.parquet import write_parquet, write_parquet_rules
+from kbr.io.writers.pmml import write_pmml
+from kbr.io.writers.spmf import write_spmf
+from kbr.messages.errors import OptionError, OutputError, did_you_mean
+from kbr.messages.text import printable
+from kbr.runtime.files import PathLike, replacing
+
+_TABLE_WRITERS: dict[str, Callable[[Batches, BinaryIO], None]] = {
+    "csv": partial(write_delimited, delimiter=","),
+    "tsv": partial(write_delimited, delimiter="\t"),
+    "jsonl": write_jsonl,
+    "parquet": write_parquet,
+    "xlsx": write_excel,
+}
+_RULE_WRITERS: dict[str, Callable[[RuleTable, BinaryIO], None]] = {
+    "parquet": write_parquet_rules,
+    "kbr": write_kbr,
+    "spmf": write_spmf,
+    "pmml": write_pmml,
+}
+FORMATS = tuple(_TABLE_WRITERS | _RULE_WRITERS)
+
+_BINARY = ("parquet", "xlsx")
+_WITHOUT_NEGATION = ("spmf", "pmml")
+_WITHOUT_NUL = ("csv", "tsv", "xlsx", "kbr")
+_SUFFIXES = {f".{name}": name for name in FORMATS} | {
+    ".ndjson": "jsonl",
+    ".pq": "parquet",
+    ".txt": "spmf",
+    ".xml": "pmml",
+}
+_PACKERS: dict[str, Callable[[BinaryIO], Any]] = {
+    ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),  # the same bytes on every run
+    ".bz2": partial(bz2.open, mode="wb"),
+    ".xz": partial(lzma.open, mode="wb"),
+}
+
+
+def format_of(path: PathLike) -> str:
+    """The format that a file's extension names, looking past that of a compression."""
+    name = PurePath(os.fspath(path).lower())
+    suffix = name.with_suffix("").suffix if name.suffix in _PACKERS else name.suffix
+    if suffix not in _SUFFIXES:
+        raise OptionError(
+            f"The name {os.fspath(path)} does not say which format to write. "
+            f"End it in one of .{', .'.join(FORMATS)}, or give --format."
+        )
+    return _SUFFIXES[suffix]
+
+
+def write_rules(rules: RuleTable, destination: PathLike | BinaryIO, format: str | None = None) -> None:
+    """Write every rule, in order. A stream needs a `format`; a path has one by its extension."""
+    format = _chosen(destination, format)
+    if format in _WITHOUT_NEGATION and rules.is_negated.any():
+        raise OutputError(
+            f"{format.upper()} has no way to say X -> not Y. Write negative rules as csv, jsonl, parquet, "
+            "xlsx or kbr."
+        )
+    if format in _WITHOUT_NUL and "\0" in "".join(rules.vocabulary.spellings):
+        raise OutputError(f"A name holds a NUL character, which {format} cannot. Write jsonl or parquet.")
+    with opened(destination, format) as stream:
+        if format in _RULE_WRITERS:
+            _RULE_WRITERS[format](rules, stream)
+        else:
+            _TABLE_WRITERS[format](Batches.of_rules(rules), stream)
+
+
+def write_records(table: pa.Table, destination: PathLike | BinaryIO, format: str | None = None) -> None:
+    """Write any table of results, such as item sets. Its columns may hold lists."""
+    format = _chosen(destination, format)
+    if format not in _TABLE_WRITERS:
+        raise OptionError(f"The {format} format holds only rules. Use one of {', '.join(_TABLE_WRITERS)}.")
+    with opened(destination, format) as stream:
+        _TABLE_WRITERS[format](Batches.of_table(table), stream)
+
+
+def _chosen(destination: PathLike | BinaryIO, format: str | None) -> str:
+    if format is None and isinstance(destination, str | os.PathLike):
+        return format_of(destination)
+    if format not in FORMATS:
+        hint = did_you_mean(str(format), FORMATS)
+        raise OptionError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}.{hint}")
+    return format
+
+
+@contextmanager
+def opened(destination: PathLike | BinaryIO, format: str) -> Iterator[BinaryIO]:
+    if isinstance(destination, str | os.PathLike):
+        pack = _PACKERS.get(PurePath(destination).suffix.lower())
+        with replacing(destination) as file:
+            if pack is None:
+                yield file
+            else:
+                with pack(file) as packed:
+                    yield packed
+    elif not destination.isatty():
+        yield destination
+    elif format in _BINARY:
+        raise OutputError(f"A terminal cannot show {format}. Name a file with -o.")
+    else:
+        yield cast(BinaryIO, _Terminal(destination))
+
+
+class _Terminal(io.RawIOBase):
+    """Passes text on with its control characters spelled out. Writers send whole lines."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+
+    def write(self, text: Any) -> int:
+        self._stream.write("\t".join(map(printable, str(text, "utf-8").split("\t"))).encode())
+        return len(text)

@@ -1,0 +1,129 @@
+"""Rules in CSV files and spreadsheets. Arrow reads a regular file, and the reader of data any other."""
+
+import re
+import zipfile
+import zlib
+from dataclasses import replace
+from io import BytesIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from kbr.io.data.cells import Cells
+from kbr.io.data.delimited import table_cells
+from kbr.io.data.dialects import SEPARATORS, Dialect, sniff
+from kbr.io.rules.assembly import Draft
+from kbr.io.rules.errors import MalformedError
+from kbr.io.rules.figures import measure_name
+from kbr.io.rules.tables import SIDE_NAMES, is_rule_table, read_table, side_columns
+from kbr.messages.text import counted
+
+# A spreadsheet would evaluate such a cell, so kbr writes it after an apostrophe. Counting the
+# apostrophes that are already there lets the reader take exactly one away.
+FORMULA = r"'*[=+\-@\t\r]"
+
+_MOST_TITLE_LINES = 10
+_HEAD = 1 << 16
+_HEAD_OF_XML = 1 << 20
+_BLOCK_BYTES = 1 << 22
+_INSPECTED = re.compile(r"^ +lhs +rhs .*\s+\[1\] +\{", re.MULTILINE)
+_ANY_SIDE = "|".join(names[0] for names in SIDE_NAMES)
+
+
+def is_delimited(text: str, separator: str | None) -> bool:
+    top = text[:_HEAD].lower()
+    return any(names[0] in top for names in SIDE_NAMES) and _layout(text, separator) is not None
+
+
+def may_be_sheet(workbook: bytes) -> bool:
+    """False for an .xlsx file in which no cell heads a column of rules. It spares parsing data twice."""
+    heading = re.compile(rf">\s*(?:{_ANY_SIDE})\s*<".encode())
+    try:
+        with zipfile.ZipFile(BytesIO(workbook)) as book:
+            parts = list(filter(re.compile(r"xl/(shared|worksheets/).*\.xml").fullmatch, book.namelist()))
+            heads = (book.open(part).read(_HEAD_OF_XML).lower() for part in parts)
+            return not parts or any(map(heading.search, heads))
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):  # the workbook reader knows more
+        return True
+
+
+def read_delimited(text: str, name: str, separator: str | None) -> Draft:
+    if _INSPECTED.search(text, 0, _HEAD):
+        raise MalformedError(
+            "arules' inspect() printed it, and that wraps and rounds. Save the rules with write(rules, file)."
+        )
+    separator, titles = _layout(text, separator) or (separator, 0)
+    dialect = sniff(text, ".csv", separator)
+    dialect = dialect._replace(sample=dialect.sample[titles:])
+    notes = [f"Skipped {counted(titles, 'line')} above the header."] if titles else []
+    if (table := _regular_table(dialect) if dialect.sample else pa.table({})) is None:
+        cells = table_cells(dialect, name)
+        table = _table_of(cells)
+        notes += cells.notes
+    draft = read_table(table)
+    return replace(draft, all_text=True, notes=(*notes, *draft.notes))
+
+
+def restored(draft: Draft) -> Draft:
+    """Without the apostrophes that kbr's CSV puts before a formula."""
+
+    def bare(column: pa.Array) -> pa.Array:
+        if pa.types.is_primitive(column.type):
+            return column
+        return pc.replace_substring_regex(column.cast(pa.string()), f"^'({FORMULA})", r"\1")
+
+    columns = {re.sub(f"^'(?={FORMULA})", "", name): bare(column) for name, column in draft.columns.items()}
+    return replace(draft, columns=columns) if draft.maker == "kbr" else draft
+
+
+def _layout(text: str, separator: str | None) -> tuple[str, int] | None:
+    """The separator by which a header of rules names the most measures, and the lines above that header."""
+    found = [
+        (sum(measure_name(cell) is not None for cell in line.cells), dialect.separator, titles)
+        for dialect in (sniff(text[:_HEAD], "", mark) for mark in ([separator] if separator else SEPARATORS))
+        for titles, line in enumerate(dialect.sample[: _MOST_TITLE_LINES + 1])
+        if _is_header(*(record.cells for record in dialect.sample[titles : titles + 2]))
+    ]
+    return max(found, key=lambda candidate: candidate[0])[1:] if found else None
+
+
+def _is_header(names: list[str], row: list[str] | None = None) -> bool:
+    return is_rule_table(names, row) or is_rule_table(["", *names], row)  # R puts no name above row names
+
+
+def _regular_table(dialect: Dialect) -> pa.Table | None:
+    """None if a line is ragged, blank or a second header, or a measure is not plainly a number."""
+    header = dialect.sample[0]
+    measures = [measure_name(name) for name in header.cells]
+    if not any(measures) or not side_columns(header.cells):
+        return None
+    kinds = {"count": pa.int64(), None: pa.string()}
+    types = {str(place): kinds.get(measure, pa.float64()) for place, measure in enumerate(measures)}
+    body = pa.py_buffer(dialect.text.encode())[len(dialect.text[: header.stop].encode()) :]
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(body),
+            csv.ReadOptions(column_names=list(types), block_size=_BLOCK_BYTES),
+            csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+        )
+    except pa.ArrowInvalid:
+        return None
+    # Arrow lets a quote that is never closed swallow the lines after it.
+    lines = np.count_nonzero(np.frombuffer(body, np.uint8)[:-1] == ord("\n")) + 1
+    is_whole = table.num_rows == lines and not table[side_columns(header.cells)[-1]].null_count
+    return table.rename_columns(header.cells) if is_whole else None
+
+
+def _table_of(cells: Cells) -> pa.Table:
+    """Each column as a dictionary. A cell that is empty, or that a short row lacks, is null."""
+    rows, columns = cells.rows, []
+    places = cells.by_code([np.arange(len(column.values), dtype=np.int32) for column in cells.columns])
+    for index, column in enumerate(cells.columns):
+        indices = places[rows.values.take(rows.offsets[:-1] + index, mode="clip")]
+        missing = (rows.lengths <= index) | np.isin(indices, column.places_of(""))
+        values = pa.array(column.values, pa.string())
+        columns.append(pa.DictionaryArray.from_arrays(pa.array(indices, mask=missing), values))
+    return pa.Table.from_arrays(columns, [column.name for column in cells.columns])

@@ -1,0 +1,50 @@
+"""FASTA: each sequence under a line that starts with `>`, and a step for each letter."""
+
+import re
+
+import numpy as np
+
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.vocabulary import Case
+from kbr.io.data.cells import Cells, Column
+from kbr.io.sequences.steps import Steps
+from kbr.messages.errors import InputError
+from kbr.messages.text import counted
+
+_OPENING = re.compile(r"(?:\s*+;.*+)*+\s*+>")
+_STRAY = re.compile(r"[^A-Za-z*.\-\s]")
+
+
+def is_fasta(text: str) -> bool:
+    return bool(_OPENING.match(text))
+
+
+def fasta_steps(text: str, name: str, case: Case | None) -> Steps:
+    marked = ["".join("".join(lines).split()) for lines in _records(text, name)]
+    unmarked = [record.replace("-", "").replace(".", "").rstrip("*") for record in marked]
+    written = "".join(unmarked)
+    letters = written if case == "keep" else written.upper()
+    codes = np.frombuffer(letters.encode(), np.uint8).astype(np.int32)
+    counts = np.bincount(codes)
+    used = np.flatnonzero(counts).astype(np.int32)
+    rows = Ragged(offsets_of(np.array(list(map(len, unmarked)), np.int64)), codes)
+    cells = Cells([Column("", list(map(chr, used.tolist())), counts[used])], [used], rows)
+    if marks := sum(map(len, marked)) - len(letters):
+        cells = cells.noting(f"Skipped {counted(marks, 'mark')} of a gap (- or .) or of the end (*).")
+    if letters != written:
+        cells = cells.noting("Read small letters as capitals. --case keep tells them apart.")
+    return Steps.single(cells, "fasta", " in FASTA format")
+
+
+def _records(text: str, name: str) -> list[list[str]]:
+    records: list[list[str]] = []
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if line.startswith(">"):
+            records.append([])
+        elif line and not line.startswith(";"):
+            if not records:
+                raise InputError(f"{name}:{number}: a FASTA sequence needs a line `>name` above it.")
+            if stray := _STRAY.search(line):
+                raise InputError(f"{name}:{number}: {stray[0]!r} is not a letter of a FASTA sequence.")
+            records[-1].append(line)
+    return records

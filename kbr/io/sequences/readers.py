@@ -1,0 +1,192 @@
+"""The reader for each kind of file and object that holds sequences."""
+
+import csv
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from io import StringIO
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from kbr.core.ragged import offsets_of
+from kbr.core.sequences import SequenceData
+from kbr.io.data.cells import Cells
+from kbr.io.data.delimited import basket_cells, headed_cells, table_cells
+from kbr.io.data.dialects import Dialect, commonest, sniff
+from kbr.io.data.headers import find_column
+from kbr.io.data.lists import list_cells
+from kbr.io.data.numbers import Convention
+from kbr.io.data.readers import as_frame
+from kbr.io.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
+from kbr.io.sequences.events import event_steps, names_a_role, names_a_time
+from kbr.io.sequences.fasta import fasta_steps, is_fasta
+from kbr.io.sequences.spmf import is_spmf, spmf_steps
+from kbr.io.sequences.steps import Steps, holding
+from kbr.io.sequences.times import looks_like_a_time
+from kbr.io.source import Source
+from kbr.messages.errors import InputError, OptionError
+from kbr.options.sequences import SequenceReadOptions
+
+_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+
+
+def read_sequences(source: object, options: SequenceReadOptions) -> SequenceData:
+    """Read a path, `-` for standard input, a table of events in memory, or an iterable of sequences."""
+    if isinstance(source, SequenceData):
+        return source
+    if options.names_columns and options.layout not in (None, "events"):
+        raise OptionError(f"Only an event log has columns to name, and --layout is {options.layout}.")
+    if isinstance(source, str | os.PathLike):
+        file = Source.of(source, options.encoding)
+        return _file_steps(file, options).named(file.name, options, file.path)
+    if (frame := as_frame(source)) is not None and not isinstance(source, np.ndarray):
+        name = f"the {type(source).__name__}"
+        return _frame_steps(frame, name, options).named(name, options, None)
+    return _iterable_steps(source, options).named("the list", options, None)
+
+
+def _file_steps(file: Source, options: SequenceReadOptions) -> Steps:
+    if is_parquet(file):
+        return _frame_steps(read_parquet(file), file.name, options)
+    if is_workbook(file):
+        rows, notes = read_sheet(file, options.sheet)
+        steps = _delimited_steps(sniff(as_csv(rows), separator=","), file.name, options)
+        return steps._replace(cells=steps.cells.noting(*notes))
+    text = StringIO(file.text, newline=None).read() if "\r" in file.text else file.text
+    is_open = options.layout is None and not options.names_columns
+    if options.layout == "fasta" or (is_open and is_fasta(text)):
+        return fasta_steps(text, file.name, options.case)
+    if options.layout == "spmf" or (is_open and is_spmf(text)):
+        return spmf_steps(text, file.name)
+    return _delimited_steps(sniff(text, file.suffix, options.separator), file.name, options)
+
+
+def _delimited_steps(dialect: Dialect, name: str, options: SequenceReadOptions) -> Steps:
+    if not dialect.sample:
+        raise InputError(f"{name} has no cells to read in its first lines.")
+    if options.layout == "lines" or not (
+        options.layout or options.names_columns or _holds_events(dialect, name)
+    ):
+        cells = basket_cells(dialect, name)
+        cells = replace(cells, rows=cells.rows.where(~holding(cells, "")))
+        return Steps.single(cells, "lines", ", one on each line")
+    cells = _event_cells(dialect, name, options)
+
+    def locate(row: int, held: dict[int, str]) -> str:
+        records = csv.reader(StringIO(dialect.text), delimiter=dialect.separator, skipinitialspace=True)
+        above = dialect.text.count("\n", 0, dialect.sample[dialect.title_lines].start)
+        for record in filter(any, records):
+            found = {place: "".join(record[place : place + 1]).strip() for place in held}
+            if found == held and records.line_num > above:
+                return f"{name}:{records.line_num}"
+        return f"{name}, event {row + 1}"
+
+    convention = Convention.of_text(dialect.separator, options.decimal)
+    return event_steps(replace(cells, convention=convention), name, options, locate)
+
+
+def _holds_events(dialect: Dialect, name: str) -> bool:
+    """Whether a text is an event log, as opposed to a sequence on each line."""
+    first, *others = (line.cells for line in dialect.sample[dialect.title_lines :])
+    widths = [len(row) for row in others]
+    width = commonest(widths or [0])
+    if width < 2 or 4 * widths.count(width) < 3 * len(widths):
+        return sum(map(names_a_role, first)) >= 3
+    if sum(names_a_role(cell) for cell in first if len(cell) > 1) >= 2:
+        return True
+    full = [row for row in others if len(row) == width]
+    timed = [2 * sum(map(looks_like_a_time, column)) > len(full) for column in zip(*full, strict=True)]
+    if any(timed) and not any(map(looks_like_a_time, first)):
+        return True
+    if (width == 3 and timed[1]) or dialect.separator != " ":
+        raise InputError(
+            f"{name} has lines of equal length, and no header that kbr knows. Say --layout events if each "
+            "line is an event (sequence, time, item), or --layout lines if each is a sequence."
+        )
+    return False
+
+
+def _event_cells(dialect: Dialect, name: str, options: SequenceReadOptions) -> Cells:
+    first = dialect.sample[dialect.title_lines]
+    if options.names_columns or not any(map(looks_like_a_time, first.cells)):
+        return table_cells(dialect, name)
+    numbers = [f"column {number}" for number in range(1, len(first.cells) + 1)]
+    start = dialect.sample[0].start
+    return headed_cells(dialect.text, start, dialect.separator, numbers, name).noting("Found no header.")
+
+
+def _frame_steps(frame: Any, name: str, options: SequenceReadOptions) -> Steps:
+    from kbr.io.data.frames import holds_lists
+
+    is_arrow = hasattr(frame, "column_names")
+    columns = frame.columns if is_arrow else (column for _, column in frame.items())
+    has_lists = any(map(holds_lists, columns))
+    frame = frame.to_pandas() if is_arrow and has_lists else frame
+    if any(getattr(getattr(frame, "index", None), "names", ())):  # times are often a pandas index
+        frame = frame.reset_index(allow_duplicates=True)
+    if not has_lists:
+        return _logged_steps(frame, range(len(frame)), name, options)
+    lists = [place for place, (_, column) in enumerate(frame.items()) if holds_lists(column)]
+    return _nested_steps(frame.rename(columns=str).reset_index(drop=True), lists, name, options)
+
+
+def _logged_steps(frame: Any, rows: Sequence[int], name: str, options: SequenceReadOptions) -> Steps:
+    """`rows` has the user's row for each event."""
+    from kbr.io.data.frames import frame_cells
+
+    cells, _ = frame_cells(frame, replace(options.for_cells, item_column=options.item_column))
+    return event_steps(cells, name, options, lambda row, held: f"{name}, row {rows[row] + 1}")
+
+
+def _nested_steps(frame: Any, lists: list[int], name: str, options: SequenceReadOptions) -> Steps:
+    """Each list is a step if it has a time, and otherwise a whole sequence."""
+    names, wanted = list(frame.columns), options.item_column
+    place = lists[0] if wanted is None else find_column(names, wanted, "--item-column")
+    others = frame.iloc[:, [other for other in range(len(names)) if other not in (*lists, place)]]
+    if wanted is None and len(lists) > 1:
+        raise InputError(f"{name} has several columns of lists. Name the one to read with --item-column.")
+    if options.time_column or place not in lists:
+        items = frame.iloc[:, place]
+        events = others.join(items.explode() if place in lists else items)
+        return _logged_steps(events, events.index, name, replace(options, item_column=names[place]))
+    is_plain = others.shape[1] == 0 or (others.shape[1] == 1 and others.iloc[:, 0].is_unique)
+    if options.id_column is not None or any(map(names_a_time, others)) or not (is_plain or wanted):
+        raise InputError(
+            f"The column {names[place]!r} of {name} holds lists. If each is one step, give --time-column. "
+            "If each is a whole sequence, give that column alone."
+        )
+    return _listed_steps(frame.iloc[:, place].tolist())
+
+
+def _iterable_steps(source: object, options: SequenceReadOptions) -> Steps:
+    if isinstance(source, bytes | Mapping) or hasattr(source, "read") or not isinstance(source, Iterable):
+        raise InputError(
+            f"kbr reads a path, a DataFrame or a list of sequences, not this {type(source).__name__}."
+        )
+    rows = list(source)
+    if rows and (options.layout == "events" or options.names_columns or isinstance(rows[0], Mapping)):
+        import pandas as pd
+
+        return _frame_steps(pd.DataFrame(rows, dtype=object), "the list", options)
+    return _listed_steps(rows)
+
+
+def _listed_steps(rows: list[Any]) -> Steps:
+    sequences = [_ordered(row, number) for number, row in enumerate(rows, 1)]
+    steps = list(chain.from_iterable(sequences))
+    if not any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, steps))):
+        return Steps.single(list_cells(sequences), "lists", "")
+    cells = list_cells([step if isinstance(step, _COLLECTIONS) else [step] for step in steps])
+    return Steps(cells, offsets_of(np.array(list(map(len, sequences)))), "lists", "")
+
+
+def _ordered(sequence: Any, number: int) -> list[Any]:
+    if isinstance(sequence, str | bytes | Mapping | set | frozenset) or not isinstance(sequence, Iterable):
+        raise InputError(
+            f"Sequence {number} is {sequence!r:.40}, not a list of steps. Give sequences as "
+            "[['tea', 'jam'], [['tea', 'bun'], 'jam']], where an inner list is one step. list(text) or "
+            "text.split() cuts a text up."
+        )
+    return list(sequence)

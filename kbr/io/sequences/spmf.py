@@ -1,0 +1,73 @@
+"""SPMF's sequences: a line such as `1 -1 2 3 -1 -2`, in which -1 ends a step and -2 the sequence."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from kbr.core.ragged import Ragged
+from kbr.io.data.cells import Cells
+from kbr.io.data.splitting import split_cells
+from kbr.io.sequences.steps import Steps, holding, with_rows
+from kbr.messages.errors import InputError
+from kbr.runtime.arrays import Flags
+
+_COMMENT = re.compile(r"^[ \t]*[#%@].*", re.MULTILINE)
+_NAMING = re.compile(r"^@ITEM=(\d+)=(.*\S)", re.MULTILINE)
+_MARKS = re.compile(r"(?<!\S)(-2[ \t]*$|-1[ \t]+\S+[ \t]+-[12](?!\S))", re.MULTILINE)
+_NO_NAME = re.compile(r"-\d+|<\d+>")
+_SAMPLE_CHARACTERS = 1 << 16
+
+
+def is_spmf(text: str) -> bool:
+    return bool(_MARKS.search(text, 0, _SAMPLE_CHARACTERS) or _NAMING.search(text, 0, _SAMPLE_CHARACTERS))
+
+
+def spmf_steps(text: str, name: str) -> Steps:
+    has_comments = any(mark in text for mark in "#%@")
+    bare = _COMMENT.sub("", text) if has_comments else text
+    if (quote := bare.find('"')) >= 0:
+        raise _stray_error(name, bare.count("\n", 0, quote) + 1, '"')
+    cells = split_cells(bare.replace("\t", " "), 0, " ", by_column=False)
+    cells = replace(cells, rows=cells.rows.where(~holding(cells, "")))
+    ends_sequence = holding(cells, "-2")
+    is_item = ~(ends_sequence | holding(cells, "-1"))
+    _check_endings(cells.rows, ends_sequence, name)
+    _check_items(cells, name)
+
+    ends_step = ~is_item & (~ends_sequence | np.roll(is_item, 1))  # -2 also ends a step that is still open
+    steps = Ragged(np.append(0, np.cumsum(is_item)[ends_step]), cells.rows.values[is_item])
+    starts = np.append(0, np.cumsum(ends_step)[ends_sequence])
+    cells = with_rows(cells, 0, steps)
+    if has_comments and (names := dict(_NAMING.findall(text))):
+        column = cells.columns[0]
+        cells = replace(cells, columns=[column._replace(values=[names.get(v, v) for v in column.values])])
+    return Steps(cells, starts, "spmf", " in SPMF's format")
+
+
+def _check_endings(lines: Ragged, ends_sequence: Flags, name: str) -> None:
+    filled = np.flatnonzero(lines.lengths)
+    if len(unended := filled[~ends_sequence[lines.offsets[filled + 1] - 1]]):
+        raise InputError(
+            f"{name}:{unended[0] + 1}: the line does not end in -2. In SPMF's format -1 ends a step "
+            "and -2 the sequence, as in `1 -1 2 3 -1 -2`."
+        )
+
+
+def _check_items(cells: Cells, name: str) -> None:
+    """Items are all numbers or all words. A word among numbers is a slip, such as a lost space."""
+    column = cells.columns[0]
+    items = {
+        v: n for v, n in zip(column.values, column.counts.tolist(), strict=True) if v not in ("", "-1", "-2")
+    }
+    words = [item for item in items if not item.isdecimal()]
+    are_numbers = 2 * sum(map(items.__getitem__, words)) <= sum(items.values())
+    if stray := next((word for word in words if are_numbers or _NO_NAME.fullmatch(word)), None):
+        raise _stray_error(name, cells.rows.owners[holding(cells, stray).argmax()] + 1, stray)
+
+
+def _stray_error(name: str, line: int, stray: str) -> InputError:
+    return InputError(
+        f"{name}:{line}: {stray!r:.40} is no item. In SPMF's format an item is a whole number from 0 up, "
+        "-1 ends a step and -2 the sequence."
+    )

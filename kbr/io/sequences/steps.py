@@ -1,0 +1,54 @@
+"""What every reader of sequences finds, and how it becomes data."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.core.dataset import Reading
+from kbr.core.ragged import Ragged
+from kbr.core.sequences import SequenceData
+from kbr.io.data.cells import Cells
+from kbr.io.data.plans import plan_baskets
+from kbr.messages.errors import InputError
+from kbr.messages.text import counted
+from kbr.options.sequences import SequenceReadOptions
+from kbr.runtime.arrays import Counts, Flags
+
+
+class Steps(NamedTuple):
+    cells: Cells  # of one column, with a row for each step
+    starts: Counts  # the first step of each sequence, and then the number of steps
+    layout: str
+    description: str  # follows `12 sequences`
+
+    @classmethod
+    def single(cls, cells: Cells, layout: str, description: str) -> "Steps":
+        """Each row of `cells` as a sequence, with a step for each cell."""
+        steps = replace(cells, rows=Ragged.singles(cells.rows.values))
+        return cls(steps, cells.rows.offsets, layout, description)
+
+    def named(self, name: str, options: SequenceReadOptions, path: str | None) -> SequenceData:
+        plan = plan_baskets(self.cells.columns, [True], options.for_cells.absent, options.case)
+        if not len(plan.vocabulary):
+            raise InputError(" ".join([f"{name} holds no sequence with an item.", *self.cells.notes]))
+        sequences, items = counted(len(self.starts) - 1, "sequence"), counted(len(plan.vocabulary), "item")
+        notes = (*self.cells.notes, *plan.notes)
+        reading = Reading(name, self.layout, f"{sequences}{self.description}, {items}", notes, path)
+        return SequenceData(plan.vocabulary, plan.apply(self.cells)[0].as_sets(), self.starts, reading)
+
+
+def holding(cells: Cells, *values: str) -> Flags:
+    """For each entry of cells in one column, whether it is one of `values`."""
+    flags = np.zeros(cells.code_count, np.bool_)
+    for value in values:
+        flags[cells.codes[0][cells.columns[0].places_of(value)]] = True
+    return flags[cells.rows.values]
+
+
+def with_rows(cells: Cells, place: int, rows: Ragged) -> Cells:
+    """Other rows of one column's codes. The column keeps only the values that they hold."""
+    counts = np.bincount(rows.values, minlength=cells.code_count)[cells.codes[place]]
+    column, held = cells.columns[place], np.flatnonzero(counts)
+    column = column._replace(values=[column.values[value] for value in held.tolist()], counts=counts[held])
+    return Cells([column], [cells.codes[place][held]], rows, cells.notes)

@@ -1,0 +1,73 @@
+"""Results a batch at a time, so that writing takes little memory however many there are."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from kbr.core.arrow import arrow_array
+from kbr.core.rules import RuleTable
+from kbr.io.columns import item_lists, measure_columns
+from kbr.runtime import progress
+from kbr.runtime.arrays import Ids
+from kbr.runtime.threads import batches, thread_count
+
+T = TypeVar("T")
+
+BATCH_SIZE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Batches:
+    """A table whose rows are made on demand. No rows still make one batch, which names the columns."""
+
+    size: int
+    columns: Callable[[slice], dict[str, pa.Array]]
+
+    @classmethod
+    def of_table(cls, table: pa.Table) -> "Batches":
+        whole = {name: table[name].combine_chunks() for name in table.column_names}
+
+        def columns(rows: slice) -> dict[str, pa.Array]:
+            return {name: column[rows] for name, column in whole.items()}
+
+        return cls(table.num_rows, columns)
+
+    @classmethod
+    def of_rules(cls, rules: RuleTable) -> "Batches":
+        """The two sides, as dictionaries of item lists, and then every other column."""
+
+        def columns(rows: slice) -> dict[str, pa.Array]:
+            part = rules.take(rows)
+            sides = {"antecedent": _side(part, part.antecedent), "consequent": _side(part, part.consequent)}
+            return sides | measure_columns(part)
+
+        return cls(len(rules), columns)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns(slice(0, 0)))
+
+    def map(self, convert: Callable[[dict[str, pa.Array]], T]) -> Iterator[T]:
+        """Each batch converted, in order. Threads convert a few ahead of the one that is being written."""
+        threads = thread_count()
+        ahead: deque[Future[T]] = deque()
+        with progress.task("Writing", self.size) as advance, ThreadPoolExecutor(threads, "kbr") as pool:
+            for rows in batches(self.size, BATCH_SIZE):
+                # Columns are made on this thread: those of the verdicts call on an engine.
+                ahead.append(pool.submit(convert, self.columns(rows)))
+                if len(ahead) > threads:
+                    yield ahead.popleft().result()
+                advance(rows.stop - rows.start)
+            yield from (future.result() for future in ahead)
+
+
+def _side(rules: RuleTable, sets: Ids) -> pa.DictionaryArray:
+    """Rules share their sides, so each distinct one is spelled once."""
+    used, places = np.unique(sets, return_inverse=True)
+    lists = item_lists(rules.vocabulary, rules.sets.take(used))
+    return pa.DictionaryArray.from_arrays(arrow_array(places), lists)

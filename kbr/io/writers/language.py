@@ -1,0 +1,29 @@
+"""Rules as lines of the rule language."""
+
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kbr.core.rules import RuleTable
+from kbr.io.rules.language import NO_RULES
+from kbr.io.writers.batches import Batches
+from kbr.io.writers.text import as_text, flattened, joined, lines, literal, only_where
+
+
+def write_kbr(rules: RuleTable, stream: BinaryIO) -> None:
+    if not len(rules):
+        stream.write(f"{NO_RULES}\n".encode())
+    stream.writelines(Batches.of_rules(rules).map(_statements))
+
+
+def _statements(columns: dict[str, pa.Array]) -> pa.Buffer:
+    left, right = (flattened(side, columns[side]) for side in ("antecedent", "consequent"))
+    parts = [left, pc.if_else(pc.equal(left, literal("")), literal("-> "), literal(" -> "))]
+    if "negated" in columns:
+        parts.append(pc.if_else(columns["negated"], literal("not "), literal("")))
+    parts.append(right)
+    if "status" in columns:
+        status = as_text(columns["status"])
+        parts.append(only_where(pc.not_equal(status, literal("kept")), joined("  # ", status)))
+    return lines(*parts)

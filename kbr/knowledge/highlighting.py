@@ -1,0 +1,44 @@
+"""Colour for the language: a Pygments lexer, which the language server uses too."""
+
+from typing import Any, ClassVar
+
+from pygments.lexer import RegexLexer, bygroups, default
+from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text, Whitespace
+
+from kbr.knowledge.syntax import pattern_of
+
+_INSIDE = r"(?:[^\[\]\\\n]|\\.)*+"
+_NAME = r"(?:[^\[\]\\|\n]|\\.)++"
+_VALUE_ENDS = r"(?=[^\S\n]*+[|\]])"
+
+
+class KbrLexer(RegexLexer):  # type: ignore[misc]
+    """Knowledge files of kbr. Half-written lines get colour as far as they go."""
+
+    name = "kbr"
+    aliases: ClassVar = ["kbr"]
+    filenames: ClassVar = ["*.kbr"]
+    mimetypes: ClassVar = ["text/x-kbr"]
+
+    tokens: ClassVar[dict[str, list[Any]]] = {
+        "root": [
+            (pattern_of("BLANK"), Whitespace),
+            (pattern_of("COMMENT"), Comment.Single),
+            (f"{pattern_of('INCLUDE')}|{pattern_of('NOT')}", Keyword),
+            (pattern_of("NAME"), Name.Label),
+            (pattern_of("PATH"), String.Double),
+            (f"{pattern_of('BOTH_WAYS')}|{pattern_of('IMPLIES')}", Operator),
+            (rf"(\[)({_INSIDE})(\])(?=[^\S\n]*\.)", bygroups(Punctuation, Name.Attribute, Punctuation)),
+            (r"\[", Punctuation, "values"),
+            (r"[{},.:]", Punctuation),
+            (r"\w+|\\.|.", Text),
+        ],
+        "values": [
+            (r"[^\S\n]+", Whitespace),
+            (rf"\||\*{_VALUE_ENDS}", Operator),
+            (rf"[-+.]*+\d[-+\d.]*+{_VALUE_ENDS}", Number),
+            (_NAME, String),
+            (r"\]", Punctuation, "#pop"),
+            default("#pop"),
+        ],
+    }

@@ -1,0 +1,36 @@
+"""The canonical layout of a knowledge file."""
+
+from itertools import groupby
+
+from kbr.knowledge.limits import LONGEST_LINE
+from kbr.knowledge.lines import Include, raise_any, read_knowledge_line, split_lines, whole_line
+from kbr.knowledge.statements import Knowledge, Statement
+from kbr.messages.diagnostics import Diagnostic
+from kbr.messages.errors import KnowledgeError
+
+
+def laid_out(text: str, name: str) -> str:
+    """`text` with the same statements and comments. Its includes are not read."""
+    lines: list[str] = []
+    errors: list[Diagnostic] = []
+    for number, source in enumerate(split_lines(text), 1):
+        try:
+            line = spell_line(*read_knowledge_line(whole_line(source, name, number)))
+        except KnowledgeError as error:
+            errors += error.diagnostics
+        else:
+            lines.append(line if len(line) <= LONGEST_LINE else source)
+    raise_any(errors)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    paragraphs = (run for filled, run in groupby(lines, bool) if filled)
+    return newline.join("".join(line + newline for line in run) for run in paragraphs)
+
+
+def spell_line(content: Statement | Include | None, comment: str) -> str:
+    code = f"{content.name}: {content}" if isinstance(content, Statement) and content.name else content or ""
+    return f"{code}  {comment}".strip()
+
+
+def spell_knowledge(knowledge: Knowledge) -> str:
+    """Each statement with its name and its own comment."""
+    return "".join(spell_line(each, each.comment and f"# {each.comment}") + "\n" for each in knowledge)

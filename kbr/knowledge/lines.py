@@ -1,0 +1,122 @@
+"""One line of text as a statement, an include or nothing. Each function raises `KnowledgeError`."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
+from kbr.knowledge.statements import Statement, Term
+from kbr.knowledge.syntax import Mismatch, Parts, Start, split_line
+from kbr.knowledge.syntax_errors import line_part, syntax_error
+from kbr.knowledge.terms import read_term
+from kbr.messages.diagnostics import Diagnostic, Fix, Span
+from kbr.messages.errors import KnowledgeError
+
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+class Include(NamedTuple):
+    path: str
+    span: Span
+
+    def __str__(self) -> str:
+        return f'include "{self.path}"'
+
+
+class Line(NamedTuple):
+    content: Statement | Include | None
+    comment: str  # from its `#` on
+
+
+def split_lines(text: str) -> list[str]:
+    """As editors count them: `str.splitlines` would also break at a form feed."""
+    return _LINE_BREAK.split(text.removeprefix("\ufeff"))
+
+
+def whole_line(text: str, file: str, number: int = 1) -> Span:
+    return Span(file, number, 1, len(text) + 1, text)
+
+
+def read_knowledge_line(line: Span) -> Line:
+    """A line of a knowledge file."""
+    result = read_line(line)
+    if isinstance(result.content, Statement) and (errors := list(_unsound(result.content))):
+        raise KnowledgeError(errors)
+    return result
+
+
+def read_line(line: Span) -> Line:
+    """A line of the grammar, whatever its sides hold."""
+    shape, pieces, comment = parts = _parts(line, "line")
+    code = "".join(pieces)
+    span = line_part(line, len(code) - len(code.lstrip()), len(code.rstrip()))
+    if shape.arrow is None:
+        return Line(Include(shape.path, span) if shape.path else None, comment)
+    terms = _terms(parts, line)
+    left, right = terms[: shape.left], terms[shape.left :]
+    both_ways, negated = shape.arrow == "<->", shape.arrow == "-> not"
+    return Line(Statement(left, right, span, both_ways, negated, shape.name, comment[1:].strip()), comment)
+
+
+def read_terms(line: Span) -> tuple[Term, ...]:
+    """A line that is one side of a statement."""
+    return _terms(_parts(line, "items"), line)
+
+
+def raise_any(errors: list[Diagnostic]) -> None:
+    if len(errors) > MOST_ERRORS_SHOWN:
+        span, message = errors[MOST_ERRORS_SHOWN].span, "more errors follow; `kbr check` lists them"
+        rest = Diagnostic("too-many-errors", "error", message, Span(span.file, span.line, 1, 1))
+        errors = [*errors[:MOST_ERRORS_SHOWN], rest]
+    if errors:
+        raise KnowledgeError(errors)
+
+
+def _parts(line: Span, start: Start) -> Parts:
+    if len(line.source) > LONGEST_LINE:
+        message = f"this line has {len(line.source):,} characters, and the limit is {LONGEST_LINE:,}"
+        raise KnowledgeError(
+            [Diagnostic("line-too-long", "error", message, Span(line.file, line.line, 1, 1))]
+        )
+    parts = split_line(line.source, start)
+    if isinstance(parts, Mismatch):
+        raise KnowledgeError([syntax_error(parts, line, start)])
+    return parts
+
+
+def _terms(parts: Parts, line: Span) -> tuple[Term, ...]:
+    ends = list(accumulate(map(len, parts.pieces)))
+    return tuple(
+        read_term(parts.pieces[piece], line_part(line, ends[piece - 1], ends[piece]))
+        for piece in range(1, len(ends), 2)
+    )
+
+
+def _unsound(statement: Statement) -> Iterator[Diagnostic]:
+    """What the grammar lets through, but knowledge cannot say."""
+    if not statement.right or (statement.both_ways and not statement.left):
+        message = "`<->` needs items on both sides" if statement.both_ways else "no item follows the arrow"
+        yield Diagnostic("empty-side", "error", message, statement.span)
+    for term in statement.left if statement.both_ways else ():
+        if len(term.values) > 1:
+            yield _concluded_alternatives(term, _one_way(statement))
+    for term in statement.right:
+        if statement.negated and len(term.values) != 1:
+            yield Diagnostic("pattern-after-not", "error", "`not` takes plain items only", term.span)
+        elif len(term.values) > 1:
+            yield _concluded_alternatives(term, None)
+
+
+def _concluded_alternatives(term: Term, fix: Fix | None) -> Diagnostic:
+    message = "alternatives cannot be concluded, since none of them is sure to hold"
+    advice = "`|` stands only on the left of `->`; a bar in a name is `\\|`"
+    return Diagnostic("alternatives-on-right", "error", message, term.span, (advice,), fix)
+
+
+def _one_way(statement: Statement) -> Fix | None:
+    if not statement.right:
+        return None
+    start, stop = statement.left[-1].span.end_column - 1, statement.right[0].span.column - 1
+    between = statement.span.source[start:stop]
+    return Fix("Write ->", line_part(statement.span, start, stop), re.sub("<->|↔", "->", between))

@@ -1,0 +1,106 @@
+"""Gathering the statements of files and of what they include, past any mistakes."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from kbr.knowledge.limits import DEEPEST_INCLUDE, MOST_ERRORS
+from kbr.knowledge.lines import Include, read_knowledge_line, split_lines, whole_line
+from kbr.knowledge.statements import Knowledge, Statement
+from kbr.messages.diagnostics import Diagnostic, Span
+from kbr.messages.errors import InputError, KnowledgeError
+from kbr.runtime.files import PathLike, stamp_of
+
+
+def read_text(path: PathLike) -> str:
+    """With its line endings as they are."""
+    try:
+        return decoded(Path(path).read_bytes(), path)
+    except OSError as error:
+        hint = " For statements, use kbr.parse_knowledge(text)." * ("->" in str(path))
+        raise InputError(f"Cannot read {path}: {error.strerror}.{hint}") from error
+
+
+def decoded(content: bytes, name: PathLike) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"Cannot read {name}: it is not UTF-8 text. Save it as UTF-8.") from error
+
+
+class Loader:
+    """Reads each file once. `unsaved` holds texts, by real path, that stand in for files."""
+
+    def __init__(self, unsaved: Mapping[str, str] | None = None) -> None:
+        self.errors: list[Diagnostic] = []
+        self._unsaved = unsaved or {}
+        self._statements: list[Statement] = []
+        self._named: dict[str, Statement] = {}
+        self._files: dict[str, str] = {}  # the name of each file read, by real path
+        self._open: list[str] = []  # the real paths of the chain of includes being read
+
+    @property
+    def knowledge(self) -> Knowledge:
+        """The statements that have no error."""
+        files = tuple(self._files.values())
+        return Knowledge(tuple(self._statements), files, {file: stamp_of(file) for file in files})
+
+    def add_file(self, path: PathLike) -> None:
+        path = os.path.expanduser(path)  # noqa: PTH111 - a Path would respell the name that labels show
+        real = os.path.realpath(path)
+        if real not in self._files:
+            text = self._unsaved[real] if real in self._unsaved else read_text(path)
+            self._files[real] = path
+            self.add_text(text, path)
+
+    def add_text(self, text: str, name: str) -> None:
+        self._open.append(os.path.realpath(name))
+        comments: list[str] = []
+        for number, source in enumerate(split_lines(text), 1):
+            line = whole_line(source, name, number)
+            if len(self.errors) >= MOST_ERRORS:
+                self._error("too-many-errors", f"reading stopped after {MOST_ERRORS:,} errors", line)
+                break
+            self._add_line(line, comments)
+            if source.lstrip().startswith("#"):
+                comments.append(source.strip().strip("#").strip())
+            else:
+                comments.clear()
+        self._open.pop()
+
+    def _add_line(self, line: Span, comments: list[str]) -> None:
+        try:
+            content = read_knowledge_line(line).content
+        except KnowledgeError as error:
+            self.errors += error.diagnostics
+            return
+        if isinstance(content, Include):
+            self._include(content)
+        elif content:
+            self._add_statement(replace(content, preface=" ".join(comments).strip()) if comments else content)
+
+    def _add_statement(self, statement: Statement) -> None:
+        first = self._named.setdefault(statement.name, statement) if statement.name else statement
+        if first is statement:
+            self._statements.append(statement)
+        else:
+            self.errors.append(statement.name_taken_by(first))
+
+    def _include(self, include: Include) -> None:
+        path = Path(include.span.file).parent / os.path.expanduser(include.path)  # noqa: PTH111 - never raises
+        if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+            self._error("unreadable-include", f"there is no file {path}", include.span)
+        elif (real := os.path.realpath(path)) in self._open:
+            chain = [self._files.get(file, file) for file in [*self._open[self._open.index(real) :], real]]
+            self._error("include-cycle", f"the includes form a cycle: {' -> '.join(chain)}", include.span)
+        elif len(self._open) > DEEPEST_INCLUDE:
+            self._error("include-too-deep", f"includes nest more than {DEEPEST_INCLUDE} deep", include.span)
+        else:
+            try:
+                self.add_file(path)
+            except InputError as error:
+                self._error("unreadable-include", str(error), include.span)
+
+    def _error(self, code: str, message: str, span: Span) -> None:
+        self.errors.append(Diagnostic(code, "error", message, span))

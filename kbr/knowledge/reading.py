@@ -1,0 +1,136 @@
+"""Text in the language as knowledge, rules, templates or items. Mistakes raise `KnowledgeError`."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from operator import itemgetter
+
+from kbr.core.items import Item
+from kbr.core.rules import Rule
+from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
+from kbr.knowledge.lines import raise_any, read_line, read_terms, split_lines, whole_line
+from kbr.knowledge.loading import Loader
+from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.syntax import Parts, split_line
+from kbr.knowledge.terms import Names, read_names
+from kbr.messages.diagnostics import Diagnostic, Span
+from kbr.messages.errors import KnowledgeError, OptionError
+from kbr.runtime.files import PathLike
+
+
+def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
+    """The knowledge in `text`. `name` is its file name in messages, and includes are relative to it."""
+    if not isinstance(text, str):
+        raise OptionError(f"parse_knowledge takes text, not {type(text).__name__}. Try read_knowledge.")
+    loader = Loader()
+    loader.add_text(text, name)
+    raise_any(loader.errors)
+    return loader.knowledge
+
+
+def read_knowledge(*paths: PathLike) -> Knowledge:
+    """The knowledge in some files and in those that they include. Each file is read once."""
+    loader = Loader()
+    for path in paths:
+        loader.add_file(path)
+    raise_any(loader.errors)
+    return loader.knowledge
+
+
+def parse_terms(text: str) -> tuple[Term, ...]:
+    """Items and patterns with commas between them, as written."""
+    return read_terms(whole_line(text.strip(), "<items>"))
+
+
+def parse_items(text: str) -> tuple[Item, ...]:
+    """Plain items with commas between them; distinct and sorted."""
+    return _plain(parse_terms(text))
+
+
+def parse_template(text: str) -> Statement:
+    """A statement in which either side may be empty, and patterns may stand anywhere."""
+    return _statement(whole_line(text.strip(), "<template>"))
+
+
+def parse_rule(text: str) -> Rule:
+    """One rule. Its sides are plain items, sorted and disjoint."""
+    statement = _statement(whole_line(text.strip(), "<rule>"))
+    if not statement.left:
+        raise _error("empty-side", "a rule has items on both sides", statement.span)
+    return _rule(statement)
+
+
+def parse_rules(text: str, name: str) -> Iterator[Rule]:
+    """The rules of a file, one a line. Its mistakes are raised together, after the last rule.
+
+    Spellings that differ in case stay apart, since `--case` decides about them. A rule may lack
+    conditions here, as other tools' base rates do.
+    """
+    errors: list[Diagnostic] = []
+    for number, source in enumerate(split_lines(text), 1):
+        if rule := _well_formed_rule(source):
+            yield rule
+            continue
+        line = whole_line(source, name, number)
+        try:
+            if read_line(line).content:
+                yield _rule(_statement(line))
+        except KnowledgeError as error:
+            errors += error.diagnostics
+        if len(errors) > MOST_ERRORS_SHOWN:
+            break
+    raise_any(errors)
+
+
+def _well_formed_rule(source: str) -> Rule | None:
+    """The rule on a line, without the cost of the spans that only a message needs."""
+    parts = split_line(source) if len(source) <= LONGEST_LINE else None
+    if not isinstance(parts, Parts) or parts.shape.arrow not in ("->", "-> not"):
+        return None
+    keyed = list(map(_keyed_item, parts.pieces[1::2]))
+    left, right = set(keyed[: parts.shape.left]), set(keyed[parts.shape.left :])
+    if () in keyed or not right or not left.isdisjoint(right):
+        return None
+    item = itemgetter(1)
+    return Rule(tuple(map(item, sorted(left))), tuple(map(item, sorted(right))), parts.shape.arrow != "->")
+
+
+@lru_cache(maxsize=1 << 16)
+def _keyed_item(text: str) -> tuple[object, ...]:
+    """The sort key and the item that a term spells; empty if it is no plain item."""
+    names = read_names(text)
+    if not isinstance(names, Names) or len(names.values) != 1:
+        return ()
+    item = Item(names.attribute, names.values[0])
+    return item.key, item
+
+
+def _statement(line: Span) -> Statement:
+    content = read_line(line).content
+    if not isinstance(content, Statement):
+        raise _error("not-a-rule", "expected a rule such as `[income].[high] -> [loan].[yes]`", line)
+    return content
+
+
+def _rule(statement: Statement) -> Rule:
+    if statement.both_ways:
+        raise _error("not-a-rule", "a rule has one direction: write `->`", statement.span)
+    if not statement.right:
+        raise _error("empty-side", "no item follows the arrow", statement.span)
+    left, right = _plain(statement.left), _plain(statement.right)
+    given = {item.key for item in left}
+    for term in statement.right:
+        if term.items[0].key in given:
+            raise _error("both-sides", f"{term} stands on both sides of the rule", term.span)
+    return Rule(left, right, statement.negated)
+
+
+def _plain(terms: Sequence[Term]) -> tuple[Item, ...]:
+    for term in terms:
+        if len(term.values) != 1:
+            raise _error("misplaced-pattern", "only plain items can stand here, not `|` or `*`", term.span)
+    items = {term.items[0].key: term.items[0] for term in reversed(terms)}
+    return tuple(items[key] for key in sorted(items))
+
+
+def _error(code: str, message: str, span: Span) -> KnowledgeError:
+    return KnowledgeError([Diagnostic(code, "error", message, span)])

@@ -1,0 +1,90 @@
+"""Cutting a line into its parts. This is the only module that uses Lark.
+
+A file of many rules has few *shapes*: lines that differ only in their items and comments. Lark
+parses each shape once.
+"""
+
+import re
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from kbr.runtime.resources import GRAMMAR
+
+Start = Literal["line", "items"]
+
+
+class Shape(NamedTuple):
+    name: str | None = None
+    left: int = 0  # how many terms stand before the arrow
+    arrow: Literal["->", "<->", "-> not"] | None = None
+    path: str | None = None  # of an include
+
+
+class Parts(NamedTuple):
+    shape: Shape
+    pieces: list[str]  # the line before its comment: what stands between terms, and the terms, in turn
+    comment: str  # from its `#` on
+
+
+class Mismatch(NamedTuple):
+    """Where a line leaves the grammar."""
+
+    position: int
+    expected: frozenset[str]  # names of terminals; `$END` for the end of the line
+
+
+def split_line(line: str, start: Start = "line") -> Parts | Mismatch:
+    code = without_comment(line)
+    pieces = _term().split(code)
+    shape = _cached_shape("[].[]".join(pieces[::2]), start)
+    if isinstance(shape, Mismatch) or shape.path:  # these depend on the very characters
+        shape, pieces = _shape(code, start), [code]
+    return shape if isinstance(shape, Mismatch) else Parts(shape, pieces, line[len(code) :])
+
+
+def without_comment(line: str) -> str:
+    match = _before_comment().match(line) if "#" in line else None
+    return match[0] if match else line
+
+
+@cache
+def pattern_of(terminal: str) -> str:
+    """The regular expression of a terminal of the grammar."""
+    return _parser().get_terminal(terminal).pattern.to_regexp()
+
+
+@cache
+def _parser() -> Lark:
+    grammar = GRAMMAR.read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", start=["line", "items"])
+
+
+@cache
+def _term() -> re.Pattern[str]:
+    return re.compile(f"({pattern_of('TERM')})")
+
+
+@cache
+def _before_comment() -> re.Pattern[str]:
+    return re.compile(rf'(?:[^#\["]++|{pattern_of("TERM")}|{pattern_of("PATH")}|[\["])*+(?=#)')
+
+
+def _shape(code: str, start: Start) -> Shape | Mismatch:
+    try:
+        tree = _parser().parse(code, start)
+    except (UnexpectedCharacters, UnexpectedToken) as error:
+        at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+        position = len(code.rstrip()) if at_end else error.pos_in_stream or 0
+        return Mismatch(position, frozenset(error.interactive_parser.accepts()))  # type: ignore[no-untyped-call]
+    match tree.children:
+        case [Tree("include", [_, path])]:
+            return Shape(path=str(path)[1:-1])
+        case [Tree("statement", [*names, Tree("side", left), Tree("arrow", [Token(kind), *negation]), _])]:
+            name = str(names[0]) if names else None
+            return Shape(name, len(left), "<->" if kind == "BOTH_WAYS" else "-> not" if negation else "->")
+    return Shape()
+
+
+_cached_shape = lru_cache(maxsize=1024)(_shape)

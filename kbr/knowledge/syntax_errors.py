@@ -1,0 +1,130 @@
+"""Syntax errors in a user's words, and repairs for the usual slips."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kbr.core.items import Item
+from kbr.knowledge.syntax import Mismatch, Start, split_line, without_comment
+from kbr.messages.diagnostics import Diagnostic, Fix, Span
+
+_MOST_REPAIRS = 12
+_LONGEST_REPAIRED_LINE = 1000
+
+_WORDS = {
+    "TERM": "an item such as `[income].[high]`",
+    "_COMMA": "`,`",
+    "_CLOSE": "`}`",
+    "IMPLIES": "`->`",
+    "PATH": "a file name in double quotes",
+    "$END": "the end of the line",
+}
+
+_ARROW = r"(?:<?(?:[-=–—]+ ?>)|[→↔⇒⇔⟶⟹⟷])"
+_NAME = r"(?:[^\[\]\\]|\\.)"
+_BARE = r"[^\[\]{},\s][^\[\]{},]*?"
+_ITEM_ENDS = rf"(?=\s*(?:[,}}]|{_ARROW}|$))"
+
+
+class Slip(NamedTuple):
+    """A mistake that `pattern` matches at the error, if the terminal `wanted` could have stood there."""
+
+    code: str
+    wanted: str | None
+    pattern: str
+    message: str
+    repair: str | Callable[[re.Match[str]], str] | None = None  # as for `re.sub`
+
+
+def _bracketed(match: re.Match[str]) -> str:
+    label = re.sub(r"[\"']", "", match[0]).replace("==", "=")
+    return str(Item.from_label(label if "=" in label else re.sub(r"\.(?=[^\W\d])", "=", label, count=1)))
+
+
+_SLIPS = (
+    Slip("wrong-comment", None, r"(?://|%|--(?!-*>))", "a comment starts with `#`", "#"),
+    Slip("unquoted-path", "PATH", r"""['"“‘<]?([^'"“”‘’<>]*[^'"“”‘’<>\s])['"”’>]?""",
+         "a file name stands in double quotes", r'"\1"'),
+    Slip("wrong-arrow", "IMPLIES", r"<[-=–—]+>|[⇔⟷]", "the arrow for both directions is `<->`", "<->"),
+    Slip("wrong-arrow", "IMPLIES", rf"{_ARROW}|>|(?i:then|implies)\b", "the arrow is `->`", "->"),
+    Slip("wrong-arrow", "IMPLIES", r"<-|<=|:-|←", "the arrow is `->`, with the conditions on its left"),
+    Slip("second-arrow", "$END", _ARROW, "a statement has one arrow; write a chain on several lines"),
+    Slip("missing-bracket", None,
+         rf"\.?\s*\[{_NAME}*?(?<!\s)(?=\s*(?:(?:[,.]|\}}?\s*{_ARROW}(?:\s*not)?)[\s{{]*)?\[|[\s}}]*$)",
+         "this `[` is not closed; a bracket inside a name is `\\[`", r"\g<0>]"),
+    Slip("missing-bracket", "TERM", r"[^\[\]{},\s][^\[\]{},]*\]", "this `]` has no `[`", r"[\g<0>"),
+    Slip("missing-bracket", "_COMMA", rf"[.=]\s*((?![>=]){_BARE})\]?{_ITEM_ENDS}",
+         "a value stands in brackets: `[attribute].[value]`", r".[\1]"),
+    Slip("missing-dot", "_COMMA", r"(?:==?|:)\s*(?=\[)", "a dot joins an attribute and its value", "."),
+    Slip("missing-dot", "_COMMA", r"(?<=\])(?=\[[^\]]*\](?!\.))", "a dot or a comma is missing", "."),
+    Slip("missing-comma", "_COMMA", r"(?=\[)", "a comma is missing between two items", ", "),
+    Slip("missing-comma", "_COMMA", r"(?:(?i:and)\b|&&?|[;∧^+])(?=\s*\S)", "a comma joins items", ","),
+    Slip("misplaced-pattern", "_COMMA", r"(?i:or)\b|\|\|?|∨",
+         "alternatives stand inside the brackets, as in `[colour].[red | blue]`, or on lines of their own"),
+    Slip("misplaced-not", "NOT", r"(?:(?i:not)\b|[!¬~])\s*", "absence is written `not`", "not "),
+    Slip("misplaced-not", "TERM", r"(?i:not)\b|[!¬~]",
+         "`not` stands only directly after `->`, and covers the whole right side"),
+    Slip("stray-mark", "$END", r"[.;](?=\s*$)", "a statement ends with its line", ""),
+    Slip("bad-name", "NAME", r"([^\[\]{}:=]*[^\[\]{}:=\s])\s*:(?=\s*(?:[\[{]|->|→))",
+         "a name is letters, digits and `_`, and starts with no digit",
+         lambda match: re.sub(r"\W+|^(?=\d)", "_", match[1]) + ":"),
+    Slip("bare-item", "TERM", rf"(?=[\w\"']){_BARE}{_ITEM_ENDS}", "an item stands in brackets", _bracketed),
+)  # fmt: skip
+
+_STRAY_COMMA = Slip("stray-mark", None, rf",(?=\s*(?:[,}}]|{_ARROW}|$))", "no item follows this comma", "")
+
+
+def syntax_error(mismatch: Mismatch, line: Span, start: Start) -> Diagnostic:
+    """The diagnostic of a line that leaves the grammar. Its fix mends every slip on the line."""
+    code = without_comment(line.source).rstrip()
+    found = _recognise(code, mismatch)
+    if found is None:
+        unexpected = re.match(r"\w{1,30}|\[[^\[\]]{0,30}\]|<?->|.|", code[mismatch.position :])
+        text = unexpected[0] if unexpected else ""
+        span = line_part(line, mismatch.position, mismatch.position + len(text))
+        message = f"expected {_either(mismatch.expected)}, found {f'`{text}`' if text else _WORDS['$END']}"
+        return Diagnostic("syntax", "error", message, span)
+    slip, match = found
+    span = line_part(line, *match.span())
+    if (repaired := _repaired(code, start)) is None:
+        return Diagnostic(slip.code, "error", slip.message, span)
+    fix = Fix(f"Write {repaired.strip()}", line_part(line, 0, len(code)), repaired)
+    return Diagnostic(slip.code, "error", slip.message, span, (f"write `{repaired.strip()}`",), fix)
+
+
+def line_part(line: Span, start: int, stop: int) -> Span:
+    """The span of `line.source[start:stop]`."""
+    return Span(line.file, line.line, start + 1, stop + 1, line.source)
+
+
+def _either(expected: frozenset[str]) -> str:
+    *others, last = [words for terminal, words in _WORDS.items() if terminal in expected] or ["`:`"]
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def _recognise(code: str, mismatch: Mismatch) -> tuple[Slip, re.Match[str]] | None:
+    if len(code) > _LONGEST_REPAIRED_LINE:  # the patterns backtrack, and nobody typed this line
+        return None
+    before = len(code[: mismatch.position].rstrip())
+    if before and (match := re.compile(_STRAY_COMMA.pattern).match(code, before - 1)):
+        return _STRAY_COMMA, match
+    for slip in _SLIPS:
+        applies = slip.wanted is None or slip.wanted in mismatch.expected
+        if applies and (match := re.compile(slip.pattern).match(code, mismatch.position)):
+            return slip, match
+    return None
+
+
+def _repaired(code: str, start: Start) -> str | None:
+    """`code` with one slip after another mended, if that ends in a line of the grammar."""
+    for _ in range(_MOST_REPAIRS):
+        if not isinstance(mismatch := split_line(code, start), Mismatch):
+            return code
+        found = _recognise(without_comment(code).rstrip(), mismatch)
+        if found is None or (repair := found[0].repair) is None:
+            return None
+        match = found[1]
+        text = match.expand(repair) if isinstance(repair, str) else repair(match)
+        before = code[: match.start()]
+        code = (before.rstrip() if text.startswith(",") else before) + text + code[match.end() :]
+    return None

@@ -1,0 +1,70 @@
+"""Choosing rules by templates, such as `[age].[..30] -> [loan].[*]` or `-> [whole milk]`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from kbr.core.items import Item
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.knowledge.grounding import matching_items
+from kbr.knowledge.names import unmatched
+from kbr.knowledge.reading import parse_template, parse_terms
+from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.messages.errors import KnowledgeError, OptionError, did_you_mean
+from kbr.messages.text import printable
+from kbr.runtime import progress
+from kbr.runtime.arrays import Flags, Ids
+
+
+def select(rules: RuleTable, only: str | Sequence[str] = (), exclude: str | Sequence[str] = ()) -> Flags:
+    """Whether each rule fits some template of `only`, if there are any, and none of `exclude`."""
+    wanted = _fitting_any(rules, only) if only else np.ones(len(rules), np.bool_)
+    return wanted & ~_fitting_any(rules, exclude) if exclude else wanted
+
+
+def _fitting_any(rules: RuleTable, templates: str | Sequence[str]) -> Flags:
+    texts = [templates] if isinstance(templates, str) else templates
+    for other in (text for text in texts if not isinstance(text, str)):
+        raise OptionError(f"A template is text such as '-> [loan].[*]', not {type(other).__name__}.")
+    return np.logical_or.reduce([_fitting(rules, text) for text in texts])
+
+
+def _fitting(rules: RuleTable, text: str) -> Flags:
+    """A side fits when it has an item for each term. Terms without an arrow may stand on either side."""
+    with suppress(KnowledgeError):
+        if terms := parse_terms(text):
+            return _holding(rules, rules.union, terms)
+    template = parse_template(text)
+
+    def facing(left: Ids, right: Ids) -> Flags:
+        return _holding(rules, left, template.left) & _holding(rules, right, template.right)
+
+    fits = facing(rules.antecedent, rules.consequent)
+    if template.both_ways:
+        fits |= facing(rules.consequent, rules.antecedent)
+    # To conclude "not milk" is not to conclude milk.
+    return fits & (rules.is_negated == template.negated) if template.right or template.negated else fits
+
+
+def _holding(rules: RuleTable, sets: Ids, terms: Sequence[Term]) -> Flags:
+    members, fits = rules.sets.members, np.ones(len(rules.sets), np.bool_)
+    for term in terms:
+        named = np.zeros(len(rules.vocabulary), np.bool_)
+        named[matching_items(term, rules.vocabulary)] = True
+        for doubt in _doubts(term, rules.vocabulary, bool(named.any())):
+            progress.notice(printable(doubt))
+        fits &= members.any(named[members.values])
+    return fits[sets]
+
+
+def _doubts(term: Term, vocabulary: Vocabulary, matches: bool) -> Iterator[str]:
+    """Why a term may fit fewer rules than its author thinks."""
+    if matches:  # yet an alternative may not, or a range may split a bin
+        alone = Knowledge((Statement((term,), (), term.span),))
+        yield from (f"In a template, {each.message}." for each in unmatched(alone, vocabulary, False))
+    elif not term.attribute and vocabulary.values_of(term.values[0]):
+        yield f"{term} in a template matches no item. Did you mean {Item.wildcard(term.values[0])}?"
+    else:
+        yield f"{term} in a template matches no item.{did_you_mean(str(term), vocabulary.spellings)}"

@@ -1,0 +1,62 @@
+"""What stands between the brackets of a term: names, escapes, `|` and `*`."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from kbr.knowledge.statements import Term
+from kbr.messages.diagnostics import Diagnostic, Fix, Span
+from kbr.messages.errors import KnowledgeError
+
+_BRACKETS = re.compile(r"\[((?:[^\]\\]++|\\.)*+)\]")
+_ALTERNATIVE = re.compile(r"\|((?:[^|\\]++|\\.)*+)")
+_ESCAPE = re.compile(r"\\(.)")
+_ESCAPED = {mark: mark for mark in "[]\\|*"} | {"n": "\n", "r": "\r", "t": "\t"}
+
+
+class Names(NamedTuple):
+    attribute: str
+    values: tuple[str, ...]
+
+
+class Flaw(NamedTuple):
+    code: str
+    message: str
+    help: str
+    repaired: str | None = None
+
+
+def read_term(text: str, span: Span) -> Term:
+    """The term that `text`, a TERM of the grammar, spells."""
+    names = read_names(text)
+    if isinstance(names, Flaw):
+        fix = Fix(f"Write {names.repaired}", span, names.repaired) if names.repaired else None
+        raise KnowledgeError([Diagnostic(names.code, "error", names.message, span, (names.help,), fix)])
+    return Term(names.attribute, names.values, span)
+
+
+@lru_cache(maxsize=1 << 16)
+def read_names(text: str) -> Names | Flaw:
+    *attributes, values = (_alternatives(inside) for inside in _BRACKETS.findall(text))
+    attribute = attributes[0] if attributes else []
+    if unknown := [mark for mark in _ESCAPE.findall(text) if mark not in _ESCAPED]:
+        repaired = _ESCAPE.sub(lambda match: match[0] if match[1] in _ESCAPED else "\\" + match[0], text)
+        return Flaw("unknown-escape", f"`\\{unknown[0]}` is no escape", "a backslash is `\\\\`", repaired)
+    if not all(map(_unescaped, attribute + values)):
+        return Flaw("empty-name", "a name is empty", "an item is `[attribute].[value]` or `[name]`")
+    if len(attribute) > 1:
+        return Flaw("misplaced-pattern", "an attribute has no alternatives", "a bar in a name is `\\|`")
+    if attribute and attribute != ["*"] and values == ["*"]:
+        return Names(_unescaped(attribute[0]), ())
+    if "*" in attribute + values:
+        message = "`*` stands only for the whole value of an attribute"
+        return Flaw("misplaced-pattern", message, "write `[attribute].[*]`, or `\\*` for a star")
+    return Names(_unescaped("".join(attribute)), tuple(map(_unescaped, values)))
+
+
+def _alternatives(inside: str) -> list[str]:
+    return [name.strip() for name in _ALTERNATIVE.findall("|" + inside)]
+
+
+def _unescaped(name: str) -> str:
+    return _ESCAPE.sub(lambda match: _ESCAPED[match[1]], name).strip()

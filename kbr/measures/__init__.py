@@ -1,0 +1,1 @@
+"""What counts say of a rule: interest measures and significance."""

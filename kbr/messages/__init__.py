@@ -1,0 +1,1 @@
+"""What kbr tells its user: errors, diagnostics and notes, as records."""

@@ -1,0 +1,134 @@
+"""The miner: it lays out the data, shares the prefixes among threads, and watches the memory."""
+
+from dataclasses import replace
+from threading import Timer
+
+import numpy as np
+
+from kbr.core.ordering import lexicographic_order
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.sequences import PatternTable, SequenceData
+from kbr.messages.errors import LimitError
+from kbr.messages.text import counted
+from kbr.mining.sequential.containment import contained
+from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Goal, Task, grow
+from kbr.mining.sequential.projection import NO_LIMIT, Index, index_of
+from kbr.options.sequences import SequenceOptions
+from kbr.runtime.arrays import Counts, Ids, Ratios
+from kbr.runtime.memory import memory_budget, spell_size
+from kbr.runtime.threads import run_tasks, stop_signal, thread_count
+
+_MOST_ENTRIES = 10**9
+_SECONDS_BEFORE_A_FORECAST = 1.0
+_ROUGH_SAMPLE, _FINE_SAMPLE = 12, 128
+_FORECAST_MARGIN = 3  # a forecast refuses only what is this far past the budget
+
+
+def find_patterns(data: SequenceData, options: SequenceOptions) -> PatternTable:
+    if len(data.steps.values) > _MOST_ENTRIES:
+        raise LimitError(f"The sequences have over {_MOST_ENTRIES:,} items in all. Mine a sample of them.")
+    min_count = min(options.least_rows(data.size), data.size + 1)
+    items = np.flatnonzero(data.baskets.item_counts >= min_count).astype(np.int32)
+    index = _index_of_items(data, items, options.max_gap)
+    edges, counts = _Search(index, data.baskets.item_counts[items], min_count, options).run()
+    edges = Ragged(edges.offsets, 2 * items[edges.values >> 1] + (edges.values & 1))
+    patterns = PatternTable(data, edges, counts).take(lexicographic_order(edges))
+    if options.kind == "closed" and index.max_gap != NO_LIMIT:
+        patterns = patterns.take(~contained(patterns.edges, patterns.counts, index.max_gap))
+    if not len(patterns):
+        best = int(data.baskets.item_counts.max())
+        note = f"No item is frequent: the commonest is in {best:,} of {counted(data.size, 'sequence')}."
+        return replace(patterns, notes=(f"{note} --min-count {best} would give a pattern.",))
+    return patterns if options.min_inference is None else _with_inference(patterns, options.min_inference)
+
+
+def _with_inference(patterns: PatternTable, least: int) -> PatternTable:
+    supports = patterns.inference().inference_support
+    if supports.max() < least:
+        note = f"No pattern meets --min-inference. The highest inference support is {supports.max():,}."
+        patterns = replace(patterns, notes=(note,))
+    return patterns.take(supports >= least)
+
+
+def _index_of_items(data: SequenceData, items: Ids, max_gap: int | None) -> Index:
+    """The data with `items` alone, numbered afresh. A step left empty stays only where gaps count."""
+    numbers = np.full(len(data.vocabulary), -1, np.int32)
+    numbers[items] = np.arange(len(items))
+    steps = data.steps.mapped(numbers)
+    steps = steps.where(steps.values >= 0)
+    if max_gap is not None and max_gap + 2 < np.diff(data.starts).max(initial=0):
+        return index_of(steps, data.starts, int(max_gap))
+    filled = steps.lengths > 0
+    steps = Ragged(steps.offsets[np.append(filled, True)], steps.values)
+    return index_of(steps, offsets_of(filled.view(np.uint8))[data.starts], NO_LIMIT)
+
+
+class _Search:
+    def __init__(self, index: Index, item_counts: Counts, min_count: int, options: SequenceOptions) -> None:
+        self.index = index
+        self.entries = Ragged.singles(index.edges >> 1).transposed(len(item_counts))
+        self.items = np.argsort(-item_counts, kind="stable").astype(np.int32)
+        longest = int(np.diff(index.step_starts[index.sequence_starts]).max(initial=0))
+        most_ends = int(self.entries.lengths.max(initial=0))
+        max_length = int(min(options.max_length or NO_LIMIT, NO_LIMIT))
+        budget, closed = float(memory_budget(options.max_memory)), options.kind == "closed"
+        self.goal = Goal(int(min_count), max_length, longest, most_ends, closed, False, budget, 0)
+        self.grow = grow.sized(len(index.edges) * 2 ** min(longest, 30))
+
+    def run(self) -> tuple[Ragged, Counts]:
+        outcomes, patterns, counts = self._attempt(self.goal)
+        if AT_MAX_LENGTH in outcomes:
+            outcomes, patterns, counts = self._attempt(self.goal._replace(cautious=True))
+        if OUT_OF_MEMORY in outcomes:
+            raise self._refusal()
+        return Ragged.stacked(patterns), np.concatenate(counts)
+
+    def _refusal(self) -> LimitError:
+        is_compared = self.goal.closed and self.index.max_gap != NO_LIMIT
+        patterns = "patterns to compare under --max-gap" if is_compared else "patterns"
+        closed = "" if self.goal.closed else "ask for --kind closed, "
+        return LimitError(
+            f"At a count of {self.goal.min_count:,}, the {patterns} would not fit in "
+            f"{spell_size(self.goal.budget)} of memory. Raise --support or --min-count, {closed}"
+            "set or lower --max-length or --max-gap, or raise --max-memory."
+        )
+
+    def _attempt(self, goal: Goal) -> tuple[set[int], list[Ragged], list[Counts]]:
+        tasks, stop, outcomes = self._tasks(), stop_signal(), set[int]()
+        spent = np.zeros(len(tasks))
+
+        def work(goal: Goal, task: Task, spent: Ratios) -> tuple[Ragged, Counts]:
+            outcome, offsets, edges, counts = self.grow(self.index, self.entries, goal, task, spent, stop)
+            if outcome != DONE:
+                outcomes.add(outcome)
+                stop[0] = True
+            return Ragged(offsets, edges), counts
+
+        def foresee() -> None:
+            """A sample sees far sooner that a search cannot fit. A rough one says whether to take it."""
+            whole = Task(0, self.items, 0, 1)
+            rough = goal._replace(sample=_ROUGH_SAMPLE, budget=goal.budget / _FORECAST_MARGIN)
+            if self.grow(self.index, self.entries, rough, whole, np.zeros(1), stop)[0] != DONE:
+                work(
+                    goal._replace(sample=_FINE_SAMPLE, budget=goal.budget * _FORECAST_MARGIN),
+                    whole,
+                    np.zeros(1),
+                )
+
+        forecast = Timer(_SECONDS_BEFORE_A_FORECAST, foresee)
+        forecast.start()
+        try:
+            found = run_tasks(lambda task: work(goal, task, spent), tasks, "Mining sequences", stop)
+        finally:
+            forecast.cancel()
+            stop[0] = True
+        return outcomes, [patterns for patterns, _ in found], [counts for _, counts in found]
+
+    def _tasks(self) -> list[Task]:
+        """The commonest items are each shared by all threads. The others are dealt out in turn."""
+        threads = thread_count()
+        common, others = np.split(self.items, [2 * threads])
+        hands = max(1, min(len(others), 16 * threads))
+        work = [(common[[rank]], part, threads) for rank in range(len(common)) for part in range(threads)]
+        work += [(others[hand::hands].copy(), 0, 1) for hand in range(hands)]
+        return [Task(number, *share) for number, share in enumerate(work)]

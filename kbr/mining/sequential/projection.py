@@ -1,0 +1,129 @@
+"""Projecting sequences along the edges that leave a pattern.
+
+An *entry* is one item at one step of one sequence. The projection of a pattern is the ascending list of the
+entries at which it can end, so it copies no data. An edge is as in `PatternTable`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kbr.core.ragged import Ragged
+from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.kernels import allocating_helper, helper
+
+Places = NDArray[np.uint32]  # unsigned, which spares a kernel the test for an index from the end
+
+NO_LIMIT = 2**31 - 1
+_ENTRIES_IN_CACHE, _FETCHED_TOGETHER = 1 << 19, 64
+_SEQUENCE = 1 << 32  # a tally holds sequences in its upper half and entries in its lower half
+
+
+class Index(NamedTuple):
+    """Sequences laid out for the kernels."""
+
+    edges: Places  # of each entry: the edge that opens a step with its item
+    owners: Places  # of each entry: its sequence
+    steps: Places  # of each entry
+    reaches: Places  # of each entry: just past the last entry that may follow it
+    repeats: Flags  # of each entry: whether it matters though a pattern ends earlier in its sequence too
+    step_starts: Counts  # the first entry of each step
+    sequence_starts: Counts  # the first step of each sequence
+    max_gap: int
+    has_sets: bool  # some step has several items
+
+
+def index_of(steps: Ragged, starts: Counts, max_gap: int) -> Index:
+    step = steps.owners
+    owner = Ragged(steps.offsets[starts], steps.values).owners
+    reach = steps.offsets[np.minimum(step.astype(np.int64) + max_gap + 2, starts[1:][owner])]
+    can_be_joined = np.zeros(len(step), np.bool_)
+    can_be_joined[:-1] = step[:-1] == step[1:]
+    edges, owners, step_numbers, reaches = (
+        a.astype(np.uint32) for a in (2 * steps.values, owner, step, reach)
+    )
+    repeats, has_sets = can_be_joined | (max_gap != NO_LIMIT), bool(can_be_joined.any())
+    return Index(edges, owners, step_numbers, reaches, repeats, steps.offsets, starts, max_gap, has_sets)
+
+
+class Fan(NamedTuple):
+    """Room for the edges that leave one pattern."""
+
+    edges: Places  # each edge as often as it was met,
+    ends: Places  # and the entry that it led to
+    every_edge: Places
+    tallies: Counts  # of each edge
+    last_owners: Ids  # of each edge: the last sequence in which it was met
+    cursors: Places  # of each edge: where its next end goes, or 0 if it is rare
+
+
+@allocating_helper
+def new_fan(index: Index, edge_count: int) -> Fan:
+    every_edge, last_owners = np.empty(edge_count, np.uint32), np.empty(edge_count, np.int32)
+    for edge in range(edge_count):
+        every_edge[edge], last_owners[edge] = edge, -1
+    room = 2 * len(index.edges) + 1
+    edges, ends = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    tallies, cursors = np.zeros(edge_count, np.int64), np.zeros(edge_count, np.uint32)
+    return Fan(edges, ends, every_edge, tallies, last_owners, cursors)
+
+
+@helper
+def follow_edges(index: Index, projection: Places, fan: Fan) -> int:
+    """Put every edge that leaves `projection` into `fan`, and say how many there are."""
+    met = scanned = 0
+    for place, end in enumerate(projection):
+        if place % _FETCHED_TOGETHER == 0 and len(index.edges) > _ENTRIES_IN_CACHE:
+            _fetch(index, projection[place : place + _FETCHED_TOGETHER], fan)
+        owner, next_step = int(index.owners[end]), int(end) + 1
+        if index.has_sets:
+            next_step = index.step_starts[index.steps[end] + 1]
+            met = _meet(index, int(end) + 1, next_step, 1, owner, fan, met)
+        met = _meet(index, max(scanned, next_step), int(index.reaches[end]), 0, owner, fan, met)
+        scanned = int(index.reaches[end])
+    return met
+
+
+@helper
+def _fetch(index: Index, ends: Places, fan: Fan) -> None:
+    """Read what these ends will need. With no branch between them, the waits for memory overlap."""
+    total = 0
+    for end in ends:
+        last = index.reaches[end] - np.uint32(1)
+        total += (
+            int(index.owners[end]) + int(index.edges[end]) + int(index.edges[last]) + int(index.repeats[end])
+        )
+    fan.ends[-1] = total & 1  # a spare place, so that the compiler keeps the reads
+
+
+@helper
+def _meet(index: Index, first: int, last: int, joins: int, owner: int, fan: Fan, met: int) -> int:
+    """The innermost loop of the search. It has no branch, since none could be predicted."""
+    for entry in range(np.uint32(first), np.uint32(last)):
+        edge = np.uint32(index.edges[entry] + joins)
+        is_first = int(fan.last_owners[edge] != owner)
+        matters = is_first | int(index.repeats[entry])
+        fan.last_owners[edge] = owner
+        fan.tallies[edge] += is_first * _SEQUENCE + matters
+        fan.edges[np.uint32(met)], fan.ends[np.uint32(met)] = edge, entry
+        met += matters
+    return met
+
+
+@helper
+def take_tally(fan: Fan, edge: int) -> tuple[int, int]:
+    """The sequences in which an edge was met and the size of its projection. Both are then forgotten."""
+    tally = int(fan.tallies[edge])
+    fan.tallies[edge], fan.last_owners[edge] = 0, -1
+    return tally >> 32, tally & (_SEQUENCE - 1)
+
+
+@helper
+def deal_ends(fan: Fan, met: int, projections: Places) -> None:
+    """Write the projection of each edge at its cursor. Place 0 takes those of the rare edges."""
+    for meeting in range(met):
+        edge = fan.edges[meeting]
+        place = fan.cursors[edge]
+        projections[place] = fan.ends[meeting]
+        fan.cursors[edge] = place + (place > 0)

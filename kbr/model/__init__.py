@@ -1,1 +1,0 @@
-"""The data structures that every layer shares. Nothing here reasons about redundancy."""

@@ -1,0 +1,1 @@
+"""From an engine's verdicts to the rules that are kept."""

@@ -1,0 +1,75 @@
+"""Knowledge made ready for one input: bound to its items, checked for typos, and measured in its data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbr.core.dataset import Evidence
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.native.constraint import KnowledgeConstraint
+from kbr.engines.native.engine import NativeEngine
+from kbr.engines.protocol import Engine
+from kbr.knowledge.claims import Claim, measure_claims, without
+from kbr.knowledge.grounding import ground
+from kbr.knowledge.names import unmatched
+from kbr.knowledge.statements import Knowledge
+from kbr.knowledge.theory import Theory
+from kbr.messages.diagnostics import Diagnostic
+from kbr.messages.errors import KnowledgeError
+from kbr.options.mining import DEFAULT_CONFIDENCE
+from kbr.options.pruning import EngineName, PruneOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Premises:
+    written: Theory  # all that the knowledge says
+    theory: Theory  # what is used: the same, less what was set aside
+    claims: list[Claim]  # none without data
+    set_aside: list[Claim]
+    threshold: float  # the confidence that a claim must reach
+    warnings: list[Diagnostic]
+
+    @classmethod
+    def of(
+        cls,
+        knowledge: Knowledge,
+        vocabulary: Vocabulary,
+        data: Evidence | None,
+        threshold: float,
+        trust: bool,
+    ) -> "Premises":
+        diagnostics = unmatched(knowledge, vocabulary, from_data=data is not None)
+        if errors := [found for found in diagnostics if found.severity == "error"]:
+            raise KnowledgeError(errors)
+        written = ground(knowledge, vocabulary)
+        claims = measure_claims(written, data) if data else []
+        set_aside = [] if trust else [claim for claim in claims if claim.falls_below(threshold)]
+        return cls(written, without(written, set_aside), claims, set_aside, threshold, diagnostics)
+
+    @classmethod
+    def for_rules(cls, knowledge: Knowledge, rules: RuleTable, trust: bool) -> "Premises":
+        return cls.of(knowledge, rules.vocabulary, rules.data, threshold_of(rules), trust)
+
+
+def threshold_of(rules: RuleTable) -> float:
+    """The confidence that the rules were mined at or, where that is not known, their lowest."""
+    if rules.min_confidence is not None:
+        return rules.min_confidence
+    confidence = rules.measure("confidence")
+    return DEFAULT_CONFIDENCE if np.isnan(confidence).all() else float(np.nanmin(confidence))
+
+
+def engine_named(name: EngineName, theory: Theory) -> Engine:
+    if name == "native":
+        return NativeEngine(theory)
+    from kbr.engines.asp.engine import ClingoEngine
+
+    return ClingoEngine(theory)
+
+
+def constraint_under(premises: Premises, options: PruneOptions) -> KnowledgeConstraint | None:
+    """What the miner may skip, when only the kept rules are wanted."""
+    if options.rewrite or not premises.theory.implications:  # a pruned rule may have a core to add
+        return None
+    return KnowledgeConstraint(premises.theory, options.criterion, exceptions=not options.trust)

@@ -1,0 +1,32 @@
+"""Having clingo confirm the verdicts that a report shows."""
+
+import numpy as np
+
+from kbr.core.itemsets import EMPTY
+from kbr.engines.verification import Disagreements, Verification, compare_slice, slices_of
+from kbr.pruning.verdicts import Pruning
+from kbr.runtime import progress
+from kbr.runtime.arrays import Counts, Flags
+
+MOST_CONFIRMED = 400_000
+
+
+def confirm(pruning: Pruning, listed: Counts) -> tuple[Verification, Flags]:
+    """Both engines on every rule or, past a limit, on those listed; and which of those are in dispute.
+
+    A verdict is in dispute unless both engines give the one that the run acted on.
+    """
+    theory, criterion = pruning.theory, pruning.options.criterion
+    asked = np.arange(len(pruning.rules)) if len(pruning.rules) <= MOST_CONFIRMED else listed
+    disputed = np.zeros(len(pruning.rules), np.bool_)
+    with progress.task("Confirming with clingo", len(asked)) as advance:
+        for numbers in slices_of(pruning.rules.take(asked)):
+            indices = asked[numbers]
+            rules = pruning.rules.take(indices)
+            found = compare_slice(theory, rules, criterion)
+            redundant = found.redundant & (rules.antecedent != EMPTY)  # base rates pass through
+            disputed[indices] = found.disputed | (redundant != pruning.redundant[indices])
+            advance(len(indices))
+    confirmed = int(np.count_nonzero((pruning.redundant & ~disputed)[asked]))
+    disagreements = Disagreements(theory, pruning.rules.take(disputed), criterion)
+    return Verification(criterion, len(asked), confirmed, disagreements), disputed[listed]

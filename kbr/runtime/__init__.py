@@ -1,0 +1,1 @@
+"""The machine: kernels, threads, memory, progress and files."""

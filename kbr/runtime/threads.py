@@ -1,0 +1,95 @@
+"""Running kernels on every core, with progress and a prompt end on Ctrl-C."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from kbr.messages.errors import OptionError
+from kbr.runtime import progress
+from kbr.runtime.arrays import Flags
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_STEPS_WORTH_A_TASK = 150_000
+
+
+class _Worker(threading.local):
+    is_busy = False  # a task's own tasks run on its thread, since waiting for the pool could deadlock
+
+
+_worker = _Worker()
+
+
+def thread_count() -> int:
+    """`KBR_THREADS`, or else the cores that this process may use."""
+    if chosen := os.environ.get("KBR_THREADS"):
+        if not chosen.isdecimal() or int(chosen) < 1:
+            raise OptionError(f"KBR_THREADS must be a whole number from 1 up, not {chosen!r}.")
+        return int(chosen)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def stop_signal() -> Flags:
+    """A flag that long kernels poll as `stop[0]`, since they cannot see Ctrl-C themselves."""
+    return np.zeros(1, np.bool_)
+
+
+def shares(length: int, steps: float, per_thread: int = 4) -> list[slice]:
+    """`range(length)` cut into tasks, or left whole where `steps` of work do not repay a thread."""
+    parts = int(max(1, min(length, steps // _STEPS_WORTH_A_TASK, per_thread * thread_count())))
+    return [slice(*ends) for ends in pairwise(length * part // parts for part in range(parts + 1))]
+
+
+def batches(length: int, size: int = 1 << 18) -> list[slice]:
+    """`range(length)` in one or more slices, for work whose memory should not follow the whole."""
+    return [slice(start, min(length, start + size)) for start in range(0, max(1, length), size)]
+
+
+def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flags | None = None) -> list[R]:
+    """The result of `work` on each task, in order. An error or Ctrl-C raises `stop` and drops the rest."""
+    if _worker.is_busy or (len(tasks) == 1 and stop is None):
+        return list(map(work, tasks))
+    results: dict[int, R] = {}
+    pending = deque(enumerate(tasks))
+
+    def drain(advance: progress.Advance) -> None:
+        _worker.is_busy = True
+        while True:
+            try:
+                index, task = pending.popleft()
+            except IndexError:
+                return
+            results[index] = work(task)
+            advance(1)
+
+    threads = thread_count()
+    with progress.task(label, len(tasks)) as advance:
+        try:
+            drains = [_pool(threads, os.getpid()).submit(drain, advance) for _ in tasks[:threads]]
+            for finished in as_completed(drains):
+                finished.result()
+        except BaseException:
+            pending.clear()
+            if stop is not None:
+                stop[0] = True
+            raise
+    return [results[index] for index in range(len(tasks))]
+
+
+def fill_shares(fill: Callable[[int, int], object], length: int, steps: float, label: str) -> None:
+    """Call `fill(first, last)` over all of `range(length)`."""
+    run_tasks(lambda part: fill(part.start, part.stop), shares(length, steps), label)
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Threads do not survive a fork, so each process has its own."""
+    return ThreadPoolExecutor(threads, "kbr")

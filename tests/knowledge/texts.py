@@ -1,0 +1,43 @@
+"""Valid knowledge in any spelling, and random edits of it."""
+
+from hypothesis import strategies as st
+
+from kbr.core.items import Item
+
+TOUR = """\
+[income].[high] -> [loan].[yes]
+{[sex].[female], [unemployed].[no]} → {[income].[high]}    # braces
+rich_repay: [income].[high] -> [balance].[high]
+[whole milk], [rolls/buns] -> [butter]
+
+[relationship].[husband] <-> [married].[yes], [sex].[male]
+-> [veil].[partial]
+[relationship].[husband | wife] -> [married].[yes]
+[age].[..17] -> [voter].[no]
+[zip].[*] -> [city].[*]
+# absence
+[canned beer] -> not [whole milk]
+"""
+
+_MARKS = [
+    *'[]\\|*.,{}:#" \n\r\t\x0c\xa0\u2028é😀',
+    "->",
+    "<->",
+    "=>",
+    "not ",
+    "include ",
+    "..",
+    "=",
+    "[age].[1]",
+]
+
+names = st.text(st.sampled_from([*'aB1é[]\\|*#.,"{}:>- \n\r\t\u2028😀']), max_size=6).map(str.strip)
+odd_items = st.builds(Item, names, names.filter(bool))
+
+
+@st.composite
+def edited(draw, text=TOUR):
+    for _ in range(draw(st.integers(1, 4))):
+        start = draw(st.integers(0, len(text)))
+        text = text[:start] + draw(st.sampled_from(["", *_MARKS])) + text[start + draw(st.integers(0, 3)) :]
+    return text

@@ -29,6 +29,7 @@ from kbr.io.data.long import grouped_cells, long_columns
 from kbr.io.data.plans import Plan, with_multi_valued
 from kbr.io.inputs import read_input
 from kbr.messages.errors import InputError
+from kbr.messages.notes import spelled
 from kbr.options.reading import ReadOptions
 from kbr.runtime.arrays import Counts
 
@@ -123,7 +124,7 @@ def _load(parts: _Parts, name: str, options: ReadOptions, path: str | None = Non
         parts = parts.regrouped(*long_columns(cells, used, options), options.absent)
         if not parts.shapes:
             raise no_items
-        cells, used = parts._replace(notes=cells.notes + parts.notes).outline(options), [True]
+        cells, used = parts._replace(notes=spelled(cells.notes) + parts.notes).outline(options), [True]
     plan = plan_for(layout, cells, used, options)
     shared = cluster.share(plan)
     rows = cluster.map(_rows_of, parts.remotes, shared)
@@ -132,7 +133,7 @@ def _load(parts: _Parts, name: str, options: ReadOptions, path: str | None = Non
         raise no_items
     vocabulary = replace(plan.vocabulary, multi_valued=totals.multi_valued)
     summary = summarize(layout, cells.rows.size, plan)
-    reading = Reading(name, layout, summary, (*cells.notes, *plan.notes), path)
+    reading = Reading(name, layout, summary, (*spelled(cells.notes), *plan.notes), path)
     sizes = [(shape.rows, shape.entries) for shape in parts.shapes]
     return ClusterData.of(cluster, rows, sizes, vocabulary, reading, totals.item_counts)
 

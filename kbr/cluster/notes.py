@@ -26,9 +26,9 @@ class Notes(NamedTuple):
     remarks: tuple[str, ...]  # the notes that count nothing
 
     @classmethod
-    def of(cls, notes: Iterable[str], part: str) -> "Notes":
+    def of(cls, notes: Iterable[object], part: str) -> "Notes":
         counts, remarks = Counter[_Kind](), []
-        for note in notes:
+        for note in map(str, notes):
             if match := _COUNTING.fullmatch(note):
                 verb, count, noun, detail, place, ending = match.groups()
                 counts[_Kind(verb, noun, detail, bool(place), ending)] += int(count.replace(",", ""))

@@ -114,7 +114,7 @@ def joined(surveys: Sequence[Survey], options: ReadOptions) -> tuple[Head, list[
     if len(surveys) > 1 and not strangers:
         head, blocks = _joined(surveys, has_header=True)
         part = head.read(options)
-        if part.headed or any(note.startswith("Skipped the header") for note in part.cells.notes):
+        if part.headed or any(note.kind.startswith("Skipped the header") for note in part.cells.notes):
             return head, blocks
     head, blocks = _joined(surveys, has_header=False)
     if strangers and head.read(options).headed:

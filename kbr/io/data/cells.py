@@ -15,6 +15,7 @@ from kbr.core.items import Item
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.io.data.numbers import Convention
 from kbr.io.data.numerals import Numerals
+from kbr.messages.notes import Note
 from kbr.runtime.arrays import Counts, Flags, Ids
 
 _LARGEST_EXACT_FLOAT = 2**53
@@ -57,7 +58,7 @@ class Cells:
     columns: list[Column]
     codes: list[Ids]
     rows: Ragged
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     convention: Convention = field(default_factory=Convention)
 
     @classmethod
@@ -81,8 +82,9 @@ class Cells:
         """Whether every row has a value of its own."""
         return len(column.values) == self.rows.size == len(column.distinct())
 
-    def noting(self, *notes: str) -> Self:
-        return replace(self, notes=(*self.notes, *notes))
+    def noting(self, *notes: Note | str) -> Self:
+        """A string is a remark, which counts nothing."""
+        return replace(self, notes=(*self.notes, *(Note(n) if isinstance(n, str) else n for n in notes)))
 
     def by_code(self, numbers: Sequence[Ids | None]) -> Ids:
         """A number for each value of each column, as an array to index by code; -1 for a column of None."""

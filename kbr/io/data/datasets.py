@@ -10,6 +10,7 @@ from kbr.io.data.long import grouped_cells, long_columns
 from kbr.io.data.plans import Plan, plan_baskets, with_multi_valued
 from kbr.io.data.tables import plan_onehot, plan_table
 from kbr.messages.errors import InputError, OptionError
+from kbr.messages.notes import spelled
 from kbr.messages.text import counted, listed
 from kbr.options.reading import ReadOptions
 
@@ -21,7 +22,7 @@ def dataset_of(
 ) -> Dataset:
     """The dataset in `cells`, which have named columns if `headed` and are baskets if not."""
     if not cells.rows.size:
-        raise InputError(" ".join([f"{name} has no rows.", *cells.notes]))
+        raise InputError(" ".join([f"{name} has no rows.", *spelled(cells.notes)]))
     layout, used = "baskets", [True]
     if headed:
         cells, used = columns_in_use(cells, options)
@@ -34,7 +35,9 @@ def dataset_of(
     if not len(rows.values):
         raise InputError(f"{name}, read as {layout}, has no items: every cell is empty, missing or zero.")
     vocabulary = plan.vocabulary if layout == "table" else with_multi_valued(plan.vocabulary, rows, counts)
-    reading = Reading(name, layout, summarize(layout, rows.size, plan), (*cells.notes, *plan.notes), path)
+    reading = Reading(
+        name, layout, summarize(layout, rows.size, plan), (*spelled(cells.notes), *plan.notes), path
+    )
     dataset = Dataset(vocabulary, rows, reading)
     vars(dataset)["item_counts"] = counts  # where the cached property looks
     return dataset

@@ -88,7 +88,7 @@ def table_cells(dialect: Dialect, name: str) -> Cells:
         for where, lines in margins.items()
         if lines
     ]
-    return replace(cells, notes=(*notes, *cells.notes))
+    return replace(cells, notes=()).noting(*notes, *cells.notes)
 
 
 def headed_cells(text: str, start: int, separator: str, names: list[str], name: str) -> Cells:

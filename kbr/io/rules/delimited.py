@@ -18,6 +18,7 @@ from kbr.io.rules.assembly import Draft
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.figures import measure_name
 from kbr.io.rules.tables import SIDE_NAMES, is_rule_table, read_table, side_columns
+from kbr.messages.notes import spelled
 from kbr.messages.text import counted
 
 # A spreadsheet would evaluate such a cell, so kbr writes it after an apostrophe. Counting the
@@ -61,7 +62,7 @@ def read_delimited(text: str, name: str, separator: str | None) -> Draft:
     if (table := _regular_table(dialect) if dialect.sample else pa.table({})) is None:
         cells = table_cells(dialect, name)
         table = _table_of(cells)
-        notes += cells.notes
+        notes += spelled(cells.notes)
     draft = read_table(table)
     return replace(draft, all_text=True, notes=(*notes, *draft.notes))
 

@@ -14,6 +14,7 @@ from kbr.io.data.plans import Naming
 from kbr.io.sequences.steps import Steps, with_rows
 from kbr.io.sequences.times import BadTimeError, looks_like_a_time, time_ranks
 from kbr.messages.errors import InputError, OptionError
+from kbr.messages.notes import spelled
 from kbr.messages.text import counted, listed
 from kbr.options.sequences import SequenceReadOptions
 from kbr.runtime.arrays import Counts, Ids
@@ -38,12 +39,12 @@ def names_a_time(name: str) -> bool:
 
 def event_steps(cells: Cells, name: str, options: SequenceReadOptions, locate: Locator) -> Steps:
     if not cells.rows.size:
-        raise InputError(" ".join([f"{name} has no events.", *cells.notes]))
+        raise InputError(" ".join([f"{name} has no events.", *spelled(cells.notes)]))
     cells, used = columns_in_use(cells, options.for_cells)
     ids, times, items = _roles(cells, used, name, options)
     cells, rows = _complete_rows(cells, (ids, items), options.for_cells.absent)
     if not len(rows):
-        raise InputError(" ".join([f"{name} has no events.", *cells.notes]))
+        raise InputError(" ".join([f"{name} has no events.", *spelled(cells.notes)]))
     ranks = _time_of_rows(cells, times, rows, options, locate) if times else rows
 
     cells, owners = _owners(cells, ids, options.case)

@@ -11,6 +11,7 @@ from kbr.core.sequences import SequenceData
 from kbr.io.data.cells import Cells
 from kbr.io.data.plans import plan_baskets
 from kbr.messages.errors import InputError
+from kbr.messages.notes import spelled
 from kbr.messages.text import counted
 from kbr.options.sequences import SequenceReadOptions
 from kbr.runtime.arrays import Counts, Flags
@@ -31,9 +32,11 @@ class Steps(NamedTuple):
     def named(self, name: str, options: SequenceReadOptions, path: str | None) -> SequenceData:
         plan = plan_baskets(self.cells.columns, [True], options.for_cells.absent, options.case)
         if not len(plan.vocabulary):
-            raise InputError(" ".join([f"{name} holds no sequence with an item.", *self.cells.notes]))
+            raise InputError(
+                " ".join([f"{name} holds no sequence with an item.", *spelled(self.cells.notes)])
+            )
         sequences, items = counted(len(self.starts) - 1, "sequence"), counted(len(plan.vocabulary), "item")
-        notes = (*self.cells.notes, *plan.notes)
+        notes = (*spelled(self.cells.notes), *plan.notes)
         reading = Reading(name, self.layout, f"{sequences}{self.description}, {items}", notes, path)
         return SequenceData(plan.vocabulary, plan.apply(self.cells)[0].as_sets(), self.starts, reading)
 

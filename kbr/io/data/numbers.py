@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.io.data.numerals import Numerals
 from kbr.messages.errors import InputError
 from kbr.options.reading import DecimalMark
 from kbr.runtime.arrays import Ratios
@@ -35,7 +34,6 @@ _TO_PLAIN = {
     "comma": str.maketrans(_DROPPED | {".": None, ",": "."}),
 }
 _PLAIN_CHARACTERS = b"-+.0123456789eE\n"
-_MAY_MATTER = re.compile(rf"\d|[{_UNITS}]|[iI]nf")
 _HUGE_EXPONENT = re.compile(r"[eE][-+]?[0-9]{4}")
 _LEADING_ZERO = re.compile(r"\n0[0-9]")
 
@@ -67,7 +65,7 @@ class Numbers(NamedTuple):
 
     def spelled(self, index: int) -> str:
         """The one spelling of a value: `1` for `1.0`, `1,0` and `+1`. It keeps digits that a float drops."""
-        number = Decimal(self.plain[index : index + 1][0])  # `Numerals` spell a slice alone
+        number = Decimal(self.plain[index])
         if not number.is_finite():
             return str(float(number))
         if not number:
@@ -88,8 +86,6 @@ def are_codes(values: Sequence[str]) -> bool:
 
 def numbers_of(name: str, values: Sequence[str], convention: Convention, forced: bool) -> Numbers | None:
     """The numbers among `values`, or None if these are names or codes. `forced` takes any number there is."""
-    if values and isinstance(values, Numerals) and _are_parsed(values, convention):
-        return Numbers(values.floats, values.with_points())
     lines = "\n" + "\n".join(values)
     if not values or (not forced and _LEADING_ZERO.search(lines)):
         return None
@@ -104,16 +100,6 @@ def numbers_of(name: str, values: Sequence[str], convention: Convention, forced:
     plain = [_plain(value, mark) for value in values]
     units = "".join(unit for unit in _UNITS if unit in lines)
     return Numbers(np.array(plain, np.float64), plain, units) if len(units) < 2 else None
-
-
-def _are_parsed(values: Numerals, convention: Convention) -> bool:
-    """Whether a closer look would find the same numbers. Only a text with a digit or a unit can matter."""
-    others = values.others()
-    if 10 * len(others) > len(values) or any(_MAY_MATTER.search(other) for other in others):
-        return False
-    if values.marks == ",":
-        return _evident_mark(values[:_VALUES_AS_EVIDENCE]) == "comma"
-    return not values.marks or (values.marks == "." and not _points_may_group(values, convention))
 
 
 def _is_plain(lines: str) -> bool:

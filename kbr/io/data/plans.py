@@ -13,7 +13,6 @@ from kbr.core.items import Item
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.vocabulary import Case, Vocabulary, gather
 from kbr.io.data.cells import Cells, Column, flagged
-from kbr.io.data.numerals import Numerals
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import kernel
 from kbr.runtime.threads import run_tasks, shares
@@ -47,8 +46,6 @@ class Naming(NamedTuple):
 
     def merged(self) -> "Naming":
         """With each name once."""
-        if isinstance(self.names, Numerals) and len(np.unique(self.names.floats)) == len(self.names):
-            return self
         numbers = {name: number for number, name in enumerate(dict.fromkeys(self.names))}
         return self.then(Naming(list(numbers), np.fromiter(map(numbers.__getitem__, self.names), np.int32)))
 

@@ -9,11 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbr.core.intervals import extent
-from kbr.io.data import frames, numerals, splitting
 from kbr.io.data.bins import equal_frequency_cuts
 from kbr.io.data.cells import spell_cell
-from kbr.messages.errors import InputError, KbrError, OptionError
-from tests.io.data.reading import as_text, counts_of, notes_of, read, rows_of
+from kbr.messages.errors import InputError, OptionError
+from tests.io.data.reading import counts_of, notes_of, read, rows_of
 
 
 def read_column(values, **options):
@@ -56,7 +55,7 @@ def test_equal_frequency_by_the_definition(counts, bins):
 def test_every_number_lies_in_the_bin_that_names_it(values, bins):
     data = read_column(values, cut="x", bins=bins)
     for value, (item,) in zip(values, data.rows.rows(), strict=True):
-        low, high = map(float, extent(data.vocabulary.values[item]))
+        low, high = map(float, extent(data.vocabulary.values[item])[:2])
         assert low <= value <= high
         assert {low, high} <= set(values)
 
@@ -136,58 +135,15 @@ def test_a_mark_that_could_mean_either(read_text, mark, as_point, as_comma):
         assert f"x={name}" in rows_of(read_text(text.replace("7", evidence)))[0]
 
 
-NUMERALS = (
-    st.floats(allow_nan=False).map(repr)
-    | st.integers(-30, 30).map(str)
-    | st.text("-+.,019e", max_size=6)
-    | st.sampled_from(
-        ["", "?", "NA", "é", " 7", '"8"', "$3", "1.234", "1,234", '"2,5"', '""', "1e400", "9" * 400]
-    )
-)
-
-
-@given(
-    st.lists(NUMERALS, max_size=6),
-    st.sampled_from([0, 30]),
-    st.sampled_from(",;"),
-    st.sampled_from([{}, {"cut": "x"}, {"no_cut": "x"}, {"missing": ["7", "NA"]}, {"decimal": "comma"}]),
-)
-def test_numbers_as_arrays_are_read_as_their_strings(
-    both_modes, monkeypatch, read_text, values, more, separator, options
-):
-    text = as_text([["x", "y"], *([value, "k"] for value in [*values, *map(str, range(more))])], separator)
-
-    def outcome(fewest):
-        monkeypatch.setattr(splitting, "FEWEST_NUMERALS", fewest)
-        try:
-            data = read_text(text, layout="table", **options)
-        except KbrError as error:
-            return str(error)
-        return rows_of(data), data.reading.notes
-
-    assert outcome(1) == outcome(1000)
-
-
 @given(
     st.lists(st.floats(), max_size=6) | st.lists(st.integers(-(2**63), 2**63 - 1), max_size=6),
     st.sampled_from([pd.DataFrame, pa.table]),
     st.sampled_from([{}, {"no_cut": "x"}, {"missing": ["7"]}]),
 )
-def test_typed_numbers_are_read_as_their_strings(monkeypatch, values, make, options):
-    monkeypatch.setattr(frames, "FEWEST_NUMERALS", 1)
+def test_typed_numbers_are_read_as_their_strings(values, make, options):
     numbers = np.array([*values, *range(30)])
     texts = list(map(spell_cell, numbers.tolist()))
     assert rows_of(read(make({"x": numbers}), **options)) == rows_of(read(make({"x": texts}), **options))
-
-
-@pytest.mark.parametrize("cell", ["{}.{}", "{},{}", ' "{}.{}"'])
-def test_binning_makes_few_strings(monkeypatch, read_text, cell):
-    spelled, cell_at = [], numerals._cell_at
-    monkeypatch.setattr(numerals, "_cell_at", lambda *place: spelled.append(place) or cell_at(*place))
-    rows = [[cell.format(*divmod(number, 10)), "k"] for number in np.random.default_rng(0).permutation(4000)]
-    data = read_text(as_text([["x", "y"], ["", "k"], *rows], ";"), bins=2)
-    assert counts_of(data, "x") == {"0..199.9": 2000, "200..399.9": 2000}
-    assert 0 < len(spelled) < 2000
 
 
 def test_the_census_and_the_thyroid(data):

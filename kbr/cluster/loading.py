@@ -70,13 +70,13 @@ class _Parts(NamedTuple):
 
     @classmethod
     def read(cls, cluster: Cluster, readers: list[Reader], options: ReadOptions) -> "_Parts":
-        if options.layout == "baskets" and options.item_column is not None:
+        if options.layout == "baskets" and options.item_column:
             # A part by itself may take another mark for the one that parts the items in a cell.
             tables = [read(replace(options, layout="table")) for read in readers]
-            counts = cluster.map(partial(_marks_in, column=options.item_column), tables)
+            counts = cluster.map(partial(_marks_in, column=options.item_column[0]), tables)
             mark = _MARKS[np.argmax(sum(cluster.results(counts, "Reading")))]
             return cls.of(
-                cluster, cluster.map(partial(_split, column=options.item_column, mark=mark), tables)
+                cluster, cluster.map(partial(_split, column=options.item_column[0], mark=mark), tables)
             )
         parts = cls.of(cluster, [read(options) for read in readers])
         if options.allows_onehot and len({shape.only_ones for shape in parts.shapes}) > 1:

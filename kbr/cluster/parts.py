@@ -122,5 +122,5 @@ class _Outline(Cells):
 
 def is_long(options: ReadOptions) -> bool:
     """The long layout is never guessed."""
-    names_a_column = options.id_column is not None or options.item_column is not None
+    names_a_column = bool(options.id_column or options.item_column)
     return options.layout == "long" or (options.layout is None and names_a_column)

@@ -1,7 +1,9 @@
 """The options that say how to read an input."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
+from numbers import Integral
 from typing import Literal
 
 from kbr.options.base import Options, option
@@ -29,8 +31,26 @@ class ReadOptions(Options):
     )
     no_cut: Sequence[str] = option((), "Keep this column's values. Repeatable.", "COLUMN")
     case: Literal["fold", "keep"] | None = option(None, "Merge or keep names that differ only in case.")
-    id_column: str | None = option(None, "In the long layout, the column that names the basket.", "COLUMN")
-    item_column: str | None = option(None, "In the long layout, the column that names the item.", "COLUMN")
+    no_header: bool = option(False, "The first line is a row. Columns are called 'column 1' and so on.")
+    id_column: Sequence[str] = option(
+        (), "In the long layout, a column that names the basket. Repeatable.", "COLUMN"
+    )
+    item_column: Sequence[str] = option((), "A column that holds the items. Repeatable.", "COLUMN")
+    quantity_column: str | None = option(
+        None, "In the long layout, the amount bought; 0 or less is no purchase.", "COLUMN"
+    )
+    weight_column: str | None = option(None, "The column that says how many rows each stands for.", "COLUMN")
+
+    def __post_init__(self) -> None:
+        if isinstance(self.cut, Mapping):
+            object.__setattr__(self, "cut", tuple(starmap(_spell_cut, self.cut.items())))
+        for name in ("id_column", "item_column"):  # a frame may number its columns
+            columns = getattr(self, name)
+            columns = [columns] if isinstance(columns, Integral) else columns
+            if isinstance(columns, list | tuple):
+                spelled = (str(column) if isinstance(column, Integral) else column for column in columns)
+                object.__setattr__(self, name, tuple(spelled))
+        super().__post_init__()
 
     @property
     def absent(self) -> set[str]:
@@ -46,5 +66,11 @@ class ReadOptions(Options):
     @property
     def allows_onehot(self) -> bool:
         """Whether the zeros of a 0/1 table may be left out."""
-        wants_values = self.cut or self.no_cut or self.id_column is not None or self.item_column is not None
-        return self.layout == "onehot" or not (self.layout or wants_values)
+        wants_values = self.cut or self.no_cut or self.id_column or self.item_column or self.quantity_column
+        return not self.weight_column and (self.layout == "onehot" or not (self.layout or wants_values))
+
+
+def _spell_cut(column: object, edges: object) -> str:
+    """`{"age": [17, 64]}` is `age=17,64`, and `{"age": []}` is `age`."""
+    listing = edges if isinstance(edges, Iterable) and not isinstance(edges, str) else [edges]
+    return f"{column}={','.join(map(str, listing))}".removesuffix("=")

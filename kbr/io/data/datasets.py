@@ -68,7 +68,7 @@ def settled_layout(cells: Cells, used: list[bool], name: str, options: ReadOptio
         raise InputError(f"{name} has no columns left to read.")
     if options.layout:
         return options.layout
-    if options.id_column is not None or options.item_column is not None:
+    if options.id_column or options.item_column:
         return "long"
     if options.cut or options.no_cut:
         return "table"

@@ -24,7 +24,7 @@ _NOTHING = ("", "0", "False")
 
 def frame_cells(frame: Any, options: ReadOptions) -> tuple[Cells, bool]:
     """The cells of a pandas frame or an Arrow table, and whether they form a table with a header."""
-    frame, notes = _without_index(frame, {options.id_column, options.item_column} - {None})
+    frame, notes = _without_index(frame, {*options.id_column, *options.item_column})
     if isinstance(frame, pd.DataFrame):
         names, series = list(map(_spell_name, frame.columns)), [column for _, column in frame.items()]
     else:
@@ -60,7 +60,7 @@ def _spell_name(name: object) -> str:
     return " ".join(filter(None, map(spell_cell, name if isinstance(name, tuple) else [name])))
 
 
-def _without_index(frame: Any, wanted: set[str | None]) -> tuple[Any, list[str]]:
+def _without_index(frame: Any, wanted: set[str]) -> tuple[Any, list[str]]:
     """A pandas index is not data, also where Parquet keeps it as a column, unless an option names it."""
     if isinstance(frame, pd.DataFrame):
         levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
@@ -90,8 +90,8 @@ def _basket_column(names: list[str], series: Sequence[Any], ignored: set[int], o
     if {"support", "itemsets"} <= set(names):
         raise InputError("These are mlxtend's frequent item sets. Pass the data, or association_rules(...).")
     left = set(range(len(names))) - ignored
-    if options.item_column is not None:
-        left = {find_column(names, options.item_column, "--item-column")}
+    if options.item_column:
+        left = {find_column(names, name, "--item-column") for name in options.item_column}
     lists = [place for place, column in enumerate(series) if holds_lists(column)]
     if len(left) > 1 or not left <= set(lists):
         raise InputError(

@@ -28,10 +28,10 @@ def split_baskets(texts: Sequence[str]) -> list[list[str]]:
 
 def or_baskets(table: Cells, options: ReadOptions) -> tuple[Cells, bool]:
     """The table, or the baskets in the column that the options name; and whether it is the table."""
-    if options.layout != "baskets" or options.item_column is None:
+    if options.layout != "baskets" or not options.item_column:
         return table, True
     names = [column.name for column in table.columns]
-    return _baskets_in(table, find_column(names, options.item_column, "--item-column")), False
+    return _baskets_in(table, find_column(names, options.item_column[0], "--item-column")), False
 
 
 def _baskets_in(cells: Cells, place: int) -> Cells:

@@ -17,7 +17,7 @@ def long_columns(cells: Cells, used: Sequence[bool], options: ReadOptions) -> tu
     """The places of the id column and the item column. Of two columns, the first is the id."""
     names = [column.name for column in cells.columns]
     given = {"--id-column": options.id_column, "--item-column": options.item_column}
-    places = [None if name is None else find_column(names, name, flag) for flag, name in given.items()]
+    places = [find_column(names, name[0], flag) if name else None for flag, name in given.items()]
     others = [place for place, use in enumerate(used) if use and place not in places]
     if None in places and len(others) != places.count(None):
         raise OptionError(

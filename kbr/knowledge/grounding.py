@@ -1,9 +1,9 @@
-"""Writing out what `<->`, `|` and ranges abbreviate. Nothing is inferred here."""
+"""Writing out what `<->`, `|`, ranges and groups abbreviate. Nothing is inferred here."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, combinations, product
 from math import prod
 
 from kbr.core.intervals import Interval, as_range, extent
@@ -11,7 +11,7 @@ from kbr.core.items import Item, fold
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.limits import MOST_ADDED_ITEMS, MOST_CHOICES
 from kbr.knowledge.statements import Knowledge, Statement, Term
-from kbr.knowledge.theory import Implication, Theory
+from kbr.knowledge.theory import Implication, Pairing, Theory
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError
 
@@ -23,32 +23,52 @@ def ground(knowledge: Knowledge, vocabulary: Vocabulary) -> Theory:
     atoms = Atoms(vocabulary, knowledge)
     plans, added = [], 0
     for index, statement in enumerate(knowledge):
-        for left, right in directions(statement):
+        for left, right in directions(statement, knowledge):
             choices = [atoms.choices(term) for term in left]
             count = prod(map(len, choices))
             added += (count - 1) * (len(left) + len(right))
-            _check_size(statement, count, added)
+            check_size(statement, count, added)
             plans.append((index, choices, tuple(dict.fromkeys(atoms.of(term.items[0]) for term in right))))
+        for group in statement.groups:
+            if (mined := vocabulary.find(group.item)) is not None:
+                plans.append((index, [atoms.members(group.item)], (mined,)))
     implications = dict.fromkeys(
         Implication(tuple(dict.fromkeys(chosen)), concluded, index, knowledge[index].negated)
         for index, choices, concluded in plans
         for chosen in product(*choices)
     )
-    return Theory(knowledge, vocabulary, tuple(atoms.extras), tuple(implications))
+    pairings = tuple(
+        Pairing(first, second, index)
+        for index, statement in enumerate(knowledge)
+        for first, second in _paired(statement, knowledge, atoms)
+    )
+    return Theory(knowledge, vocabulary, tuple(atoms.extras), tuple(implications), pairings)
 
 
-def matching_items(term: Term, vocabulary: Vocabulary) -> list[int]:
-    """The items that `term` stands for on a left side, ascending."""
-    if term.is_wildcard:
-        return list(vocabulary.values_of(term.attribute))
-    return sorted(atom for atom in Atoms(vocabulary, Knowledge()).choices(term) if atom < len(vocabulary))
-
-
-def directions(statement: Statement) -> Iterator[tuple[Side, Side]]:
+def directions(statement: Statement, knowledge: Knowledge) -> Iterator[tuple[Side, Side]]:
     """What is given and what is concluded, each way that the statement is read."""
-    yield statement.left, statement.right
-    if statement.both_ways:
+    if statement.kind == "implication":
+        yield statement.left, statement.right
+        if statement.both_ways:
+            yield statement.right, statement.left
+    elif statement.kind == "definition":
         yield statement.right, statement.left
+        if certain := tuple(filter(knowledge.is_plain, statement.right)):
+            yield statement.left, certain
+
+
+def _paired(
+    statement: Statement, knowledge: Knowledge, atoms: "Atoms"
+) -> Iterator[tuple[tuple[int, ...], tuple[int, ...] | None]]:
+    if statement.kind == "association":
+        left, right = ([atoms.matching(term) for term in side] for side in (statement.left, statement.right))
+        check_size(statement, len(left) * (len(left) + len(right)))
+        yield from chain(combinations(left, 2), product(left, right))
+    elif statement.kind == "together":
+        for terms in knowledge.sets_of(statement.left[0]):
+            yield (members := atoms.matching(*terms)), members
+    elif statement.kind == "given":
+        yield from ((atoms.matching(term), None) for term in statement.left)
 
 
 class Atoms:
@@ -56,29 +76,50 @@ class Atoms:
 
     def __init__(self, vocabulary: Vocabulary, knowledge: Knowledge) -> None:
         self.extras: list[Item] = []
-        self._vocabulary = vocabulary
+        self._vocabulary, self._knowledge = vocabulary, knowledge
         self._by_spelling: dict[Item, int] = {}
         self._extras_by_attribute: dict[str, dict[str, int]] = defaultdict(dict)
         self._scales: dict[str, list[tuple[Interval, int]]] = {}
         for statement in knowledge:
-            for term in statement.left + statement.right:
-                for item in term.items:
-                    self.of(item)
+            if statement.kind in ("implication", "definition"):
+                for term in statement.left + statement.right:
+                    for item in term.items:
+                        self.of(item)
 
     def of(self, item: Item) -> int:
         if item not in self._by_spelling:
-            found = None if item.is_wildcard else self._vocabulary.find(item)
+            found = self.find(item)
             self._by_spelling[item] = self._extra(item) if found is None else found
         return self._by_spelling[item]
 
+    def find(self, item: Item) -> int | None:
+        """Like `of`, but it makes no new atom."""
+        found = None if item.is_wildcard else self._vocabulary.find(item)
+        attribute, value = item.key
+        return self._extras_by_attribute[attribute].get(value) if found is None else found
+
     def choices(self, term: Term) -> list[int]:
         """The atoms of which any one satisfies `term` on a left side."""
-        atoms = []
-        for item in term.items:
-            atoms.append(self.of(item))
-            if interval := as_range(item.value):
-                atoms += self.inside(item.attribute, interval)
-        return list(dict.fromkeys(atoms))
+        return list(dict.fromkeys(atom for item in term.items for atom in (self.of(item), *self._within(item))))
+
+    def matching(self, *terms: Term) -> tuple[int, ...]:
+        """The items of the vocabulary that any of `terms` stands for, ascending."""
+        found: set[int | None] = set()
+        for item in (item for term in terms for item in term.items):
+            if item.is_wildcard:
+                found.update(self._vocabulary.values_of(item.attribute))
+                found.update(*map(self.members, self._knowledge.groups_in(item.attribute)))
+            else:
+                found.update([self.find(item)], self._within(item))
+        return tuple(sorted(atom for atom in found if atom is not None and atom < len(self._vocabulary)))
+
+    def members(self, group: Item) -> list[int]:
+        found = map(self.find, self._knowledge.members(group))
+        return list(dict.fromkeys(atom for atom in found if atom is not None))
+
+    def _within(self, item: Item) -> list[int]:
+        interval = as_range(item.value)
+        return self.members(item) + (self.inside(item.attribute, interval) if interval else [])
 
     def inside(self, attribute: str, interval: Interval) -> list[int]:
         scale = self.scale(attribute)
@@ -97,14 +138,12 @@ class Atoms:
 
     def _extra(self, item: Item) -> int:
         attribute, value = item.key
-        known = self._extras_by_attribute[attribute]
-        if value not in known:
-            known[value] = len(self._vocabulary) + len(self.extras)
-            self.extras.append(item)
-        return known[value]
+        atom = self._extras_by_attribute[attribute][value] = len(self._vocabulary) + len(self.extras)
+        self.extras.append(item)
+        return atom
 
 
-def _check_size(statement: Statement, choices: int, added: int) -> None:
+def check_size(statement: Statement, choices: int, added: int = 0) -> None:
     if choices > MOST_CHOICES:
         message = f"`|` and ranges make this line more than {MOST_CHOICES:,} statements"
     elif added > MOST_ADDED_ITEMS:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from kbr.core.intervals import as_range
 from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
 from kbr.knowledge.statements import Statement, Term
 from kbr.knowledge.syntax import Mismatch, Parts, Start, split_line
@@ -51,12 +52,21 @@ def read_line(line: Span) -> Line:
     shape, pieces, comment = parts = _parts(line, "line")
     code = "".join(pieces)
     span = line_part(line, len(code) - len(code.lstrip()), len(code.rstrip()))
-    if shape.arrow is None:
+    if shape.kind is None or shape.kind == "include":
         return Line(Include(shape.path, span) if shape.path else None, comment)
     terms = _terms(parts, line)
-    left, right = terms[: shape.left], terms[shape.left :]
-    both_ways, negated = shape.arrow == "<->", shape.arrow == "-> not"
-    return Line(Statement(left, right, span, both_ways, negated, shape.name, comment[1:].strip()), comment)
+    statement = Statement(
+        terms[: shape.left],
+        terms[shape.left :],
+        span,
+        shape.both_ways,
+        shape.negated,
+        shape.name,
+        comment[1:].strip(),
+        kind=shape.kind,
+        path=shape.path,
+    )
+    return Line(statement, comment)
 
 
 def read_terms(line: Span) -> tuple[Term, ...]:
@@ -95,6 +105,11 @@ def _terms(parts: Parts, line: Span) -> tuple[Term, ...]:
 
 def _unsound(statement: Statement) -> Iterator[Diagnostic]:
     """What the grammar lets through, but knowledge cannot say."""
+    if statement.kind == "definition" and (len((term := statement.left[0]).values) != 1 or as_range(term.values[0])):
+        message = "a definition names one new item, with no `|`, `*` or range"
+        yield Diagnostic("misplaced-pattern", "error", message, term.span)
+    if statement.kind != "implication":
+        return
     if not statement.right or (statement.both_ways and not statement.left):
         message = "`<->` needs items on both sides" if statement.both_ways else "no item follows the arrow"
         yield Diagnostic("empty-side", "error", message, statement.span)

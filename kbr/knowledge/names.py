@@ -41,7 +41,7 @@ class _Links:
         self._needed_by: dict[int | str, set[int]] = defaultdict(set)  # text: any value of that attribute
         self._concluded_by: dict[int | str, set[int]] = defaultdict(set)
         for index, statement in enumerate(knowledge):
-            for left, right in directions(statement):
+            for left, right in directions(statement, knowledge):
                 for key in (key for term in left for key in self._needs(term)):
                     self._needed_by[key].add(index)
                 for key in (key for term in right if not statement.negated for key in self._meets(term)):

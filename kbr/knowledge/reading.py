@@ -84,14 +84,14 @@ def parse_rules(text: str, name: str) -> Iterator[Rule]:
 def _well_formed_rule(source: str) -> Rule | None:
     """The rule on a line, without the cost of the spans that only a message needs."""
     parts = split_line(source) if len(source) <= LONGEST_LINE else None
-    if not isinstance(parts, Parts) or parts.shape.arrow not in ("->", "-> not"):
+    if not isinstance(parts, Parts) or parts.shape.kind != "implication" or parts.shape.both_ways:
         return None
     keyed = list(map(_keyed_item, parts.pieces[1::2]))
     left, right = set(keyed[: parts.shape.left]), set(keyed[parts.shape.left :])
     if () in keyed or not right or not left.isdisjoint(right):
         return None
     item = itemgetter(1)
-    return Rule(tuple(map(item, sorted(left))), tuple(map(item, sorted(right))), parts.shape.arrow != "->")
+    return Rule(tuple(map(item, sorted(left))), tuple(map(item, sorted(right))), parts.shape.negated)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -106,7 +106,7 @@ def _keyed_item(text: str) -> tuple[object, ...]:
 
 def _statement(line: Span) -> Statement:
     content = read_line(line).content
-    if not isinstance(content, Statement):
+    if not isinstance(content, Statement) or content.kind != "implication":
         raise _error("not-a-rule", "expected a rule such as `[income].[high] -> [loan].[yes]`", line)
     return content
 

@@ -1,13 +1,19 @@
 """Knowledge as it was written."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
+from typing import Literal, NamedTuple
 
-from kbr.core.items import Item, escape, spell_items
+from kbr.core.intervals import as_range
+from kbr.core.items import Item, escape, fold, spell_items
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import KnowledgeError
 from kbr.runtime.files import Stamp
+
+Kind = Literal["implication", "association", "definition", "groups", "together", "given"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,14 +33,34 @@ class Term:
         """An item for each alternative, or the wildcard."""
         return tuple(Item(self.attribute, value) for value in self.values) or (Item.wildcard(self.attribute),)
 
+    def naming(self, item: Item) -> "Term":
+        """A term for one item, in the same place."""
+        return Term(item.attribute, (item.value,) if item.value else (), self.span)
+
     def __str__(self) -> str:
         values = " | ".join(map(escape, self.values)) or "*"
         return f"[{escape(self.attribute)}].[{values}]" if self.attribute else f"[{values}]"
 
 
+class Group(NamedTuple):
+    """The rows of a groups file that share a value in one column."""
+
+    item: Item  # `[category].[fruit]`
+    attribute: str  # the header of the first column
+    values: tuple[str, ...]  # and its cells
+
+    @property
+    def members(self) -> tuple[Item, ...]:
+        """Each cell as a basket item, and as a value of the column that the header names."""
+        return tuple(Item(name, value) for value in self.values for name in dict.fromkeys(("", self.attribute)))
+
+
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """One line of knowledge. It prints in canonical form, without its name and comment."""
+    """One line of knowledge. It prints in canonical form, without its name and comment.
+
+    `left` and `right` are as written. `together` and `given` have only a left side, and `groups` has neither.
+    """
 
     left: tuple[Term, ...]
     right: tuple[Term, ...]
@@ -44,6 +70,9 @@ class Statement:
     name: str | None = None
     comment: str = field(default="", compare=False)
     preface: str = field(default="", compare=False)  # the comment lines right above it
+    kind: Kind = "implication"
+    path: str | None = None  # of a groups file, as written
+    groups: tuple[Group, ...] = field(default=(), repr=False)  # what that file holds
 
     @property
     def label(self) -> str:
@@ -61,8 +90,18 @@ class Statement:
         return replace(self, left=left, right=right, span=replace(self.span, file=file))
 
     def __str__(self) -> str:
+        left, right = spell_items(self.left), spell_items(self.right)
+        match self.kind:
+            case "association":
+                return f"{left} ~ {right}"
+            case "definition":
+                return f"{left} := {right}"
+            case "groups":
+                return f'groups "{self.path}"'
+            case "together" | "given":
+                return f"{self.kind} {left}"
         arrow = "<->" if self.both_ways else "-> not" if self.negated else "->"
-        return f"{spell_items(self.left)} {arrow} {spell_items(self.right)}".strip()
+        return f"{left} {arrow} {right}".strip()
 
 
 @dataclass(frozen=True)
@@ -70,7 +109,7 @@ class Knowledge:
     """Statements in the order in which they were read, includes in place."""
 
     statements: tuple[Statement, ...] = ()
-    files: tuple[str, ...] = ()  # every file read, includes too
+    files: tuple[str, ...] = ()  # every file read: includes and groups files too
     stamps: Mapping[str, Stamp] = field(default_factory=dict, compare=False, repr=False)  # of those, as read
 
     def __len__(self) -> int:
@@ -81,6 +120,67 @@ class Knowledge:
 
     def __getitem__(self, index: int) -> Statement:
         return self.statements[index]
+
+    @cached_property
+    def definitions(self) -> dict[tuple[str, str], Statement]:
+        """By the key of the item defined."""
+        return {each.left[0].items[0].key: each for each in self if each.kind == "definition"}
+
+    @cached_property
+    def groups(self) -> dict[tuple[str, str], list[Group]]:
+        """By key. Several files may each add members to one group."""
+        groups = defaultdict(list)
+        for group in (group for statement in self for group in statement.groups):
+            groups[group.item.key].append(group)
+        return dict(groups)
+
+    def members(self, item: Item) -> tuple[Item, ...]:
+        """What a group stands for: its items, and the groups of other columns that lie wholly inside it."""
+        return self._members.get(item.key, ())
+
+    def groups_in(self, column: str) -> list[Item]:
+        """The groups that a column of a groups file names."""
+        return [named[0].item for (attribute, _), named in self.groups.items() if attribute == fold(column)]
+
+    def sets_of(self, term: Term) -> list[list[Term]]:
+        """The sets whose members go together by `together term`. A set is what any of its terms stands for."""
+        if not term.is_wildcard:
+            return [list(self._opened(term))]
+        defined = (each.left[0].items[0] for each in self.definitions.values())
+        named = [*self.groups_in(term.attribute), *(z for z in defined if z.key[0] == fold(term.attribute))]
+        return [list(self._opened(term.naming(item))) for item in named]
+
+    def is_plain(self, term: Term) -> bool:
+        """Whether a term is one item, so that a definition can conclude it."""
+        return len(term.values) == 1 and not as_range(term.values[0]) and term.items[0].key not in self.groups
+
+    def _opened(self, term: Term) -> Iterator[Term]:
+        """With each group, and each item that is defined by one term, replaced by its members."""
+        waiting, seen = [term], set()
+        while waiting:
+            term = waiting.pop()
+            for item in (item for item in term.items if item not in seen):
+                seen.add(item)
+                definition = self.definitions.get(item.key)
+                if definition and len(definition.right) == 1:
+                    waiting += definition.right
+                else:
+                    yield from map(term.naming, self.members(item) or [item])
+
+    @cached_property
+    def _members(self) -> dict[tuple[str, str], tuple[Item, ...]]:
+        members = {key: [z for group in named for z in group.members] for key, named in self.groups.items()}
+        holders = defaultdict(set)
+        for key, items in members.items():
+            for item in items:
+                holders[item.key].add(key)
+        around = {
+            key: set.intersection(*(holders[item.key] for item in items)) for key, items in members.items()
+        }
+        for inner, outers in around.items():
+            for outer in (key for key in outers if key[0] != inner[0]):
+                members[outer].append(self.groups[inner][0].item)
+        return {key: tuple(items) for key, items in members.items()}
 
     def __add__(self, other: "Knowledge") -> "Knowledge":
         """As if read together: what both hold is taken once, and no two statements share a label.

@@ -6,20 +6,26 @@ parses each shape once.
 
 import re
 from functools import cache, lru_cache
-from typing import Literal, NamedTuple
+from itertools import takewhile
+from typing import Literal, NamedTuple, cast
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
+from kbr.knowledge.statements import Kind
 from kbr.runtime.resources import GRAMMAR
 
 Start = Literal["line", "items"]
 
+_OPERATORS = ("IMPLIES", "BOTH_WAYS", "GOES_WITH", "DEFINED_AS")
+
 
 class Shape(NamedTuple):
+    kind: Kind | Literal["include"] | None = None
     name: str | None = None
-    left: int = 0  # how many terms stand before the arrow
-    arrow: Literal["->", "<->", "-> not"] | None = None
-    path: str | None = None  # of an include
+    left: int = 0  # how many terms stand before the operator, if there is one
+    both_ways: bool = False
+    negated: bool = False
+    path: str | None = None
 
 
 class Parts(NamedTuple):
@@ -78,13 +84,19 @@ def _shape(code: str, start: Start) -> Shape | Mismatch:
         at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         position = len(code.rstrip()) if at_end else error.pos_in_stream or 0
         return Mismatch(position, frozenset(error.interactive_parser.accepts()))  # type: ignore[no-untyped-call]
-    match tree.children:
-        case [Tree("include", [_, path])]:
-            return Shape(path=str(path)[1:-1])
-        case [Tree("statement", [*names, Tree("side", left), Tree("arrow", [Token(kind), *negation]), _])]:
-            name = str(names[0]) if names else None
-            return Shape(name, len(left), "<->" if kind == "BOTH_WAYS" else "-> not" if negation else "->")
-    return Shape()
+    if start == "items" or not tree.children:
+        return Shape()
+    tokens = list(tree.scan_values(lambda value: isinstance(value, Token)))
+    texts = {token.type: str(token) for token in tokens}
+    before = takewhile(lambda token: token.type not in _OPERATORS, tokens)
+    return Shape(
+        cast(Kind, str(tree.children[-1].data)),
+        texts.get("NAME"),
+        sum(token.type == "TERM" for token in before),
+        "BOTH_WAYS" in texts,
+        "NOT" in texts,
+        texts["PATH"][1:-1] if "PATH" in texts else None,
+    )
 
 
 _cached_shape = lru_cache(maxsize=1024)(_shape)

@@ -8,7 +8,7 @@ import numpy as np
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
-from kbr.knowledge.grounding import matching_items
+from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.names import unmatched
 from kbr.knowledge.reading import parse_template, parse_terms
 from kbr.knowledge.statements import Knowledge, Statement, Term
@@ -52,7 +52,7 @@ def _holding(rules: RuleTable, sets: Ids, terms: Sequence[Term]) -> Flags:
     members, fits = rules.sets.members, np.ones(len(rules.sets), np.bool_)
     for term in terms:
         named = np.zeros(len(rules.vocabulary), np.bool_)
-        named[matching_items(term, rules.vocabulary)] = True
+        named[list(Atoms(rules.vocabulary, Knowledge()).matching(term))] = True
         for doubt in _doubts(term, rules.vocabulary, bool(named.any())):
             progress.notice(printable(doubt))
         fits &= members.any(named[members.values])

@@ -1,6 +1,6 @@
 """Knowledge in integers, with its abbreviations written out. This is what both engines are given."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -26,6 +26,17 @@ class Implication(NamedTuple):
     negated: bool = False
 
 
+class Pairing(NamedTuple):
+    """Each item of `first` goes with each of `second`, by `~`, `together` or `given`.
+
+    It adds nothing to a closure, and removes just the rules between one item of each.
+    """
+
+    first: tuple[int, ...]
+    second: tuple[int, ...] | None  # None for any item
+    statement: int
+
+
 @dataclass(frozen=True, eq=False)
 class Theory:
     """An *atom* is an item id, or a number past those for one of `extras`."""
@@ -34,6 +45,7 @@ class Theory:
     vocabulary: Vocabulary
     extras: tuple[Item, ...]  # wildcards, and items that only the knowledge names
     implications: tuple[Implication, ...]
+    pairings: tuple[Pairing, ...] = ()
 
     @property
     def atom_count(self) -> int:
@@ -55,6 +67,14 @@ class Theory:
     def keeping(self, implications: Iterable[Implication]) -> "Theory":
         """A theory over the same atoms."""
         return replace(self, implications=tuple(implications))
+
+    def only(self, statements: Container[int]) -> "Theory":
+        """What some of the statements say, over the same atoms."""
+        return replace(
+            self,
+            implications=tuple(each for each in self.implications if each.statement in statements),
+            pairings=tuple(each for each in self.pairings if each.statement in statements),
+        )
 
     @cached_property
     def wildcard_of(self) -> Ids:

@@ -66,7 +66,7 @@ def minimal_cover(knowledge: Knowledge) -> Knowledge:
 
 def _parts(statement: Statement) -> Iterator[Statement]:
     """One for each direction and conclusion."""
-    for left, right in directions(statement):
+    for left, right in directions(statement, Knowledge()):
         for conclusion in [right] if statement.negated else [(term,) for term in right]:
             yield Statement(left, conclusion, statement.span, negated=statement.negated)
 

@@ -1,0 +1,89 @@
+"""Knowledge as tendencies: what is known to go together, however weakly. `discover` reads it this way."""
+
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from kbr.core.items import fold
+from kbr.knowledge.grounding import Atoms, check_size
+from kbr.knowledge.statements import Statement, Term
+from kbr.knowledge.theory import Theory
+
+
+class Link(NamedTuple):
+    """Items, and whole attributes, that go together."""
+
+    items: frozenset[int]
+    attributes: frozenset[str]  # folded, as the keys of `Vocabulary.by_attribute`
+    statement: int  # its index in the knowledge
+
+
+class Members(NamedTuple):
+    items: tuple[int, ...]  # ascending
+    statement: int
+
+
+class Links(NamedTuple):
+    """Every number is an item of the vocabulary."""
+
+    links: tuple[Link, ...] = ()
+    together: tuple[Members, ...] = ()  # an item may be in several
+    given: tuple[Members, ...] = ()  # rows are alike when they hold the same ones of these items
+
+
+def links_of(theory: Theory) -> Links:
+    """`-> not` gives no link, since a rule that goes against it is news."""
+    knowledge = theory.knowledge
+    atoms = Atoms(theory.vocabulary, knowledge)
+    links = [link for link in _implied(theory) if link is not None]
+    for index, statement in enumerate(knowledge):
+        if statement.kind in ("association", "definition"):
+            links += _stated(statement, index, atoms, theory)
+    together, given = [], []
+    for first, second, index in theory.pairings:
+        if second is None and first:
+            given.append(Members(first, index))
+        elif knowledge[index].kind == "together" and len(members := _finest(first, atoms, theory)) > 1:
+            together.append(Members(members, index))
+    distinct = {link[:2]: link for link in reversed(links) if len(link.items) + len(link.attributes) > 1}
+    return Links(tuple(reversed(distinct.values())), tuple(together), tuple(given))
+
+
+def _implied(theory: Theory) -> Iterator[Link | None]:
+    for left, right, statement, negated in theory.implications:
+        if not negated:
+            yield from (_link((*left, atom), statement, theory) for atom in right)
+
+
+def _link(atoms: tuple[int, ...], statement: int, theory: Theory) -> Link | None:
+    """None if the data lack one of the atoms."""
+    vocabulary = theory.vocabulary
+    extras = theory.items(atom for atom in atoms if atom >= len(vocabulary))
+    if not all(item.is_wildcard and vocabulary.values_of(item.attribute) for item in extras):
+        return None
+    items = frozenset(atom for atom in atoms if atom < len(vocabulary))
+    return Link(items, frozenset(fold(item.attribute) for item in extras), statement)
+
+
+def _stated(statement: Statement, index: int, atoms: Atoms, theory: Theory) -> Iterator[Link]:
+    """A defined item is linked to each whole column that it is made from, whatever the bins."""
+
+    def choices(term: Term) -> list[int | str]:
+        is_whole = term.is_wildcard or (statement.kind == "definition" and term in statement.right)
+        if is_whole and term.attribute and theory.vocabulary.values_of(term.attribute):
+            return [fold(term.attribute)]
+        return list(atoms.matching(term))
+
+    left = list(map(choices, statement.left))
+    for right in map(choices, statement.right):
+        check_size(statement, prod(map(len, left)) * len(right))
+        for chosen in product(*left, right):
+            items = frozenset(part for part in chosen if isinstance(part, int))
+            yield Link(items, frozenset(part for part in chosen if isinstance(part, str)), index)
+
+
+def _finest(members: tuple[int, ...], atoms: Atoms, theory: Theory) -> tuple[int, ...]:
+    """Without the groups that are mined beside their own items, which would count those twice."""
+    items = {member for member in members if not theory.knowledge.members(theory.item(member))}
+    return tuple(member for member in members if items.isdisjoint(atoms.members(theory.item(member))))

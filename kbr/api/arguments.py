@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from kbr.knowledge.reading import read_knowledge
+from kbr.io.knowledge import read_knowledge
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.messages.errors import OptionError
 from kbr.runtime.files import PathLike

@@ -9,9 +9,8 @@ from kbr.api.arguments import KnowledgeLike, as_knowledge
 from kbr.authoring.checking.implied import minimal_cover
 from kbr.authoring.checking.review import Review, Subject, collector_paused, review
 from kbr.core.dataset import Dataset
+from kbr.io.knowledge import Loader, parse_knowledge
 from kbr.knowledge.layout import laid_out, spell_knowledge
-from kbr.knowledge.loading import Loader
-from kbr.knowledge.reading import parse_knowledge
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import LimitError

@@ -1,5 +1,5 @@
 """Reading knowledge."""
 
-from kbr.knowledge.reading import parse_knowledge, read_knowledge
+from kbr.io.knowledge import parse_knowledge, read_knowledge
 
 __all__ = ["parse_knowledge", "read_knowledge"]

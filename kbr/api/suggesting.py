@@ -8,7 +8,7 @@ from kbr.api.arguments import KnowledgeLike, as_knowledge
 from kbr.api.inputs import load_input, load_rules
 from kbr.api.mining import mine_and_prune
 from kbr.authoring.suggestions import Suggester, Suggestion
-from kbr.knowledge.reading import parse_knowledge
+from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import LimitError, OptionError
 from kbr.messages.text import counted

@@ -9,8 +9,8 @@ from kbr.core.counting import count_sets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
+from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.reading import parse_knowledge
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.messages.text import counted, percent
 from kbr.pruning.premises import threshold_of

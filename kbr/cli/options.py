@@ -44,7 +44,7 @@ def keywords(*groups: Options) -> dict[str, Any]:
 
 def statements_in(files: list[str] | None) -> Knowledge:
     """The knowledge of `-k`. Files that say nothing are a mistake; no files at all need not be."""
-    from kbr.knowledge.reading import read_knowledge
+    from kbr.io.knowledge import read_knowledge
 
     knowledge = read_knowledge(*files or ())
     if files and not knowledge:

@@ -9,7 +9,7 @@ import numpy as np
 from kbr.cli import console
 from kbr.core.ranking import best_rules
 from kbr.core.rules import RuleTable
-from kbr.knowledge.reading import read_knowledge
+from kbr.io.knowledge import read_knowledge
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import KbrError, KnowledgeError
 from kbr.messages.text import counted

@@ -1,6 +1,7 @@
 """How far the data bear out the knowledge, and the first safeguard: setting aside what they do not."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,9 @@ def without(theory: Theory, claims: Sequence[Claim]) -> Theory:
         )
         for whole in theory.implications
     )
-    return theory.keeping(rest for rest in remainders if rest.right) if dropped else theory
+    kept = tuple(rest for rest in remainders if rest.right)
+    set_aside = (*theory.set_aside, *(claim.implication for claim in claims))
+    return replace(theory, implications=kept, set_aside=set_aside) if dropped else theory
 
 
 def _parts(implication: Implication) -> Iterator[Implication]:

@@ -100,7 +100,9 @@ class Atoms:
 
     def choices(self, term: Term) -> list[int]:
         """The atoms of which any one satisfies `term` on a left side."""
-        return list(dict.fromkeys(atom for item in term.items for atom in (self.of(item), *self._within(item))))
+        return list(
+            dict.fromkeys(atom for item in term.items for atom in (self.of(item), *self._within(item)))
+        )
 
     def matching(self, *terms: Term) -> tuple[int, ...]:
         """The items of the vocabulary that any of `terms` stands for, ascending."""

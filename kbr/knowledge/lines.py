@@ -105,9 +105,10 @@ def _terms(parts: Parts, line: Span) -> tuple[Term, ...]:
 
 def _unsound(statement: Statement) -> Iterator[Diagnostic]:
     """What the grammar lets through, but knowledge cannot say."""
-    if statement.kind == "definition" and (len((term := statement.left[0]).values) != 1 or as_range(term.values[0])):
-        message = "a definition names one new item, with no `|`, `*` or range"
-        yield Diagnostic("misplaced-pattern", "error", message, term.span)
+    for term in statement.left if statement.kind == "definition" else ():
+        if len(term.values) != 1 or as_range(term.values[0]):
+            message = "a definition names one new item, with no `|`, `*` or range"
+            yield Diagnostic("misplaced-pattern", "error", message, term.span)
     if statement.kind != "implication":
         return
     if not statement.right or (statement.both_ways and not statement.left):

@@ -1,4 +1,4 @@
-"""Text in the language as knowledge, rules, templates or items. Mistakes raise `KnowledgeError`."""
+"""Text in the language as a statement, rules, templates or items. Mistakes raise `KnowledgeError`."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -7,33 +7,21 @@ from operator import itemgetter
 from kbr.core.items import Item
 from kbr.core.rules import Rule
 from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
-from kbr.knowledge.lines import raise_any, read_line, read_terms, split_lines, whole_line
-from kbr.knowledge.loading import Loader
-from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.lines import raise_any, read_knowledge_line, read_line, read_terms, split_lines, whole_line
+from kbr.knowledge.statements import Statement, Term
 from kbr.knowledge.syntax import Parts, split_line
 from kbr.knowledge.terms import Names, read_names
 from kbr.messages.diagnostics import Diagnostic, Span
-from kbr.messages.errors import KnowledgeError, OptionError
-from kbr.runtime.files import PathLike
+from kbr.messages.errors import KnowledgeError
 
 
-def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
-    """The knowledge in `text`. `name` is its file name in messages, and includes are relative to it."""
-    if not isinstance(text, str):
-        raise OptionError(f"parse_knowledge takes text, not {type(text).__name__}. Try read_knowledge.")
-    loader = Loader()
-    loader.add_text(text, name)
-    raise_any(loader.errors)
-    return loader.knowledge
-
-
-def read_knowledge(*paths: PathLike) -> Knowledge:
-    """The knowledge in some files and in those that they include. Each file is read once."""
-    loader = Loader()
-    for path in paths:
-        loader.add_file(path)
-    raise_any(loader.errors)
-    return loader.knowledge
+def parse_statement(text: str, name: str = "<statement>", line: int = 1) -> Statement:
+    """One line of knowledge of any kind. No file is opened, so a `groups` line comes without its groups."""
+    whole = whole_line(text, name, line)
+    content = read_knowledge_line(whole).content if len(split_lines(text)) == 1 else None
+    if not isinstance(content, Statement):
+        raise _error("not-a-statement", "expected one statement", whole)
+    return content
 
 
 def parse_terms(text: str) -> tuple[Term, ...]:

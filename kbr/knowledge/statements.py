@@ -52,7 +52,9 @@ class Group(NamedTuple):
     @property
     def members(self) -> tuple[Item, ...]:
         """Each cell as a basket item, and as a value of the column that the header names."""
-        return tuple(Item(name, value) for value in self.values for name in dict.fromkeys(("", self.attribute)))
+        return tuple(
+            Item(name, value) for value in self.values for name in dict.fromkeys(("", self.attribute))
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +145,7 @@ class Knowledge:
         return [named[0].item for (attribute, _), named in self.groups.items() if attribute == fold(column)]
 
     def sets_of(self, term: Term) -> list[list[Term]]:
-        """The sets whose members go together by `together term`. A set is what any of its terms stands for."""
+        """The sets that `together term` speaks of. Each is all that its terms stand for."""
         if not term.is_wildcard:
             return [list(self._opened(term))]
         defined = (each.left[0].items[0] for each in self.definitions.values())

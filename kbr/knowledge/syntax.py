@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from itertools import takewhile
 from typing import Literal, NamedTuple, cast
 
-from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from kbr.knowledge.statements import Kind
 from kbr.runtime.resources import GRAMMAR
@@ -90,7 +90,7 @@ def _shape(code: str, start: Start) -> Shape | Mismatch:
     texts = {token.type: str(token) for token in tokens}
     before = takewhile(lambda token: token.type not in _OPERATORS, tokens)
     return Shape(
-        cast(Kind, str(tree.children[-1].data)),
+        cast(Kind, str(cast(Tree[Token], tree.children[-1]).data)),
         texts.get("NAME"),
         sum(token.type == "TERM" for token in before),
         "BOTH_WAYS" in texts,

@@ -46,6 +46,7 @@ class Theory:
     extras: tuple[Item, ...]  # wildcards, and items that only the knowledge names
     implications: tuple[Implication, ...]
     pairings: tuple[Pairing, ...] = ()
+    set_aside: tuple[Implication, ...] = ()  # claims that were taken out of `implications`
 
     @property
     def atom_count(self) -> int:

@@ -12,7 +12,7 @@ from pygls.workspace import PositionCodec
 from kbr.authoring.checking.effects import Effect
 from kbr.authoring.checking.review import review_statements, with_removals
 from kbr.core.items import Item
-from kbr.knowledge.loading import Loader
+from kbr.io.knowledge import Loader
 from kbr.lsp.positions import range_of
 from kbr.lsp.projects import Project
 from kbr.messages.diagnostics import Diagnostic, Span

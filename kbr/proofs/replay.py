@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, get_args
 
 from kbr.core.items import Item, spell_rule
-from kbr.knowledge.reading import parse_knowledge
+from kbr.knowledge.reading import parse_statement
 from kbr.knowledge.statements import Knowledge, Statement, Term
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.errors import InputError, KbrError
@@ -222,11 +222,7 @@ def _rests_on(line: Line, claim: Statement) -> bool:
 
 
 def _knowledge_of(statements: Sequence[Record]) -> Knowledge:
-    """Each text goes on one line and after a name, so that none can be an `include`."""
-    texts = [f"s{number}: {entry['text']}" for number, entry in enumerate(statements)]
-    if any("\n" in text or "\r" in text for text in texts):
-        raise ValueError("a statement of several lines")
-    return parse_knowledge("\n".join(texts))
+    return Knowledge(tuple(parse_statement(entry["text"]) for entry in statements))
 
 
 @lru_cache(maxsize=1 << 17)

@@ -3,8 +3,8 @@ from hypothesis import strategies as st
 
 from kbr.authoring.checking.contradictions import contradictions
 from kbr.authoring.checking.implied import implied_statements, minimal_cover
+from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.reading import parse_knowledge
 from kbr.knowledge.statements import Knowledge
 from tests import naive
 from tests.strategies import VOCABULARY, statements

@@ -4,9 +4,11 @@ from hypothesis import strategies as st
 
 from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
-from kbr.knowledge.grounding import ground, matching_items
+from kbr.io.knowledge import parse_knowledge
+from kbr.knowledge.grounding import Atoms, ground
 from kbr.knowledge.names import unmatched
-from kbr.knowledge.reading import parse_items, parse_knowledge, parse_terms
+from kbr.knowledge.reading import parse_items, parse_terms
+from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import nearest
 
 VOCABULARY = Vocabulary.of(
@@ -50,12 +52,14 @@ def test_a_range_takes_in_what_lies_inside(bins, data):
     low, high = data.draw(st.integers(-9, 9)), data.draw(st.integers(-9, 9))
     named = {Item("n", f"{a}..{b}" if a < b else str(a)): (a, b) for a, b in bins}
     vocabulary = Vocabulary.of(named)
-    found = vocabulary.items(matching_items(parse_terms(f"[n].[{low}..{high}]")[0], vocabulary))
+    found = vocabulary.items(Atoms(vocabulary, Knowledge()).matching(*parse_terms(f"[n].[{low}..{high}]")))
     assert set(found) == {item for item, (a, b) in named.items() if low <= a and b <= high}
 
 
 def test_a_wildcard_matches_every_value():
-    assert matching_items(parse_terms("[INCOME].[*]")[0], VOCABULARY) == [*VOCABULARY.values_of("income")]
+    assert Atoms(VOCABULARY, Knowledge()).matching(*parse_terms("[INCOME].[*]")) == (
+        *VOCABULARY.values_of("income"),
+    )
 
 
 @pytest.mark.parametrize(

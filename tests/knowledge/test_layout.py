@@ -3,10 +3,10 @@ from hypothesis import given
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Comment, Error, Keyword, Name, Number, Operator, String
 
+from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.highlighting import KbrLexer
 from kbr.knowledge.layout import laid_out
 from kbr.knowledge.lines import split_lines
-from kbr.knowledge.reading import parse_knowledge
 from kbr.knowledge.syntax import split_line
 from kbr.messages.errors import KnowledgeError
 from tests.knowledge.texts import edited

@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
+from kbr.io.knowledge import parse_knowledge, read_knowledge
 from kbr.knowledge import limits
-from kbr.knowledge.reading import parse_knowledge, read_knowledge
 from kbr.messages.errors import KnowledgeError
 
 CAPPED = """
 import resource, sys
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.reading import read_knowledge
+from kbr.io.knowledge import read_knowledge
 from kbr.messages.errors import KnowledgeError
 from kbr.core.vocabulary import Vocabulary
 

@@ -1,8 +1,7 @@
 import pytest
 from hypothesis import given
 
-from kbr.knowledge.loading import Loader
-from kbr.knowledge.reading import parse_knowledge
+from kbr.io.knowledge import Loader, parse_knowledge
 from kbr.messages.errors import KnowledgeError
 from tests.knowledge.texts import edited
 

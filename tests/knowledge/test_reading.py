@@ -5,14 +5,13 @@ from hypothesis import given
 from lark import Lark, UnexpectedInput
 
 from kbr.core.items import Item, spell_rule
+from kbr.io.knowledge import parse_knowledge, read_knowledge
 from kbr.knowledge.lines import split_lines
 from kbr.knowledge.reading import (
     parse_items,
-    parse_knowledge,
     parse_rule,
     parse_rules,
     parse_template,
-    read_knowledge,
 )
 from kbr.knowledge.syntax import Mismatch, split_line
 from kbr.messages.errors import InputError, KnowledgeError, OptionError

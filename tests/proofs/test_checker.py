@@ -6,8 +6,9 @@ from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.proving import prove_closure
+from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.reading import parse_knowledge, parse_rule, parse_template
+from kbr.knowledge.reading import parse_rule, parse_template
 from kbr.proofs import Checker, Line, Proof, ProofError
 
 KNOWLEDGE = parse_knowledge("[a] -> [b]\nlast: [b], [c] -> [d], [e]", "k.kbr")

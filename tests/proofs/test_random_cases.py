@@ -9,8 +9,8 @@ from kbr.core.items import Item
 from kbr.engines.asp.engine import ClingoEngine
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.proving import Prover, Sides
+from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.reading import parse_knowledge
 from kbr.proofs import Checker, Proof
 from tests import naive
 from tests.strategies import ITEMS, VOCABULARY, WILDCARDS, ids, rule_table

@@ -67,8 +67,8 @@ def _format(path: str, write: bool, diff: bool) -> bool:
 
 def _minimize(paths: list[str]) -> None:
     from kbr.authoring.checking.implied import minimal_cover
+    from kbr.io.knowledge import parse_knowledge, read_knowledge
     from kbr.knowledge.layout import spell_knowledge
-    from kbr.knowledge.reading import parse_knowledge, read_knowledge
 
     knowledge = parse_knowledge(_read("-"), _name("-")) if paths == ["-"] else read_knowledge(*paths)
     cover = minimal_cover(knowledge)
@@ -88,7 +88,7 @@ def _differences(before: str, after: str, name: str) -> list[str]:
 
 
 def _read(path: str) -> str:
-    from kbr.knowledge.loading import decoded, read_text
+    from kbr.io.knowledge import decoded, read_text
 
     return decoded(sys.stdin.buffer.read(), _name(path)) if path == "-" else read_text(path)
 

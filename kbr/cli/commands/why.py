@@ -34,7 +34,7 @@ def command(
 ) -> None:
     """Give the verdict on one rule, with its proof."""
     from kbr.api.explaining import explain
-    from kbr.knowledge.reading import read_knowledge
+    from kbr.io.knowledge import read_knowledge
 
     if not knowledge and not pruning.reduce:
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")

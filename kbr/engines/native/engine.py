@@ -12,6 +12,7 @@ from kbr.core.rules import RuleTable
 from kbr.engines.native.closure import close_one, find_reasons
 from kbr.engines.native.consequences import find_denials, find_expected, strike_redundant
 from kbr.engines.native.definition4 import Definition4
+from kbr.engines.native.links import linking_statements
 from kbr.engines.native.lookup import Derivables
 from kbr.engines.native.program import Program
 from kbr.engines.protocol import Addition, Condition, Verdicts
@@ -36,6 +37,8 @@ class NativeEngine:
             redundant = np.concatenate(run_tasks(judge, batches(len(rules)), "Judging rules"))
         else:
             redundant = self.derivables(rules.sets).redundant(rules, criterion == "algorithm1")
+        if self.theory.pairings:
+            redundant = redundant | (self.linked(rules) >= 0)
         return (
             redundant
             if rules.negated is None
@@ -50,7 +53,14 @@ class NativeEngine:
             items = witnesses.mapped(rules.sets.members.values)
         if rules.negated is not None:
             items = items.union(self.denials(rules, rules.negated).united(self._denied))
+        if self.theory.pairings:
+            concluded = rules.sets.take(rules.consequent)
+            items = items.union(concluded.where((self.linked(rules) >= 0)[concluded.owners]))
         return Verdicts(items.lengths > 0, items)
+
+    def linked(self, rules: RuleTable) -> Ids:
+        """For each rule, the `~`, `together` or `given` statement that says just the same, or -1."""
+        return linking_statements(self.theory, rules)
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
         facts, causes, _ = self._close(start, under_test, ())
@@ -79,6 +89,9 @@ class NativeEngine:
         else:
             table = self.derivables(rules.sets)
             used = table.reasons(table.witnesses(rules, criterion == "algorithm1"), self._statement_of)
+        if self.theory.pairings:
+            linked = self.linked(rules)
+            used = used.union(Ragged.singles(linked).where(linked >= 0))
         if rules.negated is None:
             return used
         denials = self.denials(rules, rules.negated)
@@ -118,6 +131,8 @@ class NativeEngine:
         antecedents, which = np.unique(rules.antecedent, return_inverse=True)
         left = self._strike(Ragged.of([[]] * len(antecedents)), rules.sets.take(antecedents)).take(which)
         right = rules.sets.take(rules.consequent)
+        if self.theory.pairings:
+            right = right.where((self.linked(rules) < 0)[right.owners])
         if rules.negated is None:
             return left, self._strike(left, right)
         # Y is denied as a whole, so it is wholly known or wholly not.

@@ -7,8 +7,9 @@ import pytest
 
 from kbr.engines.asp import solver
 from kbr.engines.verification import compare_slice
+from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.reading import parse_knowledge, parse_rule
+from kbr.knowledge.reading import parse_rule
 from tests.strategies import VOCABULARY, rule_table
 
 CASES = {

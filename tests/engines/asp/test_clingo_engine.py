@@ -13,8 +13,8 @@ from kbr.engines.asp import batches, engine
 from kbr.engines.asp.engine import ClingoEngine
 from kbr.engines.asp.facts import theory_facts
 from kbr.engines.asp.solver import Solver, SolverError, answer_apart, program
+from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.reading import parse_knowledge
 from tests import naive, strategies
 from tests.strategies import VOCABULARY, criteria, ids, knowledge_texts, rule_table
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.native.engine import NativeEngine
+from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.reading import parse_knowledge
 from tests import naive, strategies
 from tests.strategies import VOCABULARY, criteria, ids, knowledge_texts, rule_table
 

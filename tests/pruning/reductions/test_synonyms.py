@@ -12,8 +12,9 @@ from kbr.core.items import Item, spell_rule
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
+from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.reading import parse_knowledge, parse_rule
+from kbr.knowledge.reading import parse_rule
 from kbr.pruning.reductions.chain import reduce_rules
 from tests.pruning.reductions.definitions import by_relation
 from tests.pruning.reductions.tables import VOCABULARY, imported_rules

@@ -5,12 +5,32 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from kbr.io.groups import read_groups
 from kbr.knowledge.limits import DEEPEST_INCLUDE, MOST_ERRORS
-from kbr.knowledge.lines import Include, read_knowledge_line, split_lines, whole_line
+from kbr.knowledge.lines import Include, raise_any, read_knowledge_line, split_lines, whole_line
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.messages.diagnostics import Diagnostic, Span
-from kbr.messages.errors import InputError, KnowledgeError
+from kbr.messages.errors import InputError, KnowledgeError, OptionError
 from kbr.runtime.files import PathLike, stamp_of
+
+
+def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
+    """The knowledge in `text`. `name` is its file name in messages, and includes are relative to it."""
+    if not isinstance(text, str):
+        raise OptionError(f"parse_knowledge takes text, not {type(text).__name__}. Try read_knowledge.")
+    loader = Loader()
+    loader.add_text(text, name)
+    raise_any(loader.errors)
+    return loader.knowledge
+
+
+def read_knowledge(*paths: PathLike) -> Knowledge:
+    """The knowledge in some files and in those that they include. Each file is read once."""
+    loader = Loader()
+    for path in paths:
+        loader.add_file(path)
+    raise_any(loader.errors)
+    return loader.knowledge
 
 
 def read_text(path: PathLike) -> str:
@@ -82,13 +102,22 @@ class Loader:
 
     def _add_statement(self, statement: Statement) -> None:
         first = self._named.setdefault(statement.name, statement) if statement.name else statement
-        if first is statement:
+        if first is not statement:
+            self.errors.append(statement.name_taken_by(first))
+        elif statement.path is None:
             self._statements.append(statement)
         else:
-            self.errors.append(statement.name_taken_by(first))
+            self._add_groups(statement, _beside(statement.span, statement.path))
+
+    def _add_groups(self, statement: Statement, path: Path) -> None:
+        self._files.setdefault(os.path.realpath(path), str(path))  # watched even while it is unreadable
+        try:
+            self._statements.append(replace(statement, groups=read_groups(path)))
+        except InputError as error:
+            self._error("unreadable-groups", str(error), statement.span)
 
     def _include(self, include: Include) -> None:
-        path = Path(include.span.file).parent / os.path.expanduser(include.path)  # noqa: PTH111 - never raises
+        path = _beside(include.span, include.path)
         if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
             self._error("unreadable-include", f"there is no file {path}", include.span)
         elif (real := os.path.realpath(path)) in self._open:
@@ -104,3 +133,7 @@ class Loader:
 
     def _error(self, code: str, message: str, span: Span) -> None:
         self.errors.append(Diagnostic(code, "error", message, span))
+
+
+def _beside(line: Span, path: str) -> Path:
+    return Path(line.file).parent / os.path.expanduser(path)  # noqa: PTH111 - never raises

@@ -11,11 +11,12 @@ from pygls.workspace import PositionCodec
 
 import kbr
 from benchmarks.harness import Result, best_times, run_process
-from kbr.api.authoring import load_subject
+from kbr.authoring.checking.review import Subject
 from kbr.knowledge.reading import parse_rules
 from kbr.lsp.documents import Document
 from kbr.lsp.projects import Project
 from kbr.options.settings import Settings
+from kbr.run import Run
 
 LINES = 10_000
 EDITED_LINES = 200
@@ -51,7 +52,9 @@ def _growth(name: str, shape: Callable[[int], str], folder: Path) -> Result:
 
 def _edit(path: Path, options: dict[str, float]) -> Iterator[Result]:
     """What the server does for one keystroke, against what it does once at the start."""
-    project = Project(Settings(), subject=load_subject(path, **options))
+    project = Project(
+        Settings(), subject=Subject.of(Run(path, options=Settings(options=options).run_options))
+    )
     short = kbr.mine(path, max_length=3, max_consequent=1, **options)
     lines = list(map(str, random.Random(0).sample(list(short), EDITED_LINES)))
     file, edits = str(Path("edited.kbr").resolve()), count()
@@ -62,7 +65,9 @@ def _edit(path: Path, options: dict[str, float]) -> Iterator[Result]:
         return document.diagnostics(), hinted_lines and list(document.hints(range(hinted_lines)))
 
     diagnosed, hinted, warm = best_times(
-        lambda: answer(0), lambda: answer(EDITED_LINES), lambda: load_subject(path, **options)
+        lambda: answer(0),
+        lambda: answer(EDITED_LINES),
+        lambda: Subject.of(Run(path, options=Settings(options=options).run_options)),
     )
     first = run_process([sys.executable, "-c", f"import kbr; kbr.mine({str(path)!r}, **{options})"]).seconds
     workload = f"an edit to {EDITED_LINES} lines over {len(project.subject.rules):,} rules of {path.name}"

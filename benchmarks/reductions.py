@@ -11,8 +11,9 @@ import numpy as np
 
 import kbr
 from benchmarks.harness import Result, best_times
-from kbr.api.inputs import load_data, rules_of
+from kbr.io.inputs import read_input
 from kbr.knowledge.grounding import ground
+from kbr.mining.rules import rules_of
 from kbr.options.mining import MineOptions
 from kbr.options.reading import ReadOptions
 from kbr.pruning.reductions.chain import REDUCTIONS, reduce_rules
@@ -47,7 +48,7 @@ def disagreements(rules: kbr.Rules) -> int:
 
 
 def run(data: Path) -> Iterator[Result]:
-    chess = load_data(data / "baskets/chess.dat", ReadOptions())
+    chess = read_input(data / "baskets/chess.dat", ReadOptions())
     mine = partial(rules_of, chess, MineOptions(support=0.7, confidence=0.9))
     rules, (mining,) = mine(), best_times(mine)
     theory = ground(kbr.parse_knowledge("[52] <-> [58]\n[29] <-> [40]"), rules.vocabulary)

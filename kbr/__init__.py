@@ -12,14 +12,12 @@ if TYPE_CHECKING:
     from kbr.api.authoring import format_knowledge as format_knowledge
     from kbr.api.comparing import compare as compare
     from kbr.api.explaining import why as why
-    from kbr.api.inputs import read_rules as read_rules
     from kbr.api.itemsets import expand as expand
     from kbr.api.itemsets import mine_itemsets as mine_itemsets
-    from kbr.api.knowledge import parse_knowledge as parse_knowledge
-    from kbr.api.knowledge import read_knowledge as read_knowledge
-    from kbr.api.mining import mine as mine
     from kbr.api.pruning import PruneResult as PruneResult
+    from kbr.api.pruning import mine as mine
     from kbr.api.pruning import prune as prune
+    from kbr.api.pruning import read_rules as read_rules
     from kbr.api.rules import Rules as Rules
     from kbr.api.sequences import mine_sequences as mine_sequences
     from kbr.api.suggesting import suggest as suggest
@@ -27,6 +25,8 @@ if TYPE_CHECKING:
     from kbr.api.verifying import verify as verify
     from kbr.core.items import Item as Item
     from kbr.core.rules import Rule as Rule
+    from kbr.io.knowledge import parse_knowledge as parse_knowledge
+    from kbr.io.knowledge import read_knowledge as read_knowledge
     from kbr.knowledge.statements import Knowledge as Knowledge
     from kbr.knowledge.statements import Statement as Statement
     from kbr.messages.diagnostics import Diagnostic as Diagnostic
@@ -44,11 +44,9 @@ _EXPORTS = {
     "api.authoring": "check format_knowledge",
     "api.comparing": "compare",
     "api.explaining": "why",
-    "api.inputs": "read_rules",
     "api.itemsets": "expand mine_itemsets",
-    "api.knowledge": "parse_knowledge read_knowledge",
-    "api.mining": "mine",
-    "api.pruning": "PruneResult prune",
+    "io.knowledge": "parse_knowledge read_knowledge",
+    "api.pruning": "PruneResult mine prune read_rules",
     "api.rules": "Rules",
     "api.sequences": "mine_sequences",
     "api.suggesting": "suggest",

@@ -1,11 +1,14 @@
-"""The forms in which the API takes knowledge."""
+"""From the arguments of a public function to knowledge and a run."""
 
 import os
 from collections.abc import Iterable
 
+from kbr.api.rules import Rules
 from kbr.io.knowledge import read_knowledge
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.messages.errors import OptionError
+from kbr.options.run import RunOptions
+from kbr.run import Run
 from kbr.runtime.files import PathLike
 
 KnowledgeLike = Knowledge | PathLike | Iterable[PathLike] | Iterable[Statement]
@@ -28,3 +31,9 @@ def as_knowledge(knowledge: KnowledgeLike | None) -> Knowledge:
     elif len(paths := [part for part in parts if isinstance(part, str | os.PathLike)]) == len(parts):
         return read_knowledge(*paths)
     raise OptionError(f"Knowledge is a Knowledge, paths or statements, not {type(knowledge).__name__}.")
+
+
+def run_for(source: object, knowledge: KnowledgeLike | None, options: RunOptions, data: object = None) -> Run:
+    if isinstance(source, Rules):
+        return Run(source.table, as_knowledge(knowledge), options, data, earlier=source.options)
+    return Run(source, as_knowledge(knowledge), options, data)

@@ -1,20 +1,22 @@
 """Comparing the ways to shrink a set of rules."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import pyarrow as pa
 
-from kbr.api.arguments import KnowledgeLike, as_knowledge
-from kbr.api.inputs import load_rules
-from kbr.api.pruning import PruneResult
+from kbr.api.arguments import KnowledgeLike, run_for
+from kbr.api.keywords import PruneKeywords
+from kbr.api.pruning import warn_of
 from kbr.messages.text import counted, percent
-from kbr.options.base import reject_unknown
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
-from kbr.pruning.comparison import NO_METHOD, Trial, Trials, compare_methods
+from kbr.options.run import RunOptions
+from kbr.pruning.comparison import NO_METHOD, Trial, compare_methods
+from kbr.run import Run
 from kbr.runtime.files import PathLike, replacing
 
 if TYPE_CHECKING:
@@ -27,26 +29,30 @@ Panel = tuple[list[str], dict[str, list[Trial | None]]]  # headings, and under t
 
 
 def compare(
-    rules: object, knowledge: KnowledgeLike | None = None, *, data: object = None, **options: Any
+    rules: object,
+    knowledge: KnowledgeLike | None = None,
+    *,
+    data: object = None,
+    **options: Unpack[PruneKeywords],
 ) -> "Comparison":
     """The pruning ratio of each reduction, without `knowledge` and with it, and as statements are added.
 
     The arguments are those of `prune`. Several names in `reduce` add a line for their chain.
     """
-    reject_unknown(options, ReadOptions, MineOptions, PruneOptions)
-    pruning, known = PruneOptions.taken_from(options), as_knowledge(knowledge)
-    found = compare_methods(load_rules(rules, data=data, **options), known, pruning)
-    PruneResult(found.pruning).warn()
-    return Comparison(found)
+    run = run_for(rules, knowledge, RunOptions.parse(options, ReadOptions, MineOptions, PruneOptions), data)
+    warn_of(run.premises)
+    return Comparison(run)
 
 
 class Comparison:
     """It prints as the table of `kbr compare`, and shows in a notebook as its chart."""
 
-    def __init__(self, found: Trials) -> None:
+    def __init__(self, run: Run) -> None:
+        self.pruning = run.using(replace(run.options.pruning, reduce=())).pruning  # by the knowledge alone
+        found = compare_methods(self.pruning, run.options.pruning.reduce)
         self.trials = found.trials
         self.skipped = found.skipped
-        self._statements = len(found.pruning.knowledge)
+        self._statements = len(run.knowledge)
 
     def to_arrow(self) -> pa.Table:
         """A row for each trial: `method`, `statements`, `left` and `ratio`."""

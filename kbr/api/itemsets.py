@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise, repeat
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbr.api.inputs import load_data, load_input
+from kbr.api.arguments import run_for
+from kbr.api.keywords import ItemsetKeywords
 from kbr.api.listing import Listing
 from kbr.api.rules import Rules
 from kbr.core.arrow import arrow_array, arrow_strings
@@ -20,9 +21,9 @@ from kbr.io.output import write_records
 from kbr.messages.errors import InputError
 from kbr.mining.expansion import expanded
 from kbr.mining.kinds import ItemsetTable, find_itemsets
-from kbr.options.base import reject_unknown
 from kbr.options.itemsets import ItemsetOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
 from kbr.runtime.arrays import Counts
 from kbr.runtime.files import PathLike
 from kbr.runtime.memory import memory_budget
@@ -98,15 +99,14 @@ class Itemsets(Listing[Itemset]):
         write_records(self.to_arrow(), destination, format)
 
 
-def mine_itemsets(data: object, **options: Any) -> Itemsets:
+def mine_itemsets(data: object, **options: Unpack[ItemsetKeywords]) -> Itemsets:
     """The frequent item sets of a path, a table in memory or a list of baskets.
 
     The keywords are the options of `kbr itemsets`, such as `support=0.2`, `kind="closed"` (or `"maximal"`,
     or `"generators"`) and `with_generators=True`.
     """
-    reject_unknown(options, ItemsetOptions, ReadOptions)
-    mining, reading = ItemsetOptions.taken_from(options), ReadOptions.taken_from(options)
-    return Itemsets(find_itemsets(load_data(data, reading), mining))
+    run = run_for(data, None, RunOptions.parse(options, ItemsetOptions, ReadOptions))
+    return Itemsets(find_itemsets(run.dataset, ItemsetOptions.taken_from(options)))
 
 
 def expand(basis: object, *, max_memory: str | None = None) -> Rules:
@@ -114,7 +114,7 @@ def expand(basis: object, *, max_memory: str | None = None) -> Rules:
 
     `basis` is what `kbr.mine(..., basis="minmax")` gave, or a file that it was saved to.
     """
-    rules = load_input(basis, ReadOptions(layout="rules"))
+    rules = run_for(basis, None, RunOptions(ReadOptions(layout="rules"))).input
     if not isinstance(rules, RuleTable):
         raise InputError('kbr.expand takes rules, such as those of kbr.mine(data, basis="minmax").')
     return Rules(expanded(rules, memory_budget(max_memory)))

@@ -1,29 +1,30 @@
-"""Pruning rules by knowledge."""
+"""Getting rules, and pruning them by knowledge."""
 
 import warnings
 from dataclasses import replace
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal, Unpack
 
 import numpy as np
 
-from kbr.api.arguments import KnowledgeLike, as_knowledge
-from kbr.api.clusters import judge_for
-from kbr.api.inputs import load_rules
+from kbr.api.arguments import KnowledgeLike, run_for
+from kbr.api.keywords import MineKeywords, PruneKeywords
 from kbr.api.rules import Rules
+from kbr.core.rules import RuleTable
 from kbr.knowledge.claims import Claim
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KbrWarning
 from kbr.messages.text import printable
-from kbr.options.base import reject_unknown
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
 from kbr.pruning.columns import annotated
-from kbr.pruning.verdicts import Pruning, prune_rules
+from kbr.pruning.premises import Premises
+from kbr.pruning.verdicts import Pruning
 from kbr.render.summary import headline, pruning_lines, reading_lines
-from kbr.runtime.arrays import Flags
+from kbr.run import Run
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -32,8 +33,31 @@ if TYPE_CHECKING:
     from kbr.engines.verification import Verification
 
 
+def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Unpack[PruneKeywords]) -> Rules:
+    """The association rules of a path, a table in memory or a list of baskets.
+
+    With `knowledge`, only what `prune` would keep, without generating the rest. The other keywords are
+    the options of `kbr mine`, such as `support=0.15`, `target="[loan].[yes]"` or `reduce="minmax"`.
+    """
+    run = run_for(data, knowledge, RunOptions.parse(options, ReadOptions, MineOptions, PruneOptions))
+    if knowledge is None and not run.options.pruning.reduce:
+        return Rules(run.rules, run.options)
+    warn_of(run.premises)
+    return Rules(with_verdicts(run.constrained_pruning, "kept"))
+
+
+def read_rules(source: object, *, data: object = None, **options: Unpack[MineKeywords]) -> Rules:
+    """Rules that kbr or another tool saved. `data` is the data behind them, which turns the safeguards on."""
+    keywords = {"layout": None if data is not None else "rules", **options}
+    return Rules(run_for(source, None, RunOptions.parse(keywords, ReadOptions, MineOptions), data).rules)
+
+
 def prune(
-    rules: object, knowledge: KnowledgeLike | None = None, *, data: object = None, **options: Any
+    rules: object,
+    knowledge: KnowledgeLike | None = None,
+    *,
+    data: object = None,
+    **options: Unpack[PruneKeywords],
 ) -> "PruneResult":
     """Remove the rules that `knowledge` makes redundant.
 
@@ -41,45 +65,65 @@ def prune(
     `data` turns on the safeguards that need it. The other keywords are the options of `kbr prune`, such as
     `criterion="definition4"`, `engine="clingo"` or `trust=True`.
     """
-    reject_unknown(options, ReadOptions, MineOptions, PruneOptions)
-    given, pruning, known = dict(options), PruneOptions.taken_from(options), as_knowledge(knowledge)
-    table = load_rules(rules, data=data, **options)
-    outcome = prune_rules(table, known, pruning, judge_for(table, given.get("scheduler")))
-    result = PruneResult(outcome, rules.options | given if isinstance(rules, Rules) else given)
-    result.warn()
-    return result
+    run = run_for(rules, knowledge, RunOptions.parse(options, ReadOptions, MineOptions, PruneOptions), data)
+    warn_of(run.premises)
+    return PruneResult(run)
+
+
+def warn_of(premises: Premises) -> None:
+    """Raise a `KbrWarning` for each statement that does less than its author would think."""
+    for diagnostic in premises.warnings:
+        warnings.warn(str(diagnostic), KbrWarning, stacklevel=3)
+    for claim in {claim.implication.statement: claim for claim in reversed(premises.set_aside)}.values():
+        text = f"{premises.written.spell(claim.implication)} holds for {claim.figure}, and is set aside."
+        warnings.warn(printable(text), KbrWarning, stacklevel=3)
+
+
+def with_verdicts(
+    pruning: Pruning, which: Literal["kept", "pruned", "all", "spared", "surprises"]
+) -> RuleTable:
+    """Some of the rules that were judged."""
+    if which == "all":
+        return annotated(pruning, np.arange(len(pruning.rules)))
+    if which == "surprises":
+        chosen = pruning.surprises
+    else:
+        chosen = {"kept": pruning.kept, "pruned": ~pruning.kept, "spared": pruning.kept & pruning.redundant}[
+            which
+        ]
+    table = annotated(pruning, np.flatnonzero(chosen))
+    # By monotonicity, a core that was pruned took its padded variants with it; a reduction promises less.
+    return replace(table, complete=table.complete and which == "kept" and not pruning.options.reduce)
 
 
 class PruneResult:
     """What became of each rule. It prints as the summary of `kbr prune`."""
 
-    def __init__(self, pruning: Pruning, options: dict[str, Any] | None = None) -> None:
-        self.pruning = pruning
-        self.options = options or {}
+    def __init__(self, run: Run) -> None:
+        self.run, self.pruning = run, run.pruning
 
     @cached_property
     def rules(self) -> Rules:
         """Every rule, with its verdict."""
-        return Rules(annotated(self.pruning, np.arange(len(self.pruning.rules))))
+        return Rules(with_verdicts(self.pruning, "all"))
 
     @cached_property
     def kept(self) -> Rules:
         """The rules that are not redundant, and those that a safeguard spared."""
-        # By monotonicity, a core that was pruned took its padded variants with it; a reduction promises less.
-        return self._some(self.pruning.kept, complete=not self.pruning.options.reduce)
+        return Rules(with_verdicts(self.pruning, "kept"))
 
     @cached_property
     def pruned(self) -> Rules:
-        return self._some(~self.pruning.kept)
+        return Rules(with_verdicts(self.pruning, "pruned"))
 
     @property
     def spared(self) -> Rules:
-        return self._some(self.pruning.kept & self.pruning.redundant)
+        return Rules(with_verdicts(self.pruning, "spared"))
 
     @property
     def surprises(self) -> Rules:
         """The rules that go against the knowledge, kept or not."""
-        return self._some(self.pruning.surprises)
+        return Rules(with_verdicts(self.pruning, "surprises"))
 
     @property
     def ratio(self) -> float:
@@ -96,15 +140,6 @@ class PruneResult:
         """Names in the knowledge that match nothing."""
         return self.pruning.premises.warnings
 
-    def warn(self) -> None:
-        """Raise a `KbrWarning` for each statement that does less than its author would think."""
-        premises = self.pruning.premises
-        for diagnostic in premises.warnings:
-            warnings.warn(str(diagnostic), KbrWarning, stacklevel=3)
-        for claim in {claim.implication.statement: claim for claim in reversed(premises.set_aside)}.values():
-            text = f"{premises.written.spell(claim.implication)} holds for {claim.figure}, and is set aside."
-            warnings.warn(printable(text), KbrWarning, stacklevel=3)
-
     def to_frame(self) -> "pd.DataFrame":
         return self.rules.to_frame()
 
@@ -112,13 +147,13 @@ class PruneResult:
         """Write the audit report. Returns what clingo made of the verdicts, and warns if it disputes one."""
         from kbr.render.report.page import write_report
 
-        return write_report(self.pruning, path, self.options)
+        return write_report(self.pruning, path, self.run.record)
 
     def write_audit(self, path: PathLike) -> None:
         """Write each removal with its proof, for `kbr verify` to replay."""
         from kbr.explain.audit import write_audit
 
-        write_audit(self.pruning, path, self.options)
+        write_audit(self.pruning, path, self.run.record)
 
     def __str__(self) -> str:
         return printable("\n".join([*reading_lines(self.pruning.rules), *pruning_lines(self.pruning)]))
@@ -128,7 +163,3 @@ class PruneResult:
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(str(self))}</pre>{self.kept.best()._repr_html_()}"
-
-    def _some(self, chosen: Flags, complete: bool = False) -> Rules:
-        table = annotated(self.pruning, np.flatnonzero(chosen))
-        return Rules(replace(table, complete=table.complete and complete))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
+from kbr.api.keywords import ThresholdKeywords
 from kbr.api.listing import Listing
 from kbr.core.ragged import Ragged
 from kbr.core.ranking import best_rules, by_measure
@@ -15,6 +16,7 @@ from kbr.knowledge.reading import parse_rule
 from kbr.knowledge.templates import select
 from kbr.options.base import reject_unknown
 from kbr.options.mining import MineOptions
+from kbr.options.run import RunOptions
 from kbr.runtime.arrays import Counts, Ratios
 from kbr.runtime.files import PathLike
 
@@ -27,9 +29,9 @@ class Rules(Listing[Rule]):
 
     NOUN = "rule"
 
-    def __init__(self, table: RuleTable, options: dict[str, Any] | None = None) -> None:
+    def __init__(self, table: RuleTable, options: RunOptions | None = None) -> None:
         self.table = table
-        self.options = options or {}  # those that gave just these rules, for an audit's record
+        self.options = options or RunOptions()  # those that gave just these rules, for an audit's record
 
     def __len__(self) -> int:
         return len(self.table)
@@ -62,12 +64,12 @@ class Rules(Listing[Rule]):
         """A measure of each rule; NaN where it is not known."""
         return self.table.measure(name)
 
-    def filter(self, **thresholds: Any) -> "Rules":
+    def filter(self, **thresholds: Unpack[ThresholdKeywords]) -> "Rules":
         """The rules that meet thresholds of mining, such as `confidence=0.9` or `max_length=3`."""
-        from kbr.api.inputs import rules_of
+        from kbr.mining.rules import rules_of
 
         reject_unknown(thresholds, MineOptions)
-        return Rules(rules_of(self.table, MineOptions(**thresholds)))
+        return Rules(rules_of(self.table, MineOptions.taken_from(thresholds)))
 
     def only(self, *templates: str) -> "Rules":
         """The rules that match any of the templates, such as `"-> [loan].[*]"`."""

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, Unpack
 
 import numpy as np
 
+from kbr.api.keywords import SequenceKeywords
 from kbr.api.listing import Listing
 from kbr.core.items import Item, spell_items
 from kbr.core.sequences import PatternTable, steps_of
@@ -80,7 +81,7 @@ class SequencePatterns(Listing[SequencePattern]):
         write_patterns(self.table, destination, format)
 
 
-def mine_sequences(data: object, **options: Any) -> SequencePatterns:
+def mine_sequences(data: object, **options: Unpack[SequenceKeywords]) -> SequencePatterns:
     """The closed sequential patterns of `data`, or with `kind="frequent"` all frequent ones.
 
     `data` is a path (SPMF's format, an event log, FASTA, or a sequence on each line), a DataFrame of events,

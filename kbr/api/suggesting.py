@@ -1,23 +1,23 @@
 """Statements worth adding."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Unpack
 
-from kbr.api.arguments import KnowledgeLike, as_knowledge
-from kbr.api.inputs import load_input, load_rules
-from kbr.api.mining import mine_and_prune
+from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
+from kbr.api.keywords import SuggestKeywords
 from kbr.authoring.suggestions import Suggester, Suggestion
+from kbr.core.rules import RuleTable
 from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import LimitError, OptionError
 from kbr.messages.text import counted
-from kbr.options.base import reject_unknown
 from kbr.options.mining import MineOptions
-from kbr.options.pruning import JudgeOptions, PruneOptions
+from kbr.options.pruning import JudgeOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
 from kbr.options.suggesting import SuggestOptions
-from kbr.pruning.verdicts import Pruning, prune_rules
+from kbr.run import Run
 
 _USUAL_NUMBER, _NUMBER_FOR_A_FLOOD = 10, 30
 _SHORT_RULES = 3
@@ -46,25 +46,26 @@ class Suggestions:
 
 
 def suggest(
-    source: object, knowledge: KnowledgeLike | None = None, *, data: object = None, **options: Any
+    source: object,
+    knowledge: KnowledgeLike | None = None,
+    *,
+    data: object = None,
+    **options: Unpack[SuggestKeywords],
 ) -> Suggestions:
     """Up to `n` short statements, true at `min_confidence`, that remove most of what `knowledge` keeps."""
-    return Session(source, as_knowledge(knowledge), data, **options).accept_all()
+    parsed = RunOptions.parse(options, ReadOptions, MineOptions, JudgeOptions, SuggestOptions)
+    run = run_for(source, None, parsed, data).knowing(as_knowledge(knowledge))
+    return Session(run, SuggestOptions.taken_from(options)).accept_all()
 
 
 class Session:
     """A suggester, set up on an input."""
 
-    def __init__(self, source: object, knowledge: Knowledge, data: object, **options: Any) -> None:
-        reject_unknown(options, ReadOptions, MineOptions, JudgeOptions, SuggestOptions)
-        asked, judging = SuggestOptions.taken_from(options), PruneOptions.taken_from(options)
-        self.is_flooded = False
-        if data is None:
-            pruning = self._mine(
-                load_input(source, ReadOptions.taken_from(options)), knowledge, judging, options
-            )
-        else:
-            pruning = prune_rules(load_rules(source, data=data, **options), knowledge, judging)
+    def __init__(self, run: Run, asked: SuggestOptions) -> None:
+        self.is_flooded = _is_flooded(run)
+        if self.is_flooded:
+            run = run.using(replace(run.options.mining, max_length=_SHORT_RULES))
+        pruning = run.constrained_pruning
         if (
             pruning.rules.data is None
             and len(pruning.rules)
@@ -89,11 +90,9 @@ class Session:
         heading = f"Proposals for the {counted(kept, 'rule')} still kept. Keep those that you knew."
         return f"{heading}\n{_FLOOD}" if self.is_flooded else heading
 
-    def _mine(
-        self, loaded: object, knowledge: Knowledge, judging: PruneOptions, options: dict[str, Any]
-    ) -> Pruning:
-        try:
-            return mine_and_prune(loaded, knowledge, judging, **options)
-        except LimitError:
-            self.is_flooded = True
-        return mine_and_prune(loaded, knowledge, judging, **options | {"max_length": _SHORT_RULES})
+
+def _is_flooded(run: Run) -> bool:
+    try:
+        return run.constrained_pruning is None
+    except LimitError:
+        return not isinstance(run.input, RuleTable)

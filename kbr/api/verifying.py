@@ -2,23 +2,23 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from typing import Unpack
 
-from kbr.api.arguments import KnowledgeLike, as_knowledge
-from kbr.api.clusters import cluster_for
-from kbr.api.inputs import load_rules
+from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
+from kbr.api.keywords import MineKeywords
 from kbr.core.items import Item, spell_items
-from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp.emitting import emit_program
 from kbr.engines.closures import Closure
-from kbr.engines.verification import Verification, compare_engines
+from kbr.engines.verification import Verification
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.reading import parse_items
-from kbr.knowledge.theory import Theory
 from kbr.messages.errors import KbrWarning, OptionError
+from kbr.options.mining import MineOptions
 from kbr.options.pruning import Criterion, JudgeOptions
-from kbr.pruning.premises import Premises
+from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
+from kbr.run import Run
 from kbr.runtime.files import PathLike
 
 
@@ -28,35 +28,25 @@ def verify(
     *,
     criterion: Criterion = "closure",
     emit: PathLike | None = None,
-    **options: Any,
+    **options: Unpack[MineKeywords],
 ) -> Verification:
     """Have both engines judge every rule, by logic alone and with every statement.
 
     `rules` is what `mine` returned, rules from another tool, or data to mine under the other keywords.
     `emit` is a folder for the facts and encodings. The result has `.agrees` and `.disagreements`.
     """
-    criterion, known = JudgeOptions(criterion=criterion).criterion, as_knowledge(knowledge)
-    table = load_rules(rules, **options)
-    premises = Premises.for_rules(known, table, trust=True)
-    for diagnostic in premises.warnings:
+    parsed = RunOptions.parse(options, ReadOptions, MineOptions)
+    run = run_for(rules, knowledge, parsed.using(JudgeOptions(criterion=criterion, trust=True)))
+    for diagnostic in run.premises.warnings:
         warnings.warn(str(diagnostic), KbrWarning, stacklevel=2)
-    return verify_rules(premises.written, table, criterion, emit, options.get("scheduler"))
+    return verify_run(run, emit)
 
 
-def verify_rules(
-    theory: Theory,
-    rules: RuleTable,
-    criterion: Criterion,
-    emit: PathLike | None,
-    scheduler: str | None = None,
-) -> Verification:
+def verify_run(run: Run, emit: PathLike | None) -> Verification:
+    theory, criterion = run.premises.theory, run.options.pruning.criterion
     if emit is not None:
-        emit_program(theory, rules, criterion, emit)
-    if cluster := cluster_for(rules, scheduler):
-        from kbr.cluster.judging import compare_on
-
-        return compare_on(cluster, theory, rules, criterion)
-    return compare_engines(theory, rules, criterion)
+        emit_program(theory, run.rules, criterion, emit)
+    return run.backend.compare(theory, run.rules, criterion)
 
 
 def closure(items: str | Iterable[Item | str], knowledge: KnowledgeLike) -> Closure:

@@ -13,8 +13,10 @@ from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.messages.text import counted, percent
+from kbr.options.run import RunOptions
 from kbr.pruning.premises import threshold_of
-from kbr.pruning.verdicts import Pruning, prune_rules
+from kbr.pruning.verdicts import Pruning
+from kbr.run import Run
 from kbr.runtime.arrays import Counts
 
 _SAMPLE = 8192  # rules on which candidates are compared
@@ -64,7 +66,7 @@ class Suggester:
             best = max(finalists, key=lambda index: self._full_effect(index, sample))
             self._open[best] = False
             knowledge = self._knowledge_with(best)
-            self._proposed = prune_rules(self.pruning.rules, knowledge, self.pruning.options)
+            self._proposed = Run(self.pruning.rules, knowledge, RunOptions.of(self.pruning.options)).pruning
             before, after = (int(np.count_nonzero(run.kept)) for run in (self.pruning, self._proposed))
             if after < before:
                 return Suggestion(knowledge[-1], self._candidates[best].confidence, before - after, after)

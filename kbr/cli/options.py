@@ -13,8 +13,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 
 from kbr.cli import console
-from kbr.knowledge.statements import Knowledge
-from kbr.messages.errors import InputError, KbrError, OptionError
+from kbr.messages.errors import KbrError, OptionError
 from kbr.options.base import Options, flag_of
 from kbr.options.settings import Settings, find_settings
 
@@ -37,21 +36,6 @@ def switch(flag: str, help: str) -> Any:
     return typer.Option(flag, help=help, metavar="")
 
 
-def keywords(*groups: Options) -> dict[str, Any]:
-    """The options that were set, as keywords of the API."""
-    return {name: value for group in groups for name, value in group.given().items()}
-
-
-def statements_in(files: list[str] | None) -> Knowledge:
-    """The knowledge of `-k`. Files that say nothing are a mistake; no files at all need not be."""
-    from kbr.io.knowledge import read_knowledge
-
-    knowledge = read_knowledge(*files or ())
-    if files and not knowledge:
-        raise InputError(f"There are no statements in {', '.join(files)}. `kbr suggest` proposes some.")
-    return knowledge
-
-
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """`command` with the flat signature that Typer needs."""
     declared = signature(command).parameters
@@ -63,7 +47,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
             if name in declared and declared[name].default is Parameter.empty and not arguments[name]:
                 raise OptionError(f"{advice}, or set it in kbr.toml.")
         built = {name: group.taken_from(arguments) for name, group in groups.items()}
-        command(**built, **arguments)
+        command(**built, **{name: arguments[name] for name in declared if name not in groups})
 
     flat = [
         parameter.replace(

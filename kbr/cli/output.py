@@ -10,6 +10,7 @@ from kbr.cli import console
 from kbr.messages.errors import OptionError
 from kbr.messages.text import counted
 from kbr.options.base import Options, option
+from kbr.options.run import SelectOptions
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -54,8 +55,6 @@ class OutputOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class RuleOutputOptions(OutputOptions):
     sort: str | None = option(None, "Order by this measure, highest first.", "MEASURE")
-    only: Sequence[str] = option((), "Only rules like this, such as '-> [loan].[*]'. Repeatable.", "PATTERN")
-    exclude: Sequence[str] = option((), "No rules like this. Repeatable.", "PATTERN")
 
 
 def check_destinations(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
@@ -72,14 +71,14 @@ def check_destinations(outputs: Sequence[str | None], inputs: Sequence[str | Non
         taken.add(path)
 
 
-def emit_rules(rules: "RuleTable", options: RuleOutputOptions) -> None:
+def emit_rules(rules: "RuleTable", selection: SelectOptions, options: RuleOutputOptions) -> None:
     from kbr.cli.tables import show_rules
     from kbr.core.ranking import best_rules, by_measure
     from kbr.io.output import write_rules
     from kbr.knowledge.templates import select
 
-    if options.only or options.exclude:
-        chosen = rules.take(select(rules, options.only, options.exclude))
+    if selection.only or selection.exclude:
+        chosen = rules.take(select(rules, selection.only, selection.exclude))
         console.tell(f"{len(chosen):,} of {counted(len(rules), 'rule')} pass --only and --exclude")
         rules = replace(chosen, complete=rules.complete and len(chosen) == len(rules))
     if options.sort:

@@ -8,17 +8,16 @@ from kbr.cli import console
 from kbr.core.rules import RuleTable
 from kbr.io.columns import measure_columns, rule_texts
 from kbr.measures.interest import USUAL_MEASURES
+from kbr.messages.text import aligned
 
 
 def show_table(columns: Mapping[str, Sequence[Any]]) -> None:
     """Numbers align right, and text left. A table with no rows prints nothing."""
-    cells = []
-    for name, values in columns.items():
-        texts = [name, *map(_cell, values)]
-        width = max(map(len, texts))
-        is_text = any(isinstance(value, str) for value in values)
-        cells.append([text.ljust(width) if is_text else text.rjust(width) for text in texts])
-    header, *rows = ("  ".join(row).rstrip() for row in zip(*cells, strict=True))
+    cells = [[name, *map(_cell, values)] for name, values in columns.items()]
+    is_text = [any(isinstance(value, str) for value in values) for values in columns.values()]
+    header, *rows = aligned(
+        zip(*cells, strict=True), [place for place, text in enumerate(is_text) if not text]
+    )
     if rows:
         console.show(header, bold=True)
         console.show("\n".join(rows))

@@ -1,4 +1,4 @@
-"""`kbr prune --watch`: prune again whenever a knowledge file is saved."""
+"""`--watch`: run again whenever a knowledge file is saved."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from kbr.cli import console
+from kbr.cli.output import check_destinations
 from kbr.core.ranking import best_rules
 from kbr.core.rules import RuleTable
 from kbr.io.knowledge import read_knowledge
-from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import KbrError, KnowledgeError
 from kbr.messages.text import counted
 from kbr.pruning.verdicts import Pruning
-from kbr.render.summary import pruning_lines
+from kbr.run import Run
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 _MOST_CHANGES_SHOWN = 10
@@ -23,27 +23,27 @@ Snapshot = dict[str, bytes | None]
 
 
 def watch_knowledge(
-    paths: Sequence[str], prune: Callable[[Knowledge], Pruning], publish: Callable[[Pruning, bool], None]
+    run: Run, paths: Sequence[str], outputs: Sequence[str | None], publish: Callable[[Run, Run | None], None]
 ) -> None:
-    """Runs until Ctrl-C. `publish` is told whether to print the table, which it does the first time only."""
-    previous: Pruning | None = None
+    """Until Ctrl-C. `publish` gets each run, and the last one that it published. It writes `outputs`."""
+    check_destinations(outputs, paths)
+    previous: Run | None = None
     watched = set(paths)
     while True:
         seen = _snapshot(watched)  # before reading, so that a save during the work is not missed
         try:
             knowledge = read_knowledge(*paths)
             seen = _snapshot(set(knowledge.files) - watched) | seen
-            outcome = prune(knowledge)
-            console.tell_diagnostics(outcome.premises.warnings)
-            publish(outcome, previous is None)
-            for line in changes(previous, outcome) if previous else ():
-                console.show(line)
-            console.tell(*pruning_lines(outcome))
-            previous = outcome
+            check_destinations(outputs, knowledge.files)
+            edited = run.knowing(knowledge)
+            publish(edited, previous)
+            previous = edited
         except KnowledgeError as error:
             console.tell_diagnostics(error.diagnostics)
             seen = _snapshot(found.span.file for found in error.diagnostics) | seen
         except KbrError as error:
+            if previous is None:  # no edit of the knowledge would mend it
+                raise
             console.tell_error(str(error))
         watched = set(seen)
         console.tell(f"Watching {', '.join(sorted(watched))}. Ctrl-C stops.", "")
@@ -68,7 +68,7 @@ def changes(before: Pruning, after: Pruning) -> Iterator[str]:
 
 def _only_in(first: Pruning, second: Pruning) -> RuleTable:
     """What `first` keeps and `second` does not."""
-    if not first.options.rewrite:  # then both judged the very same table
+    if first.rules is second.rules:
         return first.rules.take(first.kept & ~second.kept)
     kept = first.rules.take(first.kept)
     places = second.rules.places_of(kept)

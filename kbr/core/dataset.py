@@ -33,6 +33,9 @@ class Reading:
     def __str__(self) -> str:
         return f"Read {self.source} as {self.summary}"
 
+    def lines(self) -> list[str]:
+        return [str(self), *(f"  {note}" for note in self.notes)]
+
 
 class Tally(NamedTuple):
     """Each combination of items that occurs, one a line, and the rows that have it."""

@@ -1,14 +1,14 @@
 """The settings around a file, and the rules that they name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Thread
 
-from kbr.api.authoring import load_subject
 from kbr.authoring.checking.review import Subject
 from kbr.messages.errors import KbrError
 from kbr.options.settings import Settings, find_settings
+from kbr.run import Run
 
 
 @dataclass
@@ -39,13 +39,14 @@ class Projects:
             if settings.data:
                 Thread(target=self._load, args=(project,), daemon=True).start()
             else:
-                project.subject = load_subject(None, **settings.options)
+                project.subject = Subject.of(Run(None, options=settings.run_options))
         return project
 
     def _load(self, project: Project) -> None:
         try:
-            options = project.settings.options | {"engine": "native"}  # the one that keeps up with typing
-            project.subject = load_subject(project.settings.data, **options)
+            run = Run(project.settings.data, options=project.settings.run_options)
+            quick = replace(run.options.pruning, engine="native")  # the one that keeps up with typing
+            project.subject = Subject.of(run.using(quick))
         except KbrError as error:
             project.problem = str(error)
         self._on_loaded(project)

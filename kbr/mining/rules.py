@@ -1,10 +1,12 @@
 """One mining run, with everything that the options ask of it."""
 
 from dataclasses import replace
+from typing import Protocol, runtime_checkable
 
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.inference import inference_of
 from kbr.core.items import Item
+from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.native.constraint import KnowledgeConstraint
@@ -13,17 +15,45 @@ from kbr.messages.errors import OptionError, did_you_mean
 from kbr.messages.text import listed
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import Finder, counted_sets, positive_rules, search_for
+from kbr.mining.search import Search
 from kbr.mining.thresholds import meeting, why_no_rules
 from kbr.options.mining import MineOptions
+from kbr.runtime.arrays import Counts
+
+
+@runtime_checkable
+class RemoteData(Protocol):
+    """Evidence whose rows are elsewhere, and which therefore searches them itself."""
+
+    def frequent_sets(self, search: Search) -> tuple[Ragged, Counts]: ...
+
+
+def rules_of(
+    loaded: Evidence | RuleTable, mining: MineOptions, constraint: KnowledgeConstraint | None = None
+) -> RuleTable:
+    """The rules of any input: mined from data, or read and held to the thresholds given."""
+    if not isinstance(loaded, RuleTable):
+        rules = mine_rules(loaded, mining, constraint)
+        return rules if len(rules) else _with_note(rules, explain_no_rules(loaded, mining, bool(constraint)))
+    if mining.basis or mining.negative:
+        raise OptionError(
+            f"--{'basis' if mining.basis else 'negative'} needs data to mine, and the input is rules."
+        )
+    rules = with_inference(meeting(loaded, mining, target_of(mining, loaded.vocabulary)), mining)
+    if mining.confidence is not None:
+        rules = replace(rules, min_confidence=max(mining.confidence, loaded.min_confidence or 0))
+    if len(rules) == len(loaded):
+        return rules
+    return _with_note(
+        rules, f"{len(loaded) - len(rules):,} of its rules miss the thresholds given, and are left out."
+    )
 
 
 def mine_rules(
     data: Evidence, options: MineOptions, constraint: KnowledgeConstraint | None = None
 ) -> RuleTable:
     """The rules that `options` ask for, in sort order. With `constraint`, some redundant ones are skipped."""
-    if options.scheduler is not None and isinstance(data, Dataset):
-        raise OptionError("This command reads its data on one machine. Leave out --scheduler.")
-    find: Finder = getattr(type(data), "frequent_sets", frequent_sets)  # a cluster's data has its own
+    find: Finder = type(data).frequent_sets if isinstance(data, RemoteData) else frequent_sets
     search = search_for(data, options)._replace(
         target=target_of(options, data.vocabulary), constraint=constraint
     )
@@ -88,3 +118,9 @@ def _in_memory(data: Evidence | None, flag: str) -> Dataset:
     if not isinstance(data, Dataset):
         raise OptionError(f"{flag} needs the data, on this machine.")
     return data
+
+
+def _with_note(rules: RuleTable, note: str) -> RuleTable:
+    return replace(
+        rules, reading=rules.reading and replace(rules.reading, notes=(*rules.reading.notes, note))
+    )

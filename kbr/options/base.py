@@ -37,9 +37,9 @@ class Options:
                 _check(flag_of(spec.name), value, spec.type, spec.metadata)
 
     @classmethod
-    def taken_from(cls, keywords: dict[str, Any]) -> Self:
-        """These options, removed from `keywords`."""
-        return cls(**{spec.name: keywords.pop(spec.name) for spec in fields(cls) if spec.name in keywords})
+    def taken_from(cls, keywords: Mapping[str, Any]) -> Self:
+        """From those of `keywords` that belong to this group."""
+        return cls(**{spec.name: keywords[spec.name] for spec in fields(cls) if spec.name in keywords})
 
     def given(self) -> dict[str, Any]:
         """The options that are not at their defaults."""

@@ -10,6 +10,7 @@ from kbr.options.base import reject_unknown
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
 
 FILE_NAME = "kbr.toml"
 
@@ -22,6 +23,10 @@ class Settings:
     data: Path | None = None
     knowledge: tuple[Path, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)  # as keywords of the API
+
+    @property
+    def run_options(self) -> RunOptions:
+        return RunOptions.of(*(group.taken_from(self.options) for group in _GROUPS))
 
 
 def find_settings(folder: Path = Path()) -> Settings:
@@ -44,7 +49,7 @@ def read_settings(path: Path) -> Settings:
             raise InputError("data takes one path.")
         reject_unknown(options, *_GROUPS)
         for group in _GROUPS:
-            group.taken_from(dict(options))
+            group.taken_from(options)
     except (OSError, ValueError, KbrError) as error:
         raise InputError(f"{path}: {error}") from error
     return Settings(path, data[0] if data else None, knowledge, options)

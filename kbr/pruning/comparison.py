@@ -1,17 +1,14 @@
 """Every way to shrink one set of rules, side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.rules import RuleTable
-from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import KbrError
-from kbr.options.pruning import PruneOptions
-from kbr.pruning.reductions.chain import REDUCTIONS, check_names, reduce_rules
-from kbr.pruning.verdicts import Pruning, prune_rules
+from kbr.pruning.reductions.chain import REDUCTIONS, reduce_rules
+from kbr.pruning.verdicts import Pruning
 from kbr.runtime import progress
 from kbr.runtime.arrays import Flags
 
@@ -29,20 +26,17 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    pruning: Pruning  # by the knowledge alone
     trials: list[Trial]
     skipped: dict[str, str]  # the methods that these rules do not allow, and why
 
 
-def compare_methods(rules: RuleTable, knowledge: Knowledge, options: PruneOptions) -> Trials:
-    """Each reduction, and the chain of `options.reduce`, without the knowledge and after it."""
-    check_names(options.reduce)
-    pruning = prune_rules(rules, knowledge, replace(options, reduce=()))
+def compare_methods(pruning: Pruning, chain: Sequence[str]) -> Trials:
+    """Each reduction, and those of `chain` in turn, without the knowledge and after `pruning` by it."""
     chains: dict[str, Sequence[str]] = {NO_METHOD: (), **{name: [name] for name in REDUCTIONS}}
-    if options.reduce:
-        chains[" + ".join(options.reduce)] = options.reduce
+    if chain:
+        chains[" + ".join(chain)] = chain
     # With no statements there is one start, as the second key is the first.
-    starts = {0: np.arange(len(pruning.rules)) < pruning.given, len(knowledge): pruning.kept}
+    starts = {0: np.arange(len(pruning.rules)) < pruning.given, len(pruning.knowledge): pruning.kept}
     trials, skipped = [], {}
     with progress.task("Comparing", len(chains)) as advance:
         for method, names in chains.items():
@@ -53,7 +47,7 @@ def compare_methods(rules: RuleTable, knowledge: Knowledge, options: PruneOption
                 except KbrError as refusal:
                     skipped[method] = str(refusal)
             advance(1)
-    return Trials(pruning, trials[:1] + _steps(pruning) + trials[1:], skipped)
+    return Trials(trials[:1] + _steps(pruning) + trials[1:], skipped)
 
 
 def _left_by(names: Sequence[str], start: Flags, pruning: Pruning) -> tuple[int, float]:

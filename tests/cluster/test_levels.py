@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kbr
-from kbr.api.inputs import load_data
 from kbr.cluster import levels
 from kbr.engines.native.constraint import KnowledgeConstraint
+from kbr.io.inputs import read_input
 from kbr.messages.errors import LimitError
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.search import Search
@@ -39,7 +39,7 @@ def listing(sets, counts):
     exceptions=st.booleans(),
 )
 def test_it_finds_what_eclat_finds(baskets, statements, min_count, max_length, target, exceptions):
-    data = load_data([*baskets, list(LETTERS)], ReadOptions())
+    data = read_input([*baskets, list(LETTERS)], ReadOptions())
     knowledge = kbr.parse_knowledge("".join(f"[{a}] -> [{b}]\n" for a, b, *_ in statements))
     theory = Premises.of(knowledge, data.vocabulary, data, 0, trust=True).theory
     constraint = KnowledgeConstraint(theory, "closure", exceptions) if statements else None
@@ -54,6 +54,6 @@ def test_it_finds_what_eclat_finds(baskets, statements, min_count, max_length, t
     ("max_length", "budget", "reached"), [(40, 10**9, "subsets"), (3, 10**5, "frequent item sets")]
 )
 def test_what_cannot_fit_is_refused(max_length, budget, reached):
-    data = load_data([list(range(30))], ReadOptions())
+    data = read_input([list(range(30))], ReadOptions())
     with pytest.raises(LimitError, match=reached):
         levels.frequent_by_levels(data, Search(1, max_length, budget), every_pair)

@@ -16,12 +16,11 @@ from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.diagnostics import Diagnostic
-from kbr.messages.errors import KnowledgeError
+from kbr.messages.errors import KnowledgeError, LimitError
 from kbr.messages.text import counted
-from kbr.options.mining import DEFAULT_CONFIDENCE
 from kbr.options.pruning import PruneOptions
 from kbr.pruning.premises import Premises
-from kbr.pruning.verdicts import prune_rules
+from kbr.run import Run
 
 _MOST_ATTEMPTS = 4
 
@@ -29,16 +28,35 @@ _MOST_ATTEMPTS = 4
 class Subject(NamedTuple):
     """What knowledge is checked against: data, rules, both or neither."""
 
-    data: Dataset | None = None
+    run: Run = Run(None)
     rules: RuleTable | None = None
-    threshold: float = DEFAULT_CONFIDENCE
-    options: PruneOptions = PruneOptions()
     notes: tuple[str, ...] = ()  # how it was read
+
+    @classmethod
+    def of(cls, run: Run) -> "Subject":
+        """Data that are too rich to mine still measure statements."""
+        run = run.using(
+            replace(run.options.pruning, rewrite=False, reduce=())
+        )  # they act after the statements
+        if run.source is None:
+            return cls(run)
+        has_data = not isinstance(run.input, RuleTable) and run.dataset
+        try:
+            rules = run.rules
+        except LimitError as error:
+            if not has_data:
+                raise
+            unmined = f"The rules were not mined, so what is removed is unknown. {error}"
+            return cls(run, None, (str(run.dataset.reading), unmined))
+        return cls(run, rules, tuple(line for reading in rules.readings for line in reading.lines()))
+
+    @property
+    def data(self) -> Dataset | None:
+        return self.run.data if isinstance(self.run.data, Dataset) else None
 
     @property
     def vocabulary(self) -> Vocabulary:
-        source = self.data if self.rules is None else self.rules
-        return Vocabulary([], []) if source is None else source.vocabulary
+        return self.run.vocabulary
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +66,7 @@ class Review:
     knowledge: Knowledge  # the statements that have no error
     diagnostics: tuple[Diagnostic, ...]  # in the order of their files and lines
     effects: tuple[Effect, ...] = ()  # with data or rules, one for each statement
+    run: Run | None = None  # on those statements
     premises: Premises | None = None
 
     @property
@@ -94,21 +113,22 @@ def review_statements(knowledge: Knowledge, errors: Sequence[Diagnostic], subjec
     if not has_subject:
         found += (error for statement in knowledge for error in open_ranges(statement))
     effects: list[Effect] = []
-    if premises := _premises(knowledge, subject, found):
+    run, premises = _usable_run(knowledge, subject, found)
+    if run and premises:
         knowledge = premises.written.knowledge
         effects = effects_of(premises, subject.data) if has_subject else []
         found += premises.warnings
         found += (set_aside_warning(effect, premises.threshold) for effect in effects if effect.set_aside)
-        found += _needless(premises, subject.options)
+        found += _needless(premises, run.options.pruning)
         found += contradictions(premises.written)
-    return Review(knowledge, _in_order(found, knowledge), tuple(effects), premises)
+    return Review(knowledge, _in_order(found, knowledge), tuple(effects), run, premises)
 
 
 def with_removals(first: Review, subject: Subject) -> Review:
     """With the rules that each statement removes, and a note where there are none."""
-    if subject.rules is None or first.premises is None:
+    if subject.rules is None or first.run is None:
         return first
-    removed = prune_rules(subject.rules, first.premises, subject.options).removed_by.tolist()
+    removed = first.run.pruning.removed_by.tolist()
     effects = tuple(replace(each, removes=count) for each, count in zip(first.effects, removed, strict=True))
     found = [*first.diagnostics, *(_idle(effects, first.diagnostics) if subject.rules else ())]
     return replace(first, diagnostics=_in_order(found, first.knowledge), effects=effects)
@@ -120,18 +140,20 @@ def _in_order(found: list[Diagnostic], knowledge: Knowledge) -> tuple[Diagnostic
     return tuple(found)
 
 
-def _premises(knowledge: Knowledge, subject: Subject, found: list[Diagnostic]) -> Premises | None:
-    """Those of the statements that can be used. The errors of the others join `found`."""
-    vocabulary, trust = subject.vocabulary, subject.options.trust
+def _usable_run(
+    knowledge: Knowledge, subject: Subject, found: list[Diagnostic]
+) -> tuple[Run | None, Premises | None]:
+    """On the statements that can be used. The errors of the others join `found`."""
     for _ in range(_MOST_ATTEMPTS):
         try:
-            return Premises.of(knowledge, vocabulary, subject.data, subject.threshold, trust)
+            run = subject.run.knowing(knowledge)
+            return run, run.premises
         except KnowledgeError as error:
             found += error.diagnostics
             faulty = _lines(error.diagnostics)
             usable = (each for each in knowledge if (each.span.file, each.span.line) not in faulty)
             knowledge = Knowledge(tuple(usable), knowledge.files)
-    return None
+    return None, None
 
 
 def _needless(premises: Premises, options: PruneOptions) -> list[Diagnostic]:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from kbr.cli import console
-from kbr.cli.options import DataFile, keywords, switch
+from kbr.cli.options import DataFile, switch
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import JudgeOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
 
 if TYPE_CHECKING:
     from kbr.authoring.checking.effects import Effect, Part
@@ -35,12 +36,13 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Find the mistakes in a knowledge file."""
-    from kbr.api.authoring import load_leniently, load_subject
+    from kbr.api.authoring import load_leniently
     from kbr.authoring.checking.records import review_record
-    from kbr.authoring.checking.review import review
+    from kbr.authoring.checking.review import Subject, review
+    from kbr.run import Run
 
     known, errors = load_leniently(knowledge)
-    subject = load_subject(data, **keywords(judging, mining, reading))
+    subject = Subject.of(Run(data, options=RunOptions.of(judging, mining, reading)))
     console.tell(*subject.notes)
     result = review(known, errors, subject)
     if format == "json":

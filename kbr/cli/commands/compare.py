@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 from kbr.cli import console
-from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords
+from kbr.cli.options import DataFile, Input, KnowledgeFiles
 from kbr.cli.output import OutputOptions, check_destinations, write_table
 from kbr.messages.errors import OptionError
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
 
 PANEL = "Mine and prune"
 
@@ -27,27 +28,20 @@ def command(
     output: OutputOptions,
 ) -> None:
     """Show how much each reduction removes, without your knowledge and with it."""
-    from kbr.api.arguments import as_knowledge
+    from kbr.api.arguments import run_for
     from kbr.api.comparing import Comparison
-    from kbr.api.inputs import load_rules
-    from kbr.pruning.comparison import compare_methods
-    from kbr.pruning.reductions.chain import check_names
     from kbr.render.summary import headline, reading_lines, safeguard_lines
 
     if chart and not chart.lower().endswith(".svg"):
         raise OptionError(f"The chart is SVG, so end its name in .svg, not as in {chart}.")
     if output.top is not None:
         raise OptionError("The comparison always shows every method. Leave out --top.")
-    check_names(pruning.reduce)
-    known = as_knowledge(knowledge or None)
+    run = run_for(source, knowledge, RunOptions(reading, mining, pruning), data)
     output.check()
-    check_destinations([output.output, chart], [source, data, *known.files])
-    rules = load_rules(source, data=data, **keywords(mining, reading))
-    console.tell(*reading_lines(rules))
-
-    found = compare_methods(rules, known, pruning)
-    comparison = Comparison(found)
-    console.tell_diagnostics(found.pruning.premises.warnings)
+    check_destinations([output.output, chart], [source, data, *run.knowledge.files])
+    console.tell(*reading_lines(run.rules))
+    comparison = Comparison(run)
+    console.tell_diagnostics(run.premises.warnings)
     if output.is_table:
         console.show(str(comparison))
     else:
@@ -55,5 +49,5 @@ def command(
     if chart:
         comparison.to_svg(chart)
         console.tell(f"Wrote {chart}")
-    console.tell(headline(found.pruning), *safeguard_lines(found.pruning))
-    console.tell(*(f"Not compared: {reason}" for reason in dict.fromkeys(found.skipped.values())))
+    console.tell(headline(comparison.pruning), *safeguard_lines(comparison.pruning))
+    console.tell(*(f"Not compared: {reason}" for reason in dict.fromkeys(comparison.skipped.values())))

@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING
 
 from kbr.cli import console
-from kbr.cli.options import DataInput, keywords
+from kbr.cli.options import DataInput
 from kbr.cli.output import OutputOptions, tell_rest, write_table
 from kbr.messages.text import counted
 from kbr.options.itemsets import ItemsetOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
 
 if TYPE_CHECKING:
     from kbr.api.itemsets import Itemsets
@@ -19,10 +20,12 @@ def command(
     source: DataInput, *, mining: ItemsetOptions, reading: ReadOptions, output: OutputOptions
 ) -> None:
     """Mine frequent, closed or maximal item sets, or their generators."""
-    from kbr.api.itemsets import mine_itemsets
+    from kbr.api.itemsets import Itemsets
+    from kbr.mining.kinds import find_itemsets
+    from kbr.run import Run
 
     output.check(source)
-    itemsets = mine_itemsets(source, **keywords(mining, reading))
+    itemsets = Itemsets(find_itemsets(Run(source, options=RunOptions(reading)).dataset, mining))
     console.tell(str(itemsets.table.data.reading), *itemsets.notes)
     if output.is_table:
         _show(itemsets, output.rows_shown(len(itemsets)))

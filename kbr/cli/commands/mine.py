@@ -1,12 +1,13 @@
 """`kbr mine`."""
 
 from kbr.cli import console
-from kbr.cli.options import DataInput, KnowledgeFiles, keywords, statements_in
+from kbr.cli.options import DataInput, KnowledgeFiles
 from kbr.cli.output import RuleOutputOptions, emit_rules
 from kbr.messages.text import counted
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions, SelectOptions
 
 PANEL = "Mine and prune"
 
@@ -19,24 +20,22 @@ def command(
     pruning: PruneOptions,
     reading: ReadOptions,
     output: RuleOutputOptions,
+    selection: SelectOptions,
 ) -> None:
     """Mine association rules. With -k, only those that `prune` would keep."""
-    from kbr.api.inputs import load_rules
-    from kbr.api.mining import mine_and_prune
-    from kbr.api.pruning import PruneResult
-    from kbr.render import summary
+    from kbr.api.arguments import run_for
+    from kbr.api.pruning import with_verdicts
+    from kbr.render.summary import reading_lines, search_lines
 
-    known = statements_in(knowledge)
-    output.check(source, *known.files)
+    run = run_for(source, knowledge, RunOptions(reading, mining, pruning, selection))
+    output.check(source, *run.knowledge.files)
     if not knowledge and not pruning.reduce:
-        rules = load_rules(source, **keywords(mining, reading))
-        console.tell(*summary.reading_lines(rules))
-        emit_rules(rules, output)
-        console.tell(f"{counted(len(rules), 'rule')} {rules.origin}")
+        console.tell(*reading_lines(run.rules))
+        emit_rules(run.rules, selection, output)
+        console.tell(f"{counted(len(run.rules), 'rule')} {run.rules.origin}")
         return
-    outcome = mine_and_prune(source, known, pruning, **keywords(mining, reading))
-    console.tell(*summary.reading_lines(outcome.rules))
-    console.tell_diagnostics(outcome.premises.warnings)
-    kept = PruneResult(outcome).kept.table
-    emit_rules(kept, output)
-    console.tell(*summary.search_lines(outcome))
+    outcome = run.constrained_pruning
+    console.tell(*reading_lines(outcome.rules))
+    console.tell_diagnostics(run.premises.warnings)
+    emit_rules(with_verdicts(outcome, "kept"), selection, output)
+    console.tell(*search_lines(outcome))

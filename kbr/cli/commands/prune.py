@@ -7,12 +7,13 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.app import FINDING
-from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords, statements_in, switch
+from kbr.cli.options import DataFile, Input, KnowledgeFiles, switch
 from kbr.cli.output import RuleOutputOptions, check_destinations, emit_rules
 from kbr.messages.errors import KbrWarning, OptionError
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions, SelectOptions
 
 PANEL = "Mine and prune"
 
@@ -32,30 +33,27 @@ def command(
     mining: MineOptions,
     reading: ReadOptions,
     output: RuleOutputOptions,
+    selection: SelectOptions,
 ) -> None:
     """Remove the rules that your knowledge makes redundant."""
-    from kbr.api.clusters import judge_for
-    from kbr.api.inputs import load_rules
-    from kbr.api.pruning import PruneResult
-    from kbr.pruning.reductions.chain import check_names
-    from kbr.pruning.verdicts import Pruning, prune_rules
+    from kbr.api.arguments import run_for
+    from kbr.api.pruning import PruneResult, with_verdicts
+    from kbr.cli.watching import changes, watch_knowledge
     from kbr.render.summary import pruning_lines, reading_lines
+    from kbr.run import Run
 
     if not knowledge and (watch or not pruning.reduce):
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")
-    check_names(pruning.reduce)
-    known = statements_in(None if watch else knowledge)
     output.check()
-    check_destinations([output.output, report, audit], [source, data, *(knowledge or ()), *known.files])
-    rules = load_rules(source, data=data, **keywords(mining, reading))
-    console.tell(*reading_lines(rules))
 
-    judge = judge_for(rules, mining.scheduler)
-
-    def publish(outcome: Pruning, with_table: bool = True) -> None:
-        result = PruneResult(outcome, keywords(pruning, mining, reading))
-        if with_table or not output.is_table:
-            emit_rules(getattr(result, "rules" if show == "all" else show).table, output)
+    def publish(run: Run, previous: Run | None) -> None:
+        check_destinations([output.output, report, audit], [source, data, *run.knowledge.files])
+        if not previous:
+            console.tell(*reading_lines(run.rules))
+        result = PruneResult(run)
+        console.tell_diagnostics(run.premises.warnings)
+        if not (previous and output.is_table):
+            emit_rules(with_verdicts(run.pruning, show), selection, output)
         if audit:
             result.write_audit(audit)
             console.tell(f"Wrote {audit}")
@@ -66,13 +64,12 @@ def command(
             if not verification.agrees:
                 console.tell_error(f"{verification.summary} See the report.")
                 raise typer.Exit(FINDING)
+        for line in changes(previous.pruning, run.pruning) if previous else ():
+            console.show(line)
+        console.tell(*pruning_lines(run.pruning))
 
+    run = run_for(source, None if watch else knowledge, RunOptions(reading, mining, pruning, selection), data)
     if watch:
-        from kbr.cli.watching import watch_knowledge
-
-        watch_knowledge(knowledge or [], lambda edited: prune_rules(rules, edited, pruning, judge), publish)
+        watch_knowledge(run, knowledge or [], [output.output, report, audit], publish)
     else:
-        outcome = prune_rules(rules, known, pruning, judge)
-        console.tell_diagnostics(outcome.premises.warnings)
-        publish(outcome)
-        console.tell(*pruning_lines(outcome))
+        publish(run, None)

@@ -4,7 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from kbr.cli import console
-from kbr.cli.options import DataInput, keywords
+from kbr.cli.options import DataInput
 from kbr.cli.output import OutputOptions, tell_rest, tell_written
 from kbr.messages.text import counted
 from kbr.options.sequences import SequenceOptions, SequenceReadOptions
@@ -19,13 +19,15 @@ def command(
     source: DataInput, *, mining: SequenceOptions, reading: SequenceReadOptions, output: OutputOptions
 ) -> None:
     """Mine closed sequential patterns from an event log, SPMF's format or FASTA."""
-    from kbr.api.sequences import mine_sequences
+    from kbr.api.sequences import SequencePatterns
+    from kbr.io.sequences.readers import read_sequences
     from kbr.io.sequences.writing import pattern_format
+    from kbr.mining.sequential.pepp import find_patterns
 
     output.check(source)
     destination = output.output or sys.stdout.buffer
     format = None if output.is_table else pattern_format(destination, output.format)
-    patterns = mine_sequences(source, **keywords(mining, reading))
+    patterns = SequencePatterns(find_patterns(read_sequences(source, reading), mining))
     console.tell(str(patterns.table.data.reading), *patterns.notes)
     if format:
         patterns.write(destination, format)

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kbr.cli import console
-from kbr.cli.options import DataFile, Input, KnowledgeFiles, keywords, switch
+from kbr.cli.options import DataFile, Input, KnowledgeFiles, switch
 from kbr.messages.errors import OptionError
 from kbr.messages.text import counted, printable
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import JudgeOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
 from kbr.options.suggesting import SuggestOptions
 from kbr.runtime.files import replacing
 
@@ -35,7 +36,7 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Propose the statements that would remove most of what is still kept."""
-    from kbr.api.arguments import as_knowledge
+    from kbr.api.arguments import as_knowledge, run_for
     from kbr.api.suggesting import Session
     from kbr.render.summary import reading_lines
 
@@ -44,7 +45,8 @@ def command(
         raise OptionError("--interactive needs a file to append to (-k), and stdin free for your answers.")
     is_new = interactive and not Path(files[-1]).exists()
     known = as_knowledge(files[:-1] if is_new else files)
-    session = Session(source, known, data, **keywords(suggesting, mining, judging, reading))
+    run = run_for(source, None, RunOptions.of(mining, judging, reading), data)
+    session = Session(run.knowing(known), suggesting)
     console.tell(*reading_lines(session.suggester.pruning.rules))
     console.tell_diagnostics(session.suggester.pruning.premises.warnings)
     if interactive:

@@ -1,17 +1,18 @@
 """`kbr verify`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from kbr.cli import console
 from kbr.cli.app import FINDING
-from kbr.cli.options import KnowledgeFiles, keywords, statements_in
+from kbr.cli.options import KnowledgeFiles
 from kbr.messages.errors import InputError, OptionError
 from kbr.options.mining import MineOptions
-from kbr.options.pruning import Criterion
+from kbr.options.pruning import Criterion, JudgeOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
 
 PANEL = "Audit"
 
@@ -34,27 +35,25 @@ def command(
 ) -> None:
     """Have both engines judge every rule, or replay an audit."""
     if not knowledge or _is_audit(source):
-        agrees = _replay(source, emit, has_options=bool(knowledge or criterion or keywords(mining, reading)))
+        agrees = _replay(
+            source, emit, has_options=bool(knowledge or criterion or mining.given() or reading.given())
+        )
     else:
-        agrees = _compare(source, knowledge, criterion or "closure", emit, keywords(mining, reading))
+        judging = JudgeOptions(criterion=criterion or "closure", trust=True)
+        agrees = _compare(source, knowledge, RunOptions.of(judging, mining, reading), emit)
     if not agrees:
         raise typer.Exit(FINDING)
 
 
-def _compare(
-    source: str, files: list[str], criterion: Criterion, emit: str | None, options: dict[str, Any]
-) -> bool:
-    from kbr.api.inputs import load_rules
-    from kbr.api.verifying import verify_rules
-    from kbr.pruning.premises import Premises
+def _compare(source: str, files: list[str], options: RunOptions, emit: str | None) -> bool:
+    from kbr.api.arguments import run_for
+    from kbr.api.verifying import verify_run
     from kbr.render.summary import reading_lines
 
-    knowledge = statements_in(files)
-    rules = load_rules(source, **options)
-    console.tell(*reading_lines(rules))
-    premises = Premises.for_rules(knowledge, rules, trust=True)
-    console.tell_diagnostics(premises.warnings)
-    verification = verify_rules(premises.written, rules, criterion, emit, options.get("scheduler"))
+    run = run_for(source, files, options)
+    console.tell(*reading_lines(run.rules))
+    console.tell_diagnostics(run.premises.warnings)
+    verification = verify_run(run, emit)
     if emit is not None:
         console.tell(f"To repeat it: python -m clingo {Path(emit, '*.lp')}")
     console.show(verification.summary)

@@ -7,12 +7,12 @@ from kbr.engines.native.engine import NativeEngine
 from kbr.engines.proving import Reason, sides_of
 from kbr.explain.why.facts import Facts, Logic, Measured
 from kbr.explain.why.logic import logic_of, reasons_of, with_statement_sets
-from kbr.explain.why.outcome import Run
+from kbr.explain.why.outcome import Hearing
 from kbr.pruning.cores import Cores
 from kbr.pruning.premises import Premises, engine_named
 
 
-def inquire(rule: RuleTable, run: Run, minimal_sets: bool = False) -> Facts:
+def inquire(rule: RuleTable, run: Hearing, minimal_sets: bool = False) -> Facts:
     """`rule` is a table of one, in the vocabulary of the run."""
     premises, criterion, name = run.premises, run.options.criterion, run.options.engine
     theory = premises.theory

@@ -1,35 +1,44 @@
 """What `kbr prune` does with one rule. The whole run is made only where other rules bear on that."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import Evidence
 from kbr.core.rules import RuleTable
 from kbr.explain.why.facts import Fate
 from kbr.explain.why.thresholds import missed_thresholds
 from kbr.messages.text import percent
-from kbr.mining.rules import mine_rules
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.pruning.premises import Premises
 from kbr.pruning.safeguards.exception_rules import fisher_p
 from kbr.pruning.verdicts import Outcome, Pruning, prune_rules
+from kbr.run import Run
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    """A run of `kbr prune` that may never have to be made."""
+class Hearing:
+    """A run as far as one rule needs it."""
 
-    source: Dataset | RuleTable | None  # data to mine, saved rules, or nothing
-    premises: Premises
-    mining: MineOptions
-    options: PruneOptions
+    run: Run
+    premises: Premises  # without an input, they are bound to the rule's own items
+
+    @property
+    def source(self) -> Evidence | RuleTable | None:
+        return None if self.run.source is None else self.run.input
+
+    @property
+    def mining(self) -> MineOptions:
+        return self.run.options.mining
+
+    @property
+    def options(self) -> PruneOptions:
+        return self.run.options.pruning
 
     def fate_of(self, rule: RuleTable) -> Fate:
         """`rule` is a table of one."""
-        data = self.source.data if isinstance(self.source, RuleTable) else self.source
+        data = self.run.data
         rule = replace(rule.counted_in(data) if data else rule, complete=True)
         alone = _fate_in(prune_rules(rule, self.premises, replace(self.options, reduce=(), rewrite=False)), 0)
         if self.source is None:
@@ -49,14 +58,8 @@ class Run:
 
     def _among_all(self, rule: RuleTable) -> Fate | None:
         left, right = rule.sets.take(rule.antecedent), rule.sets.take(rule.consequent)
-        (index,) = self._pruning.rules.find(left, right, rule.is_negated).tolist()
-        return _fate_in(self._pruning, index) if index >= 0 else None
-
-    @cached_property
-    def _pruning(self) -> Pruning:
-        assert self.source is not None
-        rules = mine_rules(self.source, self.mining) if isinstance(self.source, Dataset) else self.source
-        return prune_rules(rules, self.premises, self.options)
+        (index,) = self.run.pruning.rules.find(left, right, rule.is_negated).tolist()
+        return _fate_in(self.run.pruning, index) if index >= 0 else None
 
 
 def _fate_in(pruning: Pruning, index: int) -> Fate:

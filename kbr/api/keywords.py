@@ -1,0 +1,86 @@
+"""The keywords of the public functions, for editors and type checkers. `kbr.options` says what each means."""
+
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+from kbr.core.items import Item
+from kbr.options.itemsets import Kind
+from kbr.options.mining import Basis
+from kbr.options.pruning import Criterion, EngineName
+from kbr.options.reading import DecimalMark, Layout
+from kbr.options.sequences import DateOrder, SequenceLayout
+
+Texts = str | Sequence[str]
+
+
+class _FileKeywords(TypedDict, total=False):
+    encoding: str
+    separator: str | None
+    decimal: DecimalMark | None
+    sheet: str | None
+    missing: Texts | None
+    case: Literal["fold", "keep"] | None
+
+
+class ReadKeywords(_FileKeywords, total=False):
+    layout: Layout | None
+    ignore: Texts
+    bins: int
+    cut: Texts
+    no_cut: Texts
+    id_column: Texts | None
+    item_column: Texts | None
+
+
+class _SearchKeywords(TypedDict, total=False):
+    support: float | None
+    min_count: int | None
+    max_length: int | None
+    min_inference: int | None
+    max_memory: str | None
+
+
+class ThresholdKeywords(_SearchKeywords, total=False):
+    confidence: float | None
+    min_lift: float | None
+    target: Texts | Item | None
+    max_consequent: int | None
+    basis: Basis | None
+    negative: bool
+    scheduler: str | None
+
+
+class MineKeywords(ReadKeywords, ThresholdKeywords):
+    pass
+
+
+class JudgeKeywords(MineKeywords, total=False):
+    criterion: Criterion
+    engine: EngineName
+    trust: bool
+
+
+class PruneKeywords(JudgeKeywords, total=False):
+    rewrite: bool
+    reduce: Texts
+    min_improvement: float
+
+
+class SuggestKeywords(JudgeKeywords, total=False):
+    n: int | None
+    min_confidence: float
+
+
+class ItemsetKeywords(ReadKeywords, _SearchKeywords, total=False):
+    kind: Kind
+    with_generators: bool
+
+
+class SequenceKeywords(_FileKeywords, _SearchKeywords, total=False):
+    kind: Literal["closed", "frequent"]
+    max_gap: int | None
+    layout: SequenceLayout | None
+    id_column: Texts | None
+    time_column: Texts
+    item_column: Texts | None
+    date_order: DateOrder | None

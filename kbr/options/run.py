@@ -1,0 +1,50 @@
+"""All the options of one run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar
+
+from kbr.options.base import Options, option, reject_unknown
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import JudgeOptions, PruneOptions
+from kbr.options.reading import ReadOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectOptions(Options):
+    """Which rules an output may spell out."""
+
+    TITLE: ClassVar[str] = "Output"
+
+    only: Sequence[str] = option((), "Only rules like this, such as '-> [loan].[*]'. Repeatable.", "PATTERN")
+    exclude: Sequence[str] = option((), "No rules like this. Repeatable.", "PATTERN")
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    reading: ReadOptions = ReadOptions()
+    mining: MineOptions = MineOptions()
+    pruning: PruneOptions = PruneOptions()
+    selection: SelectOptions = SelectOptions()
+
+    @classmethod
+    def of(cls, *groups: Options) -> "RunOptions":
+        """From some of the groups, in any order."""
+        return cls().using(*groups)
+
+    @classmethod
+    def parse(cls, keywords: Mapping[str, Any], *accepted: type[Options]) -> "RunOptions":
+        """From the keywords of a public function, which takes those of the groups `accepted`."""
+        reject_unknown(keywords, *accepted)
+        return cls.of(*(group.taken_from(keywords) for group in accepted))
+
+    def using(self, *groups: Options) -> "RunOptions":
+        """With each of `groups` in place of the one of its kind."""
+        by_kind: dict[object, Any] = {type(group): group for group in groups}
+        if JudgeOptions in by_kind:
+            by_kind[PruneOptions] = PruneOptions(**vars(by_kind[JudgeOptions]))
+        return replace(self, **{s.name: by_kind[s.type] for s in fields(self) if s.type in by_kind})
+
+    def given(self) -> dict[str, Any]:
+        """The options that decide the results and are not at their defaults, for a record of the run."""
+        return self.reading.given() | self.mining.given() | self.pruning.given()

@@ -1,0 +1,158 @@
+"""One run: read, mine and prune. Every front end asks a `Run`, which does each step at most once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from kbr.backends import Backend, backend_for
+from kbr.core.dataset import Dataset, Evidence, Reading
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.io.inputs import read_input
+from kbr.knowledge.statements import Knowledge
+from kbr.knowledge.templates import select
+from kbr.messages.errors import InputError, OptionError
+from kbr.mining.rules import check_for_cluster, rules_of
+from kbr.options.base import Options
+from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
+from kbr.pruning.premises import Premises, constraint_under, threshold_of
+from kbr.pruning.reductions.chain import check_names
+from kbr.pruning.verdicts import Pruning, prune_rules
+from kbr.runtime.arrays import Flags
+
+T = TypeVar("T")
+
+
+class _Steps:
+    """The last result of each step, shared by a run and those that are derived from it."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, tuple[tuple[object, ...], Any]] = {}
+
+    def get(self, name: str, work: Callable[..., T], *inputs: object) -> T:
+        """`work(*inputs)`, unless the step last had equal inputs."""
+        last = self._last.get(name)
+        if last is None or last[0] != inputs:
+            last = self._last[name] = inputs, work(*inputs)
+        return last[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    source: object  # data or saved rules, as a path or an object; None for knowledge by itself
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    options: RunOptions = field(default_factory=RunOptions)
+    data_source: object = None  # the data behind saved rules
+    earlier: RunOptions = field(default_factory=RunOptions)  # those that mined `source`, for the record
+    _steps: _Steps = field(default_factory=_Steps, repr=False)
+
+    def __post_init__(self) -> None:
+        """Refuse now what would otherwise fail after the work."""
+        if self.knowledge.files and not self.knowledge:
+            files = ", ".join(self.knowledge.files)
+            raise InputError(f"There are no statements in {files}. `kbr suggest` proposes some.")
+        check_names(self.options.pruning.reduce)
+        if self.options.mining.scheduler is not None:
+            check_for_cluster(self.options.mining)
+
+    def knowing(self, knowledge: Knowledge) -> "Run":
+        """The run after an edit, which may leave no statement. It repeats only the steps affected."""
+        return replace(self, knowledge=knowledge or Knowledge())
+
+    def using(self, *groups: Options) -> "Run":
+        """The run under other options. It repeats only the steps that they change."""
+        return replace(self, options=self.options.using(*groups))
+
+    @cached_property
+    def backend(self) -> Backend:
+        source = self.source if self.data_source is None else self.data_source
+        return backend_for(source, self.options.mining.scheduler)
+
+    @cached_property
+    def input(self) -> Evidence | RuleTable:
+        """Data to mine, or saved rules with the counts of the data behind them."""
+        return self._steps.get("read", self._read, self.options.reading)
+
+    @property
+    def data(self) -> Evidence | None:
+        if self.source is None:
+            return None
+        return self.input.data if isinstance(self.input, RuleTable) else self.input
+
+    @property
+    def dataset(self) -> Dataset:
+        """The input, for work that needs its rows in this process."""
+        if not isinstance(data := _as_data(self.input), Dataset):
+            raise InputError(
+                "This runs on one machine. Leave out --scheduler, or pass the frame's .compute()."
+            )
+        return data
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary([], []) if self.source is None else self.input.vocabulary
+
+    @property
+    def readings(self) -> list[Reading]:
+        """How the inputs were read, without mining them."""
+        if self.source is None:
+            return []
+        return self.rules.readings if isinstance(self.input, RuleTable) else [self.input.reading]
+
+    @cached_property
+    def rules(self) -> RuleTable:
+        """Mined from the data, or read and held to the thresholds given."""
+        return self._steps.get("mine", rules_of, self.input, self.options.mining)
+
+    @cached_property
+    def premises(self) -> Premises:
+        """The knowledge, measured in the data. This needs no mining."""
+        is_saved = self.source is not None and isinstance(self.input, RuleTable)
+        threshold = threshold_of(self.rules) if is_saved else self.options.mining.least_confidence
+        return Premises.of(self.knowledge, self.vocabulary, self.data, threshold, self.options.pruning.trust)
+
+    @cached_property
+    def pruning(self) -> Pruning:
+        """What becomes of every rule."""
+        return self.judge(self.rules)
+
+    @cached_property
+    def constrained_pruning(self) -> Pruning:
+        """It keeps what `pruning` keeps, but most of the pruned rules are never mined."""
+        if isinstance(self.input, RuleTable):
+            return self.pruning
+        constraint = constraint_under(self.premises, self.options.pruning)
+        return self.judge(rules_of(self.input, self.options.mining, constraint))
+
+    @cached_property
+    def selected(self) -> Flags:
+        """The rules of `pruning` that `--only` and `--exclude` let an output spell out."""
+        return select(self.pruning.rules, self.options.selection.only, self.options.selection.exclude)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The options that led to the results, by their names."""
+        return self.earlier.given() | self.options.given()
+
+    def judge(self, rules: RuleTable) -> Pruning:
+        """Prune any rules over the run's vocabulary."""
+        return prune_rules(rules, self.premises, self.options.pruning, self.backend.judge)
+
+    def _read(self, options: ReadOptions) -> Evidence | RuleTable:
+        if self.data_source is None:
+            return self.backend.load(self.source, options)
+        # The options that describe a table are for the data.
+        rules = read_input(self.source, ReadOptions(encoding=options.encoding, case=options.case))
+        if not isinstance(rules, RuleTable):
+            raise OptionError("--data names the data behind saved rules, but the input is itself data.")
+        options = replace(options, layout=None) if options.layout == "rules" else options
+        return self.backend.recount(rules, _as_data(self.backend.load(self.data_source, options)))
+
+
+def _as_data(loaded: Evidence | RuleTable) -> Evidence:
+    if isinstance(loaded, RuleTable):
+        name = loaded.reading.source if loaded.reading else "This input"
+        raise InputError(f"{name} holds rules, where data are needed. If it is data, say its --layout.")
+    return loaded

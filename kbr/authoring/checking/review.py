@@ -115,7 +115,7 @@ def review_statements(knowledge: Knowledge, errors: Sequence[Diagnostic], subjec
     effects: list[Effect] = []
     run, premises = _usable_run(knowledge, subject, found)
     if run and premises:
-        knowledge = premises.written.knowledge
+        knowledge = replace(knowledge, statements=run.knowledge.statements)
         effects = effects_of(premises, subject.data) if has_subject else []
         found += premises.warnings
         found += (set_aside_warning(effect, premises.threshold) for effect in effects if effect.set_aside)

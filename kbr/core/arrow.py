@@ -18,6 +18,11 @@ def arrow_array(values: NDArray[Any], missing: Flags | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
 
 
+def numpy_array(values: pa.Array) -> NDArray[Any]:
+    """A copy of numbers, none of them missing. `to_numpy` would import pandas."""
+    return np.from_dlpack(values).copy()
+
+
 def arrow_strings(texts: Sequence[str]) -> pa.LargeStringArray:
     encoded = list(map(str.encode, texts))
     offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))

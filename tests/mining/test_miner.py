@@ -63,7 +63,6 @@ def test_sparse_rows_of_many_words():
 def test_work_cut_into_the_smallest_tasks(rows, min_count):
     with (
         patch("kbr.runtime.threads._STEPS_WORTH_A_TASK", 1),
-        patch("kbr.io.data.lists._BASKETS_A_PIECE", 3),
         patch.multiple("kbr.mining.occurrences", _ENTRIES_A_BLOCK=4, _ENTRIES_A_COUNT=0),
     ):
         mined = kbr.mine(rows, layout="baskets", min_count=min_count, confidence=0.5)

@@ -1,7 +1,7 @@
 """An input's cells, before anything is decided about what they mean."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
@@ -14,7 +14,6 @@ import numpy as np
 from kbr.core.items import Item
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.io.data.numbers import Convention
-from kbr.io.data.numerals import Numerals
 from kbr.messages.notes import Note
 from kbr.runtime.arrays import Counts, Flags, Ids
 
@@ -39,8 +38,6 @@ class Column(NamedTuple):
         return parts[0]._replace(values=list(totals), counts=np.fromiter(totals.values(), np.int64))
 
     def places_of(self, value: str) -> list[int]:
-        if isinstance(self.values, Numerals):
-            return self.values.places_of(value)
         places = [-1]
         with suppress(ValueError):
             while True:
@@ -60,6 +57,7 @@ class Cells:
     rows: Ragged
     notes: tuple[Note, ...] = ()
     convention: Convention = field(default_factory=Convention)
+    lines: Counts | None = None  # where each row starts in its text, counting from 1
 
     @classmethod
     def numbered(cls, columns: list[Column], rows: Ragged) -> Self:
@@ -67,6 +65,16 @@ class Cells:
         ends = offsets_of(np.array([len(column.values) for column in columns], np.int64)).tolist()
         codes = np.arange(ends[-1], dtype=np.int32)
         return cls(columns, [codes[start:stop] for start, stop in pairwise(ends)], rows)
+
+    @classmethod
+    def of_columns(cls, names: Sequence[str], coded: Iterable[tuple[Sequence[str], Ids]], size: int) -> Self:
+        """A table of `size` rows, from each column's distinct values and each row's index into them."""
+        codes, columns, first_code = np.empty((len(names), size), np.int32), [], 0
+        for name, own_codes, (values, indices) in zip(names, codes, coded, strict=True):
+            columns.append(Column(name, values, np.bincount(indices, minlength=len(values))))
+            own_codes[:] = indices + first_code
+            first_code += len(values)
+        return cls.numbered(columns, Ragged(np.arange(size + 1) * len(names), codes.T.ravel()))
 
     @classmethod
     def of_ones(cls, names: Sequence[str], ones: Ragged) -> Self:
@@ -124,13 +132,12 @@ class Cells:
             left = counts > 0
             columns.append(column._replace(values=flagged(column.values, left), counts=counts[left]))
             all_codes.append(codes[left])
-        return replace(self, columns=columns, codes=all_codes, rows=self.rows.take(~dropped))
+        lines = None if self.lines is None else self.lines[~dropped]
+        return replace(self, columns=columns, codes=all_codes, rows=self.rows.take(~dropped), lines=lines)
 
 
 def flagged(values: Sequence[str], kept: Flags) -> Sequence[str]:
-    if kept.all():
-        return values
-    return values.take(kept) if isinstance(values, Numerals) else list(compress(values, kept.tolist()))
+    return values if kept.all() else list(compress(values, kept.tolist()))
 
 
 def spell_cell(value: object) -> str:

@@ -11,7 +11,7 @@ from kbr.io.data.joined import is_printed_list, or_baskets, split_baskets
 from kbr.io.data.layouts import heads_baskets, holds_table, lacks_header, refuse_other_spmf
 from kbr.io.data.lists import list_cells
 from kbr.io.data.numbers import Convention
-from kbr.io.data.splitting import UnclosedQuoteError, split_cells
+from kbr.io.data.splitting import UnclosedQuoteError, split_lines, split_table
 from kbr.io.data.titles_and_totals import footer_of, holds_units, titles_baskets
 from kbr.messages.errors import InputError
 from kbr.messages.text import counted, listed
@@ -59,7 +59,7 @@ def basket_cells(dialect: Dialect, name: str) -> Cells:
         start, notes = preamble.end(), [f"Skipped {counted(preamble[0].count(chr(10)), 'comment line')}."]
     elif heads_baskets([line.cells for line in dialect.sample]) or titles_baskets(dialect):
         start, notes = dialect.sample[0].stop, [f"Skipped the header {_shown(dialect.sample[0].cells)}."]
-    body = _Body(dialect.text, max(start, dialect.start), dialect.separator, name, False)
+    body = _Body(dialect.text, max(start, dialect.start), dialect.separator, name, None)
     cells = body.less(body.blank).noting(*notes)
     if preamble and (labels := dict(_SPMF_LABEL.findall(preamble[0]))):
         named = [c._replace(values=[labels.get(v, v).strip() for v in c.values]) for c in cells.columns]
@@ -93,7 +93,7 @@ def table_cells(dialect: Dialect, name: str) -> Cells:
 
 def headed_cells(text: str, start: int, separator: str, names: list[str], name: str) -> Cells:
     """The table that starts at `start` in `text`, whose columns have these `names`."""
-    body = _Body(text, start, separator, name, True)
+    body = _Body(text, start, separator, name, len(names))
     width, lengths = len(names), body.cells.rows.lengths
     long = body.filled_from(width, lengths > width)
     lone = (lengths == 1) & ~body.blank & (width > 2)
@@ -121,13 +121,15 @@ def headed_cells(text: str, start: int, separator: str, names: list[str], name: 
 class _Body:
     """The lines of a text from some point on, split into cells."""
 
-    def __init__(self, text: str, start: int, separator: str, name: str, by_column: bool) -> None:
-        self._lines_above = text.count("\n", 0, start)
+    def __init__(self, text: str, start: int, separator: str, name: str, width: int | None) -> None:
+        line, text = text.count("\n", 0, start) + 1, text[start:]
         try:
-            self.cells = split_cells(text, start, separator, by_column=by_column)
+            self.cells = (
+                split_table(text, separator, width, line) if width else split_lines(text, separator, line)
+            )
         except UnclosedQuoteError as error:
             raise InputError(
-                f"{name}:{self._lines_above + error.line}: a cell opens a quote that is not closed. "
+                f"{name}:{error.line}: a cell opens a quote that is not closed. "
                 'Close it, or write the cell as "say ""when""" if the mark belongs to it.'
             ) from None
         self._empty = self._holding([""] * len(self.cells.columns))
@@ -157,11 +159,8 @@ class _Body:
         return cells.noting(f"Skipped {counted(blanks, 'blank line')}.") if blanks else cells
 
     def report(self, rows: Flags, wording: str) -> str:
-        breaks = self.cells.by_code(
-            [np.array([value.count("\n") for value in c.values], np.int32) for c in self.cells.columns]
-        )
-        within_cells = np.append(0, np.cumsum(breaks[self.cells.rows.values]))[self.cells.rows.offsets[:-1]]
-        lines = (np.flatnonzero(rows) + within_cells[rows] + self._lines_above + 1).tolist()
+        assert self.cells.lines is not None
+        lines = self.cells.lines[rows].tolist()
         where = f"{'line' if len(lines) == 1 else 'lines'} {listed(list(map(str, lines)))}"
         return wording.replace("{}", counted(len(lines), "row"), 1).replace("{}", where, 1)
 

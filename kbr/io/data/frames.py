@@ -1,6 +1,7 @@
 """The cells of pandas, Polars and Arrow tables, and of NumPy and SciPy matrices."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.io.data.cells import Cells, Column, spell_cell
+from kbr.io.data.cells import Cells, spell_cell
 from kbr.io.data.headers import find_column, ignored_columns
 from kbr.io.data.joined import or_baskets
 from kbr.io.data.lists import integer_cells, list_cells
-from kbr.io.data.numerals import FEWEST_NUMERALS, Numerals
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
@@ -38,7 +38,7 @@ def frame_cells(frame: Any, options: ReadOptions) -> tuple[Cells, bool]:
         return list_cells(baskets).noting(*notes), False
     if options.allows_onehot and (ones := _ones_of(series, counts=options.layout == "onehot")):
         return Cells.of_ones(names, ones.transposed(len(frame))).noting(*notes), True
-    return or_baskets(_table_cells(names, series, len(frame)).noting(*notes), options)
+    return or_baskets(Cells.of_columns(names, map(_coded, names, series), len(frame)).noting(*notes), options)
 
 
 def sparse_cells(matrix: Any) -> Cells:
@@ -52,7 +52,7 @@ def sparse_cells(matrix: Any) -> Cells:
     if not (matrix.data >= 0).all():
         raise InputError("The sparse matrix holds a negative number or NaN, where it should hold 0 or 1.")
     matrix.eliminate_zeros()
-    return integer_cells(Ragged(matrix.indptr.astype(np.int64), matrix.indices), matrix.indices)
+    return integer_cells(matrix.indptr.astype(np.int64), matrix.indices)
 
 
 def _spell_name(name: object) -> str:
@@ -120,59 +120,43 @@ def _ones_of(series: Sequence[Any], counts: bool) -> Ragged | None:
 def _stored(column: Any) -> tuple[Any, Any]:
     """A column's numbers, with their rows if it is sparse. Nothing of use for a column of another kind."""
     if isinstance(column, pd.Series):
-        values = column.array
-        if isinstance(values, pd.arrays.SparseArray) and spell_cell(values.fill_value) in _NOTHING:
-            return values.sp_index.indices, values.sp_values
+        if isinstance(column.dtype, pd.SparseDtype) and spell_cell(column.sparse.fill_value) in _NOTHING:
+            with suppress(ValueError):  # pandas 2 wants a fill value of 0
+                stored = column.to_frame().sparse.to_coo()
+                return stored.row, stored.data
         if column.dtype.kind in "biuf":
-            return None, np.asarray(values)
+            return None, np.asarray(column)
     elif pa.types.is_boolean(column.type) or pa.types.is_integer(column.type):
         return None, pc.fill_null(column, pa.scalar(0).cast(column.type)).to_numpy()
     return None, np.zeros(0, object)
 
 
-def _table_cells(names: list[str], series: Sequence[Any], size: int) -> Cells:
-    codes = np.empty((len(names), size), np.int32)
-    columns: list[Column] = []
-    first_code = 0
-    for place, (name, column) in enumerate(zip(names, series, strict=True)):
-        try:
-            values, codes[place] = _encoded(column)
-        except (TypeError, pa.ArrowException) as error:
-            raise InputError(f"The column {name!r} cannot be read as names or numbers: {error}.") from None
-        columns.append(Column(name, values, np.bincount(codes[place], minlength=len(values))))
-        codes[place] += first_code
-        first_code += len(values)
-    offsets = np.arange(size + 1, dtype=np.int64) * len(names)
-    return Cells.numbered(columns, Ragged(offsets, codes.T.ravel()))
-
-
-def _encoded(column: Any) -> tuple[Sequence[str], Ids]:
+def _coded(name: str, column: Any) -> tuple[Sequence[str], Ids]:
     """The distinct values, a missing one among them, and each row's index into them."""
-    if isinstance(column, pd.Series):
-        if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
-            column = column.map(spell_cell)  # or True and 1 would be one value
-        codes, distinct = pd.factorize(column, use_na_sentinel=False)
-        if isinstance(column.dtype, np.dtype) and (column.dtype.kind in "iu" or column.dtype == np.float64):
-            return _spelled_numbers(distinct.to_numpy()), codes
-        is_narrow = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8
-        values = distinct.to_numpy(np.float32, na_value=np.nan) if is_narrow else distinct.tolist()
-    else:
-        if pa.types.is_dictionary(column.type):  # it may list values that no row has
-            kind = _plain(column.type.value_type)
-            column = pa.chunked_array([c.dictionary.cast(kind).take(c.indices) for c in column.chunks], kind)
-        if pa.types.is_null(column.type):
-            return [""], np.zeros(len(column), np.int32)
-        encoded = pc.dictionary_encode(column.cast(_plain(column.type)), "encode").combine_chunks()
-        codes, distinct = encoded.indices.to_numpy(), encoded.dictionary
-        if pa.types.is_float64(column.type) or (pa.types.is_integer(column.type) and not column.null_count):
-            return _spelled_numbers(distinct.to_numpy(False)), codes
-        values = distinct.to_numpy(False) if pa.types.is_float32(column.type) else distinct.to_pylist()
+    try:
+        values, codes = _factorized(column) if isinstance(column, pd.Series) else _dictionary_of(column)
+    except (TypeError, OverflowError, pa.ArrowException) as error:
+        raise InputError(f"The column {name!r} cannot be read as names or numbers: {error}.") from None
     return list(map(spell_cell, values)), codes
 
 
-def _spelled_numbers(numbers: Any) -> Sequence[str]:
-    values = Numerals(numbers.astype(np.float64), numbers, spell_cell if numbers.dtype.kind == "f" else str)
-    return values if len(values) >= FEWEST_NUMERALS else list(values)
+def _factorized(column: pd.Series) -> tuple[Any, Ids]:
+    if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+        column = column.map(spell_cell)  # or True and 1 would be one value
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    is_narrow = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8
+    return distinct.to_numpy(np.float32, na_value=np.nan) if is_narrow else distinct.tolist(), codes
+
+
+def _dictionary_of(column: pa.ChunkedArray) -> tuple[Any, Ids]:
+    if pa.types.is_dictionary(column.type):  # it may list values that no row has
+        kind = _plain(column.type.value_type)
+        column = pa.chunked_array([c.dictionary.cast(kind).take(c.indices) for c in column.chunks], kind)
+    if pa.types.is_null(column.type):
+        return [""], np.zeros(len(column), np.int32)
+    encoded = column.cast(_plain(column.type)).dictionary_encode("encode").combine_chunks()
+    distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
+    return distinct.to_numpy(False) if pa.types.is_float32(column.type) else distinct.to_pylist(), codes
 
 
 def _plain(kind: Any) -> Any:

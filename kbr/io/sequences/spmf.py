@@ -7,7 +7,7 @@ import numpy as np
 
 from kbr.core.ragged import Ragged
 from kbr.io.data.cells import Cells
-from kbr.io.data.splitting import split_cells
+from kbr.io.data.splitting import split_lines
 from kbr.io.sequences.steps import Steps, holding, with_rows
 from kbr.messages.errors import InputError
 from kbr.runtime.arrays import Flags
@@ -28,7 +28,7 @@ def spmf_steps(text: str, name: str) -> Steps:
     bare = _COMMENT.sub("", text) if has_comments else text
     if (quote := bare.find('"')) >= 0:
         raise _stray_error(name, bare.count("\n", 0, quote) + 1, '"')
-    cells = split_cells(bare.replace("\t", " "), 0, " ", by_column=False)
+    cells = split_lines(bare.replace("\t", " "), " ")
     cells = replace(cells, rows=cells.rows.where(~holding(cells, "")))
     ends_sequence = holding(cells, "-2")
     is_item = ~(ends_sequence | holding(cells, "-1"))

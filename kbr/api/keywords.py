@@ -44,6 +44,7 @@ class ThresholdKeywords(_SearchKeywords, total=False):
     confidence: float | None
     min_lift: float | None
     target: Texts | Item | None
+    min_length: int | None
     max_consequent: int | None
     basis: Basis | None
     negative: bool

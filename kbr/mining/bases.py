@@ -18,7 +18,7 @@ from kbr.runtime.arrays import Counts
 
 
 def mine_basis(data: Dataset, options: MineOptions, target: int) -> RuleTable:
-    """The rules of `options.basis`, in sort order. `target` is the id of `options.target`, or -1."""
+    """The rules of `options.basis`, in sort order. `target` is the id of one of `options.target`, or -1."""
     _check(options)
     search = search_for(data, options)._replace(target=target)
     wanted = Wanted(
@@ -75,10 +75,11 @@ def _rules_between_classes(data: Dataset, wanted: Wanted, search: Search) -> Rul
 
 def _check(options: MineOptions) -> None:
     """Refuse the filters that could drop a rule of the basis, though not all that it stands for."""
-    if options.min_inference is not None:
+    if options.min_inference is not None or options.min_length:
+        flag = "--min-length" if options.min_length else "--min-inference"
         raise OptionError(
-            "--min-inference would drop rules of the --basis that stand for others. "
+            f"{flag} would drop rules of the --basis that stand for others. "
             "Use --reduce minmax in place of --basis."
         )
-    if options.basis == "reduced" and options.target is not None:
+    if options.basis == "reduced" and options.target:
         raise OptionError("--basis reduced needs every consequent. With --target, use --basis informative.")

@@ -10,11 +10,11 @@ from kbr.core.itemsets import ItemSets
 from kbr.core.ordering import lexicographic_order
 from kbr.core.ragged import Ragged
 from kbr.messages.errors import LimitError
+from kbr.mining.advice import length_notes, rounded_down
 from kbr.mining.classes import classes_of, closed_sets, generator_sets, maximal_sets
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import search_for
 from kbr.mining.search import Search
-from kbr.mining.thresholds import rounded_down
 from kbr.options.itemsets import ItemsetOptions
 from kbr.runtime.arrays import Counts, Selection
 from kbr.runtime.memory import spell_size
@@ -65,6 +65,10 @@ def find_itemsets(data: Dataset, options: ItemsetOptions) -> ItemsetTable:
     search = _SetSearch(*search_for(data, options))
     sets, counts = _FINDERS[options.kind](data, search)
     table = ItemsetTable(data, sets, counts).take(lexicographic_order(sets))
+    if options.max_length and options.kind == "frequent":
+        table = replace(
+            table, notes=tuple(length_notes(data, sets, counts, search.min_count, options.max_length))
+        )
     if options.min_inference is not None:
         table = table.take(table.inference().inference_support >= options.min_inference)
     if options.with_generators:

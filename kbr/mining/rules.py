@@ -1,22 +1,24 @@
 """One mining run, with everything that the options ask of it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Protocol, runtime_checkable
+
+import numpy as np
 
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.inference import inference_of
-from kbr.core.items import Item
+from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
-from kbr.core.vocabulary import Vocabulary
 from kbr.engines.native.constraint import KnowledgeConstraint
-from kbr.knowledge.reading import parse_items
-from kbr.messages.errors import OptionError, did_you_mean
-from kbr.messages.text import listed
+from kbr.knowledge.targets import targets_of
+from kbr.messages.errors import OptionError
+from kbr.mining.advice import length_notes, why_no_rules
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import Finder, counted_sets, positive_rules, search_for
 from kbr.mining.search import Search
-from kbr.mining.thresholds import meeting, why_no_rules
+from kbr.mining.thresholds import meeting
 from kbr.options.mining import MineOptions
 from kbr.runtime.arrays import Counts
 
@@ -34,17 +36,24 @@ def rules_of(
     """The rules of any input: mined from data, or read and held to the thresholds given."""
     if not isinstance(loaded, RuleTable):
         rules = mine_rules(loaded, mining, constraint)
-        return rules if len(rules) else _with_note(rules, explain_no_rules(loaded, mining, bool(constraint)))
+        if not len(rules):
+            return _noting(
+                rules, why_no_rules(partial(mine_rules, loaded), mining, loaded.size, bool(constraint))
+            )
+        if mining.max_length and rules.set_counts is not None:
+            least, sets = mining.least_rows(loaded.size), rules.sets.members
+            return _noting(rules, *length_notes(loaded, sets, rules.set_counts, least, mining.max_length))
+        return rules
     if mining.basis or mining.negative:
         raise OptionError(
             f"--{'basis' if mining.basis else 'negative'} needs data to mine, and the input is rules."
         )
-    rules = with_inference(meeting(loaded, mining, target_of(mining, loaded.vocabulary)), mining)
+    rules = with_inference(meeting(loaded, mining, targets_of(mining.target, loaded.vocabulary)), mining)
     if mining.confidence is not None:
         rules = replace(rules, min_confidence=max(mining.confidence, loaded.min_confidence or 0))
     if len(rules) == len(loaded):
         return rules
-    return _with_note(
+    return _noting(
         rules, f"{len(loaded) - len(rules):,} of its rules miss the thresholds given, and are left out."
     )
 
@@ -53,10 +62,41 @@ def mine_rules(
     data: Evidence, options: MineOptions, constraint: KnowledgeConstraint | None = None
 ) -> RuleTable:
     """The rules that `options` ask for, in sort order. With `constraint`, some redundant ones are skipped."""
-    find: Finder = type(data).frequent_sets if isinstance(data, RemoteData) else frequent_sets
-    search = search_for(data, options)._replace(
-        target=target_of(options, data.vocabulary), constraint=constraint
+    search = search_for(data, options)._replace(constraint=constraint)
+    targets = targets_of(options.target, data.vocabulary) or (-1,)
+    parts = [_rules_found(data, options, search._replace(target=target)) for target in targets]
+    rules = parts[0] if len(parts) == 1 else _joined(parts)
+    later = MineOptions(min_lift=options.min_lift, min_length=options.min_length)
+    return with_inference(meeting(rules, later), options)
+
+
+def _joined(parts: list[RuleTable]) -> RuleTable:
+    """Mined tables as one, in sort order."""
+    sets, ids = ItemSets.intern(*(part.sets.members for part in parts))
+    counts = np.empty(len(sets), np.int64)
+    for new, part in zip(ids, parts, strict=True):
+        assert part.set_counts is not None
+        counts[new] = part.set_counts
+    sides = [
+        new[np.stack([part.antecedent, part.consequent, part.union])]
+        for new, part in zip(ids, parts, strict=True)
+    ]
+    x, y, xy = np.hstack(sides)
+    negated = np.concatenate([part.is_negated for part in parts])
+    rules = replace(
+        parts[0],
+        sets=sets,
+        set_counts=counts,
+        antecedent=x,
+        consequent=y,
+        union=xy,
+        negated=negated if negated.any() else None,
     )
+    return rules.take(rules.sort_order())
+
+
+def _rules_found(data: Evidence, options: MineOptions, search: Search) -> RuleTable:
+    find: Finder = type(data).frequent_sets if isinstance(data, RemoteData) else frequent_sets
     if options.basis:
         from kbr.mining.bases import mine_basis
 
@@ -71,7 +111,7 @@ def mine_rules(
         frequent = counted_sets(data, find(data, search._replace(target=-1, constraint=None)))
         rules = rules.with_rules(negative_rules(data, frequent, options, search.target))
         rules = rules.take(rules.sort_order())
-    return with_inference(meeting(rules, MineOptions(min_lift=options.min_lift)), options)
+    return rules
 
 
 def with_inference(rules: RuleTable, options: MineOptions) -> RuleTable:
@@ -80,31 +120,6 @@ def with_inference(rules: RuleTable, options: MineOptions) -> RuleTable:
         return rules
     scores = inference_of(_in_memory(rules.data, "--min-inference"), rules.sets.members, rules.set_counts)
     return rules.take(scores.inference_support[rules.union] >= options.min_inference)
-
-
-def explain_no_rules(data: Evidence, options: MineOptions, with_knowledge: bool = False) -> str:
-    def mine(looser: MineOptions) -> RuleTable:
-        return mine_rules(data, replace(looser, target=options.target))
-
-    return why_no_rules(mine, options, data.size, with_knowledge)
-
-
-def target_of(options: MineOptions, vocabulary: Vocabulary) -> int:
-    """The id of `--target`, written in the language or as `loan=yes`; -1 if there is none."""
-    if options.target is None:
-        return -1
-    text = options.target.strip()
-    items = parse_items(text) if text.startswith("[") else (Item("", text),)
-    if len(items) != 1:
-        raise OptionError(f"--target takes one item, not {text}.")
-    target = vocabulary.find(items[0])
-    if target is None:
-        item = items[0] if items[0].attribute else Item.from_label(items[0].value)
-        siblings = vocabulary.values_of(item.attribute or item.value)
-        names = [vocabulary.spellings[sibling] for sibling in siblings]
-        hint = f" There are {listed(names)}." if names else did_you_mean(str(item), vocabulary.spellings)
-        raise OptionError(f"--target {item} is not an item of the input.{hint}")
-    return target
 
 
 def check_for_cluster(options: MineOptions) -> None:
@@ -120,7 +135,7 @@ def _in_memory(data: Evidence | None, flag: str) -> Dataset:
     return data
 
 
-def _with_note(rules: RuleTable, note: str) -> RuleTable:
+def _noting(rules: RuleTable, *notes: str) -> RuleTable:
     return replace(
-        rules, reading=rules.reading and replace(rules.reading, notes=(*rules.reading.notes, note))
+        rules, reading=rules.reading and replace(rules.reading, notes=(*rules.reading.notes, *notes))
     )

@@ -29,8 +29,8 @@ class Options:
             value = getattr(self, spec.name)
             if value is None:
                 object.__setattr__(self, spec.name, spec.default)
-            elif isinstance(value, str) and Sequence[str] in (spec.type, *get_args(spec.type)):
-                object.__setattr__(self, spec.name, (value,))
+            elif Sequence[str] in (spec.type, *get_args(spec.type)):
+                object.__setattr__(self, spec.name, _texts(flag_of(spec.name), value))
             elif isinstance(value, Item | Integral) and spec.type in (str, str | None):
                 object.__setattr__(self, spec.name, str(value))
             else:
@@ -55,17 +55,21 @@ def reject_unknown(keywords: Mapping[str, Any], *groups: type[Options]) -> None:
         raise OptionError(f"There is no option {name!r}.{hint}")
 
 
+def _texts(flag: str, value: object) -> tuple[str, ...]:
+    is_list = isinstance(value, Collection) and not isinstance(value, str | Item | Mapping)
+    values: list[object] = list(value) if is_list else [value]  # type: ignore[call-overload]
+    if not all(isinstance(each, str | Item | Integral) and not isinstance(each, bool) for each in values):
+        raise OptionError(f"{flag} takes text, or a list of texts, not {value!r}.")
+    return tuple(map(str, values))
+
+
 def _check(flag: str, value: Any, annotation: Any, bounds: Mapping[str, Any]) -> None:
     kind = annotation if get_origin(annotation) in (None, Literal) else get_args(annotation)[0]
     if get_origin(kind) is Literal and value not in get_args(kind):
         raise OptionError(f"{flag} must be one of {', '.join(get_args(kind))}, not {value!r}.")
-    if get_origin(annotation) is Sequence or get_origin(kind) is Sequence:
-        is_list = isinstance(value, Collection) and not isinstance(value, Mapping)
-        if not (is_list and all(isinstance(each, str) for each in value)):
-            raise OptionError(f"{flag} takes text, or a list of texts, not {value!r}.")
-    elif kind is str and not isinstance(value, str):
+    if kind is str and not isinstance(value, str):
         raise OptionError(f"{flag} takes text, not {value!r}.")
-    elif kind is bool and value not in (True, False):
+    if kind is bool and value not in (True, False):
         raise OptionError(f"{flag} must be true or false, not {value!r}.")
     if kind in (int, float):
         least, most = bounds.get("least", float("-inf")), bounds.get("most", float("inf"))

@@ -1,5 +1,6 @@
 """The options of mining."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -44,11 +45,19 @@ class MineOptions(SearchOptions):
 
     confidence: float | None = option(None, "Least confidence, 0 to 1. Default: 0.8.", "C", least=0, most=1)
     min_lift: float | None = option(None, "Least lift.", "L", least=0)
-    target: str | None = option(None, "The one item to conclude, such as '[loan].[yes]'.", "ITEM")
+    target: Sequence[str] = option(
+        (), "What to conclude: '[loan].[yes]', '[loan].[*]'. Repeatable.", "PATTERN"
+    )
+    min_length: int | None = option(None, "Fewest items in a whole rule.", "N", least=1)
     max_consequent: int | None = option(None, "Most items in a conclusion.", "N", least=1)
     basis: Basis | None = option(None, "Mine only a basis of the rules.")
     negative: bool = option(False, "Add negative rules, X -> not Y.")
     scheduler: str | None = option(None, "Run on the Dask cluster at this address.", "ADDRESS")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_length and self.max_length and self.min_length > self.max_length:
+            raise OptionError(f"--min-length {self.min_length} is above --max-length {self.max_length}.")
 
     @property
     def least_confidence(self) -> float:

@@ -87,6 +87,60 @@ def test_no_rules_come_with_a_reason_and_a_cure(text, options, reason, cure):
     assert len(kbr.mine(baskets(text), **options | cure)) > 0
 
 
+def test_the_advice_gives_a_few_dozen_rules_with_lift(data):
+    path = data / "baskets" / "BreadBasket.csv"
+    options = {"layout": "long", "id_column": "Transaction", "item_column": "Item"}
+    words = kbr.mine(path, **options).notes[-1].partition("Try ")[2].removesuffix(".").split()
+    advice = {
+        flag[2:].replace("-", "_"): float(value) for flag, value in zip(words[::2], words[1::2], strict=True)
+    }
+    rules = kbr.mine(path, **options, **advice)
+    assert 20 <= len(rules) <= 100
+    assert rules.measure("lift").min() > 1
+
+
+@pytest.mark.parametrize("target", [["x", "y"], "[x | y]", ["[y]", kbr.Item("", "x"), "x"]])
+def test_several_targets(target):
+    rows = baskets("a x / a x / b y / b y / a b")
+    expected = {"[a] -> [x]": (2 / 5, 2 / 3), "[b] -> [y]": (2 / 5, 2 / 3)}
+    assert figures(kbr.mine(rows, confidence=0.6, target=target)) == expected
+    assert figures(kbr.mine(rows, confidence=0.6).filter(target=target)) == expected
+
+
+@pytest.mark.parametrize("target", ["[loan].[*]", "loan", "[loan].[yes | no]"])
+def test_a_column_as_the_target(examples, target):
+    options = {"support": 0.15, "confidence": 0.75, "negative": True}
+    everything = kbr.mine(examples / "loans.csv", **options)
+    expected = [rule for rule in everything if [item.attribute for item in rule.consequent] == ["loan"]]
+    assert list(kbr.mine(examples / "loans.csv", target=target, **options)) == expected
+
+
+def test_a_misspelt_alternative_of_a_target_is_refused():
+    with pytest.raises(kbr.OptionError, match=r"Did you mean \[jam\]"):
+        kbr.mine(baskets("tea jam"), target="[tea | jamm]")
+
+
+def test_min_length():
+    rules = kbr.mine(baskets("a b c / a b c / a b / d"), support=0.5, confidence=1, min_length=3)
+    assert set(figures(rules)) == {"[c] -> [a], [b]", "[a], [c] -> [b]", "[b], [c] -> [a]"}
+
+
+@pytest.mark.parametrize("mine", [kbr.mine, kbr.mine_itemsets])
+@pytest.mark.parametrize(
+    ("text", "is_cut"), [("a b c / a b c / a b", True), ("a b / a b / b c / b c / a c / a c / a b c", False)]
+)
+def test_a_note_says_when_max_length_cut_something(mine, text, is_cut):
+    options = {"confidence": 0} if mine is kbr.mine else {}
+    notes = mine(baskets(text), min_count=2, max_length=2, **options).notes
+    assert any("--max-length 2 left out" in note for note in notes) == is_cut
+
+
+def test_the_ranking_shows_synonymous_rules_once():
+    rows = baskets("/".join(["dr phd rich"] * 3 + ["rich", "tea jam", "tea jam", "tea", "jam", "x", "y"]))
+    best = list(map(str, kbr.mine(rows, min_count=2, confidence=0.6).best(5)))
+    assert len({"[dr] -> [rich]", "[phd] -> [rich]", "[dr], [phd] -> [rich]"} & set(best)) == 1
+
+
 def test_the_order_is_the_same_on_any_number_of_threads(monkeypatch):
     rows = [np.flatnonzero(row).tolist() for row in np.random.default_rng(3).random((4000, 24)) < 0.55]
     frames = []

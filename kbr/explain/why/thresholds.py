@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from kbr.core.rules import RuleTable
+from kbr.knowledge.targets import targets_of
 from kbr.messages.text import counted
-from kbr.mining.rules import target_of, with_inference
+from kbr.mining.rules import with_inference
 from kbr.options.mining import DEFAULT_SUPPORT, MineOptions
 
 
@@ -40,8 +41,10 @@ def _missed_shape(rule: RuleTable, options: MineOptions) -> Iterator[str]:
         yield f"it has {len(x + y)} items, over --max-length {options.max_length}"
     if options.max_consequent and len(y) > options.max_consequent:
         yield f"it concludes {len(y)} items, over --max-consequent {options.max_consequent}"
-    if (target := target_of(options, rule.vocabulary)) >= 0 and y != [target]:
-        yield f"its conclusion is not the --target, {rule.vocabulary[target]}"
+    if options.min_length and len(x + y) < options.min_length:
+        yield f"it has {len(x + y)} items, under --min-length {options.min_length}"
+    if (targets := targets_of(options.target, rule.vocabulary)) and y not in ([each] for each in targets):
+        yield f"its conclusion is not the --target, {' or '.join(map(str, rule.vocabulary.items(targets)))}"
 
 
 def _missed_as_negative(rule: RuleTable, options: MineOptions) -> Iterator[str]:

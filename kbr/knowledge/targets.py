@@ -1,0 +1,42 @@
+"""The items that `--target` names."""
+
+from collections.abc import Iterable, Sequence
+
+from kbr.core.items import Item
+from kbr.core.vocabulary import Vocabulary
+from kbr.knowledge.grounding import Atoms
+from kbr.knowledge.reading import parse_terms
+from kbr.knowledge.statements import Knowledge, Term
+from kbr.messages.errors import OptionError, did_you_mean
+from kbr.messages.text import listed
+
+
+def targets_of(patterns: Sequence[str], vocabulary: Vocabulary) -> tuple[int, ...]:
+    """Ascending. A pattern is one term, such as `[x | y]` or `[loan].[*]`, or `loan=yes`, or a column."""
+    return tuple(sorted({item for pattern in patterns for item in _named(pattern.strip(), vocabulary)}))
+
+
+def _named(pattern: str, vocabulary: Vocabulary) -> Iterable[int]:
+    if not pattern.startswith("["):
+        return _item_or_column(Item("", pattern), vocabulary)
+    terms = parse_terms(pattern)
+    if len(terms) != 1:
+        raise OptionError(f"--target takes one item, not {pattern}. For several targets, repeat --target.")
+    (term,), atoms = terms, Atoms(vocabulary, Knowledge())
+    alternatives = [Term(term.attribute, (value,), term.span) for value in term.values] or [term]
+    return [
+        item
+        for each in alternatives
+        for item in atoms.matching(each) or _item_or_column(each.items[0], vocabulary)
+    ]
+
+
+def _item_or_column(item: Item, vocabulary: Vocabulary) -> Sequence[int]:
+    if (found := vocabulary.find(item)) is not None:
+        return [found]
+    if not item.attribute and item.value and (column := vocabulary.values_of(item.value)):
+        return column
+    item = item if item.attribute else Item.from_label(item.value)
+    siblings = [vocabulary.spellings[each] for each in vocabulary.values_of(item.attribute) if item.attribute]
+    hint = f" There are {listed(siblings)}." if siblings else did_you_mean(str(item), vocabulary.spellings)
+    raise OptionError(f"--target {item} is not an item of the input.{hint}")

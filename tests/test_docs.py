@@ -1,7 +1,8 @@
 """The examples of the README and docs/ run, and print what they show.
 
 A `console` block holds `$ command` lines with their output, and a `pycon` block is a doctest; in both,
-`...` stands for any text. A block with `title="name"` is first saved as that file. They run in a folder
+`...` stands for any text. A command must succeed, unless its output ends in a line such as `[exit 1]`.
+ A block with `title="name"` is first saved as that file. They run in a folder
 that holds `examples/` and, if they are here, the public data sets as `data/`.
 """
 
@@ -64,15 +65,17 @@ def run_block(language, title, text, names):
 
 def run_command(command, expected):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    printed = subprocess.run(
+    result = subprocess.run(
         command,
         shell=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         env=environment,
-    ).stdout
-    printed = re.sub(r"Compiling kernels.*\n", "", printed)
+    )
+    printed = re.sub(r"Compiling kernels.*\n", "", result.stdout)
+    expected, *status = re.split(r"^\[exit (\d+)\]\n\Z", expected, flags=re.MULTILINE)
+    assert result.returncode == int(status[0] if status else 0), f"$ {command}\n{printed}"
     assert doctest.OutputChecker().check_output(expected, printed, FLAGS), f"$ {command}\n{printed}"
 
 

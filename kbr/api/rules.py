@@ -14,14 +14,19 @@ from kbr.core.rules import Rule, RuleTable
 from kbr.io.columns import rule_frame
 from kbr.knowledge.reading import parse_rule
 from kbr.knowledge.templates import select
+from kbr.messages.text import counted, printable
 from kbr.options.base import reject_unknown
 from kbr.options.mining import MineOptions
 from kbr.options.run import RunOptions
+from kbr.render.tables import rule_columns, table_lines
 from kbr.runtime.arrays import Counts, Ratios
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+_PRINTED = 30
 
 
 class Rules(Listing[Rule]):
@@ -59,6 +64,14 @@ class Rules(Listing[Rule]):
     @property
     def notes(self) -> tuple[str, ...]:
         return self.table.reading.notes if self.table.reading else ()
+
+    def __str__(self) -> str:
+        """The best rules with their measures, as `kbr mine` shows them."""
+        if not len(self):
+            return repr(self)
+        best = self.best(_PRINTED)
+        rest = [f"... and {counted(len(self) - len(best), 'more rule')}"] * (len(self) > len(best))
+        return printable("\n".join([*table_lines(rule_columns(best.table)), *rest]))
 
     def measure(self, name: str) -> Ratios:
         """A measure of each rule; NaN where it is not known."""

@@ -13,14 +13,13 @@ from typing import Annotated, Any
 import typer
 
 from kbr.cli import commands, console
+from kbr.cli.ending import BAD_INPUT, FAULT, PIPE_CLOSED, is_stopped
 from kbr.cli.options import with_option_groups
 from kbr.messages.errors import KbrError, KnowledgeError
 from kbr.runtime import progress
 from kbr.version import __version__
 
-PANELS = ("Mine and prune", "Audit", "Write knowledge")
-
-FINDING, BAD_INPUT, FAULT, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
+PANELS = ("Mine and prune", "Use rules on new data", "Audit", "Write knowledge")
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # importing the libraries makes many, and no garbage
 
@@ -40,13 +39,14 @@ def shielded(arguments: Iterable[str]) -> list[str]:
     return [f" {argument}" if argument.startswith("->") else argument for argument in arguments]
 
 
-def main() -> None:
+def run() -> None:
+    console.allow_any_text()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     progress.install(console.ProgressBars())
     try:
         build_app()(shielded(sys.argv[1:]), prog_name="kbr")
     except SystemExit as end:
-        if end.code in (INTERRUPTED, PIPE_CLOSED, BAD_INPUT):
+        if end.code in (PIPE_CLOSED, BAD_INPUT):
             # Leave without waiting for threads that are in a kernel, or flushing a stream that has failed.
             os._exit(int(end.code))
         gc.freeze()  # so that Python does not search every library's objects for garbage on its way out
@@ -64,28 +64,25 @@ def _top_level(
         bool, typer.Option("--version", callback=_show_version, metavar="", help="Show the version.")
     ] = False,
 ) -> None:
-    """Prune association rules by what you already know, with a proof for each removal."""
+    """Find what is news in your data, given what you already know."""
 
 
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
-    def run(**arguments: Any) -> None:
+    def guarded(**arguments: Any) -> None:
         try:
             command(**arguments)
             sys.stdout.flush()
         except (typer.Exit, typer.Abort):
             raise
         except (Exception, KeyboardInterrupt) as error:
-            raise typer.Exit(_report(error)) from None
+            raise typer.Exit(FAULT if is_stopped() else _report(error)) from None
 
-    return run
+    return guarded
 
 
 def _report(error: BaseException) -> int:
     match error:
-        case KeyboardInterrupt():
-            console.tell("Stopped.")
-            return INTERRUPTED
         case BrokenPipeError():
             return PIPE_CLOSED
         case KnowledgeError():

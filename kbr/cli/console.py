@@ -1,10 +1,11 @@
 """Everything that reaches the terminal. Results go to stdout and all else to stderr, always as plain text."""
 
+import io
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -19,9 +20,26 @@ _SECONDS_BEFORE_A_BAR = 0.5
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
+def allow_any_text() -> None:
+    """Redirected output is UTF-8, like every file that kbr writes. A terminal gets what it lacks escaped."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
 def show(text: str, bold: bool = False) -> None:
     """Print a result."""
     typer.secho(printable(text), bold=bold or None)
+
+
+def show_table(columns: Mapping[str, Sequence[Any]]) -> None:
+    """A table with no rows prints nothing."""
+    from kbr.render.tables import table_lines
+
+    header, *rows = table_lines(columns)
+    if rows:
+        show(header, bold=True)
+        show("\n".join(rows))
 
 
 def show_exactly(text: str) -> None:

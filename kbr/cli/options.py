@@ -5,16 +5,19 @@ parameters named `source`, `knowledge` and `data`, fall back on `kbr.toml`.
 """
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import Field, fields
+from glob import glob
 from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
+from typer.models import OptionInfo
 
 from kbr.cli import console
 from kbr.messages.errors import KbrError, OptionError
-from kbr.options.base import Options, flag_of
+from kbr.options.base import Options, check_value, flag_of
 from kbr.options.settings import Settings, find_settings
 
 Input = Annotated[
@@ -41,7 +44,14 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     declared = signature(command).parameters
     groups = {name: p.annotation for name, p in declared.items() if _is_group(p.annotation)}
 
+    wanted = [parameter for name, parameter in declared.items() if name not in groups]
+    wanted += [_parameter(spec, group) for group in groups.values() for spec in fields(group)]
+    singles = {parameter.name: parameter for parameter in wanted if _takes_one_value(parameter)}
+
     def run(**arguments: Any) -> None:
+        arguments |= {name: _one_value(parameter, arguments[name]) for name, parameter in singles.items()}
+        if arguments.get("knowledge"):
+            arguments["knowledge"] = [file for name in arguments["knowledge"] for file in _expanded(name)]
         _fill_in(arguments, find_settings() if groups or "knowledge" in declared else Settings())
         for name, advice in _MISSING.items():
             if name in declared and declared[name].default is Parameter.empty and not arguments[name]:
@@ -50,17 +60,57 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
         command(**built, **{name: arguments[name] for name in declared if name not in groups})
 
     flat = [
-        parameter.replace(
-            kind=Parameter.KEYWORD_ONLY, default=None if name in _MISSING else parameter.default
+        (_repeatable(parameter) if parameter.name in singles else parameter).replace(
+            kind=Parameter.KEYWORD_ONLY,
+            default=None if parameter.name in _MISSING | singles else parameter.default,
         )
-        for name, parameter in declared.items()
-        if name not in groups
+        for parameter in wanted
     ]
-    flat += [_parameter(spec, group) for group in groups.values() for spec in fields(group)]
     run.__doc__ = command.__doc__
     run.__signature__ = signature(command).replace(parameters=flat)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
+
+
+def _kind_of(parameter: Parameter) -> Any:
+    """Its type, less None."""
+    kind = get_args(parameter.annotation)[0]
+    return kind if get_origin(kind) in (None, Literal, list) else get_args(kind)[0]
+
+
+def _takes_one_value(parameter: Parameter) -> bool:
+    kind = _kind_of(parameter)
+    return (
+        isinstance(get_args(parameter.annotation)[1], OptionInfo)
+        and kind is not bool
+        and get_origin(kind) is not list
+    )
+
+
+def _repeatable(parameter: Parameter) -> Parameter:
+    """Typer would keep the last of several values in silence, so it is asked for all of them."""
+    kind, option = _kind_of(parameter), copy(get_args(parameter.annotation)[1])
+    if parameter.default not in (None, Parameter.empty):
+        option.help += f" Default: {parameter.default}."
+    if get_origin(kind) is Literal:
+        option.help += f" One of: {', '.join(get_args(kind))}."
+        kind, option.metavar = str, "NAME"
+    option.show_default = False
+    return parameter.replace(annotation=Annotated[list[kind] | None, option])  # type: ignore[valid-type]
+
+
+def _one_value(parameter: Parameter, given: list[Any] | None) -> Any:
+    flag, kind, values = flag_of(parameter.name), _kind_of(parameter), list(dict.fromkeys(given or ()))
+    if len(values) > 1:
+        raise OptionError(f"{flag} takes one value, and was given {' and '.join(map(str, values))}.")
+    if values and get_origin(kind) is Literal:
+        check_value(flag, values[0], kind, {})
+    return values[0] if values else None if parameter.default is Parameter.empty else parameter.default
+
+
+def _expanded(name: str) -> list[str]:
+    """Windows' shells leave `*.kbr` to the program."""
+    return [name] if Path(name).exists() else sorted(glob(name)) or [name]  # noqa: PTH207 - may be absolute
 
 
 def _is_group(annotation: Any) -> bool:
@@ -73,8 +123,6 @@ def _parameter(spec: Field[Any], group: type[Options]) -> Parameter:
     text = spec.metadata["help"]
     if spec.default and kind is not bool:
         text += f" Default: {spec.default}."
-    if get_origin(kind) is Literal:
-        text += f" One of: {', '.join(get_args(kind))}."
     flag = flag_of(spec.name) + (f"/{flag_of('no_' + spec.name)}" if kind is bool else "")  # to undo kbr.toml
     option = typer.Option(
         flag,
@@ -84,7 +132,7 @@ def _parameter(spec: Field[Any], group: type[Options]) -> Parameter:
         rich_help_panel=group.TITLE,
         show_default=False,
     )
-    kind = list[str] if get_origin(kind) is Sequence else str if get_origin(kind) is Literal else kind
+    kind = list[str] if get_origin(kind) is Sequence else kind
     return Parameter(
         spec.name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
     )

@@ -11,6 +11,7 @@ from kbr.messages.errors import OptionError
 from kbr.messages.text import counted
 from kbr.options.base import Options, option
 from kbr.options.run import SelectOptions
+from kbr.runtime.files import check_writable
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -59,23 +60,28 @@ class RuleOutputOptions(OutputOptions):
 
 def check_destinations(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
     """No output may land on an input or on another output, or in a folder that is not there."""
-    taken = {Path(name).resolve() for name in inputs if name}
+    taken = {_identity(name) for name in inputs if name}
     for name in filter(None, outputs):
-        path = Path(name).resolve()
-        if path in taken and not path.is_char_device():
+        path = Path(name).expanduser().resolve()
+        if _identity(name) in taken and not path.is_char_device():
             raise OptionError(f"{name} is already an input or an output of this run. Choose another name.")
-        if path.is_dir() or not path.parent.is_dir():
-            raise OptionError(
-                f"Cannot write {name}: {'it is a folder' if path.is_dir() else 'no such folder'}."
-            )
-        taken.add(path)
+        if any(_identity(folder) in taken for folder in path.parents):
+            raise OptionError(f"{name} would be read as a part of this run's input. Choose another folder.")
+        check_writable(name)
+        taken.add(_identity(name))
+
+
+def _identity(name: str | Path) -> object:
+    """The same for every name of one file, whatever its links and letter case."""
+    path = Path(name).expanduser()
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
 
 
 def emit_rules(rules: "RuleTable", selection: SelectOptions, options: RuleOutputOptions) -> None:
-    from kbr.cli.tables import show_rules
     from kbr.core.ranking import best_rules, by_measure
     from kbr.io.output import write_rules
     from kbr.knowledge.templates import select
+    from kbr.render.tables import rule_columns
 
     if selection.only or selection.exclude:
         chosen = rules.take(select(rules, selection.only, selection.exclude))
@@ -85,7 +91,8 @@ def emit_rules(rules: "RuleTable", selection: SelectOptions, options: RuleOutput
         rules = rules.take(by_measure(rules, options.sort))
     if options.is_table:
         shown = options.rows_shown(len(rules))
-        show_rules(rules.take(slice(shown) if options.sort else best_rules(rules, shown)), options.sort)
+        first = rules.take(slice(shown) if options.sort else best_rules(rules, shown))
+        console.show_table(rule_columns(first, options.sort))
         tell_rest(len(rules) - shown, "rule")
     else:
         write_rules(rules, options.output or sys.stdout.buffer, options.format)

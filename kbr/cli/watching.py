@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from kbr.cli import console
+from kbr.cli.ending import expect_stop
 from kbr.cli.output import check_destinations
 from kbr.core.ranking import best_rules
 from kbr.core.rules import RuleTable
@@ -83,6 +84,7 @@ def _wait_for_a_save(seen: Snapshot) -> bool:
             last = now
             time.sleep(_SECONDS_BETWEEN_LOOKS)
     except KeyboardInterrupt:
+        expect_stop()
         return False
     return True
 

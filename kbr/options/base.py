@@ -34,7 +34,7 @@ class Options:
             elif isinstance(value, Item | Integral) and spec.type in (str, str | None):
                 object.__setattr__(self, spec.name, str(value))
             else:
-                _check(flag_of(spec.name), value, spec.type, spec.metadata)
+                check_value(flag_of(spec.name), value, spec.type, spec.metadata)
 
     @classmethod
     def taken_from(cls, keywords: Mapping[str, Any]) -> Self:
@@ -63,7 +63,7 @@ def _texts(flag: str, value: object) -> tuple[str, ...]:
     return tuple(map(str, values))
 
 
-def _check(flag: str, value: Any, annotation: Any, bounds: Mapping[str, Any]) -> None:
+def check_value(flag: str, value: Any, annotation: Any, bounds: Mapping[str, Any]) -> None:
     kind = annotation if get_origin(annotation) in (None, Literal) else get_args(annotation)[0]
     if get_origin(kind) is Literal and value not in get_args(kind):
         raise OptionError(f"{flag} must be one of {', '.join(get_args(kind))}, not {value!r}.")

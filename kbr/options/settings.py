@@ -1,20 +1,24 @@
 """`kbr.toml`: what a user would otherwise repeat on every command."""
 
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from kbr.messages.errors import InputError, KbrError
-from kbr.options.base import reject_unknown
+from kbr.messages.errors import InputError, KbrError, OptionError
+from kbr.options.base import Options, reject_unknown
+from kbr.options.itemsets import ItemsetOptions
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import RunOptions, SelectOptions
+from kbr.options.sequences import SequenceOptions, SequenceReadOptions
+from kbr.options.suggesting import SuggestOptions
 
 FILE_NAME = "kbr.toml"
 
-_GROUPS = (ReadOptions, MineOptions, PruneOptions)
+_RUN_GROUPS = (ReadOptions, MineOptions, PruneOptions, SelectOptions)
+_GROUPS = (*_RUN_GROUPS, ItemsetOptions, SequenceOptions, SequenceReadOptions, SuggestOptions)
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Settings:
 
     @property
     def run_options(self) -> RunOptions:
-        return RunOptions.of(*(group.taken_from(self.options) for group in _GROUPS))
+        return RunOptions.of(*(group.taken_from(self.options) for group in _RUN_GROUPS))
 
 
 def find_settings(folder: Path = Path()) -> Settings:
@@ -43,26 +47,31 @@ def read_settings(path: Path) -> Settings:
     """Paths in the file are relative to it."""
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
-        options = {name.replace("-", "_"): _plain(name, value) for name, value in table.items()}
+        options = {name.replace("-", "_"): value for name, value in table.items()}
         data, knowledge = (_paths(name, options.pop(name, []), path.parent) for name in ("data", "knowledge"))
         if len(data) > 1:
             raise InputError("data takes one path.")
+        for name in (name for name, value in options.items() if isinstance(value, dict) and name != "cut"):
+            raise InputError(f"{name} cannot be a table. Settings stand at the top, as in support = 0.1.")
         reject_unknown(options, *_GROUPS)
-        for group in _GROUPS:
-            group.taken_from(options)
+        _check_values(options)
     except (OSError, ValueError, KbrError) as error:
         raise InputError(f"{path}: {error}") from error
     return Settings(path, data[0] if data else None, knowledge, options)
 
 
-def _plain(name: str, value: object) -> object:
-    """`cut = {age = [17, 64]}` is `cut = ["age=17,64"]`. No other setting is a table."""
-    if not isinstance(value, dict):
-        return value
-    if name != "cut":
-        raise InputError(f"{name} cannot be a table. Settings stand at the top, as in support = 0.1.")
-    lists = {column: edges if isinstance(edges, list) else [edges] for column, edges in value.items()}
-    return [f"{column}={','.join(map(str, edges))}".removesuffix("=") for column, edges in lists.items()]
+def _check_values(options: dict[str, Any]) -> None:
+    """Commands may differ on a name, such as `kind`, so a value need only suit one of them."""
+    refusals: dict[type[Options], OptionError] = {}
+    for group in _GROUPS:
+        try:
+            group.taken_from(options)
+        except OptionError as refusal:
+            refusals[group] = refusal
+    for name in options:
+        takers = [group for group in _GROUPS if name in (spec.name for spec in fields(group))]
+        if all(group in refusals for group in takers):
+            raise refusals[takers[0]]
 
 
 def _paths(name: str, value: object, folder: Path) -> tuple[Path, ...]:

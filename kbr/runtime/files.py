@@ -18,12 +18,14 @@ Stamp = tuple[int, int] | None
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A stream whose bytes take the place of `path` only once all of them are written."""
+    target = Path(path).expanduser()
     try:
-        if Path(path).exists() and not Path(path).is_file():  # a device or a pipe cannot be replaced
-            with Path(path).open("wb") as stream:
+        check_writable(path)
+        if _is_stream(target):
+            with target.open("ab") as stream:
                 yield stream
             return
-        target = Path(path).resolve()
+        target = target.resolve()
         draft = target.with_name(f".kbr-{secrets.token_hex(6)}.tmp")
         try:
             with draft.open("xb") as stream:
@@ -37,6 +39,27 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise OutputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def check_writable(path: PathLike) -> None:
+    """Replacing a file needs no leave to write it, so a file that its owner protected is refused here."""
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise OutputError(f"Cannot write {path}: it is a folder.")
+    if not target.resolve().parent.is_dir():
+        raise OutputError(f"Cannot write {path}: no such folder.")
+    if target.is_file() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise OutputError(f"Cannot write {path}: it is read-only. Choose another name, or make it writable.")
+
+
+def _is_stream(path: Path) -> bool:
+    """A device, a pipe, or an open descriptor such as /dev/stdout, whatever file stands behind it."""
+    link = path.parent / path.readlink() if path.is_symlink() else path
+    return path.exists() and (not path.is_file() or any(map(_is_descriptor, (path, link))))
+
+
+def _is_descriptor(path: Path) -> bool:
+    return path.parent.name == "fd" and path.parent.resolve().parts[1] in ("dev", "proc")
 
 
 def stamp_of(path: str | None) -> Stamp:

@@ -77,7 +77,7 @@ def test_a_typo_is_warned_about(rules):
     [
         ({"support": 15}, "write 0.15"),
         ({"confidence": float("nan")}, "from 0 to 1"),
-        ({"cut": {"age": [17, 64]}}, "a list of texts"),
+        ({"ignore": {"age": [17, 64]}}, "a list of texts"),
         ({"encoding": 1.5}, "takes text"),
         ({"max_length": 2.5}, "whole number"),
         ({"suport": 0.1}, "Did you mean support"),
@@ -96,3 +96,10 @@ def test_bad_options_are_named(examples, knowledge, options, message):
 @pytest.mark.parametrize("name", kbr.__all__)
 def test_every_public_name_loads(name):
     assert getattr(kbr, name) is not None
+
+
+def test_rules_print_as_the_best_with_their_measures(loans):
+    header, best, *_, rest = str(kbr.mine(loans, support=0.15, confidence=0.75)).splitlines()
+    assert header.split() == ["count", "support", "confidence", "lift", "rule"]
+    assert best.split()[:4] == ["2", "0.167", "1.000", "6.000"]
+    assert rest == "... and 62 more rules"

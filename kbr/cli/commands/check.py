@@ -58,11 +58,9 @@ def command(
 def _show_effects(effects: "Sequence[Effect]") -> None:
     if not effects:
         return
-    from kbr.cli.tables import show_table
-
     columns = zip(*(row for effect in effects for row in _rows(effect)), strict=True)
     named = zip(_COLUMNS, columns, strict=True)
-    show_table({name: values for name, values in named if any(value is not None for value in values)})
+    console.show_table({name: values for name, values in named if any(value is not None for value in values)})
 
 
 def _rows(effect: "Effect") -> Iterator[tuple[Any, ...]]:

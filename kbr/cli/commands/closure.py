@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from kbr.cli import console
-from kbr.cli.app import FINDING
+from kbr.cli.ending import FINDING
 from kbr.cli.options import KnowledgeFiles
 
 PANEL = "Audit"

@@ -37,8 +37,6 @@ def command(
 
 def _show(itemsets: "Itemsets", rows: int) -> None:
     """Only the rows shown are spelled and scored."""
-    from kbr.cli.tables import show_table
-
     columns = itemsets.best(rows).to_arrow(labels=True).to_pydict()
     order = (
         "count",
@@ -49,5 +47,5 @@ def _show(itemsets: "Itemsets", rows: int) -> None:
         "items",
         "generators",
     )
-    show_table({name.partition("_")[0]: columns[name] for name in order if name in columns})
+    console.show_table({name.partition("_")[0]: columns[name] for name in order if name in columns})
     tell_rest(len(itemsets) - rows, "item set")

@@ -11,6 +11,8 @@ from kbr.options.run import RunOptions, SelectOptions
 
 PANEL = "Mine and prune"
 
+_TOO_MANY_TO_READ = 1000
+
 
 def command(
     source: DataInput,
@@ -33,6 +35,8 @@ def command(
         console.tell(*reading_lines(run.rules))
         emit_rules(run.rules, selection, output)
         console.tell(f"{counted(len(run.rules), 'rule')} {run.rules.origin}")
+        if run.rules.origin == "mined" and not 0 < len(run.rules) < _TOO_MANY_TO_READ:
+            console.tell("`kbr discover` needs no thresholds, and lists only the few rules that are news.")
         return
     outcome = run.constrained_pruning
     console.tell(*reading_lines(outcome.rules))

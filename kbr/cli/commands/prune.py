@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from kbr.cli import console
-from kbr.cli.app import FINDING
+from kbr.cli.ending import FINDING
 from kbr.cli.options import DataFile, Input, KnowledgeFiles, switch
 from kbr.cli.output import RuleOutputOptions, check_destinations, emit_rules
 from kbr.messages.errors import KbrWarning, OptionError

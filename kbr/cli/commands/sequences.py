@@ -39,10 +39,8 @@ def command(
 
 
 def _show(patterns: "SequencePatterns", rows: int) -> None:
-    from kbr.cli.tables import show_table
-
     best = list(patterns.best(rows))
-    show_table(
+    console.show_table(
         {
             "count": [pattern.count for pattern in best],
             "support": [pattern.support for pattern in best],

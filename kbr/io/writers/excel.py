@@ -3,6 +3,7 @@
 import math
 from datetime import datetime
 from io import BytesIO
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -19,7 +20,7 @@ _USUAL_WIDTH = 13
 
 
 def write_excel(batches: Batches, stream: BinaryIO) -> None:
-    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     if batches.size > MOST_ROWS:
         raise LimitError(
@@ -27,19 +28,31 @@ def write_excel(batches: Batches, stream: BinaryIO) -> None:
             "Write .csv or .parquet, or raise the thresholds."
         )
     packed = BytesIO()  # XlsxWriter seeks, which a compressed stream cannot, and hides errors in writing
-    with Workbook(packed, {"constant_memory": True, "use_zip64": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes on every run
-        sheet, bold, names = book.add_worksheet(), book.add_format({"bold": True}), batches.names
-        for column, name in enumerate(names):
-            sheet.set_column(column, column, _WIDTHS.get(name, _USUAL_WIDTH))
-            sheet.write_string(0, column, name, bold)
-        sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, batches.size, len(names) - 1)
-        rows = (row for columns in batches.map(_cells) for row in zip(*columns, strict=True))
-        for number, row in enumerate(rows, 1):
-            for column, value in enumerate(row):
-                _write_cell(sheet, number, column, value)
+    with TemporaryDirectory(prefix="kbr-", ignore_cleanup_errors=True) as scratch:
+        try:
+            _fill_workbook(batches, packed, scratch)
+        except FileCreateError as error:
+            raise error.args[0] from None
     stream.write(packed.getbuffer())
+
+
+def _fill_workbook(batches: Batches, packed: BytesIO, scratch: str) -> None:
+    """After an error the workbook is not closed, since closing would first write all that it has."""
+    from xlsxwriter import Workbook
+
+    book = Workbook(packed, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch})
+    book.set_properties({"created": datetime(2000, 1, 1)})  # the same bytes on every run
+    sheet, bold, names = book.add_worksheet(), book.add_format({"bold": True}), batches.names
+    for column, name in enumerate(names):
+        sheet.set_column(column, column, _WIDTHS.get(name, _USUAL_WIDTH))
+        sheet.write_string(0, column, name, bold)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, batches.size, len(names) - 1)
+    rows = (row for columns in batches.map(_cells) for row in zip(*columns, strict=True))
+    for number, row in enumerate(rows, 1):
+        for column, value in enumerate(row):
+            _write_cell(sheet, number, column, value)
+    book.close()
 
 
 def _cells(columns: dict[str, pa.Array]) -> list[list[Any]]:

@@ -1,29 +1,23 @@
-"""Tables for the terminal. The long text comes last and is never cut, so that it can be copied."""
+"""Tables as text. The long text comes last and is never cut, so that it can be copied."""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kbr.cli import console
 from kbr.core.rules import RuleTable
 from kbr.io.columns import measure_columns, rule_texts
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.text import aligned
 
 
-def show_table(columns: Mapping[str, Sequence[Any]]) -> None:
-    """Numbers align right, and text left. A table with no rows prints nothing."""
+def table_lines(columns: Mapping[str, Sequence[Any]]) -> list[str]:
+    """The header, and a line for each row. Numbers align right, and text left."""
     cells = [[name, *map(_cell, values)] for name, values in columns.items()]
     is_text = [any(isinstance(value, str) for value in values) for values in columns.values()]
-    header, *rows = aligned(
-        zip(*cells, strict=True), [place for place, text in enumerate(is_text) if not text]
-    )
-    if rows:
-        console.show(header, bold=True)
-        console.show("\n".join(rows))
+    return aligned(zip(*cells, strict=True), [place for place, text in enumerate(is_text) if not text])
 
 
-def show_rules(rules: RuleTable, extra_measure: str | None = None) -> None:
+def rule_columns(rules: RuleTable, extra_measure: str | None = None) -> dict[str, list[Any]]:
     known = {name: column.to_pylist() for name, column in measure_columns(rules).items()}
     columns = {name: known[name] for name in USUAL_MEASURES}
     if extra_measure and extra_measure not in columns:
@@ -33,7 +27,7 @@ def show_rules(rules: RuleTable, extra_measure: str | None = None) -> None:
             _note({name: values[row] for name, values in known.items()}) for row in range(len(rules))
         ]
     columns = {name: values for name, values in columns.items() if any(value is not None for value in values)}
-    show_table(columns | {"rule": rule_texts(rules).to_pylist()})
+    return columns | {"rule": rule_texts(rules).to_pylist()}
 
 
 def _note(verdict: Mapping[str, Any]) -> str | None:

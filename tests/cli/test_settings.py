@@ -10,11 +10,17 @@ def settings(folder, text):
 
 
 def test_a_table_of_cuts_keeps_its_edges(tmp_path):
-    options = settings(tmp_path, "[cut]\nage = [17, 64]\nTSH = 0.4\nhours = []").options
-    assert options == {"cut": ["age=17,64", "TSH=0.4", "hours"]}
+    options = settings(tmp_path, "[cut]\nage = [17, 64]\nTSH = 0.4\nhours = []").run_options.reading.given()
+    assert options == {"cut": ("age=17,64", "TSH=0.4", "hours")}
 
 
 @pytest.mark.parametrize("text", ["[kbr]\nsupport = 0.1", "missing = {age = '0'}"])
 def test_no_other_setting_is_a_table(tmp_path, text):
     with pytest.raises(InputError, match="cannot be a table"):
         settings(tmp_path, text)
+
+
+def test_options_of_item_sets_and_sequences_are_settings(run_kbr, tmp_path):
+    (tmp_path / "kbr.toml").write_text('kind = "frequent"\nmax_gap = 0\nmin_count = 2\n')
+    (tmp_path / "s.txt").write_text("1 -1 2 -1 3 -1 -2\n" * 2)
+    assert "6 frequent patterns" in run_kbr("sequences", "s.txt").stderr

@@ -1,0 +1,90 @@
+"""Make the invented data of the manual: `python examples/make_data.py`. The same files come out each time.
+
+A chain of gyms has some rules and some well-known tendencies, and two things that nobody has noticed:
+evening members leave the crowded Harbour club, and members whom a friend brought stay.
+A month later, Harbour has been put right, and a new fee drives off those who pay by card.
+"""
+
+import csv
+from pathlib import Path
+from random import Random
+
+POOLS = {"Harbour": "yes", "Hillside": "yes", "Centre": "no", "Station": "no"}
+
+SHELVES = {
+    "dairy": ["milk", "butter", "cheese", "yogurt"],
+    "bakery": ["bread", "rolls", "cake"],
+    "produce": ["apples", "bananas", "onions", "tomatoes", "limes"],
+    "pantry": ["flour", "sugar", "pasta", "rice", "jam", "tea"],
+    "drinks": ["beer", "tonic", "juice"],
+}
+BOUGHT_WITH = [
+    ("flour", "sugar", 0.4),
+    ("pasta", "tomatoes", 0.3),
+    ("tonic", "limes", 0.35),
+    ("jam", "bread", 0.3),
+]
+
+
+def member(random: Random, number: int, is_next_month: bool) -> dict[str, object]:
+    def chance(share: float) -> str:
+        return "yes" if random.random() < share else "no"
+
+    age = int(random.triangular(18, 85, 24))
+    plan = random.choices(["standard", "family"], [3, 1])[0]
+    if random.random() < 0.85:
+        plan = "student" if age <= 25 else "senior" if age >= 65 else plan
+    club, time = random.choice(list(POOLS)), random.choices(["morning", "midday", "evening"], [3, 2, 4])[0]
+    billing = "monthly" if plan == "student" or random.random() < 0.55 else "yearly"
+    payment = "invoice" if billing == "yearly" else random.choice(["card", "direct debit"])
+    trainer, referred = chance(0.15), chance(0.25)
+    visits = int(random.gammavariate(2, 3.5)) + 4 * (trainer == "yes")
+
+    odds = 0.07 * (3 if billing == "monthly" else 1) * (4 if visits <= 3 else 1)
+    odds *= 0.3 if referred == "yes" else 1
+    if is_next_month:
+        odds *= 3 if payment == "card" else 1
+    elif (club, time) == ("Harbour", "evening"):
+        odds *= 7
+    return {
+        "member": f"M{number}",
+        "age": age,
+        "plan": plan,
+        "billing": billing,
+        "payment": payment,
+        "club": club,
+        "pool": POOLS[club],
+        "time": time,
+        "trainer": trainer,
+        "waiver": "yes" if trainer == "yes" else chance(0.995),
+        "referred": referred,
+        "visits": visits,
+        "left": chance(odds / (1 + odds)),
+    }
+
+
+def basket(random: Random) -> list[str]:
+    items = set()
+    for shelf in SHELVES.values():
+        appetite = random.gammavariate(1.2, 1)
+        items |= {item for rank, item in enumerate(shelf) if random.random() < appetite * 0.25 / (1.5 + rank)}
+    for first, second, share in BOUGHT_WITH:
+        if first in items and random.random() < share:
+            items.add(second)
+    return sorted(items) or basket(random)
+
+
+def write(name: str, rows: list[list[object]]) -> None:
+    with Path(__file__).with_name(name).open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
+
+
+if __name__ == "__main__":
+    random = Random(1)
+    for name, first in ("members.csv", 1001), ("members-next.csv", 5001):
+        members = [member(random, first + number, "next" in name) for number in range(3000)]
+        write(name, [list(members[0]), *(list(each.values()) for each in members)])
+    write("baskets.csv", [[*basket(random)] for _ in range(4000)])
+    write(
+        "shelves.csv", [["item", "shelf"], *([item, shelf] for shelf in SHELVES for item in SHELVES[shelf])]
+    )

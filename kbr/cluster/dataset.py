@@ -9,7 +9,6 @@ from typing import TypeVar
 import numpy as np
 
 from kbr.cluster.connection import Cluster, Remote
-from kbr.cluster.levels import frequent_by_levels
 from kbr.core.counting import count_sets
 from kbr.core.dataset import Dataset, Reading, Tally
 from kbr.core.ragged import Ragged
@@ -18,6 +17,7 @@ from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.messages.errors import LimitError
 from kbr.mining.eclat import frequent_sets
+from kbr.mining.levels import frequent_by_levels
 from kbr.mining.search import BYTES_A_SET, Search
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.memory import spell_size

@@ -1,28 +1,63 @@
 """Item sets as integers."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kbr.core.ordering import first_of_equals, lexicographic_order
-from kbr.core.ragged import Ragged, offsets_of, row_of
+from kbr.core.ordering import sort_rows
+from kbr.core.ragged import Ragged, offsets_of
 from kbr.runtime.arrays import Counts, Flags, Ids, Selection, Words
-from kbr.runtime.kernels import filling_kernel, helper, kernel
-from kbr.runtime.threads import fill_shares
+from kbr.runtime.kernels import helper
 
 EMPTY = 0  # the id of the empty set
 
 
 class SetIndex(NamedTuple):
-    """A hash table of item sets, for kernels. A set's hash is the sum of its items' hashes."""
+    """A hash table of item sets. A set's hash is the sum of its items' hashes.
+
+    A set is in the slot that the high bits of its hash name or, if that was taken, in one of the next.
+    """
 
     members: Ragged
     hashes: Words
-    slots: Ids
-    has_twin_hashes: bool
+    slots: Ids  # -1 where free, as the last always is
+    shift: int  # from a hash to its slot
+    has_equal_hashes: bool
+
+    @classmethod
+    def of(cls, members: Ragged) -> "SetIndex":
+        hashes = np.concatenate(members.by_blocks(lambda block: _set_hashes(members.view(block)), "Linking"))
+        bits = (4 * members.size).bit_length()
+        slots = np.full((1 << bits) + members.size, -1, np.int32)
+        homeless, has_equal_hashes = np.arange(members.size), False
+        places = (hashes >> 64 - bits).view(np.int64)
+        while len(homeless):
+            is_free = slots[places] < 0
+            slots[places[is_free]] = homeless[is_free]
+            winners = slots[places]
+            lost = np.flatnonzero(winners != homeless)
+            homeless, places = homeless[lost], places[lost] + 1
+            has_equal_hashes |= bool((hashes[winners[lost]] == hashes[homeless]).any())
+        return cls(members, hashes, slots, 64 - bits, has_equal_hashes)
+
+    def probe(self, hashes: Words, spell: Callable[[Counts], Ragged] | None) -> Ids:
+        """The id of the set with each hash, or -1. `spell` gives the sets asked for, to compare items too."""
+        places = (hashes >> self.shift).view(np.int64)
+        ids = found = self.slots.take(places)
+        queries = np.arange(len(hashes))
+        while len(queries):
+            is_other = self.hashes.take(found) != hashes
+            if spell:
+                hits = np.flatnonzero(~is_other & (found >= 0))
+                is_other[hits] = _differ(self.members.take(found[hits]), spell(queries[hits]))
+            onward = np.flatnonzero(is_other & (found >= 0))
+            queries, hashes, places = queries[onward], hashes[onward], places[onward] + 1
+            ids[queries] = found = self.slots.take(places)
+        return ids
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +71,7 @@ class ItemSets:
     def intern(cls, *parts: Ragged) -> tuple["ItemSets", list[Ids]]:
         """The distinct rows of `parts`, which must be sets, and the id of each row of each part."""
         rows = Ragged.stacked([Ragged.of([[]]), *parts])
-        order = lexicographic_order(rows)
-        is_new = first_of_equals(rows, order)
+        order, is_new = sort_rows(rows)
         ids = np.empty(rows.size, np.int32)
         ids[order] = np.cumsum(is_new) - 1
         starts = 1 + offsets_of(np.array([part.size for part in parts]))
@@ -65,125 +99,98 @@ class ItemSets:
 
     def find(self, sets: Ragged) -> Ids:
         """The id of each set, or -1."""
-        return _find_all.sized(len(sets.values) + sets.size)(self.index, sets)
+        index = self.index
+
+        def find_block(block: slice) -> Ids:
+            some = sets.view(block)
+            return index.probe(_set_hashes(some), some.take)
+
+        return np.concatenate(sets.by_blocks(find_block, "Linking"))
 
     def find_one(self, items: Sequence[int]) -> int:
-        return int(self.find(Ragged.of([sorted(items)]))[0])
+        wanted = sorted(items)
+        place = bisect_left(range(len(self)), wanted, key=self.__getitem__)
+        return place if place < len(self) and self[place] == wanted else -1
 
     def entries(self, ids: Ids, items: Ids) -> Counts:
         """Where in `members` each set holds the item beside it."""
-        return _find_entries.sized(4 * len(ids))(self.members, ids, items)
+        sets = self.take(ids)
+        return self.members.offsets[ids] + sets.where(sets.values < np.repeat(items, sets.lengths)).lengths
 
     @cached_property
     def index(self) -> SetIndex:
-        hashes, slots = (
-            np.empty(len(self), np.uint64),
-            np.full(2 << (2 * len(self)).bit_length(), -1, np.int32),
-        )
-        steps = len(self.members.values)
-        fill_shares(partial(_hash_sets.sized(steps), self.members, hashes), len(self), steps / 4, "Linking")
-        return SetIndex(self.members, hashes, slots, bool(_fill_slots.sized(steps)(hashes, slots)))
+        return SetIndex.of(self.members)
 
     @cached_property
     def subsets(self) -> Ids:
         """For each entry of `members`, the id of its set less that item, or -1."""
-        subsets = np.empty(len(self.members.values), np.int32)
+        index, subsets = self.index, np.empty(len(self.members.values), np.int32)
         # A set that is known to be there, and whose hash no other shares, is found by its hash alone.
-        verify = self.index.has_twin_hashes or not self.has_all_subsets
-        find = partial(_find_subsets.sized(4 * len(subsets)), self.index, verify, subsets)
-        fill_shares(find, len(self), 2 * len(subsets), "Linking")
+        is_sure = self.has_all_subsets and not index.has_equal_hashes
+
+        def link(block: slice) -> None:
+            sets = self.members.view(block)
+            hashes = np.repeat(index.hashes[block], sets.lengths) - _item_hashes(sets.values)
+            spell = None if is_sure else partial(_without, sets)
+            subsets[self.members.entries_of(block)] = index.probe(hashes, spell)
+
+        self.members.by_blocks(link, "Linking")
         return subsets
 
 
 @helper
-def item_hash(item: int) -> np.uint64:
-    """SplitMix64's mixing step."""
+def item_hash(item: Any) -> Any:
+    """SplitMix64's mixing step, of a number or of each in an array."""
     bits = (np.uint64(item) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     return bits ^ (bits >> np.uint64(31))
 
 
-@helper
-def set_hash(items: Ids) -> np.uint64:
-    total = np.uint64(0)
-    for item in items:
-        total += item_hash(item)
-    return total
+def _item_hashes(items: Ids) -> Words:
+    alphabet = int(items.max(initial=0)) + 1
+    return item_hash(np.arange(alphabet)).take(items) if alphabet < len(items) else item_hash(items)
+
+
+def _set_hashes(sets: Ragged) -> Words:
+    totals = np.zeros(len(sets.values) + 1, np.uint64)
+    np.cumsum(_item_hashes(sets.values), out=totals[1:])
+    return np.diff(totals[sets.offsets])
+
+
+def _without(sets: Ragged, entries: Counts) -> Ragged:
+    """For each entry, the rest of its set."""
+    whole = sets.take(sets.owners[entries])
+    return whole.where(whole.values != np.repeat(sets.values[entries], whole.lengths))
+
+
+def _differ(first: Ragged, second: Ragged) -> Flags:
+    """Row by row."""
+    differs = first.lengths != second.lengths
+    if differs.any():
+        first, second = first.take(~differs), second.take(~differs)
+    differs[~differs] = first.any(first.values != second.values)
+    return differs
 
 
 @helper
 def find_set(index: SetIndex, items: Ids) -> int:
-    """The id of the set with these ascending items, or -1."""
-    return _probe(index, set_hash(items), items, len(items), True)
-
-
-@helper
-def _probe(index: SetIndex, code: np.uint64, items: Ids, skipped: int, verify: bool) -> int:
-    mask = np.uint64(len(index.slots) - 1)
-    slot = (code >> np.uint64(32)) & mask
+    """The id of the set with these ascending items, or -1, for kernels."""
+    code = np.uint64(0)
+    for item in items:
+        code += item_hash(item)
+    slot = np.int64(code >> np.uint64(index.shift))
     while True:
         found = int(index.slots[slot])
-        if found < 0 or (
-            index.hashes[found] == code and (not verify or _is_row(index.members, found, items, skipped))
-        ):
+        if found < 0 or (index.hashes[found] == code and _is_row(index.members, found, items)):
             return found
-        slot = (slot + np.uint64(1)) & mask
+        slot += 1
 
 
 @helper
-def _is_row(rows: Ragged, row: int, items: Ids, skipped: int) -> bool:
-    """Whether a row holds just `items`, but for the one at position `skipped`."""
-    start, length = rows.offsets[row], len(items) - (skipped < len(items))
-    if rows.offsets[row + 1] - start != length:
+def _is_row(rows: Ragged, row: int, items: Ids) -> bool:
+    start, position = rows.offsets[row], 0
+    if rows.offsets[row + 1] - start != len(items):
         return False
-    position = 0
-    while position < length and rows.values[start + position] == items[position + (position >= skipped)]:
+    while position < len(items) and rows.values[start + position] == items[position]:
         position += 1
-    return position == length
-
-
-@filling_kernel
-def _hash_sets(members: Ragged, hashes: Words, first: int, last: int) -> None:
-    for itemset in range(first, last):
-        hashes[itemset] = set_hash(row_of(members, itemset))
-
-
-@filling_kernel
-def _fill_slots(hashes: Words, slots: Ids) -> bool:
-    """Returns whether two sets share a hash."""
-    mask, has_twins = len(slots) - 1, False
-    for itemset in range(len(hashes)):
-        slot = int(hashes[itemset] >> np.uint64(32)) & mask
-        while slots[slot] >= 0:
-            has_twins |= hashes[slots[slot]] == hashes[itemset]
-            slot = (slot + 1) & mask
-        slots[slot] = itemset
-    return has_twins
-
-
-@kernel
-def _find_all(index: SetIndex, sets: Ragged) -> Ids:
-    ids = np.empty(len(sets.offsets) - 1, np.int32)
-    for row in range(len(ids)):
-        ids[row] = find_set(index, row_of(sets, row))
-    return ids
-
-
-@filling_kernel
-def _find_subsets(index: SetIndex, verify: bool, subsets: Ids, first: int, last: int) -> None:
-    for itemset in range(first, last):
-        start = index.members.offsets[itemset]
-        items = index.members.values[start : index.members.offsets[itemset + 1]]
-        for position in range(len(items)):
-            code = index.hashes[itemset] - item_hash(items[position])
-            subsets[start + position] = _probe(index, code, items, position, verify)
-
-
-@kernel
-def _find_entries(members: Ragged, ids: Ids, items: Ids) -> Counts:
-    entries = np.empty(len(ids), np.int64)
-    for query in range(len(ids)):
-        entries[query] = members.offsets[ids[query]]
-        for entry in range(members.offsets[ids[query]], members.offsets[ids[query] + 1]):
-            entries[query] += members.values[entry] < items[query]
-    return entries
+    return position == len(items)

@@ -1,93 +1,76 @@
-"""Sorting the rows of a ragged array."""
+"""Sorting the rows of a ragged array.
 
-from functools import partial
+A row is read as a string of bits. Each round sorts the rows that are still tied by as many further bits as
+fit in one word beside the number of their tie and their own place, so that NumPy sorts plain numbers.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.ragged import Ragged, row_of
-from kbr.runtime.arrays import Flags, Ids
-from kbr.runtime.kernels import filling_kernel, helper, kernel
-from kbr.runtime.threads import fill_shares, run_tasks, shares
+from kbr.core.ragged import Ragged
+from kbr.runtime.arrays import Counts, Flags, Ids, Words
+from kbr.runtime.threads import batches, run_tasks
 
-_SAMPLES_A_BUCKET = 256
+_MOST_BITS_A_ROUND = 56  # a word is read from a whole byte on, so up to seven of its bits are lost
+_ROWS_A_BLOCK = 1 << 15
+
+
+class Sorting(NamedTuple):
+    order: Ids  # stable, with a prefix before what extends it
+    is_new: Flags  # for each place in `order`, whether its row differs from the one before
 
 
 def lexicographic_order(rows: Ragged) -> Ids:
-    """The stable order that sorts `rows`, a prefix before what extends it.
-
-    Splitters from a sample cut the rows into a bucket for each thread.
-    """
-    lengths, alphabet = rows.lengths, int(rows.values.max(initial=0)) + 1
-    span = int(lengths.max(initial=0)) + 1
-    buckets = len(shares(rows.size // (4 * _SAMPLES_A_BUCKET), len(rows.values), 1))
-    groups = lengths.astype(np.int32)
-    if buckets > 1:
-        sample = rows.take(slice(None, None, rows.size // (buckets * _SAMPLES_A_BUCKET)))
-        splitters = sample.take(
-            lexicographic_order(sample)[_SAMPLES_A_BUCKET::_SAMPLES_A_BUCKET][: buckets - 1]
-        )
-        add_buckets = partial(_add_buckets.sized(rows.size), rows, splitters, span, groups)
-        fill_shares(add_buckets, rows.size, len(rows.values), "Sorting")
-    by_length, sort = (
-        Ragged.singles(groups).transposed(buckets * span),
-        _radix_sort.sized(2 * len(rows.values)),
-    )
-    parts = [by_length.take(slice(bucket * span, (bucket + 1) * span)) for bucket in range(buckets)]
-    return np.concatenate(run_tasks(lambda part: sort(rows, part, alphabet), parts, "Sorting"))
+    return sort_rows(rows).order
 
 
-def first_of_equals(rows: Ragged, order: Ids) -> Flags:
-    """For each place in a sorted `order`, whether its row differs from the one before."""
-    is_first = np.ones(len(order), np.bool_)
-    compare = partial(_compare_neighbours.sized(len(rows.values)), rows, order, is_first)
-    fill_shares(compare, len(order), len(order), "Sorting")
-    return is_first
+def sort_rows(rows: Ragged) -> Sorting:
+    strings = _BitStrings(rows)
+    order, is_new = np.arange(rows.size, dtype=np.int32), np.arange(rows.size) == 0
+    tied, compared = np.arange(rows.size), 0
+    while len(tied):
+        keys = np.cumsum(is_new[tied], dtype=np.uint64) - np.uint64(1)
+        place_bits = (len(tied) - 1).bit_length()
+        bits = min(_MOST_BITS_A_ROUND, 64 - place_bits - int(keys[-1]).bit_length())
+        members = order[tied]
+        strings.append_to(keys, members, compared, bits)
+        keys <<= place_bits
+        keys |= np.arange(len(tied), dtype=np.uint64)
+        keys.sort()
+        order[tied] = members = members.take((keys & (1 << place_bits) - 1).view(np.int64))
+        keys >>= place_bits
+        is_new[tied] = differs = np.append(True, keys[1:] != keys[:-1])
+        compared += bits
+        tied = tied[~(differs & np.append(differs[1:], True)) & strings.reach(members, compared)]
+    return Sorting(order, is_new)
 
 
-@helper
-def _precedes(first: Ids, second: Ids) -> bool:
-    for position in range(min(len(first), len(second))):
-        if first[position] != second[position]:
-            return first[position] < second[position]
-    return len(first) < len(second)
+class _BitStrings:
+    """Each value plus one, in as few bytes as all need, the highest first. Zeros follow each row."""
 
+    def __init__(self, rows: Ragged) -> None:
+        width = np.min_scalar_type(int(rows.values.max(initial=0)) + 1)
+        digits = np.zeros(len(rows.values) + 16, width)
+        np.add(rows.values, 1, out=digits[:-16], casting="unsafe")
+        digits = digits.astype(width.newbyteorder(">"), copy=False)
+        self._words = np.ndarray(digits.nbytes - 7, ">u8", digits, strides=(1,))  # one at each byte
+        self._starts: Counts = rows.offsets * width.itemsize
+        self._lengths: Counts = rows.lengths * (8 * width.itemsize)
+        self._bits_a_value = 8 * width.itemsize
 
-@filling_kernel
-def _add_buckets(rows: Ragged, splitters: Ragged, span: int, groups: Ids, first: int, last: int) -> None:
-    for row in range(first, last):
-        low, high = 0, len(splitters.offsets) - 1
-        while low < high:
-            middle = (low + high) >> 1
-            if _precedes(row_of(rows, row), row_of(splitters, middle)):
-                high = middle
-            else:
-                low = middle + 1
-        groups[row] += low * span
+    def append_to(self, keys: Words, rows: Ids, start: int, bits: int) -> None:
+        """Shift into each key so many bits of its row, from `start` on."""
 
+        def append(block: slice) -> None:
+            some = rows[block].astype(np.int64)
+            words = self._words[self._starts.take(some) + start // 8].astype(np.uint64) << start % 8
+            past_end = np.clip(start + bits - self._lengths.take(some), 0, bits).view(np.uint64)
+            keys[block] <<= bits
+            keys[block] |= words >> 64 - bits >> past_end << past_end
 
-@filling_kernel
-def _compare_neighbours(rows: Ragged, order: Ids, is_first: Flags, first: int, last: int) -> None:
-    for place in range(max(1, first), last):
-        before, row = row_of(rows, order[place - 1]), row_of(rows, order[place])
-        is_first[place] = len(before) != len(row) or _precedes(before, row)
+        run_tasks(append, batches(len(rows), _ROWS_A_BLOCK), "Sorting")
 
-
-@kernel
-def _radix_sort(rows: Ragged, by_length: Ragged, alphabet: int) -> Ids:
-    """One counting sort for each position, from the last. A row joins in at its own last position."""
-    order, spare = by_length.values.copy(), by_length.values.copy()
-    keys = np.empty(len(order), np.int32)
-    for length in range(len(by_length.offsets) - 2, 0, -1):
-        first = by_length.offsets[length]
-        starts = np.zeros(alphabet + 1, np.int64)
-        starts[0] = first
-        for place in range(first, len(order)):
-            keys[place] = rows.values[rows.offsets[order[place]] + length - 1]
-            starts[keys[place] + 1] += 1
-        for key in range(alphabet):
-            starts[key + 1] += starts[key]
-        for place in range(first, len(order)):
-            spare[starts[keys[place]]] = order[place]
-            starts[keys[place]] += 1
-        order, spare = spare, order
-    return order
+    def reach(self, rows: Ids, position: int) -> Flags:
+        """Whether each row, with the one zero that marks its end, goes on past a bit."""
+        return self._lengths.take(rows) > position - self._bits_a_value

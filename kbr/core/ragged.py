@@ -1,21 +1,33 @@
 """A list of lists of integers in two flat arrays."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Selection
-from kbr.runtime.kernels import filling_kernel, helper, inline_helper, kernel
-from kbr.runtime.threads import fill_shares
+from kbr.runtime.kernels import helper, inline_helper
+from kbr.runtime.threads import run_tasks
+
+T = TypeVar("T")
+
+_ENTRIES_A_BLOCK = 1 << 16  # what NumPy makes of so many stays in the cache
 
 
 def offsets_of(lengths: Indices) -> Counts:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def stable_order(keys: Indices) -> Counts:
+    """`np.argsort` of ids, with ties in their order. Sorting plain numbers is several times quicker."""
+    packed = keys.astype(np.int64) << 32
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= 0xFFFFFFFF
+    return packed
 
 
 class Ragged(NamedTuple):
@@ -41,7 +53,7 @@ class Ragged(NamedTuple):
     @classmethod
     def grouped(cls, owners: Indices, values: Indices, size: int) -> "Ragged":
         """`size` rows, each with the values that it owns, in the order given."""
-        order = np.argsort(owners, kind="stable")
+        order = stable_order(owners)
         return cls(
             offsets_of(np.bincount(owners, minlength=size)), values[order].astype(np.int32, copy=False)
         )
@@ -74,12 +86,33 @@ class Ragged(NamedTuple):
         values = self.values.tolist()
         return (values[start:stop] for start, stop in pairwise(self.offsets.tolist()))
 
+    def by_blocks(self, work: Callable[[slice], T], label: str) -> list[T]:
+        """`work` on each of some runs of rows that cover them all, on every core."""
+        cuts = np.searchsorted(self.offsets, range(_ENTRIES_A_BLOCK, len(self.values), _ENTRIES_A_BLOCK))
+        ends = [0, *sorted({*cuts.tolist(), self.size})]
+        return run_tasks(work, [slice(*pair) for pair in pairwise(ends)], label)
+
+    def entries_of(self, rows: slice) -> slice:
+        return slice(self.offsets[rows.start], self.offsets[rows.stop])
+
+    def view(self, rows: slice) -> "Ragged":
+        """A run of rows, which shares its values with the whole."""
+        entries = self.entries_of(rows)
+        return Ragged(self.offsets[rows.start : rows.stop + 1] - entries.start, self.values[entries])
+
     def take(self, rows: Selection) -> "Ragged":
-        starts = np.ascontiguousarray(self.offsets[:-1][rows])
-        offsets = offsets_of(self.offsets[1:][rows] - starts)
+        starts = self.offsets[:-1][rows]
+        lengths = self.offsets[1:][rows] - starts
+        offsets = offsets_of(lengths)
         taken = Ragged(offsets, np.empty(offsets[-1], np.int32))
-        copy = partial(_copy_rows.sized(offsets[-1]), self.values, starts, taken)
-        fill_shares(copy, len(starts), offsets[-1] / 4, "Copying")
+
+        def copy(block: slice) -> None:
+            entries = taken.entries_of(block)
+            sources = np.repeat(starts[block] - offsets[block], lengths[block])
+            sources += np.arange(entries.start, entries.stop)
+            taken.values[entries] = self.values.take(sources)
+
+        taken.by_blocks(copy, "Copying")
         return taken
 
     def where(self, keep: Flags) -> "Ragged":
@@ -96,43 +129,70 @@ class Ragged(NamedTuple):
 
     def united(self, rows: "Ragged") -> "Ragged":
         """For each row, the set of all that is in the `rows` that its values name."""
-        room = int(rows.lengths.take(self.values).sum())
-        sets = Ragged(np.zeros(self.size + 1, np.int64), np.empty(room + 1, np.int32))
-        last_seen = np.full(int(rows.values.max(initial=0)) + 1, -1, np.int64)
-        _unite_rows.sized(room + self.size)(self, rows, last_seen, sets)
-        return Ragged(sets.offsets, sets.values[: sets.offsets[-1]])
+
+        def unite(block: slice) -> Ragged:
+            choices = self.view(block)
+            chosen = rows.take(choices.values)
+            return Ragged(chosen.offsets[choices.offsets], chosen.values).as_sets()
+
+        return Ragged.stacked(self.by_blocks(unite, "Uniting"))
 
     def as_sets(self) -> "Ragged":
         """Each row sorted, without repeats and without negative values."""
-        offsets, values = np.zeros(self.size + 1, np.int64), self.values.copy()
-        _sort_rows.sized(4 * len(values) + self.size)(self.offsets, offsets, values)
-        return Ragged(offsets, values[: offsets[-1]])
+        rows = self.where(self.values >= 0) if self.values.min(initial=0) < 0 else self
+        return _sets_of(rows)
 
     def union(self, other: "Ragged") -> "Ragged":
-        """Row by row. Both must be sets, as is the result."""
-        return Ragged(*_merge_rows.sized(len(self.values) + len(other.values))(self, other, True))
+        """Row by row, as sets."""
+        return _sets_of(self, other)
 
     def difference(self, other: "Ragged") -> "Ragged":
         """Row by row. Both must be sets, as is the result."""
-        return Ragged(*_merge_rows.sized(len(self.values) + len(other.values))(self, other, False))
+        bits = _bits_of_values(self, other)
+
+        def stays(block: slice) -> Flags:
+            own, others = _entry_keys(self.view(block), bits), _entry_keys(other.view(block), bits)
+            return np.append(others, -1)[np.searchsorted(others, own)] != own
+
+        return self.where(np.concatenate(self.by_blocks(stays, "Comparing")))
 
     def transposed(self, size: int) -> "Ragged":
         """For each value below `size`, the rows that hold it, ascending."""
-        return Ragged(*_transpose.sized(2 * len(self.values) + size)(self, size))
+        return Ragged.grouped(self.values, self.owners, size)
+
+
+def _bits_of_values(*parts: Ragged) -> int:
+    return max(int(part.values.max(initial=0)) for part in parts).bit_length()
+
+
+def _entry_keys(rows: Ragged, bits: int) -> Indices:
+    """For each entry, a number that sorts by its row and then by its value, which takes the low `bits`."""
+    width: type[np.signedinteger] = np.int32 if max(1, rows.size) << bits < 2**31 else np.int64
+    keys = np.repeat(np.arange(rows.size).astype(width) << bits, rows.lengths)
+    keys |= rows.values
+    return keys
+
+
+def _sets_of(*parts: Ragged) -> Ragged:
+    """For each row, the set of its values in all `parts`."""
+    bits = _bits_of_values(*parts)
+
+    def sort(block: slice) -> Ragged:
+        some = [part.view(block) for part in parts]
+        keys = np.concatenate([_entry_keys(rows, bits) for rows in some])
+        keys.sort()
+        values = (keys & ((1 << bits) - 1)).astype(np.int32, copy=False)
+        rows = Ragged(np.sum([rows.offsets for rows in some], axis=0), values)
+        is_new = keys[1:] != keys[:-1]
+        return rows if is_new.all() else rows.where(np.append(True, is_new))
+
+    return Ragged.stacked(max(parts, key=lambda part: len(part.values)).by_blocks(sort, "Sorting"))
 
 
 @inline_helper
 def row_of(rows: Ragged, row: int) -> Ids:
     """A view of one row, for kernels."""
     return rows.values[rows.offsets[row] : rows.offsets[row + 1]]
-
-
-@filling_kernel
-def _copy_rows(values: Ids, starts: Counts, taken: Ragged, first: int, last: int) -> None:
-    for row in range(first, last):
-        source, target = values[starts[row] :], row_of(taken, row)
-        for step in range(len(target)):
-            target[step] = source[step]
 
 
 @helper
@@ -149,69 +209,3 @@ def sort_in_place(values: Ids) -> None:
                 place -= gap
             values[place] = value
         gap //= 3
-
-
-@filling_kernel
-def _sort_rows(starts: Counts, offsets: Counts, values: Ids) -> None:
-    filled = 0
-    for row in range(len(starts) - 1):
-        unsorted, last = values[starts[row] : starts[row + 1]], -1
-        sort_in_place(unsorted)
-        for value in unsorted:
-            if value > last:
-                last = values[filled] = value
-                filled += 1
-        offsets[row + 1] = filled
-
-
-@filling_kernel
-def _unite_rows(choices: Ragged, rows: Ragged, last_seen: Counts, sets: Ragged) -> None:
-    filled = 0
-    for row in range(len(choices.offsets) - 1):
-        for choice in row_of(choices, row):
-            for value in row_of(rows, choice):
-                sets.values[filled] = value
-                filled += int(last_seen[np.uint32(value)] != row)
-                last_seen[np.uint32(value)] = row
-        sets.offsets[row + 1] = filled
-        sort_in_place(row_of(sets, row))
-
-
-@kernel
-def _merge_rows(first: Ragged, second: Ragged, unite: bool) -> tuple[Counts, Ids]:
-    offsets = np.zeros(len(first.offsets), np.int64)
-    values = np.empty(len(first.values) + unite * len(second.values), np.int32)
-    filled = 0
-    for row in range(len(offsets) - 1):
-        a, a_stop = first.offsets[row], first.offsets[row + 1]
-        b, b_stop = second.offsets[row], second.offsets[row + 1]
-        while a < a_stop or b < b_stop:
-            if b == b_stop or (a < a_stop and first.values[a] < second.values[b]):
-                values[filled] = first.values[a]
-                filled += 1
-                a += 1
-            else:
-                if a < a_stop and first.values[a] == second.values[b]:
-                    a += 1
-                if unite:
-                    values[filled] = second.values[b]
-                    filled += 1
-                b += 1
-        offsets[row + 1] = filled
-    return offsets, values[:filled]
-
-
-@kernel
-def _transpose(rows: Ragged, size: int) -> tuple[Counts, Ids]:
-    offsets = np.zeros(size + 2, np.int64)  # shifted by one, so that filling leaves the true offsets
-    for value in rows.values:
-        offsets[value + 2] += 1
-    for value in range(size):
-        offsets[value + 2] += offsets[value + 1]
-    holders = np.empty(len(rows.values), np.int32)
-    for row in range(len(rows.offsets) - 1):
-        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
-            cursor = np.uint32(rows.values[entry] + 1)
-            holders[offsets[cursor]] = row
-            offsets[cursor] += 1
-    return offsets[:-1], holders

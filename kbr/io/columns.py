@@ -14,7 +14,6 @@ from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.measures.interest import MEASURES, USUAL_MEASURES
 from kbr.runtime.arrays import Ids, Ratios
-from kbr.runtime.kernels import kernel
 from kbr.runtime.threads import batches, run_tasks
 
 if TYPE_CHECKING:
@@ -89,30 +88,17 @@ def categorical(codes: Ids, labels: pa.ChunkedArray) -> "pd.Categorical":
     """`labels` must be distinct."""
     import pandas as pd
 
-    # The public constructor checks that by making a Python string of each, which takes longer than mining.
-    dtype = pd.CategoricalDtype._from_fastpath(pd.Index(pd.array(labels, dtype="str")), ordered=False)
+    dtype = pd.CategoricalDtype(pd.Index(labels.to_pandas()))
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def _compacted(ids: Ids, size: int) -> tuple[Ids, Ids]:
     """The distinct ids below `size`, ascending, and the place of each id among them."""
-    return _compact.sized(2 * len(ids) + size)(np.ascontiguousarray(ids), size)
-
-
-@kernel
-def _compact(ids: Ids, size: int) -> tuple[Ids, Ids]:
-    place_of, used = np.zeros(size, np.int32), np.empty(size + 1, np.int32)
-    for each in ids:
-        place_of[np.uint32(each)] = 1
-    count = 0
-    for each in range(size):
-        is_used = place_of[each]
-        used[count], place_of[each] = each, count
-        count += int(is_used)
-    places = np.empty(len(ids), np.int32)
-    for index in range(len(ids)):
-        places[index] = place_of[np.uint32(ids[index])]
-    return used[:count], places
+    is_used = np.zeros(size, np.bool_)
+    is_used[ids] = True
+    used, place_of = np.flatnonzero(is_used).astype(np.int32), np.empty(size, np.int32)
+    place_of[used] = np.arange(len(used), dtype=np.int32)
+    return used, place_of.take(ids)
 
 
 def _columns(rules: RuleTable) -> dict[str, Ratios | pa.Array]:

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.counting import WORDS_A_STEP
 from kbr.core.dataset import Dataset
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.engines.native.constraint import Scout, is_promising
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
+from kbr.mining.levels import frequent_by_levels
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.search import Search
 from kbr.mining.stack import Stack, has_room, stack_children, stack_frequent, with_room
@@ -19,6 +21,8 @@ from kbr.mining.suffixes import Suffixes, load_rank, new_suffixes
 from kbr.runtime.arrays import Counts, Ids
 from kbr.runtime.kernels import doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares
+
+_STEPS_A_CANDIDATE, _ENTRIES_A_STEP = 0.7, 50  # of the search by levels
 
 
 class _Descent(NamedTuple):
@@ -29,8 +33,29 @@ class _Descent(NamedTuple):
     tops: Counts  # the end of the level's nodes
 
 
+class _WorthCompilingError(Exception):
+    pass
+
+
 def frequent_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
-    """Every frequent non-empty set that is promising, in no set order, and its count."""
+    """Every frequent non-empty set that is promising, in no set order, and its count.
+
+    Counting by levels in NumPy goes first, and gives way once it costs more than getting Eclat's kernels.
+    """
+
+    def announce(candidates: int) -> None:
+        steps = candidates * (_STEPS_A_CANDIDATE + data.size / 64 / WORDS_A_STEP)
+        if _explore.repays(steps + len(data.rows.values) / _ENTRIES_A_STEP):
+            raise _WorthCompilingError
+
+    try:
+        announce(0)
+        return frequent_by_levels(data, search, announce=announce)
+    except _WorthCompilingError:
+        return frequent_by_eclat(data, search)
+
+
+def frequent_by_eclat(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
     rows, item_counts = data.rows, data.item_counts
     if search.target >= 0:
         rows = rows.take(data.holding([search.target]))
@@ -47,15 +72,8 @@ def frequent_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
 
     trees = run_tasks(explore_share, ledger.tasks, "Mining item sets", ledger.stop)
     if ledger.is_overdrawn:
-        raise search.refusal(_size_reached(ledger))
+        raise search.too_many_sets(ledger.set_count, ledger.longest)
     return _unfolded(trees, offsets_of(ledger.found[:, SETS]), offsets_of(ledger.found[:, ENTRIES]))
-
-
-def _size_reached(ledger: Ledger) -> str:
-    longest = ledger.longest
-    if longest >= ledger.fatal_length:
-        return f"a set of {longest} items or more is frequent, and so are its {2**longest - 1:,} subsets"
-    return f"there are over {ledger.set_count:,} frequent item sets, of up to {longest} items"
 
 
 def _unfolded(trees: list[Ids], set_starts: Counts, entry_starts: Counts) -> tuple[Ragged, Counts]:

@@ -9,7 +9,6 @@ from kbr.core.inference import Inference, inference_of
 from kbr.core.itemsets import ItemSets
 from kbr.core.ordering import lexicographic_order
 from kbr.core.ragged import Ragged
-from kbr.messages.errors import LimitError
 from kbr.mining.advice import length_notes, rounded_down
 from kbr.mining.classes import classes_of, closed_sets, generator_sets, maximal_sets
 from kbr.mining.eclat import frequent_sets
@@ -17,7 +16,6 @@ from kbr.mining.miner import search_for
 from kbr.mining.search import Search
 from kbr.options.itemsets import ItemsetOptions
 from kbr.runtime.arrays import Counts, Selection
-from kbr.runtime.memory import spell_size
 
 _FINDERS = {
     "frequent": frequent_sets,
@@ -49,20 +47,9 @@ class ItemsetTable:
         return inference_of(self.data, self.sets, self.counts)
 
 
-class _SetSearch(Search):
-    """A search whose refusal names the options of `kbr itemsets`."""
-
-    def refusal(self, reached: str, of_rules: bool = False) -> LimitError:
-        return LimitError(
-            f"This would not fit in {spell_size(self.budget)} of memory: {reached}. Raise --support, set "
-            "--max-length, or choose a smaller --kind: closed sets are fewer than frequent ones, and "
-            "maximal sets fewer still. --max-memory raises the limit."
-        )
-
-
 def find_itemsets(data: Dataset, options: ItemsetOptions) -> ItemsetTable:
     """The item sets that `options` ask for, in sort order."""
-    search = _SetSearch(*search_for(data, options))
+    search = search_for(data, options)
     sets, counts = _FINDERS[options.kind](data, search)
     table = ItemsetTable(data, sets, counts).take(lexicographic_order(sets))
     if options.max_length and options.kind == "frequent":

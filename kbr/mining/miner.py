@@ -24,7 +24,8 @@ Finder = Callable[[Any, Search], tuple[Ragged, Counts]]
 
 def search_for(data: Evidence, options: SearchOptions) -> Search:
     max_length = options.max_length or len(data.vocabulary) + 1
-    return Search(int(options.least_rows(data.size)), int(max_length), memory_budget(options.max_memory))
+    min_count, budget = options.least_rows(data.size), memory_budget(options.max_memory)
+    return Search(int(min_count), int(max_length), budget, options=options)
 
 
 def counted_sets(data: Evidence, *parts: tuple[Ragged, Counts]) -> CountedSets:

@@ -14,12 +14,20 @@ from kbr.core.rules import RuleTable
 from kbr.measures.interest import MEASURES, Contingency
 from kbr.messages.errors import LimitError
 from kbr.mining.counted_sets import CountedSets
-from kbr.mining.search import BYTES_A_RULE, BYTES_A_SET, BYTES_AN_ENTRY
+from kbr.mining.search import (
+    BYTES_A_RULE,
+    BYTES_A_SET,
+    BYTES_AN_ENTRY,
+    memory_refusal,
+    rule_cures,
+    search_cures,
+    spell_cures,
+)
 from kbr.options.mining import MineOptions
 from kbr.runtime import progress
 from kbr.runtime.arrays import Counts, Ids, Indices
 from kbr.runtime.kernels import kernel
-from kbr.runtime.memory import memory_budget, spell_size
+from kbr.runtime.memory import memory_budget
 from kbr.runtime.threads import run_tasks, thread_count
 
 MOST_PAIRS = 10**10
@@ -27,7 +35,6 @@ MOST_PAIRS = 10**10
 _PAIRS_A_TASK = 1 << 19
 _FORECAST_SAMPLE = 50_000  # pairs
 _FORECAST_MARGIN = 2  # a forecast refuses only what is this far past the budget
-_CURES = "Raise --support or --confidence, or set --target, --max-length or --max-consequent"
 
 
 class _Found(NamedTuple):
@@ -66,6 +73,7 @@ def negative_rules(
 class _Pairs:
     def __init__(self, data: Evidence, frequent: CountedSets, options: MineOptions, target: int) -> None:
         self.data, self.frequent, self.options = data, frequent, options
+        self.cures = search_cures(options) + rule_cures(options)
         self.min_count, self.budget = int(options.least_rows(data.size)), memory_budget(options.max_memory)
         self.max_length = int(min(options.max_length or len(data.vocabulary), len(data.vocabulary)))
         lengths, attributes = frequent.sets.lengths, data.vocabulary.single_valued_attribute
@@ -86,7 +94,7 @@ class _Pairs:
         if pairs > MOST_PAIRS:
             raise LimitError(
                 f"--negative would have to count {pairs:,} pairs of frequent item sets, and its limit is "
-                f"{MOST_PAIRS:,}. {_CURES}."
+                f"{MOST_PAIRS:,}. {spell_cures(self.cures)}"
             )
         if pairs > _PAIRS_A_TASK:
             self._forecast(pairs)
@@ -142,10 +150,9 @@ class _Pairs:
         return len(rules.x) * (BYTES_A_RULE + BYTES_A_SET) + items * BYTES_AN_ENTRY
 
     def _refusal(self, rules: str) -> LimitError:
-        return LimitError(
-            f"This would not fit in {spell_size(self.budget)} of memory: there are {rules} negative rules. "
-            f"{_CURES}, or --min-lift above 1. --max-memory raises the limit."
-        )
+        lift = "raise --min-lift" if self.options.min_lift else "set --min-lift above 1"
+        reached = f"there are {rules} negative rules"
+        return memory_refusal(self.budget, reached, self.options, [*self.cures, lift])
 
 
 @kernel

@@ -3,17 +3,20 @@
 From each antecedent X the walk adds items in ascending order, for as long as the union stays confident.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.itemsets import EMPTY, ItemSets
+from kbr.core.ragged import offsets_of, stable_order
+from kbr.messages.errors import LimitError
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import helper, kernel
 from kbr.runtime.threads import run_tasks, shares, stop_signal
+
+_STEPS_A_RULE = 4
 
 
 class _Edges(NamedTuple):
@@ -24,12 +27,16 @@ class _Edges(NamedTuple):
     targets: Ids
 
 
+class _Entries(NamedTuple):
+    places: Counts
+    owners: Ids
+
+
 class _Walk(NamedTuple):
     counts: Counts
     growth: _Edges  # those that a rule can cross
     suffixes: _Edges  # those that add an item at the end, which is how a consequent grows
     singles: Ids  # the set of each item alone
-    skipped: Flags  # antecedents
     confidence: float
     max_consequent: int
     most_rules: int
@@ -40,24 +47,35 @@ class _Walk(NamedTuple):
 def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, search: Search) -> list[Ids]:
     """The ids of X, Y and X ∪ Y of each confident rule. `frequent` must hold every subset of its sets."""
     sets = frequent.sets
-    skipped, blocked = np.zeros(len(sets), np.bool_), np.zeros(len(sets.subsets), np.bool_)
-    if search.constraint:
-        skipped, blocked = search.constraint.dead_ends(sets)
-    link = _link.sized(2 * len(sets.subsets))
-    edges = partial(link, sets.members, sets.subsets, frequent.counts, blocked, confidence)
-    growth, suffixes = map(_Edges._make, run_tasks(edges, (False, True), "Linking"))
-    singles = np.zeros(int(suffixes.items.max(initial=0)) + 1, np.int32)
-    singles[suffixes.items[: suffixes.offsets[1]]] = suffixes.targets[: suffixes.offsets[1]]
-    longest = min(max_consequent, int(sets.lengths.max()))
-    steps = len(sets) + 4.0 * len(growth.items) * 2.0 ** max(0, longest - 4)
-    parts = shares(len(sets), steps, 4 + min(60, int(steps) >> 24))
+    skipped, blocked = search.constraint.dead_ends(sets) if search.constraint else (None, None)
+    sources, growth = _edges(sets, _confident_entries(frequent, confidence, blocked))
+    alone = np.flatnonzero(sets.lengths == 1)
+    singles = np.zeros(int(sets.members.values.max(initial=0)) + 1, np.int32)
+    singles[sets.take(alone).values] = alone
+    longest = min(max_consequent, int(sets.lengths.max()) - 1)
+    starts_rules = sources != EMPTY if skipped is None else (sources != EMPTY) & ~skipped[sources]
+
+    def refusal(count: int) -> LimitError:
+        return search.refusal(
+            f"{len(sets) - 1:,} frequent item sets give over {count:,} rules", of_rules=True
+        )
+
+    if longest <= 1:  # each edge is a rule
+        if (count := int(np.count_nonzero(starts_rules))) > search.most_rules:
+            raise refusal(count)
+        return [column[starts_rules] for column in (sources, singles.take(growth.items), growth.targets)]
+    antecedents = np.flatnonzero(sets.used_by(sources[starts_rules]))
+    _, suffixes = _edges(
+        sets, _Entries(sets.members.offsets[2:] - 1, np.arange(1, len(sets), dtype=np.int32))
+    )
+    steps = _steps_of_walk(growth, longest)
+    parts = shares(len(antecedents), steps, 4 + min(60, int(steps) >> 24))
     found = np.zeros(len(parts), np.int64)
     plan = _Walk(
         frequent.counts,
         growth,
         suffixes,
         singles,
-        skipped,
         confidence,
         longest,
         search.most_rules,
@@ -69,44 +87,48 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
     def walk_all(label: str, columns: list[Ids], starts: Counts) -> None:
         def walk_share(task: int) -> None:
             x, y, xy = (column[starts[task] :] for column in columns)
-            walk(plan, task, parts[task].start, parts[task].stop, x, y, xy)
+            walk(plan, task, antecedents[parts[task]], x, y, xy)
 
         run_tasks(walk_share, range(len(parts)), label, plan.stop)
 
     # Counting first refuses what cannot fit, and lets every thread write straight into place.
     walk_all("Counting rules", [np.empty(0, np.int32)] * 3, np.zeros(len(parts), np.int64))
     if plan.stop[0]:
-        raise search.refusal(
-            f"{len(sets) - 1:,} frequent item sets give over {found.sum():,} rules", of_rules=True
-        )
+        raise refusal(int(found.sum()))
     columns = [np.empty(found.sum(), np.int32) for _ in range(3)]
     walk_all("Making rules", columns, offsets_of(found))
     return columns
 
 
-@kernel
-def _link(
-    members: Ragged, subsets: Ids, counts: Counts, blocked: Flags, confidence: float, suffixes: bool
-) -> tuple[Counts, Ids, Ids]:
-    """Turn `subsets` around. Sets come in sort order, which for one subset is the order of the item added."""
-    offsets = np.zeros(len(counts) + 2, np.int64)  # shifted by one, so that filling leaves the true offsets
-    entries, owners = np.empty(len(subsets) + 1, np.int32), np.empty(len(subsets) + 1, np.int32)
-    edge_count = 0
-    for itemset in range(1, len(counts)):
-        end = members.offsets[itemset + 1]
-        for entry in range(end - 1 if suffixes else members.offsets[itemset], end):
-            wanted = suffixes | (~blocked[entry] & (counts[itemset] / counts[subsets[entry]] >= confidence))
-            entries[edge_count], owners[edge_count] = entry, itemset
-            edge_count += wanted
-            offsets[subsets[entry] + 2] += wanted
-    for itemset in range(len(counts)):
-        offsets[itemset + 2] += offsets[itemset + 1]
-    items, targets = np.empty(edge_count, np.int32), np.empty(edge_count, np.int32)
-    for edge in range(edge_count):
-        source = subsets[entries[edge]] + 1
-        items[offsets[source]], targets[offsets[source]] = members.values[entries[edge]], owners[edge]
-        offsets[source] += 1
-    return offsets[:-1], items, targets
+def _confident_entries(frequent: CountedSets, confidence: float, blocked: Flags | None) -> _Entries:
+    """The items that the rest of their set predicts well enough."""
+    members, subsets, counts = frequent.sets.members, frequent.sets.subsets, frequent.counts.astype(float)
+
+    def find(block: slice) -> _Entries:
+        entries, owners = members.entries_of(block), members.view(block).owners
+        wanted = counts[block].take(owners) / counts.take(subsets[entries]) >= confidence
+        places = np.flatnonzero(wanted if blocked is None else wanted & ~blocked[entries])
+        return _Entries(places + entries.start, owners.take(places) + block.start)
+
+    return _Entries(*map(np.concatenate, zip(*members.by_blocks(find, "Linking"), strict=True)))
+
+
+def _edges(sets: ItemSets, entries: _Entries) -> tuple[Ids, _Edges]:
+    """The source of each edge, and the edges, that add these entries.
+
+    Sets come in sort order, which for one source is the order of the item added.
+    """
+    sources = sets.subsets.take(entries.places)
+    order, offsets = stable_order(sources), offsets_of(np.bincount(sources, minlength=len(sets)))
+    items = sets.members.values.take(entries.places)
+    return sources.take(order), _Edges(offsets, items.take(order), entries.owners.take(order))
+
+
+def _steps_of_walk(growth: _Edges, longest: int) -> float:
+    """A bound: a consequent is made of items that each follow from the antecedent alone."""
+    choices = np.diff(growth.offsets[1:])
+    consequents = np.minimum(np.exp2(np.minimum(choices, 60)) - 1, choices ** float(min(longest, 20)))
+    return _STEPS_A_RULE * float(np.minimum(consequents, choices * 2.0 ** min(longest - 2, 60)).sum())
 
 
 @helper
@@ -123,14 +145,14 @@ def _first_edge(edges: _Edges, itemset: int, item: int) -> int:
 
 
 @kernel
-def _walk(plan: _Walk, task: int, first: int, last: int, x: Ids, y: Ids, xy: Ids) -> None:
+def _walk(plan: _Walk, task: int, antecedents: Counts, x: Ids, y: Ids, xy: Ids) -> None:
     """Count the rules of these antecedents into `plan.found`, and write them if there is room."""
     growth, suffixes, found = plan.growth, plan.suffixes, 0
     cursors, ends = np.empty(plan.max_consequent + 1, np.int64), np.empty(plan.max_consequent + 1, np.int64)
     consequents = np.zeros(plan.max_consequent + 2, np.int32)  # the empty set, and then one for each level
     reported = 0
-    for antecedent in range(max(1, first), last):
-        level = -1 if plan.skipped[antecedent] else 0
+    for antecedent in antecedents:
+        level = 0
         cursors[0], ends[0] = growth.offsets[antecedent], growth.offsets[antecedent + 1]
         while level >= 0:
             edge = cursors[level]

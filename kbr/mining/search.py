@@ -1,10 +1,12 @@
 """What a search for item sets is asked, and how it is kept inside its memory."""
 
-from math import comb
+from bisect import bisect_right
 from typing import NamedTuple
 
 from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.messages.errors import LimitError
+from kbr.options.itemsets import ItemsetOptions
+from kbr.options.mining import MineOptions, SearchOptions
 from kbr.runtime.memory import spell_size
 
 # What a result costs at its peak, with the tables that sort it, link it and judge it.
@@ -13,6 +15,7 @@ BYTES_AN_ENTRY = 24
 BYTES_A_RULE = 40
 
 _MOST_IDS = 2**31 - 1
+_SUBSET_BYTES = [2**length * (BYTES_A_SET + length * BYTES_AN_ENTRY / 2) for length in range(32)]
 
 
 class Search(NamedTuple):
@@ -21,6 +24,7 @@ class Search(NamedTuple):
     budget: int  # bytes
     target: int = -1  # an item that is in no set found, but in every row counted
     constraint: KnowledgeConstraint | None = None
+    options: SearchOptions = SearchOptions()  # what the user gave, so that advice names only what is left
 
     @property
     def set_budget(self) -> int:
@@ -33,25 +37,70 @@ class Search(NamedTuple):
     @property
     def fatal_length(self) -> int:
         """The length of a frequent set whose subsets alone would not fit."""
-        length = 1
-        while length <= self.max_length and _subset_bytes(length) <= self.set_budget:
-            length += 1
-        return length
+        return min(self.max_length + 1, bisect_right(_SUBSET_BYTES, self.set_budget))
+
+    def too_many_sets(self, count: int, longest: int) -> LimitError:
+        if longest >= self.fatal_length:
+            return self.refusal(
+                f"a set of {longest} items or more is frequent, and so are its {2**longest - 1:,} subsets"
+            )
+        return self.refusal(f"there are over {count:,} frequent item sets, of up to {longest} items")
 
     def refusal(self, reached: str, of_rules: bool = False) -> LimitError:
-        limits = "--max-length or --max-consequent" if of_rules else "--max-length"
-        knowledge = (
-            "More statements would cut the search further, and `kbr suggest -k` proposes them."
-            if self.constraint
-            else "If some items are in nearly every row, `kbr suggest` finds statements that say so, and "
-            "`kbr mine -k` (without --rewrite or --negative) then skips what they make redundant."
-        )
-        return LimitError(
-            f"This would not fit in {spell_size(self.budget)} of memory: {reached}. Raise --support, set "
-            f"{limits}, or ask for less: a --basis, or closed item sets. {knowledge} "
-            "--max-memory raises the limit."
-        )
+        options, cures = self.options, search_cures(self.options)
+        knowledge = ""
+        if isinstance(options, ItemsetOptions):
+            smaller = {
+                "frequent": "closed or maximal",
+                "generators": "closed or maximal",
+                "closed": "maximal",
+            }
+            cures += [f"ask for --kind {smaller[options.kind]}"] if options.kind in smaller else []
+        if isinstance(options, MineOptions):
+            cures += rule_cures(options) if of_rules else []
+            if not options.basis and not options.negative:
+                cures.append("ask for a --basis")
+                knowledge = _MORE_KNOWLEDGE if self.constraint else _SOME_KNOWLEDGE
+        return memory_refusal(self.budget, reached, options, cures, knowledge)
 
 
-def _subset_bytes(length: int) -> int:
-    return sum(comb(length, size) * (BYTES_A_SET + size * BYTES_AN_ENTRY) for size in range(length + 1))
+_MORE_KNOWLEDGE = "More statements would cut the search further, and `kbr suggest -k` proposes them. "
+_SOME_KNOWLEDGE = (
+    "If some items are in nearly every row, `kbr suggest` finds statements that say so, and "
+    "`kbr mine -k` (without --rewrite or --negative) then skips what they make redundant. "
+)
+
+
+def search_cures(options: SearchOptions) -> list[str]:
+    """What is left to make a search smaller."""
+    support = "raise --min-count" if options.min_count else "raise --support"
+    return [support, *tightening("--max-length", options.max_length, 2)]
+
+
+def rule_cures(options: MineOptions) -> list[str]:
+    """What is left to make fewer rules of the same item sets."""
+    cures = ["raise --confidence"] if options.least_confidence < 1 else []
+    if not options.target:
+        cures.append("set --target")
+        cures += tightening("--max-consequent", options.max_consequent, 1) if options.max_length != 2 else []
+    return cures
+
+
+def tightening(flag: str, value: int | None, least: int) -> list[str]:
+    return [f"set {flag}"] if value is None else [f"lower {flag}"] if value > least else []
+
+
+def spell_cures(cures: list[str]) -> str:
+    *others, last = cures
+    text = f"{', '.join(others)}, or {last}" if others else last
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def memory_refusal(
+    budget: int, reached: str, options: SearchOptions, cures: list[str], more: str = ""
+) -> LimitError:
+    limit = "A higher --max-memory" if options.max_memory else "--max-memory"
+    return LimitError(
+        f"This would not fit in {spell_size(budget)} of memory: {reached}. {spell_cures(cures)} "
+        f"{more}{limit} raises the limit."
+    )

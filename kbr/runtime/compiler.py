@@ -1,14 +1,15 @@
-"""The one module that imports Numba."""
+"""The one module that imports Numba. It uses Numba's internals, so pyproject.toml caps the version."""
 
+import pickle
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import event
+from numba.core import caching, event, serialize
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload, register_jitable
 
@@ -17,33 +18,54 @@ from kbr.runtime.kernels import BLOCK, copy_block, lowest_bit, popcount
 
 Function = Callable[..., Any]
 
+_NO_CACHE = "kbr cannot save its compiled kernels. Set NUMBA_CACHE_DIR to a folder that it can write."
 
-def compile_kernel(function: Function, allocates: bool, helpers: Mapping[Function, dict[str, object]]) -> Any:
-    """A dispatcher for `function`, cached on disk where some folder can be written."""
-    called = _helpers_called(function, helpers)
-    for helper in called:
-        _register(helper, **helpers[helper])
-    # Numba notices an edit only in the kernel's own file. The name keys its cache, so put the helpers in it.
-    sources = sorted({Path(helper.__code__.co_filename) for helper in called})
-    function.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):08x}"
-    dispatcher = numba.njit(function, nogil=True, _nrt=allocates, error_model="numpy")
+
+def compile_kernel(
+    function: Function, name: str, allocates: bool, helpers: Mapping[Function, dict[str, object]]
+) -> Any:
+    """A dispatcher for `function`, cached on disk under `name` where some folder can be written."""
+    for helper, options in helpers.items():
+        _register(helper, **options)
+    function.__qualname__ = name
+    dispatcher = numba.njit(function, nogil=True, _nrt=allocates, error_model="numpy", no_cfunc_wrapper=True)
     try:
-        dispatcher.enable_caching()
+        dispatcher._cache = _ForgivingCache(function)
     except RuntimeError:
-        _say("kbr has no folder to keep compiled kernels in. Set NUMBA_CACHE_DIR to give it one.")
+        _say(_NO_CACHE)
     return dispatcher
 
 
-def _helpers_called(function: Function, helpers: Mapping[Function, dict[str, object]]) -> set[Function]:
-    found: set[Function] = set()
-    pending = [function]
-    while pending:
-        caller = pending.pop()
-        named = (caller.__globals__.get(name) for name in caller.__code__.co_names)
-        fresh = {value for value in named if callable(value) and value in helpers} - found
-        found |= fresh
-        pending += fresh
-    return found
+class _CheckedEntries(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    """Damaged machine code would crash or miscount, so each entry carries a checksum."""
+
+    def reduce(self, result: Any) -> tuple[int, bytes]:
+        entry = serialize.dumps(super().reduce(result))
+        return zlib.crc32(entry), entry
+
+    def rebuild(self, context: Any, saved: tuple[int, bytes]) -> Any:
+        checksum, entry = saved
+        return super().rebuild(context, pickle.loads(entry)) if zlib.crc32(entry) == checksum else None
+
+
+class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
+    """The cache only saves time, so nothing that goes wrong with it may stop a run."""
+
+    _impl_class = _CheckedEntries
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        try:
+            super().save_overload(signature, result)
+        except Exception:
+            _say(_NO_CACHE)
 
 
 @cache

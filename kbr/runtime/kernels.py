@@ -1,12 +1,16 @@
 """Kernels: plain Python over arrays, compiled by Numba on first need.
 
-Small work runs uncompiled, so that it waits neither for Numba's import nor for its compiler.
-A kernel must therefore mean the same both ways: widen `int32` elements with `int()` before
-arithmetic that may overflow, and keep `uint64` words apart from signed integers.
+Work runs uncompiled for as long as that is quicker than loading the kernel or, if it is not in Numba's
+cache, compiling it. A kernel must therefore mean the same both ways: widen `int32` elements with `int()`
+before arithmetic that may overflow, and keep `uint64` words apart from signed integers.
 """
 
+import os
 import sys
+import zlib
 from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
 from threading import RLock
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
 
@@ -16,9 +20,11 @@ P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
-# The steps that Python takes in the time it costs to load a cached kernel: the first, and a later one.
-_STEPS_TO_LOAD_FIRST = 100_000
-_STEPS_TO_LOAD_NEXT = 5_000
+# A *step* is a turn of a kernel's inner loop in Python, and takes about a microsecond. Each cost is in steps.
+_TO_START_NUMBA = 300_000
+_TO_LOAD = 5_000
+_TO_START_COMPILER = 500_000
+_TO_COMPILE_A_BYTE = 500  # of bytecode
 
 _helpers: dict[Callable[..., Any], dict[str, object]] = {}  # with Numba's options for each
 _compiling = RLock()
@@ -27,7 +33,7 @@ _compiling = RLock()
 class Kernel(Generic[P, R]):
     """A function that Python calls with arrays. It releases the GIL once compiled."""
 
-    # For tests: True compiles every kernel, False none.
+    # For `kbr warmup` and tests: True compiles every kernel, False none.
     forced: ClassVar[bool | None] = None
 
     def __init__(self, function: Callable[P, R], allocates: bool) -> None:
@@ -36,17 +42,69 @@ class Kernel(Generic[P, R]):
         self._steps = 0.0
 
     def sized(self, steps: float) -> Callable[P, R]:
-        """The function to call for work of at most about `steps` turns of an inner loop."""
+        """The function to call for work of at most about `steps`."""
+        if self.repays(steps):
+            return self.compiled
+        return np.errstate(over="ignore")(self._function)  # hashes wrap on purpose
+
+    def repays(self, steps: float) -> bool:
+        """Whether compiled code is the quicker way, now that there are `steps` more to take without it."""
+        if self.forced is not None:
+            return self.forced
         self._steps += steps
-        patience = _STEPS_TO_LOAD_NEXT if "kbr.runtime.compiler" in sys.modules else _STEPS_TO_LOAD_FIRST
-        if not (self._steps > patience if self.forced is None else self.forced):
-            return np.errstate(over="ignore")(self._function)  # hashes wrap on purpose
+        to_load = _TO_LOAD + _TO_START_NUMBA * ("kbr.runtime.compiler" not in sys.modules)
+        return self._compiled is not None or (
+            self._steps > to_load and self._steps > to_load + self._steps_to_compile
+        )
+
+    @property
+    def compiled(self) -> Callable[P, R]:
         with _compiling:
             if self._compiled is None:
                 from kbr.runtime.compiler import compile_kernel
 
-                self._compiled = compile_kernel(self._function, self._allocates, _helpers)
+                self._compiled = compile_kernel(self._function, self._name, self._allocates, self._helpers)
         return self._compiled
+
+    @cached_property
+    def _helpers(self) -> dict[Callable[..., Any], dict[str, object]]:
+        """Those that this kernel reaches."""
+        found: dict[Callable[..., Any], dict[str, object]] = {}
+        pending: list[Callable[..., Any]] = [self._function]
+        for caller in pending:
+            for name in caller.__code__.co_names:
+                value = caller.__globals__.get(name)
+                if callable(value) and value in _helpers and value not in found:
+                    found[value] = _helpers[value]
+                    pending.append(value)
+        return found
+
+    @cached_property
+    def _name(self) -> str:
+        """What keys Numba's cache, which would itself notice an edit only in the kernel's own file."""
+        sources = sorted({Path(each.__code__.co_filename) for each in (self._function, *self._helpers)})
+        return f"{self._function.__name__}_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):08x}"
+
+    @cached_property
+    def _steps_to_compile(self) -> int:
+        if _is_cached(Path(self._function.__code__.co_filename), self._name):
+            return 0
+        size = sum(len(each.__code__.co_code) for each in (self._function, *self._helpers))
+        return _TO_START_COMPILER + _TO_COMPILE_A_BYTE * size
+
+
+def _is_cached(source: Path, name: str) -> bool:
+    """A look into the folders that Numba documents, since asking it would cost its import.
+
+    A wrong answer costs only time.
+    """
+    index = f"{source.stem}.{name}-*.nbi"
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return any(Path(chosen).glob(f"*/{index}"))
+    from platformdirs import user_cache_path
+
+    personal = user_cache_path("numba", appauthor=False)
+    return any(source.parent.glob(f"__pycache__/{index}")) or any(personal.glob(f"*/{index}"))
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:

@@ -3,22 +3,24 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
+from math import ceil
 from typing import TypeVar
 
 import numpy as np
 
 from kbr.messages.errors import OptionError
-from kbr.runtime import progress
+from kbr.runtime import cgroups, progress
 from kbr.runtime.arrays import Flags
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _STEPS_WORTH_A_TASK = 150_000
+_SECONDS_BETWEEN_SIGNALS = 0.1
 
 
 class _Worker(threading.local):
@@ -29,12 +31,13 @@ _worker = _Worker()
 
 
 def thread_count() -> int:
-    """`KBR_THREADS`, or else the cores that this process may use."""
+    """`KBR_THREADS`, or else the cores that this process may use, within its container's quota."""
     if chosen := os.environ.get("KBR_THREADS"):
         if not chosen.isdecimal() or int(chosen) < 1:
             raise OptionError(f"KBR_THREADS must be a whole number from 1 up, not {chosen!r}.")
         return int(chosen)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return ceil(min([cores, *cgroups.cpu_quotas()]))
 
 
 def stop_signal() -> Flags:
@@ -74,7 +77,7 @@ def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flag
     with progress.task(label, len(tasks)) as advance:
         try:
             drains = [_pool(threads, os.getpid()).submit(drain, advance) for _ in tasks[:threads]]
-            for finished in as_completed(drains):
+            for finished in completed(drains):
                 finished.result()
         except BaseException:
             pending.clear()
@@ -84,9 +87,12 @@ def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flag
     return [results[index] for index in range(len(tasks))]
 
 
-def fill_shares(fill: Callable[[int, int], object], length: int, steps: float, label: str) -> None:
-    """Call `fill(first, last)` over all of `range(length)`."""
-    run_tasks(lambda part: fill(part.start, part.stop), shares(length, steps), label)
+def completed(futures: Iterable[Future[R]]) -> Iterator[Future[R]]:
+    """Each future as it ends. On Windows, Ctrl-C cannot break a wait that has no timeout."""
+    running = set(futures)
+    while running:
+        done, running = wait(running, _SECONDS_BETWEEN_SIGNALS, FIRST_COMPLETED)
+        yield from done
 
 
 @cache

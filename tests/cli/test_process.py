@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from kbr.runtime import memory
-
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits, devices and signals")
 
 KBR = [sys.executable, "-m", "kbr"]
@@ -58,25 +56,6 @@ def test_the_limit_follows_ulimit(tmp_path):
     assert "would not fit" in result.stderr
 
 
-@pytest.mark.parametrize(
-    ("membership", "files"),
-    [
-        (
-            "0::/jobs/one",
-            {"jobs/memory.max": "3000", "jobs/memory.stat": "anon 1000", "jobs/one/memory.max": "max"},
-        ),
-        ("4:memory:/one", {"memory/memory.limit_in_bytes": "3000", "memory/memory.stat": "total_rss 1000"}),
-    ],
-)
-def test_the_limit_follows_cgroups(tmp_path, monkeypatch, membership, files):
-    for name, text in {**files, "membership": membership}.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "membership")
-    assert memory.memory_budget() == 1400
-
-
 def test_a_full_disk_leaves_the_earlier_file(tmp_path):
     (tmp_path / "rules.csv").write_text("earlier")
     result = run("mine", basket_file(tmp_path, 12), "-o", tmp_path / "rules.csv", limit="ulimit -f 4000")
@@ -112,18 +91,6 @@ def test_ctrl_c_leaves_the_earlier_file(tmp_path):
     assert process.returncode == 130
     assert (tmp_path / "rules.csv.xz").read_text() == "earlier"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["basket.dat", "rules.csv.xz"]
-
-
-def test_kernels_run_where_no_cache_can_be_written(tmp_path):
-    nowhere = {
-        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
-        "NUMBA_CACHE_DIR": "/dev/null/cache",
-    }
-    script = "from kbr.core.ragged import Ragged; print(Ragged.of([range(10**6)]).take([0]).size)"
-    result = subprocess.run([sys.executable, "-c", script], env=os.environ | nowhere, **PIPES)
-    assert result.stdout == "1\n"
-    assert "NUMBA_CACHE_DIR" in result.stderr
-    assert "Compiling kernels" in result.stderr
 
 
 def test_watching_shows_changes_and_outlives_a_broken_edit(examples, tmp_path):

@@ -7,12 +7,15 @@ from hypothesis import strategies as st
 
 from kbr.core.counting import count_sets
 from kbr.core.itemsets import ItemSets
-from kbr.core.ordering import lexicographic_order
+from kbr.core.ordering import sort_rows
 from kbr.core.ragged import Ragged
 from kbr.measures.interest import least_count
-from kbr.runtime.kernels import Kernel
 
-pytestmark = pytest.mark.usefixtures("both_modes")
+
+@pytest.fixture(autouse=True, params=[5, 1 << 16], ids=["many blocks", "one block"])
+def block_size(request, monkeypatch):
+    monkeypatch.setattr("kbr.core.ragged._ENTRIES_A_BLOCK", request.param)
+
 
 itemset = st.sets(st.integers(0, 7)).map(sorted)
 itemsets = st.lists(itemset, max_size=12)
@@ -53,16 +56,20 @@ def test_interned_sets_are_sorted_distinct_and_found(rows, queries):
     assert list(sets.members.rows()) == distinct
     assert ids.tolist() == [place(row) for row in rows]
     assert sets.find(Ragged.of(queries)).tolist() == [place(row) for row in queries]
+    assert [sets.find_one(row) for row in queries] == [place(row) for row in queries]
     assert sets.subsets.tolist() == [place([v for v in row if v != gone]) for row in distinct for gone in row]
 
 
+@pytest.mark.usefixtures("both_modes")
 @given(st.lists(itemset, max_size=80), itemsets)
 def test_counting(rows, sets):
     expected = [sum(set(items) <= set(row) for row in rows) for items in sets]
     assert count_sets(Ragged.of(rows), Ragged.of(sets), 8).tolist() == expected
 
 
-def test_counting_across_blocks():
+@pytest.mark.usefixtures("both_modes")
+def test_counting_across_blocks(monkeypatch):
+    monkeypatch.setattr("kbr.core.counting._WORDS_A_TASK", 300)
     table = np.random.default_rng(1).random((17_000, 3)) < 0.5
     rows = Ragged.of(np.flatnonzero(row) for row in table)
     expected = [17_000, (table[:, 0] & table[:, 2]).sum()]
@@ -74,16 +81,25 @@ def test_thresholds_are_exact(parts, total):
     assert least_count(parts / 10_000, total) == -(-parts * total // 10_000)
 
 
-@pytest.mark.parametrize("threads", ["2", "5"])
-def test_sorting_in_buckets_is_stable(threads, monkeypatch):
-    monkeypatch.setenv("KBR_THREADS", threads)
-    monkeypatch.setattr("kbr.runtime.threads._STEPS_WORTH_A_TASK", 100)
-    rows = [np.flatnonzero(row).tolist() for row in np.random.default_rng(2).random((6000, 9)) < 0.4]
-    assert lexicographic_order(Ragged.of(rows)).tolist() == sorted(range(6000), key=rows.__getitem__)
+@given(st.sampled_from([1, 254, 255, 256, 65_535, 2**31 - 2]), st.data())
+def test_sorting_is_stable_and_tells_equal_rows(largest, data):
+    value = st.sampled_from([0, 1, largest - 1, largest])
+    prefix = data.draw(st.lists(value, max_size=20))
+    row = st.builds(lambda cut, rest: prefix[:cut] + rest, st.integers(0, 20), st.lists(value, max_size=3))
+    rows = data.draw(st.lists(row, max_size=40))
+    order, is_new = sort_rows(Ragged.of(rows))
+    assert order.tolist() == sorted(range(len(rows)), key=rows.__getitem__)
+    assert [rows[row] for row in order[is_new]] == [list(row) for row in sorted(set(map(tuple, rows)))]
+
+
+@given(itemsets, st.data())
+def test_taking_rows(rows, data):
+    chosen = data.draw(st.lists(st.sampled_from(range(len(rows))))) if rows else []
+    assert list(Ragged.of(rows).take(np.array(chosen, int)).rows()) == [rows[row] for row in chosen]
 
 
 def test_sets_that_share_a_hash_are_told_apart(monkeypatch):
-    monkeypatch.setattr(Kernel, "forced", False)
-    monkeypatch.setattr("kbr.core.itemsets.item_hash", lambda item: np.uint64(1))
+    monkeypatch.setattr("kbr.core.itemsets.item_hash", lambda items: np.ones(len(items), np.uint64))
     sets = ItemSets(Ragged.of([[], [0], [0, 1], [1]]), has_all_subsets=True)
     assert sets.subsets.tolist() == [0, 3, 1, 0]
+    assert sets.find(Ragged.of([[1], [2], [0, 2]])).tolist() == [3, -1, -1]

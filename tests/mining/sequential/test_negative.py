@@ -80,7 +80,7 @@ def test_canned_beer_goes_with_less_whole_milk(data):
 @pytest.mark.parametrize(("items", "reached"), [(300, "over 89,700"), (3_000, "about 9,000,000")])
 def test_rules_that_cannot_fit_are_refused(items, reached):
     data = read_input(np.arange(items).reshape(-1, 1).tolist(), ReadOptions())
-    with pytest.raises(LimitError, match=f"there are {reached} negative rules. Raise --support"):
+    with pytest.raises(LimitError, match=f"there are {reached} negative rules. Raise --min-count"):
         mined(data, min_count=1, max_memory="10MB")
 
 

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kbr
-from kbr.cluster import levels
 from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.io.inputs import read_input
 from kbr.messages.errors import LimitError
-from kbr.mining.eclat import frequent_sets
+from kbr.mining import levels
+from kbr.mining.eclat import frequent_by_eclat
 from kbr.mining.search import Search
 from kbr.options.reading import ReadOptions
 from kbr.pruning.premises import Premises
@@ -37,8 +37,9 @@ def listing(sets, counts):
     max_length=st.integers(1, 8),
     target=st.integers(-1, 1),
     exceptions=st.booleans(),
+    nominate=st.sampled_from([None, every_pair]),
 )
-def test_it_finds_what_eclat_finds(baskets, statements, min_count, max_length, target, exceptions):
+def test_it_finds_what_eclat_finds(baskets, statements, min_count, max_length, target, exceptions, nominate):
     data = read_input([*baskets, list(LETTERS)], ReadOptions())
     knowledge = kbr.parse_knowledge("".join(f"[{a}] -> [{b}]\n" for a, b, *_ in statements))
     theory = Premises.of(knowledge, data.vocabulary, data, 0, trust=True).theory
@@ -46,8 +47,8 @@ def test_it_finds_what_eclat_finds(baskets, statements, min_count, max_length, t
     search = Search(min_count, max_length, 10**9, target, constraint)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(levels, "_CANDIDATES_AT_ONCE", 7)
-        found = levels.frequent_by_levels(data, search, every_pair)
-    assert listing(*found) == listing(*frequent_sets(data, search))
+        found = levels.frequent_by_levels(data, search, nominate)
+    assert listing(*found) == listing(*frequent_by_eclat(data, search))
 
 
 @pytest.mark.parametrize(

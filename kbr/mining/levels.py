@@ -1,7 +1,8 @@
 """Frequent item sets by counting alone, one length after another (Agrawal and Srikant, 1994).
 
-Every decision rests on counts over all rows, so how the rows are partitioned cannot matter. A *level* is a
-matrix with one set on each line, in lexicographic order.
+It needs no compiled code, so it serves small jobs. It serves clusters too: every decision rests on counts
+over all rows, so how the rows are partitioned cannot matter. A *level* is a matrix with one set on each
+line, in lexicographic order.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -21,16 +22,23 @@ _CANDIDATES_AT_ONCE = 1 << 19
 _LONG_SETS_TRIED = 1000
 
 
-def frequent_by_levels(data: Evidence, search: Search, nominate: Nominator) -> tuple[Ragged, Counts]:
-    """What `frequent_sets` finds in the same rows."""
+def frequent_by_levels(
+    data: Evidence,
+    search: Search,
+    nominate: Nominator | None = None,
+    announce: Callable[[int], None] = lambda candidates: None,
+) -> tuple[Ragged, Counts]:
+    """What Eclat finds in the same rows. `announce` hears how many candidates are next, and may raise."""
     found = _Found(data, search)
     items = np.flatnonzero(data.item_counts >= search.min_count).astype(np.int32)
     level = found.among([items[items != search.target, None]], 1)
-    if len(level) > 1 and search.max_length > 1:
+    if nominate and len(level) > 1 and search.max_length > 1:
         wanted = np.isin(np.arange(len(data.vocabulary)), [*level.ravel(), search.target])
         level = found.among([nominate(search, wanted)], 2)
-    while len(level) > level.shape[1] > 1 and level.shape[1] < search.max_length:
-        found.look_ahead(level)
+    while len(level) > level.shape[1] and level.shape[1] < search.max_length:
+        announce(int(_followers(level).sum()))
+        if level.shape[1] > 1:
+            found.look_ahead(level)
         level = found.among(_extensions(level), level.shape[1] + 1)
     return Ragged.stacked(found.sets), np.concatenate(found.counts)
 
@@ -41,7 +49,7 @@ class _Found:
         self.sets, self.counts = [Ragged.of([])], [np.zeros(0, np.int64)]
 
     def among(self, candidates: Iterable[Ids], length: int) -> Ids:
-        """Keep the candidates that are frequent and have constraint, and return them as a level."""
+        """Keep the candidates that are frequent and promising, and return them as a level."""
         first = len(self.sets)
         for matrix in candidates:
             sets, counts = self._frequent(_as_sets(matrix))
@@ -49,10 +57,7 @@ class _Found:
             self.counts.append(counts)
             self._bytes += sets.size * (BYTES_A_SET + length * BYTES_AN_ENTRY)
             if self._bytes > self._search.set_budget:
-                total = sum(map(len, self.counts))
-                raise self._search.refusal(
-                    f"there are over {total:,} frequent item sets, of up to {length} items"
-                )
+                raise self._search.too_many_sets(sum(map(len, self.counts)), length)
         return Ragged.stacked([self.sets[0], *self.sets[first:]]).values.reshape(-1, length)
 
     def look_ahead(self, level: Ids) -> None:
@@ -64,9 +69,7 @@ class _Found:
         firsts = np.flatnonzero(followers >= more)[:_LONG_SETS_TRIED]
         long = np.hstack([level[firsts], level[firsts[:, None] + np.arange(1, more + 1), -1]])
         if self._frequent(_as_sets(long))[0].size:
-            raise self._search.refusal(
-                f"a set of {length} items or more is frequent, and so are its {2**length - 1:,} subsets"
-            )
+            raise self._search.too_many_sets(0, length)
 
     def _frequent(self, sets: Ragged) -> tuple[Ragged, Counts]:
         min_count, target, constraint = self._search.min_count, self._search.target, self._search.constraint

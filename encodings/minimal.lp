@@ -4,10 +4,12 @@
 %
 % Out: used(S)
 
-{ used(S) }  :- implication(I,S).
-retracted(S) :- implication(I,S), not used(S).
+usable(S)    :- implication(I,S).
+usable(S)    :- link(L,S).
+{ used(S) }  :- usable(S).
+retracted(S) :- usable(S), not used(S).
 
 :- not redundant(_).
 
 #minimize { 1,S : used(S) }.
-#heuristic used(S) : implication(I,S). [1,false]
+#heuristic used(S) : usable(S). [1,false]

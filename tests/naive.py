@@ -88,13 +88,14 @@ def conditions(x, y, implications):
 
 
 def denied(x, y, implications):
-    known = closure(x, implications, x)
-    return {
-        item
-        for left, right, negated in implications
-        if negated and holds(left, known) and right <= y
-        for item in right
-    }
+    known = closure(x | y, implications, x | y)
+    leading = set().union(*(a | b for a, b, negated in implications if negated and holds(a | b, known)))
+    for _ in range(len(implications) + 1):
+        leading |= {item for item in known if Item.wildcard(item.attribute) in leading}
+        for left, right, negated in implications:
+            if not negated and holds(left, known) and right & leading:
+                leading |= left
+    return y & leading
 
 
 def redundant_items(x, y, implications, criterion="closure", negated=False):

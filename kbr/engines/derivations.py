@@ -6,6 +6,7 @@ need, and transitivity with the lines before. So a proof grows as its chain does
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from kbr.core.items import Item
@@ -66,6 +67,20 @@ class Derivation:
         last = _Use(negated, self.bound(negated.left), frozenset(negated.right))
         return _chain(self._theory, [*self._uses_for(last.needs), last], last.gives)
 
+    def proof_by_contraposition(self, negated: Implication, x: Sequence[int], item: int) -> Proof:
+        """A proof that the starting items in `x` rule out `item` and others, since they violate `negated`."""
+        theory, needs = self._theory, self.bound(negated.left)
+        met = needs.union(negated.right)
+        derived = frozenset(atom for atom in met if atom in self._origins)
+        uses = self._uses_for(derived)
+        lines = list(_chain(theory, uses, derived).lines) if derived else []
+        cites = (len(lines), len(lines) + 1) if derived else (1,)
+        premises = met.union(*(use.needs for use in uses), [item]).difference(self._origins)
+        denial = _side(theory, needs), _side(theory, negated.right)
+        lines.append(Line(*denial, "statement", (negated.statement + 1,), negated=True))
+        turned = _side(theory, premises.intersection(x)), _side(theory, premises.difference(x))
+        return Proof((*lines, Line(*turned, "contraposition", cites, negated=True)), theory.knowledge)
+
     def _hold(self, atoms: Iterable[int]) -> list[int]:
         added = [atom for atom in atoms if atom not in self._held]
         self._held.update(added)
@@ -101,9 +116,12 @@ def two_step_proof(theory: Theory, implications: Sequence[int], x: Sequence[int]
     return _chain(theory, uses, frozenset(y))
 
 
+def _side(theory: Theory, atoms: Iterable[int]) -> tuple[Item, ...]:
+    return tuple(sorted(dict.fromkeys(theory.items(atoms)), key=lambda item: item.key))
+
+
 def _chain(theory: Theory, uses: Sequence[_Use], goals: frozenset[int]) -> Proof:
-    def side(atoms: frozenset[int]) -> tuple[Item, ...]:
-        return tuple(sorted(theory.items(atoms), key=lambda item: item.key))
+    side = partial(_side, theory)
 
     # Backwards: what each use must give, and what must be carried past it.
     plan, wanted = [], goals

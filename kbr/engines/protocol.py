@@ -33,6 +33,8 @@ class Condition(NamedTuple):
 class Engine(Protocol):
     """`under_test` is the set from which a wildcard on the right takes its value."""
 
+    theory: Theory  # as this engine wrote it out: implications are numbered by their places in it
+
     def __init__(self, theory: Theory) -> None: ...
 
     def redundant(self, rules: RuleTable, criterion: Criterion) -> Flags:

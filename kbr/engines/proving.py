@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.items import Item, spell_items
+from kbr.core.ragged import Ragged
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.derivations import Derivation, two_step_proof
 from kbr.engines.protocol import Condition, Engine
-from kbr.knowledge.theory import Implication, Theory
+from kbr.knowledge.theory import Theory
 from kbr.messages.text import listed
 from kbr.options.pruning import Criterion
-from kbr.proofs import Checker, Lemma, Proof, ProofError
+from kbr.proofs import Checker, Lemma, Line, Proof, ProofError
 from kbr.runtime.arrays import Ids
 
 _RULES_AT_ONCE = 1 << 20
@@ -45,7 +46,9 @@ class Reason(NamedTuple):
         shown = self.proof.conclusion
         premises = spell_items(shown.left)
         role = "condition" if self.item in rule.antecedent else "conclusion"
-        if shown.negated:
+        if shown.by == "link":
+            claim = f"{premises} and {self.item} are known to go together"
+        elif shown.negated:
             absent = spell_items(shown.right)
             claim = f"{premises} is known to rule out {absent}" if premises else f"{absent} never holds"
             claim = f"The absence is expected, since {claim}"
@@ -62,7 +65,7 @@ def prove_closure(
     fired = engine.derive(start, under_test, goals)
     if fired is None:
         raise ProofError(f"the engine cannot derive {spell_items(theory.items(goals))}")
-    return Derivation(theory, start, under_test).fire(fired).proof_of(goals)
+    return Derivation(engine.theory, start, under_test).fire(fired).proof_of(goals)
 
 
 def cased_items(vocabulary: Vocabulary) -> list[Item]:
@@ -79,11 +82,11 @@ class Prover:
 
     def __init__(self, engine: Engine, theory: Theory, criterion: Criterion) -> None:
         self.reasons: list[Reason] = []
-        self._engine, self._theory, self._criterion = engine, theory, criterion
+        self._engine, self._theory, self._criterion = engine, engine.theory, criterion
         self._checker = Checker(theory.knowledge, cased_items(theory.vocabulary))
         # By the item struck and one premise, so that a rule meets few that cannot fit it; shortest first.
         self._lemmas: dict[tuple[Item, Item | None], list[tuple[int, int, Lemma]]] = defaultdict(list)
-        self._denials = [implication for implication in theory.implications if implication.negated]
+        self._denials = [implication for implication in engine.theory.implications if implication.negated]
 
     def prove(self, rule: Sides, item: int) -> Reason:
         """Why a redundant item of one rule is so."""
@@ -94,7 +97,13 @@ class Prover:
         x, y, negated = rule
         if expected >= 0:
             return prove_closure(self._engine, self._theory, x, x, y if negated else [expected])
-        return None if negated else next(self.denials(x, y), None)
+        if negated or not self._denials:
+            return None
+        opposite = RuleTable.from_sides(
+            self._theory.vocabulary, Ragged.of([x]), Ragged.of([y]), negated=np.ones(1, np.bool_)
+        )
+        denied = (z for z in self._engine.verdicts(opposite, "closure").items.row(0) if z in y)
+        return next((proof for item in denied for proof in self.denials(x, y, item)), None)
 
     def prove_all(self, rules: RuleTable) -> Ids:
         """For each rule the place of one reason in `reasons`, or -1 if it is not redundant."""
@@ -104,18 +113,22 @@ class Prover:
             verdicts = self._engine.verdicts(batch, self._criterion)
             redundant = np.flatnonzero(verdicts.redundant)
             last_items = verdicts.items.values[verdicts.items.offsets[redundant + 1] - 1]
-            places[start + redundant] = self._places(batch.take(redundant), last_items)
+            places[start + redundant] = self.prove_each(batch.take(redundant), last_items)
         return places
 
-    def _places(self, rules: RuleTable, items: Ids) -> Ids:
-        """Rules that test the same item against the same set are proved together."""
+    def prove_each(self, rules: RuleTable, items: Ids) -> Ids:
+        """The place in `reasons` for one redundant item of each rule.
+
+        Rules that test the same item against the same set are proved together.
+        """
         contexts = rules.union.astype(np.int64)
         if self._criterion == "closure":
             left = rules.sets.take(rules.antecedent)
             is_condition = left.any(left.values == np.repeat(items, left.lengths))
             contexts = np.where(is_condition, rules.antecedent, contexts)
         keys = contexts * len(rules.vocabulary) + items
-        alone = np.flatnonzero(rules.is_negated | (self._criterion == "definition4"))
+        may_be_linked = (rules.sets.lengths[rules.union] == 2) & bool(self._theory.pairings)
+        alone = np.flatnonzero(rules.is_negated | may_be_linked | (self._criterion == "definition4"))
         keys[alone] = -1 - alone
         _, first, group = np.unique(keys, return_index=True, return_inverse=True)
         places = map(self._recalled, sides_of(rules.take(first)), items[first].tolist())
@@ -148,6 +161,8 @@ class Prover:
     def _proofs(self, rule: Sides, item: int) -> Iterator[Proof]:
         """The proofs that the criterion accepts, the one that asks least of the reader first."""
         x, y, negated = rule
+        if list(y) == [item] and len(x) == 1 and not negated:
+            yield from self._links(x[0], item)
         if negated and item in y:
             yield from self.denials(x, y, item)
         elif self._criterion == "definition4":
@@ -164,15 +179,25 @@ class Prover:
                 if (fired := self._engine.derive(start, under_test, [item])) is not None:
                     yield Derivation(self._theory, start, under_test).fire(fired).proof_of([item])
 
-    def denials(self, x: Sequence[int], y: Sequence[int], item: int | None = None) -> Iterator[Proof]:
-        """Proofs that X rules out a part of Y, a part with `item` if one is given."""
-
-        def is_relevant(denial: Implication) -> bool:
-            return set(denial.right) <= set(y) and (item is None or item in denial.right)
-
-        for denial in filter(is_relevant, self._denials):
-            if (fired := self._engine.derive(x, x, denial.left)) is not None:
+    def denials(self, x: Sequence[int], y: Sequence[int], item: int) -> Iterator[Proof]:
+        """Proofs that X rules out a part of Y that has `item`. The direct ones come first."""
+        for denial in self._denials:
+            is_direct = item in denial.right and set(denial.right) <= set(y)
+            if is_direct and (fired := self._engine.derive(x, x, denial.left)) is not None:
                 yield Derivation(self._theory, x, x).fire(fired).proof_against(denial)
+        both = list(dict.fromkeys([item, *x, *y]))
+        turned = [
+            Derivation(self._theory, both, both).fire(fired).proof_by_contraposition(denial, x, item)
+            for denial in self._denials
+            if (fired := self._engine.derive(both, both, denial.left + denial.right)) is not None
+        ]
+        yield from sorted(turned, key=lambda proof: (len(proof.conclusion.right), len(proof.lines)))
+
+    def _links(self, x: int, y: int) -> Iterator[Proof]:
+        sides = self._theory.items([x]), self._theory.items([y])
+        for first, second, statement in self._theory.pairings:
+            if any(a in first and (second is None or b in second) for a, b in ((x, y), (y, x))):
+                yield Proof((Line(*sides, "link", (statement + 1,)),), self._theory.knowledge)
 
     def _meeting(self, condition: Condition, x: Sequence[int], y: Sequence[int]) -> Proof:
         if condition.number == 2:

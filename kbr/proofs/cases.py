@@ -1,47 +1,45 @@
 """Whether a line of a proof is a case of a statement. It reads the statement itself, not its grounding."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
-from unicodedata import normalize
 
-from kbr.core.intervals import Interval, as_range, extent
-from kbr.core.items import Item, fold
-from kbr.knowledge.statements import Knowledge, Term
+from kbr.core.items import Item
+from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.proofs.names import Bounds, Key, aliases, folded, key, range_bounds, spelling, value_bounds
 from kbr.proofs.record import Line
+
+Alternatives = Sequence[Item]
 
 
 class _Side:
     """The terms of one side. Its methods answer with the positions of those that fit an item."""
 
-    def __init__(self, terms: Sequence[Term], cased: Collection[Item]) -> None:
+    def __init__(self, terms: Sequence[Alternatives], cased: Collection[Item]) -> None:
         self._size, self._cased = len(terms), cased
-        self._names: dict[tuple[str, str], list[tuple[int, str]]] = defaultdict(list)
-        self._ranges: dict[str, list[tuple[int, Interval]]] = defaultdict(list)
+        self._names: dict[Key, list[tuple[int, str]]] = defaultdict(list)
+        self._ranges: dict[str, list[tuple[int, Bounds]]] = defaultdict(list)
         self._wildcards: dict[str, set[int]] = defaultdict(set)
-        for position, term in enumerate(terms):
-            if term.is_wildcard:
-                self._wildcards[fold(term.attribute)].add(position)
-            for value in term.values:
-                item = Item(term.attribute, value)
-                for name in (item, Item("", item.label) if item.attribute else Item.from_label(value)):
-                    self._names[name.key].append((position, normalize("NFC", name.value)))
-                if interval := as_range(value):
-                    self._ranges[fold(term.attribute)].append((position, interval))
+        for position, item in ((place, item) for place, term in enumerate(terms) for item in term):
+            if item.is_wildcard:
+                self._wildcards[folded(item.attribute)].add(position)
+                continue
+            for name in aliases(item):
+                self._names[key(name)].append((position, spelling(name.value)))
+            if bounds := range_bounds(item.value):
+                self._ranges[folded(item.attribute)].append((position, bounds))
 
     def naming(self, item: Item) -> set[int]:
-        """`[a].[v]` and the label `[a=v]` name each other."""
-        exact = normalize("NFC", item.value) if item in self._cased else None
-        return {position for position, value in self._names.get(item.key, ()) if exact in (None, value)}
+        exact = spelling(item.value) if item in self._cased else None
+        return {position for position, value in self._names.get(key(item), ()) if exact in (None, value)}
 
     def open_to(self, item: Item) -> set[int]:
-        return self._wildcards.get(fold(item.attribute), set())
+        return self._wildcards.get(folded(item.attribute), set())
 
     def met_by(self, item: Item) -> set[int]:
         """As on a left side."""
-        number = extent(item.value)
-        ranges = self._ranges.get(fold(item.attribute), ())
-        covering = {position for position, interval in ranges if number and interval.covers(number)}
+        ends, ranges = value_bounds(item.value), self._ranges.get(folded(item.attribute), ())
+        covering = {place for place, (low, high) in ranges if ends and low <= ends[0] and ends[1] <= high}
         return self.naming(item) | self.open_to(item) | covering
 
     def is_just(self, items: Sequence[Item], fits: Callable[[Item], set[int]]) -> bool:
@@ -57,16 +55,21 @@ class Cases:
 
     def __init__(self, knowledge: Knowledge, cased: Collection[Item]) -> None:
         self._knowledge, self._cased = knowledge, frozenset(cased)
-        self._directions = cache(self._read)
+        self._groups: dict[Key, set[Item]] = defaultdict(set)
+        for group in (group for statement in knowledge for group in statement.groups):
+            named = (Item(attribute, cell) for cell in group.values for attribute in ("", group.attribute))
+            self._groups[key(group.item)].update(named)
+        self._definitions = {key(s.left[0].items[0]): s.right for s in knowledge if s.kind == "definition"}
+        self._directions, self._links = cache(self._read_directions), cache(self._read_links)
+        self._members = cache(self._members_of)
+        self._listed = {name: set(map(key, items)) for name, items in self._groups.items()}
 
     def values_taken(self, line: Line, direct: bool = False) -> set[Item] | None:
         """The values that `line` puts for wildcards on the right, or None if it is no case of what it cites.
 
         A `direct` case, as Definition 4 asks, uses nothing on the right that is on the left as well.
         """
-        if len(line.cites) != 1 or not 0 < line.cites[0] <= len(self._knowledge):
-            return None
-        if line.negated != self._knowledge[line.cites[0] - 1].negated:
+        if not self._cites_a_statement(line) or line.negated != self._knowledge[line.cites[0] - 1].negated:
             return None
         readings = []
         for left, right in self._directions(line.cites[0] - 1):
@@ -79,7 +82,77 @@ class Cases:
                 readings.append({item for item in unnamed if not item.is_wildcard})
         return min(readings, key=len, default=None)
 
-    def _read(self, index: int) -> list[tuple[_Side, _Side]]:
+    def is_link(self, line: Line) -> bool:
+        """Whether `line` says just what the `~`, `together` or `given` that it cites says."""
+        if not self._cites_a_statement(line) or line.negated or not len(line.left) == len(line.right) == 1:
+            return False
+        statement, terms = self._knowledge[line.cites[0] - 1], self._links(line.cites[0] - 1)
+        first, second = terms.met_by(line.left[0]), terms.met_by(line.right[0])
+        match statement.kind:
+            case "association":  # two terms on the right are not linked to each other
+                return any(a != b and min(a, b) < len(statement.left) for a in first for b in second)
+            case "together":
+                return bool(first & second)
+        return statement.kind == "given" and bool(first | second)
+
+    def _cites_a_statement(self, line: Line) -> bool:
+        return len(line.cites) == 1 and 0 < line.cites[0] <= len(self._knowledge)
+
+    def _read_directions(self, index: int) -> list[tuple[_Side, _Side]]:
         statement = self._knowledge[index]
-        left, right = _Side(statement.left, self._cased), _Side(statement.right, self._cased)
-        return [(left, right), (right, left)] if statement.both_ways else [(left, right)]
+        return [
+            (_Side(list(map(self._with_members, left)), self._cased), _Side(right, self._cased))
+            for left, right in self._written_directions(statement)
+        ]
+
+    def _written_directions(self, statement: Statement) -> list[tuple[list[Alternatives], ...]]:
+        left, right = _alternatives(statement.left), _alternatives(statement.right)
+        match statement.kind:
+            case "implication":
+                return [(left, right), (right, left)] if statement.both_ways else [(left, right)]
+            case "definition":
+                return [(right, left), (left, list(filter(self._is_one_item, right)))]
+        return [([[group.item]], [[group.item]]) for group in statement.groups]
+
+    def _is_one_item(self, term: Alternatives) -> bool:
+        first = term[0]
+        return len(term) == 1 and not (first.is_wildcard or range_bounds(first.value) or self._members(first))
+
+    def _read_links(self, index: int) -> _Side:
+        statement = self._knowledge[index]
+        terms = _alternatives(statement.left + statement.right)
+        if statement.kind == "together":
+            sets = [[name] for name in self._named_in(terms[0][0], self._definitions)] or terms
+            terms = [list(self._opened(names)) for names in sets if not names[0].is_wildcard]
+        widened = ([*term, *(group for z in term for group in self._named_in(z))] for term in terms)
+        return _Side(list(map(self._with_members, widened)), self._cased)
+
+    def _named_in(self, wildcard: Item, others: Iterable[Key] = ()) -> list[Item]:
+        """The groups of the column that a wildcard names, and those of `others`."""
+        return [Item(*name) for name in (*self._groups, *others) if (name[0], "") == key(wildcard)]
+
+    def _opened(self, names: Alternatives) -> Iterator[Item]:
+        """With each group, and each item that is defined by one term, replaced by its members."""
+        waiting, seen = list(names), set()
+        while waiting:
+            if (name := waiting.pop()) not in seen:
+                seen.add(name)
+                if len(terms := self._definitions.get(key(name), ())) == 1:
+                    waiting += terms[0].items
+                else:
+                    yield from self._members(name) or [name]
+
+    def _with_members(self, term: Alternatives) -> Alternatives:
+        return [*term, *(member for item in term for member in self._members(item))]
+
+    def _members_of(self, group: Item) -> list[Item]:
+        """Its items, and the groups of other columns that lie wholly inside it."""
+        if (outer := key(group)) not in self._groups:
+            return []
+        listed = self._listed[outer]
+        inner = (name for name, members in self._listed.items() if name[0] != outer[0] and members <= listed)
+        return [*self._groups[outer], *(Item(*name) for name in inner)]
+
+
+def _alternatives(terms: Sequence[Term]) -> list[Alternatives]:
+    return [term.items for term in terms]

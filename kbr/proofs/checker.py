@@ -24,13 +24,16 @@ class Lemma(NamedTuple):
     negated: bool
     taken: Items  # the values that wildcards on the right stood for
     direct_steps: int  # 1 or 2 if it is just so many statements end to end, as Definition 4 asks; else 0
+    is_link: bool = False  # the two sides only go together, so nothing follows about any other rule
 
     def strikes(self, item: Item, x: Items, y: Items, negated: bool, criterion: Criterion) -> bool:
         """Whether this makes `item` redundant in the rule X → Y, or in X → not Y."""
         if item not in self.right:
             return False
+        if self.is_link:
+            return (self.left, self.right, False) == (x, y, negated)
         if self.negated:
-            return negated and self.right <= y and self.left | self.taken <= x
+            return negated and self.right <= y and self.left <= x and self.taken <= x | y
         against_x = negated or (item in x and criterion != "algorithm1")
         under_test = x if against_x else x | y
         if item in self.left or not self.left | self.taken | {item} <= under_test:
@@ -55,6 +58,9 @@ class Checker:
         """What `proof` shows. Raises ProofError at the first line that does not follow."""
         if not proof.lines:
             raise ProofError("it has no lines")
+        last = proof.conclusion
+        if last.by == "link" and len(proof.lines) == 1 and self._cases.is_link(last):
+            return Lemma(frozenset(last.left), frozenset(last.right), False, frozenset(), 0, is_link=True)
         taken: set[Item] = set()
         for number, line in enumerate(proof.lines, 1):
             if line.by == "statement":
@@ -67,7 +73,6 @@ class Checker:
                 and _follows(line, [proof.lines[cited - 1] for cited in line.cites])
             ):
                 raise ProofError(f"step {number}, {line}, does not follow by {line.by}")
-        last = proof.conclusion
         steps = self._direct_steps(proof.lines)
         return Lemma(frozenset(last.left), frozenset(last.right), last.negated, frozenset(taken), steps)
 
@@ -80,7 +85,7 @@ class Checker:
 
 
 def _follows(line: Line, premises: Sequence[Line]) -> bool:
-    """Armstrong's axioms. A negated line can only end a chain."""
+    """Armstrong's axioms. A negated line can end a chain, or be turned round, since its items never meet."""
     left, right = set(line.left), set(line.right)
     match line.by, premises:
         case "reflexivity", []:
@@ -98,4 +103,8 @@ def _follows(line: Line, premises: Sequence[Line]) -> bool:
                 and set(first.right) == set(second.left)
                 and (left, right, line.negated) == (set(first.left), set(second.right), second.negated)
             )
+        case "contraposition", [*given, denial] if len(given) <= 1:
+            held = left | right
+            held.update(*(step.right for step in given if not step.negated and held.issuperset(step.left)))
+            return line.negated and denial.negated and held.issuperset(denial.left + denial.right)
     return False

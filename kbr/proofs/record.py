@@ -13,7 +13,7 @@ from kbr.knowledge.statements import Knowledge, Statement
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.text import printable
 
-Justification = Literal["statement", "reflexivity", "augmentation", "transitivity"]
+Justification = Literal["statement", "reflexivity", "augmentation", "transitivity", "contraposition", "link"]
 
 _WIDEST_ALIGNED_CLAIM = 72
 
@@ -29,6 +29,10 @@ class Line(NamedTuple):
 
     def __str__(self) -> str:
         return spell_rule(self.left, self.right, self.negated)
+
+    @property
+    def cites_statement(self) -> bool:
+        return self.by in ("statement", "link")
 
 
 class Step(NamedTuple):
@@ -53,7 +57,7 @@ class Proof:
     @cached_property
     def statements(self) -> tuple[Statement, ...]:
         """The statements used, each once, in the order of use."""
-        numbers = dict.fromkeys(line.cites[0] for line in self.lines if line.by == "statement")
+        numbers = dict.fromkeys(line.cites[0] for line in self.lines if line.cites_statement)
         return tuple(self.knowledge[number - 1] for number in numbers)
 
     def steps(self) -> list[Step]:
@@ -74,7 +78,7 @@ class Proof:
         return cls(tuple(map(_line_from_json, lines)), knowledge)
 
     def _reason(self, line: Line) -> str:
-        if line.by != "statement":
+        if not line.cites_statement:
             return f"{line.by} of {' and '.join(map(str, line.cites))}" if line.cites else line.by
         statement = self.knowledge[line.cites[0] - 1]
         return f"statement {citation(statement)}" + (
@@ -86,7 +90,7 @@ class Proof:
         if line.negated:
             record["negated"] = True
         record |= {"by": line.by, "cites": list(line.cites)}
-        if line.by == "statement":
+        if line.cites_statement:
             record["source"] = place(self.knowledge[line.cites[0] - 1])
         return record
 
@@ -128,7 +132,8 @@ def _line_from_json(record: Mapping[str, Any]) -> Line:
 
 
 def _is_verbatim(line: Line, statement: Statement) -> bool:
-    return not statement.both_ways and all(
+    is_one_way = statement.kind == "implication" and not statement.both_ways
+    return is_one_way and all(
         {item.key for item in items} == {item.key for term in terms for item in term.items}
         for items, terms in ((line.left, statement.left), (line.right, statement.right))
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from kbr.core.rules import RuleTable
 from kbr.engines.asp.engine import VERDICT_ATOMS, ClingoEngine
-from kbr.engines.asp.facts import rule_facts, theory_facts
+from kbr.engines.asp.facts import rule_facts
 from kbr.engines.asp.solver import CRITERIA, encoding, program
 from kbr.knowledge.theory import Theory
 from kbr.messages.errors import OutputError
@@ -32,7 +32,7 @@ def emit_program(theory: Theory, rules: RuleTable, criterion: Criterion, folder:
 
     for name in CRITERIA[criterion]:
         write(name, encoding(name))
-    write("knowledge", program([], theory_facts(theory), *VERDICT_ATOMS) + "\n")
+    write("knowledge", program([], ClingoEngine(theory).knowledge_facts, *VERDICT_ATOMS) + "\n")
     write("names", "".join(_names(theory)))
     with progress.task("Writing facts", len(batches)) as advance:
         for number, batch in enumerate(batches or [np.empty(0, np.int32)], 1):

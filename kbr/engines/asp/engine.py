@@ -7,15 +7,18 @@ from typing import TypeVar
 
 import numpy as np
 
+from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.asp.batches import batches
+from kbr.engines.asp.expansion import expand
 from kbr.engines.asp.facts import facts, lone_rule_facts, query_facts, rule_facts, theory_facts
-from kbr.engines.asp.solver import CRITERIA, Answer, Solver, answer_apart, program
+from kbr.engines.asp.solver import CRITERIA, REFERENCES, Answer, Solver, answer_apart, program
 from kbr.engines.protocol import Addition, Condition, Verdicts
 from kbr.knowledge.theory import Theory
 from kbr.options.pruning import Criterion
 from kbr.runtime.arrays import Counts, Flags, Indices
+from kbr.runtime.threads import batches as in_slices
 from kbr.runtime.threads import run_tasks
 
 T = TypeVar("T")
@@ -23,6 +26,7 @@ T = TypeVar("T")
 VERDICT_ATOMS = ("redundant/1", "redundant_item/2")
 
 _MOST_RULES_IN_PROCESS = 150_000
+_RULES_A_SET_WORTH_A_TABLE = 2
 _MOST_MEMBERS = 150_000
 _ATOMS_IN_A_BATCH = 3_000_000
 _BATCHES_IN_MEMORY = Semaphore(4)  # however many cores there are
@@ -32,28 +36,39 @@ class ClingoEngine:
     """An `Engine`, which can also say which statements a verdict cannot do without."""
 
     def __init__(self, theory: Theory) -> None:
-        self._theory = theory
-        self.knowledge_facts = theory_facts(theory)
+        self.theory, values = expand(theory)
+        self.knowledge_facts = theory_facts(self.theory, values)
+        self._table: tuple[ItemSets, Ragged] | None = None
 
     def redundant(self, rules: RuleTable, criterion: Criterion) -> Flags:
         redundant = np.zeros(len(rules), np.bool_)
-        self._judge(rules, criterion, ["redundant/1"], lambda answer: _mark(redundant, answer))
+        if self._is_worth_a_table(rules, criterion):
+            for part in in_slices(len(rules)):
+                redundant[part] = self._looked_up(rules.take(part), criterion).redundant
+        else:
+            self._judge(rules, criterion, ["redundant/1"], lambda answer: _mark(redundant, answer))
         return redundant
 
     def verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
-        redundant = np.zeros(len(rules), np.bool_)
+        if self._is_worth_a_table(rules, criterion):
+            return self._looked_up(rules, criterion)
+        return _verdicts(len(rules), self._judge(rules, criterion, VERDICT_ATOMS, _read_verdicts))
 
-        def read(answer: Answer) -> Counts:
-            _mark(redundant, answer)
-            return answer.rows("redundant_item", 2)
+    def reference_verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
+        """By the plain encodings. They match every implication against every set, so batches are small."""
+        members = _ATOMS_IN_A_BATCH // (10 + 10 * len(self.theory.implications))
 
-        parts = self._judge(rules, criterion, VERDICT_ATOMS, read)
-        owners, items = np.concatenate([np.empty((0, 2), np.int64), *parts]).T
-        return Verdicts(redundant, Ragged.grouped(owners, items, len(rules)))
+        def judge(batch: Indices) -> tuple[Counts, Counts]:
+            text = self._program(REFERENCES[criterion], rule_facts(rules, batch), *VERDICT_ATOMS)
+            return _read_verdicts(Solver(text).answer())
+
+        return _verdicts(
+            len(rules), run_tasks(judge, list(batches(rules, members)), "Judging by the reference")
+        )
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
         rows = self._trace(start, under_test, [], "addition/3").rows("addition", 3).tolist()
-        rows.sort(key=lambda row: (row[0], not self._theory.item(row[1]).is_wildcard))
+        rows.sort(key=lambda row: (row[0], not self.theory.item(row[1]).is_wildcard))
         return [Addition(atom, implication) for _, atom, implication in rows]
 
     def derive(
@@ -101,7 +116,7 @@ class ClingoEngine:
         At worst every implication fires for every item of every set. Where that would take several
         batches, a sample that is safe even then shows what this knowledge really costs.
         """
-        safe = min(_MOST_MEMBERS, _ATOMS_IN_A_BATCH // (1 + len(self._theory.implications)))
+        safe = min(_MOST_MEMBERS, _ATOMS_IN_A_BATCH // (1 + len(self.theory.implications)))
         members = int(rules.sets.lengths[rules.sets.used_by(rules.antecedent, rules.union)].sum())
         if safe == _MOST_MEMBERS or members <= safe:
             return list(batches(rules, safe))
@@ -112,6 +127,31 @@ class ClingoEngine:
         atoms -= Solver(self._program(CRITERIA[criterion], "")).size
         affordable = _ATOMS_IN_A_BATCH * 2 * int(lengths[sample].sum()) // atoms
         return list(batches(rules, min(_MOST_MEMBERS, affordable)))
+
+    def _is_worth_a_table(self, rules: RuleTable, criterion: Criterion) -> bool:
+        """Where very many rules share their sets, reading and printing them would take most of the time."""
+        is_dense = len(rules) > max(_MOST_RULES_IN_PROCESS, len(rules.sets) * _RULES_A_SET_WORTH_A_TABLE)
+        return is_dense and criterion != "definition4"
+
+    def _looked_up(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
+        """clingo derives D(S) once for each set, and each rule's items are looked up in that table."""
+        if self._table is None or self._table[0] is not rules.sets:
+            every = np.arange(len(rules.sets), dtype=np.int32)
+            unconditional = RuleTable(rules.vocabulary, rules.sets, np.full_like(every, EMPTY), every, every)
+            self._table = rules.sets, self.verdicts(unconditional, "closure").items
+        determined = self._table[1]
+        items = determined.take(rules.union)
+        if criterion == "closure":
+            items = items.difference(rules.sets.take(rules.antecedent)).union(
+                determined.take(rules.antecedent)
+            )
+        special = rules.is_negated | (rules.sets.lengths[rules.union] <= 2)  # `not`, and perhaps a link
+        if len(asked := np.flatnonzero(special)):
+            answers = self._judge(rules.take(asked), criterion, VERDICT_ATOMS, _read_verdicts)
+            found = _verdicts(len(asked), answers).items
+            items = items.where(~special[items.owners])
+            items = items.union(Ragged.grouped(asked[found.owners], found.values, len(rules)))
+        return Verdicts(items.lengths > 0, items)
 
     def _judge(
         self, rules: RuleTable, criterion: Criterion, shown: Sequence[str], read: Callable[[Answer], T]
@@ -145,3 +185,15 @@ class ClingoEngine:
 
 def _mark(redundant: Flags, answer: Answer) -> None:
     redundant[answer.column("redundant")] = True
+
+
+def _read_verdicts(answer: Answer) -> tuple[Counts, Counts]:
+    return answer.column("redundant"), answer.rows("redundant_item", 2)
+
+
+def _verdicts(size: int, answers: Sequence[tuple[Counts, Counts]]) -> Verdicts:
+    redundant = np.zeros(size, np.bool_)
+    for rules, _ in answers:
+        redundant[rules] = True
+    owners, items = np.concatenate([np.empty((0, 2), np.int64), *(pairs for _, pairs in answers)]).T
+    return Verdicts(redundant, Ragged.grouped(owners, items, size))

@@ -19,7 +19,7 @@ def facts(predicate: str, *columns: Indices | Sequence[int]) -> str:
     return line * len(columns[0]) % tuple(np.column_stack(columns).ravel().tolist())
 
 
-def theory_facts(theory: Theory) -> str:
+def theory_facts(theory: Theory, values: Iterable[tuple[int, int]]) -> str:
     """Left sides begin with their rarest atom, so that few of them wait on any one."""
     uses = Counter(atom for implication in theory.implications for atom in implication.left)
     lines = []
@@ -29,9 +29,11 @@ def theory_facts(theory: Theory) -> str:
         lines += (f" left({number},{place},{atom})." for place, atom in enumerate(ordered, 1))
         lines += (f" right({number},{atom})." for atom in right)
         lines.append(f" negated({number}).\n" if negated else "\n")
-    wildcards = theory.wildcard_of
-    values = np.flatnonzero((wildcards >= 0) & (wildcards != np.arange(len(wildcards))))
-    return "".join(lines) + facts("value", wildcards[values], values)
+    for number, (first, second, statement) in enumerate(theory.pairings):
+        lines.append(f"link({number},{statement}).")
+        lines += (f" end({number},{n},{z})." for n, end in enumerate((first, second or ()), 1) for z in end)
+        lines.append(f" open({number}).\n" if second is None else "\n")
+    return "".join([*lines, *(f"value({wildcard},{value}).\n" for wildcard, value in values)])
 
 
 def rule_facts(rules: RuleTable, chosen: Indices) -> str:

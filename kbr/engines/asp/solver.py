@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,11 +16,15 @@ from kbr.runtime.resources import ENCODINGS
 
 _SECONDS_BETWEEN_SIGNALS = 0.1
 
-_SHARED = ("statements", "one_step", "armstrong", "negation", "verdicts")
+_SHARED = ("statements", "one_step", "armstrong", "negation", "links", "verdicts")
 CRITERIA: dict[Criterion, tuple[str, ...]] = {
     "closure": (*_SHARED, "determined", "closure"),
     "algorithm1": (*_SHARED, "determined", "algorithm1"),
     "definition4": (*_SHARED, "definition4"),
+}
+REFERENCES: dict[Criterion, tuple[str, ...]] = {
+    criterion: ("0_terms", f"{number}_{criterion}", "4_absences_and_links", "verdicts")
+    for number, criterion in enumerate(("definition4", "closure", "algorithm1"), 1)
 }
 
 
@@ -75,6 +80,15 @@ class Solver:
     def derived(self, predicate: str, arity: int) -> list[Sequence[clingo.Symbol]]:
         """The arguments of a predicate's atoms, in the order in which the grounder derived them."""
         return [atom.symbol.arguments for atom in self._control.symbolic_atoms.by_signature(predicate, arity)]
+
+    def grouped(self, predicate: str, arity: int) -> dict[object, list[tuple[int, ...]]]:
+        """For each first argument of a predicate its other arguments, all integers, in ascending order."""
+        groups: dict[object, list[tuple[int, ...]]] = defaultdict(list)
+        for first, *rest in self.derived(predicate, arity):
+            groups[first].append(tuple(argument.number for argument in rest))
+        for rows in groups.values():
+            rows.sort()
+        return groups
 
     def answer(self) -> Answer:
         """The one answer set of a program without choices, which grounding has already settled."""

@@ -9,41 +9,51 @@ from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import doubled, helper, kernel
 
 
-@helper
-def _includes(items: Ids, wanted: Ids) -> bool:
-    shared = 0
-    for item in items:
-        for other in wanted:
-            shared += item == other
-    return shared == len(wanted)
-
-
 @kernel
 def find_denials(
-    program: Program, denied: Ragged, members: Ragged, antecedent: Ids, consequent: Ids, asked: Flags
+    program: Program, members: Ragged, union: Ids, consequent: Ids, asked: Flags
 ) -> tuple[Counts, Ids]:
-    """For each rule `asked`, the implications A → not B with A in cl(X) and B in Y. `denied` has each B."""
+    """For each rule `asked`, the denial facts of cl(X ∪ Y), and the items of Y that lead to one."""
     work = new_workspace(program)
+    involved = np.zeros(len(work.queue), np.int64)
     offsets, found = np.zeros(len(asked) + 1, np.int64), np.empty(16, np.int32)
     closed, held, count = -1, 0, 0
     for rule in range(len(asked)):
         if asked[rule]:
-            if antecedent[rule] != closed:
-                closed = antecedent[rule]
-                held = close(
-                    program, work, row_of(members, closed), NOTHING, row_of(members, closed), NOTHING
-                )
-            for fact in work.queue[:held]:
-                implication = fact - program.denials
-                if implication >= 0 and _includes(
-                    row_of(members, consequent[rule]), row_of(denied, implication)
-                ):
-                    if count == len(found):
-                        found = doubled(found)
-                    found[count] = implication
+            if union[rule] != closed:
+                closed = union[rule]
+                held = close(program, work, row_of(members, closed), NOTHING, union[:0], NOTHING)
+                _involve(program, work, work.queue[:held], involved)
+            while count + held > len(found):
+                found = doubled(found)
+            for item in row_of(members, consequent[rule]):
+                found[count] = item
+                count += involved[item] == work.clock[0]
+            for fact in work.queue[: held if count > offsets[rule] else 0]:
+                if fact >= program.denials:
+                    found[count] = fact
                     count += 1
         offsets[rule + 1] = count
     return offsets, found[:count]
+
+
+@helper
+def _involve(program: Program, work: Workspace, facts: Ids, involved: Counts) -> None:
+    """Stamp the `facts` of a closure that lead to a denial, through the implications that fired."""
+    now, grew = work.clock[0], True
+    while grew:
+        grew = False
+        for fact in facts[::-1]:
+            leads = fact >= program.denials
+            if fact < program.denials:
+                wildcard = program.wildcard_of[fact % program.marks]
+                leads = wildcard >= 0 and involved[wildcard] == now
+            for implication in row_of(program.watchers, fact):
+                if work.lacking[implication] == 0:
+                    for given in row_of(program.rights, implication):
+                        leads = leads or involved[given] == now
+            if leads and involved[fact] != now:
+                involved[fact], grew = now, True
 
 
 @kernel

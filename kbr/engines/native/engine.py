@@ -52,7 +52,7 @@ class NativeEngine:
             witnesses = self.derivables(rules.sets).witnesses(rules, criterion == "algorithm1")
             items = witnesses.mapped(rules.sets.members.values)
         if rules.negated is not None:
-            items = items.union(self.denials(rules, rules.negated).united(self._denied))
+            items = items.union(self._denied(rules, rules.negated)[0])
         if self.theory.pairings:
             concluded = rules.sets.take(rules.consequent)
             items = items.union(concluded.where((self.linked(rules) >= 0)[concluded.owners]))
@@ -94,19 +94,15 @@ class NativeEngine:
             used = used.union(Ragged.singles(linked).where(linked >= 0))
         if rules.negated is None:
             return used
-        denials = self.denials(rules, rules.negated)
-        find = find_reasons.sized(self.program.closure_steps(len(denials.values)))
-        goals = denials.values + np.int32(self.program.denials)
-        reasons = Ragged(*find(self.program, rules.sets.members, rules.antecedent[denials.owners], goals))
+        denials, program = self.denials(rules, rules.negated), self._denying or self.program
+        find = find_reasons.sized(program.closure_steps(len(denials.values)))
+        goals = denials.values + np.int32(program.denials)
+        reasons = Ragged(*find(program, rules.sets.members, rules.union[denials.owners], goals))
         return used.union(self._statements(Ragged(reasons.offsets[denials.offsets], reasons.values)))
 
     def denials(self, rules: RuleTable, asked: Flags) -> Ragged:
-        """For each rule `asked`, the implications A → not B with A in cl(X) and B in Y."""
-        if not len(self._denied.values):
-            return Ragged(np.zeros(len(rules) + 1, np.int64), self._denied.values)
-        find = find_denials.sized(self.program.closure_steps(int(asked.sum())))
-        members = rules.sets.members
-        return Ragged(*find(self.program, self._denied, members, rules.antecedent, rules.consequent, asked))
+        """For each rule `asked`, the implications A → not B with A ∪ B in cl(X ∪ Y), if Y leads to one."""
+        return self._denied(rules, asked)[1]
 
     def expected(self, rules: RuleTable) -> Ids:
         """For each rule, an atom of cl(X) that Y goes against, or -1."""
@@ -122,7 +118,7 @@ class NativeEngine:
     def surprises(self, rules: RuleTable) -> Flags:
         """Whether each rule goes against the knowledge."""
         surprising = self.expected(rules) >= 0
-        if len(self._denied.values):
+        if self._denying:
             surprising |= self.denials(rules, ~rules.is_negated).lengths > 0
         return surprising
 
@@ -147,6 +143,17 @@ class NativeEngine:
             table = self._derivables = Derivables(self.program, sets)
         return table
 
+    def _denied(self, rules: RuleTable, asked: Flags) -> tuple[Ragged, Ragged]:
+        """The items of each Y that are ruled out, and the implications that do it."""
+        if (program := self._denying) is None:
+            nothing = Ragged(np.zeros(len(rules) + 1, np.int64), np.zeros(0, np.int32))
+            return nothing, nothing
+        find = find_denials.sized(program.closure_steps(int(asked.sum())))
+        found = Ragged(*find(program, rules.sets.members, rules.union, rules.consequent, asked))
+        denials = found.where(found.values >= program.denials)
+        items = found.where(found.values < program.denials)
+        return items, Ragged(denials.offsets, denials.values - np.int32(program.denials))
+
     def _strike(self, fixed: Ragged, struck: Ragged) -> Ragged:
         strike = strike_redundant.sized(self.program.closure_steps(len(struck.values)))
         return struck.where(strike(self.program, fixed, struck))
@@ -169,8 +176,15 @@ class NativeEngine:
         return np.array([implication.statement for implication in self.theory.implications], np.int32)
 
     @cached_property
-    def _denied(self) -> Ragged:
-        return Ragged.of(right if negated else () for _, right, _, negated in self.theory.implications)
+    def _denying(self) -> Program | None:
+        """A program in which A → not B waits for all of A and B, if there is such an implication."""
+        if not any(each.negated for each in self.theory.implications):
+            return None
+        joined = (
+            each._replace(left=tuple({*each.left, *each.right})) if each.negated else each
+            for each in self.theory.implications
+        )
+        return Program.of(self.theory.keeping(joined))
 
     @cached_property
     def _attribute_of(self) -> Ids:

@@ -28,7 +28,7 @@ def logic_of(rule: RuleTable, engine: Engine, theory: Theory, criterion: Criteri
     closure = [*sides.x, *(addition.atom for addition in engine.closure(sides.x, sides.x))]
     logic = Logic(
         reasons_of(rule, engine, theory, criterion),
-        _conditions(sides, engine, theory),
+        _conditions(sides, engine),
         theory.items(closure),
         Prover(engine, theory, criterion).prove_surprise(sides, int(NativeEngine(theory).expected(rule)[0])),
     )
@@ -69,10 +69,10 @@ def with_statement_sets(
     return logic._replace(minimal_sets=tuple(map(statements, found)))
 
 
-def _conditions(rule: Sides, engine: Engine, theory: Theory) -> tuple[ConditionMet, ...]:
+def _conditions(rule: Sides, engine: Engine) -> tuple[ConditionMet, ...]:
     """Only the third can hold of a negative rule."""
     ways = [way for way in engine.conditions(rule.x, rule.y) if way.number == 3 or not rule.negated]
     return tuple(
-        ConditionMet(number, tuple(map(theory.statement, next(alike).implications)))
+        ConditionMet(number, tuple(map(engine.theory.statement, next(alike).implications)))
         for number, alike in groupby(ways, key=lambda way: way.number)
     )

@@ -11,7 +11,6 @@ from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp import batches, engine
 from kbr.engines.asp.engine import ClingoEngine
-from kbr.engines.asp.facts import theory_facts
 from kbr.engines.asp.solver import Solver, SolverError, answer_apart, program
 from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
@@ -34,6 +33,27 @@ def assert_verdicts(text, rules, criterion):
     assert list(verdicts.items.rows()) == expected
     assert verdicts.redundant.tolist() == list(map(bool, expected))
     assert ClingoEngine(theory).redundant(table, criterion).tolist() == verdicts.redundant.tolist()
+
+
+@given(knowledge_texts, rule_lists, criteria)
+def test_the_reference_encodings_follow_the_definitions(text, rules, criterion):
+    theory = theory_of(text)
+    implications = naive.implications_of(theory)
+    expected = [ids(naive.redundant_items(x, y, implications, criterion, neg)) for x, y, neg in rules]
+    assert (
+        list(ClingoEngine(theory).reference_verdicts(rule_table(rules), criterion).items.rows()) == expected
+    )
+
+
+@settings(max_examples=40)
+@given(knowledge_texts, rule_lists, criteria)
+def test_verdicts_that_are_looked_up_in_a_table_of_sets(text, rules, criterion):
+    def is_worth_a_table(_, table, criterion):
+        return criterion != "definition4" and table.antecedent.any()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ClingoEngine, "_is_worth_a_table", is_worth_a_table)
+        assert_verdicts(text, rules, criterion)
 
 
 @given(knowledge_texts, rule_lists, criteria)
@@ -60,7 +80,7 @@ def test_a_large_table_is_judged_in_child_processes(monkeypatch):
 
 @given(knowledge_texts, strategies.rules(negatives=False))
 def test_conditions_follow_definition_4(text, rule):
-    theory, (x, y, _) = theory_of(text), rule
+    theory, (x, y, _) = ClingoEngine(theory_of(text)).theory, rule
     implications = naive.implications_of(theory)
     found = ClingoEngine(theory).conditions(ids(x), ids(y))
     assert {(number, theory.item(item)) for number, _, item in found} == naive.conditions(x, y, implications)
@@ -70,7 +90,7 @@ def test_conditions_follow_definition_4(text, rule):
 
 @given(knowledge_texts, itemsets, itemsets)
 def test_each_addition_rests_on_those_before_it(text, start, others):
-    theory, under_test = theory_of(text), start | others
+    theory, under_test = ClingoEngine(theory_of(text)).theory, start | others
     implications, known = naive.implications_of(theory), set(start)
     for atom, implication in ClingoEngine(theory).closure(ids(start), ids(under_test)):
         left, right, negated = implications[implication]
@@ -83,7 +103,7 @@ def test_each_addition_rests_on_those_before_it(text, start, others):
 
 @given(knowledge_texts, itemsets, itemsets, st.data())
 def test_a_derivation_reaches_its_goals_if_any_can(text, start, others, data):
-    theory, under_test = theory_of(text), start | others
+    theory, under_test = ClingoEngine(theory_of(text)).theory, start | others
     implications = naive.implications_of(theory)
     closure = naive.closure(start, implications, under_test)
     reachable = [atom for atom in range(theory.atom_count) if naive.holds({theory.item(atom)}, closure)]
@@ -132,7 +152,7 @@ lefts, rights = (st.sets(st.sampled_from(FOUR), min_size=least, max_size=3).map(
 @given(st.lists(st.tuples(lefts, rights, st.integers(0, 5).map(lambda n: n == 5)), max_size=5))
 def test_the_closure_is_what_the_three_axioms_give(statements):
     theory = theory_of("\n".join(spell_rule(*each) for each in statements), Vocabulary.of(FOUR))
-    facts = theory_facts(theory)
+    facts = ClingoEngine(theory).knowledge_facts
     literal = Solver(program(["axioms"], facts, "implies/2"), "--const=items=4").answer().rows("implies", 2)
     every_set = "context(0..15). start(C,A) :- context(C), A = 0..3, C & 2**A > 0."
     closures = Solver(program(["statements", "armstrong"], facts + every_set, "holds/2")).answer()

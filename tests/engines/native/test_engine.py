@@ -71,7 +71,10 @@ def test_the_statements_blamed_suffice(text, rules, criterion):
             engine.theory.keeping(i for i in engine.theory.implications if i.statement in blamed)
         )
         expected = naive.redundant_items(x, y, implications, criterion, negated)
-        assert naive.redundant_items(x, y, used, criterion, negated) == expected
+        if not (negated and naive.denied(frozenset(), x | y, implications)):
+            assert naive.redundant_items(x, y, used, criterion, negated) == expected
+        elif naive.denied(x, y, implications):  # one way to the contradiction is blamed, of maybe several
+            assert naive.denied(frozenset(), x | y, used)
         assert bool(blamed) == bool(expected)
 
 

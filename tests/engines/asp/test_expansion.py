@@ -1,0 +1,95 @@
+"""Three readings of the same statements: kbr's grounding, the expansion in ASP, and the checker's."""
+
+import random
+from dataclasses import replace
+from itertools import permutations
+
+import pytest
+
+from kbr.core.items import Item
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.asp.engine import ClingoEngine
+from kbr.engines.native.engine import NativeEngine
+from kbr.engines.proving import Prover
+from kbr.knowledge.claims import Claim, without
+from kbr.knowledge.grounding import ground
+from kbr.knowledge.reading import parse_statement
+from kbr.knowledge.statements import Group, Knowledge
+from kbr.proofs import Checker, Line, Proof, ProofError
+from tests.strategies import ITEMS, WILDCARDS
+
+VOCABULARY = Vocabulary.of(
+    [*ITEMS, Item("kind", "x"), Item("shelf", "top"), Item("n", "(0,5]"), Item("n", "7")]
+)
+PLAIN = [*map(str, VOCABULARY), "[P]", "[a=1]", "[link]", "[a].[3]", "[kind].[y]", "[d]", "[e].[f]"]
+CONCLUDED = [*PLAIN, *map(str, WILDCARDS), "[kind].[*]", "[e].[*]"]
+GIVEN = [*CONCLUDED, "[a].[1 | 2]", "[b].[..1]", "[n].[0..5]", "[n].[3..]", "[p | q]", "[kind].[x | y]"]
+PAIRS = list(permutations(range(len(VOCABULARY)), 2))
+
+
+def random_theory(seed):
+    rng = random.Random(seed)
+
+    def side(terms, least=1):
+        return ", ".join(rng.sample(terms, rng.choice([least, 1, 1, 2, 3])))
+
+    def groups():
+        names = [Item("kind", "x"), Item("kind", "y"), Item("shelf", "top")]
+        return tuple(Group(name, "a", tuple(rng.sample("pq12z", rng.randint(1, 4)))) for name in names)
+
+    texts = [
+        f"{side(GIVEN, 0)} -> {side(CONCLUDED)}",
+        f"{side(GIVEN, 0)} -> not {side(PLAIN)}",
+        f"{side(CONCLUDED)} <-> {side(CONCLUDED)}",
+        f"{side(GIVEN)} ~ {side(GIVEN)}",
+        f"[d] := {side([term for term in GIVEN if term != '[d]' and '[e]' not in term])}",
+        f"[e].[f] := {rng.choice([term for term in GIVEN if '[e]' not in term])}",
+        f"together {rng.choice(GIVEN)}",
+        f"together {rng.choice(['[d]', '[e].[*]', '[kind].[*]', '[shelf].[top]'])}",
+        f"given {rng.choice(GIVEN)}",
+        'groups "kinds.csv"',
+    ]
+    statements = (parse_statement(text) for text in texts if rng.random() < 0.7)
+    known = (replace(each, groups=groups()) if each.kind == "groups" else each for each in statements)
+    theory = ground(Knowledge(tuple(known)), VOCABULARY)
+    parts = [
+        each if each.negated else each._replace(right=(atom,))
+        for each in theory.implications
+        for atom in each.right
+    ]
+    dropped = {(frozenset(part.left), *part[1:]) for part in parts if rng.random() < 0.2}
+    return without(
+        theory, [Claim(part, 1, 0) for part in parts if (frozenset(part.left), *part[1:]) in dropped]
+    )
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_readings_agree(seed):
+    theory = random_theory(seed)
+    native, clingo = NativeEngine(theory), ClingoEngine(theory)
+    ours, theirs = (
+        {(frozenset(left), frozenset(right), *rest) for left, right, *rest in engine.theory.implications}
+        for engine in (native, clingo)
+    )
+    assert ours == theirs
+
+    rules = RuleTable.from_sides(VOCABULARY, *(Ragged.of([pair[side]] for pair in PAIRS) for side in (0, 1)))
+    verdicts = list(native.verdicts(rules, "closure").items.rows())
+    assert list(clingo.verdicts(rules, "closure").items.rows()) == verdicts
+    assert list(clingo.reference_verdicts(rules, "closure").items.rows()) == verdicts
+    assert (Prover(native, theory, "closure").prove_all(rules) >= 0).tolist() == list(map(bool, verdicts))
+
+    checker = Checker(theory.knowledge)
+
+    def is_link(x, y, number):
+        try:
+            line = Line((VOCABULARY[x],), (VOCABULARY[y],), "link", (number,))
+            return checker.check(Proof((line,), theory.knowledge)).is_link
+        except ProofError:
+            return False
+
+    numbers = range(1, len(theory.knowledge) + 1)
+    accepted = [any(is_link(x, y, number) for number in numbers) for x, y in PAIRS]
+    assert accepted == (native.linked(rules) >= 0).tolist()

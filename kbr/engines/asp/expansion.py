@@ -111,7 +111,7 @@ class WrittenFacts:
             for atom, item in enumerate(self.items)
             if folded(item.attribute) in scales and (bounds := value_bounds(item.value))
         ]
-        ends = sorted({end for *_, bounds in (*ranges, *numbers) for end in bounds})
+        ends = sorted(set().union(*(b for _, _, b in ranges), *(b for _, b in numbers)))
         rank = {end: place for place, end in enumerate(ends)}
         yield from (
             f"range({t},{codes[name]},{rank[low]},{rank[high]}).\n" for t, name, (low, high) in ranges

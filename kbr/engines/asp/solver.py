@@ -23,8 +23,9 @@ CRITERIA: dict[Criterion, tuple[str, ...]] = {
     "definition4": (*_SHARED, "definition4"),
 }
 REFERENCES: dict[Criterion, tuple[str, ...]] = {
-    criterion: ("0_terms", f"{number}_{criterion}", "4_absences_and_links", "verdicts")
-    for number, criterion in enumerate(("definition4", "closure", "algorithm1"), 1)
+    "definition4": ("0_terms", "1_definition4", "4_absences_and_links", "verdicts"),
+    "closure": ("0_terms", "2_closure", "4_absences_and_links", "verdicts"),
+    "algorithm1": ("0_terms", "3_algorithm1", "4_absences_and_links", "verdicts"),
 }
 
 

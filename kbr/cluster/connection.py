@@ -78,8 +78,14 @@ class Cluster:
     def task_budget(self) -> int:
         """The bytes that a task may fill on any worker."""
         with self._failures_explained():
-            answers = self.client.run(_task_budget, on_error="ignore")  # a worker may be dying
-        return min(answers.values(), default=memory_budget())
+            workers = self.client.scheduler_info(n_workers=-1)["workers"]
+            free = self.client.run(memory_budget, on_error="ignore")  # a worker may be dying
+        budgets = (
+            min(free[address], (worker["memory_limit"] or math.inf) * _SHARE_FOR_TASKS) // worker["nthreads"]
+            for address, worker in workers.items()
+            if address in free
+        )
+        return int(min(budgets, default=memory_budget()))
 
     def submit(self, work: Callable[..., T], *remotes: object) -> "Remote[T]":
         """Bind other arguments with `partial`, which Dask does not search for tasks."""
@@ -139,11 +145,6 @@ class Cluster:
             raise ClusterError(
                 "The connection to the cluster was lost, and the data with it. Mine again on one that is up."
             ) from None
-
-
-def _task_budget(dask_worker: Any) -> int:
-    limit = dask_worker.memory_manager.memory_limit or math.inf
-    return int(min(memory_budget(), limit * _SHARE_FOR_TASKS) / dask_worker.state.nthreads)
 
 
 def _same(value: T) -> T:

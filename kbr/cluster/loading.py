@@ -1,10 +1,9 @@
 """From an input to rows of items on the workers, with one vocabulary and one set of bins for all."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import dask.dataframe as dd
@@ -13,9 +12,8 @@ import pandas as pd
 
 from kbr.cluster.connection import Cluster, Remote
 from kbr.cluster.dataset import ClusterData
-from kbr.cluster.notes import Notes
 from kbr.cluster.parts import Part, Profile, Shape, common_columns
-from kbr.cluster.sources import Reader, comes_in_parts, file_readers, files_of, frame_readers, partitions_of
+from kbr.cluster.sources import comes_in_parts, file_parts, frame_parts, partitions_of
 from kbr.core.dataset import Dataset, Reading
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
@@ -27,6 +25,7 @@ from kbr.io.data.joined import split_items
 from kbr.io.data.lists import list_cells
 from kbr.io.data.long import grouped_cells, long_columns
 from kbr.io.data.plans import Plan, with_multi_valued
+from kbr.io.formats import source_of
 from kbr.io.inputs import read_input
 from kbr.messages.errors import InputError
 from kbr.messages.notes import spelled
@@ -41,14 +40,14 @@ def load_on(cluster: Cluster, source: object, options: ReadOptions) -> ClusterDa
     """Rules, and data that do not come in parts, are read in this process."""
     if isinstance(source, dd.DataFrame | dd.Series):
         frame = source.to_frame() if isinstance(source, dd.Series) else source
-        return _load(_Parts.read(cluster, frame_readers(cluster, frame), options), "the DataFrame", options)
-    if isinstance(source, str | os.PathLike) and (files := files_of(name := os.fspath(source))):
-        if comes_in_parts(files[0], options):
-            parts = _Parts.read(cluster, file_readers(cluster, files, options), options)
-            return _load(parts, name, options, None if files[1:] else str(files[0]))
-        if len(files) > 1:
-            raise InputError(f"Parts must be data, as delimited text or Parquet, and {files[0]} is not.")
-        source = source if Path(name).is_file() else files[0]
+        return _load(
+            _Parts.read(cluster, partial(frame_parts, cluster, frame), options), "the DataFrame", options
+        )
+    if isinstance(source, str | os.PathLike):
+        source = file = source_of(source, options.encoding, options.sheet)
+        if comes_in_parts(file, options):
+            parts = _Parts.read(cluster, partial(file_parts, cluster, file), options)
+            return _load(parts, file.name, options, file.path)
     loaded = read_input(source, options)
     return ClusterData.spread(cluster, loaded) if isinstance(loaded, Dataset) else loaded
 
@@ -64,24 +63,26 @@ class _Parts(NamedTuple):
     @classmethod
     def of(cls, cluster: Cluster, remotes: "list[Remote[Part]]") -> "_Parts":
         shapes = list(cluster.results(cluster.map(Shape.of, remotes), "Reading"))
-        notes = cluster.merged(cluster.map(attrgetter("notes"), remotes), Notes.merged, "Reading")
+        notes = spelled(note for shape in shapes for note in shape.notes)
         filled = [remote for remote, shape in zip(remotes, shapes, strict=True) if shape.rows]
-        return cls(cluster, filled, [shape for shape in shapes if shape.rows], notes.spelled())
+        return cls(cluster, filled, [shape for shape in shapes if shape.rows], notes)
 
     @classmethod
-    def read(cls, cluster: Cluster, readers: list[Reader], options: ReadOptions) -> "_Parts":
+    def read(
+        cls, cluster: Cluster, read: "Callable[[ReadOptions], list[Remote[Part]]]", options: ReadOptions
+    ) -> "_Parts":
         if options.layout == "baskets" and options.item_column:
             # A part by itself may take another mark for the one that parts the items in a cell.
-            tables = [read(replace(options, layout="table")) for read in readers]
+            tables = read(replace(options, layout="table"))
             counts = cluster.map(partial(_marks_in, column=options.item_column[0]), tables)
             mark = _MARKS[np.argmax(sum(cluster.results(counts, "Reading")))]
             return cls.of(
                 cluster, cluster.map(partial(_split, column=options.item_column[0], mark=mark), tables)
             )
-        parts = cls.of(cluster, [read(options) for read in readers])
+        parts = cls.of(cluster, read(options))
         if options.allows_onehot and len({shape.only_ones for shape in parts.shapes}) > 1:
             # Some parts took themselves for a 0/1 table and left out their zeros, which may be items.
-            return cls.read(cluster, readers, replace(options, layout="table"))
+            return cls.read(cluster, read, replace(options, layout="table"))
         return parts
 
     def outline(self, options: ReadOptions) -> Cells:
@@ -174,7 +175,7 @@ def _split(part: Part, column: str, mark: str) -> Part:
     if not part.headed:
         return part
     baskets = [split_items(text, mark) if text else [] for text in _texts_in(part, _place_of(column, part))]
-    return replace(part, cells=list_cells(baskets), headed=False)
+    return replace(part, cells=list_cells(baskets).noting(*part.cells.notes), headed=False)
 
 
 def _pairs_of(part: Part, places: tuple[int, int]) -> pd.DataFrame:
@@ -183,4 +184,4 @@ def _pairs_of(part: Part, places: tuple[int, int]) -> pd.DataFrame:
 
 def _baskets_of(pairs: pd.DataFrame, names: tuple[str, str], absent: set[str]) -> Part:
     cells, _ = frame_cells(pairs.set_axis(names, axis=1), _PAIRS)
-    return Part.of("the baskets", grouped_cells(cells, 0, 1, absent), False)
+    return Part("the baskets", grouped_cells(cells, 0, 1, absent), False)

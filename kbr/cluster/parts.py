@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kbr.cluster.notes import Notes
 from kbr.core.ragged import Ragged
+from kbr.io.arrow_tables import require_same_columns
 from kbr.io.data.cells import Cells, Column
 from kbr.io.data.dialects import SAMPLE_ROWS
 from kbr.io.data.frames import frame_cells
 from kbr.io.data.headers import ignored_columns
 from kbr.io.data.numbers import Convention
-from kbr.messages.errors import InputError
-from kbr.messages.text import listed
+from kbr.messages.notes import Note
 from kbr.options.reading import ReadOptions
 
 _BYTES_A_VALUE = 80
@@ -28,15 +27,10 @@ class Part:
     name: str
     cells: Cells
     headed: bool
-    notes: Notes
-
-    @classmethod
-    def of(cls, name: str, cells: Cells, headed: bool) -> "Part":
-        return cls(name, cells, headed, Notes.of(cells.notes, name))
 
     @classmethod
     def of_frame(cls, frame: Any, name: str, options: ReadOptions) -> "Part":
-        return cls.of(name, *frame_cells(frame, options))
+        return cls(name, *frame_cells(frame, options))
 
     def __sizeof__(self) -> int:
         """Dask goes by this when it moves data to disk."""
@@ -51,6 +45,7 @@ class Shape(NamedTuple):
     columns: tuple[str, ...] | None  # None for baskets
     only_ones: bool  # as when the reader has left out the zeros of a 0/1 table
     is_blank: bool
+    notes: tuple[Note, ...]
 
     @classmethod
     def of(cls, part: Part) -> "Shape":
@@ -60,18 +55,16 @@ class Shape(NamedTuple):
             len(column.values) == 1 and "1" in column.values for column in columns
         )
         is_blank = not any(any(column.values) for column in columns)
-        return cls(part.name, rows.size, len(rows.values), names, only_ones, is_blank)
+        return cls(part.name, rows.size, len(rows.values), names, only_ones, is_blank, part.cells.notes)
 
 
 def common_columns(shapes: Sequence[Shape]) -> tuple[str, ...] | None:
     """The header of every part that has rows. A blank part cannot show that its column is for lists."""
     first = next((shape for shape in shapes if shape.columns is None), shapes[0])
     for shape in shapes:
-        if shape.columns != first.columns and not (shape.is_blank and first.columns is None):
-            one, other = (listed(each.columns or ["baskets"], 12) for each in (first, shape))
-            raise InputError(
-                f"{first.name} holds {one}, but {shape.name} holds {other}. "
-                "Give every part the same columns in the same order."
+        if first.columns is not None or not shape.is_blank:
+            require_same_columns(
+                first.name, first.columns or ("baskets",), shape.name, shape.columns or ("baskets",)
             )
     return first.columns
 

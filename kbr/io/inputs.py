@@ -5,6 +5,7 @@ import os
 from kbr.core.dataset import Dataset
 from kbr.core.rules import RuleTable
 from kbr.io.data.readers import read_data
+from kbr.io.formats import source_of
 from kbr.io.rules import holds_rules, read_rules
 from kbr.io.source import Source
 from kbr.options.reading import ReadOptions
@@ -14,8 +15,12 @@ def read_input(source: object, options: ReadOptions) -> Dataset | RuleTable:
     """Read a path, `-` for standard input, a table or matrix in memory, or an iterable of baskets."""
     if isinstance(source, Dataset | RuleTable):
         return source
-    if isinstance(source, str | os.PathLike):
-        source = Source.of(source, options.encoding)
-    if options.layout == "rules" or (options.layout is None and holds_rules(source, options)):
+    if isinstance(source, Source | str | os.PathLike):
+        source = source_of(source, options.encoding, options.sheet)
+    if is_rules(source, options):
         return read_rules(source, options)
     return read_data(source, options)
+
+
+def is_rules(source: object, options: ReadOptions) -> bool:
+    return options.layout == "rules" or (options.layout is None and holds_rules(source, options))

@@ -14,6 +14,8 @@ from typing import Any, BinaryIO, cast
 import pyarrow as pa
 
 from kbr.core.rules import RuleTable
+from kbr.io.formats import SUFFIXES
+from kbr.io.source import suffixes_of
 from kbr.io.writers.batches import Batches
 from kbr.io.writers.delimited import write_delimited
 from kbr.io.writers.excel import write_excel
@@ -44,12 +46,6 @@ FORMATS = tuple(_TABLE_WRITERS | _RULE_WRITERS)
 _BINARY = ("parquet", "xlsx")
 _WITHOUT_NEGATION = ("spmf", "pmml")
 _WITHOUT_NUL = ("csv", "tsv", "xlsx", "kbr")
-_SUFFIXES = {f".{name}": name for name in FORMATS} | {
-    ".ndjson": "jsonl",
-    ".pq": "parquet",
-    ".txt": "spmf",
-    ".xml": "pmml",
-}
 _PACKERS: dict[str, Callable[[BinaryIO], Any]] = {
     ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),  # the same bytes on every run
     ".bz2": partial(bz2.open, mode="wb"),
@@ -59,14 +55,13 @@ _PACKERS: dict[str, Callable[[BinaryIO], Any]] = {
 
 def format_of(path: PathLike) -> str:
     """The format that a file's extension names, looking past that of a compression."""
-    name = PurePath(os.fspath(path).lower())
-    suffix = name.with_suffix("").suffix if name.suffix in _PACKERS else name.suffix
-    if suffix not in _SUFFIXES:
+    suffix, packing = suffixes_of(os.fspath(path))
+    if suffix not in SUFFIXES or packing not in ("", *_PACKERS):
         raise OptionError(
             f"The name {os.fspath(path)} does not say which format to write. "
             f"End it in one of .{', .'.join(FORMATS)}, or give --format."
         )
-    return _SUFFIXES[suffix]
+    return SUFFIXES[suffix]
 
 
 def write_rules(rules: RuleTable, destination: PathLike | BinaryIO, format: str | None = None) -> None:

@@ -1,28 +1,37 @@
-"""A file or standard input: its name, its bytes under any compression, and its text."""
+"""A file, a folder of parts or standard input: its name, its bytes under any compression, and its text."""
+
+# pathlib raises for a name that is too long, and for the home of an unknown user.
+# ruff: noqa: PTH110, PTH111, PTH112, PTH113, PTH123, PTH202, PTH207
 
 import bz2
+import glob
 import gzip
 import lzma
 import os
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path, PurePath
 from typing import IO, Any, Self
+from urllib.parse import unquote
 
 from kbr.messages.errors import InputError, LimitError, OptionError, did_you_mean
-from kbr.messages.text import counted
+from kbr.messages.text import counted, listed
+from kbr.runtime.decoding import decode
 from kbr.runtime.memory import memory_budget
 
 STDIN = "-"
 
 _CHUNK_BYTES = 1 << 18
+_GLANCE_BYTES = 1 << 16
 _SURELY_FITS = 1 << 22
 _MEMORY_PER_BYTE = 4  # the bytes, their text, and what is parsed from it
+_SPARKS_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def _open_zip(packed: IO[bytes]) -> IO[bytes]:
@@ -54,11 +63,19 @@ _SIGNATURES = {".gz": b"\x1f\x8b", ".bz2": b"BZh91AY&SY", ".xz": b"\xfd7zXZ\0", 
 class Source:
     """Something to read. It is read on first need, and only once."""
 
-    location: str  # a path, or "-"
+    location: str  # a path, a glob, or "-"
     encoding: str = "utf-8"
+    notes: tuple[str, ...] = ()
+    folder_columns: tuple[tuple[str, str | None], ...] = ()  # of a part under folders such as `year=2024`
 
     @classmethod
     def of(cls, location: str | os.PathLike[str], encoding: str = "utf-8") -> Self:
+        try:
+            "".encode(encoding)
+        except (LookupError, ValueError):
+            raise OptionError(
+                f"--encoding {encoding} is no text encoding. Try utf-8, cp1252, latin-1 or utf-16."
+            ) from None
         return cls(os.fspath(location), encoding)
 
     @property
@@ -69,87 +86,166 @@ class Source:
     @property
     def path(self) -> str | None:
         """Set for a file that can be read again, which a pipe cannot."""
-        return self.location if self.location != STDIN and Path(self.location).is_file() else None
+        path = os.path.expanduser(self.location)
+        return path if self.location != STDIN and os.path.isfile(path) else None
 
-    @cached_property
+    @property
+    def parts(self) -> list["Source"]:
+        """The files of a folder or a glob in name order, less empty ones. Anything else is its own part."""
+        return self._files or [self]
+
+    @property
     def compression(self) -> str:
         """`.gz` for `sales.csv.gz`, and empty for `sales.csv`."""
-        suffix = PurePath(self.location).suffix.lower()
-        return suffix if suffix in _UNPACKERS else ""
+        return suffixes_of(self.location)[1]
 
-    @cached_property
+    @property
     def suffix(self) -> str:
         """`.csv` for `sales.CSV` and for `sales.csv.gz`."""
-        return PurePath(self.location.lower().removesuffix(self.compression)).suffix
+        return suffixes_of(self.parts[0].location)[0]
+
+    def separator(self, given: str | None) -> str | None:
+        """What parts its cells, if that is known."""
+        return given
+
+    def glance(self, size: int = _GLANCE_BYTES) -> str:
+        """The start, whatever it holds, without reading the rest."""
+        with self.parts[0]._opened() as file:
+            return with_line_feeds(decode(file.read(size), self.encoding, "replace").replace("\0", ""))
 
     @cached_property
     def data(self) -> bytes:
-        """The bytes, decompressed. Never empty."""
-        data = self._stored()
-        signed = (suffix for suffix, start in _SIGNATURES.items() if data.startswith(start))
-        if compression := self.compression or next(signed, ""):
-            data = self._unpacked(data, compression)
-        if not data or data.isspace():
-            raise InputError(f"{self.name} is empty.")
-        return data
+        """The bytes of a single file, decompressed."""
+        if self.parts[1:]:
+            raise InputError(f"Only text, JSON and Parquet come in parts. Name one file of {self.name}.")
+        with self.parts[0]._opened() as file:
+            return self._drained(file, os.path.getsize(self.path) if self.path else 0)
 
     @cached_property
     def text(self) -> str:
-        """The text without a byte-order mark. Line ends are as they were saved."""
-        try:
-            text = self.data.decode(self.encoding).removeprefix("\ufeff")
-        except LookupError:
-            raise OptionError(
-                f"--encoding {self.encoding} is no text encoding. Try utf-8, cp1252, latin-1 or utf-16."
-            ) from None
-        except UnicodeError as error:
-            raise self._undecodable(getattr(error, "start", 0)) from None
-        if "\0" in text:
-            raise self._undecodable(self.data.find(0))
+        """The text without a byte-order mark, of all parts. Line ends are as they were saved."""
+        text = (
+            "\n".join(p.text.rstrip("\r\n") for p in self._files) if self._files else self.decoded(self.data)
+        )
         if not text or text.isspace():
             raise InputError(f"{self.name} is empty.")
         return text
 
-    def _undecodable(self, position: int) -> InputError:
-        line = self.data.count(b"\n", 0, position) + 1
-        return InputError(
-            f"{self.name} is not {self.encoding} text (line {line}, byte 0x{self.data[position]:02x}). "
+    def decoded(self, content: bytes, first_line: int = 1) -> str:
+        try:
+            text = decode(content, self.encoding).removeprefix("\ufeff")
+            if "\0" not in text:
+                return text
+            position = content.find(0)
+        except UnicodeError as error:
+            content, position = getattr(error, "object", content), getattr(error, "start", 0)
+        line = first_line + content.count(b"\n", 0, position)
+        raise InputError(
+            f"{self.name} is not {self.encoding} text (line {line}, byte 0x{content[position]:02x}). "
             "Name its encoding with --encoding, such as cp1252 or utf-16."
         )
 
-    def _stored(self) -> bytes:
-        if self.location == STDIN:
-            return self._drained(sys.stdin.buffer)
-        path = Path(self.location).expanduser()
-        if os.path.isdir(path):  # noqa: PTH112, as Path.is_dir raises for a name that is too long
-            raise InputError(f"{self.name} is a folder. Name a file in it.")
+    @cached_property
+    def _files(self) -> list["Source"]:
+        path = os.path.expanduser(self.location)
+        if os.path.isdir(path):
+            found = list(_files_under(Path(path)))
+        elif os.path.exists(path) or glob.escape(path) == path:
+            return []
+        else:
+            matches = map(Path, sorted(glob.glob(path, recursive=True)))
+            found = [file for match in matches if not _is_marker(match) for file in _files_under(match)]
+        if not found:
+            raise InputError(f"There is no file at {self.name}.")
+        kinds = {suffixes_of(file.name)[0].rstrip(".0123456789"): file for file in reversed(found)}
+        if len(kinds) > 1:
+            raise InputError(
+                f"{self.name} holds unlike files: {listed([file.name for file in kinds.values()])}. "
+                "Choose one kind with a quoted glob, or name one file."
+            )
+        base = path if os.path.isdir(path) else None
+        files = [Source(str(f), self.encoding, (), _folder_columns(f, base)) for f in dict.fromkeys(found)]
+        return [file for file in files if not file._is_blank()] or files[:1]
+
+    def _is_blank(self) -> bool:
+        with self._opened() as file:
+            start = file.read(_CHUNK_BYTES)
+        return len(start) < _CHUNK_BYTES and not start.strip()
+
+    @cached_property
+    def _piped(self) -> bytes:
+        with nullcontext(sys.stdin.buffer) if self.location == STDIN else open(self.location, "rb") as pipe:
+            return self._drained(pipe)
+
+    @contextmanager
+    def _opened(self) -> Iterator[IO[bytes]]:
+        compression = ""
         try:
-            with path.open("rb") as file:
-                return self._drained(file, os.fstat(file.fileno()).st_size)
+            with open(self.path, "rb") if self.path else BytesIO(self._piped) as stored:
+                start = stored.read(max(map(len, _SIGNATURES.values())))
+                stored.seek(0)
+                signed = (suffix for suffix, signature in _SIGNATURES.items() if start.startswith(signature))
+                compression = self.compression or next(signed, "")
+                with _UNPACKERS.get(compression, nullcontext)(stored) as file:
+                    yield file
         except FileNotFoundError:
+            path = Path(os.path.expanduser(self.location))
             neighbours = [other.name for other in path.parent.glob("*")]
             raise InputError(f"{self.name} does not exist.{did_you_mean(path.name, neighbours)}") from None
-        except (OSError, ValueError) as error:
-            raise InputError(f"{self.name} cannot be read: {getattr(error, 'strerror', error)}.") from None
-
-    def _unpacked(self, packed: bytes, compression: str) -> bytes:
-        try:
-            with _UNPACKERS[compression](BytesIO(packed)) as file:
-                return self._drained(file)
-        except (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
-            raise InputError(f"{self.name} cannot be unpacked as {compression}: {error}.") from None
+        except (
+            OSError,
+            ValueError,
+            EOFError,
+            RuntimeError,
+            lzma.LZMAError,
+            zlib.error,
+            zipfile.BadZipFile,
+        ) as error:
+            verb = f"unpacked as {compression}" if compression else "read"
+            raise InputError(
+                f"{self.name} cannot be {verb}: {getattr(error, 'strerror', None) or error}."
+            ) from None
 
     def _drained(self, file: IO[bytes], expected: int = 0) -> bytes:
         """All of `file`, unless it proves too large, as a small archive or an endless pipe may."""
-        is_small = 0 < expected < _SURELY_FITS  # asking for the free memory takes longer than reading it
-        most = _SURELY_FITS if is_small else memory_budget() // _MEMORY_PER_BYTE
-        chunks, size = [], 0
+        chunks, size, most = [], 0, _SURELY_FITS  # asking for the free memory takes longer than reading that
         while chunk := file.read(min(max(expected - size, _CHUNK_BYTES), most + 1)):
             chunks.append(chunk)
             size += len(chunk)
-            if size > most:
+            if size > most and size > (most := memory_budget() // _MEMORY_PER_BYTE):
                 raise LimitError(
                     f"{self.name} holds over {most // 10**6:,} MB, too much for the memory that is free. "
                     "Read a part of it, or mine it on a cluster with --scheduler."
                 )
         return b"".join(chunks)
+
+
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def suffixes_of(location: str) -> tuple[str, str]:
+    """That of the format, and that of any compression."""
+    name = PurePath(location.lower())
+    return (PurePath(name.stem).suffix, name.suffix) if name.suffix in _UNPACKERS else (name.suffix, "")
+
+
+def _is_marker(path: Path) -> bool:
+    """Such as `_SUCCESS`, and the checksum that Spark hides beside each part."""
+    return path.name.startswith(("_", "."))
+
+
+def _files_under(path: Path) -> Iterator[Path]:
+    if (path / "_delta_log").is_dir():
+        raise InputError(f"{path} is a Delta table, which keeps deleted rows too. Export it as Parquet.")
+    if path.is_file():
+        yield path
+    for entry in sorted(path.glob("*")):
+        if not _is_marker(entry):
+            yield from _files_under(entry)
+
+
+def _folder_columns(file: Path, base: str | None) -> tuple[tuple[str, str | None], ...]:
+    """A glob does without them."""
+    folders = [folder.partition("=") for folder in file.parent.relative_to(base).parts] if base else []
+    return tuple((unquote(n), None if v == _SPARKS_NULL else unquote(v)) for n, mark, v in folders if mark)

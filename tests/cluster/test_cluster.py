@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -107,9 +106,8 @@ def test_one_file_is_cut_between_records_and_keeps_its_notes(scheduler, people, 
     (path := tmp_path / "one.csv").write_text("The staff\n\n" + text)
     rules = kbr.mine(path, scheduler=scheduler, **LOOSE)
     assert_same(rules, kbr.mine(path, **LOOSE))
-    notes = "\n".join(rules.table.reading.notes)
-    assert "Skipped 3 blank lines." in notes
-    assert "Skipped 2 rows with more cells than the header's 5, first in one.csv from line" in notes
+    assert rules.notes == kbr.mine(path, **LOOSE).notes
+    assert "Skipped 3 blank lines." in rules.notes
 
 
 def rows_with(**odd_lines):
@@ -136,14 +134,10 @@ MARGINS = {
 
 @pytest.mark.parametrize("text", MARGINS.values(), ids=MARGINS)
 def test_what_surrounds_the_rows_is_skipped_as_on_one_machine(scheduler, tmp_path, text):
-    def notes(rules):
-        places = re.compile(r"(: lines? \d|, first in sales\.csv)[^.]*")
-        return sorted(places.sub("", note) for note in rules.notes)
-
     (path := tmp_path / "sales.csv").write_text(text)
     rules, expected = kbr.mine(path, scheduler=scheduler, **LOOSE), kbr.mine(path, **LOOSE)
     assert_same(rules, expected)
-    assert notes(rules) == notes(expected)
+    assert rules.notes == expected.notes
 
 
 def test_many_files_share_a_short_head_and_one_footer(scheduler, tmp_path):
@@ -154,13 +148,13 @@ def test_many_files_share_a_short_head_and_one_footer(scheduler, tmp_path):
     rules, expected = kbr.mine(tmp_path, scheduler=scheduler, **LOOSE), kbr.mine(whole, **LOOSE)
     assert_same(rules, expected)
     assert rules.notes == expected.notes
-    assert len(rules.table.data.partitions) == 4
+    assert kbr.mine(tmp_path, **LOOSE).notes == expected.notes
 
 
-def test_a_block_that_would_be_read_in_another_way_is_refused(scheduler, tmp_path):
-    (path := tmp_path / "lists.txt").write_text("['tea', 'jam']\n['rye']\n" * 400 + "tea, jam\n")
-    with pytest.raises(kbr.KbrError, match="is not written like the first lines"):
-        kbr.mine(path, scheduler=scheduler, layout="baskets")
+def test_every_block_is_read_by_the_plan_of_the_first(scheduler, tmp_path):
+    (path := tmp_path / "lists.txt").write_text("['tea', 'jam']\n['rye']\n" * 400 + "tea, jam\n" * 400)
+    rules = kbr.mine(path, scheduler=scheduler, **LOOSE)
+    assert_same(rules, kbr.mine([["tea", "jam"], ["rye"], ["tea", "jam"]] * 400, **LOOSE))
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
@@ -317,7 +311,7 @@ TABLE = "colour,size\n" + "red,big\nblue,small\n" * 400
     ("files", "options", "message"),
     [
         ({}, {}, "There is no file at"),
-        ({"a.csv": "", "b.csv": "\n"}, {}, "has no rows"),
+        ({"a.csv": "", "b.csv": "\n"}, {}, "has no cells"),
         ({"a.csv": TABLE, "b.csv": "size,colour\nbig,red\n"}, {}, "b.csv does not start with the header"),
         ({"a.csv": TABLE + '"red,big\n'}, {}, "a.csv:802: a cell opens a quote"),
         ({"a.csv": TABLE, "b.parquet": "x"}, {}, "Choose one kind"),
@@ -340,7 +334,7 @@ def test_refusals(scheduler, tmp_path, files, options, message):
 def test_parts_with_other_columns_are_refused(scheduler, people, tmp_path):
     people.to_parquet(tmp_path / "a.parquet")
     people.drop(columns="zip").to_parquet(tmp_path / "b.parquet")
-    with pytest.raises(kbr.KbrError, match=r"but b\.parquet holds age, city"):
+    with pytest.raises(kbr.KbrError, match=r"but .*b\.parquet holds age, city"):
         kbr.mine(tmp_path, scheduler=scheduler)
 
 

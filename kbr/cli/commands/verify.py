@@ -16,8 +16,6 @@ from kbr.options.run import RunOptions
 
 PANEL = "Audit"
 
-_HEADER_BYTES = 64
-
 
 def command(
     source: Annotated[
@@ -81,14 +79,7 @@ def _replay(source: str, emit: str | None, has_options: bool) -> bool:
 
 def _is_audit(source: str) -> bool:
     """Only a regular file is looked into, since a pipe can be read just once."""
+    from kbr.io.formats import format_of
     from kbr.io.source import Source
-    from kbr.proofs.replay import FORMAT_KEY
 
-    if not Path(source).is_file():
-        return False
-    if Source.of(source).compression:
-        head = Source.of(source).data[:_HEADER_BYTES]
-    else:
-        with Path(source).open("rb") as file:
-            head = file.read(_HEADER_BYTES)
-    return f'{{"{FORMAT_KEY}"'.encode() in head
+    return Path(source).is_file() and format_of(Source.of(source)) == "audit"

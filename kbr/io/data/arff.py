@@ -7,15 +7,13 @@ from typing import NamedTuple
 
 from kbr.core.ragged import Ragged
 from kbr.io.data.cells import Cells
-from kbr.io.data.delimited import headed_cells
-from kbr.io.data.dialects import with_line_feeds
 from kbr.io.data.layouts import truth_of
-from kbr.io.data.workbooks import as_csv
-from kbr.io.source import Source
+from kbr.io.data.rows import table_rows
+from kbr.io.source import Source, with_line_feeds
+from kbr.io.workbooks import as_csv
 from kbr.messages.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
-_OPENING = re.compile(r"(?:\s*+%[^\r\n]*+)*+\s*+@relation\s", re.IGNORECASE)
 _ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)[ \t]*(.*)", re.IGNORECASE | re.MULTILINE)
 _DATA = re.compile(r"^[ \t]*@data\b.*\n?\s*", re.IGNORECASE | re.MULTILINE)
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}},]|[^\s,{{}}%]+")
@@ -30,28 +28,21 @@ class _Attribute(NamedTuple):
     default: str  # what a sparse row means by leaving it out
 
 
-def is_arff(source: Source) -> bool:
-    return source.suffix == ".arff" or bool(_OPENING.match(source.text))
-
-
 def arff_cells(source: Source, keep_zeros: bool) -> Cells:
     text = with_line_feeds(source.text)
     data = _DATA.search(text)
     attributes = [_attribute(*found) for found in _ATTRIBUTE.findall(text, 0, data.start())] if data else []
     if not data or not attributes:
         raise InputError(f"{source.name} is not ARFF: it needs @attribute lines, and then a line @data.")
-    start, names = data.end(), [attribute.name for attribute in attributes]
-    if any(text.find(mark, start) >= 0 for mark in "'\"{%\t") or text.find(",", start) < 0:
-        above = text.count("\n", 0, start)
-        rows = list(_rows(text[start:], attributes, source.name, above + 1))
+    body, line = text[data.end() :], 1 + text.count("\n", 0, data.end())
+    names = [attribute.name for attribute in attributes]
+    if any(mark in body for mark in "'\"{%\t") or "," not in body:
+        rows = list(_rows(body, attributes, source.name, line))
         sparse = [row for row in rows if isinstance(row, dict)]
         if not keep_zeros and len(sparse) == len(rows) and _is_onehot(attributes, sparse):
             return _sparse_cells(names, sparse)
-        text, start = (
-            "\n" * above + as_csv([_dense(row, attributes) for row in rows]),
-            above,
-        )
-    cells = headed_cells(text, start, ",", names, source.name)
+        body = as_csv(_dense(row, attributes) for row in rows)
+    cells = table_rows(body, ",", names, source.name, line)
     columns = [
         column._replace(values=["" if value == "?" else value for value in column.values], nominal=a.nominal)
         for column, a in zip(cells.columns, attributes, strict=True)

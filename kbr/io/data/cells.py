@@ -82,6 +82,27 @@ class Cells:
         counts = np.bincount(ones.values, minlength=len(names)).reshape(-1, 1)
         return cls.numbered([Column(name, ["1"], n) for name, n in zip(names, counts, strict=True)], ones)
 
+    @classmethod
+    def stacked(cls, parts: Sequence["Cells"]) -> "Cells":
+        """The rows of parts that have the same columns, one part after another."""
+        if len(parts) == 1:
+            return parts[0]
+        whole = cls.numbered(
+            list(map(Column.merged, zip(*(p.columns for p in parts), strict=True))), parts[0].rows
+        )
+        codes = [
+            dict(zip(c.values, own, strict=True)) for c, own in zip(whole.columns, whole.codes, strict=True)
+        ]
+
+        def recoded(part: Cells) -> Ragged:
+            pairs = zip(codes, part.columns, strict=True)
+            return part.rows.mapped(part.by_code([np.array([of[v] for v in c.values]) for of, c in pairs]))
+
+        notes = tuple(note for part in parts for note in part.notes)
+        return replace(
+            whole, rows=Ragged.stacked(list(map(recoded, parts))), notes=notes, convention=parts[0].convention
+        )
+
     @cached_property
     def code_count(self) -> int:
         return max((int(codes.max()) + 1 for codes in self.codes if len(codes)), default=0)

@@ -1,185 +1,211 @@
-"""The cells of a delimited text, as a table or as baskets, with a note on each line that is left out."""
+"""How a delimited text is read. That is settled once, from its first lines, and holds for all its parts."""
 
 import re
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Literal
 
-import numpy as np
-
-from kbr.io.data.cells import Cells, Column
-from kbr.io.data.dialects import Dialect, commonest
-from kbr.io.data.joined import is_printed_list, or_baskets, split_baskets
+from kbr.io.data.cells import Cells
+from kbr.io.data.dialects import (
+    FILLED_LINE,
+    SAMPLE_ROWS,
+    Dialect,
+    Line,
+    commonest,
+    sniff,
+    unaligned,
+    unwrapped,
+)
+from kbr.io.data.joined import is_printed_list, split_items
 from kbr.io.data.layouts import heads_baskets, holds_table, lacks_header, refuse_other_spmf
 from kbr.io.data.lists import list_cells
 from kbr.io.data.numbers import Convention
-from kbr.io.data.splitting import UnclosedQuoteError, split_lines, split_table
+from kbr.io.data.rows import basket_rows, table_rows
 from kbr.io.data.titles_and_totals import footer_of, holds_units, titles_baskets
+from kbr.io.source import Source, with_line_feeds
 from kbr.messages.errors import InputError
-from kbr.messages.text import counted, listed
+from kbr.messages.notes import Note
+from kbr.messages.text import counted
 from kbr.options.reading import ReadOptions
-from kbr.runtime.arrays import Flags, Ids
 
 _SHOWN_CHARACTERS = 60
 _PREAMBLE = re.compile(r"(?:(?:[#%] |@CONVERTED_FROM|@ITEM=).*\n)+")  # comments, and SPMF's names of items
 _SPMF_LABEL = re.compile(r"@ITEM=(\d+)=(.*)")
 
 
-def delimited_cells(dialect: Dialect, name: str, options: ReadOptions) -> tuple[Cells, bool]:
-    """The cells, and whether they form a table with a header."""
+@dataclass(frozen=True)
+class TextPlan:
+    separator: str
+    names: list[str] | None = None  # of a table's columns; None for baskets
+    above: tuple[str, ...] = ()  # the lines above the rows that are not blank, trimmed
+    header: str = ""  # the one of them that every part must have
+    notes: tuple[str, ...] = ()
+    style: Literal["plain", "wrapped", "aligned", "printed"] = "plain"
+    labels: Mapping[str, str] = field(default_factory=dict)  # of items that are written as numbers
+    convention: Convention = field(default_factory=Convention)
+    has_parts: bool = False
+
+    def noting(self, note: str) -> "TextPlan":
+        return replace(self, notes=(note, *self.notes))
+
+    def cells(self, text: str, name: str, line: int = 1, earlier: Iterable[str] | None = ()) -> Cells:
+        """Of a file's records from `line` on. `earlier` has those before, and is None if more follow."""
+        text = self._tidied(text)
+        if line == 1:
+            start = self._first_row(text, name)
+            text, line = text[start:], 1 + text.count("\n", 0, start)
+        if self.style == "printed":
+            cells = list_cells([split_items(each.strip(), ",") for each in FILLED_LINE.findall(text)])
+        elif self.names is None:
+            cells = basket_rows(text, self.separator, name, line)
+            if self.labels:
+                named = [self.labels.get(value, value).strip() for value in cells.columns[0].values]
+                cells = replace(cells, columns=[cells.columns[0]._replace(values=named)])
+        else:
+            width = len(self.names)
+            footer = (
+                [] if earlier is None else footer_of(text, self.separator, width, map(self._tidied, earlier))
+            )
+            cells = table_rows(
+                text[: footer[0].start] if footer else text, self.separator, self.names, name, line
+            )
+            cells = cells.noting(_skipped(footer, "under the table"))
+        file = f" of {PurePath(name).name}" * self.has_parts
+        notes = (replace(note, examples=tuple(at + file for at in note.examples)) for note in cells.notes)
+        return replace(cells, notes=(), convention=self.convention).noting(*self.notes, *notes)
+
+    def _tidied(self, text: str) -> str:
+        """With as many lines as before."""
+        text = _visible(text).replace("\t", " ") if self.separator == " " else _visible(text)
+        return (
+            unwrapped(text)
+            if self.style == "wrapped"
+            else unaligned(text)
+            if self.style == "aligned"
+            else text
+        )
+
+    def _first_row(self, text: str, name: str) -> int:
+        """A later part may repeat any of the lines above the first part's rows."""
+        start, has_header, above = 0, not self.header, set(self.above)
+        for _, line in zip(self.above, FILLED_LINE.finditer(text), strict=False):
+            if line[0].strip() not in above:
+                break
+            start, has_header = line.end(), has_header or line[0].strip() == self.header
+        if not has_header:
+            raise InputError(
+                f"{name} does not start with the header of the first part. Give every part the same header, "
+                "or say --no-header if none has one, or --layout baskets if each line is a basket."
+            )
+        return start
+
+
+def plan_text(source: Source, texts: Iterable[str], options: ReadOptions) -> TextPlan:
+    """`texts` has the start of each part, and is read no further than needed."""
+    if any(part.folder_columns for part in source.parts):
+        raise InputError(
+            f"A folder in {source.name} holds a column in its name, which its files lack. Save the parts as "
+            f"Parquet or JSON, or do without the column: {PurePath(source.name, '**', '*' + source.suffix)}"
+        )
+    dialect = sniff(_opening(texts), source.suffix, source.separator(options.separator))
+    return replace(_planned(dialect, source.name, options), has_parts=len(source.parts) > 1)
+
+
+def _planned(dialect: Dialect, name: str, options: ReadOptions) -> TextPlan:
     if not dialect.sample:
         raise InputError(f"{name} has no cells to read in its first lines.")
-    if not (options.separator or options.names_columns) and (lines := _printed_lists(dialect)):
-        return list_cells(split_baskets(lines)).noting("Read each line as a list in brackets."), False
+    first_lines = dialect.text[: dialect.sample[-1].stop]
+    is_printed = all(is_printed_list(line.strip()) for line in FILLED_LINE.findall(first_lines))
+    if is_printed and not (options.separator or options.names_columns):
+        return TextPlan(",", style="printed").noting("Read each line as a list in brackets.")
     if dialect.is_wrapped and not (options.separator or options.layout):
-        cells, headed = delimited_cells(dialect.unwrapped(), name, replace(options, separator=","))
-        return cells.noting("Each line is one cell that holds a list, and was split at its commas."), headed
-    if not options.names_columns and (options.layout == "baskets" or not holds_table(dialect, name)):
+        plan = _planned(sniff(unwrapped(first_lines), separator=","), name, replace(options, separator=","))
+        note = "Each line is one cell that holds a list, and was split at its commas."
+        return replace(plan, style="wrapped").noting(note)
+    is_table = options.names_columns or (
+        options.layout != "baskets" and (options.no_header or holds_table(dialect, name))
+    )
+    if not is_table:
         if not options.layout:
             refuse_other_spmf(dialect, name)
-        return basket_cells(dialect, name), False
-    cells = table_cells(dialect.aligned(), name)
-    if options.names_columns and lacks_header(dialect):
-        cells = cells.noting("The header looks like data. If it is a row, put a line of names above it.")
-    return or_baskets(
-        replace(cells, convention=Convention.of_text(dialect.separator, options.decimal)), options
-    )
+        return basket_plan(dialect, may_have_title=not options.no_header)
+    if is_aligned := dialect.separator == " ":
+        dialect = sniff(unaligned(first_lines), separator=" ")
+    plan = table_plan(dialect, has_header=not options.no_header)
+    if options.names_columns and not options.no_header and lacks_header(dialect):
+        plan = plan.noting("The header looks like data. If it is a row, say --no-header.")
+    convention = Convention.of_text(dialect.separator, options.decimal)
+    return replace(plan, style="aligned" if is_aligned else "plain", convention=convention)
 
 
-def _printed_lists(dialect: Dialect) -> list[str]:
-    """The lines, if each is like `['tea', 'jam']`."""
-    if not is_printed_list(dialect.text[dialect.sample[0].start : dialect.sample[0].stop].strip()):
-        return []
-    lines = list(filter(None, map(str.strip, dialect.text.split("\n"))))
-    return lines if all(map(is_printed_list, lines)) else []
+def basket_plan(dialect: Dialect, may_have_title: bool = True) -> TextPlan:
+    first, plan = dialect.sample[0], TextPlan(dialect.separator, above=_above(dialect, dialect.start))
+    if all(line.filled == 1 for line in dialect.sample) and not _PREAMBLE.match(dialect.text, first.start):
+        plan = plan.noting(
+            "The first baskets have one item each. If a line holds several, name the --separator."
+        )
+    if preamble := _PREAMBLE.match(dialect.text, first.start):
+        above, labels = _above(dialect, preamble.end()), dict(_SPMF_LABEL.findall(preamble[0]))
+        return replace(plan, above=above, labels=labels).noting(
+            f"Skipped {counted(len(above), 'comment line')}."
+        )
+    if may_have_title and (heads_baskets([line.cells for line in dialect.sample]) or titles_baskets(dialect)):
+        return replace(plan, above=_above(dialect, first.stop)).noting(f"Skipped the header {_shown(first)}.")
+    return plan
 
 
-def basket_cells(dialect: Dialect, name: str) -> Cells:
-    start, notes = 0, []
-    preamble = _PREAMBLE.match(dialect.text, dialect.sample[0].start)
-    if preamble:
-        start, notes = preamble.end(), [f"Skipped {counted(preamble[0].count(chr(10)), 'comment line')}."]
-    elif heads_baskets([line.cells for line in dialect.sample]) or titles_baskets(dialect):
-        start, notes = dialect.sample[0].stop, [f"Skipped the header {_shown(dialect.sample[0].cells)}."]
-    body = _Body(dialect.text, max(start, dialect.start), dialect.separator, name, None)
-    cells = body.less(body.blank).noting(*notes)
-    if preamble and (labels := dict(_SPMF_LABEL.findall(preamble[0]))):
-        named = [c._replace(values=[labels.get(v, v).strip() for v in c.values]) for c in cells.columns]
-        cells = replace(cells, columns=named)
-    if len(cells.rows.values) == cells.rows.size:
-        cells = cells.noting("Every basket has one item. If a line holds several, name the --separator.")
-    return cells
-
-
-def table_cells(dialect: Dialect, name: str) -> Cells:
+def table_plan(dialect: Dialect, has_header: bool = True) -> TextPlan:
     titles = dialect.sample[: dialect.title_lines]
     header, *sample = dialect.sample[len(titles) :]
+    if not has_header:  # then a short first line is a row, unless a gap sets it apart
+        titles = titles if titles and titles[-1].stop < header.start else []
+        names = [f"column {place + 1}" for place in range(commonest([len(s.cells) for s in dialect.sample]))]
+        above = _above(dialect, header.start if titles else dialect.sample[0].start)
+        return TextPlan(
+            dialect.separator, names, above, notes=(str(_skipped(titles, "above the table")),) * bool(titles)
+        )
     names = header.cells
     if sample and commonest([line.filled for line in sample]) == len(names) + 1:
         first_cells = [line.cells[0] for line in sample]
         if len(set(first_cells)) == len(first_cells) > 1:  # R writes no name above its row names
             names = ["", *names]
     units = sample[:1] if holds_units(sample) else []
-    start = (units[0] if units else header).stop
-    footer = footer_of(dialect, start, len(names))
-    text = dialect.text[: footer[0].start] if footer else dialect.text
-    cells = headed_cells(text, start, dialect.separator, names, name)
-    margins = {"above the header": titles, "of units under the header": units, "under the table": footer}
-    notes = [
-        f"Skipped {counted(len(lines), 'line')} {where}: {_shown(lines[0].cells)}."
-        for where, lines in margins.items()
-        if lines
-    ]
-    return replace(cells, notes=()).noting(*notes, *cells.notes)
+    notes = _skipped(titles, "above the header"), _skipped(units, "of units under the header")
+    above, name_line = _above(dialect, [header, *units][-1].stop), _above(dialect, header.stop)[-1]
+    return TextPlan(
+        dialect.separator, names, above, name_line, tuple(str(note) for note in notes if note.count)
+    )
 
 
-def headed_cells(text: str, start: int, separator: str, names: list[str], name: str) -> Cells:
-    """The table that starts at `start` in `text`, whose columns have these `names`."""
-    body = _Body(text, start, separator, name, len(names))
-    width, lengths = len(names), body.cells.rows.lengths
-    long = body.filled_from(width, lengths > width)
-    lone = (lengths == 1) & ~body.blank & (width > 2)
-    short = (lengths < len(names) - _trailing_blanks(names)) & ~body.blank & ~lone
-    repeated = body.equal_to(names)
-    reports = [
-        (long, f"Skipped {{}} with more cells than the header's {width}: {{}}. Quote a cell that holds "
-         f"{separator!r}."),
-        (lone, "Skipped {} with a single cell: {}."),
-        (repeated, "Skipped {} repeating the header: {}."),
-        (short, "Read {} with too few cells as lacking the last values: {}."),
-    ]  # fmt: skip
-    notes = [body.report(rows, wording) for rows, wording in reports if rows.any()]
-    cells = body.less(body.blank | long | lone | repeated).noting(*notes)
-    absent = width - len(cells.columns)
-    columns = cells.columns[:width] + [Column("", [], np.zeros(0, np.int64))] * absent
-    codes = cells.codes[:width] + [np.zeros(0, np.int32)] * absent
-    rows = cells.rows
-    if (rows.lengths > width).any():  # empty cells beyond the last column
-        rows = rows.where(np.arange(len(rows.values)) - rows.offsets[rows.owners] < width)
-    named = [column._replace(name=name) for column, name in zip(columns, names, strict=True)]
-    return replace(cells, columns=named, codes=codes, rows=rows)
+def _opening(texts: Iterable[str]) -> str:
+    """The parts joined, less a first line that they repeat, until there are enough lines to judge by."""
+    opening = ""
+    for text in map(_visible, texts):
+        header, first = FILLED_LINE.search(opening), FILLED_LINE.search(text)
+        repeats = header and first and header[0].strip() == first[0].strip()
+        opening += text[first.end() :] if first and repeats else text
+        if len(opening.split("\n", 2 * SAMPLE_ROWS)) > 2 * SAMPLE_ROWS:
+            break
+        opening += "\n" * (not opening.endswith("\n"))
+    return opening
 
 
-class _Body:
-    """The lines of a text from some point on, split into cells."""
-
-    def __init__(self, text: str, start: int, separator: str, name: str, width: int | None) -> None:
-        line, text = text.count("\n", 0, start) + 1, text[start:]
-        try:
-            self.cells = (
-                split_table(text, separator, width, line) if width else split_lines(text, separator, line)
-            )
-        except UnclosedQuoteError as error:
-            raise InputError(
-                f"{name}:{error.line}: a cell opens a quote that is not closed. "
-                'Close it, or write the cell as "say ""when""" if the mark belongs to it.'
-            ) from None
-        self._empty = self._holding([""] * len(self.cells.columns))
-        starts_empty = self._empty[self._firsts]
-        self.blank = starts_empty & ~self.filled_from(0, starts_empty)
-
-    def filled_from(self, column: int, among: Flags) -> Flags:
-        """Which of the flagged rows have a value in `column` or beyond."""
-        filled = among.copy()
-        if among.any():
-            rows = self.cells.rows.take(among)
-            places = np.arange(len(rows.values)) - rows.offsets[rows.owners]
-            filled[among] = rows.any(~self._empty[rows.values] & (places >= column))
-        return filled
-
-    def equal_to(self, names: list[str]) -> Flags:
-        """Which rows repeat the header, as when files were joined."""
-        columns = self.cells.columns
-        if len(names) < 2 or not all(n in c.values for n, c in zip(names, columns, strict=False)):
-            return np.zeros(self.cells.rows.size, np.bool_)
-        rows = self.cells.rows
-        return (rows.lengths == len(names)) & ~rows.any(~self._holding(names)[rows.values])
-
-    def less(self, dropped: Flags) -> Cells:
-        blanks = int(self.blank.sum())
-        cells = self.cells.without(dropped)
-        return cells.noting(f"Skipped {counted(blanks, 'blank line')}.") if blanks else cells
-
-    def report(self, rows: Flags, wording: str) -> str:
-        assert self.cells.lines is not None
-        lines = self.cells.lines[rows].tolist()
-        where = f"{'line' if len(lines) == 1 else 'lines'} {listed(list(map(str, lines)))}"
-        return wording.replace("{}", counted(len(lines), "row"), 1).replace("{}", where, 1)
-
-    @property
-    def _firsts(self) -> Ids:
-        return self.cells.rows.values[self.cells.rows.offsets[:-1]]
-
-    def _holding(self, values: list[str]) -> Flags:
-        """For each code, whether it stands for the value given for its column."""
-        flags = np.zeros(self.cells.code_count, np.bool_)
-        for column, codes, value in zip(self.cells.columns, self.cells.codes, values, strict=False):
-            flags[codes[column.places_of(value)]] = True
-        return flags
+def _visible(text: str) -> str:
+    """Joined files keep their byte-order marks, the web has spaces of no width, and DOS ends in Ctrl-Z."""
+    return with_line_feeds(text).replace("\ufeff", "").replace("\u200b", "").removesuffix("\x1a")
 
 
-def _trailing_blanks(names: list[str]) -> int:
-    return next((count for count, name in enumerate(reversed(names)) if name), 0)
+def _above(dialect: Dialect, stop: int) -> tuple[str, ...]:
+    return tuple(map(str.strip, FILLED_LINE.findall(dialect.text, 0, stop)))
 
 
-def _shown(cells: list[str]) -> str:
-    text = ", ".join(filter(None, cells))
+def _skipped(lines: list[Line], where: str) -> Note:
+    return Note(
+        f"Skipped {{count}} {where}: {{subject}}.", len(lines), "line", "".join(map(_shown, lines[:1]))
+    )
+
+
+def _shown(line: Line) -> str:
+    text = ", ".join(filter(None, line.cells))
     return repr(text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…")

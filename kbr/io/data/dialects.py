@@ -9,9 +9,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from kbr.io.data.numbers import is_number
+from kbr.io.source import with_line_feeds
 from kbr.messages.errors import OptionError
 
 SAMPLE_ROWS = 100
+FILLED_LINE = re.compile(r"\S.*\n?")
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
 
 _SAMPLE_CHARACTERS = 1 << 16
@@ -21,7 +23,6 @@ _EXCEL_HINT = re.compile(r'"?sep=([\t -~])"?\n', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _WRAPPED_LINE = re.compile(r'^"(.*)" *$', re.MULTILINE)
 _SPARE_SPACES = re.compile(r'("[^"]*")|^ +|(?<= ) +| ++$', re.MULTILINE)
-_FILLED_LINE = re.compile(r"\S.*\n?")
 _NUMBERS_AND_SPACES = re.compile(r"[-\d\s]*")
 
 
@@ -45,15 +46,6 @@ class Dialect(NamedTuple):
         """Whether whole lines stand in quotes, as when a spreadsheet held each in one cell."""
         lists = sum("," in line.cells[0] and not is_number(line.cells[0]) for line in self.sample[:20])
         return 2 * lists > len(self.sample[:20]) and all(len(line.cells) == 1 for line in self.sample)
-
-    def unwrapped(self) -> "Dialect":
-        return sniff(_WRAPPED_LINE.sub(lambda line: line[1].replace('""', '"'), self.text), separator=",")
-
-    def aligned(self) -> "Dialect":
-        """With one space between the cells of a table that spaces line up."""
-        if self.separator != " ":
-            return self
-        return sniff(_SPARE_SPACES.sub(lambda match: match[1] or "", self.text), separator=" ")
 
     @property
     def title_lines(self) -> int:
@@ -89,8 +81,14 @@ def sniff(text: str, suffix: str = "", separator: str | None = None) -> Dialect:
     return Dialect(text, separator, _records(head, separator, start), start)
 
 
-def with_line_feeds(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+def unwrapped(text: str) -> str:
+    """Without the quotes around whole lines."""
+    return _WRAPPED_LINE.sub(lambda line: line[1].replace('""', '"'), text)
+
+
+def unaligned(text: str) -> str:
+    """With one space between the cells of a table that spaces line up."""
+    return _SPARE_SPACES.sub(lambda match: match[1] or "", text)
 
 
 def commonest(numbers: Sequence[int]) -> int:
@@ -108,7 +106,7 @@ def _named(separator: str) -> str:
 def _head(text: str, start: int) -> str:
     """Whole lines from `start` on: enough to judge by, however long or blank they are."""
     stop = start
-    for index, line in enumerate(islice(_FILLED_LINE.finditer(text, start), SAMPLE_ROWS)):
+    for index, line in enumerate(islice(FILLED_LINE.finditer(text, start), SAMPLE_ROWS)):
         stop = line.end()
         if index >= _FEWEST_SAMPLE_LINES and stop > _SAMPLE_CHARACTERS:
             break

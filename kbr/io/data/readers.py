@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from kbr.core.dataset import Dataset
-from kbr.io.data.arff import arff_cells, is_arff
+from kbr.io.arrow_tables import read_json, read_parquet
+from kbr.io.data.arff import arff_cells
 from kbr.io.data.cells import Cells
 from kbr.io.data.datasets import dataset_of
-from kbr.io.data.delimited import delimited_cells
-from kbr.io.data.dialects import sniff
+from kbr.io.data.delimited import plan_text
 from kbr.io.data.joined import or_baskets
 from kbr.io.data.layouts import refuse_matrix
 from kbr.io.data.lists import as_lists, list_cells
-from kbr.io.data.numbers import Convention
-from kbr.io.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
+from kbr.io.formats import format_of, source_of
 from kbr.io.source import Source
 from kbr.messages.errors import InputError, OptionError
 from kbr.options.reading import ReadOptions
@@ -40,19 +39,19 @@ def read_data(source: object, options: ReadOptions) -> Dataset:
 
 def file_cells(source: Source, options: ReadOptions) -> tuple[Cells, bool]:
     """The cells of a file, and whether they form a table with a header."""
-    if is_parquet(source):
+    source = source_of(source, options.encoding, options.sheet)
+    format = format_of(source)
+    if format in ("parquet", "jsonl"):
         from kbr.io.data.frames import frame_cells
 
-        return frame_cells(read_parquet(source), options)
-    if is_workbook(source):
-        rows, notes = read_sheet(source, options.sheet)
-        cells, headed = delimited_cells(sniff(as_csv(rows), separator=","), source.name, options)
-        return replace(cells, convention=Convention()).noting(*notes), headed  # typed numbers have points
-    if is_arff(source):
+        return frame_cells((read_parquet if format == "parquet" else read_json)(source), options)
+    if format == "arff":
         return or_baskets(arff_cells(source, keep_zeros=not options.allows_onehot), options)
-    # Joined files keep their byte-order marks, the web has spaces of no width, and DOS ends a file in Ctrl-Z.
-    text = source.text.replace("\ufeff", "").replace("\u200b", "").removesuffix("\x1a")
-    return delimited_cells(sniff(text, source.suffix, options.separator), source.name, options)
+    if format == "xlsx":
+        options = replace(options, decimal=None)  # typed numbers have points
+    plan = plan_text(source, (part.text for part in source.parts), options)
+    cells = Cells.stacked([plan.cells(part.text, part.name) for part in source.parts]).noting(*source.notes)
+    return (cells, False) if plan.names is None else or_baskets(cells, options)
 
 
 def _is_a(value: object, module: str, *classes: str) -> bool:

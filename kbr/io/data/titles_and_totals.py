@@ -1,7 +1,8 @@
 """What people write around their data: a title above baskets, and a table's units, totals and footnotes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from kbr.io.data.dialects import Dialect, Line, sniff
 from kbr.io.data.numbers import is_number
@@ -9,7 +10,7 @@ from kbr.io.data.numbers import is_number
 _FEWEST_ROWS = 5  # to show that a line is unlike the others
 MOST_LINES_BELOW = 12
 _NO_NUMBER = re.compile(r"[?.*-]|n/?a|nan|null|none|missing|unknown|[<>].*|\d.*", re.IGNORECASE)
-TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _BASKETS = re.compile(r"(item|product|basket|transaction)s?([ _]?(list|name)s?)?", re.IGNORECASE)
 
 
@@ -38,17 +39,17 @@ def holds_units(sample: Sequence[Line]) -> bool:
     return all(len(column) >= _FEWEST_ROWS and all(map(is_number, column)) for column in columns)
 
 
-def footer_of(dialect: Dialect, start: int, width: int) -> list[Line]:
-    """The last lines of the table whose rows begin at `start`, if they are totals, footnotes or both."""
-    text, top = dialect.text, len(dialect.text)
+def footer_of(text: str, separator: str, width: int, earlier: Iterable[str]) -> list[Line]:
+    """The last lines of a table's rows, if they are totals, footnotes or both. `earlier` has the rest."""
+    top = len(text)
     for _ in range(MOST_LINES_BELOW):
-        top = max(start, text.rfind("\n", start, top - 1) + 1)
+        top = text.rfind("\n", 0, max(0, top - 1)) + 1
     if any(line.count('"') % 2 for line in text[top:].split("\n")):  # then lines are not rows
         return []
-    tail = sniff(text[top:], separator=dialect.separator).sample
+    tail = sniff(text[top:], separator=separator).sample
     lines = [line._replace(start=top + line.start, stop=top + line.stop) for line in tail]
     rows = len(lines) - (_footnotes(lines) if width > 2 else 0)
-    if rows > 2 and _is_total(lines[rows - 1], text):
+    if rows > 2 and _is_total(lines[rows - 1], text, earlier):
         rows -= 1
     return lines[rows:]
 
@@ -63,10 +64,10 @@ def _footnotes(lines: Sequence[Line]) -> int:
     return 0
 
 
-def _is_total(line: Line, text: str) -> bool:
+def _is_total(line: Line, text: str, earlier: Iterable[str]) -> bool:
     """A `Total` that also starts an earlier line is a value like any other."""
     label, *amounts = filter(None, line.cells)
-    if not (TOTAL.fullmatch(label) and amounts and all(map(is_number, amounts))):
+    if not (_TOTAL.fullmatch(label) and amounts and all(map(is_number, amounts))):
         return False
     opening = text[line.start : text.index(label, line.start) + len(label)]
-    return text.find("\n" + opening, 0, line.start) < 0
+    return not any("\n" + opening in "\n" + rows for rows in chain([text[: line.start]], earlier))

@@ -1,10 +1,7 @@
 """Rules in CSV files and spreadsheets. Arrow reads a regular file, and the reader of data any other."""
 
 import re
-import zipfile
-import zlib
 from dataclasses import replace
-from io import BytesIO
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from kbr.io.data.cells import Cells
-from kbr.io.data.delimited import table_cells
+from kbr.io.data.delimited import table_plan
 from kbr.io.data.dialects import SEPARATORS, Dialect, sniff
 from kbr.io.rules.assembly import Draft
 from kbr.io.rules.errors import MalformedError
@@ -27,27 +24,13 @@ FORMULA = r"'*[=+\-@\t\r]"
 
 _MOST_TITLE_LINES = 10
 _HEAD = 1 << 16
-_HEAD_OF_XML = 1 << 20
 _BLOCK_BYTES = 1 << 22
 _INSPECTED = re.compile(r"^ +lhs +rhs .*\s+\[1\] +\{", re.MULTILINE)
-_ANY_SIDE = "|".join(names[0] for names in SIDE_NAMES)
 
 
 def is_delimited(text: str, separator: str | None) -> bool:
     top = text[:_HEAD].lower()
     return any(names[0] in top for names in SIDE_NAMES) and _layout(text, separator) is not None
-
-
-def may_be_sheet(workbook: bytes) -> bool:
-    """False for an .xlsx file in which no cell heads a column of rules. It spares parsing data twice."""
-    heading = re.compile(rf">\s*(?:{_ANY_SIDE})\s*<".encode())
-    try:
-        with zipfile.ZipFile(BytesIO(workbook)) as book:
-            parts = list(filter(re.compile(r"xl/(shared|worksheets/).*\.xml").fullmatch, book.namelist()))
-            heads = (book.open(part).read(_HEAD_OF_XML).lower() for part in parts)
-            return not parts or any(map(heading.search, heads))
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):  # the workbook reader knows more
-        return True
 
 
 def read_delimited(text: str, name: str, separator: str | None) -> Draft:
@@ -60,7 +43,7 @@ def read_delimited(text: str, name: str, separator: str | None) -> Draft:
     dialect = dialect._replace(sample=dialect.sample[titles:])
     notes = [f"Skipped {counted(titles, 'line')} above the header."] if titles else []
     if (table := _regular_table(dialect) if dialect.sample else pa.table({})) is None:
-        cells = table_cells(dialect, name)
+        cells = table_plan(dialect).cells(dialect.text, name)
         table = _table_of(cells)
         notes += spelled(cells.notes)
     draft = read_table(table)

@@ -1,23 +1,11 @@
 """Rules as lines of the rule language."""
 
-import re
-
 import numpy as np
 
 from kbr.core.items import Item
 from kbr.io.rules.assembly import Draft
 from kbr.io.rules.sides import Sides
 from kbr.knowledge.reading import parse_rules
-
-NO_RULES = "# No rules."
-
-_FIRST_STATEMENT = re.compile(
-    r"(?:\s*+#.*+)*+\s*+(?:\{?\[[^\n]*\]\}?[ \t]*+)?(?:->|→)[ \t]*+(?:not\s*)?\{?\["
-)
-
-
-def is_language(head: str) -> bool:
-    return head.strip() == NO_RULES or bool(_FIRST_STATEMENT.match(head))
 
 
 def read_language(text: str, name: str) -> Draft:

@@ -19,14 +19,6 @@ T = TypeVar("T")
 APPLICATION = "kbr"
 RULE_MEASURES = ("support", "confidence", "lift", "leverage")
 
-_ROOT = re.compile(rb"<(?:\w+:|!DOCTYPE\s+)?PMML[\s>\[]")
-
-
-def is_pmml(head: bytes) -> bool:
-    """XML names its own encoding, so this looks past a byte-order mark and the zeros of UTF-16."""
-    head = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
-    return head.startswith(b"<") and bool(_ROOT.search(head))
-
 
 def read_pmml(document: bytes) -> Draft:
     items: dict[str, Item] = {}

@@ -8,26 +8,24 @@ from typing import Any
 
 import pyarrow as pa
 
+from kbr.core.items import Item
 from kbr.core.rules import RuleTable
-from kbr.io.data.dialects import with_line_feeds
-from kbr.io.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
+from kbr.io.arrow_tables import first_object, parquet_file, read_json, read_parquet
+from kbr.io.formats import format_of, source_of
 from kbr.io.rules.assembly import Draft, assemble
-from kbr.io.rules.delimited import is_delimited, may_be_sheet, read_delimited, restored
+from kbr.io.rules.delimited import is_delimited, read_delimited, restored
 from kbr.io.rules.errors import MalformedError
-from kbr.io.rules.language import is_language, read_language
-from kbr.io.rules.pmml import is_pmml, read_pmml
-from kbr.io.rules.records import has_no_lines, is_json, no_rules, read_json
-from kbr.io.rules.spmf import is_spmf, read_spmf
+from kbr.io.rules.language import read_language
+from kbr.io.rules.pmml import read_pmml
+from kbr.io.rules.sides import Sides
+from kbr.io.rules.spmf import read_spmf
 from kbr.io.rules.tables import is_rule_table, read_frame, read_table, side_columns
-from kbr.io.rules.weka import is_weka, read_weka
-from kbr.io.source import Source
+from kbr.io.rules.weka import read_weka
+from kbr.io.source import Source, with_line_feeds
 from kbr.messages.errors import InputError
 from kbr.options.reading import ReadOptions
 
 Reader = Callable[[], Draft]
-
-_HEAD = 1 << 16  # the characters that say what a file is
-_HEAD_ROWS = 50
 
 
 def holds_rules(source: object, options: ReadOptions | None = None) -> bool:
@@ -40,19 +38,22 @@ def read_rules(source: object, options: ReadOptions | None = None) -> RuleTable:
     """The rules in their own order, with the measures and other columns that they came with."""
     options = options or ReadOptions()
     source = _opened(source, options)
-    name, path = (
-        (source.name, source.path) if isinstance(source, Source) else (f"the {type(source).__name__}", None)
+    file = source if isinstance(source, Source) else None
+    name, path, notes = (
+        (file.name, file.path, file.notes) if file else (f"the {type(source).__name__}", None, ())
     )
     try:
         if (reader := _reader(source, options, insist=True)) is None:
             raise MalformedError("it is neither a file nor a table.")
-        return assemble(reader(), name, path, options.case)
+        draft = reader()
+        return assemble(replace(draft, notes=(*notes, *draft.notes)), name, path, options.case)
     except MalformedError as error:
         raise InputError(f"Cannot read rules from {name}: {error}") from None
 
 
-def _opened(source: object, options: ReadOptions) -> object:
-    return Source.of(source, options.encoding) if isinstance(source, str | os.PathLike) else source
+def _opened(source: Any, options: ReadOptions) -> object:
+    is_file = isinstance(source, Source | str | os.PathLike)
+    return source_of(source, options.encoding, options.sheet) if is_file else source
 
 
 def _reader(source: Any, options: ReadOptions, insist: bool) -> Reader | None:
@@ -71,36 +72,28 @@ def _reader(source: Any, options: ReadOptions, insist: bool) -> Reader | None:
 
 
 def _file_reader(source: Source, options: ReadOptions, insist: bool) -> Reader | None:
-    if has_no_lines(source):
-        return no_rules
-    if is_parquet(source):
-        return (lambda: read_table(read_parquet(source))) if insist or _is_rule_parquet(source) else None
-    if is_workbook(source):
-        return _sheet_reader(source, options, insist) if insist or may_be_sheet(source.data) else None
-    if is_pmml(source.data[:_HEAD]):
-        return lambda: read_pmml(source.data)
-    head = with_line_feeds(source.text[:_HEAD])
-    if is_json(head):
-        return lambda: read_json(source)
-    if source.suffix == ".kbr" or is_language(head):
-        return lambda: read_language(with_line_feeds(source.text), source.name)
-    if is_spmf(with_line_feeds(source.text) if head.lstrip().startswith(("@ITEM", "@CONVERTED")) else head):
-        return lambda: read_spmf(with_line_feeds(source.text))
-    if is_weka(head):
-        return lambda: read_weka(with_line_feeds(source.text))
-    if insist or is_delimited(head, options.separator):
-        return lambda: restored(read_delimited(source.text, source.name, options.separator))
+    match format_of(source):
+        case "parquet":
+            return (lambda: read_table(read_parquet(source))) if insist or _is_rule_parquet(source) else None
+        case "jsonl" if not source.glance():  # JSON Lines has no header, so this is how no rules are saved
+            return lambda: Draft("kbr", Sides.of_objects([], [], Item._make), notes=("The file is empty.",))
+        case "jsonl":
+            first = first_object(source.glance())
+            is_rules = insist or is_rule_table(list(first), list(first.values()))
+            return (lambda: read_table(read_json(source))) if is_rules else None
+        case "pmml":
+            return lambda: read_pmml(source.data)
+        case "kbr":
+            return lambda: read_language(with_line_feeds(source.text), source.name)
+        case "spmf":
+            return lambda: read_spmf(with_line_feeds(source.text))
+        case "weka":
+            return lambda: read_weka(with_line_feeds(source.text))
+        case "xlsx" if insist or is_delimited(source.text, ","):
+            return lambda: read_delimited(source.text, source.name, ",")
+        case _ if insist or is_delimited(source.glance(), options.separator):
+            return lambda: restored(read_delimited(source.text, source.name, options.separator))
     return None
-
-
-def _sheet_reader(source: Source, options: ReadOptions, insist: bool) -> Reader | None:
-    rows, notes = read_sheet(source, options.sheet)
-
-    def read() -> Draft:
-        draft = read_delimited(as_csv(rows), source.name, ",")
-        return replace(draft, notes=(*notes, *draft.notes))
-
-    return read if insist or is_delimited(as_csv(rows[:_HEAD_ROWS]), ",") else None
 
 
 def _names(table: Any) -> list[str]:
@@ -113,13 +106,8 @@ def _starts_with_rule(table: pa.Table | pa.RecordBatch) -> bool:
 
 
 def _is_rule_parquet(source: Source) -> bool:
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        file = ParquetFile(pa.BufferReader(source.data))
+    with parquet_file(source.parts[0]) as file:
         schema = file.schema_arrow
         return bool(side_columns(schema.names)) and _starts_with_rule(
             next(file.iter_batches(1), schema.empty_table())
         )
-    except (pa.ArrowException, OSError):  # the reader of data will say what is wrong
-        return False

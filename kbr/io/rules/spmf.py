@@ -7,25 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.items import Item
+from kbr.io.formats import SPMF_SIGNATURE
 from kbr.io.rules.assembly import Draft
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.labels import item_of
 from kbr.io.rules.sides import Sides, distinct
 from kbr.runtime.arrays import Flags, Indices
 
-SIGNATURE = "# Association rules in SPMF's format, from kbr"
 MEASURE_TAGS = {"count": "SUP", "confidence": "CONF", "lift": "LIFT"}
 
 _NAMES = {tag: name for name, tag in MEASURE_TAGS.items()}
-_RULE_LINE = re.compile(r"^[^#%@\n]*==>[^#\n]*\s#(?:SUP|CONF|LIFT)\w*:", re.MULTILINE | re.IGNORECASE)
-_PREAMBLE = re.compile(r"(?:\s*+[#%@].*+)*+\s*+")
 _NAMING = re.compile(r"@ITEM=([^=]+)=(.*\S)")
-
-
-def is_spmf(text: str) -> bool:
-    """Whether the first line past the comments is a rule."""
-    start = _PREAMBLE.match(text).end()  # type: ignore[union-attr]
-    return text.startswith(SIGNATURE) or bool(_RULE_LINE.match(text[start : start + 10_000]))
 
 
 def read_spmf(text: str) -> Draft:
@@ -41,7 +33,7 @@ def read_spmf(text: str) -> Draft:
     _check(pc.list_value_length(halves).to_numpy() == 2, numbers)
     tails = pc.split_pattern(pc.list_element(halves, 1), " #")
     cells, rows = distinct(pc.list_element(halves, 0), pc.list_element(tails, 0))
-    by_kbr = text.startswith(SIGNATURE)
+    by_kbr = text.startswith(SPMF_SIGNATURE)
 
     def items_of(word: str) -> list[Item]:
         return [item_of(names.get(word, word), by_kbr)] if word else []

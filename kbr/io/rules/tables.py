@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kbr.io.arrow_tables import arrow_column
 from kbr.io.rules.assembly import Draft
 from kbr.io.rules.cells import Parsed, item_of_object, parse_sides
 from kbr.io.rules.errors import MalformedError
@@ -154,12 +155,3 @@ def _hashable(cell: Any) -> frozenset[Any]:
         return frozenset([cell] if isinstance(cell, str) else cell)
     except TypeError:
         raise MalformedError(f"{cell!r} stands where a set of items should.") from None
-
-
-def arrow_column(values: "pd.Series | list[Any]") -> pa.Array:
-    """Values of one type as they are, and a mixture as text."""
-    try:
-        return pa.table([values], names=["cells"])["cells"].combine_chunks()
-    except (pa.ArrowException, TypeError, OverflowError, UnicodeError):
-        texts = (None if value is None else str(value).encode(errors="replace") for value in values)
-        return pa.array(texts, pa.string())

@@ -14,7 +14,6 @@ from kbr.io.rules.sides import Sides
 from kbr.measures.interest import Contingency
 from kbr.messages.text import listed
 
-_HEADING = re.compile(r"^[ \t]*+(?:Best rules found:|FPGrowth found \d+ rules)", re.MULTILINE | re.IGNORECASE)
 _NUMBERED = re.compile(r"\s*+\d+\.\s")
 _RULE = re.compile(r"\s*+\d+\.\s++(.*\S)\s+(\d+)\s+==>\s++(.*\S)\s+(\d+)\s+(<?conf:\(.*)")
 _MEASURE = re.compile(r"(lift|lev|conv):\(([^)]*)\)")
@@ -22,15 +21,6 @@ _NAMES = {"lift": "lift", "lev": "leverage", "conv": "conviction"}
 _INSTANCES = re.compile(r"^Instances:\s+(\d+)", re.MULTILINE)
 _ATTRIBUTES = re.compile(r"^Attributes:\s+\d+\s*?\n((?:[ \t]+\S.*\n)+)", re.MULTILINE)
 _LONGEST_LINE = 10_000
-
-
-def is_weka(head: str) -> bool:
-    first = head.lstrip().partition("\n")[0].strip()
-    return bool(
-        _HEADING.search(head)
-        or _RULE.match(first[:_LONGEST_LINE])
-        or ("Minimum metric <" in head and "Minimum support:" in head)
-    )
 
 
 def read_weka(text: str) -> Draft:

@@ -11,12 +11,7 @@ from kbr.io.sequences.steps import Steps
 from kbr.messages.errors import InputError
 from kbr.messages.text import counted
 
-_OPENING = re.compile(r"(?:\s*+;.*+)*+\s*+>")
 _STRAY = re.compile(r"[^A-Za-z*.\-\s]")
-
-
-def is_fasta(text: str) -> bool:
-    return bool(_OPENING.match(text))
 
 
 def fasta_steps(text: str, name: str, case: Case | None) -> Steps:

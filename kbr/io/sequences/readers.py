@@ -12,20 +12,21 @@ import numpy as np
 
 from kbr.core.ragged import offsets_of
 from kbr.core.sequences import SequenceData
+from kbr.io.arrow_tables import read_json, read_parquet
 from kbr.io.data.cells import Cells
-from kbr.io.data.delimited import basket_cells, headed_cells, table_cells
+from kbr.io.data.delimited import basket_plan, table_plan
 from kbr.io.data.dialects import Dialect, commonest, sniff
 from kbr.io.data.headers import find_column
 from kbr.io.data.lists import list_cells
 from kbr.io.data.numbers import Convention
 from kbr.io.data.readers import as_frame
-from kbr.io.data.workbooks import as_csv, is_parquet, is_workbook, read_parquet, read_sheet
+from kbr.io.formats import format_of, source_of
 from kbr.io.sequences.events import event_steps, names_a_role, names_a_time
-from kbr.io.sequences.fasta import fasta_steps, is_fasta
-from kbr.io.sequences.spmf import is_spmf, spmf_steps
+from kbr.io.sequences.fasta import fasta_steps
+from kbr.io.sequences.spmf import spmf_steps
 from kbr.io.sequences.steps import Steps, holding
 from kbr.io.sequences.times import looks_like_a_time
-from kbr.io.source import Source
+from kbr.io.source import Source, with_line_feeds
 from kbr.messages.errors import InputError, OptionError
 from kbr.options.sequences import SequenceReadOptions
 
@@ -39,7 +40,7 @@ def read_sequences(source: object, options: SequenceReadOptions) -> SequenceData
     if options.names_columns and options.layout not in (None, "events"):
         raise OptionError(f"Only an event log has columns to name, and --layout is {options.layout}.")
     if isinstance(source, str | os.PathLike):
-        file = Source.of(source, options.encoding)
+        file = source_of(source, options.encoding, options.sheet)
         return _file_steps(file, options).named(file.name, options, file.path)
     if (frame := as_frame(source)) is not None and not isinstance(source, np.ndarray):
         name = f"the {type(source).__name__}"
@@ -48,19 +49,18 @@ def read_sequences(source: object, options: SequenceReadOptions) -> SequenceData
 
 
 def _file_steps(file: Source, options: SequenceReadOptions) -> Steps:
-    if is_parquet(file):
-        return _frame_steps(read_parquet(file), file.name, options)
-    if is_workbook(file):
-        rows, notes = read_sheet(file, options.sheet)
-        steps = _delimited_steps(sniff(as_csv(rows), separator=","), file.name, options)
-        return steps._replace(cells=steps.cells.noting(*notes))
-    text = StringIO(file.text, newline=None).read() if "\r" in file.text else file.text
+    format = format_of(file)
+    if format in ("parquet", "jsonl"):
+        return _frame_steps((read_parquet if format == "parquet" else read_json)(file), file.name, options)
     is_open = options.layout is None and not options.names_columns
-    if options.layout == "fasta" or (is_open and is_fasta(text)):
-        return fasta_steps(text, file.name, options.case)
-    if options.layout == "spmf" or (is_open and is_spmf(text)):
-        return spmf_steps(text, file.name)
-    return _delimited_steps(sniff(text, file.suffix, options.separator), file.name, options)
+    if options.layout == "fasta" or (is_open and format == "fasta"):
+        return fasta_steps(with_line_feeds(file.text), file.name, options.case)
+    if options.layout == "spmf" or (is_open and format == "spmf sequences"):
+        return spmf_steps(with_line_feeds(file.text), file.name)
+    steps = _delimited_steps(
+        sniff(file.text, file.suffix, file.separator(options.separator)), file.name, options
+    )
+    return steps._replace(cells=steps.cells.noting(*file.notes))
 
 
 def _delimited_steps(dialect: Dialect, name: str, options: SequenceReadOptions) -> Steps:
@@ -69,7 +69,7 @@ def _delimited_steps(dialect: Dialect, name: str, options: SequenceReadOptions) 
     if options.layout == "lines" or not (
         options.layout or options.names_columns or _holds_events(dialect, name)
     ):
-        cells = basket_cells(dialect, name)
+        cells = basket_plan(dialect).cells(dialect.text, name)
         cells = replace(cells, rows=cells.rows.where(~holding(cells, "")))
         return Steps.single(cells, "lines", ", one on each line")
     cells = _event_cells(dialect, name, options)
@@ -110,11 +110,9 @@ def _holds_events(dialect: Dialect, name: str) -> bool:
 
 def _event_cells(dialect: Dialect, name: str, options: SequenceReadOptions) -> Cells:
     first = dialect.sample[dialect.title_lines]
-    if options.names_columns or not any(map(looks_like_a_time, first.cells)):
-        return table_cells(dialect, name)
-    numbers = [f"column {number}" for number in range(1, len(first.cells) + 1)]
-    start = dialect.sample[0].start
-    return headed_cells(dialect.text, start, dialect.separator, numbers, name).noting("Found no header.")
+    has_header = options.names_columns or not any(map(looks_like_a_time, first.cells))
+    cells = table_plan(dialect, has_header).cells(dialect.text, name)
+    return cells if has_header else cells.noting("Found no header.")
 
 
 def _frame_steps(frame: Any, name: str, options: SequenceReadOptions) -> Steps:

@@ -14,13 +14,7 @@ from kbr.runtime.arrays import Flags
 
 _COMMENT = re.compile(r"^[ \t]*[#%@].*", re.MULTILINE)
 _NAMING = re.compile(r"^@ITEM=(\d+)=(.*\S)", re.MULTILINE)
-_MARKS = re.compile(r"(?<!\S)(-2[ \t]*$|-1[ \t]+\S+[ \t]+-[12](?!\S))", re.MULTILINE)
 _NO_NAME = re.compile(r"-\d+|<\d+>")
-_SAMPLE_CHARACTERS = 1 << 16
-
-
-def is_spmf(text: str) -> bool:
-    return bool(_MARKS.search(text, 0, _SAMPLE_CHARACTERS) or _NAMING.search(text, 0, _SAMPLE_CHARACTERS))
 
 
 def spmf_steps(text: str, name: str) -> Steps:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.rules import RuleTable
-from kbr.io.rules.language import NO_RULES
+from kbr.io.formats import NO_RULES
 from kbr.io.writers.batches import Batches
 from kbr.io.writers.text import as_text, flattened, joined, lines, literal, only_where
 

@@ -7,8 +7,9 @@ import pyarrow as pa
 from kbr.core.arrow import arrow_lists, arrow_strings
 from kbr.core.rules import RuleTable
 from kbr.io.columns import measure_columns
+from kbr.io.formats import SPMF_SIGNATURE
 from kbr.io.rules.labels import label_of
-from kbr.io.rules.spmf import MEASURE_TAGS, SIGNATURE
+from kbr.io.rules.spmf import MEASURE_TAGS
 from kbr.io.writers.batches import Batches
 from kbr.io.writers.text import as_text, is_number, joined, joined_lists, lines
 from kbr.runtime.arrays import Ids
@@ -16,7 +17,7 @@ from kbr.runtime.arrays import Ids
 
 def write_spmf(rules: RuleTable, stream: BinaryIO) -> None:
     labels = list(map(label_of, rules.vocabulary))
-    header = [SIGNATURE]
+    header = [SPMF_SIGNATURE]
     if all(label.isascii() and label.isdecimal() and label == label.lstrip("0") for label in labels):
         numbers = labels  # the items are SPMF's numbers already
     else:

@@ -49,7 +49,7 @@ def test_an_archive_of_several_files_is_refused(read_text):
 def test_a_small_archive_cannot_fill_the_memory(read_text, monkeypatch):
     monkeypatch.setattr(source, "memory_budget", lambda: 10**6)
     with pytest.raises(LimitError, match="too much for the memory"):
-        read_text(gzip.compress(b"a b\n" * 10**6), "many.dat.gz")
+        read_text(gzip.compress(b"a b\n" * 2 * 10**6), "many.dat.gz")
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_standard_input(monkeypatch, pack):
     assert (rows_of(data), data.reading.source, data.reading.path) == (LOAN_ROWS, "standard input", None)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-32", "utf-16-le"])
 def test_another_encoding_must_be_named(read_text, encoding):
     content = "thé,jam\nthé\n".encode(encoding)
     with pytest.raises(InputError, match="--encoding"):
@@ -83,7 +83,7 @@ def test_an_empty_file(read_text, content):
 def test_a_missing_file_and_a_folder(examples):
     with pytest.raises(InputError, match=r"does not exist\. Did you mean loans\.csv"):
         read(examples / "loan.csv")
-    with pytest.raises(InputError, match="is a folder"):
+    with pytest.raises(InputError, match="holds unlike files"):
         read(examples)
 
 

@@ -1,0 +1,68 @@
+"""The format of a file, by its name where it is written, and by its start where it is read."""
+
+import os
+import re
+from typing import Literal
+
+from kbr.io.source import Source
+from kbr.io.workbooks import Sheet, read_sheet
+from kbr.proofs.replay import FORMAT_KEY
+
+Format = Literal[
+    "parquet", "xlsx", "pmml", "audit", "jsonl", "kbr", "spmf", "weka", "arff", "fasta",
+    "spmf sequences", "csv",
+]  # fmt: skip
+
+SUFFIXES = {
+    **{f".{name}": name for name in ("csv", "tsv", "jsonl", "parquet", "xlsx", "kbr", "spmf", "pmml")},
+    ".ndjson": "jsonl",
+    ".pq": "parquet",
+    ".txt": "spmf",
+    ".xml": "pmml",
+}
+SPMF_SIGNATURE = "# Association rules in SPMF's format, from kbr"
+NO_RULES = "# No rules."
+
+# Other suffixes prove nothing: a .txt or a .csv may hold anything.
+_TELLING_SUFFIXES: dict[str, Format] = {
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "xlsx"),
+    ".kbr": "kbr",
+    ".arff": "arff",
+}
+_OPENINGS: dict[Format, str] = {
+    "parquet": r"PAR1\x15",
+    "xlsx": r"PK\x03\x04",
+    "pmml": r"(?s)\s*+(?=<).*?<(?:\w+:|!DOCTYPE\s+)?PMML[\s>\[]",
+    "audit": rf'(?s).{{0,4000}}?\{{"{FORMAT_KEY}"',
+    "jsonl": r'(?:\s*+(?:#|//|```).*+)*+\s*+(?:\[?\s*+\{\s*+"(?:[^"\\]|\\.)*+"\s*+:|\[\s*+\[\s*+["\d\]])',
+    "kbr": rf"\s*+{NO_RULES}\s*+$"
+    r"|(?:\s*+#.*+)*+\s*+(?:\{?\[.*\]\}?[ \t]*+)?(?:->|→)[ \t]*+(?:not\s*)?\{?\[",
+    "spmf": rf"(?i){SPMF_SIGNATURE}|(?:\s*+[#%@].*+)*+\s*+(?=[^#%@\n]*==>)[^#\n]*\s#(?:SUP|CONF|LIFT)\w*:",
+    "weka": r"(?i)\s*+\d+\.\s(?=.*==>).*\d\s++<?conf:\(|(?=(?s:.*)Minimum metric <)(?s:.*)Minimum support:"
+    r"|(?:.*+\n)*?[ \t]*+(?:Best rules found:|FPGrowth found \d+ rules)",
+    "arff": r"(?i)(?:\s*+%.*+)*+\s*+@relation\s",
+    "fasta": r"(?:\s*+;.*+)*+\s*+>",
+    "spmf sequences": r"(?m)(?s:.*?)(?:(?<!\S)-(?:2[ \t]*$|1[ \t]+\S+[ \t]+-[12](?!\S))|^@ITEM=\d+=)",
+}
+_ROOM_FOR_ITEM_NAMES = 1 << 24  # SPMF lists them all before its first line
+
+
+def format_of(source: Source) -> Format:
+    """`xlsx` is any workbook, `jsonl` any JSON, and `csv` any text that nothing marks as more."""
+    if source.suffix in _TELLING_SUFFIXES:
+        return _TELLING_SUFFIXES[source.suffix]
+    if isinstance(source, Sheet):
+        return "xlsx"
+    head = source.glance()
+    if head.lstrip().startswith(("@ITEM", "@CONVERTED")):
+        head = source.glance(_ROOM_FOR_ITEM_NAMES)
+    if not head and SUFFIXES.get(source.suffix) == "jsonl":  # it has no header, so no rules are no bytes
+        return "jsonl"
+    return next((name for name, opening in _OPENINGS.items() if re.match(opening, head)), "csv")
+
+
+def source_of(location: Source | str | os.PathLike[str], encoding: str, sheet: str | None) -> Source:
+    """What to read at a location: the file or its parts, or of a workbook one sheet."""
+    source = location if isinstance(location, Source) else Source.of(location, encoding)
+    return read_sheet(source, sheet) if type(source) is Source and format_of(source) == "xlsx" else source

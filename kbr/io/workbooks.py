@@ -1,0 +1,113 @@
+"""A workbook's table as CSV text, so that titles, gaps and layouts are found as in any other file."""
+
+import csv
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO, StringIO
+from itertools import islice
+from typing import Any
+
+from kbr.io.data.cells import spell_cell
+from kbr.io.source import Source
+from kbr.messages.errors import InputError, OptionError
+from kbr.messages.questions import AmbiguityError, Choice
+from kbr.messages.text import counted, listed
+
+_ROWS_TO_JUDGE_BY = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet(Source):
+    content: str = ""
+
+    @cached_property
+    def text(self) -> str:
+        return self.content
+
+    def separator(self, given: str | None) -> str:
+        return ","
+
+
+def read_sheet(source: Source, name: str | None) -> Sheet:
+    """The named sheet, or else the first that is a table."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(BytesIO(source.data))
+        if name is not None and name not in book.sheet_names:
+            raise OptionError(f"{source.name} has no sheet {name!r}. It has {listed(book.sheet_names, 12)}.")
+        visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+        sheets = [sheet for sheet in map(book.get_sheet_by_name, [name] if name else visible) if sheet.height]
+    except CalamineError as error:
+        raise InputError(f"{source.name} cannot be read as a workbook: {error}.") from None
+    if not sheets:
+        raise InputError(f"The sheet {name!r} is empty." if name else f"{source.name} is empty.")
+    sheet = _first_table(sheets, source.name)
+    others = [] if name else [other for other in book.sheet_names if other != sheet.name]
+    note = f"Read the sheet {sheet.name}, and not {listed(others)}. --sheet chooses another."
+    text = "\n" * sheet.start[0] + as_csv(_unmerged(sheet))  # so that line numbers are true
+    return Sheet(source.location, notes=(note,) if others else (), content=text)
+
+
+def as_csv(rows: Iterable[list[Any]]) -> str:
+    text = StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(spell_cell, row) for row in rows)
+    return text.getvalue().replace("\0", "")
+
+
+def _first_table(sheets: list[Any], name: str) -> Any:
+    """A cover sheet has one column, or repeats no value. One that does neither is still the smaller."""
+    tables = [sheet for sheet in sheets if sheet.width > 1] or [max(sheets, key=_size)]
+    first, *others = [sheet for sheet in tables if _repeats_a_value(sheet) or sheet is max(tables, key=_size)]
+    if larger := [
+        sheet for sheet in others if _size(sheet) > _size(first) and _header(sheet) != _header(first)
+    ]:
+        choices = sorted([first, *larger], key=_size, reverse=True)
+        raise AmbiguityError(
+            f"The first table of {name}, {first.name}, is not its largest, so it may be a cover.",
+            [Choice(counted(sheet.height, "row"), {"sheet": sheet.name}) for sheet in choices],
+        )
+    return first
+
+
+def _size(sheet: Any) -> int:
+    return sheet.height * sheet.width
+
+
+def _first_rows(sheet: Any) -> list[list[Any]]:
+    return [_filled(row) for row in islice(filter(any, sheet.iter_rows()), _ROWS_TO_JUDGE_BY)]
+
+
+def _filled(row: list[Any]) -> list[Any]:
+    return [cell for cell in row if cell != ""]
+
+
+def _header(sheet: Any) -> list[Any]:
+    return max(_first_rows(sheet), key=len, default=[])
+
+
+def _repeats_a_value(sheet: Any) -> bool:
+    cells = [cell for row in _first_rows(sheet) for cell in row]
+    return len(set(cells)) < len(cells)
+
+
+def _unmerged(sheet: Any) -> list[list[Any]]:
+    """The rows, with a merged cell's value in all that it covers. Titles and footnotes stay one cell."""
+    from python_calamine import MergedCellsNotSupported
+
+    rows, (top, left), merges = sheet.to_python(), sheet.start, []
+    with suppress(MergedCellsNotSupported):
+        merges = [
+            (r - top, c - left, r2 - top + 1, c2 - left + 1) for (r, c), (r2, c2) in sheet.merged_cell_ranges
+        ]
+    banners = {row for row, column, _, stop in merges if stop > column + 1}
+    header = next((n for n, row in enumerate(rows) if n not in banners and len(_filled(row)) > 1), 0)
+    for row, column, row_stop, stop in sorted(merges, key=lambda merge: merge[3] - merge[1]):
+        if 0 <= row < len(rows) and 0 <= column < sheet.width:
+            width = min(stop, sheet.width) - column
+            if width == 1 or (row > header and len(_filled(rows[row])) > 1):
+                for covered in rows[row:row_stop]:
+                    covered[column : column + width] = [rows[row][column]] * width
+    return rows

@@ -17,8 +17,9 @@ from kbr.mining.rules import check_for_cluster, rules_of
 from kbr.options.base import Options
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
-from kbr.pruning.premises import Premises, constraint_under, threshold_of
+from kbr.pruning.premises import Premises, threshold_of
 from kbr.pruning.reductions.chain import check_names
+from kbr.pruning.search import constraint_under
 from kbr.pruning.verdicts import Pruning, prune_rules
 from kbr.runtime.arrays import Flags
 
@@ -123,7 +124,8 @@ class Run:
         """It keeps what `pruning` keeps, but most of the pruned rules are never mined."""
         if isinstance(self.input, RuleTable):
             return self.pruning
-        constraint = constraint_under(self.premises, self.options.pruning)
+        min_count = self.options.mining.least_rows(self.input.size)
+        constraint = constraint_under(self.premises, self.options.pruning, self.input, min_count)
         return self.judge(rules_of(self.input, self.options.mining, constraint))
 
     @cached_property

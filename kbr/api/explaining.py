@@ -14,8 +14,7 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.explain.why.facts import Facts
 from kbr.explain.why.graph import graph_of
 from kbr.explain.why.inquiry import inquire
-from kbr.explain.why.naming import likely_slips, rule_in, table_of
-from kbr.explain.why.outcome import Hearing
+from kbr.explain.why.naming import likely_typos, rule_in, table_of
 from kbr.explain.why.record import record_of
 from kbr.explain.why.wording import headline, text_of
 from kbr.knowledge.grounding import ground
@@ -74,12 +73,12 @@ class Explanation:
     @property
     def status(self) -> str:
         """`kept`, `spared` or `pruned`. For a rule that was never mined, what it would have been."""
-        return self.facts.fate.status
+        return self.facts.standing.verdict.outcome.status
 
     @property
     def proofs(self) -> dict[Item, Proof]:
         """For each redundant item."""
-        return dict(self.facts.logic.reasons)
+        return {reason.item: reason.proof for reason in self.facts.logic.reasons}
 
     @property
     def conditions(self) -> list[int]:
@@ -132,16 +131,16 @@ def explain(rule: str | Rule, run: Run, minimal_sets: bool = False) -> Explanati
         return _by_logic_alone(asked, run, minimal_sets)
     table = table_of(asked, run.vocabulary, run.readings[0].source if run.readings else "the rules")
     notes = [line for reading in run.readings for line in reading.lines()]
-    return Explanation(inquire(table, Hearing(run, run.premises), minimal_sets), notes, run.premises.warnings)
+    return Explanation(inquire(table, run, run.premises, minimal_sets), notes, run.premises.warnings)
 
 
 def _by_logic_alone(rule: Rule, run: Run, minimal_sets: bool) -> Explanation:
     vocabulary = Vocabulary.of(rule.antecedent + rule.consequent)
     theory = ground(run.knowledge, vocabulary)
-    hearing = Hearing(run, Premises(theory, theory, [], [], 0.0, []))
-    facts = inquire(table_of(rule, vocabulary, "the rule"), hearing, minimal_sets)
+    premises = Premises(theory, theory, [], [], 0.0, [])
+    facts = inquire(table_of(rule, vocabulary, "the rule"), run, premises, minimal_sets)
     options = run.options
     unused = [*options.mining.given(), *options.reading.given()]
     unused += [name for name in ("rewrite", "reduce") if getattr(options.pruning, name)]
     idle = [f"{flag_of(name)} has no effect without --data." for name in unused]
-    return Explanation(facts, (), idle if facts.redundant else [*idle, *likely_slips(theory)])
+    return Explanation(facts, (), idle if facts.redundant else [*idle, *likely_typos(theory)])

@@ -71,6 +71,8 @@ class RuleTable:
     reading: Reading | None = None
     data: Evidence | None = None  # in the same vocabulary
     min_confidence: float | None = None  # what the rules were mined at
+    min_count: int | None = None
+    targeted: bool = False  # their conclusions were chosen beforehand
     complete: bool = False  # mined in full, so a missing rule failed a threshold
 
     @classmethod

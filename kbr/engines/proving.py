@@ -50,10 +50,11 @@ class Reason(NamedTuple):
             claim = f"{premises} and {self.item} are known to go together"
         elif shown.negated:
             absent = spell_items(shown.right)
-            claim = f"{premises} is known to rule out {absent}" if premises else f"{absent} never holds"
+            claim = f"{premises} is known to rule out {absent}" if premises else f"{absent} is ruled out"
             claim = f"The absence is expected, since {claim}"
         else:
-            claim = f"The {role} {self.item} " + (f"follows from {premises}" if premises else "always holds")
+            basis = f"follows from {premises}" if premises else "is taken for granted"
+            claim = f"The {role} {self.item} {basis}"
         caveat = ", if the rule under test is assumed" if self.assumes(rule) else ""
         return f"{claim}, by {listed([statement.label for statement in self.proof.statements])}{caveat}."
 

@@ -12,14 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbr.core.rules import RuleTable
-from kbr.engines.proving import Prover, cased_items
+from kbr.engines.proving import cased_items
 from kbr.io.source import Source
 from kbr.messages.errors import OutputError
 from kbr.proofs.record import measures_to_json, rule_to_json, spellings
 from kbr.proofs.replay import FORMAT_KEY, FORMAT_VERSION
-from kbr.pruning.cores import Cores
+from kbr.pruning.arguments import Arguments
 from kbr.pruning.premises import engine_named
 from kbr.pruning.verdicts import Outcome, Pruning
+from kbr.pruning.view import SAFEGUARDS, Deviation, VerdictView
 from kbr.runtime import progress
 from kbr.runtime.arrays import Counts, Ids
 from kbr.runtime.files import PathLike, Stamp, replacing, stamp_of
@@ -104,25 +105,22 @@ class _Records:
         self._pruning = pruning
         name, theory = pruning.options.engine, pruning.theory
         engine = pruning.native if name == "native" else engine_named(name, theory)
-        self._prover = Prover(engine, theory, pruning.options.criterion)
+        self._arguments = Arguments(pruning, engine)
         self._citations: dict[int, str] = {}  # of the reasons whose proofs are written
         self._items = list(map(_json, pruning.rules.vocabulary.spellings))
 
     def lines(self, indices: Counts) -> Iterator[str]:
-        pruning, rules = self._pruning, self._pruning.rules.take(indices)
-        redundant = pruning.redundant[indices]
-        places, cores = np.full(len(indices), -1), np.full(len(indices), "", object)
-        places[redundant] = self._prover.prove_all(rules.take(redundant))
-        cores[redundant] = self._cores(rules.take(redundant))
+        view = VerdictView(self._pruning, indices)
+        rules = view.rules
         sides = self._sides(rules, rules.antecedent), self._sides(rules, rules.consequent)
-        columns = (*sides, self._verdicts(indices), places, cores)
+        columns = (*sides, self._verdicts(view), self._arguments.places(indices), self._cores(view))
         for x, y, verdict, place, core in zip(*(column.tolist() for column in columns), strict=True):
             if place >= 0 and place not in self._citations:
                 yield self._proof(place)
             yield f'{{"antecedent": {x}, "consequent": {y}{verdict}{self._citations.get(place, "")}{core}}}\n'
 
     def _proof(self, place: int) -> str:
-        (item, proof), number = self._prover.reasons[place], len(self._citations) + 1
+        (item, proof, _), number = self._arguments.found[place], len(self._citations) + 1
         self._citations[place] = _fields(item=str(item), proof=number)
         return _json({"proof": number, "steps": proof.to_json()}) + "\n"
 
@@ -133,49 +131,39 @@ class _Records:
         ]
         return np.array(lists, object)[which]
 
-    def _cores(self, rules: RuleTable) -> Texts:
-        cores, which = Cores.of(rules, self._pruning.native).distinct()
-        left, right = (
-            self._sides(cores.rules, ids) for ids in (cores.rules.antecedent, cores.rules.consequent)
-        )
-        return (', "core": {"antecedent": ' + left + ', "consequent": ' + right + "}")[which]
+    def _cores(self, view: VerdictView) -> Texts:
+        cores = view.cores.rules
+        left, right = (self._sides(cores, ids) for ids in (cores.antecedent, cores.consequent))
+        return np.append(', "core": {"antecedent": ' + left + ', "consequent": ' + right + "}", "")[
+            view.core_of
+        ]
 
-    def _verdicts(self, indices: Counts) -> Texts:
-        pruning, outcomes = self._pruning, self._pruning.outcomes[indices]
-        texts = np.array([_fields(status=outcome.status) for outcome in Outcome], object)[outcomes]
-        negated = np.flatnonzero(pruning.rules.take(indices).is_negated)
+    def _verdicts(self, view: VerdictView) -> Texts:
+        texts = np.array([_fields(status=outcome.status) for outcome in Outcome], object)[view.outcomes]
+        negated = np.flatnonzero(view.rules.is_negated)
         texts[negated] = _fields(negated=True) + texts[negated]
-        texts[pruning.surprises[indices]] += _fields(surprise=True)
-        texts[indices >= pruning.given] += _fields(added=True)
-        texts[pruning.saved_by_setting_aside[indices]] += _fields(safeguard="set aside")
-        texts[outcomes == Outcome.STRANDED] += _fields(safeguard="stranded")
-        for outcome, details in ((Outcome.EXCEPTION, self._exceptions), (Outcome.REDUCED, self._reductions)):
-            if (chosen := outcomes == outcome).any():
-                texts[chosen] += np.array(list(details(indices[chosen])), object)
+        texts[view.surprises] += _fields(surprise=True)
+        texts[view.added] += _fields(added=True)
+        texts += np.array([*(_fields(safeguard=name) for name in SAFEGUARDS), ""], object)[view.safeguards]
+        for place, deviation in view.exceptions.items():
+            texts[place] += _fields(exception=_figures(deviation))
+        if view.reductions:
+            texts[list(view.reductions)] += np.array(list(self._reductions(view)), object)
         return texts
 
-    def _exceptions(self, indices: Counts) -> Iterator[str]:
-        found = self._pruning.exceptions.take(np.searchsorted(self._pruning.exceptions.rules, indices))
-        for item, table in zip(found.items.tolist(), found.tables.astype(int).tolist(), strict=True):
-            figures = {
-                "item": str(self._pruning.rules.vocabulary[item]),
-                "with": table[:2],
-                "without": table[2:],
-            }
-            yield _fields(safeguard="exception", exception=figures)
-
-    def _reductions(self, indices: Counts) -> Iterator[str]:
-        rules, reduced = self._pruning.rules, self._pruning.reduced
-        places = np.searchsorted(reduced.rules, indices)
-        witnesses = reduced.witnesses.take(places)
-        distinct = np.unique(witnesses.values)
-        texts = dict(
-            zip(distinct.tolist(), map(_json, map(rule_to_json, rules.take(distinct).rules())), strict=True)
-        )
-        names = [self._pruning.options.reduce[step] for step in reduced.by[places].tolist()]
-        for rule, name, others in zip(rules.take(indices).rules(), names, witnesses.rows(), strict=True):
+    def _reductions(self, view: VerdictView) -> Iterator[str]:
+        distinct = np.unique(view.reduced_by[1].values)
+        witnesses = map(rule_to_json, self._pruning.rules.take(distinct).rules())
+        texts = dict(zip(distinct.tolist(), map(_json, witnesses), strict=True))
+        rules = view.rules.take(view.outcomes == Outcome.REDUCED).rules()
+        for rule, (name, others) in zip(rules, view.reductions.values(), strict=True):
             listed = ", ".join(map(texts.__getitem__, others))
             yield f'{_fields(**measures_to_json(rule), reduced_by=name)}, "witnesses": [{listed}]'
+
+
+def _figures(exception: Deviation) -> dict[str, object]:
+    first = exception.conditions[0]
+    return {"item": str(first.item), "with": exception.share, "without": first.without}
 
 
 def _fields(**values: object) -> str:

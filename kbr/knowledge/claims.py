@@ -1,7 +1,6 @@
-"""How far the data bear out the knowledge, and the first safeguard: setting aside what they do not."""
+"""How far the data bear out the knowledge."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from kbr.core.dataset import MISSING, Evidence
 from kbr.core.items import fold
 from kbr.core.ragged import Ragged
 from kbr.knowledge.theory import Implication, Theory
-from kbr.messages.text import percent
+from kbr.measures.share import Share
 
 
 class Claim(NamedTuple):
@@ -27,7 +26,7 @@ class Claim(NamedTuple):
     @property
     def figure(self) -> str:
         """`44.7% (6,692 of 14,976)`, for a claim that was measured."""
-        return f"{percent(self.hits / self.coverage)} ({self.hits:,} of {self.coverage:,})"
+        return str(Share(self.hits, self.coverage))
 
     def falls_below(self, confidence: float) -> bool:
         return self.confidence is not None and self.confidence < confidence
@@ -35,7 +34,7 @@ class Claim(NamedTuple):
 
 def measure_claims(theory: Theory, data: Evidence) -> list[Claim]:
     """Every claim of the theory, in its order."""
-    parts = [part for implication in theory.implications for part in _parts(implication)]
+    parts = [part for implication in theory.implications for part in parts_of(implication)]
     measurer = _Measurer(theory, data)
     figures = {part: measurer.by_attributes(part) for part in parts if measurer.needs_tally(part)}
     figures |= measurer.by_counts(
@@ -44,21 +43,7 @@ def measure_claims(theory: Theory, data: Evidence) -> list[Claim]:
     return [Claim(part, *figures.get(part, (0, 0))) for part in parts]
 
 
-def without(theory: Theory, claims: Sequence[Claim]) -> Theory:
-    """The theory less these claims. What else their statements say stays."""
-    dropped = {claim.implication for claim in claims}
-    remainders = (
-        whole._replace(
-            right=tuple(atom for part in _parts(whole) if part not in dropped for atom in part.right)
-        )
-        for whole in theory.implications
-    )
-    kept = tuple(rest for rest in remainders if rest.right)
-    set_aside = (*theory.set_aside, *(claim.implication for claim in claims))
-    return replace(theory, implications=kept, set_aside=set_aside) if dropped else theory
-
-
-def _parts(implication: Implication) -> Iterator[Implication]:
+def parts_of(implication: Implication) -> Iterator[Implication]:
     if implication.negated:
         return iter([implication])
     return (implication._replace(right=(atom,)) for atom in implication.right)

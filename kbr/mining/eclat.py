@@ -11,7 +11,7 @@ import numpy as np
 from kbr.core.counting import WORDS_A_STEP
 from kbr.core.dataset import Dataset
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.engines.native.constraint import Scout, is_promising
+from kbr.engines.native.constraint import Probe, is_promising
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
 from kbr.mining.levels import frequent_by_levels
 from kbr.mining.occurrences import Occurrences
@@ -67,8 +67,8 @@ def frequent_by_eclat(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
     explore = _explore.sized(steps)
 
     def explore_share(task: int) -> Ids:
-        scout = search.constraint.scout(search.target) if search.constraint else None
-        return explore(occurrences, task, ledger, scout)
+        probe = search.constraint.probe(search.target) if search.constraint else None
+        return explore(occurrences, task, ledger, probe)
 
     trees = run_tasks(explore_share, ledger.tasks, "Mining item sets", ledger.stop)
     if ledger.is_overdrawn:
@@ -89,7 +89,7 @@ def _unfolded(trees: list[Ids], set_starts: Counts, entry_starts: Counts) -> tup
 
 
 @kernel
-def _explore(data: Occurrences, task: int, ledger: Ledger, scout: Scout | None) -> Ids:
+def _explore(data: Occurrences, task: int, ledger: Ledger, probe: Probe | None) -> Ids:
     """The sets under this task's share of the ranks, depth first, as triples of length, item and count."""
     suffixes, tree, depth = new_suffixes(data), np.empty(3 * 1024, np.int32), ledger.fatal_length + 2
     stack = Stack(np.empty(64, np.int32), np.empty(64, np.int32), np.empty(1024, np.uint64))
@@ -106,7 +106,7 @@ def _explore(data: Occurrences, task: int, ledger: Ledger, scout: Scout | None) 
             stack = with_room(stack, height, (rows + 63) >> 6)
             if 3 * ledger.found[task, SETS] == len(tree):
                 tree = doubled(tree)
-            height = _descend(data.items, suffixes, stack, descent, tree, task, ledger, scout)
+            height = _descend(data.items, suffixes, stack, descent, tree, task, ledger, probe)
         if ledger.stop[0]:
             break
     return tree[: 3 * ledger.found[task, SETS]]
@@ -121,7 +121,7 @@ def _descend(
     tree: Ids,
     task: int,
     ledger: Ledger,
-    scout: Scout | None,
+    probe: Probe | None,
 ) -> int:
     """Search on under one rank. Returns 0 when done, or the stack's next height if an array is full."""
     length, words = at.cursors[0], (suffixes.rows[0] + 63) >> 6
@@ -135,7 +135,7 @@ def _descend(
             return 2 * top - node
         at.cursors[length] += 1
         at.path[length - 1] = items[stack.ranks[node]]
-        if scout is not None and not is_promising(scout, at.path[:length]):
+        if probe is not None and not is_promising(probe, at.path[:length]):
             continue
         tree[filled], tree[filled + 1], tree[filled + 2] = length, at.path[length - 1], stack.counts[node]
         if not account(ledger, task, length):

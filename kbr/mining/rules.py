@@ -49,6 +49,7 @@ def rules_of(
             f"--{'basis' if mining.basis else 'negative'} needs data to mine, and the input is rules."
         )
     rules = with_inference(meeting(loaded, mining, targets_of(mining.target, loaded.vocabulary)), mining)
+    rules = replace(rules, targeted=loaded.targeted or bool(mining.target))
     if mining.confidence is not None:
         rules = replace(rules, min_confidence=max(mining.confidence, loaded.min_confidence or 0))
     if len(rules) == len(loaded):
@@ -66,6 +67,7 @@ def mine_rules(
     targets = targets_of(options.target, data.vocabulary) or (-1,)
     parts = [_rules_found(data, options, search._replace(target=target)) for target in targets]
     rules = parts[0] if len(parts) == 1 else _joined(parts)
+    rules = replace(rules, min_count=search.min_count, targeted=bool(options.target))
     later = MineOptions(min_lift=options.min_lift, min_length=options.min_length)
     return with_inference(meeting(rules, later), options)
 

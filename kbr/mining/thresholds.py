@@ -1,6 +1,7 @@
-"""Thresholds applied to finished rules."""
+"""The thresholds that a rule must meet: for filtering rules, and for saying why one is missing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,31 +12,43 @@ from kbr.options.base import flag_of
 from kbr.options.mining import MineOptions
 from kbr.runtime.arrays import Flags, Ratios
 
-_MEASURE_OF = {"support": "support", "min_count": "count", "confidence": "confidence", "min_lift": "lift"}
+# What each option limits: a measure, or the length of a side.
+_LEAST = {
+    "support": "support",
+    "min_count": "count",
+    "confidence": "confidence",
+    "min_lift": "lift",
+    "min_length": "union",
+}
+_MOST = {"max_length": "union", "max_consequent": "consequent"}
+
+
+class Threshold(NamedTuple):
+    """One option, applied to each of some rules."""
+
+    option: str
+    values: Ratios  # NaN where the rule's figure is not known
+    met: Flags
+
+
+def thresholds(rules: RuleTable, options: MineOptions, targets: Sequence[int] = ()) -> Iterator[Threshold]:
+    """Those that were given. Defaults filter nothing."""
+    for option, quantity in (_LEAST | _MOST).items():
+        if (limit := getattr(options, option)) is not None:
+            is_length = quantity in _MOST.values()
+            values = rules.sets.lengths[getattr(rules, quantity)] if is_length else rules.measure(quantity)
+            yield Threshold(option, values, values <= limit if option in _MOST else values >= limit)
+    if targets:
+        met = np.isin(rules.consequent, rules.sets.find(Ragged.singles(np.array(targets))))
+        yield Threshold("target", met.astype(np.float64), met)
 
 
 def meeting(rules: RuleTable, options: MineOptions, targets: Sequence[int] = ()) -> RuleTable:
-    """The rules that meet the thresholds given. Defaults filter nothing."""
-    tests: list[Flags] = [
-        _known(rules, measure, flag_of(name)) >= least
-        for name, measure in _MEASURE_OF.items()
-        if (least := getattr(options, name)) is not None
-    ]
-    if options.max_length:
-        tests.append(rules.sets.lengths[rules.union] <= options.max_length)
-    if options.max_consequent:
-        tests.append(rules.sets.lengths[rules.consequent] <= options.max_consequent)
-    if options.min_length:
-        tests.append(rules.sets.lengths[rules.union] >= options.min_length)
-    if targets:
-        tests.append(np.isin(rules.consequent, rules.sets.find(Ragged.singles(np.array(targets)))))
+    """The rules that meet the thresholds given."""
+    tests = []
+    for option, values, met in thresholds(rules, options, targets):
+        if np.isnan(values).any():
+            need = f"{flag_of(option)} needs the {_LEAST[option]} of every rule"
+            raise OptionError(f"{need}, and some have none. Add --data to count it.")
+        tests.append(met)
     return rules.take(np.logical_and.reduce(tests)) if tests else rules
-
-
-def _known(rules: RuleTable, measure: str, flag: str) -> Ratios:
-    values = rules.measure(measure)
-    if np.isnan(values).any():
-        raise OptionError(
-            f"{flag} needs the {measure} of every rule, and some have none. Add --data to count it."
-        )
-    return values

@@ -7,10 +7,9 @@ import numpy as np
 from kbr.core.dataset import Evidence
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
-from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.protocol import Engine
-from kbr.knowledge.claims import Claim, measure_claims, without
+from kbr.knowledge.claims import Claim, measure_claims
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.names import unmatched
 from kbr.knowledge.statements import Knowledge
@@ -18,7 +17,8 @@ from kbr.knowledge.theory import Theory
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError
 from kbr.options.mining import DEFAULT_CONFIDENCE
-from kbr.options.pruning import EngineName, PruneOptions
+from kbr.options.pruning import EngineName
+from kbr.pruning.safeguards.set_aside import without
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +47,6 @@ class Premises:
         set_aside = [] if trust else [claim for claim in claims if claim.falls_below(threshold)]
         return cls(written, without(written, set_aside), claims, set_aside, threshold, diagnostics)
 
-    @classmethod
-    def for_rules(cls, knowledge: Knowledge, rules: RuleTable, trust: bool) -> "Premises":
-        return cls.of(knowledge, rules.vocabulary, rules.data, threshold_of(rules), trust)
-
 
 def threshold_of(rules: RuleTable) -> float:
     """The confidence that the rules were mined at or, where that is not known, their lowest."""
@@ -66,10 +62,3 @@ def engine_named(name: EngineName, theory: Theory) -> Engine:
     from kbr.engines.asp.engine import ClingoEngine
 
     return ClingoEngine(theory)
-
-
-def constraint_under(premises: Premises, options: PruneOptions) -> KnowledgeConstraint | None:
-    """What the miner may skip, when only the kept rules are wanted."""
-    if options.rewrite or not premises.theory.implications:  # a pruned rule may have a core to add
-        return None
-    return KnowledgeConstraint(premises.theory, options.criterion, exceptions=not options.trust)

@@ -1,7 +1,7 @@
 """From verdicts to what is kept: the engine, then the safeguards, `--rewrite` and the reductions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -16,10 +16,13 @@ from kbr.engines.native.engine import NativeEngine
 from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.theory import Theory
 from kbr.options.pruning import PruneOptions
-from kbr.pruning.cores import lacking_core, with_missing_cores
+from kbr.pruning.cores import cores_of, with_missing_cores
+from kbr.pruning.grounds import Grounds
 from kbr.pruning.premises import Premises, engine_named
-from kbr.pruning.reductions.chain import check_names, reduce_rules
-from kbr.pruning.safeguards.exception_rules import Exceptions, find_exceptions
+from kbr.pruning.reductions.chain import reduce_rules
+from kbr.pruning.safeguards.exception import Exceptions, Levels, find_exceptions, has_one_conclusion
+from kbr.pruning.safeguards.stranded import find_stranded, missing_cores
+from kbr.pruning.safeguards.unbacked import find_unbacked
 from kbr.runtime.arrays import Counts, Flags, Indices
 from kbr.runtime.threads import batches, run_tasks
 
@@ -29,13 +32,19 @@ _MOST_POINTS_OF_A_CURVE = 40
 class Outcome(IntEnum):
     KEPT = 0
     EXCEPTION = 1
-    STRANDED = 2
-    PRUNED = 3
-    REDUCED = 4
+    UNBACKED = 2
+    STRANDED = 3
+    PRUNED = 4
+    REDUCED = 5
 
     @property
     def status(self) -> str:
-        return ("kept", "spared", "spared", "pruned", "pruned")[self]
+        return "kept" if self == Outcome.KEPT else "spared" if self < Outcome.PRUNED else "pruned"
+
+    @property
+    def safeguard(self) -> str | None:
+        """The one that spared the rule."""
+        return self.name.lower() if self.status == "spared" else None
 
 
 class Reduced(NamedTuple):
@@ -57,7 +66,9 @@ class Pruning:
     native: NativeEngine
     redundant: Flags
     outcomes: NDArray[np.uint8]
+    grounds: Grounds | None  # with data, unless the knowledge is trusted
     exceptions: Exceptions
+    bare_cores: int  # those that the rules lack, and for which none is spared
     reduced: Reduced
 
     @property
@@ -76,6 +87,10 @@ class Pruning:
     @cached_property
     def totals(self) -> dict[Outcome, int]:
         return {outcome: int(np.count_nonzero(self.outcomes == outcome)) for outcome in Outcome}
+
+    @property
+    def spared_count(self) -> int:
+        return sum(count for outcome, count in self.totals.items() if outcome.safeguard)
 
     @property
     def ratio(self) -> float:
@@ -110,15 +125,12 @@ class Pruning:
 
         return np.sum(run_tasks(tally, batches(len(self.rules), 1 << 17), "Crediting statements"), axis=0)
 
-    @cached_property
-    def removed_only_by(self) -> Counts:
-        """For each statement, the pruned rules that would not be redundant without it."""
-        pruned = self.rules.take(self.outcomes == Outcome.PRUNED)
-        counts = np.zeros(len(self.knowledge), np.int64)
-        for statement in np.flatnonzero(self.removed_by):
-            others = self.theory.keeping(i for i in self.theory.implications if i.statement != statement)
-            counts[statement] = np.count_nonzero(~self._redundant_under(others, pruned))
-        return counts
+    def removed_only_by(self, statement: int) -> int:
+        """How many more rules a run without this statement keeps."""
+        others = self.theory.only(set(range(len(self.knowledge))) - {statement})
+        premises, options = replace(self.premises, theory=others), replace(self.options, engine="native")
+        rerun = prune_rules(self.rules.take(slice(self.given)), premises, options)
+        return int(np.count_nonzero(rerun.kept) - np.count_nonzero(self.kept))
 
     def curve(self) -> list[tuple[int, int]]:
         """Pairs of n and how many of the pruned rules the first n statements make redundant."""
@@ -128,8 +140,7 @@ class Pruning:
         )
         points = []
         for size in sizes.tolist():
-            first = self.theory.keeping(i for i in self.theory.implications if i.statement < size)
-            left = left.take(~self._redundant_under(first, left))
+            left = left.take(~self._redundant_under(self.theory.only(range(size)), left))
             points.append((size, self.totals[Outcome.PRUNED] - len(left)))
         return points
 
@@ -141,13 +152,9 @@ Judge = Callable[[Theory, RuleTable, PruneOptions], Flags]
 
 
 def prune_rules(
-    rules: RuleTable, knowledge: Knowledge | Premises, options: PruneOptions, judge: Judge | None = None
+    rules: RuleTable, premises: Premises, options: PruneOptions, judge: Judge | None = None
 ) -> Pruning:
     """`judge` gives the verdicts in place of an engine in this process."""
-    check_names(options.reduce)
-    premises = (
-        knowledge if isinstance(knowledge, Premises) else Premises.for_rules(knowledge, rules, options.trust)
-    )
     native, given = NativeEngine(premises.theory), len(rules)
     if judge:
         redundant = judge(premises.theory, rules, options)
@@ -155,21 +162,55 @@ def prune_rules(
         engine = native if options.engine == "native" else engine_named(options.engine, premises.theory)
         redundant = engine.redundant(rules, options.criterion)
     redundant &= rules.antecedent != EMPTY  # other tools list base rates as rules; they pass through
-    if options.rewrite:
-        rules = with_missing_cores(rules, redundant, native)
-        redundant = np.pad(redundant, (0, len(rules) - given))
 
-    outcomes = redundant * np.uint8(Outcome.PRUNED)
-    exceptions = Exceptions.none()
+    def grounds_of(table: RuleTable) -> Grounds | None:
+        is_measured = table.data and not options.trust and redundant.any()
+        return Grounds.of(table, native, premises.threshold) if is_measured else None
+
+    if options.rewrite:
+        rules = with_missing_cores(rules, cores_of(rules.take(redundant), native, grounds_of(rules))[0])
+        redundant = np.pad(redundant, (0, len(rules) - given))
+    outcomes, grounds = redundant * np.uint8(Outcome.PRUNED), grounds_of(rules)
+    exceptions, bare_cores = Exceptions.none(), 0
     if not options.trust and redundant.any():
-        if not rules.complete:
-            outcomes[lacking_core(rules, redundant, native)] = Outcome.STRANDED
-        if rules.data:
-            exceptions = find_exceptions(rules, redundant, native, options.criterion)
-            outcomes[exceptions.rules] = Outcome.EXCEPTION
+        exceptions, bare_cores = _spare(rules, outcomes, native, grounds, premises.threshold, options)
     reduced = _reduce(rules, outcomes, options, premises.theory)
     outcomes[reduced.rules] = Outcome.REDUCED
-    return Pruning(rules, given, options, premises, native, redundant, outcomes, exceptions, reduced)
+    return Pruning(
+        rules, given, options, premises, native, redundant, outcomes, grounds, exceptions, bare_cores, reduced
+    )
+
+
+def _spare(
+    rules: RuleTable,
+    outcomes: NDArray[np.uint8],
+    engine: NativeEngine,
+    grounds: Grounds | None,
+    threshold: float,
+    options: PruneOptions,
+) -> tuple[Exceptions, int]:
+    """Let the safeguards change `outcomes`. Returns the exceptions, and how many cores are left bare."""
+    doomed = outcomes == Outcome.PRUNED
+    if engine.theory.pairings:  # a link claims no confidence, so the data cannot go against it
+        doomed &= engine.linked(rules) < 0
+    if grounds and not grounds.all_backed:
+        unbacked = np.flatnonzero(find_unbacked(rules, doomed, grounds, options.criterion))
+        outcomes[unbacked], doomed[unbacked] = Outcome.UNBACKED, False
+
+    # Beside X → y, z a mined set has X → y and X → z, so only rules with one conclusion need a look.
+    simple = np.flatnonzero(has_one_conclusion(rules)) if rules.complete else None
+    indices = np.flatnonzero(doomed) if simple is None else simple[doomed[simple]]
+    pruned = rules.take(indices)
+    cores, core_of = cores_of(pruned, engine, grounds)
+    unvoiced = missing_cores(cores, rules if simple is None else rules.take(simple), threshold)
+    exceptions = Exceptions.none()
+    if grounds:
+        exceptions = find_exceptions(pruned, cores, core_of, grounds, Levels.of(rules))
+        unvoiced[core_of[exceptions.rules]] = False
+    stranded = find_stranded(pruned, cores, core_of, unvoiced)
+    outcomes[indices[exceptions.rules]] = Outcome.EXCEPTION
+    outcomes[indices[stranded.rules]] = Outcome.STRANDED
+    return exceptions._replace(rules=indices[exceptions.rules]), stranded.bare_cores
 
 
 def _reduce(rules: RuleTable, outcomes: NDArray[np.uint8], options: PruneOptions, theory: Theory) -> Reduced:

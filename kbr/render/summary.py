@@ -1,17 +1,21 @@
 """The account of a run, in words."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from kbr.core.itemsets import EMPTY
 from kbr.core.rules import RuleTable
-from kbr.messages.text import counted, listed, percent
+from kbr.messages.text import aligned, counted, listed, percent
+from kbr.pruning.arguments import Arguments
+from kbr.pruning.effects import effects_of
+from kbr.pruning.safeguards.set_aside import tendencies
 from kbr.pruning.verdicts import Outcome, Pruning
-from kbr.runtime.arrays import Flags
+from kbr.pruning.view import Deviation, VerdictView
+from kbr.runtime.arrays import Counts, Flags
 
 _MOST_STATEMENTS = 20
+_MOST_SET_ASIDE = 10
 _MOST_EXAMPLES = 3
 _FEW_ENOUGH_TO_READ = 100
 
@@ -44,13 +48,15 @@ def search_lines(pruning: Pruning) -> Iterator[str]:
 def safeguard_lines(pruning: Pruning, kept_only: bool = False) -> Iterator[str]:
     yield from _set_aside_lines(pruning)
     yield from _unmeasured_lines(pruning)
-    yield from _spared_lines(pruning)
+    yield from _unbacked_lines(pruning)
+    yield from _exception_lines(pruning)
+    yield from _stranded_lines(pruning, counts_cores=not kept_only)
     yield from _surprise_lines(pruning, pruning.surprises & pruning.kept if kept_only else pruning.surprises)
 
 
 def headline(pruning: Pruning) -> str:
     totals, rules = pruning.totals, pruning.rules
-    spared = totals[Outcome.EXCEPTION] + totals[Outcome.STRANDED]
+    spared = pruning.spared_count
     parts = [
         f"{counted(pruning.given, 'rule')} {rules.origin}",
         f"{np.count_nonzero(pruning.redundant):,} redundant",
@@ -63,51 +69,80 @@ def headline(pruning: Pruning) -> str:
 
 
 def _statement_lines(pruning: Pruning) -> Iterator[str]:
-    removed, knowledge = pruning.removed_by, pruning.knowledge
-    shown = np.sort(np.argsort(-removed, kind="stable")[:_MOST_STATEMENTS]).tolist()
-    if not shown:
-        return
-    yield "Rules removed by each statement (one removal may use several):"
-    width, label_width = len(f"{removed.max():,}"), max(len(knowledge[index].label) for index in shown)
-    for index in shown:
-        yield f"  {removed[index]:>{width},}  {knowledge[index].label:<{label_width}}  {knowledge[index]}"
-    if len(knowledge) > len(shown):
-        yield f"  and {len(knowledge) - len(shown):,} more; `kbr check` and --report show them all"
+    effects = effects_of(pruning.premises, pruning.removed_by)
+    shown = sorted(sorted(effects, key=lambda e: -(e.removes or 0))[:_MOST_STATEMENTS], key=lambda e: e.index)
+    if shown:
+        yield "Rules removed by each statement (one removal may use several):"
+        rows = ((f"{each.removes:,}", each.statement.label, str(each.statement)) for each in shown)
+        yield from (f"  {line}" for line in aligned(rows, right=[0]))
+    yield from _rest(len(effects) - len(shown))
 
 
 def _set_aside_lines(pruning: Pruning) -> Iterator[str]:
-    premises = pruning.premises
-    if not premises.set_aside:
+    premises, data = pruning.premises, pruning.rules.data
+    if not (premises.set_aside and data):
         return
     saved = np.count_nonzero(pruning.saved_by_setting_aside)
     yield (
         f"Set aside, as the data hold them below confidence {premises.threshold:g}; "
         f"this keeps {counted(saved, 'rule')} (--trust uses them):"
     )
-    by_statement = defaultdict(list)
-    for claim in premises.set_aside:
-        by_statement[claim.implication.statement].append(claim)
-    for statement, claims in by_statement.items():
-        label = pruning.knowledge[statement].label
+    effects = [effect for effect in effects_of(premises) if effect.set_aside]
+    for effect in effects[:_MOST_SET_ASIDE]:
+        label, claims = effect.statement.label, effect.set_aside
         for claim in claims[:_MOST_EXAMPLES]:
             yield f"  {label}  {premises.written.spell(claim.implication)}  holds for {claim.figure}"
         if len(claims) > _MOST_EXAMPLES:
             yield f"  {label}  and {len(claims) - _MOST_EXAMPLES:,} more of its parts"
+        for tendency in tendencies(claims, premises.written, data)[:1]:
+            yield f"    That is {tendency.lift:.1f} times the base rate. For a tendency, write {tendency}"
+    yield from _rest(len(effects) - _MOST_SET_ASIDE)
 
 
-def _spared_lines(pruning: Pruning) -> Iterator[str]:
-    rules, exceptions = pruning.rules, pruning.exceptions
-    if len(exceptions.rules):
-        yield f"{counted(len(exceptions.rules), 'exception')} spared, where a known condition still matters:"
-        before, after = exceptions.confidence_without, exceptions.tables[:, 0] / exceptions.tables[:, 1]
-        for place in np.argsort(before - after, kind="stable")[:_MOST_EXAMPLES]:
-            (rule,) = rules.take(exceptions.rules[[place]]).rules()
-            item = rules.vocabulary[exceptions.items[place]]
-            gain = f"from {percent(before[place], 0)} to {percent(after[place], 0)}"
-            yield f"  {rule}  ({item} lifts it {gain})"
+def _rest(statements: int) -> Iterator[str]:
+    if statements > 0:
+        yield f"  and {statements:,} more; `kbr check` and --report show them all"
+
+
+def _unbacked_lines(pruning: Pruning) -> Iterator[str]:
+    if count := pruning.totals[Outcome.UNBACKED]:
+        yield f"{counted(count, 'unbacked rule')} spared, where what the knowledge concludes does not hold:"
+        indices, arguments = (
+            _shortest(pruning.rules, pruning.outcomes == Outcome.UNBACKED),
+            Arguments(pruning),
+        )
+        for rule, place in zip(pruning.rules.take(indices).rules(), arguments.places(indices), strict=True):
+            _, proof, share = arguments.found[place]
+            yield f"  {rule}" + (f"  ({proof.conclusion} holds for {share})" if share else "")
+
+
+def _exception_lines(pruning: Pruning) -> Iterator[str]:
+    if count := pruning.totals[Outcome.EXCEPTION]:
+        yield f"{counted(count, 'exception')} spared, where a condition matters beyond what is known:"
+        view = VerdictView(pruning, pruning.exceptions.clearest(pruning.rules, _MOST_EXAMPLES))
+        for rule, exception in zip(view.rules.rules(), view.exceptions.values(), strict=True):
+            yield f"  {rule}  ({_shifts(exception)})"
+
+
+def _shifts(exception: Deviation) -> str:
+    after = exception.share.confidence
+    return "; ".join(
+        f"{item} {'lifts' if after > without.confidence else 'lowers'} it "
+        f"from {percent(without.confidence, 0)} to {percent(after, 0)}"
+        for item, without, _ in exception.conditions
+    )
+
+
+def _stranded_lines(pruning: Pruning, counts_cores: bool) -> Iterator[str]:
+    can_rewrite = pruning.options.criterion == "closure" and not pruning.options.rewrite
     if stranded := pruning.totals[Outcome.STRANDED]:
-        cure = " --rewrite puts their cores in their place." if pruning.options.criterion == "closure" else ""
+        cure = " --rewrite puts their cores in their place." if can_rewrite else ""
         yield f"{counted(stranded, 'stranded rule')} spared: no other rule says what they add.{cure}"
+    if counts_cores and pruning.bare_cores:
+        yield (
+            f"No rule stands for {counted(pruning.bare_cores, 'core')} that met the thresholds only with "
+            f"three or more known conditions.{' --rewrite adds them.' if can_rewrite else ''}"
+        )
 
 
 def _surprise_lines(pruning: Pruning, surprises: Flags) -> Iterator[str]:
@@ -115,7 +150,7 @@ def _surprise_lines(pruning: Pruning, surprises: Flags) -> Iterator[str]:
         pruned = np.count_nonzero(surprises & ~pruning.kept)
         among_pruned = f" ({pruned:,} of them pruned)" if pruned else ""
         yield f"{counted(count, 'surprise')} against the knowledge{among_pruned}:"
-        yield from _shortest(pruning.rules, surprises)
+        yield from (f"  {rule}" for rule in pruning.rules.take(_shortest(pruning.rules, surprises)).rules())
 
 
 def _unmeasured_lines(pruning: Pruning) -> Iterator[str]:
@@ -136,10 +171,9 @@ def reduction_lines(pruning: Pruning) -> Iterator[str]:
         yield f"--reduce {name} removed {counted(np.count_nonzero(pruning.reduced.by == step), 'rule')}"
 
 
-def _shortest(rules: RuleTable, chosen: Flags) -> Iterator[str]:
+def _shortest(rules: RuleTable, chosen: Flags) -> Counts:
     indices = np.flatnonzero(chosen)
-    shortest = indices[np.argsort(rules.sets.lengths[rules.union[indices]], kind="stable")[:_MOST_EXAMPLES]]
-    return (f"  {rule}" for rule in rules.take(shortest).rules())
+    return indices[np.argsort(rules.sets.lengths[rules.union[indices]], kind="stable")[:_MOST_EXAMPLES]]
 
 
 def _advice(pruning: Pruning) -> Iterator[str]:

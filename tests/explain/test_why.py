@@ -47,7 +47,7 @@ def test_the_worked_rules_of_the_paper(rule, conditions, engine, loan_knowledge)
     ("rule", "knowledge", "options", "sentence"),
     [
         ("[a] -> [c]", "[a] -> [b]\nbc: [b] -> [c]", {}, "the conclusion [c] follows from [a], by k:1, bc."),
-        ("[a], [b] -> [c]", "-> [b]", {}, "the condition [b] always holds, by k:1."),
+        ("[a], [b] -> [c]", "-> [b]", {}, "the condition [b] is taken for granted, by k:1."),
         ("[a] -> not [b], [c]", "[a] -> not [b]", {}, "since [a] is known to rule out [b], by k:1."),
         ("[b] -> [a]", "[a] -> [b]", {"criterion": "algorithm1"}, "if the rule under test is assumed."),
         ("[b] -> [a]", "[a] -> [b]", {}, "Not redundant: the knowledge explains no part of this rule."),
@@ -179,7 +179,7 @@ def test_a_reduction_names_the_rule_that_stays():
     options = {"support": 0.2, "confidence": 0.3, "target": "y", "reduce": "improvement"}
     answer = why("[a], [b] -> [y]", "", rows, **options)
     assert (answer.redundant, answer.status) == (False, "pruned")
-    assert [str(rule) for rule in answer.facts.fate.witnesses] == ["[a] -> [y]"]
+    assert [str(rule) for rule in answer.facts.standing.witnesses] == ["[a] -> [y]"]
     assert "in favour of:\n  [a] -> [y]" in str(answer)
 
 

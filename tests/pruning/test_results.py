@@ -30,7 +30,7 @@ def test_what_each_statement_removes():
     rules = kbr.mine([["a", "b", "c"], ["x", "a", "b", "c"]], support=0.5, max_length=2)
     pruning = kbr.prune(rules, knowledge).pruning
     assert pruning.removed_by.tolist() == [2, 1, 2, 3]
-    assert pruning.removed_only_by.tolist() == [2, 1, 0, 3]
+    assert list(map(pruning.removed_only_by, range(4))) == [2, 1, 0, 3]
     assert pruning.curve() == [(0, 0), (1, 1), (2, 3), (3, 3), (4, 6)]
 
 

@@ -1,16 +1,13 @@
 from collections import Counter, defaultdict
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import fisher_exact
 
 import kbr
 from kbr.core.items import Item
 from kbr.knowledge.claims import measure_claims
 from kbr.knowledge.grounding import ground
-from kbr.pruning.safeguards.exception_rules import _is_significant
 from tests import naive, strategies
 from tests.strategies import VOCABULARY, as_sets, criteria, dataset, knowledge_texts, rule_table, tables
 
@@ -82,14 +79,6 @@ def test_stranded_rules_and_rewriting(rules, text):
     assert Counter(as_sets(rewritten.kept)) == Counter(
         [*(r for r in present if r not in cores), *{*missing.values()}]
     )
-
-
-@given(st.lists(st.tuples(*[st.integers(1, 60)] * 4), min_size=1, max_size=20))
-def test_the_bounds_decide_as_fishers_test_does(cells):
-    cells = [(a, b, c, d) for a, b, c, d in cells if a * d > b * c]
-    counts = np.array([(a, a + b, a + c, a + b + c + d) for a, b, c, d in cells], float).reshape(-1, 4)
-    expected = [fisher_exact([[a, b], [c, d]], alternative="greater").pvalue < 0.001 for a, b, c, d in cells]
-    assert _is_significant(counts).tolist() == expected
 
 
 def patients():

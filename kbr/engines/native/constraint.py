@@ -1,9 +1,10 @@
 """Which item sets can still give a rule that survives pruning, so that the miner can skip the rest.
 
-Under `closure`, a split of U is kept when X takes in all of D(U) and D(X) is empty. D only grows with
-its set, so the best X is D(U) itself, and U has a kept split only if D(D(U)) is empty. An exception is
-such a rule with one more item in X. Both tests pass to subsets, so a set that fails has no promising
-set above it either.
+It is told some *steps* P → z that are sure to prune, and B(U) is the items that they give within U.
+A split of U is kept only if X takes in all of B(U) and B(X) is empty. B only grows with its set, so
+the best X is B(U) itself, and U has a kept split only if B(B(U)) is empty. A rule that a safeguard
+spares is such a rule, or a step, with a few more conditions. These tests pass to subsets, so a set
+that fails has no promising set above it either.
 """
 
 from typing import NamedTuple
@@ -12,129 +13,118 @@ import numpy as np
 
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged, row_of
-from kbr.engines.native.closure import Workspace, follows_from_rest, new_workspace
-from kbr.engines.native.engine import NativeEngine
-from kbr.engines.native.program import Program
-from kbr.knowledge.theory import Implication, Theory
-from kbr.options.pruning import Criterion
-from kbr.runtime.arrays import Flags, Ids
-from kbr.runtime.kernels import helper, kernel
+from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.kernels import helper, kernel, popcount
+
+_MOST_ITEMS = 62  # in a mask. The subsets of a longer set would fit in no memory.
 
 
-class Scout(NamedTuple):
-    """What one thread needs to ask `is_promising`."""
+class Probe(NamedTuple):
+    """What one thread needs to ask `is_promising`. A part of the set in hand is a mask of bits."""
 
-    program: Program
-    work: Workspace
-    exceptions: bool
+    premises: Ragged  # of each step
+    concluding: Ragged  # for each item, its steps
+    sparing: bool  # whether a rule may survive with two more conditions
     target: int  # the one consequent, or -1
-    struck: Ids  # room for a set
-    derived: Ids  # and for another
+    bit_of: Counts  # for each item, its bit in the set in hand, or 0
+    spans: Counts  # for each step within that set, all its items
+    gives: Counts  # and its conclusion
 
 
 class KnowledgeConstraint:
-    def __init__(self, theory: Theory, criterion: Criterion, exceptions: bool) -> None:
-        if criterion == "definition4":
-            # It follows no chains, and takes no left side that is partly in X and partly in Y.
-            theory = theory.keeping(_unchained(theory))
-        self.engine = NativeEngine(theory)
-        self._exceptions = exceptions
+    def __init__(self, premises: Ragged, conclusions: Ids, item_count: int, sparing: bool) -> None:
+        self._premises, self._sparing = premises, sparing
+        self._concluding = Ragged.singles(conclusions).transposed(item_count)
+        self._is_constant = np.zeros(item_count, np.bool_)
+        self._is_constant[conclusions[premises.lengths == 0]] = True
 
-    def scout(self, target: int) -> Scout:
-        program = self.engine.program
-        rooms = np.empty((2, program.marks + 1), np.int32)
-        return Scout(program, new_workspace(program), self._exceptions, target, rooms[0], rooms[1])
+    def probe(self, target: int) -> Probe:
+        bits, (spans, gives) = (
+            np.zeros(self._concluding.size, np.int64),
+            np.empty((2, self._premises.size), int),
+        )
+        return Probe(self._premises, self._concluding, self._sparing, target, bits, spans, gives)
 
     def of(self, sets: Ragged, target: int) -> Flags:
         """`is_promising` for each set."""
-        steps = self.engine.program.closure_steps(float((sets.lengths**2).sum()))
-        return _survey.sized(steps)(self.scout(target), sets)
+        return self._survey(sets, target)[0]
 
     def dead_ends(self, sets: ItemSets) -> tuple[Flags, Flags]:
-        """The sets that are no use as an antecedent, and the entries that are no use as part of a consequent.
+        """The sets that are no use as an antecedent, and the entries that are no use in a consequent."""
+        members, owners = sets.members, sets.members.owners
+        _, is_antecedent, given = self._survey(members, -1)
+        if self._sparing:  # any other conclusion may be that of an exception
+            return ~is_antecedent, self._is_constant[members.values] & (sets.lengths[owners] > 3)
+        return ~is_antecedent, given[owners] >> (np.arange(len(owners)) - members.offsets[owners]) & 1 > 0
 
-        `sets` must hold every subset of its sets.
-        """
-        table = self.engine.derivables(sets)
-        table.learn(np.ones(len(sets), np.bool_))
-        if not self._exceptions:
-            return table.reducible, table.derivable
-        curable = sets.members.any(~table.reducible[sets.subsets])
-        incurable = _derivable_after_any_strike.sized(4 * len(sets.subsets))
-        return table.reducible & ~curable, incurable(sets.members, sets.subsets, table.derivable)
-
-
-def _unchained(theory: Theory) -> list[Implication]:
-    """The implications on which Definition 4 agrees with `closure`.
-
-    They have no wildcard, and at most one condition, which nothing gives.
-    """
-    wildcard_of = theory.wildcard_of
-    given = {atom for implication in theory.implications for atom in implication.right}
-    return [
-        implication
-        for implication in theory.implications
-        if len(implication.left) <= 1
-        and given.isdisjoint(implication.left)
-        and all(wildcard_of[atom] != atom for atom in implication.left + implication.right)
-    ]
+    def _survey(self, sets: Ragged, target: int) -> tuple[Flags, Flags, Counts]:
+        found = np.empty(sets.size, np.bool_), np.empty(sets.size, np.bool_), np.empty(sets.size, np.int64)
+        _survey.sized(4 * float((sets.lengths**2).sum()))(self.probe(target), sets, *found)
+        return found
 
 
 @helper
-def is_promising(scout: Scout, items: Ids) -> bool:
+def is_promising(probe: Probe, items: Ids) -> bool:
     """Whether a rule over `items` and the target, or over any larger set, could survive."""
-    for strike in range(len(items), -1 if scout.exceptions else len(items) - 1, -1):  # first, strike nothing
-        count = 0
-        for position in range(len(items)):
-            scout.struck[count] = items[position]
-            count += position != strike
-        if _has_kept_split(scout, count):
+    if len(items) >= _MOST_ITEMS:
+        return True
+    steps = _take_in_hand(probe, items)
+    target = (1 << len(items)) if probe.target >= 0 else 0
+    whole = (1 << len(items)) - 1 | target
+    for step in range(steps if probe.sparing else 0):
+        if target in (0, probe.gives[step]) and popcount(np.uint64(whole & ~probe.spans[step])) <= 2:
             return True
+    return _survives(probe, steps, len(items), target, target == 0)
+
+
+@helper
+def _take_in_hand(probe: Probe, items: Ids) -> int:
+    """List the steps that lie within `items` and the target, and return their number."""
+    size, steps = len(items) + (probe.target >= 0), 0
+    for position in range(size):
+        probe.bit_of[items[position] if position < len(items) else probe.target] = 1 << position
+    for position in range(size):
+        for step in row_of(probe.concluding, items[position] if position < len(items) else probe.target):
+            span, is_within = 1 << position, True
+            for premise in row_of(probe.premises, step):
+                span |= probe.bit_of[premise]
+                is_within = is_within and probe.bit_of[premise] != 0
+            if is_within:
+                probe.spans[steps], probe.gives[steps] = span, 1 << position
+                steps += 1
+    for position in range(size):
+        probe.bit_of[items[position] if position < len(items) else probe.target] = 0
+    return steps
+
+
+@helper
+def _survives(probe: Probe, steps: int, size: int, target: int, is_split: bool) -> bool:
+    """Whether the set in hand, less the items that may be struck, has a kept split or is a kept X."""
+    last = -1 if probe.sparing else size - 1
+    for first in range(size, last, -1):  # at `size`, nothing is struck
+        for second in range(first, last, -1):
+            rest = ((1 << size) - 1) & ~(1 << first) & ~(1 << second)
+            antecedent = _given(probe, steps, rest) if is_split else rest
+            if _given(probe, steps, antecedent) == 0 and _given(probe, steps, rest | target) & target == 0:
+                return True
     return False
 
 
 @helper
-def _has_kept_split(scout: Scout, count: int) -> bool:
-    antecedent = scout.struck[:count]
-    if scout.target >= 0:
-        scout.struck[count] = scout.target
-        if follows_from_rest(scout.program, scout.work, scout.struck[: count + 1], scout.target):
-            return False
-    else:
-        antecedent = scout.derived[: _derive(scout, antecedent, scout.derived)]
-    return _derive(scout, antecedent, scout.derived[:0]) == 0
-
-
-@helper
-def _derive(scout: Scout, items: Ids, derived: Ids) -> int:
-    """Put D(items) into `derived` and return its size, or stop at the first item that does not fit."""
-    count = 0
-    for item in items:
-        if follows_from_rest(scout.program, scout.work, items, item):
-            if count == len(derived):
-                return count + 1
-            derived[count] = item
-            count += 1
-    return count
+def _given(probe: Probe, steps: int, part: int) -> int:
+    """B of a part of the set in hand."""
+    given = 0
+    for step in range(steps):
+        if probe.spans[step] & ~part == 0:
+            given |= probe.gives[step]
+    return given
 
 
 @kernel
-def _survey(scout: Scout, sets: Ragged) -> Flags:
-    promising = np.empty(len(sets.offsets) - 1, np.bool_)
+def _survey(probe: Probe, sets: Ragged, promising: Flags, is_antecedent: Flags, given: Counts) -> None:
     for row in range(len(promising)):
-        promising[row] = is_promising(scout, row_of(sets, row))
-    return promising
-
-
-@kernel
-def _derivable_after_any_strike(members: Ragged, subsets: Ids, derivable: Flags) -> Flags:
-    still = derivable.copy()
-    for itemset in range(len(members.offsets) - 1):
-        start, stop = members.offsets[itemset], members.offsets[itemset + 1]
-        for entry in range(start, stop):
-            for strike in range(start, stop):
-                if still[entry] and strike != entry:
-                    still[entry] = derivable[
-                        members.offsets[subsets[strike]] + entry - start - (strike < entry)
-                    ]
-    return still
+        items = row_of(sets, row)
+        promising[row] = is_promising(probe, items)
+        steps = _take_in_hand(probe, items[: _MOST_ITEMS - 1])
+        is_antecedent[row] = _survives(probe, steps, min(len(items), _MOST_ITEMS - 1), 0, False)
+        given[row] = _given(probe, steps, -1)

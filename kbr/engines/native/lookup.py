@@ -45,6 +45,16 @@ class Derivables:
         )
         self._known[fresh] = True
 
+    def narrowed_to(self, entries: Flags) -> "Derivables":
+        """The table as it would be if only these entries were derivable."""
+        table = Derivables(self._program, self.sets)
+        table.derivable[:], table.reducible[:], table._known[:] = (
+            entries,
+            self.sets.members.any(entries),
+            True,
+        )
+        return table
+
     def redundant(self, rules: RuleTable, assume_rule: bool) -> Flags:
         """`assume_rule` is Algorithm 1: an item of X may follow from Y too."""
         self.learn_rules(rules)

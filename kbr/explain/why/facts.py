@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from kbr.core.items import Item
 from kbr.core.rules import Rule
-from kbr.engines.proving import Reason
 from kbr.explain.why.near_misses import NearMiss
+from kbr.explain.why.thresholds import Miss
 from kbr.knowledge.statements import Statement
+from kbr.options.mining import MineOptions
 from kbr.options.pruning import Criterion
 from kbr.proofs import Proof
+from kbr.pruning.arguments import Argument
+from kbr.pruning.view import Verdict
 
 
 class ConditionMet(NamedTuple):
@@ -22,7 +25,7 @@ class ConditionMet(NamedTuple):
 class Logic(NamedTuple):
     """What the statements in use say of the rule."""
 
-    reasons: tuple[Reason, ...]  # one for each redundant item, the conclusions first
+    reasons: tuple[Argument, ...]  # one for each redundant item, the one that decides first
     conditions: tuple[ConditionMet, ...]
     closure: tuple[Item, ...]  # of the antecedent
     surprise: Proof | None  # of what the knowledge expects instead
@@ -32,24 +35,20 @@ class Logic(NamedTuple):
     minimal_sets: tuple[tuple[Statement, ...], ...] | None = None  # on request
 
 
-class Fate(NamedTuple):
+class Standing(NamedTuple):
     """What `kbr prune` does with a rule, or would do if it were among the rules."""
 
-    rule: Rule  # with its measures, where they are known
-    status: str
-    absences: tuple[str, ...] = ()  # why it is not among the rules: each threshold that it missed
-    safeguard: str | None = None  # what spared it
-    grounds: str = ""  # the figures behind the safeguard, as a sentence
-    reduction: str | None = None
-    witnesses: tuple[Rule, ...] = ()  # the rules for which the reduction removed it
-    added: bool = False  # by --rewrite
+    verdict: Verdict
+    misses: tuple[Miss, ...] = ()  # why it is not among them
+    witnesses: tuple[Rule, ...] = ()  # the rules for which a reduction removed it
+    instead: Rule | None = None  # the rule that is spared for its core, which is not among them
 
 
 class Measured(NamedTuple):
     """One direction, alternative and right-hand item of a statement, as the data bear it out."""
 
     statement: Statement
-    claim: str
+    claim: Rule  # its items may be wildcards
     confidence: float | None  # None: it cannot be measured
     set_aside: bool
 
@@ -58,12 +57,14 @@ class Measured(NamedTuple):
 class Facts:
     criterion: Criterion
     logic: Logic
-    fate: Fate
-    core: Rule | None  # of a redundant rule; a side may be empty
-    core_fate: Fate | None  # if the core is another rule
+    standing: Standing
+    core_standing: Standing | None  # if the core is another rule
     measured: tuple[Measured, ...]  # the statements that bear on the rule
-    restored: Reason | None  # why it would be redundant, but for what was set aside
+    restored: Argument | None  # why it would be redundant, but for what was set aside
     has_input: bool  # data or saved rules
+    mining: MineOptions
+    rows: int  # of the data, or 0
+    threshold: float  # the confidence that a statement or a step must reach
 
     @property
     def redundant(self) -> bool:
@@ -71,7 +72,11 @@ class Facts:
 
     @property
     def rule(self) -> Rule:
-        return self.fate.rule
+        return self.standing.verdict.rule
+
+    @property
+    def core(self) -> Rule | None:
+        return self.standing.verdict.core
 
     @property
     def because(self) -> tuple[Statement, ...]:

@@ -17,16 +17,19 @@ def graph_of(facts: Facts) -> str:
     logic = facts.logic
     lines = ['node [shape=box, fontname="Helvetica"];', 'edge [fontname="Helvetica"];']
     lines.append(f"rule [label={_label(str(facts.rule), headline(facts))}, penwidth=2];")
-    for number, (item, proof) in enumerate(logic.reasons, 1):
-        lines += _proof(f"proof{number}", proof, f"{item} is redundant")
+    for number, (item, proof, share) in enumerate(logic.reasons, 1):
+        lines += _proof(
+            f"proof{number}", proof, f"{item} is redundant" + (f"; holds for {share}" if share else "")
+        )
     if logic.surprise:
         lines += _proof("surprise", logic.surprise, "expected instead")
     if logic.nearest:
         label = _label(str(logic.nearest.statement), near_miss_sentence(logic.nearest))
         lines += [f"nearest [label={label}, style=dashed];", "nearest -> rule [style=dashed];"]
-    for number, witness in enumerate(facts.fate.witnesses, 1):
+    reduction = facts.standing.verdict.reduction
+    for number, witness in enumerate(facts.standing.witnesses, 1):
         lines.append(f"witness{number} [label={_label(str(witness))}];")
-        lines.append(f"witness{number} -> rule [label={_label(f'--reduce {facts.fate.reduction}')}];")
+        lines.append(f"witness{number} -> rule [label={_label(f'--reduce {reduction and reduction.name}')}];")
     return "digraph why {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 

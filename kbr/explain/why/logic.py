@@ -5,13 +5,14 @@ from itertools import groupby, islice
 from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.protocol import Engine
-from kbr.engines.proving import Prover, Reason, Sides, sides_of
+from kbr.engines.proving import Prover, Sides, sides_of
 from kbr.explain.why.facts import ConditionMet, Logic
 from kbr.explain.why.near_misses import nearest_miss
 from kbr.knowledge.statements import Statement
 from kbr.knowledge.theory import Theory
 from kbr.messages.errors import LimitError
 from kbr.options.pruning import Criterion
+from kbr.pruning.arguments import Argument
 
 MOST_MINIMAL_SETS = 10_000
 
@@ -22,12 +23,14 @@ _WIDER: dict[Criterion, tuple[Criterion, ...]] = {
 }
 
 
-def logic_of(rule: RuleTable, engine: Engine, theory: Theory, criterion: Criterion) -> Logic:
+def logic_of(
+    rule: RuleTable, engine: Engine, theory: Theory, criterion: Criterion, reasons: tuple[Argument, ...]
+) -> Logic:
     """`rule` is a table of one."""
     (sides,) = sides_of(rule)
     closure = [*sides.x, *(addition.atom for addition in engine.closure(sides.x, sides.x))]
     logic = Logic(
-        reasons_of(rule, engine, theory, criterion),
+        reasons,
         _conditions(sides, engine),
         theory.items(closure),
         Prover(engine, theory, criterion).prove_surprise(sides, int(NativeEngine(theory).expected(rule)[0])),
@@ -36,13 +39,6 @@ def logic_of(rule: RuleTable, engine: Engine, theory: Theory, criterion: Criteri
         return logic
     wider = next((other for other in _WIDER[criterion] if engine.redundant(rule, other)[0]), None)
     return logic._replace(nearest=nearest_miss(engine, theory, sides, criterion), redundant_under=wider)
-
-
-def reasons_of(rule: RuleTable, engine: Engine, theory: Theory, criterion: Criterion) -> tuple[Reason, ...]:
-    (sides,) = sides_of(rule)
-    prover = Prover(engine, theory, criterion)
-    items = sorted(engine.verdicts(rule, criterion).items.row(0), key=lambda item: item in sides.x)
-    return tuple(prover.prove(sides, item) for item in items)
 
 
 def with_statement_sets(

@@ -36,7 +36,7 @@ def table_of(rule: Rule, vocabulary: Vocabulary, source: str) -> RuleTable:
     return RuleTable.from_sides(vocabulary, Ragged.of([sorted(x)]), Ragged.of([sorted(y)]), negated=negated)
 
 
-def likely_slips(theory: Theory) -> Iterator[str]:
+def likely_typos(theory: Theory) -> Iterator[str]:
     """Without data, the vocabulary is the rule's own, and only the knowledge can show a misspelling."""
     named = {atom for implication in theory.implications for atom in implication.left + implication.right}
     values: dict[str, list[str]] = defaultdict(list)
@@ -46,17 +46,17 @@ def likely_slips(theory: Theory) -> Iterator[str]:
         if atom in named or theory.wildcard_of[atom] >= 0:
             continue
         if siblings := values.get(fold(item.attribute)):
-            value = None if extent(item.value) else _slip_for(item.value, siblings)
+            value = None if extent(item.value) else _typo_for(item.value, siblings)
             meant = value and Item(item.attribute, value)
         else:
-            attribute = _slip_for(item.attribute, list(values))
+            attribute = _typo_for(item.attribute, list(values))
             meant = attribute and Item(attribute, item.value)
         if meant:
             yield f"No statement names {item}. Did you mean {meant}?"
 
 
-def _slip_for(name: str, names: list[str]) -> str | None:
-    """A slip hardly changes a name's length. So `male` is not taken for `female`."""
+def _typo_for(name: str, names: list[str]) -> str | None:
+    """A typo hardly changes a name's length. So `male` is not taken for `female`."""
     return nearest(name, (other for other in names if abs(len(other) - len(name)) <= 1))
 
 

@@ -5,13 +5,18 @@ from textwrap import indent
 
 from kbr.core.items import spell_items
 from kbr.core.rules import Rule
-from kbr.explain.why.facts import Facts, Fate, Measured
+from kbr.explain.why.facts import Facts, Measured, Standing
 from kbr.explain.why.near_misses import NearMiss
+from kbr.explain.why.thresholds import Miss
 from kbr.knowledge.statements import Statement
 from kbr.measures.interest import USUAL_MEASURES
-from kbr.messages.text import counted, printable
+from kbr.messages.text import aligned, counted, printable
+from kbr.options.mining import DEFAULT_SUPPORT
 from kbr.proofs import Proof
 from kbr.proofs.record import citation
+from kbr.pruning.arguments import Argument
+from kbr.pruning.verdicts import Outcome
+from kbr.pruning.view import Deviation, Verdict
 
 _CONDITIONS = {
     1: "part of the conclusion is known",
@@ -28,13 +33,13 @@ def text_of(facts: Facts) -> str:
 
 
 def headline(facts: Facts) -> str:
-    logic, fate = facts.logic, facts.fate
+    logic, verdict = facts.logic, facts.standing.verdict
     if logic.reasons:
-        verdict = "Redundant, but spared" if fate.status == "spared" else "Redundant"
+        opening = "Redundant, but spared" if verdict.outcome.safeguard else "Redundant"
         sentence = logic.reasons[0].sentence(facts.rule)
-        return f"{verdict}: {sentence[0].lower()}{sentence[1:]}"
-    if fate.reduction:
-        return f"Not redundant under the knowledge, but removed by --reduce {fate.reduction}."
+        return f"{opening}: {sentence[0].lower()}{sentence[1:]}"
+    if verdict.reduction:
+        return f"Not redundant under the knowledge, but removed by --reduce {verdict.reduction.name}."
     if facts.restored:
         return "Not redundant: the data do not bear out the knowledge that would explain it."
     if logic.surprise:
@@ -48,18 +53,86 @@ def near_miss_sentence(miss: NearMiss) -> str:
     return f"{citation(miss.statement)} bears on {miss.toward}, but lacks {spell_items(miss.lacked)}."
 
 
+def miss_clauses(standing: Standing, facts: Facts) -> list[str]:
+    """Why a rule is not among the rules."""
+    return [_miss(miss, facts) for miss in standing.misses]
+
+
+def safeguard_paragraph(facts: Facts) -> str:
+    """Why the rule is spared, or passes; empty for any other rule."""
+    verdict = facts.standing.verdict
+    if verdict.exception:
+        return _exception(verdict.exception)
+    if verdict.outcome == Outcome.UNBACKED:
+        return (
+            "It is unbacked: what the knowledge concludes about it holds in the data\n"
+            f"below confidence {facts.threshold:g}, so the rule is news."
+        )
+    if verdict.outcome == Outcome.STRANDED:
+        cure = " --rewrite adds the core." if facts.core_standing else ""
+        return f"Its core is not among the rules, so nothing else would say it.{cure}"
+    is_base_rate = verdict.outcome == Outcome.KEPT and not facts.rule.antecedent
+    return "A rule with no condition is a base rate, which pruning lets pass." if is_base_rate else ""
+
+
+def _exception(exception: Deviation) -> str:
+    kind, share = "known rule" if exception.is_known else "core", exception.stand_in_share
+    lines = (
+        f"{item} {'lifts' if exception.share.confidence > without.confidence else 'lowers'} the confidence "
+        f"from {without} to {exception.share}, with p {f'= {p_value:.2g}' if p_value else '< 1e-300'}"
+        for item, without, p_value in exception.conditions
+    )
+    return "\n".join(
+        [
+            f"It is an exception to the {kind} {exception.stand_in}"
+            + (f", which holds for {share}:" if share else ":"),
+            *(f"  {line}" for line in lines),
+            f"By Fisher's one-sided test, p must be below {exception.level:.2g} to rule out chance.",
+        ]
+    )
+
+
+def _miss(miss: Miss, facts: Facts) -> str:
+    mining, value, count = facts.mining, miss.value, int(miss.value)
+    share = DEFAULT_SUPPORT if mining.support is None else mining.support
+    flag = "--min-count" if mining.min_count else f"--support {share:g}"
+    support = f"{flag} asks for {mining.least_rows(facts.rows):,}"
+    return {
+        "min_count": f"it holds in {count:,} of {counted(facts.rows, 'row')}, and {support}",
+        "confidence": f"its confidence, {_below(value, mining.least_confidence, '--confidence')}",
+        "min_lift": f"its lift, {_below(value, mining.min_lift or 0, '--min-lift')}",
+        "min_length": f"it has {count} items, under --min-length {mining.min_length}",
+        "max_length": f"it has {count} items, over --max-length {mining.max_length}",
+        "max_consequent": f"it concludes {count} items, over --max-consequent {mining.max_consequent}",
+        "target": f"its conclusion is not the --target, {' or '.join(mining.target)}",
+        "min_inference": f"its inference support is below --min-inference {mining.min_inference}",
+        "basis": f"it is not in --basis {mining.basis}",
+        "negative": "negative rules are mined only with --negative",
+        "denied_count": f"what it denies holds in {counted(count, 'row')}, and {support}",
+        "shared_attribute": "its sides share an attribute that has one value in a row",
+        "chance": "its sides occur together no less often than by chance",
+        "condition": "it has no condition",
+        "saved": "it is not among the rules read",
+    }[miss.cause]
+
+
+def _below(value: float, least: float, flag: str) -> str:
+    """With enough digits to see that it is."""
+    shown = f"{value:.4g}" if float(f"{value:.4g}") < least else str(value)
+    return f"{shown}, is below {flag} {least:g}"
+
+
 def _summary(facts: Facts) -> Iterator[str]:
     rows = [
         ("Rule", str(facts.rule)),
         ("Measures", _measures(facts.rule)),
         ("Criterion", facts.criterion),
         ("Redundant items", spell_items(reason.item for reason in facts.logic.reasons)),
-        ("Never mined", "; ".join(facts.fate.absences)),
-        ("Status", _status(facts.fate) + _proviso(facts)),
+        ("Never mined", "; ".join(miss_clauses(facts.standing, facts))),
+        ("Status", _status(facts.standing.verdict) + _proviso(facts)),
         ("Core", _core(facts)),
     ]
-    width = max(len(name) for name, text in rows if text) + 1
-    yield "\n".join(f"{name + ':':<{width}} {text}" for name, text in rows if text)
+    yield "\n".join(aligned(((name + ":", text) for name, text in rows if text), gap=" "))
 
 
 def _measures(rule: Rule) -> str:
@@ -72,17 +145,19 @@ def _figure(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{min(value, 0.9999) if value < 1 else value:.4g}"
 
 
-def _status(fate: Fate) -> str:
-    status = "added by --rewrite and " + fate.status if fate.added else fate.status
-    if fate.reduction:
-        return f"{status} by --reduce {fate.reduction}"
-    return f"{status} (safeguard: {fate.safeguard})" if fate.safeguard else status
+def _status(verdict: Verdict) -> str:
+    status = "added by --rewrite and " * verdict.added + verdict.outcome.status
+    if verdict.reduction:
+        return f"{status} by --reduce {verdict.reduction.name}"
+    return f"{status} (safeguard: {verdict.safeguard})" if verdict.safeguard else status
 
 
 def _proviso(facts: Facts) -> str:
-    if facts.fate.absences:
+    if facts.standing.misses:
         return ", had it been among the rules"
-    return " by logic alone" if facts.fate.status == "pruned" and not facts.has_input else ""
+    return (
+        " by logic alone" if facts.standing.verdict.outcome >= Outcome.PRUNED and not facts.has_input else ""
+    )
 
 
 def _core(facts: Facts) -> str:
@@ -93,28 +168,42 @@ def _core(facts: Facts) -> str:
         return "none: the rule is wholly known"
     if not core.antecedent:
         return f"none: all that is left is the base rate of {spell_items(core.consequent)}"
-    if facts.core_fate is None:
+    if facts.core_standing is None:
         return "the rule itself"
-    absences = "; ".join(facts.core_fate.absences)
-    return f"{core}   " + (f"never mined: {absences}" if absences else _status(facts.core_fate))
+    misses = "; ".join(miss_clauses(facts.core_standing, facts))
+    return f"{core}   " + (f"never mined: {misses}" if misses else _status(facts.core_standing.verdict))
 
 
 def _removal(facts: Facts) -> Iterator[str]:
-    fate = facts.fate
-    if fate.grounds:
-        yield fate.grounds
-    if fate.witnesses:
-        rules = (f"{rule}   {_measures(rule)}".rstrip() for rule in fate.witnesses)
-        yield _section(f"--reduce {fate.reduction} removed it in favour of:", rules)
+    standing = facts.standing
+    if paragraph := safeguard_paragraph(facts):
+        yield paragraph
+    if standing.instead:
+        yield _section("In place of that core, this rule is spared:", [_measured(standing.instead)])
+    if reduction := standing.verdict.reduction:
+        yield _section(
+            f"--reduce {reduction.name} removed it in favour of:", map(_measured, standing.witnesses)
+        )
+
+
+def _measured(rule: Rule) -> str:
+    return f"{rule}   {_measures(rule)}".rstrip()
 
 
 def _proofs(facts: Facts) -> Iterator[str]:
-    for reason in facts.logic.reasons:
-        assumption = ", with the rule under test assumed" if reason.assumes(facts.rule) else ""
-        yield _section(f"Proof that {reason.item} is redundant{assumption}:", [str(reason.proof)])
-    if facts.restored:
-        title = f"With --trust, {facts.restored.item} would be redundant:"
-        yield _section(title, [str(facts.restored.proof)])
+    for argument in facts.logic.reasons:
+        assumption = ", with the rule under test assumed" if argument.reason.assumes(facts.rule) else ""
+        yield _section(f"Proof that {argument.item} is redundant{assumption}:", _proof(argument, facts))
+    if restored := facts.restored:
+        yield _section(f"With --trust, {restored.item} would be redundant:", _proof(restored, facts))
+
+
+def _proof(argument: Argument, facts: Facts) -> Iterator[str]:
+    yield str(argument.proof)
+    if share := argument.share:
+        is_weak = share.confidence < facts.threshold and argument.proof.conclusion.by != "link"
+        shortfall = f", which is below confidence {facts.threshold:g}" if is_weak else ""
+        yield f"In the data, line {len(argument.proof.lines)} holds for {share}{shortfall}."
 
 
 def _definition4(facts: Facts) -> Iterator[str]:

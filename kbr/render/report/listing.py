@@ -4,8 +4,8 @@ import numpy as np
 
 from kbr.core.ragged import Ragged
 from kbr.core.ranking import best_rules
-from kbr.pruning.cores import Cores
 from kbr.pruning.verdicts import Outcome, Pruning
+from kbr.pruning.view import VerdictView
 from kbr.runtime.arrays import Counts, Flags
 
 ROOM = 100_000  # for rules, apart from those that they refer to
@@ -48,7 +48,6 @@ def _shortest(pruning: Pruning, chosen: Flags, most: int) -> Counts:
 
 def _referred_to(pruning: Pruning, indices: Counts) -> Counts:
     """The cores and witnesses of these rules."""
-    redundant = pruning.rules.take(indices[pruning.redundant[indices]])
-    cores = pruning.rules.places_of(Cores.of(redundant, pruning.native).distinct()[0].rules)
+    cores = pruning.rules.places_of(VerdictView(pruning, indices).cores.rules)
     witnesses = witnesses_of(pruning, indices[pruning.outcomes[indices] == Outcome.REDUCED])
     return np.concatenate([cores[cores >= 0], witnesses.values])

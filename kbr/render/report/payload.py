@@ -19,8 +19,8 @@ from kbr.knowledge.statements import Knowledge
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.text import printable
 from kbr.proofs import Proof
-from kbr.pruning.cores import Cores
 from kbr.pruning.verdicts import Outcome, Pruning
+from kbr.pruning.view import VerdictView
 from kbr.render.report.listing import witnesses_of
 from kbr.runtime.arrays import Counts, Flags, Ratios
 
@@ -54,7 +54,8 @@ class _Packer:
     def payload(self) -> Json:
         pruning, rules, listed = self._pruning, self._rules, self._listed
         redundant = pruning.redundant[listed]
-        cores, core_of = Cores.of(rules.take(redundant), pruning.native).distinct()
+        view = VerdictView(pruning, listed)
+        cores = view.cores
         sides = (t.sets.take(ids) for t in (rules, cores.rules) for ids in (t.antecedent, t.consequent))
         sets, (x, y, core_x, core_y) = ItemSets.intern(*sides)
         statement_sets, (because,) = ItemSets.intern(pruning.because(listed).as_sets())
@@ -63,7 +64,7 @@ class _Packer:
             "y": y,
             "outcome": self._outcomes,
             "because": because,
-            "core": _spread(core_of, redundant),
+            "core": view.core_of,
             "reason": self._reasons(redundant & ~self._disputed),
             "surprise": self._surprises(pruning.surprises[listed]),
         }
@@ -116,12 +117,10 @@ class _Packer:
         return _spread(np.array(arguments, int), chosen)
 
     def _exceptions(self) -> dict[int, Json]:
-        places, found = np.flatnonzero(self._outcomes == Outcome.EXCEPTION), self._pruning.exceptions
-        found = found.take(np.searchsorted(found.rules, self._listed[places]))
-        items = self._numbers(self._rules.vocabulary.items(found.items.tolist()))
         return {
-            place: {"item": item, "with": table[:2], "without": table[2:]}
-            for place, item, table in zip(places.tolist(), items, found.tables.tolist(), strict=True)
+            place: {"item": self._items[shift.item], "with": found.share, "without": shift.without}
+            for place, found in VerdictView(self._pruning, self._listed).exceptions.items()
+            for shift in found.conditions[:1]
         }
 
     def _reductions(self) -> dict[int, Json]:

@@ -32,7 +32,10 @@ class StatementRow(NamedTuple):
 
 def statement_rows(pruning: Pruning, knowledge: Knowledge) -> list[StatementRow]:
     claims, set_aside = _by_statement(pruning.premises.claims), _by_statement(pruning.premises.set_aside)
-    removals = zip(knowledge, pruning.removed_by.tolist(), pruning.removed_only_by.tolist(), strict=True)
+    alone = [
+        count and pruning.removed_only_by(index) for index, count in enumerate(pruning.removed_by.tolist())
+    ]
+    removals = zip(knowledge, pruning.removed_by.tolist(), alone, strict=True)
     return [
         StatementRow(index + 1, statement, claims[index], set_aside[index], removes, alone)
         for index, (statement, removes, alone) in enumerate(removals)

@@ -3,6 +3,7 @@
 const TITLES = {
   kept: "A kept rule",
   exception: "Spared as an exception",
+  unbacked: "Spared as unbacked",
   stranded: "Spared as stranded",
   pruned: "Why this rule was pruned",
   reduced: "Why this rule was pruned",

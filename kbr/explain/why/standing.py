@@ -1,0 +1,78 @@
+"""What `kbr prune` does with one rule. The whole run is made only where other rules bear on that."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kbr.core.rules import Rule, RuleTable
+from kbr.explain.why.facts import Standing
+from kbr.explain.why.thresholds import Miss, misses_of
+from kbr.pruning.premises import Premises
+from kbr.pruning.verdicts import Outcome, Pruning, prune_rules
+from kbr.pruning.view import VerdictView
+from kbr.run import Run
+
+ONLY = np.zeros(1, np.int64)  # the indices of a table of one
+
+
+def pruned_alone(rule: RuleTable, run: Run, premises: Premises) -> Pruning:
+    """`rule` is a table of one. It counts as stranded whenever it could be, since its core is not with it."""
+    mining = run.options.mining
+    rule = replace(rule, complete=True, targeted=bool(mining.target))
+    if run.data:
+        rule = replace(rule.counted_in(run.data), min_count=mining.least_rows(run.data.size))
+    return prune_rules(rule, premises, replace(run.options.pruning, reduce=(), rewrite=False))
+
+
+def standing_of(alone: Pruning, run: Run) -> Standing:
+    mining, options, rule = run.options.mining, run.options.pruning, alone.rules
+    standing = _standing_in(alone, 0)
+    if standing.verdict.outcome == Outcome.STRANDED and not _may_be_stranded(alone, run):
+        standing = _as_pruned(standing)
+    if run.source is None:
+        return standing
+    if isinstance(run.input, RuleTable):
+        return _among(run.pruning, rule) or standing._replace(misses=(Miss("saved"),))
+    outcome = standing.verdict.outcome
+    if misses := tuple(misses_of(rule, mining)):
+        is_added = options.rewrite and outcome in (Outcome.KEPT, Outcome.UNBACKED)  # as the core of another
+        return (_among(run.pruning, rule) if is_added else None) or standing._replace(misses=misses)
+    if mining.basis or (options.reduce and outcome != Outcome.PRUNED):
+        return _among(run.pruning, rule) or standing._replace(misses=(Miss("basis"),))
+    if outcome == Outcome.STRANDED:
+        return _among(run.constrained_pruning, rule) or _as_pruned(standing)
+    return standing
+
+
+def _may_be_stranded(alone: Pruning, run: Run) -> bool:
+    """Whether the run lacks the rule's core."""
+    cores = VerdictView(alone, ONLY).cores
+    if run.data is None or (run.options.pruning.rewrite and cores.is_rule[0]):
+        return False
+    return any(misses_of(cores.rules.counted_in(run.data), run.options.mining))
+
+
+def _as_pruned(standing: Standing) -> Standing:
+    return standing._replace(verdict=standing.verdict._replace(outcome=Outcome.PRUNED, safeguard=None))
+
+
+def _among(pruning: Pruning, rule: RuleTable) -> Standing | None:
+    (index,) = pruning.rules.places_of(rule).tolist()
+    return _standing_in(pruning, index) if index >= 0 else None
+
+
+def _standing_in(pruning: Pruning, index: int) -> Standing:
+    view = VerdictView(pruning, np.array([index]))
+    verdict = view[0]
+    witnesses = pruning.rules.take(view.reduced_by[1].values).rules()
+    instead = _spared_with_core(pruning, view.cores.rules) if verdict.outcome == Outcome.PRUNED else None
+    return Standing(verdict, witnesses=tuple(witnesses), instead=instead)
+
+
+def _spared_with_core(pruning: Pruning, core: RuleTable) -> Rule | None:
+    """The rule that is spared in place of a core that the rules lack."""
+    if pruning.rules.places_of(core)[0] >= 0 or not core.sides(0)[1]:
+        return None
+    spared = VerdictView(pruning, np.flatnonzero(pruning.kept & pruning.redundant))
+    alike = spared.rules.take(spared.core_of == spared.cores.rules.places_of(core)[0])
+    return next(iter(alike.take(slice(1)).rules()), None)

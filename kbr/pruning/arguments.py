@@ -1,0 +1,112 @@
+"""The proofs behind a pruning, each with how far the data bear out what it concludes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.core.items import Item
+from kbr.core.ragged import Ragged
+from kbr.core.rules import Rule, RuleTable
+from kbr.engines.protocol import Engine
+from kbr.engines.proving import Prover, Reason
+from kbr.measures.share import Share
+from kbr.proofs import Proof
+from kbr.pruning.grounds import places_in
+from kbr.pruning.verdicts import Outcome, Pruning
+from kbr.pruning.view import shares_of, spread
+from kbr.runtime.arrays import Ids, Indices
+
+
+class Argument(NamedTuple):
+    """Why an item is redundant. One argument can serve many rules."""
+
+    item: Item
+    proof: Proof
+    share: Share | None  # of the step that the proof concludes; None if it cannot be measured
+
+    @property
+    def reason(self) -> Reason:
+        return Reason(self.item, self.proof)
+
+    def sentence(self, rule: Rule) -> str:
+        measured = f" In the data that holds for {self.share}." if self.share else ""
+        return self.reason.sentence(rule) + measured
+
+
+class Arguments:
+    """`found` grows as rules are asked about, and the answers are places in it."""
+
+    def __init__(self, pruning: Pruning, engine: Engine | None = None) -> None:
+        self.found: list[Argument] = []
+        self._pruning, self._engine = pruning, engine or pruning.native
+        self.prover = Prover(self._engine, pruning.theory, pruning.options.criterion)
+
+    def places(self, indices: Indices) -> Ids:
+        """For each rule the first of `every`, or -1 if it is not redundant."""
+        items, steps = self._ranked(indices)
+        asked = self._pruning.redundant[indices] & (items.lengths > 0)
+        firsts, places = items.offsets[:-1][asked], np.full(len(indices), -1, np.int32)
+        places[asked] = self._prove(indices[asked], items.values[firsts], steps[firsts])
+        return places
+
+    def every(self, indices: Indices) -> Ragged:
+        """For each rule, an argument for each redundant item, by its most confident grounds.
+
+        The one that decides comes first: what an exception is measured against, or else the best backed.
+        """
+        items, steps = self._ranked(indices)
+        return Ragged(items.offsets, self._prove(indices[items.owners], items.values, steps))
+
+    def _ranked(self, indices: Indices) -> tuple[Ragged, Ids]:
+        """The redundant items of each rule in that order, and for each a step of the grounds, or -1."""
+        pruning, criterion = self._pruning, self._pruning.options.criterion
+        rules = pruning.rules.take(indices)
+        items = self._engine.verdicts(rules, criterion).items
+        owners, steps = items.owners, np.full(len(items.values), -1, np.int32)
+        is_concluded = places_in(rules.sets.take(rules.consequent), owners, items.values) >= 0
+        is_named = np.zeros(len(steps), np.bool_)
+        if pruning.grounds:
+            steps = pruning.grounds.best_steps(rules, items, criterion)
+            steps[is_concluded & (pruning.native.linked(rules) >= 0)[owners]] = -1
+            spared, exceptions = pruning.outcomes[indices] == Outcome.EXCEPTION, pruning.exceptions
+            found = np.searchsorted(exceptions.rules, indices[spared])
+            stand_ins = np.full(len(indices), -1, np.int32)
+            stand_ins[spared], named = (
+                exceptions.steps[found],
+                spread(exceptions.conditions.take(found), spared),
+            )
+            is_known = stand_ins[owners] >= 0
+            is_named = np.where(is_known, is_concluded, places_in(named, owners, items.values) >= 0)
+            steps = np.where(is_known & is_concluded, stand_ins[owners], steps)
+        is_weak = steps >= (pruning.grounds.backed_count if pruning.grounds else 0)
+        later = (items.values, steps * ~is_named, ~is_concluded & ~is_weak, is_weak, ~is_named, owners)
+        order = np.lexsort(later)
+        return Ragged(items.offsets, items.values[order]), steps[order]
+
+    def _prove(self, indices: Indices, items: Ids, steps: Ids) -> Ids:
+        pruning, places = self._pruning, np.empty(len(items), np.int32)
+        by_step = (steps >= 0) & (pruning.options.criterion != "definition4")  # whose proofs have set shapes
+        if pruning.grounds:
+            chosen = pruning.grounds.steps.take(steps[by_step])
+            places[by_step] = self.prover.prove_each(chosen, items[by_step])
+        places[~by_step] = self.prover.prove_each(pruning.rules.take(indices[~by_step]), items[~by_step])
+        fresh = self.prover.reasons[len(self.found) :]
+        shares = self._measured([reason.proof for reason in fresh])
+        self.found += (Argument(*reason, share) for reason, share in zip(fresh, shares, strict=True))
+        return places
+
+    def _measured(self, proofs: list[Proof]) -> list[Share | None]:
+        vocabulary, data = self._pruning.rules.vocabulary, self._pruning.rules.data
+        if not (data and proofs):
+            return [None] * len(proofs)
+
+        def ids(items: tuple[Item, ...]) -> list[int]:
+            return sorted(found for item in items if (found := vocabulary.find(item)) is not None)
+
+        lines = [proof.conclusion for proof in proofs]
+        left, right = (
+            Ragged.of(ids(line.left) for line in lines),
+            Ragged.of(ids(line.right) for line in lines),
+        )
+        negated = np.array([line.negated for line in lines])
+        return shares_of(RuleTable.from_sides(vocabulary, left, right, negated=negated).counted_in(data))

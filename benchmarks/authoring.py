@@ -7,14 +7,10 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
 
-from pygls.workspace import PositionCodec
-
 import kbr
 from benchmarks.harness import Result, best_times, run_process
-from kbr.authoring.checking.review import Subject
+from kbr.authoring.drafts import Draft
 from kbr.knowledge.reading import parse_rules
-from kbr.lsp.documents import Document
-from kbr.lsp.projects import Project
 from kbr.options.settings import Settings
 from kbr.run import Run
 
@@ -23,7 +19,7 @@ EDITED_LINES = 200
 
 SHAPES: dict[str, Callable[[int], str]] = {
     "one chain": lambda line: f"[a{line}].[x] -> [a{line + 1}].[x]",
-    "two rival chains": lambda line: f"[a{line // 2}].[{line % 2}] -> [a{line // 2 + 1}].[{line % 2}]",
+    "two opposed chains": lambda line: f"[a{line // 2}].[{line % 2}] -> [a{line // 2 + 1}].[{line % 2}]",
     "a chain with shortcuts": lambda line: f"[a{line // 2}] -> [a{line // 2 + 1 + line % 2}]",
     "a chain of equivalences": lambda line: f"[a{line}] <-> [a{line + 1}]",
     "a taxonomy": lambda line: f"[kind {line + 1}] -> [kind {line // 5}]",
@@ -37,6 +33,7 @@ def run(data: Path) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         for name, shape in SHAPES.items():
             yield _growth(name, shape, Path(folder))
+        yield _alternatives(Path(folder))
     for name, options in EDITED.items():
         yield from _edit(data / name, options)
     yield _reading(data / "tables/mushroom.csv")
@@ -50,27 +47,34 @@ def _growth(name: str, shape: Callable[[int], str], folder: Path) -> Result:
     return Result(f"check {LINES:,} lines: {name}", whole, "10 x a tenth of the lines", 10 * tenth)
 
 
+def _alternatives(folder: Path) -> Result:
+    large, small = folder / "five.kbr", folder / "four.kbr"
+    values = " | ".join(f"v{value}" for value in range(10))
+    for path, lists in ((large, 5), (small, 4)):
+        path.write_text(", ".join(f"[a{place}].[{values}]" for place in range(lists)) + " -> [y].[yes]")
+    whole, tenth = best_times(lambda: kbr.check(large), lambda: kbr.check(small), repeats=2)
+    return Result("check one line of five lists of ten", whole, "10 x four lists", 10 * tenth)
+
+
 def _edit(path: Path, options: dict[str, float]) -> Iterator[Result]:
     """What the server does for one keystroke, against what it does once at the start."""
-    project = Project(
-        Settings(), subject=Subject.of(Run(path, options=Settings(options=options).run_options))
-    )
+    opened = Run(path, options=Settings(options=options).run_options)
     short = kbr.mine(path, max_length=3, max_consequent=1, **options)
     lines = list(map(str, random.Random(0).sample(list(short), EDITED_LINES)))
     file, edits = str(Path("edited.kbr").resolve()), count()
 
-    def answer(hinted_lines: int) -> object:
+    def answer(with_hints: bool) -> object:
         lines.insert(0, lines.pop(next(edits) % EDITED_LINES))
-        document = Document(file, {file: "\n".join(lines)}, project, PositionCodec())
-        return document.diagnostics(), hinted_lines and list(document.hints(range(hinted_lines)))
+        draft = Draft(file, {file: "\n".join(lines)}, opened)
+        return draft.diagnostics(), with_hints and draft.effects
 
     diagnosed, hinted, warm = best_times(
-        lambda: answer(0),
-        lambda: answer(EDITED_LINES),
-        lambda: Subject.of(Run(path, options=Settings(options=options).run_options)),
+        lambda: answer(False),
+        lambda: answer(True),
+        lambda: Run(path, options=opened.options).rules,
     )
     first = run_process([sys.executable, "-c", f"import kbr; kbr.mine({str(path)!r}, **{options})"]).seconds
-    workload = f"an edit to {EDITED_LINES} lines over {len(project.subject.rules):,} rules of {path.name}"
+    workload = f"an edit to {EDITED_LINES} lines over {len(opened.rules):,} rules of {path.name}"
     both, again = f"{workload}: diagnostics and hints", "reading and mining them again, warm"
     yield Result(f"{workload}: diagnostics", diagnosed, again, warm, target=1)
     yield Result(both, hinted, again, warm, target=1)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
 from kbr.api.keywords import PruneKeywords
 from kbr.authoring.checking.implied import minimal_cover
-from kbr.authoring.checking.review import Review, Subject, collector_paused, review
+from kbr.authoring.checking.review import Review, collector_paused, review
 from kbr.io.knowledge import Loader, parse_knowledge
 from kbr.knowledge.layout import laid_out, spell_knowledge
 from kbr.knowledge.statements import Knowledge
@@ -25,7 +25,7 @@ def check(knowledge: KnowledgeLike, *, data: object = None, **options: Unpack[Pr
     keywords are the options of `kbr prune`.
     """
     run = run_for(data, None, RunOptions.parse(options, ReadOptions, MineOptions, PruneOptions))
-    return review(*load_leniently(knowledge), Subject.of(run))
+    return review(run, *load_leniently(knowledge))
 
 
 def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowledge>") -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kbr.io.groups import read_groups
+from kbr.knowledge.definitions import definitions_of
 from kbr.knowledge.limits import DEEPEST_INCLUDE, MOST_ERRORS
 from kbr.knowledge.lines import Include, raise_any, read_knowledge_line, split_lines, whole_line
 from kbr.knowledge.statements import Knowledge, Statement
@@ -20,8 +21,7 @@ def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
         raise OptionError(f"parse_knowledge takes text, not {type(text).__name__}. Try read_knowledge.")
     loader = Loader()
     loader.add_text(text, name)
-    raise_any(loader.errors)
-    return loader.knowledge
+    return _sound(loader)
 
 
 def read_knowledge(*paths: PathLike) -> Knowledge:
@@ -29,8 +29,13 @@ def read_knowledge(*paths: PathLike) -> Knowledge:
     loader = Loader()
     for path in paths:
         loader.add_file(path)
-    raise_any(loader.errors)
-    return loader.knowledge
+    return _sound(loader)
+
+
+def _sound(loader: "Loader") -> Knowledge:
+    knowledge = loader.knowledge
+    raise_any([*loader.errors, *definitions_of(knowledge).errors])
+    return knowledge
 
 
 def read_text(path: PathLike) -> str:

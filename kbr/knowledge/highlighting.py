@@ -24,10 +24,10 @@ class KbrLexer(RegexLexer):  # type: ignore[misc]
         "root": [
             (pattern_of("BLANK"), Whitespace),
             (pattern_of("COMMENT"), Comment.Single),
-            (f"{pattern_of('INCLUDE')}|{pattern_of('NOT')}", Keyword),
+            ("|".join(map(pattern_of, ("NOT", "INCLUDE", "GROUPS", "TOGETHER", "GIVEN"))), Keyword),
             (pattern_of("NAME"), Name.Label),
             (pattern_of("PATH"), String.Double),
-            (f"{pattern_of('BOTH_WAYS')}|{pattern_of('IMPLIES')}", Operator),
+            ("|".join(map(pattern_of, ("BOTH_WAYS", "IMPLIES", "GOES_WITH", "DEFINED_AS"))), Operator),
             (rf"(\[)({_INSIDE})(\])(?=[^\S\n]*\.)", bygroups(Punctuation, Name.Attribute, Punctuation)),
             (r"\[", Punctuation, "values"),
             (r"[{},.:]", Punctuation),

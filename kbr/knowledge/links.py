@@ -1,13 +1,13 @@
 """Knowledge as tendencies: what is known to go together, however weakly. `discover` reads it this way."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
 from kbr.core.items import fold
 from kbr.knowledge.grounding import Atoms, check_size
-from kbr.knowledge.statements import Statement, Term
+from kbr.knowledge.statements import Kind, Term
 from kbr.knowledge.theory import Theory
 
 
@@ -37,9 +37,9 @@ def links_of(theory: Theory) -> Links:
     knowledge = theory.knowledge
     atoms = Atoms(theory.vocabulary, knowledge)
     links = [link for link in _implied(theory) if link is not None]
-    for index, statement in enumerate(knowledge):
-        if statement.kind in ("association", "definition"):
-            links += _stated(statement, index, atoms, theory)
+    for index, parts in associations(theory, ("association", "definition")):
+        items = frozenset(part for part in parts if isinstance(part, int))
+        links.append(Link(items, frozenset(part for part in parts if isinstance(part, str)), index))
     together, given = [], []
     for first, second, index in theory.pairings:
         if second is None and first:
@@ -66,21 +66,26 @@ def _link(atoms: tuple[int, ...], statement: int, theory: Theory) -> Link | None
     return Link(items, frozenset(fold(item.attribute) for item in extras), statement)
 
 
-def _stated(statement: Statement, index: int, atoms: Atoms, theory: Theory) -> Iterator[Link]:
-    """A defined item is linked to each whole column that it is made from, whatever the bins."""
+def associations(
+    theory: Theory, kinds: Container[Kind] = ("association",)
+) -> Iterator[tuple[int, tuple[int | str, ...]]]:
+    """A statement's index, with an item or a whole attribute for each term on its left and one on its right.
 
-    def choices(term: Term) -> list[int | str]:
-        is_whole = term.is_wildcard or (statement.kind == "definition" and term in statement.right)
-        if is_whole and term.attribute and theory.vocabulary.values_of(term.attribute):
+    A defined item goes with each whole column that it is made from, whatever the bins.
+    """
+    atoms = Atoms(theory.vocabulary, theory.knowledge)
+
+    def choices(term: Term, is_whole: bool) -> Sequence[int | str]:
+        if (is_whole or term.is_wildcard) and term.attribute and theory.vocabulary.values_of(term.attribute):
             return [fold(term.attribute)]
-        return list(atoms.matching(term))
+        return atoms.matching(term)
 
-    left = list(map(choices, statement.left))
-    for right in map(choices, statement.right):
-        check_size(statement, prod(map(len, left)) * len(right))
-        for chosen in product(*left, right):
-            items = frozenset(part for part in chosen if isinstance(part, int))
-            yield Link(items, frozenset(part for part in chosen if isinstance(part, str)), index)
+    for index, statement in enumerate(theory.knowledge):
+        if statement.kind in kinds:
+            left = [choices(term, is_whole=False) for term in statement.left]
+            for right in (choices(term, statement.kind == "definition") for term in statement.right):
+                check_size(statement, prod(map(len, left)) * len(right))
+                yield from ((index, parts) for parts in product(*left, right))
 
 
 def _finest(members: tuple[int, ...], atoms: Atoms, theory: Theory) -> tuple[int, ...]:

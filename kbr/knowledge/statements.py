@@ -24,6 +24,10 @@ class Term:
     values: tuple[str, ...]  # the alternatives; none for `*`
     span: Span = field(compare=False, repr=False)
 
+    @classmethod
+    def of(cls, item: Item, span: Span) -> "Term":
+        return cls(item.attribute, (item.value,) if item.value else (), span)
+
     @property
     def is_wildcard(self) -> bool:
         return not self.values
@@ -32,10 +36,6 @@ class Term:
     def items(self) -> tuple[Item, ...]:
         """An item for each alternative, or the wildcard."""
         return tuple(Item(self.attribute, value) for value in self.values) or (Item.wildcard(self.attribute),)
-
-    def naming(self, item: Item) -> "Term":
-        """A term for one item, in the same place."""
-        return Term(item.attribute, (item.value,) if item.value else (), self.span)
 
     def __str__(self) -> str:
         values = " | ".join(map(escape, self.values)) or "*"
@@ -80,6 +80,11 @@ class Statement:
     def label(self) -> str:
         """What the statement is known by: its name, or else its file and line."""
         return self.name or f"{self.span.file}:{self.span.line}"
+
+    @property
+    def defined(self) -> Item:
+        """The item that a definition makes."""
+        return self.left[0].items[0]
 
     def name_taken_by(self, first: "Statement") -> Diagnostic:
         return Diagnostic("duplicate-name", "error", f"{self.name} already names {first.span}", self.span)
@@ -126,7 +131,7 @@ class Knowledge:
     @cached_property
     def definitions(self) -> dict[tuple[str, str], Statement]:
         """By the key of the item defined."""
-        return {each.left[0].items[0].key: each for each in self if each.kind == "definition"}
+        return {each.defined.key: each for each in self if each.kind == "definition"}
 
     @cached_property
     def groups(self) -> dict[tuple[str, str], list[Group]]:
@@ -148,9 +153,9 @@ class Knowledge:
         """The sets that `together term` speaks of. Each is all that its terms stand for."""
         if not term.is_wildcard:
             return [list(self._opened(term))]
-        defined = (each.left[0].items[0] for each in self.definitions.values())
+        defined = (each.defined for each in self.definitions.values())
         named = [*self.groups_in(term.attribute), *(z for z in defined if z.key[0] == fold(term.attribute))]
-        return [list(self._opened(term.naming(item))) for item in named]
+        return [list(self._opened(Term.of(item, term.span))) for item in named]
 
     def is_plain(self, term: Term) -> bool:
         """Whether a term is one item, so that a definition can conclude it."""
@@ -167,7 +172,7 @@ class Knowledge:
                 if definition and len(definition.right) == 1:
                     waiting += definition.right
                 else:
-                    yield from map(term.naming, self.members(item) or [item])
+                    yield from (Term.of(member, term.span) for member in self.members(item) or [item])
 
     @cached_property
     def _members(self) -> dict[tuple[str, str], tuple[Item, ...]]:

@@ -1,4 +1,4 @@
-"""Syntax errors in a user's words, and repairs for the usual slips."""
+"""Syntax errors in a user's words, and repairs for the usual mistakes."""
 
 import re
 from collections.abc import Callable
@@ -16,6 +16,7 @@ _WORDS = {
     "_COMMA": "`,`",
     "_CLOSE": "`}`",
     "IMPLIES": "`->`",
+    "GOES_WITH": "`~`",
     "PATH": "a file name in double quotes",
     "$END": "the end of the line",
 }
@@ -23,10 +24,11 @@ _WORDS = {
 _ARROW = r"(?:<?(?:[-=–—]+ ?>)|[→↔⇒⇔⟶⟹⟷])"
 _NAME = r"(?:[^\[\]\\]|\\.)"
 _BARE = r"[^\[\]{},\s][^\[\]{},]*?"
-_ITEM_ENDS = rf"(?=\s*(?:[,}}]|{_ARROW}|$))"
+_OPERATOR = rf"(?:{_ARROW}|~|:=)"
+_ITEM_ENDS = rf"(?=\s*(?:[,}}]|{_OPERATOR}|$))"
 
 
-class Slip(NamedTuple):
+class Mistake(NamedTuple):
     """A mistake that `pattern` matches at the error, if the terminal `wanted` could have stood there."""
 
     code: str
@@ -41,41 +43,53 @@ def _bracketed(match: re.Match[str]) -> str:
     return str(Item.from_label(label if "=" in label else re.sub(r"\.(?=[^\W\d])", "=", label, count=1)))
 
 
-_SLIPS = (
-    Slip("wrong-comment", None, r"(?://|%|--(?!-*>))", "a comment starts with `#`", "#"),
-    Slip("unquoted-path", "PATH", r"""['"“‘<]?([^'"“”‘’<>]*[^'"“”‘’<>\s])['"”’>]?""",
-         "a file name stands in double quotes", r'"\1"'),
-    Slip("wrong-arrow", "IMPLIES", r"<[-=–—]+>|[⇔⟷]", "the arrow for both directions is `<->`", "<->"),
-    Slip("wrong-arrow", "IMPLIES", rf"{_ARROW}|>|(?i:then|implies)\b", "the arrow is `->`", "->"),
-    Slip("wrong-arrow", "IMPLIES", r"<-|<=|:-|←", "the arrow is `->`, with the conditions on its left"),
-    Slip("second-arrow", "$END", _ARROW, "a statement has one arrow; write a chain on several lines"),
-    Slip("missing-bracket", None,
-         rf"\.?\s*\[{_NAME}*?(?<!\s)(?=\s*(?:(?:[,.]|\}}?\s*{_ARROW}(?:\s*not)?)[\s{{]*)?\[|[\s}}]*$)",
-         "this `[` is not closed; a bracket inside a name is `\\[`", r"\g<0>]"),
-    Slip("missing-bracket", "TERM", r"[^\[\]{},\s][^\[\]{},]*\]", "this `]` has no `[`", r"[\g<0>"),
-    Slip("missing-bracket", "_COMMA", rf"[.=]\s*((?![>=]){_BARE})\]?{_ITEM_ENDS}",
-         "a value stands in brackets: `[attribute].[value]`", r".[\1]"),
-    Slip("missing-dot", "_COMMA", r"(?:==?|:)\s*(?=\[)", "a dot joins an attribute and its value", "."),
-    Slip("missing-dot", "_COMMA", r"(?<=\])(?=\[[^\]]*\](?!\.))", "a dot or a comma is missing", "."),
-    Slip("missing-comma", "_COMMA", r"(?=\[)", "a comma is missing between two items", ", "),
-    Slip("missing-comma", "_COMMA", r"(?:(?i:and)\b|&&?|[;∧^+])(?=\s*\S)", "a comma joins items", ","),
-    Slip("misplaced-pattern", "_COMMA", r"(?i:or)\b|\|\|?|∨",
-         "alternatives stand inside the brackets, as in `[colour].[red | blue]`, or on lines of their own"),
-    Slip("misplaced-not", "NOT", r"(?:(?i:not)\b|[!¬~])\s*", "absence is written `not`", "not "),
-    Slip("misplaced-not", "TERM", r"(?i:not)\b|[!¬~]",
-         "`not` stands only directly after `->`, and covers the whole right side"),
-    Slip("stray-mark", "$END", r"[.;](?=\s*$)", "a statement ends with its line", ""),
-    Slip("bad-name", "NAME", r"([^\[\]{}:=]*[^\[\]{}:=\s])\s*:(?=\s*(?:[\[{]|->|→))",
-         "a name is letters, digits and `_`, and starts with no digit",
-         lambda match: re.sub(r"\W+|^(?=\d)", "_", match[1]) + ":"),
-    Slip("bare-item", "TERM", rf"(?=[\w\"']){_BARE}{_ITEM_ENDS}", "an item stands in brackets", _bracketed),
+_MISTAKES = (
+    Mistake("wrong-comment", None, r"(?://|%|--(?!-*>))", "a comment starts with `#`", "#"),
+    Mistake("unquoted-path", "PATH", r"""['"“‘<]?([^'"“”‘’<>]*[^'"“”‘’<>\s])['"”’>]?""",
+            "a file name stands in double quotes", r'"\1"'),
+    Mistake("wrong-keyword", "GIVEN", r"""(?i:(given|together)(?=\s*\[)|(groups|include)(?=\s*["']))""",
+            "a keyword is written in small letters", lambda match: match[0].lower()),
+    Mistake("wrong-keyword", "GROUPS", r"""(?i:group)(?=\s*["'])""", "the keyword is `groups`", "groups"),
+    Mistake("wrong-arrow", "DEFINED_AS", r"::=|:\s+=|[≔≡]|=(?=\s*\[[^\]]*(?:\||\]\.)[^>→~]*$)",
+            "a definition is written `:=`", ":="),
+    Mistake("wrong-arrow", "GOES_WITH", r"<~+>|[∼≈～˜]", "things that go together are joined by `~`", "~"),
+    Mistake("wrong-arrow", "IMPLIES", r"<[-=–—]+>|[⇔⟷]", "the arrow for both directions is `<->`", "<->"),
+    Mistake("wrong-arrow", "IMPLIES", rf"{_ARROW}|>|(?i:then|implies)\b", "the arrow is `->`", "->"),
+    Mistake("wrong-arrow", "IMPLIES", r"<-|<=|:-|←", "the arrow is `->`, with the conditions on its left"),
+    Mistake("second-arrow", "$END", _ARROW, "a statement has one arrow; write a chain on several lines"),
+    Mistake("missing-bracket", None,
+            rf"\.?\s*\[{_NAME}*?(?<!\s)(?=\s*(?:(?:[,.]|\}}?\s*{_OPERATOR}(?:\s*not)?)[\s{{]*)?\[|[\s}}]*$)",
+            "this `[` is not closed; a bracket inside a name is `\\[`", r"\g<0>]"),
+    Mistake("missing-bracket", "TERM", r"[^\[\]{},\s][^\[\]{},]*\]", "this `]` has no `[`", r"[\g<0>"),
+    Mistake("missing-bracket", "_COMMA", rf"[.=]\s*((?![>=]){_BARE})\]?{_ITEM_ENDS}",
+            "a value stands in brackets: `[attribute].[value]`", r".[\1]"),
+    Mistake("missing-dot", "_COMMA", r"(?:==?|:)\s*(?=\[)", "a dot joins an attribute and its value", "."),
+    Mistake("missing-dot", "_COMMA", r"(?<=\])(?=\[[^\]]*\](?!\.))",
+            "a dot or a comma is missing", "."),
+    Mistake("missing-comma", "_COMMA", r"(?=\[)", "a comma is missing between two items", ", "),
+    Mistake("missing-comma", "_COMMA", r"(?:(?i:and)\b|&&?|[;∧^+])(?=\s*\S)", "a comma joins items", ","),
+    Mistake("misplaced-pattern", "_COMMA", r"(?i:or)\b|\|\|?|∨",
+            "alternatives stand inside the brackets, as in `[hue].[red | blue]`, or on lines of their own"),
+    Mistake("misplaced-not", "NOT", r"(?:(?i:not)\b|[!¬~])\s*", "absence is written `not`", "not "),
+    Mistake("second-arrow", "_COMMA", "~", "a statement has one `->` or `~`"),
+    Mistake("misplaced-pattern", "_COMMA", ":=", "a definition names one item, at the start of its line"),
+    Mistake("misplaced-not", "TERM", r"(?i:not)\b|[!¬~]",
+            "`not` stands only directly after `->`, and covers the whole right side"),
+    Mistake("misplaced-pattern", "$END", r",(?=\s*\[)",
+            "`together` takes one group, or a list such as `[tea | coffee | cocoa]`"),
+    Mistake("stray-mark", "$END", r"[.;](?=\s*$)", "a statement ends with its line", ""),
+    Mistake("bad-name", "NAME", r"([^\[\]{}:=]*[^\[\]{}:=\s])\s*:(?=\s*(?:[\[{]|->|→))",
+            "a name is letters, digits and `_`, and starts with no digit",
+            lambda match: re.sub(r"\W+|^(?=\d)", "_", match[1]) + ":"),
+    Mistake("bare-item", "TERM", rf"(?=[\w\"']){_BARE}{_ITEM_ENDS}",
+            "an item stands in brackets", _bracketed),
 )  # fmt: skip
 
-_STRAY_COMMA = Slip("stray-mark", None, rf",(?=\s*(?:[,}}]|{_ARROW}|$))", "no item follows this comma", "")
+_STRAY_COMMA = Mistake("stray-mark", None, f",{_ITEM_ENDS}", "no item follows this comma", "")
 
 
 def syntax_error(mismatch: Mismatch, line: Span, start: Start) -> Diagnostic:
-    """The diagnostic of a line that leaves the grammar. Its fix mends every slip on the line."""
+    """The diagnostic of a line that leaves the grammar. Its fix mends every mistake on the line."""
     code = without_comment(line.source).rstrip()
     found = _recognise(code, mismatch)
     if found is None:
@@ -84,12 +98,12 @@ def syntax_error(mismatch: Mismatch, line: Span, start: Start) -> Diagnostic:
         span = line_part(line, mismatch.position, mismatch.position + len(text))
         message = f"expected {_either(mismatch.expected)}, found {f'`{text}`' if text else _WORDS['$END']}"
         return Diagnostic("syntax", "error", message, span)
-    slip, match = found
+    mistake, match = found
     span = line_part(line, *match.span())
     if (repaired := _repaired(code, start)) is None:
-        return Diagnostic(slip.code, "error", slip.message, span)
+        return Diagnostic(mistake.code, "error", mistake.message, span)
     fix = Fix(f"Write {repaired.strip()}", line_part(line, 0, len(code)), repaired)
-    return Diagnostic(slip.code, "error", slip.message, span, (f"write `{repaired.strip()}`",), fix)
+    return Diagnostic(mistake.code, "error", mistake.message, span, (f"write `{repaired.strip()}`",), fix)
 
 
 def line_part(line: Span, start: int, stop: int) -> Span:
@@ -102,21 +116,21 @@ def _either(expected: frozenset[str]) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def _recognise(code: str, mismatch: Mismatch) -> tuple[Slip, re.Match[str]] | None:
+def _recognise(code: str, mismatch: Mismatch) -> tuple[Mistake, re.Match[str]] | None:
     if len(code) > _LONGEST_REPAIRED_LINE:  # the patterns backtrack, and nobody typed this line
         return None
     before = len(code[: mismatch.position].rstrip())
     if before and (match := re.compile(_STRAY_COMMA.pattern).match(code, before - 1)):
         return _STRAY_COMMA, match
-    for slip in _SLIPS:
-        applies = slip.wanted is None or slip.wanted in mismatch.expected
-        if applies and (match := re.compile(slip.pattern).match(code, mismatch.position)):
-            return slip, match
+    for mistake in _MISTAKES:
+        applies = mistake.wanted is None or mistake.wanted in mismatch.expected
+        if applies and (match := re.compile(mistake.pattern).match(code, mismatch.position)):
+            return mistake, match
     return None
 
 
 def _repaired(code: str, start: Start) -> str | None:
-    """`code` with one slip after another mended, if that ends in a line of the grammar."""
+    """`code` with one mistake after another mended, if that ends in a line of the grammar."""
     for _ in range(_MOST_REPAIRS):
         if not isinstance(mismatch := split_line(code, start), Mismatch):
             return code

@@ -18,28 +18,37 @@ from kbr.runtime import progress
 from kbr.runtime.arrays import Flags, Ids
 
 
-def select(rules: RuleTable, only: str | Sequence[str] = (), exclude: str | Sequence[str] = ()) -> Flags:
-    """Whether each rule fits some template of `only`, if there are any, and none of `exclude`."""
-    wanted = _fitting_any(rules, only) if only else np.ones(len(rules), np.bool_)
-    return wanted & ~_fitting_any(rules, exclude) if exclude else wanted
+def select(
+    rules: RuleTable,
+    only: str | Sequence[str] = (),
+    exclude: str | Sequence[str] = (),
+    knowledge: Knowledge | None = None,
+) -> Flags:
+    """Whether each rule fits some template of `only`, if there are any, and none of `exclude`.
+
+    A group of `knowledge` stands for its members.
+    """
+    groups = Knowledge(tuple(each for each in knowledge or () if each.kind == "groups"))
+    wanted = _fitting_any(rules, only, groups) if only else np.ones(len(rules), np.bool_)
+    return wanted & ~_fitting_any(rules, exclude, groups) if exclude else wanted
 
 
-def _fitting_any(rules: RuleTable, templates: str | Sequence[str]) -> Flags:
+def _fitting_any(rules: RuleTable, templates: str | Sequence[str], groups: Knowledge) -> Flags:
     texts = [templates] if isinstance(templates, str) else templates
     for other in (text for text in texts if not isinstance(text, str)):
         raise OptionError(f"A template is text such as '-> [loan].[*]', not {type(other).__name__}.")
-    return np.logical_or.reduce([_fitting(rules, text) for text in texts])
+    return np.logical_or.reduce([_fitting(rules, text, groups) for text in texts])
 
 
-def _fitting(rules: RuleTable, text: str) -> Flags:
+def _fitting(rules: RuleTable, text: str, groups: Knowledge) -> Flags:
     """A side fits when it has an item for each term. Terms without an arrow may stand on either side."""
     with suppress(KnowledgeError):
         if terms := parse_terms(text):
-            return _holding(rules, rules.union, terms)
+            return _holding(rules, rules.union, terms, groups)
     template = parse_template(text)
 
     def facing(left: Ids, right: Ids) -> Flags:
-        return _holding(rules, left, template.left) & _holding(rules, right, template.right)
+        return _holding(rules, left, template.left, groups) & _holding(rules, right, template.right, groups)
 
     fits = facing(rules.antecedent, rules.consequent)
     if template.both_ways:
@@ -48,22 +57,23 @@ def _fitting(rules: RuleTable, text: str) -> Flags:
     return fits & (rules.is_negated == template.negated) if template.right or template.negated else fits
 
 
-def _holding(rules: RuleTable, sets: Ids, terms: Sequence[Term]) -> Flags:
+def _holding(rules: RuleTable, sets: Ids, terms: Sequence[Term], groups: Knowledge) -> Flags:
     members, fits = rules.sets.members, np.ones(len(rules.sets), np.bool_)
     for term in terms:
         named = np.zeros(len(rules.vocabulary), np.bool_)
-        named[list(Atoms(rules.vocabulary, Knowledge()).matching(term))] = True
-        for doubt in _doubts(term, rules.vocabulary, bool(named.any())):
+        named[list(Atoms(rules.vocabulary, groups).matching(term))] = True
+        for doubt in _doubts(term, rules.vocabulary, groups, bool(named.any())):
             progress.notice(printable(doubt))
         fits &= members.any(named[members.values])
     return fits[sets]
 
 
-def _doubts(term: Term, vocabulary: Vocabulary, matches: bool) -> Iterator[str]:
+def _doubts(term: Term, vocabulary: Vocabulary, groups: Knowledge, matches: bool) -> Iterator[str]:
     """Why a term may fit fewer rules than its author thinks."""
     if matches:  # yet an alternative may not, or a range may split a bin
-        alone = Knowledge((Statement((term,), (), term.span),))
-        yield from (f"In a template, {each.message}." for each in unmatched(alone, vocabulary, False))
+        alone = Knowledge((*groups, Statement((term,), (), term.span, kind="given")))
+        found = (each for each in unmatched(alone, vocabulary, False) if each.span == term.span)
+        yield from (f"In a template, {each.message}." for each in found)
     elif not term.attribute and vocabulary.values_of(term.values[0]):
         yield f"{term} in a template matches no item. Did you mean {Item.wildcard(term.values[0])}?"
     else:

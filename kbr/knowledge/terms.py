@@ -1,6 +1,7 @@
 """What stands between the brackets of a term: names, escapes, `|` and `*`."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,6 +34,16 @@ def read_term(text: str, span: Span) -> Term:
         fix = Fix(f"Write {names.repaired}", span, names.repaired) if names.repaired else None
         raise KnowledgeError([Diagnostic(names.code, "error", names.message, span, (names.help,), fix)])
     return Term(names.attribute, names.values, span)
+
+
+def name_spans(term: Span) -> list[Span]:
+    """Where a term's attribute and each of its values stand, without the blanks around them."""
+    spans = []
+    for brackets in _BRACKETS.finditer(term.text):
+        for name in _ALTERNATIVE.finditer("|" + brackets[1]):
+            start = term.column + brackets.start() + name.end(1) - len(name[1].lstrip())
+            spans.append(replace(term, column=start, end_column=start + len(name[1].strip())))
+    return spans
 
 
 @lru_cache(maxsize=1 << 16)

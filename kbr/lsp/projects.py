@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Thread
 
-from kbr.authoring.checking.review import Subject
+from kbr.authoring.checking.review import review
+from kbr.io.knowledge import Loader
 from kbr.messages.errors import KbrError
 from kbr.options.settings import Settings, find_settings
 from kbr.run import Run
@@ -13,12 +14,13 @@ from kbr.run import Run
 
 @dataclass
 class Project:
-    """`subject` is empty until the data are mined, and stays so if there is a `problem`."""
+    """`run` has no input until the data are mined, and none at all if there are `problems`."""
 
     settings: Settings
     stamp: object = None  # tells when the data have changed
-    subject: Subject = field(default_factory=Subject)
-    problem: str | None = None
+    run: Run = field(default_factory=lambda: Run(None))
+    notes: tuple[str, ...] = ()  # how the data were read
+    problems: tuple[str, ...] = ()
 
 
 class Projects:
@@ -32,23 +34,27 @@ class Projects:
         try:
             settings = find_settings(file.parent)
         except KbrError as error:
-            return Project(Settings(), problem=str(error))
+            return Project(Settings(), problems=(str(error),))
         project, stamp = self._by_settings.get(settings.path), _stamp(settings.data)
         if project is None or (project.settings, project.stamp) != (settings, stamp):
             project = self._by_settings[settings.path] = Project(settings, stamp)
             if settings.data:
                 Thread(target=self._load, args=(project,), daemon=True).start()
             else:
-                project.subject = Subject.of(Run(None, options=settings.run_options))
+                project.run = Run(None, options=settings.run_options)
         return project
 
     def _load(self, project: Project) -> None:
         try:
             run = Run(project.settings.data, options=project.settings.run_options)
             quick = replace(run.options.pruning, engine="native")  # the one that keeps up with typing
-            project.subject = Subject.of(run.using(quick))
+            loader = Loader()  # the saved knowledge may add items to the data
+            for file in filter(Path.is_file, project.settings.knowledge):
+                loader.add_file(file)
+            project.notes = review(run := run.using(quick), loader.knowledge, loader.errors).notes
+            project.run = run
         except KbrError as error:
-            project.problem = str(error)
+            project.problems = (str(error),)
         self._on_loaded(project)
 
 

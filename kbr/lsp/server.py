@@ -2,19 +2,25 @@
 
 import asyncio
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.workspace import PositionCodec
 
+from kbr.authoring.drafts import Draft
+from kbr.authoring.symbols import Mention, Symbols
 from kbr.knowledge.layout import laid_out
+from kbr.lsp import answers
 from kbr.lsp.colours import LEGEND, semantic_tokens
-from kbr.lsp.completion import completions
-from kbr.lsp.documents import Document
-from kbr.lsp.positions import cursor_at, whole_text
+from kbr.lsp.positions import cursor_at, range_of, whole_text
 from kbr.lsp.projects import Project, Projects
-from kbr.messages.errors import KnowledgeError
+from kbr.messages.diagnostics import Span
+from kbr.messages.errors import InputError, KnowledgeError
 from kbr.version import __version__
 
 _PAUSE = 0.02  # seconds; keystrokes that come closer together are checked as one
@@ -24,8 +30,9 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         # Whole texts, since pygls would apply a partial change by lines that also break at a form feed.
         super().__init__("kbr", __version__, types.TextDocumentSyncKind.Full)
-        self._projects = Projects(lambda project: self._loop.call_soon_threadsafe(self._loaded, project))
-        self._documents: dict[str, Document] = {}
+        self._projects = Projects(self._loaded_elsewhere)
+        self.was_shut_down = False
+        self._drafts: dict[str, Draft] = {}
         self._pending: asyncio.TimerHandle | None = None
 
     @property
@@ -35,31 +42,54 @@ class Server(LanguageServer):
     def text(self, uri: str) -> str:
         return self.workspace.get_text_document(uri).source
 
-    def document(self, uri: str) -> Document:
-        if uri not in self._documents:
-            self._loop = asyncio.get_running_loop()
+    def draft(self, uri: str) -> Draft:
+        if uri not in self._drafts:
             opened = [*self.workspace.text_documents.values(), this := self.workspace.get_text_document(uri)]
             texts = {os.path.realpath(each.path): each.source for each in opened}
-            project = self._projects.around(Path(this.path))
-            self._documents[uri] = Document(this.path, texts, project, self.codec)
-        return self._documents[uri]
+            project = self._project(uri)
+            self._drafts[uri] = Draft(this.path, texts, project.run, project.settings.knowledge)
+        return self._drafts[uri]
+
+    def mention(self, uri: str, position: types.Position) -> tuple[Symbols, Mention | None]:
+        draft = self.draft(uri)
+        cursor = replace(cursor_at(self.text(uri), position, self.codec), file=draft.name)
+        return draft.symbols, draft.symbols.at(cursor)
+
+    def location(self, span: Span) -> types.Location:
+        return types.Location(self.uri_of(span.file), range_of(span, self.codec))
+
+    def uri_of(self, file: str) -> str:
+        """As the editor spells it, if the file is open."""
+        real, opened = Path(file).resolve(), self.workspace.text_documents.values()
+        return next((each.uri for each in opened if Path(each.path).resolve() == real), real.as_uri())
+
+    def _project(self, uri: str) -> Project:
+        self._loop = asyncio.get_running_loop()
+        return self._projects.around(Path(self.workspace.get_text_document(uri).path))
 
     def check_soon(self) -> None:
         """Any open file may include the one that changed, so all are checked."""
-        self._documents.clear()
+        self._drafts.clear()
         if self._pending:
             self._pending.cancel()
         self._pending = asyncio.get_running_loop().call_later(_PAUSE, self._publish)
 
     def _publish(self) -> None:
         for opened in self.workspace.text_documents.values():
-            found = self.document(opened.uri).diagnostics()
+            problems = self._project(opened.uri).problems
+            found = [
+                answers.diagnostic(each, self.codec) for each in self.draft(opened.uri).diagnostics(*problems)
+            ]
             self.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(opened.uri, found, opened.version)
             )
 
+    def _loaded_elsewhere(self, project: Project) -> None:
+        with suppress(RuntimeError):  # the loop is closed, since the server is ending
+            self._loop.call_soon_threadsafe(self._loaded, project)
+
     def _loaded(self, project: Project) -> None:
-        for note in project.subject.notes:
+        for note in project.notes:
             self.window_log_message(types.LogMessageParams(types.MessageType.Info, note))
         self.check_soon()
         abilities = self.client_capabilities.workspace
@@ -68,6 +98,11 @@ class Server(LanguageServer):
 
 
 server = Server()
+
+
+@server.feature(types.SHUTDOWN)
+def _shut_down(_: None) -> None:
+    server.was_shut_down = True
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
@@ -89,23 +124,58 @@ def _closed(params: types.DidCloseTextDocumentParams) -> None:
 def _complete(params: types.CompletionParams) -> types.CompletionList:
     uri = params.text_document.uri
     cursor = cursor_at(server.text(uri), params.position, server.codec)
-    return completions(cursor, server.document(uri).items, server.codec)
+    return answers.completion_list(server.draft(uri).completions(cursor), server.codec)
 
 
 @server.feature(types.TEXT_DOCUMENT_HOVER)
 def _hover(params: types.HoverParams) -> types.Hover | None:
-    return server.document(params.text_document.uri).hover(params.position.line)
+    return answers.hover(server.draft(params.text_document.uri), params.position.line, server.codec)
 
 
 @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
 def _hints(params: types.InlayHintParams) -> list[types.InlayHint]:
-    return list(server.document(params.text_document.uri).hints(_lines(params.range)))
+    return list(answers.hints(server.draft(params.text_document.uri), _lines(params.range), server.codec))
 
 
 @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions([types.CodeActionKind.QuickFix]))
 def _quick_fixes(params: types.CodeActionParams) -> list[types.CodeAction]:
     uri = params.text_document.uri
-    return list(server.document(uri).quick_fixes(uri, _lines(params.range)))
+    return list(answers.quick_fixes(server.draft(uri), uri, _lines(params.range), server.codec))
+
+
+@server.feature(types.TEXT_DOCUMENT_DEFINITION)
+def _definition(params: types.DefinitionParams) -> list[types.Location]:
+    symbols, mention = server.mention(params.text_document.uri, params.position)
+    return list(map(server.location, symbols.definitions(mention.symbol))) if mention else []
+
+
+@server.feature(types.TEXT_DOCUMENT_REFERENCES)
+def _references(params: types.ReferenceParams) -> list[types.Location]:
+    symbols, mention = server.mention(params.text_document.uri, params.position)
+    found = symbols.references(mention.symbol) if mention else []
+    wants_all = params.context.include_declaration
+    return [server.location(each.span) for each in found if wants_all or each.role != "defines"]
+
+
+@server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
+def _prepare_rename(params: types.PrepareRenameParams) -> types.Range | None:
+    symbols, mention = server.mention(params.text_document.uri, params.position)
+    if mention is None:
+        return None
+    with _refusing():
+        symbols.check_renamable(mention.symbol)
+    return range_of(mention.span, server.codec)
+
+
+@server.feature(types.TEXT_DOCUMENT_RENAME)
+def _rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
+    symbols, mention = server.mention(params.text_document.uri, params.position)
+    if mention is None:
+        return None
+    with _refusing():
+        return answers.workspace_edit(
+            symbols.renaming(mention.symbol, params.new_name), server.uri_of, server.codec
+        )
 
 
 @server.feature(types.TEXT_DOCUMENT_FORMATTING)
@@ -121,6 +191,15 @@ def _format(params: types.DocumentFormattingParams) -> list[types.TextEdit]:
 @server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, LEGEND)
 def _colours(params: types.SemanticTokensParams) -> types.SemanticTokens:
     return semantic_tokens(server.text(params.text_document.uri), server.codec)
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    """The editor shows the message of a request that failed."""
+    try:
+        yield
+    except InputError as error:
+        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
 
 
 def _lines(stretch: types.Range) -> range:

@@ -21,6 +21,10 @@ class Span:
     end_column: int
     source: str = field(default="", repr=False)  # the whole line
 
+    @property
+    def text(self) -> str:
+        return self.source[self.column - 1 : self.end_column - 1]
+
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
 

@@ -44,7 +44,7 @@ class KnowledgeError(InputError):
 def nearest(name: str, names: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The name that `name` most likely misspells.
 
-    Those that begin with it go first, so `married` is short for `married-civ`, not a slip for `unmarried`.
+    Those that begin with it go first, so `married` is short for `married-civ`, not a typo for `unmarried`.
     """
     name, spellings = name.casefold(), {candidate.casefold(): candidate for candidate in names}
     begun = [spelling for spelling in spellings if spelling.startswith(name)]

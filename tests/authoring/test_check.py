@@ -30,6 +30,13 @@ def findings(text, **options):
         ("[a].[*] -> [b].[*]\n[b].[*] -> [c].[*]\n[a].[1] -> [c].[*]", [(3, "implied")]),
         ("[x] -> [a].[1]\n[x] -> [a].[*]", []),
         ("[a] -> [b]\n[b] -> not [c]\n[a] -> not [c], [d]", [(3, "implied")]),
+        ("[a] -> not [b]\n[b] -> not [a]", [(2, "implied")]),
+        ("[a] ~ [b]\n[b] ~ [a]\n[a] -> [b]", [(2, "duplicate")]),
+        (
+            "[d] := [a | b]\n[a] -> [d]\ntogether [d]\ngiven [s].[*], [s].[*]",
+            [(2, "implied"), (4, "repeated-item")],
+        ),
+        ("[k].[x] := [a]\n[k].[y] := [a | b]\n[old] := [age].[65..]", []),
         ("[a], [b] -> [a]", [(1, "both-sides")]),
         ("[a | b] -> [a]\n[c], [d] <-> [c], [e]", []),
         ("[a], [A] -> [b]", [(1, "repeated-item")]),

@@ -57,7 +57,7 @@ def errors_in(text):
         ("{[a] -> [b]", "syntax", None),
     ],
 )
-def test_slips(line, code, mended):
+def test_usual_mistakes(line, code, mended):
     (error,) = errors_in(line)
     fix = error.fix
     assert error.code == code
@@ -68,7 +68,8 @@ def test_a_message_shows_the_place_and_what_was_expected():
     with pytest.raises(KnowledgeError) as caught:
         parse_knowledge("[a] -> [b]\n[a], [b] $ [c]", "k.kbr")
     assert str(caught.value) == (
-        "k.kbr:2:10: error[syntax]: expected `,` or `->`, found `$`\n  2 | [a], [b] $ [c]\n    |          ^"
+        "k.kbr:2:10: error[syntax]: expected `,`, `->` or `~`, found `$`\n"
+        "  2 | [a], [b] $ [c]\n    |          ^"
     )
 
 

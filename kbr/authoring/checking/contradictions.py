@@ -22,41 +22,41 @@ class _Clash(NamedTuple):
 
 def contradictions(theory: Theory) -> Iterator[Diagnostic]:
     """Left sides that cannot hold, and those from which something impossible follows."""
-    rivals = _Rivals(theory)
-    if not rivals.exist and not any(implication.negated for implication in theory.implications):
-        return
-    starts = []
+    reasoner = Reasoner(theory)
+    exclusions = _Exclusions(reasoner.theory)
     for statement, indices in by_statement(theory).items():
         lefts = [theory.implications[index].left for index in indices]
-        possible = [left for left in lefts if not rivals.pairs(left)]
-        starts += possible
-        if not possible:
-            first, second = theory.items(rivals.pairs(lefts[0])[0])
+        if all(map(exclusions.pairs, lefts)):
+            first, second = theory.items(exclusions.pairs(lefts[0])[0])
             message = f"this never applies, since no row has both {first} and {second}"
             advice = "for either value, write `[attribute].[one | other]`"
             yield Diagnostic("never-applies", "warning", message, theory.knowledge[statement].span, (advice,))
-    yield from _clashes(Reasoner(theory), rivals, list(dict.fromkeys(starts)))
+    if any(each.negated or exclusions.concern(each.right) for each in reasoner.theory.implications):
+        starts = dict.fromkeys(implication.left for implication in theory.implications)
+        yield from _clashes(reasoner, exclusions, list(starts))
 
 
-def _clashes(reasoner: Reasoner, rivals: "_Rivals", starts: list[tuple[int, ...]]) -> Iterator[Diagnostic]:
+def _clashes(
+    reasoner: Reasoner, exclusions: "_Exclusions", starts: list[tuple[int, ...]]
+) -> Iterator[Diagnostic]:
     """A start inside a sound closure needs none of its own, so the heads of chains go first."""
     theory = reasoner.theory
     concluded = {atom for implication in theory.implications for atom in implication.right}
     sound_in = np.zeros(theory.atom_count, np.int64)  # the number of a sound closure that holds each atom
     for number, start in enumerate(sorted(starts, key=lambda left: (bool(left), concluded >= {*left})), 1):
         closures = {sound_in[atom] for atom in start}
-        if len(closures) == 1 and 0 not in closures:
+        if (len(closures) == 1 and 0 not in closures) or exclusions.pairs(start):
             continue
         reasoner.close(start)
-        while clashes := {clash.culprit: clash for clash in _found(reasoner, rivals)}:
+        while clashes := {clash.culprit: clash for clash in _found(reasoner, exclusions)}:
             yield from (_described(reasoner, start, clash) for clash in clashes.values())
             reasoner.mute(clashes)  # or every start that leads here would say it again
             reasoner.close(start)
         sound_in[reasoner.atoms] = number
 
 
-def _found(reasoner: Reasoner, rivals: "_Rivals") -> Iterator[_Clash]:
-    for pair in rivals.pairs(reasoner.atoms):
+def _found(reasoner: Reasoner, exclusions: "_Exclusions") -> Iterator[_Clash]:
+    for pair in exclusions.pairs(reasoner.atoms):
         yield _Clash(reasoner.cause(pair[1]), pair)
     for denial in reasoner.denials:
         denied = reasoner.theory.implications[denial].right
@@ -78,7 +78,7 @@ def _described(reasoner: Reasoner, start: Sequence[int], clash: _Clash) -> Diagn
     return Diagnostic("contradiction", "warning", message, span, (f"by {cited(theory, traces)}",))
 
 
-class _Rivals:
+class _Exclusions:
     """Which atoms exclude each other. An attribute has one value a row, unless the data say otherwise."""
 
     def __init__(self, theory: Theory) -> None:
@@ -87,11 +87,16 @@ class _Rivals:
         attributes = {atom: fold(item.attribute) for atom in used if (item := theory.item(atom)).value}
         values = Counter(attributes.values())
         contested = {name for name, count in values.items() if name and count > 1}
-        numbers = {name: number for number, name in enumerate(contested - theory.vocabulary.multi_valued)}
-        self.exist = bool(numbers)
+        made = {attribute for attribute, _ in (*theory.knowledge.definitions, *theory.knowledge.groups)}
+        contested -= theory.vocabulary.multi_valued | made
+        numbers = {name: number for number, name in enumerate(contested)}
         self._attribute_of = np.full(theory.atom_count, -1, np.int32)
         self._attribute_of[list(attributes)] = [numbers.get(name, -1) for name in attributes.values()]
         self._first = np.zeros(len(numbers), np.int32)
+
+    def concern(self, atoms: Sequence[int]) -> bool:
+        """Whether anything excludes one of them."""
+        return any(self._attribute_of[atom] >= 0 for atom in atoms)
 
     def pairs(self, atoms: Sequence[int] | Ids) -> list[tuple[int, int]]:
         """Each atom that an earlier one excludes, after that one."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby, product
 
 from kbr.authoring.checking.reasoner import Reasoner, by_statement, cited, mute_implied
-from kbr.authoring.checking.wording import removal
+from kbr.authoring.checking.wording import duplicates, removal
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.derivations import Derivation
 from kbr.knowledge.grounding import Atoms, directions, ground
@@ -33,28 +33,36 @@ def _explained(reasoner: Reasoner, statement: Statement, claims: list[Implicatio
     claim, fired = max(zip(claims, traces, strict=True), key=lambda pair: len(pair[1]))
     if not fired:  # its right side repeats its left, which has a message of its own
         return None
-    proof = _proof(theory, claim, fired) if len(fired) <= _MOST_STEPS_PROVED else []
+    is_plain = all(max(theory.implications[index].right) < reasoner.written.atom_count for index in fired)
+    proof = _proof(reasoner, claim, fired) if is_plain and len(fired) <= _MOST_STEPS_PROVED else []
     message = f"this follows from {cited(theory, traces)}"
     return Diagnostic("implied", "warning", message, statement.span, tuple(proof), removal(statement))
 
 
-def _proof(theory: Theory, claim: Implication, fired: list[int]) -> list[str]:
-    derivation = Derivation(theory, claim.left, ())
-    if claim.negated:
-        proof = derivation.fire(fired[:-1]).proof_against(theory.implications[fired[-1]])
+def _proof(reasoner: Reasoner, claim: Implication, fired: list[int]) -> list[str]:
+    theory, last = reasoner.theory, reasoner.theory.implications[fired[-1]]
+    if not claim.negated:
+        proof = Derivation(theory, claim.left, ()).fire(fired).proof_of(claim.right)
+    elif reasoner.denied_directly(claim):
+        proof = Derivation(theory, claim.left, ()).fire(fired[:-1]).proof_against(last)
     else:
-        proof = derivation.fire(fired).proof_of(claim.right)
+        derivation = Derivation(theory, claim.right + claim.left, ()).fire(fired[:-1])
+        proof = derivation.proof_by_contraposition(last, claim.left, claim.right[0])
     return str(proof).split("\n")
 
 
 def minimal_cover(knowledge: Knowledge) -> Knowledge:
-    """Knowledge with the same closures, from which no statement and no term can be taken."""
+    """Knowledge with the same closures, from which no implication and no term can be taken.
+
+    Other kinds of statement stay as they are, unless they repeat one.
+    """
     origins, parts = [], []
+    repeats = duplicates(knowledge, nothing := Vocabulary.of([]))
     for index, statement in enumerate(knowledge):
-        for part in _parts(statement):
+        for part in _parts(statement) if statement.kind == "implication" or index not in repeats else ():
             origins.append(index)
             parts.append(part)
-    whole, nothing = Knowledge(tuple(parts)), Vocabulary.of([])
+    whole = Knowledge(tuple(parts))
     reasoner, atoms = Reasoner(ground(whole, nothing)), Atoms(nothing, whole)
     parts = [_with_least_conditions(part, reasoner, atoms) for part in parts]
     implied = set(mute_implied(Reasoner(ground(Knowledge(tuple(parts)), nothing))))
@@ -66,12 +74,17 @@ def minimal_cover(knowledge: Knowledge) -> Knowledge:
 
 def _parts(statement: Statement) -> Iterator[Statement]:
     """One for each direction and conclusion."""
+    if statement.kind != "implication":
+        yield statement
+        return
     for left, right in directions(statement, Knowledge()):
         for conclusion in [right] if statement.negated else [(term,) for term in right]:
             yield Statement(left, conclusion, statement.span, negated=statement.negated)
 
 
 def _with_least_conditions(part: Statement, reasoner: Reasoner, atoms: Atoms) -> Statement:
+    if part.kind != "implication":
+        return part
     right, left = tuple(atoms.of(term.items[0]) for term in part.right), part.left
     for place in reversed(range(len(left))):
         rest = left[:place] + left[place + 1 :]

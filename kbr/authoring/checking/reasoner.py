@@ -3,27 +3,35 @@
 A question costs what its closure reaches, not the size of the theory.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
+from kbr.core.items import Item
 from kbr.engines.native.closure import NOTHING, Workspace, close, holds, new_workspace
 from kbr.engines.native.program import Program
+from kbr.knowledge.grounding import Atoms, directions
 from kbr.knowledge.theory import Implication, Theory
 from kbr.messages.text import listed
 from kbr.runtime.arrays import Ids
 from kbr.runtime.kernels import kernel
 
 _LONGEST_TRACE = 50  # or many shortcuts along one chain would take quadratic time to explain
+_MOST_MULTIPLIED = 100  # implications of one statement
 
 
 class Reasoner:
-    """Answers speak of the latest closure. No set is under test, so they hold for every such set."""
+    """Answers speak of the latest closure. No set is under test, so they hold for every such set.
+
+    The implications that they name are those of `theory`, which has the same closures as `written`.
+    """
 
     def __init__(self, theory: Theory) -> None:
-        self.theory = theory
-        self._program = Program.of(theory)
+        self.written, self.theory = theory, _factored(theory)
+        self._program = Program.of(self.theory)
         self._work = new_workspace(self._program)
         self._rights = self._program.rights.values.copy()
         self._held = 0
@@ -86,7 +94,9 @@ class Reasoner:
 
     def is_only_source(self, index: int) -> bool:
         """Whether a positive implication concludes something that no other does."""
-        left, _, _, negated = self.theory.implications[index]
+        left, right, _, negated = self.theory.implications[index]
+        if max(right) >= self.written.atom_count:
+            return False
         facts = self._rights[self._entries(index)].tolist()
         return not negated and any(self._suppliers[fact] == 1 and fact not in left for fact in facts)
 
@@ -98,13 +108,18 @@ class Reasoner:
         """The implications that lead to `claim`, which they must entail."""
         return self.behind(self._meet(claim) or ())
 
+    def denied_directly(self, claim: Implication) -> list[int] | None:
+        """The fact by which the left side of a negated claim rules out a part of its right side."""
+        self.close(claim.left)
+        within = (
+            index for index in self.denials if {*claim.right} >= {*self.theory.implications[index].right}
+        )
+        return next(([self._program.denials + index] for index in within), None)
+
     def _meet(self, claim: Implication) -> list[int] | None:
         """The facts by which the closure of its left side bears `claim` out."""
         if claim.negated:
-            self.close(claim.left)
-            denied = set(claim.right)
-            within = (index for index in self.denials if denied >= {*self.theory.implications[index].right})
-            return next(([self._program.denials + index] for index in within), None)
+            return self.denied_directly(claim) or self._denied_by_contraposition(claim)
         wildcard_of, marks = self.theory.wildcard_of, self._program.marks
         goals = [atom + marks if wildcard_of[atom] == atom else atom for atom in claim.right]
         for place, goal in enumerate(goals):
@@ -113,6 +128,18 @@ class Reasoner:
             if not self.holds(goal):
                 return None
         return goals
+
+    def _denied_by_contraposition(self, claim: Implication) -> list[int] | None:
+        """Both of its sides together go against a denial, and its right side has a part in that."""
+        self.close(list(dict.fromkeys(claim.right + claim.left)))
+        implications, wildcard_of = self.theory.implications, self.theory.wildcard_of
+        own = {*claim.right, *wildcard_of[list(claim.right)].tolist()}
+        for index in self.denials:
+            if all(map(self.holds, denied := implications[index].right)):
+                facts = [self._program.denials + index, *denied]
+                if own.intersection(chain(denied, *(implications[used].left for used in self.behind(facts)))):
+                    return facts
+        return None
 
     def _entries(self, index: int) -> slice:
         return slice(*self._program.rights.offsets[index : index + 2])
@@ -126,6 +153,32 @@ def by_statement(theory: Theory) -> dict[int, list[int]]:
     return dict(groups)
 
 
+def _factored(theory: Theory) -> Theory:
+    """With an atom for each list of alternatives in a statement whose lists multiply to many implications.
+
+    Five lists of ten are then 51 implications and not 100,000, of which every closure would visit half.
+    """
+    sizes = Counter(implication.statement for implication in theory.implications)
+    wide = {statement for statement, size in sizes.items() if size > _MOST_MULTIPLIED}
+    wide -= {implication.statement for implication in theory.set_aside}
+    if not wide:
+        return theory
+    knowledge, extras = theory.knowledge, list(theory.extras)
+    atoms, replaced, implications = Atoms(theory.vocabulary, knowledge), set(), list[Implication]()
+    for index in sorted(wide):
+        for left, right in directions(knowledge[index], knowledge):
+            lists = range(first := len(theory.vocabulary) + len(extras), first + len(left))
+            extras += (Item("", str(term)) for term in left)
+            for term, some in zip(left, lists, strict=True):
+                implications += (Implication((atom,), (some,), index) for atom in atoms.choices(term))
+            concluded = tuple(dict.fromkeys(atoms.of(term.items[0]) for term in right))
+            implications.append(Implication(tuple(lists), concluded, index, knowledge[index].negated))
+            replaced.add(index)
+    implications += (each for each in theory.implications if each.statement not in replaced)
+    implications.sort(key=lambda implication: implication.statement)
+    return replace(theory, extras=tuple(extras), implications=tuple(implications))
+
+
 def cited(theory: Theory, traces: Sequence[Sequence[int]]) -> str:
     """The statements in some answers of `Reasoner.behind`."""
     labels = list(dict.fromkeys(theory.statement(index).label for trace in traces for index in trace))
@@ -134,14 +187,19 @@ def cited(theory: Theory, traces: Sequence[Sequence[int]]) -> str:
 
 
 def mute_implied(reasoner: Reasoner) -> list[int]:
-    """Mute each statement that follows from those still heard, last first. Returns them in order."""
-    implied, groups = [], by_statement(reasoner.theory)
-    needed = _twigs(reasoner.theory, groups)
+    """Mute each statement that follows from those still heard, last first. Returns them in order.
+
+    A definition or a group does more than imply, and what is partly set aside says more than is left of it.
+    """
+    written = reasoner.written
+    implied, groups, claims = [], by_statement(reasoner.theory), by_statement(written)
+    needed = _twigs(reasoner.theory, groups) | {implication.statement for implication in written.set_aside}
+    needed |= {index for index, each in enumerate(written.knowledge) if each.kind != "implication"}
     for statement, indices in reversed(groups.items()):
         if statement in needed or any(map(reasoner.is_only_source, indices)):
             continue
         reasoner.mute(indices)
-        if all(reasoner.entails(reasoner.theory.implications[index]) for index in indices):
+        if all(reasoner.entails(written.implications[index]) for index in claims[statement]):
             implied.append(statement)
         else:
             reasoner.unmute(indices)

@@ -5,58 +5,25 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from kbr.authoring.checking.contradictions import contradictions
 from kbr.authoring.checking.effects import Effect, effects_of, set_aside_warning
 from kbr.authoring.checking.implied import implied_statements
+from kbr.authoring.checking.tendencies import surprises
 from kbr.authoring.checking.wording import duplicates, open_ranges, repeated_items
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import Dataset, Evidence
 from kbr.core.rules import RuleTable
-from kbr.core.vocabulary import Vocabulary
+from kbr.knowledge.definitions import definitions_of
+from kbr.knowledge.remedies import remedies
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.diagnostics import Diagnostic
-from kbr.messages.errors import KnowledgeError, LimitError
+from kbr.messages.errors import KnowledgeError, LimitError, OptionError
 from kbr.messages.text import counted
 from kbr.options.pruning import PruneOptions
 from kbr.pruning.premises import Premises
 from kbr.run import Run
 
 _MOST_ATTEMPTS = 4
-
-
-class Subject(NamedTuple):
-    """What knowledge is checked against: data, rules, both or neither."""
-
-    run: Run = Run(None)
-    rules: RuleTable | None = None
-    notes: tuple[str, ...] = ()  # how it was read
-
-    @classmethod
-    def of(cls, run: Run) -> "Subject":
-        """Data that are too rich to mine still measure statements."""
-        run = run.using(
-            replace(run.options.pruning, rewrite=False, reduce=())
-        )  # they act after the statements
-        if run.source is None:
-            return cls(run)
-        has_data = not isinstance(run.input, RuleTable) and run.dataset
-        try:
-            rules = run.rules
-        except LimitError as error:
-            if not has_data:
-                raise
-            unmined = f"The rules were not mined, so what is removed is unknown. {error}"
-            return cls(run, None, (str(run.dataset.reading), unmined))
-        return cls(run, rules, tuple(line for reading in rules.readings for line in reading.lines()))
-
-    @property
-    def data(self) -> Dataset | None:
-        return self.run.data if isinstance(self.run.data, Dataset) else None
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self.run.vocabulary
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +34,8 @@ class Review:
     diagnostics: tuple[Diagnostic, ...]  # in the order of their files and lines
     effects: tuple[Effect, ...] = ()  # with data or rules, one for each statement
     run: Run | None = None  # on those statements
-    premises: Premises | None = None
+    notes: tuple[str, ...] = ()  # how the input was read
+    rule_count: int | None = None  # of the rules that `effects` were counted on
 
     @property
     def ok(self) -> bool:
@@ -99,39 +67,61 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def review(knowledge: Knowledge, errors: Sequence[Diagnostic], subject: Subject) -> Review:
-    """`errors` are those of the lines that could not be read."""
-    return with_removals(review_statements(knowledge, errors, subject), subject)
+def review(run: Run, knowledge: Knowledge, errors: Sequence[Diagnostic]) -> Review:
+    """`knowledge` against the input of `run`. `errors` are those of the lines that could not be read."""
+    return with_removals(review_statements(run, knowledge, errors))
 
 
 @collector_paused()
-def review_statements(knowledge: Knowledge, errors: Sequence[Diagnostic], subject: Subject) -> Review:
-    """All that needs no pruning, so that its time does not grow with the rules."""
-    found, vocabulary = list(errors), subject.vocabulary
-    found += (problem for statement in knowledge for problem in repeated_items(statement, vocabulary))
-    has_subject = subject.data is not None or subject.rules is not None
-    if not has_subject:
-        found += (error for statement in knowledge for error in open_ranges(statement))
+def review_statements(run: Run, knowledge: Knowledge, errors: Sequence[Diagnostic]) -> Review:
+    """All that needs no mining, so that its time does not grow with the rules."""
+    found = [*errors, *definitions_of(knowledge).errors]
+    by_statements_alone = replace(run.options.pruning, rewrite=False, reduce=())
+    usable = _usable_run(run.using(by_statements_alone), knowledge, found)
+    if usable is None:
+        return Review(knowledge, _in_order(found, knowledge))
+    premises = usable.premises
+    found += (problem for statement in knowledge for problem in repeated_items(statement, usable.vocabulary))
+    found += premises.warnings
+    found += _needless(premises, usable.options.pruning)
+    found += contradictions(premises.written)
     effects: list[Effect] = []
-    run, premises = _usable_run(knowledge, subject, found)
-    if run and premises:
-        knowledge = replace(knowledge, statements=run.knowledge.statements)
-        effects = effects_of(premises, subject.data) if has_subject else []
-        found += premises.warnings
-        found += (set_aside_warning(effect, premises.threshold) for effect in effects if effect.set_aside)
-        found += _needless(premises, run.options.pruning)
-        found += contradictions(premises.written)
-    return Review(knowledge, _in_order(found, knowledge), tuple(effects), run, premises)
+    if usable.source is None:
+        found += (error for statement in knowledge for error in open_ranges(statement))
+    else:
+        data = usable.data if isinstance(usable.input, RuleTable) else usable.dataset
+        effects = effects_of(premises, data if isinstance(data, Dataset) else None)
+        found += _against_data(effects, premises, data) if data else ()
+    knowledge = replace(knowledge, statements=usable.knowledge.statements)
+    return Review(knowledge, _in_order(found, knowledge), tuple(effects), usable)
 
 
-def with_removals(first: Review, subject: Subject) -> Review:
+def with_removals(first: Review) -> Review:
     """With the rules that each statement removes, and a note where there are none."""
-    if subject.rules is None or first.run is None:
+    if (run := first.run) is None or run.source is None:
         return first
-    removed = first.run.pruning.removed_by.tolist()
+    try:
+        rules = run.rules
+    except LimitError as error:  # data that are too rich to mine have still measured the statements
+        unmined = f"The rules were not mined, so what is removed is unknown. {error}"
+        return replace(first, notes=(str(run.dataset.reading), unmined))
+    removed = run.pruning.removed_by.tolist()
     effects = tuple(replace(each, removes=count) for each, count in zip(first.effects, removed, strict=True))
-    found = [*first.diagnostics, *(_idle(effects, first.diagnostics) if subject.rules else ())]
-    return replace(first, diagnostics=_in_order(found, first.knowledge), effects=effects)
+    found = _in_order(
+        [*first.diagnostics, *(_idle(effects, first.diagnostics) if rules else ())], first.knowledge
+    )
+    notes = tuple(line for reading in rules.readings for line in reading.lines())
+    return replace(first, diagnostics=found, effects=effects, notes=notes, rule_count=len(rules))
+
+
+def _against_data(effects: Sequence[Effect], premises: Premises, data: Evidence) -> Iterator[Diagnostic]:
+    for effect in (effect for effect in effects if effect.set_aside):
+        warning = set_aside_warning(effect, premises.threshold)
+        claims = [part.claim for part in effect.parts if part.set_aside]
+        for advice, fix in remedies(claims, premises.written, data):
+            warning = replace(warning, help=(*warning.help, advice), fix=fix)
+        yield warning
+    yield from surprises(premises.written, data)
 
 
 def _in_order(found: list[Diagnostic], knowledge: Knowledge) -> tuple[Diagnostic, ...]:
@@ -140,36 +130,39 @@ def _in_order(found: list[Diagnostic], knowledge: Knowledge) -> tuple[Diagnostic
     return tuple(found)
 
 
-def _usable_run(
-    knowledge: Knowledge, subject: Subject, found: list[Diagnostic]
-) -> tuple[Run | None, Premises | None]:
+def _usable_run(run: Run, knowledge: Knowledge, found: list[Diagnostic]) -> Run | None:
     """On the statements that can be used. The errors of the others join `found`."""
     for _ in range(_MOST_ATTEMPTS):
+        faulty = _lines(found)
+        usable = tuple(each for each in knowledge if (each.span.file, each.span.line) not in faulty)
+        attempt = run.knowing(replace(knowledge, statements=usable))
         try:
-            run = subject.run.knowing(knowledge)
-            return run, run.premises
+            return attempt if attempt.premises else None
         except KnowledgeError as error:
             found += error.diagnostics
-            faulty = _lines(error.diagnostics)
-            usable = (each for each in knowledge if (each.span.file, each.span.line) not in faulty)
-            knowledge = Knowledge(tuple(usable), knowledge.files)
-    return None, None
+        except OptionError:
+            if not found:  # or else `--level` may only miss a line that has an error
+                raise
+            break
+    return None
 
 
 def _needless(premises: Premises, options: PruneOptions) -> list[Diagnostic]:
     """Definition 4 follows no chains, so under it a statement that others imply is still of use."""
     implied = {} if options.criterion == "definition4" else implied_statements(premises.theory)
-    for claim in premises.set_aside:
-        implied.pop(claim.implication.statement, None)
     return list((implied | duplicates(premises.written.knowledge, premises.written.vocabulary)).values())
 
 
 def _idle(effects: Sequence[Effect], found: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
-    """Statements that remove nothing, where no other message says why."""
+    """Implications that remove nothing, where no other message says why. The other kinds have other uses."""
     explained = _lines(found)
     for effect in effects:
         span = effect.statement.span
-        if effect.removes == 0 and (span.file, span.line) not in explained:
+        if (
+            effect.removes == 0
+            and effect.statement.kind == "implication"
+            and (span.file, span.line) not in explained
+        ):
             yield Diagnostic("removes-nothing", "note", "no rule is removed by this statement", span)
 
 

@@ -20,9 +20,14 @@ def duplicates(knowledge: Knowledge, vocabulary: Vocabulary) -> dict[int, Diagno
         sides = tuple(
             frozenset(_key(term, vocabulary) for term in side) for side in (statement.left, statement.right)
         )
-        first = firsts.setdefault(
-            (frozenset(sides) if statement.both_ways else sides, statement.negated), statement
+        is_mutual = statement.both_ways or (statement.kind == "association" and max(map(len, sides)) == 1)
+        meaning = (
+            statement.kind,
+            frozenset(sides) if is_mutual else sides,
+            statement.negated,
+            statement.groups,
         )
+        first = firsts.setdefault(meaning, statement)
         if first is not statement:
             message = f"this repeats {first.label}"
             found[index] = Diagnostic("duplicate", "warning", message, statement.span, fix=removal(statement))
@@ -33,7 +38,7 @@ def repeated_items(statement: Statement, vocabulary: Vocabulary) -> Iterator[Dia
     """An item twice on one side, or on both sides of `->`."""
     left: set[Hashable] = set()
     right: set[Hashable] = set()
-    may_share = statement.both_ways or statement.negated
+    may_share = statement.both_ways or statement.negated or statement.kind != "implication"
     for side, seen in ((statement.left, left), (statement.right, right)):
         for term in side:
             key = _key(term, vocabulary)
@@ -51,7 +56,9 @@ def repeated_items(statement: Statement, vocabulary: Vocabulary) -> Iterator[Dia
 def open_ranges(statement: Statement) -> Iterator[Diagnostic]:
     """Concluded ranges that lack an end, as the name of a bin never does."""
     for term in statement.right + (statement.left if statement.both_ways else ()):
-        if any(as_range(value) and ".." in (value[:2], value[-2:]) for value in term.values):
+        if statement.kind == "implication" and any(
+            as_range(value) and ".." in (value[:2], value[-2:]) for value in term.values
+        ):
             yield range_on_right(term, "a bin is named by its smallest and largest value, as in `17..28`")
 
 
@@ -60,7 +67,7 @@ def removal(statement: Statement) -> Fix:
 
 
 def _without(statement: Statement, term: Term) -> Fix:
-    terms = statement.left if term.span.column < statement.right[0].span.column else statement.right
+    terms = statement.left if any(term is each for each in statement.left) else statement.right
     if len(terms) == 1:
         return removal(statement)
     place = bisect_left(terms, term.span.column, key=lambda other: other.span.column)

@@ -38,13 +38,11 @@ def command(
     """Find the mistakes in a knowledge file."""
     from kbr.api.authoring import load_leniently
     from kbr.authoring.checking.records import review_record
-    from kbr.authoring.checking.review import Subject, review
+    from kbr.authoring.checking.review import review
     from kbr.run import Run
 
-    known, errors = load_leniently(knowledge)
-    subject = Subject.of(Run(data, options=RunOptions.of(judging, mining, reading)))
-    console.tell(*subject.notes)
-    result = review(known, errors, subject)
+    result = review(Run(data, options=RunOptions.of(judging, mining, reading)), *load_leniently(knowledge))
+    console.tell(*result.notes)
     if format == "json":
         console.show(json.dumps(review_record(result), indent=2))
     else:

@@ -1,5 +1,6 @@
 """`kbr lsp`."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -14,3 +15,5 @@ def command(
     from kbr.lsp.server import server
 
     server.start_io()
+    # The protocol has closed stdout, and nobody waits for data that are still being mined.
+    os._exit(0 if server.was_shut_down else 1)

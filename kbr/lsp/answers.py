@@ -1,0 +1,98 @@
+"""What a draft knows, in the records of the protocol."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from lsprotocol import types
+from pygls.workspace import PositionCodec
+
+from kbr.authoring.checking.effects import Effect
+from kbr.authoring.completion import Completions
+from kbr.authoring.drafts import Draft, in_brief
+from kbr.lsp.positions import range_of
+from kbr.messages.diagnostics import Diagnostic, Fix
+from kbr.messages.text import counted, percent
+
+_SEVERITIES = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "note": types.DiagnosticSeverity.Information,
+}
+_FADED = ("duplicate", "implied")
+
+
+def diagnostic(found: Diagnostic, codec: PositionCodec) -> types.Diagnostic:
+    return types.Diagnostic(
+        range_of(found.span, codec),
+        "\n".join([found.message, *found.help]),
+        severity=_SEVERITIES[found.severity],
+        code=found.code,
+        source="kbr",
+        tags=[types.DiagnosticTag.Unnecessary] if found.code in _FADED else None,
+    )
+
+
+def quick_fixes(draft: Draft, uri: str, lines: range, codec: PositionCodec) -> Iterator[types.CodeAction]:
+    for each in draft.diagnostics():
+        if each.fix and each.span.line - 1 in lines:
+            yield types.CodeAction(
+                each.fix.title,
+                kind=types.CodeActionKind.QuickFix,
+                diagnostics=[diagnostic(each, codec)],
+                edit=workspace_edit([each.fix], lambda _: uri, codec),
+            )
+
+
+def workspace_edit(
+    fixes: Iterable[Fix], uri_of: Callable[[str], str], codec: PositionCodec
+) -> types.WorkspaceEdit:
+    by_file = defaultdict(list)
+    for fix in fixes:
+        by_file[fix.span.file].append(types.TextEdit(range_of(fix.span, codec), fix.text))
+    return types.WorkspaceEdit(changes={uri_of(file): edits for file, edits in by_file.items()})
+
+
+def completion_list(found: Completions, codec: PositionCodec) -> types.CompletionList:
+    edited = range_of(found.span, codec)
+    kinds = {True: types.CompletionItemKind.Field, False: types.CompletionItemKind.EnumMember}
+    items = [
+        types.CompletionItem(name, kind=kinds[is_attribute], text_edit=types.TextEdit(edited, text))
+        for name, is_attribute, text in found.offers
+    ]
+    return types.CompletionList(is_incomplete=found.is_partial, items=items)
+
+
+def hints(draft: Draft, lines: range, codec: PositionCodec) -> Iterator[types.InlayHint]:
+    for effect in draft.effects:
+        if effect.statement.span.line - 1 in lines and (text := in_brief(effect)):
+            yield types.InlayHint(range_of(effect.statement.span, codec).end, text, padding_left=True)
+
+
+def hover(draft: Draft, line: int, codec: PositionCodec) -> types.Hover | None:
+    for effect in draft.effects:
+        if effect.statement.span.line - 1 == line:
+            text = "\n\n".join(_in_full(effect, draft.counted.rule_count))
+            content = types.MarkupContent(types.MarkupKind.Markdown, text)
+            return types.Hover(content, range_of(effect.statement.span, codec))
+    return None
+
+
+def _in_full(effect: Effect, rule_count: int | None) -> Iterator[str]:
+    if rule_count is not None:
+        yield f"**Removes {effect.removes:,} of {counted(rule_count, 'rule')}**"
+    for part in effect.weakest:
+        lines = [f"confidence {part.figure}, support {percent(part.support)}"]
+        lines += ["**set aside**"] * part.set_aside
+        lines += (f"against it: {_code(example)}" for example in part.counter_examples())
+        yield "\n- ".join([_code(part), *lines])
+    if stronger := len(effect.parts) - len(effect.weakest):
+        yield f"and {counted(stronger, 'more part')}, none weaker"
+    if not effect.parts and effect.statement.kind == "implication":
+        yield "It cannot be measured, and is used as written."
+
+
+def _code(text: object) -> str:
+    """A Markdown code span, in which users' names stay text."""
+    fence = "`" + max(re.findall("`+", str(text)), key=len, default="")
+    return f"{fence} {text} {fence}"

@@ -45,10 +45,9 @@ class Item(NamedTuple):
 
 
 def fold(name: str) -> str:
-    """The form in which names match."""
-    if name.isascii():
-        return name.strip().lower()
-    return normalize("NFC", normalize("NFD", name.strip()).casefold())
+    """The form in which names match: whatever their case, and whatever blanks part their words."""
+    name = " ".join(name.split())
+    return name.lower() if name.isascii() else normalize("NFC", normalize("NFD", name).casefold())
 
 
 def escape(name: str) -> str:

@@ -134,9 +134,9 @@ def gather(
 
 
 def fold_all(names: Sequence[str]) -> Sequence[str]:
-    """`fold` of each name, without a call for each where all are ASCII."""
-    joined = "".join(names)
-    if not joined.isascii():
+    """`fold` of each name, without a call for each where all are plain ASCII."""
+    joined = "|".join(names)
+    if not (joined.isascii() and joined.isprintable()) or "  " in joined:
         return list(map(fold, names))
     stripped = list(map(str.strip, names))
     return stripped if joined == joined.lower() else list(map(str.lower, stripped))
@@ -156,7 +156,7 @@ def _picked(
 
 
 def _exact(name: str) -> str:
-    return normalize("NFC", name.strip()).replace("\u00a0", " ").replace("\u202f", " ")
+    return normalize("NFC", " ".join(name.split()))
 
 
 def _rival_spellings(ids: Ids, values: Sequence[str], uses: Counts | None) -> dict[int, list[int]]:

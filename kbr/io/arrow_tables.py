@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from kbr.io.data.cells import spell_cell
 from kbr.io.source import Source, with_line_feeds
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
@@ -108,7 +109,7 @@ def _records(text: str, name: str) -> Iterator[dict[str, Any]]:
                 f"{name}: line {line + getattr(error, 'lineno', 1) - 1:,} is not JSON."
             ) from None
         if array is text and all(isinstance(record, list) for record in records):
-            records = [{"items": basket} for basket in records]
+            records = [{"items": list(map(spell_cell, basket))} for basket in records]
         if not all(isinstance(record, dict) for record in records):
             raise InputError(f"{name}: line {line:,} holds something other than objects.")
         yield from records

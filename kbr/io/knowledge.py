@@ -12,6 +12,7 @@ from kbr.knowledge.lines import Include, raise_any, read_knowledge_line, split_l
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import InputError, KnowledgeError, OptionError
+from kbr.runtime.decoding import decode
 from kbr.runtime.files import PathLike, stamp_of
 
 
@@ -49,7 +50,7 @@ def read_text(path: PathLike) -> str:
 
 def decoded(content: bytes, name: PathLike) -> str:
     try:
-        return content.decode("utf-8-sig")
+        return decode(content)
     except UnicodeDecodeError as error:
         raise InputError(f"Cannot read {name}: it is not UTF-8 text. Save it as UTF-8.") from error
 

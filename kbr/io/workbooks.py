@@ -110,4 +110,6 @@ def _unmerged(sheet: Any) -> list[list[Any]]:
             if width == 1 or (row > header and len(_filled(rows[row])) > 1):
                 for covered in rows[row:row_stop]:
                     covered[column : column + width] = [rows[row][column]] * width
+    if header - 1 in banners and any(row < header < row_stop for row, _, row_stop, _ in merges):
+        rows[header - 1] = []  # the upper level of a header, whose lower level now names every column
     return rows

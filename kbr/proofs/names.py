@@ -18,12 +18,12 @@ _DASH_BIN = re.compile(r"'?\((\S*?[\df])-(\S*)[)\]]'?")  # of Weka
 
 
 def folded(name: str) -> str:
-    return normalize("NFC", normalize("NFD", name).casefold()).strip()
+    return spelling(normalize("NFD", name).casefold())
 
 
 def spelling(name: str) -> str:
     """What tells two values apart under `--case keep`."""
-    return re.sub("[\u00a0\u202f]", " ", normalize("NFC", name))
+    return re.sub(r"\s+", " ", normalize("NFC", name)).strip()
 
 
 def key(item: Item) -> Key:

@@ -339,7 +339,7 @@ def test_parts_with_other_columns_are_refused(scheduler, people, tmp_path):
 
 
 def test_what_runs_on_one_machine_says_so(scheduler, people):
-    with pytest.raises(kbr.KbrError, match="Only mine, prune and verify"):
+    with pytest.raises(kbr.KbrError, match="runs on one machine"), distributed.Client(scheduler):
         kbr.mine_itemsets(partitioned(people))
     with pytest.raises(kbr.KbrError, match="Leave out --scheduler"):
         kbr.check(kbr.parse_knowledge(KNOWLEDGE), data=people, scheduler=scheduler)

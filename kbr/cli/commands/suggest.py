@@ -81,7 +81,9 @@ def _asked(question: str) -> str:
 
 
 def _append_line(path: Path, line: str) -> None:
-    before = path.read_bytes() if path.exists() else b""
-    newline = b"\r\n" if b"\r\n" in before else b"\n"
+    from kbr.io.knowledge import read_text
+
+    before = read_text(path) if path.exists() else ""
+    newline = "\r\n" if "\r\n" in before else "\n"
     with replacing(path) as stream:
-        stream.write(before + newline * (before[-1:] not in b"\n") + line.encode() + newline)
+        stream.write((before + newline * (before[-1:] not in "\n") + line + newline).encode())

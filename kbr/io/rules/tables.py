@@ -73,7 +73,7 @@ def read_table(table: pa.Table) -> Draft:
 
 
 def read_frame(frame: "pd.DataFrame") -> Draft:
-    frame = frame.copy(deep=False)  # the user may go on to sort or change her own
+    frame = frame.copy()  # the user may go on to sort or change her own
     places = _required_sides(list(frame.columns))
     columns = [(str(name), frame.iloc[:, place]) for place, name in enumerate(frame.columns)]
     cells = [columns[place][1] for place in places]

@@ -13,6 +13,7 @@ from kbr.options.sequences import DateOrder
 from kbr.runtime.arrays import Counts, Flags
 
 _DIGITS_OF_A_FLOAT = 15
+_CYCLE = 146_097 * 86_400 * 10**6  # the microseconds of 400 years
 _CLOCK = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?\s?([AaPp]\.?[Mm]\.?)?"
 _DAYS = re.compile(r"-?\d+ days?\b")
 _DURATION = re.compile(r"-?\d+ days?|(-?\d+ days?,? \+?)?\d+:\d\d:\d\d(\.\d+)?")
@@ -120,6 +121,7 @@ def _parsed_ranks(texts: Any) -> Counts:
         texts.str.contains(_NAMES_MONTH) & texts.str.contains(_HAS_YEAR)
     )
     pending, parsed = is_whole.to_numpy(bool, copy=True), np.zeros(len(texts), np.bool_)
+    texts, cycles = _within_reach(texts)
     for format in _FORMATS:
         times = pd.to_datetime(
             texts[pending].astype(object), format=format, errors="coerce", utc=True
@@ -127,7 +129,15 @@ def _parsed_ranks(texts: Any) -> Counts:
         microseconds[times.index] = times.dt.as_unit("us").astype(np.int64)
         nanoseconds[times.index] = times.dt.nanosecond
         pending[times.index], parsed[times.index] = False, True
-    return np.where(parsed, _ranks(1000 * _ranks(microseconds) + nanoseconds), -1)
+    return np.where(parsed, _ranks(1000 * _ranks(microseconds + cycles * _CYCLE) + nanoseconds), -1)
+
+
+def _within_reach(texts: Any) -> tuple[Any, Counts]:
+    """pandas 2 knows only the years 1678 to 2261, so dates move there by whole cycles of the calendar."""
+    years = texts.str[:4].where(texts.str.match(_YEAR_FIRST), "2000").to_numpy(str).astype(np.int64)
+    cycles = (years - 1800) // 400
+    near_years = (years - 400 * cycles).astype(str).astype(object)
+    return texts.where(cycles == 0, near_years + texts.str[4:].astype(object)), cycles
 
 
 def _check_zones(texts: Any, values: Sequence[str]) -> None:

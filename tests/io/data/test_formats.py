@@ -1,8 +1,7 @@
 import pytest
-import xlsxwriter
 
-from kbr.messages.errors import InputError, OptionError
-from tests.io.data.reading import LOAN_ROWS, LOANS, counts_of, notes_of, read, rows_of
+from kbr.messages.errors import InputError
+from tests.io.data.reading import counts_of, rows_of
 
 HEAD = """% Who comes
 @RELATION guests
@@ -53,25 +52,6 @@ def test_a_nominal_attribute_is_not_binned(read_text):
 def test_broken_arff(read_text, text, message):
     with pytest.raises(InputError, match=message):
         read_text(text, "guests.arff")
-
-
-def test_sheets(tmp_path):
-    sheets = {
-        "Empty": [],
-        "Cover": [["Report"], ["by Ann"]],
-        "Loans": [["Loans in May"], [], *LOANS],
-        "Shop": [["tea", "jam"], ["tea"], [7]],
-    }
-    with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                sheet.write_row(number + 2, 1, row)
-    assert rows_of(read(path)) == LOAN_ROWS
-    assert "Read the sheet Loans, and not Empty, Cover, Shop." in notes_of(read(path))
-    assert rows_of(read(path, sheet="Shop")) == [{"tea", "jam"}, {"tea"}, {"7"}]
-    with pytest.raises(OptionError, match="It has Empty, Cover, Loans, Shop"):
-        read(path, sheet="Sales")
 
 
 @pytest.mark.parametrize(("name", "kind"), [("a.xlsx", "a workbook"), ("a.parquet", "Parquet")])

@@ -15,9 +15,17 @@ from kbr.engines.native.constraint import Probe, is_promising
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
 from kbr.mining.levels import frequent_by_levels
 from kbr.mining.occurrences import Occurrences
+from kbr.mining.projection import (
+    Stack,
+    Suffixes,
+    has_room,
+    load_rank,
+    new_suffixes,
+    stack_children,
+    stack_frequent,
+    with_room,
+)
 from kbr.mining.search import Search
-from kbr.mining.stack import Stack, has_room, stack_children, stack_frequent, with_room
-from kbr.mining.suffixes import Suffixes, load_rank, new_suffixes
 from kbr.runtime.arrays import Counts, Ids
 from kbr.runtime.kernels import doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares

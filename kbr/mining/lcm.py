@@ -3,6 +3,9 @@
 It is Eclat with two changes. A later item that is in all of a set's rows joins its closure and is not
 branched on. An earlier one shows that another branch finds that closure, which is the test of LCM
 (Uno, Kiyomi and Arimura, 2004).
+
+So unlike Eclat, it must see the items that are rarer than the first. Those that are dense in the data get
+bit sets too. The sparse ones are looked up in the rows, which keeps memory in proportion to the cells.
 """
 
 from typing import NamedTuple
@@ -13,19 +16,40 @@ from kbr.core.counting import intersect
 from kbr.core.dataset import Dataset
 from kbr.core.ragged import Ragged, offsets_of, sort_in_place
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
-from kbr.mining.occurrences import Occurrences
-from kbr.mining.projection import Projection, can_grow, each_is_needed, join, join_earlier, widened
+from kbr.mining.occurrences import END, Occurrences
+from kbr.mining.projection import (
+    Stack,
+    Suffixes,
+    has_room,
+    load_rank,
+    new_suffixes,
+    stack_children,
+    stack_frequent,
+    with_room,
+)
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
-from kbr.mining.stack import Stack, has_room, stack_children, stack_frequent, with_room
-from kbr.mining.suffixes import Suffixes, load_rank, new_suffixes
-from kbr.runtime.arrays import Counts, Ids, Words
-from kbr.runtime.kernels import doubled, helper, kernel
+from kbr.runtime.arrays import Counts, Flags, Ids, Words
+from kbr.runtime.kernels import doubled, helper, kernel, lowest_bit, popcount
 from kbr.runtime.threads import run_tasks, shares
 
 CLOSED, MAXIMAL, GENERATORS, LINKED = range(4)  # the last is each generator, followed by its closure
 _NOUNS = ("closed item sets", "maximal item sets", "generators", "generators and closures")
 _LONGEST_GENERATOR = 32  # it has more subsets than there are ids
 _DENSE = 16  # an item in one row of this many costs two bytes of bit set for each time it occurs
+
+
+class _Rows(NamedTuple):
+    """The rows that hold one rank. Each is cut in two: its sparse ranks before that one, and its suffix."""
+
+    ranks: Ids  # of all rows, as in `Occurrences`
+    sketches: Words  # for each place in `ranks`, a bit for each sparse rank of its row so far
+    places: Counts  # just before the suffix of each row here
+    slot_of: Ids  # for each rank, which bit set is its own; 0 if it is not frequent here
+    inside: Flags  # for each rank, whether it is known to be in the closure at hand
+    hints: Ids  # for each rank, the word in which it last lacked a row
+    tally: Ids  # for each rank; zero between uses
+    slots: int  # the bit sets, of which the first is spare
+    words: int  # in a bit set
 
 
 class _Descent(NamedTuple):
@@ -46,7 +70,7 @@ def sets_of_kind(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Coun
     occurrences = Occurrences.of(data.rows, data.item_counts, search.min_count)
     rank_count = len(occurrences.items)
     dense = int(np.searchsorted(np.diff(occurrences.offsets), data.size / _DENSE))
-    occurrences, sketches = widened(occurrences, dense)
+    occurrences, sketches = _widened(occurrences, dense)
     branches = min(float(np.exp2(np.minimum(data.rows.lengths[:1000], 30)).sum()), 2.0 ** min(data.size, 40))
     steps = (branches + len(data.rows.values)) * min(rank_count, 40)
     ledger = Ledger.of(search, len(shares(rank_count, steps, 16)), fatal_length=rank_count + 1)
@@ -77,7 +101,7 @@ def _explore(data: Occurrences, sketches: Words, task: int, ledger: Ledger, kind
         places = data.places[data.offsets[first] : data.offsets[first + 1]]
         words = (len(places) + 63) >> 6
         slots = 1 + load_rank(suffixes, data, first, ledger.min_count)
-        rows = Projection(data.ranks, sketches, places, slot_of, inside, hints, tally, slots, words)
+        rows = _Rows(data.ranks, sketches, places, slot_of, inside, hints, tally, slots, words)
         stack = with_room(stack, slots, words)
         stack_frequent(stack, suffixes, slots - 1)
         for slot in range(1, slots):
@@ -98,7 +122,7 @@ def _explore(data: Occurrences, sketches: Words, task: int, ledger: Ledger, kind
 
 @helper
 def _descend(
-    rows: Projection,
+    rows: _Rows,
     suffixes: Suffixes,
     stack: Stack,
     descent: _Descent,
@@ -127,14 +151,14 @@ def _descend(
         levels[depth, 0] += 1
         path[depth - 1], own = ranks[node], bits[node * words : (node + 1) * words]
 
-        if kind >= GENERATORS and depth > 2 and not each_is_needed(rows, bits, path[:depth]):
+        if kind >= GENERATORS and depth > 2 and not _each_is_needed(rows, bits, path[:depth]):
             continue
         if kind != GENERATORS:
             known, most = length, len(trail) if kind == LINKED else length + 1
-            length = join_earlier(rows, suffixes, bits, own, ranks[node], trail, length, most)
+            length = _join_earlier(rows, suffixes, bits, own, ranks[node], trail, length, most)
             if length > known and kind != LINKED:
                 continue
-        length = join(ranks[node], rows.inside, trail, length)
+        length = _join(ranks[node], rows.inside, trail, length)
 
         end = stack_children(stack, suffixes, node, top, min_count)
         end, length = _absorb(rows, stack, node, top, end, trail, length)
@@ -142,7 +166,7 @@ def _descend(
         members = path[:depth] if kind >= GENERATORS else trail[:length]
         if len(members) > ledger.max_length:
             continue
-        if kind != MAXIMAL or not (end > top or can_grow(rows, bits, own, ranks, min_count)):
+        if kind != MAXIMAL or not (end > top or _can_grow(rows, bits, own, ranks, min_count)):
             _write(members, items, counts[node], output)
             account(ledger, task, len(members))
             if kind == LINKED:
@@ -160,24 +184,24 @@ def _descend(
 
 
 @helper
-def _is_hopeless(rows: Projection, bits: Words, path: Ids, budget: int) -> bool:
+def _is_hopeless(rows: _Rows, bits: Words, path: Ids, budget: int) -> bool:
     """Whether `path` proves too many sets: if each later rank is needed, each choice of them gives one."""
     later = len(path) - 1
     if later > _LONGEST_GENERATOR or budget >> later >= BYTES_A_SET + later // 2 * BYTES_AN_ENTRY:
         return False
-    return each_is_needed(rows, bits, path)
+    return _each_is_needed(rows, bits, path)
 
 
 @helper
 def _absorb(
-    rows: Projection, stack: Stack, node: int, top: int, end: int, trail: Ids, length: int
+    rows: _Rows, stack: Stack, node: int, top: int, end: int, trail: Ids, length: int
 ) -> tuple[int, int]:
     """Move the children that keep all the rows of `node` to the trail. Returns the new top and length."""
     ranks, counts, bits = stack
     kept = top
     for child in range(top, end):
         if counts[child] == counts[node]:
-            length = join(ranks[child], rows.inside, trail, length)
+            length = _join(ranks[child], rows.inside, trail, length)
             continue
         if kept < child:
             ranks[kept], counts[kept] = ranks[child], counts[child]
@@ -214,3 +238,168 @@ def _write(members: Ids, items: Ids, count: int, output: _Output) -> None:
     sort_in_place(spelled)
     output.heads[head], output.heads[head + 1] = len(members), count
     output.filled[0], output.filled[1] = head + 2, start + len(members)
+
+
+def _widened(data: Occurrences, dense: int) -> tuple[Occurrences, Words]:
+    """`data` with suffixes that take in their own rank and all from `dense` up, and the sketches."""
+    places, lengths, sketches, room = _widen.sized(2 * len(data.ranks))(data, dense)
+    return data._replace(places=places, lengths=lengths, room=int(room)), sketches
+
+
+@kernel
+def _widen(data: Occurrences, dense: int) -> tuple[Counts, Flags, Ids, Words, int]:
+    """The last sketch is empty, for the place before the first row."""
+    sketches, steps_back = np.empty(len(data.ranks) + 1, np.uint64), np.empty(len(data.ranks), np.int32)
+    sketch, run = np.uint64(0), 0
+    sketches[-1] = sketch
+    for place, rank in enumerate(data.ranks):
+        sketch = (sketch | _bit_of(rank)) * np.uint64(rank != END)
+        run = (run + 1) * int(rank >= dense)
+        sketches[place], steps_back[place] = sketch, max(run, 1)
+    places, lengths, room = data.places.copy(), data.lengths.copy(), 0
+    for rank in range(len(data.items)):
+        total = 0
+        for entry in range(data.offsets[rank], data.offsets[rank + 1]):
+            step = int(steps_back[places[entry]]) if rank > dense else 1
+            places[entry] -= step
+            lengths[entry] += step
+            total += int(lengths[entry])
+        room = max(room, total)
+    return places, lengths, sketches, room
+
+
+@helper
+def _bit_of(rank: int) -> np.uint64:
+    return np.uint64(1) << np.uint64(rank & 63)
+
+
+@helper
+def _join(rank: int, inside: Flags, trail: Ids, length: int) -> int:
+    """Put a rank into the closure at hand. Returns the new length of `trail`."""
+    trail[length], inside[rank] = rank, True
+    return length + 1
+
+
+@helper
+def _join_earlier(
+    rows: _Rows,
+    suffixes: Suffixes,
+    bits: Words,
+    own: Words,
+    below: int,
+    trail: Ids,
+    length: int,
+    most: int,
+) -> int:
+    """Join the ranks below `below` that are in all the rows `own`, until `trail` has `most`.
+
+    The first of those rows holds them all. Returns the new length.
+    """
+    word = 0
+    while not own[word]:
+        word += 1
+    row = 64 * word + lowest_bit(own[word])
+    for rank in suffixes.ranks[suffixes.starts[row] :]:
+        if rank >= below or length == most:
+            break
+        index = np.uint32(rank)
+        if rows.slot_of[index] and not rows.inside[index]:
+            start, hint = int(rows.slot_of[index]) * rows.words, int(rows.hints[index])
+            if not own[np.uint64(hint)] & ~bits[np.uint64(start + hint)]:
+                hint = _first_lacking(own, bits, start)
+                rows.hints[index] = max(hint, 0)
+                if hint < 0:
+                    length = _join(rank, rows.inside, trail, length)
+    sketch, place = _shared_sketch(rows, own) if length < most else np.uint64(0), rows.places[row]
+    while sketch and length < most and place >= 0 and rows.ranks[place] != END:
+        rank = rows.ranks[place]
+        if sketch & _bit_of(rank) and not rows.inside[rank] and _all_hold(rows, own, rank):
+            length = _join(rank, rows.inside, trail, length)
+        place -= 1
+    return length
+
+
+@helper
+def _first_lacking(own: Words, bits: Words, start: int) -> int:
+    """The first word of `own` with a row that the bit set at `start` lacks, or -1."""
+    for word in range(len(own)):
+        if own[word] & ~bits[np.uint64(start + word)]:
+            return word
+    return -1
+
+
+@helper
+def _shared_sketch(rows: _Rows, own: Words) -> np.uint64:
+    sketch = ~np.uint64(0)
+    for word in range(len(own)):
+        rest = own[word]
+        while rest:
+            sketch &= rows.sketches[rows.places[64 * word + lowest_bit(rest)]]
+            if not sketch:
+                return sketch
+            rest &= rest - np.uint64(1)
+    return sketch
+
+
+@helper
+def _all_hold(rows: _Rows, own: Words, rank: int) -> bool:
+    for word in range(len(own)):
+        rest = own[word]
+        while rest:
+            place = rows.places[64 * word + lowest_bit(rest)]
+            while place >= 0 and rows.ranks[place] > rank:
+                place -= 1
+            if place < 0 or rows.ranks[place] != rank:
+                return False
+            rest &= rest - np.uint64(1)
+    return True
+
+
+@helper
+def _can_grow(rows: _Rows, bits: Words, own: Words, slotted: Ids, min_count: int) -> bool:
+    """Whether `min_count` of the rows `own` share an item that is not `inside`."""
+    for slot in range(rows.slots - 1, 0, -1):
+        if not rows.inside[slotted[slot]]:
+            column, count = bits[slot * rows.words :], 0
+            for word in range(len(own)):
+                count += popcount(own[word] & column[word])
+            if count >= min_count:
+                return True
+    most = _tally_sparse(rows, own, 1)
+    _tally_sparse(rows, own, -1)
+    return most >= min_count
+
+
+@helper
+def _tally_sparse(rows: _Rows, own: Words, step: int) -> int:
+    """Add `step` for each rank before the suffixes of the rows `own`. Returns the highest tally."""
+    most = 0
+    for word in range(len(own)):
+        rest = own[word]
+        while rest:
+            place = rows.places[64 * word + lowest_bit(rest)]
+            while place >= 0 and rows.ranks[place] != END:
+                rows.tally[rows.ranks[place]] += step
+                most = max(most, int(rows.tally[rows.ranks[place]]))
+                place -= 1
+            rest &= rest - np.uint64(1)
+    return most
+
+
+@helper
+def _each_is_needed(rows: _Rows, bits: Words, path: Ids) -> bool:
+    """Whether, for each rank of `path` after the first, some row lacks that one and none of the others."""
+    unproven = (1 << len(path)) - 2
+    for word in range(rows.words):
+        lack_one = lack_two = np.uint64(0)
+        for step in range(1, len(path)):
+            lacking = ~bits[rows.slot_of[path[step]] * rows.words + word]
+            lack_two |= lack_one & lacking
+            lack_one |= lacking
+        near_misses = lack_one & ~lack_two & bits[rows.slot_of[path[0]] * rows.words + word]
+        for step in range(1, len(path)):
+            is_needed = near_misses & ~bits[rows.slot_of[path[step]] * rows.words + word] != 0
+            unproven &= ~(int(is_needed) << step)
+        if not unproven:
+            return True
+    return False

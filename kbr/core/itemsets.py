@@ -152,9 +152,7 @@ def _item_hashes(items: Ids) -> Words:
 
 
 def _set_hashes(sets: Ragged) -> Words:
-    totals = np.zeros(len(sets.values) + 1, np.uint64)
-    np.cumsum(_item_hashes(sets.values), out=totals[1:])
-    return np.diff(totals[sets.offsets])
+    return sets.sums(_item_hashes(sets.values))
 
 
 def _without(sets: Ragged, entries: Counts) -> Ragged:

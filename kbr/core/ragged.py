@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Selection
+from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Selection, Words
 from kbr.runtime.kernels import helper, inline_helper
 from kbr.runtime.threads import run_tasks
 
@@ -122,6 +122,12 @@ class Ragged(NamedTuple):
     def any(self, flags: Flags) -> Flags:
         """Whether each row has a flagged entry."""
         return np.diff(offsets_of(flags.view(np.uint8))[self.offsets]) > 0
+
+    def sums(self, words: Words) -> Words:
+        """For each row, the sum of a word for each of its entries. It wraps around."""
+        totals = np.zeros(len(words) + 1, np.uint64)
+        np.cumsum(words, out=totals[1:])
+        return np.diff(totals[self.offsets])
 
     def mapped(self, new_values: Ids) -> "Ragged":
         """With `new_values[v]` for each value `v`."""

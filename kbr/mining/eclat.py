@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.counting import WORDS_A_STEP
+from kbr.core.counting import WORDS_A_STEP, count_sets
 from kbr.core.dataset import Dataset
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.engines.native.constraint import Probe, is_promising
+from kbr.messages.errors import LimitError
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
 from kbr.mining.levels import frequent_by_levels
 from kbr.mining.occurrences import Occurrences
@@ -25,11 +26,14 @@ from kbr.mining.projection import (
     stack_frequent,
     with_room,
 )
-from kbr.mining.search import Search
+from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search, search_cures, spell_cures
 from kbr.runtime.arrays import Counts, Ids
 from kbr.runtime.kernels import doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares
 
+MOST_TRIPLES = 5 * 10**10
+
+_PAIRS_WORTH_A_FORECAST, _PAIRS_SAMPLED = 2_000_000, 2000
 _STEPS_A_CANDIDATE, _ENTRIES_A_STEP = 0.7, 50  # of the search by levels
 
 
@@ -70,6 +74,7 @@ def frequent_by_eclat(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
         item_counts = np.bincount(rows.values, minlength=len(item_counts))
         item_counts[search.target] = 0
     occurrences = Occurrences.of(rows, item_counts, search.min_count)
+    _forecast(rows, occurrences.items, search)
     steps = 4 * float(np.exp2(np.minimum(rows.lengths[:1000], 30)).sum()) + 8 * len(rows.values)
     ledger = Ledger.of(search, len(shares(len(occurrences.items), steps, 16)), search.fatal_length)
     explore = _explore.sized(steps)
@@ -82,6 +87,30 @@ def frequent_by_eclat(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
     if ledger.is_overdrawn:
         raise search.too_many_sets(ledger.set_count, ledger.longest)
     return _unfolded(trees, offsets_of(ledger.found[:, SETS]), offsets_of(ledger.found[:, ENTRIES]))
+
+
+def _forecast(rows: Ragged, items: Ids, search: Search) -> None:
+    """Refuse at once if a sample of the pairs shows that the search would be far too long or too large."""
+    pairs = len(items) * (len(items) - 1) / 2
+    most_frequent = min(pairs, (rows.lengths**2).sum() / 2 / search.min_count)
+    if search.max_length < 2 or most_frequent < _PAIRS_WORTH_A_FORECAST:
+        return
+    sample = Ragged.of(np.random.default_rng(0).choice(items, (_PAIRS_SAMPLED, 2))).as_sets()
+    is_found = (count_sets(rows, sample, int(rows.values.max()) + 1) >= search.min_count) & (
+        sample.lengths == 2
+    )
+    if search.constraint:
+        is_found &= search.constraint.of(sample, search.target)
+    share = max(0, is_found.sum() - 3 * is_found.sum() ** 0.5) / _PAIRS_SAMPLED  # the least that is likely
+    found = f"{float(f'{share * pairs:.1e}'):,.0f}"
+    if share * pairs * (BYTES_A_SET + 2 * BYTES_AN_ENTRY) > search.set_budget:
+        raise search.refusal(f"about {found} pairs of items are frequent")
+    if search.max_length > 2 and share**2 * pairs * len(items) / 3 > MOST_TRIPLES:
+        raise LimitError(
+            f"About {found} pairs of items are frequent, so the search would have to count over "
+            f"{MOST_TRIPLES:,} sets of three, which is its limit. "
+            f"{spell_cures([*search_cures(search.options), 'leave out some columns'])}"
+        )
 
 
 def _unfolded(trees: list[Ids], set_starts: Counts, entry_starts: Counts) -> tuple[Ragged, Counts]:
@@ -107,7 +136,7 @@ def _explore(data: Occurrences, task: int, ledger: Ledger, probe: Probe | None) 
         found = load_rank(suffixes, data, first, ledger.min_count)
         stack = with_room(stack, found + 1, (rows + 63) >> 6)
         stack_frequent(stack, suffixes, found)
-        stack.ranks[0], stack.counts[0] = first, rows
+        stack.ranks[0], stack.counts[0] = first, data.counts[first]
         descent.cursors[0], descent.cursors[1], descent.tops[1], descent.tops[2] = 1, 0, 1, found + 1
         height = found + 1
         while height:
@@ -142,6 +171,8 @@ def _descend(
             at.cursors[0] = length
             return 2 * top - node
         at.cursors[length] += 1
+        if stack.counts[node] < ledger.min_count:  # only among weighted rows
+            continue
         at.path[length - 1] = items[stack.ranks[node]]
         if probe is not None and not is_promising(probe, at.path[:length]):
             continue

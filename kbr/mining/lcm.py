@@ -25,11 +25,12 @@ from kbr.mining.projection import (
     new_suffixes,
     stack_children,
     stack_frequent,
+    support,
     with_room,
 )
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.runtime.arrays import Counts, Flags, Ids, Words
-from kbr.runtime.kernels import doubled, helper, kernel, lowest_bit, popcount
+from kbr.runtime.kernels import doubled, helper, kernel, lowest_bit
 from kbr.runtime.threads import run_tasks, shares
 
 CLOSED, MAXIMAL, GENERATORS, LINKED = range(4)  # the last is each generator, followed by its closure
@@ -69,7 +70,8 @@ def sets_of_kind(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Coun
     """The sets and their counts, in no set order. A generator may still have one item to spare."""
     occurrences = Occurrences.of(data.rows, data.item_counts, search.min_count)
     rank_count = len(occurrences.items)
-    dense = int(np.searchsorted(np.diff(occurrences.offsets), data.size / _DENSE))
+    is_weighted = len(occurrences.weights.masks) > 0  # only a bit set can be weighed
+    dense = 0 if is_weighted else int(np.searchsorted(occurrences.counts, data.size / _DENSE))
     occurrences, sketches = _widened(occurrences, dense)
     branches = min(float(np.exp2(np.minimum(data.rows.lengths[:1000], 30)).sum()), 2.0 ** min(data.size, 40))
     steps = (branches + len(data.rows.values)) * min(rank_count, 40)
@@ -166,7 +168,7 @@ def _descend(
         members = path[:depth] if kind >= GENERATORS else trail[:length]
         if len(members) > ledger.max_length:
             continue
-        if kind != MAXIMAL or not (end > top or _can_grow(rows, bits, own, ranks, min_count)):
+        if kind != MAXIMAL or not (end > top or _can_grow(rows, suffixes, bits, own, ranks, min_count)):
             _write(members, items, counts[node], output)
             account(ledger, task, len(members))
             if kind == LINKED:
@@ -175,7 +177,7 @@ def _descend(
         if kind != MAXIMAL and _is_hopeless(rows, bits, path[:depth], ledger.budget):
             ledger.found[task, SETS], ledger.stop[0] = max(ledger.found[task, SETS], 1 << (depth - 1)), True
         if end > top and len(members) < ledger.max_length:
-            leaps = kind == MAXIMAL and _leap(top, end, counts, bits, words, min_count)
+            leaps = kind == MAXIMAL and _leap(suffixes, stack, top, end, words, min_count)
             depth += 1
             levels[depth, 0], levels[depth, 1] = top, top + 1 if leaps else end
             levels[depth, 2], levels[depth, 3] = end, length
@@ -212,15 +214,14 @@ def _absorb(
 
 
 @helper
-def _leap(top: int, end: int, counts: Ids, bits: Words, words: int, min_count: int) -> bool:
+def _leap(suffixes: Suffixes, stack: Stack, top: int, end: int, words: int, min_count: int) -> bool:
     """If all the children are frequent together, only that set can be maximal: give the first its rows."""
-    first, shared = bits[top * words : (top + 1) * words], bits[:words]
-    count = intersect(first, first, shared)
+    first, shared = stack.bits[top * words : (top + 1) * words], stack.bits[:words]
+    intersect(first, first, shared)
     for child in range(top + 1, end):
-        count = intersect(shared, bits[child * words :], shared)
-        if count < min_count:
+        if support(suffixes, shared, intersect(shared, stack.bits[child * words :], shared)) < min_count:
             return False
-    counts[top] = intersect(shared, shared, first)
+    stack.counts[top] = support(suffixes, first, intersect(shared, shared, first))
     return True
 
 
@@ -356,14 +357,12 @@ def _all_hold(rows: _Rows, own: Words, rank: int) -> bool:
 
 
 @helper
-def _can_grow(rows: _Rows, bits: Words, own: Words, slotted: Ids, min_count: int) -> bool:
+def _can_grow(rows: _Rows, suffixes: Suffixes, bits: Words, own: Words, slotted: Ids, min_count: int) -> bool:
     """Whether `min_count` of the rows `own` share an item that is not `inside`."""
     for slot in range(rows.slots - 1, 0, -1):
         if not rows.inside[slotted[slot]]:
-            column, count = bits[slot * rows.words :], 0
-            for word in range(len(own)):
-                count += popcount(own[word] & column[word])
-            if count >= min_count:
+            shared = bits[: rows.words]
+            if support(suffixes, shared, intersect(own, bits[slot * rows.words :], shared)) >= min_count:
                 return True
     most = _tally_sparse(rows, own, 1)
     _tally_sparse(rows, own, -1)

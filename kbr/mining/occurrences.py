@@ -5,24 +5,59 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.runtime.arrays import Counts, Ids
-from kbr.runtime.kernels import BLOCK, filling_kernel, kernel
+from kbr.runtime.arrays import Counts, Ids, Words
+from kbr.runtime.kernels import BLOCK, kernel
 from kbr.runtime.threads import batches, run_tasks
 
 END = -1  # closes each row
 
-_ENTRIES_A_BLOCK, _ENTRIES_A_COUNT = 1 << 18, 32
+_ENTRIES_A_BLOCK, _ENTRIES_A_COUNT = 1 << 18, 16
+_LEAST_ROWS_TO_MERGE, _ROWS_FOR_ONE = 2048, 8  # weighing a row costs several times what counting it does
+_MOST_DISTINCT_IN_A_SAMPLE = 0.5
+
+
+class Weights(NamedTuple):
+    """How many rows of the data each row stands for, as terms that weigh a bit set of one rank's rows.
+
+    A term adds `popcount(bits[word] & mask) << shift`. Where each row stands for itself there are none.
+    """
+
+    offsets: Counts  # of each rank's terms
+    words: Words
+    masks: Words
+    shifts: Counts
+
+    @classmethod
+    def of(cls, holders: Ragged, weights: Counts) -> "Weights":
+        """`holders` has the rows of each rank. With the heavier rows first, few words need many terms."""
+        shifts = np.arange(int(weights.max(initial=0)).bit_length())[:, None]
+        planes = np.zeros((holders.size, len(shifts), 64 * (len(weights) // 64 + 1)), np.bool_)
+        for rank in range(holders.size):
+            own = weights[holders.row(rank)]
+            planes[rank, :, : len(own)] = own >> shifts & 1
+        masks = np.packbits(planes, axis=2, bitorder="little").view("<u8")
+        ranks, shifts, words = map(np.ascontiguousarray, np.nonzero(masks))
+        offsets = offsets_of(np.bincount(ranks, minlength=holders.size))
+        return cls(offsets, words.astype(np.uint64), masks[ranks, shifts, words], shifts)
+
+    @classmethod
+    def none(cls, rank_count: int) -> "Weights":
+        no_words = np.zeros(0, np.uint64)
+        return cls(np.zeros(rank_count + 1, np.int64), no_words, no_words, np.zeros(0, np.int64))
 
 
 class Occurrences(NamedTuple):
     """An item's *rank* is its place among the frequent items, by rising count."""
 
     items: Ids  # of each rank
+    counts: Counts  # of each rank, in the data
+    weights: Weights
     ranks: Ids  # every row's ranks, ascending, with END after each row
     offsets: Counts  # rank `r` occurs at `places[offsets[r] : offsets[r + 1]]`
     places: Counts  # in `ranks`, in the order of the rows
     lengths: Ids  # for each place, the ranks after it in its row, and END
     room: int  # the most that one rank's lengths add up to
+    most_rows: int  # that one rank has
 
     @classmethod
     def of(cls, rows: Ragged, item_counts: Counts, min_count: int) -> "Occurrences":
@@ -30,27 +65,24 @@ class Occurrences(NamedTuple):
         items = frequent[np.argsort(item_counts[frequent], kind="stable")].astype(np.int32)
         rank_of = np.full(len(item_counts), -1, np.int32)
         rank_of[items] = np.arange(len(items))
-        offsets = offsets_of(item_counts[items])
+        rows, weights = _merged(rows, items) or (rows, Weights.none(len(items)))
 
-        # Blocks of rows are arranged side by side, each within the cache. Each needs a count for every rank.
-        size = max(_ENTRIES_A_BLOCK, _ENTRIES_A_COUNT * len(items))
+        # Blocks of rows are arranged side by side, each within the cache. Each needs a count for every item.
+        size = max(_ENTRIES_A_BLOCK, _ENTRIES_A_COUNT * len(item_counts))
         blocks = batches(rows.size, 1 + rows.size // (1 + len(rows.values) // size))
-        counts = np.zeros((len(blocks), len(items) + 1), np.int64)  # the last column is for the rare items
-        tally, arrange = _tally.sized(len(rows.values)), _arrange.sized(2 * len(rows.values))
+        arrange = _arrange.sized(2 * len(rows.values))
 
-        def tally_block(block: int) -> None:
-            tally(
-                rows.values[slice(*rows.offsets[[blocks[block].start, blocks[block].stop]])],
-                rank_of,
-                counts[block],
-            )
+        def tally(block: slice) -> Counts:
+            return np.bincount(rows.values[rows.entries_of(block)], minlength=len(item_counts))[items]
 
-        run_tasks(tally_block, range(len(blocks)), "Arranging rows")
-        counts = counts[:, :-1]
+        counts = np.array(run_tasks(tally, blocks, "Arranging rows"))
+        offsets = offsets_of(counts.sum(axis=0))
         cursors = offsets[:-1] + np.cumsum(counts, axis=0) - counts
         starts = offsets_of(counts.sum(axis=1))
         ranks = np.empty(offsets[-1] + rows.size + BLOCK, np.int32)
-        data = cls(items, ranks, offsets, np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int32), 0)
+        places, lengths = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int32)
+        most_rows = int(np.diff(offsets).max(initial=0))
+        data = cls(items, item_counts[items], weights, ranks, offsets, places, lengths, 0, most_rows)
 
         def arrange_block(block: int) -> Counts:
             first, last = blocks[block].start, blocks[block].stop
@@ -61,10 +93,27 @@ class Occurrences(NamedTuple):
         return data._replace(room=int(totals.max(initial=0)))
 
 
-@filling_kernel
-def _tally(items: Ids, rank_of: Ids, counts: Counts) -> None:
-    for item in items:
-        counts[rank_of[np.uint32(item)]] += 1
+def _merged(rows: Ragged, items: Ids) -> tuple[Ragged, Weights] | None:
+    """One row for all that hold the same `items`, if those fit a word and that leaves far fewer rows."""
+    if not 0 < len(items) <= 64 or rows.size < _LEAST_ROWS_TO_MERGE:
+        return None
+    bits = np.uint64(1) << np.arange(len(items), dtype=np.uint64)
+    bit_of = np.zeros(int(rows.values.max()) + 1, np.uint64)
+    bit_of[items] = bits
+
+    def masks_of(some: Ragged) -> Words:
+        return some.sums(bit_of.take(some.values))
+
+    sample = masks_of(rows.take(slice(None, None, rows.size // _LEAST_ROWS_TO_MERGE)))
+    if len(np.unique(sample, return_counts=True)[0]) > len(sample) * _MOST_DISTINCT_IN_A_SAMPLE:
+        return None
+    masks = np.concatenate(rows.by_blocks(lambda block: masks_of(rows.view(block)), "Arranging rows"))
+    masks, weights = np.unique(masks, return_counts=True)
+    if len(masks) * _ROWS_FOR_ONE > rows.size:
+        return None
+    order = np.argsort(-weights, kind="stable")
+    merged = Ragged.grouped(*np.nonzero(masks[order, None] & bits), len(masks))
+    return merged.mapped(items), Weights.of(merged.transposed(len(items)), weights[order])
 
 
 @kernel

@@ -10,12 +10,13 @@ import numpy as np
 
 from kbr.core.counting import intersect, set_bit
 from kbr.core.ragged import sort_in_place
-from kbr.mining.occurrences import END, Occurrences
+from kbr.mining.occurrences import END, Occurrences, Weights
 from kbr.runtime.arrays import Counts, Ids, Words
-from kbr.runtime.kernels import BLOCK, allocating_helper, copy_block, doubled, helper, lowest_bit
+from kbr.runtime.kernels import BLOCK, allocating_helper, copy_block, doubled, helper, lowest_bit, popcount
 
 # Costs, in words intersected: of counting an item, of starting on a row, and of starting on a sibling.
 _AN_ITEM, _A_ROW, _A_SIBLING = 6, 48, 16
+_FEW_WORDS, _MANY_SIBLINGS = 4, 32
 
 
 class Suffixes(NamedTuple):
@@ -26,31 +27,52 @@ class Suffixes(NamedTuple):
     counts: Counts  # by rank
     slots: Ids  # by rank: zero between uses
     frequent: Ids  # the ranks that `load_rank` found
-    rows: Counts  # their number, and whether `count_rows` has left counts behind
+    rows: Counts  # their number, whether `_count_rows` has left counts behind, and the rank
+    weights: Weights
 
 
 @allocating_helper
 def new_suffixes(data: Occurrences) -> Suffixes:
     rank_count = len(data.items)
-    most_rows = data.offsets[-1] - data.offsets[-2] if rank_count else 0
     return Suffixes(
         np.empty(data.room + BLOCK, np.int32),
-        np.zeros(most_rows + 1, np.int64),
+        np.zeros(data.most_rows + 1, np.int64),
         np.zeros(rank_count + 1, np.int64),
         np.zeros(rank_count + 1, np.int32),
         np.empty(rank_count + 1, np.int32),
-        np.zeros(2, np.int64),
+        np.zeros(3, np.int64),
+        data.weights,
     )
 
 
 @helper
 def load_rank(suffixes: Suffixes, data: Occurrences, rank: int, min_count: int) -> int:
-    """Copy what follows `rank`, count it, and list the frequent ranks, ascending. Returns their number."""
+    """Copy what follows `rank`, count it, and list the frequent ranks, ascending. Returns their number.
+
+    Among weighted rows it lists every rank that occurs.
+    """
     if suffixes.rows[1]:
         for other in suffixes.ranks[: suffixes.starts[suffixes.rows[0]]]:
             suffixes.counts[np.uint32(other + 1)] = 0
-    suffixes.rows[0], suffixes.rows[1] = _copy_rows(suffixes, data, rank), False
-    return _find_frequent(suffixes, suffixes.rows[0], min_count)
+    suffixes.rows[0], suffixes.rows[1], suffixes.rows[2] = _copy_rows(suffixes, data, rank), False, rank
+    return _find_frequent(suffixes, suffixes.rows[0], 1 if _is_weighted(suffixes) else min_count)
+
+
+@helper
+def _is_weighted(suffixes: Suffixes) -> bool:
+    return len(suffixes.weights.masks) > 0
+
+
+@helper
+def support(suffixes: Suffixes, bits: Words, ones: int) -> int:
+    """The rows of the data that a bit set with so many ones stands for."""
+    if not _is_weighted(suffixes):
+        return ones
+    offsets, words, masks, shifts = suffixes.weights
+    total = 0
+    for term in range(np.uint64(offsets[suffixes.rows[2]]), np.uint64(offsets[suffixes.rows[2] + 1])):
+        total += popcount(bits[words[term]] & masks[term]) << shifts[term]
+    return total
 
 
 @helper
@@ -82,7 +104,7 @@ def _find_frequent(suffixes: Suffixes, rows: int, min_count: int) -> int:
 
 
 @helper
-def fill_bits(suffixes: Suffixes, found: int, bits: Words) -> None:
+def _fill_bits(suffixes: Suffixes, found: int, bits: Words) -> None:
     """Make a bit set for each frequent rank, from the second in `bits` on, and clear the counts."""
     rows, row = suffixes.rows[0], 0
     words = (rows + 63) >> 6
@@ -99,7 +121,7 @@ def fill_bits(suffixes: Suffixes, found: int, bits: Words) -> None:
 
 
 @helper
-def count_rows(suffixes: Suffixes, chosen: Words, wanted: Ids) -> None:
+def _count_rows(suffixes: Suffixes, chosen: Words, wanted: Ids) -> None:
     """Count the `wanted` ranks in the chosen rows."""
     suffixes.rows[1] = True
     for rank in wanted:
@@ -142,7 +164,10 @@ def stack_frequent(stack: Stack, suffixes: Suffixes, found: int) -> None:
     for slot in range(found):
         rank = suffixes.frequent[slot]
         stack.ranks[slot + 1], stack.counts[slot + 1] = rank, suffixes.counts[rank + 1]
-    fill_bits(suffixes, found, stack.bits)
+    _fill_bits(suffixes, found, stack.bits)
+    words = (suffixes.rows[0] + 63) >> 6
+    for node in range(1, found + 1):
+        stack.counts[node] = support(suffixes, stack.bits[node * words :], stack.counts[node])
 
 
 @helper
@@ -153,14 +178,38 @@ def stack_children(stack: Stack, suffixes: Suffixes, node: int, top: int, min_co
     words, end = (rows + 63) >> 6, top
     own = bits[node * words : (node + 1) * words]
     # In sparse rows, finding out which siblings are frequent beats trying them all.
-    screen = counts[node] * (_A_ROW + _AN_ITEM * suffixes.starts[rows] / rows) < (top - node - 1) * (
-        words + _A_SIBLING
-    )
+    by_rows = counts[node] * (_A_ROW + _AN_ITEM * suffixes.starts[rows] / rows)
+    screen = by_rows < (top - node - 1) * (words + _A_SIBLING) and not _is_weighted(suffixes)
     if screen:
-        count_rows(suffixes, own, ranks[node + 1 : top])
-    for sibling in range(node + 1, top):
+        _count_rows(suffixes, own, ranks[node + 1 : top])
+    is_narrow = words <= _FEW_WORDS and top - node > _MANY_SIBLINGS and not (screen or _is_weighted(suffixes))
+    sibling = node + 1
+    while sibling < top:
+        if is_narrow:
+            sibling = _next_frequent(own, bits, sibling, top - 1, min_count)
         if not screen or suffixes.counts[ranks[sibling] + 1] >= min_count:
+            both = bits[end * words : (end + 1) * words]
             ranks[end] = ranks[sibling]
-            counts[end] = intersect(own, bits[sibling * words :], bits[end * words : (end + 1) * words])
+            counts[end] = support(suffixes, both, intersect(own, bits[sibling * words :], both))
             end += int(counts[end] >= min_count)
+        sibling += 1
     return end
+
+
+@helper
+def _next_frequent(own: Words, bits: Words, node: int, last: int, min_count: int) -> int:
+    """The first node from `node` to `last` that may share enough of the rows `own`.
+
+    A table of few rows and many columns spends its time here. The fixed length keeps `own` in registers.
+    """
+    words, none = len(own), np.uint64(0)
+    first, second = own[0], own[1] if words > 1 else none
+    third, fourth = own[2] if words > 2 else none, own[3] if words > 3 else none
+    while node < last and node * words + _FEW_WORDS <= len(bits):
+        start = np.uint64(node * words)
+        count = popcount(first & bits[start]) + popcount(second & bits[start + np.uint64(1)])
+        count += popcount(third & bits[start + np.uint64(2)]) + popcount(fourth & bits[start + np.uint64(3)])
+        if count >= min_count:
+            break
+        node += 1
+    return node

@@ -1,0 +1,74 @@
+"""Data of the shapes that the depth-first searches treat specially: many equal rows, and many columns."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import kbr
+from kbr.io.inputs import read_input
+from kbr.mining import eclat, lcm, occurrences
+from kbr.mining.levels import frequent_by_levels
+from kbr.mining.search import Search
+from kbr.options.reading import ReadOptions
+from kbr.runtime.memory import parse_size
+from tests.strategies import baskets, dataset
+
+pytestmark = pytest.mark.usefixtures("both_modes")
+
+
+def flagged(table):
+    return read_input([np.flatnonzero(row).tolist() for row in table], ReadOptions(layout="baskets"))
+
+
+def listing(sets, counts):
+    return Counter(zip(map(tuple, sets.rows()), counts.tolist(), strict=True))
+
+
+def searches(data, min_count):
+    search = Search(min_count, 99, 10**9)
+    kinds = lcm.CLOSED, lcm.MAXIMAL, lcm.GENERATORS, lcm.LINKED
+    found = eclat.frequent_by_eclat(data, search), *(lcm.sets_of_kind(data, search, kind) for kind in kinds)
+    return [listing(*each) for each in found]
+
+
+def check_merging(data, min_count):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(occurrences, "_LEAST_ROWS_TO_MERGE", 10**9)
+        expected = searches(data, min_count)
+        patch.setattr(occurrences, "_LEAST_ROWS_TO_MERGE", 1)
+        patch.setattr(occurrences, "_ROWS_FOR_ONE", 1)
+        patch.setattr(occurrences, "_MOST_DISTINCT_IN_A_SAMPLE", 1)
+        merged = occurrences.Occurrences.of(data.rows, data.item_counts, min_count)
+        assert len(merged.weights.masks) >= len(merged.items)
+        assert searches(data, min_count) == expected
+
+
+@settings(max_examples=30)
+@given(baskets, st.randoms(use_true_random=False), st.integers(1, 12))
+def test_merging_equal_rows_changes_nothing(rows, random, min_count):
+    check_merging(dataset([row for row in rows for _ in range(random.randint(1, 9))]), min_count)
+
+
+def test_merged_rows_of_several_words():
+    table = np.random.default_rng(4).random((1500, 9)) < np.linspace(0.04, 0.9, 9)
+    check_merging(flagged(table), 50)
+
+
+@pytest.mark.parametrize("rows", [40, 200, 380, 500])
+def test_many_columns_of_few_rows(rows):
+    data, search = flagged(np.random.default_rng(rows).random((rows, 45)) < 0.45), Search(rows // 7, 3, 10**9)
+    assert listing(*eclat.frequent_by_eclat(data, search)) == listing(*frequent_by_levels(data, search))
+
+
+@pytest.mark.parametrize(
+    ("memory", "cause"), [("100MB", "pairs of items are frequent. Raise"), ("8GB", "sets of three")]
+)
+def test_too_many_columns_are_refused_from_a_sample(memory, cause, monkeypatch):
+    monkeypatch.setattr(eclat, "MOST_TRIPLES", 10**5)
+    monkeypatch.setattr(eclat, "_PAIRS_WORTH_A_FORECAST", 0)
+    data = flagged(np.random.default_rng(5).random((40, 1500)) < 0.5)
+    with pytest.raises(kbr.LimitError, match=cause):
+        eclat.frequent_by_eclat(data, Search(6, 9, parse_size(memory)))

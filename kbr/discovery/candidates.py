@@ -1,0 +1,203 @@
+"""The rules in which every condition raises the conclusion by more than chance could."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb, exp, log
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.core.dataset import Evidence
+from kbr.core.ragged import Ragged
+from kbr.measures.significance import passes_fisher
+from kbr.messages.errors import LimitError
+from kbr.mining.search import Search
+from kbr.options.discovery import DiscoverOptions
+from kbr.runtime.arrays import Counts, Ids, Ratios
+from kbr.runtime.memory import memory_budget
+from kbr.runtime.threads import batches
+
+Finder = Callable[[Search], tuple[Ragged, Counts]]
+
+MOST_CANDIDATES = 250_000
+_MOST_BYTES_OF_SETS = 2 * 10**9
+
+
+class Candidate(NamedTuple):
+    conditions: tuple[int, ...]  # ascending
+    conclusion: int
+    count: int
+    coverage: int  # the rows that hold the conditions
+
+    @property
+    def items(self) -> frozenset[int]:
+        return frozenset((*self.conditions, self.conclusion))
+
+    @property
+    def length(self) -> int:
+        return len(self.conditions) + 1
+
+
+@dataclass(frozen=True)
+class Levels:
+    """How alpha is shared: evenly between the lengths, and each share among all rules of that length."""
+
+    alpha: float
+    max_length: int
+    item_count: int  # of those in enough rows
+    target_count: int
+
+    def rules(self, length: int) -> int:
+        if self.target_count:
+            return max(1, self.target_count * comb(self.item_count, length - 1))
+        return max(1, comb(self.item_count, length) * (length if length > 2 else 1))
+
+    def log_p(self, length: int) -> float:
+        return log(self.alpha / (self.max_length - 1)) - log(self.rules(length))
+
+    def evidence(self, length: int) -> float:
+        """The likelihood-ratio statistic that reaches the level."""
+        return min(0.0, NormalDist().inv_cdf(max(exp(self.log_p(length)), 1e-300))) ** 2
+
+
+class Candidates(NamedTuple):
+    rules: list[Candidate]  # the shortest first, and then by the evidence for the weakest condition
+    levels: Levels
+
+
+class _Batch(NamedTuple):
+    """Rules of one length."""
+
+    conditions: Ids  # a line for each rule
+    conclusions: Ids
+    tables: Counts  # [xy, x, y, n][condition][rule]: a condition and the conclusion, among the others' rows
+
+
+def find_candidates(
+    data: Evidence, find: Finder, targets: Sequence[int], options: DiscoverOptions
+) -> Candidates:
+    item_count = int(np.count_nonzero(data.item_counts >= options.min_count))
+    levels = Levels(options.alpha, options.max_length, item_count, len(targets))
+    parts = _toward(targets, data, find, options) if targets else _among_all(data, find, options)
+    keyed: list[tuple[tuple[float, ...], Candidate]] = []
+    for part in parts:
+        keyed += _significant(part, data, levels)
+        if len(keyed) > MOST_CANDIDATES:
+            raise _refusal(f"over {MOST_CANDIDATES:,} rules are more than chance", options)
+    return Candidates([rule for _, rule in sorted(keyed)], levels)
+
+
+def frequent_pairs(data: Evidence, find: Finder, options: DiscoverOptions) -> tuple[Ids, Counts]:
+    """A line for each pair of items in enough rows, and those rows."""
+    sets = _SetCounts(*_mined(find, options, 2), data.size, len(data.vocabulary))
+    return (sets.members[2], sets.counts[2]) if len(sets.members) > 2 else (np.empty((0, 2), np.int32), np.empty(0, np.int64))
+
+
+class _SetCounts:
+    """Item sets with all their subsets, as a sorted matrix for each length."""
+
+    def __init__(self, sets: Ragged, counts: Counts, size: int, item_count: int) -> None:
+        self._item_count = item_count
+        self._keys: list[Counts] = []
+        self.members, self.counts = [np.empty((1, 0), np.int32)], [np.array([size])]
+        lengths = sets.lengths
+        for length in range(1, lengths.max(initial=0) + 1):
+            chosen = (lengths == length).nonzero()[0]
+            members = sets.values[sets.offsets[chosen, None] + np.arange(length)]
+            keys = self.places(members[:, :-1]) * item_count + members[:, -1]
+            order = keys.argsort()
+            self._keys.append(keys[order])
+            self.members.append(members[order])
+            self.counts.append(counts[chosen[order]])
+
+    def places(self, sets: Ids) -> Counts:
+        places = np.zeros(len(sets), np.int64)
+        for keys, items in zip(self._keys, sets.T, strict=False):
+            places = keys.searchsorted(places * self._item_count + items)
+        return places
+
+    def without(self, sets: Ids, *columns: int) -> Counts:
+        """The count of each set less its items in `columns`."""
+        return self.counts[sets.shape[1] - len(columns)][self.places(np.delete(sets, columns, axis=1))]
+
+
+def _among_all(data: Evidence, find: Finder, options: DiscoverOptions) -> Iterator[_Batch]:
+    found = _SetCounts(*_mined(find, options, options.max_length), data.size, len(data.vocabulary))
+    for length in range(2, len(found.members)):
+        places = range(length)
+        for span in batches(len(found.counts[length]), 1 << 16):
+            sets, counts = found.members[length][span], found.counts[length][span]
+            less_one = [found.without(sets, place) for place in places]
+            less_two = {frozenset(pair): found.without(sets, *pair) for pair in combinations(places, 2)}
+            for y in places:
+                others = [x for x in places if x != y]
+                tables = [(counts, less_one[y], less_one[x], less_two[frozenset((x, y))]) for x in others]
+                batch = _Batch(sets[:, others], sets[:, y], np.array(tables).swapaxes(0, 1))
+                if length == 2:  # both directions say the same, so the more confident one stands for them
+                    wanted = less_one[1] <= less_one[0] if y else less_one[0] < less_one[1]
+                    batch = _Batch(batch.conditions[wanted], sets[wanted, y], batch.tables[:, :, wanted])
+                yield batch
+
+
+def _toward(
+    targets: Sequence[int], data: Evidence, find: Finder, options: DiscoverOptions
+) -> Iterator[_Batch]:
+    """Conditions are searched for only in the rows that hold a target, and then counted in all."""
+    for target in targets:
+        if data.item_counts[target] < options.min_count:
+            continue
+        sets, counts = _mined(find, options, options.max_length - 1, target)
+        hits = _SetCounts(sets, counts, int(data.item_counts[target]), len(data.vocabulary))
+        rows = _SetCounts(sets, data.count(sets), data.size, len(data.vocabulary))
+        for length in range(1, len(hits.members)):
+            for span in batches(len(hits.counts[length]), 1 << 16):
+                left, xy, x = hits.members[length][span], hits.counts[length][span], rows.counts[length][span]
+                tables = [(xy, x, hits.without(left, k), rows.without(left, k)) for k in range(length)]
+                yield _Batch(left, np.full(len(left), target, np.int32), np.array(tables).swapaxes(0, 1))
+
+
+def _significant(batch: _Batch, data: Evidence, levels: Levels) -> list[tuple[tuple[float, ...], Candidate]]:
+    """Each candidate with its sort key. The G test sifts, and Fisher's exact test, never laxer, decides."""
+    length = batch.conditions.shape[1] + 1
+    xy, x, y, n = batch.tables
+    rules = (xy * n > x * y).all(axis=0).nonzero()[0]
+    weakest = g_statistic(*batch.tables[:, :, rules]).min(axis=0)
+    passes = weakest >= levels.evidence(length)
+    xy, x, y, n = batch.tables[:, :, rules[passes]]
+    passes[passes] = passes_fisher(xy, x, y, n, levels.log_p(length)).all(axis=0)
+    rules, weakest = rules[passes], weakest[passes]
+    counts, coverages, conclusions = batch.tables[0, 0, rules], batch.tables[1, 0, rules], batch.conclusions[rules]
+    # Two columns of two values give one table twice. The higher lift is `yes -> yes`, which reads better.
+    lifts = counts / (coverages * data.item_counts[conclusions])
+    keys = zip([length] * len(rules), (-weakest.round(6)).tolist(), (-lifts).tolist(), strict=True)
+    conditions = map(tuple, batch.conditions[rules].tolist())
+    found = map(Candidate, conditions, conclusions.tolist(), counts.tolist(), coverages.tolist())
+    return list(zip(keys, found, strict=True))
+
+
+def g_statistic(xy: Counts, x: Counts, y: Counts, n: Counts) -> Ratios:
+    """The likelihood-ratio statistic of a table of two by two."""
+
+    def entropy(*counts: Counts) -> Ratios:
+        return np.sum([count * np.log(np.maximum(count, 1)) for count in counts], axis=0)
+
+    return 2 * (entropy(xy, x - xy, y - xy, n - x - y + xy, n) - entropy(x, n - x, y, n - y))
+
+
+def _mined(find: Finder, options: DiscoverOptions, length: int, target: int = -1) -> tuple[Ragged, Counts]:
+    try:
+        return find(Search(options.min_count, length, min(memory_budget(), _MOST_BYTES_OF_SETS), target))
+    except LimitError:
+        reached = f"too many sets of up to {options.max_length} items are in {options.min_count} rows or more"
+        raise _refusal(reached, options) from None
+
+
+def _refusal(reached: str, options: DiscoverOptions) -> LimitError:
+    cures = [f"--max-length {options.max_length - 1}"] * (options.max_length > 2)
+    cures += ["a --target"] * (not options.target)
+    return LimitError(
+        f"There are too many candidates: {reached}. Give {', '.join([*cures, 'a higher --min-count'])}, "
+        "or --ignore columns that repeat others."
+    )

@@ -1,0 +1,177 @@
+"""Visiting the candidates in turn, to tell the findings from what they and the knowledge explain."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from kbr.discovery.candidates import Candidate
+from kbr.discovery.models import Estimate
+from kbr.discovery.network import Adjustment, Network, Origin
+from kbr.discovery.survey import Survey
+from kbr.discovery.terms import Blank, Joint, Size
+from kbr.runtime import progress
+
+Status = Literal["finding", "variant", "explained", "known"]
+
+MOST_LINKS = 8  # that are tried in twos and all together: those that weaken a rule most by themselves
+
+
+class Trial(NamedTuple):
+    """A rule, held against one regression."""
+
+    rule: Candidate  # the candidate, or a pair turned round
+    adjustments: tuple[Adjustment, ...]
+    estimate: Estimate
+    passed: bool
+
+    @property
+    def evidence(self) -> float:
+        return self.estimate.effect.evidence
+
+
+class Verdict(NamedTuple):
+    candidate: Candidate
+    status: Status
+    trial: Trial | None = None  # the one that it failed, or else its hardest; none for what is known
+    cover: Origin | None = None  # the statement that makes it known, or the finding of a variant
+    evidence: float = 0.0  # the least in any trial
+
+
+class Sifter:
+    def __init__(self, survey: Survey, network: Network) -> None:
+        self._survey, self._network, self._variables = survey, network, survey.variables
+        self._is_targeted = bool(survey.targets)
+
+    def verdicts(self) -> list[Verdict]:
+        """One for each candidate, in the order of the visits."""
+        candidates = self._survey.candidates.rules
+        verdicts: dict[Candidate, Verdict] = {}
+        with progress.task("Testing candidates", len(candidates)) as advance:
+            for candidate in candidates:
+                verdict = self._visit(candidate, verdicts)
+                verdicts[verdict.candidate] = verdict
+                advance(1)
+        return list((verdicts | dict(self._absorbed(list(verdicts.values())))).values())
+
+    def _visit(self, candidate: Candidate, earlier: dict[Candidate, Verdict]) -> Verdict:
+        cover = self._network.covering(candidate)
+        if isinstance(cover, Candidate):
+            return self._as_variant(candidate, earlier[cover])
+        verdict = self._judged(candidate) if cover is None else Verdict(candidate, "known", cover=cover)
+        if verdict.status == "finding":
+            self._network.add_finding(candidate)
+        elif candidate.length == 2:
+            self._network.tie(self._variables.of(candidate.items))
+        return verdict
+
+    def _judged(self, candidate: Candidate) -> Verdict:
+        hardest = []
+        for rule in self._directions(candidate):
+            trial = self._hardest(rule)
+            if not trial.passed:
+                return Verdict(candidate, "explained", trial)
+            hardest.append(trial)
+        return Verdict(candidate, "finding", hardest[0], evidence=min(trial.evidence for trial in hardest))
+
+    def _hardest(self, rule: Candidate) -> Trial:
+        """The first trial that the rule fails, which has the fewest links, or else the closest.
+
+        Allowing for a common effect can create a dependence, so links are tried alone as well as together.
+        """
+        always = self._always(rule)
+        trials = [self._trial(rule, always)]
+        if not trials[0].passed:
+            return trials[0]
+        links = self._network.bearing_on(rule.conditions, rule.conclusion, self._is_targeted)
+        for link in links:
+            trials.append(self._trial(rule, (*always, link)))
+            if not trials[-1].passed:
+                return trials[-1]
+        if len(links) > MOST_LINKS:
+            links = [trial.adjustments[-1] for trial in sorted(trials[1:], key=_weakness)[:MOST_LINKS]]
+        for chosen in [*combinations(links, 2), *[links] * (len(links) > 2)]:
+            trials.append(self._trial(rule, (*always, *chosen)))
+            if not trials[-1].passed:
+                return trials[-1]
+        return min(trials, key=_weakness)
+
+    def _as_variant(self, candidate: Candidate, finding: Verdict) -> Verdict:
+        """It is held against its finding's hardest trial, where both conclude the same variable."""
+        assert finding.trial
+        of_item, goal = self._variables.of_item, self._variables.of_item[finding.candidate.conclusion]
+        if of_item[candidate.conclusion] != goal and len(turned := self._directions(candidate)) == 2:
+            candidate = turned[1]
+        adjustments = self._always(candidate)
+        if of_item[candidate.conclusion] == goal:
+            adjustments = tuple(dict.fromkeys(adjustments + finding.trial.adjustments))
+        trial = self._trial(candidate, adjustments)
+        if trial.passed:
+            return Verdict(candidate, "variant", trial, finding.candidate, trial.evidence)
+        return Verdict(candidate, "explained", trial)
+
+    def _absorbed(self, verdicts: Sequence[Verdict]) -> Iterator[tuple[Candidate, Verdict]]:
+        """New verdicts on findings that hold only through the rows of longer ones, and on their variants.
+
+        The first variant that holds beyond those rows takes its finding's place.
+        """
+        findings = [verdict for verdict in verdicts if verdict.status == "finding"]
+        holding, variants = defaultdict(list), defaultdict(list)
+        for verdict in verdicts:
+            if verdict.status == "variant":
+                variants[verdict.cover].append(verdict)
+        for finding, *_ in findings:
+            for item in finding.items:
+                holding[item].append(finding)
+        for finding in findings:
+            rule = finding.candidate
+            longer = [(other.items, other) for other in holding[rule.conclusion] if rule.items < other.items]
+            longer += self._network.containing(rule)
+            if not longer or self._failure_beside(rule, longer) is None:
+                continue
+            heir = None
+            for verdict in [finding, *variants[rule]]:
+                if failure := self._failure_beside(verdict.candidate, longer):
+                    yield verdict.candidate, Verdict(verdict.candidate, "explained", failure)
+                else:
+                    yield verdict.candidate, verdict._replace(status="variant" if heir else "finding", cover=heir)
+                    heir = heir or verdict.candidate
+
+    def _failure_beside(
+        self, candidate: Candidate, longer: Sequence[tuple[frozenset[int], Origin]]
+    ) -> Trial | None:
+        for rule in self._directions(candidate):
+            values = self._variables.values[self._variables.of_item[rule.conclusion]]
+            rows = [Adjustment(Joint(items.difference(values)), (origin,)) for items, origin in longer]
+            if not (trial := self._trial(rule, (*self._always(rule), *rows))).passed:
+                return trial
+        return None
+
+    def _directions(self, candidate: Candidate) -> list[Candidate]:
+        if candidate.length > 2 or self._is_targeted:
+            return [candidate]
+        (condition,), conclusion, count, _ = candidate
+        coverage = int(self._survey.data.item_counts[conclusion])
+        return [candidate, Candidate((conclusion,), condition, count, coverage)]
+
+    def _always(self, rule: Candidate) -> tuple[Adjustment, ...]:
+        own, goal = sorted(self._variables.of(rule.conditions)), self._variables.of_item[rule.conclusion]
+        parts = [frozenset(part) for size in range(1, len(own)) for part in combinations(own, size)]
+        return (
+            *(Adjustment(Joint(variables=part), self._network.origins_on(part | {goal})) for part in parts),
+            *[Adjustment(Size())] * bool(self._survey.models.baskets.items),
+            *[Adjustment(Blank())] * any(self._survey.are_blank_together(goal, column) for column in own),
+            *self._network.always(rule.conditions, rule.conclusion),
+        )
+
+    def _trial(self, rule: Candidate, adjustments: tuple[Adjustment, ...]) -> Trial:
+        terms = tuple(dict.fromkeys(adjustment.term for adjustment in adjustments))
+        estimate = self._survey.models.estimate(rule.conditions, rule.conclusion, terms)
+        odds_ratio, evidence = estimate.effect
+        needed = self._survey.candidates.levels.evidence(rule.length)
+        passed = evidence >= needed and odds_ratio >= self._survey.options.min_odds
+        return Trial(rule, adjustments, estimate, passed)
+
+
+def _weakness(trial: Trial) -> float:
+    return round(trial.evidence, 3)

@@ -1,0 +1,100 @@
+"""All that `discover` takes from the data before it looks at the knowledge."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from kbr.core.dataset import Dataset, Evidence
+from kbr.core.ragged import Ragged
+from kbr.discovery.candidates import Candidates, find_candidates, frequent_pairs
+from kbr.discovery.cells import Counter, RowCounter
+from kbr.discovery.models import Baskets, Models
+from kbr.discovery.variables import Variables
+from kbr.measures.significance import passes_fisher
+from kbr.mining.eclat import frequent_sets
+from kbr.mining.search import Search
+from kbr.options.discovery import DiscoverOptions
+from kbr.runtime.arrays import Counts
+
+_CORRELATION_OF_COMPANIONS = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """It outlives an edit of the knowledge, and with it the candidates, the counts and the fits."""
+
+    data: Evidence
+    options: DiscoverOptions = field(default_factory=DiscoverOptions)
+    targets: tuple[int, ...] = ()
+    derived: frozenset[int] = frozenset()  # the items that the knowledge added to the data
+
+    @cached_property
+    def variables(self) -> Variables:
+        return Variables(self.data.vocabulary)
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return find_candidates(self.data, self._frequent_sets, self.targets, self.options)
+
+    @cached_property
+    def models(self) -> Models:
+        return Models(self._counter, self.variables, self._baskets)
+
+    def are_blank_together(self, first: int, second: int) -> bool:
+        """Whether two columns tend to be blank in the same rows, which makes all their values go together."""
+        if first not in self._with_blanks or second not in self._with_blanks:
+            return False
+        cells = self.models.cells(tuple(self.variables.values[column] for column in sorted((first, second))))
+        is_blank = cells.codes == 0
+        both, (x, y) = cells.counts @ is_blank.all(axis=0), is_blank @ cells.counts
+        return bool(passes_fisher(both, x, y, self.data.size, np.log(self.options.alpha)))
+
+    @cached_property
+    def _with_blanks(self) -> frozenset[int]:
+        filled = np.bincount(self.variables.of_item, self.data.item_counts)
+        return frozenset(
+            variable
+            for variable in self.variables.values
+            if self.variables.is_column(variable) and filled[variable] < self.data.size
+        )
+
+    @cached_property
+    def _counter(self) -> Counter:
+        if isinstance(self.data, Dataset):
+            return RowCounter(self.data.rows, len(self.data.vocabulary))
+        counter: Counter = self.data.counter()  # type: ignore[attr-defined]  # a cluster's data has its own
+        return counter
+
+    def _frequent_sets(self, search: Search) -> tuple[Ragged, Counts]:
+        return getattr(type(self.data), "frequent_sets", frequent_sets)(self.data, search)
+
+    @cached_property
+    def _baskets(self) -> Baskets:
+        """No items unless sizes vary more than independent items would make them.
+
+        Where every row has the same size, as in a table written as baskets, the size of the rest
+        would give the conclusion away, and so explain everything.
+        """
+        is_column, counts = self.variables.is_column, self.data.item_counts
+        read = [item for item in counts.nonzero()[0].tolist() if item not in self.derived]
+        items = frozenset(item for item in read if not is_column(self.variables.of_item[item]))
+        if 2 * len(items) <= len(read):
+            return Baskets(frozenset(), {})
+        (sizes,), rows = self._counter.cells((items,))
+        shares = counts[sorted(items)] / self.data.size
+        if rows @ (sizes - shares.sum()) ** 2 <= self.data.size * (shares @ (1 - shares)):
+            return Baskets(frozenset(), {})
+        return Baskets(items, self._companions(items))
+
+    def _companions(self, items: frozenset[int]) -> dict[int, frozenset[int]]:
+        """A set that is sold whole makes its baskets big. Its other parts must not explain it away."""
+        pairs, both = frequent_pairs(self.data, self._frequent_sets, self.options)
+        x, y = self.data.item_counts[pairs.T] / self.data.size
+        excess, spread = both / self.data.size - x * y, np.sqrt(x * (1 - x) * y * (1 - y))
+        companions = defaultdict(set)
+        for first, second in pairs[excess > _CORRELATION_OF_COMPANIONS * spread].tolist():
+            companions[first].add(second)
+            companions[second].add(first)
+        return {item: items.intersection(others) for item, others in companions.items()}

@@ -26,6 +26,7 @@ class Link(NamedTuple):
 class Adjustment(NamedTuple):
     term: Term
     origins: tuple[Origin, ...] = ()
+    is_part: bool = False  # whether the term is some of the rule's own variables
 
 
 class Network:

@@ -3,16 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from kbr.discovery.candidates import Candidate
 from kbr.discovery.models import Estimate
 from kbr.discovery.network import Adjustment, Network, Origin
+from kbr.discovery.records import Status
 from kbr.discovery.survey import Survey
 from kbr.discovery.terms import Blank, Joint, Size
 from kbr.runtime import progress
-
-Status = Literal["finding", "variant", "explained", "known"]
 
 MOST_LINKS = 8  # that are tried in twos and all together: those that weaken a rule most by themselves
 
@@ -21,7 +20,8 @@ class Trial(NamedTuple):
     """A rule, held against one regression."""
 
     rule: Candidate  # the candidate, or a pair turned round
-    adjustments: tuple[Adjustment, ...]
+    always: tuple[Adjustment, ...]  # what every trial of the rule allows for
+    links: tuple[Adjustment, ...]
     estimate: Estimate
     passed: bool
 
@@ -85,13 +85,13 @@ class Sifter:
             return trials[0]
         links = self._network.bearing_on(rule.conditions, rule.conclusion, self._is_targeted)
         for link in links:
-            trials.append(self._trial(rule, (*always, link)))
+            trials.append(self._trial(rule, always, link))
             if not trials[-1].passed:
                 return trials[-1]
         if len(links) > MOST_LINKS:
-            links = [trial.adjustments[-1] for trial in sorted(trials[1:], key=_weakness)[:MOST_LINKS]]
+            links = [trial.links[0] for trial in sorted(trials[1:], key=_weakness)[:MOST_LINKS]]
         for chosen in [*combinations(links, 2), *[links] * (len(links) > 2)]:
-            trials.append(self._trial(rule, (*always, *chosen)))
+            trials.append(self._trial(rule, always, *chosen))
             if not trials[-1].passed:
                 return trials[-1]
         return min(trials, key=_weakness)
@@ -102,10 +102,8 @@ class Sifter:
         of_item, goal = self._variables.of_item, self._variables.of_item[finding.candidate.conclusion]
         if of_item[candidate.conclusion] != goal and len(turned := self._directions(candidate)) == 2:
             candidate = turned[1]
-        adjustments = self._always(candidate)
-        if of_item[candidate.conclusion] == goal:
-            adjustments = tuple(dict.fromkeys(adjustments + finding.trial.adjustments))
-        trial = self._trial(candidate, adjustments)
+        links = finding.trial.links if of_item[candidate.conclusion] == goal else ()
+        trial = self._trial(candidate, self._always(candidate), *links)
         if trial.passed:
             return Verdict(candidate, "variant", trial, finding.candidate, trial.evidence)
         return Verdict(candidate, "explained", trial)
@@ -143,7 +141,7 @@ class Sifter:
         for rule in self._directions(candidate):
             values = self._variables.values[self._variables.of_item[rule.conclusion]]
             rows = [Adjustment(Joint(items.difference(values)), (origin,)) for items, origin in longer]
-            if not (trial := self._trial(rule, (*self._always(rule), *rows))).passed:
+            if not (trial := self._trial(rule, self._always(rule), *rows)).passed:
                 return trial
         return None
 
@@ -158,19 +156,19 @@ class Sifter:
         own, goal = sorted(self._variables.of(rule.conditions)), self._variables.of_item[rule.conclusion]
         parts = [frozenset(part) for size in range(1, len(own)) for part in combinations(own, size)]
         return (
-            *(Adjustment(Joint(variables=part), self._network.origins_on(part | {goal})) for part in parts),
+            *(Adjustment(Joint(variables=part), self._network.origins_on(part | {goal}), True) for part in parts),
             *[Adjustment(Size())] * bool(self._survey.models.baskets.items),
             *[Adjustment(Blank())] * any(self._survey.are_blank_together(goal, column) for column in own),
             *self._network.always(rule.conditions, rule.conclusion),
         )
 
-    def _trial(self, rule: Candidate, adjustments: tuple[Adjustment, ...]) -> Trial:
-        terms = tuple(dict.fromkeys(adjustment.term for adjustment in adjustments))
+    def _trial(self, rule: Candidate, always: tuple[Adjustment, ...], *links: Adjustment) -> Trial:
+        terms = tuple(dict.fromkeys(adjustment.term for adjustment in always + links))
         estimate = self._survey.models.estimate(rule.conditions, rule.conclusion, terms)
         odds_ratio, evidence = estimate.effect
         needed = self._survey.candidates.levels.evidence(rule.length)
         passed = evidence >= needed and odds_ratio >= self._survey.options.min_odds
-        return Trial(rule, adjustments, estimate, passed)
+        return Trial(rule, always, links, estimate, passed)
 
 
 def _weakness(trial: Trial) -> float:

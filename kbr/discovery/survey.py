@@ -39,6 +39,18 @@ class Survey:
         return find_candidates(self.data, self._frequent_sets, self.targets, self.options)
 
     @cached_property
+    def candidate_pairs(self) -> set[frozenset[int]]:
+        return {rule.items for rule in self.candidates.rules if rule.length == 2}
+
+    @cached_property
+    def least_detectable(self) -> float:
+        """The confidence that a rule needs if each side is in half of the rows; infinite if none will do."""
+        size, half = self.data.size, self.data.size // 2
+        counts = np.unique(np.linspace(half // 2, half, 501).round())
+        passes = passes_fisher(counts, half, half, size, self.candidates.levels.log_p(2))
+        return float(counts[passes].min(initial=np.inf)) / max(1, half)
+
+    @cached_property
     def models(self) -> Models:
         return Models(self._counter, self.variables, self._baskets)
 

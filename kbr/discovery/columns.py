@@ -1,0 +1,43 @@
+"""Findings as a table of rules, which every output format can write."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.core.dataset import Evidence
+from kbr.core.items import spell_items
+from kbr.core.ragged import Ragged
+from kbr.core.rules import Imported, RuleTable
+from kbr.discovery.records import Finding
+
+
+def as_table(records: Sequence[Finding], data: Evidence) -> RuleTable:
+    find = cache(data.vocabulary.find)
+    left = Ragged.of([find(item) or 0 for item in record.antecedent] for record in records)
+    right = Ragged.of([find(item) or 0 for item in record.consequent] for record in records)
+    table = RuleTable.from_sides(data.vocabulary, left, right, reading=data.reading, data=data)
+    counts = np.full(len(table.sets), data.size, np.int64)
+    counts[table.consequent] = data.item_counts[right.values]
+    counts[table.antecedent] = [record.coverage for record in records]
+    counts[table.union] = [record.count for record in records]
+    columns = {
+        "expected": _numbers(record.expected for record in records),
+        "odds_ratio": _numbers(record.odds_ratio for record in records),
+        "p_value": _numbers(record.p_value for record in records),
+        "exact": arrow_array(np.array([record.exact for record in records], np.bool_)),
+        "status": arrow_strings([record.status for record in records]),
+        "because": arrow_strings(["; ".join(map(str, record.because)) for record in records]),
+        "among": arrow_strings([spell_items(record.among.items if record.among else ()) for record in records]),
+        "adjusted_for": arrow_strings([record.adjusted_for or "" for record in records]),
+    }
+    own = pa.Table.from_arrays(list(columns.values()), list(columns))
+    return replace(table, set_counts=counts, imported=Imported(own, np.arange(len(records), dtype=np.int32)))
+
+
+def _numbers(values: Iterable[float | None]) -> pa.Array:
+    numbers = np.array(list(values), np.float64)
+    return arrow_array(numbers, missing=np.isnan(numbers))

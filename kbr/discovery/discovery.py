@@ -1,0 +1,176 @@
+"""The outcome of `discover`: the verdicts as records, in the order in which they are shown."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from kbr.core.items import spell_rule
+from kbr.core.rules import Rule, RuleTable
+from kbr.discovery.candidates import Candidate
+from kbr.discovery.columns import as_table
+from kbr.discovery.network import Adjustment, Network, Origin
+from kbr.discovery.records import Among, Connection, Finding, Reason, Show, Status
+from kbr.discovery.sifting import MOST_LINKS, Sifter, Verdict
+from kbr.discovery.subgroups import among_linked, among_own, combined_rule
+from kbr.discovery.survey import Survey
+from kbr.discovery.terms import Blank, Size, spell_formula
+from kbr.knowledge.links import links_of
+from kbr.knowledge.theory import Theory
+from kbr.measures.significance import confidence_interval
+
+_PARTS = Reason("parts", "the separate effects of its conditions")
+_SIZE = Reason("size", "the size of the basket")
+_BLANKS = Reason("blanks", "columns that are blank in the same rows")
+_WEAK = Reason("weak", "too weak")
+
+
+class Discovery:
+    """What in some data is news, given some knowledge."""
+
+    def __init__(self, survey: Survey, theory: Theory) -> None:
+        self.survey, self.data, self.options = survey, survey.data, survey.options
+        self.knowledge, self._stated = theory.knowledge, links_of(theory)
+        self._network = Network(self._stated, survey.variables, survey.data)
+        self.verdicts = Sifter(survey, self._network).verdicts()
+        self.tally: Counter[Status] = Counter(verdict.status for verdict in self.verdicts)
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        """The best first."""
+        variants = defaultdict(list)
+        for verdict, record in zip(self._with("variant"), self.records(self._with("variant")), strict=True):
+            variants[verdict.cover].append(record)
+        return tuple(
+            replace(
+                record,
+                variants=tuple(variants[rule]),
+                among=self._among(rule),
+                against=self._cited(self._network.contradicted_by(rule)),
+            )
+            for (rule, *_), record in zip(self._ranked, self.records(self._ranked), strict=True)
+        )
+
+    @cached_property
+    def explained(self) -> tuple[Finding, ...]:
+        return tuple(self.records(self._with("explained")))
+
+    @cached_property
+    def known(self) -> tuple[Finding, ...]:
+        return tuple(self.records(self._with("known")))
+
+    @cached_property
+    def combined(self) -> tuple[Rule, ...]:
+        """For each target, the most confident rule in which every condition counts."""
+        items: dict[int, list[int]] = defaultdict(list)
+        if self.survey.targets:
+            for rule, *_ in [*self._ranked, *self._with("known"), *self._with("variant"), *self.verdicts]:
+                items[rule.conclusion] += rule.conditions
+        best = (combined_rule(y, list(dict.fromkeys(items[y])), self.survey) for y in sorted(items))
+        return tuple(self._rule(rule) for rule in best if rule)
+
+    @cached_property
+    def links(self) -> tuple[Connection, ...]:
+        variables = self.survey.variables
+        spans: list[tuple[frozenset[int], Origin]] = [(link.span, link.origin) for link in self._network.stated]
+        spans += [(variables.of(members), statement) for members, statement in self._stated.together]
+        spans += [(variables.of(rule.items), rule) for rule, *_ in self._ranked]
+        return tuple(
+            Connection(
+                tuple(map(variables.name, sorted(span))),
+                "known" if isinstance(origin, int) else "new",
+                reason.label or reason.text,
+                reason.text,
+            )
+            for span, origin in dict.fromkeys(spans)
+            for reason in self._cited([origin])
+        )
+
+    def listed(self, show: Show = "findings") -> list[Finding]:
+        if show == "findings":
+            return list(self.findings)
+        shown = (record for finding in self.findings for record in (finding, *finding.variants))
+        return [*(shown if show == "all" else ()), *self.explained, *self.known]
+
+    def table(self, show: Show = "findings") -> RuleTable:
+        """The rules of `listed`, in that order, with their fields as columns."""
+        return as_table(self.listed(show), self.data)
+
+    def records(self, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+        counts = np.array([(rule.count, rule.coverage) for rule, *_ in verdicts]).reshape(-1, 2)
+        intervals = np.transpose(confidence_interval(*counts.T)).tolist()
+        for verdict, (low, high) in zip(verdicts, intervals, strict=True):
+            rule, trial = verdict.candidate, verdict.trial
+            effect = trial and trial.estimate.effect
+            is_own = trial is not None and trial.rule == rule
+            yield Finding(
+                **vars(self._rule(rule)),
+                status=verdict.status,
+                coverage=rule.coverage,
+                interval=(low, high),
+                expected=trial and trial.estimate.expected_count / rule.coverage,
+                odds_ratio=effect and effect.odds_ratio,
+                p_value=effect and effect._replace(evidence=verdict.evidence or effect.evidence).p_value,
+                because=self.reasons(verdict),
+                adjusted_for=spell_formula(trial.estimate.terms, self.survey.variables) if trial and is_own else None,
+            )
+
+    def reasons(self, verdict: Verdict) -> tuple[Reason, ...]:
+        """Of a rule that is explained, only what tipped the balance."""
+        trial = verdict.trial
+        if trial is None:
+            assert verdict.cover is not None
+            return self._cited([verdict.cover])
+        adjustments = trial.always + trial.links if trial.passed else trial.links or trial.always
+        reasons = dict.fromkeys(reason for each in adjustments for reason in self._behind(each))
+        is_weak = not trial.passed and trial.evidence >= self.survey.candidates.levels.evidence(trial.rule.length)
+        return (*reasons, *[_WEAK] * (is_weak or not (trial.passed or reasons)))
+
+    def _behind(self, adjustment: Adjustment) -> tuple[Reason, ...]:
+        if isinstance(adjustment.term, Size | Blank):
+            return (_SIZE if isinstance(adjustment.term, Size) else _BLANKS,)
+        return (*[_PARTS] * adjustment.is_part, *self._cited(adjustment.origins))
+
+    def _cited(self, origins: Iterable[Origin]) -> tuple[Reason, ...]:
+        items = self.data.vocabulary.items
+        return tuple(
+            Reason("statement", str(self.knowledge[origin]), self.knowledge[origin].label)
+            if isinstance(origin, int)
+            else Reason("finding", spell_rule(items(origin.conditions), items([origin.conclusion])))
+            for origin in dict.fromkeys(shown for origin in origins for shown in self._shown_for(origin))
+        )
+
+    def _shown_for(self, origin: Origin) -> Iterator[Origin]:
+        """A finding that went for the sake of longer ones is cited as those."""
+        trial = None if isinstance(origin, int) else self._by_candidate[origin].trial
+        if trial is None or trial.passed:
+            yield origin
+        else:
+            yield from (shown for link in trial.links for each in link.origins for shown in self._shown_for(each))
+
+    def _among(self, rule: Candidate) -> Among | None:
+        if rule.length > 2:
+            return among_own(rule, self.survey)
+        variables = self.survey.variables
+        linked = self._network.neighbours(variables.of_item[rule.conclusion])
+        others = [variable for variable in linked if variable not in variables.of(rule.conditions)]
+        return among_linked(rule, others[:MOST_LINKS], self.survey)
+
+    def _rule(self, rule: Candidate) -> Rule:
+        items, size = self.data.vocabulary.items, self.data.size
+        lift = rule.count * size / (rule.coverage * int(self.data.item_counts[rule.conclusion]))
+        figures = rule.count, rule.count / size, rule.count / rule.coverage, lift
+        return Rule(items(rule.conditions), items([rule.conclusion]), False, *figures)
+
+    def _with(self, status: Status) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.status == status]
+
+    @cached_property
+    def _ranked(self) -> list[Verdict]:
+        return sorted(self._with("finding"), key=lambda verdict: -round(verdict.evidence, 3))
+
+    @cached_property
+    def _by_candidate(self) -> dict[Candidate, Verdict]:
+        return {verdict.candidate: verdict for verdict in self.verdicts}

@@ -1,0 +1,32 @@
+"""What to expect of findings in other data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kbr.core.rules import RuleTable
+from kbr.discovery.survey import Survey
+from kbr.discovery.terms import Size, parse_formula
+from kbr.runtime.arrays import Ratios
+
+
+def expected_confidences(
+    rules: RuleTable, formulas: Sequence[str | None], derived: frozenset[int] = frozenset()
+) -> Ratios:
+    """The confidence that each rule's `adjusted_for` leads one to expect in `rules.data`, fitted afresh.
+
+    NaN for a rule that is not like a finding, or whose conditions no row holds. `derived` has the items
+    that knowledge added to the data, which are no part of a basket's size.
+    """
+    assert rules.data is not None
+    survey = Survey(rules.data, derived=derived)
+    models, coverages = survey.models, rules.contingency().x
+    expected = np.full(len(rules), np.nan)
+    for rule, formula in enumerate(formulas):
+        conditions, conclusions = rules.sides(rule)
+        if conditions and len(conclusions) == 1 and coverages[rule] > 0 and not rules.is_negated[rule]:
+            terms = parse_formula(formula or "", survey.variables)
+            usable = tuple(term for term in terms if models.baskets.items or term != Size())
+            estimate = models.estimate(tuple(conditions), conclusions[0], usable)
+            expected[rule] = estimate.expected_count / coverages[rule]
+    return expected

@@ -1,0 +1,168 @@
+"""Findings in words."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from kbr.core.items import spell_items
+from kbr.core.rules import Rule
+from kbr.discovery.discovery import Discovery
+from kbr.discovery.records import Finding, Reason
+from kbr.messages.text import counted, listed, percent
+
+_MOST_VARIANTS = 2
+_MOST_ODDS = 100  # beyond it, a few rows more or less change the figure a great deal
+_HARDLY_DETECTABLE = 0.75
+
+
+def reading_of(finding: Finding) -> str:
+    """`29%, where you would expect 8%`."""
+    confidence, expected = finding.count / finding.coverage if finding.count else 0.0, finding.expected
+    if expected is None:
+        return "always" if finding.exact else share(confidence)
+    places = int(abs(confidence - expected) < 0.03)
+    observed = "always" if finding.exact else share(confidence, places)
+    return f"{observed}, where you would expect {share(expected, places)}"
+
+
+def share(rate: float, places: int = 0) -> str:
+    """With a decimal only near the ends of the scale, where it tells."""
+    return percent(min(1.0, round(rate, 6)), max(places, 0 < rate < 0.05 or 0.99 < rate < 0.999999))
+
+
+def odds_of(odds_ratio: float) -> str:
+    if math.isinf(odds_ratio):
+        return "no exception"
+    return f"odds ratio over {_MOST_ODDS}" if odds_ratio > _MOST_ODDS else f"odds ratio {odds_ratio:.1f}"
+
+
+def finding_lines(records: Sequence[Finding], all_variants: bool = False) -> Iterator[str]:
+    """Findings are numbered, with their variants beneath them."""
+    width = len(str(sum(record.status == "finding" for record in records)))
+    margin, number = " " * (width + 4), 0
+    for record in records:
+        if record.status == "finding":
+            number += 1
+            yield f"{number:>{width}}. {_sentence(record)}"
+            yield from (margin + line for line in _remarks(record))
+            yield from (margin + line for line in (() if all_variants else _variant_lines(record)))
+        elif record.status == "variant":
+            yield f"{margin}also {_sentence(record)}"
+        else:
+            yield _sentence(record)
+            yield f"{margin}{verdict_of(record)}"
+
+
+def verdict_of(record: Finding) -> str:
+    """Why a rule is no finding."""
+    causes = "; ".join(str(reason) for reason in record.because if reason.kind != "weak")
+    if record.status == "known":
+        return f"known from {causes}"
+    if any(reason.kind == "weak" for reason in record.because):
+        return f"too weak, allowing for {causes}" if causes else "too weak"
+    return f"explained by {causes}"
+
+
+def combined_line(rule: Rule) -> str:
+    assert rule.count and rule.confidence
+    confidence = "always" if rule.confidence == 1 else share(rule.confidence)
+    return f"Combined: {rule}: {confidence} ({rule.count:,} of {round(rule.count / rule.confidence):,} rows)"
+
+
+def headline(discovery: Discovery) -> str:
+    findings = counted(discovery.tally["finding"], "finding") if discovery.findings else "No findings"
+    return f"{findings} in {counted(discovery.data.size, 'row')}"
+
+
+def summary_lines(discovery: Discovery) -> Iterator[str]:
+    tally, total = discovery.tally, len(discovery.verdicts)
+    if not total:
+        yield f"{headline(discovery)}. {_why_nothing(discovery)}"
+        return
+    others = [
+        f"{tally[status]:,} {one if tally[status] == 1 else several}"
+        for status, one, several in (
+            ("variant", "is a variant", "are variants"),
+            ("known", "is known", "are known"),
+            ("explained", "is explained or weak", "are explained or weak"),
+        )
+        if tally[status]
+    ]
+    rest = total - tally["finding"]
+    more = f" Of {counted(rest, 'other rule')} beyond chance, {', '.join(others)}." if rest else ""
+    yield f"{headline(discovery)}.{more}"
+    if causes := _commonest_causes(discovery):
+        yield f"They are most often put down to {causes}. --show explained lists them."
+    if discovery.survey.least_detectable > _HARDLY_DETECTABLE:
+        yield f"These are few rows. {_detectable(discovery)}"
+
+
+def change_lines(before: Discovery, after: Discovery) -> Iterator[str]:
+    """The findings that went, and those that came."""
+    old, new = set(before.findings), set(after.findings)
+    yield from (f"- {finding}" for finding in before.findings if finding not in new)
+    yield from (f"+ {_sentence(finding)}" for finding in after.findings if finding not in old)
+    if old == new:
+        yield "The findings are the same."
+
+
+def _sentence(record: Finding) -> str:
+    rows = f"{record.count:,} of {counted(record.coverage, 'row')}"
+    odds = "" if record.exact or record.odds_ratio is None else f", {odds_of(record.odds_ratio)}"
+    return f"{record}: {reading_of(record)} ({rows}{odds})"
+
+
+def _remarks(finding: Finding) -> Iterator[str]:
+    if among := finding.among:
+        own = spell_items(item for item in finding.antecedent if item not in among.items)
+        rates = f"{share(among.confidence)} with {own}, {share(among.without)} without"
+        yield f"among {spell_items(among.items)}: {rates}"
+    yield from (f"goes against {statement}" for statement in finding.against)
+
+
+def _variant_lines(finding: Finding) -> Iterator[str]:
+    """Not the same items turned round, nor `no -> no` beneath `yes -> yes`, which has the same odds."""
+    seen = {frozenset(finding.antecedent + finding.consequent)}
+    fresh = []
+    for variant in finding.variants:
+        items = frozenset(variant.antecedent + variant.consequent)
+        is_mirror = len(finding.variants) == 1 and _have_same_odds(variant, finding)
+        if items not in seen and not is_mirror:
+            seen.add(items)
+            fresh.append(variant)
+    yield from (f"also {_sentence(variant)}" for variant in fresh[:_MOST_VARIANTS])
+    if len(fresh) > _MOST_VARIANTS:
+        yield f"and {len(fresh) - _MOST_VARIANTS:,} more on these columns"
+
+
+def _have_same_odds(first: Finding, second: Finding) -> bool:
+    odds = first.odds_ratio or 0, second.odds_ratio or 0
+    return len(first.antecedent) == 1 and math.isclose(*odds, rel_tol=0.01) and not math.isinf(odds[0])
+
+
+def _commonest_causes(discovery: Discovery) -> str:
+    """So that what the data's own shape explains is not left out in silence."""
+    causes: Counter[Reason] = Counter(
+        reason for verdict in discovery.verdicts if verdict.status == "explained"
+        for reason in discovery.reasons(verdict) if reason.kind in ("size", "blanks")
+    )
+    return listed([f"{reason} ({count:,})" for reason, count in causes.most_common()])
+
+
+def _why_nothing(discovery: Discovery) -> str:
+    options, survey = discovery.options, discovery.survey
+    if survey.candidates.levels.item_count < 2:
+        return f"That is too little data: no two items are in {options.min_count} rows each (--min-count)."
+    counts = discovery.data.item_counts
+    if survey.targets and (most := max(counts[list(survey.targets)])) < options.min_count:
+        return f"That is too little data: the target is in {counted(most, 'row')}, fewer than --min-count."
+    if survey.least_detectable > _HARDLY_DETECTABLE:
+        return f"That is too little data to tell. {_detectable(discovery)}"
+    return f"Every rule could be chance. {_detectable(discovery)}"
+
+
+def _detectable(discovery: Discovery) -> str:
+    least = discovery.survey.least_detectable
+    if least > 1:
+        return "Even a rule without exceptions could be chance. `kbr mine` lists rules without testing them."
+    return f"A condition in half of the rows would have to raise a rate of 50% to {share(least)} to stand out."

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from kbr.api.authoring import check as check
     from kbr.api.authoring import format_knowledge as format_knowledge
     from kbr.api.comparing import compare as compare
+    from kbr.api.discovering import DiscoverResult as DiscoverResult
+    from kbr.api.discovering import discover as discover
     from kbr.api.explaining import why as why
     from kbr.api.itemsets import expand as expand
     from kbr.api.itemsets import mine_itemsets as mine_itemsets
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from kbr.api.verifying import verify as verify
     from kbr.core.items import Item as Item
     from kbr.core.rules import Rule as Rule
+    from kbr.discovery.records import Finding as Finding
     from kbr.io.knowledge import parse_knowledge as parse_knowledge
     from kbr.io.knowledge import read_knowledge as read_knowledge
     from kbr.knowledge.statements import Knowledge as Knowledge
@@ -43,6 +46,8 @@ _EXPORTS = {
     "api.auditing": "replay_audit",
     "api.authoring": "check format_knowledge",
     "api.comparing": "compare",
+    "api.discovering": "DiscoverResult discover",
+    "discovery.records": "Finding",
     "api.explaining": "why",
     "api.itemsets": "expand mine_itemsets",
     "io.knowledge": "parse_knowledge read_knowledge",

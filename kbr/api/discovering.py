@@ -1,19 +1,24 @@
 """Finding what is news in some data."""
 
+import json
 import warnings
 from html import escape
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from kbr.api.arguments import KnowledgeLike, run_for
 from kbr.api.keywords import DiscoverKeywords
 from kbr.api.rules import Rules
 from kbr.core.rules import Rule
-from kbr.discovery.records import Finding, Show
+from kbr.discovery.records import Finding, Reason, Show
+from kbr.explain.findings import inquire
+from kbr.explain.why.naming import rule_in, table_of
+from kbr.knowledge.statements import Statement
 from kbr.messages.errors import KbrWarning, OptionError
 from kbr.messages.text import printable
 from kbr.options.discovery import DiscoverOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
+from kbr.render import finding_reasons
 from kbr.render.findings import combined_line, finding_lines, headline, summary_lines
 from kbr.run import Run
 from kbr.runtime.files import PathLike
@@ -67,6 +72,10 @@ class DiscoverResult:
             raise OptionError(f"show must be one of findings, explained, all, not {show!r}.")
         return Rules(self.discovery.table(show))
 
+    def why(self, rule: str | Rule) -> "FindingExplanation":
+        """As `kbr.why(..., discover=True)`, without doing the work again."""
+        return FindingExplanation(rule, self.run)
+
     def to_frame(self, show: Show = "findings") -> "pd.DataFrame":
         return self.rules(show).to_frame()
 
@@ -80,6 +89,50 @@ class DiscoverResult:
 
     def __repr__(self) -> str:
         return f"<DiscoverResult: {headline(self.discovery)}>"
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>"
+
+
+class FindingExplanation:
+    """Why one rule is a finding, or is not. It prints as `kbr why --discover` does."""
+
+    def __init__(self, rule: str | Rule | Statement, run: Run) -> None:
+        asked = rule_in(str(rule))
+        if run.source is None:
+            raise OptionError("--discover needs the --data.")
+        if asked.negated or len(asked.consequent) != 1:
+            raise OptionError("A finding has one conclusion, and no `not`. Ask about each conclusion in turn.")
+        reading = run.evidence.reading
+        conditions, (conclusion,) = table_of(asked, run.vocabulary, reading.source).sides(0)
+        self.facts, self._options = inquire(run.discovery, tuple(conditions), conclusion), run.discovery.options
+        self.notes, self.warnings = tuple(reading.lines()), tuple(run.premises.warnings)
+
+    @property
+    def rule(self) -> Rule:
+        return self.facts.rule
+
+    @property
+    def status(self) -> str:
+        """That of a `Finding`, or else `chance`, `padded`, `rare`, `long` or `off-target`."""
+        return self.facts.status
+
+    @property
+    def because(self) -> tuple[Reason, ...]:
+        return self.facts.record.because if self.facts.record else ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return finding_reasons.record_of(self.facts)
+
+    def to_json(self) -> str:
+        """One object on one line."""
+        return json.dumps(self.to_dict())
+
+    def __str__(self) -> str:
+        return printable("\n".join(finding_reasons.reason_lines(self.facts, self._options)))
+
+    def __repr__(self) -> str:
+        return printable(f"<FindingExplanation: {finding_reasons.headline(self.facts, self._options)}>")
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(str(self))}</pre>"

@@ -4,10 +4,10 @@ import json
 import warnings
 from collections.abc import Sequence
 from html import escape
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
-from kbr.api.keywords import PruneKeywords
+from kbr.api.keywords import DiscoverKeywords, PruneKeywords
 from kbr.core.items import Item
 from kbr.core.rules import Rule
 from kbr.core.vocabulary import Vocabulary
@@ -23,6 +23,7 @@ from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KbrWarning, OptionError
 from kbr.messages.text import printable
 from kbr.options.base import flag_of
+from kbr.options.discovery import DiscoverOptions
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
@@ -30,6 +31,33 @@ from kbr.options.run import RunOptions
 from kbr.proofs import Proof
 from kbr.pruning.premises import Premises
 from kbr.run import Run
+
+if TYPE_CHECKING:
+    from kbr.api.discovering import FindingExplanation
+
+
+@overload
+def why(
+    rule: str | Rule,
+    knowledge: KnowledgeLike | None = None,
+    data: object = None,
+    *,
+    rules: object = None,
+    minimal_sets: bool = False,
+    discover: Literal[False] = False,
+    **options: Unpack[PruneKeywords],
+) -> "Explanation": ...
+
+
+@overload
+def why(
+    rule: str | Rule,
+    knowledge: KnowledgeLike | None = None,
+    data: object = None,
+    *,
+    discover: Literal[True],
+    **options: Unpack[DiscoverKeywords],
+) -> "FindingExplanation": ...
 
 
 def why(
@@ -39,15 +67,18 @@ def why(
     *,
     rules: object = None,
     minimal_sets: bool = False,
-    **options: Unpack[PruneKeywords],
-) -> "Explanation":
+    discover: bool = False,
+    **options: Any,
+) -> "Explanation | FindingExplanation":
     """The verdict on one rule, with its proof.
 
     With `data` to mine, or saved `rules`, or both, it also says what `prune` does with the rule under
     the same `options`. `minimal_sets` asks for every minimal set of statements that makes it redundant.
+    With `discover`, it says instead why `kbr.discover` shows the rule or does not.
     """
-    parsed = RunOptions.parse(options, ReadOptions, MineOptions, PruneOptions)
-    explanation = explain(rule, run_to_explain(as_knowledge(knowledge), data, rules, parsed), minimal_sets)
+    groups = (DiscoverOptions,) if discover else (MineOptions, PruneOptions)
+    run = run_to_explain(as_knowledge(knowledge), data, rules, RunOptions.parse(options, ReadOptions, *groups))
+    explanation = explain_finding(rule, run, minimal_sets) if discover else explain(rule, run, minimal_sets)
     for warning in explanation.warnings:
         warnings.warn(printable(str(warning)), KbrWarning, stacklevel=2)
     return explanation
@@ -132,6 +163,14 @@ def explain(rule: str | Rule, run: Run, minimal_sets: bool = False) -> Explanati
     table = table_of(asked, run.vocabulary, run.readings[0].source if run.readings else "the rules")
     notes = [line for reading in run.readings for line in reading.lines()]
     return Explanation(inquire(table, run, run.premises, minimal_sets), notes, run.premises.warnings)
+
+
+def explain_finding(rule: str | Rule, run: Run, minimal_sets: bool = False) -> "FindingExplanation":
+    from kbr.api.discovering import FindingExplanation
+
+    if minimal_sets:
+        raise OptionError("--minimal-sets is about pruning. Leave it out, or --discover.")
+    return FindingExplanation(rule, run)
 
 
 def _by_logic_alone(rule: Rule, run: Run, minimal_sets: bool) -> Explanation:

@@ -67,6 +67,18 @@ class PruneKeywords(JudgeKeywords, total=False):
     min_improvement: float
 
 
+class FindingKeywords(TypedDict, total=False):
+    alpha: float
+    min_odds: float
+
+
+class DiscoverKeywords(ReadKeywords, FindingKeywords, total=False):
+    target: Texts | Item | None
+    max_length: int
+    min_count: int
+    scheduler: str | None
+
+
 class SuggestKeywords(JudgeKeywords, total=False):
     n: int | None
     min_confidence: float

@@ -33,7 +33,8 @@ class Discovery:
     def __init__(self, survey: Survey, theory: Theory) -> None:
         self.survey, self.data, self.options = survey, survey.data, survey.options
         self.knowledge, self._stated = theory.knowledge, links_of(theory)
-        self._network = Network(self._stated, survey.variables, survey.data)
+        defining = {place for place, each in enumerate(self.knowledge) if each.kind in ("definition", "groups")}
+        self._network = Network(self._stated, survey, defining)
         self.verdicts = Sifter(survey, self._network).verdicts()
         self.tally: Counter[Status] = Counter(verdict.status for verdict in self.verdicts)
 
@@ -69,7 +70,7 @@ class Discovery:
             for rule, *_ in [*self._ranked, *self._with("known"), *self._with("variant"), *self.verdicts]:
                 items[rule.conclusion] += rule.conditions
         best = (combined_rule(y, list(dict.fromkeys(items[y])), self.survey) for y in sorted(items))
-        return tuple(self._rule(rule) for rule in best if rule)
+        return tuple(self.rule(rule) for rule in best if rule)
 
     @cached_property
     def links(self) -> tuple[Connection, ...]:
@@ -106,7 +107,7 @@ class Discovery:
             effect = trial and trial.estimate.effect
             is_own = trial is not None and trial.rule == rule
             yield Finding(
-                **vars(self._rule(rule)),
+                **vars(self.rule(rule)),
                 status=verdict.status,
                 coverage=rule.coverage,
                 interval=(low, high),
@@ -158,7 +159,7 @@ class Discovery:
         others = [variable for variable in linked if variable not in variables.of(rule.conditions)]
         return among_linked(rule, others[:MOST_LINKS], self.survey)
 
-    def _rule(self, rule: Candidate) -> Rule:
+    def rule(self, rule: Candidate) -> Rule:
         items, size = self.data.vocabulary.items, self.data.size
         lift = rule.count * size / (rule.coverage * int(self.data.item_counts[rule.conclusion]))
         figures = rule.count, rule.count / size, rule.count / rule.coverage, lift

@@ -103,7 +103,7 @@ class Crosstab:
         joint = np.zeros(len(self.counts), np.int64)
         for variable in sorted(term.variables):
             joint = joint * (len(self._variables.values[variable]) + 1) + self.codes(variable)
-            if len(term.variables) > 2:  # so that the numbers stay small
+            if joint.max() > 16 * len(joint):  # too sparse to count by index
                 joint = np.unique(joint, return_inverse=True)[1]
         if term.items:
             joint = (joint + 1) * np.all([self.holds(item) for item in term.items], axis=0)

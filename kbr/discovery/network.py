@@ -1,15 +1,15 @@
 """What is known or has been found to go together, and which of it bears on a candidate."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import combinations, product
 from typing import NamedTuple
 
 from kbr.core.dataset import Evidence
 from kbr.core.ragged import Ragged
 from kbr.discovery.candidates import Candidate
+from kbr.discovery.survey import Survey
 from kbr.discovery.terms import Count, Joint, Term
-from kbr.discovery.variables import Variables
 from kbr.knowledge.links import Links
 
 # Where a link comes from: the index of a statement, or a finding.
@@ -32,15 +32,17 @@ class Adjustment(NamedTuple):
 class Network:
     """It starts as the knowledge, and grows with each finding."""
 
-    def __init__(self, knowledge: Links, variables: Variables, data: Evidence) -> None:
-        self._variables = variables
+    def __init__(self, knowledge: Links, survey: Survey, defining: Container[int] = ()) -> None:
+        """`defining` has the statements that add items to the data."""
+        self._variables = variables = survey.variables
+        self._derived, self._defining = variables.of(survey.derived), defining
         self.stated = list(self._stated(knowledge))
         self._by_variable: dict[int, list[Link]] = defaultdict(list)
         self._by_span: dict[frozenset[int], list[Link]] = defaultdict(list)
         self._ties: dict[tuple[int, int], list[frozenset[int]]] = defaultdict(list)
         for link in self.stated:
             self._add(link)
-        self._reversed = self._reversed_in(data)
+        self._reversed = self._reversed_in(survey.data)
         self._groups: dict[int, list[tuple[frozenset[int], int]]] = defaultdict(list)
         for members, statement in knowledge.together:
             group = frozenset(members)
@@ -92,9 +94,9 @@ class Network:
     def containing(self, candidate: Candidate) -> Iterator[tuple[frozenset[int], Origin]]:
         """The items of each statement that names all of the candidate's, and more."""
         for link in self._by_variable.get(self._variables.of_item[candidate.conclusion], ()):
-            if isinstance(link.origin, int) and not any(map(self._variables.is_column, link.whole)):
-                if candidate.items < (items := link.items | link.whole):
-                    yield items, link.origin
+            is_claim = isinstance(link.origin, int) and link.origin not in self._defining
+            if is_claim and candidate.items < (items := self._only_items(link)):
+                yield items, link.origin
 
     def neighbours(self, variable: int) -> list[int]:
         spans = (link.span for link in self._by_variable.get(variable, ()))
@@ -120,6 +122,8 @@ class Network:
             others = link.span - {goal}
             if own <= link.whole or others < own or (link, goal) in self._reversed:
                 continue
+            if link.origin in self._defining and goal not in self._derived:
+                continue  # an item that is made from the conclusion would explain anything about it
             if all_count or all(any(self.are_tied(x, other, goal) for x in own) for other in others - near):
                 term = self._other_side(link, conclusion)
                 found.setdefault(term, Adjustment(term, (link.origin,)))
@@ -157,8 +161,7 @@ class Network:
         asked = [
             (link, items, item)
             for link in self.stated
-            if link.items and not any(map(self._variables.is_column, link.whole))
-            for items in [link.items | link.whole]
+            if link.items and (items := self._only_items(link))
             for item in items
         ]
         if not asked:
@@ -170,6 +173,10 @@ class Network:
             for (link, _, item), (both, others) in zip(asked, counts, strict=True)
             if both * data.size < others * int(data.item_counts[item])
         }
+
+    def _only_items(self, link: Link) -> frozenset[int]:
+        """Its items, or none if it takes in a whole column."""
+        return frozenset() if any(map(self._variables.is_column, link.whole)) else link.items | link.whole
 
     def _joint(self, variable: int, items: tuple[int, ...]) -> Term:
         """What tells apart the rows that differ in those of `items` that are the variable's."""

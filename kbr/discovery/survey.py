@@ -8,10 +8,12 @@ import numpy as np
 
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.ragged import Ragged
+from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.candidates import Candidates, find_candidates, frequent_pairs
 from kbr.discovery.cells import Counter, RowCounter
 from kbr.discovery.models import Baskets, Models
 from kbr.discovery.variables import Variables
+from kbr.knowledge.statements import Knowledge
 from kbr.measures.significance import passes_fisher
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.search import Search
@@ -110,3 +112,11 @@ class Survey:
             companions[first].add(second)
             companions[second].add(first)
         return {item: items.intersection(others) for item, others in companions.items()}
+
+
+def derived_items(knowledge: Knowledge, vocabulary: Vocabulary) -> frozenset[int]:
+    """The items that definitions add, and the groups that are mined beside their members."""
+    defined = [statement.left[0].items[0] for statement in knowledge.definitions.values()]
+    groups = [named[0].item for named in knowledge.groups.values()]
+    beside = [z for z in groups if any(vocabulary.find(item) is not None for item in knowledge.members(z))]
+    return frozenset(item for item in map(vocabulary.find, defined + beside) if item is not None)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar
 
 from kbr.options.base import Options, option, reject_unknown
+from kbr.options.discovery import DiscoverOptions, FindingOptions
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import JudgeOptions, PruneOptions
 from kbr.options.reading import ReadOptions
@@ -26,6 +27,11 @@ class RunOptions:
     mining: MineOptions = MineOptions()
     pruning: PruneOptions = PruneOptions()
     selection: SelectOptions = SelectOptions()
+    finding: FindingOptions = FindingOptions()
+
+    @property
+    def discovering(self) -> DiscoverOptions:
+        return DiscoverOptions.taken_from(vars(self.mining) | vars(self.finding))
 
     @classmethod
     def of(cls, *groups: Options) -> "RunOptions":
@@ -43,8 +49,11 @@ class RunOptions:
         by_kind: dict[object, Any] = {type(group): group for group in groups}
         if JudgeOptions in by_kind:
             by_kind[PruneOptions] = PruneOptions(**vars(by_kind[JudgeOptions]))
+        if DiscoverOptions in by_kind:
+            values = vars(by_kind[DiscoverOptions])
+            by_kind |= {group: group.taken_from(values) for group in (MineOptions, FindingOptions)}
         return replace(self, **{s.name: by_kind[s.type] for s in fields(self) if s.type in by_kind})
 
     def given(self) -> dict[str, Any]:
         """The options that decide the results and are not at their defaults, for a record of the run."""
-        return self.reading.given() | self.mining.given() | self.pruning.given()
+        return self.reading.given() | self.mining.given() | self.pruning.given() | self.finding.given()

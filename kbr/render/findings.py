@@ -43,13 +43,13 @@ def finding_lines(records: Sequence[Finding], all_variants: bool = False) -> Ite
     for record in records:
         if record.status == "finding":
             number += 1
-            yield f"{number:>{width}}. {_sentence(record)}"
-            yield from (margin + line for line in _remarks(record))
+            yield f"{number:>{width}}. {sentence_of(record)}"
+            yield from (margin + line for line in remark_lines(record))
             yield from (margin + line for line in (() if all_variants else _variant_lines(record)))
         elif record.status == "variant":
-            yield f"{margin}also {_sentence(record)}"
+            yield f"{margin}also {sentence_of(record)}"
         else:
-            yield _sentence(record)
+            yield sentence_of(record)
             yield f"{margin}{verdict_of(record)}"
 
 
@@ -101,18 +101,18 @@ def change_lines(before: Discovery, after: Discovery) -> Iterator[str]:
     """The findings that went, and those that came."""
     old, new = set(before.findings), set(after.findings)
     yield from (f"- {finding}" for finding in before.findings if finding not in new)
-    yield from (f"+ {_sentence(finding)}" for finding in after.findings if finding not in old)
+    yield from (f"+ {sentence_of(finding)}" for finding in after.findings if finding not in old)
     if old == new:
         yield "The findings are the same."
 
 
-def _sentence(record: Finding) -> str:
+def sentence_of(record: Finding) -> str:
     rows = f"{record.count:,} of {counted(record.coverage, 'row')}"
     odds = "" if record.exact or record.odds_ratio is None else f", {odds_of(record.odds_ratio)}"
     return f"{record}: {reading_of(record)} ({rows}{odds})"
 
 
-def _remarks(finding: Finding) -> Iterator[str]:
+def remark_lines(finding: Finding) -> Iterator[str]:
     if among := finding.among:
         own = spell_items(item for item in finding.antecedent if item not in among.items)
         rates = f"{share(among.confidence)} with {own}, {share(among.without)} without"
@@ -130,7 +130,7 @@ def _variant_lines(finding: Finding) -> Iterator[str]:
         if items not in seen and not is_mirror:
             seen.add(items)
             fresh.append(variant)
-    yield from (f"also {_sentence(variant)}" for variant in fresh[:_MOST_VARIANTS])
+    yield from (f"also {sentence_of(variant)}" for variant in fresh[:_MOST_VARIANTS])
     if len(fresh) > _MOST_VARIANTS:
         yield f"and {len(fresh) - _MOST_VARIANTS:,} more on these columns"
 

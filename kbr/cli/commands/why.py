@@ -7,6 +7,7 @@ import typer
 from kbr.cli import console
 from kbr.cli.options import DataFile, KnowledgeFiles, switch
 from kbr.messages.errors import OptionError
+from kbr.options.discovery import FindingOptions
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
@@ -25,25 +26,28 @@ def command(
     minimal_sets: Annotated[
         bool, switch("--minimal-sets", "List every minimal set of statements that suffices.")
     ] = False,
+    discover: Annotated[bool, switch("--discover", "Say why `discover` shows the rule, or does not.")] = False,
     format: Annotated[
         Literal["text", "json", "jsonl", "dot"], typer.Option(help="Words, JSON, or a graph for Graphviz.")
     ] = "text",
     *,
     pruning: PruneOptions,
     mining: MineOptions,
+    finding: FindingOptions,
     reading: ReadOptions,
 ) -> None:
     """Give the verdict on one rule, with its proof."""
-    from kbr.api.explaining import explain, run_to_explain
+    from kbr.api.explaining import explain, explain_finding, run_to_explain
     from kbr.io.knowledge import read_knowledge
 
-    if not knowledge and not pruning.reduce:
+    if not (knowledge or pruning.reduce or discover):
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")
-    known = read_knowledge(*knowledge or ())
-    answer = explain(
-        rule, run_to_explain(known, data, rules, RunOptions(reading, mining, pruning)), minimal_sets
-    )
+    if discover and format == "dot":
+        raise OptionError("--format dot draws proofs, and --discover has none. Use text or json.")
+    options = RunOptions.of(reading, mining, pruning, finding)
+    run = run_to_explain(read_knowledge(*knowledge or ()), data, rules, options)
+    answer = explain_finding(rule, run, minimal_sets) if discover else explain(rule, run, minimal_sets)
     console.tell(*answer.notes, *(f"warning: {text}" for text in answer.warnings if isinstance(text, str)))
     console.tell_diagnostics(found for found in answer.warnings if not isinstance(found, str))
-    render = {"text": answer.__str__, "dot": answer.to_dot}.get(format, answer.to_json)
+    render = getattr(answer, {"text": "__str__", "dot": "to_dot"}.get(format, "to_json"))
     console.show(render().rstrip("\n"))

@@ -1,0 +1,111 @@
+"""The answer of `why --discover`, in words and as a record."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from kbr.core.items import spell_items
+from kbr.explain.findings import ConditionTest, FindingFacts, Split
+from kbr.messages.text import aligned, counted
+from kbr.options.discovery import DiscoverOptions
+from kbr.render.findings import remark_lines, sentence_of, share, verdict_of
+
+
+def headline(facts: FindingFacts, options: DiscoverOptions) -> str:
+    rule = facts.rule
+    padding = [test.item for test in facts.conditions if not test.passes]
+    match facts.status:
+        case "finding":
+            return f"{rule} is finding {facts.place}."
+        case "variant":
+            return f"{rule} is a variant of finding {facts.place}."
+        case "explained" | "known":
+            assert facts.record
+            return f"{rule} is no finding: it is {verdict_of(facts.record)}."
+        case "long":
+            cause = f"it has more than {options.max_length} items (--max-length)"
+        case "off-target":
+            cause = "its conclusion is no --target"
+        case "rare":
+            cause = f"it holds in {counted(rule.count or 0, 'row')}, fewer than {options.min_count} (--min-count)"
+        case "padded":
+            cause = f"{spell_items(padding)} {'is' if len(padding) == 1 else 'are'} padding"
+        case "chance" if (rule.lift or 0) <= 1:
+            cause = f"{spell_items(rule.consequent)} is no commoner there than in other rows"
+        case "chance" if len(padding) > 1:
+            cause = "what each condition adds to the rest could be chance"
+        case "chance":
+            cause = "it could be chance"
+    return f"{rule} is no finding: {cause}."
+
+
+def reason_lines(facts: FindingFacts, options: DiscoverOptions) -> Iterator[str]:
+    yield headline(facts, options)
+    if record := facts.record:
+        yield from ("", sentence_of(record), *remark_lines(record))
+        low, high = record.interval
+        yield f"The confidence lies between {share(low)} and {share(high)} (95% interval)."
+        allowed = [str(reason) for reason in record.because if reason.kind != "weak"]
+        if record.status in ("finding", "variant") and allowed:
+            yield f"The expectation allows for {'; '.join(allowed)}."
+        if record.p_value is not None:
+            needed = f"p below {facts.level:.1g} and an odds ratio of at least {options.min_odds:g}"
+            yield f"Beyond that expectation, p {_p(record.p_value)}. A finding needs {needed}."
+    if facts.strata and facts.tested:
+        left, right = spell_items(facts.tested.antecedent), spell_items(facts.tested.consequent)
+        turned = ", since a pair must stand out both ways" * (facts.tested != record)
+        yield from ("", f"How often {right} holds among like rows{turned}:")
+        rows = [(label, *_rates(split)) for label, split in facts.strata]
+        yield from (f"  {line}" for line in aligned([("rows", f"with {left}", "without"), *rows], (1, 2)))
+    if not facts.strata or len(facts.conditions) > 1:
+        among = ", among the rows that hold the others" * (len(facts.conditions) > 1)
+        yield from ("", f"How often {spell_items(facts.rule.consequent)} holds with each condition{among}:")
+        header = "condition", "with", "without", "p", ""
+        yield from (f"  {line}" for line in aligned([header, *map(_test_row, facts.conditions)], (1, 2)))
+        if record is None:
+            yield f"So many rules are tried that a condition needs p below {facts.level:.1g}."
+
+
+def record_of(facts: FindingFacts) -> dict[str, Any]:
+    rule, record = facts.rule, facts.record
+    finite = record and record.odds_ratio is not None and math.isfinite(record.odds_ratio)
+    return {
+        "antecedent": list(map(str, rule.antecedent)),
+        "consequent": list(map(str, rule.consequent)),
+        **{name: getattr(rule, name) for name in ("count", "support", "confidence", "lift")},
+        "status": facts.status,
+        "finding": facts.place,
+        "expected": _expected(facts),
+        "odds_ratio": record.odds_ratio if record and finite else None,
+        "p_value": record and record.p_value,
+        "level": facts.level,
+        "because": [reason._asdict() for reason in (record.because if record else ())],
+        "conditions": [
+            {"item": str(test.item), **test.split._asdict(), "p_value": test.p_value, "passes": test.passes}
+            for test in facts.conditions
+        ],
+        "tested": facts.tested and str(facts.tested),
+        "strata": [{"stratum": label, **split._asdict()} for label, split in facts.strata],
+    }
+
+
+def _expected(facts: FindingFacts) -> float | None:
+    """Of the rule as it was asked. The expected count of a pair is the same both ways."""
+    record = facts.record
+    if record is None or record.expected is None:
+        return None
+    return record.expected * record.coverage / facts.conditions[0].split.rows
+
+
+def _test_row(test: ConditionTest) -> tuple[str, ...]:
+    return str(test.item), *_rates(test.split), _p(test.p_value).removeprefix("= "), "counts" * test.passes
+
+
+def _rates(split: Split) -> tuple[str, ...]:
+    return tuple(
+        f"{hits:,} of {rows:,} ({share(hits / rows)})" if rows else "no rows" for hits, rows in (split[:2], split[2:])
+    )
+
+
+def _p(p_value: float) -> str:
+    return f"= {p_value:.1g}" if p_value > 1e-300 else "< 1e-300"

@@ -53,7 +53,7 @@ class DiscoverResult:
 
     @property
     def explained(self) -> tuple[Finding, ...]:
-        """The rules that are more than chance, but weak or no more than expected. See each one's `because`."""
+        """The rules that are more than chance, but weak or no more than expected. Each says `because`."""
         return self.discovery.explained
 
     @property
@@ -102,10 +102,15 @@ class FindingExplanation:
         if run.source is None:
             raise OptionError("--discover needs the --data.")
         if asked.negated or len(asked.consequent) != 1:
-            raise OptionError("A finding has one conclusion, and no `not`. Ask about each conclusion in turn.")
+            raise OptionError(
+                "A finding has one conclusion, and no `not`. Ask about each conclusion in turn."
+            )
         reading = run.evidence.reading
         conditions, (conclusion,) = table_of(asked, run.vocabulary, reading.source).sides(0)
-        self.facts, self._options = inquire(run.discovery, tuple(conditions), conclusion), run.discovery.options
+        self.facts, self._options = (
+            inquire(run.discovery, tuple(conditions), conclusion),
+            run.discovery.options,
+        )
         self.notes, self.warnings = tuple(reading.lines()), tuple(run.premises.warnings)
 
     @property

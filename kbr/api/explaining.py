@@ -77,7 +77,9 @@ def why(
     With `discover`, it says instead why `kbr.discover` shows the rule or does not.
     """
     groups = (DiscoverOptions,) if discover else (MineOptions, PruneOptions)
-    run = run_to_explain(as_knowledge(knowledge), data, rules, RunOptions.parse(options, ReadOptions, *groups))
+    run = run_to_explain(
+        as_knowledge(knowledge), data, rules, RunOptions.parse(options, ReadOptions, *groups)
+    )
     explanation = explain_finding(rule, run, minimal_sets) if discover else explain(rule, run, minimal_sets)
     for warning in explanation.warnings:
         warnings.warn(printable(str(warning)), KbrWarning, stacklevel=2)

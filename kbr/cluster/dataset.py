@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from kbr.cluster.connection import Cluster, Remote
+from kbr.cluster.counter import ClusterCounter
 from kbr.core.counting import count_sets
 from kbr.core.dataset import Dataset, Reading, Tally
 from kbr.core.ragged import Ragged
@@ -74,6 +75,9 @@ class ClusterData:
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
         work = partial(Dataset.tally, attributes=attributes, within=within)
         return self.cluster.merged(self._on_datasets(work), _merged_tallies, "Counting")
+
+    def counter(self) -> ClusterCounter:
+        return ClusterCounter.of(self.cluster, self.partitions, len(self.vocabulary))
 
     def frequent_sets(self, search: Search) -> tuple[Ragged, Counts]:
         return frequent_by_levels(self, search, self._likely_pairs)

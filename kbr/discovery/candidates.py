@@ -28,7 +28,7 @@ _MOST_BYTES_OF_SETS = 2 * 10**9
 class Candidate(NamedTuple):
     conditions: tuple[int, ...]  # ascending
     conclusion: int
-    count: int
+    hits: int  # the rows that hold the whole rule
     coverage: int  # the rows that hold the conditions
 
     @property
@@ -92,7 +92,11 @@ def find_candidates(
 def frequent_pairs(data: Evidence, find: Finder, options: DiscoverOptions) -> tuple[Ids, Counts]:
     """A line for each pair of items in enough rows, and those rows."""
     sets = _SetCounts(*_mined(find, options, 2), data.size, len(data.vocabulary))
-    return (sets.members[2], sets.counts[2]) if len(sets.members) > 2 else (np.empty((0, 2), np.int32), np.empty(0, np.int64))
+    return (
+        (sets.members[2], sets.counts[2])
+        if len(sets.members) > 2
+        else (np.empty((0, 2), np.int32), np.empty(0, np.int64))
+    )
 
 
 class _SetCounts:
@@ -168,7 +172,11 @@ def _significant(batch: _Batch, data: Evidence, levels: Levels) -> list[tuple[tu
     xy, x, y, n = batch.tables[:, :, rules[passes]]
     passes[passes] = passes_fisher(xy, x, y, n, levels.log_p(length)).all(axis=0)
     rules, weakest = rules[passes], weakest[passes]
-    counts, coverages, conclusions = batch.tables[0, 0, rules], batch.tables[1, 0, rules], batch.conclusions[rules]
+    counts, coverages, conclusions = (
+        batch.tables[0, 0, rules],
+        batch.tables[1, 0, rules],
+        batch.conclusions[rules],
+    )
     # Two columns of two values give one table twice. The higher lift is `yes -> yes`, which reads better.
     lifts = counts / (coverages * data.item_counts[conclusions])
     keys = zip([length] * len(rules), (-weakest.round(6)).tolist(), (-lifts).tolist(), strict=True)

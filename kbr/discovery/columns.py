@@ -23,7 +23,7 @@ def as_table(records: Sequence[Finding], data: Evidence) -> RuleTable:
     counts = np.full(len(table.sets), data.size, np.int64)
     counts[table.consequent] = data.item_counts[right.values]
     counts[table.antecedent] = [record.coverage for record in records]
-    counts[table.union] = [record.count for record in records]
+    counts[table.union] = [record.count or 0 for record in records]
     columns = {
         "expected": _numbers(record.expected for record in records),
         "odds_ratio": _numbers(record.odds_ratio for record in records),
@@ -31,7 +31,9 @@ def as_table(records: Sequence[Finding], data: Evidence) -> RuleTable:
         "exact": arrow_array(np.array([record.exact for record in records], np.bool_)),
         "status": arrow_strings([record.status for record in records]),
         "because": arrow_strings(["; ".join(map(str, record.because)) for record in records]),
-        "among": arrow_strings([spell_items(record.among.items if record.among else ()) for record in records]),
+        "among": arrow_strings(
+            [spell_items(record.among.items if record.among else ()) for record in records]
+        ),
         "adjusted_for": arrow_strings([record.adjusted_for or "" for record in records]),
     }
     own = pa.Table.from_arrays(list(columns.values()), list(columns))

@@ -33,7 +33,9 @@ class Discovery:
     def __init__(self, survey: Survey, theory: Theory) -> None:
         self.survey, self.data, self.options = survey, survey.data, survey.options
         self.knowledge, self._stated = theory.knowledge, links_of(theory)
-        defining = {place for place, each in enumerate(self.knowledge) if each.kind in ("definition", "groups")}
+        defining = {
+            place for place, each in enumerate(self.knowledge) if each.kind in ("definition", "groups")
+        }
         self._network = Network(self._stated, survey, defining)
         self.verdicts = Sifter(survey, self._network).verdicts()
         self.tally: Counter[Status] = Counter(verdict.status for verdict in self.verdicts)
@@ -75,7 +77,9 @@ class Discovery:
     @cached_property
     def links(self) -> tuple[Connection, ...]:
         variables = self.survey.variables
-        spans: list[tuple[frozenset[int], Origin]] = [(link.span, link.origin) for link in self._network.stated]
+        spans: list[tuple[frozenset[int], Origin]] = [
+            (link.span, link.origin) for link in self._network.stated
+        ]
         spans += [(variables.of(members), statement) for members, statement in self._stated.together]
         spans += [(variables.of(rule.items), rule) for rule, *_ in self._ranked]
         return tuple(
@@ -100,7 +104,7 @@ class Discovery:
         return as_table(self.listed(show), self.data)
 
     def records(self, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
-        counts = np.array([(rule.count, rule.coverage) for rule, *_ in verdicts]).reshape(-1, 2)
+        counts = np.array([(rule.hits, rule.coverage) for rule, *_ in verdicts]).reshape(-1, 2)
         intervals = np.transpose(confidence_interval(*counts.T)).tolist()
         for verdict, (low, high) in zip(verdicts, intervals, strict=True):
             rule, trial = verdict.candidate, verdict.trial
@@ -115,7 +119,9 @@ class Discovery:
                 odds_ratio=effect and effect.odds_ratio,
                 p_value=effect and effect._replace(evidence=verdict.evidence or effect.evidence).p_value,
                 because=self.reasons(verdict),
-                adjusted_for=spell_formula(trial.estimate.terms, self.survey.variables) if trial and is_own else None,
+                adjusted_for=spell_formula(trial.estimate.terms, self.survey.variables)
+                if trial and is_own
+                else None,
             )
 
     def reasons(self, verdict: Verdict) -> tuple[Reason, ...]:
@@ -126,7 +132,9 @@ class Discovery:
             return self._cited([verdict.cover])
         adjustments = trial.always + trial.links if trial.passed else trial.links or trial.always
         reasons = dict.fromkeys(reason for each in adjustments for reason in self._behind(each))
-        is_weak = not trial.passed and trial.evidence >= self.survey.candidates.levels.evidence(trial.rule.length)
+        is_weak = not trial.passed and trial.evidence >= self.survey.candidates.levels.evidence(
+            trial.rule.length
+        )
         return (*reasons, *[_WEAK] * (is_weak or not (trial.passed or reasons)))
 
     def _behind(self, adjustment: Adjustment) -> tuple[Reason, ...]:
@@ -149,7 +157,9 @@ class Discovery:
         if trial is None or trial.passed:
             yield origin
         else:
-            yield from (shown for link in trial.links for each in link.origins for shown in self._shown_for(each))
+            yield from (
+                shown for link in trial.links for each in link.origins for shown in self._shown_for(each)
+            )
 
     def _among(self, rule: Candidate) -> Among | None:
         if rule.length > 2:
@@ -161,8 +171,8 @@ class Discovery:
 
     def rule(self, rule: Candidate) -> Rule:
         items, size = self.data.vocabulary.items, self.data.size
-        lift = rule.count * size / (rule.coverage * int(self.data.item_counts[rule.conclusion]))
-        figures = rule.count, rule.count / size, rule.count / rule.coverage, lift
+        lift = rule.hits * size / (rule.coverage * int(self.data.item_counts[rule.conclusion]))
+        figures = rule.hits, rule.hits / size, rule.hits / rule.coverage, lift
         return Rule(items(rule.conditions), items([rule.conclusion]), False, *figures)
 
     def _with(self, status: Status) -> list[Verdict]:

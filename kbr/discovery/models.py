@@ -42,7 +42,9 @@ class Models:
         inside = (held == np.array(conditions)[:, None]).all(axis=0)
         return Estimate(terms, float(regression.expected_hits() @ inside), regression.effect_of(inside))
 
-    def _fit(self, own: tuple[int, ...], conclusion: int, terms: tuple[Term, ...]) -> tuple[Counts, Regression]:
+    def _fit(
+        self, own: tuple[int, ...], conclusion: int, terms: tuple[Term, ...]
+    ) -> tuple[Counts, Regression]:
         """With each cell's item of each of the conditions' variables."""
         table = Crosstab(self, own, self.variables.of_item[conclusion], terms)
         columns = [*map(table.codes, own), *map(table.levels, terms)]

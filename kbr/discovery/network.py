@@ -77,9 +77,9 @@ class Network:
         for group, statement in self._groups.get(candidate.conclusion, ()):
             if items <= group:
                 return statement
-        for variable, (term, (statement,)) in self._given:
+        for variable, given in self._given:
             if variable == goal or (variable in span and len(span) == 2):
-                return statement
+                return given.origins[0]
         return None
 
     def origins_on(self, span: frozenset[int]) -> tuple[Origin, ...]:
@@ -109,14 +109,18 @@ class Network:
         own = self._variables.of(conditions)
         for group, statement in self._groups.get(conclusion, ()):
             others = frozenset(item for item in group if of_item[item] != goal).difference(conditions)
-            near = any(not others.isdisjoint(mates) for x in conditions for mates, _ in self._groups.get(x, ()))
+            near = any(
+                not others.isdisjoint(mates) for x in conditions for mates, _ in self._groups.get(x, ())
+            )
             if near or any(self.are_tied(x, of_item[other], goal) for x in own for other in others):
                 yield Adjustment(Count(others), (statement,))
 
     def bearing_on(self, conditions: tuple[int, ...], conclusion: int, all_count: bool) -> list[Adjustment]:
         """The other side of each link of the conclusion, if it is tied to the conditions or `all_count`."""
         goal, own = self._variables.of_item[conclusion], self._variables.of(conditions)
-        near = own.union(*(self._variables.of(group) for x in conditions for group, _ in self._groups.get(x, ())))
+        near = own.union(
+            *(self._variables.of(group) for x in conditions for group, _ in self._groups.get(x, ()))
+        )
         found: dict[Term, Adjustment] = {}
         for link in self._by_variable.get(goal, ()):
             others = link.span - {goal}
@@ -147,7 +151,9 @@ class Network:
         for items, attributes, statement in knowledge.links:
             values = frozenset(item for item in items if variables.is_column(variables.of_item[item]))
             # An attribute with several values in a row is as many variables.
-            choices = [sorted(variables.of(variables.vocabulary.values_of(name))) for name in sorted(attributes)]
+            choices = [
+                sorted(variables.of(variables.vocabulary.values_of(name))) for name in sorted(attributes)
+            ]
             for chosen in product(*choices):
                 whole = frozenset(chosen) | (items - values)
                 if len(span := whole | variables.of(values)) > 1:

@@ -21,7 +21,8 @@ class Reason(NamedTuple):
         return f"{self.text} ({self.label})" if self.label else self.text
 
 
-class Among(NamedTuple):
+@dataclass(frozen=True)
+class Among:
     """The rows in which a condition matters: those that hold `items`."""
 
     items: tuple[Item, ...]

@@ -95,7 +95,8 @@ class Regression:
         def measured(intercepts: Ratios, slopes: Ratios) -> tuple[float, Ratios]:
             scores = slopes @ design + intercepts[strata]
             softplus = np.logaddexp(0, scores)
-            return rows @ softplus - hits @ scores + _RIDGE / 2 * (slopes @ slopes), np.exp(scores - softplus)
+            loss = rows @ softplus - hits @ scores + _RIDGE / 2 * (slopes @ slopes)
+            return float(loss), np.exp(scores - softplus)
 
         loss, rates = measured(intercepts, slopes)
         curvature = ridge
@@ -115,7 +116,7 @@ class Regression:
             while (trial := measured(intercepts + scale * shift, slopes + scale * step))[0] > loss:
                 scale /= 2
             intercepts, slopes, (loss, rates) = intercepts + scale * shift, slopes + scale * step, trial
-        return _Fit(intercepts, slopes, float(loss), rates, curvature)
+        return _Fit(intercepts, slopes, loss, rates, curvature)
 
 
 def _informative(predictors: Sequence[Counts], hits: Ratios, rows: Ratios) -> Counts:

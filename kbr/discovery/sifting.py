@@ -118,13 +118,13 @@ class Sifter:
         for verdict in verdicts:
             if verdict.status == "variant":
                 variants[verdict.cover].append(verdict)
-        for finding, *_ in findings:
-            for item in finding.items:
-                holding[item].append(finding)
+        for finding in findings:
+            for item in finding.candidate.items:
+                holding[item].append(finding.candidate)
         for finding in findings:
             rule = finding.candidate
-            longer = [(other.items, other) for other in holding[rule.conclusion] if rule.items < other.items]
-            longer += self._network.containing(rule)
+            found = [(other.items, other) for other in holding[rule.conclusion] if rule.items < other.items]
+            longer: list[tuple[frozenset[int], Origin]] = [*found, *self._network.containing(rule)]
             if not longer or self._failure_beside(rule, longer) is None:
                 continue
             heir = None
@@ -132,7 +132,10 @@ class Sifter:
                 if failure := self._failure_beside(verdict.candidate, longer):
                     yield verdict.candidate, Verdict(verdict.candidate, "explained", failure)
                 else:
-                    yield verdict.candidate, verdict._replace(status="variant" if heir else "finding", cover=heir)
+                    yield (
+                        verdict.candidate,
+                        verdict._replace(status="variant" if heir else "finding", cover=heir),
+                    )
                     heir = heir or verdict.candidate
 
     def _failure_beside(
@@ -156,7 +159,10 @@ class Sifter:
         own, goal = sorted(self._variables.of(rule.conditions)), self._variables.of_item[rule.conclusion]
         parts = [frozenset(part) for size in range(1, len(own)) for part in combinations(own, size)]
         return (
-            *(Adjustment(Joint(variables=part), self._network.origins_on(part | {goal}), True) for part in parts),
+            *(
+                Adjustment(Joint(variables=part), self._network.origins_on(part | {goal}), True)
+                for part in parts
+            ),
             *[Adjustment(Size())] * bool(self._survey.models.baskets.items),
             *[Adjustment(Blank())] * any(self._survey.are_blank_together(goal, column) for column in own),
             *self._network.always(rule.conditions, rule.conclusion),

@@ -27,11 +27,11 @@ def among_own(rule: Candidate, survey: Survey) -> Among | None:
     held, rows = _held(survey, (y, condition, *others))
     lacking = held[2:].all(axis=0) & ~held[1]
     without = rows @ (lacking & held[0]) / (rows @ lacking)
-    return Among(survey.data.vocabulary.items(others), rule.count, rule.count / rule.coverage, float(without))
+    return Among(survey.data.vocabulary.items(others), rule.hits, rule.hits / rule.coverage, float(without))
 
 
 def among_linked(rule: Candidate, variables: Iterable[int], survey: Survey) -> Among | None:
-    """A value of one of `variables` whose few rows hold nearly every case of a pair, and where it is clear."""
+    """A value of one of `variables` whose few rows hold nearly every case of a pair, and show it clearly."""
     found = [among for variable in variables for among in _subgroups(rule, variable, survey)]
     return max(found, key=lambda among: among.confidence, default=None)
 
@@ -44,10 +44,12 @@ def _subgroups(rule: Candidate, variable: int, survey: Survey) -> Iterator[Among
     code = int(table[:, 1, 1].argmax())
     (neither, only_y), (only_x, both) = table[code].tolist()
     covered, others = both + only_x, neither + only_y
-    is_narrow = both >= _LEAST_SHARE_OF_HITS * rule.count and covered <= _MOST_SHARE_OF_ROWS * rule.coverage
+    is_narrow = both >= _LEAST_SHARE_OF_HITS * rule.hits and covered <= _MOST_SHARE_OF_ROWS * rule.coverage
     level = survey.candidates.levels.log_p(2)
     if code and is_narrow and passes_fisher(both, covered, both + only_y, covered + others, level):
-        yield Among(survey.data.vocabulary.items([variable + code - 1]), both, both / covered, only_y / others)
+        yield Among(
+            survey.data.vocabulary.items([variable + code - 1]), both, both / covered, only_y / others
+        )
 
 
 def combined_rule(target: int, items: Sequence[int], survey: Survey) -> Candidate | None:

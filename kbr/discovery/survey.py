@@ -16,6 +16,7 @@ from kbr.discovery.variables import Variables
 from kbr.knowledge.statements import Knowledge
 from kbr.measures.significance import passes_fisher
 from kbr.mining.eclat import frequent_sets
+from kbr.mining.miner import Finder
 from kbr.mining.search import Search
 from kbr.options.discovery import DiscoverOptions
 from kbr.runtime.arrays import Counts
@@ -82,7 +83,8 @@ class Survey:
         return counter
 
     def _frequent_sets(self, search: Search) -> tuple[Ragged, Counts]:
-        return getattr(type(self.data), "frequent_sets", frequent_sets)(self.data, search)
+        find: Finder = getattr(type(self.data), "frequent_sets", frequent_sets)
+        return find(self.data, search)
 
     @cached_property
     def _baskets(self) -> Baskets:

@@ -68,11 +68,14 @@ def inquire(discovery: Discovery, conditions: tuple[int, ...], conclusion: int) 
     log_p = log_fisher_p(count, coverage, *np.transpose(wider)).tolist()
     tests = tuple(
         ConditionTest(
-            data.vocabulary[x], Split(count, coverage, hits - count, rows - coverage), float(np.exp(p)), p < log_level
+            data.vocabulary[x],
+            Split(count, coverage, hits - count, rows - coverage),
+            float(np.exp(p)),
+            p < log_level,
         )
         for x, (hits, rows), p in zip(conditions, wider, log_p, strict=True)
     )
-    basics = {"rule": discovery.rule(asked), "level": float(np.exp(log_level)), "conditions": tests}
+    rule, level = discovery.rule(asked), float(np.exp(log_level))
     if (verdict := _verdict_on(asked, discovery)) is None:
         status: Obstacle = (
             "long" if asked.length > options.max_length
@@ -81,20 +84,15 @@ def inquire(discovery: Discovery, conditions: tuple[int, ...], conclusion: int) 
             else "padded" if any(test.passes for test in tests)
             else "chance"
         )  # fmt: skip
-        return FindingFacts(status=status, **basics)
+        return FindingFacts(rule, status, level, tests)
     (record,), place = discovery.records([verdict]), None
     for number, finding in enumerate(discovery.findings, 1):
         if record == finding or record in finding.variants:
             record, place = finding if record == finding else record, number
-    trial = verdict.trial
-    return FindingFacts(
-        status=verdict.status,
-        record=record,
-        place=place,
-        tested=trial and discovery.rule(trial.rule),
-        strata=tuple(_strata(trial, discovery)) if trial else (),
-        **basics,
-    )
+    if (trial := verdict.trial) is None:
+        return FindingFacts(rule, verdict.status, level, tests, record)
+    tested, strata = discovery.rule(trial.rule), tuple(_strata(trial, discovery))
+    return FindingFacts(rule, verdict.status, level, tests, record, place, tested, strata)
 
 
 def _verdict_on(asked: Candidate, discovery: Discovery) -> Verdict | None:
@@ -143,7 +141,9 @@ def _label(term: Term, table: Crosstab, cell: int, discovery: Discovery) -> str:
             return "not blank" if level else "blank"
         case Size():
             low = 1 << level.bit_length() >> 1
-            return f"{low} to {2 * low - 1} other items" if low > 1 else ("no other item", "1 other item")[low]
+            return (
+                f"{low} to {2 * low - 1} other items" if low > 1 else ("no other item", "1 other item")[low]
+            )
     assert isinstance(term, Joint)
     items = spell_items(variables.vocabulary.items(sorted(term.items)))
     if term.items and not level:

@@ -7,6 +7,7 @@ from typing import Any
 
 from kbr.messages.errors import InputError, KbrError, OptionError
 from kbr.options.base import Options, reject_unknown
+from kbr.options.discovery import FindingOptions
 from kbr.options.itemsets import ItemsetOptions
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
@@ -17,7 +18,7 @@ from kbr.options.suggesting import SuggestOptions
 
 FILE_NAME = "kbr.toml"
 
-_RUN_GROUPS = (ReadOptions, MineOptions, PruneOptions, SelectOptions)
+_RUN_GROUPS = (ReadOptions, MineOptions, PruneOptions, FindingOptions, SelectOptions)
 _GROUPS = (*_RUN_GROUPS, ItemsetOptions, SequenceOptions, SequenceReadOptions, SuggestOptions)
 
 

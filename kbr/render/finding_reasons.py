@@ -27,7 +27,9 @@ def headline(facts: FindingFacts, options: DiscoverOptions) -> str:
         case "off-target":
             cause = "its conclusion is no --target"
         case "rare":
-            cause = f"it holds in {counted(rule.count or 0, 'row')}, fewer than {options.min_count} (--min-count)"
+            cause = (
+                f"it holds in {counted(rule.count or 0, 'row')}, fewer than {options.min_count} (--min-count)"
+            )
         case "padded":
             cause = f"{spell_items(padding)} {'is' if len(padding) == 1 else 'are'} padding"
         case "chance" if (rule.lift or 0) <= 1:
@@ -103,7 +105,8 @@ def _test_row(test: ConditionTest) -> tuple[str, ...]:
 
 def _rates(split: Split) -> tuple[str, ...]:
     return tuple(
-        f"{hits:,} of {rows:,} ({share(hits / rows)})" if rows else "no rows" for hits, rows in (split[:2], split[2:])
+        f"{hits:,} of {rows:,} ({share(hits / rows)})" if rows else "no rows"
+        for hits, rows in (split[:2], split[2:])
     )
 
 

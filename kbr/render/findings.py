@@ -64,7 +64,8 @@ def verdict_of(record: Finding) -> str:
 
 
 def combined_line(rule: Rule) -> str:
-    assert rule.count and rule.confidence
+    assert rule.count is not None
+    assert rule.confidence is not None
     confidence = "always" if rule.confidence == 1 else share(rule.confidence)
     return f"Combined: {rule}: {confidence} ({rule.count:,} of {round(rule.count / rule.confidence):,} rows)"
 
@@ -80,13 +81,13 @@ def summary_lines(discovery: Discovery) -> Iterator[str]:
         yield f"{headline(discovery)}. {_why_nothing(discovery)}"
         return
     others = [
-        f"{tally[status]:,} {one if tally[status] == 1 else several}"
-        for status, one, several in (
-            ("variant", "is a variant", "are variants"),
-            ("known", "is known", "are known"),
-            ("explained", "is explained or weak", "are explained or weak"),
+        f"{count:,} {'is' if count == 1 else 'are'} {words}"
+        for count, words in (
+            (tally["variant"], "a variant" if tally["variant"] == 1 else "variants"),
+            (tally["known"], "known"),
+            (tally["explained"], "explained or weak"),
         )
-        if tally[status]
+        if count
     ]
     rest = total - tally["finding"]
     more = f" Of {counted(rest, 'other rule')} beyond chance, {', '.join(others)}." if rest else ""
@@ -143,8 +144,11 @@ def _have_same_odds(first: Finding, second: Finding) -> bool:
 def _commonest_causes(discovery: Discovery) -> str:
     """So that what the data's own shape explains is not left out in silence."""
     causes: Counter[Reason] = Counter(
-        reason for verdict in discovery.verdicts if verdict.status == "explained"
-        for reason in discovery.reasons(verdict) if reason.kind in ("size", "blanks")
+        reason
+        for verdict in discovery.verdicts
+        if verdict.status == "explained"
+        for reason in discovery.reasons(verdict)
+        if reason.kind in ("size", "blanks")
     )
     return listed([f"{reason} ({count:,})" for reason, count in causes.most_common()])
 
@@ -165,4 +169,6 @@ def _detectable(discovery: Discovery) -> str:
     least = discovery.survey.least_detectable
     if least > 1:
         return "Even a rule without exceptions could be chance. `kbr mine` lists rules without testing them."
-    return f"A condition in half of the rows would have to raise a rate of 50% to {share(least)} to stand out."
+    return (
+        f"A condition in half of the rows would have to raise a rate of 50% to {share(least)} to stand out."
+    )

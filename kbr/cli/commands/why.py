@@ -26,7 +26,9 @@ def command(
     minimal_sets: Annotated[
         bool, switch("--minimal-sets", "List every minimal set of statements that suffices.")
     ] = False,
-    discover: Annotated[bool, switch("--discover", "Say why `discover` shows the rule, or does not.")] = False,
+    discover: Annotated[
+        bool, switch("--discover", "Say why `discover` shows the rule, or does not.")
+    ] = False,
     format: Annotated[
         Literal["text", "json", "jsonl", "dot"], typer.Option(help="Words, JSON, or a graph for Graphviz.")
     ] = "text",

@@ -105,7 +105,7 @@ class FindingExplanation:
             raise OptionError(
                 "A finding has one conclusion, and no `not`. Ask about each conclusion in turn."
             )
-        reading = run.evidence.reading
+        reading = run.discovery.data.reading
         conditions, (conclusion,) = table_of(asked, run.vocabulary, reading.source).sides(0)
         self.facts, self._options = (
             inquire(run.discovery, tuple(conditions), conclusion),

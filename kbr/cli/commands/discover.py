@@ -57,7 +57,7 @@ def command(
     def publish(run: "Run", previous: "Run | None") -> None:
         check_destinations([output.output, report], [source, *run.knowledge.files])
         if not previous:
-            console.tell(*run.evidence.reading.lines())
+            console.tell(*run.discovery.data.reading.lines())
         console.tell_diagnostics(run.premises.warnings)
         if not (previous and output.is_table):
             _emit(run, show, output)

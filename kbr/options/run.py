@@ -1,7 +1,7 @@
 """All the options of one run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar
 
 from kbr.options.base import Options, option, reject_unknown
@@ -27,7 +27,7 @@ class RunOptions:
     mining: MineOptions = MineOptions()
     pruning: PruneOptions = PruneOptions()
     selection: SelectOptions = SelectOptions()
-    finding: FindingOptions = FindingOptions()
+    finding: FindingOptions = field(default_factory=FindingOptions)
 
     @property
     def discovering(self) -> DiscoverOptions:

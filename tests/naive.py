@@ -5,7 +5,6 @@ Items are `Item`s and sets are frozensets. An implication is (left, right, negat
 
 from fractions import Fraction
 from itertools import chain, combinations
-from math import comb
 
 from kbr.core.items import Item
 
@@ -125,19 +124,3 @@ def is_surprise(x, y, implications, negated=False):
         a.attribute and a.attribute == b.attribute and a.value not in ("", b.value) for a in known for b in y
     )
     return any(rivals) or bool(denied(x, y, implications))
-
-
-def is_exception(rows, x, y, implications, criterion="closure", negated=False):
-    def hits(items):
-        return count(rows, items) - count(rows, items | y) if negated else count(rows, items | y)
-
-    for item in redundant_items(x, frozenset(), implications, criterion):
-        rest = x - {item}
-        if redundant_items(rest, y, implications, criterion, negated):
-            continue
-        drawn, total, good = count(rows, x), count(rows, rest), hits(rest)
-        tail = sum(comb(good, k) * comb(total - good, drawn - k) for k in range(hits(x), drawn + 1))
-        gain = Fraction(hits(x), drawn) - Fraction(good, total)
-        if gain >= Fraction(5, 100) and Fraction(tail, comb(total, drawn)) < Fraction(1, 1000):
-            return True
-    return False

@@ -92,7 +92,8 @@ class Rules(Listing[Rule]):
         """The rules that match none of the templates."""
         return self[select(self.table, (), templates)]
 
-    def sort(self, by: str = "lift", descending: bool = True) -> "Rules":
+    def sort(self, by: str = "lift", descending: bool | None = None) -> "Rules":
+        """By default the best first: the highest, or the lowest `p_value`."""
         return self[by_measure(self.table, by, descending)]
 
     def best(self, count: int = 30) -> "Rules":

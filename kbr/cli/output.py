@@ -55,7 +55,7 @@ class OutputOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class RuleOutputOptions(OutputOptions):
-    sort: str | None = option(None, "Order by this measure, highest first.", "MEASURE")
+    sort: str | None = option(None, "Order by this measure, best first.", "MEASURE")
 
 
 def check_destinations(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from kbr.core.itemsets import ItemSets
 from kbr.core.rules import RuleTable
+from kbr.measures.significance import log_fisher_p
 from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 
 _GAIN_AN_ITEM_MUST_BRING = 1.1
@@ -11,18 +12,30 @@ _MOST_CANDIDATES = 100_000
 _MOST_FINDINGS = 200
 
 
-def by_measure(rules: RuleTable, measure: str, descending: bool = True) -> Counts:
-    """Ties stay in their order, and unknown values come last."""
+def by_measure(rules: RuleTable, measure: str, descending: bool | None = None) -> Counts:
+    """By default the best first: the highest, or the lowest p-value. Unknown values come last."""
     values = rules.measure(measure)
-    return np.argsort(-values if descending else values, kind="stable")
+    if measure != "p_value":
+        return np.argsort(values if descending is False else -values, kind="stable")
+    keys = np.stack([log_fisher_p(*rules.contingency()), values])  # many are too small for a float
+    return np.lexsort(-keys if descending else keys)
 
 
 def best_rules(rules: RuleTable, count: int) -> Counts:
     """The strongest rule of each finding, best first, and only then the variants of those findings.
 
     Strength is lift, marked down for each item. Two rules are variants of one finding when they
-    share two items or more, and over half of the shorter rule. Repeats in synonyms come last.
+    share two items or more, and over half of the shorter rule. Repeats in synonyms come later still,
+    and last the rules that their annotations put last.
     """
+    notes = rules.annotations
+    if notes is None or notes.come_last is None or not (is_last := notes.come_last[notes.rows]).any():
+        return _best(rules, count)
+    groups = np.flatnonzero(~is_last), np.flatnonzero(is_last)
+    return np.concatenate([group[_best(rules.take(group), count)] for group in groups])[:count]
+
+
+def _best(rules: RuleTable, count: int) -> Counts:
     strength = _strength(rules)
     size = max(count, _MOST_CANDIDATES)
     pool = np.flatnonzero(

@@ -53,6 +53,7 @@ class Annotations(NamedTuple):
 
     make: Callable[[Ids], dict[str, "pa.Array"]]
     rows: Ids  # what to ask `make` for, for each rule
+    come_last: Flags | None = None  # in a ranking; indexed by those rows
 
 
 @dataclass(frozen=True, eq=False)

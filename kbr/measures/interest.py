@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kbr.measures.significance import confidence_interval, log_fisher_p
 from kbr.runtime.arrays import Ratios
 
 
@@ -19,7 +20,7 @@ class Contingency(NamedTuple):
 
     @classmethod
     def of_shares(cls, support: Ratios, confidence: Ratios, lift: Ratios) -> "Contingency":
-        """As shares of one row, which fixes every measure but the count."""
+        """As shares of one row, which fix every measure but the count and those of chance."""
         return cls(support, support / confidence, confidence / lift, 1.0)
 
 
@@ -32,8 +33,13 @@ def _ratio_or_zero(numerator: Ratios, denominator: Ratios) -> Ratios:
     return np.where(denominator == 0, 0.0, numerator / denominator)
 
 
+def _of_rows(formula: Callable[[Contingency], Ratios]) -> Callable[[Contingency], Ratios]:
+    """Chance depends on how many rows there are, which shares of one row do not tell."""
+    return lambda c: formula(c) if c.n > 1 else np.full_like(c.xy, np.nan)
+
+
 # Each divides once, so that a measure that equals a decimal threshold compares equal to it.
-# The names are arules'. From `consequent_support` on they are mlxtend's, as is the 0 for 0/0.
+# The names are arules'. `consequent_support` to `kulczynski` are mlxtend's, as is the 0 for 0/0.
 MEASURES: dict[str, Callable[[Any], Ratios]] = {
     "count": lambda c: c.xy,
     "support": lambda c: c.xy / c.n,
@@ -48,6 +54,10 @@ MEASURES: dict[str, Callable[[Any], Ratios]] = {
     "jaccard": lambda c: c.xy / (c.x + c.y - c.xy),
     "certainty": lambda c: _ratio_or_zero(_excess(c), c.x * (c.n - c.y)),
     "kulczynski": lambda c: c.xy * (c.x + c.y) / (2 * c.x * c.y),
+    "odds_ratio": lambda c: c.xy * (c.n - c.x - c.y + c.xy) / ((c.x - c.xy) * (c.y - c.xy)),
+    "p_value": _of_rows(lambda c: np.exp(log_fisher_p(*c))),
+    "confidence_low": _of_rows(lambda c: confidence_interval(c.xy, c.x)[0]),
+    "confidence_high": _of_rows(lambda c: confidence_interval(c.xy, c.x)[1]),
 }
 
 USUAL_MEASURES = ("count", "support", "confidence", "lift")

@@ -61,7 +61,9 @@ def confidence_interval(xy: ArrayLike, x: ArrayLike) -> tuple[Ratios, Ratios]:
     z_squared = _Z_OF_95_PERCENT**2
     middle = (hits + z_squared / 2) / (rows + z_squared)
     reach = _Z_OF_95_PERCENT * np.sqrt(hits * (rows - hits) / rows + z_squared / 4) / (rows + z_squared)
-    return np.maximum(middle - reach, 0.0), np.minimum(middle + reach, 1.0)
+    return np.where(hits == 0, 0 * reach, middle - reach), np.where(
+        hits == rows, 1 + 0 * reach, middle + reach
+    )
 
 
 def log_level(length: ArrayLike, item_count: int, *, targeted: bool, alpha: float = 0.05) -> Ratios:

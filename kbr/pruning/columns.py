@@ -19,7 +19,10 @@ _STATUSES = tuple(dict.fromkeys(outcome.status for outcome in Outcome))
 
 def annotated(pruning: Pruning, indices: Indices) -> RuleTable:
     """Some of the rules, carrying their verdicts."""
-    annotations = Annotations(lambda rows: _columns(VerdictView(pruning, rows)), indices.astype(np.int32))
+    stranded = pruning.outcomes == Outcome.STRANDED
+    annotations = Annotations(
+        lambda rows: _columns(VerdictView(pruning, rows)), indices.astype(np.int32), stranded
+    )
     return replace(pruning.rules.take(indices), annotations=annotations)
 
 

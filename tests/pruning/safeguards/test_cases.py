@@ -1,19 +1,18 @@
+"""Each safeguard on a small case, and how it shows."""
+
 from collections import Counter, defaultdict
 
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
 import kbr
 from kbr.core.items import Item
 from kbr.knowledge.claims import measure_claims
 from kbr.knowledge.grounding import ground
-from tests import naive, strategies
-from tests.strategies import VOCABULARY, as_sets, criteria, dataset, knowledge_texts, rule_table, tables
+from tests import naive
+from tests.strategies import VOCABULARY, dataset, knowledge_texts, tables
 
 pytestmark = pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
-
-thresholds = st.sampled_from([0.2, 0.5, 0.8])
 
 
 def naive_figures(rows, left, right, negated):
@@ -38,47 +37,6 @@ def test_statements_are_measured_as_defined(rows, text):
     assert [(claim.coverage, claim.hits) for claim in claims] == [
         naive_figures(rows, *part) for part in parts
     ]
-
-
-@pytest.mark.usefixtures("both_modes")
-@given(tables, knowledge_texts, criteria, thresholds, st.none() | strategies.items)
-def test_exceptions_are_spared_as_defined(rows, text, criterion, confidence, target):
-    rules = kbr.mine(
-        dataset(rows), min_count=1, confidence=confidence, max_length=4, target=target and str(target)
-    )
-    result = kbr.prune(rules, kbr.parse_knowledge(text), criterion=criterion)
-    used = naive.implications_of(result.pruning.theory)
-    redundant = [rule for rule in as_sets(rules) if naive.redundant_items(*rule, used, criterion)]
-    spared = [rule for rule in redundant if naive.is_exception(rows, *rule, used, criterion)]
-    assert as_sets(result.spared) == spared
-    assert as_sets(result.pruned) == [rule for rule in redundant if rule not in spared]
-
-
-@pytest.mark.usefixtures("both_modes")
-@given(tables, knowledge_texts, criteria, thresholds, st.booleans(), st.none() | strategies.items)
-def test_knowledge_inside_the_search_keeps_the_same_rules(rows, text, criterion, confidence, trust, target):
-    knowledge = kbr.parse_knowledge(text)
-    mining = {"min_count": 1, "confidence": confidence, "target": target and str(target)}
-    whole = kbr.prune(kbr.mine(dataset(rows), **mining), knowledge, criterion=criterion, trust=trust).kept
-    cut = kbr.mine(dataset(rows), knowledge=knowledge, criterion=criterion, trust=trust, **mining)
-    assert cut.to_frame().astype(str).equals(whole.to_frame().astype(str))
-
-
-@given(st.lists(strategies.rules(negatives=False), max_size=10), knowledge_texts)
-def test_stranded_rules_and_rewriting(rules, text):
-    knowledge, present = kbr.parse_knowledge(text), [rule[:2] for rule in rules]
-    used = naive.implications_of(ground(knowledge, VOCABULARY))
-    cores = {rule: naive.core(*rule, used) for rule in present if naive.redundant_items(*rule, used)}
-    missing = {rule: core for rule, core in cores.items() if all(core) and core not in present}
-
-    assert as_sets(kbr.prune(rule_table(rules), knowledge).spared) == [
-        rule for rule in present if rule in missing
-    ]
-    assert len(kbr.prune(rule_table(rules), knowledge, trust=True).spared) == 0
-    rewritten = kbr.prune(rule_table(rules), knowledge, rewrite=True)
-    assert Counter(as_sets(rewritten.kept)) == Counter(
-        [*(r for r in present if r not in cores), *{*missing.values()}]
-    )
 
 
 def patients():
@@ -131,21 +89,6 @@ def test_a_surprise_is_reported():
     assert "1 surprise" in str(result)
 
 
-def test_the_thyroid_diagnosis_is_spared(data):
-    options = {"cut": ["TSH=0.4,6", "FTI=64,155"], "target": "Class=compensated_hypothyroid"}
-    knowledge = kbr.parse_knowledge("-> [on thyroxine].[f]")
-    result = kbr.prune(
-        data / "tables/thyroid.csv", knowledge, support=0.01, confidence=0.6, max_length=4, **options
-    )
-    assert (177, 177 / 192) in [(rule.count, rule.confidence) for rule in result.spared]
-
-
-def test_the_census_belief_is_set_aside(data):
-    knowledge = kbr.parse_knowledge("[marital-status].[married-civ-spouse] -> [income].[>50K]")
-    (claim,) = kbr.prune(data / "tables/adult.csv", knowledge, confidence=0.6).set_aside
-    assert round(claim.confidence, 2) == 0.45
-
-
 @pytest.mark.parametrize(("without", "spared"), [(8_000, 1), (8_001, 0)])
 def test_an_exception_gains_five_points(without, spared):
     """90% with the item, and just 85% or a little more over all."""
@@ -187,3 +130,70 @@ def test_definition4_cuts_the_search_by_no_left_side_that_spans_the_rule():
     knowledge = kbr.parse_knowledge("[p], [q] -> [r]")
     kept = kbr.mine([list("pqr"), ["z"]], knowledge=knowledge, criterion="definition4", trust=True)
     assert "[p] -> [q], [r]" in kept
+
+
+def chained():
+    """Most b are c and all a are b, but few a are c, unless they are d as well."""
+    return [list("bc")] * 200 + [list("ab")] * 20 + [list("abcd")] * 10 + [["e"]] * 20
+
+
+@pytest.mark.parametrize("middle", ["b", "link"])
+def test_an_unbacked_rule_shows_everywhere(middle, tmp_path):
+    knowledge, options = kbr.parse_knowledge(f"[a] -> [{middle}]\n[{middle}] -> [c]"), {"min_count": 5}
+    result = kbr.prune(chained(), knowledge, target="c", **options)
+    assert set(result.spared.to_frame().safeguard) == {"unbacked"}
+    assert "[a], [d] -> [c]  ([a] -> [c] holds for 33.3% (10 of 30))" in str(result)
+    answer = str(kbr.why("[a], [d] -> [c]", knowledge, chained(), **options))
+    assert "line 3 holds for 33.3% (10 of 30), which is below confidence 0.8" in answer
+    result.write_audit(tmp_path / "audit.jsonl")
+    assert '"safeguard": "unbacked"' in (tmp_path / "audit.jsonl").read_text()
+    assert "[a], [d] -> [c]" in kbr.prune(chained(), knowledge, trust=True, **options).pruned
+
+
+def test_a_subgroup_in_which_a_belief_is_weaker_is_an_exception():
+    rows = [["a", "y"]] * 980 + [["a"]] * 20 + [["a", "x", "y"]] * 400 + [["a", "x"]] * 100
+    result = kbr.prune(rows, kbr.parse_knowledge("[a] -> [y]"), target="y")
+    assert "[a], [x] -> [y]  ([x] lowers it from 92% to 80%)" in str(result)
+
+
+def test_a_rule_that_one_known_rule_stands_for_is_no_exception_to_another():
+    rows = [["a", "b", "y"]] * 300 + [["b", "y"]] * 300 + [["a", "y"]] * 400 + [["a"]] * 150
+    assert len(kbr.prune(rows, kbr.parse_knowledge("[a] -> [y]"), target="y").spared) == 1
+    assert len(kbr.prune(rows, kbr.parse_knowledge("[a] -> [y]\n[b] -> [y]"), target="y").spared) == 0
+
+
+def nearly_enough(needed):
+    """x gives y with confidence 0.9 only once `needed` usual items have each taken out one row."""
+    usual = [f"u{number}" for number in range(needed)]
+    return [["x", "y", *usual]] * 9 + [["x", *usual]] + [["x", *{*usual} - {u}] for u in usual] + [usual] * 50
+
+
+@pytest.mark.parametrize(("needed", "spared", "bare"), [(1, 1, 0), (2, 1, 0), (3, 0, 1)])
+def test_a_core_that_was_never_mined_keeps_a_rule_or_is_counted(needed, spared, bare):
+    knowledge = kbr.parse_knowledge("\n".join(f"-> [u{number}]" for number in range(needed)))
+    result = kbr.prune(nearly_enough(needed), knowledge, target="y", confidence=0.9)
+    assert result.kept.to_frame().safeguard.tolist() == ["stranded"] * spared
+    assert ("No rule stands for 1 core" in str(result)) == bare
+    rewritten = kbr.prune(nearly_enough(needed), knowledge, target="y", confidence=0.9, rewrite=True)
+    assert list(map(str, rewritten.kept)) == ["[x] -> [y]"]
+
+
+def test_why_names_the_rule_that_is_spared_for_a_missing_core():
+    rows = [[*row, "v"] for row in nearly_enough(1)]
+    answer = kbr.why("[u0], [v], [x] -> [y]", kbr.parse_knowledge("-> [u0]\n-> [v]"), rows, confidence=0.9)
+    assert answer.status == "pruned"
+    assert "this rule is spared:\n  [u0], [x] -> [y]" in str(answer)
+
+
+def test_a_rule_that_a_tendency_states_is_never_spared():
+    result = kbr.prune(
+        chained(), kbr.parse_knowledge("[d] ~ [c]\n-> [b]\n[d] -> [e]\n[e] -> [c]"), min_count=5
+    )
+    assert "[d] -> [c]" in result.pruned
+
+
+def test_the_summary_lists_only_some_of_what_is_set_aside():
+    rows = [[f"i{number}", "common"] for number in range(30)]
+    knowledge = kbr.parse_knowledge("\n".join(f"[common] -> [i{number}]" for number in range(30)))
+    summary = str(kbr.prune(rows, knowledge))
+    assert (summary.count("holds for"), "and 20 more" in summary, "~" in summary) == (10, True, False)

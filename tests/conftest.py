@@ -54,3 +54,24 @@ def loans(examples):
 @pytest.fixture(scope="session")
 def loan_knowledge(examples):
     return kbr.read_knowledge(examples / "loans.kbr")
+
+
+@pytest.fixture(scope="session")
+def started_browsers():
+    """A browser is slow to start, so each serves all the tests."""
+    browsers = {}
+    yield browsers
+    for browser in browsers.values():
+        browser.driver.quit()
+
+
+@pytest.fixture
+def browser(request, started_browsers, tmp_path_factory):
+    """Chromium, unless the test is parametrised with `in_both`."""
+    from tests.browsers import Browser
+
+    name = getattr(request, "param", "chromium")
+    if name not in started_browsers:
+        started_browsers[name] = Browser(name, tmp_path_factory.mktemp("downloads"))
+    yield started_browsers[name]
+    started_browsers[name].tidy()

@@ -145,9 +145,9 @@ class PruneResult:
 
     def to_html(self, path: PathLike) -> "Verification":
         """Write the audit report. Returns what clingo made of the verdicts, and warns if it disputes one."""
-        from kbr.render.report.page import write_report
+        from kbr.render.report.pruning import write_report
 
-        return write_report(self.pruning, path, self.run.record)
+        return write_report(self.run, path)
 
     def write_audit(self, path: PathLike) -> None:
         """Write each removal with its proof, for `kbr verify` to replay."""

@@ -6,22 +6,29 @@ from typing import NamedTuple
 
 from kbr.messages.errors import InputError
 
-Keywords = Mapping[str, str | bool | Sequence[str]]  # options, as the API takes them
-
 
 class Choice(NamedTuple):
     """One way to read an input. Its options settle the question by themselves."""
 
     meaning: str
-    options: Keywords
+    options: Mapping[str, str | bool | Sequence[str]]  # as keywords of the API
 
     @property
     def arguments(self) -> list[str]:
         """The options as the words of a command."""
-        return _arguments(self.options)
+        words = []
+        for name, given in self.options.items():
+            flag = "--" + name.replace("_", "-")
+            if isinstance(given, bool):
+                words.append(flag)
+            else:
+                words += [
+                    w for value in ([given] if isinstance(given, str) else given) for w in (flag, value)
+                ]
+        return words
 
     def __str__(self) -> str:
-        return f"{spell_options(self.options)}  # {self.meaning}"
+        return f"{shlex.join(self.arguments)}  # {self.meaning}"
 
 
 class AmbiguityError(InputError):
@@ -32,23 +39,4 @@ class AmbiguityError(InputError):
         super().__init__(finding, self.choices)
 
     def __str__(self) -> str:
-        request = "Say one of:" if self.choices[1:] else "To go on, say:"
-        return "\n  ".join([f"{self.finding} {request}", *map(str, self.choices)])
-
-
-def spell_options(options: Keywords) -> str:
-    """As they are typed in a shell."""
-    return shlex.join(_arguments(options))
-
-
-def _arguments(options: Keywords) -> list[str]:
-    words = []
-    for name, given in options.items():
-        flag = "--" + name.replace("_", "-")
-        if isinstance(given, bool):
-            words.append(flag)
-        else:
-            words += [
-                word for value in ([given] if isinstance(given, str) else given) for word in (flag, value)
-            ]
-    return words
+        return "\n  ".join([f"{self.finding} Say one of:", *map(str, self.choices)])

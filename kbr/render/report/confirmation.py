@@ -12,7 +12,7 @@ MOST_CONFIRMED = 400_000
 
 
 def confirm(pruning: Pruning, listed: Counts) -> tuple[Verification, Flags]:
-    """Both engines on every rule or, past a limit, on those listed; and which of those are in dispute.
+    """Both engines on every rule or, past a limit, on those listed; and which rules are in dispute.
 
     A verdict is in dispute unless both engines give the one that the run acted on.
     """
@@ -28,5 +28,8 @@ def confirm(pruning: Pruning, listed: Counts) -> tuple[Verification, Flags]:
             disputed[indices] = found.disputed | (redundant != pruning.redundant[indices])
             advance(len(indices))
     confirmed = int(np.count_nonzero((pruning.redundant & ~disputed)[asked]))
-    disagreements = Disagreements(theory, pruning.rules.take(disputed), criterion)
-    return Verification(criterion, len(asked), confirmed, disagreements), disputed[listed]
+    return Verification(criterion, len(asked), confirmed, disputes_among(pruning, disputed)), disputed
+
+
+def disputes_among(pruning: Pruning, chosen: Flags) -> Disagreements:
+    return Disagreements(pruning.theory, pruning.rules.take(chosen), pruning.options.criterion)

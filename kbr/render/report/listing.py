@@ -1,8 +1,7 @@
-"""Which rules a report lists, and in what order."""
+"""Which rules of a pruning a page lists, and in what order."""
 
 import numpy as np
 
-from kbr.core.ragged import Ragged
 from kbr.core.ranking import best_rules
 from kbr.pruning.verdicts import Outcome, Pruning
 from kbr.pruning.view import VerdictView
@@ -11,43 +10,40 @@ from kbr.runtime.arrays import Counts, Flags
 ROOM = 100_000  # for rules, apart from those that they refer to
 
 
-def listed_rules(pruning: Pruning) -> Counts:
-    """The kept rules, best first, and then the removed ones, shortest first. All of them, if there is room.
+def listed_rules(pruning: Pruning, allowed: Flags, room: int) -> Counts:
+    """Of those `allowed`, the kept rules, best first, and then the removed ones, shortest first.
 
-    Otherwise the kept and the removed share the room, and surprises and exceptions get places of their own.
+    Without room for all, the kept and the removed share it, and what needs attention gets places of its own.
     """
-    kept, removed = pruning.kept, int(np.count_nonzero(~pruning.kept))
-    best = _best(pruning, kept, max(ROOM // 2, ROOM - removed))
-    parts = [best, _shortest(pruning, ~kept, ROOM - len(best))]
-    if len(kept) > ROOM:
-        parts += [
-            _shortest(pruning, notable, ROOM // 10)
-            for notable in (pruning.surprises, pruning.outcomes == Outcome.EXCEPTION)
-        ]
-        fresh = np.concatenate(parts)
-        while len(fresh := np.setdiff1d(_referred_to(pruning, fresh), np.concatenate(parts))):
-            parts.append(fresh)
-    listed = np.concatenate(parts)
-    return listed[np.sort(np.unique(listed, return_index=True)[1])]
+    kept, removed = pruning.kept & allowed, ~pruning.kept & allowed
+    best = _best(pruning, kept, max(room // 2, room - int(np.count_nonzero(removed))))
+    parts = [best, _shortest(pruning, removed, room - len(best))]
+    if np.count_nonzero(allowed) <= room:
+        return np.concatenate(parts)
+    notable = pruning.surprises, pruning.outcomes == Outcome.EXCEPTION, pruning.outcomes == Outcome.UNBACKED
+    parts += [_shortest(pruning, each & allowed, room // 10) for each in notable]
+    return with_related(pruning, allowed, np.concatenate(parts))
 
 
-def witnesses_of(pruning: Pruning, reduced: Counts) -> Ragged:
-    """For each of these rules, which a reduction removed, the rules that it gave way to."""
-    return pruning.reduced.witnesses.take(np.searchsorted(pruning.reduced.rules, reduced))
+def with_related(pruning: Pruning, allowed: Flags, indices: Counts) -> Counts:
+    """These rules once each, and after them the cores and witnesses that they lead to."""
+    listed = fresh = indices[np.sort(np.unique(indices, return_index=True)[1])]
+    while len(fresh):
+        view = VerdictView(pruning, fresh)
+        witnesses = [index for reduction in view.reductions.values() for index in reduction.witnesses]
+        related = np.append(pruning.rules.places_of(view.cores.rules), np.array(witnesses, int))
+        fresh = np.setdiff1d(related[(related >= 0) & allowed[related]], listed)
+        listed = np.append(listed, fresh)
+    return listed
 
 
 def _best(pruning: Pruning, chosen: Flags, most: int) -> Counts:
+    """A stranded rule only stands in for its core, so those come last."""
     indices = np.flatnonzero(chosen)
-    return indices[best_rules(pruning.rules.take(indices), most)]
+    best = indices[best_rules(pruning.rules.take(indices), most)]
+    return best[np.argsort(pruning.outcomes[best] == Outcome.STRANDED, kind="stable")]
 
 
 def _shortest(pruning: Pruning, chosen: Flags, most: int) -> Counts:
     indices, rules = np.flatnonzero(chosen), pruning.rules
     return indices[np.argsort(rules.sets.lengths[rules.union[indices]], kind="stable")[:most]]
-
-
-def _referred_to(pruning: Pruning, indices: Counts) -> Counts:
-    """The cores and witnesses of these rules."""
-    cores = pruning.rules.places_of(VerdictView(pruning, indices).cores.rules)
-    witnesses = witnesses_of(pruning, indices[pruning.outcomes[indices] == Outcome.REDUCED])
-    return np.concatenate([cores[cores >= 0], witnesses.values])

@@ -1,173 +1,159 @@
-"""The data that the page's script shows. Rules are columns of numbers, and share all else.
+"""A pruning as data for the page's script. A rule is its place in the list, and -1 stands for none."""
 
-A rule is known by its place among those listed, and -1 stands for none. `assets/data.js` reads this.
-"""
-
-import json
-import math
-from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from kbr.core.items import Item, spell_items
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
-from kbr.engines.proving import Prover, sides_of
+from kbr.engines.proving import sides_of
 from kbr.knowledge.statements import Knowledge
+from kbr.knowledge.templates import select
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.text import printable
 from kbr.proofs import Proof
-from kbr.pruning.verdicts import Outcome, Pruning
+from kbr.pruning.arguments import Arguments
+from kbr.pruning.verdicts import Outcome
 from kbr.pruning.view import VerdictView
-from kbr.render.report.listing import witnesses_of
-from kbr.runtime.arrays import Counts, Flags, Ratios
-
-Json = dict[str, Any]
-Key = TypeVar("Key", bound=Hashable)
+from kbr.render.report.packing import Json, Numbering, packed_items, packed_measures, packed_statements
+from kbr.run import Run
+from kbr.runtime.arrays import Counts, Flags
 
 
-def payload_of(pruning: Pruning, listed: Counts, disputed: Flags, knowledge: Knowledge) -> Json:
+class Payload:
     """`knowledge` is that of the run, under the file names that the page shows."""
-    return _Packer(pruning, listed, disputed, knowledge).payload()
 
-
-class _Numbering(dict[Key, int], Generic[Key]):
-    """Gives each key the next number when it is first asked for."""
-
-    def __missing__(self, key: Key) -> int:
-        return self.setdefault(key, len(self))
-
-
-class _Packer:
-    def __init__(self, pruning: Pruning, listed: Counts, disputed: Flags, knowledge: Knowledge) -> None:
-        self._pruning, self._listed, self._disputed, self._knowledge = pruning, listed, disputed, knowledge
-        self._rules, self._outcomes = pruning.rules.take(listed), pruning.outcomes[listed]
-        self._places = np.full(len(pruning.rules) + 1, -1, np.int32)  # the last is for -1
+    def __init__(self, run: Run, listed: Counts, knowledge: Knowledge) -> None:
+        self._run, self._knowledge = run, knowledge
+        self._view = VerdictView(run.pruning, listed)
+        self._arguer = Arguments(run.pruning)
+        self._places = np.full(len(run.pruning.rules) + 1, -1, np.int32)  # the last is for -1
         self._places[listed] = np.arange(len(listed))
-        self._prover = Prover(pruning.native, pruning.theory, pruning.options.criterion)
-        self._items = _Numbering[Item]()
-        self._proofs = _Numbering[Proof]()
-        self._arguments = _Numbering[tuple[str, int]]()  # a sentence and its proof
+        self._items = Numbering[Item]()
+        self._proofs = Numbering[Proof]()
+        self._arguments = Numbering[tuple[str, int]]()  # a sentence and its proof
 
-    def payload(self) -> Json:
-        pruning, rules, listed = self._pruning, self._rules, self._listed
-        redundant = pruning.redundant[listed]
-        view = VerdictView(pruning, listed)
-        cores = view.cores
-        sides = (t.sets.take(ids) for t in (rules, cores.rules) for ids in (t.antecedent, t.consequent))
-        sets, (x, y, core_x, core_y) = ItemSets.intern(*sides)
-        statement_sets, (because,) = ItemSets.intern(pruning.because(listed).as_sets())
+    def of_lists(self) -> Json:
+        """Enough for the tables. The workbench asks for the rest one rule at a time."""
+        return self._packed({}, Ragged.of([]))
+
+    def with_proofs(self, disputed: Flags) -> Json:
+        view, selection = self._view, self._run.options.selection
+        cores = view.cores.rules
+        is_shown = select(cores, selection.only, selection.exclude, self._run.knowledge)
+        sides = Ragged.stacked(
+            [cores.sets.take(ids[is_shown]) for ids in (cores.antecedent, cores.consequent)]
+        )
+        reason_sets, reasons = self._reasons(view.redundant & ~disputed)
+        data = self._packed({"core": view.core_of, "reasons": reasons, "disputed": disputed}, sides)
+        rows = np.full((len(cores), 3), -1)
+        rows[is_shown, :2] = np.reshape(data.pop("moreSets"), (2, -1)).T
+        rows[:, 2] = self._places[self._run.pruning.rules.places_of(cores)]
+        return data | {"cores": rows.tolist(), "reasonSets": reason_sets}
+
+    def _packed(self, more_columns: dict[str, Counts | Flags], more_sets: Ragged) -> Json:
+        view, rules = self._view, self._view.rules
+        sides = (rules.sets.take(ids) for ids in (rules.antecedent, rules.consequent))
+        sets, (x, y, more) = ItemSets.intern(*sides, more_sets)
+        statement_sets, (because,) = ItemSets.intern(view.because.as_sets())
         columns = {
             "x": x,
             "y": y,
-            "outcome": self._outcomes,
-            "because": because,
-            "core": view.core_of,
-            "reason": self._reasons(redundant & ~self._disputed),
-            "surprise": self._surprises(pruning.surprises[listed]),
-        }
-        flags = {
             "negated": rules.is_negated,
-            "added": listed >= pruning.given,
-            "saved": pruning.saved_by_setting_aside[listed],
-            "disputed": self._disputed,
-        }
-        core_places = self._places[pruning.rules.places_of(cores.rules)]
+            "outcome": view.outcomes,
+            "because": because,
+            "surprise": view.surprises,
+            "against": self._surprises(view.surprises),
+            "added": view.added,
+            "saved": view.saved_by_setting_aside,
+        } | more_columns
         # In this order: each of the last three lists what those before it have numbered.
         return {
-            "rules": {name: np.asarray(column, int).tolist() for name, column in (columns | flags).items()},
-            "measures": {name: _by_value(rules.measure(name)) for name in USUAL_MEASURES},
+            "kind": "rules",
+            "rules": {name: np.asarray(column, int).tolist() for name, column in columns.items()},
+            "measures": packed_measures(rules.measures(USUAL_MEASURES)),
             "outcomes": [outcome.name.lower() for outcome in Outcome],
+            "statuses": [outcome.status for outcome in Outcome],
             "sets": self._renumbered(sets.members),
+            "moreSets": more.tolist(),
             "statementSets": list(statement_sets.members.rows()),
-            "statements": [printable(statement.label) for statement in self._knowledge],
-            "cores": np.stack([core_x, core_y, core_places], axis=1).tolist(),
+            "statements": packed_statements(self._knowledge),
             "exceptions": self._exceptions(),
             "reductions": self._reductions(),
-            "curve": [(size, removed / max(pruning.given, 1)) for size, removed in pruning.curve()],
             "arguments": list(self._arguments),
             "proofs": list(map(self._steps, self._proofs)),
-            "items": [(printable(item.attribute), printable(item.value), str(item)) for item in self._items],
+            "items": packed_items(self._items),
         }
 
-    def _reasons(self, chosen: Flags) -> Counts:
-        """Why each rule is redundant. The wording depends only on the reason and on Y."""
-        rules = self._rules.take(chosen)
-        places = self._prover.prove_all(rules)
-        keys = places.astype(np.int64) * len(rules.sets) + rules.consequent
+    def _reasons(self, chosen: Flags) -> tuple[list[tuple[int, ...]], Counts]:
+        """The distinct lists of arguments, one for each redundant item, and which list each rule has."""
+        rules, found = self._view.rules.take(chosen), self._arguer.found
+        every = self._arguer.every(self._view.indices[chosen])
+        # An argument's wording depends on nothing in its rule but Y.
+        keys = every.values.astype(np.int64) * len(rules.sets) + rules.consequent[every.owners]
         _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-        reasons = [reason._replace(proof=self._renamed(reason.proof)) for reason in self._prover.reasons]
-        arguments = [
-            self._argument(reasons[place].sentence(rule), reasons[place].proof)
-            for place, rule in zip(places[first].tolist(), rules.take(first).rules(), strict=True)
-        ]
-        return _spread(np.array(arguments, int)[group], chosen)
+        renamed = [argument._replace(proof=self._renamed(argument.proof)) for argument in found]
+        proofs = self._proofs.of(argument.proof for argument in renamed)
+        examples = zip(every.values[first].tolist(), rules.take(every.owners[first]).rules(), strict=True)
+        numbers = self._arguments.of(
+            (printable(renamed[n].sentence(rule)), proofs[n]) for n, rule in examples
+        )
+        lists = Numbering[tuple[int, ...]]()
+        which = lists.of(map(tuple, Ragged(every.offsets, np.array(numbers, np.int32)[group]).rows()))
+        return list(lists), _spread(which, chosen)
 
     def _surprises(self, chosen: Flags) -> Counts:
         """What the knowledge says against each rule."""
-        rules, engine, arguments = self._rules.take(chosen), self._pruning.native, []
-        for proof in map(self._prover.prove_surprise, sides_of(rules), engine.expected(rules).tolist()):
+        rules, arguments = self._view.rules.take(chosen), []
+        expected = self._run.pruning.native.expected(rules).tolist()
+        for proof in map(self._arguer.prover.prove_surprise, sides_of(rules), expected):
             assert proof
             shown = proof.conclusion
             verb = "rules out" if shown.negated else "expects"
-            sentence = f"The knowledge {verb} {spell_items(shown.right)} here."
-            arguments.append(self._argument(sentence, self._renamed(proof)))
-        return _spread(np.array(arguments, int), chosen)
+            sentence = printable(f"The knowledge {verb} {spell_items(shown.right)} here.")
+            arguments.append(self._arguments[sentence, self._proofs[self._renamed(proof)]])
+        return _spread(arguments, chosen)
 
-    def _exceptions(self) -> dict[int, Json]:
+    def _exceptions(self) -> dict[int, list[Json]]:
         return {
-            place: {"item": self._items[shift.item], "with": found.share, "without": shift.without}
-            for place, found in VerdictView(self._pruning, self._listed).exceptions.items()
-            for shift in found.conditions[:1]
+            place: [
+                {"item": self._items[shift.item], "with": deviation.share, "without": shift.without}
+                for shift in deviation.conditions
+            ]
+            for place, deviation in self._view.exceptions.items()
         }
 
     def _reductions(self) -> dict[int, Json]:
-        pruning, places = self._pruning, np.flatnonzero(self._outcomes == Outcome.REDUCED)
-        steps = pruning.reduced.by[np.searchsorted(pruning.reduced.rules, self._listed[places])]
-        witnesses = witnesses_of(pruning, self._listed[places]).mapped(self._places)
         return {
-            place: {"name": pruning.options.reduce[step], "witnesses": others}
-            for place, step, others in zip(places.tolist(), steps.tolist(), witnesses.rows(), strict=True)
+            place: {"name": name, "witnesses": self._places[witnesses].tolist()}
+            for place, (name, witnesses) in self._view.reductions.items()
         }
 
     def _steps(self, proof: Proof) -> list[Json]:
         return [
             {
-                "left": self._numbers(line.left),
-                "right": self._numbers(line.right),
+                "left": self._items.of(line.left),
+                "right": self._items.of(line.right),
                 "negated": line.negated,
-                "statement": line.cites[0] - 1 if line.by == "statement" else -1,
+                "by": line.by,
+                "statement": line.cites[0] - 1 if line.cites_statement else -1,
                 "reason": printable(step.reason),
             }
             for line, step in zip(proof.lines, proof.steps(), strict=True)
         ]
 
-    def _argument(self, sentence: str, proof: Proof) -> int:
-        return self._arguments[printable(sentence), self._proofs[proof]]
-
     def _renamed(self, proof: Proof) -> Proof:
         return replace(proof, knowledge=self._knowledge)
-
-    def _numbers(self, items: Iterable[Item]) -> list[int]:
-        return [self._items[item] for item in items]
 
     def _renumbered(self, sets: Ragged) -> list[list[int]]:
         """Only the items in use go into the page."""
         used, which = np.unique(sets.values, return_inverse=True)
-        numbers = np.array(self._numbers(self._rules.vocabulary.items(used.tolist())), np.int32)
+        numbers = np.array(self._items.of(self._view.rules.vocabulary.items(used.tolist())), np.int32)
         return list(Ragged(sets.offsets, numbers[which]).rows())
 
 
-def _spread(values: Counts, chosen: Flags) -> Counts:
+def _spread(values: list[int], chosen: Flags) -> Counts:
     column = np.full(len(chosen), -1)
     column[chosen] = values
     return column
-
-
-def _by_value(measure: Ratios) -> Json:
-    """Each value once and in full, so that a filter compares exactly. Infinity and NaN go as text."""
-    distinct, which = np.unique(measure, return_inverse=True)
-    values = [value if math.isfinite(value) else json.dumps(value) for value in distinct.tolist()]
-    return {"values": values, "which": which.tolist()}

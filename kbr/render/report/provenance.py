@@ -7,46 +7,60 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePath
 
-from kbr.knowledge.statements import Knowledge
+from kbr.core.rules import RuleTable
+from kbr.knowledge.statements import Knowledge, Statement
+from kbr.messages.diagnostics import Diagnostic
 from kbr.options.base import flag_of
-from kbr.pruning.verdicts import Pruning
-from kbr.render.summary import reading_lines
+from kbr.run import Run
 
 
 class Provenance:
-    def __init__(self, pruning: Pruning, options: Mapping[str, object]) -> None:
-        rules, knowledge = pruning.rules, pruning.knowledge
-        self._readings = rules.readings
+    def __init__(self, run: Run, settings: Mapping[str, object], diagnostics: Iterable[Diagnostic]) -> None:
+        self._run, readings, knowledge = run, run.readings, run.knowledge
         knowledge_files = list(dict.fromkeys([*knowledge.files, *(s.span.file for s in knowledge)]))
-        self._names = short_names([*(reading.source for reading in self._readings), *knowledge_files])
-        self.title = self._names[self._readings[0].source] if self._readings else "Rules"
-        self.reading = list(map(self.without_folders, reading_lines(rules)))
+        self._names = short_names([*(reading.source for reading in readings), *knowledge_files])
+        self.title = self._names[readings[0].source] if readings else "Rules"
+        self.reading = [self.without_folders(line) for reading in readings for line in reading.lines()]
         self.knowledge = Knowledge(
-            tuple(replace(s, span=replace(s.span, file=self._names[s.span.file])) for s in knowledge),
+            tuple(map(self._renamed, knowledge)),
             tuple(self._names[file] for file in knowledge_files),
         )
-        self.warnings = [self.without_folders(str(warning)) for warning in pruning.premises.warnings]
-        # A selection of mined rules comes without the options that mined them.
-        self._is_on_record = rules.origin == "read" or not {"support", "min_count"}.isdisjoint(options)
-        settings = {
-            **options,
-            **({} if rules.min_confidence is None else {"confidence": rules.min_confidence}),
-            "criterion": pruning.options.criterion,
-            **pruning.options.given(),
-            "scheduler": None,  # an address on the author's network, which changes no result
-        }
+        # The help for a name that matches nothing lists other cells of the data.
+        self.warnings = [self.without_folders(str(replace(found, help=()))) for found in diagnostics]
+        # A scheduler is an address on the author's network, which changes no result.
+        settings = {**settings, "scheduler": None}
         self.options = [option for name, value in settings.items() for option in _spelled(name, value)]
+
+    @classmethod
+    def of_pruning(cls, run: Run) -> "Provenance":
+        confidence = run.pruning.rules.min_confidence
+        settings = run.record | ({} if confidence is None else {"confidence": confidence})
+        return cls(run, settings | {"criterion": run.options.pruning.criterion}, run.premises.warnings)
 
     @property
     def command(self) -> str | None:
-        """The run as a command, if its input was files and its options are known."""
-        if not (self._is_on_record and self._readings and all(reading.path for reading in self._readings)):
-            return None
-        source, *data = (shlex.quote(self._names[reading.source]) for reading in self._readings)
-        knowledge = (f"-k {shlex.quote(file)}" for file in self.knowledge.files)
-        return " ".join(
-            ["kbr prune", source, *(f"--data {file}" for file in data), *knowledge, *self.options]
+        """The pruning as a command, if its input was files and its options are known."""
+        run = self._run
+        # A selection of mined rules comes without the options that mined them.
+        is_selection = (
+            isinstance(run.source, RuleTable) and run.source.origin == "mined" and not run.earlier.given()
         )
+        if is_selection or not (run.readings and all(reading.path for reading in run.readings)):
+            return None
+        source, *data = (shlex.quote(self._names[reading.source]) for reading in run.readings)
+        files = dict.fromkeys(statement.span.file for statement in self.knowledge)
+        inputs = [
+            source,
+            *(f"--data {file}" for file in data),
+            *(f"-k {shlex.quote(file)}" for file in files),
+        ]
+        return " ".join(["kbr prune", *inputs, *self.options])
+
+    def _renamed(self, statement: Statement) -> Statement:
+        span = replace(statement.span, file=self._names[statement.span.file])
+        if statement.path is None:
+            return replace(statement, span=span)
+        return replace(statement, span=replace(span, source=""), path=PurePath(statement.path).name)
 
     def without_folders(self, message: str) -> str:
         paths = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))

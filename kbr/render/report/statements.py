@@ -1,27 +1,23 @@
 """What the report says of each statement."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from kbr.knowledge.claims import Claim
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.messages.text import percent
+from kbr.pruning.effects import effects_of
 from kbr.pruning.verdicts import Pruning
+
+MOST_RERUNS = 30  # each is a whole pruning, so that one for every statement would take quadratic time
 
 
 class StatementRow(NamedTuple):
     number: int
     statement: Statement
-    claims: list[Claim]  # the weakest first, and last those that cannot be measured
+    claims: list[Claim]
     set_aside: list[Claim]
     removes: int
-    alone: int
-
-    @property
-    def source(self) -> str:
-        """As it was written, without its comment."""
-        span = self.statement.span
-        return span.source[span.column - 1 : span.end_column - 1].expandtabs(1) or str(self.statement)
+    alone: int | None  # how many more rules a run without it keeps, if that was tried
 
     @property
     def confidence(self) -> str:
@@ -30,20 +26,12 @@ class StatementRow(NamedTuple):
         return " to ".join(dict.fromkeys(map(percent, shares[:1] + shares[-1:])))
 
 
-def statement_rows(pruning: Pruning, knowledge: Knowledge) -> list[StatementRow]:
-    claims, set_aside = _by_statement(pruning.premises.claims), _by_statement(pruning.premises.set_aside)
-    alone = [
-        count and pruning.removed_only_by(index) for index, count in enumerate(pruning.removed_by.tolist())
-    ]
-    removals = zip(knowledge, pruning.removed_by.tolist(), alone, strict=True)
+def statement_rows(pruning: Pruning, knowledge: Knowledge, with_reruns: bool) -> list[StatementRow]:
+    """`knowledge` is that of the run, under the file names that the page shows."""
+    removed = pruning.removed_by.tolist()
+    busiest = sorted(range(len(removed)), key=lambda index: -removed[index])[: MOST_RERUNS * with_reruns]
+    alone = {index: pruning.removed_only_by(index) for index in busiest}
     return [
-        StatementRow(index + 1, statement, claims[index], set_aside[index], removes, alone)
-        for index, (statement, removes, alone) in enumerate(removals)
+        StatementRow(n + 1, knowledge[n], effect.claims, effect.set_aside, removed[n], alone.get(n))
+        for n, effect in enumerate(effects_of(pruning.premises))
     ]
-
-
-def _by_statement(claims: list[Claim]) -> dict[int, list[Claim]]:
-    groups = defaultdict(list)
-    for claim in sorted(claims, key=lambda claim: (claim.confidence is None, claim.confidence)):
-        groups[claim.implication.statement].append(claim)
-    return groups

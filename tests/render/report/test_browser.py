@@ -1,8 +1,9 @@
-"""The report as its reader meets it. Any console error or outside request fails a test."""
+"""The report as its reader meets it."""
 
 import json
 import re
 import shutil
+from urllib.parse import quote
 
 import pytest
 
@@ -10,69 +11,52 @@ import kbr
 from kbr.engines.asp.engine import ClingoEngine
 from kbr.pruning.reductions.chain import REDUCTIONS
 from kbr.render.report import listing
+from tests.browsers import PHONE, Keys, in_both
 
-playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright: install kbr[test]")
-expect = playwright.expect
-
-QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-QUIET += ["--disable-component-update", "--disable-sync"]
 LOANS = {"support": 0.15, "confidence": 0.75}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("needs a browser: put chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=QUIET)
+PRUNED = "income high loan yes → unemployed no"
 
 
 @pytest.fixture
 def show(browser, tmp_path):
     """Write the report of a result, and open it."""
-    path, faults, context = tmp_path / "report.html", [], browser.new_context()
-    context.on("console", lambda message: faults.append(message.text))
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
 
-    def opened(result):
-        result.to_html(path)
-        page = context.new_page()
-        page.goto(path.as_uri())
-        page.locator("#loading").wait_for(state="detached")
-        return page
+    def opened(result=None, name="report.html", **options):
+        if result is not None:
+            result.to_html(tmp_path / name)
+        return browser.open((tmp_path / name).as_uri(), **options)
 
-    yield opened
-    context.close()
-    assert faults == []
+    return opened
 
 
 @pytest.fixture
 def loans(examples):
     knowledge = kbr.read_knowledge(examples / "loans.kbr")
-    return lambda **options: kbr.prune(examples / "loans.csv", knowledge, **LOANS | options)
+    return lambda *more, **options: kbr.prune(
+        examples / "loans.csv", knowledge + kbr.read_knowledge(*more), **LOANS | options
+    )
 
 
-def status(page, section):
-    return page.locator(f"#{section} .pager [role=status]")
+def status(section):
+    return f"#{section} .pager [role=status]"
 
 
-def open_rule(page, section, text):
-    page.locator(f"#{section} [name=size]").select_option("1000", force=True)
-    page.locator(f"#{section} a.rule").filter(has_text=re.compile(rf"^{re.escape(text)}\s*$")).click()
-    expect(page.locator("dialog .subject")).to_contain_text(text)
-    return page.locator("dialog")
+def mark(page, *places):
+    for place in places:
+        page.click(f"#kept tr:nth-child({place}) .know")
 
 
-def test_the_top_gives_the_account_of_the_run(show, loans):
+def test_the_top_gives_an_account_that_adds_up(show, loans):
     page = show(loans())
-    expect(page.locator(".stages li")).to_contain_text(["92 mined", "17 redundant", "0 spared", "75 kept"])
-    expect(page.locator("#confirmation")).to_contain_text("clingo confirmed the verdict on all 92 rules")
-    expect(page.locator(".facts")).to_contain_text("--support 0.15 --confidence 0.75 --criterion closure")
-    expect(page.locator("#statement-1 td")).to_contain_text(["loans.kbr:2", "5 of 5", "17", "17"])
-    expect(page.locator("#curve-note")).to_have_text("18.5% with 2 of 2 statements")
-    expect(page.locator(".alarm")).to_have_count(0)
+    page.shows(".stages strong", ["92", "17", "75"])
+    page.shows(".stages li > span", ["mined", "pruned", "kept"])
+    page.shows("#confirmation", "clingo confirmed the verdict on all 92 rules")
+    page.shows(".facts", "--support 0.15 --confidence 0.75 --criterion closure")
+    page.shows("#statement-1 .figure", ["100.0% 5 of 5", "17", "17"])
+    page.shows("#curve-note", ["18.5% with 2 of 2 statements"])
+    page.shows(".alarm", [])
+    assert page.run("[...document.querySelectorAll('.term')].every((a) => document.querySelector(a.hash))")
+    assert {"Clingo", "Safeguard", "Criterion", "Transitivity"} < set(page.texts(".glossary dt"))
 
 
 def test_the_table_and_the_plot_follow_the_filters(show, loans):
@@ -85,190 +69,330 @@ def test_the_table_and_the_plot_follow_the_filters(show, loans):
         ("lift", "2.4", lambda rule: rule.lift >= 2.4),
         ("support", "100", lambda rule: False),
     ]:
-        control = page.locator(f"#kept [name={field}]")
-        control.select_option(label=value) if field in "xy" else control.fill(value)
+        (page.choose if field in "xy" else page.type)(f"#kept [name={field}]", value)
         left = list(filter(passes, left))
-        expect(status(page, "kept")).to_contain_text(f"of {len(left)} matching" if left else "No rules")
-        expect(page.locator("#scatter-note")).to_have_text(re.compile(f"^{len(left)} plotted"))
-    page.locator("#kept").get_by_role("button", name="Clear").click()
-    expect(status(page, "kept")).to_have_text("1–15 of 75")
+        page.shows(status("kept"), f"of {len(left)} matching" if left else "No rules")
+        page.shows("#scatter-note", f"{len(left)} plotted")
+    page.click("#kept .clear")
+    page.shows(status("kept"), ["1–15 of 75"])
+
+
+def test_a_search_means_the_item_that_it_names(show):
+    header = ["sex", "type", "ring_type", "pay band"]
+    rows = [["Male", "p", "e", "<=50K"], ["Female", "e", "p", ">50K"], ["Female", "p", "p", "<=50K"]]
+    result = kbr.prune(
+        [[f"{a}={v}" for a, v in zip(header, row, strict=True)] for row in rows], confidence=0.5
+    )
+    page, rules = show(result), [({*rule.antecedent}, {*rule.consequent}) for rule in result.kept]
+    male, poison, low = ("sex", "Male"), ("type", "p"), ("pay band", "<=50K")
+    for typed, left, right, either in [
+        ("sex = Male", [], [], [male]),
+        ("male", [], [], [male]),
+        ("type=p", [], [], [poison]),
+        ("pay band = <=50K, type p", [], [], [low, poison]),
+        ("type=p ->", [poison], [], []),
+        ("→ [Type].[P]", [], [poison], []),
+        ("{sex=Male} => {pay band=<=50K}", [male], [low], []),
+        ("[sex].[Male] -> [type].[p]  # as pasted", [male], [poison], []),
+    ]:
+        count = sum({*left} <= x and {*right} <= y and {*either} <= x | y for x, y in rules)
+        page.type("#kept [name=search]", typed)
+        page.shows(status("kept"), f" of {count} matching")
+
+
+def test_a_pasted_rule_that_was_pruned_leads_to_it(show, loans):
+    page = show(loans())
+    page.type("#kept [name=search]", "[loan].[yes], [income].[high] -> [unemployed].[no]")
+    page.shows("#kept .elsewhere", "This rule is pruned")
+    page.click("#kept .elsewhere a.rule")
+    page.shows("dialog[open] .subject", [PRUNED])
 
 
 def test_a_filter_lets_its_own_threshold_pass(show):
     page = show(kbr.prune([["p", "q"]] * 9 + [["r"]] * 991, support=0.009))
-    page.locator("#kept [name=support]").fill("0.9")
-    expect(status(page, "kept")).to_have_text("1–2 of 2")
-    page.locator("#kept [name=support]").fill("0.901")
-    expect(status(page, "kept")).to_contain_text("No rules")
+    page.type("#kept [name=support]", "0.9")
+    page.shows(status("kept"), ["1–2 of 2"])
+    page.type("#kept [name=support]", "0.901")
+    page.shows(status("kept"), "No rules")
 
 
-def test_sorting_and_paging(show, loans):
+def test_sorting_paging_and_filters_outlast_a_reload(show, loans):
     result = loans()
-    page, lifts = show(result), sorted(f"{rule.lift:.2f}" for rule in result.kept)
-    cells, header = page.locator("#kept td[data-name=Lift]"), page.locator("#kept [data-sort=lift]")
-    header.click()
-    expect(cells).to_have_text(lifts[::-1][:15])
-    header.click()
-    page.locator("#kept").get_by_role("button", name="Next").click()
-    expect(cells).to_have_text(lifts[15:30])
+    page = show(result)
+    lifts = sorted(f"{rule.lift:.2f}" for rule in result.kept if "[sex]" in str(rule))
+    page.type("#kept [name=search]", "sex")
+    page.click("#kept [data-sort=lift]")
+    page.shows("#kept td[data-name=Lift]", lifts[::-1][:15])
+    page.click("#kept [data-sort=lift]")
+    page.click("#kept [name=next]")
+    page.go()
+    page.shows("#kept td[data-name=Lift]", lifts[15:30])
 
 
-def test_a_dot_opens_its_rule(show):
-    page = show(kbr.prune([["p", "q"]] * 3 + [["p"]] * 3, confidence=1))
-    page.locator("#scatter .u-over").click()
-    expect(page.locator("dialog .subject")).to_have_text("q → p")
+@in_both
+def test_on_a_phone_next_stays_put_and_close_stays_in_sight(show, loans):
+    page = show(loans(), size=PHONE)
+    assert page.run("document.documentElement.scrollWidth <= innerWidth")
+    page.reach("#kept tr:nth-child(14)")
+    before = page.box("#kept [name=next]")
+    page.pointer().move_to_element(page.find("#kept [name=next]")).click().pause(0.1).click().perform()
+    page.shows(status("kept"), ["31–45 of 75"])
+    assert page.box("#kept [name=next]") == pytest.approx(before, abs=2)
+    assert before["bottom"] < page.box("#kept tbody tr")["top"] < PHONE[1] / 2
+    page.shows("#collected-count", ["0"])
+    page.resize((PHONE[0], 400))
+    page.open_rule("removed", PRUNED)
+    assert page.run(
+        "document.querySelector('dialog').scrollTop = 1e4, document.querySelector('dialog').scrollTop"
+    )
+    assert page.box("dialog form button")["top"] > 0
 
 
+def test_a_long_page_is_drawn_in_parts(show, loans):
+    result = loans(support=0.05)
+    page = show(result)
+    drawn_at_once = page.run(
+        """(arguments[0].value = 1000, arguments[0].dispatchEvent(new Event("change")),
+            document.querySelectorAll("#kept tbody tr").length)""",
+        page.find("#kept [name=size]"),
+    )
+    assert drawn_at_once == 50 < len(result.kept)
+    page.until(lambda: len(page.texts("#kept tbody tr")) == len(result.kept))
+
+
+def test_a_dot_opens_its_rule_in_words(show):
+    page = show(kbr.prune([["p", "q"]] * 3 + [["p"]] * 3 + [["r"]] * 4, confidence=1))
+    page.click("#scatter .u-over")
+    page.shows("dialog .words", ["Of the 3 rows with q, 3 (100.0%) also have p. Of all rows, 60.0% do."])
+
+
+@in_both
 def test_a_proof_links_to_its_statements_and_its_core(show, loans):
     page = show(loans())
-    dialog = open_rule(page, "removed", "income high loan yes → unemployed no")
-    expect(dialog.locator(".sentence")).to_have_text(
-        "The condition [loan].[yes] follows from [income].[high], by loans.kbr:2."
-    )
-    expect(dialog.locator(".diagram div")).to_have_text(["income high", "loans.kbr:2", "loan yes"])
-    dialog.locator(".related a").click()
-    expect(dialog.locator(".subject")).to_have_text("income high → unemployed no")
-    expect(dialog.locator("h2")).to_have_text("A kept rule")
-    page.go_back()
-    dialog.locator(".steps a").click()
-    expect(dialog).to_be_hidden()
-    expect(page.locator("#statement-1")).to_be_focused()
-    expect(page.locator("#statement-1")).to_be_in_viewport()
+    page.open_rule("removed", PRUNED)
+    page.shows("dialog .sentence", "The condition [loan].[yes] follows from [income].[high], by loans.kbr:2.")
+    page.shows("dialog .sentence", "100.0% (5 of 5)")
+    page.shows("dialog .diagram div", ["income high", "loans.kbr:2", "loan yes"])
+    page.click("dialog .related a")
+    page.shows("dialog .subject", ["income high → unemployed no"])
+    page.shows("dialog h2", ["A kept rule"])
+    page.driver.back()
+    page.click("dialog .steps a")
+    page.until(lambda: page.run("document.activeElement.id") == "statement-1")
+    assert 0 < page.box("#statement-1")["top"] < page.run("innerHeight")
+    page.shows("dialog[open]", [])
 
 
-def test_a_chain_has_numbered_steps(show, loans):
+@in_both
+def test_a_rule_leaves_no_trace_in_the_history_and_its_address_outlasts_a_rerun(show, loans):
+    page = show(loans())
+    page.click("nav a[href='#removed']")
+    page.pointer().double_click(page.reach("#removed tbody a.rule", "income high → loan yes")).perform()
+    page.shows("dialog[open] .subject", ["income high → loan yes"])
+    address = page.driver.current_url
+    page.click("dialog form button")
+    page.until(lambda: page.run("location.hash") == "#removed")
+    page.driver.back()
+    page.until(lambda: page.run("location.hash") == "")
+
     page = show(loans(support=0.05))
-    dialog = open_rule(page, "removed", "sex female unemployed no → loan yes")
-    reasons = ["statement loans.kbr:3", "statement loans.kbr:2", "transitivity of 1 and 2"]
-    expect(dialog.locator(".steps .note")).to_have_text(reasons)
-    expect(dialog.locator(".diagram path")).to_have_attribute("d", re.compile(r"^(M[^M]+){5}$"))
-    expect(dialog).to_contain_text("wholly known")
+    page.go(address)
+    page.shows("dialog[open] .subject", ["income high → loan yes"])
+    page.go(address.partition("=")[0] + "=" + quote("[sex].[male] -> [loan].[yes]"))
+    page.shows("dialog[open] h2", ["This rule is not in the report"])
+
+
+def test_every_redundant_item_has_its_proof(show, loans):
+    page = show(loans(support=0.05))
+    page.open_rule("removed", "sex female unemployed no → income high loan yes")
+    page.shows("dialog h3", "2 items, each with its proof")
+    proved = [re.match(r"The conclusion (\S+)", text)[1] for text in page.texts("dialog .argument .sentence")]
+    assert sorted(proved) == ["[income].[high]", "[loan].[yes]"]
+    page.shows("dialog", "wholly known")
+    page.press(Keys.ESCAPE)
+    page.open_rule("removed", "sex female unemployed no → loan yes")
+    page.shows("dialog .steps .note", "transitivity of 1 and 2: one step leads on to the other")
 
 
 def test_a_statement_lists_the_rules_that_it_removes(show, loans):
     result = loans(support=0.05, reduce="minmax")
-    page, count = show(result), result.pruning.removed_by[1]
-    page.locator("#statement-2").get_by_role("link", name=str(count)).click()
-    expect(status(page, "removed")).to_contain_text(f"of {count} matching")
+    page, count = show(result), result.pruning.removed_by[0]
+    page.click("#statement-1 a")
+    page.shows(status("removed"), f"of {count} matching")
+    page.shows("#removed [name=group] :checked", ["loans.kbr:2: [income].[high] -> [loan].[yes]"])
 
 
 def test_the_keyboard_is_enough(show, loans):
     page = show(loans())
-    link = page.locator("#kept a.rule").first
-    link.focus()
+    link = page.find("#kept a.rule")
+    page.run("arguments[0].focus()", link)
     for _ in range(2):
-        page.keyboard.press("Enter")
-        expect(page.locator("dialog")).to_be_visible()
-        page.keyboard.press("Escape")
-        page.wait_for_url(lambda url: "#rule" not in url)
-        expect(link).to_be_focused()
-    page.keyboard.press("Tab")
-    page.keyboard.press("Space")
-    expect(page.locator("#collected-count")).to_have_text("1")
+        page.press(Keys.ENTER)
+        page.find("dialog[open]")
+        page.press(Keys.ESCAPE)
+        page.until(lambda: page.run("!location.hash && document.activeElement === arguments[0]", link))
+    page.press(Keys.TAB, Keys.SPACE)
+    page.shows("#collected-count", ["1"])
 
 
-def test_what_is_collected_goes_back_into_prune(show, loans, examples, run_kbr):
-    result = loans(negative=True)
+@in_both
+def test_two_tabs_keep_each_others_marks(show, loans):
+    first, second = show(loans()), show()
+    mark(first, 1, 2, 3, 4, 5)
+    second.shows("#collected-count", ["5"])
+    mark(second, 6)
+    first.shows("#collected-count", ["6"])
+    first.go()
+    first.shows("#collected-count", ["6"])
+    first.click("#collected button")
+    second.shows("#collected-count", ["5"])
+    assert second.find("#kept .know").get_attribute("aria-pressed") == "false"
+
+
+@in_both
+def test_a_second_round_keeps_the_lines_of_the_first(show, loans, tmp_path):
+    result, known = loans(negative=True), tmp_path / "known.kbr"
     page = show(result)
-    page.locator("#kept [name=size]").select_option("1000")
-    page.locator("#kept .know").first.click()
-    page.locator("#kept tr:has(.not) .know").first.click()
-    page.reload()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    download.value.save_as("known.kbr")
-    known = list(map(str, kbr.read_knowledge("known.kbr")))
-    assert [" not " in line for line in known] == [False, True]
-    assert set(known) <= set(map(str, result.kept))
+    mark(page, 1)
+    page.type("#kept [name=search]", "-> not")
+    mark(page, 2)
+    shutil.copy(page.download("#download", "known.kbr"), known)
+    marked = set(map(str, kbr.read_knowledge(known)))
+    assert len(marked) == 2
+    known.write_text(f"# From Monday\n{known.read_text()}")
 
-    options = ["--support", 0.15, "--confidence", 0.75, "--negative", "--show", "pruned", "--format", "kbr"]
-    files = ["-k", examples / "loans.kbr", "-k", "known.kbr", "--report", "again.html"]
-    run = run_kbr("prune", examples / "loans.csv", *files, *options)
-    assert set(known) <= set(map(str, kbr.parse_knowledge(run.stdout)))
-    assert "Wrote again.html" in run.stderr
+    page.run("localStorage.clear()")  # as on another machine
+    again = loans(known, negative=True)
+    assert marked <= set(map(str, again.pruned))
+    page = show(again, "again.html")
+    mark(page, 1)
+    text = page.download("#download", "known.kbr").read_text()
+    assert text.startswith(known.read_text())
+    assert len(kbr.parse_knowledge(text)) == 3
+    page.click("#collected button")
+    page.shows("#collected-count", ["2"])
+
+
+def test_marks_on_other_data_stay_apart(show, loans):
+    mark(show(loans()), 1)
+    show(kbr.prune([["p", "q"]])).shows("#collected-count", ["0"])
 
 
 def test_copying(show, loans):
     page = show(loans())
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.locator("#kept .know").first.click()
-    page.get_by_role("button", name="Copy").click()
-    expect(page.locator("#copied")).to_have_text("Copied.")
-    assert page.evaluate("navigator.clipboard.readText()") == page.locator("#collected").text_content()
+    mark(page, 1)
+    page.click("#copy")
+    page.shows("#copied", ["Copied."])
+    page.type("#kept [name=search]", Keys.CONTROL, "v")
+    assert (
+        page.find("#kept [name=search]").get_property("value").split()
+        == page.texts("#collected code")[0].split()
+    )
 
 
 def test_names_with_markup_stay_text(show):
-    names = ["</script><em>x</em>", "<!--\"'&amp;", "{{ 7 }} \\ ]", "<em>é😀"]
+    names = ["</script><em>x</em>", "<!--\"'&amp;", "{{ 7 }} \\ ]", "<em>é😀 -> #"]
     a, b = (str(kbr.Item("", name)) for name in names[:2])
     knowledge = kbr.parse_knowledge(f"{a} -> {b}  # <em>why</em>", "<em>.kbr")
     result = kbr.prune([names] * 3 + [["z"]], knowledge, support=0.5, max_length=2)
     page = show(result)
-    expect(page.locator("#statement-1")).to_contain_text(f"{a} -> {b}")
-    expect(page.locator("#statement-1 i")).to_have_text("<em>why</em>")
-    assert set(page.locator("#kept .item").all_text_contents()) == set(names)
-    page.locator("#kept .know").evaluate_all("buttons => buttons.forEach((button) => button.click())")
-    collected = kbr.parse_knowledge(page.locator("#collected").text_content())
+    page.shows("#statement-1", f"{a} -> {b}")
+    page.shows("#statement-1 i", ["<em>why</em>"])
+    assert set(page.texts("#kept .item")) == set(names)
+    page.run("document.querySelectorAll('#kept .know').forEach((button) => button.click())")
+    collected = kbr.read_knowledge(page.download("#download", "known.kbr"))
     assert set(map(str, collected)) == set(map(str, result.kept))
-    expect(open_rule(page, "removed", f"{names[0]} → {names[1]}")).to_contain_text("by <em>.kbr:1")
-    expect(page.locator("em")).to_have_count(0)
+    page.click("#removed a.rule")
+    page.shows("dialog[open]", "by <em>.kbr:1")
+    page.go(page.find("#kept a.rule", f"{names[3]} → {names[2]}").get_property("href"))
+    page.shows("dialog[open] .subject", [f"{names[3]} → {names[2]}"])
+    page.shows("em", [])
 
 
 @pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
 def test_what_needs_attention(show):
-    rows = list(map(list, ["axy"] * 80 + ["ax"] * 5 + ["a"] * 15 + ["bx"] * 60 + ["abx"] * 20))
-    knowledge = kbr.parse_knowledge("-> [x]\nweak: [x] -> [b]\napart: [x] -> not [y]")
-    page = show(kbr.prune(rows, knowledge, support=0.2, confidence=0.5))
-    expect(page.locator("#set-aside li")).to_have_text(["weak [x] -> [b] holds for 48.5% (80 of 165)"])
-    dialog = open_rule(page, "exceptions", "a x → y")
-    expect(dialog).to_contain_text("x lifts the confidence from 66.7% (80 of 120) to 76.2% (80 of 105).")
-    expect(dialog).to_contain_text("The knowledge rules out [y] here.")
-    expect(page.locator("#surprises")).to_contain_text("The knowledge rules out [y] here.")
+    rows = list(map(list, ["axy"] * 80 + ["ax"] * 5 + ["a"] * 15 + ["bx"] * 60 + ["abx"] * 20)) * 10
+    knowledge = kbr.parse_knowledge("-> [x]\nweak: [x] -> [b]\napart: [b] -> not [y]\n[a], [x] -> not [y]")
+    page = show(kbr.prune(rows, knowledge, support=0.2, confidence=0.485))
+    page.shows("#set-aside", "less than 48.5% of the time")
+    page.shows("#set-aside li", "weak [x] -> [b] holds for 48.48% (800 of 1,650)")
+    page.click("#exceptions a.rule", "a x → y")
+    page.shows("dialog[open]", "x lifts the confidence from 66.7% (800 of 1,200) to 76.2% (800 of 1,050).")
+    page.shows("dialog .argument[open] .sentence", "The condition [x]")
+    page.shows("dialog .argument[open] .sentence", "91.7% (1,650 of 1,800)")
+    assert "always" not in page.texts("dialog")[0]
+
+
+def test_a_surprise_and_an_unbacked_rule(show):
+    rows = [list("abc")] * 5 + [list("ab")] * 20 + [list("bc")] * 200 + [list("ade")] * 5
+    page = show(kbr.prune(rows, kbr.parse_knowledge("[a] -> [b]\n[b] -> [c]\n[a] -> not [e]"), min_count=5))
+    page.shows("#surprises", "The knowledge rules out")
+    rows += [list("acz")] * 5
+    page = show(kbr.prune(rows, kbr.parse_knowledge("[a] -> [b]\n[b] -> [c]"), min_count=5, confidence=0.7))
+    page.click("#unbacked a.rule", "a z → c")
+    page.shows("dialog[open] h2", ["Spared as unbacked"])
+    page.shows("dialog .argument .sentence", "28.6% (10 of 35)")
 
 
 def test_a_negative_rule_has_its_proof(show):
     rows = [["beer"]] * 5 + [["milk"]] * 5
     page = show(kbr.prune(rows, kbr.parse_knowledge("apart: [beer] -> not [milk]"), negative=True))
-    dialog = open_rule(page, "removed", "beer → not milk")
-    expect(dialog).to_contain_text("[beer] is known to rule out [milk], by apart.")
-    expect(dialog.locator(".diagram div")).to_have_text(["beer", "apart", "not milk"])
+    page.open_rule("removed", "beer → not milk")
+    page.shows("dialog", "[beer] is known to rule out [milk], by apart.")
+    page.shows("dialog .diagram div", ["beer", "apart", "not milk"])
 
 
 def test_a_reduction_names_its_witness(show):
     rows = [list(row) for row in ("aby", "ab", "ay", "a", "b")]
     page = show(kbr.prune(rows, support=0.2, confidence=0.3, target="[y]", reduce="improvement"))
-    dialog = open_rule(page, "removed", "a b → y")
-    expect(dialog.locator(".sentence")).to_contain_text("fewer conditions")
-    expect(dialog.locator(".related a")).to_have_text(["a → y"])
-    script = page.locator("script[type=module]").text_content()
+    page.open_rule("removed", "a b → y")
+    page.shows("dialog .sentence", "fewer conditions")
+    page.shows("dialog .related a", ["a → y"])
+    script = page.find("script[type=module]").get_property("textContent")
     assert [name for name in REDUCTIONS if not re.search(rf'^  "?{name}"?: "', script, re.MULTILINE)] == []
 
 
-def test_rules_without_measures(show, tmp_path):
-    sides = [(["[a]", "[b]"], ["[c]"]), (["[c]"], ["[d]"])]
-    path = tmp_path / "rules.jsonl"
-    path.write_text("".join(json.dumps({"antecedent": x, "consequent": y}) + "\n" for x, y in sides))
+@in_both
+def test_imported_rules(show, tmp_path):
+    path = tmp_path / "arules.csv"
+    path.write_text(
+        '"rules","support","confidence","lift"\n'
+        '"{a} => {c}",0.2,0.5,2\n"{a,b} => {c}",0.2,0.5,2\n"{a,b} => {d}",0.1,0.9,3\n'
+    )
     page = show(kbr.prune(path, kbr.parse_knowledge("[a] -> [b]")))
-    expect(page.locator("#scatter-note")).to_have_text("0 plotted; 2 without support or confidence.")
-    expect(page.locator(".facts")).to_contain_text("taken on trust")
-    dialog = open_rule(page, "kept", "a b → c")
-    expect(dialog.locator("h2")).to_have_text("Spared as stranded")
-    expect(dialog.locator(".related")).to_contain_text("Not among the rules")
+    page.shows(".stages li", "3 read")
+    page.shows(".facts", "taken on trust")
+    page.shows("#removed a.rule", ["a b → c"])
+    page.open_rule("kept", "a b → d")
+    page.shows("dialog h2", ["Spared as stranded"])
+    page.shows("dialog .words", ["Of the rows with a and b, 90.0% also have d. Of all rows, 30.0% do."])
+    page.shows("dialog .related", "Not among the rules")
+
+
+def test_rules_without_measures(show, tmp_path):
+    path = tmp_path / "rules.jsonl"
+    path.write_text(json.dumps({"antecedent": ["[a]"], "consequent": ["[c]"]}) + "\n")
+    page = show(kbr.prune(path))
+    page.shows("#scatter-note", ["0 plotted; 1 without support or confidence."])
+    mark(page, 1)
+    page.shows("#collected code", ["[a] -> [c]"])
 
 
 def test_a_run_with_no_rules(show, loans):
     page = show(loans(support=1))
-    expect(page.locator("#confirmation")).to_contain_text("nothing to confirm")
-    expect(status(page, "kept")).to_have_text("No rules")
+    page.shows("#confirmation", "nothing to confirm")
+    page.shows(status("kept"), ["No rules"])
 
 
 def test_a_partial_list_says_so(show, loans, monkeypatch):
     monkeypatch.setattr(listing, "ROOM", 20)
     page = show(loans())
-    expect(page.locator(".stages .result")).to_contain_text("75 kept")
-    expect(page.locator("#partial")).to_contain_text("10 of the 17 pruned")
-    expect(status(page, "removed")).to_have_text("1–10 of 10 listed")
+    page.shows(".stages .result", "75 kept")
+    page.shows("#partial", "10 of the 17 pruned")
+    page.shows(status("removed"), ["1–10 of 10 listed"])
 
 
+@in_both
 def test_a_disagreement_cannot_be_missed(show, loans, monkeypatch):
     verdicts = ClingoEngine.verdicts
 
@@ -279,21 +403,21 @@ def test_a_disagreement_cannot_be_missed(show, loans, monkeypatch):
     monkeypatch.setattr(ClingoEngine, "verdicts", contrary)
     with pytest.warns(kbr.KbrWarning, match="DISAGREE on 17 of 92"):
         page = show(loans())
-    expect(page).to_have_title(re.compile("^NOT CONFIRMED"))
-    expect(page.locator("#confirmation")).to_contain_text("did NOT confirm the verdict on 17 of the 92 rules")
-    expect(open_rule(page, "removed", "income high → loan yes")).to_contain_text("engines disagree")
-    expect(page.locator(".alarm")).to_be_in_viewport()
+    assert page.driver.title.startswith("NOT CONFIRMED")
+    page.shows("#confirmation", "did NOT confirm the verdict on 17 of the 92 rules")
+    page.open_rule("removed", "income high → loan yes")
+    page.shows("dialog", "engines disagree")
+    assert page.run("scrollY") > 0 == page.box(".alarm")["top"]
 
 
-def test_narrow_dark_and_print(show, loans):
-    page = show(loans())
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.emulate_media(color_scheme="dark")
-    expect(page.locator("html")).to_have_css("color-scheme", "dark")
-    page.emulate_media(media="print")
-    expect(page.locator("html")).to_have_css("color-scheme", "light")
-    expect(page.locator("nav")).to_be_hidden()
+def test_dark_and_print(show, loans):
+    page, scheme = show(loans()), "getComputedStyle(document.documentElement).colorScheme"
+    dark = {"features": [{"name": "prefers-color-scheme", "value": "dark"}]}
+    page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", dark)
+    assert page.run(scheme) == "dark"
+    page.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", dark | {"media": "print"})
+    assert page.run(scheme) == "light"
+    assert page.box("nav")["height"] == 0
 
 
 def test_the_mushroom_rules_fit_and_can_be_searched(show, data, tmp_path):
@@ -301,8 +425,8 @@ def test_the_mushroom_rules_fit_and_can_be_searched(show, data, tmp_path):
     result = kbr.prune(data / "baskets/mushroom.dat", knowledge, support=0.3, confidence=0.5)
     page = show(result)
     assert (tmp_path / "report.html").stat().st_size < 10_000_000
-    expect(page.locator("#confirmation")).to_contain_text("all 79,437 rules")
-    expect(page.locator("#partial")).to_have_count(0)
-    page.locator("#removed [name=search]").fill("[24] [34]")
+    page.shows("#confirmation", "all 79,437 rules")
+    page.shows("#partial", [])
+    page.type("#removed [name=search]", "[24] [34]")
     found = sum("[24]" in text and "[34]" in text for text in map(str, result.pruned))
-    expect(status(page, "removed")).to_contain_text(f"of {found:,} matching")
+    page.shows(status("removed"), f"of {found:,} matching")

@@ -7,8 +7,7 @@ import json
 import re
 import shlex
 import shutil
-from dataclasses import replace
-from unittest.mock import patch
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,17 +15,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kbr
-from kbr.core.items import Item
-from kbr.knowledge.grounding import ground
-from kbr.mining.rules import mine_rules
+from kbr.core.items import Item, spell_rule
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
-from kbr.pruning.premises import Premises
-from kbr.pruning.verdicts import Outcome, prune_rules
+from kbr.options.run import RunOptions
+from kbr.pruning.verdicts import Outcome
 from kbr.render.report import confirmation, listing
-from kbr.render.report.page import write_report
-from kbr.render.report.payload import payload_of
+from kbr.render.report.payload import Payload
 from kbr.render.report.provenance import short_names
+from kbr.render.report.pruning import write_report
+from kbr.render.report.statements import MOST_RERUNS, statement_rows
+from kbr.run import Run
 from tests import naive, strategies
 
 LOANS = {"support": 0.15, "confidence": 0.75}
@@ -35,11 +34,16 @@ LOANS = {"support": 0.15, "confidence": 0.75}
 def words_of(path):
     """The text of the page, and of the data packed into it."""
     page = path.read_text(encoding="utf-8")
-    packed = re.search(r'id="data"[^>]*>([^<]*)<', page)[1]
     text = html.unescape(re.sub(r"<(script|style).*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL))
-    return " ".join(text.split()) + gzip.decompress(base64.b64decode(packed)).decode()
+    return " ".join(text.split()) + json.dumps(payload_in(path))
 
 
+def payload_in(path):
+    packed = re.search(r'id="data"[^>]*>([^<]*)<', path.read_text(encoding="utf-8"))[1]
+    return json.loads(gzip.decompress(base64.b64decode(packed)))
+
+
+@pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
 @settings(max_examples=settings.default.max_examples // 4)
 @given(
     strategies.tables,
@@ -47,17 +51,17 @@ def words_of(path):
     strategies.criteria,
     st.sampled_from([(), ("minmax",), ("swapped", "split-consequent", "representative")]),
     st.sampled_from([10, 100_000]),
+    st.booleans(),
 )
-def test_the_payload_says_what_the_definitions_say(rows, text, criterion, reduce, room):
+def test_the_payload_says_what_the_definitions_say(rows, text, criterion, reduce, room, trust):
     mining = MineOptions(support=0.2, confidence=0.5, max_length=3, negative=True)
-    rules = mine_rules(strategies.dataset(rows), mining)
-    theory = ground(kbr.parse_knowledge(text), rules.vocabulary)
-    premises = Premises(theory, theory, [], [], 0.0, [])  # as written, so that there are surprises
-    pruning = prune_rules(rules, premises, PruneOptions(criterion=criterion, reduce=reduce))
-    with patch.object(listing, "ROOM", room):
-        listed = listing.listed_rules(pruning)
-    assert len(set(listed)) == len(listed) >= min(room, len(rules))
-    data = json.loads(json.dumps(payload_of(pruning, listed, np.zeros(len(listed), bool), pruning.knowledge)))
+    options = RunOptions.of(mining, PruneOptions(criterion=criterion, reduce=reduce, trust=trust))
+    run = Run(strategies.dataset(rows), kbr.parse_knowledge(text), options)
+    pruning, listed = run.pruning, listing.listed_rules(run.pruning, run.selected, room)
+    assert len(set(listed)) == len(listed) >= min(room, len(pruning.rules))
+    data = json.loads(
+        json.dumps(Payload(run, listed, run.knowledge).with_proofs(np.zeros(len(listed), bool)))
+    )
     implications, columns = naive.implications_of(pruning.theory), data["rules"]
 
     def items(numbers):
@@ -70,18 +74,21 @@ def test_the_payload_says_what_the_definitions_say(rows, text, criterion, reduce
         x, y = sides(place)
         assert (x, y, columns["negated"][place]) == (set(rule.antecedent), set(rule.consequent), rule.negated)
         assert data["measures"]["count"]["values"][data["measures"]["count"]["which"][place]] == rule.count
-        assert (columns["surprise"][place] >= 0) == naive.is_surprise(x, y, implications, rule.negated)
+        assert (columns["against"][place] >= 0) == naive.is_surprise(x, y, implications, rule.negated)
         redundant = naive.redundant_items(x, y, implications, criterion, rule.negated)
-        assert (columns["reason"][place] >= 0) == bool(redundant)
-        if redundant:
-            sentence, proof = data["arguments"][columns["reason"][place]]
-            conclusion = data["proofs"][proof][-1]
-            assert items(conclusion["left"]) <= x | y
-            assert items(conclusion["right"]) & redundant
-            if not conclusion["negated"]:
-                openings = (f"The {'condition' if z in x else 'conclusion'} {z}" for z in redundant)
-                assert sentence.startswith(tuple(openings))
+        assert (columns["reasons"][place] >= 0) == bool(redundant)
         if redundant and not rule.negated:
+            sentences = [data["arguments"][n][0] for n in data["reasonSets"][columns["reasons"][place]]]
+            openings = [f"The {'condition' if z in x else 'conclusion'} {z}" for z in redundant]
+            assert sorted(" ".join(sentence.split()[:3]) for sentence in sentences) == sorted(openings)
+            for sentence, proof in map(
+                data["arguments"].__getitem__, data["reasonSets"][columns["reasons"][place]]
+            ):
+                left, right = (items(data["proofs"][proof][-1][side]) for side in ("left", "right"))
+                assert left <= x | y
+                hits, covered = (sum(side <= set(row) for row in rows) for side in (left | right, left))
+                assert f"({hits} of {covered})" in sentence
+        if redundant and not rule.negated and trust:
             *core, link = data["cores"][columns["core"][place]]
             core = tuple(items(data["sets"][side]) for side in core)
             assert core == tuple(naive.core(x, y, implications))
@@ -110,10 +117,12 @@ def test_no_folder_is_named(examples, tmp_path):
 
 
 def test_a_statement_shows_the_comments_on_it_and_right_above_it(tmp_path):
-    text = "# The title\n\n# Tea goes\n  # with jam.\n[tea] -> [jam]  # mostly\n[jam] -> [tea]\n# The end"
+    text = (
+        "# The title\n\n# Tea goes\n  # with jam.\n[tea] -> [jam]  # mostly\n[jam] -> [tea]\n# The last line"
+    )
     kbr.prune([["tea", "jam"]], kbr.parse_knowledge(text)).to_html(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    shown = [page.count(words) for words in ("Tea goes with jam.", "<i>mostly", "The title", "The end")]
+    shown = [page.count(words) for words in ("Tea goes with jam.", "<i>mostly", "The title", "The last line")]
     assert shown == [1, 1, 0, 0]
 
 
@@ -129,7 +138,10 @@ def test_the_command_gives_the_rest(examples, tmp_path, run_kbr, monkeypatch):
     shutil.copy(examples / "loans.kbr", ".")
     result = kbr.prune("my loans.csv", kbr.read_knowledge("loans.kbr"), reduce="minmax", **LOANS)
     result.to_html("report.html")
-    words, listed = words_of(tmp_path / "report.html"), len(listing.listed_rules(result.pruning))
+    words, listed = (
+        words_of(tmp_path / "report.html"),
+        len(payload_in(tmp_path / "report.html")["rules"]["x"]),
+    )
     assert f"confirmed the verdict on {listed} of 92 rules" in words
     assert f"lists {listed} of 92 rules" in words
     assert run_kbr(*shlex.split(re.search(r"kbr (prune .*? audit\.jsonl)", words)[1])).exit_code == 0
@@ -146,12 +158,11 @@ def test_no_command_is_made_up_from_unknown_options(examples, tmp_path, monkeypa
 
 
 def test_it_is_the_verdicts_of_the_run_that_are_confirmed(examples, tmp_path):
-    pruning = kbr.prune(examples / "loans.csv", kbr.read_knowledge(examples / "loans.kbr"), **LOANS).pruning
-    redundant, outcomes, victim = pruning.redundant.copy(), pruning.outcomes.copy(), pruning.kept.argmax()
-    redundant[victim], outcomes[victim] = True, Outcome.PRUNED
-    mistaken = replace(pruning, redundant=redundant, outcomes=outcomes)
+    run = kbr.prune(examples / "loans.csv", kbr.read_knowledge(examples / "loans.kbr"), **LOANS).run
+    victim = run.pruning.kept.argmax()
+    run.pruning.redundant[victim], run.pruning.outcomes[victim] = True, Outcome.PRUNED
     with pytest.warns(kbr.KbrWarning, match="1 of 92"):
-        assert not write_report(mistaken, tmp_path / "report.html", {}).agrees
+        assert not write_report(run, tmp_path / "report.html").agrees
     assert "did NOT confirm the verdict on 1 of the 92 rules" in words_of(tmp_path / "report.html")
 
 
@@ -159,3 +170,47 @@ def test_the_same_run_gives_the_same_file(examples, tmp_path):
     for name in "ab":
         kbr.prune(examples / "loans.csv", kbr.read_knowledge(examples / "loans.kbr")).to_html(tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+def test_no_cell_is_named_that_no_rule_or_statement_names(run_kbr, tmp_path):
+    people = [f"Person{number},{'yes' if number % 9 else 'rarely'},x" for number in range(40)]
+    Path("people.csv").write_text("\n".join(["name,smokes,kind", *people]))
+    Path("k.kbr").write_text(
+        "[name].[Persn1] -> [kind].[x]\n[smokes].[never] -> [kind].[x]\n[name].[*] -> [smokes].[*]"
+    )
+    assert (
+        run_kbr("prune", "people.csv", "-k", "k.kbr", "--support", 0.5, "--report", "r.html").exit_code == 0
+    )
+    assert "[smokes].[never]" in (words := words_of(tmp_path / "r.html"))
+    assert "Person" not in words
+    assert "rarely" not in words
+
+
+@pytest.mark.parametrize(
+    "choice", [("--exclude", "[sex].[*]"), ("--only", "[income].[high], [loan].[yes] ->")]
+)
+def test_rules_that_are_left_out_are_counted_and_not_spelled(run_kbr, tmp_path, examples, choice):
+    arguments = ["prune", examples / "loans.csv", "-k", examples / "loans.kbr", "--support", 0.15, *choice]
+    run = run_kbr(*arguments, "--confidence", 0.75, "--show", "all", "--format", "kbr", "--report", "r.html")
+    data, allowed = payload_in(tmp_path / "r.html"), set(map(str, kbr.parse_knowledge(run.stdout)))
+    sides = [*zip(data["rules"]["x"], data["rules"]["y"], strict=True), *(core[:2] for core in data["cores"])]
+    spelled = [
+        [[data["items"][z][2] for z in data["sets"][side]] for side in pair] for pair in sides if pair[0] >= 0
+    ]
+    assert {spell_rule(left, right) for left, right in spelled if left and right} == allowed
+    assert f"--exclude: {92 - len(allowed)} rules" in words_of(tmp_path / "r.html")
+
+
+def test_alone_is_what_a_rerun_keeps_besides(examples):
+    data, knowledge = examples / "members.csv", kbr.read_knowledge(examples / "members.kbr")
+    result = kbr.prune(data, knowledge, max_length=3)
+    for row in statement_rows(result.pruning, knowledge, with_reruns=True):
+        others = kbr.Knowledge(tuple(each for each in knowledge if each is not row.statement))
+        assert row.alone == len(kbr.prune(data, others, max_length=3).kept) - len(result.kept)
+
+
+def test_many_statements_take_few_reruns():
+    chain = kbr.parse_knowledge("\n".join(f"[s{n}] -> [s{n + 1}]" for n in range(100)))
+    pruning = kbr.prune([["s0", "s100"]], chain).pruning
+    alone = [row.alone for row in statement_rows(pruning, chain, with_reruns=True)]
+    assert alone == [1] * MOST_RERUNS + [None] * (100 - MOST_RERUNS)

@@ -23,7 +23,11 @@ const percentTick = (share) => `${Number((100 * share).toPrecision(6))}%`;
 function chartIn(box, options, series) {
   const size = () => ({ width: box.clientWidth, height: box.clientHeight });
   const chart = new uPlot({ ...size(), legend: { show: false }, padding: [12, 24, 0, 0], ...options }, series, box);
-  new ResizeObserver(() => box.clientWidth && chart.setSize(size())).observe(box);
+  const observer = new ResizeObserver(() => {
+    if (!box.isConnected) return [observer.disconnect(), chart.destroy()];
+    if (box.clientWidth) chart.setSize(size());
+  });
+  observer.observe(box);
   return chart;
 }
 
@@ -31,7 +35,7 @@ function chartIn(box, options, series) {
 function extent(name, chosen) {
   let [low, high] = [Infinity, -Infinity];
   for (const rule of chosen) {
-    const value = measures[name][rule];
+    const value = rule.measure(name);
     if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
   }
   return low <= high ? [low, high] : [0, 1];
@@ -52,7 +56,7 @@ function scatterPlot(box, caption) {
 
   function shade(rule) {
     const [low, high] = lifts.map(Math.log1p);
-    const place = (Math.log1p(measures.lift[rule]) - low) / (high - low) || 0;
+    const place = (Math.log1p(rule.measure("lift")) - low) / (high - low) || 0;
     return Math.min(RAMP.length - 1, Math.floor(place * RAMP.length));
   }
 
@@ -60,11 +64,11 @@ function scatterPlot(box, caption) {
   function dotsOf(chart) {
     const spots = new Map();
     for (const rule of plotted) {
-      const x = chart.valToPos(measures.support[rule], "x");
-      const y = chart.valToPos(measures.confidence[rule], "y");
+      const x = chart.valToPos(rule.measure("support"), "x");
+      const y = chart.valToPos(rule.measure("confidence"), "y");
       const spot = (x >> 1) * 4096 + (y >> 1);
       const dot = spots.get(spot) ?? { rule, x, y, size: 0 };
-      if (measures.lift[rule] > measures.lift[dot.rule]) dot.rule = rule;
+      if (rule.measure("lift") > dot.rule.measure("lift")) dot.rule = rule;
       dot.size += 1;
       spots.set(spot, dot);
     }
@@ -95,6 +99,12 @@ function scatterPlot(box, caption) {
     caption.textContent = pointed ? `${among}${spell(pointed.rule)} · ${figures(pointed.rule)}` : summary;
   }
 
+  function follow(rule) {
+    const link = caption.appendChild(ruleLink(rule, ""));
+    link.click();
+    link.remove();
+  }
+
   const shareTick = (share) => (share < 0 || share > 1 + 1e-9 ? "" : percentTick(share));
   const options = {
     scales: { x: { time: false, range: padded }, y: { range: padded } },
@@ -104,26 +114,26 @@ function scatterPlot(box, caption) {
     hooks: { draw: [draw], setCursor: [point] },
   };
   const chart = chartIn(box, options, [extent("support", []), extent("confidence", [])]);
-  chart.over.addEventListener("click", () => pointed && location.assign(`#rule-${pointed.rule}`));
+  chart.over.addEventListener("click", () => pointed && follow(pointed.rule));
   byId("lift-ramp").style.background = `linear-gradient(to right, ${RAMP})`;
 
   return (chosen) => {
-    plotted = chosen.filter((rule) => Number.isFinite(measures.support[rule] + measures.confidence[rule]));
+    plotted = chosen.filter((rule) => Number.isFinite(rule.measure("support") + rule.measure("confidence")));
     lifts = extent("lift", plotted);
     const lacking = chosen.length - plotted.length;
     summary = `${whole(plotted.length)} plotted`;
     summary += lacking ? `; ${whole(lacking)} without support or confidence.` : ". Click a dot to open its rule.";
     caption.textContent = summary;
     [byId("lift-low").textContent, byId("lift-high").textContent] = lifts.map(MEASURES.lift.format);
-    byId("lift-ramp").parentElement.hidden = !plotted.some((rule) => Number.isFinite(measures.lift[rule]));
+    byId("lift-ramp").parentElement.hidden = !plotted.some((rule) => Number.isFinite(rule.measure("lift")));
     chart.setData([extent("support", plotted), extent("confidence", plotted)]);
   };
 }
 
-function pruningCurve(box, caption) {
+function pruningCurve(box, caption, curve) {
   function point({ cursor }) {
-    const [size, ratio] = data.curve.at(cursor.idx ?? -1);
-    caption.textContent = `${percent(ratio)} with ${whole(size)} of ${whole(data.statements.length)} statements`;
+    const [size, ratio] = curve.at(cursor.idx ?? -1);
+    caption.textContent = `${percent(ratio)} with ${whole(size)} of ${whole(curve.at(-1)[0])} statements`;
   }
   const steps = [1, 10, 100, 1000, 10000].flatMap((unit) => [unit, 2 * unit, 5 * unit]);
   const options = {
@@ -133,5 +143,5 @@ function pruningCurve(box, caption) {
     cursor: { y: false, drag: { x: false, y: false } },
     hooks: { setCursor: [point] },
   };
-  point(chartIn(box, options, [0, 1].map((column) => data.curve.map((pair) => pair[column]))));
+  point(chartIn(box, options, [0, 1].map((column) => curve.map((pair) => pair[column]))));
 }

@@ -1,30 +1,29 @@
 // A proof as a picture: items flow down through statements. CSS places the boxes, and SVG joins them.
 
-const SVG = "http://www.w3.org/2000/svg";
 const MOST_STATEMENTS_DRAWN = 20;
 
 /** Rows of boxes, and pairs of boxes to join. An item that is given stands just above its first use. */
-function layOut(steps) {
+function layOut(listing, steps) {
   const [rows, edges, boxOf] = [[], [], new Map()];
   function place(row, element) {
     (rows[row] ??= []).push(element);
     return { row, element };
   }
   for (const { left, right, negated, statement } of steps) {
-    const row = 1 + Math.max(0, ...left.map((id) => boxOf.get(id)?.row ?? 0));
-    const link = place(row, statementLink(statement)).element;
-    for (const id of left) {
-      if (!boxOf.has(id)) boxOf.set(id, place(row - 1, chip(id)));
-      edges.push([boxOf.get(id).element, link]);
+    const row = 1 + Math.max(0, ...left.map((item) => boxOf.get(item)?.row ?? 0));
+    const link = place(row, statementLink(listing, statement)).element;
+    for (const item of left) {
+      if (!boxOf.has(item)) boxOf.set(item, place(row - 1, chip(item)));
+      edges.push([boxOf.get(item).element, link]);
     }
     const derived = (...children) => place(row + 1, h("span", { class: "conclusion" }, children));
     if (negated) {
       edges.push([link, derived(h("b", { class: "not" }, "not "), right.map(chip)).element]);
       continue;
     }
-    for (const id of right) {
-      boxOf.set(id, derived(chip(id)));
-      edges.push([link, boxOf.get(id).element]);
+    for (const item of right) {
+      boxOf.set(item, derived(chip(item)));
+      edges.push([link, boxOf.get(item).element]);
     }
   }
   return { rows, edges };
@@ -39,16 +38,16 @@ function arrowBetween(frame, ...boxes) {
   return `M${x1},${y1} C${x1},${middle} ${x2},${middle - 6} ${x2},${y2 - 6} v6 m-4,-5 l4,5 l4,-5`;
 }
 
-function diagram(steps) {
+function diagram(listing, steps) {
   const uses = steps.filter((step) => step.statement >= 0);
   if (uses.length > MOST_STATEMENTS_DRAWN) return note(`A chain of ${whole(uses.length)} statements is too long to draw.`);
-  const { rows, edges } = layOut(uses);
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS(SVG, tag));
-  svg.append(path);
+  const { rows, edges } = layOut(listing, uses);
+  const path = svg("path", {});
+  const arrows = svg("svg", {}, path);
   const boxes = rows.map((row) => h("div", {}, row));
-  const frame = h("figure", { class: "diagram", "aria-label": "The proof as a diagram" }, svg, boxes);
+  const frame = h("figure", { class: "diagram", "aria-label": "The proof as a diagram" }, arrows, boxes);
   new ResizeObserver(() => {
-    path.setAttribute("d", edges.map((edge) => arrowBetween(svg.getBoundingClientRect(), ...edge)).join(" "));
+    path.setAttribute("d", edges.map((edge) => arrowBetween(arrows.getBoundingClientRect(), ...edge)).join(" "));
   }).observe(frame);
   return frame;
 }

@@ -248,7 +248,7 @@ def _widened(data: Occurrences, dense: int) -> tuple[Occurrences, Words]:
 
 
 @kernel
-def _widen(data: Occurrences, dense: int) -> tuple[Counts, Flags, Ids, Words, int]:
+def _widen(data: Occurrences, dense: int) -> tuple[Counts, Ids, Words, int]:
     """The last sketch is empty, for the place before the first row."""
     sketches, steps_back = np.empty(len(data.ranks) + 1, np.uint64), np.empty(len(data.ranks), np.int32)
     sketch, run = np.uint64(0), 0

@@ -112,7 +112,8 @@ def _merged(rows: Ragged, items: Ids) -> tuple[Ragged, Weights] | None:
     if len(masks) * _ROWS_FOR_ONE > rows.size:
         return None
     order = np.argsort(-weights, kind="stable")
-    merged = Ragged.grouped(*np.nonzero(masks[order, None] & bits), len(masks))
+    owners, ranks = np.nonzero(masks[order, None] & bits)
+    merged = Ragged.grouped(owners, ranks, len(masks))
     return merged.mapped(items), Weights.of(merged.transposed(len(items)), weights[order])
 
 

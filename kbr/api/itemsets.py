@@ -16,7 +16,7 @@ from kbr.api.rules import Rules
 from kbr.core.arrow import arrow_array, arrow_strings
 from kbr.core.items import Item, spell_items
 from kbr.core.rules import RuleTable
-from kbr.io.columns import item_lists, set_labels
+from kbr.io.columns import item_lists, label_chunks, set_labels
 from kbr.io.output import write_records
 from kbr.messages.errors import InputError
 from kbr.mining.expansion import expanded
@@ -27,7 +27,6 @@ from kbr.options.run import RunOptions
 from kbr.runtime.arrays import Counts
 from kbr.runtime.files import PathLike
 from kbr.runtime.memory import memory_budget
-from kbr.runtime.threads import run_tasks, shares
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,11 +78,10 @@ class Itemsets(Listing[Itemset]):
         """A row for each item set. Sets are lists of items as the language spells them, or else `labels`."""
         table, vocabulary = self.table, self.table.data.vocabulary
         spell = set_labels if labels else item_lists
-        parts = shares(len(table), len(table.sets.values), 1)
-        items = run_tasks(lambda part: spell(vocabulary, table.sets.take(part)), parts, "Spelling")
+        items = label_chunks(vocabulary, table.sets) if labels else item_lists(vocabulary, table.sets)
         figures = {"count": table.counts, "support": table.counts / table.data.size}
         figures |= table.inference()._asdict() if inference else {}
-        columns = {"items": pa.chunked_array(items)} | {name: arrow_array(v) for name, v in figures.items()}
+        columns = {"items": items} | {name: arrow_array(v) for name, v in figures.items()}
         if table.generators and table.links:
             linked = spell(vocabulary, table.generators.take(table.links.values))
             lists = pa.LargeListArray.from_arrays(arrow_array(table.links.offsets), linked)

@@ -15,6 +15,8 @@ from kbr.runtime.kernels import helper
 
 EMPTY = 0  # the id of the empty set
 
+_Speller = Callable[[Counts], Ragged]
+
 
 class SetIndex(NamedTuple):
     """A hash table of item sets. A set's hash is the sum of its items' hashes.
@@ -31,33 +33,37 @@ class SetIndex(NamedTuple):
     @classmethod
     def of(cls, members: Ragged) -> "SetIndex":
         hashes = np.concatenate(members.by_blocks(lambda block: _set_hashes(members.view(block)), "Linking"))
-        bits = (4 * members.size).bit_length()
-        slots = np.full((1 << bits) + members.size, -1, np.int32)
-        homeless, has_equal_hashes = np.arange(members.size), False
-        places = (hashes >> 64 - bits).view(np.int64)
-        while len(homeless):
-            is_free = slots[places] < 0
-            slots[places[is_free]] = homeless[is_free]
-            winners = slots[places]
-            lost = np.flatnonzero(winners != homeless)
-            homeless, places = homeless[lost], places[lost] + 1
-            has_equal_hashes |= bool((hashes[winners[lost]] == hashes[homeless]).any())
-        return cls(members, hashes, slots, 64 - bits, has_equal_hashes)
+        ids, id_bits = np.arange(members.size), members.size.bit_length()
+        keys = hashes >> id_bits << id_bits | ids.view(np.uint64)
+        keys.sort()
+        order, shift = (keys & (1 << id_bits) - 1).view(np.int64), 62 - id_bits
+        places = np.maximum.accumulate((keys >> shift).view(np.int64) - ids) + ids
+        slots = np.full(max(4 << id_bits, places[-1] + 1) + 1, -1, np.int32)
+        slots[places] = order
+        alike = np.flatnonzero(np.diff(keys >> id_bits) == 0)
+        suspects = hashes[order[np.union1d(alike, alike + 1)]].tolist() if len(alike) else []
+        return cls(members, hashes, slots, shift, len(set(suspects)) < len(suspects))
 
-    def probe(self, hashes: Words, spell: Callable[[Counts], Ragged] | None) -> Ids:
+    def probe(self, hashes: Words, spell: _Speller | None) -> Ids:
         """The id of the set with each hash, or -1. `spell` gives the sets asked for, to compare items too."""
-        places = (hashes >> self.shift).view(np.int64)
-        ids = found = self.slots.take(places)
-        queries = np.arange(len(hashes))
+        ids = self.slots.take((hashes >> self.shift).view(np.int64))
+        queries, step = self._misses(ids, hashes, spell), 0
         while len(queries):
-            is_other = self.hashes.take(found) != hashes
-            if spell:
-                hits = np.flatnonzero(~is_other & (found >= 0))
-                is_other[hits] = _differ(self.members.take(found[hits]), spell(queries[hits]))
-            onward = np.flatnonzero(is_other & (found >= 0))
-            queries, hashes, places = queries[onward], hashes[onward], places[onward] + 1
-            ids[queries] = found = self.slots.take(places)
+            wanted, step = hashes[queries], step + 1
+            ids[queries] = found = self.slots.take((wanted >> self.shift).view(np.int64) + step)
+            queries = queries[self._misses(found, wanted, spell, queries)]
         return ids
+
+    def _misses(
+        self, found: Ids, hashes: Words, spell: _Speller | None, queries: Counts | None = None
+    ) -> Counts:
+        """Where a slot holds another set than the one asked for."""
+        is_other, is_taken = self.hashes.take(found) != hashes, found >= 0
+        if spell:
+            hits = np.flatnonzero(is_taken & ~is_other)
+            asked = spell(hits if queries is None else queries[hits])
+            is_other[hits] = _differ(self.members.take(found[hits]), asked)
+        return np.flatnonzero(is_other & is_taken)
 
 
 @dataclass(frozen=True, eq=False)

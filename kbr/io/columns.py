@@ -14,46 +14,52 @@ from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.measures.interest import MEASURES, USUAL_MEASURES
 from kbr.runtime.arrays import Ids, Ratios
-from kbr.runtime.threads import batches, run_tasks
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _FEW_ITEMS = 1000  # spelled all at once
-_SETS_A_CHUNK = 1 << 13
 
 
 def item_lists(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeListArray:
     """Each set as a list of its items, spelled as in the language."""
-    return arrow_lists(*_spelled(vocabulary, sets))
+    places, names = _spelled(vocabulary, sets)
+    return arrow_lists(places, arrow_strings(names))
 
 
 def set_labels(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeStringArray:
     """Each set as `[a].[b], [c]`."""
-    return _joined(item_lists(vocabulary, sets))
-
-
-def _label_chunks(vocabulary: Vocabulary, sets: Ragged) -> pa.ChunkedArray:
-    """`set_labels` on all cores, in pieces whose lists of items stay in the cache."""
     places, names = _spelled(vocabulary, sets)
-
-    def join(part: slice) -> pa.LargeStringArray:
-        return _joined(arrow_lists(places.take(part), names))
-
-    return pa.chunked_array(run_tasks(join, batches(sets.size, _SETS_A_CHUNK), "Naming rules"))
+    return _joined(places, _with_commas(names))
 
 
-def _spelled(vocabulary: Vocabulary, sets: Ragged) -> tuple[Ragged, pa.Array]:
+def label_chunks(vocabulary: Vocabulary, sets: Ragged) -> pa.ChunkedArray:
+    """`set_labels` on all cores, in chunks that stay in the cache."""
+    places, names = _spelled(vocabulary, sets)
+    pieces = _with_commas(names)
+    return pa.chunked_array(places.by_blocks(lambda block: _joined(places.view(block), pieces), "Naming"))
+
+
+def _spelled(vocabulary: Vocabulary, sets: Ragged) -> tuple[Ragged, list[str]]:
     """The sets as places in a list of spellings."""
     if len(vocabulary) < _FEW_ITEMS:
-        return sets, arrow_strings(vocabulary.spellings)
+        return sets, vocabulary.spellings
     used, places = _compacted(sets.values, len(vocabulary))
     names = [spell_item(vocabulary.attributes[item], vocabulary.values[item]) for item in used.tolist()]
-    return Ragged(sets.offsets, places), arrow_strings(names)
+    return Ragged(sets.offsets, places), names
 
 
-def _joined(lists: pa.LargeListArray) -> pa.LargeStringArray:
-    return pc.binary_join(lists, arrow_strings([", "])[0])
+def _with_commas(names: list[str]) -> pa.LargeStringArray:
+    return arrow_strings([name + ", " for name in names] + names)
+
+
+def _joined(sets: Ragged, pieces: pa.LargeStringArray) -> pa.LargeStringArray:
+    """The pieces of a set, laid end to end, are its label already. Only the ends between them must go."""
+    places = sets.values.copy()
+    places[sets.offsets[1:][sets.lengths > 0] - 1] += len(pieces) // 2
+    _, ends, text = pieces.take(arrow_array(places)).buffers()
+    offsets = np.frombuffer(ends, np.int64, len(places) + 1)[sets.offsets]
+    return pa.LargeStringArray.from_buffers(sets.size, pa.py_buffer(offsets), text)
 
 
 def rule_texts(rules: RuleTable) -> pa.LargeStringArray:
@@ -77,7 +83,7 @@ def rule_frame(rules: RuleTable) -> "pd.DataFrame":
 
     def side(ids: Ids) -> "pd.Categorical":
         used, codes = _compacted(ids, len(rules.sets))
-        return categorical(codes, _label_chunks(rules.vocabulary, rules.sets.take(used)))
+        return categorical(codes, label_chunks(rules.vocabulary, rules.sets.take(used)))
 
     columns: dict[str, object] = {"antecedent": side(rules.antecedent), "consequent": side(rules.consequent)}
     columns |= {name: _pandas_column(name, column) for name, column in _columns(rules).items()}

@@ -4,6 +4,7 @@ import sys
 from typing import TYPE_CHECKING, Any, Protocol
 
 from kbr.core.dataset import Dataset, Evidence
+from kbr.core.encoding import Binning
 from kbr.core.recounting import backed_by
 from kbr.core.rules import RuleTable
 from kbr.io.inputs import read_input
@@ -21,7 +22,7 @@ class Backend(Protocol):
     def judge(self) -> Judge | None:
         """What gives the verdicts, if not an engine in this process."""
 
-    def load(self, source: Any, options: ReadOptions) -> Evidence | RuleTable: ...
+    def load(self, source: Any, options: ReadOptions, binning: Binning) -> Evidence | RuleTable: ...
 
     def recount(self, rules: RuleTable, data: Any) -> RuleTable:
         """Saved rules, counted in data that `load` gave."""
@@ -32,8 +33,8 @@ class Backend(Protocol):
 class LocalBackend:
     judge = None
 
-    def load(self, source: Any, options: ReadOptions) -> Dataset | RuleTable:
-        return read_input(source.compute() if is_dask_frame(source) else source, options)
+    def load(self, source: Any, options: ReadOptions, binning: Binning) -> Dataset | RuleTable:
+        return read_input(source.compute() if is_dask_frame(source) else source, options, binning)
 
     def recount(self, rules: RuleTable, data: Dataset) -> RuleTable:
         return backed_by(rules, data)

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from kbr.backends import Backend, backend_for
 from kbr.core.dataset import Dataset, Evidence, Reading
+from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
-from kbr.io.inputs import read_input
 from kbr.knowledge.statements import Knowledge
+from kbr.knowledge.targets import named_by
 from kbr.knowledge.templates import select
-from kbr.messages.errors import InputError, OptionError
+from kbr.loading import Loader, as_data, binning_for
+from kbr.messages.errors import InputError
 from kbr.mining.rules import check_for_cluster, rules_of
 from kbr.options.base import Options
-from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 from kbr.pruning.premises import Premises, threshold_of
 from kbr.pruning.reductions.chain import check_names
@@ -47,6 +48,8 @@ class Run:
     options: RunOptions = field(default_factory=RunOptions)
     data_source: object = None  # the data behind saved rules
     earlier: RunOptions = field(default_factory=RunOptions)  # those that mined `source`, for the record
+    asked: frozenset[Item] = frozenset()  # by a question; the ends of its ranges become edges
+    exact: frozenset[Item] = frozenset()  # ranges to measure on the raw numbers, as in `Binning`
     _steps: _Steps = field(default_factory=_Steps, repr=False)
 
     def __post_init__(self) -> None:
@@ -74,7 +77,10 @@ class Run:
     @cached_property
     def input(self) -> Evidence | RuleTable:
         """Data to mine, or saved rules with the counts of the data behind them."""
-        return self._steps.get("read", self._read, self.options.reading)
+        load = partial(Loader, self.backend, self.source, self.data_source)
+        loader = self._steps.get("read", load, self.options.reading)
+        ranges = (*self.asked, *named_by(self.options.mining.target))
+        return self._steps.get("bin", Loader.under, loader, binning_for(self.knowledge, ranges, self.exact))
 
     @property
     def data(self) -> Evidence | None:
@@ -85,7 +91,7 @@ class Run:
     @property
     def dataset(self) -> Dataset:
         """The input, for work that needs its rows in this process."""
-        if not isinstance(data := _as_data(self.input), Dataset):
+        if not isinstance(data := as_data(self.input), Dataset):
             raise InputError(
                 "This runs on one machine. Leave out --scheduler, or pass the frame's .compute()."
             )
@@ -141,20 +147,3 @@ class Run:
     def judge(self, rules: RuleTable) -> Pruning:
         """Prune any rules over the run's vocabulary."""
         return prune_rules(rules, self.premises, self.options.pruning, self.backend.judge)
-
-    def _read(self, options: ReadOptions) -> Evidence | RuleTable:
-        if self.data_source is None:
-            return self.backend.load(self.source, options)
-        # The options that describe a table are for the data.
-        rules = read_input(self.source, ReadOptions(encoding=options.encoding, case=options.case))
-        if not isinstance(rules, RuleTable):
-            raise OptionError("--data names the data behind saved rules, but the input is itself data.")
-        options = replace(options, layout=None) if options.layout == "rules" else options
-        return self.backend.recount(rules, _as_data(self.backend.load(self.data_source, options)))
-
-
-def _as_data(loaded: Evidence | RuleTable) -> Evidence:
-    if isinstance(loaded, RuleTable):
-        name = loaded.reading.source if loaded.reading else "This input"
-        raise InputError(f"{name} holds rules, where data are needed. If it is data, say its --layout.")
-    return loaded

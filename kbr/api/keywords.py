@@ -1,6 +1,6 @@
 """The keywords of the public functions, for editors and type checkers. `kbr.options` says what each means."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
 from kbr.core.items import Item
@@ -26,10 +26,13 @@ class ReadKeywords(_FileKeywords, total=False):
     layout: Layout | None
     ignore: Texts
     bins: int
-    cut: Texts
+    cut: Texts | Mapping[str, Sequence[float]]
     no_cut: Texts
     id_column: Texts | None
     item_column: Texts | None
+    quantity_column: str | None
+    weight_column: str | None
+    no_header: bool
 
 
 class _SearchKeywords(TypedDict, total=False):

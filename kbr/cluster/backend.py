@@ -7,6 +7,7 @@ from kbr.cluster.dataset import ClusterData
 from kbr.cluster.judging import compare_on, judge_on
 from kbr.cluster.loading import load_on
 from kbr.core.dataset import Evidence
+from kbr.core.encoding import Binning
 from kbr.core.rules import RuleTable
 from kbr.engines.verification import Verification
 from kbr.knowledge.theory import Theory
@@ -26,8 +27,8 @@ class ClusterBackend:
         cluster = data.cluster if isinstance(data, ClusterData) else Cluster.current()
         return cls(cluster) if cluster else None
 
-    def load(self, source: object, options: ReadOptions) -> ClusterData | RuleTable:
-        return load_on(self.cluster, source, options)
+    def load(self, source: object, options: ReadOptions, binning: Binning) -> ClusterData | RuleTable:
+        return load_on(self.cluster, source, options, binning)
 
     def recount(self, rules: RuleTable, data: ClusterData) -> RuleTable:
         return data.backing(rules)

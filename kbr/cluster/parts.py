@@ -75,6 +75,7 @@ class Profile(NamedTuple):
     columns: list[Column]
     first_rows: list[list[str]]
     convention: Convention
+    beside: tuple[str, ...]
 
     @classmethod
     def of(cls, part: Part, options: ReadOptions) -> "Profile":
@@ -82,25 +83,26 @@ class Profile(NamedTuple):
         cells = part.cells
         names = [column.name for column in cells.columns]
         idle = ignored_columns(names, options) if part.headed else set()
-        if part.headed and is_long(options):
+        if part.headed and options.id_column and options.item_column and not options.weight_column:
             idle |= {place for place, name in enumerate(names) if not _MAY_BE_AN_INDEX.fullmatch(name)}
         few = slice(_VALUES_OF_AN_IDLE_COLUMN)
         columns = [
             column._replace(values=column.values[few], counts=column.counts[few]) if place in idle else column
             for place, column in enumerate(cells.columns)
         ]
-        return cls(columns, cells.head(SAMPLE_ROWS), cells.convention)
+        return cls(columns, cells.head(SAMPLE_ROWS), cells.convention, cells.beside)
 
     @classmethod
     def merged(cls, parts: Sequence["Profile"]) -> "Profile":
         columns = list(map(Column.merged, zip(*(part.columns for part in parts), strict=True)))
-        return cls(
-            columns, [row for part in parts for row in part.first_rows][:SAMPLE_ROWS], parts[0].convention
-        )
+        first_rows = [row for part in parts for row in part.first_rows][:SAMPLE_ROWS]
+        return parts[0]._replace(columns=columns, first_rows=first_rows)
 
     def outline(self, size: int) -> Cells:
         rows = Ragged(np.broadcast_to(np.int64(0), size + 1), np.zeros(0, np.int32))
-        return _Outline(self.columns, [], rows, convention=self.convention, first_rows=self.first_rows)
+        return _Outline(
+            self.columns, [], rows, convention=self.convention, beside=self.beside, first_rows=self.first_rows
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +113,3 @@ class _Outline(Cells):
 
     def head(self, size: int) -> list[list[str]]:
         return self.first_rows[:size]
-
-
-def is_long(options: ReadOptions) -> bool:
-    """The long layout is never guessed."""
-    names_a_column = bool(options.id_column or options.item_column)
-    return options.layout == "long" or (options.layout is None and names_a_column)

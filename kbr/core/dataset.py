@@ -3,15 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
 from kbr.core.counting import count_sets
+from kbr.core.encoding import Encoding
+from kbr.core.items import Item
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
-from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.arrays import Counts, Flags, Ids, Indices
 from kbr.runtime.files import Stamp, stamp_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 MISSING, SEVERAL = -1, -2  # in place of a row's one value of an attribute
 
@@ -26,6 +31,8 @@ class Reading:
     notes: tuple[str, ...] = ()  # whatever was skipped, merged or assumed
     path: str | None = None  # set for a file that can be read again
     stamp: Stamp = field(default=None, compare=False)  # of that file when it was read
+    encoding: Encoding | None = None  # of data, or of the data that saved rules were mined from
+    overlays: frozenset[Item] = frozenset()  # the exact ranges that had to be added beside the bins
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stamp", self.stamp or stamp_of(self.path))
@@ -42,6 +49,22 @@ class Tally(NamedTuple):
 
     combinations: Ids
     counts: Counts
+
+
+class Records(Protocol):
+    """The user's own records, numbered from 0. A basket has one for each of its lines in the long layout."""
+
+    def of_rows(self, rows: Indices) -> Ragged:
+        """The records that make up each of `rows`."""
+
+    def names(self, rows: Indices) -> "pa.Array":
+        """How the user finds each of `rows`: by its id in the long layout, or else by its line."""
+
+    def lines(self, records: Indices) -> Counts:
+        """Their lines in a text or a sheet, or else their positions. Both count from 1."""
+
+    def columns(self, records: Indices) -> dict[str, "pa.Array"]:
+        """Their cells as text. Lines that are baskets have no columns."""
 
 
 class Evidence(Protocol):
@@ -74,6 +97,7 @@ class Dataset:
     vocabulary: Vocabulary
     rows: Ragged
     reading: Reading
+    records: Records | None = field(default=None, repr=False)
 
     @property
     def size(self) -> int:

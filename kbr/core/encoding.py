@@ -1,12 +1,13 @@
 """How cells became items, as a record that reads other data in the same way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, get_args
 
-from kbr.core.intervals import extent
 from kbr.core.items import Item, fold
 
+DataLayout = Literal["table", "baskets", "long", "onehot"]
 Role = Literal[
     "identifier",  # tells the rows apart, and gives no item
     "basket id",
@@ -29,7 +30,7 @@ _SHAPING: tuple[Role, ...] = ("basket id", "item name", "item list", "quantity",
 class Encoding:
     """It holds no cell of the data but the edges of bins."""
 
-    layout: Literal["table", "baskets", "long", "onehot"]
+    layout: DataLayout
     columns: tuple[str, ...] = ()  # none where each line is a basket
     roles: tuple[Role, ...] = ()
     edges: Mapping[str, tuple[float, ...]] = field(default_factory=dict, hash=False)  # upper, inclusive
@@ -43,6 +44,13 @@ class Encoding:
     def names(self, *roles: Role) -> list[str]:
         return [self.columns[place] for place in self.places(*roles)]
 
+    def role_of(self, column: str) -> Role | None:
+        return self._by_folded_name.get(fold(column))
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, Role]:
+        return dict(zip(map(fold, self.columns), self.roles, strict=True))
+
     def edges_of(self, column: str) -> tuple[float, ...] | None:
         """None if the column was not binned."""
         return next((edges for name, edges in self.edges.items() if fold(name) == fold(column)), None)
@@ -51,12 +59,13 @@ class Encoding:
         """With no more than it takes to measure `items`, so that a saved file gives nothing else away."""
         wanted = {fold(name) for item in items for name in (item.attribute, item.label)}
         kept = [p for p, name in enumerate(self.columns) if fold(name) in wanted or self.roles[p] in _SHAPING]
-        return replace(
-            self,
-            columns=tuple(self.columns[place] for place in kept),
-            roles=tuple(self.roles[place] for place in kept),
-            edges={name: edges for name, edges in self.edges.items() if fold(name) in wanted},
-        )
+        edges = {name: edges for name, edges in self.edges.items() if fold(name) in wanted}
+        return replace(self.at(kept), edges=edges)
+
+    def at(self, places: Sequence[int]) -> Self:
+        """Of some of the columns."""
+        columns, roles = tuple(self.columns[p] for p in places), tuple(self.roles[p] for p in places)
+        return replace(self, columns=columns, roles=roles)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -82,6 +91,4 @@ class Binning(NamedTuple):
     encoding: Encoding | None = None  # under which `items` were mined
 
 
-def numeric(items: Iterable[Item]) -> frozenset[Item]:
-    """Those that name a number or a range of a column."""
-    return frozenset(item for item in items if item.attribute and extent(item.value))
+OWN_BINS = Binning()

@@ -1,15 +1,28 @@
 """Joining saved rules to the data behind them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import Dataset, Evidence
+from kbr.core.items import Item
 from kbr.core.itemsets import ItemSets
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import gather
 from kbr.messages.errors import InputError
 from kbr.messages.text import counted, listed
+
+
+def require_columns(data: Evidence, items: Iterable[Item]) -> None:
+    """Refuse a table that lacks a column of `items`. A value that no row holds is no error."""
+    encoding = data.reading.encoding
+    if encoding is None or encoding.layout != "table":
+        return
+    attributes = dict.fromkeys(item.attribute for item in items if item.attribute)
+    if lacking := [name for name in attributes if encoding.role_of(name) in (None, "unused")]:
+        columns = f"{'columns' if lacking[1:] else 'column'} {listed(lacking, 12)}"
+        raise InputError(f"{data.reading.source} lacks the {columns}. It has {listed(encoding.columns, 12)}.")
 
 
 def backed_by(rules: RuleTable, data: Dataset) -> RuleTable:
@@ -30,7 +43,7 @@ def backed_by(rules: RuleTable, data: Dataset) -> RuleTable:
         notes += (
             f"It lacks {counted(len(strangers), 'item')} of the rules, which cannot be measured: {names}.",
         )
-    data = Dataset(vocabulary, data.rows.mapped(ids), replace(data.reading, notes=notes))
+    data = Dataset(vocabulary, data.rows.mapped(ids), replace(data.reading, notes=notes), data.records)
 
     new_ids = iter(ids[len(everything) - len(strangers) :])
     renamed = np.array([next(new_ids) if match is None else ids[match] for match in matches], np.int32)

@@ -16,6 +16,12 @@ def targets_of(patterns: Sequence[str], vocabulary: Vocabulary) -> tuple[int, ..
     return tuple(sorted({item for pattern in patterns for item in _named(pattern.strip(), vocabulary)}))
 
 
+def named_by(patterns: Sequence[str]) -> list[Item]:
+    """The items and ranges that the patterns spell out."""
+    terms = [term for each in patterns if each.lstrip().startswith("[") for term in parse_terms(each.strip())]
+    return [item for term in terms for item in term.items]
+
+
 def _named(pattern: str, vocabulary: Vocabulary) -> Iterable[int]:
     if not pattern.startswith("["):
         return _item_or_column(Item("", pattern), vocabulary)

@@ -6,29 +6,22 @@ from typing import NamedTuple
 
 from kbr.messages.errors import InputError
 
+Keywords = Mapping[str, str | bool | Sequence[str]]  # options, as the API takes them
+
 
 class Choice(NamedTuple):
     """One way to read an input. Its options settle the question by themselves."""
 
     meaning: str
-    options: Mapping[str, str | bool | Sequence[str]]  # as keywords of the API
+    options: Keywords
 
     @property
     def arguments(self) -> list[str]:
         """The options as the words of a command."""
-        words = []
-        for name, given in self.options.items():
-            flag = "--" + name.replace("_", "-")
-            if isinstance(given, bool):
-                words.append(flag)
-            else:
-                words += [
-                    w for value in ([given] if isinstance(given, str) else given) for w in (flag, value)
-                ]
-        return words
+        return _arguments(self.options)
 
     def __str__(self) -> str:
-        return f"{shlex.join(self.arguments)}  # {self.meaning}"
+        return f"{spell_options(self.options)}  # {self.meaning}"
 
 
 class AmbiguityError(InputError):
@@ -39,4 +32,23 @@ class AmbiguityError(InputError):
         super().__init__(finding, self.choices)
 
     def __str__(self) -> str:
-        return "\n  ".join([f"{self.finding} Say one of:", *map(str, self.choices)])
+        request = "Say one of:" if self.choices[1:] else "To go on, say:"
+        return "\n  ".join([f"{self.finding} {request}", *map(str, self.choices)])
+
+
+def spell_options(options: Keywords) -> str:
+    """As they are typed in a shell."""
+    return shlex.join(_arguments(options))
+
+
+def _arguments(options: Keywords) -> list[str]:
+    words = []
+    for name, given in options.items():
+        flag = "--" + name.replace("_", "-")
+        if isinstance(given, bool):
+            words.append(flag)
+        else:
+            words += [
+                word for value in ([given] if isinstance(given, str) else given) for word in (flag, value)
+            ]
+    return words

@@ -24,7 +24,7 @@ class ReadOptions(Options):
     missing: Sequence[str] | None = option(
         None, "A cell that is no item, in place of '?'. Repeatable.", "TEXT"
     )
-    ignore: Sequence[str] = option((), "Drop this column. Repeatable.", "COLUMN")
+    ignore: Sequence[str] = option((), "Drop this column, or this item of baskets. Repeatable.", "NAME")
     bins: int = option(4, "Bins for a numeric column with over 20 values.", "N", least=1)
     cut: Sequence[str] = option(
         (), "Bin this column; age=17,64 sets upper edges. Repeatable.", "COLUMN[=EDGES]"
@@ -60,8 +60,8 @@ class ReadOptions(Options):
     @property
     def names_columns(self) -> bool:
         """Whether these options make sense only for an input with a header."""
-        columns = self.ignore or self.cut or self.no_cut or self.id_column or self.item_column
-        return bool(columns) or self.layout in ("table", "long", "onehot")
+        columns = self.cut or self.no_cut or self.id_column or self.item_column or self.quantity_column
+        return bool(columns or self.weight_column) or self.layout in ("table", "long", "onehot")
 
     @property
     def allows_onehot(self) -> bool:

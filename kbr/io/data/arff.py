@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kbr.core.ragged import Ragged
 from kbr.io.data.cells import Cells
-from kbr.io.data.layouts import truth_of
+from kbr.io.data.roles import truth_of
 from kbr.io.data.rows import table_rows
 from kbr.io.source import Source, with_line_feeds
 from kbr.io.workbooks import as_csv

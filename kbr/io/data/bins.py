@@ -1,7 +1,9 @@
 """Where to cut sorted distinct numbers into bins. A cut is the index just past a bin's last value."""
 
 import heapq
-from collections.abc import Sequence
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -28,6 +30,27 @@ def equal_frequency_cuts(counts: Counts, bins: int) -> list[int]:
         quantiles = below[start] - (-size * np.arange(1, parts) // parts)  # rounded up
         cuts.update(np.searchsorted(below, quantiles).tolist())
     return sorted(cuts)
+
+
+def edges_of(numbers: Ratios, cuts: Sequence[int]) -> list[float]:
+    """The upper edges of all bins but the last. A bin of one value takes in nothing below it."""
+    sizes = np.diff([0, *cuts]).tolist()
+    return [
+        math.nextafter(numbers[cut], -math.inf) if size > 1 == next_size else float(numbers[cut - 1])
+        for cut, size, next_size in zip(cuts, sizes, sizes[1:], strict=False)
+    ]
+
+
+def with_edges(numbers: Ratios, edges: Sequence[float], more: Iterable[float]) -> list[float]:
+    """`edges`, and those of `more` that part numbers which are not yet parted."""
+    by_cut = {int(np.searchsorted(numbers, edge, side="right")): edge for edge in [*sorted(more), *edges]}
+    return sorted(edge for cut, edge in by_cut.items() if 0 < cut < len(numbers))
+
+
+def widened(low: float, high: float, edges: Sequence[float]) -> tuple[float, float]:
+    """The edges of a bin, from those of the values that it is named by."""
+    padded = [-math.inf, *edges, math.inf]
+    return padded[bisect_right(padded, low) - 1], padded[bisect_left(padded, high)]
 
 
 def _shares(sizes: list[int], bins: int) -> list[int]:

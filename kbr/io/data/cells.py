@@ -58,6 +58,7 @@ class Cells:
     notes: tuple[Note, ...] = ()
     convention: Convention = field(default_factory=Convention)
     lines: Counts | None = None  # where each row starts in its text, counting from 1
+    beside: tuple[str, ...] = ()  # the columns of a table, if these are the baskets in one of them
 
     @classmethod
     def numbered(cls, columns: list[Column], rows: Ragged) -> Self:

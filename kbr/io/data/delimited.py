@@ -17,8 +17,8 @@ from kbr.io.data.dialects import (
     unaligned,
     unwrapped,
 )
+from kbr.io.data.first_lines import heads_baskets, holds_table, lacks_header
 from kbr.io.data.joined import is_printed_list, split_items
-from kbr.io.data.layouts import heads_baskets, holds_table, lacks_header, refuse_other_spmf
 from kbr.io.data.lists import list_cells
 from kbr.io.data.numbers import Convention
 from kbr.io.data.rows import basket_rows, table_rows
@@ -123,12 +123,7 @@ def _planned(dialect: Dialect, name: str, options: ReadOptions) -> TextPlan:
         plan = _planned(sniff(unwrapped(first_lines), separator=","), name, replace(options, separator=","))
         note = "Each line is one cell that holds a list, and was split at its commas."
         return replace(plan, style="wrapped").noting(note)
-    is_table = options.names_columns or (
-        options.layout != "baskets" and (options.no_header or holds_table(dialect, name))
-    )
-    if not is_table:
-        if not options.layout:
-            refuse_other_spmf(dialect, name)
+    if not holds_table(dialect, name, options):
         return basket_plan(dialect, may_have_title=not options.no_header)
     if is_aligned := dialect.separator == " ":
         dialect = sniff(unaligned(first_lines), separator=" ")

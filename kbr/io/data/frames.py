@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ import pyarrow.compute as pc
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.io.data.cells import Cells, spell_cell
 from kbr.io.data.headers import find_column, ignored_columns
-from kbr.io.data.joined import or_baskets
 from kbr.io.data.lists import integer_cells, list_cells
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
@@ -35,10 +35,10 @@ def frame_cells(frame: Any, options: ReadOptions) -> tuple[Cells, bool]:
     if any(map(holds_lists, series)):
         column = series[_basket_column(names, series, ignored, options)]
         baskets = column.tolist() if isinstance(column, pd.Series) else column.to_pylist()
-        return list_cells(baskets).noting(*notes), False
+        return replace(list_cells(baskets), beside=tuple(names)).noting(*notes), False
     if options.allows_onehot and (ones := _ones_of(series, counts=options.layout == "onehot")):
         return Cells.of_ones(names, ones.transposed(len(frame))).noting(*notes), True
-    return or_baskets(Cells.of_columns(names, map(_coded, names, series), len(frame)).noting(*notes), options)
+    return Cells.of_columns(names, map(_coded, names, series), len(frame)).noting(*notes), True
 
 
 def sparse_cells(matrix: Any) -> Cells:

@@ -21,7 +21,7 @@ def columns_in_use(cells: Cells, options: ReadOptions) -> tuple[Cells, list[bool
     columns, notes = list(cells.columns), []
     for place, column in enumerate(cells.columns):
         if used[place] and _NO_NAME.fullmatch(column.name):
-            name = _name_by_place(place)
+            name = name_by_place(place)
             columns[place] = column._replace(name=name)
             if not column.distinct():
                 used[place] = False
@@ -34,7 +34,12 @@ def columns_in_use(cells: Cells, options: ReadOptions) -> tuple[Cells, list[bool
 
 
 def ignored_columns(names: Sequence[str], options: ReadOptions) -> set[int]:
-    return {find_column(names, name, "--ignore") for name in options.ignore}
+    return {place for name in options.ignore if (place := _place_of(names, name)) is not None}
+
+
+def ignored_items(names: Sequence[str], options: ReadOptions) -> list[str]:
+    """What `--ignore` names that is no column."""
+    return [name for name in options.ignore if _place_of(names, name) is None]
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
@@ -56,15 +61,22 @@ def unique_names(names: Sequence[str]) -> list[str]:
 
 def find_column(names: Sequence[str], wanted: object, flag: str) -> int:
     """The place of the column that an option names."""
-    if str(wanted) in names:
-        return names.index(str(wanted))
-    shown = unique_names([_name_by_place(p) if _NO_NAME.fullmatch(n) else n for p, n in enumerate(names)])
-    for place, name in enumerate(shown):
-        if fold(name) == fold(str(wanted)):
-            return place
+    if (place := _place_of(names, str(wanted))) is not None:
+        return place
+    shown = _shown(names)
     hint = did_you_mean(str(wanted), shown) or f" The columns are {listed(shown, 12)}."
     raise OptionError(f"{flag} names {wanted!r}, but there is no such column.{hint}")
 
 
-def _name_by_place(place: int) -> str:
+def _place_of(names: Sequence[str], wanted: str) -> int | None:
+    if wanted in names:
+        return names.index(wanted)
+    return next((place for place, name in enumerate(_shown(names)) if fold(name) == fold(wanted)), None)
+
+
+def _shown(names: Sequence[str]) -> list[str]:
+    return unique_names([name_by_place(p) if _NO_NAME.fullmatch(n) else n for p, n in enumerate(names)])
+
+
+def name_by_place(place: int) -> str:
     return f"column {place + 1}"

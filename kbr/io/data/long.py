@@ -1,47 +1,118 @@
-"""Baskets from a table that has a row for each item of each basket."""
+"""Which columns name the basket and the item, in a table that has a row for each item of each basket."""
 
 from collections.abc import Sequence
+from itertools import permutations
+from typing import NamedTuple
 
-import numpy as np
+from kbr.io.data.roles import MANY, Profile
+from kbr.messages.questions import Choice
 
-from kbr.core.ragged import Ragged
-from kbr.io.data.cells import Cells
-from kbr.io.data.headers import find_column
-from kbr.io.data.plans import Naming
-from kbr.messages.errors import OptionError
-from kbr.messages.text import counted, listed
-from kbr.options.reading import ReadOptions
+Columns = tuple[Profile, ...]
 
-
-def long_columns(cells: Cells, used: Sequence[bool], options: ReadOptions) -> tuple[int, int]:
-    """The places of the id column and the item column. Of two columns, the first is the id."""
-    names = [column.name for column in cells.columns]
-    given = {"--id-column": options.id_column, "--item-column": options.item_column}
-    places = [find_column(names, name[0], flag) if name else None for flag, name in given.items()]
-    others = [place for place, use in enumerate(used) if use and place not in places]
-    if None in places and len(others) != places.count(None):
-        raise OptionError(
-            f"The long layout needs --id-column and --item-column. Choose among {listed(names, 12)}."
-        )
-    ids, items = (others.pop(0) if place is None else place for place in places)
-    if ids == items:
-        raise OptionError("--id-column and --item-column name the same column.")
-    return ids, items
+_MOST_CHOICES = 6
 
 
-def grouped_cells(cells: Cells, ids: int, items: int, absent: set[str]) -> Cells:
-    """A row for each id, in the order first met. An id with no item is an empty basket."""
-    baskets, column = Naming.of(cells.columns[ids], absent).merged(), cells.columns[items]
-    present = Naming.of(column, absent)
-    basket_of, item_of = cells.of_each_row(ids, baskets.choices), cells.of_each_row(items, present.choices)
-    usable = (basket_of >= 0) & (item_of >= 0)
-    notes = [
-        f"Skipped {counted(int(lacking.sum()), 'row')} with no {cells.columns[place].name}."
-        for place, lacking in ((ids, basket_of < 0), (items, (basket_of >= 0) & (item_of < 0)))
-        if lacking.any()
-    ]
-    rows = Ragged.grouped(basket_of[usable], item_of[usable], len(baskets.names))
-    counts = np.bincount(rows.values, minlength=len(present.names))
-    held = Naming.keeping(present.names, counts > 0)
-    column = column._replace(values=list(held.names), counts=counts[counts > 0])
-    return Cells.numbered([column], rows.mapped(held.choices)).noting(*cells.notes, *notes)
+class Grouping(NamedTuple):
+    ids: Columns
+    items: Columns
+
+    def as_choice(self, **more: bool) -> Choice:
+        ids, items = ([column.name for column in columns] for columns in self)
+        meaning = f"a basket for each {' and '.join(ids)}"
+        return Choice(meaning, {**more, "layout": "long", "id_column": ids, "item_column": items})
+
+
+def evident_groupings(columns: Sequence[Profile]) -> list[Grouping]:
+    """The ways in which `columns` look like the lines of baskets, likeliest first. None for most tables."""
+    pairs = [(ids, items) for ids in _basket_ids(columns) if (items := _item_names(ids, columns))]
+    if not pairs:
+        return []
+    (first, items), *others = pairs
+    best, *wider = _keys(first, columns)
+    groupings = [Grouping(key, (items[0],)) for key in (best, *wider)]
+    groupings += [Grouping(best, (item,)) for item in items[1:3]]
+    groupings += [Grouping(_keys(ids, columns)[0], (its[0],)) for ids, its in others]
+    return groupings[:_MOST_CHOICES]
+
+
+def groupings_with(ids: Columns, items: Columns, free: Sequence[Profile]) -> list[Grouping]:
+    """The ways to complete the columns that the user named from the `free` ones. One if there is no doubt."""
+    if ids and items:
+        return [Grouping(ids, items)]
+    if len(free) == (not ids) + (not items):
+        first, last = free[0], free[-1]
+        if not (ids or items) and _basket_ids(free) == [last]:
+            first, last = last, first
+        return [Grouping(ids or (first,), items or (last,))]
+    if ids and (names := _item_names(ids[0], free)):
+        return [Grouping(ids, (item,)) for item in names]
+    if items and (candidates := _basket_ids(free)):
+        return [Grouping(key, items) for column in candidates for key in _keys(column, free)][:_MOST_CHOICES]
+    if not (ids or items) and (evident := evident_groupings(free)):
+        return evident
+    pairs = permutations(free[:MANY], 2)
+    return list(dict.fromkeys(Grouping(ids or (a,), items or (b,)) for a, b in pairs))[: 2 * _MOST_CHOICES]
+
+
+def finer_key(ids: Columns, free: Sequence[Profile]) -> Columns:
+    """The columns that seem to split the baskets of `ids`, as a date does those of a customer."""
+    return tuple(column for column in _keys(ids[0], free)[0] if column not in ids) if len(ids) == 1 else ()
+
+
+def _basket_ids(columns: Sequence[Profile]) -> list[Profile]:
+    """An order's number before a customer's, and either before a column that only looks like one."""
+
+    def rank(column: Profile) -> int | None:
+        subject = column.hint.subject
+        if column.kind in ("empty", "date", "number") or column.column.counts.max() < 2:
+            return None
+        if subject in ("basket", "owner") or (subject is None and column.hint.is_key):
+            return ["basket", None, "owner"].index(subject)
+        return 4 - column.comes_in_runs if subject is None and column.looks_like_ids else None
+
+    ranks = {column: found for column in columns if (found := rank(column)) is not None}
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+def _item_names(ids: Profile, columns: Sequence[Profile]) -> list[Profile]:
+    """Names before codes."""
+    others = [column for column in columns if column is not ids]
+    is_named = ids.hint.subject is not None or ids.hint.is_key
+    items = [c for c in others if c.hint.subject == "item" and (is_named or c.fills(ids))]
+    if len(others) == 1 and (is_named or _is_serial(ids)):
+        return others
+    if not items and ids.lines_a_value >= 1.2 and not any(c.hint.subject == "weight" for c in others):
+        items = [column for column in others if _is_sole_subject(column, ids, others)]
+    return sorted(items, key=lambda column: (column.kind != "text", -len(column.column.values)))
+
+
+def _is_serial(ids: Profile) -> bool:
+    return ids.kind == "whole" and ids.comes_in_runs and len(ids.column.values) > MANY
+
+
+def _is_sole_subject(item: Profile, ids: Profile, others: Sequence[Profile]) -> bool:
+    """Whether the other words on a line only describe its basket or its item."""
+    words = [column for column in others if column.kind in ("text", "code", "flag") and not column.tells_days]
+    if item not in words or item.kind == "flag" or item.hint.subject or not item.fills(ids):
+        return False
+    return all(
+        (ids.comes_in_runs and ids.settles(column)) or item.settles(column) or column.hint.subject is not None
+        for column in words
+    )
+
+
+def _keys(ids: Profile, columns: Sequence[Profile]) -> list[Columns]:
+    """A customer comes on many days, and the numbers of receipts may start again each day or in each shop."""
+    days = next((column for column in columns if column.tells_days and column is not ids), None)
+    shop = next((column for column in columns if column.hint.subject == "shop"), None)
+    is_visit = ids.hint.subject == "basket" or (ids.hint.subject != "owner" and ids.comes_in_runs)
+    scopes = [column for column in (shop, days) if column and len(column.sample) > 1]
+    needed = [c for c in scopes if not ids.settles(c) or (c is days and not is_visit)]
+    possible = needed if ids.comes_in_runs and _is_one_run_each(ids) else scopes
+    return list(dict.fromkeys([(ids, *needed), (ids,), *((ids, c) for c in possible), (ids, *possible)]))
+
+
+def _is_one_run_each(ids: Profile) -> bool:
+    """Whether the first ids have no lines beyond the first rows."""
+    totals = dict(zip(ids.column.values[: len(ids.head)], ids.column.counts.tolist(), strict=False))
+    return all(totals.get(value, 0) <= ids.head.count(value) for value in set(ids.head) - {ids.head[-1]})

@@ -35,6 +35,15 @@ _TO_PLAIN = {
 }
 _PLAIN_CHARACTERS = b"-+.0123456789eE\n"
 _HUGE_EXPONENT = re.compile(r"[eE][-+]?[0-9]{4}")
+_CURRENCIES = (
+    "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|RUB"
+    r"|[A-Z]{1,2}\$|kr\.?|Rs\.?|Fr\."
+)
+# A unit may be any short word after the number, but only a currency before it, since `Room 12` is no amount.
+_WITH_UNIT = re.compile(
+    rf"(?:(?P<before>{_CURRENCIES})\s?)?(?P<number>[-+−(]?[{_UNITS}]?\d(?:[\d.,{_GAPS}]*\d)?[-)]?)"
+    r"(?:\s?(?P<after>(?!(?:st|nd|rd|th)$)(?:[^\W\d_]|°)(?:[^\W\d_]|[/²³.]){0,7}))?"
+)
 _LEADING_ZERO = re.compile(r"\n0[0-9]")
 
 
@@ -79,6 +88,11 @@ def is_number(text: str) -> bool:
     return bool(_PATTERNS["point"].fullmatch(text) or _PATTERNS["comma"].fullmatch(text))
 
 
+def is_amount(text: str) -> bool:
+    """Whether it is a number, with or without a unit."""
+    return is_number(text) or is_number(_bare(text)[0])
+
+
 def are_codes(values: Sequence[str]) -> bool:
     """Whether all are digits, and a leading zero shows that they are not amounts."""
     return all(map(str.isdecimal, values)) and bool(_LEADING_ZERO.search("\n".join(["", *values])))
@@ -93,13 +107,32 @@ def numbers_of(name: str, values: Sequence[str], convention: Convention, forced:
         with suppress(ValueError):
             return Numbers(np.fromiter(map(float, values), np.float64, len(values)), values)
 
+    values, words = _without_units(values)
     most_strays = len(values) - 1 if forced else min(len(values) // 2, max(_FEW_STRAYS, len(values) // 10))
     if next(islice(filterfalse(is_number, values), most_strays, None), None) is not None:
         return None
     mark = _evident_mark(values) or _conventional_mark(name, values, convention)
     plain = [_plain(value, mark) for value in values]
-    units = "".join(unit for unit in _UNITS if unit in lines)
-    return Numbers(np.array(plain, np.float64), plain, units) if len(units) < 2 else None
+    units = words | {unit for unit in _UNITS if unit in lines}
+    return Numbers(np.array(plain, np.float64), plain, "".join(units)) if len(units) < 2 else None
+
+
+def _without_units(values: Sequence[str]) -> tuple[Sequence[str], set[str]]:
+    """The bare numbers and their units. Where few have one, as in `65y` among ages, those stay text."""
+    pairs = [(value, "") if is_number(value) else _bare(value) for value in values]
+    if 2 * sum(bool(unit) for _, unit in pairs) > len(pairs):
+        return [number for number, _ in pairs], {unit for _, unit in pairs} - {""}
+    return [value if unit else number for value, (number, unit) in zip(values, pairs, strict=True)], set()
+
+
+def _bare(text: str) -> tuple[str, str]:
+    """The number and the unit of `12 kg` or `CHF 5`. Accountants write -500 as `(500)` or `500-`."""
+    if not (match := _WITH_UNIT.fullmatch(text)):
+        return text, ""
+    number = match["number"]
+    if number[0] + number[-1] == "()" or (number[0].isdecimal() and number[-1] == "-"):
+        number = "-" + number.strip("()-")
+    return number, (match["before"] or match["after"] or "").lower().removesuffix("s")
 
 
 def _is_plain(lines: str) -> bool:

@@ -1,18 +1,19 @@
 """The item that each distinct value stands for, and rows of items from rows of codes."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, takewhile
 from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from kbr.core.items import Item
+from kbr.core.items import Item, fold
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.vocabulary import Case, Vocabulary, gather
 from kbr.io.data.cells import Cells, Column, flagged
+from kbr.messages.errors import OptionError, did_you_mean
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import kernel
 from kbr.runtime.threads import run_tasks, shares
@@ -25,6 +26,7 @@ class Naming(NamedTuple):
 
     names: Sequence[str]
     choices: Ids  # for each value an index into `names`, or -1 if it is no item
+    sets: Ragged | None = None  # where ranges overlap, the choices are of these sets of names
 
     @classmethod
     def of(cls, column: Column, absent: set[str]) -> "Naming":
@@ -42,7 +44,7 @@ class Naming(NamedTuple):
 
     def then(self, other: "Naming") -> "Naming":
         """With the names renamed as `other` says."""
-        return Naming(other.names, np.append(other.choices, np.int32(-1))[self.choices])
+        return Naming(other.names, np.append(other.choices, np.int32(-1))[self.choices], other.sets)
 
     def merged(self) -> "Naming":
         """With each name once."""
@@ -50,6 +52,8 @@ class Naming(NamedTuple):
         return self.then(Naming(list(numbers), np.fromiter(map(numbers.__getitem__, self.names), np.int32)))
 
     def uses(self, counts: Counts) -> Counts:
+        if self.sets:  # the names are numbers, whose spellings do not compete
+            return np.ones(len(self.names), np.int64)
         uses = np.zeros(len(self.names) + 1, np.int64)  # -1 counts in the last
         np.add.at(uses, self.choices, counts)
         return uses[:-1]
@@ -61,7 +65,9 @@ class Plan:
     columns: Sequence[Column]
     items: Sequence[Ids | None]  # of each value of each column, or -1; None for a column that is not used
     notes: tuple[str, ...] = ()
-    binned: tuple[str, ...] = ()  # the columns
+    sets: Ragged | None = None  # where ranges overlap, `items` are indices into these sets of items
+    edges: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of the columns that were binned
+    overlays: frozenset[Item] = frozenset()  # as in `Reading`
 
     @classmethod
     def of(
@@ -77,26 +83,34 @@ class Plan:
         uses = np.concatenate([np.zeros(0, np.int64), *(naming.uses(c.counts) for c, naming in used)])
         vocabulary, ids, notes = gather(attributes, values, case, uses)
         items: list[Ids | None] = []
-        ids, first = np.append(ids, np.int32(-1)), 0
+        sets, first = [Ragged.singles(np.arange(len(vocabulary)))], 0
         for naming in namings:
-            items.append(ids[np.where(naming.choices < 0, -1, naming.choices + first)] if naming else None)
-            first += len(naming.names) if naming else 0
-        return cls(vocabulary, columns, items, notes)
+            if naming is None:
+                items.append(None)
+                continue
+            own, first = ids[first : first + len(naming.names)], first + len(naming.names)
+            if naming.sets:
+                sets.append(naming.sets.mapped(own))
+                own = np.arange(-naming.sets.size, 0, dtype=np.int32) + sum(part.size for part in sets)
+            items.append(np.append(own, np.int32(-1))[naming.choices])
+        return cls(vocabulary, columns, items, notes, Ragged.stacked(sets) if sets[1:] else None)
 
     def apply(self, cells: Cells) -> tuple[Ragged, Counts]:
         """The rows of items, and the rows that hold each item. `cells` may be one partition of many."""
-        items = list(map(_looked_up, cells.columns, self.columns, self.items))
-        return itemized(cells.rows, cells.by_code(items), len(self.vocabulary))
+        items = cells.by_code(list(map(_looked_up, cells.columns, self.columns, self.items)))
+        if self.sets is None:
+            return itemized(cells.rows, items, len(self.vocabulary))
+        rows = itemized(cells.rows, items, self.sets.size)[0].united(self.sets)
+        return rows, np.bincount(rows.values, minlength=len(self.vocabulary))
 
 
-def plan_baskets(
-    columns: Sequence[Column], used: Sequence[bool], absent: set[str], case: Case | None
-) -> Plan:
-    namings = [Naming.of(column, absent) if use else None for column, use in zip(columns, used, strict=True)]
-    names = list(chain.from_iterable(naming.names for naming in namings if naming))
-    if ".0" in "".join(names) and all(map(_WHOLE_NUMBER.fullmatch, names)):
-        namings = [naming and naming._replace(names=_without_decimals(naming.names)) for naming in namings]
-    return Plan.of(columns, namings, case, labels=True)
+def plan_baskets(column: Column, absent: set[str], ignored: Sequence[str], case: Case | None) -> Plan:
+    naming = Naming.of(column, absent)
+    if ".0" in "".join(naming.names) and all(map(_WHOLE_NUMBER.fullmatch, naming.names)):
+        naming = naming._replace(names=_without_decimals(naming.names))
+    if ignored:
+        naming = naming.then(Naming.keeping(naming.names, ~_are_named(naming.names, ignored)))
+    return Plan.of([column], [naming], case, labels=True)
 
 
 def itemized(rows: Ragged, item_of: Ids, size: int) -> tuple[Ragged, Counts]:
@@ -127,6 +141,17 @@ def with_multi_valued(vocabulary: Vocabulary, rows: Ragged, counts: Counts) -> V
     spans = vocabulary.by_attribute.items()
     several = {name for name, ids in spans if counts[ids.start : ids.stop].sum() > holders[ids.start]}
     return replace(vocabulary, multi_valued=frozenset(several))
+
+
+def _are_named(labels: Sequence[str], ignored: Sequence[str]) -> Flags:
+    """`--ignore income` also drops the label `income=high`."""
+    keys = [(fold(label), fold(Item.from_label(label).attribute)) for label in labels]
+    known, unwanted = set(chain(*keys)), set(map(fold, ignored))
+    for name in ignored:
+        if fold(name) not in known:
+            hint = did_you_mean(name, labels)
+            raise OptionError(f"--ignore names {name!r}, but there is no such column or item.{hint}")
+    return np.array([not unwanted.isdisjoint(pair) for pair in keys], np.bool_)
 
 
 def _without_decimals(names: Sequence[str]) -> list[str]:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from kbr.core.dataset import Dataset
+from kbr.core.encoding import Binning
 from kbr.io.arrow_tables import read_json, read_parquet
 from kbr.io.data.arff import arff_cells
 from kbr.io.data.cells import Cells
 from kbr.io.data.datasets import dataset_of
 from kbr.io.data.delimited import plan_text
-from kbr.io.data.joined import or_baskets
-from kbr.io.data.layouts import refuse_matrix
+from kbr.io.data.first_lines import refuse_matrix
 from kbr.io.data.lists import as_lists, list_cells
 from kbr.io.formats import format_of, source_of
 from kbr.io.source import Source
@@ -22,19 +22,19 @@ from kbr.messages.errors import InputError, OptionError
 from kbr.options.reading import ReadOptions
 
 
-def read_data(source: object, options: ReadOptions) -> Dataset:
+def read_data(source: object, options: ReadOptions, binning: Binning) -> Dataset:
     """The data in a `Source` or a Python object."""
     if isinstance(source, Source):
-        return dataset_of(*file_cells(source, options), source.name, options, source.path)
+        return dataset_of(*file_cells(source, options), source.name, options, binning, source.path)
     if (frame := as_frame(source)) is not None:
         from kbr.io.data.frames import frame_cells
 
-        return dataset_of(*frame_cells(frame, options), f"the {type(source).__name__}", options)
+        return dataset_of(*frame_cells(frame, options), f"the {type(source).__name__}", options, binning)
     if _is_a(source, "scipy.sparse", "sparray", "spmatrix"):
         from kbr.io.data.frames import sparse_cells
 
-        return dataset_of(sparse_cells(source), False, "the sparse matrix", options)
-    return _read_iterable(source, options)
+        return dataset_of(sparse_cells(source), False, "the sparse matrix", options, binning)
+    return dataset_of(*_iterable_cells(source, options), "the list", options, binning)
 
 
 def file_cells(source: Source, options: ReadOptions) -> tuple[Cells, bool]:
@@ -46,12 +46,12 @@ def file_cells(source: Source, options: ReadOptions) -> tuple[Cells, bool]:
 
         return frame_cells((read_parquet if format == "parquet" else read_json)(source), options)
     if format == "arff":
-        return or_baskets(arff_cells(source, keep_zeros=not options.allows_onehot), options)
+        return arff_cells(source, keep_zeros=not options.allows_onehot), True
     if format == "xlsx":
         options = replace(options, decimal=None)  # typed numbers have points
     plan = plan_text(source, (part.text for part in source.parts), options)
     cells = Cells.stacked([plan.cells(part.text, part.name) for part in source.parts]).noting(*source.notes)
-    return (cells, False) if plan.names is None else or_baskets(cells, options)
+    return cells, plan.names is not None
 
 
 def _is_a(value: object, module: str, *classes: str) -> bool:
@@ -86,7 +86,7 @@ def _is_binary(matrix: Any) -> bool:
     return matrix.dtype.kind in "biuf" and np.count_nonzero(matrix) == np.count_nonzero(matrix == 1)
 
 
-def _read_iterable(source: object, options: ReadOptions) -> Dataset:
+def _iterable_cells(source: object, options: ReadOptions) -> tuple[Cells, bool]:
     if isinstance(source, Mapping):
         raise InputError("A dict may hold columns or baskets. Give DataFrame(data), or list(data.values()).")
     if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
@@ -96,12 +96,12 @@ def _read_iterable(source: object, options: ReadOptions) -> Dataset:
     rows = source if type(source) is list else list(source)
     are_records = bool(rows) and isinstance(rows[0], Mapping) and all(isinstance(r, Mapping) for r in rows)
     if are_records or (options.layout in ("table", "long", "onehot")):
-        return _read_rows(rows if are_records else _of_equal_length(as_lists(rows)), options)
+        return _row_cells(rows if are_records else _of_equal_length(as_lists(rows)), options)
     if options.names_columns:
-        raise OptionError("A list of baskets has no columns for --ignore, --cut or the like to name.")
+        raise OptionError("A list of baskets has no columns for --cut, --id-column or the like to name.")
     if options.layout is None:
         refuse_matrix(rows)
-    return dataset_of(list_cells(rows), False, "the list", options)
+    return list_cells(rows), False
 
 
 def _of_equal_length(rows: list[list[Any]]) -> list[list[Any]]:
@@ -110,10 +110,10 @@ def _of_equal_length(rows: list[list[Any]]) -> list[list[Any]]:
     return rows
 
 
-def _read_rows(rows: list[Any], options: ReadOptions) -> Dataset:
+def _row_cells(rows: list[Any], options: ReadOptions) -> tuple[Cells, bool]:
     """Rows of a table, whose columns are named by the keys of dicts or else numbered from 0."""
     import pandas as pd
 
     from kbr.io.data.frames import frame_cells
 
-    return dataset_of(*frame_cells(pd.DataFrame(rows, dtype=object), options), "the list", options)
+    return frame_cells(pd.DataFrame(rows, dtype=object), options)

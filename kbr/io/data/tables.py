@@ -1,19 +1,22 @@
 """The items of a table: a column's values, or the bins of its numbers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import compress, pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
-from kbr.core.items import fold
-from kbr.io.data.bins import cuts_at, equal_frequency_cuts
+from kbr.core.encoding import Binning, Encoding, Role
+from kbr.core.intervals import extent
+from kbr.core.items import Item, fold
+from kbr.core.ragged import Ragged
+from kbr.io.data.bins import cuts_at, edges_of, equal_frequency_cuts, widened, with_edges
 from kbr.io.data.cells import Column, flagged
-from kbr.io.data.headers import find_column, unique_names
-from kbr.io.data.layouts import is_binary, truth_of
-from kbr.io.data.numbers import Convention, Numbers, are_codes, numbers_of
+from kbr.io.data.headers import find_column
+from kbr.io.data.numbers import Convention, Numbers, are_codes, is_amount, numbers_of
 from kbr.io.data.plans import Naming, Plan
+from kbr.io.data.roles import answer_of
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
@@ -21,39 +24,48 @@ from kbr.runtime.arrays import Counts
 
 MOST_UNBINNED_VALUES = 20
 
-_MARKS = dict.fromkeys(["t", "y", "yes", "x"], True) | dict.fromkeys(["f", "n", "no"], False)
-
 Edges = tuple[float, ...]  # none for bins of equal frequency
+Ranges = dict[str, tuple[float, float]]  # by name: above one edge, and at most the other
+
+_WITHOUT_ITEMS: tuple[Role, ...] = ("identifier", "weight", "unused")
 
 
 def plan_table(
-    columns: Sequence[Column], used: Sequence[bool], options: ReadOptions, convention: Convention
+    columns: Sequence[Column],
+    encoding: Encoding,
+    options: ReadOptions,
+    convention: Convention,
+    binning: Binning,
 ) -> Plan:
-    names = unique_names([column.name for column in columns])
-    renamed = [
-        name for name, column, use in zip(names, columns, used, strict=True) if use and name != column.name
-    ]
-    notes = [f"Renamed columns that repeat an earlier name: {listed(renamed)}."] if renamed else []
+    names = encoding.columns
     columns = [column._replace(name=name) for column, name in zip(columns, names, strict=True)]
-    cuts = dict(_parse_cut(names, cut) for cut in options.cut)
+    cuts = cuts_in(names, options.cut)
     uncut = {find_column(names, name, "--no-cut") for name in options.no_cut}
     for place in sorted(cuts.keys() & uncut):
         raise OptionError(f"--cut and --no-cut both name {names[place]!r}. Give one of them.")
-    notes += _note_on_zeros(list(compress(columns, used)), options)
-    planner = _Planner(options, convention.settled_by(column.values for column in columns), notes)
+    planner = _Planner(options, convention.settled_by(column.values for column in columns), binning)
     namings = [
-        planner.naming(column, cuts.get(place), may_cut=place not in uncut) if used[place] else None
-        for place, column in enumerate(columns)
+        None if role in _WITHOUT_ITEMS else planner.naming(column, role, cuts.get(place), place not in uncut)
+        for place, (column, role) in enumerate(zip(columns, encoding.roles, strict=True))
     ]
     plan = Plan.of(columns, namings, options.case, labels=False)
-    return replace(plan, notes=(*notes, *plan.notes), binned=tuple(planner.binned))
+    notes = (*planner.notes, *plan.notes)
+    return replace(plan, notes=notes, edges=planner.edges, overlays=frozenset(planner.overlays))
 
 
-def plan_onehot(columns: Sequence[Column], used: Sequence[bool], options: ReadOptions) -> Plan:
+def plan_onehot(columns: Sequence[Column], encoding: Encoding, options: ReadOptions) -> Plan:
     """Each column is an item, held where it is true or above zero."""
     absent = options.absent
-    namings = [_ones(column, absent) if use else None for column, use in zip(columns, used, strict=True)]
+    namings = [
+        _ones(column._replace(name=name), absent) if role == "flag" else None
+        for column, name, role in zip(columns, encoding.columns, encoding.roles, strict=True)
+    ]
     return Plan.of(columns, namings, options.case, labels=True)
+
+
+def cuts_in(names: Sequence[str], cuts: Iterable[str]) -> dict[int, Edges]:
+    """The edges that `--cut` gives, by the places of their columns."""
+    return dict(_parse_cut(names, cut) for cut in cuts)
 
 
 def _ones(column: Column, absent: set[str]) -> Naming:
@@ -62,9 +74,8 @@ def _ones(column: Column, absent: set[str]) -> Naming:
 
 
 def _is_held(value: str, column: str) -> bool:
-    truth = _MARKS.get(value.lower(), truth_of(value))
-    if truth is not None:
-        return truth
+    if (answer := answer_of(value)) is not None:
+        return answer
     numbers = numbers_of(column, [value], Convention(), forced=True)
     if numbers and numbers.floats[0] >= 0:
         return numbers.floats[0] > 0
@@ -72,30 +83,6 @@ def _is_held(value: str, column: str) -> bool:
         f"The column {column!r} holds {value!r}, which says neither present nor absent. "
         "Drop the column with --ignore, name the cell with --missing, or say --layout table."
     )
-
-
-def _note_on_zeros(columns: Sequence[Column], options: ReadOptions) -> list[str]:
-    """One stray cell or label column turns a one-hot table into an ordinary one."""
-    absent = options.absent
-    others = [column.name for column in columns if not is_binary(column, absent)]
-    if options.layout or not others:
-        return []
-    if len(columns) > 2 and all(map(_is_mostly_binary, columns)):
-        strays = {value for c in columns for value in c.values if truth_of(value) is None} - absent
-        return [
-            f"Zeros are items too, as not every cell is 0/1: {listed(sorted(strays))}. "
-            "--missing names cells that are no item, and --layout onehot takes counts."
-        ]
-    if 2 * len(others) >= len(columns):
-        return []
-    return [f"Zeros are items too, as not every column is 0/1: {listed(others)}. --ignore drops a column."]
-
-
-def _is_mostly_binary(column: Column) -> bool:
-    if len(column.values) > MOST_UNBINNED_VALUES:
-        return False
-    is_truth = [truth_of(value) is not None for value in column.values]
-    return bool(2 * column.counts[is_truth].sum() > column.counts.sum())
 
 
 def _parse_cut(names: Sequence[str], cut: str) -> tuple[int, Edges]:
@@ -112,34 +99,129 @@ def _parse_cut(names: Sequence[str], cut: str) -> tuple[int, Edges]:
     return place, edges
 
 
+class _Scale:
+    """The distinct numbers of a column, rising. A span is a range of indices into them."""
+
+    def __init__(self, numbers: Numbers) -> None:
+        self._numbers = numbers
+        self.strays = np.isnan(numbers.floats)
+        self._order = np.argsort(numbers.floats)[: np.count_nonzero(~self.strays)]
+        rising = numbers.floats[self._order]
+        self._starts = np.flatnonzero(np.append(True, np.append(rising[1:] != rising[:-1], True)))
+        self.numbers = rising[self._starts[:-1]]
+
+    def totals(self, uses: Counts) -> Counts:
+        return np.add.reduceat(uses[self._order], self._starts[:-1])
+
+    def spans(self, ranges: Ranges) -> dict[str, range]:
+        """Of those that hold a number."""
+        spans = {
+            name: range(*np.searchsorted(self.numbers, edges, "right")) for name, edges in ranges.items()
+        }
+        return {name: span for name, span in spans.items() if span}
+
+    def name(self, span: range) -> str:
+        low, high = (self._numbers.spelled(self._order[self._starts[end]]) for end in (span[0], span[-1]))
+        return low if low == high else f"{low}..{high}"
+
+    def naming(self, values: Sequence[str], spans: dict[str, range]) -> Naming:
+        """Each number is called by the spans that it lies in, and a text what it is."""
+        borders = sorted({end for span in spans.values() for end in (span.start, span.stop)})
+        holders: list[list[int]] = [[] for _ in borders[1:]]
+        for number, span in enumerate(spans.values()):
+            for piece in range(*np.searchsorted(borders, [span.start, span.stop])):
+                holders[piece].append(number)
+        texts = flagged(values, self.strays)
+        choices = np.empty(len(values), np.int32)
+        choices[self._order] = np.repeat(np.arange(len(holders)), np.diff(self._starts[borders]))
+        choices[self.strays] = len(holders) + np.arange(len(texts))
+        sets = Ragged.of([*holders, *([len(spans) + index] for index in range(len(texts)))])
+        if len(sets.values) == sets.size:
+            return Naming([*spans, *texts], sets.values[choices])
+        return Naming([*spans, *texts], choices, sets)
+
+
 class _Planner:
     """Names the values of one column after another, and keeps what the user should be told."""
 
-    def __init__(self, options: ReadOptions, convention: Convention, notes: list[str]) -> None:
-        self._absent = options.absent
-        self._bins = options.bins
-        self._convention = convention
-        self._notes = notes
-        self.binned: list[str] = []
+    def __init__(self, options: ReadOptions, convention: Convention, binning: Binning) -> None:
+        self._absent, self._bins, self._convention = options.absent, options.bins, convention
+        self._saved = binning.encoding
+        self._ranges = _by_column(item for item in binning.ranges if ".." in item.value)
+        self._exact, self._items = _by_column(binning.exact), _by_column(binning.items)
+        self.notes: list[str] = []
+        self.edges: dict[str, Edges] = {}
+        self.overlays: list[Item] = []
 
-    def naming(self, column: Column, edges: Edges | None, may_cut: bool) -> Naming:
-        present = Naming.of(column, self._absent)
-        forced = edges is not None
-        is_named = column.nominal and not forced
-        numbers = None if is_named else numbers_of(column.name, present.names, self._convention, forced)
+    def naming(self, column: Column, role: Role, given: Edges | None, may_cut: bool) -> Naming:
+        name, present = column.name, Naming.of(column, self._absent)
+        saved = self._saved.edges_of(name) if self._saved else None
+        has_ranges = any(_is_wide(value) for value in self._items.get(fold(name), ()))
+        forced = given is not None or saved is not None or has_ranges
+        is_many = may_cut and len(present.names) > MOST_UNBINNED_VALUES
+        may_be_numbers = role in ("number", "flag") and not column.nominal
+        numbers = (
+            numbers_of(name, present.names, self._convention, forced) if forced or may_be_numbers else None
+        )
         if numbers is None:
-            if forced:
-                raise OptionError(f"--cut names {column.name!r}, which is not a column of numbers.")
-            if may_cut and len(present.names) > MOST_UNBINNED_VALUES and are_codes(present.names):
-                self._notes.append(f"Kept {column.name} as codes, for its leading zeros. --cut would bin it.")
+            if given is not None:
+                raise OptionError(f"--cut names {name!r}, which is not a column of numbers.")
+            if is_many and not column.nominal:
+                self.notes += _why_unbinned(name, role, present.names)
             return present
-        if forced or (may_cut and len(present.names) > MOST_UNBINNED_VALUES):
-            uses = present.uses(column.counts)
-            if bins := self._in_bins(column.name, present.names, uses, numbers, edges):
-                return present.then(bins)
+        if forced or is_many:
+            scale = _Scale(numbers)
+            is_many = may_cut and len(scale.numbers) > MOST_UNBINNED_VALUES
+            if given or saved is not None:
+                edges: Sequence[float] = given or saved or ()
+            elif is_many or given is not None:
+                edges = self._own_edges(name, scale, present.uses(column.counts))
+            else:
+                edges = scale.numbers[:-1].tolist()
+            if is_many or given is not None or saved is not None:
+                self.edges[name] = tuple(edges)
+            if forced or is_many:
+                self._note_strays(name, flagged(present.names, scale.strays))
+                return present.then(scale.naming(present.names, self._spans(name, scale, edges, saved)))
         if numbers.unit:
             return present
-        return present._replace(names=self._respelled(column.name, present.names, numbers))
+        return present._replace(names=self._respelled(name, present.names, numbers))
+
+    def _own_edges(self, column: str, scale: _Scale, uses: Counts) -> list[float]:
+        """Bins of equal frequency, split where a range ends. So a range that names a bin moves no other."""
+        cuts = equal_frequency_cuts(scale.totals(uses), self._bins)
+        ranges = self._ranges.get(fold(column), {}) | self._exact.get(fold(column), {})
+        return with_edges(scale.numbers, edges_of(scale.numbers, cuts), chain(*ranges.values()))
+
+    def _spans(
+        self, column: str, scale: _Scale, edges: Sequence[float], saved: Edges | None
+    ) -> dict[str, range]:
+        """The items that were asked for, bins for the numbers outside them, and ranges that split either."""
+        asked = self._items.get(fold(column), {})
+        spans = scale.spans(
+            asked if saved is None else {n: widened(*ends, saved) for n, ends in asked.items()}
+        )
+        is_taken = np.zeros(len(scale.numbers), np.bool_)
+        for span in spans.values():
+            is_taken[span.start : span.stop] = True
+        cuts = sorted({0, *cuts_at(scale.numbers, edges), *(np.flatnonzero(np.diff(is_taken)) + 1).tolist()})
+        rest = (range(start, stop) for start, stop in pairwise(cuts) if not is_taken[start])
+        spans |= {scale.name(span): span for span in rest}
+        bins = [(extent(name), span) for name, span in spans.items()]
+        for name, span in scale.spans(self._exact.get(fold(column), {})).items():
+            whole = extent(name)
+            inside = sorted((s.start, s.stop) for part, s in bins if whole and part and whole.covers(part))
+            if name not in spans and not _tile(inside, span):
+                spans[name] = span
+                self.overlays.append(Item(column, name))
+        return spans
+
+    def _note_strays(self, column: str, texts: Sequence[str]) -> None:
+        if texts:
+            self.notes.append(
+                f"{column} holds text among its numbers, kept outside the bins: "
+                f"{listed(sorted(set(texts)))}. --missing names cells that are no item."
+            )
 
     def _respelled(self, column: str, values: Sequence[str], numbers: Numbers) -> list[str]:
         texts = np.isnan(numbers.floats).tolist()
@@ -147,38 +229,36 @@ class _Planner:
         first: dict[str, str] = {}
         pairs = [(first.setdefault(name, value), value) for name, value in zip(names, values, strict=True)]
         if merged := [f"{one} = {other}" for one, other in dict.fromkeys(pairs) if one != other]:
-            self._notes.append(f"Merged spellings of one number in {column}: {listed(merged)}.")
+            self.notes.append(f"Merged spellings of one number in {column}: {listed(merged)}.")
         return names
 
-    def _in_bins(
-        self, column: str, values: Sequence[str], uses: Counts, numbers: Numbers, edges: Edges | None
-    ) -> Naming | None:
-        """None if the values prove to be few."""
-        strays = np.flatnonzero(np.isnan(numbers.floats))
-        order = np.argsort(numbers.floats)[: len(values) - len(strays)]
-        rising = numbers.floats[order]
-        starts = np.flatnonzero(np.append(True, rising[1:] != rising[:-1]))
-        if edges is None and len(starts) <= MOST_UNBINNED_VALUES:
-            return None
-        if edges:
-            cuts = cuts_at(rising[starts], edges)
-        else:
-            cuts = equal_frequency_cuts(np.add.reduceat(uses[order], starts), self._bins)
-        borders = np.append(starts, len(order))[[0, *cuts]]
-        names = [_bin_name(numbers, order[start], order[stop - 1]) for start, stop in pairwise(borders)]
-        choices = np.empty(len(values), np.int32)
-        choices[order] = np.repeat(np.arange(len(names)), np.diff(borders))
-        choices[strays] = len(names) + np.arange(len(strays))
-        texts = list(flagged(values, np.isnan(numbers.floats)))
-        self.binned.append(column)
-        if texts:
-            self._notes.append(
-                f"{column} holds text among its numbers, kept outside the bins: "
-                f"{listed(sorted(set(texts)))}. --missing names cells that are no item."
-            )
-        return Naming(names + texts, choices)
+
+def _by_column(items: Iterable[Item]) -> dict[str, Ranges]:
+    ranges: dict[str, Ranges] = {}
+    for item in sorted(items):
+        if item.attribute and (interval := extent(item.value)):
+            ranges.setdefault(fold(item.attribute), {})[item.value] = interval.edges
+    return ranges
 
 
-def _bin_name(numbers: Numbers, smallest: int, largest: int) -> str:
-    low, high = numbers.spelled(smallest), numbers.spelled(largest)
-    return low if low == high else f"{low}..{high}"
+def _tile(parts: Sequence[tuple[int, int]], whole: range) -> bool:
+    """Whether sorted spans leave no gap in `whole`."""
+    reached = whole.start
+    for start, stop in parts:
+        reached = max(reached, stop) if start <= reached else reached
+    return reached >= whole.stop
+
+
+def _is_wide(value: str) -> bool:
+    interval = extent(value)
+    return interval is not None and interval.low < interval.high
+
+
+def _why_unbinned(column: str, role: Role, values: Sequence[str]) -> list[str]:
+    if are_codes(values):
+        return [f"Kept {column} as codes, for its leading zeros. --cut would bin it."]
+    if role == "code":
+        return [f"Kept {column} as codes, not amounts. --cut would bin it."]
+    if role == "number" and any(map(is_amount, values)):
+        return [f"Kept {column} as text, for it mixes units, or numbers and words. --cut would bin it."]
+    return []

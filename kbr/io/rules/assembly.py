@@ -65,7 +65,7 @@ def assemble(draft: Draft, name: str, path: str | None, case: Case | None) -> Ru
         vocabulary=replace(vocabulary, multi_valued=vocabulary.multi_valued | _multi_valued(rules)),
         set_counts=counts_of_sets(rules, counts),
         imported=Imported(pa.table(columns), np.arange(len(rules), dtype=np.int32), draft.frame),
-        reading=Reading(name, "rules", summary, notes, path),
+        reading=Reading(name, "rules", summary, notes, path, encoding=saved.encoding if saved else None),
         min_confidence=saved.min_confidence if saved else None,
         complete=saved is not None and saved.complete and saved.rules == len(rules),
     )

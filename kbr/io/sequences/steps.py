@@ -30,7 +30,7 @@ class Steps(NamedTuple):
         return cls(steps, cells.rows.offsets, layout, description)
 
     def named(self, name: str, options: SequenceReadOptions, path: str | None) -> SequenceData:
-        plan = plan_baskets(self.cells.columns, [True], options.for_cells.absent, options.case)
+        plan = plan_baskets(self.cells.columns[0], options.for_cells.absent, (), options.case)
         if not len(plan.vocabulary):
             raise InputError(
                 " ".join([f"{name} holds no sequence with an item.", *spelled(self.cells.notes)])

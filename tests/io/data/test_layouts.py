@@ -21,7 +21,7 @@ LONG = "id,code\n1,7\n1,30\n2,7\n2,30\n2,41\n3,7\n"
 @pytest.mark.parametrize("layout", [None, "baskets"])
 def test_baskets(read_text, text, layout):
     data = read_text(text, "teas.txt", layout=layout)
-    assert (rows_of(data), data.reading.summary) == (TEAS, "4 baskets, 3 items")
+    assert (rows_of(data), data.reading.summary.split(";")[0]) == (TEAS, "4 baskets, 3 items")
 
 
 @pytest.mark.parametrize("separator", [",", " "])
@@ -52,12 +52,11 @@ def test_items_that_pandas_saved_as_floats(read_text):
     [
         (LONG, "--layout long --id-column id --item-column code"),
         ("day,Order No,Product\n1,1,tea\n1,1,jam\n", "--id-column 'Order No' --item-column Product"),
-        ("a,b\nc,d\ne,f\n", "--layout table or --layout baskets"),
+        ("a,b\nc,d\ne,f\n", "whether its first line is a header"),
         ("39,clerk,0\n50,clerk,0\n38,smith,7\n", "its first looks like data"),
-        ("a,b\na,c\nb,c\n", "--layout baskets if each line is a basket"),
+        ("a,b\na,c\nb,c\n", "--layout baskets  # each line is a basket"),
         ("name,town,age\nAnn,Rome,3\nLee, Bo,Rome,4\nLee, Cy,Oslo,4\n", "lines of unequal length"),
         ("age,sex\n", "a header with no rows"),
-        ("who,tea,jam\nann,1,0\nbo,1,1\n", "--ignore who"),
         ("first,second,third\ntea,jam,bun\njam,tea,\nbun,,\n", "padded with empty cells"),
     ],
 )
@@ -71,7 +70,7 @@ def test_an_ambiguous_layout_is_asked_for(read_text, text, advice):
 def test_long(read_text, options):
     data = read_text(LONG, **options)
     assert rows_of(data) == [{"7", "30"}, {"7", "30", "41"}, {"7"}]
-    assert data.reading.summary == "a long table of 3 baskets, 3 items"
+    assert data.reading.summary == "a long table of 3 baskets, 3 items; basket: id; item: code"
 
 
 def test_long_with_gaps_and_repeats_in_any_order(read_text):
@@ -88,7 +87,6 @@ def test_long_with_gaps_and_repeats_in_any_order(read_text):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"layout": "long"}, "needs --id-column and --item-column"),
         ({"id_column": "a", "item_column": "a"}, "the same column"),
         ({"id_column": "a", "item_column": "b", "cut": "c"}, "apply to a table"),
         ({"id_column": "a", "layout": "table"}, "apply to --layout long"),
@@ -150,10 +148,3 @@ def test_public_data_need_no_option(data, name, summary):
     reading = read(data / name).reading
     assert reading.summary.startswith(summary)
     assert not reading.notes
-
-
-def test_the_bakery(data):
-    with pytest.raises(InputError, match="--id-column Transaction --item-column Item"):
-        read(data / "baskets/BreadBasket.csv")
-    bakery = read(data / "baskets/BreadBasket.csv", id_column="Transaction", item_column="Item")
-    assert (bakery.size, len(bakery.vocabulary)) == (9_531, 95)

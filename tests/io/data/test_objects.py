@@ -11,6 +11,7 @@ import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kbr.core.encoding import Binning
 from kbr.io.data import lists
 from kbr.io.data.cells import Column
 from kbr.io.data.datasets import plan_for
@@ -206,7 +207,7 @@ def test_a_plan_from_merged_partitions_gives_the_same_rows(border):
     options = ReadOptions()
     parts = [frame_cells(part, options)[0] for part in (FRAME[:border], FRAME[border:])]
     columns = list(map(Column.merged, zip(*(part.columns for part in parts), strict=True)))
-    plan = plan_for("table", replace(parts[0], columns=columns), [True] * len(columns), options)
+    plan = plan_for(replace(parts[0], columns=columns), read(FRAME).reading.encoding, options, Binning())
     rows = [
         {plan.vocabulary[item].label for item in row} for part in parts for row in plan.apply(part)[0].rows()
     ]

@@ -1,0 +1,77 @@
+"""What the name of a column suggests, in the languages in which sales are most often exported."""
+
+import re
+from typing import Literal, NamedTuple
+from unicodedata import normalize
+
+Subject = Literal["basket", "owner", "shop", "item", "quantity", "weight", "date"]
+
+# A word is matched without its accents. The subjects that say most about a name come first.
+_SUBJECTS: dict[Subject, str] = {
+    "quantity": "quantity|qty|qnty|qte|qta|qtd|units|pieces|pcs|menge|anzahl|stuck|stueck|stk|quantite"
+    "|cantidad|unidades|quantita|quantidade|aantal|antal|ilosc|количество|数量",
+    "weight": "freq|frequency|count|n|haufigkeit|effectif|frecuencia",
+    "date": "date|day|datetime|timestamp|datum|tag|jour|fecha|dia|data|giorno|дата|日期",
+    "item": "item|product|prod|article|sku|stock|movie|page|goods|artikel|produkt|ware|produit|producto"
+    "|articulo|prodotto|articolo|produto|artigo|vara|towar|товар|商品",
+    "basket": "transaction|trans|txn|tx|order|invoice|basket|receipt|ticket|bill|cart|session|visit|sale"
+    "|purchase|bestell|auftrag|rechnung|beleg|bon|kassenbon|warenkorb|transaktion|commande|facture|panier"
+    "|pedido|factura|compra|venta|venda|ordine|scontrino|fattura|factuur|kvitto|paragon|заказ|чек|订单",
+    "owner": "customer|cust|client|member|user|patient|case|shopper|buyer|household|kunde|mitglied|membre"
+    "|cliente|socio|usuario|klant|kund|klient|клиент|客户",
+    "shop": "store|shop|branch|till|outlet|filiale|kasse|magasin|caisse|tienda|negozio|loja|winkel",
+}
+_MARKS = {
+    "key": "id|tid|key|uuid|guid|identifier|identifiant|kennung",
+    "number": "no|nr|num|number|nummer|numero|ref|reference|row|rownumber|index|#|номер|号|编号",
+    "code": "code|cod|codigo|codice|kod|ean|upc|barcode|код",
+    "name": "name|title|naam|nom|nombre|nome|nazwa|название|名称",
+    "description": "desc|description|bezeichnung|beschreibung|libelle|designation|descripcion|descrizione"
+    "|descricao|omschrijving|наименование",
+    "filler": "de|du|del|do|da|di|bought|purchased|sold|ordered",
+}
+_SUBJECT = "|".join(f"(?P<{subject}>{words})" for subject, words in _SUBJECTS.items())
+_MARK = "|".join(f"(?P<{mark}>{words})" for mark, words in _MARKS.items())
+_BARE_MARK = re.compile(_MARK)
+_COMPOUND = re.compile(rf"(?:{_SUBJECT})(?:s|n|en|ung|ungs|ing)??(?:{_MARK})?")  # `orderid`, `Bestellnummer`
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+|#")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_TALLY = re.compile(r"(num|number|no|nr)( of .*| \w+s)")  # `number of orders` names no order
+_USUAL_NAME = re.compile(
+    "age|sex|gender|class|type|kind|category|group|label|status|state|result|outcome|target|level|grade|size"
+    "|colou?r|shape|city|town|country|region|income|job|occupation|education|plan|risk|price|weather|outlook"
+    "|species|brand|value|first|last|left|right|season|month|year|time|source|method|channel|segment|who|what"
+)
+
+
+class Hint(NamedTuple):
+    subject: Subject | None = None
+    is_key: bool = False  # as `CustomerID` is: its values are never amounts
+    is_id: bool = False  # as that is, and `InvoiceNo` or `StockCode`
+
+
+def is_usual_name(name: str) -> bool:
+    """Whether a cell is likelier to name a column than to be a value."""
+    words = _words(name)
+    return "_" in name or any(p.fullmatch(w) for w in words for p in (_USUAL_NAME, _BARE_MARK, _COMPOUND))
+
+
+def hint_of(name: str) -> Hint:
+    words = _words(name)
+    if _TALLY.fullmatch(" ".join(words)):
+        return Hint()
+    matches = [_BARE_MARK.fullmatch(word) or _COMPOUND.fullmatch(word) for word in words]
+    found = {kind for match in matches if match for kind, text in match.groupdict().items() if text}
+    is_id = bool(found & {"key", "number", "code"})
+    subject = next((subject for subject in _SUBJECTS if subject in found), None)
+    if subject == "weight" and found != {"weight"}:  # `item count`
+        subject = "quantity" if "item" in found else None
+    if not (all(matches) or is_id or "name" in found or subject in ("quantity", "date")):
+        subject = None  # `order status` is no order
+    elif subject is None and found in ({"code"}, {"description"}) and len(words) == 1:
+        subject = "item"
+    return Hint(subject, "key" in found, is_id)
+
+
+def _words(name: str) -> list[str]:
+    return [word.casefold() for word in _WORD.findall(_ACCENTS.sub("", normalize("NFD", name)))]

@@ -1,0 +1,69 @@
+"""The way back from rows of items to the user's own records."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.core.encoding import Encoding
+from kbr.core.ragged import Ragged
+from kbr.io.data.cells import Cells
+from kbr.io.data.headers import unique_names
+from kbr.options.reading import ReadOptions
+from kbr.runtime.arrays import Counts, Ids, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class CellRecords:
+    """`Records` that are rows of cells."""
+
+    cells: Cells = field(repr=False)
+    encoding: Encoding
+    options: ReadOptions  # under which they were read
+    groups: Ids | None = field(repr=False)  # as in `Arranged`
+    repeats: Ids | None = field(repr=False)
+
+    def of_rows(self, rows: Indices) -> Ragged:
+        baskets = rows if self.repeats is None else self.repeats[rows]
+        return Ragged.singles(baskets) if self.groups is None else self._members.take(baskets)
+
+    def names(self, rows: Indices) -> pa.Array:
+        members = self.of_rows(rows)
+        firsts = members.values[members.offsets[:-1]]
+        if ids := [self._texts(place, firsts) for place in self.encoding.places("basket id")]:
+            import pyarrow.compute as pc
+
+            return pc.binary_join_element_wise(*ids, arrow_strings([", "])[0])
+        return arrow_array(self.lines(firsts))
+
+    def lines(self, records: Indices) -> Counts:
+        return records.astype(np.int64) + 1 if self.cells.lines is None else self.cells.lines[records]
+
+    def columns(self, records: Indices) -> dict[str, pa.Array]:
+        names = unique_names(self.encoding.columns)
+        return {name: self._texts(place, records) for place, name in enumerate(names)}
+
+    def _texts(self, place: int, records: Indices) -> pa.Array:
+        values, chosen = self.cells.columns[place].values, np.full(len(records), -1, np.int32)
+        number_of = np.full(self.cells.code_count, -1, np.int32)
+        number_of[self.cells.codes[place]] = np.arange(len(values))
+        if self.encoding.layout == "onehot":  # the zeros may have been left out, so a cell has no fixed place
+            rows = self.cells.rows.take(records)
+            numbers = number_of[rows.values]
+            chosen[rows.owners[numbers >= 0]] = numbers[numbers >= 0]
+            values = [*values, "0"]
+        else:
+            offsets = self.cells.rows.offsets
+            chosen = number_of[
+                self.cells.rows.values[np.minimum(offsets[records] + place, offsets[records + 1] - 1)]
+            ]
+            values = [*values, ""]
+        return arrow_strings(values).take(arrow_array(chosen % len(values)))
+
+    @cached_property
+    def _members(self) -> Ragged:
+        assert self.groups is not None
+        records = np.flatnonzero(self.groups >= 0)
+        return Ragged.grouped(self.groups[records], records, int(self.groups.max(initial=-1)) + 1)

@@ -1,0 +1,240 @@
+"""The role of each column, from its values first and its name second.
+
+Only each column's distinct values and the first rows are looked at, so a cluster decides as one machine does.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, islice, zip_longest
+from typing import Literal
+
+import numpy as np
+
+from kbr.core.encoding import Role
+from kbr.io.data.cells import Cells, Column
+from kbr.io.data.dialects import SAMPLE_ROWS
+from kbr.io.data.hints import Hint, hint_of
+from kbr.io.data.joined import split_baskets
+from kbr.io.data.numbers import is_amount, is_number
+
+Rows = Sequence[Sequence[str]]
+Kind = Literal["empty", "flag", "whole", "number", "date", "code", "text"]
+
+MANY = 20  # values or rows, past which a likeness is no accident
+
+_VALUES_SAMPLED = 200
+_MOST_SPELLINGS_OF_A_FLAG = 24
+_FEWEST_ROWS_OF_AN_IDENTIFIER = 5
+_FEWEST_SCATTERED_IDS = 200
+_TRUTH = re.compile(r"(true|1(?:[.,]0+)?(?:e\+?0+)?)|false|0(?:[.,]0+)?(?:e\+?0+)?", re.IGNORECASE)
+_ANSWERS = dict.fromkeys(
+    ["t", "y", "yes", "x", "ja", "j", "oui", "si", "sí", "sì", "sim", "wahr", "vrai"], True
+)
+_ANSWERS |= dict.fromkeys(["f", "n", "no", "nein", "non", "nee", "não", "falsch", "faux"], False)
+_DAY = r"\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./ ](\d\d?|[^\W\d]{3,})[-./ ]\d\d(\d\d)?|[^\W\d]{3,} \d\d?,? \d{4}"
+_DATE = re.compile(rf"({_DAY})([ T,].*)?|(?P<clock>\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)")
+_CODE = re.compile(r"(?=.*\d)[-\w#/]+")
+_WHOLE = re.compile(r"-?(0|[1-9]\d*)(\.0)?")
+_YEAR = re.compile(r"(19|20)\d\d")
+_NUMBERED_NAME = re.compile(r"(\D*?)(\d+)")
+
+
+def truth_of(value: str) -> bool | None:
+    """What a cell of a 0/1 or true/false table says; None for any other."""
+    match = _TRUTH.fullmatch(value)
+    return bool(match[1]) if match else None
+
+
+def answer_of(value: str) -> bool | None:
+    """Like `truth_of`, but also of `yes`, `N` or `x`."""
+    return _ANSWERS.get(value.lower(), truth_of(value))
+
+
+def is_date(value: str) -> bool:
+    return bool(_DATE.fullmatch(value))
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """What one column shows of itself."""
+
+    place: int
+    column: Column
+    table: "Table"
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @cached_property
+    def hint(self) -> Hint:
+        return hint_of(self.name)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Its first distinct values that are not missing."""
+        present = (value for value in self.column.values if value not in self.table.absent)
+        return list(dict.fromkeys(islice(present, _VALUES_SAMPLED)))
+
+    @property
+    def head(self) -> Sequence[str]:
+        """Its cells in the first rows."""
+        return self.table.head[self.place]
+
+    @cached_property
+    def kind(self) -> Kind:
+        values = self.sample
+        if not values:
+            return "empty"
+        if len(values) <= _MOST_SPELLINGS_OF_A_FLAG and None not in map(answer_of, values):
+            return "flag"
+        if all(map(_WHOLE.fullmatch, values)):
+            return "whole"
+        if 2 * sum(map(is_date, values)) > len(values):
+            return "date"
+        codes = sum(bool(_CODE.fullmatch(value)) for value in values)
+        if 2 * sum(map(is_amount, values)) >= len(values):
+            return "code" if self.hint.is_id and 2 * codes > len(values) else "number"
+        return "code" if 2 * codes > len(values) else "text"
+
+    @cached_property
+    def is_binary(self) -> bool:
+        return self.kind in ("flag", "empty") and None not in map(truth_of, self.sample)
+
+    @cached_property
+    def is_unique(self) -> bool:
+        """Whether no value repeats, and few rows lack one."""
+        values, counts = self.column.values, self.column.counts
+        if 10 * len(values) < 9 * self.table.size or len(self.sample) < 2:
+            return False
+        present = [value for value in values if value not in self.table.absent]
+        repeated = {values[place] for place in np.flatnonzero(counts > 1).tolist()}
+        return repeated <= self.table.absent and len(set(present)) == len(present)
+
+    @cached_property
+    def role(self) -> Role:
+        """In a table whose rows stand by themselves."""
+        if self.kind in ("flag", "empty"):
+            return "flag"
+        if self.kind == "whole" and self.hint.is_key:
+            return "code"
+        if self.kind in ("whole", "number") or 2 * sum(map(is_number, self.sample)) >= len(self.sample):
+            return "number"
+        return "date" if self.kind == "date" else "category"
+
+    @property
+    def is_identifier(self) -> bool:
+        """Amounts seldom repeat either, so whole numbers need a name that says so."""
+        if self.kind in ("flag", "empty", "number") or not self.is_unique:
+            return False
+        if self.hint.is_id or (self.kind != "date" and self.hint.subject == "basket" and not self.place):
+            return True
+        return self.kind != "whole" and self.table.size >= _FEWEST_ROWS_OF_AN_IDENTIFIER
+
+    @cached_property
+    def holds_lists(self) -> bool:
+        """Whether most cells hold several items, which turn up in any order."""
+        texts = [value for value in self.sample[:SAMPLE_ROWS] if not is_number(value)]
+        baskets = split_baskets(texts)
+        several = sum(len(basket) > 1 for basket in baskets)
+        return len(texts) > 2 and 2 * several > len(texts) and wanders(baskets)
+
+    @property
+    def tells_days(self) -> bool:
+        match = _DATE.fullmatch(self.sample[0]) if self.kind == "date" else None
+        return not match["clock"] if match else self.hint.subject == "date"
+
+    @property
+    def lines_a_value(self) -> float:
+        return float(self.column.counts.mean())
+
+    @cached_property
+    def comes_in_runs(self) -> bool:
+        """Whether equal values stand together, as the lines of an order do."""
+        runs = [value for value, _ in groupby(filter(None, self.head))]
+        return len(set(runs)) == len(runs) and 1 < len(runs) <= 0.8 * len(self.head)
+
+    @property
+    def looks_like_ids(self) -> bool:
+        """Serial numbers or codes, each on a few lines. A table that is sorted by age or year has none."""
+        distinct = len(self.column.values)
+        if self.kind not in ("whole", "code", "text") or distinct < 3 or not 1.2 <= self.lines_a_value <= 200:
+            return False
+        if self.kind == "text":
+            return self.comes_in_runs and distinct > MANY
+        if self.kind == "code":
+            return self.comes_in_runs or distinct > _FEWEST_SCATTERED_IDS
+        if self.comes_in_runs:
+            first = self.sample[0]
+            return first in ("0", "1") or (len(first) > 2 and not _YEAR.fullmatch(first))
+        numbers = list(map(float, self.sample))
+        return distinct > _FEWEST_SCATTERED_IDS and min(numbers) >= 0 and np.ptp(numbers) < 2 * distinct
+
+    def settles(self, other: "Profile") -> bool:
+        """Whether, in the first rows, equal values here come with equal values there."""
+        return len(set(zip(self.head, other.head, strict=True))) == len(set(self.head))
+
+    def fills(self, baskets: "Profile") -> bool:
+        """Whether its values come back in other baskets, but seldom in the same one."""
+        pairs = list(zip(baskets.head, self.head, strict=True))
+        contents = defaultdict(set)
+        for basket, item in pairs:
+            contents[basket].add(item)
+        are_alike = len(set(map(frozenset, list(contents.values())[:-1]))) == 1 and len(contents) > 3
+        are_alike |= len(set(map(frozenset, contents.values()))) == 1
+        return 4 * len(set(pairs)) >= 3 * len(pairs) and not (are_alike or self.is_unique)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells under a header, of which only the columns and the first rows are read."""
+
+    cells: Cells
+    absent: set[str]
+
+    @property
+    def size(self) -> int:
+        return self.cells.rows.size
+
+    @cached_property
+    def profiles(self) -> list[Profile]:
+        return [Profile(place, column, self) for place, column in enumerate(self.cells.columns)]
+
+    @cached_property
+    def head(self) -> list[Sequence[str]]:
+        """Each column's cells in the first rows."""
+        names = [column.name for column in self.cells.columns]
+        return [cells[1:] for cells in zip_longest(names, *self.cells.head(SAMPLE_ROWS), fillvalue="")]
+
+
+def numbered_places(names: Sequence[str]) -> list[int]:
+    """The most names that only count their columns, as `0, 1, 2` or `Item 1, Item 2` do."""
+    matches = {place: match for place, name in enumerate(names) if (match := _NUMBERED_NAME.fullmatch(name))}
+    for stem, _ in Counter(match[1] for match in matches.values()).most_common(1):
+        numbers = {place: match[2].lstrip("0") or "0" for place, match in matches.items() if match[1] == stem}
+        counts = (list(map(str, range(first, first + len(numbers)))) for first in (0, 1))
+        if len(numbers) > 1 and list(numbers.values()) in counts:
+            return list(numbers)
+    return []
+
+
+def are_sets(rows: Rows) -> bool:
+    """Whether few rows hold a value twice."""
+    filled = ([cell for cell in row if cell] for row in rows)
+    return 4 * sum(len(set(row)) < len(row) for row in filled) <= len(rows)
+
+
+def is_padded(rows: Rows) -> bool:
+    """Whether rows differ in length, and have empty cells at their ends only."""
+    lengths = [sum(map(bool, row)) for row in rows]
+    return len(set(lengths)) > 1 and all(all(row[:size]) for row, size in zip(rows, lengths, strict=True))
+
+
+def wanders(rows: Rows) -> bool:
+    """Whether values turn up in several columns but seldom twice in a row, as items in baskets do."""
+    places = {(cell, place) for row in rows for place, cell in enumerate(row) if cell}
+    distinct = len({cell for cell, _ in places})
+    return 5 * (len(places) - distinct) >= distinct and are_sets(rows)

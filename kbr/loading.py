@@ -1,0 +1,73 @@
+"""The input of a run. It is read once, and binned again whenever the knowledge asks for other edges."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from kbr.backends import Backend
+from kbr.core.dataset import Dataset, Evidence
+from kbr.core.encoding import Binning
+from kbr.core.intervals import as_range, extent
+from kbr.core.items import Item
+from kbr.core.rules import RuleTable
+from kbr.io.data.datasets import rebinned
+from kbr.io.inputs import read_input
+from kbr.knowledge.statements import Knowledge
+from kbr.messages.errors import InputError, OptionError
+from kbr.options.reading import ReadOptions
+
+
+def binning_for(knowledge: Knowledge, ranges: Iterable[Item], exact: Iterable[Item]) -> Binning:
+    """A definition speaks of raw numbers, whatever the bins. Other statements speak of the bins inside."""
+    named = [item for each in knowledge for term in each.left + each.right for item in term.items]
+    defining = [item for each in knowledge.definitions.values() for term in each.right for item in term.items]
+    return Binning(
+        frozenset(item for item in (*named, *ranges) if item.attribute and as_range(item.value)),
+        frozenset(item for item in (*defining, *exact) if item.attribute and extent(item.value)),
+    )
+
+
+def as_data(loaded: Evidence | RuleTable) -> Evidence:
+    if isinstance(loaded, RuleTable):
+        name = loaded.reading.source if loaded.reading else "This input"
+        raise InputError(f"{name} holds rules, where data are needed. If it is data, say its --layout.")
+    return loaded
+
+
+class Loader:
+    """`data_source` has the data behind saved rules. The options that describe a table are then for it."""
+
+    def __init__(self, backend: Backend, source: object, data_source: object, options: ReadOptions) -> None:
+        self._backend, self._source, self._options = backend, source, options
+        self._rules: RuleTable | None = None
+        self._read: Evidence | RuleTable | None = None
+        self._input: Evidence | RuleTable | None = None
+        if data_source is not None:
+            rules = read_input(source, ReadOptions(encoding=options.encoding, case=options.case))
+            if not isinstance(rules, RuleTable):
+                raise OptionError("--data names the data behind saved rules, but the input is itself data.")
+            self._rules, self._source = rules, data_source
+            self._options = replace(options, layout=None) if options.layout == "rules" else options
+
+    def under(self, binning: Binning) -> Evidence | RuleTable:
+        """The same object as last time if the bins are the same, so that no later step is repeated."""
+        rules, last = self._rules, self._read
+        if rules is not None:
+            items = frozenset(item for item in rules.vocabulary if item.attribute)
+            binning = binning._replace(
+                items=items, encoding=rules.reading.encoding if rules.reading else None
+            )
+        if isinstance(last, Dataset) and last is not self._source:
+            read: Evidence | RuleTable = rebinned(last, binning)
+        elif last is None or (not isinstance(last, RuleTable) and last.reading.layout == "table"):
+            read = self._backend.load(self._source, self._options, binning)
+        else:
+            read = last
+        if self._input is None or last is None or not _are_binned_alike(last, read):
+            self._input = read if rules is None else self._backend.recount(rules, as_data(read))
+            self._read = read
+        return self._input
+
+
+def _are_binned_alike(one: Evidence | RuleTable, other: Evidence | RuleTable) -> bool:
+    """A bin is named by the numbers in it."""
+    return one is other or list(one.vocabulary) == list(other.vocabulary)

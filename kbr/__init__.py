@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from kbr.api.authoring import check as check
     from kbr.api.authoring import format_knowledge as format_knowledge
     from kbr.api.comparing import compare as compare
+    from kbr.api.differences import diff as diff
     from kbr.api.discovering import DiscoverResult as DiscoverResult
     from kbr.api.discovering import discover as discover
     from kbr.api.explaining import why as why
@@ -46,6 +47,7 @@ _EXPORTS = {
     "api.auditing": "replay_audit",
     "api.authoring": "check format_knowledge",
     "api.comparing": "compare",
+    "api.differences": "diff",
     "api.discovering": "DiscoverResult discover",
     "discovery.records": "Finding",
     "api.explaining": "why",

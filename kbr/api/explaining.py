@@ -162,6 +162,11 @@ def explain(rule: str | Rule, run: Run, minimal_sets: bool = False) -> Explanati
     asked = rule_in(str(rule))
     if run.source is None:
         return _by_logic_alone(asked, run, minimal_sets)
+    if any(item.is_wildcard for item in asked.antecedent + asked.consequent):
+        alone = Run(None, run.knowledge, RunOptions.of(run.options.pruning))
+        note = "A rule with `*` is judged by logic alone. `kbr check` measures such statements in data."
+        answer = _by_logic_alone(asked, alone, minimal_sets)
+        return Explanation(answer.facts, [note], answer.warnings)
     table = table_of(asked, run.vocabulary, run.readings[0].source if run.readings else "the rules")
     notes = [line for reading in run.readings for line in reading.lines()]
     return Explanation(inquire(table, run, run.premises, minimal_sets), notes, run.premises.warnings)

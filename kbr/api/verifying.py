@@ -1,21 +1,22 @@
 """Running both engines, and comparing them."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Unpack
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
-from kbr.api.keywords import MineKeywords
+from kbr.api.keywords import JudgeKeywords
+from kbr.api.pruning import warn_of
 from kbr.core.items import Item, spell_items
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp.emitting import emit_program
+from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
 from kbr.engines.closures import Closure
-from kbr.engines.verification import Verification
+from kbr.engines.verification import Verification, compare_with_reference, reference_sample
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.reading import parse_items
-from kbr.messages.errors import KbrWarning, OptionError
+from kbr.messages.errors import OptionError
 from kbr.options.mining import MineOptions
-from kbr.options.pruning import Criterion, JudgeOptions
+from kbr.options.pruning import JudgeOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 from kbr.run import Run
@@ -26,36 +27,37 @@ def verify(
     rules: object,
     knowledge: KnowledgeLike,
     *,
-    criterion: Criterion = "closure",
+    data: object = None,
+    reference: bool = False,
     emit: PathLike | None = None,
-    **options: Unpack[MineKeywords],
+    **options: Unpack[JudgeKeywords],
 ) -> Verification:
-    """Have both engines judge every rule, by logic alone and with every statement.
+    """Have both engines judge every rule, with the statements that `prune` would use.
 
-    `rules` is what `mine` returned, rules from another tool, or data to mine under the other keywords.
-    `emit` is a folder for the facts and encodings. The result has `.agrees` and `.disagreements`.
+    `rules` is what `mine` returned, rules from another tool with the `data` behind them, or data to mine.
+    `reference` has clingo run the plain encodings, on a sample if there are many rules. `emit` is a folder
+    for the facts and encodings. The result has `.agrees` and `.disagreements`.
     """
-    parsed = RunOptions.parse(options, ReadOptions, MineOptions)
-    run = run_for(rules, knowledge, parsed.using(JudgeOptions(criterion=criterion, trust=True)))
-    for diagnostic in run.premises.warnings:
-        warnings.warn(str(diagnostic), KbrWarning, stacklevel=2)
-    return verify_run(run, emit)
+    run = run_for(rules, knowledge, RunOptions.parse(options, ReadOptions, MineOptions, JudgeOptions), data)
+    warn_of(run.premises)
+    return verify_run(run, reference, emit)
 
 
-def verify_run(run: Run, emit: PathLike | None) -> Verification:
-    theory, criterion = run.premises.theory, run.options.pruning.criterion
+def verify_run(run: Run, reference: bool, emit: PathLike | None) -> Verification:
+    criterion, theory = run.options.pruning.built_in_criterion, run.premises.theory
     if emit is not None:
-        emit_program(theory, run.rules, criterion, emit)
-    return run.backend.compare(theory, run.rules, criterion)
+        rules = reference_sample(theory, run.rules) if reference else run.rules
+        emit_program(theory, rules, criterion, emit, ReferenceEngine if reference else ClingoEngine)
+    return (compare_with_reference if reference else run.backend.compare)(theory, run.rules, criterion)
 
 
 def closure(items: str | Iterable[Item | str], knowledge: KnowledgeLike) -> Closure:
     """All that follows from `items`, such as "[sex].[female], [unemployed].[no]", by both engines.
 
-    The result has `.items`, `.agrees`, each engine's `.derivations`, and `.proof(item)`.
+    The result has `.items`, `.agrees`, `.contradictions`, each engine's `.derivations`, and `.proof(item)`.
     """
     if not isinstance(items, Iterable):
         raise OptionError(f"Items are text or a list, not {type(items).__name__}.")
     text = items if isinstance(items, str) else spell_items([items] if isinstance(items, Item) else items)
-    start = parse_items(text) if text.strip() else ()
+    start = parse_items(text, wildcards=True)
     return Closure(ground(as_knowledge(knowledge), Vocabulary.of(start)))

@@ -84,7 +84,7 @@ class Suggester:
     def _full_effect(self, index: int, rules: RuleTable) -> int:
         """The rules made redundant, by chains through the other statements too."""
         engine = NativeEngine(ground(self._knowledge_with(index), rules.vocabulary))
-        return int(np.count_nonzero(engine.redundant(rules, self.pruning.options.criterion)))
+        return int(np.count_nonzero(engine.redundant(rules, self.pruning.options.built_in_criterion)))
 
     def _direct_effects(self, rules: RuleTable) -> Counts:
         """For each candidate, the rules that it makes redundant by itself.

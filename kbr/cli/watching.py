@@ -1,24 +1,17 @@
 """`--watch`: run again whenever a knowledge file is saved."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-
-import numpy as np
 
 from kbr.cli import console
 from kbr.cli.ending import expect_stop
 from kbr.cli.output import check_destinations
-from kbr.core.ranking import best_rules
-from kbr.core.rules import RuleTable
 from kbr.io.knowledge import read_knowledge
 from kbr.messages.errors import KbrError, KnowledgeError
-from kbr.messages.text import counted
-from kbr.pruning.verdicts import Pruning
 from kbr.run import Run
 
 _SECONDS_BETWEEN_LOOKS = 0.1
-_MOST_CHANGES_SHOWN = 10
 
 Snapshot = dict[str, bytes | None]
 
@@ -50,30 +43,6 @@ def watch_knowledge(
         console.tell(f"Watching {', '.join(sorted(watched))}. Ctrl-C stops.", "")
         if not _wait_for_a_save(seen):
             return
-
-
-def changes(before: Pruning, after: Pruning) -> Iterator[str]:
-    """The rules that went, and those that came back."""
-    gone, back = _only_in(before, after), _only_in(after, before)
-    for rules, sign, words in ((gone, "-", "newly pruned"), (back, "+", "newly kept")):
-        if len(rules):
-            yield f"{counted(len(rules), 'rule')} {words}:"
-            yield from (
-                f"{sign} {rule}" for rule in rules.take(best_rules(rules, _MOST_CHANGES_SHOWN)).rules()
-            )
-            if len(rules) > _MOST_CHANGES_SHOWN:
-                yield f"{sign} and {len(rules) - _MOST_CHANGES_SHOWN:,} more"
-    if not len(gone) and not len(back):
-        yield "The same rules are kept."
-
-
-def _only_in(first: Pruning, second: Pruning) -> RuleTable:
-    """What `first` keeps and `second` does not."""
-    if first.rules is second.rules:
-        return first.rules.take(first.kept & ~second.kept)
-    kept = first.rules.take(first.kept)
-    places = second.rules.places_of(kept)
-    return kept.take((places < 0) | ~np.append(second.kept, False)[places])
 
 
 def _wait_for_a_save(seen: Snapshot) -> bool:

@@ -35,7 +35,7 @@ def compare_on(cluster: Cluster, theory: Theory, rules: RuleTable, criterion: Cr
 
 
 def _judge(theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:
-    return engine_named(options.engine, theory).redundant(rules, options.criterion)
+    return engine_named(options.engine, theory).redundant(rules, options.built_in_criterion)
 
 
 def _sharded(

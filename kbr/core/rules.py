@@ -152,10 +152,13 @@ class RuleTable:
         return np.where((keys[places] == wanted) & (x >= 0) & (y >= 0), order[places], -1)
 
     def places_of(self, others: "RuleTable") -> Counts:
-        """The index of each rule of another table over the same vocabulary, or -1."""
-        return self.find(
-            others.sets.take(others.antecedent), others.sets.take(others.consequent), others.is_negated
-        )
+        """The index of each rule of another table, or -1."""
+        left, right = others.sets.take(others.antecedent), others.sets.take(others.consequent)
+        if others.vocabulary is not self.vocabulary:
+            found = map(self.vocabulary.find, others.vocabulary)
+            ids = np.array([len(self.vocabulary) if item is None else item for item in found], np.int32)
+            left, right = left.mapped(ids).as_sets(), right.mapped(ids).as_sets()
+        return self.find(left, right, others.is_negated)
 
     @cached_property
     def _sorted_keys(self) -> tuple[Counts, Counts]:

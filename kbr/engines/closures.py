@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
-from kbr.core.items import Item, spell_items
+from kbr.core.intervals import extent
+from kbr.core.items import Item, escape, spell_items
 from kbr.engines.protocol import Engine
 from kbr.engines.proving import prove_closure
 from kbr.engines.verification import both_engines
@@ -13,11 +15,9 @@ from kbr.knowledge.reading import parse_terms
 from kbr.knowledge.statements import Statement
 from kbr.knowledge.theory import Theory
 from kbr.messages.errors import OptionError, did_you_mean
-from kbr.messages.text import counted, printable
+from kbr.messages.text import aligned, counted, printable
 from kbr.options.pruning import EngineName
 from kbr.proofs import Proof
-
-_WIDEST_ALIGNED_COLUMN = 60
 
 
 class Derived(NamedTuple):
@@ -26,6 +26,19 @@ class Derived(NamedTuple):
     item: Item
     premises: tuple[Item, ...]  # given, or derived earlier
     statement: Statement
+
+
+class Contradiction(NamedTuple):
+    """Items of a closure that no row can hold together."""
+
+    items: tuple[Item, ...]
+    statement: Statement | None  # the `not` that forbids them; None for two values of one attribute
+
+    def __str__(self) -> str:
+        if self.statement:
+            return f"Contradictory: it has {spell_items(self.items)}, which {self.statement.label} rules out."
+        attribute = escape(self.items[0].attribute)
+        return f"Contradictory, if a row has one value of [{attribute}]: it has {spell_items(self.items)}."
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,6 +66,25 @@ class Closure:
         """The start and what both engines add to it, sorted."""
         shared = self._added_by("native") & self._added_by("clingo")
         return tuple(sorted([*self.start, *shared], key=lambda item: item.key))
+
+    @property
+    def contradictions(self) -> list[Contradiction]:
+        theory, items = self.theory, self.items
+        held = {item.key for item in items} | {Item.wildcard(item.attribute).key for item in items}
+        denials = (each for each in theory.implications if each.negated)
+        ruled_out = (
+            Contradiction(theory.items(d.left + d.right), theory.knowledge[d.statement]) for d in denials
+        )
+        overlapping = {
+            "",
+            *(attribute for attribute, _ in (*theory.knowledge.groups, *theory.knowledge.definitions)),
+        }
+        values = (item for item in items if item.value and item.key[0] not in overlapping)
+        siblings = (tuple(same) for _, same in groupby(values, lambda item: item.key[0]))
+        return [
+            *(found for found in ruled_out if held.issuperset(item.key for item in found.items)),
+            *(Contradiction(same, None) for same in siblings if _exclude_each_other(same)),
+        ]
 
     @property
     def notes(self) -> list[str]:
@@ -88,7 +120,7 @@ class Closure:
         lines = [f"cl({spell_items(self.start)})"]
         for name, table in sections.items():
             lines += [f"{name}:", *(table or ["  nothing follows"])]
-        return printable("\n".join([*lines, self._verdict()]))
+        return printable("\n".join([*lines, self._verdict(), *map(str, self.contradictions)]))
 
     def _verdict(self) -> str:
         if self.agrees:
@@ -105,17 +137,22 @@ class Closure:
         return {step.item for step in self.derivations[engine]}
 
     def _derive(self, engine: Engine) -> Iterator[Derived]:
-        theory, start = self.theory, range(len(self.start))
+        theory, start, seen = engine.theory, range(len(self.start)), set(self.start)
         for atom, implication in engine.closure(start, start):
-            premises = theory.items(theory.implications[implication].left)
-            yield Derived(theory.item(atom), premises, theory.statement(implication))
+            if (item := theory.item(atom)) not in seen:  # `[a].[*]` may be given and derived
+                premises = theory.items(theory.implications[implication].left)
+                yield Derived(item, premises, theory.statement(implication))
+
+
+def _exclude_each_other(values: tuple[Item, ...]) -> bool:
+    """One number can lie in several ranges."""
+    intervals = sorted(filter(None, (extent(item.value) for item in values)))
+    is_numeric = len(intervals) == len(values)
+    return len(values) > 1 and not (is_numeric and all(intervals[-1].meets(each) for each in intervals))
 
 
 def _table(derivation: tuple[Derived, ...]) -> list[str]:
-    items = [str(step.item) for step in derivation]
-    origins = [f"from {spell_items(step.premises)}" if step.premises else "always" for step in derivation]
-    first, second = (min(max(map(len, each), default=0), _WIDEST_ALIGNED_COLUMN) for each in (items, origins))
-    return [
-        f"  {item:<{first}}  {origin:<{second}}  by {step.statement.label}"
-        for item, origin, step in zip(items, origins, derivation, strict=True)
-    ]
+    return aligned(
+        ("", str(item), f"from {spell_items(premises)}" if premises else "always", f"by {statement.label}")
+        for item, premises, statement in derivation
+    )

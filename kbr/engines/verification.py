@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.items import Item, spell_items
+from kbr.core.itemsets import EMPTY
 from kbr.core.rules import Rule, RuleTable
-from kbr.engines.asp.engine import ClingoEngine
+from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.protocol import Engine
 from kbr.engines.proving import Prover, Sides
@@ -24,28 +25,41 @@ from kbr.runtime.arrays import Flags, Ids
 RULES_IN_A_SLICE = 400_000
 
 _DISAGREEMENTS_PRINTED = 10
+_REFERENCE_SAMPLE = (100, 5_000)  # rules: the fewest and the most
+_REFERENCE_WORK = 200_000  # rules times implications
 
 
-def both_engines(theory: Theory) -> dict[EngineName, Engine]:
-    return {"native": NativeEngine(theory), "clingo": ClingoEngine(theory)}
+def both_engines(theory: Theory, reference: bool = False) -> dict[EngineName, Engine]:
+    return {
+        "native": NativeEngine(theory),
+        "clingo": (ReferenceEngine if reference else ClingoEngine)(theory),
+    }
 
 
 class Comparison(NamedTuple):
     """For each rule of a slice."""
 
-    redundant: Flags  # both engines say so
+    redundant: Flags  # both engines say so, and it is no base rate
     disputed: Flags  # they differ on the verdict, or on the redundant items
 
 
 def compare_slice(theory: Theory, rules: RuleTable, criterion: Criterion) -> Comparison:
     """It shares no state with other slices, so it can run in another process."""
-    native = NativeEngine(theory)
-    ours, theirs = native.verdicts(rules, criterion), ClingoEngine(theory).verdicts(rules, criterion)
+    return _compare(both_engines(theory), rules, criterion)
+
+
+def _compare(engines: dict[EngineName, Engine], rules: RuleTable, criterion: Criterion) -> Comparison:
+    native = engines["native"]
+    ours, theirs = native.verdicts(rules, criterion), engines["clingo"].verdicts(rules, criterion)
     quick = native.redundant(rules, criterion)  # what pruning relies on, and a path of its own
     disputed = (ours.redundant != theirs.redundant) | (quick != theirs.redundant)
-    for one, other in (ours.items, theirs.items), (theirs.items, ours.items):
-        disputed |= one.difference(other).lengths > 0
-    return Comparison(quick & theirs.redundant, disputed)
+    if not (
+        np.array_equal(ours.items.offsets, theirs.items.offsets)
+        and np.array_equal(ours.items.values, theirs.items.values)
+    ):
+        for one, other in (ours.items, theirs.items), (theirs.items, ours.items):
+            disputed |= one.difference(other).lengths > 0
+    return Comparison(quick & theirs.redundant & (rules.antecedent != EMPTY), disputed)
 
 
 def slices_of(rules: RuleTable, at_least: int = 1) -> list[Ids]:
@@ -55,8 +69,24 @@ def slices_of(rules: RuleTable, at_least: int = 1) -> list[Ids]:
 
 
 def compare_engines(theory: Theory, rules: RuleTable, criterion: Criterion) -> "Verification":
-    slices = ((part, compare_slice(theory, rules.take(part), criterion)) for part in slices_of(rules))
+    engines = both_engines(theory)
+    slices = ((part, _compare(engines, rules.take(part), criterion)) for part in slices_of(rules))
     return verification_of(theory, rules, criterion, slices)
+
+
+def reference_sample(theory: Theory, rules: RuleTable) -> RuleTable:
+    """As many of the rules as the reference encodings judge in some seconds. It is the same every time."""
+    size = int(np.clip(_REFERENCE_WORK // (1 + len(theory.implications)), *_REFERENCE_SAMPLE))
+    if len(rules) <= size:
+        return rules
+    return rules.take(np.sort(np.random.default_rng(0).choice(len(rules), size, replace=False)))
+
+
+def compare_with_reference(theory: Theory, rules: RuleTable, criterion: Criterion) -> "Verification":
+    sample = reference_sample(theory, rules)
+    redundant, disputed = _compare(both_engines(theory, reference=True), sample, criterion)
+    disagreements = Disagreements(theory, sample.take(disputed), criterion, reference=True)
+    return Verification(criterion, len(sample), int(redundant.sum()), disagreements, len(rules) - len(sample))
 
 
 def verification_of(
@@ -101,6 +131,7 @@ class Disagreements:
     theory: Theory
     rules: RuleTable
     criterion: Criterion
+    reference: bool = False  # clingo ran the reference encodings
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -111,13 +142,13 @@ class Disagreements:
     def __getitem__(self, index: int) -> Disagreement:
         table = self.rules.take(np.array([index]))
         rule = Sides(*table.sides(0), bool(table.is_negated[0]))
-        engines = both_engines(self.theory).values()
+        engines = both_engines(self.theory, self.reference).values()
         found = [engine.verdicts(table, self.criterion).items.row(0) for engine in engines]
         contested = sorted(set(found[0]) ^ set(found[1]))
         native, clingo = (
             Opinion(
                 bool(engine.redundant(table, self.criterion)[0]),
-                self.theory.items(items),
+                engine.theory.items(items),
                 "\n".join(
                     (self._case_for if item in items else self._case_against)(engine, rule, item)
                     for item in contested
@@ -139,7 +170,8 @@ class Disagreements:
         x, y, negated = rule
         name = self.theory.item(item)
         if negated and item in y:
-            return f"No `not` statement gives {name} from {self._closure(engine, x, x)}."
+            both = sorted([*x, *y])
+            return f"{name} leads to no `not` statement that fails in {self._closure(engine, both, both)}."
         if self.criterion == "definition4":
             return f"No condition of Definition 4 names {name}."
         on_its_own_side = negated or (item in x and self.criterion == "closure")
@@ -149,7 +181,7 @@ class Disagreements:
 
     def _closure(self, engine: Engine, start: Sequence[int], under_test: Sequence[int]) -> str:
         atoms = [*start, *(addition.atom for addition in engine.closure(start, under_test))]
-        return f"cl({spell_items(self.theory.items(start))}) = {{{spell_items(self.theory.items(atoms))}}}"
+        return f"cl({spell_items(self.theory.items(start))}) = {{{spell_items(engine.theory.items(atoms))}}}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -160,6 +192,7 @@ class Verification:
     rule_count: int
     redundant_count: int  # by both engines
     disagreements: Disagreements
+    left_out: int = 0  # the rules that were not in the sample
 
     @property
     def agrees(self) -> bool:
@@ -178,7 +211,10 @@ class Verification:
 
     @property
     def summary(self) -> str:
+        engines = f"native and {'the reference encoding' if self.disagreements.reference else 'clingo'}"
         rules = f"{counted(self.rule_count, 'rule')} under {self.criterion}"
+        total = self.rule_count + self.left_out
+        sample = f" They are a random sample (seed 0) of all {total:,}." if self.left_out else ""
         if self.agrees:
-            return f"native and clingo agree on {rules}: {self.redundant_count:,} redundant."
-        return f"native and clingo DISAGREE on {len(self.disagreements):,} of {rules}."
+            return f"{engines} agree on {rules}: {self.redundant_count:,} redundant.{sample}"
+        return f"{engines} DISAGREE on {len(self.disagreements):,} of {rules}.{sample}"

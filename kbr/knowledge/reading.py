@@ -29,9 +29,9 @@ def parse_terms(text: str) -> tuple[Term, ...]:
     return read_terms(whole_line(text.strip(), "<items>"))
 
 
-def parse_items(text: str) -> tuple[Item, ...]:
-    """Plain items with commas between them; distinct and sorted."""
-    return _plain(parse_terms(text))
+def parse_items(text: str, wildcards: bool = False) -> tuple[Item, ...]:
+    """Plain items with commas between them; distinct and sorted. A question may have `wildcards` too."""
+    return _plain(parse_terms(text) if text.strip() or not wildcards else (), wildcards)
 
 
 def parse_template(text: str) -> Statement:
@@ -112,10 +112,11 @@ def _rule(statement: Statement) -> Rule:
     return Rule(left, right, statement.negated)
 
 
-def _plain(terms: Sequence[Term]) -> tuple[Item, ...]:
+def _plain(terms: Sequence[Term], wildcards: bool = False) -> tuple[Item, ...]:
     for term in terms:
-        if len(term.values) != 1:
-            raise _error("misplaced-pattern", "only plain items can stand here, not `|` or `*`", term.span)
+        if len(term.values) > 1 or (term.is_wildcard and not wildcards):
+            message = f"only plain items can stand here, not `|`{'' if wildcards else ' or `*`'}"
+            raise _error("misplaced-pattern", message, term.span)
     items = {term.items[0].key: term.items[0] for term in reversed(terms)}
     return tuple(items[key] for key in sorted(items))
 

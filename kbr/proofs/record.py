@@ -11,11 +11,9 @@ from kbr.core.rules import Rule
 from kbr.knowledge.reading import parse_terms
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.measures.interest import USUAL_MEASURES
-from kbr.messages.text import printable
+from kbr.messages.text import aligned, printable
 
 Justification = Literal["statement", "reflexivity", "augmentation", "transitivity", "contraposition", "link"]
-
-_WIDEST_ALIGNED_CLAIM = 72
 
 
 class Line(NamedTuple):
@@ -64,10 +62,9 @@ class Proof:
         return [Step(number, str(line), self._reason(line)) for number, line in enumerate(self.lines, 1)]
 
     def __str__(self) -> str:
-        steps = self.steps()
-        digits = len(str(len(steps)))
-        width = min(max(len(step.claim) for step in steps), _WIDEST_ALIGNED_CLAIM)
-        return printable("\n".join(f"{n:>{digits}}. {claim:<{width}}   {why}" for n, claim, why in steps))
+        digits = len(str(len(self.lines)))
+        rows = ((f"{number:>{digits}}. {claim}", reason) for number, claim, reason in self.steps())
+        return printable("\n".join(aligned(rows, gap="   ")))
 
     def to_json(self) -> list[dict[str, Any]]:
         """Plain lists and dictionaries."""

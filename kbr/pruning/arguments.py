@@ -39,7 +39,7 @@ class Arguments:
     def __init__(self, pruning: Pruning, engine: Engine | None = None) -> None:
         self.found: list[Argument] = []
         self._pruning, self._engine = pruning, engine or pruning.native
-        self.prover = Prover(self._engine, pruning.theory, pruning.options.criterion)
+        self.prover = Prover(self._engine, pruning.theory, pruning.criterion)
 
     def places(self, indices: Indices) -> Ids:
         """For each rule the first of `every`, or -1 if it is not redundant."""
@@ -59,7 +59,7 @@ class Arguments:
 
     def _ranked(self, indices: Indices) -> tuple[Ragged, Ids]:
         """The redundant items of each rule in that order, and for each a step of the grounds, or -1."""
-        pruning, criterion = self._pruning, self._pruning.options.criterion
+        pruning, criterion = self._pruning, self._pruning.criterion
         rules = pruning.rules.take(indices)
         items = self._engine.verdicts(rules, criterion).items
         owners, steps = items.owners, np.full(len(items.values), -1, np.int32)
@@ -85,7 +85,7 @@ class Arguments:
 
     def _prove(self, indices: Indices, items: Ids, steps: Ids) -> Ids:
         pruning, places = self._pruning, np.empty(len(items), np.int32)
-        by_step = (steps >= 0) & (pruning.options.criterion != "definition4")  # whose proofs have set shapes
+        by_step = (steps >= 0) & (pruning.criterion != "definition4")  # whose proofs have set shapes
         if pruning.grounds:
             chosen = pruning.grounds.steps.take(steps[by_step])
             places[by_step] = self.prover.prove_each(chosen, items[by_step])

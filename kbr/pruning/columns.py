@@ -29,9 +29,9 @@ def annotated(pruning: Pruning, indices: Indices) -> RuleTable:
 def _columns(view: VerdictView) -> dict[str, pa.Array]:
     options, statuses = view.pruning.options, np.array([_STATUSES.index(o.status) for o in Outcome])
     columns = {
-        "redundant": arrow_array(view.redundant),
+        "redundant": arrow_array(view.redundant | (view.outcomes == Outcome.UNPROVED)),
         "status": _categories(statuses[view.outcomes], _STATUSES),
-        "because": arrow_lists(view.because, arrow_strings([each.label for each in view.pruning.knowledge])),
+        "because": _because(view),
         "safeguard": _categories(view.safeguards, SAFEGUARDS),
         "surprise": arrow_array(view.surprises),
         "core": _cores(view),
@@ -45,6 +45,13 @@ def _categories(codes: Indices, names: Sequence[str] | pa.Array) -> pa.Array:
     """-1 is missing."""
     dictionary = names if isinstance(names, pa.Array) else arrow_strings(names)
     return pa.DictionaryArray.from_arrays(arrow_array(codes.astype(np.int32), missing=codes < 0), dictionary)
+
+
+def _because(view: VerdictView) -> pa.Array:
+    if file := view.pruning.options.criterion_file:
+        cited = Ragged.singles(np.zeros(len(view), np.int32)).where(view.outcomes == Outcome.UNPROVED)
+        return arrow_lists(cited, arrow_strings([f"{file} (no proof)"]))
+    return arrow_lists(view.because, arrow_strings([each.label for each in view.pruning.knowledge]))
 
 
 def _cores(view: VerdictView) -> pa.Array:

@@ -22,7 +22,7 @@ def constraint_under(
 ) -> KnowledgeConstraint | None:
     """What the miner may skip. It rests on the backed steps that the statements themselves suggest."""
     theory = premises.theory
-    if options.rewrite or not theory.implications:  # a pruned rule may have a core to add
+    if options.rewrite or options.criterion_file or not theory.implications:  # these need every rule
         return None
     engine, one_step = NativeEngine(theory), options.criterion == "definition4"
     tried = list(dict.fromkeys(_suggested_steps(engine, data, min_count, one_step)))

@@ -15,7 +15,7 @@ from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
 from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.theory import Theory
-from kbr.options.pruning import PruneOptions
+from kbr.options.pruning import Criterion, PruneOptions
 from kbr.pruning.cores import cores_of, with_missing_cores
 from kbr.pruning.grounds import Grounds
 from kbr.pruning.premises import Premises, engine_named
@@ -36,6 +36,7 @@ class Outcome(IntEnum):
     STRANDED = 3
     PRUNED = 4
     REDUCED = 5
+    UNPROVED = 6  # removed by the user's own criterion
 
     @property
     def status(self) -> str:
@@ -80,9 +81,21 @@ class Pruning:
         return self.theory.knowledge
 
     @property
+    def criterion(self) -> Criterion:
+        """That of the proofs. Under the user's own criterion there are none, and no rule is `redundant`."""
+        return "closure" if self.options.criterion_file else self.options.built_in_criterion
+
+    @property
     def kept(self) -> Flags:
         """Kept or spared."""
         return self.outcomes < Outcome.PRUNED
+
+    def kept_unlike(self, other: "Pruning") -> RuleTable:
+        """The rules that this keeps and `other` does not."""
+        if self.rules is other.rules:
+            return self.rules.take(self.kept & ~other.kept)
+        kept = self.rules.take(self.kept)
+        return kept.take(~np.append(other.kept, False)[other.rules.places_of(kept)])
 
     @cached_property
     def totals(self) -> dict[Outcome, int]:
@@ -104,13 +117,13 @@ class Pruning:
     @cached_property
     def saved_by_setting_aside(self) -> Flags:
         """The rules that would be redundant if every statement were used."""
-        if not self.premises.set_aside:
+        if not self.premises.set_aside or self.options.criterion_file:
             return np.zeros(len(self.rules), np.bool_)
         return ~self.redundant & self._redundant_under(self.premises.written, self.rules)
 
     def because(self, indices: Indices) -> Ragged:
         """For each of these rules, the statements that make it redundant."""
-        used = self.native.because(self.rules.take(indices), self.options.criterion)
+        used = self.native.because(self.rules.take(indices), self.criterion)
         return used.where(self.redundant[indices][used.owners])
 
     @cached_property
@@ -120,7 +133,7 @@ class Pruning:
 
         def tally(part: slice) -> Counts:
             pruned = self.rules.take(part).take(self.outcomes[part] == Outcome.PRUNED)
-            used = self.native.because(pruned, self.options.criterion)
+            used = self.native.because(pruned, self.criterion)
             return np.bincount(used.values, minlength=len(self.knowledge))
 
         return np.sum(run_tasks(tally, batches(len(self.rules), 1 << 17), "Crediting statements"), axis=0)
@@ -145,7 +158,7 @@ class Pruning:
         return points
 
     def _redundant_under(self, theory: Theory, rules: RuleTable) -> Flags:
-        return NativeEngine(theory).redundant(rules, self.options.criterion) & (rules.antecedent != EMPTY)
+        return NativeEngine(theory).redundant(rules, self.criterion) & (rules.antecedent != EMPTY)
 
 
 Judge = Callable[[Theory, RuleTable, PruneOptions], Flags]
@@ -156,11 +169,13 @@ def prune_rules(
 ) -> Pruning:
     """`judge` gives the verdicts in place of an engine in this process."""
     native, given = NativeEngine(premises.theory), len(rules)
-    if judge:
+    if options.criterion_file:
+        redundant = np.zeros(given, np.bool_)
+    elif judge:
         redundant = judge(premises.theory, rules, options)
     else:
         engine = native if options.engine == "native" else engine_named(options.engine, premises.theory)
-        redundant = engine.redundant(rules, options.criterion)
+        redundant = engine.redundant(rules, options.built_in_criterion)
     redundant &= rules.antecedent != EMPTY  # other tools list base rates as rules; they pass through
 
     def grounds_of(table: RuleTable) -> Grounds | None:
@@ -171,6 +186,11 @@ def prune_rules(
         rules = with_missing_cores(rules, cores_of(rules.take(redundant), native, grounds_of(rules))[0])
         redundant = np.pad(redundant, (0, len(rules) - given))
     outcomes, grounds = redundant * np.uint8(Outcome.PRUNED), grounds_of(rules)
+    if options.criterion_file:
+        from kbr.engines.asp.custom import redundant_under
+
+        removed = redundant_under(options.criterion_file, premises.theory, rules)
+        outcomes[removed & (rules.antecedent != EMPTY)] = Outcome.UNPROVED
     exceptions, bare_cores = Exceptions.none(), 0
     if not options.trust and redundant.any():
         exceptions, bare_cores = _spare(rules, outcomes, native, grounds, premises.threshold, options)
@@ -194,7 +214,7 @@ def _spare(
     if engine.theory.pairings:  # a link claims no confidence, so the data cannot go against it
         doomed &= engine.linked(rules) < 0
     if grounds and not grounds.all_backed:
-        unbacked = np.flatnonzero(find_unbacked(rules, doomed, grounds, options.criterion))
+        unbacked = np.flatnonzero(find_unbacked(rules, doomed, grounds, options.built_in_criterion))
         outcomes[unbacked], doomed[unbacked] = Outcome.UNBACKED, False
 
     # Beside X → y, z a mined set has X → y and X → z, so only rules with one conclusion need a look.

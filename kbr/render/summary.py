@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kbr.core.itemsets import EMPTY
+from kbr.core.ranking import best_rules
 from kbr.core.rules import RuleTable
 from kbr.messages.text import aligned, counted, listed, percent
 from kbr.pruning.arguments import Arguments
@@ -45,7 +46,22 @@ def search_lines(pruning: Pruning) -> Iterator[str]:
     yield from _advice(pruning)
 
 
+def change_lines(before: Pruning, after: Pruning, most: int = 10) -> Iterator[str]:
+    """The rules that went, and those that came back."""
+    gone, back = before.kept_unlike(after), after.kept_unlike(before)
+    for rules, sign, words in ((gone, "-", "newly pruned"), (back, "+", "newly kept")):
+        if len(rules):
+            yield f"{counted(len(rules), 'rule')} {words}:"
+            yield from (f"{sign} {rule}" for rule in rules.take(best_rules(rules, most)).rules())
+            if len(rules) > most:
+                yield f"{sign} and {len(rules) - most:,} more"
+    if not len(gone) and not len(back):
+        yield "The same rules are kept."
+
+
 def safeguard_lines(pruning: Pruning, kept_only: bool = False) -> Iterator[str]:
+    if file := pruning.options.criterion_file:
+        yield f"The removals by {file} have NO PROOF, and no rule was spared from them."
     yield from _set_aside_lines(pruning)
     yield from _unmeasured_lines(pruning)
     yield from _unbacked_lines(pruning)
@@ -59,7 +75,8 @@ def headline(pruning: Pruning) -> str:
     spared = pruning.spared_count
     parts = [
         f"{counted(pruning.given, 'rule')} {rules.origin}",
-        f"{np.count_nonzero(pruning.redundant):,} redundant",
+        f"{np.count_nonzero(pruning.redundant) + totals[Outcome.UNPROVED]:,} redundant"
+        + " (no proof)" * bool(pruning.options.criterion_file),
         *([f"{spared:,} spared"] if spared else []),
         *([f"{counted(len(rules) - pruning.given, 'core')} added"] if pruning.options.rewrite else []),
         *([f"{totals[Outcome.REDUCED]:,} reduced"] if pruning.options.reduce else []),
@@ -71,6 +88,8 @@ def headline(pruning: Pruning) -> str:
 def _statement_lines(pruning: Pruning) -> Iterator[str]:
     effects = effects_of(pruning.premises, pruning.removed_by)
     shown = sorted(sorted(effects, key=lambda e: -(e.removes or 0))[:_MOST_STATEMENTS], key=lambda e: e.index)
+    if pruning.options.criterion_file:
+        return
     if shown:
         yield "Rules removed by each statement (one removal may use several):"
         rows = ((f"{each.removes:,}", each.statement.label, str(each.statement)) for each in shown)
@@ -83,9 +102,10 @@ def _set_aside_lines(pruning: Pruning) -> Iterator[str]:
     if not (premises.set_aside and data):
         return
     saved = np.count_nonzero(pruning.saved_by_setting_aside)
+    effect_on_rules = "" if pruning.options.criterion_file else f"; this keeps {counted(saved, 'rule')}"
     yield (
-        f"Set aside, as the data hold them below confidence {premises.threshold:g}; "
-        f"this keeps {counted(saved, 'rule')} (--trust uses them):"
+        f"Set aside, as the data hold them below confidence {premises.threshold:g}{effect_on_rules} "
+        "(--trust uses them):"
     )
     effects = [effect for effect in effects_of(premises) if effect.set_aside]
     for effect in effects[:_MOST_SET_ASIDE]:

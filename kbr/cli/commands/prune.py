@@ -38,8 +38,8 @@ def command(
     """Remove the rules that your knowledge makes redundant."""
     from kbr.api.arguments import run_for
     from kbr.api.pruning import PruneResult, with_verdicts
-    from kbr.cli.watching import changes, watch_knowledge
-    from kbr.render.summary import pruning_lines, reading_lines
+    from kbr.cli.watching import watch_knowledge
+    from kbr.render.summary import change_lines, pruning_lines, reading_lines
     from kbr.run import Run
 
     if not knowledge and (watch or not pruning.reduce):
@@ -64,7 +64,7 @@ def command(
             if not verification.agrees:
                 console.tell_error(f"{verification.summary} See the report.")
                 raise typer.Exit(FINDING)
-        for line in changes(previous.pruning, run.pruning) if previous else ():
+        for line in change_lines(previous.pruning, run.pruning) if previous else ():
             console.show(line)
         console.tell(*pruning_lines(run.pruning))
 

@@ -7,10 +7,11 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.ending import FINDING
-from kbr.cli.options import KnowledgeFiles
+from kbr.cli.options import DataFile, KnowledgeFiles, switch
 from kbr.messages.errors import InputError, OptionError
+from kbr.messages.text import counted
 from kbr.options.mining import MineOptions
-from kbr.options.pruning import Criterion, JudgeOptions
+from kbr.options.pruning import JudgeOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 
@@ -23,35 +24,41 @@ def command(
         typer.Argument(metavar="INPUT", help="Data to mine, saved rules, or an audit.", show_default=False),
     ],
     knowledge: KnowledgeFiles = None,
-    criterion: Annotated[
-        Criterion | None, typer.Option(help="When a rule is redundant. Default: closure.")
-    ] = None,
+    data: DataFile = None,
+    reference: Annotated[
+        bool, switch("--reference", "Have clingo run the plain reference encodings, on a sample if need be.")
+    ] = False,
     emit: Annotated[str | None, typer.Option(metavar="DIR", help="Write the facts and encodings.")] = None,
     *,
+    judging: JudgeOptions,
     mining: MineOptions,
     reading: ReadOptions,
 ) -> None:
     """Have both engines judge every rule, or replay an audit."""
+    options = RunOptions.of(judging, mining, reading)
     if not knowledge or _is_audit(source):
-        agrees = _replay(
-            source, emit, has_options=bool(knowledge or criterion or mining.given() or reading.given())
-        )
+        agrees = _replay(source, emit, has_options=bool(knowledge or options.given()))
     else:
-        judging = JudgeOptions(criterion=criterion or "closure", trust=True)
-        agrees = _compare(source, knowledge, RunOptions.of(judging, mining, reading), emit)
+        agrees = _compare(source, knowledge, data, options, reference, emit)
     if not agrees:
         raise typer.Exit(FINDING)
 
 
-def _compare(source: str, files: list[str], options: RunOptions, emit: str | None) -> bool:
+def _compare(
+    source: str, files: list[str], data: str | None, options: RunOptions, reference: bool, emit: str | None
+) -> bool:
     from kbr.api.arguments import run_for
     from kbr.api.verifying import verify_run
     from kbr.render.summary import reading_lines
 
-    run = run_for(source, files, options)
+    run = run_for(source, files, options, data)
     console.tell(*reading_lines(run.rules))
     console.tell_diagnostics(run.premises.warnings)
-    verification = verify_run(run, emit)
+    verification = verify_run(run, reference, emit)
+    if claims := len(run.premises.set_aside):
+        console.tell(
+            f"Set aside, as `kbr prune` does: {counted(claims, 'claim')}. --trust uses every statement."
+        )
     if emit is not None:
         console.tell(f"To repeat it: python -m clingo {Path(emit, '*.lp')}")
     console.show(verification.summary)

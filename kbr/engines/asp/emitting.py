@@ -3,40 +3,48 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import clingo
 import numpy as np
 
+from kbr.core.items import spell_rule
+from kbr.core.itemsets import EMPTY
 from kbr.core.rules import RuleTable
-from kbr.engines.asp.engine import VERDICT_ATOMS, ClingoEngine
-from kbr.engines.asp.facts import rule_facts
-from kbr.engines.asp.solver import CRITERIA, encoding, program
+from kbr.engines.asp.engine import ClingoEngine
+from kbr.engines.asp.expansion import EXPANSION, WrittenFacts
+from kbr.engines.asp.facts import quoted, rule_facts
+from kbr.engines.asp.solver import encoding
+from kbr.engines.proving import sides_of
 from kbr.knowledge.theory import Theory
 from kbr.messages.errors import OutputError
-from kbr.messages.text import printable
 from kbr.options.pruning import Criterion
 from kbr.runtime import progress
+from kbr.runtime.arrays import Indices
 from kbr.runtime.files import PathLike, replacing
 
 _MARK = b"% Written by kbr verify --emit."
-_HEADER = _MARK + b" Fact format 1.\n"
+_HEADER = _MARK + b" Fact format 2.\n"
 
 
-def emit_program(theory: Theory, rules: RuleTable, criterion: Criterion, folder: PathLike) -> None:
-    """Fill `folder` so that `python -m clingo FOLDER/*.lp` prints the verdicts."""
-    batches = ClingoEngine(theory).batches(rules, criterion)
+def emit_program(
+    theory: Theory, rules: RuleTable, criterion: Criterion, folder: PathLike, engine: type[ClingoEngine]
+) -> None:
+    """Fill `folder` so that `python -m clingo FOLDER/*.lp` prints the redundant rules."""
+    batches, written = engine(theory).batches(rules, criterion), WrittenFacts(theory)
     _clear(Path(folder))
 
     def write(name: str, text: str) -> None:
         with replacing(Path(folder, f"{name}.lp")) as file:
             file.write(_HEADER + text.encode())
 
-    for name in CRITERIA[criterion]:
+    for name in (*EXPANSION, *engine.encodings[criterion], "show"):
         write(name, encoding(name))
-    write("knowledge", program([], ClingoEngine(theory).knowledge_facts, *VERDICT_ATOMS) + "\n")
-    write("names", "".join(_names(theory)))
+    write("knowledge", str(written))
+    write("names", "".join(_names(theory, rules, written)))
     with progress.task("Writing facts", len(batches)) as advance:
         for number, batch in enumerate(batches or [np.empty(0, np.int32)], 1):
-            write(f"rules-{number:0{len(str(len(batches)))}}", rule_facts(rules, batch))
+            judged = batch[rules.antecedent[batch] != EMPTY]  # pruning lets base rates pass
+            write(
+                f"rules-{number:0{len(str(len(batches)))}}", rule_facts(rules, judged) + _texts(rules, judged)
+            )
             advance(1)
 
 
@@ -55,13 +63,18 @@ def _clear(folder: Path) -> None:
         raise OutputError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
 
 
-def _names(theory: Theory) -> Iterator[str]:
-    """For the reader: no encoding looks at these."""
+def _names(theory: Theory, rules: RuleTable, written: WrittenFacts) -> Iterator[str]:
+    """An item that is in no rule and no statement stays a number."""
     for number, statement in enumerate(theory.knowledge):
-        yield f"statement({number},{_quoted(statement.label)},{_quoted(statement)}).\n"
-    for atom in range(theory.atom_count):
-        yield f"name({atom},{_quoted(theory.item(atom))}).\n"
+        yield f"statement({number},{quoted(statement.label)},{quoted(statement)}).\n"
+    in_rules = rules.sets.take(rules.sets.used_by(rules.union)).values
+    for atom in sorted(written.named.union(np.unique(in_rules).tolist())):
+        yield f"name({atom},{quoted(written.items[atom])}).\n"
 
 
-def _quoted(text: object) -> clingo.Symbol:
-    return clingo.String(printable(str(text)))
+def _texts(rules: RuleTable, chosen: Indices) -> str:
+    spelled = rules.vocabulary.spellings.__getitem__
+    return "".join(
+        f"text({number},{quoted(spell_rule(map(spelled, x), map(spelled, y), negated))}).\n"
+        for number, (x, y, negated) in zip(chosen.tolist(), sides_of(rules.take(chosen)), strict=True)
+    )

@@ -35,6 +35,8 @@ _BATCHES_IN_MEMORY = Semaphore(4)  # however many cores there are
 class ClingoEngine:
     """An `Engine`, which can also say which statements a verdict cannot do without."""
 
+    encodings = CRITERIA
+
     def __init__(self, theory: Theory) -> None:
         self.theory, values = expand(theory)
         self.knowledge_facts = theory_facts(self.theory, values)
@@ -53,18 +55,6 @@ class ClingoEngine:
         if self._is_worth_a_table(rules, criterion):
             return self._looked_up(rules, criterion)
         return _verdicts(len(rules), self._judge(rules, criterion, VERDICT_ATOMS, _read_verdicts))
-
-    def reference_verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
-        """By the plain encodings. They match every implication against every set, so batches are small."""
-        members = _ATOMS_IN_A_BATCH // (10 + 10 * len(self.theory.implications))
-
-        def judge(batch: Indices) -> tuple[Counts, Counts]:
-            text = self._program(REFERENCES[criterion], rule_facts(rules, batch), *VERDICT_ATOMS)
-            return _read_verdicts(Solver(text).answer())
-
-        return _verdicts(
-            len(rules), run_tasks(judge, list(batches(rules, members)), "Judging by the reference")
-        )
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
         rows = self._trace(start, under_test, [], "addition/3").rows("addition", 3).tolist()
@@ -160,7 +150,7 @@ class ClingoEngine:
 
         def judge(batch: Indices) -> T:
             with _BATCHES_IN_MEMORY:
-                text = self._program(CRITERIA[criterion], rule_facts(rules, batch), *shown)
+                text = self._program(self.encodings[criterion], rule_facts(rules, batch), *shown)
                 return read(answer_apart(text) if is_large else Solver(text).answer())
 
         return run_tasks(judge, self.batches(rules, criterion), "Judging with clingo")
@@ -181,6 +171,16 @@ class ClingoEngine:
 
     def _program(self, encodings: Sequence[str], question: str, *shown: str) -> str:
         return program(encodings, self.knowledge_facts + question, *shown)
+
+
+class ReferenceEngine(ClingoEngine):
+    """It takes its verdicts from the plain encodings."""
+
+    encodings = REFERENCES
+
+    def batches(self, rules: RuleTable, criterion: Criterion) -> list[Indices]:
+        """They match every implication against every item of every set."""
+        return list(batches(rules, _ATOMS_IN_A_BATCH // (10 + 10 * len(self.theory.implications))))
 
 
 def _mark(redundant: Flags, answer: Answer) -> None:

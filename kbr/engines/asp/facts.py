@@ -1,15 +1,17 @@
 """Statements, item sets and rules as facts. `docs/verifying.md` describes the format.
 
-Every argument is an integer, and text is the quickest way into clingo, so facts are written as text.
+Nearly every argument is an integer, and text is the quickest way into clingo.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import clingo
 import numpy as np
 
 from kbr.core.rules import RuleTable
 from kbr.knowledge.theory import Theory
+from kbr.messages.text import printable
 from kbr.runtime.arrays import Indices
 
 
@@ -17,6 +19,10 @@ def facts(predicate: str, *columns: Indices | Sequence[int]) -> str:
     """A fact for each row of some parallel columns."""
     line = f"{predicate}({','.join(['%d'] * len(columns))}).\n"
     return line * len(columns[0]) % tuple(np.column_stack(columns).ravel().tolist())
+
+
+def quoted(text: object) -> clingo.Symbol:
+    return clingo.String(printable(str(text)))
 
 
 def theory_facts(theory: Theory, values: Iterable[tuple[int, int]]) -> str:

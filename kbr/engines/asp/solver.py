@@ -1,10 +1,13 @@
 """Running clingo on encodings and facts, and reading what it shows."""
 
+import json
 import re
-import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from subprocess import PIPE, Popen
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import clingo
@@ -113,11 +116,23 @@ def answer_apart(text: str) -> Answer:
 
     clingo keeps every symbol that it has seen until its process ends, and each rule is one.
     """
-    command = [sys.executable, "-P", "-m", "clingo", "--verbose=0"]
-    child = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=False)
-    if child.stderr or not child.stdout.endswith("\nSATISFIABLE\n"):
-        raise SolverError(child.stderr or f"clingo ended with status {child.returncode}")
-    return Answer(child.stdout)
+    output, messages = solve_apart(text)
+    if messages or not output.endswith("\nSATISFIABLE\n"):
+        raise SolverError(messages or "clingo ended without an answer")
+    return Answer(output)
+
+
+def solve_apart(text: str, *arguments: str) -> tuple[str, str]:
+    """What a clingo process prints for a program and any more options and files, and its messages."""
+    command = [sys.executable, "-P", str(Path(__file__).with_name("child.py")), *arguments]
+    with TemporaryFile() as messages, Popen(command, stdin=PIPE, stdout=PIPE, stderr=messages) as child:
+        assert child.stdin
+        assert child.stdout
+        child.stdin.write(json.dumps(text).encode() + b"\n")
+        child.stdin.flush()
+        output = child.stdout.read().decode(errors="replace").replace("\r\n", "\n")
+        messages.seek(0)
+        return output, messages.read().decode(errors="replace")
 
 
 def _read(model: clingo.Model) -> Answer:

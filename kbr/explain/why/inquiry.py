@@ -19,7 +19,8 @@ from kbr.run import Run
 
 def inquire(rule: RuleTable, run: Run, premises: Premises, minimal_sets: bool = False) -> Facts:
     """`rule` is a table of one. Without an input, `premises` are bound to its own items."""
-    criterion, name, theory = run.options.pruning.criterion, run.options.pruning.engine, premises.theory
+    options, theory = run.options.pruning, premises.theory
+    criterion, name = options.built_in_criterion, options.engine
     alone, engine = pruned_alone(rule, run, premises), engine_named(name, theory)
     logic = logic_of(rule, engine, theory, criterion, _arguments(alone, engine))
     if logic.reasons and (minimal_sets or name == "clingo"):

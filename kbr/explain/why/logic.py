@@ -38,7 +38,7 @@ def logic_of(
     if logic.reasons:
         return logic
     wider = next((other for other in _WIDER[criterion] if engine.redundant(rule, other)[0]), None)
-    return logic._replace(nearest=nearest_miss(engine, theory, sides, criterion), redundant_under=wider)
+    return logic._replace(nearest=nearest_miss(engine, sides, criterion), redundant_under=wider)
 
 
 def with_statement_sets(

@@ -19,10 +19,12 @@ _MOST_VALUES_LISTED = 8
 
 
 def rule_in(text: str) -> Rule:
-    """As `parse_rule`, but a base rate, `-> [a]`, can be asked about too."""
-    if not text.lstrip().startswith(("->", "→")) or not (statement := parse_template(text)).right:
+    """As `parse_rule`, but a base rate, `-> [a]`, can be asked about too, and so can `[a].[*]`."""
+    is_base_rate = text.lstrip().startswith(("->", "→"))
+    if not (is_base_rate or "*" in text) or not (asked := parse_template(text)).right or asked.both_ways:
         return parse_rule(text)
-    return Rule((), parse_items(spell_items(statement.right)), statement.negated)
+    left, right = (parse_items(spell_items(side), wildcards=True) for side in (asked.left, asked.right))
+    return Rule(left, right, asked.negated)
 
 
 def table_of(rule: Rule, vocabulary: Vocabulary, source: str) -> RuleTable:

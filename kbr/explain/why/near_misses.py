@@ -19,11 +19,12 @@ class NearMiss(NamedTuple):
     toward: Item  # the item of the rule that the statement leads to
 
 
-def nearest_miss(engine: Engine, theory: Theory, rule: Sides, criterion: Criterion) -> NearMiss | None:
+def nearest_miss(engine: Engine, rule: Sides, criterion: Criterion) -> NearMiss | None:
     """Of the statements that lead to an item of the rule, the one that lacks least and has most.
 
     None if there is no such statement, or each of them needs the very item that it leads to.
     """
+    theory = engine.theory
     givers: dict[int, list[Implication]] = defaultdict(list)
     for implication in theory.implications:
         for atom in () if implication.negated else implication.right:

@@ -42,6 +42,8 @@ CASES = {
     "[p] -> [p], [r]\n[p], [r] -> [q]": ["[p] -> [q]"],
     "-> not [r]": ["[p] -> not [r]", "[p] -> [r]"],
     "[p] -> [link]\n[link] -> [q], [r]": ["[p] -> [q], [r]"],
+    "[p] -> [a].[1]\n[a].[*] -> not [r]": ["[r] -> not [p]", "[q] -> not [p]"],
+    "[p] ~ [q]\ngiven [r]": ["[q] -> [p]", "[a].[1] -> [r]", "[p], [a].[1] -> [q]"],
 }
 
 # Rules that only save time, and without which the slower way gives the same verdicts.
@@ -101,7 +103,8 @@ def test_every_rule_is_missed(name, break_encoding):
         ("statements", "right(I,A), not negated(I)", "right(I,A)"),
         ("statements", "asserts(I,A), not needs(I,A)", "asserts(I,A)"),
         ("definition4", "stands_for(U,W,V), not", "value(W,V), not"),
-        ("negation", "premise(X), fires(X,I)", "premise(X)"),
+        ("negation", "negated(I), holds(C,B) : right(I,B).", "negated(I)."),
+        ("links", ", Other = Z : member(S,Other).", "."),
     ],
 )
 def test_a_rule_that_says_too_much_is_noticed(name, old, new, break_encoding):

@@ -10,7 +10,7 @@ from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp import batches, engine
-from kbr.engines.asp.engine import ClingoEngine
+from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
 from kbr.engines.asp.solver import Solver, SolverError, answer_apart, program
 from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
@@ -40,9 +40,7 @@ def test_the_reference_encodings_follow_the_definitions(text, rules, criterion):
     theory = theory_of(text)
     implications = naive.implications_of(theory)
     expected = [ids(naive.redundant_items(x, y, implications, criterion, neg)) for x, y, neg in rules]
-    assert (
-        list(ClingoEngine(theory).reference_verdicts(rule_table(rules), criterion).items.rows()) == expected
-    )
+    assert list(ReferenceEngine(theory).verdicts(rule_table(rules), criterion).items.rows()) == expected
 
 
 @settings(max_examples=40)

@@ -10,7 +10,7 @@ from kbr.core.items import Item
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
-from kbr.engines.asp.engine import ClingoEngine
+from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.proving import Prover
 from kbr.knowledge.claims import Claim, without
@@ -78,7 +78,7 @@ def test_the_readings_agree(seed):
     rules = RuleTable.from_sides(VOCABULARY, *(Ragged.of([pair[side]] for pair in PAIRS) for side in (0, 1)))
     verdicts = list(native.verdicts(rules, "closure").items.rows())
     assert list(clingo.verdicts(rules, "closure").items.rows()) == verdicts
-    assert list(clingo.reference_verdicts(rules, "closure").items.rows()) == verdicts
+    assert list(ReferenceEngine(theory).verdicts(rules, "closure").items.rows()) == verdicts
     assert (Prover(native, theory, "closure").prove_all(rules) >= 0).tolist() == list(map(bool, verdicts))
 
     checker = Checker(theory.knowledge)

@@ -69,9 +69,43 @@ def test_a_slice_can_be_sent_to_another_process(rules, knowledge):
     assert pickle.loads(pickle.dumps(compare(theory, table, "closure"))).redundant.sum() == 17
 
 
-def test_a_false_belief_is_used_as_written(rules):
-    belief = kbr.parse_knowledge("[sex].[male] -> [loan].[no]")
-    assert kbr.verify(rules, belief).redundant_count == len(kbr.prune(rules, belief, trust=True).pruned) > 0
+@pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
+@pytest.mark.parametrize("trust", [False, True])
+def test_the_run_verified_and_emitted_is_the_one_that_prune_makes(rules, trust, tmp_path):
+    belief = kbr.parse_knowledge(
+        "[sex].[male | female] -> [loan].[no]\n[income].[high] -> [loan].[yes], [sex].[male]"
+    )
+    frame = kbr.prune(rules, belief, trust=trust).to_frame()
+    redundant = {str(rule) for rule, flag in zip(rules, frame.redundant, strict=True) if flag}
+    result = kbr.verify(rules, belief, trust=trust, emit=tmp_path)
+    assert (result.agrees, result.redundant_count, len(redundant) > 17) == (True, len(redundant), trust)
+    assert set(re.findall(r'redundant\("(.*?)"\)', plain_clingo(tmp_path))) == redundant
+
+
+@pytest.mark.parametrize(("criterion", "redundant"), REDUNDANT_LOANS)
+def test_the_reference_encodings(verify_loans, criterion, redundant, tmp_path):
+    run = verify_loans("--reference", "--criterion", criterion, "--emit", tmp_path)
+    assert (
+        run.stdout
+        == f"native and the reference encoding agree on 92 rules under {criterion}: {redundant} redundant.\n"
+    )
+    assert plain_clingo(tmp_path).count("redundant(") == redundant
+
+
+def test_the_reference_states_its_sample_and_can_fail(verify_loans, monkeypatch, break_encoding):
+    monkeypatch.setattr(verification, "_REFERENCE_SAMPLE", (40, 40))
+    break_encoding("2_closure", ", A != Z.", ".")
+    run = verify_loans("--reference")
+    assert run.exit_code == 1
+    assert "of 40 rules under closure. They are a random sample (seed 0) of all 92." in run.stdout
+
+
+def test_what_is_emitted_names_only_the_items_of_rules_and_statements(tmp_path):
+    (tmp_path / "ward.csv").write_text("name,dx,ward\nAnn,flu,A\nAnn,flu,A\nCy,hiv,B\n")
+    knowledge = kbr.parse_knowledge("[dx].[*] -> [ward].[*]")
+    kbr.verify(tmp_path / "ward.csv", knowledge, min_count=2, emit=tmp_path / "run")
+    text = "".join(path.read_text() for path in (tmp_path / "run").iterdir())
+    assert ("[flu]" in text, "hiv" in text, "Cy" in text) == (True, False, False)
 
 
 def test_negative_rules_are_verified(examples):
@@ -109,17 +143,18 @@ def test_plain_clingo_repeats_what_was_emitted(rules, knowledge, tmp_path, monke
     for (criterion, _), batch in zip(reversed(REDUNDANT_LOANS), (8, 40, 100), strict=True):
         monkeypatch.setattr(batches, "MOST_RULES", batch)
         kbr.verify(rules, knowledge, criterion=criterion, emit=tmp_path / "run")  # over the last one
-        shown = re.findall(r"redundant\S+", plain_clingo(tmp_path / "run").partition("Answer")[2])
-        items = list(NativeEngine(theory).verdicts(rules.table, criterion).items.rows())
-        expected = [f"redundant({rule})" for rule, row in enumerate(items) if row]
-        expected += [f"redundant_item({rule},{item})" for rule, row in enumerate(items) for item in row]
+        shown = re.findall(r'redundant\w*\(".*?"\)', plain_clingo(tmp_path / "run"))
+        rows = NativeEngine(theory).verdicts(rules.table, criterion).items.rows()
+        found = {rule: theory.items(row) for rule, row in zip(rules, rows, strict=True) if row}
+        expected = [f'redundant("{rule}")' for rule in found]
+        expected += [f'redundant_item("{rule}","{item}")' for rule, items in found.items() for item in items]
         assert sorted(shown) == sorted(expected)
 
 
 def test_names_stay_text_in_what_is_emitted(tmp_path):
     name = 'é"). redundant(7). %*\x00'
     kbr.verify([[name, name[:-1], "b"]], kbr.parse_knowledge(f"[b] -> [{name[:-1]}]"), emit=tmp_path)
-    assert "redundant(7)" not in plain_clingo(tmp_path)
+    assert "redundant(7)" not in re.sub(r'"(?:[^"\\]|\\.)*"', "", plain_clingo(tmp_path))
 
 
 def test_emitting_leaves_other_programs_alone(verify_loans, tmp_path):
@@ -179,6 +214,7 @@ def test_a_closure_lists_each_item_with_its_derivation(knowledge):
     [
         ("", "[always]"),
         ("[age].[15]", "[always] [age].[15] [voter].[no]"),
+        ("[zip].[*]", "[always] [city].[*] [state].[*] [zip].[*]"),
         ("[zip].[1]", "[always] [city].[*] [state].[*] [zip].[1]"),
     ],
 )
@@ -186,6 +222,47 @@ def test_closures_under_patterns(items, expected):
     text = "-> [always]\n[age].[..17] -> [voter].[no]\n[zip].[*] -> [city].[*]\n[city].[*] -> [state].[*]"
     result = kbr.closure(items, kbr.parse_knowledge(text))
     assert (" ".join(map(str, result.items)), result.agrees, result.notes) == (expected, True, [])
+
+
+@pytest.mark.parametrize("engine", ["native", "clingo"])
+def test_a_dependency_is_proved_by_the_axioms(engine):
+    knowledge = kbr.parse_knowledge("[zip].[*] <-> [city].[*]\n[city].[*] -> [state].[*]")
+    closure = kbr.closure("[zip].[*]", knowledge)
+    assert (len(closure.items), closure.agrees) == (3, True)
+    assert str(closure.proof("[state].[*]", engine).conclusion) == "[zip].[*] -> [state].[*]"
+    answer = kbr.why("[zip].[*] -> [state].[*]", knowledge, engine=engine)
+    (proof,) = answer.proofs.values()
+    assert [line.by for line in proof.lines] == ["statement", "statement", "transitivity"]
+    assert not kbr.why("[state].[*] -> [zip].[*]", knowledge, engine=engine).redundant
+
+
+@pytest.mark.parametrize("engine", ["native", "clingo"])
+@pytest.mark.parametrize(
+    ("rule", "redundant"),
+    [
+        ("[b] -> not [a]", True),
+        ("[b] -> not [c]", True),
+        ("[d] -> not [c], [e]", True),
+        ("[a], [b] -> not [e]", False),  # what contradicts itself explains nothing else
+        ("[c] -> not [a]", False),
+    ],
+)
+def test_an_absence_holds_both_ways(rule, redundant, engine):
+    answer = kbr.why(rule, kbr.parse_knowledge("[a] -> not [b]\n[c] -> [a]\n[d] -> [b]"), engine=engine)
+    assert (answer.redundant, "contraposition" in str(answer)) == (redundant, redundant)
+
+
+@pytest.mark.parametrize(
+    ("items", "expected"),
+    [
+        ("[a], [c]", ["Contradictory: it has [a], [b], which no rules out."]),
+        ("[c], [x].[1]", ["Contradictory, if a row has one value of [x]: it has [x].[1], [x].[2..4]."]),
+        ("[c], [x].[3]", []),
+    ],
+)
+def test_a_contradictory_closure_says_so(items, expected):
+    closure = kbr.closure(items, kbr.parse_knowledge("no: [a] -> not [b]\n[c] -> [b], [x].[2..4]"))
+    assert [line for line in str(closure).splitlines() if "Contra" in line] == expected
 
 
 def test_the_closure_command(run_kbr, knowledge, break_encoding):

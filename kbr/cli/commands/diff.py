@@ -1,0 +1,37 @@
+"""`kbr diff`."""
+
+from typing import Annotated
+
+import typer
+
+from kbr.cli import console
+from kbr.cli.ending import FINDING
+from kbr.cli.options import DataFile
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
+
+PANEL = "Audit"
+
+
+def command(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A knowledge file.", show_default=False)],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="Its next version.", show_default=False)],
+    data: DataFile = None,
+    *,
+    pruning: PruneOptions,
+    mining: MineOptions,
+    reading: ReadOptions,
+) -> None:
+    """Say what each of two knowledge files implies that the other does not."""
+    from kbr.api.differences import difference
+    from kbr.io.knowledge import read_knowledge
+
+    result = difference(read_knowledge(old), read_knowledge(new), data, RunOptions(reading, mining, pruning))
+    if result.runs:
+        console.tell(*(line for read in result.runs[1].readings for line in read.lines()))
+        console.tell_diagnostics(result.runs[1].premises.warnings)
+    console.show(str(result))
+    if not result.equivalent:
+        raise typer.Exit(FINDING)

@@ -1,0 +1,153 @@
+"""What each of two bodies of knowledge implies that the other does not, whatever the data."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.core.items import Item
+from kbr.core.ragged import Ragged
+from kbr.core.rules import Rule, RuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.protocol import Engine
+from kbr.engines.proving import Prover, Sides, prove_closure
+from kbr.engines.verification import both_engines
+from kbr.knowledge.grounding import ground
+from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.theory import Theory
+from kbr.proofs import Proof, ProofError
+
+_LINKS = ("association", "together", "given")
+
+
+class Gap(NamedTuple):
+    """A part of a statement that the other knowledge does not imply."""
+
+    claim: Rule
+    reached: tuple[Item, ...]  # what the other does derive from its left side
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """A statement that the other knowledge does not have in the same words."""
+
+    statement: Statement
+    _judge: "_Judge"
+    _held: tuple[tuple[Sides, int], ...] = ()  # each claim that the other implies, with the item to prove
+    _failed: tuple[Sides, ...] = ()
+
+    @property
+    def is_implied(self) -> bool:
+        """Only an implication can be. Any other kind of statement also shapes the data, or the findings."""
+        return self.statement.kind == "implication" and not self._failed
+
+    def gaps(self) -> Iterator[Gap]:
+        return map(self._judge.gap, self._failed)
+
+    def proofs(self) -> Iterator[Proof]:
+        """From the other knowledge, for each part that it implies."""
+        return (self._judge.proof(*claim) for claim in self._held)
+
+
+def changes_between(old: Knowledge, new: Knowledge) -> tuple[list[Change], list[Change]]:
+    """The statements that only `old` has, and those that only `new` has, each judged by the other.
+
+    Their own items are the vocabulary. In it a range or `[a].[*]` is an item too, which stands for a value
+    that nothing else is known about.
+    """
+    statements = (*old, *new)
+    items = [item for each in statements for term in each.left + each.right for item in term.items]
+    members = [item for each in statements for group in each.groups for item in group.members]
+    vocabulary = Vocabulary.of(items + members)
+    before, after = (
+        ground(Knowledge(tuple(each for each in known if each.kind not in _LINKS)), vocabulary)
+        for known in (old, new)
+    )
+    return _changes(old, before, new, _Judge(after)), _changes(new, after, old, _Judge(before))
+
+
+def _changes(known: Knowledge, theory: Theory, other: Knowledge, judge: "_Judge") -> list[Change]:
+    shared = set(map(_wording, other))
+    changed = [statement for statement in known if _wording(statement) not in shared]
+    asked = {id(statement) for statement in changed if statement.kind == "implication"}
+    claims = [(statement, claim) for statement, claim in _claims(theory) if id(statement) in asked]
+    held, failed = defaultdict(list), defaultdict(list)
+    for (statement, claim), items in zip(claims, judge.implied([claim for _, claim in claims]), strict=True):
+        if items:
+            held[id(statement)].append((claim, items[0]))
+        else:
+            failed[id(statement)].append(claim)
+    return [Change(each, judge, tuple(held[id(each)]), tuple(failed[id(each)])) for each in changed]
+
+
+def _wording(statement: Statement) -> Hashable:
+    """Equal for statements that differ only in case, order or name."""
+    left, right = (
+        frozenset(frozenset(item.key for item in term.items) for term in side)
+        for side in (statement.left, statement.right)
+    )
+    is_mutual = statement.both_ways or (statement.kind == "association" and len(left) == len(right) == 1)
+    groups = frozenset((g.item.key, member.key) for g in statement.groups for member in g.members)
+    return statement.kind, statement.negated, frozenset([left, right]) if is_mutual else (left, right), groups
+
+
+def _claims(theory: Theory) -> Iterator[tuple[Statement, Sides]]:
+    """Each implication as rules: one for each item that it concludes, or one with `not`."""
+    for left, right, statement, negated in theory.implications:
+        x, y = ({_found(theory.vocabulary, item) for item in theory.items(side)} for side in (left, right))
+        rules = [Sides(sorted(x - y), sorted(y), True)] if negated else [Sides(sorted(x), [z]) for z in y - x]
+        yield from ((theory.knowledge[statement], rule) for rule in rules)
+
+
+def _found(vocabulary: Vocabulary, item: Item) -> int:
+    found = vocabulary.find(item)
+    assert found is not None
+    return found
+
+
+class _Judge:
+    def __init__(self, theory: Theory) -> None:
+        self._theory, self._engines = theory, both_engines(theory)
+
+    @cached_property
+    def _prover(self) -> Prover:
+        return Prover(self._engines["native"], self._theory, "closure")
+
+    def implied(self, claims: list[Sides]) -> list[list[int]]:
+        """For each claim, the items of its right side that both engines derive."""
+        left, right = Ragged.of(claim.x for claim in claims), Ragged.of(claim.y for claim in claims)
+        rules = RuleTable.from_sides(self._theory.vocabulary, left, right)
+        rules = replace(rules, negated=np.array([claim.negated for claim in claims], np.bool_))
+        native, clingo = (
+            [
+                [item for item in items if not self._is_borrowed(engine, claim, item)]
+                for claim, items in zip(
+                    claims, engine.verdicts(rules, "closure").items.difference(left).rows(), strict=True
+                )
+            ]
+            for engine in self._engines.values()
+        )
+        if native != clingo:
+            raise ProofError("the engines disagree on what the knowledge implies")
+        return native
+
+    def proof(self, claim: Sides, item: int) -> Proof:
+        if claim.negated or self._theory.item(item).is_wildcard:
+            return self._prover.prove(claim, item).proof
+        return prove_closure(self._engines["native"], self._theory, claim.x, claim.x, [item])
+
+    def _is_borrowed(self, engine: Engine, claim: Sides, item: int) -> bool:
+        """`[a].[*]` makes a rule to any value of `a` redundant, but does not say which value holds."""
+        is_value = self._theory.wildcard_of[item] >= 0 and not self._theory.item(item).is_wildcard
+        return is_value and not claim.negated and engine.derive(claim.x, claim.x, [item]) is None
+
+    def gap(self, claim: Sides) -> Gap:
+        items = self._theory.items
+        added = self._engines["native"].closure(claim.x, claim.x)
+        reached = dict.fromkeys(
+            item for item in items(atom for atom, _ in added) if item not in items(claim.x)
+        )
+        return Gap(Rule(items(claim.x), items(claim.y), claim.negated), tuple(reached))

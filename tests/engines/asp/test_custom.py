@@ -1,0 +1,82 @@
+"""`--criterion FILE.lp`."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import kbr
+from kbr.engines.asp import child
+
+THRESHOLDS = {"support": 0.15, "confidence": 0.75}
+
+
+@pytest.fixture
+def prune(examples, tmp_path):
+    def prune(text, work=kbr.prune):
+        (tmp_path / "mine.lp").write_text(text)
+        known = {"knowledge": examples / "loans.kbr", "criterion": tmp_path / "mine.lp"}
+        return work(examples / "loans.csv", **known, **THRESHOLDS)
+
+    return prune
+
+
+def test_the_example_removes_the_rules_that_are_wholly_known(examples, prune):
+    own = prune((examples / "all_known.lp").read_text())
+    frame = kbr.prune(examples / "loans.csv", examples / "loans.kbr", trust=True, **THRESHOLDS).to_frame()
+    assert own.to_frame().redundant.tolist() == (frame.core == "known").tolist()
+    assert len(own.pruned) > 0
+    assert all(reason.endswith("mine.lp (no proof)") for (reason,) in own.pruned.to_frame().because)
+    assert "NO PROOF" in str(own)
+    assert list(prune((examples / "all_known.lp").read_text(), kbr.mine)) == list(own.kept)
+
+
+def test_names_and_counts_are_facts(prune):
+    text = 'redundant(R) :- rule(R,X,Y,U), member(Y,Z), item(Z,"loan","no"), count(U,N), N < 3.'
+    result = prune(text + '#show "redundant(0)". #show why(redundant(1)).')
+    expected = [r for r in result.rules if kbr.Item("loan", "no") in r.consequent and r.count < 3]
+    assert list(result.pruned) == expected != []
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\nredundant(R) :- rule(R,", r"mine.lp:\d.*syntax error"),
+        ("\nredundant(R) :- not rule(R,_,_,_).", r"mine.lp:2.*unsafe"),
+        ("redundant(R) :- rule(R,X,_,_), not membr(X,1).", r"(?s)mine.lp:1.*membr"),
+        ("redundant(R) :- rule(R,X,_,_), X = @f(1).", r"(?s)mine.lp:1.*not found"),
+        ("p.", "no rule that derives redundant"),
+        ("{ redundant(0) }.", "has several"),
+        ("redundant(0). :- redundant(0).", "has none"),
+        ("redundant(92).", "not the number of a rule"),
+        ("redundant(a).", "not the number of a rule"),
+        ('#include "nowhere.lp".', "nowhere.lp"),
+    ],
+)
+def test_mistakes_point_at_the_file(prune, text, message):
+    with pytest.raises(kbr.InputError, match=message):
+        prune(text)
+
+
+def test_no_script_runs(prune, tmp_path):
+    script = f"#script (python)\nopen({str(tmp_path / 'ran')!r}, 'w')\n#end.\nredundant(0)."
+    (tmp_path / "other.lp").write_text(script)
+    for text, file in (script, "mine"), ('#include "other.lp".', "other"):
+        with pytest.raises(kbr.InputError, match=rf"{file}.lp:1: a criterion cannot have a #script"):
+            prune(text)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_what_needs_a_proof_refuses_it(examples):
+    with pytest.raises(kbr.OptionError, match="gives no proofs"):
+        kbr.why("[a] -> [b]", examples / "loans.kbr", criterion=examples / "all_known.lp")
+    with pytest.raises(kbr.InputError, match="There is no file"):
+        kbr.prune(examples / "loans.csv", examples / "loans.kbr", criterion="nowhere.lp")
+
+
+def test_a_child_that_would_never_end_does_so_with_its_parent():
+    endless = json.dumps("n(0). n(N+1) :- n(N).") + "\n"
+    command = [sys.executable, "-P", Path(child.__file__)]
+    assert subprocess.run(command, input=endless, text=True, timeout=60, check=False).returncode == 1

@@ -23,6 +23,13 @@ def numpy_array(values: pa.Array) -> NDArray[Any]:
     return np.from_dlpack(values).copy()
 
 
+def arrow_file(content: bytes) -> pa.BufferReader:
+    """A copy that Arrow owns. A reader's thread that frees Python's bytes at exit aborts the process."""
+    copy = pa.allocate_buffer(len(content))
+    pa.FixedSizeBufferWriter(copy).write(content)
+    return pa.BufferReader(copy)
+
+
 def arrow_strings(texts: Sequence[str]) -> pa.LargeStringArray:
     encoded = list(map(str.encode, texts))
     offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))

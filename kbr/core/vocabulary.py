@@ -1,5 +1,6 @@
 """Items as integers. The integers follow the items' sort order, so comparing ids compares items."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -97,7 +98,12 @@ class Gathered(NamedTuple):
 
 
 def gather(
-    attributes: Sequence[str], values: Sequence[str], case: Case | None, uses: Counts | None = None
+    attributes: Sequence[str],
+    values: Sequence[str],
+    case: Case | None,
+    uses: Counts | None = None,
+    *,
+    blanks_matter: bool = False,
 ) -> Gathered:
     """Number the items named by two parallel lists, in which no value is blank.
 
@@ -109,6 +115,8 @@ def gather(
     keys: Sequence[object] = fold_all(values)
     if case == "keep":
         keys = list(zip(keys, map(_exact, values), strict=True))
+    if blanks_matter:
+        keys = list(zip(keys, (tuple(re.findall(r"\s+", value)) for value in values), strict=True))
     if len(spelled) > 1:
         folded = {name: fold(name) for name in names}
         keys = list(zip(map(folded.__getitem__, attributes), keys, strict=True))

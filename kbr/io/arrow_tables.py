@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from kbr.core.arrow import arrow_file
 from kbr.io.data.cells import spell_cell
 from kbr.io.source import Source, with_line_feeds
 from kbr.messages.errors import InputError
@@ -23,9 +24,7 @@ def parquet_file(part: Source) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile
 
     try:
-        with ParquetFile(
-            part.path if part.path and not part.compression else pa.BufferReader(part.data)
-        ) as file:
+        with ParquetFile(part.path if part.path and not part.compression else arrow_file(part.data)) as file:
             yield file
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{part.name} cannot be read as Parquet: {error}") from None
@@ -89,7 +88,7 @@ def _json_table(part: Source) -> pa.Table:
 
     # Arrow reads strict JSON Lines whose fields keep their types, but respells text like a date.
     with suppress(pa.ArrowException):
-        lines = pa.BufferReader(part.text.encode(errors="replace"))
+        lines = arrow_file(part.text.encode(errors="replace"))
         table = arrow_json.read_json(lines, arrow_json.ReadOptions(block_size=_BLOCK_BYTES))
         if not any("timestamp[" in str(kind) for kind in table.schema.types):
             return table

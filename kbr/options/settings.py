@@ -15,6 +15,7 @@ from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions, SelectOptions
 from kbr.options.sequences import SequenceOptions, SequenceReadOptions
 from kbr.options.suggesting import SuggestOptions
+from kbr.runtime.decoding import decode
 
 FILE_NAME = "kbr.toml"
 
@@ -47,7 +48,7 @@ def find_settings(folder: Path = Path()) -> Settings:
 def read_settings(path: Path) -> Settings:
     """Paths in the file are relative to it."""
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
+        table = tomllib.loads(decode(path.read_bytes()))
         options = {name.replace("-", "_"): value for name, value in table.items()}
         data, knowledge = (_paths(name, options.pop(name, []), path.parent) for name in ("data", "knowledge"))
         if len(data) > 1:

@@ -41,7 +41,7 @@ def test_a_stored_audit_that_tells_blanks_apart_still_holds():
     assert kbr.replay_audit(STORED / "blanks-audit-format-1.jsonl").agrees
 
 
-@pytest.mark.parametrize("name", ["blanks-rules.parquet"])
+@pytest.mark.parametrize("name", ["blanks-rules.parquet", "blanks-rules.csv"])
 def test_stored_rules_that_tell_blanks_apart_open_whole(name):
     rules = set(map(str, kbr.read_rules(STORED / name)))
     assert len(rules) == 7
@@ -55,6 +55,7 @@ def test_a_byte_order_mark_names_the_encoding_of_every_file(run_kbr, tmp_path, e
         "rules.txt": "lhs\trhs\tsupport\r\n{drink=thé}\t{city=Łódź}\t0.5\r\n",
         "rules.json": '{"antecedent": ["drink=thé"], "consequent": ["city=Łódź"], "support": 0.5}\r\n',
         "visits.txt": "thé Łódź\r\nthé Łódź ale\r\n",
+        "kbr.toml": 'knowledge = "known.kbr"\r\n',
         "known.kbr": "[drink].[thé] -> [city].[Łódź]\r\n",
     }
     for name, text in texts.items():
@@ -62,5 +63,6 @@ def test_a_byte_order_mark_names_the_encoding_of_every_file(run_kbr, tmp_path, e
     knowledge = kbr.read_knowledge("known.kbr")
     for name in "data.txt", "rules.txt", "rules.json":
         assert list(map(str, kbr.prune(name, knowledge).pruned)) == ["[drink].[thé] -> [city].[Łódź]"]
+    assert "1 redundant" in run_kbr("prune", "data.txt", "--min-count", 2).stderr
     assert len(kbr.mine("data.txt", encoding="cp1252", min_count=2)) == 2
     assert "[thé]; [Łódź]" in run_kbr("sequences", "visits.txt", "--min-count", 2).stdout

@@ -31,6 +31,7 @@ from kbr.options.reading import ReadOptions
 
 _SHOWN_CHARACTERS = 60
 _PREAMBLE = re.compile(r"(?:(?:[#%] |@CONVERTED_FROM|@ITEM=).*\n)+")  # comments, and SPMF's names of items
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around text that was copied from Markdown
 _SPMF_LABEL = re.compile(r"@ITEM=(\d+)=(.*)")
 
 
@@ -188,7 +189,8 @@ def _opening(texts: Iterable[str]) -> str:
 
 def _visible(text: str) -> str:
     """Joined files keep their byte-order marks, the web has spaces of no width, and DOS ends in Ctrl-Z."""
-    return with_line_feeds(text).replace("\ufeff", "").replace("\u200b", "").removesuffix("\x1a")
+    text = with_line_feeds(text).replace("\ufeff", "").replace("\u200b", "").removesuffix("\x1a")
+    return _FENCE.sub("", text) if "`" in text else text
 
 
 def _above(dialect: Dialect, stop: int) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from kbr.core.arrow import arrow_array, numpy_array
+from kbr.core.arrow import arrow_array, arrow_file, numpy_array
 from kbr.core.ragged import Ragged
 from kbr.io.data.cells import Cells, Column
 from kbr.runtime.arrays import Flags
@@ -62,7 +62,7 @@ def _is_plainly_quoted(text: str, separator: str) -> bool:
 def _regular_table(text: str, separator: str, width: int) -> Cells:
     names = list(map(str, range(width)))
     table = csv.read_csv(
-        pa.BufferReader(text.encode(errors="replace")),
+        arrow_file(text.encode(errors="replace")),
         csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=thread_count() > 1),
         csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
         csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),

@@ -52,6 +52,11 @@ class Draft:
 def assemble(draft: Draft, name: str, path: str | None, case: Case | None) -> RuleTable:
     vocabulary, ids, merges = _numbered(draft, case)
     rules = _linked(vocabulary, draft, ids)
+    named = draft.sides.sets.lengths
+    if (rules.sets.lengths[rules.union] < named[draft.sides.left] + named[draft.sides.right]).any():
+        # A rule with both `whole milk` and `whole  milk` was mined where they were two items.
+        vocabulary, ids, merges = _numbered(draft, case, blanks_matter=True)
+        rules = _linked(vocabulary, draft, ids)
     _check_sides(rules)
     measures, extras, renames = _sorted_out(draft.columns)
     counts = draft.counts or _positive(implied_counts(measures, len(rules), draft.rows), rules.is_negated)
@@ -71,7 +76,7 @@ def assemble(draft: Draft, name: str, path: str | None, case: Case | None) -> Ru
     )
 
 
-def _numbered(draft: Draft, case: Case | None) -> Gathered:
+def _numbered(draft: Draft, case: Case | None, blanks_matter: bool = False) -> Gathered:
     """The saved vocabulary if it still covers the rules, or else one of the items that they name."""
     items = draft.sides.items
     if saved := draft.provenance:
@@ -80,7 +85,13 @@ def _numbered(draft: Draft, case: Case | None) -> Gathered:
         if all(item in number for item in items):
             return Gathered(vocabulary, np.array([number[item] for item in items], np.int32), ())
     uses = np.bincount(draft.sides.sets.values, minlength=len(items))
-    return gather([item.attribute for item in items], [item.value for item in items], case, uses)
+    return gather(
+        [item.attribute for item in items],
+        [item.value for item in items],
+        case,
+        uses,
+        blanks_matter=blanks_matter,
+    )
 
 
 def _linked(vocabulary: Vocabulary, draft: Draft, ids: Ids) -> RuleTable:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from kbr.core.arrow import arrow_file
 from kbr.io.data.cells import Cells
 from kbr.io.data.delimited import table_plan
 from kbr.io.data.dialects import SEPARATORS, Dialect, sniff
@@ -88,7 +89,7 @@ def _regular_table(dialect: Dialect) -> pa.Table | None:
     body = pa.py_buffer(dialect.text.encode())[len(dialect.text[: header.stop].encode()) :]
     try:
         table = csv.read_csv(
-            pa.BufferReader(body),
+            arrow_file(body),
             csv.ReadOptions(column_names=list(types), block_size=_BLOCK_BYTES),
             csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),

@@ -59,6 +59,10 @@ def test_a_first_basket_is_no_title(read_text, text):
     assert read_text(text).size == 7
 
 
+def test_a_markdown_fence_is_no_basket(read_text):
+    assert rows_of(read_text(f"```csv\n{BASKETS}```\n")) == rows_of(read_text(BASKETS))
+
+
 def test_marks_that_nobody_sees(read_text):
     data = read_text(f"\ufeff{BASKETS}\ufefftea,jam\u200b\n\x1a")
     assert rows_of(data) == rows_of(read_text(BASKETS + "tea,jam\n"))

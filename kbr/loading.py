@@ -11,6 +11,7 @@ from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.io.data.datasets import rebinned
 from kbr.io.inputs import read_input
+from kbr.knowledge.extension import extended
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import InputError, OptionError
 from kbr.options.reading import ReadOptions
@@ -41,6 +42,7 @@ class Loader:
         self._rules: RuleTable | None = None
         self._read: Evidence | RuleTable | None = None
         self._input: Evidence | RuleTable | None = None
+        self._added = Knowledge()
         if data_source is not None:
             rules = read_input(source, ReadOptions(encoding=options.encoding, case=options.case))
             if not isinstance(rules, RuleTable):
@@ -48,8 +50,11 @@ class Loader:
             self._rules, self._source = rules, data_source
             self._options = replace(options, layout=None) if options.layout == "rules" else options
 
-    def under(self, binning: Binning) -> Evidence | RuleTable:
-        """The same object as last time if the bins are the same, so that no later step is repeated."""
+    def under(self, binning: Binning, adding: Knowledge) -> Evidence | RuleTable:
+        """The same object as last time if the items are the same, so that no later step is repeated.
+
+        `adding` has the definitions and groups.
+        """
         rules, last = self._rules, self._read
         if rules is not None:
             items = frozenset(item for item in rules.vocabulary if item.attribute)
@@ -62,9 +67,21 @@ class Loader:
             read = self._backend.load(self._source, self._options, binning)
         else:
             read = last
-        if self._input is None or last is None or not _are_binned_alike(last, read):
-            self._input = read if rules is None else self._backend.recount(rules, as_data(read))
-            self._read = read
+        if self._input is None or last is None or adding != self._added or not _are_binned_alike(last, read):
+            self._read, self._input = (
+                read,
+                None,
+            )  # the knowledge may not fit, and must not cost a second reading
+            level = self._options.level
+            if (
+                isinstance(read, RuleTable)
+                and level
+                and not any(read.vocabulary.values_of(column) for column, _ in adding.groups)
+            ):
+                raise OptionError("--level needs data to mine, and the input is rules.")
+            data = read if isinstance(read, RuleTable) else extended(read, adding, level)
+            self._input = data if rules is None else self._backend.recount(rules, as_data(data))
+            self._added = adding
         return self._input
 
 

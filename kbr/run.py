@@ -10,6 +10,7 @@ from kbr.core.dataset import Dataset, Evidence, Reading
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
+from kbr.knowledge.extension import shaping
 from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.targets import named_by
 from kbr.knowledge.templates import select
@@ -80,7 +81,9 @@ class Run:
         load = partial(Loader, self.backend, self.source, self.data_source)
         loader = self._steps.get("read", load, self.options.reading)
         ranges = (*self.asked, *named_by(self.options.mining.target))
-        return self._steps.get("bin", Loader.under, loader, binning_for(self.knowledge, ranges, self.exact))
+        binning = binning_for(self.knowledge, ranges, self.exact)
+        adding = shaping(self.knowledge, self.options.reading.level)
+        return self._steps.get("bin", Loader.under, loader, binning, adding)
 
     @property
     def data(self) -> Evidence | None:
@@ -137,7 +140,9 @@ class Run:
     @cached_property
     def selected(self) -> Flags:
         """The rules of `pruning` that `--only` and `--exclude` let an output spell out."""
-        return select(self.pruning.rules, self.options.selection.only, self.options.selection.exclude)
+        return select(
+            self.pruning.rules, self.options.selection.only, self.options.selection.exclude, self.knowledge
+        )
 
     @property
     def record(self) -> dict[str, Any]:

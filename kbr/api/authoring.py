@@ -30,7 +30,9 @@ def check(knowledge: KnowledgeLike, *, data: object = None, **options: Unpack[Pr
 
 def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowledge>") -> str:
     """`text` in canonical layout or, with `minimize`, an equivalent minimal cover of its statements."""
-    return spell_knowledge(minimal_cover(parse_knowledge(text, name))) if minimize else laid_out(text, name)
+    if minimize:
+        return spell_knowledge(minimal_cover(parse_knowledge(text, name)), name)
+    return laid_out(text, name)
 
 
 @collector_paused()

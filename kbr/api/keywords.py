@@ -28,6 +28,7 @@ class ReadKeywords(_FileKeywords, total=False):
     bins: int
     cut: Texts | Mapping[str, Sequence[float]]
     no_cut: Texts
+    level: str | None
     id_column: Texts | None
     item_column: Texts | None
     quantity_column: str | None

@@ -43,7 +43,7 @@ def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Unp
     if knowledge is None and not run.options.pruning.reduce:
         return Rules(run.rules, run.options)
     warn_of(run.premises)
-    return Rules(with_verdicts(run.constrained_pruning, "kept"))
+    return Rules(with_verdicts(run.constrained_pruning, "kept"), knowledge=run.knowledge)
 
 
 def read_rules(source: object, *, data: object = None, **options: Unpack[MineKeywords]) -> Rules:
@@ -105,25 +105,25 @@ class PruneResult:
     @cached_property
     def rules(self) -> Rules:
         """Every rule, with its verdict."""
-        return Rules(with_verdicts(self.pruning, "all"))
+        return Rules(with_verdicts(self.pruning, "all"), knowledge=self.run.knowledge)
 
     @cached_property
     def kept(self) -> Rules:
         """The rules that are not redundant, and those that a safeguard spared."""
-        return Rules(with_verdicts(self.pruning, "kept"))
+        return Rules(with_verdicts(self.pruning, "kept"), knowledge=self.run.knowledge)
 
     @cached_property
     def pruned(self) -> Rules:
-        return Rules(with_verdicts(self.pruning, "pruned"))
+        return Rules(with_verdicts(self.pruning, "pruned"), knowledge=self.run.knowledge)
 
     @property
     def spared(self) -> Rules:
-        return Rules(with_verdicts(self.pruning, "spared"))
+        return Rules(with_verdicts(self.pruning, "spared"), knowledge=self.run.knowledge)
 
     @property
     def surprises(self) -> Rules:
         """The rules that go against the knowledge, kept or not."""
-        return Rules(with_verdicts(self.pruning, "surprises"))
+        return Rules(with_verdicts(self.pruning, "surprises"), knowledge=self.run.knowledge)
 
     @property
     def ratio(self) -> float:

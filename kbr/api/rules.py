@@ -13,6 +13,7 @@ from kbr.core.ranking import best_rules, by_measure
 from kbr.core.rules import Rule, RuleTable
 from kbr.io.columns import rule_frame
 from kbr.knowledge.reading import parse_rule
+from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.templates import select
 from kbr.messages.text import counted, printable
 from kbr.options.base import reject_unknown
@@ -34,8 +35,11 @@ class Rules(Listing[Rule]):
 
     NOUN = "rule"
 
-    def __init__(self, table: RuleTable, options: RunOptions | None = None) -> None:
+    def __init__(
+        self, table: RuleTable, options: RunOptions | None = None, knowledge: Knowledge | None = None
+    ) -> None:
         self.table = table
+        self._knowledge = knowledge  # whose groups a template may name
         self.options = options or RunOptions()  # those that gave just these rules, for an audit's record
 
     def __len__(self) -> int:
@@ -47,7 +51,10 @@ class Rules(Listing[Rule]):
     def _take(self, places: Counts) -> "Rules":
         # What is left out may be the core of what is not.
         is_whole = len(places) >= len(self) and bool(np.bincount(places, minlength=len(self)).all())
-        return Rules(replace(self.table.take(places), complete=self.table.complete and is_whole))
+        return Rules(
+            replace(self.table.take(places), complete=self.table.complete and is_whole),
+            knowledge=self._knowledge,
+        )
 
     def __contains__(self, rule: object) -> bool:
         """`rule` is a `Rule`, or one in the language."""
@@ -82,15 +89,15 @@ class Rules(Listing[Rule]):
         from kbr.mining.rules import rules_of
 
         reject_unknown(thresholds, MineOptions)
-        return Rules(rules_of(self.table, MineOptions.taken_from(thresholds)))
+        return Rules(rules_of(self.table, MineOptions.taken_from(thresholds)), knowledge=self._knowledge)
 
     def only(self, *templates: str) -> "Rules":
         """The rules that match any of the templates, such as `"-> [loan].[*]"`."""
-        return self[select(self.table, templates, ())]
+        return self[select(self.table, templates, (), self._knowledge)]
 
     def exclude(self, *templates: str) -> "Rules":
         """The rules that match none of the templates."""
-        return self[select(self.table, (), templates)]
+        return self[select(self.table, (), templates, self._knowledge)]
 
     def sort(self, by: str = "lift", descending: bool | None = None) -> "Rules":
         """By default the best first: the highest, or the lowest `p_value`."""

@@ -10,13 +10,13 @@ from kbr.cli import console
 from kbr.messages.errors import OptionError
 from kbr.messages.text import counted
 from kbr.options.base import Options, option
-from kbr.options.run import SelectOptions
 from kbr.runtime.files import check_writable
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from kbr.core.rules import RuleTable
+    from kbr.run import Run
 
 _FORMATS = "table, jsonl, csv, tsv, kbr, parquet, xlsx, spmf or pmml"
 
@@ -77,14 +77,15 @@ def _identity(name: str | Path) -> object:
     return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
 
 
-def emit_rules(rules: "RuleTable", selection: SelectOptions, options: RuleOutputOptions) -> None:
+def emit_rules(rules: "RuleTable", run: "Run", options: RuleOutputOptions) -> None:
     from kbr.core.ranking import best_rules, by_measure
     from kbr.io.output import write_rules
     from kbr.knowledge.templates import select
     from kbr.render.tables import rule_columns
 
+    selection = run.options.selection
     if selection.only or selection.exclude:
-        chosen = rules.take(select(rules, selection.only, selection.exclude))
+        chosen = rules.take(select(rules, selection.only, selection.exclude, run.knowledge))
         console.tell(f"{len(chosen):,} of {counted(len(rules), 'rule')} pass --only and --exclude")
         rules = replace(chosen, complete=rules.complete and len(chosen) == len(rules))
     if options.sort:

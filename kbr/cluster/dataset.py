@@ -76,6 +76,11 @@ class ClusterData:
         work = partial(Dataset.tally, attributes=attributes, within=within)
         return self.cluster.merged(self._on_datasets(work), _merged_tallies, "Counting")
 
+    def rewritten(self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged]) -> "ClusterData":
+        rows = self.cluster.map(_rewritten, self.partitions, self.cluster.share(rewrite))
+        data = replace(self, partitions=rows, vocabulary=vocabulary)
+        return replace(data, item_counts=data.count(Ragged.singles(np.arange(len(vocabulary)))))
+
     def counter(self) -> ClusterCounter:
         return ClusterCounter.of(self.cluster, self.partitions, len(self.vocabulary))
 
@@ -123,6 +128,10 @@ def _spans(entries: Sequence[int]) -> list[slice]:
 
 def _on_dataset(work: Callable[..., T], rows: Ragged, blank: Dataset, *shared: object) -> T:
     return work(replace(blank, rows=rows), *shared)
+
+
+def _rewritten(rows: Ragged, rewrite: Callable[[Ragged], Ragged]) -> Ragged:
+    return rewrite(rows)
 
 
 def _merged_tallies(parts: Sequence[Tally]) -> Tally:

@@ -1,7 +1,7 @@
 """Data as rows of items, and the questions that the rest of kbr asks of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -89,6 +89,9 @@ class Evidence(Protocol):
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
         """The items of `attributes`, or MISSING or SEVERAL, in the rows that hold the items `within`."""
 
+    def rewritten(self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged]) -> "Evidence":
+        """The same rows with other items. `rewrite` may be given any part of the rows."""
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -125,6 +128,9 @@ class Dataset:
         return Tally(
             np.stack([column[example[counts > 0]] for column in columns], axis=1), counts[counts > 0]
         )
+
+    def rewritten(self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged]) -> "Dataset":
+        return replace(self, vocabulary=vocabulary, rows=rewrite(self.rows))
 
     def holding(self, items: Sequence[int]) -> Flags:
         """Whether each row holds all of `items`."""

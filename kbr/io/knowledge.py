@@ -118,6 +118,8 @@ class Loader:
     def _add_groups(self, statement: Statement, path: Path) -> None:
         self._files.setdefault(os.path.realpath(path), str(path))  # watched even while it is unreadable
         try:
+            if not os.path.isfile(path):  # noqa: PTH113 - as for an include
+                raise InputError(f"there is no file {path}")
             self._statements.append(replace(statement, groups=read_groups(path)))
         except InputError as error:
             self._error("unreadable-groups", str(error), statement.span)

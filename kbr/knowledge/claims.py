@@ -59,7 +59,12 @@ class _Measurer:
         }
 
     def can_measure(self, part: Implication) -> bool:
-        """An unknown value of a known attribute can be measured: it never holds."""
+        """An unknown value of a known attribute can be measured: it never holds.
+
+        Not so in a definition, whose number lies inside a bin.
+        """
+        if self._theory.knowledge[part.statement].kind == "definition":
+            return bool(self._occurs[[*part.left, *part.right]].all())
         known = all(
             self._occurs[atom] or fold(self._theory.item(atom).attribute) in self._attributes
             for atom in part.left + part.right

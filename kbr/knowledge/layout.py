@@ -1,6 +1,9 @@
 """The canonical layout of a knowledge file."""
 
+import os
+from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 
 from kbr.knowledge.limits import LONGEST_LINE
 from kbr.knowledge.lines import Include, raise_any, read_knowledge_line, split_lines, whole_line
@@ -31,6 +34,14 @@ def spell_line(content: Statement | Include | None, comment: str) -> str:
     return f"{code}  {comment}".strip()
 
 
-def spell_knowledge(knowledge: Knowledge) -> str:
-    """Each statement with its name and its own comment."""
-    return "".join(spell_line(each, each.comment and f"# {each.comment}") + "\n" for each in knowledge)
+def spell_knowledge(knowledge: Knowledge, name: str) -> str:
+    """Each statement with its name and its own comment, for a file that stands beside the file `name`."""
+    moved = (_seen_from(Path(name).parent, statement) for statement in knowledge)
+    return "".join(spell_line(each, each.comment and f"# {each.comment}") + "\n" for each in moved)
+
+
+def _seen_from(folder: Path, statement: Statement) -> Statement:
+    path, home = statement.path, Path(statement.span.file).parent
+    if path is None or home == folder or path.startswith("~") or Path(path).is_absolute():
+        return statement
+    return replace(statement, path=Path(os.path.relpath(home / path, folder)).as_posix())

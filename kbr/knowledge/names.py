@@ -1,18 +1,18 @@
 """Names in the knowledge that can match nothing, so that a typo never silently prunes nothing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
-from kbr.core.intervals import Interval, as_range, splits
+from kbr.core.intervals import Interval, as_range, extent, splits
 from kbr.core.items import Item, escape, fold
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.grounding import Atoms, directions
 from kbr.knowledge.guesses import Guess, Guesser
 from kbr.knowledge.statements import Knowledge, Statement, Term
 from kbr.messages.diagnostics import Diagnostic
-from kbr.messages.text import listed
+from kbr.messages.text import counted, listed
 
 _MOST_LISTED = 8
 
@@ -23,6 +23,20 @@ def unmatched(knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool) -> 
         return []
     names = _Names(knowledge, vocabulary, from_data)
     return [found for index, statement in enumerate(knowledge) for found in names.check(index, statement)]
+
+
+def ungrouped(knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[Diagnostic]:
+    """Items that no groups file lists, though one lists others of their attribute."""
+    files = [statement for statement in knowledge if statement.groups]
+    found = (vocabulary.find(z) for each in files for group in each.groups for z in group.members)
+    grouped = {atom for atom in found if atom is not None}
+    attributes = dict.fromkeys(vocabulary.attributes[atom] for atom in sorted(grouped))
+    left_out = [
+        vocabulary[atom] for name in attributes for atom in vocabulary.values_of(name) if atom not in grouped
+    ]
+    if names := [str(item) for item in left_out if item.key not in knowledge.definitions]:
+        message = f"no group holds {counted(len(names), 'item')}: {listed(names)}"
+        yield Diagnostic("ungrouped", "note", message, files[0].span)
 
 
 def range_on_right(term: Term, *advice: str) -> Diagnostic:
@@ -75,15 +89,30 @@ class _Names:
             yield from self._check_groups(statement)
         elif statement.kind == "together":
             yield from self._check_together(statement.left[0], index)
+        elif statement.kind == "definition" and self._from_data and not self._was_applied(statement):
+            message = f"the rules were mined without {statement.defined}"
+            advice = "to add it to the data, give this knowledge when you mine"
+            yield Diagnostic("not-defined", "warning", message, statement.left[0].span, (advice,))
         else:
             for term, item in _items(statement.right + statement.left * (statement.kind != "definition")):
                 yield from self._check_item(item, term, index, given=True, concluded=False)
 
     def _check_groups(self, statement: Statement) -> Iterator[Diagnostic]:
-        if not any(self._atoms.matching(Term.of(group.item, statement.span)) for group in statement.groups):
-            first = statement.groups[0]
+        """The first column should match more of the data than any other."""
+        groups, first = statement.groups, statement.groups[0]
+        if any(self._vocabulary.find(group.item) is not None for group in groups):
+            return
+        find = self._vocabulary.find
+        matched = {find(member) for group in groups for member in group.members} - {None}
+        others = Counter(g.item.attribute for g in groups if find(Item("", g.item.value)) is not None)
+        advice = "the first column lists the items; for a table, its header names their column"
+        for column, count in others.most_common(1):
+            if count > len(matched):
+                message = f"the items of {self._source} are in the column {column} of {statement.path}"
+                yield Diagnostic("unmatched-groups", "warning", message, statement.span, (advice,))
+                return
+        if not matched:
             message = f"{self._source} have none of the items in {statement.path}, such as {first.values[0]}"
-            advice = "its first column lists the items; for a table, its header names their column"
             yield Diagnostic("unmatched-groups", "warning", message, statement.span, (advice,))
 
     def _check_together(self, term: Term, index: int) -> Iterator[Diagnostic]:
@@ -112,6 +141,8 @@ class _Names:
                     "unknown-item", "warning", f"--level put {group} in place of {item}", term.span
                 )
             return
+        if statement.kind == "definition" and self._was_applied(statement) and self._is_binned(item):
+            return  # it was compared with the raw numbers
         all_values_known = self._from_data and has_values and bool(item.attribute)
         if interval := as_range(item.value):
             inside, split = self._inside(item, interval), self._split(item, interval)
@@ -160,6 +191,12 @@ class _Names:
     @cached_property
     def _chains(self) -> _Chains:
         return _Chains(self._knowledge, self._atoms)
+
+    def _was_applied(self, definition: Statement) -> bool:
+        return self._vocabulary.find(definition.defined) is not None
+
+    def _is_binned(self, item: Item) -> bool:
+        return bool(extent(item.value) and self._bins(item.attribute))
 
     def _is_known(self, atom: int | None) -> bool:
         return atom is not None and atom < len(self._vocabulary)

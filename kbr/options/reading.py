@@ -40,6 +40,11 @@ class ReadOptions(Options):
         None, "In the long layout, the amount bought; 0 or less is no purchase.", "COLUMN"
     )
     weight_column: str | None = option(None, "The column that says how many rows each stands for.", "COLUMN")
+    level: str | None = option(
+        None,
+        "Mine the groups in this column of the knowledge's groups file; 'all' keeps the items too.",
+        "COLUMN",
+    )
 
     def __post_init__(self) -> None:
         if isinstance(self.cut, Mapping):

@@ -1,6 +1,9 @@
+from unittest.mock import patch
+
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kbr.authoring.checking import reasoner
 from kbr.authoring.checking.contradictions import contradictions
 from kbr.authoring.checking.implied import implied_statements, minimal_cover
 from kbr.io.knowledge import parse_knowledge
@@ -70,3 +73,23 @@ def test_a_contradiction_is_found_whenever_a_left_side_leads_to_one(text):
     closures = [naive.closure(left, known, set()) for left, _, _ in known if not has_two_values(left)]
     expected = any(has_two_values(items) or naive.denied(items, items, known) for items in closures)
     assert any(found.code == "contradiction" for found in contradictions(theory)) == expected
+
+
+@given(knowledge_texts)
+def test_lists_that_are_not_multiplied_out_give_the_same_findings(text):
+    theory = ground(parse_knowledge(text), VOCABULARY)
+
+    def findings():
+        return list(implied_statements(theory)), any(
+            each.code == "contradiction" for each in contradictions(theory)
+        )
+
+    with patch.object(reasoner, "_MOST_MULTIPLIED", 1):
+        factored = findings()
+    assert factored == findings()
+
+
+def test_five_lists_of_ten_are_reasoned_about_as_fifty_one_implications():
+    values = " | ".join("abcdefghij")
+    line = ", ".join(f"[n{place}].[{values}]" for place in range(5)) + " -> [p]"
+    assert len(reasoner.Reasoner(ground(parse_knowledge(line), VOCABULARY)).theory.implications) == 51

@@ -381,3 +381,15 @@ def test_a_worker_dies_while_counting(scheduler, people, tmp_path, monkeypatch):
     rules = kbr.mine(saved(tmp_path / "parts", people, "csv"), scheduler=scheduler, **LOOSE)
     assert len(before - set(client.nthreads())) == 1
     assert_same(rules, kbr.mine(people, **LOOSE))
+
+
+@pytest.mark.parametrize("level", ["trade", "all"])
+def test_definitions_and_groups(scheduler, people, tmp_path, level):
+    (tmp_path / "jobs.csv").write_text("job,trade\nclerk,office\ncook,food")
+    text = 'groups "jobs.csv"\n[senior] := [age].[65..]\n[driver] := [senior], [car].[yes]'
+    options = {"knowledge": kbr.parse_knowledge(text, str(tmp_path / "k")), "level": level, "cut": "age=40"}
+    rules = kbr.mine(partitioned(people), scheduler=scheduler, **options, **LOOSE)
+    expected = kbr.mine(people, **options, **LOOSE)
+    pd.testing.assert_frame_equal(rules.to_frame(), expected.to_frame())
+    assert rules.notes == expected.notes
+    assert len(rules.only("[driver], [trade].[office]"))

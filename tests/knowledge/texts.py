@@ -19,6 +19,13 @@ rich_repay: [income].[high] -> [balance].[high]
 [canned beer] -> not [whole milk]
 """
 
+TENDENCIES = """\
+[smoker].[yes] ~ [age].[*]
+[dairy] := [butter | curd], [age].[65..]
+together [dairy]
+given [sex].[*]
+"""
+
 _MARKS = [
     *'[]\\|*.,{}:#" \n\r\t\x0c\xa0\u2028é😀',
     "->",
@@ -26,6 +33,10 @@ _MARKS = [
     "=>",
     "not ",
     "include ",
+    "~",
+    ":=",
+    "given ",
+    "together ",
     "..",
     "=",
     "[age].[1]",
@@ -36,7 +47,7 @@ odd_items = st.builds(Item, names, names.filter(bool))
 
 
 @st.composite
-def edited(draw, text=TOUR):
+def edited(draw, text=TOUR + TENDENCIES):
     for _ in range(draw(st.integers(1, 4))):
         start = draw(st.integers(0, len(text)))
         text = text[:start] + draw(st.sampled_from(["", *_MARKS])) + text[start + draw(st.integers(0, 3)) :]

@@ -1,4 +1,6 @@
 import asyncio
+import json
+import subprocess
 import sys
 from itertools import count
 
@@ -6,6 +8,7 @@ import pytest
 import pytest_lsp
 from hypothesis import given, settings
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pytest_lsp import ClientServerConfig, LanguageClient
 
 from tests.knowledge.texts import edited
@@ -70,6 +73,18 @@ class Buffer:
         params = types.CompletionParams(self.id, types.Position(line, character))
         return (await self.client.text_document_completion_async(params)).items
 
+    async def definitions(self, line, character):
+        params = types.DefinitionParams(self.id, types.Position(line, character))
+        return places(await self.client.text_document_definition_async(params))
+
+    async def references(self, line, character):
+        params = types.ReferenceParams(types.ReferenceContext(True), self.id, types.Position(line, character))
+        return places(await self.client.text_document_references_async(params))
+
+    async def renaming(self, line, character, name):
+        params = types.RenameParams(self.id, types.Position(line, character), name)
+        return (await self.client.text_document_rename_async(params)).changes
+
     async def formatted(self):
         params = types.DocumentFormattingParams(self.id, types.FormattingOptions(4, True))
         return await self.client.text_document_formatting_async(params)
@@ -78,6 +93,12 @@ class Buffer:
         return (
             await self.client.text_document_semantic_tokens_full_async(types.SemanticTokensParams(self.id))
         ).data
+
+
+def places(locations):
+    return [
+        (each.uri.rsplit("/")[-1], each.range.start.line, each.range.start.character) for each in locations
+    ]
 
 
 def applied(edit, line):
@@ -179,6 +200,48 @@ async def test_completion(with_loans, line, results):
     buffer = await with_loans(line.replace("^", ""))
     offers = await buffer.completions(0, len(line.split("^")[0].encode("utf-16-le")) // 2)
     assert [applied(offer.text_edit, buffer.text) for offer in offers] == results
+
+
+async def test_a_defined_item_is_followed_across_files(open_file, tmp_path):
+    (tmp_path / "base.kbr").write_text("[dairy] := [butter | curd]")
+    buffer = open_file(
+        'include "base.kbr"\nn: [😀 | DAIRY ] ~ [tea]  # dairy\n[dairy].[x] -> [link]\n[link] -> [y]'
+    )
+    assert await buffer.definitions(1, 10) == [("base.kbr", 0, 1)]
+    assert await buffer.definitions(3, 2) == [("k.kbr", 2, 16)]
+    assert await buffer.references(1, 10) == [("base.kbr", 0, 1), ("k.kbr", 1, 9)]
+    assert await buffer.references(1, 17) == []
+    changes = await buffer.renaming(1, 10, "milk|ish")
+    (there,), (here,) = changes[(tmp_path / "base.kbr").as_uri()], changes[buffer.uri]
+    assert applied(there, "[dairy] := [butter | curd]") == "[milk\\|ish] := [butter | curd]"
+    assert applied(here, buffer.text.split("\n")[1]) == "n: [😀 | milk\\|ish ] ~ [tea]  # dairy"
+    (edit,) = (await buffer.renaming(1, 0, "drinks"))[buffer.uri]
+    assert applied(edit, "n: [a]") == "drinks: [a]"
+
+
+@pytest.mark.parametrize(
+    ("text", "character", "name", "cause"),
+    [
+        ("[rich] := [income].[high]", 12, "pay", "from the data"),
+        ("[rich] := [income].[high]", 2, "income=low", "taken"),
+        ("[rich] := [income].[high]\n[rich] => [a]", 2, "wealthy", "errors first"),
+        ("a: [x] -> [y]\nb: [y] -> [z]", 0, "b", "taken"),
+        ("a: [x] -> [y]", 0, "two words", "letters"),
+    ],
+)
+async def test_a_renaming_that_would_change_the_meaning_is_refused(with_loans, text, character, name, cause):
+    with pytest.raises(JsonRpcException, match=cause):
+        await (await with_loans(text)).renaming(0, character, name)
+
+
+@pytest.mark.parametrize(("methods", "status"), [(["shutdown"], 0), ([], 1)])
+async def test_the_exit_status_tells_whether_it_was_shut_down(methods, status):
+    messages = [{"id": 0, "method": "initialize", "params": {"capabilities": {}}}]
+    messages += [*({"id": 1, "method": method} for method in methods), {"method": "exit"}]
+    bodies = (json.dumps({"jsonrpc": "2.0", **message}) for message in messages)
+    sent = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies).encode()
+    ended = subprocess.run([sys.executable, "-m", "kbr", "lsp"], input=sent, capture_output=True, check=False)
+    assert (ended.returncode, ended.stderr) == (status, b"")
 
 
 async def test_formatting(open_file):

@@ -14,6 +14,7 @@ from kbr.authoring.checking.wording import duplicates, open_ranges, repeated_ite
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.rules import RuleTable
 from kbr.knowledge.definitions import definitions_of
+from kbr.knowledge.names import ungrouped
 from kbr.knowledge.remedies import remedies
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.diagnostics import Diagnostic
@@ -121,6 +122,7 @@ def _against_data(effects: Sequence[Effect], premises: Premises, data: Evidence)
         for advice, fix in remedies(claims, premises.written, data):
             warning = replace(warning, help=(*warning.help, advice), fix=fix)
         yield warning
+    yield from ungrouped(premises.written.knowledge, data.vocabulary)
     yield from surprises(premises.written, data)
 
 

@@ -87,7 +87,7 @@ def _emit(run: "Run", show: "Show", output: FindingOutputOptions) -> None:
     from kbr.render.findings import finding_lines
 
     selection, table = run.options.selection, discovery_of(run).table(show)
-    places = np.flatnonzero(select(table, selection.only, selection.exclude))
+    places = np.flatnonzero(select(table, selection.only, selection.exclude, run.knowledge))
     if output.sort:
         places = places[by_measure(table.take(places), output.sort)]
     noun = "finding" if show == "findings" else "rule"

@@ -72,7 +72,7 @@ def _minimize(paths: list[str]) -> None:
 
     knowledge = parse_knowledge(_read("-"), _name("-")) if paths == ["-"] else read_knowledge(*paths)
     cover = minimal_cover(knowledge)
-    _print(spell_knowledge(cover))
+    _print(spell_knowledge(cover, paths[0]))
     console.tell(f"{_size(knowledge)} became {_size(cover)}")
 
 

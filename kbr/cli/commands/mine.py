@@ -33,7 +33,7 @@ def command(
     output.check(source, *run.knowledge.files)
     if not knowledge and not pruning.reduce:
         console.tell(*reading_lines(run.rules))
-        emit_rules(run.rules, selection, output)
+        emit_rules(run.rules, run, output)
         console.tell(f"{counted(len(run.rules), 'rule')} {run.rules.origin}")
         if run.rules.origin == "mined" and not 0 < len(run.rules) < _TOO_MANY_TO_READ:
             console.tell("`kbr discover` needs no thresholds, and lists only the few rules that are news.")
@@ -41,5 +41,5 @@ def command(
     outcome = run.constrained_pruning
     console.tell(*reading_lines(outcome.rules))
     console.tell_diagnostics(run.premises.warnings)
-    emit_rules(with_verdicts(outcome, "kept"), selection, output)
+    emit_rules(with_verdicts(outcome, "kept"), run, output)
     console.tell(*search_lines(outcome))

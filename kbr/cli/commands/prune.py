@@ -53,7 +53,7 @@ def command(
         result = PruneResult(run)
         console.tell_diagnostics(run.premises.warnings)
         if not (previous and output.is_table):
-            emit_rules(with_verdicts(run.pruning, show), selection, output)
+            emit_rules(with_verdicts(run.pruning, show), run, output)
         if audit:
             result.write_audit(audit)
             console.tell(f"Wrote {audit}")

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from kbr.core.intervals import extent
 from kbr.core.items import fold
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
@@ -195,4 +196,8 @@ class NativeEngine:
             vocabulary.by_attribute.get(fold(item.attribute)) if item.value else None
             for item in self.theory.extras
         ]
+        for place, (item, ids) in enumerate(zip(self.theory.extras, siblings, strict=True)):
+            bins = map(extent, vocabulary.values[ids.start : ids.stop]) if ids else ()
+            if (number := extent(item.value)) and any(each and each.covers(number) for each in bins):
+                siblings[place] = None  # it goes with the bin that holds it
         return np.append(known, [known[ids.start] if ids else -1 for ids in siblings]).astype(np.int32)

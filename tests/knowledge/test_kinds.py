@@ -1,0 +1,132 @@
+"""Tendencies, definitions and groups, as they are written and as `discover` gets them."""
+
+import pytest
+from pygments.token import Keyword, Name, Operator
+
+import kbr
+from kbr.core.items import Item
+from kbr.core.vocabulary import Vocabulary
+from kbr.knowledge.grounding import ground
+from kbr.knowledge.highlighting import KbrLexer
+from kbr.knowledge.links import links_of
+from kbr.knowledge.reading import parse_items, parse_rule
+from kbr.messages.errors import KnowledgeError
+
+SHELVES = "item,shelf,floor\nbutter,dairy,fresh\ncurd,dairy,fresh\npears,fruit,fresh\nbeer,drinks,\n"
+ITEMS = parse_items(
+    "[butter], [curd], [pears], [beer], [dairy], [old], [age].[20], [age].[70], [shop].[a], [shop].[b]"
+)
+
+
+@pytest.fixture(autouse=True)
+def shelves(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "shelves.csv").write_text(SHELVES)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "canonical"),
+    [
+        ("{[a],[b].[*]}~[c|d]", "association", "[a], [b].[*] ~ [c | d]"),
+        ("[old]:=[age].[65..],[b]", "definition", "[old] := [age].[65..], [b]"),
+        ('groups"shelves.csv"', "groups", 'groups "shelves.csv"'),
+        ("t:together[a|b]", "together", "t: together [a | b]"),
+        ("given{[a].[*],[b]}", "given", "given [a].[*], [b]"),
+        ("given:[a]->[b]", "implication", "given: [a] -> [b]"),
+        ("together : ->[b]", "implication", "together: -> [b]"),
+        ("groups:[~:=]->[given]", "implication", "groups: [~:=] -> [given]"),
+    ],
+)
+def test_each_kind_is_read_and_laid_out(text, kind, canonical):
+    (statement,) = kbr.parse_knowledge(text)
+    assert statement.kind == kind
+    assert kbr.format_knowledge(text) == kbr.format_knowledge(text, minimize=True) == canonical + "\n"
+    assert list(kbr.parse_knowledge(canonical)) == [statement]
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "mended"),
+    [
+        ("dairy := [a | b]", "bare-item", "[dairy] := [a | b]"),
+        ("[dairy] = [a | b]", "wrong-arrow", "[dairy] := [a | b]"),
+        ("smoker ~ ill", "bare-item", "[smoker] ~ [ill]"),
+        ("[a] ≈ [b]", "wrong-arrow", "[a] ~ [b]"),
+        ("Given [a].[*]", "wrong-keyword", "given [a].[*]"),
+        ("groups shelves.csv", "unquoted-path", 'groups "shelves.csv"'),
+        ("~[a] -> [b]", "misplaced-not", None),
+        ("[a] ~ [b] ~ [c]", "second-arrow", None),
+        ("together [a], [b]", "misplaced-pattern", None),
+        ("[a | b] := [c]", "misplaced-pattern", None),
+        ("[a] := [b]\n[A] := [c]", "defined-twice", None),
+        ('groups "shelves.csv"\n[shelf].[fruit] := [c]', "defined-twice", None),
+        ("[a] := [b | c]\n[c] := [d], [a]", "definition-cycle", None),
+        ("[k].[a] := [k].[*]", "definition-cycle", None),
+        ('groups "shelves.csv"\n[curd] := [shelf].[dairy]', "definition-cycle", None),
+        ('groups "absent.csv"', "unreadable-groups", None),
+    ],
+)
+def test_mistakes(text, code, mended):
+    with pytest.raises(KnowledgeError) as caught:
+        kbr.parse_knowledge(text)
+    (found,) = caught.value.diagnostics
+    assert (found.code, found.fix and found.fix.text) == (code, mended)
+
+
+@pytest.mark.parametrize("text", ["[a] ~ [b]", "[a] := [b]", "given [a]"])
+def test_only_an_implication_is_a_rule(text):
+    with pytest.raises(KnowledgeError, match="not-a-rule"):
+        parse_rule(text)
+
+
+def test_the_lexer_tells_a_keyword_from_a_name():
+    tokens = {
+        (text, token) for token, text in KbrLexer().get_tokens("given: [a] ~ [b]\ngiven [c]\n[d] := [e]")
+    }
+    assert {("given", Name.Label), ("given", Keyword), ("~", Operator), (":=", Operator)} <= tokens
+
+
+def test_a_minimal_cover_finds_the_groups_of_an_include(tmp_path):
+    (tmp_path / "more").mkdir()
+    (tmp_path / "more" / "a.kbr").write_text('groups "../shelves.csv"\n[shelf].[dairy] -> [x]')
+    cover = kbr.format_knowledge('include "more/a.kbr"\n[curd] -> [x]\n[a] ~ [b]\n[b] ~ [a]', minimize=True)
+    assert cover == 'groups "shelves.csv"\n[shelf].[dairy] -> [x]\n[a] ~ [b]\n'
+
+
+def links(text):
+    vocabulary = Vocabulary.of(ITEMS)
+    found = links_of(ground(kbr.parse_knowledge(f'groups "shelves.csv"\n{text}'), vocabulary))
+
+    def named(items, attributes=()):
+        return " ".join(sorted([*(item.label for item in vocabulary.items(items)), *attributes]))
+
+    return (
+        sorted(named(link.items, link.attributes) for link in found.links),
+        sorted(named(group.items) for group in found.together),
+        [named(group.items) for group in found.given],
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[beer], [curd] -> [pears], [old]", (["beer curd old", "beer curd pears"], [], [])),
+        ("[beer] -> not [curd]\n[beer] -> [unknown]", ([], [], [])),
+        ("[age].[*] -> [shop].[*]\n[age].[65..] ~ [shop].[*]", (["age shop", "age=70 shop"], [], [])),
+        ("[shelf].[dairy] ~ [beer]", (["beer butter", "beer curd"], [], [])),
+        ("[old] := [age].[65..]", (["age old", "age=70 old"], [], [])),
+        (
+            "[dairy] := [butter | curd]\ntogether [dairy]",
+            (["butter dairy", "curd dairy"], ["butter curd"], []),
+        ),
+        ("together [shelf].[*]\ntogether [floor].[fresh]", ([], ["butter curd", "butter curd pears"], [])),
+        ("given [shop].[*], [beer]", ([], [], ["shop=a shop=b", "beer"])),
+    ],
+)
+def test_links(text, expected):
+    assert links(text) == expected
+
+
+def test_a_group_holds_the_groups_that_lie_inside_it():
+    knowledge = kbr.parse_knowledge('groups "shelves.csv"')
+    inside = [item.value for item in knowledge.members(Item("floor", "FRESH")) if item.attribute == "shelf"]
+    assert inside == ["dairy", "fruit"]

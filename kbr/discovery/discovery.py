@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from kbr.discovery.candidates import Candidate
 from kbr.discovery.columns import as_table
 from kbr.discovery.network import Adjustment, Network, Origin
 from kbr.discovery.records import Among, Connection, Finding, Reason, Show, Status
-from kbr.discovery.sifting import MOST_LINKS, Sifter, Verdict
+from kbr.discovery.sifting import MOST_LINKS, Sifter, Trial, Verdict
 from kbr.discovery.subgroups import among_linked, among_own, combined_rule
 from kbr.discovery.survey import Survey
 from kbr.discovery.terms import Blank, Size, spell_formula
@@ -107,22 +108,26 @@ class Discovery:
         counts = np.array([(rule.hits, rule.coverage) for rule, *_ in verdicts]).reshape(-1, 2)
         intervals = np.transpose(confidence_interval(*counts.T)).tolist()
         for verdict, (low, high) in zip(verdicts, intervals, strict=True):
-            rule, trial = verdict.candidate, verdict.trial
-            effect = trial and trial.estimate.effect
-            is_own = trial is not None and trial.rule == rule
+            rule = verdict.candidate
             yield Finding(
                 **vars(self.rule(rule)),
+                **(self._figures(verdict, verdict.trial) if verdict.trial else {}),
                 status=verdict.status,
                 coverage=rule.coverage,
                 interval=(low, high),
-                expected=trial and trial.estimate.expected_count / rule.coverage,
-                odds_ratio=effect and effect.odds_ratio,
-                p_value=effect and effect._replace(evidence=verdict.evidence or effect.evidence).p_value,
                 because=self.reasons(verdict),
-                adjusted_for=spell_formula(trial.estimate.terms, self.survey.variables)
-                if trial and is_own
-                else None,
             )
+
+    def _figures(self, verdict: Verdict, trial: Trial) -> dict[str, Any]:
+        """The expected count of a pair is the same both ways, but the formula is not."""
+        rule, terms, survey = trial.rule, trial.terms, self.survey
+        expected, effect = trial.estimate or survey.models.estimate(rule.conditions, rule.conclusion, terms)
+        return {
+            "expected": expected / verdict.candidate.coverage,
+            "odds_ratio": effect.odds_ratio,
+            "p_value": effect._replace(evidence=verdict.evidence or effect.evidence).p_value,
+            "adjusted_for": spell_formula(terms, survey.variables) if rule == verdict.candidate else None,
+        }
 
     def reasons(self, verdict: Verdict) -> tuple[Reason, ...]:
         """Of a rule that is explained, only what tipped the balance."""

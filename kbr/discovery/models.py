@@ -23,7 +23,6 @@ class Baskets(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    terms: tuple[Term, ...]
     expected_count: float  # of the rows that hold the whole rule
     effect: Effect
 
@@ -37,10 +36,16 @@ class Models:
         self._fitted = lru_cache(1024)(self._fit)
 
     def estimate(self, conditions: tuple[int, ...], conclusion: int, terms: tuple[Term, ...]) -> Estimate:
+        regression, inside = self.regression(conditions, conclusion, terms)
+        return Estimate(float(regression.expected_hits @ inside), regression.effect_of(inside))
+
+    def regression(
+        self, conditions: tuple[int, ...], conclusion: int, terms: tuple[Term, ...]
+    ) -> tuple[Regression, Flags]:
+        """With the cells that hold the conditions."""
         own = tuple(self.variables.of_item[item] for item in conditions)
         held, regression = self._fitted(own, conclusion, terms)
-        inside = (held == np.array(conditions)[:, None]).all(axis=0)
-        return Estimate(terms, float(regression.expected_hits() @ inside), regression.effect_of(inside))
+        return regression, (held == np.array(conditions)[:, None]).all(axis=0)
 
     def _fit(
         self, own: tuple[int, ...], conclusion: int, terms: tuple[Term, ...]

@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.discovery.newton import Likelihood
 from kbr.runtime.arrays import Counts, Flags, Ratios
 
-_RIDGE = 1e-4  # keeps the coefficients of exact and of repeated predictors finite
-_TOLERANCE = 1e-3  # of the log-likelihood
-_MOST_STEPS = 60
-_LONGEST_STEP = 6.0  # in log odds. Newton's method overshoots where a rate is near 0 or 1
 _VARIANCE_OF_NO_ESTIMATE = 25.0  # of a coefficient that only the ridge holds in place
+_MARGIN = 1.0  # of evidence, for what a fit leaves unconverged
 _MOST_LEVELS = 200  # of a predictor other than the widest. Its rarer levels count as one
 _MOST_DESIGN_ENTRIES = 20_000_000
 
@@ -32,91 +30,63 @@ class Effect(NamedTuple):
 NO_EFFECT = Effect(1.0, 0.0)
 
 
-class _Fit(NamedTuple):
-    intercepts: Ratios
-    slopes: Ratios
-    loss: float
-    rates: Ratios
-    curvature: Ratios  # of the loss in the slopes, with the intercepts following them
-
-
 class Regression:
-    """The rate of `hits` among `rows`, from categorical predictors and from numeric `covariates`.
-
-    The predictor with the most levels gives each level an intercept. Those are eliminated from every
-    Newton step, so that a column of a thousand stores costs no more than a column of two.
-    """
+    """The rate of `hits` among `rows`, from categorical predictors and from numeric `covariates`."""
 
     def __init__(
         self, predictors: Sequence[Counts], covariates: Sequence[Ratios], hits: Ratios, rows: Ratios
     ) -> None:
-        self._all_hits = hits
-        cells = _informative(predictors, hits, rows)
-        levels = sorted((_ranked(codes[cells], rows[cells]) for codes in predictors), key=lambda x: -x[1])
-        strata = levels[0][0] if levels else np.zeros(len(cells), np.int64)
+        self.expected_hits = hits.copy()  # in each cell
+        predictors = predictors or [np.zeros(len(rows), np.int64)]
+        self._cells = cells = _informative(predictors, hits, rows)
+        if not len(cells):
+            return
+        levels = [_ranked(codes[cells], rows[cells]) for codes in predictors]
+        (strata, _), *others = sorted(levels, key=lambda each: -each[1])
         order = strata.argsort(kind="stable")
-        self._cells, self._strata = cells[order], strata[order]
-        self._hits, self._rows = hits[self._cells], rows[self._cells]
-        self._starts = self._strata.searchsorted(np.arange(levels[0][1] if levels else len(cells) > 0))
-        most = min(_MOST_LEVELS, max(4, _MOST_DESIGN_ENTRIES // (1 + len(cells) * len(levels))))
-        columns = [np.minimum(codes[order], most) == _dummies(count, most) for codes, count in levels[1:]]
-        columns += [covariate[None, self._cells] for covariate in covariates]
-        self._design = np.concatenate([np.empty((0, len(cells))), *columns])  # a line for each slope
-        hits, rows = self._by_stratum(self._hits), self._by_stratum(self._rows)
-        self._fit = self._fitted(self._design, np.log(hits / (rows - hits)), np.zeros(len(self._design)))
-
-    def expected_hits(self) -> Ratios:
-        """In each cell."""
-        expected = self._all_hits.copy()
-        expected[self._cells] = self._rows * self._fit.rates
-        return expected
+        self._cells = cells = cells[order]
+        most = min(_MOST_LEVELS, max(4, _MOST_DESIGN_ENTRIES // (len(cells) * len(levels))))
+        lines = [np.minimum(codes[order], most) == _dummies(count, most) for codes, count in others]
+        lines += [covariate[None, cells] for covariate in covariates]
+        design = np.concatenate([np.empty((0, len(cells))), *lines])
+        self._likelihood = Likelihood(hits[None, cells], rows[None, cells], design, strata[order])
+        self._fit = self._likelihood.maximised()
+        self.expected_hits[cells] = rows[cells] * self._fit.rates[0]
 
     def effect_of(self, flags: Flags) -> Effect:
         """Of one more predictor, which is true in the cells flagged."""
-        added = flags[self._cells]
-        if added.all() or not added.any():
+        added = flags[None, self._cells]
+        if np.count_nonzero(added) in (0, added.size):
             return NO_EFFECT
-        before = self._fit
-        after = self._fitted(np.vstack([self._design, added]), before.intercepts, np.append(before.slopes, 0))
-        evidence, slope = max(0.0, 2 * (before.loss - after.loss)), after.slopes[-1]
+        after = self._likelihood.with_predictor(added).maximised(self._fit)
+        evidence, slope = max(0.0, 2 * (self._fit.loss - after.loss).item()), after.slopes[0, -1]
         if np.linalg.inv(after.curvature)[-1, -1] < _VARIANCE_OF_NO_ESTIMATE:
             return Effect(math.exp(slope), evidence)
         # Either the others already say what it says, or it decides the outcome.
         return Effect(math.inf if slope > 0 else 0.0, evidence) if evidence > 0.1 else NO_EFFECT
 
-    def _by_stratum(self, values: Ratios) -> Ratios:
-        return np.add.reduceat(values, self._starts, axis=-1)
+    def may_reach(self, flags: Flags, evidence: float) -> bool:
+        """False only if `effect_of` would find less evidence of a rise. It is much quicker.
 
-    def _fitted(self, design: Ratios, intercepts: Ratios, slopes: Ratios) -> _Fit:
-        """Newton's method, with steps halved until they lower the loss."""
-        hits, rows, strata = self._hits, self._rows, self._strata
-        ridge = _RIDGE * np.eye(len(slopes))
-
-        def measured(intercepts: Ratios, slopes: Ratios) -> tuple[float, Ratios]:
-            scores = slopes @ design + intercepts[strata]
-            softplus = np.logaddexp(0, scores)
-            loss = rows @ softplus - hits @ scores + _RIDGE / 2 * (slopes @ slopes)
-            return float(loss), np.exp(scores - softplus)
-
-        loss, rates = measured(intercepts, slopes)
-        curvature = ridge
-        for _ in range(_MOST_STEPS if len(slopes) and len(rows) else 0):
-            expected = rows * rates
-            residuals, weights = hits - expected, expected * (1 - rates) + 1e-12
-            totals, surplus = self._by_stratum(weights), self._by_stratum(residuals)
-            means = self._by_stratum(design * weights) / totals
-            centred = design - means[:, strata]
-            curvature = (centred * weights) @ centred.T + ridge
-            gradient = centred @ residuals - _RIDGE * slopes
-            step, shift = np.linalg.solve(curvature, gradient), surplus / totals
-            if step @ gradient + shift @ surplus < _TOLERANCE:
-                break
-            shift -= step @ means
-            scale = _LONGEST_STEP / max(_LONGEST_STEP, abs(step).max(), abs(shift).max())
-            while (trial := measured(intercepts + scale * shift, slopes + scale * step))[0] > loss:
-                scale /= 2
-            intercepts, slopes, (loss, rates) = intercepts + scale * shift, slopes + scale * step, trial
-        return _Fit(intercepts, slopes, loss, rates, curvature)
+        One step of Newton's method, taken in the rates, gives rates with the sums that the larger model
+        must match. Their divergence from the present rates is at least what that model gains.
+        """
+        added = flags[self._cells]
+        if np.count_nonzero(added) in (0, added.size):
+            return False
+        (hits,), (rows,), design, strata = self._likelihood
+        expected = self.expected_hits[self._cells]
+        if (surplus := (hits - expected) @ added) <= 0:
+            return False
+        weights = expected * (1 - expected / rows) + 1e-12
+        totals = np.bincount(strata, weights)
+        rest = added - (np.bincount(strata, weights * added) / totals)[strata]
+        if len(design):
+            rest -= np.linalg.solve(self._fit.curvature, design @ (weights * rest)) @ design
+            rest -= (np.bincount(strata, weights * rest) / totals)[strata]
+        moved = expected + weights * rest * (surplus / max(1e-9, (weights * rest) @ added))
+        new, old = np.concatenate([moved, rows - moved]), np.concatenate([expected, rows - expected])
+        return bool(min(new.min(), old.min()) <= 0 or 2 * new @ np.log(new / old) > evidence - _MARGIN)
 
 
 def _informative(predictors: Sequence[Counts], hits: Ratios, rows: Ratios) -> Counts:
@@ -124,7 +94,7 @@ def _informative(predictors: Sequence[Counts], hits: Ratios, rows: Ratios) -> Co
     cells = np.arange(len(rows))
     while True:
         is_mixed = np.ones(len(cells), np.bool_)
-        for codes in predictors or [np.zeros(len(is_mixed), np.int64)]:
+        for codes in predictors:
             is_mixed &= (np.bincount(codes, hits) * np.bincount(codes, rows - hits) > 0)[codes]
         if is_mixed.all():
             return cells

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from kbr.discovery.models import Estimate
 from kbr.discovery.network import Adjustment, Network, Origin
 from kbr.discovery.records import Status
 from kbr.discovery.survey import Survey
-from kbr.discovery.terms import Blank, Joint, Size
+from kbr.discovery.terms import Blank, Joint, Size, Term
 from kbr.runtime import progress
 
 MOST_LINKS = 8  # that are tried in twos and all together: those that weaken a rule most by themselves
@@ -22,12 +23,16 @@ class Trial(NamedTuple):
     rule: Candidate  # the candidate, or a pair turned round
     always: tuple[Adjustment, ...]  # what every trial of the rule allows for
     links: tuple[Adjustment, ...]
-    estimate: Estimate
-    passed: bool
+    estimate: Estimate | None = None  # none if it was plain without it that the rule fails
+    passed: bool = False
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(dict.fromkeys(adjustment.term for adjustment in self.always + self.links))
 
     @property
     def evidence(self) -> float:
-        return self.estimate.effect.evidence
+        return self.estimate.effect.evidence if self.estimate else 0.0
 
 
 class Verdict(NamedTuple):
@@ -42,6 +47,7 @@ class Sifter:
     def __init__(self, survey: Survey, network: Network) -> None:
         self._survey, self._network, self._variables = survey, network, survey.variables
         self._is_targeted = bool(survey.targets)
+        self._needed = cache(survey.candidates.levels.evidence)
 
     def verdicts(self) -> list[Verdict]:
         """One for each candidate, in the order of the visits."""
@@ -169,12 +175,17 @@ class Sifter:
         )
 
     def _trial(self, rule: Candidate, always: tuple[Adjustment, ...], *links: Adjustment) -> Trial:
-        terms = tuple(dict.fromkeys(adjustment.term for adjustment in always + links))
-        estimate = self._survey.models.estimate(rule.conditions, rule.conclusion, terms)
+        trial, models = Trial(rule, always, links), self._survey.models
+        if rule in self._survey.additive and len(trial.terms) == len(rule.conditions):
+            return trial
+        needed = self._needed(rule.length)
+        regression, inside = models.regression(rule.conditions, rule.conclusion, trial.terms)
+        if not regression.may_reach(inside, needed):
+            return trial
+        estimate = models.estimate(rule.conditions, rule.conclusion, trial.terms)
         odds_ratio, evidence = estimate.effect
-        needed = self._survey.candidates.levels.evidence(rule.length)
         passed = evidence >= needed and odds_ratio >= self._survey.options.min_odds
-        return Trial(rule, always, links, estimate, passed)
+        return trial._replace(estimate=estimate, passed=passed)
 
 
 def _weakness(trial: Trial) -> float:

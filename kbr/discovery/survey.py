@@ -9,9 +9,10 @@ import numpy as np
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
-from kbr.discovery.candidates import Candidates, find_candidates, frequent_pairs
+from kbr.discovery.candidates import Candidate, Candidates, find_candidates, frequent_pairs
 from kbr.discovery.cells import Counter, RowCounter
 from kbr.discovery.models import Baskets, Models
+from kbr.discovery.screening import merely_additive
 from kbr.discovery.variables import Variables
 from kbr.knowledge.statements import Knowledge
 from kbr.measures.significance import passes_fisher
@@ -56,6 +57,13 @@ class Survey:
     @cached_property
     def models(self) -> Models:
         return Models(self._counter, self.variables, self._baskets)
+
+    @cached_property
+    def additive(self) -> set[Candidate]:
+        """Rules of three items that fail when just their two variables are allowed for."""
+        rules, levels = self.candidates
+        triples = (rule for rule in rules if rule.length == 3 and not self.models.baskets.items)
+        return set(merely_additive(triples, self.models, levels.evidence(3)))
 
     def are_blank_together(self, first: int, second: int) -> bool:
         """Whether two columns tend to be blank in the same rows, which makes all their values go together."""

@@ -1,5 +1,6 @@
 """The rules in which every condition raises the conclusion by more than chance could."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -15,13 +16,15 @@ from kbr.measures.significance import passes_fisher
 from kbr.messages.errors import LimitError
 from kbr.mining.search import Search
 from kbr.options.discovery import DiscoverOptions
-from kbr.runtime.arrays import Counts, Ids, Ratios
+from kbr.runtime.arrays import Counts, Flags, Ids, Ratios, Selection
 from kbr.runtime.memory import memory_budget
 from kbr.runtime.threads import batches
 
 Finder = Callable[[Search], tuple[Ragged, Counts]]
+Screen = Callable[[Ids, Ids], Flags]  # from the conditions and the conclusion of each rule
 
-MOST_CANDIDATES = 250_000
+MOST_CANDIDATES = 100_000
+_MOST_G_OVER_PEARSON = 2.0  # since log t <= t - 1
 _MOST_BYTES_OF_SETS = 2 * 10**9
 
 
@@ -74,29 +77,51 @@ class _Batch(NamedTuple):
     conclusions: Ids
     tables: Counts  # [xy, x, y, n][condition][rule]: a condition and the conclusion, among the others' rows
 
+    @classmethod
+    def stacked(cls, parts: Sequence["_Batch"]) -> "_Batch":
+        conditions, conclusions, tables = zip(*parts, strict=True)
+        return cls(np.concatenate(conditions), np.concatenate(conclusions), np.concatenate(tables, axis=2))
+
+    @property
+    def length(self) -> int:
+        return self.conditions.shape[1] + 1
+
+    @property
+    def weakest(self) -> Ratios:
+        """The evidence for each rule's weakest condition."""
+        return g_statistic(*self.tables).min(axis=0)
+
+    def take(self, rules: Selection) -> "_Batch":
+        return _Batch(self.conditions[rules], self.conclusions[rules], self.tables[:, :, rules])
+
 
 def find_candidates(
-    data: Evidence, find: Finder, targets: Sequence[int], options: DiscoverOptions
+    data: Evidence, find: Finder, targets: Sequence[int], options: DiscoverOptions, screen: Screen
 ) -> Candidates:
+    """`screen` is a further test of the rules with several conditions."""
     item_count = int(np.count_nonzero(data.item_counts >= options.min_count))
     levels = Levels(options.alpha, options.max_length, item_count, len(targets))
-    parts = _toward(targets, data, find, options) if targets else _among_all(data, find, options)
-    keyed: list[tuple[tuple[float, ...], Candidate]] = []
-    for part in parts:
-        keyed += _significant(part, data, levels)
-        if len(keyed) > MOST_CANDIDATES:
-            raise _refusal(f"over {MOST_CANDIDATES:,} rules are more than chance", options)
-    return Candidates([rule for _, rule in sorted(keyed)], levels)
+    by_length = defaultdict(list)
+    for batch in _toward(targets, data, find, options) if targets else _among_all(data, find, options):
+        by_length[batch.length].append(_significant(batch, levels))
+    rules: list[Candidate] = []
+    for length, parts in sorted(by_length.items()):
+        whole, kept = _Batch.stacked(parts), list[_Batch]()
+        for span in batches(len(whole.conclusions), MOST_CANDIDATES):
+            part = whole.take(span)
+            kept.append(part.take(screen(part.conditions, part.conclusions)) if length > 2 else part)
+            if len(rules) + sum(len(each.conclusions) for each in kept) > MOST_CANDIDATES:
+                raise _refusal(f"over {MOST_CANDIDATES:,} rules are more than chance", options)
+        rules += _in_order(_Batch.stacked(kept), data.item_counts)
+    return Candidates(rules, levels)
 
 
 def frequent_pairs(data: Evidence, find: Finder, options: DiscoverOptions) -> tuple[Ids, Counts]:
     """A line for each pair of items in enough rows, and those rows."""
     sets = _SetCounts(*_mined(find, options, 2), data.size, len(data.vocabulary))
-    return (
-        (sets.members[2], sets.counts[2])
-        if len(sets.members) > 2
-        else (np.empty((0, 2), np.int32), np.empty(0, np.int64))
-    )
+    if len(sets.members) < 3:
+        return np.empty((0, 2), np.int32), np.empty(0, np.int64)
+    return sets.members[2], sets.counts[2]
 
 
 class _SetCounts:
@@ -140,8 +165,7 @@ def _among_all(data: Evidence, find: Finder, options: DiscoverOptions) -> Iterat
                 tables = [(counts, less_one[y], less_one[x], less_two[frozenset((x, y))]) for x in others]
                 batch = _Batch(sets[:, others], sets[:, y], np.array(tables).swapaxes(0, 1))
                 if length == 2:  # both directions say the same, so the more confident one stands for them
-                    wanted = less_one[1] <= less_one[0] if y else less_one[0] < less_one[1]
-                    batch = _Batch(batch.conditions[wanted], sets[wanted, y], batch.tables[:, :, wanted])
+                    batch = batch.take(less_one[1] <= less_one[0] if y else less_one[0] < less_one[1])
                 yield batch
 
 
@@ -162,27 +186,26 @@ def _toward(
                 yield _Batch(left, np.full(len(left), target, np.int32), np.array(tables).swapaxes(0, 1))
 
 
-def _significant(batch: _Batch, data: Evidence, levels: Levels) -> list[tuple[tuple[float, ...], Candidate]]:
-    """Each candidate with its sort key. The G test sifts, and Fisher's exact test, never laxer, decides."""
-    length = batch.conditions.shape[1] + 1
+def _significant(batch: _Batch, levels: Levels) -> _Batch:
+    """Pearson's statistic and the G test sift, and Fisher's exact test, which is never laxer, decides."""
+    needed = levels.evidence(batch.length)
+    xy, x, y, n = batch.tables.astype(float)
+    excess = xy * n - x * y
+    is_high = n * excess * excess >= needed / _MOST_G_OVER_PEARSON * x * y * (n - x) * (n - y)
+    batch = batch.take(((excess > 0) & is_high).all(axis=0))
+    batch = batch.take(batch.weakest >= needed)
     xy, x, y, n = batch.tables
-    rules = (xy * n > x * y).all(axis=0).nonzero()[0]
-    weakest = g_statistic(*batch.tables[:, :, rules]).min(axis=0)
-    passes = weakest >= levels.evidence(length)
-    xy, x, y, n = batch.tables[:, :, rules[passes]]
-    passes[passes] = passes_fisher(xy, x, y, n, levels.log_p(length)).all(axis=0)
-    rules, weakest = rules[passes], weakest[passes]
-    counts, coverages, conclusions = (
-        batch.tables[0, 0, rules],
-        batch.tables[1, 0, rules],
-        batch.conclusions[rules],
+    return batch.take(passes_fisher(xy, x, y, n, levels.log_p(batch.length)).all(axis=0))
+
+
+def _in_order(batch: _Batch, item_counts: Counts) -> Iterator[Candidate]:
+    """Two columns of two values tie. The higher lift is `yes -> yes`, which reads better than `no -> no`."""
+    lifts = batch.tables[0, 0] / (batch.tables[1, 0] * item_counts[batch.conclusions])
+    batch = batch.take(
+        np.lexsort((batch.conclusions, *batch.conditions.T[::-1], -lifts, -batch.weakest.round(6)))
     )
-    # Two columns of two values give one table twice. The higher lift is `yes -> yes`, which reads better.
-    lifts = counts / (coverages * data.item_counts[conclusions])
-    keys = zip([length] * len(rules), (-weakest.round(6)).tolist(), (-lifts).tolist(), strict=True)
-    conditions = map(tuple, batch.conditions[rules].tolist())
-    found = map(Candidate, conditions, conclusions.tolist(), counts.tolist(), coverages.tolist())
-    return list(zip(keys, found, strict=True))
+    conditions = map(tuple, batch.conditions.tolist())
+    return map(Candidate, conditions, batch.conclusions.tolist(), *batch.tables[:2, 0].tolist())
 
 
 def g_statistic(xy: Counts, x: Counts, y: Counts, n: Counts) -> Ratios:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from kbr.core.counting import count_sets
 from kbr.core.ragged import Ragged
 from kbr.runtime.arrays import Counts, Indices
 
@@ -35,6 +36,12 @@ class Counter(Protocol):
     """Rows that can be cross-tabulated, in this process or on a cluster."""
 
     def cells(self, factors: tuple[Factor, ...]) -> Cells: ...
+
+    def count_by_size(self, sets: Ragged, items: frozenset[int], edges: Counts) -> Counts:
+        """A line for each band of sizes, which starts at its edge: its rows that hold each set.
+
+        A row's size is how many of `items` it holds.
+        """
 
 
 def grouped(columns: Sequence[Indices], *weights: Indices) -> tuple[Counts, list[Counts]]:
@@ -73,12 +80,12 @@ class RowCounter:
     """A `Counter` for rows in memory. Rare items cost only the rows that hold them."""
 
     def __init__(self, rows: Ragged, item_count: int) -> None:
-        self._size, self._holders = rows.size, rows.transposed(item_count)
+        self._rows, self._size, self._holders = rows, rows.size, rows.transposed(item_count)
         self._coded = lru_cache(max(32, _BYTES_OF_KEPT_CODES // max(1, rows.size)))(self._code)
         self._whole = lru_cache(64)(self._count_whole)
 
     def __reduce__(self) -> tuple[type["RowCounter"], tuple[Ragged, int]]:
-        return RowCounter, (self._holders.transposed(self._size), self._holders.size)
+        return RowCounter, (self._rows, self._holders.size)
 
     def cells(self, factors: tuple[Factor, ...]) -> Cells:
         columns, held = zip(*map(self._coded, factors), strict=True)
@@ -97,6 +104,11 @@ class RowCounter:
         return Cells.merged(
             [Cells(codes, counts), self._whole(common), Cells(codes * ~is_rare[:, None], -counts)]
         )
+
+    def count_by_size(self, sets: Ragged, items: frozenset[int], edges: Counts) -> Counts:
+        bands = edges.searchsorted(self._coded(items)[0], side="right") - 1
+        parts = (self._rows.take(bands == band) for band in range(len(edges)))
+        return np.array([count_sets(rows, sets, self._holders.size) for rows in parts])
 
     def _count_whole(self, factors: tuple[Factor, ...]) -> Cells:
         codes, (counts,) = grouped([self._coded(factor)[0] for factor in factors])

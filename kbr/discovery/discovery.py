@@ -121,7 +121,9 @@ class Discovery:
     def _figures(self, verdict: Verdict, trial: Trial) -> dict[str, Any]:
         """The expected count of a pair is the same both ways, but the formula is not."""
         rule, terms, survey = trial.rule, trial.terms, self.survey
-        expected, effect = trial.estimate or survey.models.estimate(rule.conditions, rule.conclusion, terms)
+        expected, effect = (
+            trial.estimate or survey.models.of(rule.conditions, rule.conclusion, terms).estimate
+        )
         return {
             "expected": expected / verdict.candidate.coverage,
             "odds_ratio": effect.odds_ratio,

@@ -1,11 +1,12 @@
 """What a set of terms leads one to expect of a rule, and how far the rule goes beyond that."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from kbr.discovery.baskets import Baskets
 from kbr.discovery.cells import Counter, Factor, grouped
 from kbr.discovery.regression import Effect, Regression
 from kbr.discovery.terms import Blank, Count, Joint, Size, Term
@@ -13,13 +14,7 @@ from kbr.discovery.variables import Variables
 from kbr.runtime.arrays import Counts, Flags
 
 MOST_COUNTED = 3  # more members of a group than this count as this many
-
-
-class Baskets(NamedTuple):
-    """What makes up the size of a basket."""
-
-    items: frozenset[int]
-    companions: Mapping[int, frozenset[int]]  # of an item: those that come with it too often to tell its size
+_KEPT_TABLES = 1024
 
 
 class Estimate(NamedTuple):
@@ -27,43 +22,62 @@ class Estimate(NamedTuple):
     effect: Effect
 
 
+class Model:
+    """A regression of a rule's conclusion on some terms, and what the rule's conditions add to it."""
+
+    def __init__(
+        self, table: "Crosstab", conditions: tuple[int, ...], conclusion: int, terms: tuple[Term, ...]
+    ) -> None:
+        inside, holds = (
+            np.logical_and.reduce([table.holds(item) for item in conditions]),
+            table.holds(conclusion),
+        )
+        counts = table.counts * _comparable(table, inside, holds)
+        self._hits_left_out = int((table.counts - counts) @ (inside & holds))
+        (inside, *levels), (rows, hits) = grouped([inside, *map(table.levels, terms)], counts, counts * holds)
+        predictors, covariates = [], []
+        for term, codes in zip(terms, levels, strict=True):
+            if isinstance(term, Size):  # a smooth curve, and a step at 0 since empty baskets go unrecorded
+                size = np.log1p(codes)
+                predictors.append(np.minimum(codes, 1))
+                covariates += [size, size * size]
+            else:
+                predictors.append(codes)
+        self._inside, self._regression = inside > 0, Regression(predictors, covariates, hits, rows)
+
+    def may_reach(self, evidence: float) -> bool:
+        return self._regression.may_reach(self._inside, evidence)
+
+    @property
+    def estimate(self) -> Estimate:
+        expected = float(self._regression.expected_hits @ self._inside) + self._hits_left_out
+        return Estimate(expected, self._regression.effect_of(self._inside))
+
+
+def _comparable(table: "Crosstab", inside: Flags, holds: Flags) -> Flags | bool:
+    """The cells to fit. Where a column to allow for is blank, like cannot be compared with like.
+
+    Such rows are left out if they are the smaller part, with the conditions and without, hit or miss.
+    """
+    if not (is_blank := table.blanks()).any():
+        return True
+    kinds = 2 * inside + holds
+    all_rows, blank_rows = (
+        np.bincount(kinds, counts, 4) for counts in (table.counts, table.counts * is_blank)
+    )
+    return ~is_blank if (2 * blank_rows <= all_rows).all() else True
+
+
 class Models:
-    """The regressions of one data set. Rules on the same variables share their counts and their fits."""
+    """The regressions of one data set."""
 
     def __init__(self, counter: Counter, variables: Variables, baskets: Baskets) -> None:
         self.variables, self.baskets = variables, baskets
-        self.cells = lru_cache(1024)(counter.cells)
-        self._fitted = lru_cache(1024)(self._fit)
+        self.cells = lru_cache(_KEPT_TABLES)(counter.cells)
 
-    def estimate(self, conditions: tuple[int, ...], conclusion: int, terms: tuple[Term, ...]) -> Estimate:
-        regression, inside = self.regression(conditions, conclusion, terms)
-        return Estimate(float(regression.expected_hits @ inside), regression.effect_of(inside))
-
-    def regression(
-        self, conditions: tuple[int, ...], conclusion: int, terms: tuple[Term, ...]
-    ) -> tuple[Regression, Flags]:
-        """With the cells that hold the conditions."""
-        own = tuple(self.variables.of_item[item] for item in conditions)
-        held, regression = self._fitted(own, conclusion, terms)
-        return regression, (held == np.array(conditions)[:, None]).all(axis=0)
-
-    def _fit(
-        self, own: tuple[int, ...], conclusion: int, terms: tuple[Term, ...]
-    ) -> tuple[Counts, Regression]:
-        """With each cell's item of each of the conditions' variables."""
-        table = Crosstab(self, own, self.variables.of_item[conclusion], terms)
-        columns = [*map(table.codes, own), *map(table.levels, terms)]
-        merged, (rows, hits) = grouped(columns, table.counts, table.counts * table.holds(conclusion))
-        predictors, covariates = [], []
-        for term, levels in zip(terms, merged[len(own) :], strict=True):
-            if isinstance(term, Size):  # a smooth curve, and a step at 0 since empty baskets go unrecorded
-                size = np.log1p(levels)
-                predictors.append(np.minimum(levels, 1))
-                covariates += [size, size * size]
-            else:
-                predictors.append(levels)
-        held = np.where(merged[: len(own)], merged[: len(own)] + np.array(own)[:, None] - 1, -1)
-        return held, Regression(predictors, covariates, hits.astype(float), rows.astype(float))
+    def of(self, conditions: tuple[int, ...], conclusion: int, terms: tuple[Term, ...]) -> Model:
+        table = Crosstab(self, self.variables.of(conditions), self.variables.of_item[conclusion], terms)
+        return Model(table, conditions, conclusion, terms)
 
 
 class Crosstab:
@@ -72,7 +86,7 @@ class Crosstab:
     def __init__(self, models: Models, own: Iterable[int], goal: int, terms: Iterable[Term]) -> None:
         self._variables, self._goal, self._basket = models.variables, goal, models.baskets.items
         spanned, counted = {*own, goal}, list[Factor]()
-        self._own_items = self._basket & spanned
+        self._own, self._own_items = frozenset(spanned), self._basket & spanned
         companions = (models.baskets.companions.get(item, ()) for item in self._own_items)
         self._companions = frozenset[int]().union(*companions) - spanned
         for term in terms:
@@ -84,6 +98,7 @@ class Crosstab:
                 case Size():
                     counted += filter(None, [self._basket, self._companions])
         factors = (*(self._variables.values[variable] for variable in sorted(spanned)), *counted)
+        self._allowed_for = spanned - self._own
         codes, self.counts = models.cells(factors)
         self._codes: dict[Factor, Counts] = dict(zip(factors, codes, strict=True))
 
@@ -94,6 +109,11 @@ class Crosstab:
     def holds(self, item: int) -> Flags:
         variable = self._variables.of_item[item]
         return np.equal(self.codes(variable), item - variable + 1)
+
+    def blanks(self) -> Flags:
+        """The cells that lack a value in a column that only the terms name."""
+        columns = filter(self._variables.is_column, self._allowed_for)
+        return np.logical_or.reduce([self.counts == 0, *(self.codes(column) == 0 for column in columns)])
 
     def levels(self, term: Term) -> Counts:
         match term:

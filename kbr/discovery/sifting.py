@@ -15,6 +15,7 @@ from kbr.discovery.terms import Blank, Joint, Size, Term
 from kbr.runtime import progress
 
 MOST_LINKS = 8  # that are tried in twos and all together: those that weaken a rule most by themselves
+_LEAST_GAIN, _LEAST_RELATIVE_GAIN = 0.02, 0.2
 
 
 class Trial(NamedTuple):
@@ -175,17 +176,27 @@ class Sifter:
         )
 
     def _trial(self, rule: Candidate, always: tuple[Adjustment, ...], *links: Adjustment) -> Trial:
-        trial, models = Trial(rule, always, links), self._survey.models
-        if rule in self._survey.additive and len(trial.terms) == len(rule.conditions):
+        trial = Trial(rule, always, links)
+        if rule in self._survey.hopeless and len(always) + len(links) == len(rule.conditions):
             return trial
-        needed = self._needed(rule.length)
-        regression, inside = models.regression(rule.conditions, rule.conclusion, trial.terms)
-        if not regression.may_reach(inside, needed):
+        model, needed = (
+            self._survey.models.of(rule.conditions, rule.conclusion, trial.terms),
+            self._needed(rule.length),
+        )
+        if not model.may_reach(needed):
             return trial
-        estimate = models.estimate(rule.conditions, rule.conclusion, trial.terms)
+        estimate = model.estimate
         odds_ratio, evidence = estimate.effect
-        passed = evidence >= needed and odds_ratio >= self._survey.options.min_odds
-        return trial._replace(estimate=estimate, passed=passed)
+        is_strong = odds_ratio >= self._survey.options.min_odds and _is_visible(rule, estimate)
+        return trial._replace(estimate=estimate, passed=evidence >= needed and is_strong)
+
+
+def _is_visible(rule: Candidate, estimate: Estimate) -> bool:
+    """Effects seldom add up exactly in the log odds. A rule that its parts all but predict is no news."""
+    observed, expected = rule.hits / rule.coverage, estimate.expected_count / rule.coverage
+    return rule.length == 2 or observed - expected >= min(
+        _LEAST_GAIN, _LEAST_RELATIVE_GAIN * min(expected, 1 - expected)
+    )
 
 
 def _weakness(trial: Trial) -> float:

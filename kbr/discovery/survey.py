@@ -1,17 +1,18 @@
 """All that `discover` takes from the data before it looks at the knowledge."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
+from kbr.discovery.baskets import LEAST_ITEMS, Baskets, companions_among, sizes_vary
 from kbr.discovery.candidates import Candidate, Candidates, find_candidates, frequent_pairs
 from kbr.discovery.cells import Counter, RowCounter
-from kbr.discovery.models import Baskets, Models
+from kbr.discovery.models import Models
 from kbr.discovery.screening import merely_additive
 from kbr.discovery.variables import Variables
 from kbr.knowledge.statements import Knowledge
@@ -20,9 +21,7 @@ from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import Finder
 from kbr.mining.search import Search
 from kbr.options.discovery import DiscoverOptions
-from kbr.runtime.arrays import Counts
-
-_CORRELATION_OF_COMPANIONS = 0.3
+from kbr.runtime.arrays import Counts, Flags, Ids
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +39,9 @@ class Survey:
 
     @cached_property
     def candidates(self) -> Candidates:
-        return find_candidates(self.data, self._frequent_sets, self.targets, self.options)
+        return find_candidates(
+            self.data, self._frequent_sets, self.targets, self.options, self._may_exceed_size
+        )
 
     @cached_property
     def candidate_pairs(self) -> set[frozenset[int]]:
@@ -59,11 +60,15 @@ class Survey:
         return Models(self._counter, self.variables, self._baskets)
 
     @cached_property
-    def additive(self) -> set[Candidate]:
-        """Rules of three items that fail when just their two variables are allowed for."""
+    def hopeless(self) -> set[Candidate]:
+        """Rules that fail when just their parts are allowed for, or in baskets the size. A short cut."""
         rules, levels = self.candidates
-        triples = (rule for rule in rules if rule.length == 3 and not self.models.baskets.items)
-        return set(merely_additive(triples, self.models, levels.evidence(3)))
+        if not self._baskets.items:
+            triples = (rule for rule in rules if rule.length == 3)
+            return set(merely_additive(triples, self.models, levels.evidence(3)))
+        pairs = [rule for rule in rules if rule.length == 2]
+        items = np.array([(*rule.conditions, rule.conclusion) for rule in pairs], np.int32).reshape(-1, 2)
+        return set(compress(pairs, ~self._may_exceed_size(items[:, :1], items[:, 1])))
 
     def are_blank_together(self, first: int, second: int) -> bool:
         """Whether two columns tend to be blank in the same rows, which makes all their values go together."""
@@ -96,32 +101,22 @@ class Survey:
 
     @cached_property
     def _baskets(self) -> Baskets:
-        """No items unless sizes vary more than independent items would make them.
-
-        Where every row has the same size, as in a table written as baskets, the size of the rest
-        would give the conclusion away, and so explain everything.
-        """
-        is_column, counts = self.variables.is_column, self.data.item_counts
-        read = [item for item in counts.nonzero()[0].tolist() if item not in self.derived]
+        """No items unless most are not values of columns, and their number varies."""
+        is_column, shares = self.variables.is_column, self.data.item_counts / self.data.size
+        read = [item for item in shares.nonzero()[0].tolist() if item not in self.derived]
         items = frozenset(item for item in read if not is_column(self.variables.of_item[item]))
-        if 2 * len(items) <= len(read):
-            return Baskets(frozenset(), {})
+        if len(items) < LEAST_ITEMS or 2 * len(items) <= len(read):
+            return Baskets()
         (sizes,), rows = self._counter.cells((items,))
-        shares = counts[sorted(items)] / self.data.size
-        if rows @ (sizes - shares.sum()) ** 2 <= self.data.size * (shares @ (1 - shares)):
-            return Baskets(frozenset(), {})
-        return Baskets(items, self._companions(items))
-
-    def _companions(self, items: frozenset[int]) -> dict[int, frozenset[int]]:
-        """A set that is sold whole makes its baskets big. Its other parts must not explain it away."""
+        if not sizes_vary(sizes, rows, shares[sorted(items)]):
+            return Baskets()
         pairs, both = frequent_pairs(self.data, self._frequent_sets, self.options)
-        x, y = self.data.item_counts[pairs.T] / self.data.size
-        excess, spread = both / self.data.size - x * y, np.sqrt(x * (1 - x) * y * (1 - y))
-        companions = defaultdict(set)
-        for first, second in pairs[excess > _CORRELATION_OF_COMPANIONS * spread].tolist():
-            companions[first].add(second)
-            companions[second].add(first)
-        return {item: items.intersection(others) for item, others in companions.items()}
+        inside = np.isin(pairs, list(items)).all(axis=1)
+        companions = companions_among(pairs[inside], both[inside] / self.data.size, shares)
+        return Baskets(items, int(sizes[-1]), companions)
+
+    def _may_exceed_size(self, conditions: Ids, conclusions: Ids) -> Flags:
+        return self._baskets.may_exceed_size(conditions, conclusions, self._counter)
 
 
 def derived_items(knowledge: Knowledge, vocabulary: Vocabulary) -> frozenset[int]:

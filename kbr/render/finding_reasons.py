@@ -30,6 +30,8 @@ def headline(facts: FindingFacts, options: DiscoverOptions) -> str:
             cause = (
                 f"it holds in {counted(rule.count or 0, 'row')}, fewer than {options.min_count} (--min-count)"
             )
+        case "padded" if not padding:
+            cause = "among baskets of like size, one of its conditions adds nothing"
         case "padded":
             cause = f"{spell_items(padding)} {'is' if len(padding) == 1 else 'are'} padding"
         case "chance" if (rule.lift or 0) <= 1:

@@ -14,6 +14,7 @@ from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 LEAST_ITEMS = 10  # with fewer, the rest of a basket is a few particular items, not a size
 
 _CORRELATION_OF_COMPANIONS = 0.3
+_COMPANIONS_OF_A_SET = 3
 _LEAST_STANDARD_SCORE = 2.0  # far below what a finding needs
 _EXACT_SIZES = 12  # larger baskets are alike within a band
 _BAND_RATIO = 1.3
@@ -31,11 +32,11 @@ class Baskets:
     def may_exceed_size(self, conditions: Ids, conclusions: Ids, counter: Counter) -> Flags:
         """Whether every condition of a rule shows any sign of mattering among baskets of like size.
 
-        This is Mantel and Haenszel's test, for all rules at once. It passes items that have companions.
+        This is Mantel and Haenszel's test, for all rules at once. It passes the parts of a set.
         """
         members = np.column_stack([conditions, conclusions])
-        passes = np.isin(members, list(self.companions)).any(axis=1) | (not self.items)
-        passes |= ~np.isin(members, list(self.items)).all(axis=1)
+        in_sets = (item for item, others in self.companions.items() if len(others) >= _COMPANIONS_OF_A_SET)
+        passes = ~np.isin(members, list(self.items.difference(in_sets))).all(axis=1)
         if not passes.all():
             passes[~passes] = self._weakest_scores(members[~passes], counter) >= _LEAST_STANDARD_SCORE
         return passes

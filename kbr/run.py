@@ -1,9 +1,9 @@
-"""One run: read, mine and prune. Every front end asks a `Run`, which does each step at most once."""
+"""One run: read, mine, prune or discover. Every front end asks a `Run`, which does each step at most once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from kbr.backends import Backend, backend_for
 from kbr.core.dataset import Dataset, Evidence, Reading
@@ -12,7 +12,7 @@ from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.extension import shaping
 from kbr.knowledge.statements import Knowledge
-from kbr.knowledge.targets import named_by
+from kbr.knowledge.targets import named_by, targets_of
 from kbr.knowledge.templates import select
 from kbr.loading import Loader, as_data, binning_for
 from kbr.messages.errors import InputError
@@ -24,6 +24,9 @@ from kbr.pruning.reductions.chain import check_names
 from kbr.pruning.search import constraint_under
 from kbr.pruning.verdicts import Pruning, prune_rules
 from kbr.runtime.arrays import Flags
+
+if TYPE_CHECKING:
+    from kbr.discovery.discovery import Discovery
 
 T = TypeVar("T")
 
@@ -136,6 +139,17 @@ class Run:
         min_count = self.options.mining.least_rows(self.input.size)
         constraint = constraint_under(self.premises, self.options.pruning, self.input, min_count)
         return self.judge(rules_of(self.input, self.options.mining, constraint))
+
+    @cached_property
+    def discovery(self) -> "Discovery":
+        """What is news in the data. The candidates outlive an edit of the knowledge."""
+        from kbr.discovery.discovery import Discovery
+        from kbr.discovery.survey import Survey, derived_items
+
+        data, options, theory = as_data(self.input), self.options.discovering, self.premises.written
+        targets = targets_of(options.target, data.vocabulary)
+        derived = derived_items(self.knowledge, data.vocabulary)
+        return Discovery(self._steps.get("survey", Survey, data, options, targets, derived), theory)
 
     @cached_property
     def selected(self) -> Flags:

@@ -27,7 +27,7 @@ def reading_of(finding: Finding) -> str:
 
 def share(rate: float, places: int = 0) -> str:
     """With a decimal only near the ends of the scale, where it tells."""
-    return percent(min(1.0, round(rate, 6)), max(places, 0 < rate < 0.05 or 0.99 < rate < 0.999999))
+    return percent(min(1.0, round(rate, 6)), 1 if 0 < rate < 0.05 or 0.99 < rate < 0.999999 else places)
 
 
 def odds_of(odds_ratio: float) -> str:

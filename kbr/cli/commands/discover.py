@@ -46,7 +46,7 @@ def command(
 ) -> None:
     """List the few findings that are news, given what you know."""
     from kbr.api.arguments import run_for
-    from kbr.api.discovering import DiscoverResult, discovery_of
+    from kbr.api.discovering import DiscoverResult
     from kbr.cli.watching import watch_knowledge
     from kbr.render.findings import change_lines, combined_line, summary_lines
 
@@ -57,18 +57,18 @@ def command(
     def publish(run: "Run", previous: "Run | None") -> None:
         check_destinations([output.output, report], [source, *run.knowledge.files])
         if not previous:
-            console.tell(*discovery_of(run).data.reading.lines())
+            console.tell(*run.discovery.data.reading.lines())
         console.tell_diagnostics(run.premises.warnings)
         if not (previous and output.is_table):
             _emit(run, show, output)
-        for line in change_lines(discovery_of(previous), discovery_of(run)) if previous else ():
+        for line in change_lines(previous.discovery, run.discovery) if previous else ():
             (console.show if output.is_table else console.tell)(line)
-        for rule in discovery_of(run).combined:
+        for rule in run.discovery.combined:
             (console.show if output.is_table else console.tell)(combined_line(rule))
         if report:
             DiscoverResult(run).to_html(report)
             console.tell(f"Wrote {report}")
-        console.tell(*summary_lines(discovery_of(run)))
+        console.tell(*summary_lines(run.discovery))
 
     run = run_for(source, None if watch else knowledge, RunOptions.of(reading, discovering, selection))
     if watch:
@@ -80,19 +80,18 @@ def command(
 def _emit(run: "Run", show: "Show", output: FindingOutputOptions) -> None:
     import numpy as np
 
-    from kbr.api.discovering import discovery_of
     from kbr.core.ranking import by_measure
     from kbr.io.output import write_rules
     from kbr.knowledge.templates import select
     from kbr.render.findings import finding_lines
 
-    selection, table = run.options.selection, discovery_of(run).table(show)
+    selection, table = run.options.selection, run.discovery.table(show)
     places = np.flatnonzero(select(table, selection.only, selection.exclude, run.knowledge))
     if output.sort:
         places = places[by_measure(table.take(places), output.sort)]
     noun = "finding" if show == "findings" else "rule"
     if output.is_table:
-        records, shown = discovery_of(run).listed(show), output.rows_shown(len(places))
+        records, shown = run.discovery.listed(show), output.rows_shown(len(places))
         for line in finding_lines([records[place] for place in places[:shown]], all_variants=show == "all"):
             console.show(line)
         tell_rest(len(places) - shown, noun)

@@ -87,8 +87,6 @@ def holds_lists(column: Any) -> bool:
 
 def _basket_column(names: list[str], series: Sequence[Any], ignored: set[int], options: ReadOptions) -> int:
     """The column of lists that holds the baskets."""
-    if {"support", "itemsets"} <= set(names):
-        raise InputError("These are mlxtend's frequent item sets. Pass the data, or association_rules(...).")
     left = set(range(len(names))) - ignored
     if options.item_column:
         left = {find_column(names, name, "--item-column") for name in options.item_column}

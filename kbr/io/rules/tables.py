@@ -14,6 +14,7 @@ from kbr.io.rules.assembly import Draft
 from kbr.io.rules.cells import Parsed, item_of_object, parse_sides
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.figures import measure_name, parse_measure
+from kbr.io.rules.itemsets import ITEM_SET_NAMES, rules_of_itemsets
 from kbr.io.rules.provenance import COUNT_COLUMNS, KEY, Provenance
 from kbr.io.rules.sides import Sides, distinct
 from kbr.measures.interest import Contingency
@@ -29,6 +30,7 @@ SIDE_NAMES = (
     ("lhs", "rhs"),
     ("rules",),
     ("rule",),
+    *((name,) for name in ITEM_SET_NAMES),
 )
 _SET = re.compile(r"\s*(?:\[.*\]|\{.*\}|frozenset\(.*\))\s*", re.DOTALL | re.IGNORECASE)
 _ARROW = "\\}[ \t\xa0]*[=-]>[ \t\xa0]*\\{"
@@ -48,18 +50,27 @@ def is_rule_table(names: Sequence[object], first_row: Sequence[object] | None) -
     """Data may well have a column called `rule` or `antecedent`, so a name alone is not enough."""
     places = side_columns(names)
     measured = {"support", "confidence", "lift"}.intersection(measure_name(str(name)) for name in names)
+    if _are_itemsets(names, places) and "support" not in measured:
+        return False
     if not places or first_row is None or len(first_row) <= max(places):
         return bool(places and measured)
     cell = first_row[places[-1]]
+    is_set = bool(_SET.fullmatch(cell)) if isinstance(cell, str) else isinstance(cell, Iterable)
+    if _are_itemsets(names, places):
+        return is_set
     if len(places) == 1:
         return len(measured) > 1 or (isinstance(cell, str) and bool(_WHOLE_RULE.match(cell)))
-    return bool(measured) or (
-        bool(_SET.fullmatch(cell)) if isinstance(cell, str) else isinstance(cell, Iterable)
-    )
+    return bool(measured) or is_set
+
+
+def _are_itemsets(names: Sequence[object], places: Sequence[int]) -> bool:
+    return len(places) == 1 and str(names[places[0]]).strip().lower() in ITEM_SET_NAMES
 
 
 def read_table(table: pa.Table) -> Draft:
     places = _required_sides(table.column_names)
+    if _are_itemsets(table.column_names, places):
+        return rules_of_itemsets(table, places[0])
     sides = (
         [table.column(place) for place in places] if len(places) == 2 else _halves(table.column(places[0]))
     )
@@ -82,7 +93,7 @@ def read_frame(frame: "pd.DataFrame") -> Draft:
         table = pa.Table.from_arrays(
             [arrow_column(series) for _, series in columns], [name for name, _ in columns]
         )
-        return replace(read_table(table), frame=frame)
+        return replace(read_table(table), frame=None if _are_itemsets(table.column_names, places) else frame)
     left, right = (
         [cell if type(cell) is frozenset else _hashable(cell) for cell in side.tolist()] for side in cells
     )

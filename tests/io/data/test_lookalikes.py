@@ -76,9 +76,3 @@ def test_stray_cells_in_every_column_of_a_onehot_table(read_text):
     text = "tea,jam,bun\n1,0,NA\n0,NA,1\nNA,1,0\n1,1,1\n"
     assert "not every cell is 0/1: NA." in notes_of(read_text(text))
     assert read_text(text, missing=["NA"]).reading.layout == "onehot"
-
-
-def test_mlxtends_item_sets_are_not_taken_for_baskets():
-    frame = pd.DataFrame({"support": [0.5, 0.4], "itemsets": [frozenset("a"), frozenset("ab")]})
-    with pytest.raises(InputError, match="frequent item sets"):
-        read(frame)

@@ -16,6 +16,7 @@ from kbr.runtime.arrays import Ratios
 _GAPS = " '’\u00a0\u202f"  # marks between thousands that are never a decimal mark
 _UNITS = "$€£¥₹%"
 _FEW_STRAYS = 5
+_FEW_UNITS = 4
 _VALUES_AS_EVIDENCE = 500
 _LONGEST_PLAIN_EXPONENT = 30
 
@@ -88,9 +89,10 @@ def is_number(text: str) -> bool:
     return bool(_PATTERNS["point"].fullmatch(text) or _PATTERNS["comma"].fullmatch(text))
 
 
-def is_amount(text: str) -> bool:
-    """Whether it is a number, with or without a unit."""
-    return is_number(text) or is_number(_bare(text)[0])
+def are_amounts(values: Sequence[str]) -> bool:
+    """Whether at least half are numbers, bare or in a few units."""
+    bare, units = _without_units(values)
+    return len(units) <= _FEW_UNITS and 2 * sum(map(is_number, bare)) >= len(values)
 
 
 def are_codes(values: Sequence[str]) -> bool:

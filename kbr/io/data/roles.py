@@ -18,7 +18,7 @@ from kbr.io.data.cells import Cells, Column
 from kbr.io.data.dialects import SAMPLE_ROWS
 from kbr.io.data.hints import Hint, hint_of
 from kbr.io.data.joined import split_baskets
-from kbr.io.data.numbers import is_amount, is_number
+from kbr.io.data.numbers import are_amounts, is_number
 
 Rows = Sequence[Sequence[str]]
 Kind = Literal["empty", "flag", "whole", "number", "date", "code", "text"]
@@ -95,10 +95,11 @@ class Profile:
             return "whole"
         if 2 * sum(map(is_date, values)) > len(values):
             return "date"
-        codes = sum(bool(_CODE.fullmatch(value)) for value in values)
-        if 2 * sum(map(is_amount, values)) >= len(values):
-            return "code" if self.hint.is_id and 2 * codes > len(values) else "number"
-        return "code" if 2 * codes > len(values) else "text"
+        codes = [value for value in values if _CODE.fullmatch(value)]
+        is_coded = 2 * len(codes) > len(values)
+        if is_coded and self.hint.is_id and not all(map(_WHOLE.fullmatch, codes)):
+            return "code"
+        return "number" if are_amounts(values) else "code" if is_coded else "text"
 
     @cached_property
     def is_binary(self) -> bool:
@@ -119,9 +120,9 @@ class Profile:
         """In a table whose rows stand by themselves."""
         if self.kind in ("flag", "empty"):
             return "flag"
-        if self.kind == "whole" and self.hint.is_key:
+        if (self.kind == "whole" and self.hint.is_key) or (self.kind == "code" and self.hint.is_id):
             return "code"
-        if self.kind in ("whole", "number") or 2 * sum(map(is_number, self.sample)) >= len(self.sample):
+        if self.kind in ("whole", "number"):
             return "number"
         return "date" if self.kind == "date" else "category"
 

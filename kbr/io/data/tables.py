@@ -14,7 +14,7 @@ from kbr.core.ragged import Ragged
 from kbr.io.data.bins import cuts_at, edges_of, equal_frequency_cuts, widened, with_edges
 from kbr.io.data.cells import Column, flagged
 from kbr.io.data.headers import find_column
-from kbr.io.data.numbers import Convention, Numbers, are_codes, is_amount, numbers_of
+from kbr.io.data.numbers import Convention, Numbers, are_codes, numbers_of
 from kbr.io.data.plans import Naming, Plan
 from kbr.io.data.roles import answer_of
 from kbr.messages.errors import InputError, OptionError
@@ -257,8 +257,6 @@ def _is_wide(value: str) -> bool:
 def _why_unbinned(column: str, role: Role, values: Sequence[str]) -> list[str]:
     if are_codes(values):
         return [f"Kept {column} as codes, for its leading zeros. --cut would bin it."]
-    if role == "code":
-        return [f"Kept {column} as codes, not amounts. --cut would bin it."]
-    if role == "number" and any(map(is_amount, values)):
-        return [f"Kept {column} as text, for it mixes units, or numbers and words. --cut would bin it."]
-    return []
+    if role == "code" and all(map(str.isdecimal, values)):
+        return [f"Kept {column} as codes, for its name. --cut would bin it."]
+    return [f"Kept {column} as text, for it mixes units, or numbers and words."] if role == "number" else []

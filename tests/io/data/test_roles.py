@@ -295,4 +295,6 @@ def test_names_that_only_hold_a_telling_word(name):
     ("name", "baskets"), [("BreadBasket", 9_531), ("member-visits", 14_963), ("online-retail-france", 392)]
 )
 def test_the_first_choice_is_right_for_public_data(data, name, baskets):
-    assert len(readings(read, data / f"baskets/{name}.csv")[0]) == baskets
+    path = data / f"baskets/{name}.csv"
+    sizes = [read(path, **choice).size for choice in choices_for(read, path)]
+    assert sizes[0] == baskets

@@ -7,7 +7,7 @@ from pathlib import Path
 from kbr.cli import console
 from kbr.cli.ending import expect_stop
 from kbr.cli.output import check_destinations
-from kbr.io.knowledge import read_knowledge
+from kbr.io.knowledge import Loader
 from kbr.messages.errors import KbrError, KnowledgeError
 from kbr.run import Run
 
@@ -26,15 +26,17 @@ def watch_knowledge(
     while True:
         seen = _snapshot(watched)  # before reading, so that a save during the work is not missed
         try:
-            knowledge = read_knowledge(*paths)
-            seen = _snapshot(set(knowledge.files) - watched) | seen
+            loader = Loader()
+            for path in paths:
+                loader.add_file(path)
+            seen = _snapshot(set(loader.knowledge.files) - watched) | seen  # those with errors too
+            knowledge = loader.finished()
             check_destinations(outputs, knowledge.files)
             edited = run.knowing(knowledge)
             publish(edited, previous)
             previous = edited
         except KnowledgeError as error:
             console.tell_diagnostics(error.diagnostics)
-            seen = _snapshot(found.span.file for found in error.diagnostics) | seen
         except KbrError as error:
             if previous is None:  # no edit of the knowledge would mend it
                 raise

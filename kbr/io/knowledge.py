@@ -22,7 +22,7 @@ def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
         raise OptionError(f"parse_knowledge takes text, not {type(text).__name__}. Try read_knowledge.")
     loader = Loader()
     loader.add_text(text, name)
-    return _sound(loader)
+    return loader.finished()
 
 
 def read_knowledge(*paths: PathLike) -> Knowledge:
@@ -30,13 +30,7 @@ def read_knowledge(*paths: PathLike) -> Knowledge:
     loader = Loader()
     for path in paths:
         loader.add_file(path)
-    return _sound(loader)
-
-
-def _sound(loader: "Loader") -> Knowledge:
-    knowledge = loader.knowledge
-    raise_any([*loader.errors, *definitions_of(knowledge).errors])
-    return knowledge
+    return loader.finished()
 
 
 def read_text(path: PathLike) -> str:
@@ -71,6 +65,12 @@ class Loader:
         """The statements that have no error."""
         files = tuple(self._files.values())
         return Knowledge(tuple(self._statements), files, {file: stamp_of(file) for file in files})
+
+    def finished(self) -> Knowledge:
+        """Raises KnowledgeError if there was any mistake."""
+        knowledge = self.knowledge
+        raise_any([*self.errors, *definitions_of(knowledge).errors])
+        return knowledge
 
     def add_file(self, path: PathLike) -> None:
         path = os.path.expanduser(path)  # noqa: PTH111 - a Path would respell the name that labels show

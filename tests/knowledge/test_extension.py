@@ -171,3 +171,9 @@ def test_a_group_stands_for_its_members_in_a_template(run_kbr, tmp_path):
         assert sorted(map(str, kbr.parse_knowledge(shown))) == ["[butter] -> [salt]", "[curd] -> [salt]"]
     kept = kbr.prune("b.csv", "k.kbr", layout="baskets", confidence=0.4, max_length=2).kept
     assert len(kept.only("[shelf].[dairy] -> [salt]")) == 2
+
+
+def test_why_does_not_say_that_another_criterion_would_keep_a_linked_rule():
+    knowledge = kbr.parse_knowledge("[curd] ~ [salt]")
+    assert kbr.why("[salt] -> [curd]", knowledge, criterion="definition4").redundant
+    assert "would keep" not in str(kbr.why("[salt] -> [curd]", knowledge))

@@ -207,6 +207,9 @@ def _proof(argument: Argument, facts: Facts) -> Iterator[str]:
 
 
 def _definition4(facts: Facts) -> Iterator[str]:
+    is_linked = any(
+        reason.proof.conclusion.by == "link" for reason in facts.logic.reasons
+    )  # under any criterion
     if facts.logic.conditions:
         yield _section(
             "Definition 4:",
@@ -215,7 +218,7 @@ def _definition4(facts: Facts) -> Iterator[str]:
                 for number, statements in facts.logic.conditions
             ),
         )
-    elif facts.redundant and not facts.rule.negated:
+    elif not facts.rule.negated and facts.redundant and not is_linked:
         yield "No condition of Definition 4 holds: --criterion definition4 would keep the rule."
 
 

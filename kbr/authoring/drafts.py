@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from kbr.authoring.checking.effects import Effect
 from kbr.authoring.checking.review import Review, review_statements, with_removals
 from kbr.authoring.completion import Completions, completions
 from kbr.authoring.symbols import Symbols
@@ -15,6 +14,7 @@ from kbr.io.knowledge import Loader
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import InputError, KbrError
 from kbr.messages.text import counted, percent
+from kbr.pruning.effects import Effect
 from kbr.run import Run
 from kbr.runtime.files import PathLike
 

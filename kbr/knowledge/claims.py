@@ -28,9 +28,6 @@ class Claim(NamedTuple):
         """`44.7% (6,692 of 14,976)`, for a claim that was measured."""
         return str(Share(self.hits, self.coverage))
 
-    def falls_below(self, confidence: float) -> bool:
-        return self.confidence is not None and self.confidence < confidence
-
 
 def measure_claims(theory: Theory, data: Evidence) -> list[Claim]:
     """Every claim of the theory, in its order."""

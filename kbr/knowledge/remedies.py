@@ -24,7 +24,7 @@ def remedies(claims: Sequence[Claim], theory: Theory, data: Evidence) -> Iterato
     statement = theory.knowledge[claims[0].implication.statement]
     if statement.kind != "implication" or statement.negated or not statement.left:
         return
-    rates = [(claim.hits / claim.coverage, _base_rate(claim, theory, data)) for claim in claims]
+    rates = [(claim.hits / claim.coverage, base_rate(claim, theory, data)) for claim in claims]
     if all(
         rate > base and rate * (1 - base) >= _LEAST_ODDS_RATIO * base * (1 - rate) for rate, base in rates
     ):
@@ -35,7 +35,7 @@ def remedies(claims: Sequence[Claim], theory: Theory, data: Evidence) -> Iterato
         )
 
 
-def _base_rate(claim: Claim, theory: Theory, data: Evidence) -> float:
+def base_rate(claim: Claim, theory: Theory, data: Evidence) -> float:
     """How often the claim would hold without its left side."""
     (atom,) = claim.implication.right
     item = theory.item(atom)

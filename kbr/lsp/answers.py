@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from kbr.authoring.checking.effects import Effect
 from kbr.authoring.completion import Completions
 from kbr.authoring.drafts import Draft, in_brief
 from kbr.lsp.positions import range_of
 from kbr.messages.diagnostics import Diagnostic, Fix
 from kbr.messages.text import counted, percent
+from kbr.pruning.effects import Effect
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,

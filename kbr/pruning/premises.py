@@ -18,7 +18,7 @@ from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError
 from kbr.options.mining import DEFAULT_CONFIDENCE
 from kbr.options.pruning import EngineName
-from kbr.pruning.safeguards.set_aside import without
+from kbr.pruning.safeguards.set_aside import to_set_aside, without
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,7 @@ class Premises:
     set_aside: list[Claim]
     threshold: float  # the confidence that a claim must reach
     warnings: list[Diagnostic]
+    data: Evidence | None = None  # that the claims were measured in
 
     @classmethod
     def of(
@@ -44,8 +45,8 @@ class Premises:
             raise KnowledgeError(errors)
         written = ground(knowledge, vocabulary)
         claims = measure_claims(written, data) if data else []
-        set_aside = [] if trust else [claim for claim in claims if claim.falls_below(threshold)]
-        return cls(written, without(written, set_aside), claims, set_aside, threshold, diagnostics)
+        set_aside = [] if trust else to_set_aside(claims, threshold)
+        return cls(written, without(written, set_aside), claims, set_aside, threshold, diagnostics, data)
 
 
 def threshold_of(rules: RuleTable) -> float:

@@ -7,10 +7,10 @@ import numpy as np
 from kbr.core.itemsets import EMPTY
 from kbr.core.ranking import best_rules
 from kbr.core.rules import RuleTable
+from kbr.knowledge.remedies import remedies
 from kbr.messages.text import aligned, counted, listed, percent
 from kbr.pruning.arguments import Arguments
 from kbr.pruning.effects import effects_of
-from kbr.pruning.safeguards.set_aside import tendencies
 from kbr.pruning.verdicts import Outcome, Pruning
 from kbr.pruning.view import Deviation, VerdictView
 from kbr.runtime.arrays import Counts, Flags
@@ -86,10 +86,12 @@ def headline(pruning: Pruning) -> str:
 
 
 def _statement_lines(pruning: Pruning) -> Iterator[str]:
-    effects = effects_of(pruning.premises, pruning.removed_by)
-    shown = sorted(sorted(effects, key=lambda e: -(e.removes or 0))[:_MOST_STATEMENTS], key=lambda e: e.index)
     if pruning.options.criterion_file:
         return
+    effects = effects_of(pruning.premises, pruning.removed_by)
+    shown = [
+        effects[index] for index in sorted(np.argsort(-pruning.removed_by, kind="stable")[:_MOST_STATEMENTS])
+    ]
     if shown:
         yield "Rules removed by each statement (one removal may use several):"
         rows = ((f"{each.removes:,}", each.statement.label, str(each.statement)) for each in shown)
@@ -114,8 +116,7 @@ def _set_aside_lines(pruning: Pruning) -> Iterator[str]:
             yield f"  {label}  {premises.written.spell(claim.implication)}  holds for {claim.figure}"
         if len(claims) > _MOST_EXAMPLES:
             yield f"  {label}  and {len(claims) - _MOST_EXAMPLES:,} more of its parts"
-        for tendency in tendencies(claims, premises.written, data)[:1]:
-            yield f"    That is {tendency.lift:.1f} times the base rate. For a tendency, write {tendency}"
+        yield from (f"    {remedy.advice}" for remedy in remedies(claims, premises.written, data))
     yield from _rest(len(effects) - _MOST_SET_ASIDE)
 
 
@@ -205,10 +206,10 @@ def _advice(pruning: Pruning) -> Iterator[str]:
     if np.count_nonzero(pruning.kept) > _FEW_ENOUGH_TO_READ:
         consequents = rules.consequent[pruning.kept]
         has_synonyms = any(statement.both_ways for statement in pruning.knowledge)
-        remedies = [
+        cures = [
             "`kbr suggest` for more statements",
             *(["--target ITEM"] if consequents.min() != consequents.max() else []),
             *(["--reduce synonyms"] if has_synonyms and "synonyms" not in options.reduce else []),
             *(["--reduce improvement --min-improvement 0.02"] if "improvement" not in options.reduce else []),
         ]
-        yield f"To get fewer rules, try {', '.join(remedies)}."
+        yield f"To get fewer rules, try {', '.join(cures)}."

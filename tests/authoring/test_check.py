@@ -7,8 +7,8 @@ from hypothesis import given
 
 import kbr
 from kbr.authoring.checking import reasoner
-from kbr.authoring.checking.effects import effects_of
 from kbr.core.items import Item
+from kbr.pruning.effects import effects_of
 from kbr.pruning.premises import Premises
 from tests import naive
 from tests.knowledge.texts import edited
@@ -125,7 +125,7 @@ def test_counter_examples_are_the_rows_that_a_figure_leaves_out(text, rows):
     rows = [frozenset({item.attribute or item: item for item in sorted(row)}.values()) for row in rows]
     data = dataset(rows)
     premises = Premises.of(kbr.parse_knowledge(text), VOCABULARY, data, 0.8, trust=False)
-    for part in (part for effect in effects_of(premises, data) for part in effect.parts):
+    for part in (part for effect in effects_of(premises) for part in effect.parts):
         ((left, right, negated),) = naive.implications_of(part.theory.keeping([part.claim.implication]))
         examples = [rows[example.row - 1] for example in part.counter_examples()]
         assert len(examples) == min(3, part.claim.coverage - part.claim.hits)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from kbr.authoring.checking.effects import Effect, Part
 from kbr.authoring.checking.review import Review
 from kbr.messages.diagnostics import Diagnostic, Span
+from kbr.pruning.effects import Effect, Part
 
 _VERSION = 1
 

@@ -7,20 +7,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from kbr.authoring.checking.contradictions import contradictions
-from kbr.authoring.checking.effects import Effect, effects_of, set_aside_warning
 from kbr.authoring.checking.implied import implied_statements
+from kbr.authoring.checking.set_aside import set_aside_warning
 from kbr.authoring.checking.tendencies import surprises
+from kbr.authoring.checking.weak_chains import weak_chains
+from kbr.authoring.checking.weak_dependencies import weak_dependencies
 from kbr.authoring.checking.wording import duplicates, open_ranges, repeated_items
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Evidence
 from kbr.core.rules import RuleTable
 from kbr.knowledge.definitions import definitions_of
 from kbr.knowledge.names import ungrouped
-from kbr.knowledge.remedies import remedies
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError, LimitError, OptionError
 from kbr.messages.text import counted
 from kbr.options.pruning import PruneOptions
+from kbr.pruning.effects import Effect, effects_of
 from kbr.pruning.premises import Premises
 from kbr.run import Run
 
@@ -91,7 +93,7 @@ def review_statements(run: Run, knowledge: Knowledge, errors: Sequence[Diagnosti
         found += (error for statement in knowledge for error in open_ranges(statement))
     else:
         data = usable.data if isinstance(usable.input, RuleTable) else usable.dataset
-        effects = effects_of(premises, data if isinstance(data, Dataset) else None)
+        effects = effects_of(premises)
         found += _against_data(effects, premises, data) if data else ()
     knowledge = replace(knowledge, statements=usable.knowledge.statements)
     return Review(knowledge, _in_order(found, knowledge), tuple(effects), usable)
@@ -116,13 +118,10 @@ def with_removals(first: Review) -> Review:
 
 
 def _against_data(effects: Sequence[Effect], premises: Premises, data: Evidence) -> Iterator[Diagnostic]:
-    for effect in (effect for effect in effects if effect.set_aside):
-        warning = set_aside_warning(effect, premises.threshold)
-        claims = [part.claim for part in effect.parts if part.set_aside]
-        for advice, fix in remedies(claims, premises.written, data):
-            warning = replace(warning, help=(*warning.help, advice), fix=fix)
-        yield warning
     yield from ungrouped(premises.written.knowledge, data.vocabulary)
+    yield from (set_aside_warning(effect, premises.threshold) for effect in effects if effect.set_aside)
+    yield from weak_dependencies(effects)
+    yield from weak_chains(premises)
     yield from surprises(premises.written, data)
 
 

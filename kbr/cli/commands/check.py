@@ -14,7 +14,7 @@ from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 
 if TYPE_CHECKING:
-    from kbr.authoring.checking.effects import Effect, Part
+    from kbr.pruning.effects import Effect, Part
 
 PANEL = "Write knowledge"
 

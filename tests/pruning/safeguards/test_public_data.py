@@ -103,4 +103,4 @@ def test_the_census_belief_is_set_aside_and_offered_as_a_tendency(data):
     knowledge = kbr.parse_knowledge("[marital-status].[married-civ-spouse] -> [income].[>50K]")
     result = kbr.prune(data / "tables/adult.csv", knowledge, confidence=0.6, max_length=3)
     assert [round(claim.confidence, 2) for claim in result.set_aside] == [0.45]
-    assert "[marital-status].[Married-civ-spouse] ~ [income].[>50K]" in str(result)
+    assert "with a lift of 1.86 it is a tendency: write `~`" in str(result)

@@ -1,0 +1,27 @@
+"""Knowledge that passes line by line, and is still worth a warning."""
+
+import pytest
+
+import kbr
+
+
+def warnings_of(text, rows):
+    review = kbr.check(kbr.parse_knowledge(text, "k"), data=rows)
+    return [(each.code, each.span.line, each.message) for each in review.diagnostics if "weak" in each.code]
+
+
+@pytest.mark.parametrize("middle", ["b", "link"])
+def test_a_chain_is_measured_by_its_conclusion(middle):
+    text, rows = f"[a] -> [{middle}]\n[{middle}] -> [c]", [list("bc")] * 200 + [list("abc")] * 10
+    message = "with k:1, this gives [a] -> [c], which holds for 33.3% (10 of 30), below confidence 0.8"
+    assert warnings_of(text, rows + [list("ab")] * 20) == [("weak-chain", 2, message)]
+    assert warnings_of(text, rows + [list("ab")] * 2) == []
+
+
+def test_a_dependency_must_beat_the_commonest_value():
+    rows = [["x=1", "y=usual"]] * 45 + [["x=2", "y=usual"]] * 45
+    message = "this holds for 90.0% (90 of 100 rows), but the commonest value alone is right for 90.0%"
+    assert warnings_of("[x].[*] -> [y].[*]", rows + [["x=2", "y=rare"]] * 10) == [
+        ("weak-dependency", 1, message)
+    ]
+    assert warnings_of("[x].[*] -> [y].[*]", rows + [["x=3", "y=rare"]] * 10) == []

@@ -42,8 +42,8 @@ def cores_of(rules: RuleTable, engine: NativeEngine, grounds: Grounds | None) ->
         some = rules.take(part)
         if grounds is None:
             return _distinct(_Sides(*engine.cores(some), some.is_negated), np.arange(len(some)))
-        _, first, left_of = np.unique(some.antecedent, return_index=True, return_inverse=True)
-        left, right = grounds.struck_conditions(some.take(first)), grounds.struck_conclusions(some)
+        antecedents, left_of = np.unique(some.antecedent, return_inverse=True)
+        left, right = grounds.struck_conditions(some.sets, antecedents), grounds.struck_conclusions(some)
         if engine.theory.pairings:
             right = right.where((engine.linked(some) < 0)[right.owners])
         return _distinct(_Sides(left, right, some.is_negated), left_of)

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
@@ -83,24 +84,24 @@ class Grounds:
         firsts = np.append(self._answers.values, np.int32(-1))[self._answers.offsets[:-1]]
         return np.where(self._answers.lengths > 0, firsts, -1)[questions]
 
-    def struck_conditions(self, rules: RuleTable) -> Ragged:
+    def struck_conditions(self, sets: ItemSets, antecedents: Ids) -> Ragged:
         """Each X less its backed items."""
-        return self._strike(rules, rules.sets.take(rules.antecedent), rules.antecedent)
+        return self._strike(sets, sets.take(antecedents), antecedents)
 
     def struck_conclusions(self, rules: RuleTable) -> Ragged:
         """Each Y less its backed items. All of X counts, since a weak chain may not reach from its core."""
         right, negated = rules.sets.take(rules.consequent), rules.is_negated
         if not negated.any():
-            return self._strike(rules, right, rules.union)
+            return self._strike(rules.sets, right, rules.union)
         # Y is denied as a whole, so it is wholly known or wholly not.
         unknown = negated & (self.of_conclusions(rules).lengths == 0)
-        positive = self._strike(rules, right.where(~negated[right.owners]), rules.union)
+        positive = self._strike(rules.sets, right.where(~negated[right.owners]), rules.union)
         return positive.union(right.where(unknown[right.owners]))
 
-    def _strike(self, rules: RuleTable, sides: Ragged, under_test: Ids) -> Ragged:
+    def _strike(self, sets: ItemSets, sides: Ragged, under_test: Ids) -> Ragged:
         """Last first, an item goes if all of one of its backed grounds are still there."""
         owners = sides.owners
-        questions = self._question_of_entry[rules.sets.entries(under_test[owners], sides.values)]
+        questions = self._question_of_entry[sets.entries(under_test[owners], sides.values)]
         goes = (self._backed_answers.lengths > 0)[questions]
         backed = np.flatnonzero(goes)
         steps = self._backed_answers.take(questions[backed])
@@ -115,7 +116,7 @@ class Grounds:
 
     def _questions(self, rules: RuleTable, under_test: Ids, items: Ids, of_denial: Flags) -> Ids:
         questions = self._question_of_entry[rules.sets.entries(under_test, items)]
-        questions[of_denial] = _places_among(self._denied_keys, rules.take(of_denial).sort_keys())
+        questions[of_denial] = places_among(self._denied_keys, rules.take(of_denial).sort_keys())
         return questions
 
     @cached_property
@@ -162,11 +163,10 @@ def _denial_steps(denied: RuleTable, engine: NativeEngine) -> tuple[Questions, R
 
 def places_in(sets: Ragged, rows: Ids, items: Ids) -> Counts:
     """The entry at which each of these rows holds the item beside it, or -1."""
-    return _places_among(
-        sets.owners.astype(np.int64) << 32 | sets.values, rows.astype(np.int64) << 32 | items
-    )
+    return places_among(sets.owners.astype(np.int64) << 32 | sets.values, rows.astype(np.int64) << 32 | items)
 
 
-def _places_among(ascending: Counts, wanted: Counts) -> Counts:
+def places_among(ascending: Counts, wanted: Counts) -> Counts:
+    """The place of each number wanted, or -1."""
     places = np.searchsorted(ascending, wanted)
     return np.where(np.append(ascending, -1)[places] == wanted, places, -1)

@@ -21,6 +21,7 @@ from kbr.pruning.grounds import Grounds
 from kbr.pruning.premises import Premises, engine_named
 from kbr.pruning.reductions.chain import reduce_rules
 from kbr.pruning.safeguards.exception import Exceptions, Levels, find_exceptions, has_one_conclusion
+from kbr.pruning.safeguards.screening import worth_testing
 from kbr.pruning.safeguards.stranded import find_stranded, missing_cores
 from kbr.pruning.safeguards.unbacked import find_unbacked
 from kbr.runtime.arrays import Counts, Flags, Indices
@@ -217,12 +218,16 @@ def _spare(
         unbacked = np.flatnonzero(find_unbacked(rules, doomed, grounds, options.built_in_criterion))
         outcomes[unbacked], doomed[unbacked] = Outcome.UNBACKED, False
 
-    # Beside X → y, z a mined set has X → y and X → z, so only rules with one conclusion need a look.
-    simple = np.flatnonzero(has_one_conclusion(rules)) if rules.complete else None
-    indices = np.flatnonzero(doomed) if simple is None else simple[doomed[simple]]
+    if rules.complete:  # beside X → y, z it has X → y and X → z, which speak for it
+        is_simple = has_one_conclusion(rules)
+        among, indices = rules.take(is_simple), np.flatnonzero(doomed & is_simple)
+        if grounds:
+            indices = indices[worth_testing(rules.take(indices), among, grounds)]
+    else:
+        among, indices = rules, np.flatnonzero(doomed)
     pruned = rules.take(indices)
     cores, core_of = cores_of(pruned, engine, grounds)
-    unvoiced = missing_cores(cores, rules if simple is None else rules.take(simple), threshold)
+    unvoiced = missing_cores(cores, among, threshold)
     exceptions = Exceptions.none()
     if grounds:
         exceptions = find_exceptions(pruned, cores, core_of, grounds, Levels.of(rules))

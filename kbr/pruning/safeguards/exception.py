@@ -46,7 +46,7 @@ class Shifts(NamedTuple):
     def of(cls, rules: RuleTable, conditions: Ids) -> "Shifts":
         """Of each rule and the condition beside it."""
         whole = rules.contingency()
-        x, xy = (_count_without(rules, sets, conditions) for sets in (rules.antecedent, rules.union))
+        x, xy = (count_without(rules, sets, conditions) for sets in (rules.antecedent, rules.union))
         return cls(whole.xy, whole.x, np.where(rules.is_negated, x - xy, xy), x)
 
     @property
@@ -123,7 +123,7 @@ def _matter(rules: RuleTable, conditions: Ids, is_known: Flags, levels: Levels) 
     return matters
 
 
-def _count_without(rules: RuleTable, wholes: Ids, items: Ids) -> Ratios:
+def count_without(rules: RuleTable, wholes: Ids, items: Ids) -> Ratios:
     """The rows that hold each set less an item. Mined rules have that set already."""
     sets = rules.sets
     assert rules.data

@@ -55,34 +55,32 @@ class Loader:
 
         `adding` has the definitions and groups.
         """
+        last, read = self._read, self._binned(binning)
+        if self._input is None or last is None or adding != self._added or not _are_binned_alike(last, read):
+            self._read, self._input = read, None  # knowledge that does not fit must not cost a second reading
+            self._input, self._added = self._completed(read, adding), adding
+        return self._input
+
+    def _binned(self, binning: Binning) -> Evidence | RuleTable:
         rules, last = self._rules, self._read
         if rules is not None:
-            items = frozenset(item for item in rules.vocabulary if item.attribute)
+            items = binning.items.union(item for item in rules.vocabulary if item.attribute)
             binning = binning._replace(
                 items=items, encoding=rules.reading.encoding if rules.reading else None
             )
         if isinstance(last, Dataset) and last is not self._source:
-            read: Evidence | RuleTable = rebinned(last, binning)
-        elif last is None or (not isinstance(last, RuleTable) and last.reading.layout == "table"):
-            read = self._backend.load(self._source, self._options, binning)
-        else:
-            read = last
-        if self._input is None or last is None or adding != self._added or not _are_binned_alike(last, read):
-            self._read, self._input = (
-                read,
-                None,
-            )  # the knowledge may not fit, and must not cost a second reading
-            level = self._options.level
-            if (
-                isinstance(read, RuleTable)
-                and level
-                and not any(read.vocabulary.values_of(column) for column, _ in adding.groups)
-            ):
-                raise OptionError("--level needs data to mine, and the input is rules.")
-            data = read if isinstance(read, RuleTable) else extended(read, adding, level)
-            self._input = data if rules is None else self._backend.recount(rules, as_data(data))
-            self._added = adding
-        return self._input
+            return rebinned(last, binning)
+        if last is None or (not isinstance(last, RuleTable) and last.reading.layout == "table"):
+            return self._backend.load(self._source, self._options, binning)
+        return last
+
+    def _completed(self, read: Evidence | RuleTable, adding: Knowledge) -> Evidence | RuleTable:
+        level = self._options.level
+        if not isinstance(read, RuleTable):
+            read = extended(read, adding, level)
+        elif level and not any(read.vocabulary.values_of(column) for column, _ in adding.groups):
+            raise OptionError("--level needs data to mine, and the input is rules.")
+        return read if self._rules is None else self._backend.recount(self._rules, as_data(read))
 
 
 def _are_binned_alike(one: Evidence | RuleTable, other: Evidence | RuleTable) -> bool:

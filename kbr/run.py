@@ -54,6 +54,7 @@ class Run:
     earlier: RunOptions = field(default_factory=RunOptions)  # those that mined `source`, for the record
     asked: frozenset[Item] = frozenset()  # by a question; the ends of its ranges become edges
     exact: frozenset[Item] = frozenset()  # ranges to measure on the raw numbers, as in `Binning`
+    measured: frozenset[Item] = frozenset()  # ranges that each become one item, in place of the bins inside
     _steps: _Steps = field(default_factory=_Steps, repr=False)
 
     def __post_init__(self) -> None:
@@ -84,7 +85,7 @@ class Run:
         load = partial(Loader, self.backend, self.source, self.data_source)
         loader = self._steps.get("read", load, self.options.reading)
         ranges = (*self.asked, *named_by(self.options.mining.target))
-        binning = binning_for(self.knowledge, ranges, self.exact)
+        binning = binning_for(self.knowledge, ranges, self.exact)._replace(items=self.measured)
         adding = shaping(self.knowledge, self.options.reading.level)
         return self._steps.get("bin", Loader.under, loader, binning, adding)
 

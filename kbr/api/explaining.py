@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
@@ -14,7 +15,7 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.explain.why.facts import Facts
 from kbr.explain.why.graph import graph_of
 from kbr.explain.why.inquiry import inquire
-from kbr.explain.why.naming import likely_typos, rule_in, table_of
+from kbr.explain.why.naming import likely_typos, on_bins, rule_in, table_of
 from kbr.explain.why.record import record_of
 from kbr.explain.why.wording import headline, text_of
 from kbr.knowledge.grounding import ground
@@ -167,9 +168,18 @@ def explain(rule: str | Rule, run: Run, minimal_sets: bool = False) -> Explanati
         note = "A rule with `*` is judged by logic alone. `kbr check` measures such statements in data."
         answer = _by_logic_alone(asked, alone, minimal_sets)
         return Explanation(answer.facts, [note], answer.warnings)
+    asked, run = measurable(asked, run)
     table = table_of(asked, run.vocabulary, run.readings[0].source if run.readings else "the rules")
     notes = [line for reading in run.readings for line in reading.lines()]
     return Explanation(inquire(table, run, run.premises, minimal_sets), notes, run.premises.warnings)
+
+
+def measurable(rule: Rule, run: Run) -> tuple[Rule, Run]:
+    """The rule in the items of a run whose bins end where its ranges do, with one bin for each range."""
+    run = replace(run, asked=frozenset(rule.antecedent + rule.consequent))
+    rule = on_bins(rule, run.vocabulary)
+    lacking = frozenset(z for z in rule.antecedent + rule.consequent if run.vocabulary.find(z) is None)
+    return rule, replace(run, measured=lacking) if lacking else run
 
 
 def explain_finding(rule: str | Rule, run: Run, minimal_sets: bool = False) -> "FindingExplanation":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kbr.core.intervals import extent
+from kbr.core.intervals import as_range, extent
 from kbr.core.items import Item, escape, fold, spell_items
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Rule, RuleTable
@@ -36,6 +36,21 @@ def table_of(rule: Rule, vocabulary: Vocabulary, source: str) -> RuleTable:
         raise InputError(f"{vocabulary[min(x & y)]} stands on both sides of the rule.")
     negated = np.ones(1, np.bool_) if rule.negated else None
     return RuleTable.from_sides(vocabulary, Ragged.of([sorted(x)]), Ragged.of([sorted(y)]), negated=negated)
+
+
+def on_bins(rule: Rule, vocabulary: Vocabulary) -> Rule:
+    """With each range named by the bins inside it: `..24` as `0..24`, if these are `0..9` and `10..24`."""
+
+    def narrowed(item: Item) -> Item:
+        if vocabulary.find(item) is not None or not (whole := as_range(item.value)):
+            return item
+        values = (vocabulary.values[each] for each in vocabulary.values_of(item.attribute))
+        inside = sorted((part, value) for value in values if (part := extent(value)) and whole.covers(part))
+        if len(inside) > 1:
+            return item._replace(value=f"{inside[0][0].low}..{inside[-1][0].high}")
+        return item._replace(value=inside[0][1]) if inside else item
+
+    return Rule(tuple(map(narrowed, rule.antecedent)), tuple(map(narrowed, rule.consequent)), rule.negated)
 
 
 def likely_typos(theory: Theory) -> Iterator[str]:

@@ -122,7 +122,7 @@ def test_the_rules_of_other_tools_are_measured_on_raw_numbers(tmp_path):
     assert rules.set_counts[rules.antecedent].tolist() == [12]
 
 
-def test_knowledge_targets_and_questions_are_measured_on_their_own_ranges():
+def test_knowledge_and_targets_are_measured_on_their_own_ranges():
     knowledge = kbr.parse_knowledge("[age].[..23] -> [plan].[basic]")
     assert "[age].[20..22]" in kbr.prune(PEOPLE, knowledge, min_count=1).run.vocabulary.spellings
     assert {str(rule) for rule in kbr.mine(PEOPLE, target="[age].[..5]", min_count=1, confidence=0.1)} == {
@@ -160,3 +160,17 @@ def test_rows_lead_back_to_their_records(read_text):
     assert read_text("a,b\nb\n\nc,a,b\n").records.names(np.arange(3)).to_pylist() == [1, 2, 4]
     flags = read(pd.DataFrame({"x": [0, 1], "y": [1, 0]})).records
     assert flags.columns(rows)["x"].to_pylist() == ["0", "1"]
+
+
+@pytest.mark.parametrize(("asked", "shown", "rows"), [("..5", "0..4", 3), ("..23", "0..22", 12)])
+def test_why_measures_a_range_on_its_raw_numbers(asked, shown, rows):
+    answer = kbr.why(f"[age].[{asked}] -> [plan].[basic]", None, data=PEOPLE)
+    assert f"[age].[{shown}] -> [plan].[basic]" in str(answer)
+    assert answer.facts.rule.count == rows
+
+
+def test_a_run_mines_again_only_when_its_bins_change():
+    run = kbr.prune(PEOPLE, kbr.parse_knowledge("[age].[..23] -> [plan].[basic]")).run
+    mined, more = run.rules, kbr.parse_knowledge("[age].[24..38] -> [plan].[pro]", "more")
+    assert run.knowing(run.knowledge + more).rules is mined
+    assert "[age].[24..38]" not in run.knowing(None).vocabulary.spellings

@@ -14,7 +14,7 @@ from kbr.io.data.cells import Cells, spell_cell
 from kbr.io.data.dialects import SAMPLE_ROWS, Dialect, commonest
 from kbr.io.data.headers import name_by_place
 from kbr.io.data.hints import is_usual_name
-from kbr.io.data.long import evident_groupings, groupings_with
+from kbr.io.data.long import evident_groupings, groupings_with, possible_groupings
 from kbr.io.data.numbers import is_number
 from kbr.io.data.roles import (
     MANY,
@@ -116,7 +116,10 @@ def _refuse_row_as_header(rows: Rows, separator: str, name: str) -> None:
 def _long_choices(rows: Rows, sure: bool = False) -> list[Choice]:
     """The ways to read lines without a header in the long layout."""
     columns = _table_of([name_by_place(place) for place in range(len(rows[0]))], rows).profiles
-    groupings = groupings_with((), (), columns) if sure or len(columns) == 2 else evident_groupings(columns)
+    if sure or len(columns) == 2:
+        groupings = groupings_with((), (), columns)
+    else:
+        groupings = evident_groupings(columns) or possible_groupings(columns)
     return [grouping.as_choice(no_header=True) for grouping in groupings]
 
 

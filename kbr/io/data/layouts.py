@@ -12,6 +12,7 @@ from kbr.io.data.headers import columns_in_use, find_column, ignored_items, uniq
 from kbr.io.data.hints import hint_of
 from kbr.io.data.joined import list_mark
 from kbr.io.data.long import evident_groupings, finer_key, groupings_with
+from kbr.io.data.numbers import are_amounts, is_number
 from kbr.io.data.roles import MANY, Profile, Table, is_padded, numbered_places, wanders
 from kbr.io.data.tables import cuts_in
 from kbr.messages.errors import InputError, OptionError
@@ -104,7 +105,7 @@ class _Casting:
 
     def _as_long(self, ids: tuple[Profile, ...], items: tuple[Profile, ...]) -> DataLayout:
         for column in self._cast_as("quantity"):
-            if column.role not in ("number", "flag"):
+            if not are_amounts(column.sample):
                 raise OptionError(f"--quantity-column names {column.name!r}, which holds no numbers.")
         numbers = [column for column in self._free if column.role in ("number", "flag")]
         amounts = [c for c in numbers if "quantity" in (c.hint.subject, self._saved_role(c))]
@@ -167,7 +168,7 @@ class _Casting:
             if column.place not in kept
             and (
                 column.is_identifier
-                or (column is free[0] and labels_flags and column.role == "category" and column.is_unique)
+                or (column is free[0] and labels_flags and column.role != "number" and column.is_unique)
             )
             and fold(column.name) not in attributes
             and (column.hint.is_id or not self._cast_as("weight"))
@@ -202,7 +203,7 @@ class _Casting:
         if len(slots) < 2 or not (numbered or "" in slots[-1].column.values):
             return []
         rows = list(zip(*(column.head for column in slots), strict=True))
-        is_mixed, are_words = wanders(rows), slots[0].role == "category"
+        is_mixed, are_words = wanders(rows), not any(map(is_number, slots[0].head))
         from_pandas = slots[0].name == "0"
         if is_padded(rows):
             is_ragged = len({row.count("") for row in rows}) > 2

@@ -26,13 +26,20 @@ def evident_groupings(columns: Sequence[Profile]) -> list[Grouping]:
     """The ways in which `columns` look like the lines of baskets, likeliest first. None for most tables."""
     pairs = [(ids, items) for ids in _basket_ids(columns) if (items := _item_names(ids, columns))]
     if not pairs:
-        return []
+        return _by_moment(columns)
     (first, items), *others = pairs
     best, *wider = _keys(first, columns)
     groupings = [Grouping(key, (items[0],)) for key in (best, *wider)]
     groupings += [Grouping(best, (item,)) for item in items[1:3]]
     groupings += [Grouping(_keys(ids, columns)[0], (its[0],)) for ids, its in others]
     return groupings[:_MOST_CHOICES]
+
+
+def possible_groupings(columns: Sequence[Profile]) -> list[Grouping]:
+    """Those that the kinds of the columns allow. A few lines of many baskets show no more."""
+    words = [column for column in columns if column.kind == "text"]
+    ids = [column for column in columns if column.kind in ("whole", "code") and len(words) == 1]
+    return [Grouping(key, (words[0],)) for column in ids for key in _keys(column, columns)][:_MOST_CHOICES]
 
 
 def groupings_with(ids: Columns, items: Columns, free: Sequence[Profile]) -> list[Grouping]:
@@ -50,13 +57,22 @@ def groupings_with(ids: Columns, items: Columns, free: Sequence[Profile]) -> lis
         return [Grouping(key, items) for column in candidates for key in _keys(column, free)][:_MOST_CHOICES]
     if not (ids or items) and (evident := evident_groupings(free)):
         return evident
-    pairs = permutations(free[:MANY], 2)
-    return list(dict.fromkeys(Grouping(ids or (a,), items or (b,)) for a, b in pairs))[: 2 * _MOST_CHOICES]
+    possible = [] if ids or items else possible_groupings(free)
+    others = (Grouping(ids or (one,), items or (other,)) for one, other in permutations(free[:MANY], 2))
+    return list(dict.fromkeys([*possible, *others]))[: 2 * _MOST_CHOICES]
 
 
 def finer_key(ids: Columns, free: Sequence[Profile]) -> Columns:
     """The columns that seem to split the baskets of `ids`, as a date does those of a customer."""
     return tuple(column for column in _keys(ids[0], free)[0] if column not in ids) if len(ids) == 1 else ()
+
+
+def _by_moment(columns: Sequence[Profile]) -> list[Grouping]:
+    """A till may number no basket, and give its lines one time."""
+    times = tuple(column for column in columns if column.kind == "date")
+    clock = next((column for column in times if ":" in column.sample[0] and column.comes_in_runs), None)
+    items = [column for column in columns if clock and column.hint.subject == "item" and column.fills(clock)]
+    return [Grouping(times, (item,)) for item in items[:1]]
 
 
 def _basket_ids(columns: Sequence[Profile]) -> list[Profile]:
@@ -106,7 +122,7 @@ def _keys(ids: Profile, columns: Sequence[Profile]) -> list[Columns]:
     days = next((column for column in columns if column.tells_days and column is not ids), None)
     shop = next((column for column in columns if column.hint.subject == "shop"), None)
     is_visit = ids.hint.subject == "basket" or (ids.hint.subject != "owner" and ids.comes_in_runs)
-    scopes = [column for column in (shop, days) if column and len(column.sample) > 1]
+    scopes = [column for column in (shop, days) if column and len(column.sample) > 1 and not column.is_unique]
     needed = [c for c in scopes if not ids.settles(c) or (c is days and not is_visit)]
     possible = needed if ids.comes_in_runs and _is_one_run_each(ids) else scopes
     return list(dict.fromkeys([(ids, *needed), (ids,), *((ids, c) for c in possible), (ids, *possible)]))

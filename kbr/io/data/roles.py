@@ -37,6 +37,7 @@ _ANSWERS |= dict.fromkeys(["f", "n", "no", "nein", "non", "nee", "não", "falsch
 _DAY = r"\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./ ](\d\d?|[^\W\d]{3,})[-./ ]\d\d(\d\d)?|[^\W\d]{3,} \d\d?,? \d{4}"
 _DATE = re.compile(rf"({_DAY})([ T,].*)?|(?P<clock>\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)")
 _CODE = re.compile(r"(?=.*\d)[-\w#/]+")
+_NO_AMOUNT = re.compile(r"0\d+|[A-Za-z]\d+")  # such as an invoice that was cancelled, `C5017`
 _WHOLE = re.compile(r"-?(0|[1-9]\d*)(\.0)?")
 _YEAR = re.compile(r"(19|20)\d\d")
 _NUMBERED_NAME = re.compile(r"(\D*?)(\d+)")
@@ -99,6 +100,8 @@ class Profile:
         is_coded = 2 * len(codes) > len(values)
         if is_coded and self.hint.is_id and not all(map(_WHOLE.fullmatch, codes)):
             return "code"
+        if len(codes) == len(values) and any(map(_NO_AMOUNT.fullmatch, codes)):
+            return "code"
         return "number" if are_amounts(values) else "code" if is_coded else "text"
 
     @cached_property
@@ -120,7 +123,7 @@ class Profile:
         """In a table whose rows stand by themselves."""
         if self.kind in ("flag", "empty"):
             return "flag"
-        if (self.kind == "whole" and self.hint.is_key) or (self.kind == "code" and self.hint.is_id):
+        if self.kind == "code" or (self.kind == "whole" and self.hint.is_key):
             return "code"
         if self.kind in ("whole", "number"):
             return "number"

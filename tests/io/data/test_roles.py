@@ -98,13 +98,29 @@ def test_receipt_numbers_that_start_again(scope):
     assert sorted(map(len, readings(read, frame))) == [80, 160, 320]
 
 
-def test_scattered_lines_under_unknown_names():
+def test_scattered_lines_under_unknown_names(read_text):
     random = np.random.default_rng(0)
     days, goods = pd.date_range("2024-01-01", periods=9).date, ["tea", "jam", "bun", "egg"]
     frame = pd.DataFrame(
         {"jäsen": random.integers(1000, 1400, 2000), "pvm": random.choice(days, 2000)}
     ).assign(tuote=random.choice(goods, 2000))
-    assert len(readings(read, frame)[0]) == len(frame.groupby(["jäsen", "pvm"]))
+    for reader, source in (read, frame), (read_text, frame.to_csv(index=False, header=False)):
+        assert reader(source, **choices_for(reader, source)[0]).size == len(frame.groupby(["jäsen", "pvm"]))
+
+
+@pytest.mark.parametrize("spell", ["{:08}".format, lambda number: f"{'C' * (number % 9 == 0)}{number}"])
+def test_ids_that_are_mostly_digits(spell):
+    frame, baskets = sales(40)
+    frame = frame.set_axis(list("abcdefg"), axis=1)
+    assert readings(read, frame.assign(a=frame.a.map(spell)))[0] == baskets
+
+
+def test_baskets_named_by_their_time(read_text):
+    lines = [("9:58", "tea"), ("9:58", "jam"), ("10:05", "tea"), ("10:05", "jam"), ("10:07", "bun")]
+    assert (
+        readings(read_text, "Date,Time,Item\n" + as_text(["2024-01-02", *line] for line in lines))[0]
+        == ORDERS
+    )
 
 
 @pytest.mark.parametrize("by", ["age", "year", "children", "job", "pay"])

@@ -5,7 +5,7 @@ import os
 import pkgutil
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from importlib import import_module
 from typing import Annotated, Any
@@ -24,10 +24,12 @@ PANELS = ("Mine and prune", "Use rules on new data", "Audit", "Write knowledge")
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # importing the libraries makes many, and no garbage
 
 
-def build_app() -> typer.Typer:
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With every command or, which is quicker, with just the one that `arguments` start with."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_top_level)
     names = [found.name for found in pkgutil.iter_modules(commands.__path__)]
+    names = [name for name in names if name in arguments[:1]] or names
     modules = {name: import_module(f"{commands.__name__}.{name}") for name in names}
     for name, module in sorted(modules.items(), key=lambda pair: PANELS.index(pair[1].PANEL)):
         app.command(name, rich_help_panel=module.PANEL)(_guarded(with_option_groups(module.command)))
@@ -44,7 +46,7 @@ def run() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     progress.install(console.ProgressBars())
     try:
-        build_app()(shielded(sys.argv[1:]), prog_name="kbr")
+        build_app(sys.argv[1:])(shielded(sys.argv[1:]), prog_name="kbr")
     except SystemExit as end:
         if end.code in (PIPE_CLOSED, BAD_INPUT):
             # Leave without waiting for threads that are in a kernel, or flushing a stream that has failed.

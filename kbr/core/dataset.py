@@ -108,7 +108,7 @@ class Dataset:
 
     @cached_property
     def item_counts(self) -> Counts:
-        return np.bincount(self.rows.values, minlength=len(self.vocabulary))
+        return self.rows.value_counts(len(self.vocabulary))
 
     def count(self, sets: Ragged) -> Counts:
         return count_sets(self.rows, sets, len(self.vocabulary))

@@ -8,7 +8,7 @@ import numpy as np
 
 from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Selection, Words
 from kbr.runtime.kernels import helper, inline_helper
-from kbr.runtime.threads import run_tasks
+from kbr.runtime.threads import batches, run_tasks
 
 T = TypeVar("T")
 
@@ -79,6 +79,21 @@ class Ragged(NamedTuple):
         """The row of each entry."""
         return np.repeat(np.arange(self.size, dtype=np.int32), self.lengths)
 
+    @property
+    def is_ascending(self) -> bool:
+        """Whether each row is a set already."""
+        rises = np.ones(len(self.values) + 1, np.bool_)
+        np.greater(self.values[1:], self.values[:-1], out=rises[1:-1])
+        rises[self.offsets] = True
+        return bool(rises.all())
+
+    def value_counts(self, size: int) -> Counts:
+        """How often each value below `size` occurs. `np.bincount` would first widen them all."""
+        counts = np.zeros(size, np.int64)
+        for part in batches(len(self.values), max(_ENTRIES_A_BLOCK, 4 * size)):
+            counts += np.bincount(self.values[part], minlength=size)
+        return counts
+
     def row(self, index: int) -> list[int]:
         return self.values[self.offsets[index] : self.offsets[index + 1]].tolist()
 
@@ -128,6 +143,10 @@ class Ragged(NamedTuple):
         totals = np.zeros(len(words) + 1, np.uint64)
         np.cumsum(words, out=totals[1:])
         return np.diff(totals[self.offsets])
+
+    def numbered(self) -> "Ragged":
+        """With each entry's own number in place of its value."""
+        return Ragged(self.offsets, np.arange(len(self.values), dtype=np.int32))
 
     def mapped(self, new_values: Ids) -> "Ragged":
         """With `new_values[v]` for each value `v`."""

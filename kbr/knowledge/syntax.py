@@ -7,12 +7,13 @@ parses each shape once.
 import re
 from functools import cache, lru_cache
 from itertools import takewhile
-from typing import Literal, NamedTuple, cast
-
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from kbr.knowledge.statements import Kind
 from kbr.runtime.resources import GRAMMAR
+
+if TYPE_CHECKING:
+    from lark import Lark
 
 Start = Literal["line", "items"]
 
@@ -62,7 +63,9 @@ def pattern_of(terminal: str) -> str:
 
 
 @cache
-def _parser() -> Lark:
+def _parser() -> "Lark":
+    from lark import Lark
+
     grammar = GRAMMAR.read_text(encoding="utf-8")
     return Lark(grammar, parser="lalr", start=["line", "items"])
 
@@ -78,6 +81,8 @@ def _before_comment() -> re.Pattern[str]:
 
 
 def _shape(code: str, start: Start) -> Shape | Mismatch:
+    from lark import Token, Tree, UnexpectedCharacters, UnexpectedToken
+
     try:
         tree = _parser().parse(code, start)
     except (UnexpectedCharacters, UnexpectedToken) as error:

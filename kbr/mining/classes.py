@@ -7,11 +7,10 @@ import numpy as np
 from kbr.core.dataset import Dataset
 from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.ragged import Ragged
-from kbr.mining.counted_sets import CountedSets
+from kbr.mining.counted_sets import CountedSets, counted_sets
 from kbr.mining.lcm import CLOSED, GENERATORS, LINKED, MAXIMAL, sets_of_kind
-from kbr.mining.miner import counted_sets
 from kbr.mining.search import Search
-from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.arrays import Counts, Ids
 
 
 class Classes(NamedTuple):
@@ -45,7 +44,7 @@ def generator_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
 def antecedent_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
     """The generators that are minimal among non-empty sets, in sort order."""
     candidates = counted_sets(data, sets_of_kind(data, search, GENERATORS))
-    wanted = _is_generator(candidates)
+    wanted = candidates.is_generator()
     wanted[EMPTY] = False
     return candidates.sets.take(wanted), candidates.counts[wanted]
 
@@ -56,17 +55,10 @@ def classes_of(data: Dataset, search: Search) -> Classes:
     sets, (ids,) = ItemSets.intern(rows.take(slice(0, None, 2)))
     row_of = np.zeros(len(sets), np.int64)
     row_of[ids] = np.arange(0, rows.size, 2)
-    wanted = _is_generator(CountedSets(sets, np.append(data.size, counts[row_of[1:]])))
+    wanted = CountedSets(sets, np.append(data.size, counts[row_of[1:]])).is_generator()
     row_of = row_of[wanted][1:]
     closed, (closure,) = ItemSets.intern(rows.take(row_of + 1))
     closed_counts = np.full(len(closed), data.size, np.int64)
     closed_counts[closure] = counts[row_of]
     closure = np.insert(closure, 0, EMPTY)
     return Classes(ItemSets(sets.take(wanted)), CountedSets(closed, closed_counts), closure)
-
-
-def _is_generator(candidates: CountedSets) -> Flags:
-    """The search sees only the rows of a set's first item, so it cannot tell whether that one is needed."""
-    members, subsets = candidates.sets.members, candidates.sets.subsets
-    same_rows = candidates.counts[subsets] == np.repeat(candidates.counts, members.lengths)
-    return ~members.any(same_rows & (subsets != EMPTY))

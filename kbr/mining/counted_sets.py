@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
-from kbr.core.itemsets import ItemSets
-from kbr.runtime.arrays import Counts
+import numpy as np
+
+from kbr.core.dataset import Evidence
+from kbr.core.itemsets import EMPTY, ItemSets
+from kbr.core.ragged import Ragged
+from kbr.runtime.arrays import Counts, Flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,3 +19,18 @@ class CountedSets:
 
     def __len__(self) -> int:
         return len(self.sets)
+
+    def is_generator(self) -> Flags:
+        """Whether each set has fewer rows than all its non-empty subsets, which must be here."""
+        members, subsets = self.sets.members, self.sets.subsets
+        same_rows = self.counts[subsets] == np.repeat(self.counts, members.lengths)
+        return ~members.any(same_rows & (subsets != EMPTY))
+
+
+def counted_sets(data: Evidence, *parts: tuple[Ragged, Counts]) -> CountedSets:
+    """Sets and their counts, put in sort order."""
+    sets, ids = ItemSets.intern(*(members for members, _ in parts))
+    counts = np.full(len(sets), data.size, np.int64)
+    for where, (_, found) in zip(ids, parts, strict=True):
+        counts[where] = found
+    return CountedSets(sets, counts)

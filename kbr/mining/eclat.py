@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.counting import WORDS_A_STEP, count_sets
+from kbr.core.counting import count_sets
 from kbr.core.dataset import Dataset
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.engines.native.constraint import Probe, is_promising
 from kbr.messages.errors import LimitError
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
-from kbr.mining.levels import frequent_by_levels
+from kbr.mining.levels import frequent_unless_slow
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.projection import (
     Stack,
@@ -34,7 +34,6 @@ from kbr.runtime.threads import run_tasks, shares
 MOST_TRIPLES = 5 * 10**10
 
 _PAIRS_WORTH_A_FORECAST, _PAIRS_SAMPLED = 2_000_000, 2000
-_STEPS_A_CANDIDATE, _ENTRIES_A_STEP = 0.7, 50  # of the search by levels
 
 
 class _Descent(NamedTuple):
@@ -45,26 +44,9 @@ class _Descent(NamedTuple):
     tops: Counts  # the end of the level's nodes
 
 
-class _WorthCompilingError(Exception):
-    pass
-
-
 def frequent_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
-    """Every frequent non-empty set that is promising, in no set order, and its count.
-
-    Counting by levels in NumPy goes first, and gives way once it costs more than getting Eclat's kernels.
-    """
-
-    def announce(candidates: int) -> None:
-        steps = candidates * (_STEPS_A_CANDIDATE + data.size / 64 / WORDS_A_STEP)
-        if _explore.repays(steps + len(data.rows.values) / _ENTRIES_A_STEP):
-            raise _WorthCompilingError
-
-    try:
-        announce(0)
-        return frequent_by_levels(data, search, announce=announce)
-    except _WorthCompilingError:
-        return frequent_by_eclat(data, search)
+    """Every frequent non-empty set that is promising, in no set order, and its count."""
+    return frequent_unless_slow(data, search, _explore) or frequent_by_eclat(data, search)
 
 
 def frequent_by_eclat(data: Dataset, search: Search) -> tuple[Ragged, Counts]:

@@ -6,9 +6,8 @@ from kbr.core.dataset import Dataset, Reading
 from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.rules import RuleTable
 from kbr.messages.errors import InputError, LimitError
-from kbr.mining.counted_sets import CountedSets
+from kbr.mining.counted_sets import CountedSets, counted_sets
 from kbr.mining.eclat import frequent_sets
-from kbr.mining.miner import counted_sets
 from kbr.mining.rule_walk import rules_among
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts

@@ -8,14 +8,19 @@ So unlike Eclat, it must see the items that are rarer than the first. Those that
 bit sets too. The sparse ones are looked up in the rows, which keeps memory in proportion to the cells.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from kbr.core.counting import intersect
 from kbr.core.dataset import Dataset
+from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged, offsets_of, sort_in_place
+from kbr.messages.errors import LimitError
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
+from kbr.mining.counted_sets import CountedSets, counted_sets
+from kbr.mining.levels import frequent_unless_slow
 from kbr.mining.occurrences import END, Occurrences
 from kbr.mining.projection import (
     Stack,
@@ -68,6 +73,33 @@ class _Output(NamedTuple):
 
 def sets_of_kind(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
     """The sets and their counts, in no set order. A generator may still have one item to spare."""
+    with suppress(LimitError):  # the frequent sets may be too many where these are not
+        every_length = search._replace(max_length=len(data.vocabulary) + 1)
+        if frequent := frequent_unless_slow(data, every_length, _explore):
+            return _sifted(counted_sets(data, frequent), kind, search.max_length)
+    return sets_by_lcm(data, search, kind)
+
+
+def _sifted(frequent: CountedSets, kind: int, max_length: int) -> tuple[Ragged, Counts]:
+    """Those of a kind among all frequent sets, which spares a small job the wait for compiled code."""
+    sets, counts = frequent.sets, frequent.counts
+    owners, ids = sets.members.owners, np.arange(len(sets))
+    same_rows = counts[sets.subsets] == counts[owners]
+    closure = ids.copy()
+    closure[sets.subsets[same_rows]] = owners[same_rows]
+    while (closure[closure] != closure).any():
+        closure = closure[closure]
+    if kind >= GENERATORS:
+        wanted = frequent.is_generator()
+    else:
+        wanted = closure == ids if kind == CLOSED else ~sets.used_by(sets.subsets)
+    chosen = ids[wanted & (ids != EMPTY) & (sets.lengths <= max_length)]
+    if kind == LINKED:
+        chosen = np.column_stack([chosen, closure[chosen]]).ravel()
+    return sets.take(chosen), counts[chosen]
+
+
+def sets_by_lcm(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
     occurrences = Occurrences.of(data.rows, data.item_counts, search.min_count)
     rank_count = len(occurrences.items)
     is_weighted = len(occurrences.weights.masks) > 0  # only a bit set can be weighed

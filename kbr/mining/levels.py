@@ -6,20 +6,45 @@ line, in lexicographic order.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.counting import WORDS_A_STEP
+from kbr.core.dataset import Dataset, Evidence
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.kernels import Kernel
 
 # A level of pairs of the flagged items, among which is every frequent one.
 Nominator = Callable[[Search, Flags], Ids]
 
 _CANDIDATES_AT_ONCE = 1 << 19
 _LONG_SETS_TRIED = 1000
+_STEPS_A_CANDIDATE, _ENTRIES_A_STEP = 0.7, 50
+
+
+class _TooSlowError(Exception):
+    pass
+
+
+def frequent_unless_slow(
+    data: Dataset, search: Search, alternative: Kernel[..., Any]
+) -> tuple[Ragged, Counts] | None:
+    """None as soon as the levels would cost more than loading or compiling the `alternative`."""
+
+    def announce(candidates: int) -> None:
+        steps = candidates * (_STEPS_A_CANDIDATE + data.size / 64 / WORDS_A_STEP)
+        if alternative.repays(steps + len(data.rows.values) / _ENTRIES_A_STEP):
+            raise _TooSlowError
+
+    with suppress(_TooSlowError):
+        announce(0)
+        return frequent_by_levels(data, search, announce=announce)
+    return None
 
 
 def frequent_by_levels(

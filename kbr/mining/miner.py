@@ -10,7 +10,7 @@ from kbr.core.dataset import Evidence
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
-from kbr.mining.counted_sets import CountedSets
+from kbr.mining.counted_sets import CountedSets, counted_sets
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.rule_walk import rules_among
 from kbr.mining.search import Search
@@ -26,15 +26,6 @@ def search_for(data: Evidence, options: SearchOptions) -> Search:
     max_length = options.max_length or len(data.vocabulary) + 1
     min_count, budget = options.least_rows(data.size), memory_budget(options.max_memory)
     return Search(int(min_count), int(max_length), budget, options=options)
-
-
-def counted_sets(data: Evidence, *parts: tuple[Ragged, Counts]) -> CountedSets:
-    """Sets and their counts, put in sort order."""
-    sets, ids = ItemSets.intern(*(members for members, _ in parts))
-    counts = np.full(len(sets), data.size, np.int64)
-    for where, (_, found) in zip(ids, parts, strict=True):
-        counts[where] = found
-    return CountedSets(sets, counts)
 
 
 def positive_rules(

@@ -15,8 +15,9 @@ from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.knowledge.targets import targets_of
 from kbr.messages.errors import OptionError
 from kbr.mining.advice import length_notes, why_no_rules
+from kbr.mining.counted_sets import counted_sets
 from kbr.mining.eclat import frequent_sets
-from kbr.mining.miner import Finder, counted_sets, positive_rules, search_for
+from kbr.mining.miner import Finder, positive_rules, search_for
 from kbr.mining.search import Search
 from kbr.mining.thresholds import meeting
 from kbr.options.mining import MineOptions

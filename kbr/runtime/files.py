@@ -1,7 +1,6 @@
 """Writing a file whole or not at all."""
 
 import os
-import secrets
 import shutil
 import stat
 from collections.abc import Iterator
@@ -26,7 +25,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
                 yield stream
             return
         target = target.resolve()
-        draft = target.with_name(f".kbr-{secrets.token_hex(6)}.tmp")
+        draft = target.with_name(f".kbr-{os.urandom(6).hex()}.tmp")
         try:
             with draft.open("xb") as stream:
                 if target.exists():

@@ -8,7 +8,8 @@ before arithmetic that may overflow, and keep `uint64` words apart from signed i
 import os
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from threading import RLock
@@ -33,7 +34,7 @@ _compiling = RLock()
 class Kernel(Generic[P, R]):
     """A function that Python calls with arrays. It releases the GIL once compiled."""
 
-    # For `kbr warmup` and tests: True compiles every kernel, False none.
+    # True compiles every kernel, False none.
     forced: ClassVar[bool | None] = None
 
     def __init__(self, function: Callable[P, R], allocates: bool) -> None:
@@ -105,6 +106,16 @@ def _is_cached(source: Path, name: str) -> bool:
 
     personal = user_cache_path("numba", appauthor=False)
     return any(source.parent.glob(f"__pycache__/{index}")) or any(personal.glob(f"*/{index}"))
+
+
+@contextmanager
+def compiling_all() -> Iterator[None]:
+    """Within this, even the smallest work runs compiled."""
+    before, Kernel.forced = Kernel.forced, True
+    try:
+        yield
+    finally:
+        Kernel.forced = before
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:

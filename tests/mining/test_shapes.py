@@ -30,7 +30,7 @@ def listing(sets, counts):
 def searches(data, min_count):
     search = Search(min_count, 99, 10**9)
     kinds = lcm.CLOSED, lcm.MAXIMAL, lcm.GENERATORS, lcm.LINKED
-    found = eclat.frequent_by_eclat(data, search), *(lcm.sets_of_kind(data, search, kind) for kind in kinds)
+    found = eclat.frequent_by_eclat(data, search), *(lcm.sets_by_lcm(data, search, kind) for kind in kinds)
     return [listing(*each) for each in found]
 
 

@@ -1,10 +1,16 @@
-"""When a kernel is compiled, and what becomes of a cache that is out of order. Each run is a process."""
+"""When a kernel is compiled, and what becomes of a cache that is out of order."""
 
 import os
+import pkgutil
 import subprocess
 import sys
+from importlib import import_module
 
+import numpy as np
 import pytest
+
+import kbr
+from kbr.runtime.kernels import Kernel
 
 COMPILING = "Compiling kernels"
 SCRIPT = """
@@ -59,3 +65,20 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path, fails):
         _, said = run(LARGE, tmp_path)
     assert "NUMBA_CACHE_DIR" in said
     assert COMPILING in said
+
+
+def test_warmup_reaches_every_kernel(run_kbr, monkeypatch):
+    names = [found.name for found in pkgutil.walk_packages(kbr.__path__, "kbr.")]
+    members = [
+        each for name in names if name != "kbr.__main__" for each in vars(import_module(name)).values()
+    ]
+    missed = {each._function for each in members if isinstance(each, Kernel)}
+    assert len(missed) > 10
+
+    def uncompiled(kernel):
+        missed.discard(kernel._function)
+        return np.errstate(over="ignore")(kernel._function)
+
+    monkeypatch.setattr(Kernel, "compiled", property(uncompiled))
+    assert run_kbr("warmup").exit_code == 0
+    assert not missed, "add a job to kbr/api/warming.py"

@@ -34,15 +34,16 @@ class Derivables:
         self._known = np.zeros(len(sets), np.bool_)
 
     def learn(self, wanted: Flags) -> None:
-        """Fill in the table for these sets."""
-        fresh = np.flatnonzero(wanted & ~self._known).astype(np.int32)
-        steps = self._program.closure_steps(self.sets.lengths[fresh].sum())
-        find = find_derivable.sized(steps)
-        run_tasks(
-            lambda part: find(self._program, self.sets.members, fresh[part], self.derivable, self.reducible),
-            shares(len(fresh), steps, 4 + len(fresh) // _SETS_A_TASK),
-            "Closing item sets",
-        )
+        """Fill in the table for these sets. Those that agree in the items that matter are closed once."""
+        fresh, members = np.flatnonzero(wanted & ~self._known), self.sets.members
+        if not len(fresh):
+            return
+        entries = members.numbered().take(fresh)
+        entries = entries.where(self._program.matters()[members.values[entries.values]])
+        parts, (ids,) = ItemSets.intern(entries.mapped(members.values))
+        table = _closed(self._program, parts.members)
+        self.derivable[entries.values] = table.derivable[parts.members.numbered().take(ids).values]
+        self.reducible[fresh] = table.reducible[ids]
         self._known[fresh] = True
 
     def narrowed_to(self, entries: Flags) -> "Derivables":
@@ -64,7 +65,7 @@ class Derivables:
             rules.is_negated,
             np.empty(len(rules), np.bool_),
         )
-        judge = _judge.sized(4 * len(rules))
+        judge = _judge.sized(len(rules))
         run_tasks(
             lambda part: judge(self._table, x[part], xy[part], negated[part], assume_rule, verdicts[part]),
             shares(len(rules), 2 * len(rules)),
@@ -96,6 +97,18 @@ class Derivables:
         # With many rules a set, finding the sets in use would take longer than closing them all.
         many = len(rules) > 4 * len(self.sets)
         self.learn(~self._known if many else self.sets.used_by(rules.antecedent, rules.union))
+
+
+def _closed(program: Program, sets: Ragged) -> _Table:
+    table = _Table(sets, np.zeros(len(sets.values), np.bool_), np.zeros(sets.size, np.bool_))
+    steps = program.closure_steps(int(program.givable[sets.values].sum()))
+    find, ids = find_derivable.sized(steps), np.arange(sets.size, dtype=np.int32)
+    run_tasks(
+        lambda part: find(program, sets, ids[part], table.derivable, table.reducible),
+        shares(sets.size, steps, 4 + sets.size // _SETS_A_TASK),
+        "Closing item sets",
+    )
+    return table
 
 
 @helper

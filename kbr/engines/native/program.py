@@ -45,6 +45,10 @@ class Program(NamedTuple):
             lefts, rights, lefts.transposed(fact_count), unconditional, wildcard_of, givable, marks, denials
         )
 
+    def matters(self) -> Flags:
+        """For each atom, whether any closure could need it or give it."""
+        return self.givable | (self.watchers.lengths[: self.marks] > 0) | (self.wildcard_of >= 0)
+
     def closure_steps(self, closures: float) -> float:
         """A bound on the work of so many closures."""
         return closures * (8 + len(self.lefts.values) + len(self.rights.values))

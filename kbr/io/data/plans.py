@@ -10,13 +10,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kbr.core.items import Item, fold
-from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Case, Vocabulary, gather
 from kbr.io.data.cells import Cells, Column, flagged
 from kbr.messages.errors import OptionError, did_you_mean
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.kernels import kernel
-from kbr.runtime.threads import run_tasks, shares
 
 _WHOLE_NUMBER = re.compile(r"\d+(?:\.0)?")
 
@@ -115,22 +113,16 @@ def plan_baskets(column: Column, absent: set[str], ignored: Sequence[str], case:
 
 def itemized(rows: Ragged, item_of: Ids, size: int) -> tuple[Ragged, Counts]:
     """`rows` with each code's item below `size`, once a row and none for -1; and how often each came."""
-    itemize = _itemize.sized(4 * len(rows.values) + rows.size)
-    values = np.empty(len(rows.values), np.int32)
-    lengths = np.empty(rows.size, np.int64)
+    is_one_to_one = np.bincount(item_of[item_of >= 0]).max(initial=0) <= 1
 
-    def fill(part: slice) -> Counts:
-        some = Ragged(rows.offsets[part.start : part.stop + 1], rows.values)
-        return itemize(some, item_of, size, values, lengths[part])
+    def itemize(block: slice) -> Ragged:
+        codes = rows.view(block)
+        items = Ragged(codes.offsets, item_of.take(codes.values))
+        is_done = is_one_to_one and items.values.min(initial=0) >= 0 and codes.is_ascending
+        return items if is_done else items.as_sets()
 
-    parts = shares(rows.size, len(rows.values) / 2, 1)
-    counts = run_tasks(fill, parts, "Reading")
-    offsets = offsets_of(lengths)
-    for part in parts[1:]:  # close the gaps that were left
-        start, stop, source = offsets[part.start], offsets[part.stop], rows.offsets[part.start]
-        if start != source:
-            values[start:stop] = values[source : source + stop - start]
-    return Ragged(offsets, values[: offsets[-1]]), np.sum(counts, axis=0)
+    items = Ragged.stacked(rows.by_blocks(itemize, "Reading"))
+    return items, items.value_counts(size)
 
 
 def with_multi_valued(vocabulary: Vocabulary, rows: Ragged, counts: Counts) -> Vocabulary:
@@ -172,23 +164,3 @@ def _looked_up(part: Column, whole: Column, items: Ids | None) -> Ids | None:
         return items
     item_of = dict(zip(whole.values, items.tolist(), strict=True))
     return np.fromiter(map(item_of.__getitem__, part.values), np.int32, len(part.values))
-
-
-@kernel
-def _itemize(rows: Ragged, item_of: Ids, size: int, items: Ids, lengths: Counts) -> Counts:
-    """Free of branches: -1 counts in an extra first place, and is written only to be overwritten."""
-    counts = np.zeros(size + 1, np.int64)
-    last_row = np.full(size + 1, -1, np.int32)
-    filled = rows.offsets[0]
-    for row in range(len(lengths)):
-        last_row[0], start = row, filled
-        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
-            item = item_of[np.uint64(rows.values[np.uint64(entry)])]
-            place = np.uint64(item + 1)
-            is_new = int(last_row[place] != row)
-            last_row[place] = row
-            counts[place] += is_new
-            items[np.uint64(filled)] = item
-            filled += is_new
-        lengths[row] = filled - start
-    return counts[1:]

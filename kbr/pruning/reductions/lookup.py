@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from kbr.core.itemsets import item_hash
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.runtime.arrays import Counts, Ids, Indices, Ratios
 from kbr.runtime.kernels import helper, kernel
 from kbr.runtime.threads import run_tasks, shares
+
+_GOLDEN_RATIO = 0x4F1BBCDCBFA53E0B  # of 2**63, for Knuth's multiplicative hash
 
 
 class Lookup:
@@ -20,12 +21,12 @@ class Lookup:
         self._tables = Ragged(offsets, np.full(offsets[-1], -1, np.int32))
         self._keys = keys.astype(np.int64, copy=False)
         ranks = np.zeros(len(sets)) if scores is None else scores
-        _insert.sized(4 * len(sets))(self._tables, self._keys, sets, ranks)
+        _insert.sized(len(sets))(self._tables, self._keys, sets, ranks)
 
     def find(self, sets: Ids, keys: Indices) -> Ids:
         """The entry for each pair, or -1."""
         found, wanted = np.empty(len(sets), np.int32), keys.astype(np.int64, copy=False)
-        search = _search.sized(4 * len(sets))
+        search = _search.sized(len(sets))
         run_tasks(
             lambda part: search(self._tables, self._keys, sets[part], wanted[part], found[part]),
             shares(len(sets), 4 * len(sets)),
@@ -57,8 +58,8 @@ def _search(tables: Ragged, keys: Counts, sets: Ids, wanted: Counts, found: Ids)
 @helper
 def _slot(tables: Ragged, keys: Counts, itemset: int, key: int) -> int:
     """Where a key is in a set's table, or else would go."""
-    start, stop = tables.offsets[itemset], tables.offsets[itemset + 1]
-    slot = start + ((int(item_hash(key) >> np.uint64(33)) * (stop - start)) >> 31)
+    start, stop = int(tables.offsets[itemset]), int(tables.offsets[itemset + 1])
+    slot = start + ((((int(key) * _GOLDEN_RATIO) >> 32) & 0x7FFFFFFF) * (stop - start) >> 31)
     while tables.values[slot] >= 0 and keys[tables.values[slot]] != key:
         slot = slot + 1 if slot + 1 < stop else start
     return slot

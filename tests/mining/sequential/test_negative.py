@@ -12,8 +12,9 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.io.inputs import read_input
 from kbr.messages.errors import LimitError
 from kbr.mining import negative
+from kbr.mining.counted_sets import counted_sets
 from kbr.mining.eclat import frequent_sets
-from kbr.mining.miner import counted_sets, search_for
+from kbr.mining.miner import search_for
 from kbr.options.mining import MineOptions
 from kbr.options.reading import ReadOptions
 

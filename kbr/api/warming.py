@@ -1,0 +1,46 @@
+"""Compiling every kernel ahead of need, by running each feature on a few rows."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+from kbr.api.authoring import check
+from kbr.api.comparing import compare
+from kbr.api.itemsets import mine_itemsets
+from kbr.api.pruning import mine, prune
+from kbr.api.sequences import mine_sequences
+from kbr.api.verifying import closure
+from kbr.io.knowledge import parse_knowledge
+from kbr.messages.errors import KbrWarning
+from kbr.runtime import progress
+from kbr.runtime.kernels import compiling_all
+
+_ROWS = [list(row) for row in ["abc", "abcd", "abd", "ace", "bd", "cde", "ab", "e"] * 8]
+_KNOWLEDGE = "[a] -> [b]\n[b], [c] -> [d]\n[e] -> not [b]\n"
+
+
+def warmup() -> None:
+    """Compile all of kbr's inner loops, or load them, so that no later job waits for the compiler."""
+    jobs = _jobs()
+    with compiling_all(), warnings.catch_warnings(), progress.task("Compiling", len(jobs)) as advance:
+        warnings.simplefilter("ignore", KbrWarning)
+        for job in jobs:
+            job()
+            advance(1)
+
+
+def _jobs() -> list[Callable[[], object]]:
+    knowledge = parse_knowledge(_KNOWLEDGE)
+    pruned = partial(prune, _ROWS, knowledge, confidence=0.4, trust=True)
+    return [
+        lambda: mine(_ROWS, knowledge=knowledge, confidence=0.4, trust=True),
+        lambda: mine(_ROWS, basis="minmax"),
+        lambda: mine_itemsets(_ROWS, kind="closed"),
+        lambda: pruned(negative=True, rewrite=True).to_frame(),
+        lambda: pruned(criterion="definition4").to_frame(),
+        lambda: prune(mine(_ROWS, confidence=0.4, min_length=4)[:1], reduce="representative"),
+        lambda: compare(_ROWS, knowledge, confidence=0.4),
+        lambda: check(knowledge),
+        lambda: closure("[a]", knowledge),
+        lambda: mine_sequences(_ROWS, kind="closed", max_gap=2, min_count=1),
+    ]

@@ -9,6 +9,7 @@ from kbr.options.mining import Basis
 from kbr.options.pruning import Criterion, EngineName
 from kbr.options.reading import DecimalMark, Layout
 from kbr.options.sequences import DateOrder, SequenceLayout
+from kbr.runtime.files import PathLike
 
 Texts = str | Sequence[str]
 
@@ -60,7 +61,7 @@ class MineKeywords(ReadKeywords, ThresholdKeywords):
 
 
 class JudgeKeywords(MineKeywords, total=False):
-    criterion: Criterion
+    criterion: Criterion | PathLike
     engine: EngineName
     trust: bool
 

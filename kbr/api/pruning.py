@@ -151,9 +151,9 @@ class PruneResult:
 
     def write_audit(self, path: PathLike) -> None:
         """Write each removal with its proof, for `kbr verify` to replay."""
-        from kbr.explain.audit import write_audit
+        from kbr.explain.audit.writing import write_audit
 
-        write_audit(self.pruning, path, self.run.record)
+        write_audit(self.run, path)
 
     def __str__(self) -> str:
         return printable("\n".join([*reading_lines(self.pruning.rules), *pruning_lines(self.pruning)]))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from kbr.io.source import Source
 from kbr.io.workbooks import Sheet, read_sheet
-from kbr.proofs.replay import FORMAT_KEY
+from kbr.proofs.header import FORMAT_KEY
 
 Format = Literal[
     "parquet", "xlsx", "pmml", "audit", "jsonl", "kbr", "spmf", "weka", "arff", "fasta",

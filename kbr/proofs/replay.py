@@ -1,49 +1,60 @@
-"""Replaying an audit with nothing else at hand. `docs/auditing.md` describes the file."""
+"""Replaying an audit with nothing else at hand. `docs/verifying.md` describes the file."""
 
 import hashlib
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, get_args
+from graphlib import CycleError, TopologicalSorter
+from typing import Literal, cast
 
 from kbr.core.items import Item, spell_rule
 from kbr.knowledge.reading import parse_statement
-from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.statements import Statement, Term
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.errors import InputError, KbrError
 from kbr.messages.text import counted, printable
 from kbr.options.pruning import Criterion
 from kbr.proofs.checker import Checker, Items, Lemma, ProofError
+from kbr.proofs.header import FORMAT_KEY, FORMAT_VERSION, Header, Record
 from kbr.proofs.record import Line, Proof, item_spelled
 from kbr.proofs.relations import NEEDING_DATA, Recorded, justifies
 
-FORMAT_KEY = "kbr_audit"
-FORMAT_VERSION = 1
+Check = Literal["knowledge", "hashes", "rules", "figures", "outcomes", "kept", "partition"]
+Sides = tuple[Items, Items, bool]
 
-Record = Mapping[str, Any]
-
+# What each check against the inputs shows, and the options that it takes.
+_CHECKS: dict[Check, tuple[str, str]] = {
+    "knowledge": ("that the statements are those of the knowledge files", "-k"),
+    "hashes": ("that the data are those of the run", "--data"),
+    "rules": ("that mining again gives these rules", "--data"),
+    "figures": ("that the recorded counts and measures are right", "--data"),
+    "outcomes": ("that each safeguard and reduction acted as it should", "--data"),
+    "kept": ("that the kept rules fit the audit", "--kept"),
+    "partition": ("that the kept and the removed rules make up exactly the mined ones", "--data and --kept"),
+}
 _MOST_FAULTS_KEPT = 20
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 # What reading a field raises when the JSON has another shape than kbr gave it.
-_MALFORMED = (KbrError, ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
+MALFORMED = (KbrError, ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 
 
 @dataclass
 class AuditReplay:
-    """What came of replaying an audit. It prints as `kbr verify` does."""
+    """What came of replaying an audit. It is true if the audit holds, and prints as `kbr verify` does."""
 
     source: str
-    criterion: Criterion
-    statements: int
-    inputs: dict[str, str | None]  # the SHA-256 of each input
+    header: Header = field(repr=False)
     proofs: int = 0
     proved: int = 0  # removals by the knowledge
+    unproved: int = 0  # removals by the user's own criterion
     reduced: int = 0  # removals by a reduction whose relation was confirmed
     unchecked: Counter[str] = field(default_factory=Counter)  # removals by a reduction that needs the data
     spared: int = 0
+    checked: list[Check] = field(default_factory=list)  # against the inputs
+    unhashed: list[str] = field(default_factory=list)  # the inputs given whose hashes could not be compared
     faults: list[str] = field(default_factory=list)  # the first few
     fault_count: int = 0
 
@@ -51,45 +62,93 @@ class AuditReplay:
     def agrees(self) -> bool:
         return not self.fault_count
 
+    @property
+    def inputs(self) -> dict[str, str | None]:
+        """The SHA-256 of each."""
+        return {each.name: each.sha256 for each in self.header.inputs}
+
+    @property
+    def not_checked(self) -> list[Check]:
+        return [check for check in _CHECKS if check not in self.checked]
+
+    def fault(self, message: str) -> None:
+        self.fault_count += 1
+        if len(self.faults) < _MOST_FAULTS_KEPT:
+            self.faults.append(message)
+
+    def settle(self, check: Check, differences: Iterable[str]) -> None:
+        for difference in differences:
+            self.fault(difference)
+        if self.agrees and not (check == "hashes" and self.unhashed):
+            self.checked.append(check)
+
+    def __bool__(self) -> bool:
+        return self.agrees
+
     def __str__(self) -> str:
         verdict = "holds" if self.agrees else f"does NOT hold: {counted(self.fault_count, 'fault')}"
         unlisted = self.fault_count - len(self.faults)
         lines = [f"The audit {self.source} {verdict}.", *self.faults]
         lines += [f"... and {unlisted:,} more."] if unlisted else []
-        return printable("\n  ".join([*lines, *self._findings()]))
+        return printable("\n  ".join([*lines, *self._findings(), *(self._checks() if self.agrees else ())]))
 
     def _findings(self) -> Iterator[str]:
-        yield (
-            f"{counted(self.proved, 'removal')} proved under {self.criterion}, "
-            f"by {counted(self.proofs, 'proof')} from {counted(self.statements, 'statement')}."
-        )
+        header = self.header
+        if header.has_own_criterion:
+            yield f"{counted(self.unproved, 'removal')} by {header.criterion}, with NO PROOF."
+        else:
+            yield (
+                f"{counted(self.proved, 'removal')} proved under {header.criterion}, "
+                f"by {counted(self.proofs, 'proof')} from {counted(len(header.knowledge), 'statement')}."
+            )
         if self.spared:
             yield f"{counted(self.spared, 'rule')} proved redundant, but spared by a safeguard."
         if self.reduced:
             yield f"{counted(self.reduced, 'removal')} by --reduce confirmed from the recorded measures."
+        how = (
+            "confirmed by making the run again"
+            if "outcomes" in self.checked
+            else "NOT checked: that takes the data"
+        )
         for name, count in self.unchecked.items():
-            yield f"{counted(count, 'removal')} by --reduce {name} NOT checked: that takes the data."
+            yield f"{counted(count, 'removal')} by --reduce {name} {how}."
+        if header.withheld.removed:
+            yield f"{counted(header.withheld.removed, 'removal')} left out by --only or --exclude, {how}."
+        if hidden := header.withheld.spared + header.withheld.kept:
+            yield f"{counted(hidden, 'kept rule')} left out by --only or --exclude, and only counted."
+        if "rules" in self.checked:
+            options = (f"{name} {value}" for name, value in header.options.items() if value)
+            yield f"Options: {', '.join(options)}"
         for name, digest in self.inputs.items():
             yield f"Input {name}: " + (
                 f"sha256 {digest}" if digest else "no hash: it was no file, or changed after it was read"
             )
 
+    def _checks(self) -> Iterator[str]:
+        yield from (f"Checked {_CHECKS[check][0]}." for check in self.checked)
+        for check in self.not_checked:
+            claim, options = _CHECKS[check]
+            if check == "outcomes" and self.header.format == 1:
+                cause = "the safeguards have changed since format 1"
+            elif check == "hashes" and self.unhashed:
+                cause = "only a file has a hash"
+            else:
+                own = " and --criterion" * (check == "outcomes" and self.header.has_own_criterion)
+                cause = f"give {options}{own}"
+            yield f"NOT checked {claim}: {cause}."
 
-def header_of(line: bytes) -> Record | None:
-    """The header, if `line` is the first of an audit."""
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) and FORMAT_KEY in record else None
+
+def records_in(lines: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    """The lines that are not blank, with their numbers."""
+    stripped = (line.removeprefix(_BYTE_ORDER_MARK).strip() for line in lines)
+    return ((number, line) for number, line in enumerate(stripped, 1) if line)
 
 
 def replay(lines: Iterable[bytes], source: str) -> AuditReplay:
     """Check each line of an audit. Raises InputError if it is no audit, or its header cannot be read."""
-    stripped = (line.removeprefix(_BYTE_ORDER_MARK).strip() for line in lines)
-    numbered = ((number, line) for number, line in enumerate(stripped, 1) if line)
+    numbered = records_in(lines)
     _, first = next(numbered, (1, b""))
-    auditor, digest = _auditor_for(header_of(first), source), hashlib.sha256(first + b"\n")
+    auditor, digest = _auditor_for(first, source), hashlib.sha256(first + b"\n")
     for number, line in numbered:
         try:
             record = json.loads(line)
@@ -98,65 +157,60 @@ def replay(lines: Iterable[bytes], source: str) -> AuditReplay:
                 return auditor.result
             auditor.read(record)
         except ProofError as error:
-            auditor.fault(f"Line {number}: {error}.")
-        except _MALFORMED:
-            auditor.fault(f"Line {number} is not a record of an audit.")
+            auditor.result.fault(f"Line {number}: {error}.")
+        except MALFORMED:
+            auditor.result.fault(f"Line {number} is not a record of an audit.")
         digest.update(line + b"\n")
-    auditor.fault("The closing line is missing: the file was cut short.")
+    auditor.result.fault("The closing line is missing: the file was cut short.")
     return auditor.result
 
 
-def _auditor_for(header: Record | None, source: str) -> "_Auditor":
-    if header is None:
+def _auditor_for(line: bytes, source: str) -> "_Auditor":
+    try:
+        header = json.loads(line)
+        version = header[FORMAT_KEY]
+    except MALFORMED:
         raise InputError(
             f"{source} is not an audit: it does not start with an audit's header, as UTF-8 JSON on one line. "
             "`kbr prune --audit FILE.jsonl` writes one."
-        )
-    if isinstance(header[FORMAT_KEY], int) and header[FORMAT_KEY] != FORMAT_VERSION:
+        ) from None
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{source} is an audit in format {header[FORMAT_KEY]}, and this kbr reads format "
+            f"{source} is an audit in format {version}, and this kbr reads formats up to "
             f"{FORMAT_VERSION}. Replay it with the kbr that wrote it, or a later one."
         )
     try:
-        return _Auditor(header, source)
-    except _MALFORMED as error:
+        return _Auditor(Header.of(header), source)
+    except MALFORMED as error:
         cause = "a statement does not parse" if isinstance(error, KbrError) else "a field is missing or wrong"
         raise InputError(f"The header of the audit {source} is damaged: {cause}. Write it again.") from error
 
 
 class _Auditor:
-    def __init__(self, header: Record, source: str) -> None:
-        knowledge = self._knowledge = _knowledge_of(header["statements"])
-        criterion = header["options"]["criterion"]
-        if header[FORMAT_KEY] != FORMAT_VERSION or criterion not in get_args(Criterion):
-            raise ValueError(header)
-        inputs = {entry["name"]: entry["sha256"] for entry in header["inputs"]}
-        self.result = AuditReplay(source, criterion, len(knowledge), inputs)
-        self._reductions = header["options"]["reduce"]
-        self._min_improvement = float(header["options"]["min_improvement"])
-        self._checker = Checker(knowledge, list(map(item_spelled, header["cased"])))
+    def __init__(self, header: Header, source: str) -> None:
+        self._header, self.result = header, AuditReplay(source, header)
+        self._reductions = list(header.options["reduce"])
+        self._min_improvement = float(header.options["min_improvement"])
+        self._checker = Checker(header.knowledge, header.cased)
         self._lemmas: dict[int, Lemma] = {}
+        self._witnesses: dict[Sides, list[Sides]] = {}
         self._rules = 0
-        self._unaccounted = int(header["rules"]) - int(header["kept"])
+        self._unaccounted = header.rules - header.kept - header.withheld.removed + header.withheld.added
         self._set_aside: dict[int, list[Statement]] = defaultdict(list)  # by the statement's number
-        claims = _knowledge_of([{"text": entry["claim"]} for entry in header["set_aside"]])
-        for entry, claim in zip(header["set_aside"], claims, strict=True):
-            self._set_aside[entry["statement"]].append(claim)
-
-    def fault(self, message: str) -> None:
-        self.result.fault_count += 1
-        if len(self.result.faults) < _MOST_FAULTS_KEPT:
-            self.result.faults.append(message)
+        for entry in header.set_aside:
+            self._set_aside[entry["statement"]].append(parse_statement(entry["claim"]))
 
     def read(self, record: Record) -> None:
         if "steps" in record:
-            self._admit(record["proof"], Proof.from_json(record["steps"], self._knowledge))
+            self._admit(record["proof"], Proof.from_json(record["steps"], self._header.knowledge))
             return
         self._rules += 1
         self._unaccounted += bool(record.get("added")) - (record["status"] == "pruned")
         match record["status"]:
             case "pruned" if "reduced_by" in record:
                 self._check_reduction(record)
+            case "pruned" if self._header.has_own_criterion:
+                self.result.unproved += 1
             case "pruned":
                 self._check_redundancy(record)
                 self.result.proved += 1
@@ -169,14 +223,22 @@ class _Auditor:
                 raise ValueError(other)
 
     def close(self, footer: Record, digest: str, more: bool) -> None:
+        fault = self.result.fault
         if footer["listed"] != self._rules:
-            self.fault(f"It lists {counted(self._rules, 'rule')}, but was written with {footer['listed']}.")
+            fault(f"It lists {counted(self._rules, 'rule')}, but was written with {footer['listed']}.")
         elif footer["sha256"] != digest:
-            self.fault("The checksum differs: the file was changed after it was written.")
+            fault("The checksum differs: the file was changed after it was written.")
         elif self._unaccounted:
-            self.fault(f"By its header's counts, it is off by {counted(abs(self._unaccounted), 'removal')}.")
+            fault(f"By its header's counts, it is off by {counted(abs(self._unaccounted), 'removal')}.")
         if more:
-            self.fault("More lines follow the closing line.")
+            fault("More lines follow the closing line.")
+        try:
+            TopologicalSorter(self._witnesses).prepare()
+        except CycleError as error:
+            x, y, negated = error.args[1][0]
+            fault(
+                f"{spell_rule(sorted(x), sorted(y), negated)} is removed for rules that are removed for it."
+            )
 
     def _admit(self, number: int, proof: Proof) -> None:
         for line in proof.lines:
@@ -193,21 +255,25 @@ class _Auditor:
         lemma, item = self._lemmas.get(record["proof"]), item_spelled(record["item"])
         if lemma is None:
             raise ProofError(f"{_spelled(record)} cites proof {record['proof']}, which is missing or unsound")
-        if not lemma.strikes(item, *_sides(record), self.result.criterion):
+        if not lemma.strikes(item, *_sides(record), cast(Criterion, self._header.criterion)):
             raise ProofError(f"proof {record['proof']} does not make {item} redundant in {_spelled(record)}")
 
     def _check_reduction(self, record: Record) -> None:
-        name = record["reduced_by"]
+        name, rule = record["reduced_by"], _sides(record)
         if name not in self._reductions:
             raise ProofError(f"{_spelled(record)} was removed by --reduce {name}, which was not asked for")
-        if name in NEEDING_DATA:
+        is_withheld = record["witnesses"] is None and any(self._header.withheld)
+        witnesses = [] if is_withheld else list(map(_recorded, record["witnesses"]))
+        others = [witness[:3] for witness in witnesses if witness[:3] != rule]
+        if len(others) < len(witnesses) and not self._header.may_repeat_rules:
+            raise ProofError(f"{_spelled(record)} is its own witness under {name}")
+        if is_withheld or len(others) < len(witnesses) or name in NEEDING_DATA:
             self.result.unchecked[name] += 1
-        elif justifies(
-            name, _recorded(record), list(map(_recorded, record["witnesses"])), self._min_improvement
-        ):
+        elif justifies(name, _recorded(record), witnesses, self._min_improvement):
             self.result.reduced += 1
         else:
             raise ProofError(f"the rules that it names do not remove {_spelled(record)} under {name}")
+        self._witnesses[rule] = others
 
 
 def _rests_on(line: Line, claim: Statement) -> bool:
@@ -221,10 +287,6 @@ def _rests_on(line: Line, claim: Statement) -> bool:
     return same_left and all(is_met(term, concluded) for term in claim.right)
 
 
-def _knowledge_of(statements: Sequence[Record]) -> Knowledge:
-    return Knowledge(tuple(parse_statement(entry["text"]) for entry in statements))
-
-
 @lru_cache(maxsize=1 << 17)
 def _side(spellings: tuple[str, ...]) -> Items:
     items = list(map(item_spelled, spellings))
@@ -233,7 +295,7 @@ def _side(spellings: tuple[str, ...]) -> Items:
     return frozenset(items)
 
 
-def _sides(record: Record) -> tuple[Items, Items, bool]:
+def _sides(record: Record) -> Sides:
     x, y = _side(tuple(record["antecedent"])), _side(tuple(record["consequent"]))
     if not y or not x.isdisjoint(y):
         raise ValueError(record)

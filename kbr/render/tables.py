@@ -34,6 +34,7 @@ def _note(verdict: Mapping[str, Any]) -> str | None:
     notes = [
         verdict["safeguard"] if verdict["status"] == "spared" else None,
         verdict.get("reduced_by") or ("pruned" if verdict["status"] == "pruned" else None),
+        "no proof" if verdict["redundant"] and verdict["core"] is None else None,
         "surprise" if verdict["surprise"] else None,
         "core" if verdict.get("added") else None,
     ]

@@ -1,7 +1,7 @@
 """`kbr verify`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -25,6 +25,12 @@ def command(
     ],
     knowledge: KnowledgeFiles = None,
     data: DataFile = None,
+    kept: Annotated[
+        str | None, typer.Option(metavar="FILE", help="For an audit: the rules that its run kept.")
+    ] = None,
+    rules: Annotated[
+        str | None, typer.Option(metavar="FILE", help="For an audit: the saved rules that its run pruned.")
+    ] = None,
     reference: Annotated[
         bool, switch("--reference", "Have clingo run the plain reference encodings, on a sample if need be.")
     ] = False,
@@ -34,10 +40,17 @@ def command(
     mining: MineOptions,
     reading: ReadOptions,
 ) -> None:
-    """Have both engines judge every rule, or replay an audit."""
+    """Have both engines judge every rule, or check an audit against its inputs."""
     options = RunOptions.of(judging, mining, reading)
-    if not knowledge or _is_audit(source):
-        agrees = _replay(source, emit, has_options=bool(knowledge or options.given()))
+    if not knowledge or kept or rules or _is_audit(source):
+        if emit is not None or reference:
+            raise OptionError("--emit and --reference need rules or data as INPUT, and knowledge with -k.")
+        own = judging.criterion_file
+        agrees = _replay(
+            source, data=data, knowledge=knowledge or None, kept=kept, rules=rules, criterion=own
+        )
+        if options.given().keys() - ({"criterion"} if own else set()):
+            console.tell("An audit holds its own options, so no others were used.")
     else:
         agrees = _compare(source, knowledge, data, options, reference, emit)
     if not agrees:
@@ -67,19 +80,15 @@ def _compare(
     return verification.agrees
 
 
-def _replay(source: str, emit: str | None, has_options: bool) -> bool:
+def _replay(source: str, **inputs: Any) -> bool:
     from kbr.api.auditing import replay_audit
 
-    if emit is not None:
-        raise OptionError("--emit needs rules or data as INPUT, and a knowledge file with -k.")
     try:
-        replay = replay_audit(source)
+        replay = replay_audit(source, **inputs)
     except InputError as error:
-        if _is_audit(source) or not (source == "-" or Path(source).exists()):
+        if inputs["knowledge"] or _is_audit(source) or not (source == "-" or Path(source).exists()):
             raise
         raise InputError(f"{error} To verify data or rules, name a knowledge file with -k.") from error
-    if has_options:
-        console.tell("An audit holds its own statements and options, so no others are used.")
     console.show(str(replay))
     return replay.agrees
 

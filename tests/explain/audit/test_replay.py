@@ -58,7 +58,8 @@ def test_an_audit_replays(path, loans, loan_knowledge, engine, criterion, remova
 def test_the_header_records_the_run(records, examples):
     header, files = records[0], [examples / "loans.csv", examples / "loans.kbr"]
     assert header["inputs"] == [
-        {"name": str(file), "sha256": hashlib.sha256(file.read_bytes()).hexdigest()} for file in files
+        {"role": role, "name": str(file), "sha256": hashlib.sha256(file.read_bytes()).hexdigest()}
+        for role, file in zip(("data", "knowledge"), files, strict=True)
     ]
     assert header["options"].items() >= THRESHOLDS.items()
     assert (header["version"], header["rules"], header["kept"]) == (kbr.__version__, 92, 75)
@@ -136,7 +137,7 @@ def test_line_ends_and_packing_change_nothing(records, path):
         (b"a,b\n1,2\n", "is not an audit"),
         (b'{"antecedent": ["[a]"], "consequent": ["[b]"]}', "is not an audit"),
         (b"\xff\x00\x89", "is not an audit"),
-        (b'{"kbr_audit": 2}', "in format 2"),
+        (b'{"kbr_audit": 3}', "in format 3"),
         (b'{"kbr_audit": 1}', "damaged"),
     ],
 )
@@ -172,7 +173,10 @@ def test_an_exception_and_what_was_set_aside_are_on_record(path):
     knowledge = kbr.parse_knowledge("-> [usual]\n[x] -> [y]")
     header, *records = audit_of(path, rows, knowledge, confidence=0.8, target="y")
     assert [(part["claim"], part["confidence"]) for part in header["set_aside"]] == [("[x] -> [y]", 0.75)]
-    assert records[1]["exception"] == {"item": "[usual]", "with": [90, 100], "without": [90, 120]}
+    assert (
+        records[1]["exception"].items()
+        >= {"item": "[usual]", "with": [90, 100], "without": [90, 120]}.items()
+    )
     assert records[1]["core"] == {"antecedent": ["[x]"], "consequent": ["[y]"]}
     assert kbr.replay_audit(path).spared == 1
 
@@ -204,8 +208,9 @@ def test_every_removal_of_any_run_is_accounted_for(tmp_path_factory, rows, text,
     data, knowledge = strategies.dataset(rows), kbr.parse_knowledge(text)
     result = kbr.prune(data, knowledge, min_count=1, confidence=0.4, max_length=4, **options)
     result.write_audit(path)
-    replay = kbr.replay_audit(path)
+    replay = kbr.replay_audit(path, data=data, knowledge=knowledge, kept=result.kept)
     assert replay.agrees, str(replay)
+    assert replay.not_checked == ["hashes"]
     assert replay.proved + replay.reduced + replay.unchecked.total() == len(result.pruned)
     assert path.read_text().count('"surprise": true') == len(result.surprises)
 
@@ -224,7 +229,7 @@ def test_a_proof_may_not_use_what_was_set_aside(path, examples):
 def test_the_options_of_mining_are_on_record(path, examples):
     rules = kbr.mine(examples / "loans.csv", ignore="sex", **THRESHOLDS)
     header = audit_of(path, rules, examples / "loans.kbr")[0]
-    assert header["options"].items() >= {"ignore": "sex", **THRESHOLDS}.items()
+    assert header["options"].items() >= {"ignore": ["sex"], **THRESHOLDS}.items()
 
 
 def test_a_file_that_changed_after_it_was_read_gets_no_hash(path, examples, tmp_path):

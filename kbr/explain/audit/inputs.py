@@ -1,0 +1,227 @@
+"""Holding an audit against the data, the knowledge and the kept rules. No file that it names is opened."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.core.rules import RuleTable
+from kbr.explain.audit.listing import Figures, Listing, lacking
+from kbr.explain.audit.writing import claims_to_json, hash_of, inputs_of
+from kbr.io.inputs import read_input
+from kbr.knowledge.statements import Knowledge
+from kbr.measures.interest import USUAL_MEASURES
+from kbr.messages.errors import InputError, OptionError
+from kbr.messages.text import counted
+from kbr.options.mining import MineOptions
+from kbr.options.pruning import PruneOptions
+from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
+from kbr.proofs.header import Header, Record
+from kbr.proofs.replay import AuditReplay
+from kbr.pruning.verdicts import Outcome
+from kbr.run import Run
+
+
+class Given(NamedTuple):
+    """What the auditor has. Each is None if she does not."""
+
+    data: object = None
+    rules: object = None  # saved rules, if those were pruned
+    knowledge: Knowledge | None = None
+    kept: object = None
+    criterion: str | None = None  # the file of a user's own
+
+
+def compare_with_inputs(replay: AuditReplay, listing: Listing, given: Given) -> None:
+    """Add to `replay` what holds and what does not. After a difference, what rests on it is not tried."""
+    header = replay.header
+    if given.knowledge is not None:
+        replay.settle("knowledge", _knowledge_differences(header, given.knowledge))
+    run = _run_for(header, given) if replay.agrees else None
+    if run:
+        replay.settle("hashes", _hash_differences(replay, run))
+    if run and replay.agrees:
+        replay.settle("rules", _rule_differences(header, listing, run.rules))
+    if run and replay.agrees:
+        replay.settle("figures", _figure_differences(listing, run.rules))
+    can_repeat = header.format > 1 and (given.criterion or not header.has_own_criterion)
+    if run and replay.agrees and can_repeat:
+        replay.settle("outcomes", _outcome_differences(header, listing, run))
+    if given.kept is not None and replay.agrees:
+        kept = _kept_rules(given.kept, header)
+        if run:
+            every = run.pruning.rules.take(run.pruning.kept) if can_repeat else _survivors(listing, run.rules)
+            replay.settle("partition", _partition_differences(header, kept, every))
+        replay.settle("kept", _kept_differences(header, listing, kept))
+
+
+def _run_for(header: Header, given: Given) -> Run | None:
+    sources = [source for source in (given.rules, given.data) if source is not None]
+    needed = [each for each in header.inputs if each.role in ("data", "rules")]
+    if not sources:
+        return None
+    if len(sources) != max(1, len(needed)):
+        flags = " and ".join(f"--{each.role} ({each.name})" for each in needed)
+        raise OptionError(f"To make the audit's run again, give just {flags}.")
+    knowledge = header.knowledge if given.knowledge is None else given.knowledge
+    criterion = given.criterion if header.has_own_criterion else header.criterion
+    options = _options({**header.options, "criterion": criterion})
+    if header.mined_with is None or len(sources) > 1:
+        return Run(sources[0], knowledge, options, given.data if len(sources) > 1 else None)
+    mining = _options({**header.mined_with, "criterion": None})
+    later = {
+        name: value for name, value in options.mining.given().items() if value != vars(mining.mining)[name]
+    }
+    return Run(
+        Run(sources[0], options=mining).rules, knowledge, RunOptions.of(options.pruning, MineOptions(**later))
+    )
+
+
+def _options(recorded: Record) -> RunOptions:
+    """Where and by which engine it ran changes no result, and an audit may not make kbr call an address."""
+    try:
+        here = {**recorded, "scheduler": None, "engine": None, "max_memory": None}
+        return RunOptions.parse(here, ReadOptions, MineOptions, PruneOptions)
+    except OptionError as error:
+        raise InputError(f"The options in the audit's header cannot be used. {error}") from error
+
+
+def _knowledge_differences(header: Header, knowledge: Knowledge) -> Iterator[str]:
+    for number, (theirs, ours) in enumerate(zip_longest(header.knowledge, knowledge), 1):
+        if theirs != ours:
+            recorded = f"is `{theirs}` in the audit" if theirs else "is not in the audit"
+            found = f"{ours.span.file}:{ours.span.line} has `{ours}`" if ours else "the knowledge has no more"
+            detail = " with another name or other groups" if str(theirs) == str(ours) else ""
+            yield f"Statement {number} {recorded}, but {found}{detail}."
+            return
+    recorded_hashes = {each.sha256 for each in header.inputs if each.role == "knowledge"}
+    for file in knowledge.files if recorded_hashes and None not in recorded_hashes else ():
+        if (digest := hash_of(file, knowledge.stamps.get(file))) and digest not in recorded_hashes:
+            yield f"{file} has the audit's statements, but its sha256, {digest}, is none of the audit's."
+
+
+def _hash_differences(replay: AuditReplay, run: Run) -> Iterator[str]:
+    recorded = (each for each in replay.header.inputs if each.role != "knowledge")
+    for theirs, ours in zip(
+        recorded, (each for each in inputs_of(run) if each.role != "knowledge"), strict=False
+    ):
+        if not (theirs.sha256 and ours.sha256):
+            replay.unhashed.append(theirs.name)
+        elif theirs.sha256 != ours.sha256:
+            yield f"{ours.name} is not the audit's {theirs.name}: its sha256 is {ours.sha256}."
+
+
+def _rule_differences(header: Header, listing: Listing, rules: RuleTable) -> Iterator[str]:
+    for rule in _first(lacking(listing.rules.take(~listing.added), rules)):
+        yield f"The audit lists {rule}, which is not among the rules {rules.origin}, or not that often."
+    if len(rules) != header.rules:
+        yield f"The audit is of {counted(header.rules, 'rule')}, but {len(rules):,} are {rules.origin}."
+
+
+def _figure_differences(listing: Listing, rules: RuleTable) -> Iterator[str]:
+    """Each figure is counted again from its items alone, and not by the safeguard that recorded it."""
+    if rules.data:
+        counts = _over(listing.shares.rules, rules).contingency()
+        yield from _unequal(listing.shares, np.column_stack([counts.xy, counts.x]), ("hits", "rows"))
+    known = (
+        rules.with_rules(_over(listing.rules.take(listing.added), rules)) if listing.added.any() else rules
+    )
+    places = known.places_of(listing.measures.rules)
+    for rule in _first(listing.measures.rules.take(places < 0)):
+        yield f"The witness {rule} is not among the rules {rules.origin}."
+        return
+    recorded, is_copy = listing.measures, np.zeros(len(known), np.bool_)
+    is_copy[
+        known.places_of(lacking(known, known.take(np.unique(known.sort_keys(), return_index=True)[1])))
+    ] = True
+    measured = np.column_stack(list(known.take(places).measures(USUAL_MEASURES).values()))
+    measured[is_copy[places]] = recorded.values[is_copy[places]]  # which copy it was is not on record
+    yield from _unequal(recorded, measured, USUAL_MEASURES)
+
+
+def _over(some: RuleTable, rules: RuleTable) -> RuleTable:
+    """`some` in the vocabulary of `rules`, and counted in their data if they have any."""
+    ids = np.array(
+        [-1 if (z := rules.vocabulary.find(item)) is None else z for item in some.vocabulary], np.int32
+    )
+    sides = (some.sets.take(side).mapped(ids).as_sets() for side in (some.antecedent, some.consequent))
+    table = RuleTable.from_sides(rules.vocabulary, next(sides), next(sides), negated=some.negated)
+    return table.counted_in(rules.data) if rules.data else table
+
+
+def _unequal(recorded: Figures, counted_again: np.ndarray, names: Sequence[str]) -> Iterator[str]:
+    """JSON has no infinity, and `count` is recorded as a whole number."""
+    found = np.where(np.isinf(counted_again), np.nan, counted_again)
+    found = np.where(np.array(names) == "count", found.round(), found)
+    for row, column in np.argwhere(~np.isclose(recorded.values, found, rtol=1e-9, atol=0, equal_nan=True))[
+        :1
+    ]:
+        (rule,) = recorded.rules.take(slice(row, row + 1)).rules()
+        theirs, ours = recorded.values[row, column], found[row, column]
+        yield f"The audit records {names[column]} {theirs:.10g} for {rule}, but it is {ours:.10g}."
+
+
+def _outcome_differences(header: Header, listing: Listing, run: Run) -> Iterator[str]:
+    pruning = run.pruning
+    claims = claims_to_json(run.premises, run.premises.set_aside)
+    for claim in (claim for claim in header.set_aside if claim not in claims):
+        yield f"The audit sets aside {claim['claim']} with figures that the data do not give."
+    if len(claims) != len(header.set_aside) + header.unnamed_set_aside:
+        example = next((claim["claim"] for claim in claims if claim not in header.set_aside), "")
+        yield f"The data set aside {counted(len(claims), 'claim')}, and the audit does not. {example}".strip()
+    for outcome in Outcome:
+        listed = listing.rules.take(listing.outcomes == outcome)
+        wrong = lacking(listed, pruning.rules.take(pruning.outcomes == outcome)).take(slice(1))
+        for rule, place in zip(wrong.rules(), pruning.rules.places_of(wrong), strict=True):
+            again = _spelled(Outcome(pruning.outcomes[place])) if place >= 0 else "no rule of it"
+            yield f"{rule} is {_spelled(outcome)} in the audit, but {again} when the run is made again."
+    for status, withheld in ("pruned", header.withheld.removed), ("spared", header.withheld.spared):
+        codes = [outcome for outcome in Outcome if outcome.status == status]
+        unlisted = lacking(
+            pruning.rules.take(np.isin(pruning.outcomes, codes)),
+            listing.rules.take(np.isin(listing.outcomes, codes)),
+        )
+        if len(unlisted) != withheld:
+            example = "".join(f", such as {rule}" for rule in _first(unlisted) if not withheld)
+            left_out = counted(len(unlisted), f"{status} rule")
+            yield f"The audit leaves out {left_out}{example}, and its header says {withheld:,}."
+
+
+def _spelled(outcome: Outcome) -> str:
+    return f"spared ({outcome.safeguard})" if outcome.safeguard else outcome.name.lower()
+
+
+def _kept_rules(source: object, header: Header) -> RuleTable:
+    kept = read_input(source, ReadOptions(layout="rules", case=header.options.get("case")))
+    if not isinstance(kept, RuleTable):
+        raise InputError("The kept rules must be rules, and these are data.")
+    return kept
+
+
+def _kept_differences(header: Header, listing: Listing, kept: RuleTable) -> Iterator[str]:
+    removed = listing.removed
+    for rule in () if header.may_repeat_rules else _first(kept.take(removed.places_of(kept) >= 0)):
+        yield f"{rule} is among the kept rules, but the audit says that it was removed."
+    for rule in _first(lacking(listing.rules.take(listing.outcomes < Outcome.PRUNED), kept)):
+        yield f"{rule} is not among the kept rules, but the audit says that it was kept."
+    expected = header.kept - header.withheld.spared - header.withheld.kept
+    if len(kept) != expected:
+        yield f"The audit accounts for {counted(expected, 'kept rule')}, but {len(kept):,} were given."
+
+
+def _survivors(listing: Listing, rules: RuleTable) -> RuleTable:
+    """The rules and the cores added, less what the audit says was removed."""
+    return lacking(rules.with_rules(_over(listing.rules.take(listing.added), rules)), listing.removed)
+
+
+def _partition_differences(header: Header, kept: RuleTable, every: RuleTable) -> Iterator[str]:
+    for rule in () if any(header.withheld) else _first(lacking(every, kept)):
+        yield f"{rule} is lost: it is neither among the kept rules nor removed in the audit."
+    for rule in _first(lacking(kept, every)):
+        yield f"{rule} is among the kept rules, but the run does not keep it, or not that often."
+
+
+def _first(rules: RuleTable) -> list[str]:
+    return list(map(str, rules.take(slice(1)).rules()))

@@ -1,0 +1,241 @@
+"""An audit against its inputs. The forger recomputes the checksum, so only the inputs can object."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import kbr
+from tests.explain.audit.test_replay import resealed
+
+pytestmark = pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
+
+FORMAT_1 = Path(__file__).parent / "format1"  # written by kbr 0.1.0
+LOANS = ("loans.csv", "-k", "loans.kbr", "--support", 0.15, "--confidence", 0.75)
+CLINIC = ("clinic.csv", "-k", "clinic.kbr", "--support", 0.1, "--confidence", 0.7)
+
+
+@pytest.fixture
+def prune(run_kbr, tmp_path):
+    """It gives the audit's records, and a function that verifies them against all the inputs."""
+    shutil.copytree(FORMAT_1, tmp_path, dirs_exist_ok=True)
+    audit = tmp_path / "audit.jsonl"
+
+    def prune(data, _, knowledge, *more):
+        assert (
+            run_kbr("prune", data, "-k", knowledge, *more, "--audit", audit, "-o", "kept.csv").exit_code == 0
+        )
+        records = [json.loads(line) for line in audit.read_text().splitlines()]
+
+        def verify(*more):
+            resealed(audit, records)
+            run = run_kbr("verify", audit, "--data", data, "-k", knowledge, "--kept", "kept.csv", *more)
+            assert run.exit_code == ("does NOT hold" in run.stdout), run.stderr
+            return run.stdout
+
+        return records, verify
+
+    return prune
+
+
+def first(records, **fields):
+    return next(record for record in records if record.items() >= fields.items())
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        LOANS,
+        CLINIC,
+        (*LOANS, "--reduce", "minmax", "--reduce", "coherent", "--criterion", "definition4"),
+        (*LOANS, "--rewrite", "--engine", "clingo"),
+        ("loans.csv", "-k", "absent.kbr", "--support", 0.3, "--negative"),
+    ],
+)
+def test_an_honest_audit_passes_every_check(prune, run):
+    text = prune(*run)[1]()
+    assert ("holds." in text, text.count("  Checked "), "NOT" in text) == (True, 7, False)
+
+
+def test_what_was_not_checked_is_said(prune, run_kbr):
+    prune(*LOANS)
+    assert run_kbr("verify", "audit.jsonl").stdout.count("NOT checked") == 7
+    assert kbr.replay_audit("audit.jsonl", knowledge="loans.kbr", kept="kept.csv").checked == [
+        "knowledge",
+        "kept",
+    ]
+    assert kbr.replay_audit("audit.jsonl", data="loans.csv").not_checked == ["knowledge", "kept", "partition"]
+
+
+@pytest.mark.parametrize(
+    ("file", "edit", "fault"),
+    [
+        ("loans.csv", lambda lines: lines[:-1], "loans.csv is not the audit's loans.csv"),
+        ("loans.kbr", lambda lines: lines[:-1], "Statement 2 is `[sex]"),
+        ("loans.kbr", lambda lines: [*lines, "[a] -> [b]\n"], "Statement 3 is not in the audit"),
+        ("loans.kbr", lambda lines: [*lines, "# a remark\n"], "has the audit's statements, but its sha256"),
+        ("kept.csv", lambda lines: lines[:-1], "is lost: it is neither among the kept rules nor removed"),
+        ("kept.csv", lambda lines: [*lines, lines[-1]], "but the run does not keep it"),
+    ],
+)
+def test_an_input_that_was_rewritten(prune, file, edit, fault):
+    _, verify = prune(*LOANS)
+    Path(file).write_text("".join(edit(Path(file).read_text().splitlines(keepends=True))))
+    assert fault in verify().splitlines()[1]
+
+
+def hide_a_removal(records):
+    records.remove(first(records, status="pruned"))
+    records[0]["kept"] += 1
+
+
+def prune_an_exception(records):
+    first(records, safeguard="exception").update(status="pruned")
+    records[0]["kept"] -= 1
+
+
+def invent_a_rule(records):
+    first(records, status="pruned")["antecedent"] += ["[sex].[male]", "[sex].[female]"]
+
+
+@pytest.mark.parametrize(
+    ("run", "tamper", "fault"),
+    [
+        (LOANS, lambda records: records[0]["statements"][1].update(text="[a] -> [b]"), "Statement 2 is `[a]"),
+        (LOANS, hide_a_removal, "leaves out 1 pruned rule, such as"),
+        (LOANS, invent_a_rule, "which is not among the rules mined"),
+        (LOANS, lambda records: records[1].update(holds=[4, 5]), "records hits 4 for"),
+        (CLINIC, prune_an_exception, "is pruned in the audit, but spared (exception)"),
+        (
+            CLINIC,
+            lambda records: first(records, safeguard="exception").update(safeguard="unbacked"),
+            "(unbacked)",
+        ),
+        (
+            CLINIC,
+            lambda records: first(records, safeguard="exception")["exception"].update({"with": [1, 2]}),
+            "hits 1",
+        ),
+        (CLINIC, lambda records: first(records, safeguard="exception").pop("safeguard"), "malformed"),
+        (CLINIC, lambda records: records[0]["set_aside"].clear(), "The data set aside 1 claim"),
+        (
+            (*LOANS, "--reduce", "minmax"),
+            lambda r: first(r, reduced_by="minmax").update(lift=9.0),
+            "records lift 9",
+        ),
+    ],
+)
+def test_a_forgery_that_the_proofs_cannot_show(prune, run, tamper, fault):
+    records, verify = prune(*run)
+    tamper(records)
+    assert fault in verify().splitlines()[1]
+
+
+def test_no_rule_is_its_own_witness_nor_in_a_circle(prune):
+    records, verify = prune(*LOANS, "--reduce", "swapped")
+    rule = next(r for r in records if "witnesses" in r and r["confidence"] == r["witnesses"][0]["confidence"])
+    (witness,), itself = rule["witnesses"], {name: rule[name] for name in rule["witnesses"][0]}
+    records.insert(1, witness | {"status": "pruned", "reduced_by": "swapped", "witnesses": [itself]})
+    records[0]["kept"] -= 1
+    assert "is removed for rules that are removed for it" in verify()
+    records[0]["options"]["reduce"].append("minmax")
+    records[1].update(reduced_by="minmax", witnesses=[witness])
+    assert "is its own witness under minmax" in verify()
+
+
+def test_every_safeguard_is_on_record_and_counted_again(examples, tmp_path):
+    beliefs = "-> [sex].[male]\n[balance].[*] -> [loan].[*]\n[income].[*] -> [unemployed].[*]"
+    header, *rows = (examples / "loans.csv").read_text().splitlines(keepends=True)
+    (tmp_path / "loans.csv").write_text("".join([header, *rows * 30]))
+    inputs = {"data": tmp_path / "loans.csv", "knowledge": kbr.parse_knowledge(beliefs)}
+    result = kbr.prune(*inputs.values(), support=0.1, confidence=0.55)
+    result.write_audit(tmp_path / "audit.jsonl")
+    text = (tmp_path / "audit.jsonl").read_text()
+    assert all(f'"safeguard": "{name}"' in text for name in ("unbacked", "exception", "stranded"))
+    assert kbr.replay_audit(tmp_path / "audit.jsonl", kept=result.kept, **inputs).not_checked == []
+
+
+def test_excluded_rules_are_counted_and_not_spelled_out(prune):
+    hidden = ("--exclude", "[balance].[*] ->", "--exclude", "-> [balance].[*]")
+    records, verify = prune(*LOANS, *hidden, "--reduce", "improvement")
+    assert "balance" not in json.dumps(records)
+    assert "left out by --only or --exclude, confirmed by making the run again" in verify()
+    records[0]["withheld"]["removed"] += 1
+    records[0]["kept"] -= 1
+    assert "The audit leaves out" in verify()
+
+
+def test_an_audit_names_no_item_beyond_its_rules_and_statements(tmp_path):
+    rows = [["flu", "A", "n=1"]] * 3 + [["Cy", "cy", "n=77"]]
+    knowledge = kbr.parse_knowledge("[flu] -> [A]\n[n=1 | n=2] -> [A]")
+    kbr.prune(rows, knowledge, min_count=2, case="keep").write_audit(tmp_path / "audit.jsonl")
+    assert "Cy]" not in (tmp_path / "audit.jsonl").read_text()
+    (tmp_path / "ages.csv").write_text("age,job\n7,none\n7,none\n13,cook\n")
+    result = kbr.prune(
+        tmp_path / "ages.csv", kbr.parse_knowledge("[age].[..17] -> [job].[none]"), min_count=2
+    )
+    result.write_audit(tmp_path / "audit.jsonl")
+    assert (len(result.set_aside), "[13]" in (tmp_path / "audit.jsonl").read_text()) == (1, False)
+    assert kbr.replay_audit(tmp_path / "audit.jsonl", data=tmp_path / "ages.csv").agrees
+
+
+def test_saved_rules_and_rules_mined_beforehand(examples, tmp_path):
+    audit, inputs = (
+        tmp_path / "audit.jsonl",
+        {"data": examples / "members.csv", "knowledge": examples / "members.kbr"},
+    )
+    rules = kbr.mine(inputs["data"], support=0.2, max_length=3)
+    kbr.prune(rules, inputs["knowledge"]).write_audit(audit)
+    assert kbr.replay_audit(audit, **inputs).not_checked == ["kept", "partition"]
+    rules.write(tmp_path / "rules.csv")
+    kbr.prune(tmp_path / "rules.csv", **inputs).write_audit(audit)
+    assert kbr.replay_audit(audit, rules=tmp_path / "rules.csv", **inputs).not_checked == [
+        "kept",
+        "partition",
+    ]
+    with pytest.raises(kbr.OptionError, match=r"--rules .* and --data"):
+        kbr.replay_audit(audit, **inputs)
+
+
+def test_groups_are_on_record(examples, tmp_path):
+    result = kbr.prune(
+        examples / "baskets.csv",
+        examples / "baskets.kbr",
+        level="all",
+        max_length=2,
+        support=0.02,
+        confidence=0.2,
+    )
+    result.write_audit(tmp_path / "audit.jsonl")
+    replay = kbr.replay_audit(tmp_path / "audit.jsonl", data=examples / "baskets.csv", kept=result.kept)
+    assert (replay.not_checked, replay.proved > 0) == (["knowledge"], True)
+
+
+def test_removals_by_a_criterion_of_her_own_have_no_proof(prune, examples):
+    own = ("--criterion", examples / "all_known.lp")
+    _, verify = prune(*LOANS, *own)
+    assert "with NO PROOF" in verify()
+    assert ("NOT checked" in verify(), "NOT checked" in verify(*own)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "knowledge"),
+    [("exceptions", "clinic", "clinic"), ("reductions", "loans", "loans"), ("negative", "loans", "absent")],
+)
+def test_format_1_still_replays(name, data, knowledge):
+    audit = FORMAT_1 / f"{name}.jsonl"
+    assert kbr.replay_audit(audit).proved > 0
+    inputs = {"data": f"{data}.csv", "knowledge": f"{knowledge}.kbr", "kept": f"{name}-kept.csv"}
+    replay = kbr.replay_audit(audit, **{role: FORMAT_1 / file for role, file in inputs.items()})
+    assert (replay.faults, replay.not_checked) == ([], ["outcomes"])
+
+
+def test_a_rule_that_was_saved_twice_may_be_removed_for_its_copy(tmp_path):
+    assert kbr.replay_audit(FORMAT_1 / "repeated.jsonl").unchecked == {"minmax": 1}
+    rules = tmp_path / "rules.csv"
+    rules.write_text("antecedent,consequent,support,confidence\n" + "[a],[b],0.5,0.9\n" * 2)
+    result = kbr.prune(rules, reduce="minmax")
+    result.write_audit(tmp_path / "audit.jsonl")
+    replay = kbr.replay_audit(tmp_path / "audit.jsonl", rules=rules, kept=result.kept)
+    assert (replay.faults, replay.not_checked) == ([], ["knowledge"])

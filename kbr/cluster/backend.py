@@ -31,7 +31,7 @@ class ClusterBackend:
         return load_on(self.cluster, source, options, binning)
 
     def recount(self, rules: RuleTable, data: ClusterData) -> RuleTable:
-        return data.backing(rules)
+        return data.recounted(rules)
 
     def judge(self, theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:
         return judge_on(self.cluster, theory, rules, options)

@@ -11,7 +11,7 @@ import numpy as np
 from kbr.cluster.connection import Cluster, Remote
 from kbr.cluster.counter import ClusterCounter
 from kbr.core.counting import count_sets
-from kbr.core.dataset import Dataset, Reading, Tally
+from kbr.core.dataset import Dataset, Reading, Records, Tally
 from kbr.core.ragged import Ragged
 from kbr.core.recounting import backed_by
 from kbr.core.rules import RuleTable
@@ -42,6 +42,7 @@ class ClusterData:
     reading: Reading
     size: int
     item_counts: Counts
+    records: Records | None
 
     @classmethod
     def of(
@@ -52,18 +53,23 @@ class ClusterData:
         vocabulary: Vocabulary,
         reading: Reading,
         item_counts: Counts,
+        records: Records,
     ) -> "ClusterData":
         """`sizes` has the rows and the entries of each part."""
         groups = [parts[span] for span in _spans([entries for _, entries in sizes])]
         partitions = [cluster.submit(Ragged.stacked, group) if group[1:] else group[0] for group in groups]
-        return cls(cluster, partitions, vocabulary, reading, sum(rows for rows, _ in sizes), item_counts)
+        return cls(
+            cluster, partitions, vocabulary, reading, sum(rows for rows, _ in sizes), item_counts, records
+        )
 
     @classmethod
     def spread(cls, cluster: Cluster, data: Dataset) -> "ClusterData":
         """Data from this process."""
         rows_each = 1 + 2 * LEAST_ENTRIES * data.size // len(data.rows.values)
         partitions = [cluster.share(data.rows.take(span)) for span in batches(data.size, rows_each)]
-        return cls(cluster, partitions, data.vocabulary, data.reading, data.size, data.item_counts)
+        return cls(
+            cluster, partitions, data.vocabulary, data.reading, data.size, data.item_counts, data.records
+        )
 
     def count(self, sets: Ragged) -> Counts:
         work, counts = partial(count_sets, item_count=len(self.vocabulary)), np.zeros(sets.size, np.int64)
@@ -74,7 +80,10 @@ class ClusterData:
 
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
         work = partial(Dataset.tally, attributes=attributes, within=within)
-        return self.cluster.merged(self._on_datasets(work), _merged_tallies, "Counting")
+        return self.cluster.merged(self._on_datasets(work), Tally.merged, "Counting")
+
+    def each_part(self, work: Callable[[Dataset], T]) -> list[T]:
+        return list(self.cluster.results(self._on_datasets(work), "Counting"))
 
     def rewritten(self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged]) -> "ClusterData":
         rows = self.cluster.map(_rewritten, self.partitions, self.cluster.share(rewrite))
@@ -87,7 +96,7 @@ class ClusterData:
     def frequent_sets(self, search: Search) -> tuple[Ragged, Counts]:
         return frequent_by_levels(self, search, self._likely_pairs)
 
-    def backing(self, rules: RuleTable) -> RuleTable:
+    def recounted(self, rules: RuleTable) -> RuleTable:
         """`backed_by`, which may add the rules' own items to the vocabulary."""
         joined = backed_by(rules, Dataset(self.vocabulary, Ragged.of([]), self.reading))
         assert joined.data is not None
@@ -96,7 +105,9 @@ class ClusterData:
         counts[ids] = self.item_counts
         rows = self.cluster.map(Ragged.mapped, self.partitions, self.cluster.share(ids))
         return joined.counted_in(
-            ClusterData(self.cluster, rows, joined.vocabulary, joined.data.reading, self.size, counts)
+            ClusterData(
+                self.cluster, rows, joined.vocabulary, joined.data.reading, self.size, counts, self.records
+            )
         )
 
     def _likely_pairs(self, search: Search, wanted: Flags) -> Ids:
@@ -132,12 +143,6 @@ def _on_dataset(work: Callable[..., T], rows: Ragged, blank: Dataset, *shared: o
 
 def _rewritten(rows: Ragged, rewrite: Callable[[Ragged], Ragged]) -> Ragged:
     return rewrite(rows)
-
-
-def _merged_tallies(parts: Sequence[Tally]) -> Tally:
-    combinations, counts = map(np.concatenate, zip(*parts, strict=True))
-    distinct, places = np.unique(combinations, axis=0, return_inverse=True)
-    return Tally(distinct, np.bincount(places.ravel(), counts, len(distinct)).astype(np.int64))
 
 
 def _nominate(data: Dataset, wanted: Flags, search: Search, all_rows: int) -> Counts:

@@ -1,25 +1,24 @@
-"""The cells of one part of the input, and what is gathered from all parts to plan the items."""
+"""The cells of an input, in parts that the workers hold."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kbr.core.ragged import Ragged
+from kbr.cluster.connection import Cluster, Remote
+from kbr.core.ragged import offsets_of
 from kbr.io.arrow_tables import require_same_columns
-from kbr.io.data.cells import Cells, Column
-from kbr.io.data.dialects import SAMPLE_ROWS
+from kbr.io.data.cells import Cells
 from kbr.io.data.frames import frame_cells
-from kbr.io.data.headers import ignored_columns
 from kbr.io.data.numbers import Convention
-from kbr.messages.notes import Note
+from kbr.messages.notes import Note, merged
 from kbr.options.reading import ReadOptions
+from kbr.runtime.arrays import Counts
 
 _BYTES_A_VALUE = 80
-_VALUES_OF_AN_IDLE_COLUMN = 500  # they may still show the file's decimal mark
-_MAY_BE_AN_INDEX = re.compile("|Unnamed: .*")
+
+Reader = Callable[[ReadOptions], "list[Remote[Part]]"]  # starts reading all parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +44,7 @@ class Shape(NamedTuple):
     columns: tuple[str, ...] | None  # None for baskets
     only_ones: bool  # as when the reader has left out the zeros of a 0/1 table
     is_blank: bool
+    convention: Convention
     notes: tuple[Note, ...]
 
     @classmethod
@@ -55,61 +55,52 @@ class Shape(NamedTuple):
             len(column.values) == 1 and "1" in column.values for column in columns
         )
         is_blank = not any(any(column.values) for column in columns)
-        return cls(part.name, rows.size, len(rows.values), names, only_ones, is_blank, part.cells.notes)
-
-
-def common_columns(shapes: Sequence[Shape]) -> tuple[str, ...] | None:
-    """The header of every part that has rows. A blank part cannot show that its column is for lists."""
-    first = next((shape for shape in shapes if shape.columns is None), shapes[0])
-    for shape in shapes:
-        if first.columns is not None or not shape.is_blank:
-            require_same_columns(
-                first.name, first.columns or ("baskets",), shape.name, shape.columns or ("baskets",)
-            )
-    return first.columns
-
-
-class Profile(NamedTuple):
-    """What planning needs to know of one part, or of several."""
-
-    columns: list[Column]
-    first_rows: list[list[str]]
-    convention: Convention
-    beside: tuple[str, ...]
-
-    @classmethod
-    def of(cls, part: Part, options: ReadOptions) -> "Profile":
-        """Columns that give no items may have a value for each row, so most of theirs stay behind."""
-        cells = part.cells
-        names = [column.name for column in cells.columns]
-        idle = ignored_columns(names, options) if part.headed else set()
-        if part.headed and options.id_column and options.item_column and not options.weight_column:
-            idle |= {place for place, name in enumerate(names) if not _MAY_BE_AN_INDEX.fullmatch(name)}
-        few = slice(_VALUES_OF_AN_IDLE_COLUMN)
-        columns = [
-            column._replace(values=column.values[few], counts=column.counts[few]) if place in idle else column
-            for place, column in enumerate(cells.columns)
-        ]
-        return cls(columns, cells.head(SAMPLE_ROWS), cells.convention, cells.beside)
-
-    @classmethod
-    def merged(cls, parts: Sequence["Profile"]) -> "Profile":
-        columns = list(map(Column.merged, zip(*(part.columns for part in parts), strict=True)))
-        first_rows = [row for part in parts for row in part.first_rows][:SAMPLE_ROWS]
-        return parts[0]._replace(columns=columns, first_rows=first_rows)
-
-    def outline(self, size: int) -> Cells:
-        rows = Ragged(np.broadcast_to(np.int64(0), size + 1), np.zeros(0, np.int32))
-        return _Outline(
-            self.columns, [], rows, convention=self.convention, beside=self.beside, first_rows=self.first_rows
+        return cls(
+            part.name,
+            rows.size,
+            len(rows.values),
+            names,
+            only_ones,
+            is_blank,
+            part.cells.convention,
+            part.cells.notes,
         )
 
 
-@dataclass(frozen=True, eq=False)
-class _Outline(Cells):
-    """The whole input's columns, number of rows and first rows. The rows themselves take no memory."""
+class Parts(NamedTuple):
+    """The parts that have rows, in order, and the notes of all."""
 
-    first_rows: list[list[str]] = field(default_factory=list)
+    cluster: Cluster
+    remotes: "list[Remote[Part]]"
+    shapes: list[Shape]
+    notes: tuple[Note, ...]
 
-    def head(self, size: int) -> list[list[str]]:
-        return self.first_rows[:size]
+    @classmethod
+    def of(cls, cluster: Cluster, remotes: "list[Remote[Part]]") -> "Parts":
+        shapes = list(cluster.results(cluster.map(Shape.of, remotes), "Reading"))
+        notes = merged(note for shape in shapes for note in shape.notes)
+        filled = [remote for remote, shape in zip(remotes, shapes, strict=True) if shape.rows]
+        return cls(cluster, filled, [shape for shape in shapes if shape.rows], notes)
+
+    @classmethod
+    def read(cls, cluster: Cluster, reader: Reader, options: ReadOptions) -> "Parts":
+        parts = cls.of(cluster, reader(options))
+        if options.allows_onehot and len({shape.only_ones for shape in parts.shapes}) > 1:
+            # Some frames took themselves for a 0/1 table and left out their zeros, which may be items.
+            return cls.of(cluster, reader(replace(options, layout="table")))
+        return parts
+
+    @property
+    def starts(self) -> Counts:
+        """The first row of each part, and then the number of rows."""
+        return offsets_of(np.array([shape.rows for shape in self.shapes], np.int64))
+
+    @property
+    def headed(self) -> bool:
+        """Whether they are a table. A blank part cannot show that its column is for lists."""
+        first = next((shape for shape in self.shapes if shape.columns is None), self.shapes[0])
+        for shape in self.shapes:
+            if first.columns is not None or not shape.is_blank:
+                ours, theirs = (each.columns or ("baskets",) for each in (first, shape))
+                require_same_columns(first.name, ours, shape.name, theirs)
+        return first.columns is not None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from kbr.runtime.files import Stamp, stamp_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+T = TypeVar("T")
 
 MISSING, SEVERAL = -1, -2  # in place of a row's one value of an attribute
 
@@ -50,6 +52,12 @@ class Tally(NamedTuple):
     combinations: Ids
     counts: Counts
 
+    @classmethod
+    def merged(cls, parts: Sequence["Tally"]) -> "Tally":
+        combinations, counts = map(np.concatenate, zip(*parts, strict=True))
+        distinct, places = np.unique(combinations, axis=0, return_inverse=True)
+        return cls(distinct, np.bincount(places.ravel(), counts, len(distinct)).astype(np.int64))
+
 
 class Records(Protocol):
     """The user's own records, numbered from 0. A basket has one for each of its lines in the long layout."""
@@ -82,6 +90,12 @@ class Evidence(Protocol):
 
     @property
     def item_counts(self) -> Counts: ...
+
+    @property
+    def records(self) -> Records | None: ...
+
+    def each_part(self, work: Callable[["Dataset"], T]) -> list[T]:
+        """What `work` gives for each run of rows, in their order."""
 
     def count(self, sets: Ragged) -> Counts:
         """The rows that hold each set. Quickest when neighbours share a prefix."""
@@ -131,6 +145,14 @@ class Dataset:
 
     def rewritten(self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged]) -> "Dataset":
         return replace(self, vocabulary=vocabulary, rows=rewrite(self.rows))
+
+    def each_part(self, work: Callable[["Dataset"], T]) -> list[T]:
+        return [work(self)]
+
+    def holding_any(self, items: Sequence[int]) -> Flags:
+        held = np.zeros(self.size, np.bool_)
+        held[self._holders.take(np.array(items, int)).values] = True
+        return held
 
     def holding(self, items: Sequence[int]) -> Flags:
         """Whether each row holds all of `items`."""

@@ -74,7 +74,8 @@ class TextPlan:
             cells = cells.noting(_skipped(footer, "under the table"))
         file = f" of {PurePath(name).name}" * self.has_parts
         notes = (replace(note, examples=tuple(at + file for at in note.examples)) for note in cells.notes)
-        return replace(cells, notes=(), convention=self.convention).noting(*self.notes, *notes)
+        lines = None if self.has_parts else cells.lines
+        return replace(cells, notes=(), convention=self.convention, lines=lines).noting(*self.notes, *notes)
 
     def _tidied(self, text: str) -> str:
         """With as many lines as before."""

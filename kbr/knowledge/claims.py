@@ -50,6 +50,9 @@ class _Measurer:
     def __init__(self, theory: Theory, data: Evidence) -> None:
         self._theory, self._data = theory, data
         self._occurs = np.append(data.item_counts > 0, np.zeros(len(theory.extras), np.bool_))
+        self._definitions = {
+            index for index, each in enumerate(theory.knowledge) if each.kind == "definition"
+        }
         attributes = theory.vocabulary.by_attribute.items()
         self._attributes = {
             name for name, ids in attributes if name and self._occurs[ids.start : ids.stop].any()
@@ -60,7 +63,7 @@ class _Measurer:
 
         Not so in a definition, whose number lies inside a bin.
         """
-        if self._theory.knowledge[part.statement].kind == "definition":
+        if part.statement in self._definitions:
             return bool(self._occurs[[*part.left, *part.right]].all())
         known = all(
             self._occurs[atom] or fold(self._theory.item(atom).attribute) in self._attributes

@@ -38,9 +38,9 @@ def _jobs() -> list[Callable[[], object]]:
         lambda: mine_itemsets(_ROWS, kind="closed"),
         lambda: pruned(negative=True, rewrite=True).to_frame(),
         lambda: pruned(criterion="definition4").to_frame(),
-        lambda: prune(mine(_ROWS, confidence=0.4, min_length=4)[:1], reduce="representative"),
+        lambda: prune([list("abcd")] * 2, basis="minmax", reduce="representative"),
         lambda: compare(_ROWS, knowledge, confidence=0.4),
         lambda: check(knowledge),
         lambda: closure("[a]", knowledge),
-        lambda: mine_sequences(_ROWS, kind="closed", max_gap=2, min_count=1),
+        lambda: mine_sequences(_ROWS, kind="closed", max_gap=0),
     ]

@@ -1,78 +1,93 @@
-"""Every command as a whole process, and the same job in a warm Python process."""
+"""What a user waits for: whole processes, with an empty kernel cache and with a full one."""
 
+import compileall
+import sys
 import tempfile
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import kbr
-from benchmarks.harness import Result, best_times, run_kbr
+from benchmarks.harness import Process, Result, run_kbr, run_process
 from benchmarks.workloads import dense
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-
-Job = tuple[list[object], Callable[[], object]]
+MLXTEND = Path(__file__).with_name("mlxtend_script.py")
+CENSUS_SECONDS = 8
 
 
 def run(data: Path) -> Iterator[Result]:
-    warnings.simplefilter("ignore", kbr.KbrWarning)
-    process = run_kbr("--help")
-    yield Result("`kbr --help`", process.seconds, peak_bytes=process.peak_bytes)
+    compileall.compile_dir(Path(kbr.__file__).parent, quiet=1)  # as installing it would
+    run_kbr("warmup", repeats=1)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        inputs = {
-            "12 loans": (EXAMPLES / "loans.csv", EXAMPLES / "loans.kbr"),
-            "census": (data / "tables/adult.csv", EXAMPLES / "census.kbr"),
-            "500,000 generated rows": _generated(folder),
-        }
-        for label, (table, knowledge) in inputs.items():
-            for title, (arguments, call) in _jobs(table, knowledge, folder).items():
-                yield _timed(f"`kbr {title}`: {label}", arguments, call)
-    path = data / "sequences/SIGN.txt"
-    yield _timed(
-        "`kbr sequences`: SIGN",
-        ["sequences", path, "--support", 0.2],
-        lambda: kbr.mine_sequences(path, support=0.2),
-    )
+        yield from _beside_mlxtend(data, folder)
+        yield from _on_the_census(data, folder)
+        yield from _on_large_tables(folder)
 
 
-def _timed(workload: str, arguments: list[object], call: Callable[[], object]) -> Result:
-    (warm,) = best_times(call, repeats=2, patience=1)
-    process = run_kbr(*arguments)
-    return Result(
-        workload, process.seconds, peak_bytes=process.peak_bytes, note=f"{warm * 1000:,.0f} ms in Python"
-    )
+def _beside_mlxtend(data: Path, folder: Path) -> Iterator[Result]:
+    for name, support, confidence in [
+        ("tables/titanic", 0.1, 0.8),
+        ("tables/heart", 0.1, 0.8),
+        ("baskets/groceries", 0.001, 0.5),
+    ]:
+        path, out = data / f"{name}.csv", folder / "rules.csv"
+        peer = run_process(
+            [sys.executable, MLXTEND, path.parent.name, path, out, support, confidence]
+        ).seconds
+        mine = ["mine", path, "--support", support, "--confidence", confidence, "-o", out]
+        for arguments in (mine, ["discover", path]):
+            title, is_race = (
+                f"`kbr {arguments[0]}`: {path.stem}",
+                arguments is mine and path.stem == "groceries",
+            )
+            yield _result(f"{title}, first run", _first(arguments), "mlxtend script", peer, 1)
+            later = run_kbr(*arguments, repeats=3 if is_race else 1)
+            yield _result(f"{title}, later", later, "mlxtend script", peer, 4 if is_race else None)
 
 
-def _jobs(table: Path, known: Path, folder: Path) -> dict[str, Job]:
-    rule, both, out = (
-        kbr.prune(table, known).rules.sort("confidence")[0],
-        [table, "-k", known],
-        folder / "out",
-    )
-    return {
-        "mine -o": (["mine", table, "-o", f"{out}.csv"], lambda: kbr.mine(table).write(f"{out}.csv")),
-        "prune": (["prune", *both], lambda: str(kbr.prune(table, known))),
-        "prune --audit": (["prune", *both, "--audit", out], lambda: kbr.prune(table, known).write_audit(out)),
-        "prune --report": (["prune", *both, "--report", out], lambda: kbr.prune(table, known).to_html(out)),
-        "verify": (["verify", *both], lambda: kbr.verify(table, known)),
-        "why": (["why", rule, "-k", known], lambda: str(kbr.why(str(rule), known))),
-        "check --data": (["check", known, "--data", table], lambda: kbr.check(known, data=table)),
-        "suggest": (["suggest", table], lambda: kbr.suggest(table)),
-        "compare": (["compare", *both], lambda: kbr.compare(table, known)),
-        "itemsets --kind closed": (
-            ["itemsets", table, "--kind", "closed"],
-            lambda: kbr.mine_itemsets(table, kind="closed"),
-        ),
+def _on_the_census(data: Path, folder: Path) -> Iterator[Result]:
+    table, known, out = data / "tables/adult.csv", EXAMPLES / "census.kbr", folder / "out"
+    both = [table, "-k", known]
+    jobs = {
+        "prune": both,
+        "discover": both,
+        "prune --report": [*both, "--report", out],
+        "compare": both,
+        "verify": both,
+        "why": ["[relationship].[Husband] -> [sex].[Male]", "-k", known, "--data", table],
+        "check --data": [known, "--data", table],
+        "suggest": [table],
+        "itemsets --kind closed": [table, "--kind", "closed"],
     }
+    for title, rest in jobs.items():
+        arguments = [title.split()[0], *rest]
+        first, later = _first(arguments), run_kbr(*arguments, repeats=1)
+        yield _result(f"`kbr {title}`: census, first run", first, "the limit", CENSUS_SECONDS, 1)
+        yield _result(f"`kbr {title}`: census, later", later)
 
 
-def _generated(folder: Path) -> tuple[Path, Path]:
-    table, knowledge = folder / "generated.csv", folder / "generated.kbr"
-    frame = pd.DataFrame(dense(500_000, 16), columns=[f"question {column}" for column in range(16)])
-    frame["summary"] = frame["question 0"] % 2
-    ("answer " + frame.astype(str)).to_csv(table, index=False)
-    knowledge.write_text("".join(f"{rule}\n" for rule in kbr.mine(table).best(10)))
-    return table, knowledge
+def _on_large_tables(folder: Path) -> Iterator[Result]:
+    path = folder / "table.csv"
+    _write(dense(500_000, 16), path)
+    process = run_kbr("mine", path, "-o", folder / "rules.csv", repeats=1)
+    yield _result("`kbr mine`: 500,000 rows of 16 columns, later", process)
+    for columns in (250, 500, 1000):
+        _write(np.random.default_rng(0).integers(0, 3, (500, columns)), path)
+        yield _result(f"`kbr mine`: 500 rows of {columns:,} columns, later", run_kbr("mine", path, repeats=1))
+
+
+def _write(answers: object, path: Path) -> None:
+    ("answer " + pd.DataFrame(answers).astype(str)).add_prefix("question ").to_csv(path, index=False)
+
+
+def _first(arguments: list[object]) -> Process:
+    with tempfile.TemporaryDirectory() as empty:
+        return run_kbr(*arguments, repeats=1, NUMBA_CACHE_DIR=empty)
+
+
+def _result(workload: str, process: Process, *peer: object) -> Result:
+    return Result(workload, process.seconds, *peer, peak_bytes=process.peak_bytes)

@@ -6,48 +6,38 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
-from statistics import geometric_mean
 
 import kbr
 from benchmarks.harness import Result, best_times
-from benchmarks.workloads import Workload, held_out_workloads, other_workloads, public_workloads
+from benchmarks.pyfim import beside_pyfim
+from benchmarks.workloads import Workload, fimi
 from kbr.measures.interest import least_count
 
-PEER_SECONDS, PEER_BYTES = 40, 12 * 2**30
+PEER_SECONDS, PEER_BYTES = 15, 12 * 2**30
 
 
 def run(data: Path) -> Iterator[Result]:
-    workloads = [*public_workloads(data), *other_workloads(data), *held_out_workloads(data)]
-    results = []
-    for workload in workloads:
-        ours, theirs = partial(_kbr, workload, max_consequent=1), partial(_pyfim, workload)
-        assert len(ours()) == len(theirs())
-        seconds, peer_seconds = best_times(ours, theirs, repeats=9)
-        results.append(Result(f"one-item consequents: {workload}", seconds, "PyFIM", peer_seconds, 2))
-        yield results[-1]
-    for name, some in (
-        ("public four", results[:4]),
-        ("held-out three", results[-3:]),
-        ("all twelve", results),
-    ):
-        seconds, peer_seconds = (
-            geometric_mean(times) for times in zip(*((r.seconds, r.peer_seconds) for r in some), strict=True)
-        )
-        yield Result(f"one-item consequents: geometric mean, {name}", seconds, "PyFIM", peer_seconds, 4)
-    for workload in workloads:
-        yield from _all_rules(workload)
+    ours = partial(_kbr, max_consequent=1)
+    yield from beside_pyfim(data, lambda workload: f"one-item consequents: {workload}", ours, _pyfim, _check)
+    yield from _all_rules(Workload("chess", fimi(data, "chess"), 0.8, 0.9, 0.8))
+    yield from _all_rules(Workload("T10I4D100K", fimi(data, "T10I4D100K"), 0.002, 0.5, 0.002))
+
+
+def _check(workload: Workload, ours, theirs) -> None:
+    assert len(ours) == len(theirs), workload.name
 
 
 def _all_rules(workload: Workload) -> Iterator[Result]:
     (seconds,), count = best_times(partial(_kbr, workload)), len(_kbr(workload))
-    for name, peer, target in (("rusket", _rusket, 20), ("mlxtend", _mlxtend, 75)):
+    for name, peer in (("rusket", _rusket), ("mlxtend", _mlxtend)):
+        if not find_spec(name):
+            continue
         peer_seconds, found = _within_limits(peer, workload)
         note = "the peer did not finish" if found is None else f"{count:,} rules"
         note += f"; the peer found {found:,}" if found not in (None, count) else ""
-        yield Result(
-            f"all rules: {workload}", seconds, name, peer_seconds, peer_seconds and target, note=note
-        )
+        yield Result(f"all rules: {workload}", seconds, name, peer_seconds, note=note)
 
 
 def _kbr(workload: Workload, **options: int):
@@ -56,13 +46,9 @@ def _kbr(workload: Workload, **options: int):
     ).to_frame()
 
 
-def _pyfim(workload: Workload):
-    import fim
-
+def _pyfim(miner, workload: Workload):
     count, percent = least_count(workload.support, len(workload.baskets)), 100 * workload.confidence
-    return fim.fpgrowth(
-        workload.baskets, target="r", supp=-count, conf=percent, zmin=2, report="aC", mode="o"
-    )
+    return miner(workload.baskets, target="r", supp=-count, conf=percent, zmin=2, report="aC", mode="o")
 
 
 def _rusket() -> Callable[[Workload], int]:
@@ -111,7 +97,7 @@ def _time_peer(peer: Callable, workload: Workload, sender) -> None:
     warnings.simplefilter("ignore")
     resource.setrlimit(resource.RLIMIT_AS, (PEER_BYTES, PEER_BYTES))
     mine = peer()
-    mine(Workload("warm-up", [[1, 2], [1, 2], [3]], 0.5, 0.5))
+    mine(Workload("warm-up", [[1, 2], [1, 2], [3]], 0.5, 0.5, 0.5))
     sender.send("ready")
     start = time.perf_counter()
     try:

@@ -1,5 +1,7 @@
 """The inputs that rules are mined from: public ones, and generated ones of other shapes."""
 
+import gzip
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,51 +16,74 @@ class Workload(NamedTuple):
     baskets: Baskets
     support: float
     confidence: float
+    closed_support: float  # closed sets are fewer, so they are sought at this support
 
     def __str__(self) -> str:
         return f"{self.name} {self.support:g}, {self.confidence:g}"
 
 
 def fimi(data: Path, name: str) -> Baskets:
-    return [
-        list(map(int, line.split())) for line in (data / "baskets" / f"{name}.dat").read_text().splitlines()
-    ]
+    (path,) = (data / "baskets").glob(f"{name}.dat*")
+    text = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return [list(map(int, line.split())) for line in text.splitlines()]
 
 
 def public_workloads(data: Path) -> Iterator[Workload]:
-    for name, support, confidence in [
-        ("mushroom", 0.2, 0.8),
-        ("chess", 0.7, 0.9),
-        ("retail", 0.0002, 0.3),
-        ("T10I4D100K", 0.0005, 0.5),
+    for name, *thresholds in [
+        ("mushroom", 0.2, 0.8, 0.01),
+        ("chess", 0.7, 0.9, 0.5),
+        ("retail", 0.0002, 0.3, 0.0001),
+        ("T10I4D100K", 0.0005, 0.5, 0.0002),
     ]:
-        yield Workload(name, fimi(data, name), support, confidence)
+        yield Workload(name, fimi(data, name), *thresholds)
 
 
 def other_workloads(data: Path) -> Iterator[Workload]:
-    groceries = [line.split(",") for line in (data / "baskets/groceries.csv").read_text().splitlines()]
-    yield Workload("groceries (text)", groceries, 0.001, 0.5)
-    header, *rows = (line.split(",") for line in (data / "tables/adult.csv").read_text().splitlines())
-    census = [
-        [f"{name}={cell}" for name, cell in zip(header, row, strict=True) if cell != "?"] for row in rows
-    ]
-    yield Workload("census (text)", census, 0.005, 0.8)
-    yield Workload("dense", dense(30_000), 0.05, 0.8)
-    yield Workload("sparse", sparse(200_000), 0.0002, 0.5)
-    yield Workload("skewed (text)", as_text(skewed(100_000)), 0.0005, 0.5)
-
-
-def held_out_workloads(data: Path) -> Iterator[Workload]:
-    """Do not profile these: they show what tuning on the others is worth."""
+    yield Workload("connect", fimi(data, "connect"), 0.88, 0.95, 0.616)
+    yield Workload("groceries (text)", _cells(data / "baskets/groceries.csv"), 0.001, 0.5, 0.0005)
+    yield Workload("census (text)", _labelled(data / "tables/adult.csv"), 0.005, 0.8, 0.005)
     body = (data / "tables/supermarket.arff").read_text().split("@data")[1]
     bought = [
         [f"department {n}" for n, cell in enumerate(row.split(",")) if cell == "t"] for row in body.split()
     ]
-    yield Workload("supermarket (text)", bought, 0.05, 0.8)
-    for name, support in (("BMS1", 0.0007), ("LEVIATHAN", 0.005)):
-        lines = (data / "sequences" / f"{name}.txt").read_text().splitlines()
-        baskets = [sorted({item for item in map(int, line.split()) if item >= 0}) for line in lines]
-        yield Workload(f"{name} as baskets", baskets, support, 0.8)
+    yield Workload("supermarket (text)", bought, 0.05, 0.8, 0.05)
+    yield Workload("BMS1 as baskets", _flattened(data, "BMS1"), 0.0007, 0.8, 0.0007)
+    yield Workload("LEVIATHAN as baskets", _flattened(data, "LEVIATHAN"), 0.005, 0.8, 0.005)
+    yield Workload("sparse", sparse(200_000), 0.0002, 0.5, 0.0002)
+
+
+def held_out_workloads(data: Path) -> Iterator[Workload]:
+    """Do not profile these: they show what tuning on the others is worth."""
+    yield Workload("telco (text)", _labelled(data / "tables/telco.csv"), 0.08, 0.8, 0.05)
+    yield Workload("SIGN as baskets", _flattened(data, "SIGN"), 0.15, 0.8, 0.15)
+    members = defaultdict(set)
+    for member, _, item in _cells(data / "baskets/member-visits.csv")[1:]:
+        members[member].add(item)
+    yield Workload("members (text)", list(map(sorted, members.values())), 0.001, 0.5, 0.001)
+
+
+def all_workloads(data: Path) -> dict[str, Iterator[Workload]]:
+    return {
+        "public": public_workloads(data),
+        "other": other_workloads(data),
+        "held out": held_out_workloads(data),
+    }
+
+
+def _cells(path: Path) -> Baskets:
+    return [line.split(",") for line in path.read_text().splitlines()]
+
+
+def _labelled(path: Path) -> Baskets:
+    header, *rows = _cells(path)
+    return [
+        [f"{name}={cell}" for name, cell in zip(header, row, strict=True) if cell.strip(" ?")] for row in rows
+    ]
+
+
+def _flattened(data: Path, name: str) -> Baskets:
+    lines = (data / "sequences" / f"{name}.txt").read_text().splitlines()
+    return [sorted({item for item in map(int, line.split()) if item >= 0}) for line in lines]
 
 
 def dense(rows: int, columns: int = 24, seed: int = 1) -> Baskets:

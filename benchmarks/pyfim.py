@@ -1,0 +1,43 @@
+"""What the benchmarks beside PyFIM share."""
+
+from collections.abc import Callable, Iterator, Sized
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import fim
+
+from benchmarks.harness import Result, best_times
+from benchmarks.workloads import Workload, all_workloads
+from kbr.api.warming import warmup
+
+MINERS = {"fpgrowth": fim.fpgrowth, "eclat": fim.eclat}
+
+
+def beside_pyfim(
+    data: Path,
+    title: Callable[[Workload], str],
+    ours: Callable[[Workload], Sized],
+    theirs: Callable[[Callable, Workload], Sized],
+    check: Callable[[Workload, Sized, Sized], None],
+) -> Iterator[Result]:
+    """Each workload beside the quicker of PyFIM's miners, and then the geometric means."""
+    warmup()
+    groups: dict[str, list[Result]] = {}
+    for group, workloads in all_workloads(data).items():
+        for workload in workloads:
+            found = ours(workload)
+            check(workload, found, theirs(fim.fpgrowth, workload))
+            peers = [partial(theirs, miner, workload) for miner in MINERS.values()]
+            seconds, *peer_seconds = best_times(partial(ours, workload), *peers, patience=1)
+            best, name = min(zip(peer_seconds, MINERS, strict=True))
+            result = Result(title(workload), seconds, f"PyFIM {name}", best, 2, note=f"{len(found):,} found")
+            groups.setdefault(group, []).append(result)
+            yield result
+    groups["all"] = [result for results in groups.values() for result in results]
+    for group, results in groups.items():
+        seconds = geometric_mean(result.seconds for result in results)
+        peer_seconds = geometric_mean(result.peer_seconds for result in results)
+        yield Result(
+            f"geometric mean of {len(results)} workloads: {group}", seconds, "PyFIM", peer_seconds, 4
+        )

@@ -15,7 +15,6 @@ LEAST_ITEMS = 10  # with fewer, the rest of a basket is a few particular items, 
 
 _CORRELATION_OF_COMPANIONS = 0.3
 _COMPANIONS_OF_A_SET = 3
-_LEAST_STANDARD_SCORE = 2.0  # far below what a finding needs
 _EXACT_SIZES = 12  # larger baskets are alike within a band
 _BAND_RATIO = 1.3
 
@@ -29,16 +28,17 @@ class Baskets:
     # A set that is sold whole makes its baskets big, and its other parts must not explain it away.
     companions: Mapping[int, frozenset[int]] = field(default_factory=dict)
 
-    def may_exceed_size(self, conditions: Ids, conclusions: Ids, counter: Counter) -> Flags:
+    def may_exceed_size(self, conditions: Ids, conclusions: Ids, counter: Counter, needed: float) -> Flags:
         """Whether every condition of a rule shows any sign of mattering among baskets of like size.
 
-        This is Mantel and Haenszel's test, for all rules at once. It passes the parts of a set.
+        This is Mantel and Haenszel's test, for all rules at once. It asks for half the standard score
+        of the evidence `needed`, and passes the parts of a set.
         """
         members = np.column_stack([conditions, conclusions])
         in_sets = (item for item, others in self.companions.items() if len(others) >= _COMPANIONS_OF_A_SET)
         passes = ~np.isin(members, list(self.items.difference(in_sets))).all(axis=1)
         if not passes.all():
-            passes[~passes] = self._weakest_scores(members[~passes], counter) >= _LEAST_STANDARD_SCORE
+            passes[~passes] = self._weakest_scores(members[~passes], counter) >= np.sqrt(needed) / 2
         return passes
 
     def _weakest_scores(self, members: Ids, counter: Counter) -> Ratios:

@@ -21,7 +21,7 @@ from kbr.runtime.memory import memory_budget
 from kbr.runtime.threads import batches
 
 Finder = Callable[[Search], tuple[Ragged, Counts]]
-Screen = Callable[[Ids, Ids], Flags]  # from the conditions and the conclusion of each rule
+Screen = Callable[[Ids, Ids, float], Flags]  # from the conditions, the conclusions and the evidence needed
 
 MOST_CANDIDATES = 100_000
 _MOST_G_OVER_PEARSON = 2.0  # since log t <= t - 1
@@ -109,7 +109,9 @@ def find_candidates(
         whole, kept = _Batch.stacked(parts), list[_Batch]()
         for span in batches(len(whole.conclusions), MOST_CANDIDATES):
             part = whole.take(span)
-            kept.append(part.take(screen(part.conditions, part.conclusions)) if length > 2 else part)
+            if length > 2:
+                part = part.take(screen(part.conditions, part.conclusions, levels.evidence(length)))
+            kept.append(part)
             if len(rules) + sum(len(each.conclusions) for each in kept) > MOST_CANDIDATES:
                 raise _refusal(f"over {MOST_CANDIDATES:,} rules are more than chance", options)
         rules += _in_order(_Batch.stacked(kept), data.item_counts)

@@ -122,7 +122,7 @@ class Discovery:
         """The expected count of a pair is the same both ways, but the formula is not."""
         rule, terms, survey = trial.rule, trial.terms, self.survey
         expected, effect = (
-            trial.estimate or survey.models.of(rule.conditions, rule.conclusion, terms).estimate
+            trial.estimate or survey.models.of(rule.conditions, rule.conclusion, terms).estimate()
         )
         return {
             "expected": expected / verdict.candidate.coverage,

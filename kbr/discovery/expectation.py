@@ -27,6 +27,6 @@ def expected_confidences(
         if conditions and len(conclusions) == 1 and coverages[rule] > 0 and not rules.is_negated[rule]:
             terms = parse_formula(formula or "", survey.variables)
             usable = tuple(term for term in terms if models.baskets.items or term != Size())
-            estimate = models.of(tuple(conditions), conclusions[0], usable).estimate
-            expected[rule] = estimate.expected_count / coverages[rule]
+            model = models.of(tuple(conditions), conclusions[0], usable)
+            expected[rule] = model.expected_count / coverages[rule]
     return expected

@@ -1,5 +1,6 @@
 """What a set of terms leads one to expect of a rule, and how far the rule goes beyond that."""
 
+import math
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -33,7 +34,8 @@ class Model:
             table.holds(conclusion),
         )
         counts = table.counts * _comparable(table, inside, holds)
-        self._hits_left_out = int((table.counts - counts) @ (inside & holds))
+        self._hits = int(table.counts @ (inside & holds))
+        self._hits_left_out = self._hits - int(counts @ (inside & holds))
         (inside, *levels), (rows, hits) = grouped([inside, *map(table.levels, terms)], counts, counts * holds)
         predictors, covariates = [], []
         for term, codes in zip(terms, levels, strict=True):
@@ -45,13 +47,21 @@ class Model:
                 predictors.append(codes)
         self._inside, self._regression = inside > 0, Regression(predictors, covariates, hits, rows)
 
-    def may_reach(self, evidence: float) -> bool:
-        return self._regression.may_reach(self._inside, evidence)
-
     @property
+    def expected_count(self) -> float:
+        return float(self._regression.expected_hits @ self._inside) + self._hits_left_out
+
     def estimate(self) -> Estimate:
-        expected = float(self._regression.expected_hits @ self._inside) + self._hits_left_out
-        return Estimate(expected, self._regression.effect_of(self._inside))
+        estimate = self.estimate_if_near(-math.inf)
+        assert estimate is not None
+        return estimate
+
+    def estimate_if_near(self, needed: float) -> Estimate | None:
+        """None if it is plain early on that the rule is no rise, or has less evidence than `needed`."""
+        if needed > 0 and self.expected_count >= self._hits:
+            return None
+        effect = self._regression.effect_of(self._inside, needed)
+        return effect and Estimate(self.expected_count, effect)
 
 
 def _comparable(table: "Crosstab", inside: Flags, holds: Flags) -> Flags | bool:

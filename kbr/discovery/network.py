@@ -102,7 +102,7 @@ class Network:
         spans = (link.span for link in self._by_variable.get(variable, ()))
         return list(dict.fromkeys(other for span in spans for other in sorted(span) if other != variable))
 
-    def always(self, conditions: tuple[int, ...], conclusion: int) -> Iterator[Adjustment]:
+    def alike(self, conditions: tuple[int, ...], conclusion: int) -> Iterator[Adjustment]:
         """The `given` columns, and the conclusion's `together` groups that are tied to the conditions."""
         goal, of_item = self._variables.of_item[conclusion], self._variables.of_item
         yield from (adjustment for variable, adjustment in self._given if variable != goal)

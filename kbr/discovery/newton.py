@@ -7,7 +7,9 @@ import numpy as np
 from kbr.runtime.arrays import Counts, Flags, Ratios
 
 _RIDGE = 1e-4  # keeps the coefficients of exact and of repeated predictors finite
-_TOLERANCE = 1e-3  # of the deviance
+_LAST_PROMISE = 0.05  # the step that promises to lower the deviance by less is the last
+_MOST_OVER_PROMISE = 3.0  # a deviance falls by up to twice what a step promises, where a rule is exact
+_ROUNDING = 1e-5
 _LONGEST_STEP = 6.0  # in log odds. Newton's method overshoots where a rate is near 0 or 1
 
 
@@ -17,7 +19,7 @@ class Fit(NamedTuple):
     loss: Ratios  # minus the log-likelihood
     rates: Ratios
     curvature: Ratios  # of the loss in the slopes, with the intercepts following them
-    has_converged: Flags
+    falls_short: Flags  # of the goal
 
 
 class Likelihood(NamedTuple):
@@ -35,8 +37,11 @@ class Likelihood(NamedTuple):
     def with_predictor(self, values: Flags) -> "Likelihood":
         return self._replace(design=np.concatenate([self.design, values], axis=-2))
 
-    def maximised(self, start: Fit | None = None, most_steps: int = 60) -> Fit:
-        """Newton's method, with steps halved until they gain. `start` lacks the last predictor."""
+    def maximised(self, start: Fit | None = None, goal: float = -np.inf, most_steps: int = 60) -> Fit:
+        """Newton's method, with steps halved until they gain.
+
+        `start` lacks the last predictor. It gives up once the deviance is sure not to fall by `goal`.
+        """
         hits, rows, design, strata = self
         starts = strata.searchsorted(np.arange(strata[-1] + 1))
         if start is None:
@@ -48,18 +53,20 @@ class Likelihood(NamedTuple):
             intercepts, slopes, loss, rates, *_ = start
             slopes = np.concatenate([slopes, np.zeros_like(loss)], axis=-1)
         curvature = ridge = _RIDGE * np.eye(slopes.shape[-1])
-        has_converged = loss >= 0
+        first_loss, falls_short = loss, loss < 0
         for _ in range(most_steps if slopes.size else 0):
             expected = rows * rates
             residuals, weights = hits - expected, expected * (1 - rates) + 1e-12
             totals, surplus = np.add.reduceat(weights, starts, -1), np.add.reduceat(residuals, starts, -1)
-            means = np.add.reduceat(design * weights, starts, -1) / totals
-            centred = design - means.take(strata, -1)
-            curvature = (centred * weights) @ centred.mT + ridge
-            gradient = residuals @ centred.mT - _RIDGE * slopes
+            weighted = design * weights
+            sums = np.add.reduceat(weighted, starts, -1)
+            means = sums / totals
+            curvature = weighted @ design.mT - means @ sums.mT + ridge
+            gradient = residuals @ design.mT - surplus @ means.mT - _RIDGE * slopes
             step, shift = np.linalg.solve(curvature, gradient.mT).mT, surplus / totals
-            has_converged = step @ gradient.mT + shift @ surplus.mT < _TOLERANCE
-            if has_converged.all():
+            promised = step @ gradient.mT + shift @ surplus.mT
+            falls_short |= 2 * (first_loss - loss) + _MOST_OVER_PROMISE * promised < goal
+            if falls_short.all():
                 break
             shift -= step @ means
             longest = abs(np.concatenate([step, shift], axis=-1)).max(axis=-1, keepdims=True)
@@ -67,11 +74,13 @@ class Likelihood(NamedTuple):
             while True:
                 moved = intercepts + scale * shift, slopes + scale * step
                 new_loss, rates = self._at(*moved)
-                if not (is_worse := new_loss > loss + _TOLERANCE / 100).any():
+                if not (is_worse := new_loss > loss + _ROUNDING).any():
                     break
                 scale[is_worse] /= 2
             (intercepts, slopes), loss = moved, new_loss
-        return Fit(intercepts, slopes, loss, rates, curvature, has_converged)
+            if (falls_short | (promised < _LAST_PROMISE)).all():
+                break
+        return Fit(intercepts, slopes, loss, rates, curvature, falls_short)
 
     def _at(self, intercepts: Ratios, slopes: Ratios) -> tuple[Ratios, Ratios]:
         """The loss, and the rates."""

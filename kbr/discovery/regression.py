@@ -9,8 +9,7 @@ import numpy as np
 from kbr.discovery.newton import Likelihood
 from kbr.runtime.arrays import Counts, Flags, Ratios
 
-_VARIANCE_OF_NO_ESTIMATE = 25.0  # of a coefficient that only the ridge holds in place
-_MARGIN = 1.0  # of evidence, for what a fit leaves unconverged
+_VARIANCE_OF_NO_ESTIMATE = 12.0  # of a coefficient that no row holds in place
 _MOST_LEVELS = 200  # of a predictor other than the widest. Its rarer levels count as one
 _MOST_DESIGN_ENTRIES = 20_000_000
 
@@ -53,40 +52,19 @@ class Regression:
         self._fit = self._likelihood.maximised()
         self.expected_hits[cells] = rows[cells] * self._fit.rates[0]
 
-    def effect_of(self, flags: Flags) -> Effect:
-        """Of one more predictor, which is true in the cells flagged."""
+    def effect_of(self, flags: Flags, needed: float = -math.inf) -> Effect | None:
+        """Of one more predictor, true in the cells flagged. None as soon as the evidence `needed` is out of reach."""
         added = flags[None, self._cells]
         if np.count_nonzero(added) in (0, added.size):
             return NO_EFFECT
-        after = self._likelihood.with_predictor(added).maximised(self._fit)
+        after = self._likelihood.with_predictor(added).maximised(self._fit, needed)
+        if after.falls_short:
+            return None
         evidence, slope = max(0.0, 2 * (self._fit.loss - after.loss).item()), after.slopes[0, -1]
         if np.linalg.inv(after.curvature)[-1, -1] < _VARIANCE_OF_NO_ESTIMATE:
             return Effect(math.exp(slope), evidence)
         # Either the others already say what it says, or it decides the outcome.
         return Effect(math.inf if slope > 0 else 0.0, evidence) if evidence > 0.1 else NO_EFFECT
-
-    def may_reach(self, flags: Flags, evidence: float) -> bool:
-        """False only if `effect_of` would find less evidence of a rise. It is much quicker.
-
-        One step of Newton's method, taken in the rates, gives rates with the sums that the larger model
-        must match. Their divergence from the present rates is at least what that model gains.
-        """
-        added = flags[self._cells]
-        if np.count_nonzero(added) in (0, added.size):
-            return False
-        (hits,), (rows,), design, strata = self._likelihood
-        expected = self.expected_hits[self._cells]
-        if (surplus := (hits - expected) @ added) <= 0:
-            return False
-        weights = expected * (1 - expected / rows) + 1e-12
-        totals = np.bincount(strata, weights)
-        rest = added - (np.bincount(strata, weights * added) / totals)[strata]
-        if len(design):
-            rest -= np.linalg.solve(self._fit.curvature, design @ (weights * rest)) @ design
-            rest -= (np.bincount(strata, weights * rest) / totals)[strata]
-        moved = expected + weights * rest * (surplus / max(1e-9, (weights * rest) @ added))
-        new, old = np.concatenate([moved, rows - moved]), np.concatenate([expected, rows - expected])
-        return bool(min(new.min(), old.min()) <= 0 or 2 * new @ np.log(new / old) > evidence - _MARGIN)
 
 
 def _informative(predictors: Sequence[Counts], hits: Ratios, rows: Ratios) -> Counts:

@@ -17,7 +17,6 @@ from kbr.runtime.threads import batches
 
 _MOST_CELLS = 150  # beyond it, a fit by itself wastes less
 _MOST_STEPS = 8
-_MARGIN = 0.1  # of evidence, for what the fits leave unconverged
 
 
 def merely_additive(triples: Iterable[Candidate], models: Models, needed: float) -> Iterator[Candidate]:
@@ -60,6 +59,5 @@ def _falls_short(hits: Counts, rows: Counts, cells: Counts, needed: float) -> Fl
     additive = Likelihood(next(flat), next(flat), design.astype(float), strata)
     before = additive.maximised(most_steps=_MOST_STEPS)
     inside = np.arange(height * width) == cells[:, None, None]
-    after = additive.with_predictor(inside).maximised(before, _MOST_STEPS)
-    # An unfinished first fit only overstates the evidence.
-    return (after.has_converged & (2 * (before.loss - after.loss) < needed - _MARGIN)).ravel()
+    after = additive.with_predictor(inside).maximised(before, needed, _MOST_STEPS)
+    return after.falls_short.ravel()  # an unfinished first fit only overstates the evidence

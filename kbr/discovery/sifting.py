@@ -22,7 +22,7 @@ class Trial(NamedTuple):
     """A rule, held against one regression."""
 
     rule: Candidate  # the candidate, or a pair turned round
-    always: tuple[Adjustment, ...]  # what every trial of the rule allows for
+    always: tuple[Adjustment, ...]  # what the trials before this one allowed for too
     links: tuple[Adjustment, ...]
     estimate: Estimate | None = None  # none if it was plain without it that the rule fails
     passed: bool = False
@@ -48,6 +48,7 @@ class Sifter:
     def __init__(self, survey: Survey, network: Network) -> None:
         self._survey, self._network, self._variables = survey, network, survey.variables
         self._is_targeted = bool(survey.targets)
+        self._size = [Adjustment(Size())] * bool(survey.models.baskets.items)
         self._needed = cache(survey.candidates.levels.evidence)
 
     def verdicts(self) -> list[Verdict]:
@@ -82,26 +83,29 @@ class Sifter:
         return Verdict(candidate, "finding", hardest[0], evidence=min(trial.evidence for trial in hardest))
 
     def _hardest(self, rule: Candidate) -> Trial:
-        """The first trial that the rule fails, which has the fewest links, or else the closest.
+        """The first trial that the rule fails, which has the fewest links, or else the closest."""
+        passed: list[Trial] = []
+        for trial in self._trials(rule):
+            if not trial.passed:
+                return trial
+            passed.append(trial)
+        return min(passed, key=_weakness)
 
-        Allowing for a common effect can create a dependence, so links are tried alone as well as together.
-        """
-        always = self._always(rule)
-        trials = [self._trial(rule, always)]
-        if not trials[0].passed:
-            return trials[0]
-        links = self._network.bearing_on(rule.conditions, rule.conclusion, self._is_targeted)
-        for link in links:
-            trials.append(self._trial(rule, always, link))
-            if not trials[-1].passed:
-                return trials[-1]
-        if len(links) > MOST_LINKS:
-            links = [trial.links[0] for trial in sorted(trials[1:], key=_weakness)[:MOST_LINKS]]
-        for chosen in [*combinations(links, 2), *[links] * (len(links) > 2)]:
-            trials.append(self._trial(rule, always, *chosen))
-            if not trials[-1].passed:
-                return trials[-1]
-        return min(trials, key=_weakness)
+    def _trials(self, rule: Candidate) -> Iterator[Trial]:
+        """Allowing for a common effect can create a dependence, so links are tried alone as well as together."""
+        always = self._basics(rule)
+        yield Trial(rule, always, ()) if rule in self._survey.hopeless else self._trial(rule, always)
+        if setting := self._setting(rule):
+            yield self._trial(rule, always, *setting)
+            always += setting
+        alone = []
+        for link in self._network.bearing_on(rule.conditions, rule.conclusion, self._is_targeted):
+            alone.append(self._trial(rule, always, link))
+            yield alone[-1]
+        links = [trial.links[0] for trial in sorted(alone, key=_weakness)[:MOST_LINKS]]
+        yield from (self._trial(rule, always, *two) for two in combinations(links, 2))
+        if len(links) > 2:
+            yield self._trial(rule, always, *links)
 
     def _as_variant(self, candidate: Candidate, finding: Verdict) -> Verdict:
         """It is held against its finding's hardest trial, where both conclude the same variable."""
@@ -110,7 +114,10 @@ class Sifter:
         if of_item[candidate.conclusion] != goal and len(turned := self._directions(candidate)) == 2:
             candidate = turned[1]
         links = finding.trial.links if of_item[candidate.conclusion] == goal else ()
-        trial = self._trial(candidate, self._always(candidate), *links)
+        always = self._basics(candidate)
+        if candidate in self._survey.hopeless:
+            return Verdict(candidate, "explained", Trial(candidate, always, ()))
+        trial = self._trial(candidate, always, *dict.fromkeys(self._setting(candidate) + links))
         if trial.passed:
             return Verdict(candidate, "variant", trial, finding.candidate, trial.evidence)
         return Verdict(candidate, "explained", trial)
@@ -151,7 +158,7 @@ class Sifter:
         for rule in self._directions(candidate):
             values = self._variables.values[self._variables.of_item[rule.conclusion]]
             rows = [Adjustment(Joint(items.difference(values)), (origin,)) for items, origin in longer]
-            if not (trial := self._trial(rule, self._always(rule), *rows)).passed:
+            if not (trial := self._trial(rule, self._basics(rule) + self._setting(rule), *rows)).passed:
                 return trial
         return None
 
@@ -162,33 +169,29 @@ class Sifter:
         coverage = int(self._survey.data.item_counts[conclusion])
         return [candidate, Candidate((conclusion,), condition, count, coverage)]
 
-    def _always(self, rule: Candidate) -> tuple[Adjustment, ...]:
+    def _basics(self, rule: Candidate) -> tuple[Adjustment, ...]:
+        """Each proper subset of the conditions' variables, and the size of the basket."""
         own, goal = sorted(self._variables.of(rule.conditions)), self._variables.of_item[rule.conclusion]
         parts = [frozenset(part) for size in range(1, len(own)) for part in combinations(own, size)]
+        origins = self._network.origins_on
         return (
-            *(
-                Adjustment(Joint(variables=part), self._network.origins_on(part | {goal}), True)
-                for part in parts
-            ),
-            *[Adjustment(Size())] * bool(self._survey.models.baskets.items),
-            *[Adjustment(Blank())] * any(self._survey.are_blank_together(goal, column) for column in own),
-            *self._network.always(rule.conditions, rule.conclusion),
+            *[Adjustment(Joint(variables=part), origins(part | {goal}), True) for part in parts],
+            *self._size,
         )
+
+    def _setting(self, rule: Candidate) -> tuple[Adjustment, ...]:
+        """What else makes rows alike: blanks, `given` columns and `together` groups."""
+        own, goal = self._variables.of(rule.conditions), self._variables.of_item[rule.conclusion]
+        blanks = any(self._survey.are_blank_together(goal, column) for column in own)
+        return (*[Adjustment(Blank())] * blanks, *self._network.alike(rule.conditions, rule.conclusion))
 
     def _trial(self, rule: Candidate, always: tuple[Adjustment, ...], *links: Adjustment) -> Trial:
         trial = Trial(rule, always, links)
-        if rule in self._survey.hopeless and len(always) + len(links) == len(rule.conditions):
+        if (estimate := self._survey.estimate(rule, trial.terms)) is None:
             return trial
-        model, needed = (
-            self._survey.models.of(rule.conditions, rule.conclusion, trial.terms),
-            self._needed(rule.length),
-        )
-        if not model.may_reach(needed):
-            return trial
-        estimate = model.estimate
         odds_ratio, evidence = estimate.effect
         is_strong = odds_ratio >= self._survey.options.min_odds and _is_visible(rule, estimate)
-        return trial._replace(estimate=estimate, passed=evidence >= needed and is_strong)
+        return trial._replace(estimate=estimate, passed=evidence >= self._needed(rule.length) and is_strong)
 
 
 def _is_visible(rule: Candidate, estimate: Estimate) -> bool:

@@ -1,7 +1,8 @@
 """All that `discover` takes from the data before it looks at the knowledge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import compress
 
 import numpy as np
@@ -12,8 +13,9 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.baskets import LEAST_ITEMS, Baskets, companions_among, sizes_vary
 from kbr.discovery.candidates import Candidate, Candidates, find_candidates, frequent_pairs
 from kbr.discovery.cells import Counter, RowCounter
-from kbr.discovery.models import Models
+from kbr.discovery.models import Estimate, Models
 from kbr.discovery.screening import merely_additive
+from kbr.discovery.terms import Term
 from kbr.discovery.variables import Variables
 from kbr.knowledge.statements import Knowledge
 from kbr.measures.significance import passes_fisher
@@ -22,6 +24,8 @@ from kbr.mining.miner import Finder
 from kbr.mining.search import Search
 from kbr.options.discovery import DiscoverOptions
 from kbr.runtime.arrays import Counts, Flags, Ids
+
+_KEPT_ESTIMATES = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +72,25 @@ class Survey:
             return set(merely_additive(triples, self.models, levels.evidence(3)))
         pairs = [rule for rule in rules if rule.length == 2]
         items = np.array([(*rule.conditions, rule.conclusion) for rule in pairs], np.int32).reshape(-1, 2)
-        return set(compress(pairs, ~self._may_exceed_size(items[:, :1], items[:, 1])))
+        return set(compress(pairs, ~self._may_exceed_size(items[:, :1], items[:, 1], levels.evidence(2))))
 
-    def are_blank_together(self, first: int, second: int) -> bool:
+    @cached_property
+    def estimate(self) -> Callable[[Candidate, tuple[Term, ...]], Estimate | None]:
+        """How far a rule goes beyond some terms. None if it plainly falls short of its level."""
+        needed = cache(self.candidates.levels.evidence)
+
+        def estimate(rule: Candidate, terms: tuple[Term, ...]) -> Estimate | None:
+            model = self.models.of(rule.conditions, rule.conclusion, terms)
+            return model.estimate_if_near(needed(rule.length))
+
+        return lru_cache(_KEPT_ESTIMATES)(estimate)
+
+    @cached_property
+    def are_blank_together(self) -> Callable[[int, int], bool]:
         """Whether two columns tend to be blank in the same rows, which makes all their values go together."""
+        return cache(self._are_blank_together)
+
+    def _are_blank_together(self, first: int, second: int) -> bool:
         if first not in self._with_blanks or second not in self._with_blanks:
             return False
         cells = self.models.cells(tuple(self.variables.values[column] for column in sorted((first, second))))
@@ -115,8 +134,8 @@ class Survey:
         companions = companions_among(pairs[inside], both[inside] / self.data.size, shares)
         return Baskets(items, int(sizes[-1]), companions)
 
-    def _may_exceed_size(self, conditions: Ids, conclusions: Ids) -> Flags:
-        return self._baskets.may_exceed_size(conditions, conclusions, self._counter)
+    def _may_exceed_size(self, conditions: Ids, conclusions: Ids, needed: float) -> Flags:
+        return self._baskets.may_exceed_size(conditions, conclusions, self._counter, needed)
 
 
 def derived_items(knowledge: Knowledge, vocabulary: Vocabulary) -> frozenset[int]:

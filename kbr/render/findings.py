@@ -30,9 +30,15 @@ def share(rate: float, places: int = 0) -> str:
     return percent(min(1.0, round(rate, 6)), 1 if 0 < rate < 0.05 or 0.99 < rate < 0.999999 else places)
 
 
-def odds_of(odds_ratio: float) -> str:
+def odds_of(finding: Finding) -> str:
+    """An odds ratio that is infinite is told as the exact relation that it is."""
+    odds_ratio = finding.odds_ratio
+    if finding.exact or odds_ratio is None:
+        return ""
+    if math.isclose((finding.support or 0) * (finding.lift or 0), finding.confidence or 0):
+        return "and in no other row"
     if math.isinf(odds_ratio):
-        return "no exception"
+        return "exact among like rows"
     return f"odds ratio over {_MOST_ODDS}" if odds_ratio > _MOST_ODDS else f"odds ratio {odds_ratio:.1f}"
 
 
@@ -109,8 +115,7 @@ def change_lines(before: Discovery, after: Discovery) -> Iterator[str]:
 
 def sentence_of(record: Finding) -> str:
     rows = f"{record.count:,} of {counted(record.coverage, 'row')}"
-    odds = "" if record.exact or record.odds_ratio is None else f", {odds_of(record.odds_ratio)}"
-    return f"{record}: {reading_of(record)} ({rows}{odds})"
+    return f"{record}: {reading_of(record)} ({', '.join(filter(None, [rows, odds_of(record)]))})"
 
 
 def remark_lines(finding: Finding) -> Iterator[str]:

@@ -92,7 +92,7 @@ class Sifter:
         return min(passed, key=_weakness)
 
     def _trials(self, rule: Candidate) -> Iterator[Trial]:
-        """Allowing for a common effect can create a dependence, so links are tried alone as well as together."""
+        """Allowing for a common effect can create a dependence, so links are also tried alone."""
         always = self._basics(rule)
         yield Trial(rule, always, ()) if rule in self._survey.hopeless else self._trial(rule, always)
         if setting := self._setting(rule):

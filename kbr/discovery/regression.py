@@ -53,7 +53,7 @@ class Regression:
         self.expected_hits[cells] = rows[cells] * self._fit.rates[0]
 
     def effect_of(self, flags: Flags, needed: float = -math.inf) -> Effect | None:
-        """Of one more predictor, true in the cells flagged. None once the evidence `needed` is out of reach."""
+        """Of one more predictor, true in the cells flagged. None once `needed` evidence is out of reach."""
         added = flags[None, self._cells]
         if np.count_nonzero(added) in (0, added.size):
             return NO_EFFECT

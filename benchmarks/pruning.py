@@ -17,6 +17,13 @@ from benchmarks.workloads import dense, fimi, sparse
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
+# Each holds, but some of what they conclude does not.
+WEAK = kbr.parse_knowledge(
+    "[odor].[*] -> [type].[*]\n"
+    "[stalk_surface_above_ring].[f] -> [ring_number].[o]\n"
+    "[ring_number].[o] -> [gill_spacing].[c]"
+)
+
 
 def run(data: Path) -> Iterator[Result]:
     warnings.simplefilter("ignore", kbr.KbrWarning)
@@ -40,6 +47,8 @@ def _safeguards(data: Path, folder: Path) -> Iterator[Result]:
     for name, source, known, options in [
         ("79,437 mushroom rules", mushroom, knowledge, {"support": 0.3, "confidence": 0.5}),
         ("13.7 million mushroom rules", mushroom, knowledge, {"support": 0.2}),
+        ("4 million one-item conclusions", mushroom, knowledge, {"support": 0.1, "max_consequent": 1}),
+        ("11 million under weak knowledge", data / "tables/mushroom.csv", WEAK, {"support": 0.2}),
         ("census", data / "tables/adult.csv", kbr.read_knowledge(EXAMPLES / "census.kbr"), {}),
     ]:
         safe, trusting = best_times(
@@ -65,18 +74,17 @@ def _suggestions(data: Path) -> Iterator[Result]:
 
 def _knowledge_in_the_search(data: Path, folder: Path) -> Iterator[Result]:
     path = data / "tables/thyroid.csv"
-    table = pd.read_csv(path, dtype=str)
+    table = pd.read_csv(path, dtype=str).drop(columns="TBG")  # which has no value
     constants = {
         name: table[name].mode()[0] for name in table if table[name].value_counts(normalize=True).max() >= 0.8
     }
     text = "".join(f"-> {kbr.Item(*pair)}\n" for pair in constants.items())
     (folder / "constants.kbr").write_text(text)
-    table.replace(constants, "?").to_csv(folder / "deleted.csv", index=False)
     guided = partial(kbr.mine, path, knowledge=kbr.parse_knowledge(text))
-    seconds, peer_seconds = best_times(guided, partial(kbr.mine, folder / "deleted.csv"))
+    (seconds,) = best_times(guided)
     peak = run_kbr("mine", path, "-k", folder / "constants.kbr").peak_bytes
     workload = f"mine with {len(constants)} always-true items: thyroid"
-    yield Result(workload, seconds, "those items deleted", peer_seconds, 1 / 25, peak)
+    yield Result(workload, seconds, peak_bytes=peak)
     refusal = f"import kbr\ntry: kbr.mine({str(path)!r})\nexcept kbr.LimitError: pass\nelse: exit(1)"
     process = run_process([sys.executable, "-c", refusal])
     yield Result("refusing thyroid without them", process.seconds, peak_bytes=process.peak_bytes)

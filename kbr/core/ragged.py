@@ -134,6 +134,10 @@ class Ragged(NamedTuple):
         """The same rows with only the entries flagged."""
         return Ragged(offsets_of(keep.view(np.uint8))[self.offsets], self.values[keep])
 
+    def spread(self, chosen: Flags) -> "Ragged":
+        """The rows at the `chosen` places, with empty rows between."""
+        return Ragged(self.offsets[offsets_of(chosen.view(np.uint8))], self.values)
+
     def any(self, flags: Flags) -> Flags:
         """Whether each row has a flagged entry."""
         return np.diff(offsets_of(flags.view(np.uint8))[self.offsets]) > 0

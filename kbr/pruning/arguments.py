@@ -13,8 +13,8 @@ from kbr.measures.share import Share
 from kbr.proofs import Proof
 from kbr.pruning.grounds import places_in
 from kbr.pruning.verdicts import Outcome, Pruning
-from kbr.pruning.view import shares_of, spread
-from kbr.runtime.arrays import Ids, Indices
+from kbr.pruning.view import shares_of
+from kbr.runtime.arrays import Flags, Ids, Indices
 
 
 class Argument(NamedTuple):
@@ -59,29 +59,30 @@ class Arguments:
 
     def _ranked(self, indices: Indices) -> tuple[Ragged, Ids]:
         """The redundant items of each rule in that order, and for each a step of the grounds, or -1."""
-        pruning, criterion = self._pruning, self._pruning.criterion
-        rules = pruning.rules.take(indices)
-        items = self._engine.verdicts(rules, criterion).items
+        pruning, rules = self._pruning, self._pruning.rules.take(indices)
+        items = self._engine.verdicts(rules, pruning.criterion).items
         owners, steps = items.owners, np.full(len(items.values), -1, np.int32)
         is_concluded = places_in(rules.sets.take(rules.consequent), owners, items.values) >= 0
-        is_named = np.zeros(len(steps), np.bool_)
-        if pruning.grounds:
-            steps = pruning.grounds.best_steps(rules, items, criterion)
+        keys = [owners, ~is_concluded]
+        if grounds := pruning.grounds:
+            steps = grounds.best_steps(rules, items, pruning.criterion)
             steps[is_concluded & (pruning.native.linked(rules) >= 0)[owners]] = -1
-            spared, exceptions = pruning.outcomes[indices] == Outcome.EXCEPTION, pruning.exceptions
-            found = np.searchsorted(exceptions.rules, indices[spared])
-            stand_ins = np.full(len(indices), -1, np.int32)
-            stand_ins[spared], named = (
-                exceptions.steps[found],
-                spread(exceptions.conditions.take(found), spared),
-            )
-            is_known = stand_ins[owners] >= 0
-            is_named = np.where(is_known, is_concluded, places_in(named, owners, items.values) >= 0)
-            steps = np.where(is_known & is_concluded, stand_ins[owners], steps)
-        is_weak = steps >= (pruning.grounds.backed_count if pruning.grounds else 0)
-        later = (items.values, steps * ~is_named, ~is_concluded & ~is_weak, is_weak, ~is_named, owners)
-        order = np.lexsort(later)
+            is_named = self._name_exceptions(indices, items, is_concluded, steps)
+            is_weak = steps >= grounds.backed_count
+            keys = [owners, ~is_named, is_weak, ~is_concluded & ~is_weak, np.where(is_named, 0, steps)]
+        order = np.lexsort(keys[::-1])
         return Ragged(items.offsets, items.values[order]), steps[order]
+
+    def _name_exceptions(self, indices: Indices, items: Ragged, is_concluded: Flags, steps: Ids) -> Flags:
+        """Which items set an exception apart. A wholly known one gets its stand-in into `steps`."""
+        exceptions, is_spared = self._pruning.exceptions, self._pruning.outcomes[indices] == Outcome.EXCEPTION
+        found, owners = np.searchsorted(exceptions.rules, indices[is_spared]), items.owners
+        stand_ins = np.full(len(indices), -1, np.int32)
+        stand_ins[is_spared] = exceptions.steps[found]
+        is_known = stand_ins[owners] >= 0
+        np.copyto(steps, stand_ins[owners], where=is_known & is_concluded)
+        conditions = exceptions.conditions.take(found).spread(is_spared)
+        return np.where(is_known, is_concluded, places_in(conditions, owners, items.values) >= 0)
 
     def _prove(self, indices: Indices, items: Ids, steps: Ids) -> Ids:
         pruning, places = self._pruning, np.empty(len(items), np.int32)
@@ -104,9 +105,7 @@ class Arguments:
             return sorted(found for item in items if (found := vocabulary.find(item)) is not None)
 
         lines = [proof.conclusion for proof in proofs]
-        left, right = (
-            Ragged.of(ids(line.left) for line in lines),
-            Ragged.of(ids(line.right) for line in lines),
-        )
+        left = Ragged.of(ids(line.left) for line in lines)
+        right = Ragged.of(ids(line.right) for line in lines)
         negated = np.array([line.negated for line in lines])
         return shares_of(RuleTable.from_sides(vocabulary, left, right, negated=negated).counted_in(data))

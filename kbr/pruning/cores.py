@@ -43,7 +43,7 @@ def cores_of(rules: RuleTable, engine: NativeEngine, grounds: Grounds | None) ->
         if grounds is None:
             return _distinct(_Sides(*engine.cores(some), some.is_negated), np.arange(len(some)))
         antecedents, left_of = np.unique(some.antecedent, return_inverse=True)
-        left, right = grounds.struck_conditions(some.sets, antecedents), grounds.struck_conclusions(some)
+        left, right = grounds.struck_conditions(antecedents), grounds.struck_conclusions(some)
         if engine.theory.pairings:
             right = right.where((engine.linked(some) < 0)[right.owners])
         return _distinct(_Sides(left, right, some.is_negated), left_of)

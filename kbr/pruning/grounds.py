@@ -14,6 +14,7 @@ from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
+from kbr.engines.native.lookup import Derivables
 from kbr.engines.native.premises import Questions, Relevance, derives, minimal_premises
 from kbr.options.pruning import Criterion
 from kbr.runtime.arrays import Counts, Flags, Ids
@@ -25,6 +26,7 @@ class Grounds:
     """It answers for the rules that it was made of, or any part of them."""
 
     engine: NativeEngine
+    sets: ItemSets  # of those rules
     steps: RuleTable  # the backed ones first, and the more confident first
     backed_count: int
     _answers: Ragged  # for each question its steps, ascending; the last question has none
@@ -52,6 +54,7 @@ class Grounds:
         backed_count = int(np.count_nonzero(confidence >= threshold))
         return cls(
             engine,
+            rules.sets,
             steps.take(order),
             backed_count,
             Ragged.stacked(answers).as_sets(),
@@ -64,9 +67,10 @@ class Grounds:
         return self.backed_count == len(self.steps)
 
     @cached_property
-    def backed_entries(self) -> Flags:
-        """For each entry of the rules' sets, whether the rest of its set has backed grounds for it."""
-        return (self._backed_answers.lengths > 0)[self._question_of_entry]
+    def backed_items(self) -> Derivables:
+        """The table of D(S) for the rules' sets, less the items that have no backed grounds there."""
+        table = self.engine.derivables(self.sets)
+        return table.narrowed_to((self._backed_answers.lengths > 0)[self._question_of_entry])
 
     def of_conclusions(self, rules: RuleTable) -> Ragged:
         """The backed steps from X to Y of each rule. A positive rule must have one conclusion."""
@@ -84,24 +88,24 @@ class Grounds:
         firsts = np.append(self._answers.values, np.int32(-1))[self._answers.offsets[:-1]]
         return np.where(self._answers.lengths > 0, firsts, -1)[questions]
 
-    def struck_conditions(self, sets: ItemSets, antecedents: Ids) -> Ragged:
+    def struck_conditions(self, antecedents: Ids) -> Ragged:
         """Each X less its backed items."""
-        return self._strike(sets, sets.take(antecedents), antecedents)
+        return self._strike(self.sets.take(antecedents), antecedents)
 
     def struck_conclusions(self, rules: RuleTable) -> Ragged:
         """Each Y less its backed items. All of X counts, since a weak chain may not reach from its core."""
         right, negated = rules.sets.take(rules.consequent), rules.is_negated
         if not negated.any():
-            return self._strike(rules.sets, right, rules.union)
+            return self._strike(right, rules.union)
         # Y is denied as a whole, so it is wholly known or wholly not.
         unknown = negated & (self.of_conclusions(rules).lengths == 0)
-        positive = self._strike(rules.sets, right.where(~negated[right.owners]), rules.union)
+        positive = self._strike(right.where(~negated[right.owners]), rules.union)
         return positive.union(right.where(unknown[right.owners]))
 
-    def _strike(self, sets: ItemSets, sides: Ragged, under_test: Ids) -> Ragged:
+    def _strike(self, sides: Ragged, under_test: Ids) -> Ragged:
         """Last first, an item goes if all of one of its backed grounds are still there."""
         owners = sides.owners
-        questions = self._question_of_entry[sets.entries(under_test[owners], sides.values)]
+        questions = self._question_of_entry[self.sets.entries(under_test[owners], sides.values)]
         goes = (self._backed_answers.lengths > 0)[questions]
         backed = np.flatnonzero(goes)
         steps = self._backed_answers.take(questions[backed])

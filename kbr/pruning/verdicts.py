@@ -123,9 +123,14 @@ class Pruning:
         return ~self.redundant & self._redundant_under(self.premises.written, self.rules)
 
     def because(self, indices: Indices) -> Ragged:
-        """For each of these rules, the statements that make it redundant."""
-        used = self.native.because(self.rules.take(indices), self.criterion)
-        return used.where(self.redundant[indices][used.owners])
+        """For each of these rules, the statements that make it redundant: by its backed items, if any."""
+        rules, grounds = self.rules.take(indices), self.grounds
+        table = grounds.backed_items if grounds and not grounds.all_backed else None
+        used = self.native.because(rules, self.criterion, table)
+        if (unbacked := self.outcomes[indices] == Outcome.UNBACKED).any():
+            used = used.union(self.native.because(rules.take(unbacked), self.criterion).spread(unbacked))
+        is_redundant = self.redundant[indices]
+        return used if is_redundant.all() else used.where(is_redundant[used.owners])
 
     @cached_property
     def removed_by(self) -> Counts:
@@ -133,8 +138,7 @@ class Pruning:
         self.native.derivables(self.rules.sets).learn_rules(self.rules)
 
         def tally(part: slice) -> Counts:
-            pruned = self.rules.take(part).take(self.outcomes[part] == Outcome.PRUNED)
-            used = self.native.because(pruned, self.criterion)
+            used = self.because(part.start + np.flatnonzero(self.outcomes[part] == Outcome.PRUNED))
             return np.bincount(used.values, minlength=len(self.knowledge))
 
         return np.sum(run_tasks(tally, batches(len(self.rules), 1 << 17), "Crediting statements"), axis=0)

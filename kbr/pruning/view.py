@@ -169,7 +169,7 @@ class VerdictView:
         is_reduced, reduced = self.outcomes == Outcome.REDUCED, self.pruning.reduced
         found, steps = np.searchsorted(reduced.rules, self.indices[is_reduced]), np.full(len(self), -1)
         steps[is_reduced] = reduced.by[found]
-        return steps, spread(reduced.witnesses.take(found), is_reduced)
+        return steps, reduced.witnesses.take(found).spread(is_reduced)
 
     @cached_property
     def reductions(self) -> dict[int, Reduction]:
@@ -190,11 +190,6 @@ def shares_of(rules: RuleTable) -> list[Share | None]:
     return [
         Share(int(hits), int(rows)) if rows > 0 and not math.isnan(hits) else None for hits, rows in pairs
     ]
-
-
-def spread(rows: Ragged, chosen: Flags) -> Ragged:
-    """`rows` at the `chosen` places, and empty rows between."""
-    return Ragged(rows.offsets[np.append(0, np.cumsum(chosen))], rows.values)
 
 
 def _without(rules: RuleTable, conditions: Ragged) -> RuleTable:

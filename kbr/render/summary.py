@@ -157,8 +157,8 @@ def _shifts(exception: Deviation) -> str:
 def _stranded_lines(pruning: Pruning, counts_cores: bool) -> Iterator[str]:
     can_rewrite = pruning.options.criterion == "closure" and not pruning.options.rewrite
     if stranded := pruning.totals[Outcome.STRANDED]:
-        cure = " --rewrite puts their cores in their place." if can_rewrite else ""
-        yield f"{counted(stranded, 'stranded rule')} spared: no other rule says what they add.{cure}"
+        cure = " --rewrite adds the cores instead." if can_rewrite else ""
+        yield f"{counted(stranded, 'stranded rule')} spared, for a core that the rules lack.{cure}"
     if counts_cores and pruning.bare_cores:
         yield (
             f"No rule stands for {counted(pruning.bare_cores, 'core')} that met the thresholds only with "

@@ -82,13 +82,13 @@ class NativeEngine:
             for number, first, second, item in zip(*(field.row(0) for field in ways), strict=True)
         )
 
-    def because(self, rules: RuleTable, criterion: Criterion) -> Ragged:
-        """For each rule, the statements by which its redundant items were derived."""
+    def because(self, rules: RuleTable, criterion: Criterion, table: Derivables | None = None) -> Ragged:
+        """For each rule, the statements by which its redundant items were derived, or those in `table`."""
         if criterion == "definition4":
             ways = self._definition4.conditions(rules)
             used = self._statements(ways.first).union(self._statements(ways.second))
         else:
-            table = self.derivables(rules.sets)
+            table = table or self.derivables(rules.sets)
             used = table.reasons(table.witnesses(rules, criterion == "algorithm1"), self._statement_of)
         if self.theory.pairings:
             linked = self.linked(rules)

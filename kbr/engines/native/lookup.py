@@ -49,11 +49,8 @@ class Derivables:
     def narrowed_to(self, entries: Flags) -> "Derivables":
         """The table as it would be if only these entries were derivable."""
         table = Derivables(self._program, self.sets)
-        table.derivable[:], table.reducible[:], table._known[:] = (
-            entries,
-            self.sets.members.any(entries),
-            True,
-        )
+        table.derivable[:], table.reducible[:] = entries, self.sets.members.any(entries)
+        table._known[:] = True
         return table
 
     def redundant(self, rules: RuleTable, assume_rule: bool) -> Flags:

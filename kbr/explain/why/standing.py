@@ -8,6 +8,7 @@ from kbr.core.rules import Rule, RuleTable
 from kbr.explain.why.facts import Standing
 from kbr.explain.why.thresholds import Miss, misses_of
 from kbr.pruning.premises import Premises
+from kbr.pruning.safeguards.exception import min_count_of
 from kbr.pruning.verdicts import Outcome, Pruning, prune_rules
 from kbr.pruning.view import VerdictView
 from kbr.run import Run
@@ -17,10 +18,14 @@ ONLY = np.zeros(1, np.int64)  # the indices of a table of one
 
 def pruned_alone(rule: RuleTable, run: Run, premises: Premises) -> Pruning:
     """`rule` is a table of one. It counts as stranded whenever it could be, since its core is not with it."""
-    mining = run.options.mining
-    rule = replace(rule, complete=True, targeted=bool(mining.target))
-    if run.data:
-        rule = replace(rule.counted_in(run.data), min_count=mining.least_rows(run.data.size))
+    mining, rule = run.options.mining, replace(rule, complete=True)
+    if run.data and isinstance(run.input, RuleTable):
+        rule = replace(
+            rule.counted_in(run.data), min_count=min_count_of(run.rules), targeted=run.rules.targeted
+        )
+    elif run.data:
+        least = mining.least_rows(run.data.size)
+        rule = replace(rule.counted_in(run.data), min_count=least, targeted=bool(mining.target))
     return prune_rules(rule, premises, replace(run.options.pruning, reduce=(), rewrite=False))
 
 

@@ -72,11 +72,18 @@ class Levels(NamedTuple):
     @classmethod
     def of(cls, rules: RuleTable) -> "Levels":
         assert rules.data
-        least = rules.min_count or np.nanmin(rules.contingency().xy, initial=rules.data.size)
-        return cls(int(np.count_nonzero(rules.data.item_counts >= max(1, least))), rules.targeted)
+        return cls(int(np.count_nonzero(rules.data.item_counts >= min_count_of(rules))), rules.targeted)
 
     def logs(self, rules: RuleTable) -> Ratios:
         return log_level(rules.sets.lengths[rules.union], self.frequent_items, targeted=self.targeted)
+
+
+def min_count_of(rules: RuleTable) -> int:
+    """The count that the rules were mined at or, where that is not known, their lowest in the data."""
+    if rules.min_count:
+        return rules.min_count
+    counts = rules.contingency()
+    return max(1, int(np.fmin.reduce(counts.xy, initial=counts.n)))
 
 
 def has_one_conclusion(rules: RuleTable) -> Flags:

@@ -33,7 +33,7 @@ def _screened(antecedents: Ids, rules: RuleTable, grounds: Grounds) -> tuple[Ids
     """The set that is left of each when it is struck, or -1, and whether all that was struck could matter."""
     sets, counts = rules.sets, rules.set_counts
     assert counts is not None
-    left = grounds.struck_conditions(sets, antecedents)
+    left = grounds.struck_conditions(antecedents)
     struck_count = sets.lengths[antecedents] - left.lengths
     may_differ = (struck_count > 0) & (struck_count <= MOST_CONDITIONS)
     near = antecedents[may_differ]

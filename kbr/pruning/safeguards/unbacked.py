@@ -11,8 +11,7 @@ from kbr.runtime.threads import batches
 
 def find_unbacked(rules: RuleTable, redundant: Flags, grounds: Grounds, criterion: Criterion) -> Flags:
     """The `redundant` rules that have no backed item."""
-    table = grounds.engine.derivables(rules.sets).narrowed_to(grounds.backed_entries)
-    unbacked = redundant & ~table.redundant(rules, criterion == "algorithm1")
+    unbacked = redundant & ~grounds.backed_items.redundant(rules, criterion == "algorithm1")
     # The table knows nothing of denials, nor of which items Definition 4 calls redundant.
     unsure = np.flatnonzero(redundant if criterion == "definition4" else unbacked & rules.is_negated)
     for part in batches(len(unsure)):

@@ -150,6 +150,15 @@ def test_an_unbacked_rule_shows_everywhere(middle, tmp_path):
     assert "[a], [d] -> [c]" in kbr.prune(chained(), knowledge, trust=True, **options).pruned
 
 
+def test_a_statement_gets_no_credit_for_a_conclusion_that_is_unbacked():
+    knowledge = kbr.parse_knowledge("ab: [a] -> [b]\nbc: [b] -> [c]\nda: [d] -> [a]")
+    frame = kbr.prune(chained(), knowledge, min_count=5).to_frame().set_index(["antecedent", "consequent"])
+    assert list(frame.because["[a], [d]", "[c]"]) == ["ab", "bc", "da"]  # d leads to c, and rightly
+    rows = [*chained(), *[list("abd")] * 10, *[list("abcdf")] * 5]
+    frame = kbr.prune(rows, knowledge, min_count=5).to_frame().set_index(["antecedent", "consequent"])
+    assert list(frame.because["[a], [d], [f]", "[c]"]) == ["da"]
+
+
 def test_a_subgroup_in_which_a_belief_is_weaker_is_an_exception():
     rows = [["a", "y"]] * 980 + [["a"]] * 20 + [["a", "x", "y"]] * 400 + [["a", "x"]] * 100
     result = kbr.prune(rows, kbr.parse_knowledge("[a] -> [y]"), target="y")

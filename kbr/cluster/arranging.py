@@ -59,7 +59,9 @@ def _numbered(start: int, part: Part) -> Cells:
 def _frame_of(places: list[int], cells: Cells) -> pd.DataFrame:
     def texts(place: int) -> Any:
         values = cells.columns[place].values
-        return pd.array([*values, ""], "string").take(cells.of_each_row(place, np.arange(len(values))))
+        return pd.array([*values, ""], "string").take(
+            cells.of_each_row(place, np.arange(len(values), dtype=np.int32))
+        )
 
     return pd.DataFrame({**{str(place): texts(place) for place in places}, _RECORD: cells.lines})
 

@@ -87,4 +87,4 @@ def _members_in(cells: Cells, encoding: Encoding, options: ReadOptions) -> Ragge
     rows, groups, repeats = arranged(cells, encoding, options)
     records = CellRecords(cells, encoding, options, groups, repeats)
     members = records.of_rows(np.arange(rows.rows.size))
-    return Ragged(members.offsets, records.lines(members.values))
+    return Ragged(members.offsets, records.lines(members.values).astype(np.int32))

@@ -39,11 +39,12 @@ _OPENINGS: dict[Format, str] = {
     "kbr": rf"\s*+{NO_RULES}\s*+$"
     r"|(?:\s*+#.*+)*+\s*+(?:\{?\[.*\]\}?[ \t]*+)?(?:->|→)[ \t]*+(?:not\s*)?\{?\[",
     "spmf": rf"(?i){SPMF_SIGNATURE}|(?:\s*+[#%@].*+)*+\s*+(?=[^#%@\n]*==>)[^#\n]*\s#(?:SUP|CONF|LIFT)\w*:",
-    "weka": r"(?i)\s*+\d+\.\s(?=.*==>).*\d\s++<?conf:\(|(?=(?s:.*)Minimum metric <)(?s:.*)Minimum support:"
-    r"|(?:.*+\n)*?[ \t]*+(?:Best rules found:|FPGrowth found \d+ rules)",
+    "weka": r"(?i)\s*+\d+\.\s(?=.*==>).*\d\s++<?conf:\("
+    r"|(?:.*+\n)*?[ \t]*+(?:Best rules found:|Minimum metric <|FPGrowth found \d+ rules)",
     "arff": r"(?i)(?:\s*+%.*+)*+\s*+@relation\s",
     "fasta": r"(?:\s*+;.*+)*+\s*+>",
-    "spmf sequences": r"(?m)(?s:.*?)(?:(?<!\S)-(?:2[ \t]*$|1[ \t]+\S+[ \t]+-[12](?!\S))|^@ITEM=\d+=)",
+    "spmf sequences": r"(?m)(?:[^-]*+-)+?(?<!\S-)(?:2[ \t]*$|1[ \t]+\S+[ \t]+-[12](?!\S))"
+    r"|(?:.*+\n)*?@ITEM=\d+=",
 }
 _ROOM_FOR_ITEM_NAMES = 1 << 24  # SPMF lists them all before its first line
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kbr.core.arrow import arrow_array
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.io.data.cells import Cells, spell_cell
 from kbr.io.data.headers import find_column, ignored_columns
@@ -17,7 +18,7 @@ from kbr.io.data.lists import integer_cells, list_cells
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
-from kbr.runtime.arrays import Ids
+from kbr.runtime.arrays import Ids, Ratios
 
 _NOTHING = ("", "0", "False")
 
@@ -135,13 +136,24 @@ def _coded(name: str, column: Any) -> tuple[Sequence[str], Ids]:
         values, codes = _factorized(column) if isinstance(column, pd.Series) else _dictionary_of(column)
     except (TypeError, OverflowError, pa.ArrowException) as error:
         raise InputError(f"The column {name!r} cannot be read as names or numbers: {error}.") from None
-    return list(map(spell_cell, values)), codes
+    is_float64 = isinstance(values, np.ndarray) and values.dtype == np.float64
+    return _spelled_floats(values) if is_float64 else list(map(spell_cell, values)), codes
+
+
+def _spelled_floats(numbers: Ratios) -> list[str]:
+    """Arrow is quicker than Python, and spells numbers of ordinary size alike."""
+    texts = arrow_array(numbers).cast(pa.string()).to_pylist()
+    for place in np.flatnonzero(~((abs(numbers) >= 1e-4) & (abs(numbers) < 1e9))).tolist():
+        texts[place] = spell_cell(numbers[place].item())
+    return texts
 
 
 def _factorized(column: pd.Series) -> tuple[Any, Ids]:
     if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
         column = column.map(spell_cell)  # or True and 1 would be one value
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    if column.dtype == np.float64:
+        return distinct.to_numpy(), codes
     is_narrow = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8
     return distinct.to_numpy(np.float32, na_value=np.nan) if is_narrow else distinct.tolist(), codes
 
@@ -154,7 +166,7 @@ def _dictionary_of(column: pa.ChunkedArray) -> tuple[Any, Ids]:
         return [""], np.zeros(len(column), np.int32)
     encoded = column.cast(_plain(column.type)).dictionary_encode("encode").combine_chunks()
     distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
-    return distinct.to_numpy(False) if pa.types.is_float32(column.type) else distinct.to_pylist(), codes
+    return distinct.to_numpy(False) if pa.types.is_floating(column.type) else distinct.to_pylist(), codes
 
 
 def _plain(kind: Any) -> Any:

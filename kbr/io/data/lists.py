@@ -19,15 +19,16 @@ _BASKETS_WORTH_ARROW = 500
 
 
 def list_cells(baskets: list[Any]) -> Cells:
+    if cells := _of_integers(baskets):
+        return cells
     lists = as_lists(baskets)
-    offsets = offsets_of(np.fromiter(map(len, lists), np.int64, len(lists)))
-    return _of_integers(lists, offsets) or _of_texts(lists, offsets) or _of_anything(lists, offsets)
+    return (_of_texts(lists) or _of_anything(lists)) if lists is baskets else list_cells(lists)
 
 
 def as_lists(baskets: list[Any]) -> list[list[Any]]:
     kinds = set(map(type, baskets))
     if kinds <= {list, tuple, set, frozenset}:
-        return baskets if kinds == {list} else list(map(list, baskets))
+        return baskets if kinds <= {list} else list(map(list, baskets))
     return [_as_list(basket, number) for number, basket in enumerate(baskets, 1)]
 
 
@@ -54,12 +55,16 @@ def _as_list(basket: Any, number: int) -> list[Any]:
     return basket.tolist() if is_array else list(basket)  # type: ignore[attr-defined]
 
 
-def _of_integers(baskets: list[list[Any]], offsets: Counts) -> Cells | None:
+def _offsets(baskets: list[list[Any]]) -> Counts:
+    return offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))
+
+
+def _of_integers(baskets: list[list[Any]]) -> Cells | None:
     """`array` fills twice as fast as Arrow or NumPy and, unlike them, refuses to round a fraction."""
     for typecode in "Iq":
         with suppress(TypeError, OverflowError):
             deque(map((numbers := array(typecode)).fromlist, baskets), maxlen=0)
-            values = np.asarray(numbers)
+            offsets, values = _offsets(baskets), np.asarray(numbers)
             return None if _holds_truths(baskets, offsets, values) else integer_cells(offsets, values)
     return None
 
@@ -72,7 +77,7 @@ def _holds_truths(baskets: list[list[Any]], offsets: Counts, values: Ids) -> boo
     return not {bool, np.bool_}.isdisjoint(map(type, suspects))
 
 
-def _of_texts(baskets: list[list[Any]], offsets: Counts) -> Cells | None:
+def _of_texts(baskets: list[list[Any]]) -> Cells | None:
     if len(baskets) < _BASKETS_WORTH_ARROW:
         return None
     import pyarrow as pa
@@ -83,14 +88,14 @@ def _of_texts(baskets: list[list[Any]], offsets: Counts) -> Cells | None:
         return None
     encoded = lists.values.dictionary_encode("encode")
     values, codes = list(map(spell_cell, encoded.dictionary.to_pylist())), encoded.indices.to_numpy()
-    return Cells.numbered([Column("", values, np.bincount(codes))], Ragged(offsets, codes.copy()))
+    return Cells.numbered([Column("", values, np.bincount(codes))], Ragged(_offsets(baskets), codes.copy()))
 
 
-def _of_anything(baskets: list[list[Any]], offsets: Counts) -> Cells:
+def _of_anything(baskets: list[list[Any]]) -> Cells:
     codes: dict[str, int] = {}
     names = map(_spell_item, chain.from_iterable(baskets))
     values = np.array([codes.setdefault(name, len(codes)) for name in names], np.int32)
-    return Cells.numbered([Column("", list(codes), np.bincount(values))], Ragged(offsets, values))
+    return Cells.numbered([Column("", list(codes), np.bincount(values))], Ragged(_offsets(baskets), values))
 
 
 def _spell_item(item: object) -> str:

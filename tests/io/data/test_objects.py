@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbr.core.encoding import Binning
-from kbr.io.data import lists
-from kbr.io.data.cells import Column
+from kbr.io.data import frames, lists
+from kbr.io.data.cells import Column, spell_cell
 from kbr.io.data.datasets import plan_for
 from kbr.io.data.frames import frame_cells
 from kbr.messages.errors import InputError
@@ -63,6 +63,11 @@ def test_and_in_every_file(tmp_path, suffix, save):
     getattr(FRAME.set_axis([7 * n % 25 for n in range(24)]), save)(path := tmp_path / f"table.{suffix}")
     assert rows_of(read(path)) == rows_of(read(FRAME))
     assert rows_of(read(path))[0] == FIRST_ROW
+
+
+@given(st.lists(st.floats() | st.floats(-2e9, 2e9) | st.integers(-(10**10), 10**10).map(float), min_size=1))
+def test_floats_are_spelled_in_bulk_as_they_are_one_by_one(numbers):
+    assert frames._spelled_floats(np.array(numbers)) == list(map(spell_cell, numbers))
 
 
 def test_values_that_python_calls_equal():

@@ -145,7 +145,7 @@ def test_no_rule_is_its_own_witness_nor_in_a_circle(prune):
 
 
 def test_every_safeguard_is_on_record_and_counted_again(examples, tmp_path):
-    beliefs = "-> [sex].[male]\n[balance].[*] -> [loan].[*]\n[income].[*] -> [unemployed].[*]"
+    beliefs = "-> [sex].[male]\n[balance].[*] -> [loan].[*]\n[loan].[*] -> [unemployed].[*]"
     header, *rows = (examples / "loans.csv").read_text().splitlines(keepends=True)
     (tmp_path / "loans.csv").write_text("".join([header, *rows * 30]))
     inputs = {"data": tmp_path / "loans.csv", "knowledge": kbr.parse_knowledge(beliefs)}

@@ -107,7 +107,7 @@ class Closure:
         for atom in range(self.theory.atom_count):
             if (found := self.theory.item(atom)) in reached and wanted == [found.key]:
                 start = range(len(self.start))
-                return prove_closure(both_engines(self.theory)[engine], self.theory, start, start, [atom])
+                return prove_closure(both_engines(self.theory)[engine], start, start, [atom])
         raise OptionError(f"{item} is not an item of the closure.")
 
     def __repr__(self) -> str:

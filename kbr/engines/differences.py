@@ -114,7 +114,7 @@ class _Judge:
 
     @cached_property
     def _prover(self) -> Prover:
-        return Prover(self._engines["native"], self._theory, "closure")
+        return Prover(self._engines["native"], "closure")
 
     def implied(self, claims: list[Sides]) -> list[list[int]]:
         """For each claim, the items of its right side that both engines derive."""
@@ -137,7 +137,7 @@ class _Judge:
     def proof(self, claim: Sides, item: int) -> Proof:
         if claim.negated or self._theory.item(item).is_wildcard:
             return self._prover.prove(claim, item).proof
-        return prove_closure(self._engines["native"], self._theory, claim.x, claim.x, [item])
+        return prove_closure(self._engines["native"], claim.x, claim.x, [item])
 
     def _is_borrowed(self, engine: Engine, claim: Sides, item: int) -> bool:
         """`[a].[*]` makes a rule to any value of `a` redundant, but does not say which value holds."""

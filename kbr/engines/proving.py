@@ -14,13 +14,10 @@ from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.derivations import Derivation, two_step_proof
 from kbr.engines.protocol import Condition, Engine
-from kbr.knowledge.theory import Theory
 from kbr.messages.text import listed
 from kbr.options.pruning import Criterion
 from kbr.proofs import Checker, Lemma, Line, Proof, ProofError
 from kbr.runtime.arrays import Ids
-
-_RULES_AT_ONCE = 1 << 20
 
 
 class Sides(NamedTuple):
@@ -60,12 +57,12 @@ class Reason(NamedTuple):
 
 
 def prove_closure(
-    engine: Engine, theory: Theory, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
+    engine: Engine, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
 ) -> Proof:
     """The engine's proof that `goals`, which must be in cl(start), follow from some of `start`."""
     fired = engine.derive(start, under_test, goals)
     if fired is None:
-        raise ProofError(f"the engine cannot derive {spell_items(theory.items(goals))}")
+        raise ProofError(f"the engine cannot derive {spell_items(engine.theory.items(goals))}")
     return Derivation(engine.theory, start, under_test).fire(fired).proof_of(goals)
 
 
@@ -78,16 +75,17 @@ def cased_items(vocabulary: Vocabulary) -> list[Item]:
 class Prover:
     """Turns an engine's derivations into reasons. Each has passed the checker, and is derived once.
 
-    `reasons` grows as rules are proved; `prove_all` answers with places in it.
+    `reasons` grows as rules are proved; `prove_each` answers with places in it.
     """
 
-    def __init__(self, engine: Engine, theory: Theory, criterion: Criterion) -> None:
+    def __init__(self, engine: Engine, criterion: Criterion) -> None:
+        theory = engine.theory
         self.reasons: list[Reason] = []
-        self._engine, self._theory, self._criterion = engine, engine.theory, criterion
+        self._engine, self._theory, self._criterion = engine, theory, criterion
         self._checker = Checker(theory.knowledge, cased_items(theory.vocabulary))
         # By the item struck and one premise, so that a rule meets few that cannot fit it; shortest first.
         self._lemmas: dict[tuple[Item, Item | None], list[tuple[int, int, Lemma]]] = defaultdict(list)
-        self._denials = [implication for implication in engine.theory.implications if implication.negated]
+        self._denials = [each for each in theory.implications if each.negated]
 
     def prove(self, rule: Sides, item: int) -> Reason:
         """Why a redundant item of one rule is so."""
@@ -97,7 +95,7 @@ class Prover:
         """The proof of what a rule goes against, given its answer from `NativeEngine.expected`."""
         x, y, negated = rule
         if expected >= 0:
-            return prove_closure(self._engine, self._theory, x, x, y if negated else [expected])
+            return prove_closure(self._engine, x, x, y if negated else [expected])
         if negated or not self._denials:
             return None
         opposite = RuleTable.from_sides(
@@ -105,17 +103,6 @@ class Prover:
         )
         denied = (z for z in self._engine.verdicts(opposite, "closure").items.row(0) if z in y)
         return next((proof for item in denied for proof in self.denials(x, y, item)), None)
-
-    def prove_all(self, rules: RuleTable) -> Ids:
-        """For each rule the place of one reason in `reasons`, or -1 if it is not redundant."""
-        places = np.full(len(rules), -1, np.int32)
-        for start in range(0, len(rules), _RULES_AT_ONCE):
-            batch = rules.take(slice(start, start + _RULES_AT_ONCE))
-            verdicts = self._engine.verdicts(batch, self._criterion)
-            redundant = np.flatnonzero(verdicts.redundant)
-            last_items = verdicts.items.values[verdicts.items.offsets[redundant + 1] - 1]
-            places[start + redundant] = self.prove_each(batch.take(redundant), last_items)
-        return places
 
     def prove_each(self, rules: RuleTable, items: Ids) -> Ids:
         """The place in `reasons` for one redundant item of each rule.

@@ -161,7 +161,7 @@ class Disagreements:
     def _case_for(self, engine: Engine, rule: Sides, item: int) -> str:
         name = self.theory.item(item)
         try:
-            proof = Prover(engine, self.theory, self.criterion).prove(rule, item).proof
+            proof = Prover(engine, self.criterion).prove(rule, item).proof
         except ProofError as error:
             return f"Its proof for {name} does not hold: {error}."
         return f"{name} is redundant, by a proof that passes the checker:\n{indent(str(proof), '  ')}"

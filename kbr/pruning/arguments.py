@@ -39,7 +39,7 @@ class Arguments:
     def __init__(self, pruning: Pruning, engine: Engine | None = None) -> None:
         self.found: list[Argument] = []
         self._pruning, self._engine = pruning, engine or pruning.native
-        self.prover = Prover(self._engine, pruning.theory, pruning.criterion)
+        self.prover = Prover(self._engine, pruning.criterion)
 
     def places(self, indices: Indices) -> Ids:
         """For each rule the first of `every`, or -1 if it is not redundant."""

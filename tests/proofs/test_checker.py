@@ -37,7 +37,7 @@ def proof_of(knowledge, start, goal):
     vocabulary = Vocabulary.of(Item("", name) for name in [*start, goal])
     *start, goal = (vocabulary.find(Item("", name)) for name in [*start, goal])
     theory = ground(knowledge, vocabulary)
-    return prove_closure(NativeEngine(theory), theory, start, start, [goal])
+    return prove_closure(NativeEngine(theory), start, start, [goal])
 
 
 @pytest.fixture

@@ -60,14 +60,15 @@ def test_every_redundant_rule_gets_a_proof_that_passes(make_engine):
     for seed in range(CASES // RULES_PER_KNOWLEDGE):
         theory, rules = random_problem(seed)
         criterion, implications = CRITERIA[seed % 3], naive.implications_of(theory)
-        prover = Prover(make_engine(theory), theory, criterion)
-        for rule, place in zip(rules, prover.prove_all(rule_table(rules)), strict=True):
+        engine, table = make_engine(theory), rule_table(rules)
+        prover, items = Prover(engine, criterion), engine.verdicts(table, criterion).items
+        places = items._replace(values=prover.prove_each(table.take(items.owners), items.values))
+        for rule, row in zip(rules, places.rows(), strict=True):
             expected = naive.redundant_items(*rule[:2], implications, criterion, rule[2])
-            assert (place >= 0) == bool(expected), (seed, rule)
-            if expected:
-                assert prover.reasons[place].item in expected
+            assert {prover.reasons[place].item for place in row} == expected, (seed, rule)
+            for place in row:
                 assert_accepted(prover.reasons[place], rule, theory, criterion)
-                proved += 1
+            proved += bool(expected)
     print(f"{proved:,} of {CASES:,} cases were redundant, and proved")
     assert proved > CASES / 4
 
@@ -79,7 +80,7 @@ def test_a_proof_strikes_just_the_items_that_the_definitions_do(criterion):
         theory, rules = random_problem(seed)
         implications, checker = naive.implications_of(theory), Checker(theory.knowledge)
         for other in CRITERIA:
-            prover = Prover(NativeEngine(theory), theory, other)
+            prover = Prover(NativeEngine(theory), other)
             for x, y, negated in rules:
                 for item in naive.redundant_items(x, y, implications, other, negated):
                     prover.prove(Sides(ids(x), ids(y), negated), VOCABULARY.find(item))

@@ -29,7 +29,7 @@ def weak_chains(premises: Premises) -> Iterator[Diagnostic]:
     grounds = Grounds.of(conclusions, engine, premises.threshold)
     weak = grounds.steps.take(slice(grounds.backed_count, None)).take(slice(None, -_MOST_CHAINS - 1, -1))
     for (x, y, _), share in zip(sides_of(weak), shares_of(weak), strict=True):
-        proof = prove_closure(engine, theory, x, [*x, *y], y)
+        proof = prove_closure(engine, x, [*x, *y], y)
         *earlier, last = proof.statements
         if earlier:
             message = (

@@ -86,9 +86,9 @@ def find_expected(
                 if expected[rule] < 0:
                     break
             elif attribute >= 0 and stamps[attribute] == work.clock[0]:
-                rival = values[attribute, 0] if values[attribute, 0] != item else values[attribute, 1]
-                if rival != item:
-                    expected[rule] = rival
+                other = values[attribute, 0] if values[attribute, 0] != item else values[attribute, 1]
+                if other != item:
+                    expected[rule] = other
     return expected
 
 

@@ -33,7 +33,7 @@ def logic_of(
         reasons,
         _conditions(sides, engine),
         theory.items(closure),
-        Prover(engine, theory, criterion).prove_surprise(sides, int(NativeEngine(theory).expected(rule)[0])),
+        Prover(engine, criterion).prove_surprise(sides, int(NativeEngine(theory).expected(rule)[0])),
     )
     if logic.reasons:
         return logic

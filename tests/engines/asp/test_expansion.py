@@ -79,7 +79,9 @@ def test_the_readings_agree(seed):
     verdicts = list(native.verdicts(rules, "closure").items.rows())
     assert list(clingo.verdicts(rules, "closure").items.rows()) == verdicts
     assert list(ReferenceEngine(theory).verdicts(rules, "closure").items.rows()) == verdicts
-    assert (Prover(native, theory, "closure").prove_all(rules) >= 0).tolist() == list(map(bool, verdicts))
+    prover, items = Prover(native, "closure"), native.verdicts(rules, "closure").items
+    places = prover.prove_each(rules.take(items.owners), items.values)
+    assert tuple(prover.reasons[place].item for place in places) == theory.items(items.values.tolist())
 
     checker = Checker(theory.knowledge)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from kbr.core.items import Item, fold
 from kbr.io.data.readers import file_cells
 from kbr.io.source import Source
-from kbr.knowledge.statements import Group
+from kbr.knowledge.groups import Group
 from kbr.messages.errors import InputError
 from kbr.options.reading import ReadOptions
 

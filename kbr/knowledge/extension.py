@@ -124,10 +124,10 @@ def _inexact(definitions: Sequence[Statement], vocabulary: Vocabulary) -> Iterat
 
 def _groups_at(level: str, knowledge: Knowledge, vocabulary: Vocabulary) -> list[Item]:
     """Those that have a member in the data."""
-    named = [groups[0].item for groups in knowledge.groups.values()]
+    named = list(knowledge.groups.values())
     if not named:
         raise OptionError('--level mines the groups of the knowledge. Add a line such as groups "FILE.csv".')
-    chosen = named if fold(level) == ALL_LEVELS else knowledge.groups_in(level)
+    chosen = named if fold(level) == ALL_LEVELS else knowledge.groups.in_column(level)
     if not chosen:
         columns = dict.fromkeys(group.attribute for group in named)
         raise OptionError(f"--level is {listed(list(columns))} or {ALL_LEVELS}, not {level}.")
@@ -137,8 +137,7 @@ def _groups_at(level: str, knowledge: Knowledge, vocabulary: Vocabulary) -> list
                 f"The data already have {group.attribute}, so --level cannot add it. "
                 "Rename that column of the groups file, or --ignore that of the data."
             )
-    atoms = Atoms(vocabulary, Knowledge(tuple(each for each in knowledge if each.kind == "groups")))
-    if present := [group for group in chosen if atoms.members(group)]:
+    if present := [group for group in chosen if knowledge.groups.found_in(vocabulary)[group.key]]:
         return present
     raise OptionError("--level finds no item of the data in the first column of the groups file.")
 

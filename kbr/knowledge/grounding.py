@@ -40,7 +40,7 @@ def ground(knowledge: Knowledge, vocabulary: Vocabulary) -> Theory:
     pairings = tuple(
         Pairing(first, second, index)
         for index, statement in enumerate(knowledge)
-        for first, second in _paired(statement, knowledge, atoms)
+        for first, second in _paired(statement, atoms)
     )
     return Theory(knowledge, vocabulary, tuple(atoms.extras), tuple(implications), pairings)
 
@@ -57,16 +57,13 @@ def directions(statement: Statement, knowledge: Knowledge) -> Iterator[tuple[Sid
             yield statement.left, certain
 
 
-def _paired(
-    statement: Statement, knowledge: Knowledge, atoms: "Atoms"
-) -> Iterator[tuple[tuple[int, ...], tuple[int, ...] | None]]:
+def _paired(statement: Statement, atoms: "Atoms") -> Iterator[tuple[tuple[int, ...], tuple[int, ...] | None]]:
     if statement.kind == "association":
         left, right = ([atoms.matching(term) for term in side] for side in (statement.left, statement.right))
         check_size(statement, len(left) * (len(left) + len(right)))
         yield from chain(combinations(left, 2), product(left, right))
     elif statement.kind == "together":
-        for terms in knowledge.sets_of(statement.left[0]):
-            yield (members := atoms.matching(*terms)), members
+        yield from ((members, members) for members in atoms.sets_of(statement.left[0]))
     elif statement.kind == "given":
         yield from ((atoms.matching(term), None) for term in statement.left)
 
@@ -79,6 +76,7 @@ class Atoms:
         self._vocabulary, self._knowledge = vocabulary, knowledge
         self._by_spelling: dict[Item, int] = {}
         self._extras_by_attribute: dict[str, dict[str, int]] = defaultdict(dict)
+        self._extras_by_group: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._scales: dict[str, list[tuple[Interval, int]]] = {}
         for statement in knowledge:
             if statement.kind in ("implication", "definition"):
@@ -110,14 +108,38 @@ class Atoms:
         for item in (item for term in terms for item in term.items):
             if item.is_wildcard:
                 found.update(self._vocabulary.values_of(item.attribute))
-                found.update(*map(self.members, self._knowledge.groups_in(item.attribute)))
+                found.update(*map(self.members, self._knowledge.groups.in_column(item.attribute)))
             else:
                 found.update([self.find(item)], self._within(item))
         return tuple(sorted(atom for atom in found if atom is not None and atom < len(self._vocabulary)))
 
     def members(self, group: Item) -> list[int]:
-        found = map(self.find, self._knowledge.members(group))
-        return list(dict.fromkeys(atom for atom in found if atom is not None))
+        groups, key = self._knowledge.groups, group.key
+        return groups.found_in(self._vocabulary)[key] + self._extras_by_group[key] if key in groups else []
+
+    def sets_of(self, term: Term) -> list[tuple[int, ...]]:
+        """The sets of items that `together term` speaks of: one, or for `*` one for each group."""
+        if not term.is_wildcard:
+            return [self._opened(term)]
+        column, definitions = fold(term.attribute), self._knowledge.definitions
+        defined = [statement.defined for (name, _), statement in definitions.items() if name == column]
+        named = self._knowledge.groups.in_column(column) + defined
+        return [self._opened(Term.of(item, term.span)) for item in named]
+
+    def _opened(self, term: Term) -> tuple[int, ...]:
+        """With each group, and each item that is defined by one term, replaced by its members."""
+        waiting, seen, found = list(term.items), set(term.items), set[int]()
+        while waiting:
+            item = waiting.pop()
+            definition = self._knowledge.definitions.get(item.key)
+            if definition and len(definition.right) == 1:
+                waiting += (member for member in definition.right[0].items if member not in seen)
+                seen.update(definition.right[0].items)
+            elif item.key in self._knowledge.groups:
+                found.update(atom for atom in self.members(item) if atom < len(self._vocabulary))
+            else:
+                found.update(self.matching(Term.of(item, term.span)))
+        return tuple(sorted(found))
 
     def _within(self, item: Item) -> list[int]:
         interval = as_range(item.value)
@@ -142,6 +164,8 @@ class Atoms:
         attribute, value = item.key
         atom = self._extras_by_attribute[attribute][value] = len(self._vocabulary) + len(self.extras)
         self.extras.append(item)
+        for group in self._knowledge.groups.holding(item):
+            self._extras_by_group[group].append(atom)
         return atom
 
 

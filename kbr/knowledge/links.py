@@ -90,5 +90,5 @@ def associations(
 
 def _finest(members: tuple[int, ...], atoms: Atoms, theory: Theory) -> tuple[int, ...]:
     """Without the groups that are mined beside their own items, which would count those twice."""
-    items = {member for member in members if not theory.knowledge.members(theory.item(member))}
+    items = {member for member in members if theory.item(member).key not in theory.knowledge.groups}
     return tuple(member for member in members if items.isdisjoint(atoms.members(theory.item(member))))

@@ -28,13 +28,16 @@ def unmatched(knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool) -> 
 def ungrouped(knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[Diagnostic]:
     """Items that no groups file lists, though one lists others of their attribute."""
     files = [statement for statement in knowledge if statement.groups]
-    found = (vocabulary.find(z) for each in files for group in each.groups for z in group.members)
-    grouped = {atom for atom in found if atom is not None}
+    grouped = set().union(*knowledge.groups.found_in(vocabulary).values())
     attributes = dict.fromkeys(vocabulary.attributes[atom] for atom in sorted(grouped))
     left_out = [
         vocabulary[atom] for name in attributes for atom in vocabulary.values_of(name) if atom not in grouped
     ]
-    if names := [str(item) for item in left_out if item.key not in knowledge.definitions]:
+    if names := [
+        str(item)
+        for item in left_out
+        if item.key not in knowledge.definitions and item.key not in knowledge.groups
+    ]:
         message = f"no group holds {counted(len(names), 'item')}: {listed(names)}"
         yield Diagnostic("ungrouped", "note", message, files[0].span)
 
@@ -103,7 +106,9 @@ class _Names:
         if any(self._vocabulary.find(group.item) is not None for group in groups):
             return
         find = self._vocabulary.find
-        matched = {find(member) for group in groups for member in group.members} - {None}
+        matched = {
+            atom for group in groups for atom in self._atoms.members(group.item) if self._is_known(atom)
+        }
         others = Counter(g.item.attribute for g in groups if find(Item("", g.item.value)) is not None)
         advice = "the first column lists the items; for a table, its header names their column"
         for column, count in others.most_common(1):
@@ -116,11 +121,10 @@ class _Names:
             yield Diagnostic("unmatched-groups", "warning", message, statement.span, (advice,))
 
     def _check_together(self, term: Term, index: int) -> Iterator[Diagnostic]:
-        sets = self._knowledge.sets_of(term)
         named = [item for item in term.items if item.key not in self._knowledge.definitions]
         unknown = [found for item in named for found in self._check_item(item, term, index, True, False)]
         yield from unknown
-        if not unknown and all(len(self._atoms.matching(*terms)) < 2 for terms in sets):
+        if not unknown and all(len(members) < 2 for members in self._atoms.sets_of(term)):
             message = f"{term} is no group of several items of {self._source}"
             advice = "name a group, an item defined by a list, or a list such as `[tea | coffee]`"
             yield Diagnostic("no-members", "warning", message, term.span, (advice,))
@@ -177,14 +181,14 @@ class _Names:
 
     @cached_property
     def _groups(self) -> Vocabulary:
-        return Vocabulary.of(named[0].item for named in self._knowledge.groups.values())
+        return Vocabulary.of(self._knowledge.groups.values())
 
     @cached_property
     def _mined_in_place_of(self) -> dict[tuple[str, str], Item]:
         mined = (
             group for group in self._groups if self._from_data and self._vocabulary.find(group) is not None
         )
-        groups = {member.key: group for group in mined for member in self._knowledge.members(group)}
+        groups = {member.key: group for group in mined for member in self._knowledge.groups.members(group)}
         items = (Item(*key) for key in groups if key not in self._knowledge.groups)
         return {} if any(self._vocabulary.find(item) is not None for item in items) else groups
 

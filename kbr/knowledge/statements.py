@@ -1,14 +1,14 @@
 """Knowledge as it was written."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from kbr.core.intervals import as_range
-from kbr.core.items import Item, escape, fold, spell_items
+from kbr.core.items import Item, escape, spell_items
+from kbr.knowledge.groups import Group, Groups, indexed
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import KnowledgeError
 from kbr.runtime.files import Stamp
@@ -40,21 +40,6 @@ class Term:
     def __str__(self) -> str:
         values = " | ".join(map(escape, self.values)) or "*"
         return f"[{escape(self.attribute)}].[{values}]" if self.attribute else f"[{values}]"
-
-
-class Group(NamedTuple):
-    """The rows of a groups file that share a value in one column."""
-
-    item: Item  # `[category].[fruit]`
-    attribute: str  # the header of the first column
-    values: tuple[str, ...]  # and its cells
-
-    @property
-    def members(self) -> tuple[Item, ...]:
-        """Each cell as a basket item, and as a value of the column that the header names."""
-        return tuple(
-            Item(name, value) for value in self.values for name in dict.fromkeys(("", self.attribute))
-        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,60 +119,12 @@ class Knowledge:
         return {each.defined.key: each for each in self if each.kind == "definition"}
 
     @cached_property
-    def groups(self) -> dict[tuple[str, str], list[Group]]:
-        """By key. Several files may each add members to one group."""
-        groups = defaultdict(list)
-        for group in (group for statement in self for group in statement.groups):
-            groups[group.item.key].append(group)
-        return dict(groups)
-
-    def members(self, item: Item) -> tuple[Item, ...]:
-        """What a group stands for: its items, and the groups of other columns that lie wholly inside it."""
-        return self._members.get(item.key, ())
-
-    def groups_in(self, column: str) -> list[Item]:
-        """The groups that a column of a groups file names."""
-        return [named[0].item for (attribute, _), named in self.groups.items() if attribute == fold(column)]
-
-    def sets_of(self, term: Term) -> list[list[Term]]:
-        """The sets that `together term` speaks of. Each is all that its terms stand for."""
-        if not term.is_wildcard:
-            return [list(self._opened(term))]
-        defined = (each.defined for each in self.definitions.values())
-        named = [*self.groups_in(term.attribute), *(z for z in defined if z.key[0] == fold(term.attribute))]
-        return [list(self._opened(Term.of(item, term.span))) for item in named]
+    def groups(self) -> Groups:
+        return indexed(tuple(group for statement in self for group in statement.groups))
 
     def is_plain(self, term: Term) -> bool:
         """Whether a term is one item, so that a definition can conclude it."""
         return len(term.values) == 1 and not as_range(term.values[0]) and term.items[0].key not in self.groups
-
-    def _opened(self, term: Term) -> Iterator[Term]:
-        """With each group, and each item that is defined by one term, replaced by its members."""
-        waiting, seen = [term], set()
-        while waiting:
-            term = waiting.pop()
-            for item in (item for item in term.items if item not in seen):
-                seen.add(item)
-                definition = self.definitions.get(item.key)
-                if definition and len(definition.right) == 1:
-                    waiting += definition.right
-                else:
-                    yield from (Term.of(member, term.span) for member in self.members(item) or [item])
-
-    @cached_property
-    def _members(self) -> dict[tuple[str, str], tuple[Item, ...]]:
-        members = {key: [z for group in named for z in group.members] for key, named in self.groups.items()}
-        holders = defaultdict(set)
-        for key, items in members.items():
-            for item in items:
-                holders[item.key].add(key)
-        around = {
-            key: set.intersection(*(holders[item.key] for item in items)) for key, items in members.items()
-        }
-        for inner, outers in around.items():
-            for outer in (key for key in outers if key[0] != inner[0]):
-                members[outer].append(self.groups[inner][0].item)
-        return {key: tuple(items) for key, items in members.items()}
 
     def __add__(self, other: "Knowledge") -> "Knowledge":
         """As if read together: what both hold is taken once, and no two statements share a label.

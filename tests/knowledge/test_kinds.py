@@ -128,5 +128,7 @@ def test_links(text, expected):
 
 def test_a_group_holds_the_groups_that_lie_inside_it():
     knowledge = kbr.parse_knowledge('groups "shelves.csv"')
-    inside = [item.value for item in knowledge.members(Item("floor", "FRESH")) if item.attribute == "shelf"]
+    inside = [
+        item.value for item in knowledge.groups.members(Item("floor", "FRESH")) if item.attribute == "shelf"
+    ]
     assert inside == ["dairy", "fruit"]

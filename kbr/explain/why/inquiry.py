@@ -73,7 +73,7 @@ def _measured(
     for claim in premises.claims:
         part = claim.implication
         statement = written.knowledge[part.statement]
-        if not claim.coverage and any(map(written.knowledge.members, written.items(part.left))):
+        if not claim.coverage and any(map(written.knowledge.groups.members, written.items(part.left))):
             continue  # a group is measured in its members
         if id(statement) in cited and all(z in held or z.is_wildcard for z in written.items(part.left)):
             spelled = Rule(written.items(part.left), written.items(part.right), part.negated)

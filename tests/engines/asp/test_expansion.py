@@ -15,8 +15,9 @@ from kbr.engines.native.engine import NativeEngine
 from kbr.engines.proving import Prover
 from kbr.knowledge.claims import Claim, without
 from kbr.knowledge.grounding import ground
+from kbr.knowledge.groups import Group
 from kbr.knowledge.reading import parse_statement
-from kbr.knowledge.statements import Group, Knowledge
+from kbr.knowledge.statements import Knowledge
 from kbr.proofs import Checker, Line, Proof, ProofError
 from tests.strategies import ITEMS, WILDCARDS
 

@@ -1,11 +1,13 @@
 """What to do about a statement that is set aside."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from kbr.core.dataset import Evidence
+from kbr.core.items import escape
 from kbr.knowledge.claims import Claim
 from kbr.knowledge.statements import Statement
 from kbr.knowledge.theory import Theory
@@ -24,6 +26,12 @@ def remedies(claims: Sequence[Claim], theory: Theory, data: Evidence) -> Iterato
     statement = theory.knowledge[claims[0].implication.statement]
     if statement.kind != "implication" or statement.negated or not statement.left:
         return
+    encoding = data.reading.encoding
+    for name in dict.fromkeys(term.attribute for term in statement.left if term.is_wildcard):
+        if encoding and encoding.edges_of(name) is not None:
+            yield Remedy(
+                f"[{escape(name)}] was cut into bins; --no-cut {shlex.quote(name)} keeps each of its values"
+            )
     rates = [(claim.hits / claim.coverage, base_rate(claim, theory, data)) for claim in claims]
     if all(
         rate > base and rate * (1 - base) >= _LEAST_ODDS_RATIO * base * (1 - rate) for rate, base in rates

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, get_args
 
 from kbr.core.items import Item
+from kbr.knowledge.groups import Group
 from kbr.knowledge.reading import parse_statement
-from kbr.knowledge.statements import Group, Knowledge, Statement
+from kbr.knowledge.statements import Knowledge, Statement
 from kbr.options.pruning import Criterion
 from kbr.proofs.record import item_spelled
 

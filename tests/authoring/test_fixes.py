@@ -52,6 +52,11 @@ def test_fixes(text, expected):
     assert mended(text) == expected
 
 
+def test_a_dependency_on_bins_is_offered_the_option_that_keeps_the_values():
+    (found,) = problems("[zip].[*] -> [town].[*]", cut="zip")
+    assert "--no-cut zip" in found.help[-1]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -13,12 +13,13 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.proving import Prover
-from kbr.knowledge.claims import Claim, without
+from kbr.knowledge.claims import Claim
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.groups import Group
 from kbr.knowledge.reading import parse_statement
 from kbr.knowledge.statements import Knowledge
 from kbr.proofs import Checker, Line, Proof, ProofError
+from kbr.pruning.safeguards.set_aside import without
 from tests.strategies import ITEMS, WILDCARDS
 
 VOCABULARY = Vocabulary.of(

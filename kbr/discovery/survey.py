@@ -141,6 +141,5 @@ class Survey:
 def derived_items(knowledge: Knowledge, vocabulary: Vocabulary) -> frozenset[int]:
     """The items that definitions add, and the groups that are mined beside their members."""
     defined = [statement.left[0].items[0] for statement in knowledge.definitions.values()]
-    groups = [named[0].item for named in knowledge.groups.values()]
-    beside = [z for z in groups if any(vocabulary.find(item) is not None for item in knowledge.members(z))]
+    beside = [knowledge.groups[key] for key, ids in knowledge.groups.found_in(vocabulary).items() if ids]
     return frozenset(item for item in map(vocabulary.find, defined + beside) if item is not None)

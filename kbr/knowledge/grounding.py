@@ -136,10 +136,10 @@ class Atoms:
                 waiting += (member for member in definition.right[0].items if member not in seen)
                 seen.update(definition.right[0].items)
             elif item.key in self._knowledge.groups:
-                found.update(atom for atom in self.members(item) if atom < len(self._vocabulary))
+                found.update(*map(self.members, [item, *self._knowledge.groups.inside(item)]))
             else:
                 found.update(self.matching(Term.of(item, term.span)))
-        return tuple(sorted(found))
+        return tuple(sorted(atom for atom in found if atom < len(self._vocabulary)))
 
     def _within(self, item: Item) -> list[int]:
         interval = as_range(item.value)

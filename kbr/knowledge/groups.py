@@ -62,6 +62,10 @@ class Groups(Mapping[Key, Item]):
         """Its items, and the groups of other columns that lie wholly inside it."""
         return self._members.get(group.key, [])
 
+    def inside(self, group: Item) -> list[Item]:
+        """Those of its members that are groups."""
+        return [member for member in self.members(group) if member.attribute and member.key in self._items]
+
     def holding(self, member: Item) -> set[Key]:
         return self._holders.get(member.key, set())
 

@@ -13,7 +13,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait  # noqa: E402
 Keys = webdriver.Keys
 in_both = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 
-PATIENCE = 30  # seconds, which only a failing test waits for
+PATIENCE = 60  # seconds, which only a failing test waits for
 DESKTOP, PHONE = (1360, 900), (380, 700)
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync", "--disable-dev-shm-usage"]
@@ -116,7 +116,9 @@ class Tab:
         """The first such element, or the one with just this text."""
         script = """[...document.querySelectorAll(arguments[0])].find((e) =>
             arguments[1] === null || e.textContent.replace(/\\s+/g, " ").trim() === arguments[1])"""
-        return self.until(lambda: self.run(script, selector, text))
+        with suppress(TimeoutException):
+            return self.until(lambda: self.run(script, selector, text))
+        pytest.fail(f"There is no {selector} {text or ''} among {self.texts(selector)[:20]}")
 
     def reach(self, selector, text=None):
         element = self.find(selector, text)

@@ -10,13 +10,10 @@ from kbr.api.arguments import KnowledgeLike, run_for
 from kbr.api.keywords import DiscoverKeywords
 from kbr.api.rules import Rules
 from kbr.core.rules import Rule
-from kbr.discovery.discovery import Discovery
 from kbr.discovery.records import Finding, Reason, Show
-from kbr.discovery.survey import Survey, derived_items
 from kbr.explain.findings import inquire
 from kbr.explain.why.naming import rule_in, table_of
 from kbr.knowledge.statements import Statement
-from kbr.knowledge.targets import targets_of
 from kbr.messages.errors import KbrWarning, OptionError
 from kbr.messages.text import printable
 from kbr.options.discovery import DiscoverOptions
@@ -45,18 +42,11 @@ def discover(
 
 
 @lru_cache(2)
-def discovery_of(run: Run) -> Discovery:
-    assert run.data is not None
-    options, derived = run.options.discovering, derived_items(run.knowledge, run.vocabulary)
-    survey = Survey(run.data, options, targets_of(options.target, run.vocabulary), derived)
-    return Discovery(survey, run.premises.written)
-
-
 class DiscoverResult:
     """The findings, and what became of the other rules. It prints as `kbr discover` does."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.discovery = run, discovery_of(run)
+        self.run, self.discovery = run, run.discovery
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -93,7 +83,9 @@ class DiscoverResult:
 
     def to_html(self, path: PathLike) -> None:
         """Write the report."""
-        raise OptionError("There is no report of findings yet.")
+        from kbr.render.report.findings import write_findings
+
+        write_findings(self.run, path)
 
     def __str__(self) -> str:
         lines = [*finding_lines(self.findings), *map(combined_line, self.combined)]
@@ -117,11 +109,11 @@ class FindingExplanation:
             raise OptionError(
                 "A finding has one conclusion, and no `not`. Ask about each conclusion in turn."
             )
-        reading = discovery_of(run).data.reading
+        reading = run.discovery.data.reading
         conditions, (conclusion,) = table_of(asked, run.vocabulary, reading.source).sides(0)
         self.facts, self._options = (
-            inquire(discovery_of(run), tuple(conditions), conclusion),
-            discovery_of(run).options,
+            inquire(run.discovery, tuple(conditions), conclusion),
+            run.discovery.options,
         )
         self.notes, self.warnings = tuple(reading.lines()), tuple(run.premises.warnings)
 

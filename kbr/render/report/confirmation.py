@@ -16,8 +16,10 @@ def confirm(pruning: Pruning, listed: Counts) -> tuple[Verification, Flags]:
 
     A verdict is in dispute unless both engines give the one that the run acted on.
     """
-    theory, criterion = pruning.theory, pruning.options.criterion
+    theory, criterion = pruning.theory, pruning.criterion
     asked = np.arange(len(pruning.rules)) if len(pruning.rules) <= MOST_CONFIRMED else listed
+    if pruning.options.criterion_file:  # the native engine cannot run it
+        asked = asked[:0]
     disputed = np.zeros(len(pruning.rules), np.bool_)
     with progress.task("Confirming with clingo", len(asked)) as advance:
         for numbers in slices_of(pruning.rules.take(asked)):
@@ -32,4 +34,4 @@ def confirm(pruning: Pruning, listed: Counts) -> tuple[Verification, Flags]:
 
 
 def disputes_among(pruning: Pruning, chosen: Flags) -> Disagreements:
-    return Disagreements(pruning.theory, pruning.rules.take(chosen), pruning.options.criterion)
+    return Disagreements(pruning.theory, pruning.rules.take(chosen), pruning.criterion)

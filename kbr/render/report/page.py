@@ -15,8 +15,8 @@ from kbr.runtime.files import PathLike, replacing
 from kbr.version import __version__
 
 # In this order they make one module, in which each may use what those before it declare.
-_SCRIPTS = ("figures", "rules", "search", "elements", "tables", "charts", "findings", "diagram", "detail")
-_SCRIPTS += ("dialog", "view")
+_SCRIPTS = ["figures", "rules", "search", "elements", "tables", "charts", "findings"]
+_SCRIPTS += ["diagram", "detail", "dialog", "view"]
 
 
 class View(NamedTuple):

@@ -9,16 +9,17 @@ from pathlib import PurePath
 
 from kbr.core.rules import RuleTable
 from kbr.knowledge.statements import Knowledge, Statement
-from kbr.messages.diagnostics import Diagnostic
 from kbr.options.base import flag_of
+from kbr.options.mining import DEFAULT_SUPPORT
 from kbr.run import Run
 
 
 class Provenance:
-    def __init__(self, run: Run, settings: Mapping[str, object], diagnostics: Iterable[Diagnostic]) -> None:
+    def __init__(self, run: Run, settings: Mapping[str, object]) -> None:
         self._run, readings, knowledge = run, run.readings, run.knowledge
         knowledge_files = list(dict.fromkeys([*knowledge.files, *(s.span.file for s in knowledge)]))
-        self._names = short_names([*(reading.source for reading in readings), *knowledge_files])
+        criteria = [run.options.pruning.criterion] if run.options.pruning.criterion_file else []
+        self._names = short_names([*(reading.source for reading in readings), *knowledge_files, *criteria])
         self.title = self._names[readings[0].source] if readings else "Rules"
         self.reading = [self.without_folders(line) for reading in readings for line in reading.lines()]
         self.knowledge = Knowledge(
@@ -26,16 +27,25 @@ class Provenance:
             tuple(self._names[file] for file in knowledge_files),
         )
         # The help for a name that matches nothing lists other cells of the data.
-        self.warnings = [self.without_folders(str(replace(found, help=()))) for found in diagnostics]
+        self.warnings = [
+            self.without_folders(str(replace(found, help=()))) for found in run.premises.warnings
+        ]
         # A scheduler is an address on the author's network, which changes no result.
         settings = {**settings, "scheduler": None}
-        self.options = [option for name, value in settings.items() for option in _spelled(name, value)]
+        self.options = [
+            self.without_folders(option)
+            for name, value in settings.items()
+            for option in _spelled(name, value)
+        ]
 
     @classmethod
     def of_pruning(cls, run: Run) -> "Provenance":
-        confidence = run.pruning.rules.min_confidence
-        settings = run.record | ({} if confidence is None else {"confidence": confidence})
-        return cls(run, settings | {"criterion": run.options.pruning.criterion}, run.premises.warnings)
+        """With the defaults that decide most."""
+        settings, confidence = run.record, run.rules.min_confidence
+        if not isinstance(run.input, RuleTable) and "min_count" not in settings:
+            settings = {"support": DEFAULT_SUPPORT} | settings
+        settings |= {} if confidence is None else {"confidence": confidence}
+        return cls(run, settings | {"criterion": run.options.pruning.criterion})
 
     @property
     def command(self) -> str | None:

@@ -77,6 +77,8 @@ def _view(
     html = render(
         "pruning",
         live=live,
+        criterion_file=pruning.options.criterion_file
+        and provenance.without_folders(pruning.options.criterion),
         pruning=pruning,
         provenance=provenance,
         verification=verification,

@@ -1,8 +1,5 @@
 """What goes into the report, without a browser."""
 
-import base64
-import gzip
-import html
 import json
 import re
 import shlex
@@ -27,20 +24,9 @@ from kbr.render.report.pruning import write_report
 from kbr.render.report.statements import MOST_RERUNS, statement_rows
 from kbr.run import Run
 from tests import naive, strategies
+from tests.render.report.reading import payload_in, words_of
 
 LOANS = {"support": 0.15, "confidence": 0.75}
-
-
-def words_of(path):
-    """The text of the page, and of the data packed into it."""
-    page = path.read_text(encoding="utf-8")
-    text = html.unescape(re.sub(r"<(script|style).*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL))
-    return " ".join(text.split()) + json.dumps(payload_in(path))
-
-
-def payload_in(path):
-    packed = re.search(r'id="data"[^>]*>([^<]*)<', path.read_text(encoding="utf-8"))[1]
-    return json.loads(gzip.decompress(base64.b64decode(packed)))
 
 
 @pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
@@ -214,3 +200,15 @@ def test_many_statements_take_few_reruns():
     pruning = kbr.prune([["s0", "s100"]], chain).pruning
     alone = [row.alone for row in statement_rows(pruning, chain, with_reruns=True)]
     assert alone == [1] * MOST_RERUNS + [None] * (100 - MOST_RERUNS)
+
+
+def test_a_criterion_file_is_not_called_confirmed(examples, tmp_path):
+    result = kbr.prune(
+        examples / "loans.csv", examples / "loans.kbr", criterion=examples / "all_known.lp", **LOANS
+    )
+    result.to_html(tmp_path / "report.html")
+    words = words_of(tmp_path / "report.html")
+    assert f"{len(result.pruned)} pruned" in words
+    assert " all_known.lp decided what to remove" in words
+    assert "confirmed" not in words
+    assert str(examples) not in words

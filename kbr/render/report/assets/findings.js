@@ -6,7 +6,7 @@ const MOST_VARIABLES = 45;
 /** The end of a scale from 0 that has room for these rules. */
 function scaleFor(rules) {
   const highest = rules.reduce((most, rule) => Math.max(most, rule.measure("confidence_high") || 0), 0);
-  return [0.1, 0.2, 0.5].find((end) => highest <= end) ?? 1;
+  return Math.ceil(10 * highest) / 10 || 1;
 }
 
 /** A ring for what was expected, and a dot for what was observed, on its 95% interval. */

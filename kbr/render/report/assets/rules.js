@@ -85,7 +85,7 @@ class Rule {
   }
 
   get isNews() {
-    return !["pruned", "reduced", "explained", "known"].includes(this.outcome);
+    return !["pruned", "reduced", "unproved", "explained", "known"].includes(this.outcome);
   }
 
   /** The numbers of the statements that account for it. */

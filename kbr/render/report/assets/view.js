@@ -48,11 +48,13 @@ function statementGroups(listing, rules) {
 
 function removers(rule) {
   if (rule.outcome === "reduced") return h("code", {}, `--reduce ${rule.extra("reductions").name}`);
+  if (rule.outcome === "unproved") return "the criterion file";
   const [{ statements }, most] = [rule, 3];
   const links = statements.slice(0, most).map((index) => statementLink(rule.listing, index));
   const earlier = rule.extra("earlier")?.length;
   const more = statements.length > most && `${whole(statements.length - most)} more`;
-  return joined([...links, more, earlier && counted(earlier, "finding")].filter(Boolean));
+  const causes = [...links, more, earlier && counted(earlier, "finding")].filter(Boolean);
+  return joined(causes.length ? causes : (rule.extra("allowances") ?? []));
 }
 
 function showAttention(listing) {
@@ -106,7 +108,7 @@ function showFindings(listing, marks) {
     { id: "findings", noun: "finding", rules: findings, size: 100, cells: [...cells, lastCell((rule) => knowButton(rule, marks))], remark },
     { id: "explained", noun: "explained rule", rules: explained, cells: [...cells, lastCell(removers)], groups: statementGroups(listing, explained) },
   );
-  for (const label of document.querySelectorAll(".scale-end")) label.textContent = `${100 * end}%`;
+  for (const label of document.querySelectorAll(".scale-end")) label.textContent = `${whole(100 * end)}%`;
   for (const rule of having("combined")) byId("combined").append(h("div", { class: "related" }, ruleLink(rule), note(inWords(rule))));
   if (byId("map")) linkMap(byId("map").querySelector(".map"), byId("map-note"), listing, findings);
 }

@@ -1,0 +1,1 @@
+"""The workbench: the report's page, live, beside the knowledge file."""

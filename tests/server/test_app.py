@@ -1,0 +1,113 @@
+"""The server without a browser: whom it answers, and what it writes."""
+
+import signal
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from kbr.server.workbench import ACTIONS
+
+
+@pytest.fixture(scope="module")
+def http():
+    with httpx.Client(trust_env=False, timeout=120) as client:
+        yield client
+
+
+@pytest.fixture
+def asker(serve, http):
+    def started(**options):
+        address = serve(**options).guard.address
+        return lambda action, **arguments: http.post(address.replace("/?", f"/{action}?"), json=arguments)
+
+    return started
+
+
+def test_only_its_own_page_with_the_token_is_answered(serve, http, known):
+    server, before = serve(), known.read_bytes()
+    address = server.guard.address
+    base, token = address.split("/?")
+    assert urlsplit(address).hostname == "127.0.0.1"
+    assert token != serve().guard.address.split("/?")[1]
+    assert http.get(address).status_code == 200
+    for path in ("", *ACTIONS, "other"):
+        for query in ("", "token=", "token=é", token[:-1]):
+            assert http.post(f"{base}/{path}?{query}", json={"lines": ["# x"]}).status_code == 403
+    for header in ({"Host": "other.test"}, {"Origin": "http://other.test"}, {"Origin": "null"}):
+        assert http.post(f"{base}/append?{token}", json={"lines": ["# x"]}, headers=header).status_code == 403
+    assert known.read_bytes() == before
+    assert http.post(f"{base}/append?{token}", json={"lines": ["# x"]}, headers={"Origin": base}).is_success
+
+
+def test_the_address_given_to_a_browser_works_once(serve, http):
+    guard = serve().guard
+    once = guard.address_for_one_visit()
+    assert http.get(once, follow_redirects=True).url == guard.address != once
+    assert http.get(once).status_code == 403
+
+
+def test_a_malformed_request_is_refused(asker):
+    ask = asker()
+    for action, arguments in [
+        ("append", {"lines": "# x"}),
+        ("append", {"lines": [1]}),
+        ("append", {"lines": ["# x"], "path": "other.kbr"}),
+        ("view", {"kind": "other"}),
+        ("configure", {"kind": "rules", "values": {"support": "many"}}),
+        ("configure", {"kind": "findings", "values": {"target": "[no].[such]"}}),
+        ("why", {"kind": "rules", "rule": "[a"}),
+    ]:
+        assert ask(action, **arguments).status_code == 400
+    assert ask("view", kind="findings").json()["problem"] is None
+
+
+def test_other_files_are_followed_and_never_written(asker, known, tmp_path):
+    (mine := tmp_path / "mine.kbr").write_text('include "more.kbr"\n')
+    (more := tmp_path / "more.kbr").write_text("")
+    ask, before = asker(path=mine, others=[known]), known.read_bytes()
+    assert len(ask("view", kind="rules").json()["data"]["statements"]) == 9
+    version = ask("state").json()["version"]
+    more.write_text("[left].[yes] -> [referred].[no]\n")
+    assert ask("state").json()["version"] != version
+    ask("append", lines=["[visits].[0..3] -> [trainer].[no]"])
+    assert len(ask("view", kind="rules").json()["data"]["statements"]) == 11
+    assert known.read_bytes() == before
+    assert {path.name for path in tmp_path.iterdir()} == {"gym.kbr", "mine.kbr", "more.kbr"}
+
+
+def test_a_file_that_turns_unreadable_keeps_the_last_result(asker, known):
+    ask = asker()
+    good = ask("view", kind="rules").json()
+    known.write_bytes(b"# caf\xe9\n")
+    assert "UTF-8" in ask("state").text
+    assert ask("view", kind="rules").json()["data"] == good["data"]
+    assert ask("append", lines=["# x"]).status_code == 400
+
+
+def test_marking_a_bin_leaves_the_bins_alone(asker):
+    ask = asker()
+    before = ask("targets").json()
+    ask("append", lines=["[visits].[0..3] -> [trainer].[no]", "[age].[18..29] ~ [plan].[student]"])
+    assert ask("targets").json() == before
+
+
+def test_the_command_prints_its_address_and_stops_on_ctrl_c(examples, tmp_path, http, run_kbr):
+    arguments = ["serve", examples / "loans.csv", "-k", tmp_path / "new.kbr", "--no-browser"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "kbr", *arguments], stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            address = server.stdout.readline().strip()
+            assert "kbr workbench" in http.get(address).text
+            assert "in use" in run_kbr(*arguments, "--port", urlsplit(address).port).stderr
+        finally:
+            server.send_signal(signal.SIGINT)
+    assert server.returncode == 0
+
+
+def test_the_data_are_not_taken_for_the_knowledge(examples, run_kbr):
+    run = run_kbr("serve", examples / "loans.csv", "-k", examples / "loans.csv", "--no-browser")
+    assert (run.exit_code, "already an input" in run.stderr) == (2, True)

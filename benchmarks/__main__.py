@@ -17,6 +17,7 @@ TOPICS = (
     "sequences",
     "reading",
     "rule_files",
+    "applying",
     "authoring",
     "commands",
     "paper",

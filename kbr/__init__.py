@@ -7,6 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kbr.api.applying import recommend as recommend
+    from kbr.api.applying import retest as retest
+    from kbr.api.applying import rows as rows
     from kbr.api.auditing import replay_audit as replay_audit
     from kbr.api.authoring import check as check
     from kbr.api.authoring import format_knowledge as format_knowledge
@@ -44,6 +47,7 @@ if TYPE_CHECKING:
     from kbr.version import __version__ as __version__
 
 _EXPORTS = {
+    "api.applying": "recommend retest rows",
     "api.auditing": "replay_audit",
     "api.authoring": "check format_knowledge",
     "api.comparing": "compare",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from kbr.backends import Backend, backend_for
 from kbr.core.dataset import Dataset, Evidence, Reading
 from kbr.core.items import Item
+from kbr.core.recounting import require_common_items
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.extension import shaping
@@ -118,6 +119,8 @@ class Run:
     @cached_property
     def rules(self) -> RuleTable:
         """Mined from the data, or read and held to the thresholds given."""
+        if self.data_source is not None and isinstance(self.input, RuleTable):
+            require_common_items(self.input)
         return self._steps.get("mine", rules_of, self.input, self.options.mining)
 
     @cached_property

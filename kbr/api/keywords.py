@@ -89,6 +89,18 @@ class SuggestKeywords(JudgeKeywords, total=False):
     min_confidence: float
 
 
+class RowKeywords(ReadKeywords, total=False):
+    scheduler: str | None
+
+
+class RetestKeywords(RowKeywords, total=False):
+    confidence: float
+
+
+class RecommendKeywords(ReadKeywords, total=False):
+    n: int
+
+
 class ItemsetKeywords(ReadKeywords, _SearchKeywords, total=False):
     kind: Kind
     with_generators: bool

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from kbr.api.keywords import ThresholdKeywords
+from kbr.api.keywords import RecommendKeywords, ThresholdKeywords
 from kbr.api.listing import Listing
 from kbr.core.ragged import Ragged
 from kbr.core.ranking import best_rules, by_measure
@@ -16,8 +16,10 @@ from kbr.knowledge.reading import parse_rule
 from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.templates import select
 from kbr.messages.text import counted, printable
+from kbr.options.applying import RecommendOptions
 from kbr.options.base import reject_unknown
 from kbr.options.mining import MineOptions
+from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 from kbr.render.tables import rule_columns, table_lines
 from kbr.runtime.arrays import Counts, Ratios
@@ -25,6 +27,8 @@ from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from kbr.api.recommending import Recommendations
 
 
 _PRINTED = 30
@@ -111,6 +115,14 @@ class Rules(Listing[Rule]):
         """A row for each rule, with further `measures` if asked."""
         frame = rule_frame(self.table)
         return frame.assign(**{name: self.measure(name) for name in measures}) if measures else frame
+
+    def recommend(self, baskets: object, **options: Unpack[RecommendKeywords]) -> "Recommendations":
+        """For each basket or row, up to `n` items that it lacks, with the best rule behind each."""
+        from kbr.api.recommending import Recommendations
+        from kbr.run import Run
+
+        run = Run(baskets, options=RunOptions.parse(options, ReadOptions, RecommendOptions))
+        return Recommendations(self.table, run, RecommendOptions.taken_from(options).n)
 
     def to_mlxtend(self) -> "pd.DataFrame":
         """The frame of mlxtend's `association_rules`. Rules that came from one give its own rows back."""

@@ -15,6 +15,7 @@ from kbr.runtime.files import check_writable
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from kbr.api.records import RecordTable
     from kbr.core.rules import RuleTable
     from kbr.run import Run
 
@@ -106,6 +107,17 @@ def write_table(records: "pa.Table", noun: str, options: OutputOptions) -> None:
 
     write_records(records, options.output or sys.stdout.buffer, options.format)
     tell_written(len(records), noun, options)
+
+
+def emit_records(result: "RecordTable", noun: str, options: OutputOptions) -> None:
+    if options.is_table:
+        shown = options.rows_shown(len(result))
+        console.show_table(result.columns(shown))
+        tell_rest(len(result) - shown, noun)
+    else:
+        result.write(options.output or sys.stdout.buffer, options.format)
+        tell_written(len(result), noun, options)
+    console.tell(result.summary)
 
 
 def tell_rest(rest: int, noun: str) -> None:

@@ -25,13 +25,20 @@ def require_columns(data: Evidence, items: Iterable[Item]) -> None:
         raise InputError(f"{data.reading.source} lacks the {columns}. It has {listed(encoding.columns, 12)}.")
 
 
+def require_common_items(rules: RuleTable) -> None:
+    """Refuse to judge saved rules by data that are about something else."""
+    assert rules.data is not None
+    items = np.unique(rules.sets.members.values)
+    if len(items) and not rules.data.item_counts[items].any():
+        names = listed(list(map(str, rules.vocabulary.items(items.tolist()))))
+        raise InputError(f"{rules.data.reading.source} has none of the items of the rules, such as {names}.")
+
+
 def backed_by(rules: RuleTable, data: Dataset) -> RuleTable:
     """The rules over the data's items, with its counts. Figures that were imported stay as they are."""
     matches = [data.vocabulary.find(item) for item in rules.vocabulary]
     strangers = [item for item, match in zip(rules.vocabulary, matches, strict=True) if match is None]
     names = listed(list(map(str, strangers)))
-    if strangers and len(strangers) == len(matches):
-        raise InputError(f"{data.reading.source} has none of the items of the rules, such as {names}.")
 
     everything = [*data.vocabulary, *strangers]
     vocabulary, ids, _ = gather([i.attribute for i in everything], [i.value for i in everything], "keep")

@@ -1,0 +1,246 @@
+"""Using rules and knowledge on new data."""
+
+import os
+import warnings
+from collections.abc import Sequence, Sized
+from dataclasses import replace
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
+from kbr.api.discovering import DiscoverResult
+from kbr.api.keywords import RecommendKeywords, RetestKeywords, RowKeywords
+from kbr.api.recommending import Recommendations, counted_in, items_of
+from kbr.api.records import RecordTable
+from kbr.api.rules import Rules
+from kbr.applying.changes import Change
+from kbr.applying.measurable import Measurable, measurable
+from kbr.applying.retesting import Retested, retest_rules, retest_statements, strongest_case
+from kbr.applying.rows import find_rows
+from kbr.core.recounting import require_columns
+from kbr.core.rules import Rule, RuleTable
+from kbr.io.columns import rule_frame
+from kbr.io.output import write_rules
+from kbr.io.writers.batches import Batches
+from kbr.knowledge.reading import parse_statement
+from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.templates import select
+from kbr.loading import as_data
+from kbr.messages.diagnostics import Diagnostic
+from kbr.messages.errors import InputError, KbrWarning, OptionError
+from kbr.messages.text import aligned, counted
+from kbr.options.applying import RecommendOptions, RetestOptions, RowOptions
+from kbr.options.mining import MineOptions
+from kbr.options.reading import ReadOptions
+from kbr.options.run import RunOptions
+from kbr.render.changes import change_columns, change_lines
+from kbr.run import Run
+from kbr.runtime.arrays import Flags
+from kbr.runtime.files import PathLike
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_STATEMENTS_LISTED = 20
+
+
+def retest(
+    rules: object,
+    data: object,
+    *,
+    knowledge: KnowledgeLike | None = None,
+    old: object = None,
+    **options: Unpack[RetestKeywords],
+) -> "Retest":
+    """What became of rules, findings or knowledge in new `data`.
+
+    `old` is the earlier data, for what was saved without figures. `knowledge` defines items that rules use.
+    """
+    parsed = RunOptions.parse(options, ReadOptions, RetestOptions)
+    result = retest_in(run_for(data, knowledge, parsed), rules, old, RetestOptions.taken_from(options))
+    _warn(result.warnings)
+    return result
+
+
+def rows(
+    rule: str | Rule | Statement | None,
+    data: object,
+    *,
+    broken: bool = False,
+    knowledge: KnowledgeLike | None = None,
+    **options: Unpack[RowKeywords],
+) -> "Rows":
+    """The rows of `data` that hold a rule or, if `broken`, that hold its left side and not its right.
+
+    With None for the rule, every row that breaks a statement of `knowledge`.
+    """
+    run = run_for(data, knowledge, RunOptions.parse(options, ReadOptions, RowOptions))
+    result = Rows(run.using(MineOptions(scheduler=options.get("scheduler"))), rule, broken)
+    _warn(result.warnings)
+    return result
+
+
+def recommend(
+    rules: object,
+    data: object,
+    *,
+    knowledge: KnowledgeLike | None = None,
+    **options: Unpack[RecommendKeywords],
+) -> Recommendations:
+    """For each row of `data`, up to `n` items that it lacks, with the best of the `rules` behind each."""
+    run = run_for(data, knowledge, RunOptions.parse(options, ReadOptions, RecommendOptions))
+    return Recommendations(saved_rules(rules, run), run, RecommendOptions.taken_from(options).n)
+
+
+class Retest(RecordTable):
+    """Each rule's old and new figures, and its `change`. It prints with what changed most at the top."""
+
+    def __init__(self, retested: Retested, notes: Sequence[str], warnings: Sequence[Diagnostic] = ()) -> None:
+        self._retested, self.notes, self.warnings = retested, tuple(notes), tuple(warnings)
+
+    def __len__(self) -> int:
+        return len(self._retested)
+
+    @property
+    def changes(self) -> list[str]:
+        """For each rule in its order: `held`, `stronger`, `weaker`, `gone` or `unseen`."""
+        return [str(Change(change)) for change in self._retested.changes.tolist()]
+
+    @property
+    def rules(self) -> Rules:
+        """With their new figures."""
+        if not isinstance(self._retested.results, RuleTable):
+            raise OptionError("Statements were retested, and those are not rules. Use .to_frame().")
+        return Rules(self._retested.results)
+
+    @property
+    def summary(self) -> str:
+        return "\n".join(change_lines(self._retested)) if len(self) else "There are no rules to retest."
+
+    def columns(self, most: int) -> dict[str, list[Any]]:
+        return change_columns(self._retested, most)
+
+    def to_arrow(self, most: int | None = None) -> pa.Table:
+        results = self._retested.results
+        return (
+            pa.table(Batches.of_rules(results).columns(slice(most)))
+            if isinstance(results, RuleTable)
+            else results[:most]
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        results = self._retested.results
+        return rule_frame(results) if isinstance(results, RuleTable) else super().to_frame()
+
+    def write(self, destination: PathLike | BinaryIO, format: str | None = None) -> None:
+        """Rules go to any format of rules, and statements to any format of tables."""
+        if isinstance(self._retested.results, RuleTable):
+            write_rules(self._retested.results, destination, format)
+        else:
+            super().write(destination, format)
+
+
+def retest_in(run: Run, tested: object, old: object, options: RetestOptions) -> Retest:
+    """`run` reads the new data."""
+    run = run.using(MineOptions(scheduler=options.scheduler))
+    is_path = isinstance(tested, str | os.PathLike)
+    if isinstance(tested, Knowledge) or (is_path and PurePath(str(tested)).suffix.lower() == ".kbr"):
+        return _retest_knowledge(run, as_knowledge(tested), old, options.confidence)  # type: ignore[arg-type]
+    saved = saved_rules(tested, run)
+    if old is not None:
+        saved = replace(counted_in(old, saved, run), imported=None, reading=saved.reading)
+    counted_rules = counted_in(run.source, saved, run)
+    assert counted_rules.data is not None
+    require_columns(counted_rules.data, items_of(counted_rules, counted_rules.union))
+    retested = retest_rules(saved, counted_rules, options.confidence, run.knowledge)
+    return Retest(retested, [line for reading in counted_rules.readings for line in reading.lines()])
+
+
+def _retest_knowledge(run: Run, knowledge: Knowledge, old: object, confidence: float) -> Retest:
+    new = replace(run, knowledge=knowledge + run.knowledge)
+    earlier = None if old is None else Run(old, new.knowledge, new.options)
+    claims = [each for each in knowledge if each.kind in ("implication", "association")]
+    baseline = _measurable(earlier or new, claims).data
+    claims = [strongest_case(each, new.knowledge, baseline) for each in claims]
+    data, claims, notes, doubts = _measurable(new, claims)
+    if not claims:
+        raise InputError("The knowledge has no `->` or `~` statement that the data can measure.")
+    old_data = _measurable(earlier, claims).data if earlier else None
+    return Retest(retest_statements(claims, new.knowledge, data, old_data, confidence), notes, doubts)
+
+
+class Rows(RecordTable):
+    """Rows of the user's data, with her own columns. `row` names each by its id, or else by its line."""
+
+    def __init__(self, run: Run, rule: str | Rule | Statement | None, broken: bool = False) -> None:
+        self._source, self._is_check, self._broken = run.source, rule is None, broken or rule is None
+        if rule is None:
+            statements = [each for each in run.knowledge if each.kind == "implication"]
+            if not statements:
+                raise OptionError("Name a rule, or a knowledge file with -k that has a `->` statement.")
+        elif (statements := [parse_statement(str(rule).strip(), "<rule>")])[0].kind not in (
+            "implication",
+            "association",
+        ):
+            raise OptionError(f"Only a rule has rows, and {rule} is none. Write it with `->`.")
+        data, statements, self.notes, self.warnings = _measurable(run, statements)
+        self._found = find_rows(data, statements, run.knowledge, self._broken)
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    @property
+    def mask(self) -> Flags:
+        """Whether each row of the DataFrame or list given is among these: `frame[rows.mask]`."""
+        if isinstance(self._source, str | os.PathLike) or not isinstance(self._source, Sized):
+            raise OptionError("A mask needs a table or a list in memory. For a file, use .to_frame().")
+        records, mask = self._found.data.records, np.zeros(len(self._source), np.bool_)
+        assert records is not None
+        mask[records.lines(records.of_rows(self._found.rows).values) - 1] = True
+        return mask
+
+    @property
+    def summary(self) -> str:
+        found = self._found
+        verb = (
+            "break a statement" if self._is_check else "break the rule" if self._broken else "hold the rule"
+        )
+        totals = found.totals
+        worst = np.argsort(-totals, kind="stable")[: _MOST_STATEMENTS_LISTED * self._is_check]
+        table = [
+            (f"{totals[s]:,}", found.statements[s].label, str(found.statements[s]))
+            for s in worst
+            if totals[s]
+        ]
+        lines = (f"  {line}" for line in aligned(table, right=[0]))
+        return "\n".join([f"{len(found):,} of {counted(found.data.size, 'row')} {verb}", *lines])
+
+    def to_arrow(self, most: int | None = None) -> pa.Table:
+        return self._found.to_arrow(most, labelled=self._is_check)
+
+
+def saved_rules(source: object, run: Run) -> RuleTable:
+    """Rules or findings, in memory or in a file, less those that the run does not select."""
+    source = source.rules() if isinstance(source, DiscoverResult) else source
+    only, exclude = run.options.selection.only, run.options.selection.exclude
+    reading = ReadOptions(
+        layout="rules", encoding=run.options.reading.encoding, case=run.options.reading.case
+    )
+    rules = run_for(source, None, RunOptions(reading)).input
+    if not isinstance(rules, RuleTable):
+        raise InputError(f"Rules are needed here, and {rules.reading.source} is data.")
+    return rules.take(select(rules, only, exclude, run.knowledge)) if only or exclude else rules
+
+
+def _measurable(run: Run, statements: Sequence[Statement]) -> Measurable:
+    """In data that are binned so that each range of the statements holds just its rows."""
+    ranges = frozenset(item for each in statements for term in each.left + each.right for item in term.items)
+    return measurable(statements, run.knowledge, as_data(replace(run, exact=ranges).input))
+
+
+def _warn(doubts: Sequence[Diagnostic]) -> None:
+    for doubt in doubts:
+        warnings.warn(str(doubt), KbrWarning, stacklevel=3)

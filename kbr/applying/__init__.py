@@ -1,0 +1,1 @@
+"""Rules and knowledge meet new data: retesting them, finding their rows, and recommending by them."""

@@ -1,0 +1,78 @@
+"""Statements as tests that each row passes or fails."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from kbr.core.dataset import Dataset, Evidence, Tally
+from kbr.core.items import spell_rule
+from kbr.knowledge.grounding import Atoms
+from kbr.knowledge.statements import Statement, Term
+from kbr.runtime.arrays import Flags, Ids
+
+Side = tuple[tuple[int, ...], ...]  # a row holds it if it has an item of each part
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    """One direction of a statement, with one term on its right; or with all of them, if it is negated."""
+
+    left: Side
+    right: Side
+    negated: bool = False
+    dependency: tuple[str, ...] = ()  # for `-> [b].[*]`, the attributes with a `*`; b is the last
+    usual: Ids | None = None  # of a dependency: each combination on its left, with the commonest b
+
+    def covers(self, data: Dataset) -> Flags:
+        return _holding(self.left, data)
+
+    def concludes(self, data: Dataset) -> Flags:
+        """Whether each row bears out the right side. A dependency must have been `fitted`."""
+        if self.usual is None:
+            return _holding(self.right, data) != self.negated
+        combinations = np.concatenate([self.usual, self._combinations(data)])
+        numbers = np.unique(combinations, axis=0, return_inverse=True)[1].ravel()
+        return np.isin(numbers[len(self.usual) :], numbers[: len(self.usual)])
+
+    def fitted(self, data: Evidence) -> "Clause":
+        """With the values that a dependency takes in these data."""
+        if not self.dependency:
+            return self
+        combinations, counts = Tally.merged(data.each_part(partial(Clause._tally, self)))
+        combinations = combinations[np.argsort(-counts, kind="stable")]
+        return replace(
+            self, usual=combinations[np.unique(combinations[:, :-1], axis=0, return_index=True)[1]]
+        )
+
+    def _tally(self, data: Dataset) -> Tally:
+        combinations = self._combinations(data)[self.covers(data)]
+        return Tally(*np.unique(combinations[(combinations >= 0).all(axis=1)], axis=0, return_counts=True))
+
+    def _combinations(self, data: Dataset) -> Ids:
+        return np.column_stack([data.column(attribute) for attribute in self.dependency])
+
+
+def clauses_of(statement: Statement, atoms: Atoms, data: Evidence) -> Iterator[tuple[str, Clause]]:
+    """Each with its spelling."""
+
+    def side(terms: Sequence[Term]) -> Side:
+        return tuple(map(atoms.matching, terms))
+
+    forwards = statement.left, statement.right
+    for left, right in (forwards, forwards[::-1]) if statement.both_ways else (forwards,):
+        if statement.negated:
+            yield spell_rule(left, right, negated=True), Clause(side(left), side(right), negated=True)
+            continue
+        for term in right:
+            wildcards = tuple(each.attribute for each in (*left, term) if each.is_wildcard)
+            clause = Clause(side(left), side([term]), dependency=wildcards if term.is_wildcard else ())
+            yield spell_rule(left, [term]), clause.fitted(data)
+
+
+def _holding(side: Side, data: Dataset) -> Flags:
+    held = np.ones(data.size, np.bool_)
+    for items in side:
+        held &= data.holding_any(items)
+    return held

@@ -1,0 +1,170 @@
+"""Rules, findings and statements measured again in new data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from math import prod
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from kbr.applying.changes import EXACTLY, Change, Figures, changes_of
+from kbr.applying.clauses import Clause, clauses_of
+from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.core.dataset import Dataset, Evidence
+from kbr.core.itemsets import EMPTY
+from kbr.core.ragged import Ragged
+from kbr.core.rules import Imported, RuleTable
+from kbr.io.columns import rule_texts
+from kbr.knowledge.grounding import Atoms, check_size
+from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.measures.interest import MEASURES, USUAL_MEASURES, Contingency
+from kbr.measures.significance import log_fisher_p
+from kbr.runtime.arrays import Counts, Indices, Ratios
+
+_ODDS_OF_A_TENDENCY = 1.5  # the least that `~` is taken to claim, where there are no old data
+
+
+@dataclass(frozen=True, eq=False)
+class Retested:
+    results: RuleTable | pa.Table  # with the new figures, `old_count`, `old_confidence` and `change`
+    changes: NDArray[np.int8]
+    old_confidence: Ratios  # NaN where none was saved
+    new: Figures
+    is_size_assumed: bool = False  # the old counts were not saved, so as many rows as now were assumed
+
+    def __len__(self) -> int:
+        return len(self.changes)
+
+    def most_changed(self) -> Counts:
+        """All places: the significant changes by their size, then what is unseen, then the rest."""
+        size = np.nan_to_num(np.abs(self.new.confidence - self.old_confidence))
+        return np.lexsort((self.changes, -size, np.maximum(self.changes, Change.STRONGER)))
+
+    def texts(self, places: Indices) -> list[str]:
+        if isinstance(self.results, RuleTable):
+            return rule_texts(self.results.take(places)).to_pylist()
+        return self.results["rule"].take(arrow_array(places)).to_pylist()
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def retest_rules(old: RuleTable, counted: RuleTable, claimed: float, knowledge: Knowledge) -> Retested:
+    """`counted` is `old` with the counts of the new data. A rule with no figures claims `claimed`."""
+    assert counted.set_counts is not None
+    rules = replace(counted, set_counts=np.maximum(counted.set_counts, 0), imported=None, annotations=None)
+    counts, columns = rules.contingency(), dict[str, pa.Array]()
+    new = _figures(counts, rules.antecedent == EMPTY)
+    count, support, confidence, lift = old.measures(USUAL_MEASURES).values()
+    expected, is_finding = confidence / lift, np.zeros(len(old), np.bool_)
+    if old.imported and {"expected", "adjusted_for"} <= set(old.imported.columns.column_names):
+        from kbr.discovery.expectation import expected_confidences
+        from kbr.discovery.survey import derived_items
+
+        formulas = old.imported.columns["adjusted_for"].take(arrow_array(old.imported.rows)).cast(pa.string())
+        then, now = (
+            old.measure("expected"),
+            expected_confidences(rules, formulas.to_pylist(), derived_items(knowledge, rules.vocabulary)),
+        )
+        is_finding = ~np.isnan(then + now)
+        expected, new = (
+            np.where(is_finding, then, expected),
+            new._replace(expected=np.where(is_finding, now, new.expected)),
+        )
+        columns = {"expected": _numbers(new.expected), "adjusted_for": formulas.combine_chunks()}
+    rows = _first_known(count / confidence, support / confidence * counts.n, counts.x)
+    is_claim = np.isnan(confidence)
+    before = Figures(np.where(is_claim, claimed, confidence), np.where(is_claim, EXACTLY, rows), expected)
+    changes = changes_of(before, new, is_finding)
+    columns |= _comparison(count, confidence, changes)
+    imported = Imported(pa.table(columns), np.arange(len(rules), dtype=np.int32))
+    results = replace(rules, imported=imported, complete=False, min_confidence=None)
+    return Retested(results, changes, confidence, new, bool((np.isnan(count) & ~is_claim).any()))
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def retest_statements(
+    statements: Sequence[Statement],
+    knowledge: Knowledge,
+    data: Evidence,
+    old_data: Evidence | None,
+    claimed: float,
+) -> Retested:
+    """Without old data, `->` claims the confidence `claimed`, and `~` claims some lift."""
+    owners, texts, counts, new = _measured(statements, knowledge, data)
+    if old_data:
+        *_, old_counts, old = _measured(statements, knowledge, old_data)
+        changes, old_count, old_confidence = changes_of(old, new), old_counts.xy, old.confidence
+    else:
+        is_tendency = np.array([owner.kind == "association" for owner in owners], np.bool_)
+        raised = _ODDS_OF_A_TENDENCY * new.expected / (1 + (_ODDS_OF_A_TENDENCY - 1) * new.expected)
+        old_count = old_confidence = np.full(len(owners), np.nan)
+        changes = changes_of(
+            Figures(np.where(is_tendency, raised, claimed), np.full(len(owners), EXACTLY), old_count), new
+        )
+        changes[is_tendency & (changes == Change.WEAKER)] = Change.HELD
+    measures = {name: _numbers(MEASURES[name](counts)) for name in USUAL_MEASURES}
+    columns = {"statement": arrow_strings([owner.label for owner in owners]), "rule": arrow_strings(texts)}
+    columns |= (
+        measures | {"count": _whole_numbers(counts.xy)} | _comparison(old_count, old_confidence, changes)
+    )
+    return Retested(pa.table(columns), changes, old_confidence, new)
+
+
+def strongest_case(statement: Statement, knowledge: Knowledge, data: Evidence) -> Statement:
+    """A tendency between whole columns, as the one between their values that the data show most clearly."""
+    terms, atoms = statement.left + statement.right, Atoms(data.vocabulary, knowledge)
+    if statement.kind != "association" or not any(term.is_wildcard for term in terms):
+        return statement
+    choices = [atoms.matching(term) for term in terms]
+    check_size(statement, prod(map(len, choices)))
+    if not (cases := list(product(*choices))):
+        return statement
+    split = len(statement.left)
+    parts = (slice(None), slice(split), slice(split, None))
+    xy, x, y = (data.count(Ragged.of(case[part] for case in cases).as_sets()) for part in parts)
+    best = data.vocabulary.items(cases[int(np.argmin(log_fisher_p(xy, x, y, data.size)))])
+    chosen = tuple(
+        Term(item.attribute, (item.value,), term.span) if term.is_wildcard else term
+        for term, item in zip(terms, best, strict=True)
+    )
+    return replace(statement, left=chosen[:split], right=chosen[split:])
+
+
+def _measured(
+    statements: Sequence[Statement], knowledge: Knowledge, data: Evidence
+) -> tuple[list[Statement], list[str], Contingency, Figures]:
+    """For each clause: its statement, its spelling, its counts and its figures."""
+    atoms = Atoms(data.vocabulary, knowledge)
+    found = [(each, text, clause) for each in statements for text, clause in clauses_of(each, atoms, data)]
+    owners, texts, clauses = map(list, zip(*found, strict=True))
+    xy, x, y = np.stack(data.each_part(partial(_counts_in, clauses))).sum(axis=0, dtype=np.float64).T
+    counts = Contingency(xy, x, np.where([bool(each.dependency) for each in clauses], np.nan, y), data.size)
+    return owners, texts, counts, _figures(counts, np.array([not each.left for each in clauses]))
+
+
+def _counts_in(clauses: list[Clause], data: Dataset) -> Counts:
+    sides = ((clause.covers(data), clause.concludes(data)) for clause in clauses)
+    return np.array([[np.count_nonzero(rows) for rows in (x & y, x, y)] for x, y in sides])
+
+
+def _figures(counts: Contingency, is_base_rate: NDArray[np.bool_]) -> Figures:
+    return Figures(counts.xy / counts.x, counts.x, np.where(is_base_rate, np.nan, counts.y / counts.n))
+
+
+def _first_known(*candidates: Ratios) -> Ratios:
+    return np.select([np.isfinite(each) for each in candidates], candidates, np.nan)
+
+
+def _comparison(count: Ratios, confidence: Ratios, changes: NDArray[np.int8]) -> dict[str, pa.Array]:
+    names = pa.DictionaryArray.from_arrays(arrow_array(changes), arrow_strings(list(map(str, Change))))
+    return {"old_count": _whole_numbers(count), "old_confidence": _numbers(confidence), "change": names}
+
+
+def _numbers(values: Ratios) -> pa.Array:
+    return arrow_array(values, missing=np.isnan(values))
+
+
+def _whole_numbers(values: Ratios) -> pa.Array:
+    return arrow_array(np.rint(np.nan_to_num(values)).astype(np.int64), missing=np.isnan(values))

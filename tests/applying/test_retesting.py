@@ -1,0 +1,112 @@
+from io import StringIO
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kbr
+
+
+def baskets(**sizes):
+    return [list(items) for items, size in sizes.items() for _ in range(size)]
+
+
+@pytest.mark.parametrize(
+    ("new", "change"),
+    [
+        (baskets(ab=118, a=82, b=100, c=700), "held"),
+        (baskets(ab=190, a=10, b=100, c=700), "stronger"),
+        (baskets(ab=70, a=130, b=100, c=700), "weaker"),
+        (baskets(ab=25, a=175, b=100, c=700), "gone"),
+        (baskets(ab=120, a=80, b=480, c=320), "gone"),  # as confident as before, but so is everyone
+        (baskets(a=200, c=700), "gone"),
+        (baskets(b=100, c=700), "unseen"),
+        (baskets(a=2, b=100, c=700), "held"),  # too few rows to tell
+    ],
+)
+@pytest.mark.parametrize("format", [None, "csv", "parquet"])
+def test_what_becomes_of_a_rule(new, change, format, tmp_path):
+    rules = kbr.mine(baskets(ab=120, a=80, b=100, c=700), confidence=0.5, target="b")
+    if format:
+        rules.write(rules := tmp_path / f"rules.{format}")
+    (row,) = kbr.retest(rules, new).to_frame().to_dict("records")
+    assert (row["change"], row["old_count"], row["old_confidence"]) == (change, 120, 0.6)
+    assert row["count"] == new.count(["a", "b"])
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_bins_are_ranges_of_raw_numbers(format, tmp_path):
+    def table(ages):
+        return pd.DataFrame({"age": ages, "old": ["yes" if age > 40 else "no" for age in ages]})
+
+    kbr.mine(table([10, 20, 50, 60] * 3), cut="age=40", target="[old].[no]").write(
+        path := tmp_path / f"r.{format}"
+    )
+    (rule,) = kbr.retest(path, table([5, 15, 15, 30, 55, 55])).rules
+    assert rule.count == {"csv": 2, "parquet": 4}[format]  # only a saved run knows that the edge was 40
+
+
+def test_halves_of_one_data_set_rarely_differ(data):
+    frame, alarms = pd.read_csv(data / "tables" / "telco.csv"), 0
+    for seed in range(20):
+        first = np.random.default_rng(seed).random(len(frame)) < 0.5
+        result = kbr.retest(kbr.mine(frame[first], max_length=3), frame[~first])
+        assert "unseen" not in result.changes
+        alarms += set(result.changes) != {"held"}
+    assert alarms <= 1
+
+
+def test_findings_are_held_to_their_expectation(examples, tmp_path):
+    found = kbr.discover(examples / "members.csv", examples / "members.kbr", target="[left].[yes]")
+    found.rules().write(tmp_path / "found.csv")
+    for findings in found, tmp_path / "found.csv":
+        frame = kbr.retest(findings, examples / "members-next.csv").to_frame()
+        changes = dict(zip(frame.antecedent, frame.change, strict=True))
+        assert changes["[club].[Harbour], [time].[evening]"] == "gone"
+        assert changes["[referred].[no]"] == "held"
+
+
+def test_knowledge_is_held_to_its_claims():
+    known = kbr.parse_knowledge(
+        "[a] -> [b]\n[a] -> [c]\n[a] ~ [c]\n[a] ~ [d]\n[e] -> [b]\n[b | c] -> not [d]"
+    )
+    with pytest.warns(kbr.KbrWarning, match=r"\[e\]"):
+        result = kbr.retest(known, baskets(abc=120, ab=80, d=700, c=20))
+    assert result.changes == ["held", "weaker", "held", "gone", "unseen", "held"]
+    assert result.to_frame().confidence[1] == 0.6
+
+
+def test_knowledge_against_the_old_data(run_kbr, examples):
+    new, old = examples / "members-next.csv", examples / "members.csv"
+    result = run_kbr("retest", examples / "members.kbr", "--data", new, "--old", old, "--format", "jsonl")
+    frame = pd.read_json(StringIO(result.stdout), lines=True).set_index("rule")
+    assert frame.loc["[club].[*] -> [pool].[*]"][["count", "old_count", "change"]].tolist() == [
+        3000,
+        3000,
+        "held",
+    ]
+
+
+def test_the_summary_leads_with_the_greatest_change(run_kbr, tmp_path):
+    kbr.mine(baskets(ab=200, cd=200, e=600)).write("rules.csv")
+    (tmp_path / "new.txt").write_text("\n".join(map(",".join, baskets(ab=150, a=50, cd=40, c=160, e=600))))
+    result = run_kbr("retest", "rules.csv", "--data", "new.txt")
+    assert result.stdout.splitlines()[1].split() == [
+        "weaker",
+        "100.0%",
+        "20.0%",
+        "4.0%",
+        "200",
+        "[c]",
+        "->",
+        "[d]",
+    ]
+    assert (
+        "Changed most: [c] -> [d] is weaker, from 100.0% to 20.0%.\n4 rules retested: 2 weaker, 2 held"
+        in result.stderr
+    )
+
+
+def test_a_missing_column_is_one_message(loans):
+    with pytest.raises(kbr.InputError, match="lacks the column sex"):
+        kbr.retest(kbr.mine(loans), pd.read_csv(loans).drop(columns="sex"))

@@ -1,0 +1,32 @@
+"""`retest` and `rows` give on a cluster what they give on one machine."""
+
+import pandas as pd
+import pytest
+
+import kbr
+
+
+@pytest.fixture
+def parts(examples, tmp_path):
+    frame = pd.read_csv(examples / "members-next.csv")
+    (tmp_path / "parts").mkdir()
+    for start in 0, 1000, 2000:
+        frame[start : start + 1000].to_csv(tmp_path / "parts" / f"{start}.csv", index=False)
+    return tmp_path / "parts"
+
+
+def test_retest(scheduler, examples, parts):
+    old, known = examples / "members.csv", examples / "members.kbr"
+    for tested in kbr.mine(old, max_length=2), kbr.discover(old, known, target="[left].[yes]"), known:
+        ours, theirs = (kbr.retest(tested, parts, scheduler=where).to_frame() for where in (None, scheduler))
+        pd.testing.assert_frame_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("rule", [None, "[age].[30..33] -> [left].[no]", "[billing].[*] -> [payment].[*]"])
+def test_rows(scheduler, examples, parts, rule):
+    options = {"broken": True, "knowledge": examples / "members.kbr"}
+    ours, theirs = (
+        kbr.rows(rule, parts, scheduler=where, **options).to_frame() for where in (None, scheduler)
+    )
+    assert len(ours)
+    pd.testing.assert_frame_equal(ours, theirs)

@@ -55,7 +55,7 @@ def other_workloads(data: Path) -> Iterator[Workload]:
 def held_out_workloads(data: Path) -> Iterator[Workload]:
     """Do not profile these: they show what tuning on the others is worth."""
     yield Workload("telco (text)", _labelled(data / "tables/telco.csv"), 0.08, 0.8, 0.05)
-    yield Workload("SIGN as baskets", _flattened(data, "SIGN"), 0.15, 0.8, 0.15)
+    yield Workload("SIGN as baskets", _flattened(data, "SIGN"), 0.25, 0.8, 0.2)
     members = defaultdict(set)
     for member, _, item in _cells(data / "baskets/member-visits.csv")[1:]:
         members[member].add(item)

@@ -7,7 +7,8 @@ import numpy as np
 
 from kbr.core.ragged import Ragged
 from kbr.runtime.arrays import Counts, Ids, Words
-from kbr.runtime.kernels import filling_kernel, helper, popcount
+from kbr.runtime.intrinsics import popcount
+from kbr.runtime.kernels import filling_kernel, helper
 from kbr.runtime.threads import batches, run_tasks
 
 WORDS_A_STEP = 400  # NumPy intersects and counts so many in the time of one step of Python

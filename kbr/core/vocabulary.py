@@ -132,7 +132,7 @@ def gather(
     number = dict(zip(order, range(len(order)), strict=True))
     ids = np.fromiter(map(number.__getitem__, keys), np.int32, len(keys))
     merged = []
-    for item, spellings in _rival_spellings(ids, values, uses).items():
+    for item, spellings in _repeated_names(ids, values, uses).items():
         chosen[order[item]] = spellings[0]
         if len(variants := list(dict.fromkeys(_exact(values[index]) for index in spellings))) > 1:
             merged.append([Item(names[attributes[spellings[0]]], variant) for variant in variants])
@@ -167,7 +167,7 @@ def _exact(name: str) -> str:
     return normalize("NFC", " ".join(name.split()))
 
 
-def _rival_spellings(ids: Ids, values: Sequence[str], uses: Counts | None) -> dict[int, list[int]]:
+def _repeated_names(ids: Ids, values: Sequence[str], uses: Counts | None) -> dict[int, list[int]]:
     """For each item that was named more than once, where; the commonest spelling first."""
     places = defaultdict(list)
     for index in np.flatnonzero(np.bincount(ids)[ids] > 1).tolist():

@@ -35,7 +35,8 @@ from kbr.mining.projection import (
 )
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.runtime.arrays import Counts, Flags, Ids, Words
-from kbr.runtime.kernels import doubled, helper, kernel, lowest_bit
+from kbr.runtime.intrinsics import lowest_bit
+from kbr.runtime.kernels import doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares
 
 CLOSED, MAXIMAL, GENERATORS, LINKED = range(4)  # the last is each generator, followed by its closure

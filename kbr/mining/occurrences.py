@@ -6,7 +6,8 @@ import numpy as np
 
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.runtime.arrays import Counts, Ids, Words
-from kbr.runtime.kernels import BLOCK, kernel
+from kbr.runtime.intrinsics import BLOCK
+from kbr.runtime.kernels import kernel
 from kbr.runtime.threads import batches, run_tasks
 
 END = -1  # closes each row

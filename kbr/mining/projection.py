@@ -12,7 +12,8 @@ from kbr.core.counting import intersect, set_bit
 from kbr.core.ragged import sort_in_place
 from kbr.mining.occurrences import END, Occurrences, Weights
 from kbr.runtime.arrays import Counts, Ids, Words
-from kbr.runtime.kernels import BLOCK, allocating_helper, copy_block, doubled, helper, lowest_bit, popcount
+from kbr.runtime.intrinsics import BLOCK, copy_block, lowest_bit, popcount
+from kbr.runtime.kernels import allocating_helper, doubled, helper
 
 # Costs, in words intersected: of counting an item, of starting on a row, and of starting on a sibling.
 _AN_ITEM, _A_ROW, _A_SIBLING = 6, 48, 16

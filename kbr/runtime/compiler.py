@@ -14,7 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload, register_jitable
 
 from kbr.runtime import progress
-from kbr.runtime.kernels import BLOCK, copy_block, lowest_bit, popcount
+from kbr.runtime.intrinsics import BLOCK, copy_block, lowest_bit, popcount
 
 Function = Callable[..., Any]
 

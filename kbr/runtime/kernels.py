@@ -145,24 +145,6 @@ def inline_helper(function: F) -> F:
     return function
 
 
-def popcount(word: np.uint64) -> int:
-    """The ones in a word. One instruction in a compiled kernel."""
-    return int(word).bit_count()
-
-
-def lowest_bit(word: np.uint64) -> int:
-    """The position of the lowest one in a word that has one. One instruction in a compiled kernel."""
-    return (int(word) & -int(word)).bit_length() - 1
-
-
-BLOCK = 16
-
-
-def copy_block(source: np.ndarray[Any, Any], start: int, target: np.ndarray[Any, Any], place: int) -> None:
-    """Copy `BLOCK` elements. One load and one store in a compiled kernel."""
-    target[place : place + BLOCK] = source[start : start + BLOCK]
-
-
 @allocating_helper
 def doubled(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     """A flat array of twice the room, which starts as `array` does."""

@@ -14,7 +14,8 @@ import numpy as np
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged, row_of
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.kernels import helper, kernel, popcount
+from kbr.runtime.intrinsics import popcount
+from kbr.runtime.kernels import helper, kernel
 
 _MOST_ITEMS = 62  # in a mask. The subsets of a longer set would fit in no memory.
 

@@ -16,7 +16,7 @@ from kbr.runtime import progress
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_SECONDS_BEFORE_A_BAR = 0.5
+_SECONDS_BEFORE_A_BAR, _SECONDS_A_FRAME = 0.5, 0.1
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
@@ -68,7 +68,7 @@ def tell_diagnostics(diagnostics: Iterable[Diagnostic], err: bool = True) -> Non
 
 
 class ProgressBars(progress.Watcher):
-    """On a terminal, a bar for the outermost task, once it has run for a moment."""
+    """On a terminal, a bar for the outermost task, once it has run for a moment. Only then is rich loaded."""
 
     def __init__(self) -> None:
         self._busy = threading.Lock()
@@ -78,17 +78,23 @@ class ProgressBars(progress.Watcher):
         if not (sys.stderr.isatty() and self._busy.acquire(blocking=False)):
             yield lambda done: None
             return
-        bars = _new_bars()
-        bar = bars.add_task(label, total=total)
-        timer = threading.Timer(_SECONDS_BEFORE_A_BAR, bars.start)
-        timer.start()
+        done, ended = list[float](), threading.Event()
+
+        def draw() -> None:
+            if ended.wait(_SECONDS_BEFORE_A_BAR):
+                return
+            with _new_bars() as bars:
+                bar = bars.add_task(label, total=total, completed=int(sum(done)))
+                while not ended.wait(_SECONDS_A_FRAME):
+                    bars.update(bar, completed=sum(done))
+
+        painter = threading.Thread(target=draw)
+        painter.start()
         try:
-            yield lambda done: bars.advance(bar, done)
+            yield done.append
         finally:
-            timer.cancel()
-            timer.join()
-            if bars.live.is_started:
-                bars.stop()
+            ended.set()
+            painter.join()
             self._busy.release()
 
 

@@ -10,12 +10,13 @@ from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.sequences import PatternTable, SequenceData
 from kbr.messages.errors import LimitError
 from kbr.messages.text import counted
+from kbr.mining.search import memory_refusal, search_cures, tightening
 from kbr.mining.sequential.containment import contained
 from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Goal, Task, grow
 from kbr.mining.sequential.projection import NO_LIMIT, Index, index_of
 from kbr.options.sequences import SequenceOptions
 from kbr.runtime.arrays import Counts, Ids, Ratios
-from kbr.runtime.memory import memory_budget, spell_size
+from kbr.runtime.memory import memory_budget
 from kbr.runtime.threads import run_tasks, stop_signal, thread_count
 
 _MOST_ENTRIES = 10**9
@@ -65,7 +66,7 @@ def _index_of_items(data: SequenceData, items: Ids, max_gap: int | None) -> Inde
 
 class _Search:
     def __init__(self, index: Index, item_counts: Counts, min_count: int, options: SequenceOptions) -> None:
-        self.index = index
+        self.index, self.options = index, options
         self.entries = Ragged.singles(index.edges >> 1).transposed(len(item_counts))
         self.items = np.argsort(-item_counts, kind="stable").astype(np.int32)
         longest = int(np.diff(index.step_starts[index.sequence_starts]).max(initial=0))
@@ -86,12 +87,10 @@ class _Search:
     def _refusal(self) -> LimitError:
         is_compared = self.goal.closed and self.index.max_gap != NO_LIMIT
         patterns = "patterns to compare under --max-gap" if is_compared else "patterns"
-        closed = "" if self.goal.closed else "ask for --kind closed, "
-        return LimitError(
-            f"At a count of {self.goal.min_count:,}, the {patterns} would not fit in "
-            f"{spell_size(self.goal.budget)} of memory. Raise --support or --min-count, {closed}"
-            "set or lower --max-length or --max-gap, or raise --max-memory."
-        )
+        cures = search_cures(self.options) + tightening("--max-gap", self.options.max_gap, 0)
+        cures += [] if self.goal.closed else ["ask for --kind closed"]
+        reached = f"at a count of {self.goal.min_count:,} there are too many {patterns}"
+        return memory_refusal(int(self.goal.budget), reached, self.options, cures)
 
     def _attempt(self, goal: Goal) -> tuple[set[int], list[Ragged], list[Counts]]:
         tasks, stop, outcomes = self._tasks(), stop_signal(), set[int]()

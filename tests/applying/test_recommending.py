@@ -44,6 +44,12 @@ def test_unknown_items_are_no_error(tea):
     assert len(tea.recommend([["gin"]])) == 0
 
 
+def test_one_line_of_known_items_is_a_basket(tmp_path):
+    rules = kbr.mine([["tea", "jam", "bun"]] * 2 + [["egg"]])
+    (tmp_path / "new.csv").write_text("tea,jam\nbun,jam\n")
+    assert rules.recommend(tmp_path / "new.csv").to_frame().item.tolist() == ["[bun]", "[tea]"]
+
+
 def test_a_long_table_names_its_baskets(tea, run_kbr, tmp_path):
     tea.write("rules.csv")
     (tmp_path / "new.csv").write_text("order,item\nA7,tea\nA7,bun\nB2,jam\nB2,tea\n")

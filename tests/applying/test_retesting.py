@@ -90,7 +90,7 @@ def test_knowledge_against_the_old_data(run_kbr, examples):
 def test_the_summary_leads_with_the_greatest_change(run_kbr, tmp_path):
     kbr.mine(baskets(ab=200, cd=200, e=600)).write("rules.csv")
     (tmp_path / "new.txt").write_text("\n".join(map(",".join, baskets(ab=150, a=50, cd=40, c=160, e=600))))
-    result = run_kbr("retest", "rules.csv", "--data", "new.txt")
+    result = run_kbr("retest", "rules.csv", "--data", "new.txt", "--layout", "baskets")
     assert result.stdout.splitlines()[1].split() == [
         "weaker",
         "100.0%",

@@ -46,6 +46,8 @@ class Naming(NamedTuple):
 
     def merged(self) -> "Naming":
         """With each name once."""
+        if len(set(self.names)) == len(self.names):
+            return self
         numbers = {name: number for number, name in enumerate(dict.fromkeys(self.names))}
         return self.then(Naming(list(numbers), np.fromiter(map(numbers.__getitem__, self.names), np.int32)))
 

@@ -156,46 +156,38 @@ class _Planner:
     def naming(self, column: Column, role: Role, given: Edges | None, may_cut: bool) -> Naming:
         name, present = column.name, Naming.of(column, self._absent)
         saved = self._saved.edges_of(name) if self._saved else None
-        has_ranges = any(_is_wide(value) for value in self._items.get(fold(name), ()))
-        forced = given is not None or saved is not None or has_ranges
-        is_many = may_cut and len(present.names) > MOST_UNBINNED_VALUES
-        may_be_numbers = role in ("number", "flag") and not column.nominal
-        numbers = (
-            numbers_of(name, present.names, self._convention, forced) if forced or may_be_numbers else None
-        )
+        is_cut = given is not None or saved is not None
+        forced = is_cut or any(map(_is_wide, self._items.get(fold(name), ())))
+        has_many = may_cut and len(present.names) > MOST_UNBINNED_VALUES
+        numbers = None
+        if forced or (role in ("number", "flag") and not column.nominal):
+            numbers = numbers_of(name, present.names, self._convention, forced)
         if numbers is None:
             if given is not None:
                 raise OptionError(f"--cut names {name!r}, which is not a column of numbers.")
-            if is_many and not column.nominal:
-                self.notes += _why_unbinned(name, role, present.names)
+            self.notes += _why_unbinned(name, role, present.names) if has_many and not column.nominal else []
             return present
-        if forced or is_many:
+        if forced or has_many:
             scale = _Scale(numbers)
-            is_many = may_cut and len(scale.numbers) > MOST_UNBINNED_VALUES
-            if given or saved is not None:
-                edges: Sequence[float] = given or saved or ()
-            elif is_many or given is not None:
-                edges = self._own_edges(name, scale, present.uses(column.counts))
-            else:
-                edges = scale.numbers[:-1].tolist()
-            if is_many or given is not None or saved is not None:
-                self.edges[name] = tuple(edges)
-            if forced or is_many:
+            if is_cut or (has_many and len(scale.numbers) > MOST_UNBINNED_VALUES):
+                fixed = given or saved
+                self.edges[name] = (
+                    self._own_edges(name, scale, present.uses(column.counts)) if fixed is None else fixed
+                )
+            if forced or name in self.edges:
                 self._note_strays(name, flagged(present.names, scale.strays))
-                return present.then(scale.naming(present.names, self._spans(name, scale, edges, saved)))
-        if numbers.unit:
-            return present
-        return present._replace(names=self._respelled(name, present.names, numbers))
+                return present.then(scale.naming(present.names, self._spans(name, scale, saved)))
+        return (
+            present if numbers.unit else present._replace(names=self._respelled(name, present.names, numbers))
+        )
 
-    def _own_edges(self, column: str, scale: _Scale, uses: Counts) -> list[float]:
+    def _own_edges(self, column: str, scale: _Scale, uses: Counts) -> Edges:
         """Bins of equal frequency, split where a range ends. So a range that names a bin moves no other."""
         cuts = equal_frequency_cuts(scale.totals(uses), self._bins)
         ranges = self._ranges.get(fold(column), {}) | self._exact.get(fold(column), {})
-        return with_edges(scale.numbers, edges_of(scale.numbers, cuts), chain(*ranges.values()))
+        return tuple(with_edges(scale.numbers, edges_of(scale.numbers, cuts), chain(*ranges.values())))
 
-    def _spans(
-        self, column: str, scale: _Scale, edges: Sequence[float], saved: Edges | None
-    ) -> dict[str, range]:
+    def _spans(self, column: str, scale: _Scale, saved: Edges | None) -> dict[str, range]:
         """The items that were asked for, bins for the numbers outside them, and ranges that split either."""
         asked = self._items.get(fold(column), {})
         spans = scale.spans(
@@ -204,6 +196,7 @@ class _Planner:
         is_taken = np.zeros(len(scale.numbers), np.bool_)
         for span in spans.values():
             is_taken[span.start : span.stop] = True
+        edges = self.edges[column] if column in self.edges else scale.numbers.tolist()  # or each stands alone
         cuts = sorted({0, *cuts_at(scale.numbers, edges), *(np.flatnonzero(np.diff(is_taken)) + 1).tolist()})
         rest = (range(start, stop) for start, stop in pairwise(cuts) if not is_taken[start])
         spans |= {scale.name(span): span for span in rest}

@@ -187,7 +187,7 @@ def explain_finding(rule: str | Rule, run: Run, minimal_sets: bool = False) -> "
 
     if minimal_sets:
         raise OptionError("--minimal-sets is about pruning. Leave it out, or --discover.")
-    return FindingExplanation(rule, run)
+    return FindingExplanation(*measurable(rule_in(str(rule)), run))
 
 
 def _by_logic_alone(rule: Rule, run: Run, minimal_sets: bool) -> Explanation:

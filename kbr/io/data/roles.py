@@ -215,13 +215,14 @@ class Table:
 
 
 def numbered_places(names: Sequence[str]) -> list[int]:
-    """The most names that only count their columns, as `0, 1, 2` or `Item 1, Item 2` do."""
+    """The most names that only count their columns, as `0, 1, 2` or `Item 1, Item 2` do, in that order."""
     matches = {place: match for place, name in enumerate(names) if (match := _NUMBERED_NAME.fullmatch(name))}
     for stem, _ in Counter(match[1] for match in matches.values()).most_common(1):
-        numbers = {place: match[2].lstrip("0") or "0" for place, match in matches.items() if match[1] == stem}
-        counts = (list(map(str, range(first, first + len(numbers)))) for first in (0, 1))
-        if len(numbers) > 1 and list(numbers.values()) in counts:
-            return list(numbers)
+        places = {match[2].lstrip("0") or "0": place for place, match in matches.items() if match[1] == stem}
+        for first in 0, 1:
+            numbers = list(map(str, range(first, first + len(places))))
+            if len(places) > 1 and places.keys() == set(numbers):
+                return [places[number] for number in numbers]
     return []
 
 

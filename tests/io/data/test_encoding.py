@@ -174,3 +174,11 @@ def test_a_run_mines_again_only_when_its_bins_change():
     mined, more = run.rules, kbr.parse_knowledge("[age].[24..38] -> [plan].[pro]", "more")
     assert run.knowing(run.knowledge + more).rules is mined
     assert "[age].[24..38]" not in run.knowing(None).vocabulary.spellings
+
+
+def test_wekas_bins_meet_knowledge_and_data(data):
+    knowledge = kbr.parse_knowledge("[chol].[..272] -> [sex].[male]")
+    rules, heart = data / "rules/weka-3.9-discretized.txt", data / "tables/heart.csv"
+    assert any("272" in str(rule) for rule in kbr.prune(rules, knowledge).pruned)
+    table = kbr.read_rules(rules, data=heart).table
+    assert table.set_counts[table.union].tolist() == table.measure("count").tolist()

@@ -83,6 +83,15 @@ def test_the_choices_can_be_pasted(run_kbr, tmp_path):
     assert "3 baskets, 4 items; basket: Member's no, date; item: item" in results[0].stderr
 
 
+def test_the_options_work_in_the_settings(run_kbr, tmp_path):
+    (tmp_path / "a.csv").write_text("1,d1,tea,1,3\n1,d1,jam,2,3\n1,d2,bun,1,1\n2,d1,egg,-1,1\n")
+    (tmp_path / "kbr.toml").write_text(
+        'no-header = true\nid-column = ["column 1", "column 2"]\nitem-column = "column 3"\n'
+        'quantity-column = "column 4"\nweight-column = "column 5"\n'
+    )
+    assert "a long table of 4 baskets, 3 items" in run_kbr("mine", "a.csv").stderr
+
+
 def test_a_basket_named_by_two_columns(read_text):
     by_visit, by_member, _ = readings(read_text, VISITS)
     assert by_visit == [{"tea", "jam"}, {"bun"}, {"egg"}]
@@ -169,6 +178,10 @@ def test_item_slots(read_text, header, padded, layout):
     assert rows_of(data) == [{"tea", "jam"}, {"tea", "jam", "bun"}, {"tea", "jam", "bun"}, {"egg"}]
     assert len(kbr.mine(data, support=0.5)) == 7
     assert not notes_of(data) or not padded
+
+
+def test_item_slots_in_any_order(read_text):
+    assert rows_of(read_text("Item 2,TID,Item 1\njam,1,tea\ntea,2,jam\n,3,bun\n")) == ORDERS
 
 
 def test_item_slots_beside_other_columns(read_text):

@@ -19,6 +19,7 @@ TOPICS = (
     "rule_files",
     "applying",
     "authoring",
+    "workbench",
     "commands",
     "paper",
     "cluster",

@@ -6,6 +6,7 @@ from pathlib import PurePath
 from threading import Lock
 from typing import get_args
 
+from kbr.api.applying import Rows
 from kbr.api.discovering import FindingExplanation
 from kbr.api.explaining import explain
 from kbr.api.suggesting import Session
@@ -108,8 +109,6 @@ class Workbench:
             return {"data": one_rule(run, index)} if index >= 0 else {"words": str(explain(rule, run))}
 
     def rows(self, rule: str, broken: bool) -> Json:
-        from kbr.api.applying import Rows
-
         with self._working["rules"]:
             found = Rows(self._run("rules"), rule, broken)
             columns = found.columns(_ROWS_SHOWN)

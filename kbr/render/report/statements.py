@@ -8,7 +8,9 @@ from kbr.messages.text import percent
 from kbr.pruning.effects import effects_of
 from kbr.pruning.verdicts import Pruning
 
-MOST_RERUNS = 30  # each is a whole pruning, so that one for every statement would take quadratic time
+# Each rerun is a whole pruning, so one for every statement would take quadratic time.
+MOST_RERUNS = 30
+_MOST_RULES_RERUN = 20_000_000
 
 
 class StatementRow(NamedTuple):
@@ -29,7 +31,8 @@ class StatementRow(NamedTuple):
 def statement_rows(pruning: Pruning, knowledge: Knowledge, with_reruns: bool) -> list[StatementRow]:
     """`knowledge` is that of the run, under the file names that the page shows."""
     removed = pruning.removed_by.tolist()
-    busiest = sorted(range(len(removed)), key=lambda index: -removed[index])[: MOST_RERUNS * with_reruns]
+    reruns = min(MOST_RERUNS, _MOST_RULES_RERUN // max(pruning.given, 1)) if with_reruns else 0
+    busiest = sorted(range(len(removed)), key=lambda index: -removed[index])[:reruns]
     alone = {index: pruning.removed_only_by(index) for index in busiest}
     return [
         StatementRow(n + 1, knowledge[n], effect.claims, effect.set_aside, removed[n], alone.get(n))

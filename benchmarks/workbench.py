@@ -1,0 +1,66 @@
+"""A mark in the workbench, beside what its first run took."""
+
+import json
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+
+from benchmarks.harness import Result, run_kbr
+from kbr.options.base import flag_of
+from kbr.options.mining import MineOptions
+from kbr.options.run import RunOptions
+from kbr.run import Run
+from kbr.server.settings import Kind
+from kbr.server.workbench import Workbench
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+MARKS = 3
+CASES = [
+    ("tables/adult.csv", "census.kbr", {}),
+    ("baskets/groceries.csv", "groceries.kbr", {"support": 0.001, "confidence": 0.25}),
+]
+
+
+def run(data: Path) -> Iterator[Result]:
+    for name, knowledge, thresholds in CASES:
+        with tempfile.TemporaryDirectory() as folder:
+            path, known = data / name, shutil.copy(EXAMPLES / knowledge, folder)
+            bench = Workbench(Run(path, options=RunOptions.of(MineOptions(**thresholds))), known, [])
+            flags = [part for option, value in thresholds.items() for part in (flag_of(option), value)]
+            mined = run_kbr("mine", path, *flags, repeats=1).seconds
+            first, seconds = _marks(bench, "rules")
+            yield Result(f"mark a rule of {path.name}", seconds, "`kbr mine`, whole process", mined, target=1)
+            yield Result(f"mark a rule of {path.name}", seconds, "the first rules, data already read", first)
+            first, seconds = _marks(bench, "findings")
+            yield Result(f"mark a finding of {path.name}", seconds, "the first findings", first, target=1)
+
+
+def _marks(bench: Workbench, kind: Kind) -> tuple[float, float]:
+    """The time of the first view, and the median from a mark on its best rule to the new view as JSON."""
+
+    def answer(line: str | None) -> str:
+        bench.append([line] if line else [])
+        return json.dumps(bench.view(kind))
+
+    first, view = _timed(lambda: answer(None))
+    times = []
+    for _ in range(MARKS):
+        line = _best_rule(json.loads(view)["data"], " -> " if kind == "rules" else " ~ ")
+        seconds, view = _timed(lambda line=line: answer(line))
+        times.append(seconds)
+    return first, median(times)
+
+
+def _best_rule(data: dict, arrow: str) -> str:
+    """A finding is marked by its columns."""
+    sides = (data["sets"][data["rules"][side][0]] for side in "xy")
+    return arrow.join(", ".join(data["items"][z][3 if "~" in arrow else 2] for z in side) for side in sides)
+
+
+def _timed(work: Callable[[], str]) -> tuple[float, str]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result

@@ -14,7 +14,7 @@ from kbr.runtime.threads import batches, run_tasks
 WORDS_A_STEP = 400  # NumPy intersects and counts so many in the time of one step of Python
 
 _ROWS_A_BLOCK = 64 * 256  # rows go by in blocks, so that memory follows the items and not items × rows
-_WORDS_A_TASK = 1 << 18
+_WORDS_A_TASK = 1 << 16, 1 << 19  # a short job gains by touching little memory, a long one by few calls
 
 
 class _Level(NamedTuple):
@@ -35,7 +35,8 @@ def count_sets(rows: Ragged, sets: Ragged, item_count: int, *, absent: bool = Fa
     asked[sets.values] = True
     slots = np.where(asked, np.cumsum(asked), 0).astype(np.int32)  # slot 0 takes the items not asked for
     by_slot, blocks = sets.mapped(slots), batches(rows.size, _ROWS_A_BLOCK)
-    parts = batches(sets.size, _WORDS_A_TASK // (8 + blocks[0].stop // 64))
+    words = 8 + blocks[0].stop // 64
+    parts = batches(sets.size, int(np.clip(sets.size * words // 256, *_WORDS_A_TASK)) // words)
     tries = run_tasks(lambda part: _levels(by_slot.view(part)), parts, "Counting")
     counts = np.where(sets.lengths == 0, rows.size, 0)
 

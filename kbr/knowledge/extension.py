@@ -73,7 +73,7 @@ def extended(data: Evidence, knowledge: Knowledge, level: str | None) -> Evidenc
     vocabulary, ids = _joined(data.vocabulary, added)
     joined, atoms = ids[: len(data.vocabulary)], Atoms(vocabulary, knowledge)
     clauses = [[atoms.matching(term) for term in statement.right] for statement in definitions]
-    clauses += [[tuple(filter(len(vocabulary).__gt__, atoms.members(group)))] for group in groups]
+    clauses += [[tuple(knowledge.groups.found_in(vocabulary)[group.key])] for group in groups]
     formulas = list(map(_Formula, ids[len(joined) :].tolist(), clauses))
 
     stays = np.ones(len(vocabulary), np.bool_)

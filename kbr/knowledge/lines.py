@@ -116,7 +116,7 @@ def _unsound(statement: Statement) -> Iterator[Diagnostic]:
         yield Diagnostic("empty-side", "error", message, statement.span)
     for term in statement.left if statement.both_ways else ():
         if len(term.values) > 1:
-            yield _concluded_alternatives(term, _one_way(statement))
+            yield _concluded_alternatives(term, with_arrow(statement, "->"))
     for term in statement.right:
         if statement.negated and len(term.values) != 1:
             yield Diagnostic("pattern-after-not", "error", "`not` takes plain items only", term.span)
@@ -130,9 +130,11 @@ def _concluded_alternatives(term: Term, fix: Fix | None) -> Diagnostic:
     return Diagnostic("alternatives-on-right", "error", message, term.span, (advice,), fix)
 
 
-def _one_way(statement: Statement) -> Fix | None:
-    if not statement.right:
+def with_arrow(statement: Statement, arrow: str) -> Fix | None:
+    """The fix that puts another arrow between two sides."""
+    if not statement.left or not statement.right:
         return None
-    start, stop = statement.left[-1].span.end_column - 1, statement.right[0].span.column - 1
-    between = statement.span.source[start:stop]
-    return Fix("Write ->", line_part(statement.span, start, stop), re.sub("<->|↔", "->", between))
+    gap = line_part(
+        statement.span, statement.left[-1].span.end_column - 1, statement.right[0].span.column - 1
+    )
+    return Fix(f"Write {arrow}", gap, re.sub("<?->|[→↔]", arrow, gap.text))

@@ -1,15 +1,13 @@
 """What to do about a statement that is set aside."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from kbr.core.dataset import Evidence
 from kbr.core.items import escape
 from kbr.knowledge.claims import Claim
-from kbr.knowledge.statements import Statement
+from kbr.knowledge.lines import with_arrow
 from kbr.knowledge.theory import Theory
 from kbr.messages.diagnostics import Fix
 
@@ -39,7 +37,7 @@ def remedies(claims: Sequence[Claim], theory: Theory, data: Evidence) -> Iterato
         lift = min(rate / base for rate, base in rates)
         figure = f"{'at least ' * (len(rates) > 1)}{lift:.2f}"
         yield Remedy(
-            f"with a lift of {figure} it is a tendency: write `~` for the arrow", _as_tendency(statement)
+            f"with a lift of {figure} it is a tendency: write `~` for the arrow", with_arrow(statement, "~")
         )
 
 
@@ -49,10 +47,3 @@ def base_rate(claim: Claim, theory: Theory, data: Evidence) -> float:
     item = theory.item(atom)
     ids = theory.vocabulary.values_of(item.attribute) if item.is_wildcard else range(atom, atom + 1)
     return float(data.item_counts[ids.start : ids.stop].max(initial=0)) / data.size
-
-
-def _as_tendency(statement: Statement) -> Fix:
-    between = replace(
-        statement.span, column=statement.left[-1].span.end_column, end_column=statement.right[0].span.column
-    )
-    return Fix("Write ~", between, re.sub("<?->|[→↔]", "~", between.text))

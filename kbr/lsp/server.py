@@ -16,7 +16,6 @@ from kbr.authoring.drafts import Draft
 from kbr.authoring.symbols import Mention, Symbols
 from kbr.knowledge.layout import laid_out
 from kbr.lsp import answers
-from kbr.lsp.colours import LEGEND, semantic_tokens
 from kbr.lsp.positions import cursor_at, range_of, whole_text
 from kbr.lsp.projects import Project, Projects
 from kbr.messages.diagnostics import Span
@@ -188,9 +187,9 @@ def _format(params: types.DocumentFormattingParams) -> list[types.TextEdit]:
     return [] if result == text else [types.TextEdit(whole_text(text, server.codec), result)]
 
 
-@server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, LEGEND)
+@server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, answers.LEGEND)
 def _colours(params: types.SemanticTokensParams) -> types.SemanticTokens:
-    return semantic_tokens(server.text(params.text_document.uri), server.codec)
+    return answers.semantic_tokens(server.text(params.text_document.uri), server.codec)
 
 
 @contextmanager

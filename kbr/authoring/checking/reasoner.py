@@ -159,12 +159,17 @@ def _factored(theory: Theory) -> Theory:
     Five lists of ten are then 51 implications and not 100,000, of which every closure would visit half.
     """
     sizes = Counter(implication.statement for implication in theory.implications)
-    wide = {statement for statement, size in sizes.items() if size > _MOST_MULTIPLIED}
+    wide = {
+        statement
+        for statement, size in sizes.items()
+        if size > _MOST_MULTIPLIED and not theory.knowledge[statement].groups
+    }
     wide -= {implication.statement for implication in theory.set_aside}
     if not wide:
         return theory
     knowledge, extras = theory.knowledge, list(theory.extras)
-    atoms, replaced, implications = Atoms(theory.vocabulary, knowledge), set(), list[Implication]()
+    atoms = Atoms(theory.vocabulary, knowledge)
+    implications = [each for each in theory.implications if each.statement not in wide]
     for index in sorted(wide):
         for left, right in directions(knowledge[index], knowledge):
             lists = range(first := len(theory.vocabulary) + len(extras), first + len(left))
@@ -173,8 +178,6 @@ def _factored(theory: Theory) -> Theory:
                 implications += (Implication((atom,), (some,), index) for atom in atoms.choices(term))
             concluded = tuple(dict.fromkeys(atoms.of(term.items[0]) for term in right))
             implications.append(Implication(tuple(lists), concluded, index, knowledge[index].negated))
-            replaced.add(index)
-    implications += (each for each in theory.implications if each.statement not in replaced)
     implications.sort(key=lambda implication: implication.statement)
     return replace(theory, extras=tuple(extras), implications=tuple(implications))
 
@@ -193,7 +196,9 @@ def mute_implied(reasoner: Reasoner) -> list[int]:
     """
     written = reasoner.written
     implied, groups, claims = [], by_statement(reasoner.theory), by_statement(written)
-    needed = _twigs(reasoner.theory, groups) | {implication.statement for implication in written.set_aside}
+    needed = _pendant_equivalences(reasoner.theory, groups) | {
+        implication.statement for implication in written.set_aside
+    }
     needed |= {index for index, each in enumerate(written.knowledge) if each.kind != "implication"}
     for statement, indices in reversed(groups.items()):
         if statement in needed or any(map(reasoner.is_only_source, indices)):
@@ -206,7 +211,7 @@ def mute_implied(reasoner: Reasoner) -> list[int]:
     return implied[::-1]
 
 
-def _twigs(theory: Theory, groups: dict[int, list[int]]) -> set[int]:
+def _pendant_equivalences(theory: Theory, groups: dict[int, list[int]]) -> set[int]:
     """Statements that cannot follow from the others, found without a closure. They make up trees of `<->`.
 
     An equivalence that shares only one atom with the rest gives them nothing, and can be cut off. It is

@@ -1,6 +1,7 @@
 """From the arguments of a public function to knowledge and a run."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from kbr.api.rules import Rules
@@ -20,7 +21,11 @@ def as_knowledge(knowledge: KnowledgeLike | None) -> Knowledge:
         return Knowledge()
     if isinstance(knowledge, Knowledge):
         return knowledge
-    if isinstance(knowledge, str) and "]" in knowledge and ("->" in knowledge or "→" in knowledge):
+    if (
+        isinstance(knowledge, str)
+        and "]" in knowledge
+        and re.search(r"->|→|:=|\]\s*~|^\s*(given|together)\s*\[", knowledge)
+    ):
         raise OptionError("A string is taken as a path. For statements, pass kbr.parse_knowledge(text).")
     parts = (
         list(knowledge) if isinstance(knowledge, Iterable) and not isinstance(knowledge, str) else [knowledge]

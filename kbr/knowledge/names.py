@@ -124,7 +124,8 @@ class _Names:
         named = [item for item in term.items if item.key not in self._knowledge.definitions]
         unknown = [found for item in named for found in self._check_item(item, term, index, True, False)]
         yield from unknown
-        if not unknown and all(len(members) < 2 for members in self._atoms.sets_of(term)):
+        is_replaced = bool(self._mined_in_place_of)  # by `--level`, so that the members are gone
+        if not unknown and not is_replaced and all(len(members) < 2 for members in self._atoms.sets_of(term)):
             message = f"{term} is no group of several items of {self._source}"
             advice = "name a group, an item defined by a list, or a list such as `[tea | coffee]`"
             yield Diagnostic("no-members", "warning", message, term.span, (advice,))

@@ -95,8 +95,9 @@ def test_a_definition_that_would_be_wrong_is_refused(source, text, code):
         ),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_levels(level, expected):
-    text = 'groups "shelves.csv"\n[snack] := [shelf].[fruit], [butter]'
+    text = 'groups "shelves.csv"\n[snack] := [shelf].[fruit], [butter]\ntogether [shelf].[*]'
     assert counts(BASKETS, text, level=level) == expected | {"salt": 10, "snack": 5}
 
 

@@ -136,7 +136,7 @@ def _heads_slots(header: Sequence[str], body: Rows) -> bool:
     """Whether the first line is like `TID, Item 1, Item 2`."""
     slots = numbered_places(header)
     is_wide_enough = all(len(row) <= len(header) for row in body)
-    if not (slots and min(slots) and len(body) > 1 and is_wide_enough):
+    if not (slots and 0 not in slots and len(body) > 1 and is_wide_enough):
         return False
     return set(filter(None, header)).isdisjoint(chain(*body)) and not _looks_like([header[slots[0]]], body)
 

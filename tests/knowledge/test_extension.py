@@ -139,6 +139,10 @@ def test_each_kind_prunes_with_a_proof_that_replays(run_kbr, tmp_path, engine):
     assert cited["[butter] -> [pears]"] == ("k.kbr:4",)
     assert cited["[salt] -> [curd]"] == cited["[curd] -> [salt]"] == ("k.kbr:5",)
     assert "[rich] -> [curd]" in result.kept
+    result.write_audit("audit.jsonl")
+    assert run_kbr("verify", "audit.jsonl", "-k", "k.kbr", "--data", "b.csv").exit_code == 0
+    (tmp_path / "shelves.csv").write_text(SHELVES.replace("curd,dairy", "curd,fruit"))
+    assert run_kbr("verify", "audit.jsonl", "-k", "k.kbr", "--data", "b.csv").exit_code == 1
 
 
 def test_saved_rules_are_counted_in_data_with_the_defined_items():

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.encoding import Binning
-from kbr.core.recounting import backed_by
 from kbr.core.rules import RuleTable
 from kbr.io.inputs import read_input
 from kbr.knowledge.theory import Theory
@@ -24,9 +23,6 @@ class Backend(Protocol):
 
     def load(self, source: Any, options: ReadOptions, binning: Binning) -> Evidence | RuleTable: ...
 
-    def recount(self, rules: RuleTable, data: Any) -> RuleTable:
-        """Saved rules, counted in data that `load` gave."""
-
     def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "Verification": ...
 
 
@@ -35,9 +31,6 @@ class LocalBackend:
 
     def load(self, source: Any, options: ReadOptions, binning: Binning) -> Dataset | RuleTable:
         return read_input(source.compute() if is_dask_frame(source) else source, options, binning)
-
-    def recount(self, rules: RuleTable, data: Dataset) -> RuleTable:
-        return backed_by(rules, data)
 
     def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "Verification":
         from kbr.engines.verification import compare_engines

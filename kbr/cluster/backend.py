@@ -30,9 +30,6 @@ class ClusterBackend:
     def load(self, source: object, options: ReadOptions, binning: Binning) -> ClusterData | RuleTable:
         return load_on(self.cluster, source, options, binning)
 
-    def recount(self, rules: RuleTable, data: ClusterData) -> RuleTable:
-        return data.recounted(rules)
-
     def judge(self, theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:
         return judge_on(self.cluster, theory, rules, options)
 

@@ -13,8 +13,6 @@ from kbr.cluster.counter import ClusterCounter
 from kbr.core.counting import count_sets
 from kbr.core.dataset import Dataset, Reading, Records, Tally
 from kbr.core.ragged import Ragged
-from kbr.core.recounting import backed_by
-from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.messages.errors import LimitError
 from kbr.mining.eclat import frequent_sets
@@ -85,30 +83,21 @@ class ClusterData:
     def each_part(self, work: Callable[[Dataset], T]) -> list[T]:
         return list(self.cluster.results(self._on_datasets(work), "Counting"))
 
-    def rewritten(self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged]) -> "ClusterData":
+    def rewritten(
+        self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None
+    ) -> "ClusterData":
         rows = self.cluster.map(_rewritten, self.partitions, self.cluster.share(rewrite))
-        data = replace(self, partitions=rows, vocabulary=vocabulary)
-        return replace(data, item_counts=data.count(Ragged.singles(np.arange(len(vocabulary)))))
+        parts = self.cluster.map(partial(Ragged.value_counts, size=len(vocabulary)), rows)
+        counts = self.cluster.merged(parts, partial(np.sum, axis=0), "Counting")
+        return replace(
+            self, partitions=rows, vocabulary=vocabulary, reading=reading or self.reading, item_counts=counts
+        )
 
     def counter(self) -> ClusterCounter:
         return ClusterCounter.of(self.cluster, self.partitions, len(self.vocabulary))
 
     def frequent_sets(self, search: Search) -> tuple[Ragged, Counts]:
         return frequent_by_levels(self, search, self._likely_pairs)
-
-    def recounted(self, rules: RuleTable) -> RuleTable:
-        """`backed_by`, which may add the rules' own items to the vocabulary."""
-        joined = backed_by(rules, Dataset(self.vocabulary, Ragged.of([]), self.reading))
-        assert joined.data is not None
-        ids = np.array(list(map(joined.vocabulary.find, self.vocabulary)), np.int32)
-        counts = np.zeros(len(joined.vocabulary), np.int64)
-        counts[ids] = self.item_counts
-        rows = self.cluster.map(Ragged.mapped, self.partitions, self.cluster.share(ids))
-        return joined.counted_in(
-            ClusterData(
-                self.cluster, rows, joined.vocabulary, joined.data.reading, self.size, counts, self.records
-            )
-        )
 
     def _likely_pairs(self, search: Search, wanted: Flags) -> Ids:
         """A frequent pair has its share of the rows in at least one partition (Savasere et al., 1995)."""

@@ -93,7 +93,7 @@ def _rows_of(part: Part, plan: Plan) -> Ragged:
 
 
 def _totals_of(rows: Ragged, plan: Plan) -> _Totals:
-    counts = np.bincount(rows.values, minlength=len(plan.vocabulary))
+    counts = rows.value_counts(len(plan.vocabulary))
     return _Totals(counts, with_multi_valued(plan.vocabulary, rows, counts).multi_valued)
 
 

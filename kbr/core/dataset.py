@@ -103,7 +103,9 @@ class Evidence(Protocol):
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
         """The items of `attributes`, or MISSING or SEVERAL, in the rows that hold the items `within`."""
 
-    def rewritten(self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged]) -> "Evidence":
+    def rewritten(
+        self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None
+    ) -> "Evidence":
         """The same rows with other items. `rewrite` may be given any part of the rows."""
 
 
@@ -143,8 +145,10 @@ class Dataset:
             np.stack([column[example[counts > 0]] for column in columns], axis=1), counts[counts > 0]
         )
 
-    def rewritten(self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged]) -> "Dataset":
-        return replace(self, vocabulary=vocabulary, rows=rewrite(self.rows))
+    def rewritten(
+        self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None
+    ) -> "Dataset":
+        return replace(self, vocabulary=vocabulary, rows=rewrite(self.rows), reading=reading or self.reading)
 
     def each_part(self, work: Callable[["Dataset"], T]) -> list[T]:
         return [work(self)]

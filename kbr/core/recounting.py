@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Evidence
 from kbr.core.items import Item
 from kbr.core.itemsets import ItemSets
+from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import gather
 from kbr.messages.errors import InputError
@@ -34,7 +36,7 @@ def require_common_items(rules: RuleTable) -> None:
         raise InputError(f"{rules.data.reading.source} has none of the items of the rules, such as {names}.")
 
 
-def backed_by(rules: RuleTable, data: Dataset) -> RuleTable:
+def backed_by(rules: RuleTable, data: Evidence) -> RuleTable:
     """The rules over the data's items, with its counts. Figures that were imported stay as they are."""
     matches = [data.vocabulary.find(item) for item in rules.vocabulary]
     strangers = [item for item, match in zip(rules.vocabulary, matches, strict=True) if match is None]
@@ -50,7 +52,9 @@ def backed_by(rules: RuleTable, data: Dataset) -> RuleTable:
         notes += (
             f"It lacks {counted(len(strangers), 'item')} of the rules, which cannot be measured: {names}.",
         )
-    data = Dataset(vocabulary, data.rows.mapped(ids), replace(data.reading, notes=notes), data.records)
+    data = data.rewritten(
+        vocabulary, partial(Ragged.mapped, new_values=ids), replace(data.reading, notes=notes)
+    )
 
     new_ids = iter(ids[len(everything) - len(strangers) :])
     renamed = np.array([next(new_ids) if match is None else ids[match] for match in matches], np.int32)

@@ -40,17 +40,18 @@ def split_lines(text: str, separator: str, first_line: int = 1) -> Cells:
     line_ends = np.flatnonzero(data == _LINE_END)
     if is_quoted := '"' in text:
         _clear_within_quotes(ends_cell, content, separator, first_line)
-    starts = np.append(0, np.flatnonzero(ends_cell) + 1)
+    starts = np.flatnonzero(np.append(True, ends_cell))
     ends_row = ends_cell[line_ends]
     offsets = np.append(0, np.searchsorted(starts, line_ends[ends_row] + 1))
 
     np.putmask(data, ends_cell, 0)  # a cell keeps its last byte, so Arrow can take the text without a copy
     cells = pa.LargeStringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(content))
     encoded = cells.dictionary_encode()
-    trim, codes = _unquoted if is_quoted else str.strip, numpy_array(encoded.indices)
-    column = Column("", [trim(cell[:-1]) for cell in encoded.dictionary.to_pylist()], np.bincount(codes))
+    trim, rows = _unquoted if is_quoted else str.strip, Ragged(offsets, numpy_array(encoded.indices))
+    values = [trim(cell[:-1]) for cell in encoded.dictionary.to_pylist()]
+    column = Column("", values, rows.value_counts(len(values)))
     lines = np.append(0, np.flatnonzero(ends_row) + 1)[:-1] + first_line
-    return replace(Cells.numbered([column], Ragged(offsets, codes)), lines=lines)
+    return replace(Cells.numbered([column], rows), lines=lines)
 
 
 def _is_plainly_quoted(text: str, separator: str) -> bool:

@@ -130,7 +130,8 @@ class Tab:
 
     def type(self, selector, *keys):
         """In place of what the field holds."""
-        self.reach(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, *keys)
+        self.reach(selector).send_keys(Keys.CONTROL, "a")
+        self.find(selector).send_keys(Keys.DELETE, *keys)
 
     def choose(self, selector, text):
         Select(self.reach(selector)).select_by_visible_text(text)

@@ -33,7 +33,8 @@ def holds(page, text):
 
 def write(page, *keys):
     """At the end of the knowledge."""
-    page.reach("#text").send_keys(Keys.CONTROL, Keys.END, Keys.NULL, *keys)
+    page.reach("#text").send_keys(Keys.CONTROL, Keys.END)
+    page.press(*keys)
 
 
 @in_both

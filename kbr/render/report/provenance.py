@@ -21,7 +21,8 @@ class Provenance:
         criteria = [run.options.pruning.criterion] if run.options.pruning.criterion_file else []
         self._names = short_names([*(reading.source for reading in readings), *knowledge_files, *criteria])
         self.title = self._names[readings[0].source] if readings else "Rules"
-        self.reading = [self.without_folders(line) for reading in readings for line in reading.lines()]
+        self.reading = [self.without_folders(str(reading)) for reading in readings]
+        self.notes = [note for reading in readings for note in reading.notes]  # these may quote any cell
         self.knowledge = Knowledge(
             tuple(map(self._renamed, knowledge)),
             tuple(self._names[file] for file in knowledge_files),

@@ -66,6 +66,8 @@ class Editor {
       this.area.setSelectionRange(selectionStart, selectionEnd);
     }
     this.changed();
+    const frame = this.area.closest(".editor");
+    if (value && text !== value && text.startsWith(value) && document.activeElement !== this.area) frame.scrollTop = frame.scrollHeight;
   }
 
   async sendText() {
@@ -92,12 +94,12 @@ class Editor {
     for (const found of diagnostics) this.remarks.get(lines[found.line - 1])?.faults.push(found);
     for (const effect of effects.toReversed()) this.remarks.get(lines[effect.line - 1]).effect = effect;
     const tones = { error: "bad", warning: "warm", note: "" };
+    const advice = (help) => (help.length > 1 ? h("details", {}, h("summary", {}, "More"), help.map((text) => note(text))) : note(help));
     const entry = ({ line, severity, message, help, fix }) =>
       h(
         "li",
         {},
-        badge(`${severity}, line ${line}`, tones[severity]),
-        h("div", {}, message, help.map((advice) => note(advice))),
+        h("div", {}, badge(`${severity}, line ${line}`, tones[severity]), " ", message, advice(help)),
         fix && button(fix.title, () => text === this.area.value && this.replace(fix)),
       );
     fill(byId("diagnostics"), diagnostics.map(entry));

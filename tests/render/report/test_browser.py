@@ -258,6 +258,7 @@ def test_a_second_round_keeps_the_lines_of_the_first(show, loans, tmp_path):
     mark(page, 2)
     shutil.copy(page.download("#download", "known.kbr"), known)
     marked = set(map(str, kbr.read_knowledge(known)))
+    assert any(" not " in line for line in marked)
     assert len(marked) == 2
     known.write_text(f"# From Monday\n{known.read_text()}")
 

@@ -160,7 +160,9 @@ def test_the_same_run_gives_the_same_file(examples, tmp_path):
 
 def test_no_cell_is_named_that_no_rule_or_statement_names(run_kbr, tmp_path):
     people = [f"Person{number},{'yes' if number % 9 else 'rarely'},x" for number in range(40)]
-    Path("people.csv").write_text("\n".join(["name,smokes,kind", *people]))
+    Path("people.csv").write_text(
+        "\n".join(["Private title", "name,smokes,kind", *people, "Person1,Rarely,x"])
+    )
     Path("k.kbr").write_text(
         "[name].[Persn1] -> [kind].[x]\n[smokes].[never] -> [kind].[x]\n[name].[*] -> [smokes].[*]"
     )
@@ -169,7 +171,8 @@ def test_no_cell_is_named_that_no_rule_or_statement_names(run_kbr, tmp_path):
     )
     assert "[smokes].[never]" in (words := words_of(tmp_path / "r.html"))
     assert "Person" not in words
-    assert "rarely" not in words
+    assert "rarely" not in words.lower()
+    assert "Private" not in words
 
 
 @pytest.mark.parametrize(

@@ -96,6 +96,14 @@ function reductionOf(rule) {
   return [sentence(REDUCTIONS[name] ?? ""), note("Removed by ", h("code", {}, `--reduce ${name}`)), listed.length > 0 && [heading("In favour of"), listed]];
 }
 
+function whereItMatters(rule) {
+  const among = rule.extra("among");
+  if (!among) return [];
+  const items = rule.listing.itemsAt(among.items);
+  const [within, own] = [items, rule.left.filter((item) => !items.includes(item))].map((side) => joined(side.map(chip), " and "));
+  return h("p", { class: "words" }, "Among the rows with ", within, `, it is ${percent(among.confidence)} with `, own, `, and ${percent(among.without)} without.`);
+}
+
 function expectationOf(rule, verdict) {
   const { listing } = rule;
   const earlier = (rule.extra("earlier") ?? []).map((place) => related(listing.rules[place]));
@@ -105,6 +113,7 @@ function expectationOf(rule, verdict) {
   return [
     sentence(expected, verdict),
     h("div", { class: "scaled" }, "0%", intervalPicture(rule, 1), "100%"),
+    whereItMatters(rule),
     earlier.length + rule.statements.length + allowances.length > 0 && heading(rule.isNews ? "The expectation allows for" : "It follows from"),
     rule.statements.map(statement),
     earlier,

@@ -3,6 +3,7 @@
 import pytest
 
 import kbr
+from kbr.authoring.checking import weak_chains
 
 
 def warnings_of(text, rows):
@@ -25,3 +26,10 @@ def test_a_dependency_must_beat_the_commonest_value():
         ("weak-dependency", 1, message)
     ]
     assert warnings_of("[x].[*] -> [y].[*]", rows + [["x=3", "y=rare"]] * 10) == []
+
+
+def test_chains_are_followed_from_the_commonest_of_many_alternatives(monkeypatch):
+    monkeypatch.setattr(weak_chains, "_MOST_LEFTS", 1)
+    rows = [list("bc")] * 300 + [list("ab")] * 30 + [list("rb")] * 5
+    (found,) = warnings_of("[r | a] -> [b]\n[b] -> [c]", rows)
+    assert "this gives [a] -> [c]" in found[2]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from kbr.authoring.checking.reasoner import by_statement
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
@@ -14,15 +15,14 @@ from kbr.pruning.view import shares_of
 
 _FURTHEST = 50  # conclusions from one left side, the nearest first, so that long chains take linear time
 _MOST_CHAINS = 20
+_MOST_LEFTS = 100  # of one statement, whose lists of alternatives may multiply to 100,000
 
 
 def weak_chains(premises: Premises) -> Iterator[Diagnostic]:
     """The weakest chains that start from a statement's left side, each at its last statement."""
     theory, engine = premises.theory, NativeEngine(premises.theory)
     known = len(theory.vocabulary)
-    lefts = sorted(
-        {tuple(sorted(each.left)) for each in theory.implications if max(each.left, default=-1) < known}
-    )
+    lefts = sorted({tuple(sorted(x)) for x in _commonest_lefts(premises) if max(x, default=-1) < known})
     reached = [(x, z) for x in lefts for z, _ in engine.closure(x, x)[:_FURTHEST] if z < known and z not in x]
     sides = Ragged.of(x for x, _ in reached), Ragged.of([z] for _, z in reached)
     conclusions = RuleTable.from_sides(theory.vocabulary, *sides, data=premises.data)
@@ -38,3 +38,10 @@ def weak_chains(premises: Premises) -> Iterator[Diagnostic]:
             )
             advice = "`kbr prune` spares the rules that only this conclusion would remove"
             yield Diagnostic("weak-chain", "warning", message, last.span, (advice,))
+
+
+def _commonest_lefts(premises: Premises) -> Iterator[tuple[int, ...]]:
+    rows = {claim.implication.left: claim.coverage for claim in premises.claims}
+    for indices in by_statement(premises.theory).values():
+        lefts = [premises.theory.implications[index].left for index in indices]
+        yield from sorted(lefts, key=lambda left: -rows.get(left, 0))[:_MOST_LEFTS]

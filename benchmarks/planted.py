@@ -5,13 +5,16 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator, default_rng
+
+from kbr import Rule
 
 Link = frozenset[str]  # the names of columns, or of items
 
 
 class Planted(NamedTuple):
-    data: dict[str, list[str]] | list[list[str]]
+    data: pd.DataFrame | list[list[str]]
     knowledge: str
     known: list[Link]  # all that lies inside one of these is no news
     links: list[Link]  # to be found
@@ -19,6 +22,10 @@ class Planted(NamedTuple):
     def found_among(self, listed: Iterable[Link]) -> int:
         """How many of the links are among as many first results."""
         return len(set(list(listed)[: len(self.links)]) & set(self.links))
+
+
+def links_in(rules: Iterable[Rule]) -> list[Link]:
+    return [frozenset(z.attribute or z.value for z in rule.antecedent + rule.consequent) for rule in rules]
 
 
 def logit_table(seed: int, rows: int = 5000) -> Planted:
@@ -76,10 +83,9 @@ def numeric_table(seed: int, rows: int = 5000) -> Planted:
 def gappy_table(seed: int, rows: int = 5000) -> Planted:
     """As `logit_table`, but two blocks of five columns are each left blank in a third of the rows."""
     planted, rng = logit_table(seed, rows), default_rng([seed, 1])
-    assert isinstance(planted.data, dict)
+    assert isinstance(planted.data, pd.DataFrame)
     for block in rng.permutation(list(planted.data))[:10].reshape(2, 5):
-        is_blank = rng.random(rows) < 1 / 3
-        planted.data.update({name: np.where(is_blank, "", planted.data[name]).tolist() for name in block})
+        planted.data.loc[rng.random(rows) < 1 / 3, block] = None
     return planted
 
 
@@ -118,7 +124,7 @@ def _table(
     links = [frozenset(f"c{column}" for column in edge) for edge in edges]
     knowledge = "".join(f"[c{parent}].[*] ~ [c{other}].[*]\n" for parent, other in edges[: _EDGES // 2])
     data = {f"c{number}": list(map(spell, values.tolist())) for number, values in enumerate(columns)}
-    return Planted(data, knowledge, links[: _EDGES // 2], links[_EDGES // 2 :])
+    return Planted(pd.DataFrame(data), knowledge, links[: _EDGES // 2], links[_EDGES // 2 :])
 
 
 def _baskets(rng: Generator, held: Any) -> Planted:

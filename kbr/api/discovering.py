@@ -105,10 +105,8 @@ class FindingExplanation:
         asked = rule_in(str(rule))
         if run.source is None:
             raise OptionError("--discover needs the --data.")
-        if asked.negated or len(asked.consequent) != 1:
-            raise OptionError(
-                "A finding has one conclusion, and no `not`. Ask about each conclusion in turn."
-            )
+        if asked.negated or len(asked.consequent) != 1 or not asked.antecedent:
+            raise OptionError("A finding has conditions, one conclusion and no `not`.")
         reading = run.discovery.data.reading
         conditions, (conclusion,) = table_of(asked, run.vocabulary, reading.source).sides(0)
         self.facts, self._options = (

@@ -94,6 +94,23 @@ class Discovery:
             for reason in self._cited([origin])
         )
 
+    @property
+    def explained_by_size(self) -> int:
+        """The rules that stand out no more once the size of the basket is allowed for."""
+        trials = (verdict.trial for verdict in self._with("explained"))
+        return sum(not trial.links and Size() in trial.terms for trial in trials if trial)
+
+    @property
+    def blank_together(self) -> list[tuple[str, ...]]:
+        """The pairs of columns in candidates that tend to be blank in the same rows."""
+        variables = self.survey.variables
+        pairs = dict.fromkeys(tuple(sorted(variables.of(items))) for items in self.survey.candidate_pairs)
+        return [
+            tuple(map(variables.name, pair))
+            for pair in sorted(pairs)
+            if self.survey.are_blank_together(*pair)
+        ]
+
     def listed(self, show: Show = "findings") -> list[Finding]:
         if show == "findings":
             return list(self.findings)
@@ -139,6 +156,8 @@ class Discovery:
             return self._cited([verdict.cover])
         adjustments = trial.always + trial.links if trial.passed else trial.links or trial.always
         reasons = dict.fromkeys(reason for each in adjustments for reason in self._behind(each))
+        for itself in self._cited([verdict.candidate]) if verdict.status == "finding" else ():
+            reasons.pop(itself, None)  # it stands for the shorter findings that went for its sake
         is_weak = not trial.passed and trial.evidence >= self.survey.candidates.levels.evidence(
             trial.rule.length
         )

@@ -53,6 +53,7 @@ class Network:
             for members, statement in knowledge.given
             for variable in sorted(variables.of(members))
         ]
+        self.given = frozenset(variable for variable, _ in self._given)
 
     def add_finding(self, finding: Candidate) -> None:
         span = self._variables.of(finding.items)

@@ -94,7 +94,7 @@ class Sifter:
     def _trials(self, rule: Candidate) -> Iterator[Trial]:
         """Allowing for a common effect can create a dependence, so links are also tried alone."""
         always = self._basics(rule)
-        yield Trial(rule, always, ()) if rule in self._survey.hopeless else self._trial(rule, always)
+        yield Trial(rule, always, ()) if self._is_hopeless(rule) else self._trial(rule, always)
         if setting := self._setting(rule):
             yield self._trial(rule, always, *setting)
             always += setting
@@ -115,7 +115,7 @@ class Sifter:
             candidate = turned[1]
         links = finding.trial.links if of_item[candidate.conclusion] == goal else ()
         always = self._basics(candidate)
-        if candidate in self._survey.hopeless:
+        if self._is_hopeless(candidate):
             return Verdict(candidate, "explained", Trial(candidate, always, ()))
         trial = self._trial(candidate, always, *dict.fromkeys(self._setting(candidate) + links))
         if trial.passed:
@@ -173,11 +173,28 @@ class Sifter:
         """Each proper subset of the conditions' variables, and the size of the basket."""
         own, goal = sorted(self._variables.of(rule.conditions)), self._variables.of_item[rule.conclusion]
         parts = [frozenset(part) for size in range(1, len(own)) for part in combinations(own, size)]
+        parts = [part for part in parts if not part <= self._hidden(rule)]
         origins = self._network.origins_on
         return (
             *[Adjustment(Joint(variables=part), origins(part | {goal}), True) for part in parts],
             *self._size,
         )
+
+    def _hidden(self, rule: Candidate) -> frozenset[int]:
+        """The variables of conditions whose effect shows only beside the others, as in Simpson's paradox.
+
+        No pair has shown that effect, so it must not explain the rule. But a common effect of two
+        unrelated causes looks the same, so this needs a target, or other conditions that are `given`.
+        """
+        own = self._variables.of(rule.conditions)
+        if rule.length == 2 or not (self._is_targeted or own & self._network.given):
+            return frozenset()
+        pairs = self._survey.candidate_pairs
+        idle = self._variables.of(x for x in rule.conditions if frozenset((x, rule.conclusion)) not in pairs)
+        return idle - self._network.given
+
+    def _is_hopeless(self, rule: Candidate) -> bool:
+        return rule in self._survey.hopeless and not self._hidden(rule)
 
     def _setting(self, rule: Candidate) -> tuple[Adjustment, ...]:
         """What else makes rows alike: blanks, `given` columns and `together` groups."""

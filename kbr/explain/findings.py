@@ -17,6 +17,7 @@ from kbr.discovery.sifting import Trial, Verdict
 from kbr.discovery.terms import Blank, Count, Joint, Size, Term
 from kbr.measures.significance import log_fisher_p
 from kbr.messages.errors import OptionError
+from kbr.runtime.arrays import Counts
 
 # Why a rule is no candidate.
 Obstacle = Literal["chance", "padded", "rare", "long", "off-target"]
@@ -51,7 +52,7 @@ class FindingFacts:
     conditions: tuple[ConditionTest, ...]
     record: Finding | None = None  # of a candidate. For a pair it may be the rule turned round
     place: int | None = None  # in the list, of the finding that it is or is a variant of
-    tested: Rule | None = None  # the direction that `strata` count
+    tested: Rule | None = None  # the conditions and the conclusion that `strata` count
     strata: tuple[tuple[str, Split], ...] = ()  # the rows that are alike in what the expectation allows for
 
 
@@ -91,8 +92,10 @@ def inquire(discovery: Discovery, conditions: tuple[int, ...], conclusion: int) 
             record, place = finding if record == finding else record, number
     if (trial := verdict.trial) is None:
         return FindingFacts(rule, verdict.status, level, tests, record)
-    tested, strata = discovery.rule(trial.rule), tuple(_strata(trial, discovery))
-    return FindingFacts(rule, verdict.status, level, tests, record, place, tested, strata)
+    tested, terms = _comparison(trial)
+    strata = tuple(_strata(tested, terms, discovery)) if terms else ()
+    compared = Rule(data.vocabulary.items(tested.conditions), data.vocabulary.items([tested.conclusion]))
+    return FindingFacts(rule, verdict.status, level, tests, record, place, compared, strata)
 
 
 def _verdict_on(asked: Candidate, discovery: Discovery) -> Verdict | None:
@@ -101,16 +104,19 @@ def _verdict_on(asked: Candidate, discovery: Discovery) -> Verdict | None:
     return next((each for each in same if either_way or each.candidate.conclusion == asked.conclusion), None)
 
 
-def _strata(trial: Trial, discovery: Discovery) -> list[tuple[str, Split]]:
-    """The biggest groups of rows that are alike in the terms that decided the trial."""
-    rule, variables = trial.rule, discovery.survey.variables
+def _comparison(trial: Trial) -> tuple[Candidate, list[Term]]:
+    """The terms that decided a trial. If those are the rule's parts, its first condition beside the rest."""
+    rule = trial.rule
+    terms = [each.term for each in trial.links or trial.always if not each.is_part][:_MOST_TERMS]
+    if rule.length > 2 and not trial.links:
+        return rule._replace(conditions=rule.conditions[:1]), [Joint(frozenset(rule.conditions[1:]))]
+    return rule, terms
+
+
+def _strata(rule: Candidate, terms: list[Term], discovery: Discovery) -> list[tuple[str, Split]]:
+    """The biggest groups of rows that are alike in the terms."""
+    variables = discovery.survey.variables
     own = variables.of(rule.conditions)
-    # Rows that are alike in every part of a rule do not differ in the whole, so one part is left out.
-    parts = [each.term for each in trial.always if each.is_part][-1:]
-    others = [each.term for each in trial.links or trial.always if not each.is_part]
-    terms = [*others, *parts][:_MOST_TERMS]
-    if not terms:
-        return []
     table = Crosstab(discovery.survey.models, own, variables.of_item[rule.conclusion], terms)
     levels = [_size_band(table.levels(term)) if term == Size() else table.levels(term) for term in terms]
     inside, hits = np.all(list(map(table.holds, rule.conditions)), axis=0), table.holds(rule.conclusion)
@@ -120,13 +126,14 @@ def _strata(trial: Trial, discovery: Discovery) -> list[tuple[str, Split]]:
     strata = []
     for stratum in np.sort(np.argsort(-splits[:, 1], kind="stable")[:_MOST_STRATA]):
         cell = int((np.transpose(levels) == codes[:, stratum]).all(axis=1).argmax())
-        if splits[stratum, 1]:
+        # Empty baskets go unrecorded, so those with no other item say nothing.
+        if splits[stratum, 1] and not (Size() in terms and codes[terms.index(Size()), stratum] == 0):
             label = ", ".join(_label(term, table, cell, discovery) for term in terms)
             strata.append((label, Split(*splits[stratum].tolist())))
     return strata
 
 
-def _size_band(sizes: np.ndarray) -> np.ndarray:
+def _size_band(sizes: Counts) -> Counts:
     """0, 1, 2 to 3, 4 to 7, and so on."""
     return np.frexp(sizes)[1]
 
@@ -140,10 +147,8 @@ def _label(term: Term, table: Crosstab, cell: int, discovery: Discovery) -> str:
         case Blank():
             return "not blank" if level else "blank"
         case Size():
-            low = 1 << level.bit_length() >> 1
-            return (
-                f"{low} to {2 * low - 1} other items" if low > 1 else ("no other item", "1 other item")[low]
-            )
+            low = 1 << (level.bit_length() - 1)
+            return f"{low} to {2 * low - 1} other items" if low > 1 else "1 other item"
     assert isinstance(term, Joint)
     items = spell_items(variables.vocabulary.items(sorted(term.items)))
     if term.items and not level:

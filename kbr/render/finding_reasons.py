@@ -14,9 +14,10 @@ from kbr.render.findings import remark_lines, sentence_of, share, verdict_of
 def headline(facts: FindingFacts, options: DiscoverOptions) -> str:
     rule = facts.rule
     padding = [test.item for test in facts.conditions if not test.passes]
+    turned = ", turned round" * (facts.record is not None and facts.record.consequent != rule.consequent)
     match facts.status:
         case "finding":
-            return f"{rule} is finding {facts.place}."
+            return f"{rule} is finding {facts.place}{turned}."
         case "variant":
             return f"{rule} is a variant of finding {facts.place}."
         case "explained" | "known":
@@ -57,11 +58,12 @@ def reason_lines(facts: FindingFacts, options: DiscoverOptions) -> Iterator[str]
             yield f"Beyond that expectation, p {_p(record.p_value)}. A finding needs {needed}."
     if facts.strata and facts.tested:
         left, right = spell_items(facts.tested.antecedent), spell_items(facts.tested.consequent)
-        turned = ", since a pair must stand out both ways" * (facts.tested != record)
+        is_turned = record is not None and facts.tested.consequent != record.consequent
+        turned = ", since a pair must stand out both ways" * is_turned
         yield from ("", f"How often {right} holds among like rows{turned}:")
         rows = [(label, *_rates(split)) for label, split in facts.strata]
         yield from (f"  {line}" for line in aligned([("rows", f"with {left}", "without"), *rows], (1, 2)))
-    if not facts.strata or len(facts.conditions) > 1:
+    if not facts.strata:
         among = ", among the rows that hold the others" * (len(facts.conditions) > 1)
         yield from ("", f"How often {spell_items(facts.rule.consequent)} holds with each condition{among}:")
         header = "condition", "with", "without", "p", ""

@@ -1,13 +1,12 @@
 """Findings in words."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from kbr.core.items import spell_items
 from kbr.core.rules import Rule
 from kbr.discovery.discovery import Discovery
-from kbr.discovery.records import Finding, Reason
+from kbr.discovery.records import Finding
 from kbr.messages.text import counted, listed, percent
 
 _MOST_VARIANTS = 2
@@ -86,20 +85,13 @@ def summary_lines(discovery: Discovery) -> Iterator[str]:
     if not total:
         yield f"{headline(discovery)}. {_why_nothing(discovery)}"
         return
-    others = [
-        f"{count:,} {'is' if count == 1 else 'are'} {words}"
-        for count, words in (
-            (tally["variant"], "a variant" if tally["variant"] == 1 else "variants"),
-            (tally["known"], "known"),
-            (tally["explained"], "explained or weak"),
-        )
-        if count
-    ]
-    rest = total - tally["finding"]
-    more = f" Of {counted(rest, 'other rule')} beyond chance, {', '.join(others)}." if rest else ""
-    yield f"{headline(discovery)}.{more}"
-    if causes := _commonest_causes(discovery):
-        yield f"They are most often put down to {causes}. --show explained lists them."
+    variants = "variant" if tally["variant"] == 1 else "variants"
+    kinds = {variants: tally["variant"], "known": tally["known"], "explained or weak": tally["explained"]}
+    others = ", ".join(f"{count:,} {words}" for words, count in kinds.items() if count)
+    yield f"{headline(discovery)}." + f" Other rules beyond chance: {others}. --show all lists them." * bool(
+        others
+    )
+    yield from _shape_lines(discovery)
     if discovery.survey.least_detectable > _HARDLY_DETECTABLE:
         yield f"These are few rows. {_detectable(discovery)}"
 
@@ -146,16 +138,12 @@ def _have_same_odds(first: Finding, second: Finding) -> bool:
     return len(first.antecedent) == 1 and math.isclose(*odds, rel_tol=0.01) and not math.isinf(odds[0])
 
 
-def _commonest_causes(discovery: Discovery) -> str:
-    """So that what the data's own shape explains is not left out in silence."""
-    causes: Counter[Reason] = Counter(
-        reason
-        for verdict in discovery.verdicts
-        if verdict.status == "explained"
-        for reason in discovery.reasons(verdict)
-        if reason.kind in ("size", "blanks")
-    )
-    return listed([f"{reason} ({count:,})" for reason, count in causes.most_common()])
+def _shape_lines(discovery: Discovery) -> Iterator[str]:
+    """What the shape of the data explains is neither known nor in the list, so it is told here."""
+    if by_size := discovery.explained_by_size:
+        yield f"Big baskets hold more of everything, which helps to explain {counted(by_size, 'rule')}."
+    if pairs := [" and ".join(columns) for columns in discovery.blank_together]:
+        yield f"Columns that are blank in the same rows are compared where they are filled in: {listed(pairs, 3)}."
 
 
 def _why_nothing(discovery: Discovery) -> str:

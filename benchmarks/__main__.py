@@ -11,6 +11,7 @@ from benchmarks.harness import Result
 TOPICS = (
     "mining",
     "pruning",
+    "discovery",
     "engines",
     "itemsets",
     "reductions",

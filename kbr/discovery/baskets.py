@@ -15,7 +15,7 @@ LEAST_ITEMS = 10  # with fewer, the rest of a basket is a few particular items, 
 
 _CORRELATION_OF_COMPANIONS = 0.3
 _COMPANIONS_OF_A_SET = 3
-_EXACT_SIZES = 12  # larger baskets are alike within a band
+_EXACT_SIZES = 14  # larger baskets are alike within a band
 _BAND_RATIO = 1.3
 
 
@@ -46,21 +46,22 @@ class Baskets:
         left_out = [(), (-1,), *(each for x in range(length - 1) for each in ((x,), (x, -1)))]
         parts = (np.sort(np.delete(members, places, axis=1)) for places in left_out)
         sets, ids = ItemSets.intern(*map(_as_sets, parts))
-        exact = _EXACT_SIZES + length
-        bands = np.ceil(exact * _BAND_RATIO ** np.arange(1, 60)).astype(np.int64)
-        edges = np.concatenate([np.arange(exact), bands[bands <= self.largest]])
+        bands = np.ceil(_EXACT_SIZES * _BAND_RATIO ** np.arange(1, 60)).astype(np.int64)
+        edges = np.concatenate([np.arange(_EXACT_SIZES), bands[bands <= self.largest]])
         by_size = counter.count_by_size(sets.members, self.items, edges).astype(np.float32)
 
-        def by_rest(counts: Ratios, held: int) -> Ratios:
-            """From the size of a basket that holds some of the rule's items to the size of its rest."""
-            return np.add.reduceat(counts[held:], np.r_[: exact - length, exact - held : len(edges) - held])
+        def by_others(counts: Ratios, held: int) -> Ratios:
+            """From the size of a basket to its size without the conclusion, which is `held` or not."""
+            return np.add.reduceat(
+                counts[held:], np.r_[: _EXACT_SIZES - 1, _EXACT_SIZES - held : len(edges) - held]
+            )
 
         whole, but_y, *others = (by_size.take(each, axis=1) for each in ids)
         scores = []
         for but_x, but_both in zip(others[::2], others[1::2], strict=True):
-            both, only_x = by_rest(whole, length), by_rest(but_y - whole, length - 1)
-            only_y = by_rest(but_x - whole, length - 1)
-            rows = both + only_x + only_y + by_rest(but_both - but_x - but_y + whole, length - 2)
+            both, only_y = by_others(whole, 1), by_others(but_x - whole, 1)
+            only_x = by_others(but_y - whole, 0)
+            rows = both + only_x + only_y + by_others(but_both - but_x - but_y + whole, 0)
             x, y = ((both + only) / np.maximum(rows, 1) for only in (only_x, only_y))
             variance = (x * (1 - x) * y * (1 - y) * rows * rows / np.maximum(rows - 1, 1)).sum(axis=0)
             scores.append((both - x * y * rows).sum(axis=0) / np.sqrt(variance + 1e-6))

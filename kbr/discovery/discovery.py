@@ -98,7 +98,9 @@ class Discovery:
     def explained_by_size(self) -> int:
         """The rules that stand out no more once the size of the basket is allowed for."""
         trials = (verdict.trial for verdict in self._with("explained"))
-        return sum(not trial.links and Size() in trial.terms for trial in trials if trial)
+        return sum(
+            isinstance(term, Size) for trial in trials if trial and not trial.links for term in trial.terms
+        )
 
     @property
     def blank_together(self) -> list[tuple[str, ...]]:

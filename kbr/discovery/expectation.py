@@ -26,7 +26,7 @@ def expected_confidences(
         conditions, conclusions = rules.sides(rule)
         if conditions and len(conclusions) == 1 and coverages[rule] > 0 and not rules.is_negated[rule]:
             terms = parse_formula(formula or "", survey.variables)
-            usable = tuple(term for term in terms if models.baskets.items or term != Size())
+            usable = tuple(term for term in terms if models.baskets.items or not isinstance(term, Size))
             model = models.of(tuple(conditions), conclusions[0], usable)
             expected[rule] = model.expected_count / coverages[rule]
     return expected

@@ -36,7 +36,11 @@ class Model:
         counts = table.counts * _comparable(table, inside, holds)
         self._hits = int(table.counts @ (inside & holds))
         self._hits_left_out = self._hits - int(counts @ (inside & holds))
-        (inside, *levels), (rows, hits) = grouped([inside, *map(table.levels, terms)], counts, counts * holds)
+        columns = [
+            _sizes(table, term, conditions, inside & holds) if isinstance(term, Size) else table.levels(term)
+            for term in terms
+        ]
+        (inside, *levels), (rows, hits) = grouped([inside, *columns], counts, counts * holds)
         predictors, covariates = [], []
         for term, codes in zip(terms, levels, strict=True):
             if isinstance(term, Size):  # a smooth curve, and a step at 0 since empty baskets go unrecorded
@@ -62,6 +66,18 @@ class Model:
             return None
         effect = self._regression.effect_of(self._inside, needed)
         return effect and Estimate(self.expected_count, effect)
+
+
+def _sizes(table: "Crosstab", term: Size, conditions: tuple[int, ...], has_rule: Flags) -> Counts:
+    """The size of the rest of the basket, which for some rules takes in the conditions.
+
+    Empty baskets go unrecorded, so one without a rest and without the conditions always holds the
+    conclusion. That would fake an interaction, and would hide a pair that is mostly bought by itself.
+    """
+    rest = table.levels(term)
+    if term.with_conditions or len(conditions) > 1 or table.counts @ (has_rule * np.where(rest, -1, 1)) > 0:
+        return rest + sum(map(table.holds, conditions))
+    return rest
 
 
 def _comparable(table: "Crosstab", inside: Flags, holds: Flags) -> Flags | bool:

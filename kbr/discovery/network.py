@@ -83,6 +83,11 @@ class Network:
                 return given.origins[0]
         return None
 
+    def is_claimed(self, candidate: Candidate, cover: Origin | None) -> bool:
+        """Whether `cover` is a statement that links the candidate's very variables."""
+        is_claim = isinstance(cover, int) and cover not in self._defining
+        return is_claim and cover in self.origins_on(self._variables.of(candidate.items))
+
     def origins_on(self, span: frozenset[int]) -> tuple[Origin, ...]:
         return tuple(link.origin for link in self._by_span.get(span, ()))
 

@@ -94,7 +94,7 @@ class Sifter:
     def _trials(self, rule: Candidate) -> Iterator[Trial]:
         """Allowing for a common effect can create a dependence, so links are also tried alone."""
         always = self._basics(rule)
-        yield Trial(rule, always, ()) if self._is_hopeless(rule) else self._trial(rule, always)
+        yield self._failed_at_once(rule) or self._trial(rule, always)
         if setting := self._setting(rule):
             yield self._trial(rule, always, *setting)
             always += setting
@@ -114,31 +114,32 @@ class Sifter:
         if of_item[candidate.conclusion] != goal and len(turned := self._directions(candidate)) == 2:
             candidate = turned[1]
         links = finding.trial.links if of_item[candidate.conclusion] == goal else ()
-        always = self._basics(candidate)
-        if self._is_hopeless(candidate):
-            return Verdict(candidate, "explained", Trial(candidate, always, ()))
-        trial = self._trial(candidate, always, *dict.fromkeys(self._setting(candidate) + links))
+        always, links = self._basics(candidate), tuple(dict.fromkeys(self._setting(candidate) + links))
+        trial = self._failed_at_once(candidate) or self._trial(candidate, always, *links)
         if trial.passed:
             return Verdict(candidate, "variant", trial, finding.candidate, trial.evidence)
         return Verdict(candidate, "explained", trial)
 
     def _absorbed(self, verdicts: Sequence[Verdict]) -> Iterator[tuple[Candidate, Verdict]]:
-        """New verdicts on findings that hold only through the rows of longer ones, and on their variants.
+        """New verdicts on findings that hold only in the rows of longer rules, found or known.
 
         The first variant that holds beyond those rows takes its finding's place.
         """
         findings = [verdict for verdict in verdicts if verdict.status == "finding"]
-        holding, variants = defaultdict(list), defaultdict(list)
+        holding: dict[int, list[tuple[frozenset[int], Origin]]] = defaultdict(list)
+        variants = defaultdict(list)
+        for candidate, status, _, cover, _ in verdicts:
+            if status == "finding" or self._network.is_claimed(candidate, cover):
+                for item in candidate.items:
+                    holding[item].append((candidate.items, candidate if cover is None else cover))
         for verdict in verdicts:
             if verdict.status == "variant":
                 variants[verdict.cover].append(verdict)
         for finding in findings:
-            for item in finding.candidate.items:
-                holding[item].append(finding.candidate)
-        for finding in findings:
             rule = finding.candidate
-            found = [(other.items, other) for other in holding[rule.conclusion] if rule.items < other.items]
-            longer: list[tuple[frozenset[int], Origin]] = [*found, *self._network.containing(rule)]
+            items = rule.items
+            longer = [each for each in holding[rule.conclusion] if items < each[0]]
+            longer += self._network.containing(rule)
             if not longer or self._failure_beside(rule, longer) is None:
                 continue
             heir = None
@@ -193,8 +194,12 @@ class Sifter:
         idle = self._variables.of(x for x in rule.conditions if frozenset((x, rule.conclusion)) not in pairs)
         return idle - self._network.given
 
-    def _is_hopeless(self, rule: Candidate) -> bool:
-        return rule in self._survey.hopeless and not self._hidden(rule)
+    def _failed_at_once(self, rule: Candidate) -> Trial | None:
+        if rule not in self._survey.hopeless or self._hidden(rule):
+            return None
+        return Trial(
+            rule, (Adjustment(Size(with_conditions=True)),) if self._size else self._basics(rule), ()
+        )
 
     def _setting(self, rule: Candidate) -> tuple[Adjustment, ...]:
         """What else makes rows alike: blanks, `given` columns and `together` groups."""

@@ -30,6 +30,8 @@ class Count:
 class Size:
     """The size of the rest of the basket."""
 
+    with_conditions: bool = False
+
 
 @dataclass(frozen=True, slots=True)
 class Blank:
@@ -38,7 +40,7 @@ class Blank:
 
 Term = Joint | Count | Size | Blank
 
-_WORDS: dict[str, Term] = {"size": Size(), "blank": Blank()}
+_WORDS: dict[str, Term] = {"size": Size(), "size with conditions": Size(True), "blank": Blank()}
 
 
 def spell_formula(terms: Iterable[Term], variables: Variables) -> str:

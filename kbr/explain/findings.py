@@ -118,7 +118,9 @@ def _strata(rule: Candidate, terms: list[Term], discovery: Discovery) -> list[tu
     variables = discovery.survey.variables
     own = variables.of(rule.conditions)
     table = Crosstab(discovery.survey.models, own, variables.of_item[rule.conclusion], terms)
-    levels = [_size_band(table.levels(term)) if term == Size() else table.levels(term) for term in terms]
+    levels = [
+        _size_band(table.levels(term)) if isinstance(term, Size) else table.levels(term) for term in terms
+    ]
     inside, hits = np.all(list(map(table.holds, rule.conditions)), axis=0), table.holds(rule.conclusion)
     weights = [table.counts * flags for flags in (inside & hits, inside, ~inside & hits, ~inside)]
     codes, (_, *sums) = grouped(levels, table.counts, *weights)
@@ -127,7 +129,10 @@ def _strata(rule: Candidate, terms: list[Term], discovery: Discovery) -> list[tu
     for stratum in np.sort(np.argsort(-splits[:, 1], kind="stable")[:_MOST_STRATA]):
         cell = int((np.transpose(levels) == codes[:, stratum]).all(axis=1).argmax())
         # Empty baskets go unrecorded, so those with no other item say nothing.
-        if splits[stratum, 1] and not (Size() in terms and codes[terms.index(Size()), stratum] == 0):
+        is_bare = any(
+            isinstance(term, Size) and not code for term, code in zip(terms, codes[:, stratum], strict=True)
+        )
+        if splits[stratum, 1] and not is_bare:
             label = ", ".join(_label(term, table, cell, discovery) for term in terms)
             strata.append((label, Split(*splits[stratum].tolist())))
     return strata

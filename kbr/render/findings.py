@@ -21,7 +21,21 @@ def reading_of(finding: Finding) -> str:
         return "always" if finding.exact else share(confidence)
     places = int(abs(confidence - expected) < 0.03)
     observed = "always" if finding.exact else share(confidence, places)
-    return f"{observed}, where you would expect {share(expected, places)}"
+    return f"{observed}{_contrast(finding)}, where you would expect {share(expected, places)}"
+
+
+def _contrast(finding: Finding) -> str:
+    """Conditions that most rows hold set the expectation themselves, so the other rows say more."""
+    if not (finding.count and finding.support and finding.lift) or finding.status not in (
+        "finding",
+        "variant",
+    ):
+        return ""
+    rows = finding.count / finding.support
+    if len(finding.antecedent) > 1 or finding.coverage <= rows / 2:
+        return ""
+    concluded = rows * finding.count / finding.coverage / finding.lift
+    return f" against {share(abs(concluded - finding.count) / (rows - finding.coverage))} in the other rows"
 
 
 def share(rate: float, places: int = 0) -> str:
@@ -118,7 +132,7 @@ def remark_lines(finding: Finding) -> Iterator[str]:
     yield from (f"goes against {statement}" for statement in finding.against)
 
 
-def _variant_lines(finding: Finding) -> Iterator[str]:
+def telling_variants(finding: Finding) -> list[Finding]:
     """Not the same items turned round, nor `no -> no` beneath `yes -> yes`, which has the same odds."""
     seen = {frozenset(finding.antecedent + finding.consequent)}
     fresh = []
@@ -128,6 +142,11 @@ def _variant_lines(finding: Finding) -> Iterator[str]:
         if items not in seen and not is_mirror:
             seen.add(items)
             fresh.append(variant)
+    return fresh
+
+
+def _variant_lines(finding: Finding) -> Iterator[str]:
+    fresh = telling_variants(finding)
     yield from (f"also {sentence_of(variant)}" for variant in fresh[:_MOST_VARIANTS])
     if len(fresh) > _MOST_VARIANTS:
         yield f"and {len(fresh) - _MOST_VARIANTS:,} more on these columns"

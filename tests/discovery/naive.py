@@ -61,7 +61,7 @@ def findings(held, variable, known=(), targets=(), baskets=False):
         columns = [np.ones(held.shape[1])]
         columns += [codes == value for codes in parts + features for value in np.unique(codes)[1:]]
         if baskets:
-            rest = held.sum(axis=0) - held[[*x, y]].sum(axis=0)
+            rest = held.sum(axis=0) - held[[*x, y] if len(x) == 1 else [y]].sum(axis=0)
             columns += [rest == 0, np.log1p(rest), np.log1p(rest) ** 2]
         inside = held[list(x)].all(axis=0)
         _, before, rates = _logistic(np.column_stack(columns), held[y])

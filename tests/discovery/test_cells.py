@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from kbr.core.ragged import Ragged
 from kbr.discovery.cells import Cells, RowCounter, grouped
 
-COLUMNS = range(0, 3), range(3, 5)
+COLUMNS = range(3), range(3, 5)
 loose = st.frozensets(st.integers(5, 11), max_size=3)
 row = st.tuples(*(st.sampled_from([None, *column]) for column in COLUMNS), loose).map(
     lambda parts: {item for item in parts[:-1] if item is not None} | parts[-1]

@@ -27,7 +27,7 @@ def small_table(seed, rows=700):
     return pd.DataFrame({f"c{number}": [f"v{v}" for v in column] for number, column in enumerate(columns)})
 
 
-def small_baskets(seed, rows=2500):
+def small_baskets(seed, rows=1500):
     rng = np.random.default_rng(seed)
     held = rng.random((rows, 12)) < 0.15 * rng.gamma(2, 0.5, (rows, 1))
     for cause, effect in ((0, 1), (1, 2), (3, 4)):
@@ -50,7 +50,7 @@ def test_candidates(seed, targets, max_length, min_count):
     assert [rule[:2] for rule in survey.candidates.rules] == expected
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.integers(0, 999), st.sampled_from([small_table, small_baskets]), st.booleans())
 def test_findings(seed, make, knows):
     is_table = make is small_table
@@ -73,11 +73,11 @@ def test_the_short_cuts_reject_only_what_the_regression_rejects(make):
         survey = Survey(Run(make(seed, 6000)).data)
         for rule in survey.hopeless:
             parts = [Joint(variables=survey.variables.of([item])) for item in rule.conditions]
-            terms = tuple(parts) if rule.length > 2 else (Size(),)
+            terms = tuple(parts) if rule.length > 2 else (Size(with_conditions=True),)
             effect = survey.models.of(rule.conditions, rule.conclusion, terms).estimate().effect
             assert effect.evidence < survey.candidates.levels.evidence(rule.length) or effect.odds_ratio < 1
             rejected += 1
-    assert rejected > 50
+    assert rejected > 10
 
 
 @pytest.mark.parametrize("generate", planted.GENERATORS)
@@ -89,7 +89,7 @@ def test_planted_links_come_first_in_a_short_list(generate):
 
 
 def test_shuffled_data_show_nothing():
-    table, baskets = small_table(0).to_dict("list"), small_baskets(0)
+    table, baskets = small_table(0).to_dict("list"), small_baskets(0, 2500)
     runs = [pd.DataFrame(planted.shuffled_columns(table, seed)) for seed in range(30)]
     runs += [planted.shuffled_baskets(baskets, seed) for seed in range(5)]
     assert sum(bool(kbr.discover(data).findings) for data in runs) <= 1

@@ -8,7 +8,11 @@ import pandas as pd
 import pytest
 
 import kbr
+from kbr import Item
+from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.expectation import expected_confidences
+from kbr.discovery.terms import Blank, Count, Joint, Size, parse_formula, spell_formula
+from kbr.discovery.variables import Variables
 from kbr.run import Run
 
 ROWS = 4000
@@ -66,7 +70,7 @@ def test_what_is_known_is_not_shown(chain, statement):
     result = discover(chain, statement)
     assert shown(result) == ["bc"]
     assert {rule.because[0].text for rule in result.known} == {statement}
-    assert [(link.kind, link.variables) for link in result.links] == [
+    assert [(link.kind, link.variables) for link in result.discovery.links] == [
         ("known", ("a", "b")),
         ("new", ("b", "c")),
     ]
@@ -108,7 +112,7 @@ def test_a_condition_is_shown_among_the_rows_where_it_matters(chance):
     high, untreated = chance(0.1), chance(0.85)
     result = discover(table(h=high, u=untreated, y=high & untreated & chance(0.7)), target="y=on")
     among = result.findings[1].among
-    assert (among.items, among.without) == ((kbr.Item("h", "on"),), 0)
+    assert (among.items, among.without) == ((Item("h", "on"),), 0)
     assert among.confidence == pytest.approx(0.7, abs=0.05)
     assert list(map(str, result.combined)) == ["[h].[on], [u].[on] -> [y].[on]"]
 
@@ -119,7 +123,7 @@ def test_an_effect_that_simpsons_paradox_hides_is_shown(chance, asking):
     treated = chance(0.2 + 0.6 * severe)
     result = discover(table(s=severe, t=treated, y=chance(0.65 - 0.5 * severe + 0.25 * treated)), **asking)
     (finding,) = (rule for rule in result.findings if names(rule) == "sty")
-    assert (kbr.Item("t", "on") in finding.antecedent) == (finding.consequent[0].value == "on")
+    assert (Item("t", "on") in finding.antecedent) == (finding.consequent[0].value == "on")
 
 
 def test_given_compares_like_with_like(chance):
@@ -155,6 +159,19 @@ def test_big_baskets_are_no_finding_but_a_set_that_makes_them_big_is(chance):
     assert "Big baskets" in str(result)
     parts = {name: wants_set & chance(0.95) for name in "stuvwxyz"}
     assert set("".join(shown(discover(baskets(**others, **parts))))) == set(parts)
+
+
+def test_a_pair_that_is_only_ever_bought_by_itself_is_found(chance):
+    appetite = np.linspace(0.02, 0.4, ROWS)
+    others = baskets(**{name: chance(appetite) for name in "abcdefghijkl"})
+    assert shown(discover(others + [["x", "y"]] * 50 + [["x"], ["y"]] * 10)) == ["xy"]
+
+
+def test_knowing_a_longer_rule_does_not_bring_back_its_shadows(chance):
+    a, b = chance(0.4), chance(0.4)
+    data = table(a=a, b=b, y=chance(0.1 + 0.6 * (a & b)))
+    assert not discover(data, "[a].[*], [b].[*] ~ [y].[*]").findings
+    assert not discover(data, "[a].[on], [b].[on] ~ [y].[on]").findings
 
 
 def test_a_table_written_as_baskets_is_not_explained_by_their_size(chain, chance):
@@ -194,17 +211,21 @@ def test_an_edit_of_the_knowledge_does_not_mine_again(chain):
 def test_a_saved_finding_has_the_same_expectation_in_the_same_data(examples, tmp_path, name):
     data = examples / f"{name}.csv"
     result = kbr.discover(data, examples / f"{name}.kbr", min_odds=1)
-    result.rules("all").write(tmp_path / "saved.csv")
+    result.rules().write(tmp_path / "saved.csv")
     saved = kbr.read_rules(tmp_path / "saved.csv", data=data)
     frame = saved.to_frame()
-    chosen = frame.status.isin(["finding", "variant"]) | frame.adjusted_for.fillna("").str.contains(
-        "[", regex=False
+    formulas = frame.adjusted_for.fillna("").tolist()
+    assert any(formulas)
+    assert expected_confidences(saved.table, formulas) == pytest.approx(frame.expected.to_numpy(float))
+
+
+def test_a_formula_is_read_back_whatever_the_names():
+    vocabulary = Vocabulary.of(
+        Item(*name) for name in [("", "a + b)"), ("", "size"), ("c]", "1"), ("c]", "2")]
     )
-    expected = expected_confidences(
-        saved[chosen.to_numpy(bool)].table, frame.adjusted_for[chosen].fillna("").tolist()
-    )
-    assert len(expected) > 2
-    assert expected == pytest.approx(frame.expected[chosen].to_numpy(float))
+    variables = Variables(vocabulary)
+    terms = [Joint(frozenset([0]), frozenset([2])), Count(frozenset([0, 1])), Size(), Size(True), Blank()]
+    assert list(parse_formula(spell_formula(terms, variables), variables)) == terms
 
 
 @pytest.mark.parametrize(

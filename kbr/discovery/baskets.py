@@ -36,7 +36,7 @@ class Baskets:
         """
         members = np.column_stack([conditions, conclusions])
         in_sets = (item for item, others in self.companions.items() if len(others) >= _COMPANIONS_OF_A_SET)
-        passes = ~np.isin(members, list(self.items.difference(in_sets))).all(axis=1)
+        passes: Flags = np.logical_not(np.isin(members, list(self.items.difference(in_sets))).all(axis=1))
         if not passes.all():
             passes[~passes] = self._weakest_scores(members[~passes], counter) >= np.sqrt(needed) / 2
         return passes
@@ -48,7 +48,7 @@ class Baskets:
         sets, ids = ItemSets.intern(*map(_as_sets, parts))
         bands = np.ceil(_EXACT_SIZES * _BAND_RATIO ** np.arange(1, 60)).astype(np.int64)
         edges = np.concatenate([np.arange(_EXACT_SIZES), bands[bands <= self.largest]])
-        by_size = counter.count_by_size(sets.members, self.items, edges).astype(np.float32)
+        by_size = counter.count_by_size(sets.members, self.items, edges).astype(float)
 
         def by_others(counts: Ratios, held: int) -> Ratios:
             """From the size of a basket to its size without the conclusion, which is `held` or not."""

@@ -197,7 +197,7 @@ def _significant(batch: _Batch, levels: Levels) -> _Batch:
     batch = batch.take(((excess > 0) & is_high).all(axis=0))
     batch = batch.take(batch.weakest >= needed)
     xy, x, y, n = batch.tables
-    return batch.take(passes_fisher(xy, x, y, n, levels.log_p(batch.length)).all(axis=0))
+    return batch.take(np.flatnonzero(passes_fisher(xy, x, y, n, levels.log_p(batch.length)).all(axis=0)))
 
 
 def _in_order(batch: _Batch, item_counts: Counts) -> Iterator[Candidate]:

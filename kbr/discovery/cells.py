@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbr.core.counting import count_sets
 from kbr.core.ragged import Ragged
@@ -44,7 +45,7 @@ class Counter(Protocol):
         """
 
 
-def grouped(columns: Sequence[Indices], *weights: Indices) -> tuple[Counts, list[Counts]]:
+def grouped(columns: Sequence[Indices], *weights: Indices) -> tuple[Counts, list[NDArray[Any]]]:
     """The distinct combinations in `columns`, and for each the sum of each of `weights`, or else its rows.
 
     A combination whose first sum is 0 is left out.

@@ -162,7 +162,7 @@ def _shape_lines(discovery: Discovery) -> Iterator[str]:
     if by_size := discovery.explained_by_size:
         yield f"Big baskets hold more of everything, which helps to explain {counted(by_size, 'rule')}."
     if pairs := [" and ".join(columns) for columns in discovery.blank_together]:
-        yield f"Columns that are blank in the same rows are compared where they are filled in: {listed(pairs, 3)}."
+        yield f"Columns that are blank in the same rows are compared where filled in: {listed(pairs, 3)}."
 
 
 def _why_nothing(discovery: Discovery) -> str:

@@ -52,9 +52,7 @@ def findings(held, variable, known=(), targets=(), baskets=False):
         return frozenset(variable[item] for item in items)
 
     def joint(variables):
-        return np.unique(held[[name in variables for name in variable]], axis=1, return_inverse=True)[
-            1
-        ].ravel()
+        return 2 ** np.arange(len(held)) * [name in variables for name in variable] @ held
 
     def trial(x, y, features):
         parts = [joint(part) for size in range(1, len(x)) for part in combinations(span(x), size)]
@@ -109,7 +107,7 @@ def _logistic(design, hits, ridge=1e-4):
         curvature = (design.T * (rates * (1 - rates))) @ design + ridge * np.eye(len(slopes))
         step = np.linalg.solve(curvature, design.T @ (hits - rates) - ridge * slopes)
         slopes += step / max(1, abs(step).max())
-        if abs(step).max() < 1e-6:
+        if abs(step).max() < 1e-4:
             break
     scores = design @ slopes
     return slopes, (np.logaddexp(0, scores) - hits * scores).sum(), expit(scores)

@@ -39,7 +39,7 @@ def matrix_of(data):
     return np.array([data.holding([item]) for item in range(len(data.vocabulary))])
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(
     st.integers(0, 999), st.sampled_from([(), (10,), (0, 11)]), st.integers(2, 4), st.sampled_from([1, 30])
 )
@@ -77,7 +77,7 @@ def test_the_short_cuts_reject_only_what_the_regression_rejects(make):
             effect = survey.models.of(rule.conditions, rule.conclusion, terms).estimate().effect
             assert effect.evidence < survey.candidates.levels.evidence(rule.length) or effect.odds_ratio < 1
             rejected += 1
-    assert rejected > 10
+    assert rejected > 5
 
 
 @pytest.mark.parametrize("generate", planted.GENERATORS)

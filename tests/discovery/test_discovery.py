@@ -143,7 +143,7 @@ def test_columns_that_are_blank_together_are_no_finding(chance):
     data.loc[chance(0.4), ["a", "b"]] = None
     result = discover(data)
     assert not result.findings
-    assert "blank in the same rows are compared where they are filled in: a and b." in str(result)
+    assert "blank in the same rows are compared where filled in: a and b." in str(result)
 
 
 def test_a_link_explains_although_its_column_has_blanks(chain, chance):

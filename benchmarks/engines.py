@@ -1,6 +1,7 @@
 """Both engines beside a plain Python closure for each rule."""
 
 import random
+import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import kbr
-from benchmarks.harness import Result, best_times
+from benchmarks.harness import Result, best_times, run_kbr
+from benchmarks.pruning import fifteen_statements
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
@@ -30,6 +32,18 @@ def run(data: Path) -> Iterator[Result]:
     short = rules[(lengths[rules.table.antecedent] <= 2) & (lengths[rules.table.consequent] == 1)]
     yield from _on_mined_statements(rules, "short", short)
     yield from _on_chains()
+    yield from _verifying(data)
+
+
+def _verifying(data: Path) -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as folder:
+        knowledge = Path(folder, "15.kbr")
+        knowledge.write_text(str(fifteen_statements(data)))
+        command = ["verify", data / "baskets" / "mushroom.dat", "-k", knowledge, "--support", 0.2]
+        for more in [], ["--reference"]:
+            seconds, peak_bytes = run_kbr(*command, *more, repeats=1)
+            name = " ".join(["kbr verify", *more])
+            yield Result(f"`{name}`: 13.7 million mushroom rules", seconds, peak_bytes=peak_bytes)
 
 
 def _on_mined_statements(rules: kbr.Rules, kind: str, pool: kbr.Rules) -> Iterator[Result]:

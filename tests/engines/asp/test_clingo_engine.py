@@ -177,3 +177,13 @@ def test_a_long_chain():
 def test_whatever_clingo_complains_of_is_a_fault(run, text):
     with pytest.raises(SolverError, match=r"does not occur|syntax error"):
         run(text)
+
+
+def test_facts_of_format_1_run_with_the_encodings_that_were_released():
+    facts = (
+        "implication(0,0). left(0,1,0). right(0,1). member(1,0). member(2,0..1). member(3,1). rule(0,1,3,2)."
+    )
+    names = ["statements", "one_step", "armstrong", "determined", "closure", "negation", "verdicts"]
+    assert Solver(program(names, facts, "redundant_item/2")).answer().rows("redundant_item", 2).tolist() == [
+        [0, 1]
+    ]

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from functools import cache
 from itertools import permutations
 
 import pytest
@@ -11,15 +12,16 @@ from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
+from kbr.engines.asp.expansion import EXPANSION, expand
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.proving import Prover
 from kbr.knowledge.claims import Claim
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.groups import Group
 from kbr.knowledge.reading import parse_statement
-from kbr.knowledge.statements import Knowledge
+from kbr.knowledge.statements import Group, Knowledge
 from kbr.proofs import Checker, Line, Proof, ProofError
 from kbr.pruning.safeguards.set_aside import without
+from tests.engines.asp.test_broken_encodings import rules_of
 from tests.strategies import ITEMS, WILDCARDS
 
 VOCABULARY = Vocabulary.of(
@@ -31,6 +33,7 @@ GIVEN = [*CONCLUDED, "[a].[1 | 2]", "[b].[..1]", "[n].[0..5]", "[n].[3..]", "[p 
 PAIRS = list(permutations(range(len(VOCABULARY)), 2))
 
 
+@cache
 def random_theory(seed):
     rng = random.Random(seed)
 
@@ -71,11 +74,7 @@ def random_theory(seed):
 def test_the_readings_agree(seed):
     theory = random_theory(seed)
     native, clingo = NativeEngine(theory), ClingoEngine(theory)
-    ours, theirs = (
-        {(frozenset(left), frozenset(right), *rest) for left, right, *rest in engine.theory.implications}
-        for engine in (native, clingo)
-    )
-    assert ours == theirs
+    assert written_out(clingo.theory) == written_out(theory)
 
     rules = RuleTable.from_sides(VOCABULARY, *(Ragged.of([pair[side]] for pair in PAIRS) for side in (0, 1)))
     verdicts = list(native.verdicts(rules, "closure").items.rows())
@@ -97,3 +96,34 @@ def test_the_readings_agree(seed):
     numbers = range(1, len(theory.knowledge) + 1)
     accepted = [any(is_link(x, y, number) for number in numbers) for x, y in PAIRS]
     assert accepted == (native.linked(rules) >= 0).tolist()
+
+
+def written_out(theory):
+    implications = {(frozenset(left), frozenset(right), *rest) for left, right, *rest in theory.implications}
+    ends = {
+        (a, b, by)
+        for first, second, by in theory.pairings
+        for a in first
+        for b in ([None] if second is None else second)
+        if a != b
+    }
+    return implications, ends
+
+
+@pytest.mark.parametrize("name", EXPANSION)
+def test_every_rule_of_the_expansion_is_missed(name, break_encoding):
+    def is_noticed():
+        for theory in map(random_theory, range(300)):
+            expanded, values = expand(theory)
+            wildcards = {(w, v) for v, w in enumerate(theory.wildcard_of.tolist()) if w not in (-1, v)}
+            if (written_out(expanded), set(values)) != (written_out(theory), wildcards):
+                return True
+        return False
+
+    rules = rules_of(name)
+    assert rules
+    unnoticed = []
+    for rule in rules:
+        break_encoding(name, rule, f"{rule[:-1]}; never. #defined never/0.")
+        unnoticed += [] if is_noticed() else [rule]
+    assert unnoticed == []

@@ -57,6 +57,8 @@ def read_settings(path: Path) -> Settings:
             raise InputError(f"{name} cannot be a table. Settings stand at the top, as in support = 0.1.")
         reject_unknown(options, *_GROUPS)
         _check_values(options)
+        if own := PruneOptions.taken_from(options).criterion_file:
+            options["criterion"] = str(*_paths("criterion", own, path.parent))
     except (OSError, ValueError, KbrError) as error:
         raise InputError(f"{path}: {error}") from error
     return Settings(path, data[0] if data else None, knowledge, options)

@@ -150,7 +150,7 @@ def _usable_run(run: Run, knowledge: Knowledge, found: list[Diagnostic]) -> Run 
 
 def _needless(premises: Premises, options: PruneOptions) -> list[Diagnostic]:
     """Definition 4 follows no chains, so under it a statement that others imply is still of use."""
-    implied = {} if options.criterion == "definition4" else implied_statements(premises.theory)
+    implied = {} if options.built_in_criterion == "definition4" else implied_statements(premises.theory)
     return list((implied | duplicates(premises.written.knowledge, premises.written.vocabulary)).values())
 
 

@@ -76,6 +76,16 @@ def test_what_needs_a_proof_refuses_it(examples):
         kbr.prune(examples / "loans.csv", examples / "loans.kbr", criterion="nowhere.lp")
 
 
+def test_in_the_settings_it_is_relative_to_their_file(run_kbr, examples, tmp_path, monkeypatch):
+    (tmp_path / "mine.lp").write_text("redundant(0).")
+    (tmp_path / "kbr.toml").write_text('criterion = "mine.lp"')
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir(tmp_path / "below")
+    run = run_kbr("prune", examples / "loans.csv", "-k", examples / "loans.kbr")
+    assert " 1 redundant (no proof)" in run.stderr
+    assert run_kbr("check", examples / "loans.kbr", "--data", examples / "loans.csv").exit_code == 2
+
+
 def test_a_child_that_would_never_end_does_so_with_its_parent():
     endless = json.dumps("n(0). n(N+1) :- n(N).") + "\n"
     command = [sys.executable, "-P", Path(child.__file__)]

@@ -52,7 +52,7 @@ def random_theory(seed):
         f"[d] := {side([term for term in GIVEN if term != '[d]' and '[e]' not in term])}",
         f"[e].[f] := {rng.choice([term for term in GIVEN if '[e]' not in term])}",
         f"together {rng.choice(GIVEN)}",
-        f"together {rng.choice(['[d]', '[e].[*]', '[kind].[*]', '[shelf].[top]'])}",
+        f"together {rng.choice(['[d]', '[e].[*]', '[kind].[*]', '[shelf].[top]', '[n].[0..]'])}",
         f"given {rng.choice(GIVEN)}",
         'groups "kinds.csv"',
     ]

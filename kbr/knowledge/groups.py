@@ -29,6 +29,7 @@ class Groups(Mapping[Key, Item]):
     """Each group's item, by its key. Several files may each add members to one group."""
 
     def __init__(self, groups: tuple[Group, ...]) -> None:
+        self._groups = groups
         self._items: dict[Key, Item] = {}
         self._members: dict[Key, list[Item]] = defaultdict(list)
         self._holders: dict[Key, set[Key]] = defaultdict(set)
@@ -48,6 +49,10 @@ class Groups(Mapping[Key, Item]):
                 self._members[outer].append(self._items[inner])
                 self._holders[inner].add(outer)
         self.found_in = lru_cache(maxsize=3)(self._found_in)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A cache cannot be sent to a cluster's workers, so they index the groups themselves."""
+        return indexed, (self._groups,)
 
     def __getitem__(self, key: Key) -> Item:
         return self._items[key]

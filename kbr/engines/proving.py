@@ -122,6 +122,24 @@ class Prover:
         places = map(self._recalled, sides_of(rules.take(first)), items[first].tolist())
         return np.fromiter(places, np.int32, len(first))[group]
 
+    def prove_by(self, statement: int, rule: Sides, item: int) -> int:
+        """The place in `reasons` for a conclusion of a rule that `statement` says word for word."""
+        x, y, negated = rule
+        for index, each in enumerate(self._theory.implications):
+            if (each.statement, {*each.left}, each.negated) == (
+                statement,
+                {*x},
+                negated,
+            ) and item in each.right:
+                derivation = Derivation(self._theory, x, [*x, *y])
+                proof = (
+                    derivation.proof_against(each) if negated else derivation.fire([index]).proof_of([item])
+                )
+                if self._checker.check(proof).strikes(*self._claim(rule, item)):
+                    self.reasons.append(Reason(self._theory.item(item), proof))
+                    return len(self.reasons) - 1
+        return self._recalled(rule, item)
+
     def _recalled(self, rule: Sides, item: int) -> int:
         struck, x, y, *_ = claim = self._claim(rule, item)
         for _, place, lemma in merge(*filter(None, (self._lemmas.get((struck, z)) for z in (None, *x, *y)))):

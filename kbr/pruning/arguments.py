@@ -8,13 +8,15 @@ from kbr.core.items import Item
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Rule, RuleTable
 from kbr.engines.protocol import Engine
-from kbr.engines.proving import Prover, Reason
+from kbr.engines.proving import Prover, Reason, sides_of
 from kbr.measures.share import Share
 from kbr.proofs import Proof
 from kbr.pruning.grounds import places_in
 from kbr.pruning.verdicts import Outcome, Pruning
 from kbr.pruning.view import shares_of
 from kbr.runtime.arrays import Flags, Ids, Indices
+
+_STATED = -2  # in place of a step: a statement says the rule itself
 
 
 class Argument(NamedTuple):
@@ -68,6 +70,8 @@ class Arguments:
             steps = grounds.best_steps(rules, items, pruning.criterion)
             steps[is_concluded & (pruning.native.linked(rules) >= 0)[owners]] = -1
             is_named = self._name_exceptions(indices, items, is_concluded, steps)
+            is_stated = is_concluded & np.isin(indices, list(pruning.stated))[owners]
+            steps[is_stated], is_named = _STATED, is_named | is_stated
             is_weak = steps >= grounds.backed_count
             keys = [owners, ~is_named, is_weak, ~is_concluded & ~is_weak, np.where(is_named, 0, steps)]
         order = np.lexsort(keys[::-1])
@@ -90,7 +94,11 @@ class Arguments:
         if pruning.grounds:
             chosen = pruning.grounds.steps.take(steps[by_step])
             places[by_step] = self.prover.prove_each(chosen, items[by_step])
-        places[~by_step] = self.prover.prove_each(pruning.rules.take(indices[~by_step]), items[~by_step])
+        rest = ~by_step & (steps != _STATED)
+        places[rest] = self.prover.prove_each(pruning.rules.take(indices[rest]), items[rest])
+        stated = np.flatnonzero(steps == _STATED)
+        for place, rule in zip(stated.tolist(), sides_of(pruning.rules.take(indices[stated])), strict=True):
+            places[place] = self.prover.prove_by(pruning.stated[indices[place]], rule, int(items[place]))
         fresh = self.prover.reasons[len(self.found) :]
         shares = self._measured([reason.proof for reason in fresh])
         self.found += (Argument(*reason, share) for reason, share in zip(fresh, shares, strict=True))

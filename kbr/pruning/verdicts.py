@@ -22,6 +22,7 @@ from kbr.pruning.premises import Premises, engine_named
 from kbr.pruning.reductions.chain import reduce_rules
 from kbr.pruning.safeguards.exception import Exceptions, Levels, find_exceptions, has_one_conclusion
 from kbr.pruning.safeguards.screening import worth_testing
+from kbr.pruning.safeguards.stated import find_stated
 from kbr.pruning.safeguards.stranded import find_stranded, missing_cores
 from kbr.pruning.safeguards.unbacked import find_unbacked
 from kbr.runtime.arrays import Counts, Flags, Indices
@@ -71,6 +72,9 @@ class Pruning:
     grounds: Grounds | None  # with data, unless the knowledge is trusted
     exceptions: Exceptions
     bare_cores: int  # those that the rules lack, and for which none is spared
+    stated: dict[
+        int, int
+    ]  # the rules that would be spared if a statement did not say them, with that statement
     reduced: Reduced
 
     @property
@@ -129,6 +133,9 @@ class Pruning:
         used = self.native.because(rules, self.criterion, table)
         if (unbacked := self.outcomes[indices] == Outcome.UNBACKED).any():
             used = used.union(self.native.because(rules.take(unbacked), self.criterion).spread(unbacked))
+        if self.stated and (is_stated := np.isin(indices, list(self.stated))).any():
+            statements = np.array([self.stated[index] for index in indices[is_stated].tolist()])
+            used = used.union(Ragged.singles(statements).spread(is_stated))
         is_redundant = self.redundant[indices]
         return used if is_redundant.all() else used.where(is_redundant[used.owners])
 
@@ -199,10 +206,24 @@ def prune_rules(
     exceptions, bare_cores = Exceptions.none(), 0
     if not options.trust and redundant.any():
         exceptions, bare_cores = _spare(rules, outcomes, native, grounds, premises.threshold, options)
+    stated = find_stated(rules, np.flatnonzero(redundant & (outcomes < Outcome.PRUNED)), premises.theory)
+    outcomes[list(stated)] = Outcome.PRUNED
+    exceptions = exceptions.take(outcomes[exceptions.rules] == Outcome.EXCEPTION)
     reduced = _reduce(rules, outcomes, options, premises.theory)
     outcomes[reduced.rules] = Outcome.REDUCED
     return Pruning(
-        rules, given, options, premises, native, redundant, outcomes, grounds, exceptions, bare_cores, reduced
+        rules,
+        given,
+        options,
+        premises,
+        native,
+        redundant,
+        outcomes,
+        grounds,
+        exceptions,
+        bare_cores,
+        stated,
+        reduced,
     )
 
 

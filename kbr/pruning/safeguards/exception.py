@@ -27,6 +27,9 @@ class Exceptions(NamedTuple):
     def none(cls) -> "Exceptions":
         return cls(np.zeros(0, np.int64), Ragged.of([]), np.zeros(0, np.int32))
 
+    def take(self, which: Flags) -> "Exceptions":
+        return Exceptions(self.rules[which], self.conditions.take(which), self.steps[which])
+
     def clearest(self, rules: RuleTable, most: int) -> Counts:
         """Those of `rules` whose weakest condition moves them furthest."""
         points = Shifts.of(rules.take(self.rules[self.conditions.owners]), self.conditions.values).points

@@ -77,6 +77,12 @@ class Safeguards:
         beyond = set().union(*(x - part for part in stand_ins if len(x - part) <= 2))
         return bool(beyond) and all(self.matters(item, x, y, negated, not right) for item in beyond)
 
+    def is_stated(self, x, y, negated):
+        return any(
+            (left, denies) == (x, negated) and (y == right if negated else y <= right)
+            for left, right, denies in self.implications
+        )
+
     def is_missing(self, core, rules):
         left, right, _ = core
         return bool(right) and (core not in rules if left else self.confidence(*core) < self.threshold)
@@ -94,6 +100,7 @@ class Safeguards:
                     candidates[core] += [rule] * (not complete or len(x - core[0]) <= 2)
         for alike in filter(None, candidates.values()):
             outcomes[min(alike, key=lambda r: (len(r[0] | r[1]), -self.confidence(*r)))] = "stranded"
+        outcomes |= {rule: "pruned" for rule in rules if outcomes[rule] != "kept" and self.is_stated(*rule)}
         return list(outcomes.values()), sum(not alike for alike in candidates.values())
 
     def _outcome_alone(self, x, y, negated):

@@ -71,6 +71,9 @@ def test_something_kept_or_known_stands_for_every_pruned_rule(run):
     rows, knowledge, mining = run
     result = kbr.prune(dataset(rows), knowledge, **mining)
     twin, kept, bare = twin_of(result.pruning, rows, mining), set(triples(result.kept)), set()
+    kept |= set(
+        triples(result.pruning.rules.take(list(result.pruning.stated)).rules())
+    )  # known word for word
     voiced = {twin.core(*rule) for rule in kept}
     for x, whole, negated in triples(result.pruned):
         for y in [whole] if negated else [frozenset({item}) for item in whole]:
@@ -122,6 +125,22 @@ def test_knowledge_inside_the_search_keeps_the_same_rules(run, criterion, trust)
     whole = kbr.prune(dataset(rows), knowledge, **options).kept
     cut = kbr.mine(dataset(rows), knowledge=knowledge, **options)
     assert cut.to_frame().astype(str).equals(whole.to_frame().astype(str))
+
+
+@settings(max_examples=25)
+@given(runs(), criteria)
+def test_a_kept_rule_goes_once_it_is_stated(run, criterion):
+    rows, knowledge, mining = run
+    kept = list(kbr.prune(dataset(rows), knowledge, criterion=criterion, **mining).kept)
+    knowledge += kbr.parse_knowledge("\n".join(map(str, kept)), "marks")
+    pruning = kbr.prune(dataset(rows), knowledge, criterion=criterion, **mining).pruning
+    assert not {*kept} & {*pruning.rules.take(pruning.kept).rules()}
+    indices, arguments = np.array(list(pruning.stated), int), Arguments(pruning)
+    for index, place, because in zip(
+        indices, arguments.places(indices), pruning.because(indices).rows(), strict=True
+    ):
+        assert arguments.found[place].proof.statements == (knowledge[pruning.stated[index]],)
+        assert pruning.stated[index] in because
 
 
 @settings(max_examples=15)

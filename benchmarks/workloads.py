@@ -49,12 +49,13 @@ def other_workloads(data: Path) -> Iterator[Workload]:
     yield Workload("supermarket (text)", bought, 0.05, 0.8, 0.05)
     yield Workload("BMS1 as baskets", _flattened(data, "BMS1"), 0.0007, 0.8, 0.0007)
     yield Workload("LEVIATHAN as baskets", _flattened(data, "LEVIATHAN"), 0.005, 0.8, 0.005)
+    yield Workload("telco (text)", _labelled(data / "tables/telco.csv"), 0.08, 0.8, 0.05)
     yield Workload("sparse", sparse(200_000), 0.0002, 0.5, 0.0002)
 
 
 def held_out_workloads(data: Path) -> Iterator[Workload]:
     """Do not profile these: they show what tuning on the others is worth."""
-    yield Workload("telco (text)", _labelled(data / "tables/telco.csv"), 0.08, 0.8, 0.05)
+    yield Workload("breast cancer (text)", _labelled(data / "tables/breast-cancer.csv"), 0.005, 0.8, 0.005)
     yield Workload("SIGN as baskets", _flattened(data, "SIGN"), 0.25, 0.8, 0.2)
     members = defaultdict(set)
     for member, _, item in _cells(data / "baskets/member-visits.csv")[1:]:

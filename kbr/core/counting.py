@@ -1,29 +1,20 @@
 """Counting the rows that hold given item sets, with a bit set of rows for each item."""
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from kbr.core.ragged import Ragged
-from kbr.runtime.arrays import Counts, Ids, Words
+from kbr.runtime.arrays import Counts, Words
 from kbr.runtime.intrinsics import popcount
-from kbr.runtime.kernels import filling_kernel, helper
-from kbr.runtime.threads import batches, run_tasks
+from kbr.runtime.kernels import helper, kernel
+from kbr.runtime.threads import batches, run_tasks, shares
 
-WORDS_A_STEP = 400  # NumPy intersects and counts so many in the time of one step of Python
+WORDS_A_STEP = 1000  # NumPy intersects so many in the time of one step of Python
 
 _ROWS_A_BLOCK = 64 * 256  # rows go by in blocks, so that memory follows the items and not items × rows
-_WORDS_A_TASK = 1 << 16, 1 << 19  # a short job gains by touching little memory, a long one by few calls
-
-
-class _Level(NamedTuple):
-    """The prefixes of one length of some sets. Neighbours that share a prefix share its line here."""
-
-    parents: Counts  # the prefix less its last item, in the level before
-    items: Ids
-    finished: Counts  # the sets that end here
-    lines: Counts  # of those
+_WORDS_AT_ONCE = 1 << 15
+_SETS_A_TASK = 1 << 15
 
 
 def count_sets(rows: Ragged, sets: Ragged, item_count: int, *, absent: bool = False) -> Counts:
@@ -34,38 +25,21 @@ def count_sets(rows: Ragged, sets: Ragged, item_count: int, *, absent: bool = Fa
     asked = np.zeros(item_count, np.bool_)
     asked[sets.values] = True
     slots = np.where(asked, np.cumsum(asked), 0).astype(np.int32)  # slot 0 takes the items not asked for
-    by_slot, blocks = sets.mapped(slots), batches(rows.size, _ROWS_A_BLOCK)
-    words = 8 + blocks[0].stop // 64
-    parts = batches(sets.size, int(np.clip(sets.size * words // 256, *_WORDS_A_TASK)) // words)
-    tries = run_tasks(lambda part: _levels(by_slot.view(part)), parts, "Counting")
-    counts = np.where(sets.lengths == 0, rows.size, 0)
+    by_slot, counts = sets.mapped(slots), np.zeros(sets.size, np.int64)
+    is_long = _count_with_prefixes.repays(len(sets.values) * (1 + rows.size / 64) / WORDS_A_STEP)
+    count = _count_with_prefixes.compiled if is_long else _count_side_by_side
+    steps = len(sets.values) * (1 + min(rows.size, _ROWS_A_BLOCK) / 512)
+    parts = shares(sets.size, steps, 4 + sets.size // _SETS_A_TASK)
 
-    def count_part(holders: Words, part: int) -> None:
-        shared = holders[:1]
-        for level in tries[part]:
-            shared, found = _intersections(shared, level.parents, holders, level.items)
-            counts[parts[part].start + level.finished] += found[level.lines]
+    def count_part(holders: Words, part: slice) -> None:
+        count(holders, by_slot.view(part), counts[part])
 
-    for block in blocks if asked.any() else ():
-        holders = _bit_sets(rows.view(block).mapped(slots), int(slots.max()) + 1)
+    for block in batches(rows.size, _ROWS_A_BLOCK) if sets.size else ():
+        holders = _bit_sets(rows.view(block).mapped(slots), int(slots.max(initial=0)) + 1)
         if absent:
             holders[1:] ^= holders[0]
-        run_tasks(partial(count_part, holders), range(len(parts)), "Counting")
+        run_tasks(partial(count_part, holders), parts, "Counting")
     return counts
-
-
-def _levels(sets: Ragged) -> list[_Level]:
-    levels, lengths = list[_Level](), sets.lengths
-    unfinished = np.flatnonzero(lengths)
-    lines = np.zeros(len(unfinished), np.int64)
-    while len(unfinished):
-        items = sets.values[sets.offsets[unfinished] + len(levels)]
-        is_new = np.append(True, (items[1:] != items[:-1]) | (lines[1:] != lines[:-1]))
-        parents, lines = lines[is_new], np.cumsum(is_new) - 1
-        ends = lengths[unfinished] == len(levels) + 1
-        levels.append(_Level(parents, items[is_new], unfinished[ends], lines[ends]))
-        unfinished, lines = unfinished[~ends], lines[~ends]
-    return levels
 
 
 def _bit_sets(rows: Ragged, size: int) -> Words:
@@ -80,23 +54,38 @@ def _bit_sets(rows: Ragged, size: int) -> Words:
     return holders
 
 
-def _intersections(first: Words, lines: Counts, second: Words, others: Ids) -> tuple[Words, Counts]:
-    """`first[lines] & second[others]`, and the ones in each line of that."""
-    if not _intersect_lines.repays(len(lines) * first.shape[1] / WORDS_A_STEP):
-        both = first.take(lines, axis=0)
-        both &= second.take(others, axis=0)
-        return both, np.bitwise_count(both).sum(axis=1, dtype=np.uint16).astype(np.int64)
-    both, counts = np.empty((len(lines), first.shape[1]), np.uint64), np.empty(len(lines), np.int64)
-    _intersect_lines.compiled(first, lines, second, others, both, counts)
-    return both, counts
+def _count_side_by_side(holders: Words, sets: Ragged, counts: Counts) -> None:
+    """Many sets at once, in NumPy. A set that has run out of items goes on with all rows."""
+    longest = int(sets.lengths.max(initial=1))
+    for part in batches(sets.size, 1 + _WORDS_AT_ONCE // (longest + holders.shape[1])):
+        some = sets.view(part)
+        table = np.zeros((int(some.lengths.max(initial=1)), some.size), np.int64)
+        table.T[np.arange(len(table)) < some.lengths[:, None]] = some.values
+        shared = holders.take(table[0], axis=0)
+        for slots in table[1:]:
+            shared &= holders.take(slots, axis=0)
+        counts[part] += np.bitwise_count(shared).sum(axis=1, dtype=np.uint16)
 
 
-@filling_kernel
-def _intersect_lines(
-    first: Words, lines: Counts, second: Words, others: Ids, both: Words, counts: Counts
-) -> None:
-    for line in range(len(lines)):
-        counts[line] = intersect(first[lines[line]], second[others[line]], both[line])
+@kernel
+def _count_with_prefixes(holders: Words, sets: Ragged, counts: Counts) -> None:
+    """One set after another. Each starts from what it shares with the set before."""
+    longest, known = 0, 0
+    for itemset in range(len(counts)):
+        longest = max(longest, sets.offsets[itemset + 1] - sets.offsets[itemset])
+    prefix, ones = np.empty(longest, np.int32), np.empty(longest + 1, np.int64)
+    shared = np.empty((longest + 1, holders.shape[1]), np.uint64)
+    ones[0] = intersect(holders[0], holders[0], shared[0])
+    for itemset in range(len(counts)):
+        depth = 0
+        for slot in sets.values[sets.offsets[itemset] : sets.offsets[itemset + 1]]:
+            if ones[depth] == 0:
+                break
+            if depth == known or prefix[depth] != slot:
+                prefix[depth], known = slot, depth + 1
+                ones[known] = intersect(shared[depth], holders[slot], shared[known])
+            depth += 1
+        counts[itemset] += ones[depth]
 
 
 @helper

@@ -88,11 +88,10 @@ class Ragged(NamedTuple):
         return bool(rises.all())
 
     def value_counts(self, size: int) -> Counts:
-        """How often each value below `size` occurs. `np.bincount` would first widen them all."""
-        counts = np.zeros(size, np.int64)
-        for part in batches(len(self.values), max(_ENTRIES_A_BLOCK, 4 * size)):
-            counts += np.bincount(self.values[part], minlength=size)
-        return counts
+        """How often each value below `size` occurs."""
+        parts = batches(len(self.values), max(4 * _ENTRIES_A_BLOCK, 32 * size))
+        counts = run_tasks(lambda part: np.bincount(self.values[part], minlength=size), parts, "Counting")
+        return np.sum(counts, axis=0)
 
     def row(self, index: int) -> list[int]:
         return self.values[self.offsets[index] : self.offsets[index + 1]].tolist()

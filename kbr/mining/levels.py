@@ -24,7 +24,7 @@ Nominator = Callable[[Search, Flags], Ids]
 
 _CANDIDATES_AT_ONCE = 1 << 19
 _LONG_SETS_TRIED = 1000
-_STEPS_A_CANDIDATE, _ENTRIES_A_STEP = 0.7, 50
+_STEPS_A_CANDIDATE, _ITEMS_A_CANDIDATE, _ENTRIES_A_STEP = 0.7, 3, 50
 
 
 class _TooSlowError(Exception):
@@ -37,7 +37,7 @@ def frequent_unless_slow(
     """None as soon as the levels would cost more than loading or compiling the `alternative`."""
 
     def announce(candidates: int) -> None:
-        steps = candidates * (_STEPS_A_CANDIDATE + data.size / 64 / WORDS_A_STEP)
+        steps = candidates * (_STEPS_A_CANDIDATE + _ITEMS_A_CANDIDATE * data.size / 64 / WORDS_A_STEP)
         if alternative.repays(steps + len(data.rows.values) / _ENTRIES_A_STEP):
             raise _TooSlowError
 

@@ -69,7 +69,7 @@ def test_counting(rows, sets):
 
 @pytest.mark.usefixtures("both_modes")
 def test_counting_across_blocks(monkeypatch):
-    monkeypatch.setattr("kbr.core.counting._WORDS_A_TASK", (300, 300))
+    monkeypatch.setattr("kbr.core.counting._WORDS_AT_ONCE", 200)
     table = np.random.default_rng(1).random((17_000, 3)) < 0.5
     rows = Ragged.of(np.flatnonzero(row) for row in table)
     expected = [17_000, (table[:, 0] & table[:, 2]).sum()]

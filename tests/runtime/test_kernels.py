@@ -16,10 +16,11 @@ COMPILING = "Compiling kernels"
 SCRIPT = """
 import sys
 import numpy as np
-from kbr.core.counting import _intersect_lines
+from kbr.core.counting import _count_with_prefixes
+from kbr.core.ragged import Ragged
 
-bits, lines, counts = np.full((1, 2), 7, np.uint64), np.zeros(1, int), np.zeros(1, int)
-_intersect_lines.sized(float(sys.argv[1]))(bits, lines, bits, lines, bits.copy(), counts)
+bits, counts = np.full((1, 2), 7, np.uint64), np.zeros(1, int)
+_count_with_prefixes.sized(float(sys.argv[1]))(bits, Ragged.of([[0]]), counts)
 print(counts[0], "numba" in sys.modules)
 """
 SMALL, MIDDLING, LARGE = 1e3, 5e5, 1e9

@@ -7,9 +7,9 @@ from statistics import geometric_mean
 
 import fim
 
+import kbr
 from benchmarks.harness import Result, best_times
 from benchmarks.workloads import Workload, all_workloads
-from kbr.api.warming import warmup
 
 MINERS = {"fpgrowth": fim.fpgrowth, "eclat": fim.eclat}
 
@@ -22,7 +22,7 @@ def beside_pyfim(
     check: Callable[[Workload, Sized, Sized], None],
 ) -> Iterator[Result]:
     """Each workload beside the quicker of PyFIM's miners, and then the geometric means."""
-    warmup()
+    kbr.warmup()
     groups: dict[str, list[Result]] = {}
     for group, workloads in all_workloads(data).items():
         for workload in workloads:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from kbr.api.suggesting import suggest as suggest
     from kbr.api.verifying import closure as closure
     from kbr.api.verifying import verify as verify
+    from kbr.api.warming import warmup as warmup
     from kbr.core.items import Item as Item
     from kbr.core.rules import Rule as Rule
     from kbr.discovery.records import Finding as Finding
@@ -62,6 +63,7 @@ _EXPORTS = {
     "api.sequences": "mine_sequences",
     "api.suggesting": "suggest",
     "api.verifying": "closure verify",
+    "api.warming": "warmup",
     "messages.diagnostics": "Diagnostic",
     "messages.errors": "InputError KbrError KbrWarning KnowledgeError LimitError OptionError OutputError",
     "core.items": "Item",

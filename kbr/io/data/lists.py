@@ -35,10 +35,11 @@ def as_lists(baskets: list[Any]) -> list[list[Any]]:
 def integer_cells(offsets: Counts, values: Counts | Ids) -> Cells:
     """Baskets whose entries are `values`."""
     if len(values) and values.min() >= 0 and values.max() <= 4 * len(values):
-        counts = np.bincount(values)
+        rows = Ragged(offsets, values.astype(np.int32, copy=False))
+        counts = rows.value_counts(int(values.max()) + 1)
         distinct = np.flatnonzero(counts).astype(np.int32)
         column = Column("", list(map(str, distinct.tolist())), counts[distinct])
-        return Cells([column], [distinct], Ragged(offsets, values.astype(np.int32, copy=False)))
+        return Cells([column], [distinct], rows)
     numbers, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     column = Column("", list(map(str, numbers.tolist())), counts)
     return Cells.numbered([column], Ragged(offsets, places.astype(np.int32)))

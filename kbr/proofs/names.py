@@ -5,6 +5,7 @@ It shares no code with `kbr.core`, which the native engine reads them by, so a f
 
 import re
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 from unicodedata import normalize
 
 from kbr.core.items import Item
@@ -17,6 +18,7 @@ _COMMA_BIN = re.compile(r"[(\[]([^,]*),([^,]*)[)\]]")  # of arules and pandas
 _DASH_BIN = re.compile(r"'?\((\S*?[\df])-(\S*)[)\]]'?")  # of Weka
 
 
+@lru_cache(maxsize=1 << 16)
 def folded(name: str) -> str:
     return spelling(normalize("NFD", name).casefold())
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from threading import Thread
 
 import clingo
+from clingo import ast
 
 
 class _Application(clingo.Application):
@@ -19,12 +20,21 @@ class _Application(clingo.Application):
     def main(self, control: clingo.Control, files: Sequence[str]) -> None:
         try:
             control.add("base", [], self._text)
-            for file in files:
-                control.load(file)
+            if files:
+                with ast.ProgramBuilder(control) as builder:
+                    ast.parse_files(files, lambda statement: builder.add(_unless_script(statement)))
             control.ground([("base", [])])
-        except RuntimeError:  # clingo has printed the cause
+        except RuntimeError:  # the cause has been printed
             return
         control.solve()
+
+
+def _unless_script(statement: ast.AST) -> ast.AST:
+    if statement.ast_type == ast.ASTType.Script:
+        file, line, _ = statement.location.begin
+        print(f"{file}:{line}: a criterion cannot have a #script.", file=sys.stderr, flush=True)
+        raise RuntimeError
+    return statement
 
 
 def _end_with_parent() -> None:

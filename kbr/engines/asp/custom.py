@@ -2,8 +2,8 @@
 
 import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import clingo.ast
 import numpy as np
 
 from kbr.core.rules import RuleTable
@@ -13,6 +13,7 @@ from kbr.engines.asp.solver import solve_apart
 from kbr.knowledge.theory import Theory
 from kbr.messages.errors import InputError, LimitError
 from kbr.runtime.arrays import Flags
+from kbr.runtime.decoding import decode
 
 MOST_RULES = 1_000_000
 
@@ -25,14 +26,11 @@ _VERDICT = re.compile(r"(?<!\S)redundant\((\S*)\)(?!\S)")
 
 def redundant_under(path: str, theory: Theory, rules: RuleTable) -> Flags:
     """All the rules are in one program, since the criterion may compare them with each other."""
-    check_criterion(path)
     if len(rules) > MOST_RULES:
         raise LimitError(
             f"{path} can judge {MOST_RULES:,} rules, and there are {len(rules):,}. Raise --support."
         )
-    output, messages = solve_apart(
-        _program(theory, rules), "--models=2", f"./{path}" if path[0] == "-" else path
-    )
+    output, messages = _solve(path, _program(theory, rules))
     if messages:
         raise _refusal(path, messages)
     *answers, _, _ = _STRING.sub('""', output).split("\n")
@@ -48,23 +46,21 @@ def redundant_under(path: str, theory: Theory, rules: RuleTable) -> Flags:
     return redundant
 
 
-def check_criterion(path: str) -> None:
-    """Refuse a file that cannot be read or parsed, or that has or includes a script."""
-    if not Path(path).is_file():
-        raise InputError(f"There is no file {path}, which --criterion names.")
+def _solve(path: str, program: str) -> tuple[str, str]:
+    """clingo reads plain UTF-8 only, so it gets a copy of a file that was saved with a byte-order mark."""
     try:
-        Path(path).read_text("utf-8")
+        saved = Path(path).read_bytes()
+        plain = decode(saved).encode()
+    except OSError as error:
+        raise InputError(f"The criterion {path} cannot be read: {error.strerror}.") from error
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    statements: list[clingo.ast.AST] = []
-    messages: list[str] = []
-    try:
-        clingo.ast.parse_files([path], statements.append, logger=lambda _, message: messages.append(message))
-    except (RuntimeError, UnicodeError) as error:
-        raise _refusal(path, "".join(messages) or str(error)) from error
-    for script in (each for each in statements if each.ast_type == clingo.ast.ASTType.Script):
-        file, line, _ = script.location.begin
-        raise InputError(f"{file}:{line}: a criterion cannot have a #script. kbr runs only its rules.")
+    with TemporaryDirectory() as folder:
+        file = Path(path).absolute() if plain == saved else Path(folder, "criterion.lp")
+        if plain != saved:
+            file.write_bytes(plain)
+        output, messages = solve_apart(program, "--models=2", str(file))
+    return output, messages.replace(str(file), path)
 
 
 def _program(theory: Theory, rules: RuleTable) -> str:

@@ -16,7 +16,7 @@ THRESHOLDS = {"support": 0.15, "confidence": 0.75}
 @pytest.fixture
 def prune(examples, tmp_path):
     def prune(text, work=kbr.prune):
-        (tmp_path / "mine.lp").write_text(text)
+        (tmp_path / "mine.lp").write_text(text, "utf-8")
         known = {"knowledge": examples / "loans.kbr", "criterion": tmp_path / "mine.lp"}
         return work(examples / "loans.csv", **known, **THRESHOLDS)
 
@@ -47,6 +47,8 @@ def test_names_and_counts_are_facts(prune):
         ("\nredundant(R) :- not rule(R,_,_,_).", r"mine.lp:2.*unsafe"),
         ("redundant(R) :- rule(R,X,_,_), not membr(X,1).", r"(?s)mine.lp:1.*membr"),
         ("redundant(R) :- rule(R,X,_,_), X = @f(1).", r"(?s)mine.lp:1.*not found"),
+        ("redundant(0) :- “a”.", r"mine.lp:1.*lexer error"),
+        ("\ufeff\r\nredundant(R).", r"mine.lp:2.*unsafe"),
         ("p.", "no rule that derives redundant"),
         ("{ redundant(0) }.", "has several"),
         ("redundant(0). :- redundant(0).", "has none"),
@@ -72,7 +74,7 @@ def test_no_script_runs(prune, tmp_path):
 def test_what_needs_a_proof_refuses_it(examples):
     with pytest.raises(kbr.OptionError, match="gives no proofs"):
         kbr.why("[a] -> [b]", examples / "loans.kbr", criterion=examples / "all_known.lp")
-    with pytest.raises(kbr.InputError, match="There is no file"):
+    with pytest.raises(kbr.InputError, match="cannot be read"):
         kbr.prune(examples / "loans.csv", examples / "loans.kbr", criterion="nowhere.lp")
 
 

@@ -10,7 +10,7 @@ import pytest
 import kbr
 from kbr.core import intervals, items, vocabulary
 from kbr.knowledge import grounding
-from kbr.knowledge.statements import Knowledge
+from kbr.knowledge.groups import Groups
 from kbr.knowledge.theory import Theory
 from kbr.proofs import ProofError
 from kbr.pruning import premises
@@ -68,11 +68,11 @@ FAULTS = {
         lambda s, known, sound=grounding.directions: sound(replace(s, both_ways=True), known),
         True,
     ),
-    "a group loses its members": (Knowledge, "members", lambda *_: (), False),
+    "a group loses its members": (Groups, "members", lambda *_: [], False),
     "a group gains a member": (
-        Knowledge,
+        Groups,
         "members",
-        lambda known, item: (items.Item("zip", "2"), items.Item("pet", "ant")) * (item.value == "insect"),
+        lambda _, item: [items.Item("zip", "2"), items.Item("pet", "ant")] * (item.value == "insect"),
         True,
     ),
     "a link is too wide": (grounding.Atoms, "matching", lambda *_: tuple(range(9)), True),

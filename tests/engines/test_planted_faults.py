@@ -10,7 +10,6 @@ import pytest
 import kbr
 from kbr.core import intervals, items, vocabulary
 from kbr.knowledge import grounding
-from kbr.knowledge.groups import Groups
 from kbr.knowledge.theory import Theory
 from kbr.proofs import ProofError
 from kbr.pruning import premises
@@ -68,11 +67,11 @@ FAULTS = {
         lambda s, known, sound=grounding.directions: sound(replace(s, both_ways=True), known),
         True,
     ),
-    "a group loses its members": (Groups, "members", lambda *_: [], False),
+    "a group loses its members": (grounding.Atoms, "members", lambda *_: [], False),
     "a group gains a member": (
-        Groups,
+        grounding.Atoms,
         "members",
-        lambda _, item: [items.Item("zip", "2"), items.Item("pet", "ant")] * (item.value == "insect"),
+        lambda atoms, item: [atoms.find(items.Item("zip", "2"))] * (item.value == "insect"),
         True,
     ),
     "a link is too wide": (grounding.Atoms, "matching", lambda *_: tuple(range(9)), True),

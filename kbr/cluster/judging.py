@@ -9,6 +9,7 @@ import numpy as np
 
 from kbr.cluster.connection import Cluster
 from kbr.core.itemsets import EMPTY, ItemSets
+from kbr.core.ragged import renumbered
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.verification import Verification, compare_slice, slices_of, verification_of
@@ -49,10 +50,8 @@ def _sharded(
 
 def _packed(rules: RuleTable) -> RuleTable:
     """Only what a verdict needs, and only the item sets in use. The vocabulary comes with the theory."""
-    used = rules.sets.used_by(rules.antecedent, rules.consequent, rules.union)
-    used[EMPTY] = True
-    ids = np.cumsum(used, dtype=np.int32) - 1
-    x, y, xy = ids[rules.antecedent], ids[rules.consequent], ids[rules.union]
+    used, ids = renumbered(np.r_[EMPTY, rules.antecedent, rules.consequent, rules.union], len(rules.sets))
+    x, y, xy = np.split(ids[1:], 3)
     return RuleTable(Vocabulary([], []), ItemSets(rules.sets.take(used)), x, y, xy, rules.negated)
 
 

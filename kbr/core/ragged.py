@@ -21,6 +21,15 @@ def offsets_of(lengths: Indices) -> Counts:
     return offsets
 
 
+def renumbered(ids: Indices, size: int) -> tuple[Ids, Ids]:
+    """The distinct `ids`, which are below `size`, ascending; and the place of each id among them."""
+    is_used = np.zeros(size, np.bool_)
+    is_used[ids] = True
+    used, place_of = np.flatnonzero(is_used).astype(np.int32), np.empty(size, np.int32)
+    place_of[used] = np.arange(len(used), dtype=np.int32)
+    return used, place_of.take(ids)
+
+
 def stable_order(keys: Indices) -> Counts:
     """`np.argsort` of ids, with ties in their order. Sorting plain numbers is several times quicker."""
     packed = keys.astype(np.int64) << 32

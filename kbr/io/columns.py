@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
 from kbr.core.items import spell_item
 from kbr.core.itemsets import EMPTY
-from kbr.core.ragged import Ragged
+from kbr.core.ragged import Ragged, renumbered
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.measures.interest import MEASURES, USUAL_MEASURES
@@ -44,7 +44,7 @@ def _spelled(vocabulary: Vocabulary, sets: Ragged) -> tuple[Ragged, list[str]]:
     """The sets as places in a list of spellings."""
     if len(vocabulary) < _FEW_ITEMS:
         return sets, vocabulary.spellings
-    used, places = _compacted(sets.values, len(vocabulary))
+    used, places = renumbered(sets.values, len(vocabulary))
     names = [spell_item(vocabulary.attributes[item], vocabulary.values[item]) for item in used.tolist()]
     return Ragged(sets.offsets, places), names
 
@@ -82,7 +82,7 @@ def rule_frame(rules: RuleTable) -> "pd.DataFrame":
     import pandas as pd
 
     def side(ids: Ids) -> "pd.Categorical":
-        used, codes = _compacted(ids, len(rules.sets))
+        used, codes = renumbered(ids, len(rules.sets))
         return categorical(codes, label_chunks(rules.vocabulary, rules.sets.take(used)))
 
     columns: dict[str, object] = {"antecedent": side(rules.antecedent), "consequent": side(rules.consequent)}
@@ -96,15 +96,6 @@ def categorical(codes: Ids, labels: pa.ChunkedArray) -> "pd.Categorical":
 
     dtype = pd.CategoricalDtype(pd.Index(labels.to_pandas()))
     return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
-
-
-def _compacted(ids: Ids, size: int) -> tuple[Ids, Ids]:
-    """The distinct ids below `size`, ascending, and the place of each id among them."""
-    is_used = np.zeros(size, np.bool_)
-    is_used[ids] = True
-    used, place_of = np.flatnonzero(is_used).astype(np.int32), np.empty(size, np.int32)
-    place_of[used] = np.arange(len(used), dtype=np.int32)
-    return used, place_of.take(ids)
 
 
 def _columns(rules: RuleTable) -> dict[str, Ratios | pa.Array]:

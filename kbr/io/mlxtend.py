@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kbr.core.ragged import renumbered
 from kbr.core.rules import Imported, RuleTable
 from kbr.io.columns import measure_columns
 from kbr.io.rules.cells import item_of_object
@@ -79,6 +80,6 @@ def _built(rules: RuleTable, names: list[Any]) -> "pd.DataFrame":
 
 def _frozensets(rules: RuleTable, sets: Ids, names: list[Any]) -> NDArray[np.object_]:
     """Rules with the same side share one frozenset."""
-    used = rules.sets.used_by(sets)
+    used, places = renumbered(sets, len(rules.sets))
     distinct = (frozenset(map(names.__getitem__, row)) for row in rules.sets.take(used).rows())
-    return np.fromiter(distinct, object)[(np.cumsum(used) - 1)[sets]]
+    return np.fromiter(distinct, object)[places]

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.items import Item
-from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.ragged import Ragged, offsets_of, renumbered
 from kbr.runtime.arrays import Ids
 from kbr.runtime.threads import run_tasks
 
@@ -65,9 +65,8 @@ def distinct(*columns: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Ids]:
         codes.append(encoded.indices.cast(pa.int32()).fill_null(-1 - start).to_numpy() + start)
         start += len(encoded.dictionary)
     merged = pa.concat_arrays([*values, pa.array([""])]).dictionary_encode()  # null, at -1, is last
-    cells = merged.indices.to_numpy()[np.concatenate(codes)]
-    used = np.bincount(cells, minlength=len(merged.dictionary)) > 0
-    return merged.dictionary.filter(used), (np.cumsum(used, dtype=np.int32) - 1)[cells]
+    used, cells = renumbered(merged.indices.to_numpy()[np.concatenate(codes)], len(merged.dictionary))
+    return merged.dictionary.take(used), cells
 
 
 def _encoded(chunk: pa.Array) -> pa.DictionaryArray:

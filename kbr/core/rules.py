@@ -99,6 +99,12 @@ class RuleTable:
         behind = self.data.reading if self.data and self.origin == "read" else None
         return list(filter(None, [self.reading, behind]))
 
+    @property
+    def item_ids(self) -> list[int]:
+        """Of the items that the rules name, ascending. The vocabulary may have every cell of the data."""
+        members = self.sets.take(self.sets.used_by(self.union)).values
+        return np.flatnonzero(np.bincount(members)).tolist()
+
     def take(self, rules: Selection) -> "RuleTable":
         """Some of the rules. They share `sets` with the whole."""
         imported, notes = self.imported, self.annotations

@@ -61,6 +61,10 @@ class Vocabulary:
                 return matches[0]
         return None
 
+    def tells_cases_apart(self, item: Item) -> bool:
+        """Whether several items have that name, in one case or another."""
+        return len(self._by_key.get(item.key, ())) > 1
+
     def values_of(self, attribute: str) -> range:
         """The ids of an attribute's items; of the basket items for the empty attribute."""
         return self.by_attribute.get(fold(attribute), range(0))

@@ -72,6 +72,8 @@ def assemble(draft: Draft, name: str, path: str | None, case: Case | None) -> Ru
         imported=Imported(pa.table(columns), np.arange(len(rules), dtype=np.int32), draft.frame),
         reading=Reading(name, "rules", summary, notes, path, encoding=saved.encoding if saved else None),
         min_confidence=saved.min_confidence if saved else None,
+        min_count=saved.min_count if saved else None,
+        targeted=saved is not None and saved.targeted,
         complete=saved is not None and saved.complete and saved.rules == len(rules),
     )
 
@@ -80,7 +82,7 @@ def _numbered(draft: Draft, case: Case | None, blanks_matter: bool = False) -> G
     """The saved vocabulary if it still covers the rules, or else one of the items that they name."""
     items = draft.sides.items
     if saved := draft.provenance:
-        vocabulary = Vocabulary(saved.attributes, saved.values, frozenset(saved.multi_valued))
+        vocabulary = saved.vocabulary
         number = {item: index for index, item in enumerate(vocabulary)}
         if all(item in number for item in items):
             return Gathered(vocabulary, np.array([number[item] for item in items], np.int32), ())
@@ -125,6 +127,7 @@ def _sorted_out(columns: dict[str, pa.Array]) -> tuple[dict[str, Ratios], dict[s
     extras: dict[str, pa.Array] = {}
     notes = []
     stale = [name for name in _VERDICTS if name in columns] if {"redundant", "status"} <= set(columns) else []
+    own = ("status", "because") if "adjusted_for" in columns else ()  # of findings
     if stale:
         notes.append(f"Left out the verdicts of an earlier run: {', '.join(stale)}.")
     for name, column in columns.items():
@@ -133,7 +136,7 @@ def _sorted_out(columns: dict[str, pa.Array]) -> tuple[dict[str, Ratios], dict[s
             measures[measure] = parse_measure(measure, column)
         elif name not in stale:
             free = name
-            while free in (*_RESERVED, *measures, *extras):
+            while free in (*_RESERVED, *measures, *extras) and free not in own:
                 free = f"imported_{free}"
             if free != name:
                 notes.append(f"Renamed the column {name} to {free}.")

@@ -3,14 +3,15 @@
 import os
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 
-from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.core.arrow import arrow_array
 from kbr.core.sequences import PatternTable, steps_of
 from kbr.io.columns import item_lists
 from kbr.io.output import format_of, opened, write_records
-from kbr.io.rules.labels import label_of
 from kbr.io.writers.batches import Batches
+from kbr.io.writers.spmf import numbering
 from kbr.io.writers.text import as_text, joined_lists, lines
 from kbr.messages.errors import OptionError
 from kbr.runtime.files import PathLike
@@ -49,15 +50,8 @@ def write_patterns(
 
 def _write_spmf(patterns: PatternTable, stream: BinaryIO) -> None:
     """`1 2 -1 3 -1 #SUP: 4`, under a header that names the numbers unless the items are numbers."""
-    numbers = labels = list(map(label_of, patterns.data.vocabulary))
-    if not all(
-        label.isascii() and label.isdecimal() and (label == "0" or label[0] != "0") for label in labels
-    ):
-        numbers = [str(item + 1) for item in range(len(labels))]
-        stream.write(
-            "".join(["@CONVERTED_FROM_TEXT\n", *map("@ITEM={}={}\n".format, numbers, labels)]).encode()
-        )
-    spelled = arrow_strings(numbers)
+    header, spelled = numbering(patterns.data.vocabulary, np.unique(patterns.edges.values >> 1).tolist())
+    stream.write(header.encode())
 
     def columns(rows: slice) -> dict[str, pa.Array]:
         steps, starts = steps_of(patterns.edges.take(rows))

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kbr.core.rules import RuleTable
 from kbr.io.rules.provenance import COUNT_COLUMNS, KEY, Provenance
@@ -36,8 +37,15 @@ def write_parquet(batches: Batches, stream: BinaryIO, metadata: Mapping[str, str
 
 
 def _table(columns: dict[str, pa.Array]) -> pa.Table:
-    """Parquet has no dictionaries of lists."""
-    for name, column in columns.items():
-        if pa.types.is_dictionary(column.type) and is_list(column.type.value_type):
-            columns[name] = column.dictionary.take(column.indices)
-    return pa.table(columns)
+    return pa.table({name: _stored(column) for name, column in columns.items()})
+
+
+def _stored(column: pa.Array) -> pa.Array:
+    """Parquet has no dictionaries of lists, and would store the values of a dictionary that no row has."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    if is_list(column.type.value_type):
+        return column.dictionary.take(column.indices)
+    used = pc.unique(column.indices).drop_null().sort()
+    places = pc.index_in(column.indices, used).cast(column.type.index_type)
+    return pa.DictionaryArray.from_arrays(places, column.dictionary.take(used))

@@ -36,8 +36,10 @@ _CLOSING = b"  </AssociationModel>\n</PMML>\n"
 
 def write_pmml(rules: RuleTable, stream: BinaryIO) -> None:
     sides = np.flatnonzero(rules.sets.used_by(rules.antecedent, rules.consequent))
-    stream.write(_OPENING.format(application=APPLICATION, totals=_totals(rules, len(sides))).encode())
-    for number, item in enumerate(rules.vocabulary):
+    items = rules.item_ids
+    totals = _totals(rules, len(items), len(sides))
+    stream.write(_OPENING.format(application=APPLICATION, totals=totals).encode())
+    for number, item in zip(items, rules.vocabulary.items(items), strict=True):
         stream.write(f'    <Item id="{number}" value={_quoted(label_of(item))}/>\n'.encode())
     stream.writelines(_itemsets(rules, sides))
 
@@ -50,13 +52,13 @@ def write_pmml(rules: RuleTable, stream: BinaryIO) -> None:
     stream.write(_CLOSING)
 
 
-def _totals(rules: RuleTable, itemsets: int) -> str:
+def _totals(rules: RuleTable, items: int, itemsets: int) -> str:
     """PMML requires each of these, so 0 stands for unknown."""
     totals = {
         "numberOfTransactions": 0 if rules.set_counts is None else max(0, rules.set_counts[0]),
         "minimumSupport": _least(rules, "support"),
         "minimumConfidence": rules.min_confidence or _least(rules, "confidence"),
-        "numberOfItems": len(rules.vocabulary),
+        "numberOfItems": items,
         "numberOfItemsets": itemsets,
         "numberOfRules": len(rules),
     }

@@ -159,10 +159,10 @@ def test_files_from_the_first_release_still_open(format):
 
 def test_parquet_carries_the_run(tmp_path):
     table = sample(negative=True)
-    table = replace(table, vocabulary=replace(table.vocabulary, multi_valued=frozenset({"age"}))).take([0, 4])
+    table = replace(table, vocabulary=replace(table.vocabulary, multi_valued=frozenset({"age"}))).take([1, 4])
     read = through("parquet", table, tmp_path)
     assert (read.complete, read.min_confidence, read.set_counts[0]) == (True, 0.5, 5)
-    assert list(read.vocabulary) == list(table.vocabulary)
+    assert read.vocabulary.spellings == ["[a=b]", "[jam]", "[tea]", "[age].[17..28]"]
     assert read.vocabulary.multi_valued == {"age"}
     np.testing.assert_array_equal(read.contingency()[:3], table.contingency()[:3])
 

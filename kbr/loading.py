@@ -11,7 +11,10 @@ from kbr.core.items import Item
 from kbr.core.recounting import backed_by
 from kbr.core.rules import RuleTable
 from kbr.io.data.datasets import rebinned
+from kbr.io.formats import format_of, source_of
 from kbr.io.inputs import read_input
+from kbr.io.rules.spmf import is_wordy
+from kbr.io.source import Source
 from kbr.knowledge.extension import extended
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import InputError, OptionError
@@ -25,6 +28,7 @@ def binning_for(knowledge: Knowledge, ranges: Iterable[Item], exact: Iterable[It
     return Binning(
         frozenset(item for item in (*named, *ranges) if item.attribute and as_range(item.value)),
         frozenset(item for item in (*defining, *exact) if item.attribute and extent(item.value)),
+        names=frozenset(named),
     )
 
 
@@ -40,15 +44,13 @@ class Loader:
 
     def __init__(self, backend: Backend, source: object, data_source: object, options: ReadOptions) -> None:
         self._backend, self._source, self._options = backend, source, options
-        self._rules: RuleTable | None = None
         self._read: Evidence | RuleTable | None = None
         self._input: Evidence | RuleTable | None = None
         self._added = Knowledge()
+        self._rule_source: object = None
+        self.saved: RuleTable | None = None  # the rules as they came, if there are data behind them
         if data_source is not None:
-            rules = read_input(source, ReadOptions(encoding=options.encoding, case=options.case))
-            if not isinstance(rules, RuleTable):
-                raise OptionError("--data names the data behind saved rules, but the input is itself data.")
-            self._rules, self._source = rules, data_source
+            self._rule_source, self._source = source, data_source
             self._options = replace(options, layout=None) if options.layout == "rules" else options
 
     def under(self, binning: Binning, adding: Knowledge) -> Evidence | RuleTable:
@@ -56,14 +58,26 @@ class Loader:
 
         `adding` has the definitions and groups.
         """
+        if self._rule_source is not None and self.saved is None:
+            self.saved = self._saved_rules(binning)
         last, read = self._read, self._binned(binning)
         if self._input is None or last is None or adding != self._added or not _are_binned_alike(last, read):
             self._read, self._input = read, None  # knowledge that does not fit must not cost a second reading
             self._input, self._added = self._completed(read, adding), adding
         return self._input
 
+    def _saved_rules(self, binning: Binning) -> RuleTable:
+        options = ReadOptions(encoding=self._options.encoding, case=self._options.case)
+        source = source_of(self._rule_source, options.encoding, None)
+        if isinstance(source, Source) and format_of(source) == "spmf" and is_wordy(source.text):
+            self._read = self._binned(binning)
+            binning = binning._replace(names=binning.names.union(self._read.vocabulary))
+        if not isinstance(rules := read_input(source, options, binning), RuleTable):
+            raise OptionError("--data names the data behind saved rules, but the input is itself data.")
+        return rules
+
     def _binned(self, binning: Binning) -> Evidence | RuleTable:
-        rules, last = self._rules, self._read
+        rules, last = self.saved, self._read
         if rules is not None:
             items = binning.items.union(item for item in rules.vocabulary if item.attribute)
             binning = binning._replace(
@@ -81,7 +95,7 @@ class Loader:
             read = extended(read, adding, level)
         elif level and not any(read.vocabulary.values_of(column) for column, _ in adding.groups):
             raise OptionError("--level needs data to mine, and the input is rules.")
-        return read if self._rules is None else backed_by(self._rules, as_data(read))
+        return read if self.saved is None else backed_by(self.saved, as_data(read))
 
 
 def _are_binned_alike(one: Evidence | RuleTable, other: Evidence | RuleTable) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from kbr.backends import Backend, backend_for
 from kbr.core.dataset import Dataset, Evidence, Reading
 from kbr.core.items import Item
-from kbr.core.recounting import require_common_items
+from kbr.core.recounting import remeasured, require_common_items
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.extension import shaping
@@ -81,14 +81,17 @@ class Run:
         return backend_for(source, self.options.mining.scheduler)
 
     @cached_property
+    def _loader(self) -> Loader:
+        load = partial(Loader, self.backend, self.source, self.data_source)
+        return self._steps.get("read", load, self.options.reading)
+
+    @cached_property
     def input(self) -> Evidence | RuleTable:
         """Data to mine, or saved rules with the counts of the data behind them."""
-        load = partial(Loader, self.backend, self.source, self.data_source)
-        loader = self._steps.get("read", load, self.options.reading)
         ranges = (*self.asked, *named_by(self.options.mining.target))
         binning = binning_for(self.knowledge, ranges, self.exact)._replace(items=self.measured)
         adding = shaping(self.knowledge, self.options.reading.level)
-        return self._steps.get("bin", Loader.under, loader, binning, adding)
+        return self._steps.get("bin", Loader.under, self._loader, binning, adding)
 
     @property
     def data(self) -> Evidence | None:
@@ -119,9 +122,11 @@ class Run:
     @cached_property
     def rules(self) -> RuleTable:
         """Mined from the data, or read and held to the thresholds given."""
-        if self.data_source is not None and isinstance(self.input, RuleTable):
-            require_common_items(self.input)
-        return self._steps.get("mine", rules_of, self.input, self.options.mining)
+        loaded = self.input
+        if self._loader.saved is not None and isinstance(loaded, RuleTable):
+            require_common_items(loaded)
+            loaded = self._steps.get("measure", remeasured, self._loader.saved, loaded)
+        return self._steps.get("mine", rules_of, loaded, self.options.mining)
 
     @cached_property
     def premises(self) -> Premises:

@@ -89,6 +89,7 @@ class Binning(NamedTuple):
     exact: frozenset[Item] = frozenset()  # the items inside each hold just its rows, whatever `--cut` says
     items: frozenset[Item] = frozenset()  # each becomes an item, held by the rows whose number lies in it
     encoding: Encoding | None = None  # under which `items` were mined
+    names: frozenset[Item] = frozenset()  # known elsewhere, for a file that does not mark where a name ends
 
 
 OWN_BINS = Binning()

@@ -12,8 +12,13 @@ from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import gather
+from kbr.measures.interest import MEASURES, USUAL_MEASURES
 from kbr.messages.errors import InputError
 from kbr.messages.text import counted, listed
+from kbr.runtime.arrays import Ratios
+
+_OF_FINDINGS = ("expected", "exact", "status", "because", "among", "adjusted_for")
+_DIGITS = range(2, 10)  # to which a measure may have been rounded
 
 
 def require_columns(data: Evidence, items: Iterable[Item]) -> None:
@@ -37,10 +42,10 @@ def require_common_items(rules: RuleTable) -> None:
 
 
 def backed_by(rules: RuleTable, data: Evidence) -> RuleTable:
-    """The rules over the data's items, with its counts. Figures that were imported stay as they are."""
+    """The rules over the data's items, with its counts. Imported figures wait for `remeasured`."""
     matches = [data.vocabulary.find(item) for item in rules.vocabulary]
     strangers = [item for item, match in zip(rules.vocabulary, matches, strict=True) if match is None]
-    names = listed(list(map(str, strangers)))
+    lacking = [str(rules.vocabulary[item]) for item in rules.item_ids if matches[item] is None]
 
     everything = [*data.vocabulary, *strangers]
     vocabulary, ids, _ = gather([i.attribute for i in everything], [i.value for i in everything], "keep")
@@ -48,10 +53,9 @@ def backed_by(rules: RuleTable, data: Evidence) -> RuleTable:
         vocabulary, multi_valued=data.vocabulary.multi_valued | rules.vocabulary.multi_valued
     )
     notes = data.reading.notes
-    if strangers:
-        notes += (
-            f"It lacks {counted(len(strangers), 'item')} of the rules, which cannot be measured: {names}.",
-        )
+    if lacking:
+        items = counted(len(lacking), "item")
+        notes += (f"It lacks {items} of the rules, which cannot be measured: {listed(lacking)}.",)
     data = data.rewritten(
         vocabulary, partial(Ragged.mapped, new_values=ids), replace(data.reading, notes=notes)
     )
@@ -63,3 +67,34 @@ def backed_by(rules: RuleTable, data: Evidence) -> RuleTable:
     return replace(rules, vocabulary=vocabulary, sets=sets, antecedent=x, consequent=y, union=xy).counted_in(
         data
     )
+
+
+def remeasured(saved: RuleTable, rules: RuleTable) -> RuleTable:
+    """`rules` are `saved`, backed by data. Figures that those do not give move to columns called `old_`."""
+    assert rules.data is not None
+    if rules.imported is None or rules.reading is None:
+        return rules
+    old, new = (table.measures(USUAL_MEASURES) for table in (saved, replace(rules, imported=None)))
+    if all(_agree(old[name], new[name]) for name in USUAL_MEASURES):
+        return rules
+    columns = rules.imported.columns
+    stale = {*MEASURES, *(_OF_FINDINGS if "adjusted_for" in columns.column_names else ())}
+    names = {name: f"old_{name}" if name in stale else name for name in columns.column_names}
+    kept = [name for name in names if name in stale or name.removeprefix("old_") not in stale & names.keys()]
+    columns = columns.select(kept).rename_columns([names[name] for name in kept])
+    source = rules.data.reading.source
+    note = f"Its figures differ from those of {source}, which are shown. Columns called old_ keep its own."
+    return replace(
+        rules,
+        imported=rules.imported._replace(columns=columns),
+        reading=replace(rules.reading, notes=(*rules.reading.notes, note)),
+        min_count=None,
+        complete=False,  # other rules may meet the thresholds in these data
+    )
+
+
+def _agree(printed: Ratios, exact: Ratios) -> bool:
+    """To as many digits as were printed."""
+    printed, exact = printed[~np.isnan(printed)], exact[~np.isnan(printed)]
+    digits = next((each for each in _DIGITS if (np.round(printed, each) == printed).all()), _DIGITS[-1])
+    return np.allclose(printed, exact, rtol=1e-6 * (digits == _DIGITS[-1]), atol=0.501 * 10.0**-digits)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from kbr.io.source import Source
 from kbr.io.workbooks import Sheet, read_sheet
@@ -63,7 +63,7 @@ def format_of(source: Source) -> Format:
     return next((name for name, opening in _OPENINGS.items() if re.match(opening, head)), "csv")
 
 
-def source_of(location: Source | str | os.PathLike[str], encoding: str, sheet: str | None) -> Source:
-    """What to read at a location: the file or its parts, or of a workbook one sheet."""
-    source = location if isinstance(location, Source) else Source.of(location, encoding)
+def source_of(location: object, encoding: str, sheet: str | None) -> Any:
+    """What to read at a path: the file or its parts, or of a workbook one sheet. An object stays itself."""
+    source = Source.of(location, encoding) if isinstance(location, str | os.PathLike) else location
     return read_sheet(source, sheet) if type(source) is Source and format_of(source) == "xlsx" else source

@@ -1,6 +1,5 @@
 """An input, which is data to mine or rules that were saved."""
 
-import os
 from functools import partial
 from types import GeneratorType
 
@@ -11,7 +10,6 @@ from kbr.io.data.readers import read_data
 from kbr.io.data.saved import read_as_saved
 from kbr.io.formats import source_of
 from kbr.io.rules import holds_rules, read_rules
-from kbr.io.source import Source
 from kbr.options.reading import ReadOptions
 
 
@@ -19,10 +17,9 @@ def read_input(source: object, options: ReadOptions, binning: Binning = OWN_BINS
     """Read a path, `-` for standard input, a table or matrix in memory, or an iterable of baskets."""
     if isinstance(source, Dataset | RuleTable):
         return source
-    if isinstance(source, Source | str | os.PathLike):
-        source = source_of(source, options.encoding, options.sheet)
+    source = source_of(source, options.encoding, options.sheet)
     if is_rules(source, options):
-        return read_rules(source, options)
+        return read_rules(source, options, binning.names)
     if isinstance(source, GeneratorType | map | filter):  # it may be read twice
         source = list(source)
     return read_as_saved(partial(read_data, source, binning=binning), options, binning.encoding)

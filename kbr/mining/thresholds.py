@@ -47,7 +47,7 @@ def meeting(rules: RuleTable, options: MineOptions, targets: Sequence[int] = ())
     """The rules that meet the thresholds given."""
     tests = []
     for option, values, met in thresholds(rules, options, targets):
-        if np.isnan(values).any():
+        if rules.data is None and np.isnan(values).any():
             need = f"{flag_of(option)} needs the {_LEAST[option]} of every rule"
             raise OptionError(f"{need}, and some have none. Add --data to count it.")
         tests.append(met)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from operator import methodcaller
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -38,6 +39,8 @@ _SET_CALL = re.compile(r"(?:frozen)?set\(", re.IGNORECASE)
 _BRACKETED = r"[\[(][^\[\]()=]*+[\])]"
 _UP_TO_COMMA = re.compile(rf"(?:{_BRACKETED}|[^,])++")
 _UP_TO_TIGHT_COMMA = re.compile(rf"(?:{_BRACKETED}|[^,]|, )++")
+_MAY_HOLD_A_COMMA = re.compile(r"(?m)\d,\d|=[^,\n]*+,[^=,\n]*+(?:,|$)")
+_REST_OF_A_NUMBER = re.compile(r"\d{1,3}(?!\d)")
 
 
 class Parsed(NamedTuple):
@@ -63,6 +66,9 @@ def parse_sides(left: pa.ChunkedArray, right: pa.ChunkedArray, header: list[str]
         return Parsed("mlxtend", Sides.parsed(split_each(texts, _split_python), rows, _python_items))
     braced, texts = any(text.startswith("{") for text in sample), list(map(_unwrapped, texts))
     split, notes = _arules_splitter(texts) if braced else _plain_splitter(texts)
+    if braced and _MAY_HOLD_A_COMMA.search(re.sub(_BRACKETED, "", "\n".join(texts))):
+        split, more = _rejoiner(texts, split, np.unique(rows[len(left) :]).tolist())
+        notes += more
     sides = Sides.parsed(split_each(texts, split), rows, labelled)
     return Parsed("arules" if braced else "a table", sides, notes)
 
@@ -159,3 +165,38 @@ def _arules_splitter(texts: list[str]) -> tuple[Split, tuple[str, ...]]:
     return _UP_TO_TIGHT_COMMA.findall, (
         f"Took a comma and a blank as part of a name: {listed(sorted(map(repr, names)))}.",
     )
+
+
+def _rejoiner(texts: list[str], split: Split, consequents: list[int]) -> tuple[Split, tuple[str, ...]]:
+    """arules does not mark the comma of `income=$40,000`. What follows such a comma starts no set.
+
+    It joins the label before it if it goes on with a number, or if the two are a whole consequent.
+    """
+    firsts = {pieces[0] for pieces in map(split, texts) if pieces}
+    wholes, concluded = set(texts), {texts[place] for place in consequents}
+    joined: dict[str, None] = {}
+    parted: dict[str, None] = {}
+
+    def continues(label: str, piece: str) -> bool:
+        if piece in firsts or "=" in piece or label.isdecimal():
+            return False
+        if label[-1].isdigit() and _REST_OF_A_NUMBER.match(piece):
+            return "=" in label or label not in wholes
+        if "=" in label and f"{label},{piece}" not in concluded and label not in wholes:
+            parted[repr(f"{label},{piece}")] = None
+        return "=" in label and f"{label},{piece}" in concluded and label not in wholes
+
+    def labels_of(text: str) -> list[str]:
+        labels: list[str] = []
+        for piece in split(text):
+            if labels and continues(labels[-1], piece):
+                labels[-1] += f",{piece}"
+                joined[repr(labels[-1])] = None
+            else:
+                labels.append(piece)
+        return labels
+
+    labels = {text: labels_of(text) for text in texts}
+    findings = ("as part of a name", joined), ("to separate two items", parted)
+    notes = (f"Took the comma in {listed(list(names))} {how}." for how, names in findings if names)
+    return labels.__getitem__, tuple(notes)

@@ -27,11 +27,14 @@ _MOST_TITLE_LINES = 10
 _HEAD = 1 << 16
 _BLOCK_BYTES = 1 << 22
 _INSPECTED = re.compile(r"^ +lhs +rhs .*\s+\[1\] +\{", re.MULTILINE)
+_SET = r"\{[^{}\n]*+\}"
+_BARE_SETS = re.compile(rf"(?<![^\s,;|]){_SET}(?:\s*+[=-]>\s*+{_SET})?+(?= *+(?:[,;|\t\r\n]|$)| \S)")
 
 
 def is_delimited(text: str, separator: str | None) -> bool:
-    top = text[:_HEAD].lower()
-    return any(names[0] in top for names in SIDE_NAMES) and _layout(text, separator) is not None
+    top = text[:_HEAD]
+    is_named = any(names[0] in top.lower() for names in SIDE_NAMES)
+    return is_named and _layout(_quoted(top), separator) is not None
 
 
 def read_delimited(text: str, name: str, separator: str | None) -> Draft:
@@ -39,6 +42,7 @@ def read_delimited(text: str, name: str, separator: str | None) -> Draft:
         raise MalformedError(
             "arules' inspect() printed it, and that wraps and rounds. Save the rules with write(rules, file)."
         )
+    text = _quoted(text)
     separator, titles = _layout(text, separator) or (separator, 0)
     dialect = sniff(text, ".csv", separator)
     dialect = dialect._replace(sample=dialect.sample[titles:])
@@ -47,6 +51,8 @@ def read_delimited(text: str, name: str, separator: str | None) -> Draft:
         cells = table_plan(dialect).cells(dialect.text, name)
         table = _table_of(cells)
         notes += spelled(cells.notes)
+        if not table.num_rows and dialect.sample[1:]:
+            raise MalformedError(" ".join(["no line fits its header.", *notes]))
     draft = read_table(table)
     return replace(draft, all_text=True, notes=(*notes, *draft.notes))
 
@@ -61,6 +67,11 @@ def restored(draft: Draft) -> Draft:
 
     columns = {re.sub(f"^'(?={FORMULA})", "", name): bare(column) for name, column in draft.columns.items()}
     return replace(draft, columns=columns) if draft.maker == "kbr" else draft
+
+
+def _quoted(text: str) -> str:
+    """arules' `write(quote=FALSE)` leaves the separator bare inside a set."""
+    return text if '"' in text else _BARE_SETS.sub(r'"\g<0>"', text)
 
 
 def _layout(text: str, separator: str | None) -> tuple[str, int] | None:

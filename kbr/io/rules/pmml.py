@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from html import unescape
 from io import BytesIO
 from typing import TypeVar
 from xml.etree.ElementTree import Element, ParseError
@@ -19,17 +20,19 @@ T = TypeVar("T")
 APPLICATION = "kbr"
 RULE_MEASURES = ("support", "confidence", "lift", "leverage")
 
+_ESCAPES_TWICE = re.compile("Rattle|PMML Generator")  # the names that R's package pmml has had
+
 
 def read_pmml(document: bytes) -> Draft:
     items: dict[str, Item] = {}
     itemsets: dict[str, tuple[Item, ...]] = {}
     rules: list[dict[str, str]] = []
-    left, right, totals, by_kbr = [], [], [], False
+    left, right, totals, maker = [], [], [], ""
     for tag, element in _elements(document):
         if tag == "Application":
-            by_kbr = element.get("name") == APPLICATION
+            maker = element.get("name", "")
         elif tag == "Item":
-            items[element.get("id", "")] = _item(element, by_kbr)
+            items[element.get("id", "")] = _item(element, maker)
         elif tag == "Itemset":
             references = [child.get("itemRef") for child in element if _tag(child) == "ItemRef"]
             itemsets[element.get("id", "")] = tuple(_referred(items, id, "Item") for id in references)
@@ -71,12 +74,14 @@ def _tag(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def _item(element: Element, by_kbr: bool) -> Item:
+def _item(element: Element, maker: str) -> Item:
     field, category = (element.get(name, "").strip() for name in ("field", "category"))
     if field and category:
         return Item(field, category)
     if label := element.get("mappedValue", "").strip() or element.get("value", "").strip():
-        return item_of(label, by_kbr)
+        if _ESCAPES_TWICE.search(maker):
+            label = re.sub("&(lt|gt|amp|quot|apos);", lambda entity: unescape(entity[0]), label)
+        return item_of(label, maker == APPLICATION)
     raise MalformedError(f"Item {element.get('id')!r} has no value.")
 
 

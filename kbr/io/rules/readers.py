@@ -1,8 +1,7 @@
 """Which reader a file or an object needs, if it holds rules at all."""
 
-import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -31,19 +30,22 @@ Reader = Callable[[], Draft]
 def holds_rules(source: object, options: ReadOptions | None = None) -> bool:
     """Whether a path, a `Source` or a table in memory holds rules. It looks only at the start."""
     options = options or ReadOptions()
-    return _reader(_opened(source, options), options, insist=False) is not None
+    return _reader(source_of(source, options.encoding, options.sheet), options, insist=False) is not None
 
 
-def read_rules(source: object, options: ReadOptions | None = None) -> RuleTable:
-    """The rules in their own order, with the measures and other columns that they came with."""
+def read_rules(source: object, options: ReadOptions | None = None, names: Collection[Item] = ()) -> RuleTable:
+    """The rules in their own order, with the measures and other columns that they came with.
+
+    `names` are items known elsewhere, for a format that does not mark where a name ends.
+    """
     options = options or ReadOptions()
-    source = _opened(source, options)
+    source = source_of(source, options.encoding, options.sheet)
     file = source if isinstance(source, Source) else None
     name, path, notes = (
         (file.name, file.path, file.notes) if file else (f"the {type(source).__name__}", None, ())
     )
     try:
-        if (reader := _reader(source, options, insist=True)) is None:
+        if (reader := _reader(source, options, insist=True, names=names)) is None:
             raise MalformedError("it is neither a file nor a table.")
         draft = reader()
         return assemble(replace(draft, notes=(*notes, *draft.notes)), name, path, options.case)
@@ -51,18 +53,13 @@ def read_rules(source: object, options: ReadOptions | None = None) -> RuleTable:
         raise InputError(f"Cannot read rules from {name}: {error}") from None
 
 
-def _opened(source: Any, options: ReadOptions) -> object:
-    is_file = isinstance(source, Source | str | os.PathLike)
-    return source_of(source, options.encoding, options.sheet) if is_file else source
-
-
-def _reader(source: Any, options: ReadOptions, insist: bool) -> Reader | None:
+def _reader(source: Any, options: ReadOptions, insist: bool, names: Collection[Item] = ()) -> Reader | None:
     """One who `insist`s gets the reader of tables for whatever is in doubt, and it says what is missing."""
     if isinstance(source, Source):
-        return _file_reader(source, options, insist)
+        return _file_reader(source, options, insist, names)
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
-        names = list(source.columns)
-        if insist or (side_columns(names) and is_rule_table(names, next(iter(source[:1].to_numpy()), None))):
+        header, first = list(source.columns), source[:1]
+        if insist or (side_columns(header) and is_rule_table(header, next(iter(first.to_numpy()), None))):
             return lambda: read_frame(source)
         return None
     is_table = hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns")  # and not a stream
@@ -71,7 +68,9 @@ def _reader(source: Any, options: ReadOptions, insist: bool) -> Reader | None:
     return None
 
 
-def _file_reader(source: Source, options: ReadOptions, insist: bool) -> Reader | None:
+def _file_reader(
+    source: Source, options: ReadOptions, insist: bool, names: Collection[Item]
+) -> Reader | None:
     match format_of(source):
         case "parquet":
             return (lambda: read_table(read_parquet(source))) if insist or _is_rule_parquet(source) else None
@@ -86,7 +85,7 @@ def _file_reader(source: Source, options: ReadOptions, insist: bool) -> Reader |
         case "kbr":
             return lambda: read_language(with_line_feeds(source.text), source.name)
         case "spmf":
-            return lambda: read_spmf(with_line_feeds(source.text))
+            return lambda: read_spmf(with_line_feeds(source.text), names)
         case "weka":
             return lambda: read_weka(with_line_feeds(source.text))
         case "xlsx" if insist or is_delimited(source.text, ","):

@@ -1,26 +1,37 @@
 """SPMF's rules: `1 2 ==> 3 #SUP: 5 #CONF: 0.8`, perhaps under `@ITEM=1=apple` lines that name the numbers."""
 
 import re
+from collections.abc import Collection, Iterator
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbr.core.items import Item
+from kbr.core.items import Item, fold
 from kbr.io.formats import SPMF_SIGNATURE
 from kbr.io.rules.assembly import Draft
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.labels import item_of
 from kbr.io.rules.sides import Sides, distinct
-from kbr.runtime.arrays import Flags, Indices
+from kbr.messages.text import listed
+from kbr.runtime.arrays import Flags, Ids, Indices
 
 MEASURE_TAGS = {"count": "SUP", "confidence": "CONF", "lift": "LIFT"}
 
 _NAMES = {tag: name for name, tag in MEASURE_TAGS.items()}
 _NAMING = re.compile(r"@ITEM=([^=]+)=(.*\S)")
+_WORD_IN_A_RULE = re.compile(r"(?m)^[ \t]*+(?![%@])[^#\n]*?[^\W\d_]")
+_NO_ITEM = "__"
+_MOST_WORDS = 16  # of a name
 
 
-def read_spmf(text: str) -> Draft:
+def is_wordy(text: str) -> bool:
+    """Whether items are written by name, so that a blank may be part of one."""
+    return not text.startswith(SPMF_SIGNATURE) and bool(_WORD_IN_A_RULE.search(text))
+
+
+def read_spmf(text: str, known: Collection[Item]) -> Draft:
     whole = pa.array([text.replace("\t", " ")], pa.large_string())
     lines = pc.utf8_trim_whitespace(pc.split_pattern(whole, "\n").flatten())
     marks = pc.utf8_slice_codeunits(lines, 0, 1)
@@ -34,12 +45,58 @@ def read_spmf(text: str) -> Draft:
     tails = pc.split_pattern(pc.list_element(halves, 1), " #")
     cells, rows = distinct(pc.list_element(halves, 0), pc.list_element(tails, 0))
     by_kbr = text.startswith(SPMF_SIGNATURE)
+    labels = {fold(item.label) for item in known}
 
     def items_of(word: str) -> list[Item]:
-        return [item_of(names.get(word, word), by_kbr)] if word else []
+        return [item_of(names.get(word, word), by_kbr)] if word not in ("", _NO_ITEM) else []
 
-    sides = Sides.parsed([pc.utf8_split_whitespace(cells)], rows, items_of)
-    return Draft("SPMF", sides, _measures(pc.list_slice(tails, 1), numbers), all_text=True)
+    _refuse_sequential(cells, labels)
+    words, notes = (
+        _named(cells.to_pylist(), rows, labels) if is_wordy(text) else ([pc.utf8_split_whitespace(cells)], ())
+    )
+    columns = _measures(pc.list_slice(tails, 1), numbers)
+    return Draft("SPMF", Sides.parsed(words, rows, items_of), columns, all_text=True, notes=notes)
+
+
+def _refuse_sequential(sides: pa.Array, known: set[str]) -> None:
+    for side in sides.filter(pc.match_substring_regex(sides, r"^ *[^ ,=]+(,[^ ,=]+)+ *$")).to_pylist():
+        if fold(side) not in known:
+            raise MalformedError(
+                f"the commas in {side.strip()!r} mark SPMF's sequential rules, in which one side comes "
+                "before the other. kbr reads association rules, such as 1 3 ==> 2."
+            )
+
+
+def _named(sides: list[str], rows: Ids, known: set[str]) -> tuple[list[pa.ListArray], tuple[str, ...]]:
+    """Each side cut into names, and a note on what was assumed. SPMF parts both names and words by blanks."""
+    known = known | {fold(side) for side in sides if len(side.split()) == 1}
+    doubts = []
+    cut = [list(_longest_names(side, known)) for side in sides]
+    pairs = zip(*np.split(rows, 2), strict=True)
+    if any(len(set(named := cut[left] + cut[right])) < len(named) for left, right in pairs):
+        # No rule has an item twice, so there are names of several words. Most also stand alone somewhere.
+        for side in sorted(sides, key=lambda side: len(side.split())):
+            if known.isdisjoint(map(fold, _longest_names(side, known))):
+                known.add(fold(side))
+                doubts.append(repr(side.strip()))
+        cut = [list(_longest_names(side, known)) for side in sides]
+    notes = [f"Took these for one name each: {listed(doubts)}."] if doubts else []
+    pieces = (pair for names in cut for pair in pairwise(names))
+    if split := [repr(" ".join(pair)) for pair in dict.fromkeys(pieces) if not known >= set(map(fold, pair))]:
+        notes.append(
+            f"Took the blank in {listed(split)} to separate two items. If it is part of a name, give the "
+            "--data, or use that name in the knowledge."
+        )
+    return [pa.array(cut, pa.list_(pa.string()))], tuple(notes)
+
+
+def _longest_names(side: str, known: set[str]) -> Iterator[str]:
+    words, start = side.split(), 0
+    while start < len(words):
+        stops = range(min(start + _MOST_WORDS, len(words)), start + 1, -1)
+        stop = next((stop for stop in stops if fold(" ".join(words[start:stop])) in known), start + 1)
+        yield " ".join(words[start:stop])
+        start = stop
 
 
 def _measures(tails: pa.ListArray, numbers: Indices) -> dict[str, pa.Array]:
@@ -56,6 +113,8 @@ def _measures(tails: pa.ListArray, numbers: Indices) -> dict[str, pa.Array]:
         entries, places = np.flatnonzero(codes == code), np.full(len(tails), -1)
         places[owners[entries]] = entries
         columns[_NAMES.get(tag, tag.lower())] = values.take(pa.array(places, mask=places < 0))
+    for name in columns.keys() & {"confidence", "lift"}:  # SPMF takes no row to hold an empty antecedent
+        columns[name] = pc.replace_substring_regex(columns[name], "^(Infinity|∞)$", "NaN")
     if "count" in columns and "support" not in columns and _are_shares(columns["count"]):
         columns["support"] = columns.pop("count")
     return columns

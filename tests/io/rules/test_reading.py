@@ -189,7 +189,7 @@ def test_arrow_and_the_reader_of_data_agree(data, monkeypatch):
 
 
 def test_lines_that_are_left_out_are_reported(tmp_path):
-    rules = read_text(tmp_path, "lhs,rhs,lift\n{a},{b},1\n\n{a,c},{b},1\nlhs,rhs,lift\n{b},{a},1\n")
+    rules = read_text(tmp_path, "lhs,rhs,lift\n{a},{b},1\n\n{a},{c},{b},1\nlhs,rhs,lift\n{b},{a},1\n")
     assert lines(rules) == ["[a] -> [b]", "[b] -> [a]"]
     assert len(rules.reading.notes) == 3
 

@@ -9,13 +9,13 @@ from kbr.core.ragged import Ragged
 from kbr.mining.sequential.insertions import Marks, Prefix, item_fits, new_marks, skips_an_item
 from kbr.mining.sequential.projection import (
     NO_LIMIT,
-    Fan,
+    Extensions,
     Index,
     Places,
-    deal_ends,
     follow_edges,
-    new_fan,
+    new_extensions,
     take_tally,
+    write_projections,
 )
 from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 from kbr.runtime.kernels import doubled, helper, kernel
@@ -32,7 +32,7 @@ _EDGE, _LENGTH, _COUNT, _FIRST, _LAST, _WEIGHT, _FIELDS = range(7)
 _HEAVIEST = 1 << 60
 
 
-class Goal(NamedTuple):
+class Limits(NamedTuple):
     min_count: int
     max_length: int
     longest: int  # no pattern is longer
@@ -56,14 +56,14 @@ class Task(NamedTuple):
 
 @kernel
 def grow(
-    index: Index, entries: Ragged, goal: Goal, task: Task, spent: Ratios, stop: Flags
+    index: Index, entries: Ragged, limits: Limits, task: Task, spent: Ratios, stop: Flags
 ) -> tuple[int, Counts, Ids, Counts]:
     """Why the search ended, then the offsets, edges and counts of the patterns that it found.
 
     `entries` lists those of each item. Every task keeps its own place in `spent` up to date.
     """
-    edge_count, depths = 2 * (len(entries.offsets) - 1), goal.longest + 1
-    fan, marks = new_fan(index, edge_count), new_marks(edge_count, goal.most_ends, depths)
+    edge_count, depths = 2 * (len(entries.offsets) - 1), limits.longest + 1
+    onward, marks = new_extensions(index, edge_count), new_marks(edge_count, limits.most_ends, depths)
     prefix = Prefix(np.empty(depths, np.int64), np.empty(2 * depths, np.int64))
     projections, stack = np.empty(1024, np.uint32), np.empty(1024, np.int64)
     offsets, edges, counts = np.zeros(256, np.int64), np.empty(1024, np.int32), np.empty(256, np.int64)
@@ -81,31 +81,33 @@ def grow(
         top -= _FIELDS
         visits += 1
         length, count, weight = stack[top + _LENGTH], stack[top + _COUNT], stack[top + _WEIGHT]
-        if goal.sample:
-            weight = _sampled_weight(weight, passed, length, goal.sample, visits)
+        if limits.sample:
+            weight = _sampled_weight(weight, passed, length, limits.sample, visits)
             if weight == 0:
                 continue
         first, last = stack[top + _FIRST], stack[top + _LAST]
         prefix.edges[length - 1] = stack[top + _EDGE]
         prefix.bounds[2 * length - 2], prefix.bounds[2 * length - 1] = first, last
 
-        wanted, grows = True, length < goal.max_length
-        if goal.closed and grows:
-            wanted, grows = _look_back(index, prefix, length, projections, marks, goal)
-        elif goal.closed and not goal.cautious:
+        wanted, grows = True, length < limits.max_length
+        if limits.closed and grows:
+            wanted, grows = _check_backward(index, prefix, length, projections, marks, limits)
+        elif limits.closed and not limits.cautious:
             outcome = AT_MAX_LENGTH
         if grows:
-            met = follow_edges(index, projections[first:last], fan)
+            met = follow_edges(index, projections[first:last], onward)
             while len(projections) < last + met:
                 projections = doubled(projections)
             while len(stack) < top + _FIELDS * (min(met, edge_count) + 1):
                 stack = doubled(stack)
-            top, best = _push_children(fan, met, goal, task, length, weight, last, projections, stack, top)
-            wanted = wanted and not (goal.closed and best == count)
+            top, best = _push_children(
+                onward, met, limits, task, length, weight, last, projections, stack, top
+            )
+            wanted = wanted and not (limits.closed and best == count)
 
         if wanted and (length > 1 or task.part == 0):
             size += float(weight) * (BYTES_A_PATTERN + BYTES_AN_ITEM * length)
-            if not goal.sample:
+            if not limits.sample:
                 if found + 1 == len(offsets):
                     offsets, counts = doubled(offsets), doubled(counts)
                 while len(edges) < offsets[found] + length:
@@ -114,17 +116,17 @@ def grow(
                     edges[offsets[found] + position] = prefix.edges[position]
                 offsets[found + 1], counts[found] = offsets[found] + length, count
                 found += 1
-        if visits % 64 == 0 and _spend(spent, task.number, size + 4.0 * len(projections)) > goal.budget:
+        if visits % 64 == 0 and _spend(spent, task.number, size + 4.0 * len(projections)) > limits.budget:
             outcome = OUT_OF_MEMORY
 
-    if _spend(spent, task.number, size) > goal.budget:
+    if _spend(spent, task.number, size) > limits.budget:
         outcome = OUT_OF_MEMORY
     return outcome, offsets[: found + 1], edges[: offsets[found]], counts[:found]
 
 
 @helper
-def _look_back(
-    index: Index, prefix: Prefix, length: int, projections: Places, marks: Marks, goal: Goal
+def _check_backward(
+    index: Index, prefix: Prefix, length: int, projections: Places, marks: Marks, limits: Limits
 ) -> tuple[bool, bool]:
     """Whether the pattern may be closed, and whether any that grows from it may."""
     gapped = index.max_gap != NO_LIMIT  # `contained` then has the last word
@@ -134,7 +136,7 @@ def _look_back(
     if item_fits(index, prefix, length, projections, marks, True) or skips_an_item(
         index, prefix, length, ends, marks
     ):
-        return False, goal.cautious and _can_reach(index, ends, goal, length)
+        return False, limits.cautious and _can_reach(index, ends, limits, length)
     return gapped, True
 
 
@@ -153,9 +155,9 @@ def _push_root(index: Index, entries: Ragged, item: int, projections: Places, st
 
 @helper
 def _push_children(
-    fan: Fan,
+    onward: Extensions,
     met: int,
-    goal: Goal,
+    limits: Limits,
     task: Task,
     length: int,
     weight: int,
@@ -164,19 +166,19 @@ def _push_children(
     stack: Counts,
     top: int,
 ) -> tuple[int, int]:
-    """Stack the frequent edges in `fan`, with their projections. Give the new top and the highest count."""
+    """Stack the frequent extensions, with their projections. Give the new top and the highest count."""
     bottom, best = top, 0
-    for edge in fan.edges[:met] if met < len(fan.every_edge) else fan.every_edge:
-        count, size = take_tally(fan, edge)
+    for edge in onward.edges[:met] if met < len(onward.every_edge) else onward.every_edge:
+        count, size = take_tally(onward, edge)
         best = max(best, count)
-        if count >= goal.min_count and (length > 1 or (edge >> 1) % task.parts == task.part):
+        if count >= limits.min_count and (length > 1 or (edge >> 1) % task.parts == task.part):
             _push(stack, top, int(edge), length + 1, count, free, free + size, weight)
-            fan.cursors[edge] = free
+            onward.cursors[edge] = free
             top, free = top + _FIELDS, free + size
     if top > bottom:
-        deal_ends(fan, met, projections)
+        write_projections(onward, met, projections)
     for child in range(bottom, top, _FIELDS):
-        fan.cursors[stack[child + _EDGE]] = 0
+        onward.cursors[stack[child + _EDGE]] = 0
     return top, best
 
 
@@ -189,13 +191,13 @@ def _push(
 
 
 @helper
-def _can_reach(index: Index, projection: Places, goal: Goal, length: int) -> bool:
+def _can_reach(index: Index, projection: Places, limits: Limits, length: int) -> bool:
     """Whether enough ends have enough entries after them for a pattern of the greatest length allowed."""
     roomy = 0
     for end in projection:
         past = index.step_starts[index.sequence_starts[index.owners[end] + 1]]
-        roomy += int(past - int(end) > goal.max_length - length)
-    return roomy >= goal.min_count
+        roomy += int(past - int(end) > limits.max_length - length)
+    return roomy >= limits.min_count
 
 
 @helper

@@ -13,7 +13,7 @@ from kbr.runtime.arrays import Counts
 from kbr.runtime.kernels import allocating_helper, helper, inline_helper
 
 # A sequence with no room for an item in one pattern is likely to have none in the next, so it is asked first.
-_SPOILERS = 8
+_REFUTERS = 8
 
 
 class Prefix(NamedTuple):
@@ -27,16 +27,14 @@ class Marks(NamedTuple):
     """Room for intersecting the edges that fit in one sequence after another."""
 
     rounds: Counts  # of each edge: the last round that it survived. The last place holds the current round
-    matches: (
-        Counts  # three for each end: when its match backwards began, its step, and the edges left to match
-    )
-    spoilers: Counts  # for each place in a pattern, the first entries of some sequences
+    matches: Counts  # three for each end: when its match backwards began, its step, and the edges left
+    refuters: Counts  # for each place in a pattern, the first entries of some sequences
 
 
 @allocating_helper
 def new_marks(edge_count: int, most_ends: int, longest: int) -> Marks:
     rounds, matches = np.zeros(edge_count + 1, np.int64), np.zeros(3 * most_ends, np.int64)
-    return Marks(rounds, matches, np.zeros(_SPOILERS * longest, np.int64))
+    return Marks(rounds, matches, np.zeros(_REFUTERS * longest, np.int64))
 
 
 @helper
@@ -55,11 +53,11 @@ def item_fits(
         low = _step_start(prefix, high)
         may_open = low == 0 or not gapped
         may_join = index.has_sets and not (keep_ends and high == length)
-        survivors, least, turn = int(may_open or may_join), 0, -min(_SPOILERS, (last - first) >> 3)
+        survivors, least, turn = int(may_open or may_join), 0, -min(_REFUTERS, (last - first) >> 3)
         while survivors and first + turn < last:
             place = first + turn
             if turn < 0:
-                place = _seek(prefix, length, projections, marks.spoilers[_SPOILERS * low - turn - 1])
+                place = _seek(prefix, length, projections, marks.refuters[_REFUTERS * low - turn - 1])
             turn += 1
             if place == last or not (gapped or place == first or _opens_sequence(index, projections, place)):
                 continue
@@ -80,7 +78,7 @@ def item_fits(
                         survivors += _mark(index, step, step + 1, 1, least, marks)
             least = marks.rounds[-1] = marks.rounds[-1] + 1
             if survivors == 0 and turn > 0:
-                _note_spoiler(marks, low, index.step_starts[opening])
+                marks.refuters[_REFUTERS * low + least % _REFUTERS] = index.step_starts[opening]
         if survivors:
             return True
         high = low
@@ -102,11 +100,6 @@ def skips_an_item(index: Index, prefix: Prefix, length: int, ends: Places, marks
 @inline_helper
 def _opens_sequence(index: Index, projections: Places, place: int) -> bool:
     return index.owners[projections[place]] != index.owners[projections[place - 1]]
-
-
-@inline_helper
-def _note_spoiler(marks: Marks, low: int, entry: int) -> None:
-    marks.spoilers[_SPOILERS * low + marks.rounds[-1] % _SPOILERS] = entry
 
 
 @inline_helper

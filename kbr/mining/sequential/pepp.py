@@ -12,7 +12,7 @@ from kbr.messages.errors import LimitError
 from kbr.messages.text import counted
 from kbr.mining.search import memory_refusal, search_cures, tightening
 from kbr.mining.sequential.containment import contained
-from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Goal, Task, grow
+from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Limits, Task, grow
 from kbr.mining.sequential.projection import NO_LIMIT, Index, index_of
 from kbr.options.sequences import SequenceOptions
 from kbr.runtime.arrays import Counts, Ids, Ratios
@@ -73,31 +73,31 @@ class _Search:
         most_ends = int(self.entries.lengths.max(initial=0))
         max_length = int(min(options.max_length or NO_LIMIT, NO_LIMIT))
         budget, closed = float(memory_budget(options.max_memory)), options.kind == "closed"
-        self.goal = Goal(int(min_count), max_length, longest, most_ends, closed, False, budget, 0)
+        self.limits = Limits(int(min_count), max_length, longest, most_ends, closed, False, budget, 0)
         self.grow = grow.sized(len(index.edges) * 2 ** min(longest, 30))
 
     def run(self) -> tuple[Ragged, Counts]:
-        outcomes, patterns, counts = self._attempt(self.goal)
+        outcomes, patterns, counts = self._attempt(self.limits)
         if AT_MAX_LENGTH in outcomes:
-            outcomes, patterns, counts = self._attempt(self.goal._replace(cautious=True))
+            outcomes, patterns, counts = self._attempt(self.limits._replace(cautious=True))
         if OUT_OF_MEMORY in outcomes:
             raise self._refusal()
         return Ragged.stacked(patterns), np.concatenate(counts)
 
     def _refusal(self) -> LimitError:
-        is_compared = self.goal.closed and self.index.max_gap != NO_LIMIT
+        is_compared = self.limits.closed and self.index.max_gap != NO_LIMIT
         patterns = "patterns to compare under --max-gap" if is_compared else "patterns"
         cures = search_cures(self.options) + tightening("--max-gap", self.options.max_gap, 0)
-        cures += [] if self.goal.closed else ["ask for --kind closed"]
-        reached = f"at a count of {self.goal.min_count:,} there are too many {patterns}"
-        return memory_refusal(int(self.goal.budget), reached, self.options, cures)
+        cures += [] if self.limits.closed else ["ask for --kind closed"]
+        reached = f"at a count of {self.limits.min_count:,} there are too many {patterns}"
+        return memory_refusal(int(self.limits.budget), reached, self.options, cures)
 
-    def _attempt(self, goal: Goal) -> tuple[set[int], list[Ragged], list[Counts]]:
+    def _attempt(self, limits: Limits) -> tuple[set[int], list[Ragged], list[Counts]]:
         tasks, stop, outcomes = self._tasks(), stop_signal(), set[int]()
         spent = np.zeros(len(tasks))
 
-        def work(goal: Goal, task: Task, spent: Ratios) -> tuple[Ragged, Counts]:
-            outcome, offsets, edges, counts = self.grow(self.index, self.entries, goal, task, spent, stop)
+        def work(limits: Limits, task: Task, spent: Ratios) -> tuple[Ragged, Counts]:
+            outcome, offsets, edges, counts = self.grow(self.index, self.entries, limits, task, spent, stop)
             if outcome != DONE:
                 outcomes.add(outcome)
                 stop[0] = True
@@ -106,28 +106,25 @@ class _Search:
         def foresee() -> None:
             """A sample sees far sooner that a search cannot fit. A rough one says whether to take it."""
             whole = Task(0, self.items, 0, 1)
-            rough = goal._replace(sample=_ROUGH_SAMPLE, budget=goal.budget / _FORECAST_MARGIN)
+            rough = limits._replace(sample=_ROUGH_SAMPLE, budget=limits.budget / _FORECAST_MARGIN)
             if self.grow(self.index, self.entries, rough, whole, np.zeros(1), stop)[0] != DONE:
-                work(
-                    goal._replace(sample=_FINE_SAMPLE, budget=goal.budget * _FORECAST_MARGIN),
-                    whole,
-                    np.zeros(1),
-                )
+                fine = limits._replace(sample=_FINE_SAMPLE, budget=limits.budget * _FORECAST_MARGIN)
+                work(fine, whole, np.zeros(1))
 
         forecast = Timer(_SECONDS_BEFORE_A_FORECAST, foresee)
         forecast.start()
         try:
-            found = run_tasks(lambda task: work(goal, task, spent), tasks, "Mining sequences", stop)
+            found = run_tasks(lambda task: work(limits, task, spent), tasks, "Mining sequences", stop)
         finally:
             forecast.cancel()
             stop[0] = True
         return outcomes, [patterns for patterns, _ in found], [counts for _, counts in found]
 
     def _tasks(self) -> list[Task]:
-        """The commonest items are each shared by all threads. The others are dealt out in turn."""
+        """The commonest items are each shared by all threads. The others go to the tasks in turn."""
         threads = thread_count()
         common, others = np.split(self.items, [2 * threads])
-        hands = max(1, min(len(others), 16 * threads))
+        groups = max(1, min(len(others), 16 * threads))
         work = [(common[[rank]], part, threads) for rank in range(len(common)) for part in range(threads)]
-        work += [(others[hand::hands].copy(), 0, 1) for hand in range(hands)]
+        work += [(others[group::groups].copy(), 0, 1) for group in range(groups)]
         return [Task(number, *share) for number, share in enumerate(work)]

@@ -47,7 +47,7 @@ def index_of(steps: Ragged, starts: Counts, max_gap: int) -> Index:
     return Index(edges, owners, step_numbers, reaches, repeats, steps.offsets, starts, max_gap, has_sets)
 
 
-class Fan(NamedTuple):
+class Extensions(NamedTuple):
     """Room for the edges that leave one pattern."""
 
     edges: Places  # each edge as often as it was met,
@@ -59,34 +59,34 @@ class Fan(NamedTuple):
 
 
 @allocating_helper
-def new_fan(index: Index, edge_count: int) -> Fan:
+def new_extensions(index: Index, edge_count: int) -> Extensions:
     every_edge, last_owners = np.empty(edge_count, np.uint32), np.empty(edge_count, np.int32)
     for edge in range(edge_count):
         every_edge[edge], last_owners[edge] = edge, -1
     room = 2 * len(index.edges) + 1
     edges, ends = np.empty(room, np.uint32), np.empty(room, np.uint32)
     tallies, cursors = np.zeros(edge_count, np.int64), np.zeros(edge_count, np.uint32)
-    return Fan(edges, ends, every_edge, tallies, last_owners, cursors)
+    return Extensions(edges, ends, every_edge, tallies, last_owners, cursors)
 
 
 @helper
-def follow_edges(index: Index, projection: Places, fan: Fan) -> int:
-    """Put every edge that leaves `projection` into `fan`, and say how many there are."""
+def follow_edges(index: Index, projection: Places, onward: Extensions) -> int:
+    """Put every edge that leaves `projection` into `onward`, and say how many there are."""
     met = scanned = 0
     for place, end in enumerate(projection):
         if place % _FETCHED_TOGETHER == 0 and len(index.edges) > _ENTRIES_IN_CACHE:
-            _fetch(index, projection[place : place + _FETCHED_TOGETHER], fan)
+            _fetch(index, projection[place : place + _FETCHED_TOGETHER], onward)
         owner, next_step = int(index.owners[end]), int(end) + 1
         if index.has_sets:
             next_step = index.step_starts[index.steps[end] + 1]
-            met = _meet(index, int(end) + 1, next_step, 1, owner, fan, met)
-        met = _meet(index, max(scanned, next_step), int(index.reaches[end]), 0, owner, fan, met)
+            met = _meet(index, int(end) + 1, next_step, 1, owner, onward, met)
+        met = _meet(index, max(scanned, next_step), int(index.reaches[end]), 0, owner, onward, met)
         scanned = int(index.reaches[end])
     return met
 
 
 @helper
-def _fetch(index: Index, ends: Places, fan: Fan) -> None:
+def _fetch(index: Index, ends: Places, onward: Extensions) -> None:
     """Read what these ends will need. With no branch between them, the waits for memory overlap."""
     total = 0
     for end in ends:
@@ -94,36 +94,36 @@ def _fetch(index: Index, ends: Places, fan: Fan) -> None:
         total += (
             int(index.owners[end]) + int(index.edges[end]) + int(index.edges[last]) + int(index.repeats[end])
         )
-    fan.ends[-1] = total & 1  # a spare place, so that the compiler keeps the reads
+    onward.ends[-1] = total & 1  # a spare place, so that the compiler keeps the reads
 
 
 @helper
-def _meet(index: Index, first: int, last: int, joins: int, owner: int, fan: Fan, met: int) -> int:
+def _meet(index: Index, first: int, last: int, joins: int, owner: int, onward: Extensions, met: int) -> int:
     """The innermost loop of the search. It has no branch, since none could be predicted."""
     for entry in range(np.uint32(first), np.uint32(last)):
         edge = np.uint32(index.edges[entry] + joins)
-        is_first = int(fan.last_owners[edge] != owner)
+        is_first = int(onward.last_owners[edge] != owner)
         matters = is_first | int(index.repeats[entry])
-        fan.last_owners[edge] = owner
-        fan.tallies[edge] += is_first * _SEQUENCE + matters
-        fan.edges[np.uint32(met)], fan.ends[np.uint32(met)] = edge, entry
+        onward.last_owners[edge] = owner
+        onward.tallies[edge] += is_first * _SEQUENCE + matters
+        onward.edges[np.uint32(met)], onward.ends[np.uint32(met)] = edge, entry
         met += matters
     return met
 
 
 @helper
-def take_tally(fan: Fan, edge: int) -> tuple[int, int]:
+def take_tally(onward: Extensions, edge: int) -> tuple[int, int]:
     """The sequences in which an edge was met and the size of its projection. Both are then forgotten."""
-    tally = int(fan.tallies[edge])
-    fan.tallies[edge], fan.last_owners[edge] = 0, -1
+    tally = int(onward.tallies[edge])
+    onward.tallies[edge], onward.last_owners[edge] = 0, -1
     return tally >> 32, tally & (_SEQUENCE - 1)
 
 
 @helper
-def deal_ends(fan: Fan, met: int, projections: Places) -> None:
+def write_projections(onward: Extensions, met: int, projections: Places) -> None:
     """Write the projection of each edge at its cursor. Place 0 takes those of the rare edges."""
     for meeting in range(met):
-        edge = fan.edges[meeting]
-        place = fan.cursors[edge]
-        projections[place] = fan.ends[meeting]
-        fan.cursors[edge] = place + (place > 0)
+        edge = onward.edges[meeting]
+        place = onward.cursors[edge]
+        projections[place] = onward.ends[meeting]
+        onward.cursors[edge] = place + (place > 0)

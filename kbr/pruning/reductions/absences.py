@@ -7,11 +7,11 @@ from kbr.core.inference import inference_of
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.messages.errors import OptionError
-from kbr.pruning.reductions.witnesses import Context, Found
+from kbr.pruning.reductions.removals import Context, Removed
 from kbr.runtime.arrays import Counts, Flags
 
 
-def coherent(rules: RuleTable, context: Context) -> Found:
+def coherent(rules: RuleTable, context: Context) -> Removed:
     if not isinstance(rules.data, Dataset):
         raise OptionError(
             "--reduce coherent reads the rows of the data. Give the data as the input or with --data, "
@@ -24,7 +24,7 @@ def coherent(rules: RuleTable, context: Context) -> Found:
     return _unwitnessed(support[rules.antecedent] < support[rules.consequent])
 
 
-def absence(rules: RuleTable, context: Context) -> Found:
+def absence(rules: RuleTable, context: Context) -> Removed:
     _counts_of(rules.sets.used_by(rules.antecedent, rules.consequent, rules.union), rules, "absence")
     rows = rules.contingency()
     return _unwitnessed(2 * rows.xy <= np.maximum(rows.x, rows.y))
@@ -39,6 +39,6 @@ def _counts_of(sets: Flags, rules: RuleTable, name: str) -> Counts:
     return counts
 
 
-def _unwitnessed(goes: Flags) -> Found:
+def _unwitnessed(goes: Flags) -> Removed:
     removed = np.flatnonzero(goes)
-    return Found(removed, Ragged(np.zeros(len(removed) + 1, np.int64), np.empty(0, np.int32)))
+    return Removed(removed, Ragged(np.zeros(len(removed) + 1, np.int64), np.empty(0, np.int32)))

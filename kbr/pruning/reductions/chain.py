@@ -11,21 +11,20 @@ from kbr.core.rules import RuleTable
 from kbr.knowledge.theory import Theory
 from kbr.messages.errors import InputError, OptionError, did_you_mean
 from kbr.messages.text import counted
-from kbr.pruning.reductions import absences, containment, rearranged, transitivity
-from kbr.pruning.reductions import synonyms as twins
+from kbr.pruning.reductions import absences, containment, rearranged, synonyms, transitivity
 from kbr.pruning.reductions.figures import MissingMeasureError
-from kbr.pruning.reductions.witnesses import Context, Found
+from kbr.pruning.reductions.removals import Context, Removed
 from kbr.runtime.arrays import Ids
 from kbr.runtime.kernels import kernel
 
-REDUCTIONS: dict[str, Callable[[RuleTable, Context], Found]] = {
+REDUCTIONS: dict[str, Callable[[RuleTable, Context], Removed]] = {
     "minmax": containment.minmax,
     "reliable": containment.reliable,
     "representative": containment.representative,
     "improvement": containment.improvement,
     "lift": rearranged.lift,
     "swapped": rearranged.swapped,
-    "synonyms": twins.synonyms,
+    "synonyms": synonyms.synonyms,
     "split-antecedent": rearranged.split_antecedent,
     "split-consequent": rearranged.split_consequent,
     "transitive": transitivity.transitive,
@@ -57,17 +56,17 @@ def reduce_rules(
     check_names(names)
     context = Context(min_improvement, theory)
     by = np.full(len(rules), -1, np.int8)
-    offsets, findings = np.zeros(len(rules) + 1, np.int64), []
+    offsets, steps = np.zeros(len(rules) + 1, np.int64), []
     for left in _of_each_sign(rules) if names else ():
         for step, name in enumerate(names):
             left = left[by[left] < 0] if step else left
             if len(left):
                 found = _apply(name, rules.take(left), context)
-                removed = left[found.removed]
+                removed = left[found.rules]
                 by[removed], offsets[1:][removed] = step, found.witnesses.lengths
-                findings.append((removed, found.witnesses, left))
+                steps.append((removed, found.witnesses, left))
     witnesses = Ragged(np.cumsum(offsets, out=offsets), np.empty(offsets[-1], np.int32))
-    for removed, rows, left in findings:
+    for removed, rows, left in steps:
         _fill_in.sized(len(rows.values))(witnesses, removed, rows, left)
     return Removals(by, witnesses)
 
@@ -90,7 +89,7 @@ def _of_each_sign(rules: RuleTable) -> Iterator[Ids]:
         yield from (order[rules.negated[order] == sign] for sign in (False, True))
 
 
-def _apply(name: str, rules: RuleTable, context: Context) -> Found:
+def _apply(name: str, rules: RuleTable, context: Context) -> Removed:
     try:
         return REDUCTIONS[name](rules, context)
     except MissingMeasureError as missing:

@@ -7,30 +7,30 @@ import numpy as np
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
-from kbr.pruning.reductions.dominance import best_rivals
+from kbr.pruning.reductions.dominance import best_dominators
 from kbr.pruning.reductions.figures import required, strengths, supports
 from kbr.pruning.reductions.lattice import links_down
-from kbr.pruning.reductions.witnesses import Context, Found
+from kbr.pruning.reductions.removals import Context, Removed
 from kbr.runtime.arrays import Counts, Ratios
 
 _ROUNDING = 2 * np.finfo(float).eps  # so that 0.8 less 0.75 is within 0.05
 _UNROUNDED = 1e-12  # the relative error of a figure printed in full, and far less than one row
 
 
-def representative(rules: RuleTable, context: Context) -> Found:
+def representative(rules: RuleTable, context: Context) -> Removed:
     return _covered(rules, np.zeros(len(rules)), _fewer(rules))
 
 
-def reliable(rules: RuleTable, context: Context) -> Found:
+def reliable(rules: RuleTable, context: Context) -> Removed:
     return _covered(rules, required(rules, "confidence"), _fewer(rules))
 
 
-def minmax(rules: RuleTable, context: Context) -> Found:
+def minmax(rules: RuleTable, context: Context) -> Removed:
     return _minmax_by_counts(rules) or representative(_kept_apart(rules, strengths(rules)), context)
 
 
-def _minmax_by_counts(rules: RuleTable) -> Found | None:
-    """A rival with the same rows for X cannot have more support, so the best has the same if any has.
+def _minmax_by_counts(rules: RuleTable) -> Removed | None:
+    """A witness with the same rows for X cannot have more support, so the best has the same if any has.
 
     That is so for true and unrounded figures. Where the rules show that theirs are not, this gives None.
     """
@@ -45,7 +45,7 @@ def _minmax_by_counts(rules: RuleTable) -> Found | None:
     ):
         return None
     found = _covered(rules, support, fewer.where(gained == 0))
-    is_tie = all(np.array_equal(values[found.removed], values[found.witnesses.values]) for values in printed)
+    is_tie = all(np.array_equal(values[found.rules], values[found.witnesses.values]) for values in printed)
     return found if is_tie else None
 
 
@@ -54,20 +54,19 @@ def _is_proportional(values: Ratios, others: Ratios) -> bool:
     return bool(0 < ratios.max() <= ratios.min() * (1 + _UNROUNDED))
 
 
-def improvement(rules: RuleTable, context: Context) -> Found:
+def improvement(rules: RuleTable, context: Context) -> Removed:
     confidence = required(rules, "confidence")
-    rival = best_rivals(rules, confidence, _fewer(rules), strict=True)
+    general = best_dominators(rules, confidence, _fewer(rules), strict=True)
     allowed = context.min_improvement and context.min_improvement + _ROUNDING
-    return Found.where((rival >= 0) & (confidence - confidence[rival] <= allowed), rival)
+    return Removed.where((general >= 0) & (confidence - confidence[general] <= allowed), general)
 
 
-def _covered(rules: RuleTable, scores: Ratios, fewer: Ragged) -> Found:
-    """Heats among the rules of each consequent are cheap, and leave few for the final among all."""
-    heat = best_rivals(rules, scores, fewer)
-    finalists = np.flatnonzero(heat == np.arange(len(rules), dtype=np.int32))
-    final, winner = rules.take(finalists), np.empty(len(rules), np.int32)
-    winner[finalists] = finalists[best_rivals(final, scores[finalists], fewer, _stronger(final))]
-    return Found.outdone(winner[heat])
+def _covered(rules: RuleTable, scores: Ratios, fewer: Ragged) -> Removed:
+    """Comparing the rules of each consequent is cheap, and leaves few to compare with all."""
+    return Removed.in_two_passes(
+        best_dominators(rules, scores, fewer),
+        lambda left: best_dominators(some := rules.take(left), scores[left], fewer, _stronger(some)),
+    )
 
 
 def _fewer(rules: RuleTable) -> Ragged:

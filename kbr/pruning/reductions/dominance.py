@@ -1,6 +1,6 @@
-"""The best rival of every rule, among those that ask no more and conclude no less.
+"""For every rule, the best of those that *dominate* it: they ask no more and conclude no less.
 
-A rule ranks above all that it makes redundant, so a best rival is itself unbeaten. Rules are taken one
+A rule ranks above all that it makes redundant, so the best is itself unbeaten. Rules are taken one
 consequent at a time: those that conclude as much mark their antecedents, and each antecedent then takes
 the best mark among its subsets.
 """
@@ -19,7 +19,7 @@ _RULE_BITS = (1 << 32) - 1
 _NOBODY = -(1 << 62)  # the tie-break of no rule
 
 
-class _Entrants(NamedTuple):
+class _Grouped(NamedTuple):
     """Rules by consequent. The higher score wins, then the higher tie-break, which ends in the rule's id."""
 
     antecedents: Ragged
@@ -35,7 +35,7 @@ class _Marks(NamedTuple):
     ties: Counts
 
 
-def best_rivals(
+def best_dominators(
     rules: RuleTable, scores: Ratios, fewer: Ragged, stronger: Ragged | None = None, strict: bool = False
 ) -> Ids:
     """For each rule, the best to which the links from its two sides lead.
@@ -47,10 +47,10 @@ def best_rivals(
         stronger = Ragged(np.zeros(len(lengths) + 1, np.int64), np.empty(0, np.int32))
     steps = 12 * len(rules) + len(fewer.values) + len(stronger.values)
     arrange, best = _by_consequent.sized(steps / 4), np.empty(len(rules), np.int32)
-    entrants, places = arrange(rules.antecedent, rules.consequent, scores, lengths, sign)
-    contest, stop, parts = _contest.sized(steps), stop_signal(), len(shares(len(lengths), steps))
+    grouped, places = arrange(rules.antecedent, rules.consequent, scores, lengths, sign)
+    dominate, stop, parts = _dominate.sized(steps), stop_signal(), len(shares(len(lengths), steps))
     run_tasks(
-        lambda part: contest(entrants, fewer, stronger, strict, part, parts, best, stop),
+        lambda part: dominate(grouped, fewer, stronger, strict, part, parts, best, stop),
         range(parts),
         "Reducing",
         stop,
@@ -61,8 +61,8 @@ def best_rivals(
 @kernel
 def _by_consequent(
     antecedent: Ids, consequent: Ids, scores: Ratios, lengths: Counts, sign: int
-) -> tuple[_Entrants, Ids]:
-    """The entrants, and each rule's place. Ties go to the rule that says most from least, then the first."""
+) -> tuple[_Grouped, Ids]:
+    """The groups, and each rule's place. Ties go to the rule that says most from least, then the first."""
     offsets = np.zeros(len(lengths) + 2, np.int64)
     for y in consequent:
         offsets[y + 2] += 1
@@ -76,12 +76,12 @@ def _by_consequent(
         offsets[y + 1] += 1
         lefts[place], placed[place] = x, scores[rule]
         ties[place] = ((sign * lengths[y] - lengths[x]) << 32) + _RULE_BITS - rule
-    return _Entrants(Ragged(offsets[:-1], lefts), placed, ties), places
+    return _Grouped(Ragged(offsets[:-1], lefts), placed, ties), places
 
 
 @kernel
-def _contest(
-    entrants: _Entrants,
+def _dominate(
+    grouped: _Grouped,
     fewer: Ragged,
     stronger: Ragged,
     strict: bool,
@@ -90,34 +90,34 @@ def _contest(
     best: Ids,
     stop: Flags,
 ) -> None:
-    count, starts = len(fewer.offsets) - 1, entrants.antecedents.offsets
+    count, starts = len(fewer.offsets) - 1, grouped.antecedents.offsets
     own = _Marks(np.full(count, -1, np.int32), np.empty(count), np.empty(count, np.int64))
     settled = _Marks(np.full(count, -1, np.int32), np.empty(count), np.empty(count, np.int64))
     seen, stack = np.full(count, -1, np.int32), np.empty(len(fewer.values) + count + 1, np.int32)
     for y in range(part, count, parts):
         if starts[y] == starts[y + 1] or stop[0]:
             continue
-        _mark(entrants, stronger, y, own, seen, stack)
+        _mark(grouped, stronger, y, own, seen, stack)
         for place in range(starts[y], starts[y + 1]):
-            x = entrants.antecedents.values[place]
+            x = grouped.antecedents.values[place]
             _settle(fewer, x, y, own, settled, stack)
             tie = _best_below(fewer, x, settled)[1] if strict else settled.ties[x]
             best[place] = -1 if tie == _NOBODY else _RULE_BITS - (tie & _RULE_BITS)
 
 
 @helper
-def _mark(entrants: _Entrants, stronger: Ragged, y: int, own: _Marks, seen: Ids, stack: Ids) -> None:
+def _mark(grouped: _Grouped, stronger: Ragged, y: int, own: _Marks, seen: Ids, stack: Ids) -> None:
     """Mark the antecedent of each rule that concludes at least `y`."""
-    lefts = entrants.antecedents
+    lefts = grouped.antecedents
     stack[0], seen[y], height = y, y, 1
     while height:
         height -= 1
-        rival = stack[height]
-        for place in range(lefts.offsets[rival], lefts.offsets[rival + 1]):
-            x, score, tie = lefts.values[place], entrants.scores[place], entrants.ties[place]
+        side = stack[height]
+        for place in range(lefts.offsets[side], lefts.offsets[side + 1]):
+            x, score, tie = lefts.values[place], grouped.scores[place], grouped.ties[place]
             if own.marked[x] != y or _beats(score, tie, own.scores[x], own.ties[x]):
                 own.marked[x], own.scores[x], own.ties[x] = y, score, tie
-        for link in range(stronger.offsets[rival], stronger.offsets[rival + 1]):
+        for link in range(stronger.offsets[side], stronger.offsets[side + 1]):
             if seen[stronger.values[link]] != y:
                 seen[stronger.values[link]], stack[height] = y, stronger.values[link]
                 height += 1

@@ -13,24 +13,24 @@ from kbr.knowledge.theory import Theory
 from kbr.messages.errors import OptionError
 from kbr.options.mining import DEFAULT_CONFIDENCE
 from kbr.pruning.reductions.lookup import best_alike
-from kbr.pruning.reductions.witnesses import Context, Found
+from kbr.pruning.reductions.removals import Context, Removed
 from kbr.runtime.arrays import Ids
 
 # A wildcard says that an item fixes the value of an attribute, but not which value. A pairing does.
 Pairing = Callable[[int, str], list[int]]
 
 
-def synonyms(rules: RuleTable, context: Context) -> Found:
+def synonyms(rules: RuleTable, context: Context) -> Removed:
     if context.theory is None or not context.theory.knowledge:
-        raise OptionError("--reduce synonyms needs knowledge that says which items are twins. Give -k FILE.")
-    sides = rules.sets.members.mapped(_first_twins(rules, context.theory))
-    # Twins replace each other one for one, so a side that holds two of them keeps both.
+        raise OptionError("--reduce synonyms needs knowledge of which items imply each other. Give -k FILE.")
+    sides = rules.sets.members.mapped(_first_synonyms(rules, context.theory))
+    # Synonyms replace each other one for one, so a side that holds two of them keeps both.
     in_order = Ragged(sides.offsets, sides.values[np.lexsort((sides.values, sides.owners))])
     sets, (ids,) = ItemSets.intern(in_order)
-    return Found.outdone(best_alike(len(sets), ids[rules.antecedent], ids[rules.consequent]))
+    return Removed.outdone(best_alike(len(sets), ids[rules.antecedent], ids[rules.consequent]))
 
 
-def _first_twins(rules: RuleTable, theory: Theory) -> Ids:
+def _first_synonyms(rules: RuleTable, theory: Theory) -> Ids:
     """For each item, the first of those in the rules that it implies and that imply it."""
     from kbr.engines.native.engine import NativeEngine
 

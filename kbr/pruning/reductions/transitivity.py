@@ -6,16 +6,16 @@ from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.pruning.reductions.figures import strengths
 from kbr.pruning.reductions.lookup import Lookup
-from kbr.pruning.reductions.witnesses import Context, Found
+from kbr.pruning.reductions.removals import Context, Removed
 from kbr.runtime.arrays import Flags, Ids
 from kbr.runtime.kernels import helper, kernel
 from kbr.runtime.threads import run_tasks, stop_signal
 
 
-def transitive(rules: RuleTable, context: Context) -> Found:
+def transitive(rules: RuleTable, context: Context) -> Removed:
     """Rules are edges. A node is an item set at one strength, and is known by the first rule to leave it."""
     if rules.is_negated[0]:  # nothing follows from X → not W and W → not Y
-        return Found(np.empty(0, np.int32), Ragged.of([]))
+        return Removed(np.empty(0, np.int32), Ragged.of([]))
     kinds = strengths(rules)
     nodes = Lookup(len(rules.sets), rules.antecedent, kinds)
     source, target = nodes.find(rules.antecedent, kinds), nodes.find(rules.consequent, kinds)
@@ -39,7 +39,7 @@ def transitive(rules: RuleTable, context: Context) -> Found:
     )
     goes = legs[:, 0] >= 0
     witnesses = edges[legs[goes].ravel()].astype(np.int32)
-    return Found(edges[goes], Ragged(np.arange(0, len(witnesses) + 1, 2), witnesses))
+    return Removed(edges[goes], Ragged(np.arange(0, len(witnesses) + 1, 2), witnesses))
 
 
 def _grouped(nodes: Ids, wanted: Flags) -> Ragged:

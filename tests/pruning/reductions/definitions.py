@@ -46,10 +46,10 @@ def by_relation(rules, relation):
     found = {}
     for index, rule in rules.items():
         witnesses = [
-            [rival]
-            for rival, other in rules.items()
-            if rival != index and other.negated == rule.negated and relation(other, rule)
-            if not relation(rule, other) or (other.key, rival) < (rule.key, index)
+            [place]
+            for place, other in rules.items()
+            if place != index and other.negated == rule.negated and relation(other, rule)
+            if not relation(rule, other) or (other.key, place) < (rule.key, index)
         ]
         if witnesses:
             found[index] = witnesses

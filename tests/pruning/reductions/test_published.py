@@ -53,15 +53,15 @@ def test_saved_rules_and_threads_change_nothing(data, tmp_path, monkeypatch):
         assert ours.tolist() == theirs.tolist()
 
 
-def test_each_census_twin_has_the_rows_of_its_witness(data):
+def test_each_census_synonym_has_the_rows_of_its_witness(data):
     knowledge = kbr.parse_knowledge("[education].[*] <-> [education-num].[*]")
     rules = kbr.mine(data / "tables/adult.csv", support=0.02, confidence=0.6, target="[income].[>50K]")
     result = kbr.prune(rules, knowledge, reduce="synonyms")
-    twins, _, witnesses = result.pruning.reduced
-    assert len(twins) == sum("[education]" in str(rule) for rule in result.kept) > 0
+    synonyms, _, witnesses = result.pruning.reduced
+    assert len(synonyms) == sum("[education]" in str(rule) for rule in result.kept) > 0
     assert not any("[education-num]" in str(rule) for rule in result.kept)
     for name in ("count", "confidence"):
-        assert rules.measure(name)[twins].tolist() == rules.measure(name)[witnesses.values].tolist()
+        assert rules.measure(name)[synonyms].tolist() == rules.measure(name)[witnesses.values].tolist()
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with arules")

@@ -25,7 +25,7 @@ DETERMINED = "[a].[*] <-> [b].[*]"
 RULES = ["[a].[1] -> [y]", "[a].[2] -> [y]", "[b].[1] -> [y]", "[b].[2] -> [y]"]
 
 
-def twins(knowledge, rules, rows=None, pruned=(), **fields):
+def synonyms(knowledge, rules, rows=None, pruned=(), **fields):
     """Each rule that goes, and the one that stays for it."""
     parsed = list(map(parse_rule, [*rules, *pruned]))
     left = Ragged.of(map(ITEMS.find, rule.antecedent) for rule in parsed)
@@ -39,7 +39,7 @@ def twins(knowledge, rules, rows=None, pruned=(), **fields):
 
 
 @given(imported_rules(), st.lists(STATEMENTS, min_size=1, max_size=12))
-def test_twins_are_those_of_the_definition(case, statements):
+def test_synonyms_are_those_of_the_definition(case, statements):
     def closure(item):
         closed = {item}
         for _ in statements:
@@ -62,30 +62,32 @@ def test_twins_are_those_of_the_definition(case, statements):
 
 
 def test_the_data_say_which_values_pair_up():
-    found = twins(DETERMINED, RULES, ["a=1 b=2", "a=2 b=1"])
+    found = synonyms(DETERMINED, RULES, ["a=1 b=2", "a=2 b=1"])
     assert found == {"[b].[2] -> [y]": "[a].[1] -> [y]", "[b].[1] -> [y]": "[a].[2] -> [y]"}
 
 
-def test_one_direction_makes_no_twins():
-    assert twins("[a].[*] -> [b].[*]", RULES, ["a=1 b=2", "a=2 b=1"]) == {}
+def test_one_direction_makes_no_synonyms():
+    assert synonyms("[a].[*] -> [b].[*]", RULES, ["a=1 b=2", "a=2 b=1"]) == {}
 
 
-def test_equal_columns_make_no_twins_without_knowledge():
-    assert twins("[p] -> [y]", RULES, ["a=1 b=2", "a=2 b=1"]) == {}
+def test_equal_columns_make_no_synonyms_without_knowledge():
+    assert synonyms("[p] -> [y]", RULES, ["a=1 b=2", "a=2 b=1"]) == {}
 
 
 @pytest.mark.parametrize(("confidence", "expected"), [(0.9, 1), (0.91, 0)])
 def test_a_pairing_must_hold_as_often_as_a_statement(confidence, expected):
-    assert len(twins(DETERMINED, RULES, ["a=1 b=1"] * 9 + ["a=1 b=2"], min_confidence=confidence)) == expected
+    assert (
+        len(synonyms(DETERMINED, RULES, ["a=1 b=1"] * 9 + ["a=1 b=2"], min_confidence=confidence)) == expected
+    )
 
 
 def test_half_of_the_rows_pair_nothing():
-    assert twins(DETERMINED, RULES, ["a=1 b=1", "a=1 b=2", "a=2 b=1", "a=2 b=2"], min_confidence=0.1) == {}
+    assert synonyms(DETERMINED, RULES, ["a=1 b=1", "a=1 b=2", "a=2 b=1", "a=2 b=2"], min_confidence=0.1) == {}
 
 
 def test_a_ring_of_attributes_pairs_them_all():
     ring = "[a].[*] -> [b].[*]\n[b].[*] -> [c].[*]\n[c].[*] -> [a].[*]"
-    found = twins(
+    found = synonyms(
         ring, ["[y] -> [c].[2]", "[y] -> [c].[1]", "[y] -> [a].[1]"], ["a=1 b=1 c=2", "a=2 b=2 c=1"]
     )
     assert found == {"[y] -> [c].[2]": "[y] -> [a].[1]"}
@@ -93,12 +95,12 @@ def test_a_ring_of_attributes_pairs_them_all():
 
 def test_a_basket_item_pairs_with_the_value_that_it_determines():
     knowledge, rules = "[p] -> [a].[*]\n[a].[*] -> [p]", ["[p] -> [y]", *RULES]
-    assert twins(knowledge, rules, ["p a=2", "a=1"]) == {"[a].[2] -> [y]": "[p] -> [y]"}
+    assert synonyms(knowledge, rules, ["p a=2", "a=1"]) == {"[a].[2] -> [y]": "[p] -> [y]"}
 
 
 def test_without_data_only_a_rule_that_holds_both_pairs_them():
-    assert twins(DETERMINED, RULES) == {}
-    assert twins(DETERMINED, RULES, pruned=["[a].[1] -> [b].[2]"]) == {"[b].[2] -> [y]": "[a].[1] -> [y]"}
-    assert twins(DETERMINED, RULES, pruned=["[a].[1] -> [b].[2]", "[a].[1] -> [b].[1]"]) == {}
+    assert synonyms(DETERMINED, RULES) == {}
+    assert synonyms(DETERMINED, RULES, pruned=["[a].[1] -> [b].[2]"]) == {"[b].[2] -> [y]": "[a].[1] -> [y]"}
+    assert synonyms(DETERMINED, RULES, pruned=["[a].[1] -> [b].[2]", "[a].[1] -> [b].[1]"]) == {}
     negated = np.array([False] * len(RULES) + [True])
-    assert twins(DETERMINED, RULES, pruned=["[a].[1] -> not [b].[2]"], negated=negated) == {}
+    assert synonyms(DETERMINED, RULES, pruned=["[a].[1] -> not [b].[2]"], negated=negated) == {}

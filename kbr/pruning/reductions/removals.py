@@ -1,5 +1,6 @@
-"""What one reduction is given and what it finds."""
+"""What one reduction is given and what it removes."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,17 +17,24 @@ class Context(NamedTuple):
     theory: Theory | None
 
 
-class Found(NamedTuple):
-    removed: Indices
-    witnesses: Ragged  # a row for each rule removed
+class Removed(NamedTuple):
+    rules: Indices
+    witnesses: Ragged  # a row for each
 
     @classmethod
-    def where(cls, goes: Flags, witness: Ids) -> "Found":
+    def where(cls, goes: Flags, witness: Ids) -> "Removed":
         """The rules flagged, each with its one witness."""
         removed = np.flatnonzero(goes)
         return cls(removed, Ragged.singles(witness[removed]))
 
     @classmethod
-    def outdone(cls, best: Ids) -> "Found":
+    def outdone(cls, best: Ids) -> "Removed":
         """The rules whose `best` is another rule."""
         return cls.where(best != np.arange(len(best), dtype=np.int32), best)
+
+    @classmethod
+    def in_two_passes(cls, best: Ids, best_among: Callable[[Indices], Ids]) -> "Removed":
+        """Likewise, but the rules that are their own `best` are then compared among themselves."""
+        left, final = np.flatnonzero(best == np.arange(len(best), dtype=np.int32)), np.empty_like(best)
+        final[left] = left[best_among(left)]
+        return cls.outdone(final[best])

@@ -9,10 +9,12 @@ from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.messages.errors import OptionError
+from kbr.mining.canonical import canonical_basis
 from kbr.mining.classes import antecedent_sets, classes_of
 from kbr.mining.miner import positive_rules, search_for
 from kbr.mining.pairing import Wanted, rules_between
 from kbr.mining.search import Search
+from kbr.options.base import flag_of
 from kbr.options.mining import MineOptions
 from kbr.runtime.arrays import Counts
 
@@ -21,6 +23,8 @@ def mine_basis(data: Dataset, options: MineOptions, target: int) -> RuleTable:
     """The rules of `options.basis`, in sort order. `target` is the id of one of `options.target`, or -1."""
     _check(options)
     search = search_for(data, options)._replace(target=target)
+    if options.basis == "canonical":
+        return canonical_basis(data, search)
     wanted = Wanted(
         confidence=options.least_confidence,
         max_consequent=int(options.max_consequent or search.max_length),
@@ -75,6 +79,12 @@ def _rules_between_classes(data: Dataset, wanted: Wanted, search: Search) -> Rul
 
 def _check(options: MineOptions) -> None:
     """Refuse the filters that could drop a rule of the basis, though not all that it stands for."""
+    limits = ("max_length", "max_consequent", "min_lift", "target")
+    for name in (name for name in limits if options.basis == "canonical" and name in options.given()):
+        raise OptionError(
+            f"{flag_of(name)} would drop rules that --basis canonical needs to imply the others. "
+            "Leave it out, or use --basis generic."
+        )
     if options.min_inference is not None or options.min_length:
         flag = "--min-length" if options.min_length else "--min-inference"
         raise OptionError(

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 from kbr.messages.errors import OptionError
 from kbr.options.base import Options, option
 
-Basis = Literal["generic", "informative", "reduced", "minmax"]
+Basis = Literal["generic", "informative", "reduced", "minmax", "canonical"]
 
 DEFAULT_SUPPORT = 0.1
 DEFAULT_CONFIDENCE = 0.8

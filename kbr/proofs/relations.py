@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kbr.core.items import Item
 
 # These compare rows of the data, which an audit does not hold.
-NEEDING_DATA = ("synonyms", "coherent", "absence")
+NEEDING_DATA = ("significant", "metarules", "synonyms", "coherent", "absence")
 
 _ROUNDING = 1e-12
 

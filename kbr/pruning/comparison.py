@@ -51,8 +51,10 @@ def compare_methods(pruning: Pruning, chain: Sequence[str]) -> Trials:
 
 
 def _left_by(names: Sequence[str], start: Flags, pruning: Pruning) -> tuple[int, float]:
-    rules, gain, stays = pruning.rules.take(start), pruning.options.min_improvement, start.copy()
-    stays[start] = reduce_rules(rules, names, min_improvement=gain, theory=pruning.theory).by < 0
+    gain = pruning.options.min_improvement
+    stays = start & (
+        reduce_rules(pruning.rules, names, start, min_improvement=gain, theory=pruning.theory).by < 0
+    )
     return int(stays.sum()), int((~stays[: pruning.given]).sum()) / max(1, pruning.given)
 
 

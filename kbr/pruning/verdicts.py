@@ -266,8 +266,11 @@ def _spare(
 def _reduce(rules: RuleTable, outcomes: NDArray[np.uint8], options: PruneOptions, theory: Theory) -> Reduced:
     if not options.reduce:
         return Reduced(np.zeros(0, np.int64), np.zeros(0, np.int8), Ragged.of([]))
-    kept = np.flatnonzero(outcomes < Outcome.PRUNED)
     by, witnesses = reduce_rules(
-        rules.take(kept), options.reduce, min_improvement=options.min_improvement, theory=theory
+        rules,
+        options.reduce,
+        outcomes < Outcome.PRUNED,
+        min_improvement=options.min_improvement,
+        theory=theory,
     )
-    return Reduced(kept[by >= 0], by[by >= 0], witnesses.take(by >= 0).mapped(kept.astype(np.int32)))
+    return Reduced(np.flatnonzero(by >= 0), by[by >= 0], witnesses.take(by >= 0))

@@ -12,6 +12,7 @@ from kbr.options.mining import MineOptions
 from kbr.options.pruning import Criterion
 from kbr.proofs import Proof
 from kbr.pruning.arguments import Argument
+from kbr.pruning.reductions.significance import ConditionTest
 from kbr.pruning.view import Verdict
 
 
@@ -42,6 +43,7 @@ class Standing(NamedTuple):
     misses: tuple[Miss, ...] = ()  # why it is not among them
     witnesses: tuple[Rule, ...] = ()  # the rules for which a reduction removed it
     instead: Rule | None = None  # the rule that is spared for its core, which is not among them
+    failed_test: ConditionTest | None = None  # if `--reduce significant` removed it
 
 
 class Measured(NamedTuple):

@@ -8,6 +8,7 @@ from kbr.explain.why.wording import headline, miss_clauses, safeguard_paragraph
 from kbr.knowledge.statements import Statement
 from kbr.proofs.record import rule_to_json, spellings
 from kbr.pruning.arguments import Argument
+from kbr.pruning.reductions.significance import ConditionTest
 from kbr.pruning.view import Deviation
 
 
@@ -58,6 +59,18 @@ def _standing(standing: Standing, facts: Facts) -> dict[str, Any]:
         "spared_instead": standing.instead and rule_to_json(standing.instead),
         "reduced_by": verdict.reduction and verdict.reduction.name,
         "witnesses": list(map(rule_to_json, standing.witnesses)),
+        "failed_test": standing.failed_test and _failed_test(standing.failed_test),
+    }
+
+
+def _failed_test(test: ConditionTest) -> dict[str, Any]:
+    item, share, without, p_value, level = test
+    return {
+        "item": str(item),
+        "with": list(share),
+        "without": list(without),
+        "p_value": p_value,
+        "level": level,
     }
 
 

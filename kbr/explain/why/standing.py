@@ -8,6 +8,7 @@ from kbr.core.rules import Rule, RuleTable
 from kbr.explain.why.facts import Standing
 from kbr.explain.why.thresholds import Miss, misses_of
 from kbr.pruning.premises import Premises
+from kbr.pruning.reductions.significance import weakest_condition
 from kbr.pruning.safeguards.exception import min_count_of
 from kbr.pruning.verdicts import Outcome, Pruning, prune_rules
 from kbr.pruning.view import VerdictView
@@ -41,7 +42,10 @@ def standing_of(alone: Pruning, run: Run) -> Standing:
     outcome = standing.verdict.outcome
     if misses := tuple(misses_of(rule, mining)):
         is_added = options.rewrite and outcome in (Outcome.KEPT, Outcome.UNBACKED)  # as the core of another
-        return (_among(run.pruning, rule) if is_added else None) or standing._replace(misses=misses)
+        is_base_rate = mining.basis == "canonical" and not rule.sides(0)[0]  # of what is in every row
+        return (_among(run.pruning, rule) if is_added or is_base_rate else None) or standing._replace(
+            misses=misses
+        )
     if mining.basis or (options.reduce and outcome != Outcome.PRUNED):
         return _among(run.pruning, rule) or standing._replace(misses=(Miss("basis"),))
     if outcome == Outcome.STRANDED:
@@ -71,7 +75,9 @@ def _standing_in(pruning: Pruning, index: int) -> Standing:
     verdict = view[0]
     witnesses = pruning.rules.take(view.reduced_by[1].values).rules()
     instead = _spared_with_core(pruning, view.cores.rules) if verdict.outcome == Outcome.PRUNED else None
-    return Standing(verdict, witnesses=tuple(witnesses), instead=instead)
+    is_chance = verdict.reduction and verdict.reduction.name == "significant"
+    failed_test = weakest_condition(pruning.rules, index) if is_chance else None
+    return Standing(verdict, witnesses=tuple(witnesses), instead=instead, failed_test=failed_test)
 
 
 def _spared_with_core(pruning: Pruning, core: RuleTable) -> Rule | None:

@@ -15,6 +15,7 @@ from kbr.options.mining import DEFAULT_SUPPORT
 from kbr.proofs import Proof
 from kbr.proofs.record import citation
 from kbr.pruning.arguments import Argument
+from kbr.pruning.reductions.significance import ConditionTest
 from kbr.pruning.verdicts import Outcome
 from kbr.pruning.view import Deviation, Verdict
 
@@ -180,10 +181,22 @@ def _removal(facts: Facts) -> Iterator[str]:
         yield paragraph
     if standing.instead:
         yield _section("In place of that core, this rule is spared:", [_measured(standing.instead)])
-    if reduction := standing.verdict.reduction:
+    if test := standing.failed_test:
+        yield _failed_test(test)
+    if (reduction := standing.verdict.reduction) and standing.witnesses:
         yield _section(
             f"--reduce {reduction.name} removed it in favour of:", map(_measured, standing.witnesses)
         )
+
+
+def _failed_test(test: ConditionTest) -> str:
+    if not test.share.rows:
+        return "No row holds its conditions."
+    return (
+        f"The condition {test.item} may not matter: the confidence is {test.share} with it, "
+        f"and {test.without} without.\nBy Fisher's one-sided test, p = {test.p_value:.2g}, "
+        f"and it must be below {test.level:.2g} to rule out chance."
+    )
 
 
 def _measured(rule: Rule) -> str:

@@ -11,10 +11,18 @@ from kbr.core.rules import RuleTable
 from kbr.knowledge.theory import Theory
 from kbr.messages.errors import InputError, OptionError, did_you_mean
 from kbr.messages.text import counted
-from kbr.pruning.reductions import absences, containment, rearranged, synonyms, transitivity
+from kbr.pruning.reductions import (
+    absences,
+    containment,
+    metarules,
+    rearranged,
+    significance,
+    synonyms,
+    transitivity,
+)
 from kbr.pruning.reductions.figures import MissingMeasureError
 from kbr.pruning.reductions.removals import Context, Removed
-from kbr.runtime.arrays import Ids
+from kbr.runtime.arrays import Flags, Ids
 from kbr.runtime.kernels import kernel
 
 REDUCTIONS: dict[str, Callable[[RuleTable, Context], Removed]] = {
@@ -22,6 +30,8 @@ REDUCTIONS: dict[str, Callable[[RuleTable, Context], Removed]] = {
     "reliable": containment.reliable,
     "representative": containment.representative,
     "improvement": containment.improvement,
+    "significant": significance.significant,
+    "metarules": metarules.metarules,
     "lift": rearranged.lift,
     "swapped": rearranged.swapped,
     "synonyms": synonyms.synonyms,
@@ -50,14 +60,19 @@ def check_names(names: Sequence[str]) -> None:
 
 
 def reduce_rules(
-    rules: RuleTable, names: Sequence[str], *, min_improvement: float = 0.0, theory: Theory | None = None
+    rules: RuleTable,
+    names: Sequence[str],
+    among: Flags | None = None,
+    *,
+    min_improvement: float = 0.0,
+    theory: Theory | None = None,
 ) -> Removals:
-    """What the reductions remove. The order of `rules` decides only which of two equal rules stays."""
+    """What the reductions remove of the rules `among`. Order decides only which of two copies stays."""
     check_names(names)
-    context = Context(min_improvement, theory)
+    context = Context(rules, min_improvement, theory)
     by = np.full(len(rules), -1, np.int8)
     offsets, steps = np.zeros(len(rules) + 1, np.int64), []
-    for left in _of_each_sign(rules) if names else ():
+    for left in _of_each_sign(rules, among) if names else ():
         for step, name in enumerate(names):
             left = left[by[left] < 0] if step else left
             if len(left):
@@ -80,9 +95,10 @@ def _fill_in(witnesses: Ragged, removed: Ids, rows: Ragged, left: Ids) -> None:
             witnesses.values[entry + shift] = left[rows.values[entry]]
 
 
-def _of_each_sign(rules: RuleTable) -> Iterator[Ids]:
+def _of_each_sign(rules: RuleTable, among: Flags | None) -> Iterator[Ids]:
     """The positive rules and then the negative ones, in sort order. Neither kind speaks for the other."""
     order = rules.sort_order().astype(np.int32)
+    order = order if among is None else order[among[order]]
     if rules.negated is None:
         yield order
     else:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from kbr.core.dataset import Evidence
 from kbr.core.rules import RuleTable
+from kbr.messages.errors import OptionError
 from kbr.runtime.arrays import Counts, Ratios
 
 
@@ -20,6 +22,28 @@ def required(rules: RuleTable, name: str) -> Ratios:
     if np.isnan(values).any():
         raise MissingMeasureError(rules, name, values)
     return values
+
+
+def require_counts(rules: RuleTable, reduction: str) -> Counts:
+    """The count of each set, which must be known for those of the rules."""
+    used = rules.sets.used_by(rules.antecedent, rules.consequent, rules.union)
+    if rules.set_counts is None or rules.set_counts[used].min() < 0:
+        raise _no_data(reduction)
+    return rules.set_counts
+
+
+def require_data(rules: RuleTable, reduction: str) -> Evidence:
+    require_counts(rules, reduction)
+    if rules.data is None:
+        raise _no_data(reduction)
+    return rules.data
+
+
+def _no_data(reduction: str) -> OptionError:
+    return OptionError(
+        f"--reduce {reduction} counts rows. Give the data, with every item that the rules name, "
+        "as the input or with --data."
+    )
 
 
 def strengths(rules: RuleTable) -> Counts:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
 from kbr.knowledge.theory import Theory
 from kbr.runtime.arrays import Flags, Ids, Indices
 
@@ -13,6 +14,7 @@ from kbr.runtime.arrays import Flags, Ids, Indices
 class Context(NamedTuple):
     """What some reductions need beside the rules, which come in sort order and all of one sign."""
 
+    whole: RuleTable  # all the rules of the run, removed or not
     min_improvement: float
     theory: Theory | None
 
@@ -26,6 +28,12 @@ class Removed(NamedTuple):
         """The rules flagged, each with its one witness."""
         removed = np.flatnonzero(goes)
         return cls(removed, Ragged.singles(witness[removed]))
+
+    @classmethod
+    def by_the_data(cls, goes: Flags) -> "Removed":
+        """The rules flagged, with no witnesses."""
+        removed = np.flatnonzero(goes)
+        return cls(removed, Ragged(np.zeros(len(removed) + 1, np.int64), np.empty(0, np.int32)))
 
     @classmethod
     def outdone(cls, best: Ids) -> "Removed":

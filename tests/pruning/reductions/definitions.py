@@ -1,6 +1,7 @@
 """The reductions read straight from their definitions, over all pairs of rules."""
 
 from fractions import Fraction
+from math import comb
 from typing import NamedTuple
 
 
@@ -96,6 +97,37 @@ def is_outweighed(rule, rows):
     return sides.count((True, True)) <= max(sides.count((True, False)), sides.count((False, True)))
 
 
+def by_covering(rules, rows):
+    """Of rules that cover the same rows, the one with fewest conditions stays, and then the first."""
+    covered = {i: {at for at, row in enumerate(rows) if rule.x <= row} for i, rule in rules.items()}
+    rank = {i: (-len(covered[i]), len(rule.x), rule.key, i) for i, rule in rules.items()}
+    found = {
+        i: [
+            [j]
+            for j, other in rules.items()
+            if (other.y, other.negated) == (rule.y, rule.negated)
+            if covered[i] <= covered[j] and rank[j] < rank[i]
+        ]
+        for i, rule in rules.items()
+    }
+    return {index: witnesses for index, witnesses in found.items() if witnesses}
+
+
+def could_be_chance(rule, rows, min_count):
+    """With exact fractions, and for a search without a target."""
+    length = len(rule.x | rule.y)
+    items = sum(sum(item in row for row in rows) >= min_count for item in frozenset().union(*rows))
+    possible = comb(max(items, length), length) * length * (2**length if len(rule.y) > 1 else 1)
+    for condition in rule.x:
+        others = rule.x - {condition}
+        table = [(condition in row, (rule.y <= row) != rule.negated) for row in rows if others <= row]
+        n, x, y = len(table), sum(a for a, _ in table), sum(b for _, b in table)
+        tail = sum(comb(y, k) * comb(n - y, x - k) for k in range(table.count((True, True)), x + 1))
+        if Fraction(tail, comb(n, x)) >= Fraction(1, 20 * 2 ** (length - 1) * possible):
+            return True
+    return False
+
+
 def removals(name, rules, rows=None, gain=0):
     """For each of `rules`, a dict by index, that goes: the lists of witnesses that would be right."""
     if name in RELATIONS:
@@ -104,7 +136,10 @@ def removals(name, rules, rows=None, gain=0):
         return by_splitting(rules, "x" if name == "split-antecedent" else "y")
     if name == "transitive":
         return by_transitivity(rules)
+    if name == "metarules":
+        return by_covering(rules, rows)
     goes = {
+        "significant": lambda rule: could_be_chance(rule, rows, 1),
         "coherent": lambda rule: inference_support(rule.x, rows) < inference_support(rule.y, rows),
         "absence": lambda rule: is_outweighed(rule, rows),
     }[name]

@@ -59,6 +59,7 @@ def counted_rules(draw):
     """Some rules of a data set, over item sets that lack some of their subsets."""
     gaps = draw(st.lists(st.frozensets(st.integers(0, 6), max_size=4), min_size=1, max_size=7))
     rows, plain = [frozenset(range(7)) - gap for gap in gaps], []
+    rows *= draw(st.sampled_from([1, 1, 23]))  # enough for some rules to be significant
     least = draw(st.integers(0, 1))
     for x, y, negated in draw(shapes()):
         left, right = [x <= row for row in rows], [(y <= row) != negated for row in rows]
@@ -69,4 +70,4 @@ def counted_rules(draw):
             plain.append(Plain(x, y, negated, Fraction(both, len(rows)), confidence, lift))
     data = Dataset(VOCABULARY, Ragged.of(rows), Reading("rows", "baskets", "baskets"))
     table = table_of(plain, [rule.negated for rule in plain])
-    return replace(table, data=data, set_counts=data.count(table.sets.members)), plain, rows
+    return replace(table, data=data, min_count=1, set_counts=data.count(table.sets.members)), plain, rows

@@ -88,13 +88,22 @@ def test_one_rule_without_a_measure_is_shown():
         staying(table, "lift")
 
 
-@pytest.mark.parametrize(("name", "cure"), [("coherent", "data"), ("absence", "data"), ("synonyms", "-k")])
+@pytest.mark.parametrize(
+    ("name", "cure"),
+    [
+        ("significant", "data"),
+        ("metarules", "data"),
+        ("coherent", "data"),
+        ("absence", "data"),
+        ("synonyms", "-k"),
+    ],
+)
 def test_a_reduction_says_what_it_needs(name, cure):
     with pytest.raises(OptionError, match=f"Give (the )?{cure}"):
         staying(exact([([0], [1])]), name)
 
 
-@pytest.mark.parametrize("name", ["coherent", "absence"])
+@pytest.mark.parametrize("name", ["significant", "metarules", "coherent", "absence"])
 def test_a_rule_that_the_data_cannot_count_is_not_judged(name):
     table = exact([([0], [1])])
     data = Dataset(table.vocabulary, Ragged.of([[0], [2]]), Reading("rows", "baskets", "baskets"))

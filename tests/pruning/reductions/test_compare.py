@@ -48,7 +48,7 @@ def test_each_trial_is_a_run_of_prune(loans, options):
 def test_methods_that_the_rules_do_not_allow_are_named(tmp_path):
     (path := tmp_path / "rules.txt").write_text("1 ==> 3 #SUP: 2 #CONF: 1.0\n1 2 ==> 3 #SUP: 2 #CONF: 1.0\n")
     comparison = kbr.compare(path)
-    assert set(comparison.skipped) == {"lift", "coherent", "absence"}
+    assert set(comparison.skipped) == {"significant", "metarules", "lift", "coherent", "absence"}
     frame = comparison.to_frame().set_index("method")
     assert frame.loc["minmax"].tolist() == [0, 1, 0.5]
     assert "lift" not in frame.index

@@ -13,7 +13,7 @@ from tests.pruning.reductions.definitions import Plain, removals
 from tests.pruning.reductions.tables import counted_rules, imported_rules, shapes, table_of
 
 WITH_DATA = [name for name in REDUCTIONS if name != "synonyms"]
-WITHOUT_DATA = [name for name in WITH_DATA if name not in ("coherent", "absence")]
+WITHOUT_DATA = [name for name in WITH_DATA if name not in ("significant", "metarules", "coherent", "absence")]
 GAINS = st.sampled_from([Fraction(0), Fraction(5, 100), Fraction(1, 4)])
 
 pytestmark = pytest.mark.usefixtures("both_modes")

@@ -27,7 +27,7 @@ def test_each_reduction_names_its_witnesses_everywhere(name, tmp_path):
     for record in (listed[0], listed[-1]):
         answer = str(kbr.why(spelled(record), knowledge, ROWS, **options))
         assert f"pruned by --reduce {name}" in answer
-        assert bool(record["witnesses"]) == (name not in ("coherent", "absence"))
+        assert bool(record["witnesses"]) == (name not in ("significant", "coherent", "absence"))
         assert all(f"\n  {witness}   count" in answer for witness in record["witnesses"])
 
 

@@ -20,6 +20,8 @@ const REDUCTIONS = {
   reliable: "Another rule concludes as much from no more conditions, with at least this confidence.",
   representative: "Another rule concludes as much from no more conditions.",
   improvement: "A rule with fewer conditions reaches this conclusion, and the extra ones gain too little confidence.",
+  significant: "One of its conditions raises the confidence by no more than chance could, given how many rules were possible.",
+  metarules: "Another rule has this conclusion, and applies to every row that this one applies to.",
   lift: "Another rule has the same items, support and confidence, and a higher lift.",
   swapped: "The same rule read backwards has at least this confidence.",
   synonyms: "Another rule says the same with items that, by the knowledge, mean the same.",

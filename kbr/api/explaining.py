@@ -14,7 +14,6 @@ from kbr.core.rules import Rule
 from kbr.core.vocabulary import Vocabulary
 from kbr.explain.why.facts import Facts
 from kbr.explain.why.graph import graph_of
-from kbr.explain.why.inquiry import inquire
 from kbr.explain.why.naming import likely_typos, on_bins, rule_in, table_of
 from kbr.explain.why.record import record_of
 from kbr.explain.why.wording import headline, text_of
@@ -102,22 +101,22 @@ class Explanation:
 
     @property
     def redundant(self) -> bool:
-        return self.facts.redundant
+        return bool(self.facts.reasons)
 
     @property
     def status(self) -> str:
         """`kept`, `spared` or `pruned`. For a rule that was never mined, what it would have been."""
-        return self.facts.standing.verdict.outcome.status
+        return self.facts.standing.outcome.status
 
     @property
     def proofs(self) -> dict[Item, Proof]:
         """For each redundant item."""
-        return {reason.item: reason.proof for reason in self.facts.logic.reasons}
+        return {reason.item: reason.proof for reason in self.facts.reasons}
 
     @property
     def conditions(self) -> list[int]:
         """Those of Definition 4 that hold."""
-        return [condition.number for condition in self.facts.logic.conditions]
+        return list(self.facts.conditions)
 
     @property
     def because(self) -> tuple[Statement, ...]:
@@ -171,7 +170,7 @@ def explain(rule: str | Rule, run: Run, minimal_sets: bool = False) -> Explanati
     asked, run = measurable(asked, run)
     table = table_of(asked, run.vocabulary, run.readings[0].source if run.readings else "the rules")
     notes = [line for reading in run.readings for line in reading.lines()]
-    return Explanation(inquire(table, run, run.premises, minimal_sets), notes, run.premises.warnings)
+    return Explanation(Facts(table, run, run.premises, minimal_sets), notes, run.premises.warnings)
 
 
 def measurable(rule: Rule, run: Run) -> tuple[Rule, Run]:
@@ -193,10 +192,10 @@ def explain_finding(rule: str | Rule, run: Run, minimal_sets: bool = False) -> "
 def _by_logic_alone(rule: Rule, run: Run, minimal_sets: bool) -> Explanation:
     vocabulary = Vocabulary.of(rule.antecedent + rule.consequent)
     theory = ground(run.knowledge, vocabulary)
-    premises = Premises(theory, theory, [], [], 0.0, [])
-    facts = inquire(table_of(rule, vocabulary, "the rule"), run, premises, minimal_sets)
+    premises = Premises(theory, theory, [], 0.0, [])
+    facts = Facts(table_of(rule, vocabulary, "the rule"), run, premises, minimal_sets)
     options = run.options
     unused = [*options.mining.given(), *options.reading.given()]
     unused += [name for name in ("rewrite", "reduce") if getattr(options.pruning, name)]
     idle = [f"{flag_of(name)} has no effect without --data." for name in unused]
-    return Explanation(facts, (), idle if facts.redundant else [*idle, *likely_typos(theory)])
+    return Explanation(facts, (), idle if facts.reasons else [*idle, *likely_typos(theory)])

@@ -75,7 +75,7 @@ def warn_of(premises: Premises) -> None:
     for diagnostic in premises.warnings:
         warnings.warn(str(diagnostic), KbrWarning, stacklevel=3)
     for claim in {claim.implication.statement: claim for claim in reversed(premises.set_aside)}.values():
-        text = f"{premises.written.spell(claim.implication)} holds for {claim.figure}, and is set aside."
+        text = f"{claim} holds for {claim.share}, and is set aside."
         warnings.warn(printable(text), KbrWarning, stacklevel=3)
 
 

@@ -86,8 +86,8 @@ class Draft:
 def in_brief(effect: Effect) -> str:
     """`removes 12 rules, holds for 93.0%`, for the end of a statement's line."""
     notes = [] if effect.removes is None else [f"removes {counted(effect.removes, 'rule')}"]
-    if effect.parts and (weakest := effect.parts[0]).confidence < 1:
-        notes.append(f"{'set aside at' if weakest.set_aside else 'holds for'} {percent(weakest.confidence)}")
+    if effect.parts and (confidence := effect.parts[0].share.confidence) < 1:
+        notes.append(f"{'set aside at' if effect.set_aside else 'holds for'} {percent(confidence)}")
     return ", ".join(notes)
 
 

@@ -1,32 +1,61 @@
 """How far the data bear out the knowledge."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from kbr.core.dataset import MISSING, Evidence
 from kbr.core.items import fold
 from kbr.core.ragged import Ragged
+from kbr.knowledge.statements import Statement
 from kbr.knowledge.theory import Implication, Theory
 from kbr.measures.share import Share
+from kbr.messages.text import counted, percent
 
 
-class Claim(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Claim:
     """The smallest part of a statement that is measured: one direction, alternative and right-hand item."""
 
     implication: Implication
     coverage: int  # the rows that hold its left side; 0 if it cannot be measured
     hits: int  # those of them that bear it out
+    theory: Theory = field(compare=False, repr=False)
+    data: Evidence = field(compare=False, repr=False)
+    set_aside: bool = False
+
+    @property
+    def statement(self) -> Statement:
+        return self.theory.knowledge[self.implication.statement]
 
     @property
     def confidence(self) -> float | None:
         return self.hits / self.coverage if self.coverage else None
 
     @property
+    def support(self) -> float:
+        return self.hits / self.data.size
+
+    @property
+    def share(self) -> Share:
+        """Of a claim that was measured."""
+        return Share(self.hits, self.coverage)
+
+    @property
     def figure(self) -> str:
-        """`44.7% (6,692 of 14,976)`, for a claim that was measured."""
-        return str(Share(self.hits, self.coverage))
+        return f"{percent(self.share.confidence)} ({self.hits:,} of {counted(self.coverage, 'row')})"
+
+    @property
+    def base_rate(self) -> float:
+        """How often a positive claim would hold without its left side."""
+        (atom,) = self.implication.right
+        item = self.theory.item(atom)
+        ids = self.data.vocabulary.values_of(item.attribute) if item.is_wildcard else range(atom, atom + 1)
+        return float(self.data.item_counts[ids.start : ids.stop].max(initial=0)) / self.data.size
+
+    def __str__(self) -> str:
+        return self.theory.spell(self.implication)
 
 
 def measure_claims(theory: Theory, data: Evidence) -> list[Claim]:
@@ -37,7 +66,7 @@ def measure_claims(theory: Theory, data: Evidence) -> list[Claim]:
     figures |= measurer.by_counts(
         [part for part in parts if part not in figures and measurer.can_measure(part)]
     )
-    return [Claim(part, *figures.get(part, (0, 0))) for part in parts]
+    return [Claim(part, *figures.get(part, (0, 0)), theory, data) for part in parts]
 
 
 def parts_of(implication: Implication) -> Iterator[Implication]:

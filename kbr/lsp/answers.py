@@ -9,6 +9,7 @@ from pygls.workspace import PositionCodec
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
 from kbr.authoring.completion import Completions
+from kbr.authoring.counter_examples import counter_examples
 from kbr.authoring.drafts import Draft, in_brief
 from kbr.knowledge.highlighting import KbrLexer
 from kbr.knowledge.lines import split_lines
@@ -116,7 +117,7 @@ def _in_full(effect: Effect, rule_count: int | None) -> Iterator[str]:
     for part in effect.weakest:
         lines = [f"confidence {part.figure}, support {percent(part.support)}"]
         lines += ["**set aside**"] * part.set_aside
-        lines += (f"against it: {_code(example)}" for example in part.counter_examples())
+        lines += (f"against it: {_code(example)}" for example in counter_examples(part))
         yield "\n- ".join([_code(part), *lines])
     if stronger := len(effect.parts) - len(effect.weakest):
         yield f"and {counted(stronger, 'more part')}, none weaker"

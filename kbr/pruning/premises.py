@@ -18,7 +18,7 @@ from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError
 from kbr.options.mining import DEFAULT_CONFIDENCE
 from kbr.options.pruning import EngineName
-from kbr.pruning.safeguards.set_aside import to_set_aside, without
+from kbr.pruning.safeguards.set_aside import setting_aside, without
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +26,8 @@ class Premises:
     written: Theory  # all that the knowledge says
     theory: Theory  # what is used: the same, less what was set aside
     claims: list[Claim]  # none without data
-    set_aside: list[Claim]
     threshold: float  # the confidence that a claim must reach
     warnings: list[Diagnostic]
-    data: Evidence | None = None  # that the claims were measured in
 
     @classmethod
     def of(
@@ -44,9 +42,13 @@ class Premises:
         if errors := [found for found in diagnostics if found.severity == "error"]:
             raise KnowledgeError(errors)
         written = ground(knowledge, vocabulary)
-        claims = measure_claims(written, data) if data else []
-        set_aside = [] if trust else to_set_aside(claims, threshold)
-        return cls(written, without(written, set_aside), claims, set_aside, threshold, diagnostics, data)
+        claims = setting_aside(measure_claims(written, data), 0.0 if trust else threshold) if data else []
+        theory = without(written, [claim.implication for claim in claims if claim.set_aside])
+        return cls(written, theory, claims, threshold, diagnostics)
+
+    @property
+    def set_aside(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.set_aside]
 
 
 def threshold_of(rules: RuleTable) -> float:

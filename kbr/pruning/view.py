@@ -45,19 +45,6 @@ class Reduction(NamedTuple):
     witnesses: list[int]  # the rules for which it removed one, by their indices in the pruning
 
 
-class Verdict(NamedTuple):
-    """All that became of one rule."""
-
-    rule: Rule
-    outcome: Outcome
-    safeguard: str | None
-    surprise: bool
-    added: bool  # by --rewrite
-    core: Rule | None  # of a redundant rule; a side may be empty
-    exception: Deviation | None
-    reduction: Reduction | None
-
-
 @dataclass(frozen=True, eq=False)
 class VerdictView:
     """A rule is known here by its *place* in `indices`. Each column is worked out when first asked for."""
@@ -67,23 +54,6 @@ class VerdictView:
 
     def __len__(self) -> int:
         return len(self.indices)
-
-    def __getitem__(self, place: int) -> Verdict:
-        (rule,), core, safeguard = (
-            self.rules.take(slice(place, place + 1)).rules(),
-            self.core_of[place],
-            self.safeguards[place],
-        )
-        return Verdict(
-            rule,
-            Outcome(self.outcomes[place]),
-            SAFEGUARDS[safeguard] if safeguard >= 0 else None,
-            bool(self.surprises[place]),
-            bool(self.added[place]),
-            self.cores.rules.take(slice(core, core + 1)).rules()[0] if core >= 0 else None,
-            self.exceptions.get(place),
-            self.reductions.get(place),
-        )
 
     @cached_property
     def rules(self) -> RuleTable:

@@ -22,9 +22,7 @@ _FEW_ENOUGH_TO_READ = 100
 
 
 def reading_lines(rules: RuleTable) -> Iterator[str]:
-    for reading in rules.readings:
-        yield str(reading)
-        yield from (f"  {note}" for note in reading.notes)
+    return (line for reading in rules.readings for line in reading.lines())
 
 
 def pruning_lines(pruning: Pruning) -> Iterator[str]:
@@ -100,8 +98,8 @@ def _statement_lines(pruning: Pruning) -> Iterator[str]:
 
 
 def _set_aside_lines(pruning: Pruning) -> Iterator[str]:
-    premises, data = pruning.premises, pruning.rules.data
-    if not (premises.set_aside and data):
+    premises = pruning.premises
+    if not premises.set_aside:
         return
     saved = np.count_nonzero(pruning.saved_by_setting_aside)
     effect_on_rules = "" if pruning.options.criterion_file else f"; this keeps {counted(saved, 'rule')}"
@@ -112,11 +110,10 @@ def _set_aside_lines(pruning: Pruning) -> Iterator[str]:
     effects = [effect for effect in effects_of(premises) if effect.set_aside]
     for effect in effects[:_MOST_SET_ASIDE]:
         label, claims = effect.statement.label, effect.set_aside
-        for claim in claims[:_MOST_EXAMPLES]:
-            yield f"  {label}  {premises.written.spell(claim.implication)}  holds for {claim.figure}"
+        yield from (f"  {label}  {claim}  holds for {claim.share}" for claim in claims[:_MOST_EXAMPLES])
         if len(claims) > _MOST_EXAMPLES:
             yield f"  {label}  and {len(claims) - _MOST_EXAMPLES:,} more of its parts"
-        yield from (f"    {remedy.advice}" for remedy in remedies(claims, premises.written, data))
+        yield from (f"    {remedy.advice}" for remedy in remedies(claims))
     yield from _rest(len(effects) - _MOST_SET_ASIDE)
 
 

@@ -47,7 +47,7 @@ def _diagnostic(found: Diagnostic) -> Json:
 
 
 def _effect(effect: Effect) -> Json:
-    weakest = percent(effect.parts[0].confidence, 0) if effect.parts else ""
+    weakest = percent(effect.parts[0].share.confidence, 0) if effect.parts else ""
     return {
         "line": effect.statement.span.line,
         "margin": f"−{effect.removes:,}" if effect.removes else weakest,

@@ -7,6 +7,7 @@ from hypothesis import given
 
 import kbr
 from kbr.authoring.checking import reasoner
+from kbr.authoring.counter_examples import counter_examples
 from kbr.core.items import Item
 from kbr.pruning.effects import effects_of
 from kbr.pruning.premises import Premises
@@ -126,9 +127,9 @@ def test_counter_examples_are_the_rows_that_a_figure_leaves_out(text, rows):
     data = dataset(rows)
     premises = Premises.of(kbr.parse_knowledge(text), VOCABULARY, data, 0.8, trust=False)
     for part in (part for effect in effects_of(premises) for part in effect.parts):
-        ((left, right, negated),) = naive.implications_of(part.theory.keeping([part.claim.implication]))
-        examples = [rows[example.row - 1] for example in part.counter_examples()]
-        assert len(examples) == min(3, part.claim.coverage - part.claim.hits)
+        ((left, right, negated),) = naive.implications_of(part.theory.keeping([part.implication]))
+        examples = [rows[example.row - 1] for example in counter_examples(part)]
+        assert len(examples) == min(3, part.coverage - part.hits)
         for row in examples:
             assert naive.holds(left, row)
             if any(item.is_wildcard for item in right):

@@ -3,8 +3,10 @@
 from typing import Any
 
 from kbr.authoring.checking.review import Review
+from kbr.authoring.counter_examples import counter_examples
+from kbr.knowledge.claims import Claim
 from kbr.messages.diagnostics import Diagnostic, Span
-from kbr.pruning.effects import Effect, Part
+from kbr.pruning.effects import Effect
 
 _VERSION = 1
 
@@ -41,14 +43,14 @@ def _effect(effect: Effect) -> dict[str, Any]:
     }
 
 
-def _part(part: Part, with_examples: bool) -> dict[str, Any]:
+def _part(part: Claim, with_examples: bool) -> dict[str, Any]:
     return {
         "claim": str(part),
-        "count": part.claim.hits,
+        "count": part.hits,
         "support": part.support,
         "confidence": part.confidence,
         "set_aside": part.set_aside,
-        "counter_examples": [example.row for example in part.counter_examples()] if with_examples else None,
+        "counter_examples": [example.row for example in counter_examples(part)] if with_examples else None,
     }
 
 

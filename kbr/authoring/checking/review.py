@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 
 from kbr.authoring.checking.contradictions import contradictions
 from kbr.authoring.checking.implied import implied_statements
-from kbr.authoring.checking.set_aside import set_aside_warning
 from kbr.authoring.checking.tendencies import surprises
 from kbr.authoring.checking.weak_chains import weak_chains
-from kbr.authoring.checking.weak_dependencies import weak_dependencies
+from kbr.authoring.checking.weak_statements import weaknesses
 from kbr.authoring.checking.wording import duplicates, open_ranges, repeated_items
 from kbr.core.dataset import Evidence
 from kbr.core.rules import RuleTable
@@ -108,8 +107,7 @@ def with_removals(first: Review) -> Review:
     except LimitError as error:  # data that are too rich to mine have still measured the statements
         unmined = f"The rules were not mined, so what is removed is unknown. {error}"
         return replace(first, notes=(str(run.dataset.reading), unmined))
-    removed = run.pruning.removed_by.tolist()
-    effects = tuple(replace(each, removes=count) for each, count in zip(first.effects, removed, strict=True))
+    effects = tuple(effects_of(run.premises, run.pruning.removed_by))
     found = _in_order(
         [*first.diagnostics, *(_idle(effects, first.diagnostics) if rules else ())], first.knowledge
     )
@@ -119,9 +117,8 @@ def with_removals(first: Review) -> Review:
 
 def _against_data(effects: Sequence[Effect], premises: Premises, data: Evidence) -> Iterator[Diagnostic]:
     yield from ungrouped(premises.written.knowledge, data.vocabulary)
-    yield from (set_aside_warning(effect, premises.threshold) for effect in effects if effect.set_aside)
-    yield from weak_dependencies(effects)
-    yield from weak_chains(premises)
+    yield from (found for effect in effects for found in weaknesses(effect, premises.threshold))
+    yield from weak_chains(premises, data)
     yield from surprises(premises.written, data)
 
 

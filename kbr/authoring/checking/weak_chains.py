@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from kbr.authoring.checking.reasoner import by_statement
+from kbr.core.dataset import Evidence
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
@@ -18,14 +19,14 @@ _MOST_CHAINS = 20
 _MOST_LEFTS = 100  # of one statement, whose lists of alternatives may multiply to 100,000
 
 
-def weak_chains(premises: Premises) -> Iterator[Diagnostic]:
+def weak_chains(premises: Premises, data: Evidence) -> Iterator[Diagnostic]:
     """The weakest chains that start from a statement's left side, each at its last statement."""
     theory, engine = premises.theory, NativeEngine(premises.theory)
     known = len(theory.vocabulary)
     lefts = sorted({tuple(sorted(x)) for x in _commonest_lefts(premises) if max(x, default=-1) < known})
     reached = [(x, z) for x in lefts for z, _ in engine.closure(x, x)[:_FURTHEST] if z < known and z not in x]
     sides = Ragged.of(x for x, _ in reached), Ragged.of([z] for _, z in reached)
-    conclusions = RuleTable.from_sides(theory.vocabulary, *sides, data=premises.data)
+    conclusions = RuleTable.from_sides(theory.vocabulary, *sides, data=data)
     grounds = Grounds.of(conclusions, engine, premises.threshold)
     weak = grounds.steps.take(slice(grounds.backed_count, None)).take(slice(None, -_MOST_CHAINS - 1, -1))
     for (x, y, _), share in zip(sides_of(weak), shares_of(weak), strict=True):

@@ -14,7 +14,8 @@ from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 
 if TYPE_CHECKING:
-    from kbr.pruning.effects import Effect, Part
+    from kbr.knowledge.claims import Claim
+    from kbr.pruning.effects import Effect
 
 PANEL = "Write knowledge"
 
@@ -75,6 +76,8 @@ def _rows(effect: "Effect") -> Iterator[tuple[Any, ...]]:
         yield None, None, None, None, None, f"  and {stronger:,} more, none weaker"
 
 
-def _figures(part: "Part") -> tuple[float, float, str | None]:
-    rows = ", ".join(str(example.row) for example in part.counter_examples())
-    return part.support, min(part.confidence, _SHORT_OF_ALL) if rows else 1.0, rows or None
+def _figures(part: "Claim") -> tuple[float, float, str | None]:
+    from kbr.authoring.counter_examples import counter_examples
+
+    rows = ", ".join(str(example.row) for example in counter_examples(part))
+    return part.support, min(part.share.confidence, _SHORT_OF_ALL) if rows else 1.0, rows or None

@@ -107,7 +107,7 @@ def claims_to_json(premises: Premises, claims: Sequence[Claim]) -> list[dict[str
     return [
         {
             "statement": claim.implication.statement + 1,
-            "claim": premises.written.spell(claim.implication),
+            "claim": str(claim),
             "confidence": claim.confidence,
             "threshold": premises.threshold,
         }

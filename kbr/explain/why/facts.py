@@ -1,87 +1,125 @@
-"""What there is to say about one rule. Its siblings find these facts out, and put them in words."""
+"""All that there is to say about one rule. Its siblings put these facts in words, a record or a graph."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby, islice
 
-from kbr.core.items import Item
-from kbr.core.rules import Rule
-from kbr.explain.why.near_misses import NearMiss
-from kbr.explain.why.thresholds import Miss
+from kbr.core.rules import RuleTable
+from kbr.engines.native.engine import NativeEngine
+from kbr.engines.protocol import Engine
+from kbr.engines.proving import Prover, Sides, sides_of
+from kbr.explain.why.near_misses import nearest_miss
+from kbr.explain.why.standing import ONLY, pruned_alone, standing_of
+from kbr.knowledge.claims import Claim
 from kbr.knowledge.statements import Statement
-from kbr.options.mining import MineOptions
+from kbr.messages.errors import LimitError
 from kbr.options.pruning import Criterion
-from kbr.proofs import Proof
-from kbr.pruning.arguments import Argument
-from kbr.pruning.reductions.significance import ConditionTest
-from kbr.pruning.view import Verdict
+from kbr.pruning.arguments import Argument, Arguments
+from kbr.pruning.premises import Premises, engine_named
+from kbr.pruning.verdicts import Pruning
+from kbr.pruning.view import VerdictView
+from kbr.run import Run
+
+Statements = tuple[Statement, ...]
+
+_MOST_MINIMAL_SETS = 10_000
+_WIDER: dict[Criterion, tuple[Criterion, ...]] = {
+    "definition4": ("closure", "algorithm1"),
+    "closure": ("algorithm1",),
+    "algorithm1": (),
+}
 
 
-class ConditionMet(NamedTuple):
-    """A condition of Definition 4, and the statements of one way in which it holds."""
-
-    number: int
-    statements: tuple[Statement, ...]
-
-
-class Logic(NamedTuple):
-    """What the statements in use say of the rule."""
-
-    reasons: tuple[Argument, ...]  # one for each redundant item, the one that decides first
-    conditions: tuple[ConditionMet, ...]
-    closure: tuple[Item, ...]  # of the antecedent
-    surprise: Proof | None  # of what the knowledge expects instead
-    nearest: NearMiss | None = None  # for a rule that is not redundant
-    redundant_under: Criterion | None = None  # likewise: a wider criterion that would remove it
-    fewest: tuple[Statement, ...] | None = None  # from clingo
-    minimal_sets: tuple[tuple[Statement, ...], ...] | None = None  # on request
-
-
-class Standing(NamedTuple):
-    """What `kbr prune` does with a rule, or would do if it were among the rules."""
-
-    verdict: Verdict
-    misses: tuple[Miss, ...] = ()  # why it is not among them
-    witnesses: tuple[Rule, ...] = ()  # the rules for which a reduction removed it
-    instead: Rule | None = None  # the rule that is spared for its core, which is not among them
-    failed_test: ConditionTest | None = None  # if `--reduce significant` removed it
-
-
-class Measured(NamedTuple):
-    """One direction, alternative and right-hand item of a statement, as the data bear it out."""
-
-    statement: Statement
-    claim: Rule  # its items may be wildcards
-    confidence: float | None  # None: it cannot be measured
-    set_aside: bool
-
-
-@dataclass(frozen=True)
 class Facts:
-    criterion: Criterion
-    logic: Logic
-    standing: Standing
-    core_standing: Standing | None  # if the core is another rule
-    measured: tuple[Measured, ...]  # the statements that bear on the rule
-    restored: Argument | None  # why it would be redundant, but for what was set aside
-    has_input: bool  # data or saved rules
-    mining: MineOptions
-    rows: int  # of the data, or 0
-    threshold: float  # the confidence that a statement or a step must reach
+    """`table` has one rule. Without an input, `premises` are bound to its own items."""
+
+    def __init__(self, table: RuleTable, run: Run, premises: Premises, minimal_sets: bool = False) -> None:
+        self.run, self.premises, self.criterion = run, premises, run.options.pruning.built_in_criterion
+        name, (sides,) = run.options.pruning.engine, sides_of(table)
+        alone, engine = pruned_alone(table, run, premises), engine_named(name, premises.theory)
+
+        # What the statements in use say of the rule
+        self.reasons = _arguments(alone, engine)  # one for each redundant item, the one that decides first
+        self.conditions = _conditions(sides, engine)
+        added = (addition.atom for addition in engine.closure(sides.x, sides.x))
+        self.closure = premises.theory.items([*sides.x, *added])  # of the antecedent
+        expected = int(alone.native.expected(table)[0])
+        self.surprise = Prover(engine, self.criterion).prove_surprise(sides, expected)
+        self.fewest: Statements | None = None  # that make it redundant
+        self.minimal_sets: list[Statements] | None = None
+        if self.reasons and (minimal_sets or name == "clingo"):
+            self._ask_clingo(sides, minimal_sets)
+
+        # What `prune` does with it, and with its core if that is another rule
+        self.standing, cores = standing_of(alone, run), VerdictView(alone, ONLY).cores
+        self.rule, self.core, self.core_standing = self.standing.rule, self.standing.core, None
+        if cores.is_rule.any() and self.core != self.rule:
+            self.core_standing = standing_of(pruned_alone(cores.rules, run, premises), run)
+
+        # Why it is not redundant: for want of what was set aside, of a condition, or of a wider criterion
+        self.restored = self.nearest = None
+        if self.standing.safeguard and not self.reasons:
+            trusting = pruned_alone(table, run, replace(premises, theory=premises.written, claims=[]))
+            self.restored = next(iter(_arguments(trusting, engine_named(name, premises.written))), None)
+        elif not self.reasons:
+            self.nearest = nearest_miss(engine, sides, self.criterion)
+        wider = () if self.reasons else _WIDER[self.criterion]
+        self.redundant_under = next((other for other in wider if engine.redundant(table, other)[0]), None)
+
+        self.measured = list(self._cited_claims([*sides.x, *sides.y])) if premises.claims else []
 
     @property
-    def redundant(self) -> bool:
-        return bool(self.logic.reasons)
-
-    @property
-    def rule(self) -> Rule:
-        return self.standing.verdict.rule
-
-    @property
-    def core(self) -> Rule | None:
-        return self.standing.verdict.core
-
-    @property
-    def because(self) -> tuple[Statement, ...]:
+    def because(self) -> Statements:
         """The statements that the proofs use."""
-        used = (statement for reason in self.logic.reasons for statement in reason.proof.statements)
+        used = (statement for reason in self.reasons for statement in reason.proof.statements)
         return tuple({id(statement): statement for statement in used}.values())
+
+    def _ask_clingo(self, rule: Sides, for_every_set: bool) -> None:
+        from kbr.engines.asp.engine import ClingoEngine
+
+        def statements(indices: Iterable[int]) -> Statements:
+            return tuple(engine.theory.knowledge[index] for index in sorted(indices))
+
+        engine, question = ClingoEngine(self.premises.theory), (rule.x, rule.y, self.criterion, rule.negated)
+        if (fewest := engine.fewest_statements(*question)) is not None:
+            self.fewest = statements(fewest)
+        if not for_every_set:
+            return
+        found = list(islice(engine.minimal_statement_sets(*question), _MOST_MINIMAL_SETS + 1))
+        if len(found) > _MOST_MINIMAL_SETS:
+            raise LimitError(
+                f"Over {_MOST_MINIMAL_SETS:,} minimal sets of statements make this rule redundant. "
+                "Use --engine clingo without --minimal-sets to see the smallest."
+            )
+        found.sort(key=lambda indices: (len(indices), sorted(indices)))
+        self.minimal_sets = list(map(statements, found))
+
+    def _cited_claims(self, items: list[int]) -> Iterator[Claim]:
+        """Those of the statements that are cited, but for alternatives that have no part in this rule."""
+        written = self.premises.written
+        proofs = [*(reason.proof for reason in (*self.reasons, self.restored) if reason), self.surprise]
+        cited = {id(statement) for proof in proofs if proof for statement in proof.statements}
+        held = set(written.items([*items, *(z for z, _ in NativeEngine(written).closure(items, items))]))
+        if self.nearest:
+            cited.add(id(self.nearest.statement))
+            held.update(self.nearest.lacked)
+        for claim in self.premises.claims:
+            left = written.items(claim.implication.left)
+            if not claim.coverage and any(map(written.knowledge.groups.members, left)):
+                continue  # a group is measured in its members
+            if id(claim.statement) in cited and all(z in held or z.is_wildcard for z in left):
+                yield claim
+
+
+def _arguments(alone: Pruning, engine: Engine) -> list[Argument]:
+    arguments = Arguments(alone, engine)
+    return [arguments.found[place] for place in arguments.every(ONLY).row(0)]
+
+
+def _conditions(rule: Sides, engine: Engine) -> dict[int, Statements]:
+    """Those of Definition 4 that hold, each with the statements of one way. A negative rule has only 3."""
+    ways = [way for way in engine.conditions(rule.x, rule.y) if way.number == 3 or not rule.negated]
+    return {
+        number: tuple(map(engine.theory.statement, next(alike).implications))
+        for number, alike in groupby(ways, key=lambda way: way.number)
+    }

@@ -14,22 +14,20 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
 def graph_of(facts: Facts) -> str:
-    logic = facts.logic
     lines = ['node [shape=box, fontname="Helvetica"];', 'edge [fontname="Helvetica"];']
     lines.append(f"rule [label={_label(str(facts.rule), headline(facts))}, penwidth=2];")
-    for number, (item, proof, share) in enumerate(logic.reasons, 1):
+    for number, (item, proof, share) in enumerate(facts.reasons, 1):
         lines += _proof(
             f"proof{number}", proof, f"{item} is redundant" + (f"; holds for {share}" if share else "")
         )
-    if logic.surprise:
-        lines += _proof("surprise", logic.surprise, "expected instead")
-    if logic.nearest:
-        label = _label(str(logic.nearest.statement), near_miss_sentence(logic.nearest))
+    if facts.surprise:
+        lines += _proof("surprise", facts.surprise, "expected instead")
+    if facts.nearest:
+        label = _label(str(facts.nearest.statement), near_miss_sentence(facts.nearest))
         lines += [f"nearest [label={label}, style=dashed];", "nearest -> rule [style=dashed];"]
-    reduction = facts.standing.verdict.reduction
     for number, witness in enumerate(facts.standing.witnesses, 1):
         lines.append(f"witness{number} [label={_label(str(witness))}];")
-        lines.append(f"witness{number} -> rule [label={_label(f'--reduce {reduction and reduction.name}')}];")
+        lines.append(f"witness{number} -> rule [label={_label(f'--reduce {facts.standing.reduced_by}')}];")
     return "digraph why {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 

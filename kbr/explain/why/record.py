@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from kbr.explain.why.facts import Facts, Standing
+from kbr.explain.why.facts import Facts
+from kbr.explain.why.standing import Standing
 from kbr.explain.why.wording import headline, miss_clauses, safeguard_paragraph
 from kbr.knowledge.statements import Statement
 from kbr.proofs.record import rule_to_json, spellings
@@ -13,19 +14,21 @@ from kbr.pruning.view import Deviation
 
 
 def record_of(facts: Facts) -> dict[str, Any]:
-    logic, nearest = facts.logic, facts.logic.nearest
+    nearest = facts.nearest
     return {
         **_standing(facts.standing, facts),
         "grounds": safeguard_paragraph(facts).replace("\n", " ") or None,
         "criterion": facts.criterion,
-        "redundant": facts.redundant,
+        "redundant": bool(facts.reasons),
         "sentence": headline(facts),
         "because": _labels(facts.because),
-        "redundant_items": spellings(reason.item for reason in logic.reasons),
-        "proofs": list(map(_reason, logic.reasons)),
-        "conditions": [{"condition": number, "because": _labels(used)} for number, used in logic.conditions],
+        "redundant_items": spellings(reason.item for reason in facts.reasons),
+        "proofs": list(map(_reason, facts.reasons)),
+        "conditions": [
+            {"condition": number, "because": _labels(used)} for number, used in facts.conditions.items()
+        ],
         "core": _core(facts),
-        "closure": spellings(logic.closure),
+        "closure": spellings(facts.closure),
         "nearest": nearest
         and {
             "statement": nearest.statement.label,
@@ -33,31 +36,35 @@ def record_of(facts: Facts) -> dict[str, Any]:
             "toward": str(nearest.toward),
             "lacked": spellings(nearest.lacked),
         },
-        "redundant_under": logic.redundant_under,
-        "surprise": logic.surprise is not None,
-        "expected": logic.surprise and logic.surprise.to_json(),
+        "redundant_under": facts.redundant_under,
+        "surprise": facts.surprise is not None,
+        "expected": facts.surprise and facts.surprise.to_json(),
         "proof_with_trust": facts.restored and _reason(facts.restored),
         "statements": [
-            part._asdict() | {"statement": part.statement.label, "claim": str(part.claim)}
+            {
+                "statement": part.statement.label,
+                "claim": str(part),
+                "confidence": part.confidence,
+                "set_aside": part.set_aside,
+            }
             for part in facts.measured
         ],
-        "fewest_statements": logic.fewest and _labels(logic.fewest),
-        "minimal_sets": logic.minimal_sets and list(map(_labels, logic.minimal_sets)),
+        "fewest_statements": facts.fewest and _labels(facts.fewest),
+        "minimal_sets": facts.minimal_sets and list(map(_labels, facts.minimal_sets)),
     }
 
 
 def _standing(standing: Standing, facts: Facts) -> dict[str, Any]:
-    verdict = standing.verdict
     return {
-        **rule_to_json(verdict.rule),
-        "status": verdict.outcome.status,
-        "mined": not (standing.misses or verdict.added) if facts.has_input else None,
+        **rule_to_json(standing.rule),
+        "status": standing.outcome.status,
+        "mined": not (standing.misses or standing.added) if facts.run.source is not None else None,
         "missed": miss_clauses(standing, facts),
-        "added": verdict.added,
-        "safeguard": verdict.safeguard,
-        "exception": verdict.exception and _exception(verdict.exception),
+        "added": standing.added,
+        "safeguard": standing.safeguard,
+        "exception": standing.exception and _exception(standing.exception),
         "spared_instead": standing.instead and rule_to_json(standing.instead),
-        "reduced_by": verdict.reduction and verdict.reduction.name,
+        "reduced_by": standing.reduced_by,
         "witnesses": list(map(rule_to_json, standing.witnesses)),
         "failed_test": standing.failed_test and _failed_test(standing.failed_test),
     }

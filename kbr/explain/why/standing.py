@@ -1,20 +1,36 @@
 """What `kbr prune` does with one rule. The whole run is made only where other rules bear on that."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from kbr.core.rules import Rule, RuleTable
-from kbr.explain.why.facts import Standing
 from kbr.explain.why.thresholds import Miss, misses_of
 from kbr.pruning.premises import Premises
-from kbr.pruning.reductions.significance import weakest_condition
+from kbr.pruning.reductions.significance import ConditionTest, weakest_condition
 from kbr.pruning.safeguards.exception import min_count_of
 from kbr.pruning.verdicts import Outcome, Pruning, prune_rules
-from kbr.pruning.view import VerdictView
+from kbr.pruning.view import SAFEGUARDS, Deviation, VerdictView
 from kbr.run import Run
 
 ONLY = np.zeros(1, np.int64)  # the indices of a table of one
+
+
+class Standing(NamedTuple):
+    """What `kbr prune` does with a rule, or would do if it were among the rules."""
+
+    rule: Rule
+    outcome: Outcome
+    safeguard: str | None
+    added: bool  # by --rewrite
+    core: Rule | None  # of a redundant rule; a side may be empty
+    exception: Deviation | None
+    reduced_by: str | None
+    witnesses: list[Rule]  # the rules for which that reduction removed it
+    failed_test: ConditionTest | None  # if it was `significant`
+    instead: Rule | None  # the rule that is spared for its core, which is not among the rules
+    misses: tuple[Miss, ...] = ()  # why it is not among them itself
 
 
 def pruned_alone(rule: RuleTable, run: Run, premises: Premises) -> Pruning:
@@ -33,19 +49,18 @@ def pruned_alone(rule: RuleTable, run: Run, premises: Premises) -> Pruning:
 def standing_of(alone: Pruning, run: Run) -> Standing:
     mining, options, rule = run.options.mining, run.options.pruning, alone.rules
     standing = _standing_in(alone, 0)
-    if standing.verdict.outcome == Outcome.STRANDED and not _may_be_stranded(alone, run):
+    if standing.outcome == Outcome.STRANDED and not _may_be_stranded(alone, run):
         standing = _as_pruned(standing)
     if run.source is None:
         return standing
     if isinstance(run.input, RuleTable):
         return _among(run.pruning, rule) or standing._replace(misses=(Miss("saved"),))
-    outcome = standing.verdict.outcome
+    outcome = standing.outcome
     if misses := tuple(misses_of(rule, mining)):
         is_added = options.rewrite and outcome in (Outcome.KEPT, Outcome.UNBACKED)  # as the core of another
         is_base_rate = mining.basis == "canonical" and not rule.sides(0)[0]  # of what is in every row
-        return (_among(run.pruning, rule) if is_added or is_base_rate else None) or standing._replace(
-            misses=misses
-        )
+        found = _among(run.pruning, rule) if is_added or is_base_rate else None
+        return found or standing._replace(misses=misses)
     if mining.basis or (options.reduce and outcome != Outcome.PRUNED):
         return _among(run.pruning, rule) or standing._replace(misses=(Miss("basis"),))
     if outcome == Outcome.STRANDED:
@@ -62,7 +77,7 @@ def _may_be_stranded(alone: Pruning, run: Run) -> bool:
 
 
 def _as_pruned(standing: Standing) -> Standing:
-    return standing._replace(verdict=standing.verdict._replace(outcome=Outcome.PRUNED, safeguard=None))
+    return standing._replace(outcome=Outcome.PRUNED, safeguard=None)
 
 
 def _among(pruning: Pruning, rule: RuleTable) -> Standing | None:
@@ -72,12 +87,20 @@ def _among(pruning: Pruning, rule: RuleTable) -> Standing | None:
 
 def _standing_in(pruning: Pruning, index: int) -> Standing:
     view = VerdictView(pruning, np.array([index]))
-    verdict = view[0]
-    witnesses = pruning.rules.take(view.reduced_by[1].values).rules()
-    instead = _spared_with_core(pruning, view.cores.rules) if verdict.outcome == Outcome.PRUNED else None
-    is_chance = verdict.reduction and verdict.reduction.name == "significant"
-    failed_test = weakest_condition(pruning.rules, index) if is_chance else None
-    return Standing(verdict, witnesses=tuple(witnesses), instead=instead, failed_test=failed_test)
+    reduced_by = view.reductions[0].name if view.reductions else None
+    (rule,), outcome, (safeguard,) = view.rules.rules(), Outcome(view.outcomes[0]), view.safeguards
+    return Standing(
+        rule,
+        outcome,
+        safeguard=SAFEGUARDS[safeguard] if safeguard >= 0 else None,
+        added=bool(view.added[0]),
+        core=next(iter(view.cores.rules.rules()), None),
+        exception=view.exceptions.get(0),
+        reduced_by=reduced_by,
+        failed_test=weakest_condition(pruning.rules, index) if reduced_by == "significant" else None,
+        witnesses=pruning.rules.take(view.reduced_by[1].values).rules(),
+        instead=_spared_with_core(pruning, view.cores.rules) if outcome == Outcome.PRUNED else None,
+    )
 
 
 def _spared_with_core(pruning: Pruning, core: RuleTable) -> Rule | None:

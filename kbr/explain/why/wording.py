@@ -5,9 +5,11 @@ from textwrap import indent
 
 from kbr.core.items import spell_items
 from kbr.core.rules import Rule
-from kbr.explain.why.facts import Facts, Measured, Standing
+from kbr.explain.why.facts import Facts
 from kbr.explain.why.near_misses import NearMiss
+from kbr.explain.why.standing import Standing
 from kbr.explain.why.thresholds import Miss
+from kbr.knowledge.claims import Claim
 from kbr.knowledge.statements import Statement
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.text import aligned, counted, printable
@@ -17,7 +19,7 @@ from kbr.proofs.record import citation
 from kbr.pruning.arguments import Argument
 from kbr.pruning.reductions.significance import ConditionTest
 from kbr.pruning.verdicts import Outcome
-from kbr.pruning.view import Deviation, Verdict
+from kbr.pruning.view import Deviation
 
 _CONDITIONS = {
     1: "part of the conclusion is known",
@@ -34,18 +36,18 @@ def text_of(facts: Facts) -> str:
 
 
 def headline(facts: Facts) -> str:
-    logic, verdict = facts.logic, facts.standing.verdict
-    if logic.reasons:
-        opening = "Redundant, but spared" if verdict.outcome.safeguard else "Redundant"
-        sentence = logic.reasons[0].sentence(facts.rule)
+    standing = facts.standing
+    if facts.reasons:
+        opening = "Redundant, but spared" if standing.outcome.safeguard else "Redundant"
+        sentence = facts.reasons[0].sentence(facts.rule)
         return f"{opening}: {sentence[0].lower()}{sentence[1:]}"
-    if verdict.reduction:
-        return f"Not redundant under the knowledge, but removed by --reduce {verdict.reduction.name}."
+    if standing.reduced_by:
+        return f"Not redundant under the knowledge, but removed by --reduce {standing.reduced_by}."
     if facts.restored:
         return "Not redundant: the data do not bear out the knowledge that would explain it."
-    if logic.surprise:
-        return f"Not redundant, and a surprise: {_expectation(logic.surprise)}."
-    if logic.redundant_under == "closure":
+    if facts.surprise:
+        return f"Not redundant, and a surprise: {_expectation(facts.surprise)}."
+    if facts.redundant_under == "closure":
         return "Not redundant: it meets none of the four conditions of Definition 4."
     return "Not redundant: the knowledge explains no part of this rule."
 
@@ -61,18 +63,18 @@ def miss_clauses(standing: Standing, facts: Facts) -> list[str]:
 
 def safeguard_paragraph(facts: Facts) -> str:
     """Why the rule is spared, or passes; empty for any other rule."""
-    verdict = facts.standing.verdict
-    if verdict.exception:
-        return _exception(verdict.exception)
-    if verdict.outcome == Outcome.UNBACKED:
+    standing = facts.standing
+    if standing.exception:
+        return _exception(standing.exception)
+    if standing.outcome == Outcome.UNBACKED:
         return (
             "It is unbacked: what the knowledge concludes about it holds in the data\n"
-            f"below confidence {facts.threshold:g}, so the rule is news."
+            f"below confidence {facts.premises.threshold:g}, so the rule is news."
         )
-    if verdict.outcome == Outcome.STRANDED:
+    if standing.outcome == Outcome.STRANDED:
         cure = " --rewrite adds the core." if facts.core_standing else ""
         return f"Its core is not among the rules, so nothing else would say it.{cure}"
-    is_base_rate = verdict.outcome == Outcome.KEPT and not facts.rule.antecedent
+    is_base_rate = standing.outcome == Outcome.KEPT and not facts.rule.antecedent
     return "A rule with no condition is a base rate, which pruning lets pass." if is_base_rate else ""
 
 
@@ -94,12 +96,13 @@ def _exception(exception: Deviation) -> str:
 
 
 def _miss(miss: Miss, facts: Facts) -> str:
-    mining, value, count = facts.mining, miss.value, int(miss.value)
+    mining, value, count = facts.run.options.mining, miss.value, int(miss.value)
+    rows = facts.run.data.size if facts.run.data else 0
     share = DEFAULT_SUPPORT if mining.support is None else mining.support
     flag = "--min-count" if mining.min_count else f"--support {share:g}"
-    support = f"{flag} asks for {mining.least_rows(facts.rows):,}"
+    support = f"{flag} asks for {mining.least_rows(rows):,}"
     return {
-        "min_count": f"it holds in {count:,} of {counted(facts.rows, 'row')}, and {support}",
+        "min_count": f"it holds in {count:,} of {counted(rows, 'row')}, and {support}",
         "confidence": f"its confidence, {_below(value, mining.least_confidence, '--confidence')}",
         "min_lift": f"its lift, {_below(value, mining.min_lift or 0, '--min-lift')}",
         "min_length": f"it has {count} items, under --min-length {mining.min_length}",
@@ -128,9 +131,9 @@ def _summary(facts: Facts) -> Iterator[str]:
         ("Rule", str(facts.rule)),
         ("Measures", _measures(facts.rule)),
         ("Criterion", facts.criterion),
-        ("Redundant items", spell_items(reason.item for reason in facts.logic.reasons)),
+        ("Redundant items", spell_items(reason.item for reason in facts.reasons)),
         ("Never mined", "; ".join(miss_clauses(facts.standing, facts))),
-        ("Status", _status(facts.standing.verdict) + _proviso(facts)),
+        ("Status", _status(facts.standing) + _proviso(facts)),
         ("Core", _core(facts)),
     ]
     yield "\n".join(aligned(((name + ":", text) for name, text in rows if text), gap=" "))
@@ -146,19 +149,17 @@ def _figure(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{min(value, 0.9999) if value < 1 else value:.4g}"
 
 
-def _status(verdict: Verdict) -> str:
-    status = "added by --rewrite and " * verdict.added + verdict.outcome.status
-    if verdict.reduction:
-        return f"{status} by --reduce {verdict.reduction.name}"
-    return f"{status} (safeguard: {verdict.safeguard})" if verdict.safeguard else status
+def _status(standing: Standing) -> str:
+    status = "added by --rewrite and " * standing.added + standing.outcome.status
+    if standing.reduced_by:
+        return f"{status} by --reduce {standing.reduced_by}"
+    return f"{status} (safeguard: {standing.safeguard})" if standing.safeguard else status
 
 
 def _proviso(facts: Facts) -> str:
     if facts.standing.misses:
         return ", had it been among the rules"
-    return (
-        " by logic alone" if facts.standing.verdict.outcome >= Outcome.PRUNED and not facts.has_input else ""
-    )
+    return " by logic alone" if facts.standing.outcome >= Outcome.PRUNED and facts.run.source is None else ""
 
 
 def _core(facts: Facts) -> str:
@@ -172,7 +173,7 @@ def _core(facts: Facts) -> str:
     if facts.core_standing is None:
         return "the rule itself"
     misses = "; ".join(miss_clauses(facts.core_standing, facts))
-    return f"{core}   " + (f"never mined: {misses}" if misses else _status(facts.core_standing.verdict))
+    return f"{core}   " + (f"never mined: {misses}" if misses else _status(facts.core_standing))
 
 
 def _removal(facts: Facts) -> Iterator[str]:
@@ -183,10 +184,8 @@ def _removal(facts: Facts) -> Iterator[str]:
         yield _section("In place of that core, this rule is spared:", [_measured(standing.instead)])
     if test := standing.failed_test:
         yield _failed_test(test)
-    if (reduction := standing.verdict.reduction) and standing.witnesses:
-        yield _section(
-            f"--reduce {reduction.name} removed it in favour of:", map(_measured, standing.witnesses)
-        )
+    if witnesses := standing.witnesses:
+        yield _section(f"--reduce {standing.reduced_by} removed it in favour of:", map(_measured, witnesses))
 
 
 def _failed_test(test: ConditionTest) -> str:
@@ -204,7 +203,7 @@ def _measured(rule: Rule) -> str:
 
 
 def _proofs(facts: Facts) -> Iterator[str]:
-    for argument in facts.logic.reasons:
+    for argument in facts.reasons:
         assumption = ", with the rule under test assumed" if argument.reason.assumes(facts.rule) else ""
         yield _section(f"Proof that {argument.item} is redundant{assumption}:", _proof(argument, facts))
     if restored := facts.restored:
@@ -214,57 +213,54 @@ def _proofs(facts: Facts) -> Iterator[str]:
 def _proof(argument: Argument, facts: Facts) -> Iterator[str]:
     yield str(argument.proof)
     if share := argument.share:
-        is_weak = share.confidence < facts.threshold and argument.proof.conclusion.by != "link"
-        shortfall = f", which is below confidence {facts.threshold:g}" if is_weak else ""
+        is_weak = share.confidence < facts.premises.threshold and argument.proof.conclusion.by != "link"
+        shortfall = f", which is below confidence {facts.premises.threshold:g}" if is_weak else ""
         yield f"In the data, line {len(argument.proof.lines)} holds for {share}{shortfall}."
 
 
 def _definition4(facts: Facts) -> Iterator[str]:
-    is_linked = any(
-        reason.proof.conclusion.by == "link" for reason in facts.logic.reasons
-    )  # under any criterion
-    if facts.logic.conditions:
+    is_linked = any(reason.proof.conclusion.by == "link" for reason in facts.reasons)  # under any criterion
+    if facts.conditions:
         yield _section(
             "Definition 4:",
             (
                 f"condition {number}: {_CONDITIONS[number]}, by {_cited(statements)}"
-                for number, statements in facts.logic.conditions
+                for number, statements in facts.conditions.items()
             ),
         )
-    elif not facts.rule.negated and facts.redundant and not is_linked:
+    elif not facts.rule.negated and facts.reasons and not is_linked:
         yield "No condition of Definition 4 holds: --criterion definition4 would keep the rule."
 
 
 def _statement_sets(facts: Facts) -> Iterator[str]:
-    if fewest := facts.logic.fewest:
+    if fewest := facts.fewest:
         yield _section(f"Fewest statements that suffice ({len(fewest):,}):", map(_quoted, fewest))
-    if sets := facts.logic.minimal_sets:
+    if sets := facts.minimal_sets:
         title = f"{counted(len(sets), 'minimal set')}. To get the rule back, retract a statement of each:"
         yield _section(title, map(_cited, sets))
 
 
 def _why_not(facts: Facts) -> Iterator[str]:
-    logic = facts.logic
-    if facts.redundant:
+    if facts.reasons:
         return
-    added = logic.closure[len(facts.rule.antecedent) :]
+    added = facts.closure[len(facts.rule.antecedent) :]
     yield _section(
         "Closure of the conditions:",
-        [f"{spell_items(logic.closure)}   {'' if added else '(nothing added)'}".strip()],
+        [f"{spell_items(facts.closure)}   {'' if added else '(nothing added)'}".strip()],
     )
-    if logic.nearest:
+    if facts.nearest:
         yield _section(
-            "Nearest statement:", [str(logic.nearest.statement), near_miss_sentence(logic.nearest)]
+            "Nearest statement:", [str(facts.nearest.statement), near_miss_sentence(facts.nearest)]
         )
-    elif not (logic.redundant_under or facts.restored):
+    elif not (facts.redundant_under or facts.restored):
         yield "No statement comes near: none leads to an item of this rule from other items."
-    if logic.redundant_under:
-        how = "follows longer chains" if logic.redundant_under == "closure" else "assumes the rule under test"
-        yield f"It is redundant under --criterion {logic.redundant_under}, which {how}."
+    if facts.redundant_under:
+        how = "follows longer chains" if facts.redundant_under == "closure" else "assumes the rule under test"
+        yield f"It is redundant under --criterion {facts.redundant_under}, which {how}."
 
 
 def _surprise(facts: Facts) -> Iterator[str]:
-    if proof := facts.logic.surprise:
+    if proof := facts.surprise:
         yield _section("The rule is a surprise, since the knowledge proves otherwise:", [str(proof)])
 
 
@@ -278,12 +274,12 @@ def _measurements(facts: Facts) -> Iterator[str]:
         yield _section("The statements in the data:", map(_measurement, facts.measured))
 
 
-def _measurement(part: Measured) -> str:
+def _measurement(part: Claim) -> str:
     if part.confidence is None:
         figure = "cannot be measured, so it is used as written"
     else:
         figure = f"confidence {_figure(part.confidence)}" + ", so it is set aside" * part.set_aside
-    return f"{citation(part.statement)}   {part.claim}   {figure}"
+    return f"{citation(part.statement)}   {part}   {figure}"
 
 
 def _section(title: str, lines: Iterable[str]) -> str:

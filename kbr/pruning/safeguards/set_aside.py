@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kbr.knowledge.claims import Claim, parts_of
-from kbr.knowledge.theory import Theory
+from kbr.knowledge.theory import Implication, Theory
 
 
-def to_set_aside(claims: Sequence[Claim], threshold: float) -> list[Claim]:
+def setting_aside(claims: Sequence[Claim], threshold: float) -> list[Claim]:
     """What cannot be measured is used as written."""
-    return [claim for claim in claims if claim.confidence is not None and claim.confidence < threshold]
+    return [
+        replace(claim, set_aside=True) if claim.coverage and claim.share.confidence < threshold else claim
+        for claim in claims
+    ]
 
 
-def without(theory: Theory, claims: Sequence[Claim]) -> Theory:
-    """The theory less these claims. What else their statements say stays."""
-    dropped = {claim.implication for claim in claims}
+def without(theory: Theory, parts: Sequence[Implication]) -> Theory:
+    """The theory less these parts. What else their statements say stays."""
+    dropped = set(parts)
     remainders = (
         whole._replace(
             right=tuple(atom for part in parts_of(whole) if part not in dropped for atom in part.right)
@@ -22,5 +25,4 @@ def without(theory: Theory, claims: Sequence[Claim]) -> Theory:
         for whole in theory.implications
     )
     kept = tuple(rest for rest in remainders if rest.right)
-    set_aside = (*theory.set_aside, *(claim.implication for claim in claims))
-    return replace(theory, implications=kept, set_aside=set_aside) if dropped else theory
+    return replace(theory, implications=kept, set_aside=(*theory.set_aside, *parts)) if parts else theory

@@ -15,7 +15,6 @@ from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
 from kbr.engines.asp.expansion import EXPANSION, expand
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.proving import Prover
-from kbr.knowledge.claims import Claim
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.reading import parse_statement
 from kbr.knowledge.statements import Group, Knowledge
@@ -65,9 +64,7 @@ def random_theory(seed):
         for atom in each.right
     ]
     dropped = {(frozenset(part.left), *part[1:]) for part in parts if rng.random() < 0.2}
-    return without(
-        theory, [Claim(part, 1, 0) for part in parts if (frozenset(part.left), *part[1:]) in dropped]
-    )
+    return without(theory, [part for part in parts if (frozenset(part.left), *part[1:]) in dropped])
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -1,0 +1,44 @@
+"""The rows that go against a claim."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.applying.clauses import Clause, Side
+from kbr.core.dataset import Dataset
+from kbr.core.items import Item, spell_items
+from kbr.knowledge.claims import Claim
+
+_MOST_COUNTER_EXAMPLES = 3
+
+
+class CounterExample(NamedTuple):
+    row: int  # counted from 1, without a header or blank lines
+    has: tuple[Item, ...]  # its values of the attributes concluded
+
+    def __str__(self) -> str:
+        return f"row {self.row}" + (f" has {spell_items(self.has)}" if self.has else "")
+
+
+def counter_examples(claim: Claim) -> list[CounterExample]:
+    """The first rows that have the left side and go against the right, if they are in this process."""
+    data, clause = claim.data, _clause_of(claim)
+    if claim.hits == claim.coverage or not isinstance(data, Dataset):
+        return []
+    rows = np.flatnonzero(clause.covers(data) & ~clause.fitted(data).concludes(data))[:_MOST_COUNTER_EXAMPLES]
+    attributes = (item.attribute for item in claim.theory.items(claim.implication.right) if item.attribute)
+    values = {value for attribute in attributes for value in data.vocabulary.values_of(attribute)}
+    held = (claim.theory.items(sorted(values.intersection(items))) for items in data.rows.take(rows).rows())
+    return list(map(CounterExample, (rows + 1).tolist(), held))
+
+
+def _clause_of(claim: Claim) -> Clause:
+    (left, right, _, negated), theory = claim.implication, claim.theory
+    wildcards = {atom: item.attribute for atom in left + right if (item := theory.item(atom)).is_wildcard}
+
+    def side(atoms: tuple[int, ...]) -> Side:
+        items = (theory.vocabulary.values_of(wildcards[z]) if z in wildcards else [z] for z in atoms)
+        return tuple(tuple(z for z in each if z < len(theory.vocabulary)) for each in items)
+
+    dependency = [wildcards[z] for z in left + right if z in wildcards] if right[0] in wildcards else ()
+    return Clause(side(left), side(right), negated, tuple(dependency))

@@ -15,6 +15,7 @@ from kbr.discovery.records import Finding
 from kbr.knowledge.templates import select
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.text import printable
+from kbr.render.findings import telling_variants
 from kbr.render.report.marks import marks_of
 from kbr.render.report.packing import Json, Numbering, packed_items, packed_measures, packed_statements
 from kbr.render.report.page import View, write_view
@@ -39,7 +40,9 @@ def findings_view(run: Run, live: bool = False) -> View:
     groups = {"finding": discovery.findings, "explained": discovery.explained, "known": discovery.known}
     shown = {name: _selected(run, group) for name, group in groups.items()}
     rest = [*shown["explained"][:ROOM], *shown["known"][:ROOM]]
-    variants = _selected(run, [variant for finding in shown["finding"] for variant in finding.variants])
+    variants = _selected(
+        run, [variant for finding in shown["finding"] for variant in telling_variants(finding)]
+    )
     combined = _selected(run, discovery.combined)
     data = _payload(discovery, provenance, [*shown["finding"], *variants, *rest], combined)
     unlisted = len(shown["explained"]) + len(shown["known"]) - len(rest)
@@ -96,6 +99,7 @@ def _payload(
             *[_OUTCOMES.index("combined")] * len(combined),
         ],
         "because": statement_sets.of([*because, *[()] * len(combined)]),
+        "varied": [int(bool(each.variants)) for each in records],
         "surprise": [int(bool(each.against)) for each in records],
     }
     measures = {

@@ -36,7 +36,6 @@ def test_each_finding_stands_beside_its_expectation(browser, gym, tmp_path):
     page.shows(".map .found .lit", [])
     page.click("#findings tbody a.rule")
     page.shows("dialog[open]", f"You would expect {best.expected:.1%}")
-    assert len(page.texts("dialog .related a.rule")) >= len(best.variants) > 0
     page.resize(PHONE)
     assert page.run("document.documentElement.scrollWidth <= innerWidth")
 

@@ -105,7 +105,7 @@ class Rule {
     const isNearLaw = !(this.measure("confidence") < NEAR_LAW);
     if (this.listing.data.kind === "findings") {
       // A finding stands for its variants, so without its columns one of those would take its place.
-      const columns = this.variants.length > 0 ? [link((item) => item.column)] : [];
+      const columns = this.is("varied") ? [link((item) => item.column)] : [];
       if (isNearLaw) return [noted(spell(this)), ...columns];
       return columns.length ? [`${columns[0]}  # such as ${spell(this)}`] : [noted(link((item) => item.spelling))];
     }

@@ -123,7 +123,7 @@ def _payload(
         "allowances": [
             [r.text for r in e.because if r.kind not in ("statement", "finding")] for e in records
         ],
-        "among": [e.among and e.among._asdict() | {"items": items.of(e.among.items)} for e in records],
+        "among": [e.among and vars(e.among) | {"items": items.of(e.among.items)} for e in records],
         "opposed": [[numbers[reason.label] for reason in each.against] for each in records],
         "links": [
             {"variables": list(map(printable, link.variables)), "statement": numbers[link.label]}

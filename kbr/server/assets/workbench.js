@@ -7,7 +7,7 @@ const tabs = [...document.querySelectorAll("[data-view]")];
 const views = {}; // the last of each kind
 const marked = new Set(); // the rules that were marked since the lists were drawn
 const undoable = []; // the lines of each mark
-let kind = stored(() => sessionStorage.getItem(VIEW)) ?? tabs[0].dataset.view;
+let kind = (tabs.find((tab) => tab.dataset.view === stored(() => sessionStorage.getItem(VIEW))) ?? tabs[0]).dataset.view;
 let state = {}; // as the server last gave it
 let shown = {}; // the kind and the view on show
 let listing; // of that view

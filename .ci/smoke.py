@@ -5,7 +5,7 @@ import sys
 import urllib.request
 
 import pandas as pd
-from distributed import Client
+from distributed import LocalCluster
 
 import kbr
 import kbr.lsp.server
@@ -25,8 +25,8 @@ if __name__ == "__main__":
     dense = [[item for item in range(22) if (row >> item % 11) & 1 or item > 10] for row in range(1 << 11)]
     assert len(kbr.mine_itemsets(dense, min_count=1, kind="closed")) == 1 << 11
 
-    with Client(processes=False, n_workers=1, dashboard_address=None) as client:
-        assert len(kbr.mine("examples/members.csv", scheduler=client.scheduler.address)) == len(rules)
+    with LocalCluster(host="127.0.0.1", n_workers=1, dashboard_address="127.0.0.1:0") as cluster:
+        assert len(kbr.mine("examples/members.csv", scheduler=cluster.scheduler_address)) == len(rules)
 
     command = ["serve", "examples/loans.csv", "-k", "examples/loans.kbr", "--no-browser"]
     with subprocess.Popen(

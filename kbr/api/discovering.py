@@ -2,7 +2,6 @@
 
 import json
 import warnings
-from functools import lru_cache
 from html import escape
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -41,7 +40,6 @@ def discover(
     return DiscoverResult(run)
 
 
-@lru_cache(2)
 class DiscoverResult:
     """The findings, and what became of the other rules. It prints as `kbr discover` does."""
 

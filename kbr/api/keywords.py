@@ -15,6 +15,7 @@ Texts = str | Sequence[str]
 
 
 class _FileKeywords(TypedDict, total=False):
+    no_header: bool
     encoding: str
     separator: str | None
     decimal: DecimalMark | None
@@ -34,7 +35,6 @@ class ReadKeywords(_FileKeywords, total=False):
     item_column: Texts | None
     quantity_column: str | None
     weight_column: str | None
-    no_header: bool
 
 
 class _SearchKeywords(TypedDict, total=False):
@@ -110,7 +110,7 @@ class SequenceKeywords(_FileKeywords, _SearchKeywords, total=False):
     kind: Literal["closed", "frequent"]
     max_gap: int | None
     layout: SequenceLayout | None
-    id_column: Texts | None
+    id_column: Texts
     time_column: Texts
     item_column: Texts | None
     date_order: DateOrder | None

@@ -8,7 +8,7 @@ from kbr.options.base import Options, option
 from kbr.options.mining import SearchOptions
 from kbr.options.reading import DecimalMark, ReadOptions
 
-SequenceLayout = Literal["spmf", "events", "fasta", "lines"]
+SequenceLayout = Literal["spmf", "events", "spade", "fasta", "lines"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 
 
@@ -27,7 +27,10 @@ class SequenceReadOptions(Options):
     TITLE: ClassVar[str] = ReadOptions.TITLE
 
     layout: SequenceLayout | None = option(None, "How the input is laid out, where the file does not say.")
-    id_column: str | None = option(None, "In an event log, the column that names the sequence.", "COLUMN")
+    no_header: bool = _as_for_tables("no_header")
+    id_column: Sequence[str] = option(
+        (), "In an event log, a column that names the sequence. Repeatable.", "COLUMN"
+    )
     time_column: Sequence[str] = option(
         (), "The column of times; twice for a date and a clock time.", "COLUMN"
     )
@@ -42,7 +45,7 @@ class SequenceReadOptions(Options):
 
     @property
     def names_columns(self) -> bool:
-        return bool(self.time_column) or self.id_column is not None or self.item_column is not None
+        return bool(self.time_column or self.id_column) or self.item_column is not None
 
     @property
     def for_cells(self) -> ReadOptions:

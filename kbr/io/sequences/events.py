@@ -1,109 +1,55 @@
 """An event log: a row for each event, with its sequence, its time and its item."""
 
-import re
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
 
-from kbr.core.items import fold
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import fold_all
 from kbr.io.data.cells import Cells
-from kbr.io.data.headers import columns_in_use, find_column
+from kbr.io.data.headers import columns_in_use
 from kbr.io.data.plans import Naming
+from kbr.io.sequences.columns import event_columns
 from kbr.io.sequences.steps import Steps, with_rows
-from kbr.io.sequences.times import BadTimeError, looks_like_a_time, time_ranks
-from kbr.messages.errors import InputError, OptionError
+from kbr.io.sequences.times import BadTimeError, time_ranks
+from kbr.messages.errors import InputError
 from kbr.messages.notes import spelled
-from kbr.messages.text import counted, listed
+from kbr.messages.questions import AmbiguityError
+from kbr.messages.text import counted
 from kbr.options.sequences import SequenceReadOptions
-from kbr.runtime.arrays import Counts, Ids
+from kbr.runtime.arrays import Counts, Ids, Indices
 
 # Says where a row is, from its number and some of its cells by their places.
 Locator = Callable[[int, dict[int, str]], str]
-
-_ID = re.compile(
-    r"s?id|(seq|sequence|case|session|customer|user|member|patient|trace)(id|no|number|conceptname)?"
-)
-_TIME = re.compile(r"(event|time|order)?(time|timestamp|date|datetime)|t|ts|eid|step|day|when|position")
-_ITEM = re.compile(r"(item|activity|event|action|product|page)s?(name|type|description)?|itemid|conceptname")
-
-
-def names_a_role(name: str) -> bool:
-    return any(role.fullmatch(_letters(name)) for role in (_ID, _TIME, _ITEM))
-
-
-def names_a_time(name: str) -> bool:
-    return bool(_TIME.fullmatch(_letters(name)))
 
 
 def event_steps(cells: Cells, name: str, options: SequenceReadOptions, locate: Locator) -> Steps:
     if not cells.rows.size:
         raise InputError(" ".join([f"{name} has no events.", *spelled(cells.notes)]))
     cells, used = columns_in_use(cells, options.for_cells)
-    ids, times, items = _roles(cells, used, name, options)
-    cells, rows = _complete_rows(cells, (ids, items), options.for_cells.absent)
+    ids, times, items = event_columns(cells, used, name, options)
+    cells, rows = _complete_rows(cells, (*ids, items), options.for_cells.absent)
     if not len(rows):
         raise InputError(" ".join([f"{name} has no events.", *spelled(cells.notes)]))
     ranks = _time_of_rows(cells, times, rows, options, locate) if times else rows
 
-    cells, owners = _owners(cells, ids, options.case)
-    moments = owners[rows].astype(np.int64) << 32 | ranks
+    owners = []
+    for place in ids:
+        cells, numbers = _owners(cells, place, options.case)
+        owners.append(numbers[rows])
+    moments = reduce(_paired, owners).astype(np.int64) << 32 | ranks
     order = np.argsort(moments)
     moments, events = moments[order], cells.rows.values[cells.rows.offsets[rows[order]] + items]
     firsts = np.flatnonzero(np.diff(moments, prepend=-1))
     starts = np.flatnonzero(np.diff(moments[firsts] >> 32, prepend=-1, append=-1))
     names = [column.name for column in cells.columns]
     when = " and ".join(names[place] for place in times) or "the order of the rows"
-    description = f" in an event log (sequence: {names[ids]}; time: {when}; item: {names[items]})"
+    whose = " and ".join(names[place] for place in ids)
+    description = f" in an event log (sequence: {whose}; time: {when}; item: {names[items]})"
     return Steps(
         with_rows(cells, items, Ragged(np.append(firsts, len(events)), events)), starts, "events", description
     )
-
-
-def _roles(
-    cells: Cells, used: Sequence[bool], name: str, options: SequenceReadOptions
-) -> tuple[int, list[int], int]:
-    """The places of the id, the times and the item: as given, or by their names, or by their order."""
-    names = [column.name for column in cells.columns]
-    given = {
-        "--id-column": [] if options.id_column is None else [options.id_column],
-        "--time-column": options.time_column,
-        "--item-column": [] if options.item_column is None else [options.item_column],
-    }
-    ids, times, items = roles = [[find_column(names, n, flag) for n in given[flag]] for flag in given]
-    if len({*ids, *times, *items}) < len(ids + times + items):
-        raise OptionError("--id-column, --time-column and --item-column name the same column twice.")
-
-    def free() -> list[int]:
-        return [place for place, use in enumerate(used) if use and place not in ids + times + items]
-
-    for role, usual in zip(roles, (_ID, _TIME, _ITEM), strict=True):
-        named = [place for place in free() if usual.fullmatch(_letters(names[place]))]
-        is_date_and_time = [_letters(names[place]) for place in named] == ["date", "time"]
-        role += named if not role and (len(named) == 1 or is_date_and_time) else []
-    needed = roles if sum(used) > 2 else [ids, items]
-    if not times and sum(used) > 2 and len(timed := [p for p in free() if _holds_times(cells, p)]) == 1:
-        times += timed if len(free()) == sum(not role for role in roles) else []
-    if len(free()) == sum(not role for role in needed):
-        for role in needed:
-            role += [] if role else free()[:1]
-    if not all(needed):
-        flags = " and ".join(flag for flag, role in zip(given, roles, strict=True) if not role)
-        raise OptionError(
-            f"To read {name} as an event log, give {flags}. The columns are "
-            f"{listed(names, 12)}. If each line is a sequence, say --layout lines."
-        )
-    return ids[0], times, items[0]
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, fold(name)))
-
-
-def _holds_times(cells: Cells, place: int) -> bool:
-    sample = cells.columns[place].values[:100]
-    return 2 * sum(map(looks_like_a_time, sample)) > len(sample)
 
 
 def _complete_rows(cells: Cells, places: Sequence[int], absent: set[str]) -> tuple[Cells, Counts]:
@@ -135,20 +81,33 @@ def _owners(cells: Cells, place: int, case: str | None) -> tuple[Cells, Ids]:
 def _time_of_rows(
     cells: Cells, places: list[int], rows: Counts, options: SequenceReadOptions, locate: Locator
 ) -> Counts:
-    """The rank in time of each of `rows`. The cells of several columns are read as one text."""
-    spelling, parts = np.zeros(len(rows), np.int64), []
-    for place in places:
-        values = cells.columns[place].values
-        indices = cells.of_each_row(place, np.arange(len(values), dtype=np.int32))[rows]
-        _, firsts, spelling = np.unique(spelling * (len(values) + 1) + indices, True, True)
-        parts.append(([*values, ""], indices))
-    columns = [[values[index] for index in indices[firsts].tolist()] for values, indices in parts]
-    texts = columns[0]
-    for column in columns[1:]:
-        texts = [left and right and f"{left} {right}" for left, right in zip(texts, column, strict=True)]
+    """The rank in time of each of `rows`. A later column breaks ties; a clock is read with its date."""
+    ends_in_clock = any(":" in value for value in cells.columns[places[-1]].values[:2])
+    split = max(0, len(places) - 1 - ends_in_clock)
+    groups = [*([place] for place in places[:split]), places[split:]]
+    return reduce(_paired, (_ranks_by(cells, group, rows, options, locate) for group in groups))
+
+
+def _ranks_by(
+    cells: Cells, places: list[int], rows: Counts, options: SequenceReadOptions, locate: Locator
+) -> Counts:
+    """The cells of several columns are read as one text."""
+    values = [[*cells.columns[place].values, ""] for place in places]
+    indices = [
+        cells.of_each_row(place, np.arange(len(each) - 1, dtype=np.int32))[rows]
+        for place, each in zip(places, values, strict=True)
+    ]
+    _, firsts, spelling = np.unique(reduce(_paired, indices), True, True)
+    columns = [[each[i] for i in held[firsts].tolist()] for each, held in zip(values, indices, strict=True)]
+    texts = [" ".join(parts) if all(parts) else "" for parts in zip(*columns, strict=True)]
     try:
-        name = cells.columns[places[0]].name
-        return time_ranks(name, texts, options.date_order, cells.convention)[spelling]
+        return time_ranks(cells.columns[places[0]].name, texts, options, cells.convention)[spelling]
     except BadTimeError as error:
         held = {place: column[error.value] for place, column in zip(places, columns, strict=True)}
-        raise InputError(f"{locate(int(rows[firsts[error.value]]), held)}: {error.problem}") from None
+        finding = f"{locate(int(rows[firsts[error.value]]), held)}: {error.problem}"
+        raise (AmbiguityError(finding, error.choices) if error.choices else InputError(finding)) from None
+
+
+def _paired(first: Indices, second: Indices) -> Counts:
+    """The rank of each pair of numbers, which are -1 or more."""
+    return np.unique(first.astype(np.int64) * (int(second.max()) + 2) + second, return_inverse=True)[1]

@@ -1,7 +1,6 @@
 """The reader for each kind of file and object that holds sequences."""
 
 import csv
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from io import StringIO
@@ -21,13 +20,16 @@ from kbr.io.data.lists import list_cells
 from kbr.io.data.numbers import Convention
 from kbr.io.data.readers import as_frame
 from kbr.io.formats import format_of, source_of
-from kbr.io.sequences.events import event_steps, names_a_role, names_a_time
+from kbr.io.sequences.columns import role_of
+from kbr.io.sequences.events import event_steps
 from kbr.io.sequences.fasta import fasta_steps
+from kbr.io.sequences.spade import holds_spade, spade_steps
 from kbr.io.sequences.spmf import spmf_steps
 from kbr.io.sequences.steps import Steps, holding
 from kbr.io.sequences.times import looks_like_a_time
 from kbr.io.source import Source, with_line_feeds
 from kbr.messages.errors import InputError, OptionError
+from kbr.messages.questions import AmbiguityError, Choice
 from kbr.options.sequences import SequenceReadOptions
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
@@ -39,8 +41,7 @@ def read_sequences(source: object, options: SequenceReadOptions) -> SequenceData
         return source
     if options.names_columns and options.layout not in (None, "events"):
         raise OptionError(f"Only an event log has columns to name, and --layout is {options.layout}.")
-    if isinstance(source, str | os.PathLike):
-        file = source_of(source, options.encoding, options.sheet)
+    if isinstance(file := source_of(source, options.encoding, options.sheet), Source):
         return _file_steps(file, options).named(file.name, options, file.path)
     if (frame := as_frame(source)) is not None and not isinstance(source, np.ndarray):
         name = f"the {type(source).__name__}"
@@ -57,6 +58,8 @@ def _file_steps(file: Source, options: SequenceReadOptions) -> Steps:
         return fasta_steps(with_line_feeds(file.text), file.name, options.case)
     if options.layout == "spmf" or (is_open and format == "spmf sequences"):
         return spmf_steps(with_line_feeds(file.text), file.name)
+    if options.layout == "spade" or (is_open and holds_spade(with_line_feeds(file.text))):
+        return spade_steps(with_line_feeds(file.text), file.name, options)
     steps = _delimited_steps(
         sniff(file.text, file.suffix, file.separator(options.separator)), file.name, options
     )
@@ -67,7 +70,7 @@ def _delimited_steps(dialect: Dialect, name: str, options: SequenceReadOptions) 
     if not dialect.sample:
         raise InputError(f"{name} has no cells to read in its first lines.")
     if options.layout == "lines" or not (
-        options.layout or options.names_columns or _holds_events(dialect, name)
+        options.layout or options.names_columns or options.no_header or _holds_events(dialect, name)
     ):
         cells = basket_plan(dialect).cells(dialect.text, name)
         cells = replace(cells, rows=cells.rows.where(~holding(cells, "")))
@@ -92,27 +95,31 @@ def _holds_events(dialect: Dialect, name: str) -> bool:
     first, *others = (line.cells for line in dialect.sample[dialect.title_lines :])
     widths = [len(row) for row in others]
     width = commonest(widths or [0])
+    roles = {role_of(cell) for cell in first} - {None}
     if width < 2 or 4 * widths.count(width) < 3 * len(widths):
-        return sum(map(names_a_role, first)) >= 3
-    if sum(names_a_role(cell) for cell in first if len(cell) > 1) >= 2:
+        return len(roles) == 3
+    if len({role_of(cell) for cell in first if len(cell) > 1} - {None}) >= 2:
         return True
     full = [row for row in others if len(row) == width]
     timed = [2 * sum(map(looks_like_a_time, column)) > len(full) for column in zip(*full, strict=True)]
     if any(timed) and not any(map(looks_like_a_time, first)):
         return True
     if (width == 3 and timed[1]) or dialect.separator != " ":
-        raise InputError(
-            f"{name} has lines of equal length, and no header that kbr knows. Say --layout events if each "
-            "line is an event (sequence, time, item), or --layout lines if each is a sequence."
-        )
+        choices = [
+            Choice("each line is an event: sequence, time, item", {"layout": "events"}),
+            Choice("each line is a sequence", {"layout": "lines"}),
+        ]
+        raise AmbiguityError(f"{name} has lines of equal length, and no header that kbr knows.", choices)
     return False
 
 
 def _event_cells(dialect: Dialect, name: str, options: SequenceReadOptions) -> Cells:
     first = dialect.sample[dialect.title_lines]
-    has_header = options.names_columns or not any(map(looks_like_a_time, first.cells))
+    has_header = not options.no_header and (
+        options.names_columns or not any(map(looks_like_a_time, first.cells))
+    )
     cells = table_plan(dialect, has_header).cells(dialect.text, name)
-    return cells if has_header else cells.noting("Found no header.")
+    return cells if has_header or options.no_header else cells.noting("Found no header.")
 
 
 def _frame_steps(frame: Any, name: str, options: SequenceReadOptions) -> Steps:
@@ -150,7 +157,7 @@ def _nested_steps(frame: Any, lists: list[int], name: str, options: SequenceRead
         events = others.join(items.explode() if place in lists else items)
         return _logged_steps(events, events.index, name, replace(options, item_column=names[place]))
     is_plain = others.shape[1] == 0 or (others.shape[1] == 1 and others.iloc[:, 0].is_unique)
-    if options.id_column is not None or any(map(names_a_time, others)) or not (is_plain or wanted):
+    if options.id_column or "time" in map(role_of, others) or not (is_plain or wanted):
         raise InputError(
             f"The column {names[place]!r} of {name} holds lists. If each is one step, give --time-column. "
             "If each is a whole sequence, give that column alone."

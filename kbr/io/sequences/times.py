@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from kbr.io.data.hints import hint_of
 from kbr.io.data.numbers import Convention, Numbers, numbers_of
 from kbr.messages.errors import InputError
-from kbr.options.sequences import DateOrder
+from kbr.messages.questions import Choice
+from kbr.options.sequences import DateOrder, SequenceReadOptions
 from kbr.runtime.arrays import Counts, Flags
 
 _DIGITS_OF_A_FLOAT = 15
@@ -32,31 +34,57 @@ _FORMATS = ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M %p", "mixed")  # 
 _LOOKS_LIKE_A_TIME = re.compile(
     rf"[-+]?\.?\d[-+\d.,:/ TZeE]*(?:[AaPp][Mm]|UTC)?$|.*{_CLOCK}|.*[a-z]\W+\d{{4}}$"
 )
+_DAY, _MONTH, _YEAR = r"(0[1-9]|[12]\d|3[01])", "(0?[1-9]|1[0-2])", r"((?:19|20)\d\d)"
+_FIRST_DAY = r"(0?[1-9]|[12]\d|3[01])"  # a spreadsheet drops its zero
+_LIKE_NUMBERS = [
+    (f"{_MONTH}[-./]{_YEAR}", r"\2-\1-01"),
+    (f"{_FIRST_DAY}{_DAY}{_YEAR}", r"\1.\2.\3"),
+]
+_LIKE_NUMBERS_IF_NAMED = [
+    (rf"{_YEAR}\.{_MONTH}", r"\1-\2-01"),
+    (f"{_YEAR}(0[1-9]|1[0-2])", r"\1-\2-01"),
+    (f"{_MONTH}{_YEAR}", r"\2-\1-01"),
+    (rf"{_DAY}{_DAY}(\d\d)", r"\1.\2.\3"),
+    (rf"{_DAY}\.{_DAY}", r"\1/\2"),  # which is refused, for want of a year
+]
 
 
 class BadTimeError(InputError):
     """What is wrong with one of the values. Whoever knows its line adds that."""
 
-    def __init__(self, value: int, problem: str) -> None:
+    def __init__(self, value: int, problem: str, choices: Sequence[Choice] = ()) -> None:
         super().__init__(value, problem)
-        self.value, self.problem = value, problem
+        self.value, self.problem, self.choices = value, problem, choices
 
 
 def looks_like_a_time(text: str) -> bool:
     return bool(_LOOKS_LIKE_A_TIME.match(text))
 
 
-def time_ranks(name: str, values: Sequence[str], order: DateOrder | None, convention: Convention) -> Counts:
+def time_ranks(
+    name: str, values: Sequence[str], options: SequenceReadOptions, convention: Convention
+) -> Counts:
     """For each value a number that rises with time, and is equal for equal times."""
     if "" in values:
         raise BadTimeError(values.index(""), "the event has no time. Give it one, or remove it.")
     if any(map(_DAYS.match, values)):
         return _duration_ranks(values)
+    if not options.decimal and (dates := _as_dates(name, values)):
+        return _date_ranks(dates, options.date_order, values)
     numbers = numbers_of(name, values, convention, forced=True) if ":" not in values[0] else None
     if numbers is None or 2 * np.isnan(numbers.floats).sum() > len(values):
-        return _date_ranks(values, order)
+        return _date_ranks(values, options.date_order, values)
     _refuse(~np.isfinite(numbers.floats), values, "is not a number, as the other times are.")
     return _number_ranks(numbers)
+
+
+def _as_dates(name: str, values: Sequence[str]) -> list[str] | None:
+    """Values that would pass for numbers, and be out of order as numbers, spelled as dates."""
+    says_date = hint_of(name).subject == "date" or "month" in name.lower()
+    for pattern, spelling in _LIKE_NUMBERS + _LIKE_NUMBERS_IF_NAMED * says_date:
+        if all(re.fullmatch(pattern, value) for value in values):
+            return [re.sub(f"^{pattern}$", spelling, value) for value in values]
+    return None
 
 
 def _number_ranks(numbers: Numbers) -> Counts:
@@ -76,10 +104,11 @@ def _duration_ranks(values: Sequence[str]) -> Counts:
     return _ranks(durations.to_numpy())
 
 
-def _date_ranks(values: Sequence[str], order: DateOrder | None) -> Counts:
+def _date_ranks(dates: Sequence[str], order: DateOrder | None, values: Sequence[str]) -> Counts:
+    """`values` are the `dates` as they were written."""
     import pandas as pd
 
-    texts = pd.Series(values, dtype="string[pyarrow]").str.replace("[\u00a0\u202f]", " ", regex=True)
+    texts = pd.Series(dates, dtype="string[pyarrow]").str.replace("[\u00a0\u202f]", " ", regex=True)
     texts = texts.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
     is_clock = texts.str.match(f"{_CLOCK}$").to_numpy(bool)
     if 2 * is_clock.sum() > len(values):
@@ -96,13 +125,9 @@ def _date_ranks(values: Sequence[str], order: DateOrder | None) -> Counts:
     # Only the order of the events matters, so readings that agree on it are as one.
     sound = [order for order, ranks in readings.items() if (ranks >= 0).all()]
     differs = np.any([readings[order] != readings[best] for order in sound], axis=0)
-    choices = " or ".join(f"--date-order {order}" for order in sound)
+    choices = [Choice(f"dates are {order.replace('-', ' ')}", {"date_order": order}) for order in sound]
     for suspects in (differs & is_open, differs):
-        _refuse(
-            suspects,
-            values,
-            f"can be read in several ways, which order the events differently. Say {choices}.",
-        )
+        _refuse(suspects, values, "can be read in several ways, which order the events differently.", choices)
     return readings[best]
 
 
@@ -150,7 +175,7 @@ def _ranks(numbers: Any) -> Counts:
     return np.unique(numbers, return_inverse=True)[1]
 
 
-def _refuse(bad: Flags, values: Sequence[str], problem: str) -> None:
+def _refuse(bad: Flags, values: Sequence[str], problem: str, choices: Sequence[Choice] = ()) -> None:
     if bad.any():
         value = int(bad.argmax())
-        raise BadTimeError(value, f"{values[value]!r:.60} {problem}")
+        raise BadTimeError(value, f"{values[value]!r:.60} {problem}", choices)

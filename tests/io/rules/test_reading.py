@@ -279,7 +279,7 @@ def test_pmml(tmp_path, encoding):
             "rules,confidence\n{a} => {b},1\n{a} => {c},75\n",
             "rule 2 is 75.0, not a number from 0 to 1",
         ),
-        ("a.csv", "rules,lift\n{a} => {b},1\n{a} and {c},1\n", "rule 2 is '{a} and {c}'"),
+        ("a.csv", "rules,lift\n{a} => {b},1\n{a} and {c},1\n", "rule 2 is '{a} and "),
         ("a.csv", "rules,lift\n{a} => {b,1\n", "closing brace"),
         ("a.csv", "lhs,rhs\n{a},{}\n", "rule 1 has no consequent"),
         ("a.csv", "lhs,rhs\n{Milk},{milk}\n", "on both sides.*--case keep"),

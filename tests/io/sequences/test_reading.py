@@ -9,6 +9,7 @@ import pytest
 from kbr.api.sequences import mine_sequences
 from kbr.io.sequences.readers import read_sequences
 from kbr.messages.errors import InputError, OptionError
+from kbr.messages.questions import AmbiguityError
 from kbr.options.sequences import SequenceReadOptions
 
 
@@ -59,7 +60,7 @@ def test_layouts_are_recognised(read, text, expected):
 
 
 def test_a_log_without_a_header_is_not_guessed(read):
-    with pytest.raises(InputError, match=r"--layout events.*--layout lines"):
+    with pytest.raises(InputError, match=r"(?s)--layout events.*--layout lines"):
         read("1,2,b\n1,1,a\n")
     assert read("1,2,b\n1,1,a\n", layout="events") == "a b"
     assert read("1,2,b\n1,1,a\n", layout="lines") == "1 2 b / 1 1 a"
@@ -101,10 +102,76 @@ def test_times_are_ordered_by_what_they_mean(read, times):
     assert read(log(*times)) == "b a,c"
 
 
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ("12.2023", "01.2024"),
+        ("12/2023", "1/2024"),
+        ("122023", "012024"),
+        ("2023.9", "2023.10"),
+        ("201912", "202001"),
+        ("31122023", "1012024"),
+        ("12312023", "01012024"),
+        ("311299", "010100"),
+    ],
+)
+def test_dates_that_look_like_numbers(read, dates):
+    assert read("customer,date,item\n1,{1},b\n1,{0},a\n".format(*dates)) == "a b"
+
+
+def test_such_a_date_needs_its_year_and_such_a_number_can_be_declared(read):
+    with pytest.raises(InputError, match=r"'31\.12' is not a time"):
+        read("customer,date,item\n1,31.12,a\n1,02.01,b\n")
+    assert read(log("12.2023", "1.2024"), decimal="point") == "b a"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "customer,purchased_on,time,item\n1,2024-01-01,11:00,a\n1,2024-01-02,10:00,b\n",
+        "customer,at,date,item\n1,11:00,2024-01-01,b\n1,10:00,2024-01-01,a\n",
+        "Kunde;Uhrzeit;Datum;Artikel;Preis\n1;9:00;14.01.2024;b;1\n1;10:00;13.01.2024;a;2\n",
+        "user,day,month,year,page\n1,1,1,2024,b\n1,31,12,2023,a\n",
+        "UserID,User Name,OrderDay,SKU,Description\n1,Ann,2024-01-02,7,b\n1,Ann,2024-01-01,8,a",
+    ],
+)
+def test_the_whole_time_is_found(read, text):
+    assert read(text) == "a b"
+
+
+@pytest.mark.parametrize(
+    ("text", "results"),
+    [
+        ("user,bought_on,time,item\n1,2024-01-01,11,a\n1,2024-01-02,10,b\n", ["a b", "a b", "b a"]),
+        ("user,session,time,item\n1,1,1,a\n1,2,2,b\n", ["a b", "a / b"]),
+    ],
+)
+def test_each_choice_of_columns_settles_the_question(read, text, results):
+    with pytest.raises(AmbiguityError) as question:
+        read(text)
+    assert [read(text, **choice.options) for choice in question.value.choices] == results
+
+
+def test_two_id_columns_and_no_header(read):
+    assert read("shop,id,time,item\nx,1,1,a\ny,1,2,b\nx,1,3,c\n", id_column=["shop", "id"]) == "a c / b"
+    assert read("ann,b\nann,a\n", no_header=True) == "b a"
+    columns = {"id_column": "column 3", "time_column": "column 1", "item_column": "column 2"}
+    assert read("2,b,x,0\n1,a,x,0\n", no_header=True, **columns) == "a b"
+
+
+@pytest.mark.parametrize("header", ["", "sequenceID eventID SIZE items\r\n"])
+def test_spade(read, tmp_path, header):
+    assert read(header + "1 10 2 a b\n1 20 1 c\n\n2 15\t1 c\n2 10 1 a\n3 10 1 b") == "a,b c / a c / b"
+    closed = mine_sequences(tmp_path / "input.txt", min_count=2)
+    assert {str(pattern): pattern.count for pattern in closed} == {"[a]; [c]": 2, "[b]": 2}
+    with pytest.raises(InputError, match=":2: a line of SPADE's format"):
+        read("1 10 1 a\n1 20 2 b\n", layout="spade")
+
+
 def test_an_ambiguous_date_is_not_guessed(read):
     text = log("01/02/2024", "02/01/2024")
     with pytest.raises(
-        InputError, match=r"txt:2: '01/02/2024'.*--date-order day-first or --date-order month-first"
+        InputError, match=r"(?s)txt:2: '01/02/2024'.*--date-order day-first.*--date-order month-first"
     ):
         read(text)
     assert (read(text, date_order="day-first"), read(text, date_order="month-first")) == ("b a", "a b")
@@ -199,7 +266,7 @@ def test_patterns_are_written(tmp_path):
         "inference_support": 2,
     }
     assert written(patterns, "csv").splitlines()[1] == '"[jam], [tea]; [bun]",1,0.5,2,0,2'
-    assert written(patterns, "spmf").endswith("@ITEM=3=jam\n@ITEM=4=tea\n3 4 -1 1 -1 #SUP: 1\n")
+    assert written(patterns, "spmf").endswith("@ITEM=2=jam\n@ITEM=3=tea\n2 3 -1 1 -1 #SUP: 1\n")
     mine_sequences([[7, 0]], min_count=1).write(tmp_path / "out.txt.gz")
     assert gzip.decompress((tmp_path / "out.txt.gz").read_bytes()) == b"7 -1 0 -1 #SUP: 1\n"
     with pytest.raises(OptionError, match="not 'kbr'"):

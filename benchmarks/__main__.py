@@ -14,6 +14,7 @@ TOPICS = (
     "discovery",
     "engines",
     "itemsets",
+    "bases",
     "reductions",
     "sequences",
     "reading",

@@ -54,7 +54,8 @@ def run(data: Path) -> Iterator[Result]:
     theory = ground(kbr.parse_knowledge("[52] <-> [58]\n[29] <-> [40]"), rules.vocabulary)
     for name in REDUCTIONS:
         (seconds,) = best_times(partial(reduce_rules, rules, [name], theory=theory), repeats=3)
-        yield Result(f"--reduce {name}, {len(rules):,} chess rules", seconds, "mining them", mining, 0.2)
+        target = None if name in ("significant", "metarules") else 0.2  # these test and read rows
+        yield Result(f"--reduce {name}, {len(rules):,} chess rules", seconds, "mining them", mining, target)
 
     for name, support, confidence in _AGAINST_ARULES if shutil.which("Rscript") else ():
         judged, theirs = judged_by_arules(data / "baskets" / name, support, confidence)

@@ -42,5 +42,8 @@ def _kbr(baskets: Baskets, count: int):
 
 def _caspailleur(baskets: dict[str, set[str]], count: int):
     from caspailleur import mine_implications
+    from skmine.itemsets import LCM
 
+    # Its miner checks its input by a method that scikit-learn has dropped, and mlxtend needs a later release.
+    LCM._validate_data = lambda *_, **__: None
     return mine_implications(baskets, "Canonical", to_compute=["premise", "conclusion"], min_support=count)

@@ -114,3 +114,10 @@ class SequenceKeywords(_FileKeywords, _SearchKeywords, total=False):
     time_column: Texts
     item_column: Texts | None
     date_order: DateOrder | None
+
+
+class SequenceRuleKeywords(SequenceKeywords, total=False):
+    confidence: float | None
+    target: Texts | Item | None
+    only: Texts
+    exclude: Texts

@@ -1,34 +1,39 @@
-"""Mining sequential patterns."""
+"""Mining sequential patterns and rules."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, BinaryIO, Unpack
+from typing import TYPE_CHECKING, BinaryIO, Unpack, overload
 
 import numpy as np
 
-from kbr.api.keywords import SequenceKeywords
+from kbr.api.keywords import SequenceKeywords, SequenceRuleKeywords
 from kbr.api.listing import Listing
 from kbr.core.items import Item, spell_items
-from kbr.core.sequences import PatternTable, steps_of
+from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable, steps_of
+from kbr.io.output import write_records
 from kbr.io.sequences.readers import read_sequences
-from kbr.io.sequences.writing import pattern_records, write_patterns
+from kbr.io.sequences.writing import pattern_records, rule_records, sequence_format, write_patterns
 from kbr.io.writers.text import flattened
+from kbr.measures.significance import confidence_interval
 from kbr.mining.sequential.pepp import find_patterns
+from kbr.mining.sequential.rules import find_sequence_rules
 from kbr.options.base import reject_unknown
-from kbr.options.sequences import SequenceOptions, SequenceReadOptions
+from kbr.options.sequences import SequenceOptions, SequenceReadOptions, SequenceRuleOptions
 from kbr.runtime.arrays import Counts
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Steps = tuple[tuple[Item, ...], ...]
+
 
 @dataclass(frozen=True)
 class SequencePattern:
     """One pattern. It prints as `[a], [b]; [c]`: a and b together, and c later."""
 
-    pattern: tuple[tuple[Item, ...], ...]
+    pattern: Steps
     count: int
     support: float
     positive_score: int
@@ -54,20 +59,15 @@ class SequencePatterns(Listing[SequencePattern]):
 
     def _objects(self) -> Iterator[SequencePattern]:
         table = self.table
-        ids, starts = steps_of(table.edges)
-        steps = tuple(map(table.data.vocabulary.items, ids.rows()))
-        patterns = (steps[start:stop] for start, stop in pairwise(starts.tolist()))
         measures = [table.counts, table.counts / table.data.size, *table.inference()]
-        return map(SequencePattern, patterns, *(measure.tolist() for measure in measures))
+        return map(SequencePattern, _steps_of_each(table), *(measure.tolist() for measure in measures))
 
     def _take(self, places: Counts) -> "SequencePatterns":
         return SequencePatterns(self.table.take(places))
 
     def best(self, count: int = 30) -> "SequencePatterns":
         """The commonest patterns. Those of one step come last, since they say nothing about order."""
-        edges = self.table.edges
-        is_ordered = edges.where(edges.values & 1 == 0).lengths > 1
-        ranks = self.table.counts + is_ordered * self.table.data.size
+        ranks = self.table.counts + (self.table.step_counts > 1) * self.table.data.size
         return self[np.argsort(-ranks, kind="stable")[:count]]
 
     def to_frame(self) -> "pd.DataFrame":
@@ -81,13 +81,95 @@ class SequencePatterns(Listing[SequencePattern]):
         write_patterns(self.table, destination, format)
 
 
-def mine_sequences(data: object, **options: Unpack[SequenceKeywords]) -> SequencePatterns:
+@dataclass(frozen=True)
+class SequenceRule:
+    """One rule. It prints as `[a]; [b] -> later [c]`: where a is followed by b, c comes after that."""
+
+    earlier: Steps
+    later: Steps  # just one
+    count: int
+    support: float
+    confidence: float
+    lift: float
+
+    def __str__(self) -> str:
+        return " -> later ".join("; ".join(map(spell_items, side)) for side in (self.earlier, self.later))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SequenceRules(Listing[SequenceRule]):
+    NOUN = "sequential rule"
+
+    table: SequenceRuleTable
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return SequencePatterns(self.table.patterns).notes
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def _objects(self) -> Iterator[SequenceRule]:
+        measures = (measure.tolist() for measure in self.table.measures().values())
+        for steps, *figures in zip(_steps_of_each(self.table.patterns), *measures, strict=True):
+            yield SequenceRule(steps[:-1], steps[-1:], *figures)
+
+    def _take(self, places: Counts) -> "SequenceRules":
+        return SequenceRules(self.table.take(places))
+
+    def best(self, count: int = 30) -> "SequenceRules":
+        """The surest rules, by the low end of the interval for their confidence, and then the shortest."""
+        patterns = self.table.patterns
+        lowest, _ = confidence_interval(patterns.counts, self.table.earlier_counts)
+        return self[np.lexsort((patterns.edges.lengths, -lowest))[:count]]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each rule: `earlier` and `later`, spelled as they print, and the measures."""
+        records = rule_records(self.table)
+        for place, name in enumerate(records.column_names[:2]):
+            records = records.set_column(place, name, flattened(name, records[name].combine_chunks()))
+        return records.to_pandas()
+
+    def write(self, destination: PathLike | BinaryIO, format: str | None = None) -> None:
+        """Write jsonl, csv, tsv, parquet or xlsx. A path says which by its extension."""
+        write_records(
+            rule_records(self.table), destination, sequence_format(destination, format, of_rules=True)
+        )
+
+
+def _steps_of_each(patterns: PatternTable) -> Iterator[Steps]:
+    ids, starts = steps_of(patterns.edges)
+    steps = tuple(map(patterns.data.vocabulary.items, ids.rows()))
+    return (steps[start:stop] for start, stop in pairwise(starts.tolist()))
+
+
+@overload
+def mine_sequences(data: object, **options: Unpack[SequenceKeywords]) -> SequencePatterns: ...
+
+
+@overload
+def mine_sequences(
+    data: object, **options: Unpack[SequenceRuleKeywords]
+) -> SequencePatterns | SequenceRules: ...
+
+
+def mine_sequences(data: object, **options: Unpack[SequenceRuleKeywords]) -> SequencePatterns | SequenceRules:
     """The closed sequential patterns of `data`, or with `kind="frequent"` all frequent ones.
 
+    With `confidence`, `target`, `only` or `exclude` it gives sequential rules instead.
     `data` is a path (SPMF's format, an event log, FASTA, or a sequence on each line), a DataFrame of events,
     or a list of sequences, in which a step is an item or a list of items. The keywords are the options
     of `kbr sequences`, such as `support=0.2`, `max_gap=0` or `time_column="date"`.
     """
     search, reading = SequenceOptions.taken_from(options), SequenceReadOptions.taken_from(options)
-    reject_unknown(options, SequenceOptions, SequenceReadOptions)
-    return SequencePatterns(find_patterns(read_sequences(data, reading), search))
+    wanted = SequenceRuleOptions.taken_from(options)
+    reject_unknown(options, SequenceOptions, SequenceRuleOptions, SequenceReadOptions)
+    return found_in(read_sequences(data, reading), search, wanted)
+
+
+def found_in(
+    data: SequenceData, search: SequenceOptions, wanted: SequenceRuleOptions
+) -> SequencePatterns | SequenceRules:
+    if wanted.given():
+        return SequenceRules(find_sequence_rules(data, search, wanted))
+    return SequencePatterns(find_patterns(data, search))

@@ -47,12 +47,15 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     wanted = [parameter for name, parameter in declared.items() if name not in groups]
     wanted += [_parameter(spec, group) for group in groups.values() for spec in fields(group)]
     singles = {parameter.name: parameter for parameter in wanted if _takes_one_value(parameter)}
+    never_set = {spec.name for group in groups.values() if not group.IN_SETTINGS for spec in fields(group)}
 
     def run(**arguments: Any) -> None:
         arguments |= {name: _one_value(parameter, arguments[name]) for name, parameter in singles.items()}
         if arguments.get("knowledge"):
             arguments["knowledge"] = [file for name in arguments["knowledge"] for file in _expanded(name)]
-        _fill_in(arguments, find_settings() if groups or "knowledge" in declared else Settings())
+        settable = {name: value for name, value in arguments.items() if name not in never_set}
+        _fill_in(settable, find_settings() if groups or "knowledge" in declared else Settings())
+        arguments |= settable
         for name, advice in _MISSING.items():
             if name in declared and declared[name].default is Parameter.empty and not arguments[name]:
                 raise OptionError(f"{advice}, or set it in kbr.toml.")

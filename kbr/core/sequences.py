@@ -1,4 +1,4 @@
-"""Sequences of item sets: the data, and the patterns found in them."""
+"""Sequences of item sets: the data, and the patterns and rules found in them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +9,8 @@ from kbr.core.dataset import Dataset, Reading
 from kbr.core.inference import Inference, inference_of
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
-from kbr.runtime.arrays import Counts, Selection
+from kbr.measures.interest import MEASURES, USUAL_MEASURES, Contingency
+from kbr.runtime.arrays import Counts, Ratios, Selection
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +51,47 @@ class PatternTable:
     def take(self, patterns: Selection) -> "PatternTable":
         return replace(self, edges=self.edges.take(patterns), counts=self.counts[patterns])
 
+    @property
+    def step_counts(self) -> Counts:
+        return self.edges.where(self.edges.values & 1 == 0).lengths
+
     def inference(self) -> Inference:
-        items = Ragged(self.edges.offsets, self.edges.values >> 1)
-        return inference_of(self.data.baskets, items.as_sets(), self.counts)
+        return inference_of(self.data.baskets, items_of(self.edges), self.counts)
+
+
+@dataclass(frozen=True, eq=False)
+class SequenceRuleTable:
+    """Patterns as rules, which lead from their earlier steps to their last."""
+
+    patterns: PatternTable
+    earlier_counts: Counts
+    later_counts: Counts
+
+    def __len__(self) -> int:
+        return len(self.patterns)
+
+    def take(self, rules: Selection) -> "SequenceRuleTable":
+        return SequenceRuleTable(
+            self.patterns.take(rules), self.earlier_counts[rules], self.later_counts[rules]
+        )
+
+    def measures(self) -> dict[str, Counts | Ratios]:
+        counts = self.patterns.counts
+        both, earlier, later = np.array([counts, self.earlier_counts, self.later_counts], np.float64)
+        table = Contingency(both, earlier, later, self.patterns.data.size)
+        return {name: MEASURES[name](table) for name in USUAL_MEASURES} | {"count": counts}
+
+
+def items_of(edges: Ragged) -> Ragged:
+    """Rows of edges as the sets of their items."""
+    return Ragged(edges.offsets, edges.values >> 1).as_sets()
+
+
+def split_last_step(edges: Ragged) -> tuple[Ragged, Ragged]:
+    """Rows of edges without their last steps, and those steps."""
+    steps, starts = steps_of(edges)
+    is_last = np.arange(len(edges.values)) >= np.repeat(steps.offsets[starts[1:] - 1], edges.lengths)
+    return edges.where(~is_last), edges.where(is_last)
 
 
 def steps_of(edges: Ragged) -> tuple[Ragged, Counts]:

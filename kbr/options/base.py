@@ -23,6 +23,7 @@ class Options:
     """A group of options that checks its values. A lone string may stand for a sequence of one."""
 
     TITLE: ClassVar[str] = "Options"  # in `--help`
+    IN_SETTINGS: ClassVar[bool] = True  # whether `kbr.toml` can give them
 
     def __post_init__(self) -> None:
         for spec in fields(self):

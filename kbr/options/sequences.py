@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal
 
 from kbr.options.base import Options, option
-from kbr.options.mining import SearchOptions
+from kbr.options.mining import DEFAULT_CONFIDENCE, SearchOptions
 from kbr.options.reading import DecimalMark, ReadOptions
 
 SequenceLayout = Literal["spmf", "events", "spade", "fasta", "lines"]
@@ -18,7 +18,7 @@ def _as_for_tables(name: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class SequenceOptions(SearchOptions):
-    kind: Literal["closed", "frequent"] = option("closed", "Which patterns to list.")
+    kind: Literal["closed", "frequent"] = option("closed", "Which patterns to list. Rules come from all.")
     max_gap: int | None = option(None, "Most steps to skip at a time; 0 means adjacent.", "N", least=0)
 
 
@@ -52,3 +52,20 @@ class SequenceReadOptions(Options):
         """What the readers of tables need to know."""
         shared = ("encoding", "separator", "decimal", "sheet", "missing", "case")
         return ReadOptions(layout="table", **{name: getattr(self, name) for name in shared})
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequenceRuleOptions(Options):
+    """Any of these asks for rules in place of patterns."""
+
+    TITLE: ClassVar[str] = "Rules in place of patterns"
+    IN_SETTINGS: ClassVar[bool] = False  # there, these names are about association rules
+
+    confidence: float | None = option(None, "Least confidence, 0 to 1. Default: 0.8.", "C", least=0, most=1)
+    target: Sequence[str] = option((), "What comes later, such as '[refund]'. Repeatable.", "PATTERN")
+    only: Sequence[str] = option((), "Only rules like this, such as '[tea] ->'. Repeatable.", "PATTERN")
+    exclude: Sequence[str] = option((), "No rules like this. Repeatable.", "PATTERN")
+
+    @property
+    def least_confidence(self) -> float:
+        return DEFAULT_CONFIDENCE if self.confidence is None else float(self.confidence)

@@ -174,4 +174,4 @@ def test_every_keyword_of_the_api_is_typed_and_may_be_a_setting():
     ]
     keywords = {name for hint in filter(None, hints) for name in get_type_hints(get_args(hint)[0])}
     options = {spec.name for group in settings._GROUPS for spec in fields(group)}
-    assert keywords == options - {"only", "exclude"}
+    assert keywords == options

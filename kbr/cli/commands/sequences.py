@@ -1,53 +1,58 @@
 """`kbr sequences`."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kbr.cli import console
 from kbr.cli.options import DataInput
 from kbr.cli.output import OutputOptions, tell_rest, tell_written
 from kbr.messages.text import counted
-from kbr.options.sequences import SequenceOptions, SequenceReadOptions
+from kbr.options.sequences import SequenceOptions, SequenceReadOptions, SequenceRuleOptions
 
 if TYPE_CHECKING:
-    from kbr.api.sequences import SequencePatterns
+    from kbr.api.sequences import SequencePatterns, SequenceRules
 
 PANEL = "Mine and prune"
 
+_HEADINGS = {"positive_score": "positive", "negative_score": "negative", "inference_support": "inference"}
+
 
 def command(
-    source: DataInput, *, mining: SequenceOptions, reading: SequenceReadOptions, output: OutputOptions
+    source: DataInput,
+    *,
+    mining: SequenceOptions,
+    rules: SequenceRuleOptions,
+    reading: SequenceReadOptions,
+    output: OutputOptions,
 ) -> None:
-    """Mine closed sequential patterns from an event log, SPMF's format or FASTA."""
-    from kbr.api.sequences import SequencePatterns
+    """Mine sequential patterns or rules from an event log, SPMF's format or FASTA."""
+    from kbr.api.sequences import found_in
     from kbr.io.sequences.readers import read_sequences
-    from kbr.io.sequences.writing import pattern_format
-    from kbr.mining.sequential.pepp import find_patterns
+    from kbr.io.sequences.writing import sequence_format
 
     output.check(source)
-    destination = output.output or sys.stdout.buffer
-    format = None if output.is_table else pattern_format(destination, output.format)
-    patterns = SequencePatterns(find_patterns(read_sequences(source, reading), mining))
-    console.tell(str(patterns.table.data.reading), *patterns.notes)
+    destination, of_rules = output.output or sys.stdout.buffer, bool(rules.given())
+    format = None if output.is_table else sequence_format(destination, output.format, of_rules=of_rules)
+    data = read_sequences(source, reading)
+    found, noun = found_in(data, mining, rules), "rule" if of_rules else "pattern"
+    console.tell(str(data.reading), *found.notes)
     if format:
-        patterns.write(destination, format)
-        tell_written(len(patterns), "pattern", output)
+        found.write(destination, format)
+        tell_written(len(found), noun, output)
     else:
-        _show(patterns, output.rows_shown(len(patterns)))
-    least = counted(mining.least_rows(patterns.table.data.size), "sequence")
-    console.tell(f"{counted(len(patterns), mining.kind + ' pattern')} in at least {least}")
+        shown = output.rows_shown(len(found))
+        console.show_table(_columns(found.best(shown), noun))
+        tell_rest(len(found) - shown, noun)
+    least = counted(mining.least_rows(data.size), "sequence")
+    total = counted(len(found), noun if of_rules else f"{mining.kind} {noun}")
+    confidence = f", at confidence {rules.least_confidence:g} or more" if of_rules else ""
+    console.tell(f"{total} in at least {least}{confidence}")
 
 
-def _show(patterns: "SequencePatterns", rows: int) -> None:
-    best = list(patterns.best(rows))
-    console.show_table(
-        {
-            "count": [pattern.count for pattern in best],
-            "support": [pattern.support for pattern in best],
-            "positive": [pattern.positive_score for pattern in best],
-            "negative": [pattern.negative_score for pattern in best],
-            "inference": [pattern.inference_support for pattern in best],
-            "pattern": list(map(str, best)),
-        }
-    )
-    tell_rest(len(patterns) - rows, "pattern")
+def _columns(found: "SequencePatterns | SequenceRules", noun: str) -> dict[str, list[Any]]:
+    from kbr.measures.interest import USUAL_MEASURES
+
+    results = list(found)
+    figures = USUAL_MEASURES if noun == "rule" else ("count", "support", *_HEADINGS)
+    columns = {_HEADINGS.get(name, name): [getattr(each, name) for each in results] for name in figures}
+    return columns | {noun: list(map(str, results))}

@@ -25,25 +25,26 @@ _ROUGH_SAMPLE, _FINE_SAMPLE = 12, 128
 _FORECAST_MARGIN = 3  # a forecast refuses only what is this far past the budget
 
 
-def find_patterns(data: SequenceData, options: SequenceOptions) -> PatternTable:
+def find_patterns(data: SequenceData, options: SequenceOptions, *, every: bool = False) -> PatternTable:
+    """With `every`, all frequent patterns, whatever the kind in `options`."""
     if len(data.steps.values) > _MOST_ENTRIES:
         raise LimitError(f"The sequences have over {_MOST_ENTRIES:,} items in all. Mine a sample of them.")
     min_count = min(options.least_rows(data.size), data.size + 1)
     items = np.flatnonzero(data.baskets.item_counts >= min_count).astype(np.int32)
-    index = _index_of_items(data, items, options.max_gap)
-    edges, counts = _Search(index, data.baskets.item_counts[items], min_count, options).run()
+    index, closed = _index_of_items(data, items, options.max_gap), options.kind == "closed" and not every
+    edges, counts = _Search(index, data.baskets.item_counts[items], min_count, options, closed).run()
     edges = Ragged(edges.offsets, 2 * items[edges.values >> 1] + (edges.values & 1))
     patterns = PatternTable(data, edges, counts).take(lexicographic_order(edges))
-    if options.kind == "closed" and index.max_gap != NO_LIMIT:
+    if closed and index.max_gap != NO_LIMIT:
         patterns = patterns.take(~contained(patterns.edges, patterns.counts, index.max_gap))
     if not len(patterns):
         best = int(data.baskets.item_counts.max())
         note = f"No item is frequent: the commonest is in {best:,} of {counted(data.size, 'sequence')}."
         return replace(patterns, notes=(f"{note} --min-count {best} would give a pattern.",))
-    return patterns if options.min_inference is None else _with_inference(patterns, options.min_inference)
+    return patterns if options.min_inference is None else with_inference(patterns, options.min_inference)
 
 
-def _with_inference(patterns: PatternTable, least: int) -> PatternTable:
+def with_inference(patterns: PatternTable, least: int) -> PatternTable:
     supports = patterns.inference().inference_support
     if supports.max() < least:
         note = f"No pattern meets --min-inference. The highest inference support is {supports.max():,}."
@@ -65,14 +66,16 @@ def _index_of_items(data: SequenceData, items: Ids, max_gap: int | None) -> Inde
 
 
 class _Search:
-    def __init__(self, index: Index, item_counts: Counts, min_count: int, options: SequenceOptions) -> None:
+    def __init__(
+        self, index: Index, item_counts: Counts, min_count: int, options: SequenceOptions, closed: bool
+    ) -> None:
         self.index, self.options = index, options
         self.entries = Ragged.singles(index.edges >> 1).transposed(len(item_counts))
         self.items = np.argsort(-item_counts, kind="stable").astype(np.int32)
         longest = int(np.diff(index.step_starts[index.sequence_starts]).max(initial=0))
         most_ends = int(self.entries.lengths.max(initial=0))
         max_length = int(min(options.max_length or NO_LIMIT, NO_LIMIT))
-        budget, closed = float(memory_budget(options.max_memory)), options.kind == "closed"
+        budget = float(memory_budget(options.max_memory))
         self.limits = Limits(int(min_count), max_length, longest, most_ends, closed, False, budget, 0)
         self.grow = grow.sized(len(index.edges) * 2 ** min(longest, 30))
 
@@ -88,7 +91,7 @@ class _Search:
         is_compared = self.limits.closed and self.index.max_gap != NO_LIMIT
         patterns = "patterns to compare under --max-gap" if is_compared else "patterns"
         cures = search_cures(self.options) + tightening("--max-gap", self.options.max_gap, 0)
-        cures += [] if self.limits.closed else ["ask for --kind closed"]
+        cures += [] if self.options.kind == "closed" else ["ask for --kind closed"]
         reached = f"at a count of {self.limits.min_count:,} there are too many {patterns}"
         return memory_refusal(int(self.limits.budget), reached, self.options, cures)
 

@@ -212,11 +212,9 @@ def _in_order(batch: _Batch, item_counts: Counts) -> Iterator[Candidate]:
 
 def g_statistic(xy: Counts, x: Counts, y: Counts, n: Counts) -> Ratios:
     """The likelihood-ratio statistic of a table of two by two."""
-
-    def entropy(*counts: Counts) -> Ratios:
-        return np.sum([count * np.log(np.maximum(count, 1)) for count in counts], axis=0)
-
-    return 2 * (entropy(xy, x - xy, y - xy, n - x - y + xy, n) - entropy(x, n - x, y, n - y))
+    counts = np.array([xy, x - xy, y - xy, n - x - y + xy, n, x, n - x, y, n - y])
+    terms = counts * np.log(np.maximum(counts, 1))
+    return 2 * (terms[:5].sum(axis=0) - terms[5:].sum(axis=0))
 
 
 def _mined(find: Finder, options: DiscoverOptions, length: int, target: int = -1) -> tuple[Ragged, Counts]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.discovery.baskets import Baskets
+from kbr.discovery.candidates import Candidate, g_statistic
 from kbr.discovery.cells import Counter, Factor, grouped
 from kbr.discovery.regression import Effect, Regression
 from kbr.discovery.terms import Blank, Count, Joint, Size, Term
@@ -21,6 +22,15 @@ _KEPT_TABLES = 1024
 class Estimate(NamedTuple):
     expected_count: float  # of the rows that hold the whole rule
     effect: Effect
+
+
+def marginal_estimate(rule: Candidate, concluded: int, size: int) -> Estimate:
+    """What a regression on no terms gives, from the rule's own counts."""
+    both, covered = rule.hits, rule.coverage
+    discordant = (covered - both) * (concluded - both)
+    odds_ratio = both * (size - covered - concluded + both) / discordant if discordant else math.inf
+    evidence = float(g_statistic(*np.array([both, covered, concluded, size])))
+    return Estimate(covered * concluded / size, Effect(odds_ratio, evidence))
 
 
 class Model:

@@ -13,7 +13,7 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.baskets import LEAST_ITEMS, Baskets, companions_among, sizes_vary
 from kbr.discovery.candidates import Candidate, Candidates, find_candidates, frequent_pairs
 from kbr.discovery.cells import Counter, RowCounter
-from kbr.discovery.models import Estimate, Models
+from kbr.discovery.models import Estimate, Models, marginal_estimate
 from kbr.discovery.screening import merely_additive
 from kbr.discovery.terms import Term
 from kbr.discovery.variables import Variables
@@ -80,6 +80,8 @@ class Survey:
         needed = cache(self.candidates.levels.evidence)
 
         def estimate(rule: Candidate, terms: tuple[Term, ...]) -> Estimate | None:
+            if not terms:
+                return marginal_estimate(rule, int(self.data.item_counts[rule.conclusion]), self.data.size)
             model = self.models.of(rule.conditions, rule.conclusion, terms)
             return model.estimate_if_near(needed(rule.length))
 

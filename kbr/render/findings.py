@@ -16,26 +16,22 @@ _HARDLY_DETECTABLE = 0.75
 
 def reading_of(finding: Finding) -> str:
     """`29%, where you would expect 8%`."""
-    confidence, expected = finding.count / finding.coverage if finding.count else 0.0, finding.expected
-    if expected is None:
-        return "always" if finding.exact else share(confidence)
-    places = int(abs(confidence - expected) < 0.03)
+    confidence, expected = finding.confidence or 0.0, finding.expected
+    places = int(expected is not None and abs(confidence - expected) < 0.03)
     observed = "always" if finding.exact else share(confidence, places)
-    return f"{observed}{_contrast(finding)}, where you would expect {share(expected, places)}"
+    if others := _rate_in_other_rows(finding):
+        observed += f" against {share(others, places)} in the other rows"
+    return observed if expected is None else f"{observed}, where you would expect {share(expected, places)}"
 
 
-def _contrast(finding: Finding) -> str:
-    """Conditions that most rows hold set the expectation themselves, so the other rows say more."""
-    if not (finding.count and finding.support and finding.lift) or finding.status not in (
-        "finding",
-        "variant",
-    ):
-        return ""
+def _rate_in_other_rows(finding: Finding) -> float | None:
+    """Only for a condition that most rows hold, since that sets the expectation itself."""
+    is_shown = finding.status in ("finding", "variant") and len(finding.antecedent) == 1
+    if not (is_shown and finding.count and finding.support and finding.lift):
+        return None
     rows = finding.count / finding.support
-    if len(finding.antecedent) > 1 or finding.coverage <= rows / 2:
-        return ""
-    concluded = rows * finding.count / finding.coverage / finding.lift
-    return f" against {share(abs(concluded - finding.count) / (rows - finding.coverage))} in the other rows"
+    concluded = round(rows * finding.count / finding.coverage / finding.lift)
+    return (concluded - finding.count) / (rows - finding.coverage) if finding.coverage > rows / 2 else None
 
 
 def share(rate: float, places: int = 0) -> str:

@@ -143,10 +143,11 @@ class Discovery:
         expected, effect = (
             trial.estimate or survey.models.of(rule.conditions, rule.conclusion, terms).estimate()
         )
+        effect = effect._replace(evidence=verdict.evidence or effect.evidence)
         return {
-            "expected": expected / verdict.candidate.coverage,
-            "odds_ratio": effect.odds_ratio,
-            "p_value": effect._replace(evidence=verdict.evidence or effect.evidence).p_value,
+            "expected": _rounded(expected / verdict.candidate.coverage),
+            "odds_ratio": _rounded(effect.odds_ratio),
+            "p_value": _rounded(effect.p_value),
             "adjusted_for": spell_formula(terms, survey.variables) if rule == verdict.candidate else None,
         }
 
@@ -213,3 +214,8 @@ class Discovery:
     @cached_property
     def _by_candidate(self) -> dict[Candidate, Verdict]:
         return {verdict.candidate: verdict for verdict in self.verdicts}
+
+
+def _rounded(figure: float) -> float:
+    """A fit is no more exact, and its last digits would depend on whether it was compiled."""
+    return float(f"{figure:.4g}")

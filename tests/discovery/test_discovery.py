@@ -216,7 +216,9 @@ def test_a_saved_finding_has_the_same_expectation_in_the_same_data(examples, tmp
     frame = saved.to_frame()
     formulas = frame.adjusted_for.fillna("").tolist()
     assert any(formulas)
-    assert expected_confidences(saved.table, formulas) == pytest.approx(frame.expected.to_numpy(float))
+    assert expected_confidences(saved.table, formulas) == pytest.approx(
+        frame.expected.to_numpy(float), rel=1e-3
+    )
 
 
 def test_a_formula_is_read_back_whatever_the_names():

@@ -76,10 +76,8 @@ class Suggester:
         self.pruning = self._proposed
 
     def _knowledge_with(self, index: int) -> Knowledge:
-        return self.pruning.knowledge + self._statement(index)
-
-    def _statement(self, index: int) -> Knowledge:
-        return parse_knowledge(self._candidates[index].spell(self._atoms), "<suggestion>")
+        line = self._candidates[index].spell(self._atoms)
+        return self.pruning.knowledge + parse_knowledge(line, "<suggestion>")
 
     def _full_effect(self, index: int, rules: RuleTable) -> int:
         """The rules made redundant, by chains through the other statements too."""

@@ -85,10 +85,8 @@ def extended(data: Evidence, knowledge: Knowledge, level: str | None) -> Evidenc
         item for item in vocabulary.items(joined[stays[joined]].tolist()) if item.attribute in grouped
     ]
     used = {atoms.find(item) for each in definitions for term in each.right for item in term.items}
-    overlays = [
-        item for item in data.reading.overlays if atoms.find(item) in used
-    ]  # they have done their job
-    stays[[atoms.of(item) for item in overlays]] = False
+    overlays = [item for item in data.reading.overlays if atoms.find(item) in used]
+    stays[[atoms.of(item) for item in overlays]] = False  # they have done their job
     final = np.where(stays, np.cumsum(stays) - 1, -1).astype(np.int32)
     left = vocabulary.items(np.flatnonzero(stays).tolist())
     result = replace(vocabulary, attributes=[z.attribute for z in left], values=[z.value for z in left])

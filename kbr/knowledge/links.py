@@ -36,7 +36,7 @@ def links_of(theory: Theory) -> Links:
     """`-> not` gives no link, since a rule that goes against it is news."""
     knowledge = theory.knowledge
     atoms = Atoms(theory.vocabulary, knowledge)
-    links = [link for link in _implied(theory) if link is not None]
+    links = list(_implied(theory))
     for index, parts in associations(theory, ("association", "definition")):
         items = frozenset(part for part in parts if isinstance(part, int))
         links.append(Link(items, frozenset(part for part in parts if isinstance(part, str)), index))
@@ -50,20 +50,15 @@ def links_of(theory: Theory) -> Links:
     return Links(tuple(reversed(distinct.values())), tuple(together), tuple(given))
 
 
-def _implied(theory: Theory) -> Iterator[Link | None]:
-    for left, right, statement, negated in theory.implications:
-        if not negated:
-            yield from (_link((*left, atom), statement, theory) for atom in right)
-
-
-def _link(atoms: tuple[int, ...], statement: int, theory: Theory) -> Link | None:
-    """None if the data lack one of the atoms."""
+def _implied(theory: Theory) -> Iterator[Link]:
+    """Those of the claims whose items and attributes the data have."""
     vocabulary = theory.vocabulary
-    extras = theory.items(atom for atom in atoms if atom >= len(vocabulary))
-    if not all(item.is_wildcard and vocabulary.values_of(item.attribute) for item in extras):
-        return None
-    items = frozenset(atom for atom in atoms if atom < len(vocabulary))
-    return Link(items, frozenset(fold(item.attribute) for item in extras), statement)
+    for left, right, statement, negated in theory.implications:
+        for atoms in () if negated else ((*left, atom) for atom in right):
+            extras = theory.items(atom for atom in atoms if atom >= len(vocabulary))
+            if all(item.is_wildcard and vocabulary.values_of(item.attribute) for item in extras):
+                items = frozenset(atom for atom in atoms if atom < len(vocabulary))
+                yield Link(items, frozenset(fold(item.attribute) for item in extras), statement)
 
 
 def associations(

@@ -10,6 +10,7 @@ from kbr.io.knowledge import Loader
 from kbr.messages.errors import KbrError
 from kbr.options.settings import Settings, find_settings
 from kbr.run import Run
+from kbr.runtime.files import Stamp, stamp_of
 
 
 @dataclass
@@ -17,7 +18,7 @@ class Project:
     """`run` has no input until the data are mined, and none at all if there are `problems`."""
 
     settings: Settings
-    stamp: object = None  # tells when the data have changed
+    stamp: Stamp = None  # tells when the data have changed
     run: Run = field(default_factory=lambda: Run(None))
     notes: tuple[str, ...] = ()  # how the data were read
     problems: tuple[str, ...] = ()
@@ -35,7 +36,7 @@ class Projects:
             settings = find_settings(file.parent)
         except KbrError as error:
             return Project(Settings(), problems=(str(error),))
-        project, stamp = self._by_settings.get(settings.path), _stamp(settings.data)
+        project, stamp = self._by_settings.get(settings.path), stamp_of(str(settings.data or ""))
         if project is None or (project.settings, project.stamp) != (settings, stamp):
             project = self._by_settings[settings.path] = Project(settings, stamp)
             if settings.data:
@@ -56,11 +57,3 @@ class Projects:
         except KbrError as error:
             project.problems = (str(error),)
         self._on_loaded(project)
-
-
-def _stamp(path: Path | None) -> object:
-    try:
-        status = path and path.stat()
-    except OSError:
-        return None
-    return status and (status.st_mtime_ns, status.st_size)

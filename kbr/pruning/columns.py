@@ -10,6 +10,7 @@ from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Annotations, RuleTable
 from kbr.io.columns import rule_texts
+from kbr.pruning.reductions.chain import Removals
 from kbr.pruning.verdicts import Outcome, Pruning
 from kbr.pruning.view import SAFEGUARDS, VerdictView
 from kbr.runtime.arrays import Indices
@@ -38,7 +39,7 @@ def _columns(view: VerdictView) -> dict[str, pa.Array]:
     }
     if options.rewrite:
         columns["added"] = arrow_array(view.added)
-    return columns | _reductions(view) if options.reduce else columns
+    return columns | _reductions(view, view.pruning.reduced) if view.pruning.reduced else columns
 
 
 def _categories(codes: Indices, names: Sequence[str] | pa.Array) -> pa.Array:
@@ -62,12 +63,12 @@ def _cores(view: VerdictView) -> pa.Array:
     return _categories(np.append(codes, -1)[view.core_of], pa.concat_arrays(names))
 
 
-def _reductions(view: VerdictView) -> dict[str, pa.Array]:
-    asked, (steps, witnesses) = view.pruning.options.reduce, view.reduced_by
+def _reductions(view: VerdictView, reduced: Removals) -> dict[str, pa.Array]:
+    asked, witnesses = view.pruning.options.reduce, reduced.witnesses.take(view.indices)
     names = list(dict.fromkeys(asked))
     distinct, which = np.unique(witnesses.values, return_inverse=True)
     texts = rule_texts(view.pruning.rules.take(distinct))
     return {
-        "reduced_by": _categories(np.array([*map(names.index, asked), -1])[steps], names),
+        "reduced_by": _categories(np.array([*map(names.index, asked), -1])[reduced.by[view.indices]], names),
         "witnesses": arrow_lists(Ragged(witnesses.offsets, which.astype(np.int32)), texts),
     }

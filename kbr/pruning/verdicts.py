@@ -1,10 +1,9 @@
 """From verdicts to what is kept: the engine, then the safeguards, `--rewrite` and the reductions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +18,7 @@ from kbr.options.pruning import Criterion, PruneOptions
 from kbr.pruning.cores import cores_of, with_missing_cores
 from kbr.pruning.grounds import Grounds
 from kbr.pruning.premises import Premises, engine_named
-from kbr.pruning.reductions.chain import reduce_rules
+from kbr.pruning.reductions.chain import Removals, reduce_rules
 from kbr.pruning.safeguards.exception import Exceptions, Levels, find_exceptions, has_one_conclusion
 from kbr.pruning.safeguards.screening import worth_testing
 from kbr.pruning.safeguards.stated import find_stated
@@ -50,14 +49,6 @@ class Outcome(IntEnum):
         return self.name.lower() if self.status == "spared" else None
 
 
-class Reduced(NamedTuple):
-    """The rules that `--reduce` removed, ascending."""
-
-    rules: Counts
-    by: NDArray[np.int8]  # an index into the names given
-    witnesses: Ragged  # the rules that made each redundant
-
-
 @dataclass(frozen=True, eq=False)
 class Pruning:
     """What became of each rule. All but the verdicts are worked out by the native engine."""
@@ -70,12 +61,10 @@ class Pruning:
     redundant: Flags
     outcomes: NDArray[np.uint8]
     grounds: Grounds | None  # with data, unless the knowledge is trusted
-    exceptions: Exceptions
-    bare_cores: int  # those that the rules lack, and for which none is spared
-    stated: dict[
-        int, int
-    ]  # the rules that would be spared if a statement did not say them, with that statement
-    reduced: Reduced
+    exceptions: Exceptions = field(default_factory=Exceptions.none)
+    bare_cores: int = 0  # those that the rules lack, and for which none is spared
+    stated: dict[int, int] = field(default_factory=dict)  # rules not spared, by the statement that says each
+    reduced: Removals | None = None  # with `--reduce`
 
     @property
     def theory(self) -> Theory:
@@ -203,74 +192,50 @@ def prune_rules(
 
         removed = redundant_under(options.criterion_file, premises.theory, rules)
         outcomes[removed & (rules.antecedent != EMPTY)] = Outcome.UNPROVED
-    exceptions, bare_cores = Exceptions.none(), 0
+    pruning = Pruning(rules, given, options, premises, native, redundant, outcomes, grounds)
     if not options.trust and redundant.any():
-        exceptions, bare_cores = _spare(rules, outcomes, native, grounds, premises.threshold, options)
-    stated = find_stated(rules, np.flatnonzero(redundant & (outcomes < Outcome.PRUNED)), premises.theory)
-    outcomes[list(stated)] = Outcome.PRUNED
-    exceptions = exceptions.take(outcomes[exceptions.rules] == Outcome.EXCEPTION)
-    reduced = _reduce(rules, outcomes, options, premises.theory)
-    outcomes[reduced.rules] = Outcome.REDUCED
-    return Pruning(
-        rules,
-        given,
-        options,
-        premises,
-        native,
-        redundant,
-        outcomes,
-        grounds,
-        exceptions,
-        bare_cores,
-        stated,
-        reduced,
-    )
+        pruning = _with_safeguards(pruning)
+    return _with_reductions(pruning) if options.reduce else pruning
 
 
-def _spare(
-    rules: RuleTable,
-    outcomes: NDArray[np.uint8],
-    engine: NativeEngine,
-    grounds: Grounds | None,
-    threshold: float,
-    options: PruneOptions,
-) -> tuple[Exceptions, int]:
-    """Let the safeguards change `outcomes`. Returns the exceptions, and how many cores are left bare."""
-    doomed = outcomes == Outcome.PRUNED
+def _with_safeguards(pruning: Pruning) -> Pruning:
+    """It changes `outcomes` in place."""
+    rules, outcomes, engine, grounds = pruning.rules, pruning.outcomes, pruning.native, pruning.grounds
+    to_prune = outcomes == Outcome.PRUNED
     if engine.theory.pairings:  # a link claims no confidence, so the data cannot go against it
-        doomed &= engine.linked(rules) < 0
+        to_prune &= engine.linked(rules) < 0
     if grounds and not grounds.all_backed:
-        unbacked = np.flatnonzero(find_unbacked(rules, doomed, grounds, options.built_in_criterion))
-        outcomes[unbacked], doomed[unbacked] = Outcome.UNBACKED, False
+        unbacked = np.flatnonzero(find_unbacked(rules, to_prune, grounds, pruning.criterion))
+        outcomes[unbacked], to_prune[unbacked] = Outcome.UNBACKED, False
 
     if rules.complete:  # beside X → y, z it has X → y and X → z, which speak for it
         is_simple = has_one_conclusion(rules)
-        among, indices = rules.take(is_simple), np.flatnonzero(doomed & is_simple)
+        among, indices = rules.take(is_simple), np.flatnonzero(to_prune & is_simple)
         if grounds:
             indices = indices[worth_testing(rules.take(indices), among, grounds)]
     else:
-        among, indices = rules, np.flatnonzero(doomed)
+        among, indices = rules, np.flatnonzero(to_prune)
     pruned = rules.take(indices)
     cores, core_of = cores_of(pruned, engine, grounds)
-    unvoiced = missing_cores(cores, among, threshold)
+    unrepresented = missing_cores(cores, among, pruning.premises.threshold)
     exceptions = Exceptions.none()
     if grounds:
         exceptions = find_exceptions(pruned, cores, core_of, grounds, Levels.of(rules))
-        unvoiced[core_of[exceptions.rules]] = False
-    stranded = find_stranded(pruned, cores, core_of, unvoiced)
-    outcomes[indices[exceptions.rules]] = Outcome.EXCEPTION
-    outcomes[indices[stranded.rules]] = Outcome.STRANDED
-    return exceptions._replace(rules=indices[exceptions.rules]), stranded.bare_cores
+        unrepresented[core_of[exceptions.rules]] = False
+    stranded = indices[find_stranded(pruned, cores, core_of, unrepresented)]
+    bare_cores = int(np.count_nonzero(unrepresented)) - len(stranded)
+    exceptions = exceptions._replace(rules=indices[exceptions.rules])
+    outcomes[exceptions.rules], outcomes[stranded] = Outcome.EXCEPTION, Outcome.STRANDED
+
+    stated = find_stated(rules, np.flatnonzero(pruning.redundant & pruning.kept), pruning.theory)
+    outcomes[list(stated)] = Outcome.PRUNED
+    exceptions = exceptions.take(outcomes[exceptions.rules] == Outcome.EXCEPTION)
+    return replace(pruning, exceptions=exceptions, bare_cores=bare_cores, stated=stated)
 
 
-def _reduce(rules: RuleTable, outcomes: NDArray[np.uint8], options: PruneOptions, theory: Theory) -> Reduced:
-    if not options.reduce:
-        return Reduced(np.zeros(0, np.int64), np.zeros(0, np.int8), Ragged.of([]))
-    by, witnesses = reduce_rules(
-        rules,
-        options.reduce,
-        outcomes < Outcome.PRUNED,
-        min_improvement=options.min_improvement,
-        theory=theory,
-    )
-    return Reduced(np.flatnonzero(by >= 0), by[by >= 0], witnesses.take(by >= 0))
+def _with_reductions(pruning: Pruning) -> Pruning:
+    """It changes `outcomes` in place."""
+    names, gain = pruning.options.reduce, pruning.options.min_improvement
+    reduced = reduce_rules(pruning.rules, names, pruning.kept, min_improvement=gain, theory=pruning.theory)
+    pruning.outcomes[reduced.by >= 0] = Outcome.REDUCED
+    return replace(pruning, reduced=reduced)

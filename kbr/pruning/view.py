@@ -107,10 +107,8 @@ class VerdictView:
         pruning, places = self.pruning, np.flatnonzero(self.outcomes == Outcome.EXCEPTION)
         if not len(places):
             return {}
-        rules, found = (
-            self.rules.take(places),
-            np.searchsorted(pruning.exceptions.rules, self.indices[places]),
-        )
+        rules = self.rules.take(places)
+        found = np.searchsorted(pruning.exceptions.rules, self.indices[places])
         conditions = pruning.exceptions.conditions.take(found)
         shifts = Shifts.of(rules.take(conditions.owners), conditions.values)
         each = list(
@@ -134,19 +132,15 @@ class VerdictView:
         return dict(zip(places.tolist(), deviations, strict=True))
 
     @cached_property
-    def reduced_by(self) -> tuple[Counts, Ragged]:
-        """For each rule, which of the reductions asked for removed it, or -1, and its witnesses."""
-        is_reduced, reduced = self.outcomes == Outcome.REDUCED, self.pruning.reduced
-        found, steps = np.searchsorted(reduced.rules, self.indices[is_reduced]), np.full(len(self), -1)
-        steps[is_reduced] = reduced.by[found]
-        return steps, reduced.witnesses.take(found).spread(is_reduced)
-
-    @cached_property
     def reductions(self) -> dict[int, Reduction]:
         """By place."""
-        (steps, witnesses), names = self.reduced_by, self.pruning.options.reduce
-        places = np.flatnonzero(steps >= 0).tolist()
-        return {place: Reduction(names[steps[place]], witnesses.row(place)) for place in places}
+        reduced, names = self.pruning.reduced, self.pruning.options.reduce
+        places = np.flatnonzero(self.outcomes == Outcome.REDUCED)
+        return {
+            place: Reduction(names[reduced.by[index]], reduced.witnesses.row(index))
+            for place, index in zip(places.tolist(), self.indices[places].tolist(), strict=True)
+            if reduced
+        }
 
     @cached_property
     def _cores(self) -> tuple[Cores, Counts]:

@@ -125,10 +125,8 @@ def _rest(statements: int) -> Iterator[str]:
 def _unbacked_lines(pruning: Pruning) -> Iterator[str]:
     if count := pruning.totals[Outcome.UNBACKED]:
         yield f"{counted(count, 'unbacked rule')} spared, where what the knowledge concludes does not hold:"
-        indices, arguments = (
-            _shortest(pruning.rules, pruning.outcomes == Outcome.UNBACKED),
-            Arguments(pruning),
-        )
+        indices = _shortest(pruning.rules, pruning.outcomes == Outcome.UNBACKED)
+        arguments = Arguments(pruning)
         for rule, place in zip(pruning.rules.take(indices).rules(), arguments.places(indices), strict=True):
             _, proof, share = arguments.found[place]
             yield f"  {rule}" + (f"  ({proof.conclusion} holds for {share})" if share else "")
@@ -185,8 +183,9 @@ def _unmeasured_lines(pruning: Pruning) -> Iterator[str]:
 
 
 def reduction_lines(pruning: Pruning) -> Iterator[str]:
-    for step, name in enumerate(pruning.options.reduce):
-        yield f"--reduce {name} removed {counted(np.count_nonzero(pruning.reduced.by == step), 'rule')}"
+    if reduced := pruning.reduced:
+        for step, name in enumerate(pruning.options.reduce):
+            yield f"--reduce {name} removed {counted(np.count_nonzero(reduced.by == step), 'rule')}"
 
 
 def _shortest(rules: RuleTable, chosen: Flags) -> Counts:

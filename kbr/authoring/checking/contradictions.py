@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +11,6 @@ from kbr.core.items import fold, spell_items
 from kbr.knowledge.theory import Theory
 from kbr.messages.diagnostics import Diagnostic
 from kbr.runtime.arrays import Ids
-
-
-class _Clash(NamedTuple):
-    culprit: int  # the implication that completes it
-    atoms: Sequence[int]
-    denial: int | None = None
 
 
 def contradictions(theory: Theory) -> Iterator[Diagnostic]:
@@ -48,33 +41,32 @@ def _clashes(
         if (len(closures) == 1 and 0 not in closures) or exclusions.pairs(start):
             continue
         reasoner.close(start)
-        while clashes := {clash.culprit: clash for clash in _found(reasoner, exclusions)}:
-            yield from (_described(reasoner, start, clash) for clash in clashes.values())
+        while clashes := dict(_found(reasoner, exclusions)):
+            yield from (_described(reasoner, start, *clash) for clash in clashes.items())
             reasoner.mute(clashes)  # or every start that leads here would say it again
             reasoner.close(start)
         sound_in[reasoner.atoms] = number
 
 
-def _found(reasoner: Reasoner, exclusions: "_Exclusions") -> Iterator[_Clash]:
+def _found(reasoner: Reasoner, exclusions: "_Exclusions") -> Iterator[tuple[int, Sequence[int]]]:
+    """Each implication that completes a clash, with the two values, or with the atoms that it denies."""
     for pair in exclusions.pairs(reasoner.atoms):
-        yield _Clash(reasoner.cause(pair[1]), pair)
+        yield reasoner.cause(pair[1]), pair
     for denial in reasoner.denials:
         denied = reasoner.theory.implications[denial].right
         if all(map(reasoner.holds, denied)):
-            yield _Clash(denial, denied, denial)
+            yield denial, denied
 
 
-def _described(reasoner: Reasoner, start: Sequence[int], clash: _Clash) -> Diagnostic:
-    theory = reasoner.theory
-    needs = () if clash.denial is None else theory.implications[clash.denial].left
-    traces = [reasoner.behind([*clash.atoms, *needs]), [clash.culprit]]
+def _described(reasoner: Reasoner, start: Sequence[int], culprit: int, atoms: Sequence[int]) -> Diagnostic:
+    theory, last = reasoner.theory, reasoner.theory.implications[culprit]
+    needs = last.left if last.negated else ()
+    traces = [reasoner.behind([*atoms, *needs]), [culprit]]
     given = spell_items(theory.items(start))
-    if clash.denial is None:
-        outcome = " and ".join(map(str, theory.items(clash.atoms)))
-    else:
-        outcome = f"{spell_items(theory.items(clash.atoms))} and its absence"
+    items = theory.items(atoms)
+    outcome = f"{spell_items(items)} and its absence" if last.negated else " and ".join(map(str, items))
     message = f"{f'from {given}, ' if given else ''}the knowledge gives both {outcome}"
-    span = theory.statement(clash.culprit).span
+    span = theory.statement(culprit).span
     return Diagnostic("contradiction", "warning", message, span, (f"by {cited(theory, traces)}",))
 
 

@@ -1,10 +1,11 @@
 """Statements that follow from the others, and knowledge with nothing to spare."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, product
 
-from kbr.authoring.checking.reasoner import Reasoner, by_statement, cited, mute_implied
+from kbr.authoring.checking.reasoner import Reasoner, by_statement, cited
 from kbr.authoring.checking.wording import duplicates, removal
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.derivations import Derivation
@@ -20,11 +21,60 @@ def implied_statements(theory: Theory) -> dict[int, Diagnostic]:
     """By statement. All of them can go together, and each proof draws only on those that stay."""
     reasoner, groups = Reasoner(theory), by_statement(theory)
     found = {}
-    for index in mute_implied(reasoner):
+    for index in _mute_implied(reasoner):
         claims = [theory.implications[implication] for implication in groups[index]]
         if diagnostic := _explained(reasoner, theory.knowledge[index], claims):
             found[index] = diagnostic
     return found
+
+
+def _mute_implied(reasoner: Reasoner) -> list[int]:
+    """Mute each statement that follows from those still heard, last first. Returns them in order.
+
+    A definition or a group does more than imply, and what is partly set aside says more than is left of it.
+    """
+    written = reasoner.written
+    implied, groups, claims = [], by_statement(reasoner.theory), by_statement(written)
+    needed = _pendant_equivalences(reasoner.theory, groups) | {
+        implication.statement for implication in written.set_aside
+    }
+    needed |= {index for index, each in enumerate(written.knowledge) if each.kind != "implication"}
+    for statement, indices in reversed(groups.items()):
+        if statement in needed or any(map(reasoner.is_only_source, indices)):
+            continue
+        reasoner.mute(indices)
+        if all(reasoner.entails(written.implications[index]) for index in claims[statement]):
+            implied.append(statement)
+        else:
+            reasoner.unmute(indices)
+    return implied[::-1]
+
+
+def _pendant_equivalences(theory: Theory, groups: dict[int, list[int]]) -> set[int]:
+    """Statements that cannot follow from the others, found without a closure. They make up trees of `<->`.
+
+    An equivalence that shares only one atom with the rest gives them nothing, and can be cut off. It is
+    needed if it concludes an atom of its own.
+    """
+    users = defaultdict(set)
+    for left, right, statement, _ in theory.implications:
+        for atom in left + right:
+            users[atom].add(statement)
+    waiting = {statement for statement in groups if theory.knowledge[statement].both_ways}
+    plain = set(waiting) - {user for atom in users if theory.wildcard_of[atom] >= 0 for user in users[atom]}
+    needed = set()
+    while waiting:
+        statement = waiting.pop()
+        parts = [theory.implications[index] for index in groups[statement]]
+        shared = {atom for part in parts for atom in part.left + part.right if len(users[atom]) > 1}
+        if len(shared) > 1 or statement not in plain:
+            continue
+        if any({*part.right} - {*part.left} - shared for part in parts):
+            needed.add(statement)
+        for atom in shared:
+            users[atom].discard(statement)
+            waiting |= users[atom] if len(users[atom]) == 1 else set()
+    return needed
 
 
 def _explained(reasoner: Reasoner, statement: Statement, claims: list[Implication]) -> Diagnostic | None:
@@ -65,7 +115,7 @@ def minimal_cover(knowledge: Knowledge) -> Knowledge:
     whole = Knowledge(tuple(parts))
     reasoner, atoms = Reasoner(ground(whole, nothing)), Atoms(nothing, whole)
     parts = [_with_least_conditions(part, reasoner, atoms) for part in parts]
-    implied = set(mute_implied(Reasoner(ground(Knowledge(tuple(parts)), nothing))))
+    implied = set(_mute_implied(Reasoner(ground(Knowledge(tuple(parts)), nothing))))
     kept = [index for index in range(len(parts)) if index not in implied]
     groups = groupby(kept, origins.__getitem__)
     joined = (_joined(knowledge[origin], [parts[index] for index in group]) for origin, group in groups)

@@ -189,55 +189,6 @@ def cited(theory: Theory, traces: Sequence[Sequence[int]]) -> str:
     return f"a long chain through {labels[0]}" if is_cut else listed(labels)
 
 
-def mute_implied(reasoner: Reasoner) -> list[int]:
-    """Mute each statement that follows from those still heard, last first. Returns them in order.
-
-    A definition or a group does more than imply, and what is partly set aside says more than is left of it.
-    """
-    written = reasoner.written
-    implied, groups, claims = [], by_statement(reasoner.theory), by_statement(written)
-    needed = _pendant_equivalences(reasoner.theory, groups) | {
-        implication.statement for implication in written.set_aside
-    }
-    needed |= {index for index, each in enumerate(written.knowledge) if each.kind != "implication"}
-    for statement, indices in reversed(groups.items()):
-        if statement in needed or any(map(reasoner.is_only_source, indices)):
-            continue
-        reasoner.mute(indices)
-        if all(reasoner.entails(written.implications[index]) for index in claims[statement]):
-            implied.append(statement)
-        else:
-            reasoner.unmute(indices)
-    return implied[::-1]
-
-
-def _pendant_equivalences(theory: Theory, groups: dict[int, list[int]]) -> set[int]:
-    """Statements that cannot follow from the others, found without a closure. They make up trees of `<->`.
-
-    An equivalence that shares only one atom with the rest gives them nothing, and can be cut off. It is
-    needed if it concludes an atom of its own.
-    """
-    users = defaultdict(set)
-    for left, right, statement, _ in theory.implications:
-        for atom in left + right:
-            users[atom].add(statement)
-    waiting = {statement for statement in groups if theory.knowledge[statement].both_ways}
-    plain = set(waiting) - {user for atom in users if theory.wildcard_of[atom] >= 0 for user in users[atom]}
-    needed = set()
-    while waiting:
-        statement = waiting.pop()
-        parts = [theory.implications[index] for index in groups[statement]]
-        shared = {atom for part in parts for atom in part.left + part.right if len(users[atom]) > 1}
-        if len(shared) > 1 or statement not in plain:
-            continue
-        if any({*part.right} - {*part.left} - shared for part in parts):
-            needed.add(statement)
-        for atom in shared:
-            users[atom].discard(statement)
-            waiting |= users[atom] if len(users[atom]) == 1 else set()
-    return needed
-
-
 @kernel
 def _close(program: Program, work: Workspace, start: Ids, goal: int) -> int:
     return close(program, work, start, NOTHING, start[:0], goal)

@@ -189,7 +189,7 @@ class _Records:
         return texts
 
     def _reductions(self, view: VerdictView) -> Iterator[str]:
-        distinct = np.unique(view.reduced_by[1].values)
+        distinct = np.array([*{index for each in view.reductions.values() for index in each.witnesses}], int)
         witnesses = map(rule_to_json, self._pruning.rules.take(distinct).rules())
         texts = dict(zip(distinct.tolist(), map(_json, witnesses), strict=True))
         rules = view.rules.take(view.outcomes == Outcome.REDUCED).rules()

@@ -35,14 +35,11 @@ class Standing(NamedTuple):
 
 def pruned_alone(rule: RuleTable, run: Run, premises: Premises) -> Pruning:
     """`rule` is a table of one. It counts as stranded whenever it could be, since its core is not with it."""
-    mining, rule = run.options.mining, replace(rule, complete=True)
+    mining, rule = run.options.mining, replace(rule.counted_in(run.data) if run.data else rule, complete=True)
     if run.data and isinstance(run.input, RuleTable):
-        rule = replace(
-            rule.counted_in(run.data), min_count=min_count_of(run.rules), targeted=run.rules.targeted
-        )
+        rule = replace(rule, min_count=min_count_of(run.rules), targeted=run.rules.targeted)
     elif run.data:
-        least = mining.least_rows(run.data.size)
-        rule = replace(rule.counted_in(run.data), min_count=least, targeted=bool(mining.target))
+        rule = replace(rule, min_count=mining.least_rows(run.data.size), targeted=bool(mining.target))
     return prune_rules(rule, premises, replace(run.options.pruning, reduce=(), rewrite=False))
 
 
@@ -87,7 +84,7 @@ def _among(pruning: Pruning, rule: RuleTable) -> Standing | None:
 
 def _standing_in(pruning: Pruning, index: int) -> Standing:
     view = VerdictView(pruning, np.array([index]))
-    reduced_by = view.reductions[0].name if view.reductions else None
+    reduced_by, witnesses = view.reductions.get(0, (None, []))
     (rule,), outcome, (safeguard,) = view.rules.rules(), Outcome(view.outcomes[0]), view.safeguards
     return Standing(
         rule,
@@ -98,7 +95,7 @@ def _standing_in(pruning: Pruning, index: int) -> Standing:
         exception=view.exceptions.get(0),
         reduced_by=reduced_by,
         failed_test=weakest_condition(pruning.rules, index) if reduced_by == "significant" else None,
-        witnesses=pruning.rules.take(view.reduced_by[1].values).rules(),
+        witnesses=pruning.rules.take(np.array(witnesses, int)).rules(),
         instead=_spared_with_core(pruning, view.cores.rules) if outcome == Outcome.PRUNED else None,
     )
 

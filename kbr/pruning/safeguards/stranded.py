@@ -1,7 +1,5 @@
 """Stranded: a rule whose core is not among the rules, so that nothing else would say what it adds."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from kbr.core.itemsets import EMPTY
@@ -9,11 +7,6 @@ from kbr.core.rules import RuleTable
 from kbr.pruning.cores import Cores
 from kbr.pruning.safeguards.exception import MOST_CONDITIONS
 from kbr.runtime.arrays import Counts, Flags
-
-
-class Stranded(NamedTuple):
-    rules: Counts
-    bare_cores: int  # the missing cores for which no rule is spared
 
 
 def missing_cores(cores: Cores, among: RuleTable, threshold: float) -> Flags:
@@ -28,17 +21,16 @@ def missing_cores(cores: Cores, among: RuleTable, threshold: float) -> Flags:
     return missing
 
 
-def find_stranded(rules: RuleTable, cores: Cores, core_of: Counts, unvoiced: Flags) -> Stranded:
-    """For each `unvoiced` core, the most confident of the shortest of these pruned rules that have it.
+def find_stranded(rules: RuleTable, cores: Cores, core_of: Counts, unrepresented: Flags) -> Counts:
+    """For each `unrepresented` core, the most confident of the shortest of these pruned rules that have it.
 
     Mined rules may have any number of struck conditions, but `mine -k` could not then cut its search.
     """
-    places = np.flatnonzero(unvoiced[core_of])
+    places = np.flatnonzero(unrepresented[core_of])
     if rules.complete:
         left = cores.rules.sets.lengths[cores.rules.antecedent[core_of[places]]]
         places = places[rules.sets.lengths[rules.antecedent[places]] - left <= MOST_CONDITIONS]
     some = rules.take(places)
     confidence = np.nan_to_num(some.measure("confidence"))
     places = places[np.lexsort((-confidence, some.sets.lengths[some.union]))]
-    chosen = places[np.unique(core_of[places], return_index=True)[1]]
-    return Stranded(chosen, int(np.count_nonzero(unvoiced)) - len(chosen))
+    return places[np.unique(core_of[places], return_index=True)[1]]

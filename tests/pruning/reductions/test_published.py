@@ -49,7 +49,7 @@ def test_saved_rules_and_threads_change_nothing(data, tmp_path, monkeypatch):
     monkeypatch.setenv("KBR_THREADS", "3")
     saved = kbr.prune(tmp_path / "rules.parquet", reduce=names).pruning.reduced
     assert set(mined.by) == set(range(len(names)))
-    for ours, theirs in zip([*mined[:2], *mined.witnesses], [*saved[:2], *saved.witnesses], strict=True):
+    for ours, theirs in zip([mined.by, *mined.witnesses], [saved.by, *saved.witnesses], strict=True):
         assert ours.tolist() == theirs.tolist()
 
 
@@ -57,7 +57,8 @@ def test_each_census_synonym_has_the_rows_of_its_witness(data):
     knowledge = kbr.parse_knowledge("[education].[*] <-> [education-num].[*]")
     rules = kbr.mine(data / "tables/adult.csv", support=0.02, confidence=0.6, target="[income].[>50K]")
     result = kbr.prune(rules, knowledge, reduce="synonyms")
-    synonyms, _, witnesses = result.pruning.reduced
+    by, witnesses = result.pruning.reduced
+    (synonyms,) = (by >= 0).nonzero()
     assert len(synonyms) == sum("[education]" in str(rule) for rule in result.kept) > 0
     assert not any("[education-num]" in str(rule) for rule in result.kept)
     for name in ("count", "confidence"):

@@ -80,7 +80,7 @@ def test_the_payload_says_what_the_definitions_say(rows, text, criterion, reduce
             assert core == tuple(naive.core(x, y, implications))
             assert sides(link) == core if all(core) and link >= 0 else not is_among(pruning.rules, core)
         if pruning.outcomes[listed[place]] == Outcome.REDUCED:
-            expected = pruning.reduced.witnesses.row(pruning.reduced.rules.tolist().index(listed[place]))
+            expected = pruning.reduced.witnesses.row(listed[place])
             assert listed[data["reductions"][str(place)]["witnesses"]].tolist() == expected
 
 

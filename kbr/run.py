@@ -13,12 +13,13 @@ from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.extension import shaping
 from kbr.knowledge.statements import Knowledge
-from kbr.knowledge.targets import named_by, targets_of
+from kbr.knowledge.targets import named_by, targets_of, with_members
 from kbr.knowledge.templates import select
 from kbr.loading import Loader, as_data, binning_for
 from kbr.messages.errors import InputError
 from kbr.mining.rules import check_for_cluster, rules_of
 from kbr.options.base import Options
+from kbr.options.mining import MineOptions
 from kbr.options.run import RunOptions
 from kbr.pruning.premises import Premises, threshold_of
 from kbr.pruning.reductions.chain import check_names
@@ -120,13 +121,21 @@ class Run:
         return self.rules.readings if isinstance(self.input, RuleTable) else [self.input.reading]
 
     @cached_property
+    def mining(self) -> MineOptions:
+        """The options of mining, where a group among the targets stands for its members."""
+        mining = self.options.mining
+        if not (mining.target and self.knowledge.groups):
+            return mining
+        return replace(mining, target=with_members(mining.target, self.knowledge, self.vocabulary))
+
+    @cached_property
     def rules(self) -> RuleTable:
         """Mined from the data, or read and held to the thresholds given."""
         loaded = self.input
         if self._loader.saved is not None and isinstance(loaded, RuleTable):
             require_common_items(loaded)
             loaded = self._steps.get("measure", remeasured, self._loader.saved, loaded)
-        return self._steps.get("mine", rules_of, loaded, self.options.mining)
+        return self._steps.get("mine", rules_of, loaded, self.mining)
 
     @cached_property
     def premises(self) -> Premises:
@@ -147,7 +156,7 @@ class Run:
             return self.pruning
         min_count = self.options.mining.least_rows(self.input.size)
         constraint = constraint_under(self.premises, self.options.pruning, self.input, min_count)
-        return self.judge(rules_of(self.input, self.options.mining, constraint))
+        return self.judge(rules_of(self.input, self.mining, constraint))
 
     @cached_property
     def discovery(self) -> "Discovery":
@@ -156,7 +165,7 @@ class Run:
         from kbr.discovery.survey import Survey, derived_items
 
         data, options, theory = as_data(self.input), self.options.discovering, self.premises.written
-        targets = targets_of(options.target, data.vocabulary)
+        targets = targets_of(self.mining.target, data.vocabulary)
         derived = derived_items(self.knowledge, data.vocabulary)
         return Discovery(self._steps.get("survey", Survey, data, options, targets, derived), theory)
 

@@ -14,10 +14,11 @@ _MOST_COUNTER_EXAMPLES = 3
 
 class CounterExample(NamedTuple):
     row: int  # counted from 1, without a header or blank lines
+    name: int | str  # as `kbr rows` gives it: its line, or its id in the long layout
     has: tuple[Item, ...]  # its values of the attributes concluded
 
     def __str__(self) -> str:
-        return f"row {self.row}" + (f" has {spell_items(self.has)}" if self.has else "")
+        return f"row {self.name}" + (f" has {spell_items(self.has)}" if self.has else "")
 
 
 def counter_examples(claim: Claim) -> list[CounterExample]:
@@ -29,7 +30,9 @@ def counter_examples(claim: Claim) -> list[CounterExample]:
     attributes = (item.attribute for item in claim.theory.items(claim.implication.right) if item.attribute)
     values = {value for attribute in attributes for value in data.vocabulary.values_of(attribute)}
     held = (claim.theory.items(sorted(values.intersection(items))) for items in data.rows.take(rows).rows())
-    return list(map(CounterExample, (rows + 1).tolist(), held))
+    numbers = (rows + 1).tolist()
+    names = data.records.names(rows).to_pylist() if data.records else numbers
+    return list(map(CounterExample, numbers, names, held))
 
 
 def _clause_of(claim: Claim) -> Clause:

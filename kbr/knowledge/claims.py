@@ -54,6 +54,10 @@ class Claim:
         ids = self.data.vocabulary.values_of(item.attribute) if item.is_wildcard else range(atom, atom + 1)
         return float(self.data.item_counts[ids.start : ids.stop].max(initial=0)) / self.data.size
 
+    def is_below(self, confidence: float) -> bool:
+        """What cannot be measured is not."""
+        return bool(self.coverage) and self.share.confidence < confidence
+
     def __str__(self) -> str:
         return self.theory.spell(self.implication)
 

@@ -1,5 +1,6 @@
 """Definitions that use each other: their order, and those that cannot stand."""
 
+from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
@@ -40,6 +41,15 @@ def definitions_of(knowledge: Knowledge) -> Definitions:
             del uses[cycle[0]]
         else:
             return Definitions([by_atom[atom] for atom in order if atom in uses], errors)
+
+
+def columns_behind(knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[tuple[int, list[int]]]:
+    """Each defined item, with all values of the columns of which it takes in a range or several values."""
+    for statement in knowledge.definitions.values():
+        terms = (term for term in statement.right if term.attribute and not knowledge.is_plain(term))
+        values = [item for term in terms if term.values for item in vocabulary.values_of(term.attribute)]
+        if values and (defined := vocabulary.find(statement.defined)) is not None:
+            yield defined, values
 
 
 def _cycle(statements: list[Statement]) -> Diagnostic:

@@ -1,6 +1,6 @@
 """The items that `--target` names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
@@ -20,6 +20,28 @@ def named_by(patterns: Sequence[str]) -> list[Item]:
     """The items and ranges that the patterns spell out."""
     terms = [term for each in patterns if each.lstrip().startswith("[") for term in parse_terms(each.strip())]
     return [item for term in terms for item in term.items]
+
+
+def with_members(patterns: Sequence[str], knowledge: Knowledge, vocabulary: Vocabulary) -> list[str]:
+    """The patterns, with its members in place of each group that is not mined."""
+    return [name for pattern in patterns for name in _opened(pattern.strip(), knowledge, vocabulary)]
+
+
+def _opened(pattern: str, knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[str]:
+    terms = parse_terms(pattern) if pattern.startswith("[") else ()
+    items = terms[0].items if len(terms) == 1 else [Item.from_label(pattern)]
+    groups = knowledge.groups.in_column(items[0].attribute)
+    if not groups or vocabulary.values_of(items[0].attribute):
+        yield pattern
+        return
+    found = knowledge.groups.found_in(vocabulary)
+    for item in items:
+        named = groups if item.is_wildcard else [item]
+        members = [member for group in named for member in found.get(group.key, ())]
+        if not members:
+            others = [str(group) for group in groups if found[group.key]]
+            raise OptionError(f"--target {item} has no member in the input.{did_you_mean(str(item), others)}")
+        yield from map(str, vocabulary.items(members))
 
 
 def _named(pattern: str, vocabulary: Vocabulary) -> Iterable[int]:

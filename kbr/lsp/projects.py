@@ -1,6 +1,7 @@
 """The settings around a file, and the rules that they name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Thread
@@ -42,11 +43,12 @@ class Projects:
             if settings.data:
                 Thread(target=self._load, args=(project,), daemon=True).start()
             else:
-                project.run = Run(None, options=settings.run_options)
+                with _noting_problems(project):  # such as a `layout` that only `kbr sequences` takes
+                    project.run = Run(None, options=settings.run_options)
         return project
 
     def _load(self, project: Project) -> None:
-        try:
+        with _noting_problems(project):
             run = Run(project.settings.data, options=project.settings.run_options)
             quick = replace(run.options.pruning, engine="native")  # the one that keeps up with typing
             loader = Loader()  # the saved knowledge may add items to the data
@@ -54,6 +56,12 @@ class Projects:
                 loader.add_file(file)
             project.notes = review(run := run.using(quick), loader.knowledge, loader.errors).notes
             project.run = run
-        except KbrError as error:
-            project.problems = (str(error),)
         self._on_loaded(project)
+
+
+@contextmanager
+def _noting_problems(project: Project) -> Iterator[None]:
+    try:
+        yield
+    except KbrError as error:
+        project.problems = (str(error),)

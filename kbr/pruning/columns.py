@@ -20,9 +20,8 @@ _STATUSES = tuple(dict.fromkeys(outcome.status for outcome in Outcome))
 
 def annotated(pruning: Pruning, indices: Indices) -> RuleTable:
     """Some of the rules, carrying their verdicts."""
-    stranded = pruning.outcomes == Outcome.STRANDED
     annotations = Annotations(
-        lambda rows: _columns(VerdictView(pruning, rows)), indices.astype(np.int32), stranded
+        lambda rows: _columns(VerdictView(pruning, rows)), indices.astype(np.int32), pruning.come_last()
     )
     return replace(pruning.rules.take(indices), annotations=annotations)
 

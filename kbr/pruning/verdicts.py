@@ -12,6 +12,7 @@ from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
+from kbr.knowledge.definitions import columns_behind
 from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.theory import Theory
 from kbr.options.pruning import Criterion, PruneOptions
@@ -107,6 +108,15 @@ class Pruning:
     @cached_property
     def surprises(self) -> Flags:
         return self.native.surprises(self.rules) & (self.rules.antecedent != EMPTY)
+
+    def come_last(self) -> Flags:
+        """In a ranking: stranded rules, and those that lead from a defined item back to its own column."""
+        rules, last = self.rules, self.outcomes == Outcome.STRANDED
+        for defined, values in columns_behind(self.knowledge, rules.vocabulary):
+            members = rules.sets.members
+            has_defined, has_value = (members.any(np.isin(members.values, ids)) for ids in (defined, values))
+            last |= has_defined[rules.antecedent] & has_value[rules.consequent]
+        return last
 
     @cached_property
     def saved_by_setting_aside(self) -> Flags:

@@ -177,9 +177,10 @@ def _unmeasured_lines(pruning: Pruning) -> Iterator[str]:
     labels = [
         theory.knowledge[p.statement].label for p in unmeasured if not links.isdisjoint(p.left + p.right)
     ]
-    if labels and not pruning.options.trust:
+    if labels and pruning.grounds:
         names = listed(list(map(str, theory.items(sorted(links)))))
-        yield f"Used without a check, since the data lack {names}: {listed(list(dict.fromkeys(labels)))}"
+        statements = listed(list(dict.fromkeys(labels)))
+        yield f"Checked only by what they conclude together, since the data lack {names}: {statements}"
 
 
 def reduction_lines(pruning: Pruning) -> Iterator[str]:

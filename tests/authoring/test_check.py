@@ -188,3 +188,11 @@ def test_json_and_settings(run_kbr, examples):
     assert typo["fix"] == {"title": "Write [sex].[male]", **place, "text": "[sex].[male]"}
     (part,) = record["statements"][0]["parts"]
     assert (part["count"], part["confidence"], part["counter_examples"]) == (4, 4 / 7, [3, 9, 12])
+    assert part["rows_against"] == [4, 10, 13]
+
+
+def test_rows_against_a_statement_are_named_as_the_user_finds_them(run_kbr):
+    Path("k.kbr").write_text("[tea] -> [milk]")
+    Path("sales.csv").write_text("order,item\nA7,tea\nA7,milk\nB2,tea\nB2,lemon\nC5,milk\n")
+    shown = run_kbr("check", "k.kbr", "--data", "sales.csv", "--layout", "long").stdout
+    assert "against it: row B2 (`kbr rows --broken` lists all)" in shown

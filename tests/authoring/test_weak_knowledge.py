@@ -33,3 +33,18 @@ def test_chains_are_followed_from_the_commonest_of_many_alternatives(monkeypatch
     rows = [list("bc")] * 300 + [list("ab")] * 30 + [list("rb")] * 5
     (found,) = warnings_of("[r | a] -> [b]\n[b] -> [c]", rows)
     assert "this gives [a] -> [c]" in found[2]
+
+
+def test_a_chain_of_dependencies_is_measured_too():
+    """Each link is wrong for 15 rows in 100, and never for the same ones."""
+    kinds = [(0, 0, 0)] * 14 + [(0, 1, 1)] * 3 + [(0, 0, 1)] * 3
+    rows = [[f"x={x ^ flip}", f"y={y ^ flip}", f"z={z ^ flip}"] for x, y, z in kinds for flip in (0, 1)]
+    message = (
+        "with k:1, this gives [x].[*] -> [z].[*], which holds for 70.0% (28 of 40), below confidence 0.8"
+    )
+    assert warnings_of("[x].[*] -> [y].[*]\n[y].[*] -> [z].[*]", rows) == [("weak-chain", 2, message)]
+
+
+def test_a_chain_is_reported_once_though_a_longer_left_side_starts_it_too():
+    rows = [list("bc")] * 200 + [list("abde")] * 20
+    assert len(warnings_of("[a] -> [b]\n[b] -> [c]\n[a], [d] -> [e]", rows)) == 1

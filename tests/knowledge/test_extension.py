@@ -182,3 +182,49 @@ def test_why_does_not_say_that_another_criterion_would_keep_a_linked_rule():
     knowledge = kbr.parse_knowledge("[curd] ~ [salt]")
     assert kbr.why("[salt] -> [curd]", knowledge, criterion="definition4").redundant
     assert "would keep" not in str(kbr.why("[salt] -> [curd]", knowledge))
+
+
+@pytest.mark.parametrize(
+    ("target", "concluded"),
+    [
+        ("[shelf].[dairy]", {"butter", "curd"}),
+        ("shelf=Fruit", {"pears"}),
+        ("[shelf].[*]", {"butter", "curd", "pears"}),
+        (["[shelf].[fruit]", "salt"], {"pears", "salt"}),
+    ],
+)
+def test_a_group_stands_for_its_members_as_a_target(target, concluded):
+    knowledge, options = kbr.parse_knowledge('groups "shelves.csv"'), {"target": target, **EVERY_RULE}
+    for rules in (
+        kbr.prune(BASKETS, knowledge, **options).kept,
+        kbr.mine(BASKETS, knowledge=knowledge, **options),
+    ):
+        assert {item.value for rule in rules for item in rule.consequent} == concluded
+    answer = kbr.why("[salt] -> [butter]", knowledge, BASKETS, **options)
+    assert answer.to_dict()["mined"] == ("butter" in concluded)
+
+
+def test_a_group_can_be_the_target_of_discovery_and_a_misspelt_one_is_refused():
+    knowledge = kbr.parse_knowledge('groups "shelves.csv"')
+    rows = [["bread", "butter"]] * 50 + [["salt", "pears"]] * 50
+    assert list(map(str, kbr.discover(rows, knowledge, target="[shelf].[dairy]").findings)) == [
+        "[bread] -> [butter]"
+    ]
+    with pytest.raises(OptionError, match=r"Did you mean \[shelf\].\[dairy\]"):
+        kbr.prune(rows, knowledge, target="[shelf].[diary]")
+
+
+def test_rules_that_lead_from_a_defined_item_back_to_its_column_come_last(run_kbr, tmp_path):
+    PEOPLE.assign(pension=[age >= 55 or age % 3 == 0 for age in PEOPLE.age]).to_csv("p.csv", index=False)
+    (tmp_path / "k.kbr").write_text("[senior] := [age].[65..]")
+    shown = run_kbr("prune", "p.csv", "-k", "k.kbr", "--cut", "age=64", "--top", 100).stdout.splitlines()[1:]
+    leads_back = ["[senior]" in line and "[age]" in line.partition("->")[2] for line in shown]
+    assert leads_back == sorted(leads_back)
+    assert set(leads_back) == {False, True}
+
+
+def test_why_measures_a_range_in_its_bins():
+    knowledge = kbr.parse_knowledge("[senior] := [age].[65..]")
+    shown = str(kbr.why("[senior] -> [age].[65..89]", knowledge, PEOPLE))
+    assert "[age].[65..89] -> [senior]   confidence 1" in shown
+    assert "cannot be measured" not in shown

@@ -165,7 +165,8 @@ async def test_the_files_of_a_project_are_checked_together(open_file, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("toml", "cause"), [("suport = 1", "support"), ("data = 'absent.csv'", "absent.csv")]
+    ("toml", "cause"),
+    [("suport = 1", "support"), ("data = 'absent.csv'", "absent.csv"), ("layout = 'fasta'", "fasta")],
 )
 async def test_bad_settings_are_reported_and_checking_goes_on(open_file, tmp_path, toml, cause):
     (tmp_path / "kbr.toml").write_text(toml)
@@ -180,7 +181,7 @@ async def test_hints_and_hover(with_loans):
         (2, 28, "removes 0 rules, set aside at 57.1%"),
     ]
     assert "Removes 17 of 92 rules" in (await buffer.hover(0)).contents.value
-    assert "row 3 has [loan].[no]" in (await buffer.hover(2)).contents.value
+    assert "row 4 has [loan].[no]" in (await buffer.hover(2)).contents.value
     assert await buffer.hover(1) is None
 
 

@@ -44,13 +44,15 @@ def _effect(effect: Effect) -> dict[str, Any]:
 
 
 def _part(part: Claim, with_examples: bool) -> dict[str, Any]:
+    examples = counter_examples(part) if with_examples else None
     return {
         "claim": str(part),
         "count": part.hits,
         "support": part.support,
         "confidence": part.confidence,
         "set_aside": part.set_aside,
-        "counter_examples": [example.row for example in counter_examples(part)] if with_examples else None,
+        "counter_examples": examples and [example.row for example in examples],
+        "rows_against": examples and [example.name for example in examples],
     }
 
 

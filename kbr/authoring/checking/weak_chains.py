@@ -1,18 +1,17 @@
 """Chains of statements whose conclusion the data do not bear out, though they do bear out each link."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from kbr.authoring.checking.reasoner import by_statement
 from kbr.core.dataset import Evidence
-from kbr.core.ragged import Ragged
-from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
-from kbr.engines.proving import prove_closure, sides_of
+from kbr.engines.proving import prove_closure
+from kbr.knowledge.claims import Claim, measure_claims
+from kbr.knowledge.theory import Implication
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.text import listed
-from kbr.pruning.grounds import Grounds
 from kbr.pruning.premises import Premises
-from kbr.pruning.view import shares_of
 
 _FURTHEST = 50  # conclusions from one left side, the nearest first, so that long chains take linear time
 _MOST_CHAINS = 20
@@ -22,23 +21,30 @@ _MOST_LEFTS = 100  # of one statement, whose lists of alternatives may multiply 
 def weak_chains(premises: Premises, data: Evidence) -> Iterator[Diagnostic]:
     """The weakest chains that start from a statement's left side, each at its last statement."""
     theory, engine = premises.theory, NativeEngine(premises.theory)
-    known = len(theory.vocabulary)
-    lefts = sorted({tuple(sorted(x)) for x in _commonest_lefts(premises) if max(x, default=-1) < known})
-    reached = [(x, z) for x in lefts for z, _ in engine.closure(x, x)[:_FURTHEST] if z < known and z not in x]
-    sides = Ragged.of(x for x, _ in reached), Ragged.of([z] for _, z in reached)
-    conclusions = RuleTable.from_sides(theory.vocabulary, *sides, data=data)
-    grounds = Grounds.of(conclusions, engine, premises.threshold)
-    weak = grounds.steps.take(slice(grounds.backed_count, None)).take(slice(None, -_MOST_CHAINS - 1, -1))
-    for (x, y, _), share in zip(sides_of(weak), shares_of(weak), strict=True):
-        proof = prove_closure(engine, x, [*x, *y], y)
-        *earlier, last = proof.statements
-        if earlier:
-            message = (
-                f"with {listed([each.label for each in earlier])}, this gives {proof.conclusion}, "
-                f"which holds for {share}, below confidence {premises.threshold:g}"
-            )
-            advice = "`kbr prune` spares the rules that only this conclusion would remove"
-            yield Diagnostic("weak-chain", "warning", message, last.span, (advice,))
+    reached = (
+        Implication(left, (atom,), statement=0)
+        for left in sorted({tuple(sorted(left)) for left in _commonest_lefts(premises)})
+        for atom, _ in engine.closure(left, left)[:_FURTHEST]
+    )
+    claims = measure_claims(theory.keeping(reached), data)
+    weak = [claim for claim in claims if claim.is_below(premises.threshold)]
+    weak.sort(key=lambda claim: claim.share.confidence)
+    return islice(filter(None, (_warning(claim, engine, premises.threshold) for claim in weak)), _MOST_CHAINS)
+
+
+def _warning(claim: Claim, engine: NativeEngine, threshold: float) -> Diagnostic | None:
+    """None for a single statement, and for a chain that starts from only a part of this left side."""
+    left, right, *_ = claim.implication
+    proof = prove_closure(engine, left, left, right)
+    if len(proof.statements) < 2 or len(proof.conclusion.left) < len(left):
+        return None
+    *earlier, last = proof.statements
+    message = (
+        f"with {listed([each.label for each in earlier])}, this gives {proof.conclusion}, "
+        f"which holds for {claim.share}, below confidence {threshold:g}"
+    )
+    advice = "`kbr prune` spares the rules that only this conclusion would remove"
+    return Diagnostic("weak-chain", "warning", message, last.span, (advice,))
 
 
 def _commonest_lefts(premises: Premises) -> Iterator[tuple[int, ...]]:

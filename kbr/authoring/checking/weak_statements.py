@@ -27,7 +27,7 @@ def weaknesses(effect: Effect, threshold: float) -> Iterator[Diagnostic]:
 def _set_aside(effect: Effect, threshold: float) -> Diagnostic:
     weakest, *others = effect.set_aside
     message = f"{_holds(weakest, effect)}, below confidence {threshold:g}, so it is set aside"
-    advice = [f"against it: {'; '.join(map(str, counter_examples(weakest)))}"]
+    advice = [f"against it: {'; '.join(map(str, counter_examples(weakest)))} (`kbr rows --broken` lists all)"]
     advice += [f"{part} is set aside too, at {part.figure}" for part in others[:_MOST_OTHER_PARTS]]
     if unshown := others[_MOST_OTHER_PARTS:]:
         advice.append(f"and {counted(len(unshown), 'more part')}")

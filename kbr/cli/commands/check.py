@@ -79,5 +79,5 @@ def _rows(effect: "Effect") -> Iterator[tuple[Any, ...]]:
 def _figures(part: "Claim") -> tuple[float, float, str | None]:
     from kbr.authoring.counter_examples import counter_examples
 
-    rows = ", ".join(str(example.row) for example in counter_examples(part))
+    rows = ", ".join(str(example.name) for example in counter_examples(part))
     return part.support, min(part.share.confidence, _SHORT_OF_ALL) if rows else 1.0, rows or None

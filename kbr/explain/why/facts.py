@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, islice
 
+from kbr.core.intervals import as_range
 from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.protocol import Engine
@@ -103,10 +104,12 @@ class Facts:
         if self.nearest:
             cited.add(id(self.nearest.statement))
             held.update(self.nearest.lacked)
+        measured = {id(claim.statement) for claim in self.premises.claims if claim.coverage}
         for claim in self.premises.claims:
             left = written.items(claim.implication.left)
-            if not claim.coverage and any(map(written.knowledge.groups.members, left)):
-                continue  # a group is measured in its members
+            is_abbreviation = any(written.knowledge.groups.members(z) or as_range(z.value) for z in left)
+            if not claim.coverage and is_abbreviation and id(claim.statement) in measured:
+                continue  # a group is measured in its members, and a range in its bins
             if id(claim.statement) in cited and all(z in held or z.is_wildcard for z in left):
                 yield claim
 

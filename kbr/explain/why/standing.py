@@ -53,7 +53,7 @@ def standing_of(alone: Pruning, run: Run) -> Standing:
     if isinstance(run.input, RuleTable):
         return _among(run.pruning, rule) or standing._replace(misses=(Miss("saved"),))
     outcome = standing.outcome
-    if misses := tuple(misses_of(rule, mining)):
+    if misses := tuple(misses_of(rule, run.mining)):
         is_added = options.rewrite and outcome in (Outcome.KEPT, Outcome.UNBACKED)  # as the core of another
         is_base_rate = mining.basis == "canonical" and not rule.sides(0)[0]  # of what is in every row
         found = _among(run.pruning, rule) if is_added or is_base_rate else None
@@ -70,7 +70,7 @@ def _may_be_stranded(alone: Pruning, run: Run) -> bool:
     cores = VerdictView(alone, ONLY).cores
     if run.data is None or (run.options.pruning.rewrite and cores.is_rule[0]):
         return False
-    return any(misses_of(cores.rules.counted_in(run.data), run.options.mining))
+    return any(misses_of(cores.rules.counted_in(run.data), run.mining))
 
 
 def _as_pruned(standing: Standing) -> Standing:

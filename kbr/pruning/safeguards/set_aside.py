@@ -9,10 +9,7 @@ from kbr.knowledge.theory import Implication, Theory
 
 def setting_aside(claims: Sequence[Claim], threshold: float) -> list[Claim]:
     """What cannot be measured is used as written."""
-    return [
-        replace(claim, set_aside=True) if claim.coverage and claim.share.confidence < threshold else claim
-        for claim in claims
-    ]
+    return [replace(claim, set_aside=True) if claim.is_below(threshold) else claim for claim in claims]
 
 
 def without(theory: Theory, parts: Sequence[Implication]) -> Theory:

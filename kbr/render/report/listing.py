@@ -38,10 +38,9 @@ def with_related(pruning: Pruning, allowed: Flags, indices: Counts) -> Counts:
 
 
 def _best(pruning: Pruning, chosen: Flags, most: int) -> Counts:
-    """A stranded rule only stands in for its core, so those come last."""
     indices = np.flatnonzero(chosen)
     best = indices[best_rules(pruning.rules.take(indices), most)]
-    return best[np.argsort(pruning.outcomes[best] == Outcome.STRANDED, kind="stable")]
+    return best[np.argsort(pruning.come_last()[best], kind="stable")]
 
 
 def _shortest(pruning: Pruning, chosen: Flags, most: int) -> Counts:

@@ -206,3 +206,8 @@ def test_the_summary_lists_only_some_of_what_is_set_aside():
     knowledge = kbr.parse_knowledge("\n".join(f"[common] -> [i{number}]" for number in range(30)))
     summary = str(kbr.prune(rows, knowledge))
     assert (summary.count("holds for"), "and 20 more" in summary, "~" in summary) == (10, True, False)
+
+
+def test_the_summary_says_how_statements_about_a_linking_item_are_checked():
+    result = kbr.prune([list("ac")] * 9 + [["b"]], kbr.parse_knowledge("[a] -> [link]\n[link] -> [c]", "k"))
+    assert "Checked only by what they conclude together, since the data lack [link]: k:1, k:2" in str(result)

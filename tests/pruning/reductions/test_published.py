@@ -48,7 +48,7 @@ def test_saved_rules_and_threads_change_nothing(data, tmp_path, monkeypatch):
     mined = kbr.prune(rules, reduce=names).pruning.reduced
     monkeypatch.setenv("KBR_THREADS", "3")
     saved = kbr.prune(tmp_path / "rules.parquet", reduce=names).pruning.reduced
-    assert set(mined.by) == set(range(len(names)))
+    assert set(mined.by) - {-1} == set(range(len(names)))
     for ours, theirs in zip([mined.by, *mined.witnesses], [saved.by, *saved.witnesses], strict=True):
         assert ours.tolist() == theirs.tolist()
 

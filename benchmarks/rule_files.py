@@ -10,9 +10,9 @@ import pandas as pd
 import kbr
 from benchmarks.harness import Result, best_times
 from kbr.core.rules import RuleTable
-from kbr.io.mlxtend import to_mlxtend
 from kbr.io.output import write_rules
 from kbr.io.rules import read_rules
+from kbr.io.rules.mlxtend import to_mlxtend
 
 RULES = 1_000_000
 

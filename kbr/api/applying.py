@@ -24,7 +24,7 @@ from kbr.core.recounting import require_columns
 from kbr.core.rules import Rule, RuleTable
 from kbr.io.columns import rule_frame
 from kbr.io.output import write_rules
-from kbr.io.writers.batches import Batches
+from kbr.io.tables.batches import Batches
 from kbr.knowledge.reading import parse_statement
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.knowledge.templates import select

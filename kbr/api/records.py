@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import pyarrow as pa
 
 from kbr.io.output import write_records
-from kbr.io.writers.text import flattened
+from kbr.io.tables.text import flattened
 from kbr.messages.text import printable
 from kbr.render.tables import table_lines
 from kbr.runtime.files import PathLike

@@ -126,7 +126,7 @@ class Rules(Listing[Rule]):
 
     def to_mlxtend(self) -> "pd.DataFrame":
         """The frame of mlxtend's `association_rules`. Rules that came from one give its own rows back."""
-        from kbr.io.mlxtend import to_mlxtend
+        from kbr.io.rules.mlxtend import to_mlxtend
 
         return to_mlxtend(self.table)
 

@@ -14,7 +14,7 @@ from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable, st
 from kbr.io.output import write_records
 from kbr.io.sequences.readers import read_sequences
 from kbr.io.sequences.writing import pattern_records, rule_records, sequence_format, write_patterns
-from kbr.io.writers.text import flattened
+from kbr.io.tables.text import flattened
 from kbr.measures.significance import confidence_interval
 from kbr.mining.sequential.pepp import find_patterns
 from kbr.mining.sequential.rules import find_sequence_rules

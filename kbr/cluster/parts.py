@@ -8,10 +8,10 @@ import numpy as np
 
 from kbr.cluster.connection import Cluster, Remote
 from kbr.core.ragged import offsets_of
-from kbr.io.arrow_tables import require_same_columns
 from kbr.io.data.cells import Cells
 from kbr.io.data.frames import frame_cells
 from kbr.io.data.numbers import Convention
+from kbr.io.tables.parts import require_same_columns
 from kbr.messages.notes import Note, merged
 from kbr.options.reading import ReadOptions
 from kbr.runtime.arrays import Counts

@@ -8,11 +8,12 @@ from typing import Any
 from kbr.cluster.connection import Cluster, Remote
 from kbr.cluster.parts import Part
 from kbr.cluster.texts import blocks_of
-from kbr.io.arrow_tables import parquet_file, with_folder_columns
 from kbr.io.data.delimited import plan_text
 from kbr.io.formats import format_of
 from kbr.io.inputs import is_rules
 from kbr.io.source import Source
+from kbr.io.tables.parquet import parquet_file
+from kbr.io.tables.parts import with_folder_columns
 from kbr.options.reading import ReadOptions
 
 BLOCK_BYTES = 8 << 20

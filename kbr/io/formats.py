@@ -5,7 +5,7 @@ import re
 from typing import Any, Literal
 
 from kbr.io.source import Source
-from kbr.io.workbooks import Sheet, read_sheet
+from kbr.io.tables.workbooks import Sheet, read_sheet
 from kbr.proofs.header import FORMAT_KEY
 
 Format = Literal[

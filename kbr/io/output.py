@@ -5,7 +5,7 @@ import gzip
 import io
 import lzma
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePath
@@ -15,15 +15,16 @@ import pyarrow as pa
 
 from kbr.core.rules import RuleTable
 from kbr.io.formats import SUFFIXES
+from kbr.io.rules.delimited import write_delimited
+from kbr.io.rules.language import write_kbr
+from kbr.io.rules.parquet import write_parquet_rules
+from kbr.io.rules.pmml import write_pmml
+from kbr.io.rules.spmf import write_spmf
 from kbr.io.source import suffixes_of
-from kbr.io.writers.batches import Batches
-from kbr.io.writers.delimited import write_delimited
-from kbr.io.writers.excel import write_excel
-from kbr.io.writers.jsonl import write_jsonl
-from kbr.io.writers.language import write_kbr
-from kbr.io.writers.parquet import write_parquet, write_parquet_rules
-from kbr.io.writers.pmml import write_pmml
-from kbr.io.writers.spmf import write_spmf
+from kbr.io.tables.batches import Batches
+from kbr.io.tables.jsonl import write_jsonl
+from kbr.io.tables.parquet import write_parquet
+from kbr.io.tables.workbooks import write_excel
 from kbr.messages.errors import OptionError, OutputError, did_you_mean
 from kbr.messages.text import printable
 from kbr.runtime.files import PathLike, replacing
@@ -83,19 +84,17 @@ def write_rules(rules: RuleTable, destination: PathLike | BinaryIO, format: str 
 
 def write_records(table: pa.Table, destination: PathLike | BinaryIO, format: str | None = None) -> None:
     """Write any table of results, such as item sets. Its columns may hold lists."""
-    format = _chosen(destination, format)
-    if format not in _TABLE_WRITERS:
-        raise OptionError(f"The {format} format holds only rules. Use one of {', '.join(_TABLE_WRITERS)}.")
+    format = _chosen(destination, format, _TABLE_WRITERS)
     with opened(destination, format) as stream:
         _TABLE_WRITERS[format](Batches.of_table(table), stream)
 
 
-def _chosen(destination: PathLike | BinaryIO, format: str | None) -> str:
+def _chosen(destination: PathLike | BinaryIO, format: str | None, among: Collection[str] = FORMATS) -> str:
     if format is None and isinstance(destination, str | os.PathLike):
-        return format_of(destination)
-    if format not in FORMATS:
-        hint = did_you_mean(str(format), FORMATS)
-        raise OptionError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}.{hint}")
+        format = format_of(destination)
+    if format is None or format not in among:
+        hint = " That format holds only rules." if format in FORMATS else did_you_mean(str(format), among)
+        raise OptionError(f"--format must be one of {', '.join(among)}, not {format!r}.{hint}")
     return format
 
 

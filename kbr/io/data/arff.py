@@ -10,7 +10,7 @@ from kbr.io.data.cells import Cells
 from kbr.io.data.roles import truth_of
 from kbr.io.data.rows import table_rows
 from kbr.io.source import Source, with_line_feeds
-from kbr.io.workbooks import as_csv
+from kbr.io.tables.workbooks import as_csv
 from kbr.messages.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""

@@ -9,7 +9,6 @@ import numpy as np
 
 from kbr.core.dataset import Dataset
 from kbr.core.encoding import Binning
-from kbr.io.arrow_tables import read_json, read_parquet
 from kbr.io.data.arff import arff_cells
 from kbr.io.data.cells import Cells
 from kbr.io.data.datasets import dataset_of
@@ -18,6 +17,8 @@ from kbr.io.data.first_lines import refuse_matrix
 from kbr.io.data.lists import as_lists, list_cells
 from kbr.io.formats import format_of, source_of
 from kbr.io.source import Source
+from kbr.io.tables.jsonl import read_json
+from kbr.io.tables.parquet import read_parquet
 from kbr.messages.errors import InputError, OptionError
 from kbr.options.reading import ReadOptions
 

@@ -13,7 +13,7 @@ from kbr.core.rules import Imported, RuleTable
 from kbr.core.vocabulary import Case, Gathered, Vocabulary, gather
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.figures import counts_of_sets, implied_counts, measure_name, parse_measure, typed
-from kbr.io.rules.provenance import COUNT_COLUMNS, Provenance
+from kbr.io.rules.parquet import COUNT_COLUMNS, Provenance
 from kbr.io.rules.sides import Sides
 from kbr.measures.interest import Contingency
 from kbr.messages.text import counted

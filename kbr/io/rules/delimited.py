@@ -1,14 +1,20 @@
-"""Rules in CSV files and spreadsheets. Arrow reads a regular file, and the reader of data any other."""
+"""CSV and TSV. Arrow reads a regular file, and the reader of data any other.
 
+What kbr writes is safe to open in a spreadsheet.
+"""
+
+import csv
+import io
 import re
 from dataclasses import replace
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
+from pyarrow import csv as arrow_csv
 
-from kbr.core.arrow import arrow_file
+from kbr.core.arrow import arrow_file, arrow_strings
 from kbr.io.data.cells import Cells
 from kbr.io.data.delimited import table_plan
 from kbr.io.data.dialects import SEPARATORS, Dialect, sniff
@@ -16,6 +22,8 @@ from kbr.io.rules.assembly import Draft
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.figures import measure_name
 from kbr.io.rules.tables import SIDE_NAMES, is_rule_table, read_table, side_columns
+from kbr.io.tables.batches import Batches
+from kbr.io.tables.text import TEXT, by_value, flattened
 from kbr.messages.notes import spelled
 from kbr.messages.text import counted
 
@@ -99,11 +107,11 @@ def _regular_table(dialect: Dialect) -> pa.Table | None:
     types = {str(place): kinds.get(measure, pa.float64()) for place, measure in enumerate(measures)}
     body = pa.py_buffer(dialect.text.encode())[len(dialect.text[: header.stop].encode()) :]
     try:
-        table = csv.read_csv(
+        table = arrow_csv.read_csv(
             arrow_file(body),
-            csv.ReadOptions(column_names=list(types), block_size=_BLOCK_BYTES),
-            csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
-            csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+            arrow_csv.ReadOptions(column_names=list(types), block_size=_BLOCK_BYTES),
+            arrow_csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
     except pa.ArrowInvalid:
         return None
@@ -123,3 +131,29 @@ def _table_of(cells: Cells) -> pa.Table:
         values = pa.array(column.values, pa.string())
         columns.append(pa.DictionaryArray.from_arrays(pa.array(indices, mask=missing), values))
     return pa.Table.from_arrays(columns, [column.name for column in cells.columns])
+
+
+def write_delimited(batches: Batches, stream: BinaryIO, delimiter: str) -> None:
+    header = io.StringIO()
+    csv.writer(header, delimiter=delimiter).writerow(_defused(arrow_strings(batches.names)).to_pylist())
+    stream.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
+    options = arrow_csv.WriteOptions(include_header=False, delimiter=delimiter)
+
+    def rows(columns: dict[str, pa.Array]) -> pa.Buffer:
+        sink = pa.BufferOutputStream()
+        cells = [_cells(name, column) for name, column in columns.items()]
+        arrow_csv.write_csv(pa.RecordBatch.from_arrays(cells, list(columns)), sink, options)
+        return sink.getvalue()
+
+    stream.writelines(batches.map(rows))
+
+
+def _cells(name: str, column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        return by_value(lambda values: _cells(name, values), column)
+    cells = flattened(name, column)
+    return _defused(cells) if cells.type == TEXT else cells
+
+
+def _defused(texts: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(texts, f"^({FORMULA})", r"'\1")

@@ -1,19 +1,26 @@
-"""The association model of a PMML document."""
+"""The association model of a PMML document. kbr writes version 4.4."""
 
 import re
 from collections.abc import Iterator, Mapping
-from html import unescape
+from html import escape, unescape
 from io import BytesIO
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 from xml.etree.ElementTree import Element, ParseError
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kbr.core.items import Item
+from kbr.core.rules import RuleTable
+from kbr.io.columns import measure_columns
 from kbr.io.rules.assembly import Draft
 from kbr.io.rules.errors import MalformedError
-from kbr.io.rules.labels import item_of
+from kbr.io.rules.labels import item_of, label_of
 from kbr.io.rules.sides import Sides
+from kbr.io.tables.batches import Batches
+from kbr.io.tables.text import as_text, each_text, flattened, joined, joined_lists, lines
+from kbr.messages.text import printable
 
 T = TypeVar("T")
 
@@ -21,6 +28,21 @@ APPLICATION = "kbr"
 RULE_MEASURES = ("support", "confidence", "lift", "leverage")
 
 _ESCAPES_TWICE = re.compile("Rattle|PMML Generator")  # the names that R's package pmml has had
+_OPENING = """\
+<?xml version="1.0" encoding="UTF-8"?>
+<PMML xmlns="http://www.dmg.org/PMML-4_4" version="4.4">
+  <Header><Application name="{application}"/></Header>
+  <DataDictionary numberOfFields="2">
+    <DataField name="transaction" optype="categorical" dataType="string"/>
+    <DataField name="item" optype="categorical" dataType="string"/>
+  </DataDictionary>
+  <AssociationModel functionName="associationRules" {totals}>
+    <MiningSchema>
+      <MiningField name="transaction" usageType="group"/>
+      <MiningField name="item" usageType="active"/>
+    </MiningSchema>
+"""
+_CLOSING = b"  </AssociationModel>\n</PMML>\n"
 
 
 def read_pmml(document: bytes) -> Draft:
@@ -89,3 +111,67 @@ def _referred(defined: Mapping[str, T], id: str | None, kind: str) -> T:
     if id is None or id not in defined:
         raise MalformedError(f"it refers to the {kind} {id!r}, which it does not define.")
     return defined[id]
+
+
+def write_pmml(rules: RuleTable, stream: BinaryIO) -> None:
+    sides = np.flatnonzero(rules.sets.used_by(rules.antecedent, rules.consequent))
+    items = rules.item_ids
+    totals = _totals(rules, len(items), len(sides))
+    stream.write(_OPENING.format(application=APPLICATION, totals=totals).encode())
+    for number, item in zip(items, rules.vocabulary.items(items), strict=True):
+        stream.write(f'    <Item id="{number}" value={_quoted(label_of(item))}/>\n'.encode())
+    members = pa.LargeListArray.from_arrays(*rules.sets.take(sides))
+    stream.writelines(Batches.of_table(pa.table({"id": sides, "items": members})).map(_itemsets))
+
+    def columns(rows: slice) -> dict[str, pa.Array]:
+        part = rules.take(rows)
+        ids = {"antecedent": pa.array(part.antecedent), "consequent": pa.array(part.consequent)}
+        return ids | measure_columns(part)
+
+    stream.writelines(Batches(len(rules), columns).map(_rules))
+    stream.write(_CLOSING)
+
+
+def _totals(rules: RuleTable, items: int, itemsets: int) -> str:
+    """PMML requires each of these, so 0 stands for unknown."""
+    totals = {
+        "numberOfTransactions": 0 if rules.set_counts is None else max(0, rules.set_counts[0]),
+        "minimumSupport": _least(rules, "support"),
+        "minimumConfidence": rules.min_confidence or _least(rules, "confidence"),
+        "numberOfItems": items,
+        "numberOfItemsets": itemsets,
+        "numberOfRules": len(rules),
+    }
+    return " ".join(f'{name}="{total}"' for name, total in totals.items())
+
+
+def _least(rules: RuleTable, measure: str) -> float:
+    return float(np.nan_to_num(np.fmin.reduce(rules.measure(measure), initial=np.nan)))
+
+
+def _itemsets(columns: dict[str, pa.Array]) -> pa.Buffer:
+    references = joined_lists(columns["items"], lambda items: _attribute("<ItemRef itemRef", items, "/>"), "")
+    size = _attribute(" numberOfItems", pc.list_value_length(columns["items"]))
+    return lines(_attribute("    <Itemset id", columns["id"]), size, ">", references, "</Itemset>")
+
+
+def _rules(columns: dict[str, pa.Array]) -> pa.Buffer:
+    """A column that PMML has no attribute for becomes an extension."""
+    own = ("antecedent", "consequent", *RULE_MEASURES)
+    attributes = [_attribute(f" {name}", columns[name]) for name in own if name in columns]
+    extensions = [
+        joined(f"<Extension name={_quoted(name)} value=", each_text(_quoted, flattened(name, column)), "/>")
+        for name, column in columns.items()
+        if name not in own
+    ]
+    return lines("    <AssociationRule", *attributes, ">", *extensions, "</AssociationRule>")
+
+
+def _attribute(name: str, numbers: pa.Array, end: str = "") -> pa.Array:
+    return joined(f'{name}="', as_text(numbers), f'"{end}')
+
+
+def _quoted(text: str) -> str:
+    """An attribute's value. XML cannot hold control characters, and reads a bare line break as a blank."""
+    legal = printable(text).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
+    return '"{}"'.format(escape(legal).replace("\n", "&#10;"))

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
-from kbr.io.arrow_tables import first_object, parquet_file, read_json, read_parquet
 from kbr.io.formats import format_of, source_of
 from kbr.io.rules.assembly import Draft, assemble
 from kbr.io.rules.delimited import is_delimited, read_delimited, restored
@@ -21,6 +20,8 @@ from kbr.io.rules.spmf import read_spmf
 from kbr.io.rules.tables import is_rule_table, read_frame, read_table, side_columns
 from kbr.io.rules.weka import read_weka
 from kbr.io.source import Source, with_line_feeds
+from kbr.io.tables.jsonl import first_object, read_json
+from kbr.io.tables.parquet import parquet_file, read_parquet
 from kbr.messages.errors import InputError
 from kbr.options.reading import ReadOptions
 

@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbr.io.arrow_tables import arrow_column
 from kbr.io.rules.assembly import Draft
 from kbr.io.rules.cells import Parsed, item_of_object, parse_sides
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.figures import measure_name, parse_measure
 from kbr.io.rules.itemsets import ITEM_SET_NAMES, rules_of_itemsets
-from kbr.io.rules.provenance import COUNT_COLUMNS, KEY, Provenance
+from kbr.io.rules.parquet import COUNT_COLUMNS, KEY, Provenance
 from kbr.io.rules.sides import Sides, distinct
+from kbr.io.tables.parts import arrow_column
 from kbr.measures.interest import Contingency
 from kbr.runtime.arrays import Flags
 

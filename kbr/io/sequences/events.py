@@ -20,8 +20,7 @@ from kbr.messages.text import counted
 from kbr.options.sequences import SequenceReadOptions
 from kbr.runtime.arrays import Counts, Ids, Indices
 
-# Says where a row is, from its number and some of its cells by their places.
-Locator = Callable[[int, dict[int, str]], str]
+Locator = Callable[[int], str]  # says where a row is
 
 
 def event_steps(cells: Cells, name: str, options: SequenceReadOptions, locate: Locator) -> Steps:
@@ -103,8 +102,7 @@ def _ranks_by(
     try:
         return time_ranks(cells.columns[places[0]].name, texts, options, cells.convention)[spelling]
     except BadTimeError as error:
-        held = {place: column[error.value] for place, column in zip(places, columns, strict=True)}
-        finding = f"{locate(int(rows[firsts[error.value]]), held)}: {error.problem}"
+        finding = f"{locate(int(rows[firsts[error.value]]))}: {error.problem}"
         raise (AmbiguityError(finding, error.choices) if error.choices else InputError(finding)) from None
 
 

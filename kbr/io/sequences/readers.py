@@ -1,9 +1,7 @@
 """The reader for each kind of file and object that holds sequences."""
 
-import csv
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from io import StringIO
 from itertools import chain
 from typing import Any
 
@@ -11,7 +9,6 @@ import numpy as np
 
 from kbr.core.ragged import offsets_of
 from kbr.core.sequences import SequenceData
-from kbr.io.arrow_tables import read_json, read_parquet
 from kbr.io.data.cells import Cells
 from kbr.io.data.delimited import basket_plan, table_plan
 from kbr.io.data.dialects import Dialect, commonest, sniff
@@ -28,6 +25,8 @@ from kbr.io.sequences.spmf import spmf_steps
 from kbr.io.sequences.steps import Steps, holding
 from kbr.io.sequences.times import looks_like_a_time
 from kbr.io.source import Source, with_line_feeds
+from kbr.io.tables.jsonl import read_json
+from kbr.io.tables.parquet import read_parquet
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.questions import AmbiguityError, Choice
 from kbr.options.sequences import SequenceReadOptions
@@ -77,14 +76,8 @@ def _delimited_steps(dialect: Dialect, name: str, options: SequenceReadOptions) 
         return Steps.single(cells, "lines", ", one on each line")
     cells = _event_cells(dialect, name, options)
 
-    def locate(row: int, held: dict[int, str]) -> str:
-        records = csv.reader(StringIO(dialect.text), delimiter=dialect.separator, skipinitialspace=True)
-        above = dialect.text.count("\n", 0, dialect.sample[dialect.title_lines].start)
-        for record in filter(any, records):
-            found = {place: "".join(record[place : place + 1]).strip() for place in held}
-            if found == held and records.line_num > above:
-                return f"{name}:{records.line_num}"
-        return f"{name}, event {row + 1}"
+    def locate(row: int) -> str:
+        return f"{name}, event {row + 1}" if cells.lines is None else f"{name}:{cells.lines[row]}"
 
     convention = Convention.of_text(dialect.separator, options.decimal)
     return event_steps(replace(cells, convention=convention), name, options, locate)
@@ -142,7 +135,7 @@ def _logged_steps(frame: Any, rows: Sequence[int], name: str, options: SequenceR
     from kbr.io.data.frames import frame_cells
 
     cells, _ = frame_cells(frame, replace(options.for_cells, item_column=options.item_column or ()))
-    return event_steps(cells, name, options, lambda row, held: f"{name}, row {rows[row] + 1}")
+    return event_steps(cells, name, options, lambda row: f"{name}, row {rows[row] + 1}")
 
 
 def _nested_steps(frame: Any, lists: list[int], name: str, options: SequenceReadOptions) -> Steps:

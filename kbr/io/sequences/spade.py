@@ -38,7 +38,7 @@ def spade_steps(text: str, name: str, options: SequenceReadOptions) -> Steps:
     coded = [(values, words[places]) for places in (firsts[items], firsts[items] + 1, items)]
     events = Cells.of_columns(["sequence", "time", "item"], coded, len(items))
     options = replace(options, id_column=["sequence"], time_column=["time"], item_column="item")
-    steps = event_steps(events, name, options, lambda row, held: f"{name}:{lines.owners[items[row]] + 1}")
+    steps = event_steps(events, name, options, lambda row: f"{name}:{lines.owners[items[row]] + 1}")
     return steps._replace(layout="spade", description=" in SPADE's format")
 
 

@@ -2,13 +2,20 @@
 
 import re
 from dataclasses import replace
+from typing import BinaryIO
 
 import numpy as np
+import pyarrow as pa
 
+from kbr.core.arrow import arrow_array
 from kbr.core.ragged import Ragged
+from kbr.core.sequences import PatternTable, steps_of
 from kbr.io.data.cells import Cells
 from kbr.io.data.splitting import split_lines
+from kbr.io.rules.spmf import numbering
 from kbr.io.sequences.steps import Steps, holding, with_rows
+from kbr.io.tables.batches import Batches
+from kbr.io.tables.text import as_text, joined_lists, lines
 from kbr.messages.errors import InputError
 from kbr.runtime.arrays import Flags
 
@@ -65,3 +72,19 @@ def _stray_error(name: str, line: int, stray: str) -> InputError:
         f"{name}:{line}: {stray!r:.40} is no item. In SPMF's format an item is a whole number from 0 up, "
         "-1 ends a step and -2 the sequence."
     )
+
+
+def write_spmf(patterns: PatternTable, stream: BinaryIO) -> None:
+    """`1 2 -1 3 -1 #SUP: 4`, under a header that names the numbers unless the items are numbers."""
+    header, spelled = numbering(patterns.data.vocabulary, np.unique(patterns.edges.values >> 1).tolist())
+    stream.write(header.encode())
+
+    def columns(rows: slice) -> dict[str, pa.Array]:
+        steps, starts = steps_of(patterns.edges.take(rows))
+        numbered = pa.LargeListArray.from_arrays(arrow_array(steps.offsets), arrow_array(steps.values))
+        texts = joined_lists(numbered, spelled.take, " ")
+        text = joined_lists(pa.LargeListArray.from_arrays(arrow_array(starts), texts), as_text, " -1 ")
+        return {"pattern": text, "count": as_text(arrow_array(patterns.counts[rows]))}
+
+    batches = Batches(len(patterns), columns)
+    stream.writelines(batches.map(lambda batch: lines(batch["pattern"], " -1 #SUP: ", batch["count"])))

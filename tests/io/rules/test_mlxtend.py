@@ -10,8 +10,8 @@ from mlxtend.frequent_patterns import apriori, association_rules
 import kbr
 from kbr.core.dataset import Dataset
 from kbr.io.inputs import read_input
-from kbr.io.mlxtend import to_mlxtend
 from kbr.io.rules import holds_rules, read_rules
+from kbr.io.rules.mlxtend import to_mlxtend
 from kbr.messages.errors import OutputError
 from kbr.options.reading import ReadOptions
 from tests.io.rules.samples import lines, sample, table_of

@@ -19,7 +19,7 @@ from kbr.core.vocabulary import gather
 from kbr.io.columns import rule_frame
 from kbr.io.output import FORMATS, write_rules
 from kbr.io.rules import holds_rules, read_rules
-from kbr.io.writers import batches
+from kbr.io.tables import batches
 from kbr.measures.interest import MEASURES, USUAL_MEASURES
 from kbr.messages.errors import InputError, OutputError
 from tests.io.rules.samples import NEGATIVE, POSITIVE, base_rate, extra, lines, read_text, sample, table_of

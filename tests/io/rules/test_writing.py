@@ -16,7 +16,7 @@ import kbr
 from kbr.core.items import Item
 from kbr.core.rules import Annotations, Rule
 from kbr.io.output import FORMATS, format_of, write_records, write_rules
-from kbr.io.writers import batches, excel
+from kbr.io.tables import batches, workbooks
 from kbr.messages.errors import LimitError, OptionError, OutputError
 from tests.io.rules.samples import extra, read_text, sample, table_of
 
@@ -127,7 +127,7 @@ def test_excel_cells_are_never_formulas(tmp_path):
 
 def test_excel_refuses_what_it_would_cut_short(tmp_path):
     with pytest.raises(LimitError, match=r"1,048,575 rows.*\.parquet"):
-        write_records(pa.table({"n": np.zeros(excel.MOST_ROWS + 1)}), tmp_path / "out.xlsx")
+        write_records(pa.table({"n": np.zeros(workbooks.MOST_ROWS + 1)}), tmp_path / "out.xlsx")
     with pytest.raises(LimitError, match="32,767 characters"):
         write_records(pa.table({"name": ["x" * 40_000]}), tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())

@@ -1,47 +1,43 @@
-"""Parquet and JSON files, and folders of them as Spark saves them, as Arrow tables."""
+"""JSON, which kbr writes as an object on each line."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from kbr.core.arrow import arrow_file
 from kbr.io.data.cells import spell_cell
 from kbr.io.source import Source, with_line_feeds
+from kbr.io.tables.batches import Batches
+from kbr.io.tables.parts import arrow_column, concatenated, with_folder_columns
+from kbr.io.tables.text import (
+    as_text,
+    by_value,
+    each_text,
+    is_list,
+    is_number,
+    joined,
+    joined_lists,
+    lines,
+    literal,
+    only_where,
+)
 from kbr.messages.errors import InputError
-from kbr.messages.text import listed
 
 _COMMENTS = ("#", "//", "```")
 _FIRST_OBJECT = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*+\[?\s*+")
 _BLOCK_BYTES = 1 << 23
-
-
-@contextmanager
-def parquet_file(part: Source) -> Iterator[Any]:
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        with ParquetFile(part.path if part.path and not part.compression else arrow_file(part.data)) as file:
-            yield file
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{part.name} cannot be read as Parquet: {error}") from None
-
-
-def read_parquet(source: Source) -> pa.Table:
-    tables = []
-    for part in source.parts:
-        with parquet_file(part) as file:
-            tables.append(with_folder_columns(file.read(), part))
-        require_same_columns(source.parts[0].name, tables[0].column_names, part.name, tables[-1].column_names)
-    return _joined(tables, source)
+# What Python's `splitlines` breaks at, but JSON lets stand.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def read_json(source: Source) -> pa.Table:
     """Objects, one to a line or all in an array; or an array of baskets."""
-    return _joined([with_folder_columns(_json_table(part), part) for part in source.parts], source)
+    return concatenated([with_folder_columns(_json_table(part), part) for part in source.parts], source)
 
 
 def first_object(head: str) -> dict[str, Any]:
@@ -50,37 +46,6 @@ def first_object(head: str) -> dict[str, Any]:
         first = json.JSONDecoder().raw_decode(head, _FIRST_OBJECT.match(head).end())[0]  # type: ignore[union-attr]
         return first if isinstance(first, dict) else {}
     return {}
-
-
-def with_folder_columns(table: pa.Table, part: Source) -> pa.Table:
-    for name, value in part.folder_columns:
-        if name not in table.column_names:
-            table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
-    return table
-
-
-def require_same_columns(one: str, columns: Sequence[str], other: str, others: Sequence[str]) -> None:
-    if columns != others:
-        raise InputError(
-            f"{one} holds {listed(columns, 12)}, but {other} holds {listed(others, 12)}. "
-            "Give every part the same columns in the same order."
-        )
-
-
-def arrow_column(values: Any) -> pa.Array:
-    """A list or a pandas column: values of one type as they are, and a mixture as text."""
-    try:
-        return pa.table([values], names=["cells"])["cells"].combine_chunks()
-    except (pa.ArrowException, TypeError, OverflowError, UnicodeError):
-        texts = (None if value is None else str(value).encode(errors="replace") for value in values)
-        return pa.array(texts, pa.string())
-
-
-def _joined(tables: list[pa.Table], source: Source) -> pa.Table:
-    try:
-        return pa.concat_tables(tables, promote_options="permissive") if tables[1:] else tables[0]
-    except pa.ArrowException as error:
-        raise InputError(f"The parts of {source.name} do not fit together: {error}.") from None
 
 
 def _json_table(part: Source) -> pa.Table:
@@ -112,3 +77,35 @@ def _records(text: str, name: str) -> Iterator[dict[str, Any]]:
         if not all(isinstance(record, dict) for record in records):
             raise InputError(f"{name}: line {line:,} holds something other than objects.")
         yield from records
+
+
+def write_jsonl(batches: Batches, stream: BinaryIO) -> None:
+    stream.writelines(batches.map(_objects))
+
+
+def _objects(columns: dict[str, pa.Array]) -> pa.Buffer:
+    parts: list[pa.Array | str] = []
+    for name, column in columns.items():
+        parts += [f"{', ' if parts else '{'}{_quoted(name)}: ", _json(column)]
+    return lines(*parts, "}")
+
+
+def _json(column: pa.Array) -> pa.Array:
+    return _json_or_null(column).fill_null(literal("null"))
+
+
+def _json_or_null(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        return by_value(_json, column)
+    if is_list(column.type):
+        return joined("[", joined_lists(column, _json, ", "), "]")
+    if pa.types.is_floating(column.type):  # JSON has neither NaN nor infinity
+        return as_text(only_where(pc.is_finite(column), column))
+    if is_number(column.type) or pa.types.is_boolean(column.type):
+        return as_text(column)
+    return each_text(_quoted, column)
+
+
+def _quoted(text: str) -> str:
+    quoted = json.dumps(text, ensure_ascii=False)
+    return quoted if quoted.isascii() else quoted.translate(_LINE_BREAKS)

@@ -31,11 +31,7 @@ class Batches:
     @classmethod
     def of_table(cls, table: pa.Table) -> "Batches":
         whole = {name: table[name].combine_chunks() for name in table.column_names}
-
-        def columns(rows: slice) -> dict[str, pa.Array]:
-            return {name: column[rows] for name, column in whole.items()}
-
-        return cls(table.num_rows, columns)
+        return cls(table.num_rows, lambda rows: {name: column[rows] for name, column in whole.items()})
 
     @classmethod
     def of_rules(cls, rules: RuleTable) -> "Batches":

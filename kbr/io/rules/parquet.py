@@ -1,15 +1,20 @@
-"""What kbr's Parquet files say about their rules, beyond the columns that any tool reads."""
+"""Rules as Parquet: a plain table for any tool, with what kbr needs to take them up again."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
+from typing import BinaryIO
+
+import pyarrow as pa
 
 from kbr.core.encoding import Encoding
 from kbr.core.items import fold
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary, gather
 from kbr.io.rules.errors import MalformedError
+from kbr.io.tables.batches import Batches
+from kbr.io.tables.parquet import write_parquet
 
 KEY = "kbr.rules"
 VERSION = 2  # 1 ends at `multi_valued`
@@ -82,3 +87,16 @@ class Provenance:
             )
         except (ValueError, TypeError, LookupError, AttributeError):
             raise MalformedError(f"its {KEY} metadata is damaged. Save the rules again.") from None
+
+
+def write_parquet_rules(rules: RuleTable, stream: BinaryIO) -> None:
+    usual = Batches.of_rules(rules)
+
+    def columns(rows: slice) -> dict[str, pa.Array]:
+        if rules.set_counts is None:
+            return usual.columns(rows)
+        counts = (rules.set_counts[sets[rows]] for sets in (rules.antecedent, rules.consequent, rules.union))
+        known = (pa.array(count, mask=count < 0) for count in counts)
+        return usual.columns(rows) | dict(zip(COUNT_COLUMNS, known, strict=True))
+
+    write_parquet(Batches(len(rules), columns), stream, {KEY: Provenance.of(rules).dumps()})

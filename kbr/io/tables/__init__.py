@@ -1,0 +1,1 @@
+"""The formats that hold any table, be it data or results."""

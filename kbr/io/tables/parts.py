@@ -1,0 +1,41 @@
+"""An Arrow table from its columns, or from the parts that it was saved in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from kbr.io.source import Source
+from kbr.messages.errors import InputError
+from kbr.messages.text import listed
+
+
+def with_folder_columns(table: pa.Table, part: Source) -> pa.Table:
+    for name, value in part.folder_columns:
+        if name not in table.column_names:
+            table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
+    return table
+
+
+def require_same_columns(one: str, columns: Sequence[str], other: str, others: Sequence[str]) -> None:
+    if columns != others:
+        raise InputError(
+            f"{one} holds {listed(columns, 12)}, but {other} holds {listed(others, 12)}. "
+            "Give every part the same columns in the same order."
+        )
+
+
+def arrow_column(values: Any) -> pa.Array:
+    """A list or a pandas column: values of one type as they are, and a mixture as text."""
+    try:
+        return pa.table([values], names=["cells"])["cells"].combine_chunks()
+    except (pa.ArrowException, TypeError, OverflowError, UnicodeError):
+        texts = (None if value is None else str(value).encode(errors="replace") for value in values)
+        return pa.array(texts, pa.string())
+
+
+def concatenated(tables: list[pa.Table], source: Source) -> pa.Table:
+    try:
+        return pa.concat_tables(tables, promote_options="permissive") if tables[1:] else tables[0]
+    except pa.ArrowException as error:
+        raise InputError(f"The parts of {source.name} do not fit together: {error}.") from None

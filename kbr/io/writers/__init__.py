@@ -1,1 +1,0 @@
-"""A writer for each file format. `kbr.io.output` chooses among them."""

@@ -40,7 +40,7 @@ def is_wordy(text: str) -> bool:
 
 
 def read_spmf(text: str, known: Collection[Item]) -> Draft:
-    whole = pa.array([text.replace("\t", " ")], pa.large_string())
+    whole = pa.array([text.replace("\t", " ").replace("\xa0#", " #")], pa.large_string())
     lines = pc.utf8_trim_whitespace(pc.split_pattern(whole, "\n").flatten())
     marks = pc.utf8_slice_codeunits(lines, 0, 1)
     namings = map(_NAMING.match, lines.filter(pc.equal(marks, "@")).to_pylist())

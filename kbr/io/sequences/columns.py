@@ -99,7 +99,8 @@ def _ids(columns: list[Profile]) -> Candidates:
 def _items(columns: list[Profile]) -> Candidates:
     named = [each for each in columns if role_of(each.name) == "item"]
     usual = [each for each in named if _is_usual("item", each.name)]
-    return [[each] for each in usual or [each for each in named if not each.hint.is_id] or named]
+    readable = [each for each in named if each.kind == "text" and not each.hint.is_id]
+    return [[each] for each in usual or readable or named]
 
 
 def _times(columns: list[Profile]) -> Candidates:

@@ -81,8 +81,9 @@ def _time_of_rows(
     cells: Cells, places: list[int], rows: Counts, options: SequenceReadOptions, locate: Locator
 ) -> Counts:
     """The rank in time of each of `rows`. A later column breaks ties; a clock is read with its date."""
-    ends_in_clock = any(":" in value for value in cells.columns[places[-1]].values[:2])
-    split = max(0, len(places) - 1 - ends_in_clock)
+    starts = ["".join(cells.columns[place].values[:2]) for place in places]
+    is_joined = len(places) > 1 and ":" in starts[-1] and not starts[-2].isdecimal()
+    split = len(places) - 1 - is_joined
     groups = [*([place] for place in places[:split]), places[split:]]
     return reduce(_paired, (_ranks_by(cells, group, rows, options, locate) for group in groups))
 

@@ -163,6 +163,7 @@ def test_tables_as_people_save_them(tmp_path, text):
         '# mined today\r{"lhs": ["a"], "rhs": ["b"], "lift": 2},\r{"lhs": ["b"], "rhs": ["a"], "lift": NaN}',
         '{"lhs": ["a"], "rhs": ["b"], "lift": 2}\n{"lhs": ["b"], "rhs": ["a"], "lift": "n/a"}\n',
         "rule,lift\n{a} -> {b},２\n{b}\xa0=>\xa0{a},#DIV/0!\n",
+        "a\xa0==>\xa0b\xa0#LIFT:\xa02\nb ==> a\n",
         "@ITEM=1=a\r@ITEM=2=b\r1 ==> 2 #LIFT: 2\r2 ==> 1\r",
     ],
 )

@@ -131,6 +131,7 @@ def test_such_a_date_needs_its_year_and_such_a_number_can_be_declared(read):
         "customer,purchased_on,time,item\n1,2024-01-01,11:00,a\n1,2024-01-02,10:00,b\n",
         "customer,at,date,item\n1,11:00,2024-01-01,b\n1,10:00,2024-01-01,a\n",
         "Kunde;Uhrzeit;Datum;Artikel;Preis\n1;9:00;14.01.2024;b;1\n1;10:00;13.01.2024;a;2\n",
+        "customer,date,time,item\n1,45305,9:00,b\n1,45304,11:00,a\n",
         "user,day,month,year,page\n1,1,1,2024,b\n1,31,12,2023,a\n",
         "UserID,User Name,OrderDay,SKU,Description\n1,Ann,2024-01-02,7,b\n1,Ann,2024-01-01,8,a",
     ],

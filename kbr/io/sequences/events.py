@@ -33,7 +33,7 @@ def event_steps(cells: Cells, name: str, options: SequenceReadOptions, locate: L
         raise InputError(" ".join([f"{name} has no events.", *spelled(cells.notes)]))
     ranks = _time_of_rows(cells, times, rows, options, locate) if times else rows
 
-    owners = []
+    owners: list[Indices] = []
     for place in ids:
         cells, numbers = _owners(cells, place, options.case)
         owners.append(numbers[rows])
@@ -93,11 +93,12 @@ def _ranks_by(
 ) -> Counts:
     """The cells of several columns are read as one text."""
     values = [[*cells.columns[place].values, ""] for place in places]
-    indices = [
+    indices: list[Indices] = [
         cells.of_each_row(place, np.arange(len(each) - 1, dtype=np.int32))[rows]
         for place, each in zip(places, values, strict=True)
     ]
-    _, firsts, spelling = np.unique(reduce(_paired, indices), True, True)
+    pairs = reduce(_paired, indices)
+    _, firsts, spelling = np.unique(pairs, return_index=True, return_inverse=True)
     columns = [[each[i] for i in held[firsts].tolist()] for each, held in zip(values, indices, strict=True)]
     texts = [" ".join(parts) if all(parts) else "" for parts in zip(*columns, strict=True)]
     try:

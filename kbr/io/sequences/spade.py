@@ -32,10 +32,10 @@ def spade_steps(text: str, name: str, options: SequenceReadOptions) -> Steps:
             )
     cells = split_lines(text.replace("\t", " "), " ")
     lines, values = cells.rows.where(~holding(cells, "")), cells.columns[0].values
-    words = cells.by_code([np.arange(len(values), dtype=np.int32)])[lines.values]
+    indices = cells.by_code([np.arange(len(values), dtype=np.int32)])[lines.values]
     firsts = lines.offsets[lines.owners]
-    items = np.flatnonzero(np.arange(len(words)) - firsts >= len(_HEADER))
-    coded = [(values, words[places]) for places in (firsts[items], firsts[items] + 1, items)]
+    items = np.flatnonzero(np.arange(len(indices)) - firsts >= len(_HEADER))
+    coded = [(values, indices[places]) for places in (firsts[items], firsts[items] + 1, items)]
     events = Cells.of_columns(["sequence", "time", "item"], coded, len(items))
     options = replace(options, id_column=["sequence"], time_column=["time"], item_column="item")
     steps = event_steps(events, name, options, lambda row: f"{name}:{lines.owners[items[row]] + 1}")

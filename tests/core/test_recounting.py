@@ -1,5 +1,7 @@
 """Saved rules are shown with the figures of the data that they are given with."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -55,3 +57,11 @@ def test_rounded_figures_and_her_own_frame_stay():
 
 def test_a_rule_that_the_data_cannot_measure_shows_no_figure(saved):
     assert kbr.prune(saved, KNOWN, data=[["tea"], ["bun"]]).kept[0].confidence is None
+
+
+def test_an_audit_of_format_1_is_replayed_with_the_saved_figures(run_kbr):
+    stored = Path(__file__).parent / "stored"
+    inputs = ["--rules", stored / "rules.csv", "--data", stored / "new.txt"]
+    result = run_kbr("verify", stored / "audit-format-1.jsonl", *inputs)
+    assert result.exit_code == 0, result.output
+    assert "counts and measures are right" in result.output

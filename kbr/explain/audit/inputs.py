@@ -14,6 +14,7 @@ from kbr.knowledge.statements import Knowledge
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import counted
+from kbr.mining.rules import rules_of
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
@@ -43,16 +44,18 @@ def compare_with_inputs(replay: AuditReplay, listing: Listing, given: Given) -> 
     if run:
         replay.settle("hashes", _hash_differences(replay, run))
     if run and replay.agrees:
-        replay.settle("rules", _rule_differences(header, listing, run.rules))
+        # Format 1 judged saved rules by their own figures, whatever the data.
+        rules = run.rules if header.format > 1 else rules_of(run.input, run.options.mining)
+        replay.settle("rules", _rule_differences(header, listing, rules))
     if run and replay.agrees:
-        replay.settle("figures", _figure_differences(listing, run.rules))
+        replay.settle("figures", _figure_differences(listing, rules))
     can_repeat = header.format > 1 and (given.criterion or not header.has_own_criterion)
     if run and replay.agrees and can_repeat:
         replay.settle("outcomes", _outcome_differences(header, listing, run))
     if given.kept is not None and replay.agrees:
         kept = _kept_rules(given.kept, header)
         if run:
-            every = run.pruning.rules.take(run.pruning.kept) if can_repeat else _survivors(listing, run.rules)
+            every = run.pruning.rules.take(run.pruning.kept) if can_repeat else _survivors(listing, rules)
             replay.settle("partition", _partition_differences(header, kept, every))
         replay.settle("kept", _kept_differences(header, listing, kept))
 

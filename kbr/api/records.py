@@ -1,6 +1,7 @@
 """What the results that are plain tables have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from kbr.io.output import write_records
 from kbr.io.tables.text import flattened
+from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.text import printable
 from kbr.render.tables import table_lines
 from kbr.runtime.files import PathLike
@@ -20,6 +22,7 @@ _PRINTED = 30
 
 class RecordTable(ABC):
     notes: tuple[str, ...]  # how the inputs were read
+    warnings: Sequence[Diagnostic] = ()  # names that match nothing
 
     @abstractmethod
     def __len__(self) -> int: ...

@@ -1,10 +1,12 @@
 """Where results go, and in what form."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from glob import glob
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, BinaryIO, ClassVar
 
 from kbr.cli import console
 from kbr.messages.errors import OptionError
@@ -13,8 +15,6 @@ from kbr.options.base import Options, option
 from kbr.runtime.files import check_writable
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from kbr.api.records import RecordTable
     from kbr.core.rules import RuleTable
     from kbr.run import Run
@@ -25,6 +25,7 @@ _FORMATS = "table, jsonl, csv, tsv, kbr, parquet, xlsx, spmf or pmml"
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
     TITLE: ClassVar[str] = "Output"
+    USUAL_TOP: ClassVar[int] = 30
 
     format: str | None = option(None, f"{_FORMATS}. Default: by the extension of -o, or table.", "NAME")
     output: str | None = field(
@@ -36,11 +37,30 @@ class OutputOptions(Options):
     def is_table(self) -> bool:
         return self.format == "table" or (self.format is None and self.output is None)
 
-    def rows_shown(self, rows: int) -> int:
-        return min(rows, 30 if self.top is None else self.top or rows)
+    def emit(
+        self,
+        count: int,
+        noun: str,
+        show: Callable[[int], None],
+        write: Callable[[str | BinaryIO, str | None], None],
+    ) -> None:
+        """Have `show` print the first of `count` results, or `write` save them all."""
+        if not self.is_table:
+            write(self.output or sys.stdout.buffer, self.format)
+            if self.output:
+                console.tell(f"Wrote {counted(count, noun)} to {self.output}")
+            return
+        show(shown := min(count, self.USUAL_TOP if self.top is None else self.top or count))
+        if rest := count - shown:
+            console.show(
+                f"... and {counted(rest, 'more ' + noun)}. --top N shows more, and -o FILE saves all."
+            )
 
-    def check(self, *inputs: str | None) -> None:
-        """Refuse now what would otherwise fail after the work, or would overwrite one of `inputs`."""
+    def check(self, *inputs: str | None, beside: Sequence[str | None] = ()) -> None:
+        """Refuse now what would otherwise fail after the work, or would overwrite one of `inputs`.
+
+        `beside` has the other outputs of the command.
+        """
         from kbr.io.output import FORMATS, format_of
 
         if self.format not in (None, "table", *FORMATS):
@@ -51,7 +71,7 @@ class OutputOptions(Options):
             raise OptionError("--top is for the table. Every other format holds all results.")
         if self.output and not self.format:
             format_of(self.output)
-        check_destinations([self.output], inputs)
+        check_destinations([self.output, *beside], inputs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +81,7 @@ class RuleOutputOptions(OutputOptions):
 
 def check_destinations(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
     """No output may land on an input or on another output, or in a folder that is not there."""
-    taken = {_identity(name) for name in inputs if name}
+    taken = {_identity(file) for name in inputs if name for file in (name, *glob(name))}  # noqa: PTH207
     for name in filter(None, outputs):
         path = Path(name).expanduser().resolve()
         if _identity(name) in taken and not path.is_char_device():
@@ -91,40 +111,16 @@ def emit_rules(rules: "RuleTable", run: "Run", options: RuleOutputOptions) -> No
         rules = replace(chosen, complete=rules.complete and len(chosen) == len(rules))
     if options.sort:
         rules = rules.take(by_measure(rules, options.sort))
-    if options.is_table:
-        shown = options.rows_shown(len(rules))
-        first = rules.take(slice(shown) if options.sort else best_rules(rules, shown))
+
+    def show(most: int) -> None:
+        first = rules.take(slice(most) if options.sort else best_rules(rules, most))
         console.show_table(rule_columns(first, options.sort))
-        tell_rest(len(rules) - shown, "rule")
-    else:
-        write_rules(rules, options.output or sys.stdout.buffer, options.format)
-        tell_written(len(rules), "rule", options)
 
-
-def write_table(records: "pa.Table", noun: str, options: OutputOptions) -> None:
-    """Write results that are not rules, in a format other than the terminal's table."""
-    from kbr.io.output import write_records
-
-    write_records(records, options.output or sys.stdout.buffer, options.format)
-    tell_written(len(records), noun, options)
+    options.emit(len(rules), "rule", show, partial(write_rules, rules))
 
 
 def emit_records(result: "RecordTable", noun: str, options: OutputOptions) -> None:
-    if options.is_table:
-        shown = options.rows_shown(len(result))
-        console.show_table(result.columns(shown))
-        tell_rest(len(result) - shown, noun)
-    else:
-        result.write(options.output or sys.stdout.buffer, options.format)
-        tell_written(len(result), noun, options)
+    console.tell(*result.notes)
+    console.tell_diagnostics(result.warnings)
+    options.emit(len(result), noun, lambda most: console.show_table(result.columns(most)), result.write)
     console.tell(result.summary)
-
-
-def tell_rest(rest: int, noun: str) -> None:
-    if rest:
-        console.show(f"... and {counted(rest, 'more ' + noun)}. --top N shows more, and -o FILE saves all.")
-
-
-def tell_written(count: int, noun: str, options: OutputOptions) -> None:
-    if options.output:
-        console.tell(f"Wrote {counted(count, noun)} to {options.output}")

@@ -168,7 +168,7 @@ def test_an_empty_knowledge_file_is_refused_everywhere(run_kbr, loans, tmp_path)
 
 def test_every_keyword_of_the_api_is_typed_and_may_be_a_setting():
     hints = [
-        get_type_hints(each).get("options")
+        each.__annotations__.get("options")
         for name in kbr.__all__
         if name.islower() and callable(each := getattr(kbr, name))
     ]

@@ -1,12 +1,14 @@
 """`kbr compare`."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from kbr.cli import console
 from kbr.cli.options import DataFile, Input, KnowledgeFiles
-from kbr.cli.output import OutputOptions, check_destinations, write_table
+from kbr.cli.output import OutputOptions
 from kbr.messages.errors import OptionError
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
@@ -30,6 +32,7 @@ def command(
     """Show how much each reduction removes, without your knowledge and with it."""
     from kbr.api.arguments import run_for
     from kbr.api.comparing import Comparison
+    from kbr.io.output import write_records
     from kbr.render.summary import headline, reading_lines, safeguard_lines
 
     if chart and not chart.lower().endswith(".svg"):
@@ -37,15 +40,14 @@ def command(
     if output.top is not None:
         raise OptionError("The comparison always shows every method. Leave out --top.")
     run = run_for(source, knowledge, RunOptions(reading, mining, pruning), data)
-    output.check()
-    check_destinations([output.output, chart], [source, data, *run.knowledge.files])
+    output.check(source, data, *run.knowledge.files, beside=[chart])
     console.tell(*reading_lines(run.rules))
     comparison = Comparison(run)
     console.tell_diagnostics(run.premises.warnings)
-    if output.is_table:
-        console.show(str(comparison))
-    else:
-        write_table(comparison.to_arrow(), "trial", output)
+    trials, everything = comparison.to_arrow(), replace(output, top=0)
+    everything.emit(
+        len(trials), "trial", lambda _: console.show(str(comparison)), partial(write_records, trials)
+    )
     if chart:
         comparison.to_svg(chart)
         console.tell(f"Wrote {chart}")

@@ -1,14 +1,14 @@
 """`kbr discover`."""
 
-import sys
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from kbr.cli import console
 from kbr.cli.options import DataInput, KnowledgeFiles, switch
-from kbr.cli.output import RuleOutputOptions, check_destinations, tell_rest, tell_written
+from kbr.cli.output import RuleOutputOptions
 from kbr.messages.errors import OptionError
 from kbr.options.base import option
 from kbr.options.discovery import DiscoverOptions
@@ -25,9 +25,7 @@ PANEL = "Mine and prune"
 @dataclass(frozen=True, kw_only=True)
 class FindingOutputOptions(RuleOutputOptions):
     top: int | None = option(None, "Rules in the list; 0 for all. Default: 50.", "N", least=0)
-
-    def rows_shown(self, rows: int) -> int:
-        return min(rows, 50 if self.top is None else self.top or rows)
+    USUAL_TOP = 50
 
 
 def command(
@@ -52,10 +50,8 @@ def command(
 
     if watch and not knowledge:
         raise OptionError("--watch follows a knowledge file. Name one with -k, or set it in kbr.toml.")
-    output.check()
 
     def publish(run: "Run", previous: "Run | None") -> None:
-        check_destinations([output.output, report], [source, *run.knowledge.files])
         if not previous:
             console.tell(*run.discovery.data.reading.lines())
         console.tell_diagnostics(run.premises.warnings)
@@ -71,6 +67,7 @@ def command(
         console.tell(*summary_lines(run.discovery))
 
     run = run_for(source, None if watch else knowledge, RunOptions.of(reading, discovering, selection))
+    output.check(source, *run.knowledge.files, beside=[report])
     if watch:
         watch_knowledge(run, knowledge or [], [output.output, report], publish)
     else:
@@ -89,12 +86,11 @@ def _emit(run: "Run", show: "Show", output: FindingOutputOptions) -> None:
     places = np.flatnonzero(select(table, selection.only, selection.exclude, run.knowledge))
     if output.sort:
         places = places[by_measure(table.take(places), output.sort)]
-    noun = "finding" if show == "findings" else "rule"
-    if output.is_table:
-        records, shown = run.discovery.listed(show), output.rows_shown(len(places))
-        for line in finding_lines([records[place] for place in places[:shown]], all_variants=show == "all"):
+
+    def show_first(most: int) -> None:
+        records = run.discovery.listed(show)
+        for line in finding_lines([records[place] for place in places[:most]], all_variants=show == "all"):
             console.show(line)
-        tell_rest(len(places) - shown, noun)
-    else:
-        write_rules(table.take(places), output.output or sys.stdout.buffer, output.format)
-        tell_written(len(places), noun, output)
+
+    noun = "finding" if show == "findings" else "rule"
+    output.emit(len(places), noun, show_first, partial(write_rules, table.take(places)))

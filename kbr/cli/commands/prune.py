@@ -8,7 +8,7 @@ import typer
 from kbr.cli import console
 from kbr.cli.ending import FINDING
 from kbr.cli.options import DataFile, Input, KnowledgeFiles, switch
-from kbr.cli.output import RuleOutputOptions, check_destinations, emit_rules
+from kbr.cli.output import RuleOutputOptions, emit_rules
 from kbr.messages.errors import KbrWarning, OptionError
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
@@ -44,10 +44,8 @@ def command(
 
     if not knowledge and (watch or not pruning.reduce):
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")
-    output.check()
 
     def publish(run: Run, previous: Run | None) -> None:
-        check_destinations([output.output, report, audit], [source, data, *run.knowledge.files])
         if not previous:
             console.tell(*reading_lines(run.rules))
         result = PruneResult(run)
@@ -69,6 +67,7 @@ def command(
         console.tell(*pruning_lines(run.pruning))
 
     run = run_for(source, None if watch else knowledge, RunOptions(reading, mining, pruning, selection), data)
+    output.check(source, data, *run.knowledge.files, beside=[report, audit])
     if watch:
         watch_knowledge(run, knowledge or [], [output.output, report, audit], publish)
     else:

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from kbr.cli import console
 from kbr.cli.options import DataFile, KnowledgeFiles
 from kbr.cli.output import OutputOptions, emit_records
 from kbr.messages.errors import OptionError
@@ -37,5 +36,4 @@ def command(
     run = run_for(data, knowledge, RunOptions.of(reading, selection))
     output.check(rules, data, *run.knowledge.files)
     result = Recommendations(saved_rules(rules, run), run, recommending.n)
-    console.tell(*result.notes)
     emit_records(result, "recommendation", output)

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from kbr.cli import console
 from kbr.cli.options import DataFile, KnowledgeFiles
 from kbr.cli.output import OutputOptions, emit_records
 from kbr.messages.errors import OptionError
@@ -41,6 +40,4 @@ def command(
     tested = as_knowledge(rules) if rules and rules.lower().endswith(".kbr") else rules or run.knowledge
     output.check(rules, data, old, *run.knowledge.files, *(() if isinstance(tested, str) else tested.files))
     result = retest_in(run, tested, old, retesting)
-    console.tell(*result.notes)
-    console.tell_diagnostics(result.warnings)
     emit_records(result, "rule", output)

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from kbr.cli import console
 from kbr.cli.options import DataFile, KnowledgeFiles, switch
 from kbr.cli.output import OutputOptions, emit_records
 from kbr.messages.errors import OptionError
@@ -39,6 +38,4 @@ def command(
     run = run_for(data, knowledge, RunOptions(reading, MineOptions(scheduler=measuring.scheduler)))
     output.check(data, *run.knowledge.files)
     result = Rows(run, rule, broken)
-    console.tell(*result.notes)
-    console.tell_diagnostics(result.warnings)
     emit_records(result, "row", output)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from kbr.cli import console
 from kbr.cli.options import DataInput
-from kbr.cli.output import OutputOptions, tell_rest, tell_written
+from kbr.cli.output import OutputOptions
 from kbr.messages.text import counted
 from kbr.options.sequences import SequenceOptions, SequenceReadOptions, SequenceRuleOptions
 
@@ -31,18 +31,15 @@ def command(
     from kbr.io.sequences.writing import sequence_format
 
     output.check(source)
-    destination, of_rules = output.output or sys.stdout.buffer, bool(rules.given())
-    format = None if output.is_table else sequence_format(destination, output.format, of_rules=of_rules)
+    of_rules = bool(rules.given())
+    if not output.is_table:
+        sequence_format(output.output or sys.stdout.buffer, output.format, of_rules=of_rules)
     data = read_sequences(source, reading)
     found, noun = found_in(data, mining, rules), "rule" if of_rules else "pattern"
     console.tell(str(data.reading), *found.notes)
-    if format:
-        found.write(destination, format)
-        tell_written(len(found), noun, output)
-    else:
-        shown = output.rows_shown(len(found))
-        console.show_table(_columns(found.best(shown), noun))
-        tell_rest(len(found) - shown, noun)
+    output.emit(
+        len(found), noun, lambda most: console.show_table(_columns(found.best(most), noun)), found.write
+    )
     least = counted(mining.least_rows(data.size), "sequence")
     total = counted(len(found), noun if of_rules else f"{mining.kind} {noun}")
     confidence = f", at confidence {rules.least_confidence:g} or more" if of_rules else ""

@@ -1,5 +1,6 @@
 """Knowledge that passes line by line, and is still worth a warning."""
 
+import pandas as pd
 import pytest
 
 import kbr
@@ -40,11 +41,18 @@ def test_a_chain_of_dependencies_is_measured_too():
     kinds = [(0, 0, 0)] * 14 + [(0, 1, 1)] * 3 + [(0, 0, 1)] * 3
     rows = [[f"x={x ^ flip}", f"y={y ^ flip}", f"z={z ^ flip}"] for x, y, z in kinds for flip in (0, 1)]
     message = (
-        "with k:1, this gives [x].[*] -> [z].[*], which holds for 70.0% (28 of 40), below confidence 0.8"
+        "with k:2, this gives [x].[*] -> [z].[*], which holds for 70.0% (28 of 40), below confidence 0.8"
     )
-    assert warnings_of("[x].[*] -> [y].[*]\n[y].[*] -> [z].[*]", rows) == [("weak-chain", 2, message)]
+    assert warnings_of("[d] := [x].[0]\n[x].[*] -> [y].[*]\n[y].[*] -> [z].[*]", rows) == [
+        ("weak-chain", 3, message)
+    ]
 
 
 def test_a_chain_is_reported_once_though_a_longer_left_side_starts_it_too():
     rows = [list("bc")] * 200 + [list("abde")] * 20
     assert len(warnings_of("[a] -> [b]\n[b] -> [c]\n[a], [d] -> [e]", rows)) == 1
+
+
+def test_a_number_inside_a_bin_is_no_weak_conclusion():
+    rows = pd.DataFrame({"age": [*range(20, 60)] * 3}).eval("party = age == 40")
+    assert warnings_of("[party].[True] -> [forty]\n[forty] := [age].[40]", rows) == []

@@ -22,9 +22,10 @@ def weak_chains(premises: Premises, data: Evidence) -> Iterator[Diagnostic]:
     """The weakest chains that start from a statement's left side, each at its last statement."""
     theory, engine = premises.theory, NativeEngine(premises.theory)
     reached = (
-        Implication(left, (atom,), statement=0)
+        Implication(left, (atom,), statement=-1)
         for left in sorted({tuple(sorted(left)) for left in _commonest_lefts(premises)})
         for atom, _ in engine.closure(left, left)[:_FURTHEST]
+        if atom < len(theory.vocabulary) or theory.item(atom).is_wildcard
     )
     claims = measure_claims(theory.keeping(reached), data)
     weak = [claim for claim in claims if claim.is_below(premises.threshold)]

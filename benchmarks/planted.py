@@ -123,7 +123,7 @@ def _table(
         columns.append(child(rng, [columns[parent] for parent, other in edges if other == column]))
     links = [frozenset(f"c{column}" for column in edge) for edge in edges]
     knowledge = "".join(f"[c{parent}].[*] ~ [c{other}].[*]\n" for parent, other in edges[: _EDGES // 2])
-    data = {f"c{number}": list(map(spell, values.tolist())) for number, values in enumerate(columns)}
+    data = {f"c{number}": pd.Categorical(values).map(spell) for number, values in enumerate(columns)}
     return Planted(pd.DataFrame(data), knowledge, links[: _EDGES // 2], links[_EDGES // 2 :])
 
 

@@ -13,7 +13,7 @@ _LAST_PROMISE = 0.05  # the step that promises to lower the deviance by less is 
 _MOST_OVER_PROMISE = 3.0  # a deviance falls by up to twice what a step promises, where a rule is exact
 _ROUNDING = 1e-5
 _LONGEST_STEP = 6.0  # in log odds. Newton's method overshoots where a rate is near 0 or 1
-_STEPS_A_FIT, _ENTRIES_A_STEP = 200, 40  # what NumPy takes beyond the kernel
+_STEPS_A_FIT, _ENTRIES_A_STEP = 120, 80  # what NumPy takes beyond the kernel
 
 
 class Fit(NamedTuple):

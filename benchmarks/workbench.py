@@ -18,24 +18,30 @@ from kbr.server.workbench import Workbench
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 MARKS = 3
+# The data, the knowledge, the thresholds of the rules, and the most items in a finding.
 CASES = [
-    ("tables/adult.csv", "census.kbr", {}),
-    ("baskets/groceries.csv", "groceries.kbr", {"support": 0.001, "confidence": 0.25}),
+    ("tables/adult.csv", "census.kbr", {}, 2),
+    ("baskets/groceries.csv", "groceries.kbr", {"support": 0.001, "confidence": 0.25}, 3),
 ]
 
 
 def run(data: Path) -> Iterator[Result]:
-    for name, knowledge, thresholds in CASES:
-        with tempfile.TemporaryDirectory() as folder:
-            path, known = data / name, shutil.copy(EXAMPLES / knowledge, folder)
-            bench = Workbench(Run(path, options=RunOptions.of(MineOptions(**thresholds))), known, [])
-            flags = [part for option, value in thresholds.items() for part in (flag_of(option), value)]
-            mined = run_kbr("mine", path, *flags, repeats=1).seconds
-            first, seconds = _marks(bench, "rules")
-            yield Result(f"mark a rule of {path.name}", seconds, "`kbr mine`, whole process", mined, target=1)
-            yield Result(f"mark a rule of {path.name}", seconds, "the first rules, data already read", first)
-            first, seconds = _marks(bench, "findings")
-            yield Result(f"mark a finding of {path.name}", seconds, "the first findings", first, target=1)
+    for name, knowledge, thresholds, length in CASES:
+        path = data / name
+        flags = [part for option, value in thresholds.items() for part in (flag_of(option), value)]
+        mined = run_kbr("mine", path, *flags, repeats=1).seconds
+        first, seconds = _in_workbench(path, knowledge, "rules", MineOptions(**thresholds))
+        yield Result(f"mark a rule of {path.name}", seconds, "`kbr mine`, whole process", mined, target=1)
+        yield Result(f"mark a rule of {path.name}", seconds, "the first rules, data already read", first)
+        first, seconds = _in_workbench(path, knowledge, "findings", MineOptions(max_length=length))
+        workload = f"mark a finding of {path.name}, up to {length} items"
+        yield Result(workload, seconds, "the first findings, data already read", first, target=1)
+
+
+def _in_workbench(path: Path, knowledge: str, kind: Kind, options: MineOptions) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        known = shutil.copy(EXAMPLES / knowledge, folder)
+        return _marks(Workbench(Run(path, options=RunOptions.of(options)), known, []), kind)
 
 
 def _marks(bench: Workbench, kind: Kind) -> tuple[float, float]:

@@ -71,3 +71,15 @@ def test_no_findings(tmp_path):
     kbr.discover([["a"], ["b"]]).to_html(tmp_path / "none.html")
     assert "There are none" in words_of(tmp_path / "none.html")
     assert payload_in(tmp_path / "none.html")["items"] == []
+
+
+def test_a_finding_says_in_which_rows_it_matters(browser, tmp_path):
+    counts = {"on,yes,yes": 70, "on,yes,no": 30, "on,no,no": 100, "off,yes,no": 900, "off,no,no": 900}
+    (data := tmp_path / "lamps.csv").write_text(
+        "power,bulb,light\n" + "".join(f"{row}\n" * n for row, n in counts.items())
+    )
+    result = kbr.discover(data, target="[light].[yes]")
+    result.to_html(tmp_path / "lamps.html")
+    page = browser.open((tmp_path / "lamps.html").as_uri())
+    page.open_rule("findings", "bulb yes → light yes")
+    page.shows("dialog .words", "Among the rows with power on, it is 70.0% with bulb yes, and 0.0% without.")

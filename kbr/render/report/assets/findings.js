@@ -71,9 +71,12 @@ function linkMap(box, caption, listing, findings) {
   function arcs(link) {
     const places = placesOf(link).filter((place) => place >= 0);
     const [edge, outward] = link.rule ? [0, 1] : [100, -1];
-    const curves = places.slice(1).map((to, step) => {
-      const bend = edge + outward * 128 * ((to - places[step]) / names.length) ** 0.7;
-      return `M${edge},${places[step] + 0.5} C${bend},${places[step] + 0.5} ${bend},${to + 0.5} ${edge},${to + 0.5}`;
+    // A finding joins each condition to its conclusion. A known link has no direction, and is drawn as a chain.
+    const hub = link.rule ? names.indexOf(link.variables.at(-1)) : -1;
+    const pairs = hub < 0 ? places.slice(1).map((to, step) => [places[step], to]) : places.map((from) => [from, hub]);
+    const curves = pairs.map(([from, to]) => {
+      const bend = edge + outward * 128 * (Math.abs(to - from) / names.length) ** 0.7;
+      return `M${edge},${from + 0.5} C${bend},${from + 0.5} ${bend},${to + 0.5} ${edge},${to + 0.5}`;
     });
     const { rule, statement } = link;
     const text = rule ? `${spell(rule)} · ${figures(rule, ["confidence", "expected"])}` : listing.data.statements[statement].text;

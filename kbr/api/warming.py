@@ -6,6 +6,7 @@ from functools import partial
 
 from kbr.api.authoring import check
 from kbr.api.comparing import compare
+from kbr.api.discovering import discover
 from kbr.api.itemsets import mine_itemsets
 from kbr.api.pruning import mine, prune
 from kbr.api.sequences import mine_sequences
@@ -40,6 +41,7 @@ def _jobs() -> list[Callable[[], object]]:
         lambda: pruned(criterion="definition4").to_frame(),
         lambda: prune([list("abcd")] * 2, basis="minmax", reduce="representative"),
         lambda: compare(_ROWS, knowledge, confidence=0.4),
+        lambda: discover(_ROWS + [list("abc"), ["f"]] * 60),
         lambda: check(knowledge),
         lambda: closure("[a]", knowledge),
         lambda: mine_sequences(_ROWS, kind="closed", max_gap=0),

@@ -43,7 +43,7 @@ def test_a_chain_of_dependencies_is_measured_too():
     message = (
         "with k:2, this gives [x].[*] -> [z].[*], which holds for 70.0% (28 of 40), below confidence 0.8"
     )
-    assert warnings_of("[d] := [x].[0]\n[x].[*] -> [y].[*]\n[y].[*] -> [z].[*]", rows) == [
+    assert warnings_of("[d] := [z].[0]\n[x].[*] -> [y].[*]\n[y].[*] -> [z].[*]", rows) == [
         ("weak-chain", 3, message)
     ]
 

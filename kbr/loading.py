@@ -8,7 +8,7 @@ from kbr.core.dataset import Dataset, Evidence
 from kbr.core.encoding import Binning
 from kbr.core.intervals import as_range, extent
 from kbr.core.items import Item
-from kbr.core.recounting import backed_by
+from kbr.core.recounting import recounted
 from kbr.core.rules import RuleTable
 from kbr.io.data.datasets import rebinned
 from kbr.io.formats import format_of, source_of
@@ -95,7 +95,7 @@ class Loader:
             read = extended(read, adding, level)
         elif level and not any(read.vocabulary.values_of(column) for column, _ in adding.groups):
             raise OptionError("--level needs data to mine, and the input is rules.")
-        return read if self.saved is None else backed_by(self.saved, as_data(read))
+        return read if self.saved is None else recounted(self.saved, as_data(read))
 
 
 def _are_binned_alike(one: Evidence | RuleTable, other: Evidence | RuleTable) -> bool:

@@ -25,8 +25,8 @@ _RECORD = "record"  # beside columns that are named by their places
 
 
 def arranged_parts(parts: Parts, encoding: Encoding, options: ReadOptions) -> Parts:
-    rows = Parts.of(parts.cluster, on_whole_baskets(partial(_arranged, options=options), parts, encoding))
-    return rows._replace(notes=parts.notes + rows.notes)
+    rows = on_whole_baskets(partial(_arranged, options=options), parts, encoding)
+    return Parts.of(parts.cluster, rows, options)
 
 
 def on_whole_baskets(
@@ -47,7 +47,7 @@ def on_whole_baskets(
             )
             frame = frame.shuffle(list(map(str, encoding.places("basket id"))), shuffle_method="tasks")
             buckets = partitions_of(cluster, frame)
-        remotes = cluster.map(partial(_cells_of, parts.shapes[0].convention), buckets)
+        remotes = cluster.map(partial(_cells_of, parts.outline.convention), buckets)
         encoding = encoding.at(places)
     return cluster.map(work, remotes, cluster.share(encoding))
 
@@ -58,10 +58,7 @@ def _numbered(start: int, part: Part) -> Cells:
 
 def _frame_of(places: list[int], cells: Cells) -> pd.DataFrame:
     def texts(place: int) -> Any:
-        values = cells.columns[place].values
-        return pd.array([*values, ""], "string").take(
-            cells.of_each_row(place, np.arange(len(values), dtype=np.int32))
-        )
+        return pd.array([*cells.columns[place].values, ""], "string").take(cells.of_each_row(place))
 
     return pd.DataFrame({**{str(place): texts(place) for place in places}, _RECORD: cells.lines})
 

@@ -1,19 +1,31 @@
-"""A cluster as the back end of a run."""
+"""A cluster as the back end of a run. Rules to judge are shared out among the workers."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
 
 from kbr.cluster.connection import Cluster
 from kbr.cluster.dataset import ClusterData
-from kbr.cluster.judging import compare_on, judge_on
 from kbr.cluster.loading import load_on
 from kbr.core.dataset import Evidence
 from kbr.core.encoding import Binning
+from kbr.core.itemsets import EMPTY, ItemSets
+from kbr.core.ragged import renumbered
 from kbr.core.rules import RuleTable
-from kbr.engines.verification import Verification
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.verification import Verification, compare_slice, slices_of, verification_of
 from kbr.knowledge.theory import Theory
 from kbr.options.pruning import Criterion, PruneOptions
 from kbr.options.reading import ReadOptions
-from kbr.runtime.arrays import Flags
+from kbr.pruning.premises import engine_named
+from kbr.runtime.arrays import Flags, Ids
+
+T = TypeVar("T")
+
+_LEAST_RULES_A_SHARD = 2_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +43,34 @@ class ClusterBackend:
         return load_on(self.cluster, source, options, binning)
 
     def judge(self, theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:
-        return judge_on(self.cluster, theory, rules, options)
+        redundant = np.zeros(len(rules), np.bool_)
+        for numbers, verdicts in self._sharded(partial(_judge, options=options), theory, rules, "Judging"):
+            redundant[numbers] = verdicts
+        return redundant
 
     def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> Verification:
-        return compare_on(self.cluster, theory, rules, criterion)
+        comparisons = self._sharded(partial(compare_slice, criterion=criterion), theory, rules, "Comparing")
+        return verification_of(theory, rules, criterion, comparisons)
+
+    def _sharded(
+        self, work: Callable[[Theory, RuleTable], T], theory: Theory, rules: RuleTable, label: str
+    ) -> Iterator[tuple[Ids, T]]:
+        cluster, shared = self.cluster, self.cluster.share(theory)
+        slices = slices_of(rules, at_least=min(2 * cluster.threads, len(rules) // _LEAST_RULES_A_SHARD))
+        remotes = [cluster.submit(partial(_run, work, _packed(rules.take(part))), shared) for part in slices]
+        return zip(slices, cluster.results(remotes, label), strict=True)
+
+
+def _judge(theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:
+    return engine_named(options.engine, theory).redundant(rules, options.built_in_criterion)
+
+
+def _packed(rules: RuleTable) -> RuleTable:
+    """Only what a verdict needs, and only the item sets in use. The vocabulary comes with the theory."""
+    used, ids = renumbered(np.r_[EMPTY, rules.antecedent, rules.consequent, rules.union], len(rules.sets))
+    x, y, xy = np.split(ids[1:], 3)
+    return RuleTable(Vocabulary([], []), ItemSets(rules.sets.take(used)), x, y, xy, rules.negated)
+
+
+def _run(work: Callable[[Theory, RuleTable], T], rules: RuleTable, theory: Theory) -> T:
+    return work(theory, replace(rules, vocabulary=theory.vocabulary))

@@ -15,11 +15,13 @@ from importlib.metadata import version
 from typing import Any, TypeAlias, TypeVar
 
 import distributed
+import numpy as np
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 
 from kbr.messages.errors import KbrError, LimitError, OptionError
 from kbr.runtime import progress
+from kbr.runtime.arrays import Counts
 from kbr.runtime.memory import memory_budget
 
 T = TypeVar("T")
@@ -118,6 +120,9 @@ class Cluster:
                 for first in range(0, len(remotes), _FAN_IN)
             ]
         return merge(list(self.results(remotes, label)))
+
+    def summed(self, remotes: "list[Remote[Counts]]") -> Counts:
+        return self.merged(remotes, partial(np.sum, axis=0), "Counting")
 
     def _checked(self) -> "Cluster":
         try:

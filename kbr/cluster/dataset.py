@@ -4,16 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
+from operator import call
 from typing import TypeVar
 
 import numpy as np
 
 from kbr.cluster.connection import Cluster, Remote
-from kbr.cluster.counter import ClusterCounter
 from kbr.core.counting import count_sets
 from kbr.core.dataset import Dataset, Reading, Records, Tally
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
+from kbr.discovery.cells import Cells, Factor, RowCounter
 from kbr.messages.errors import LimitError
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.levels import frequent_by_levels
@@ -39,41 +40,25 @@ class ClusterData:
     vocabulary: Vocabulary
     reading: Reading
     size: int
-    item_counts: Counts
     records: Records | None
-
-    @classmethod
-    def of(
-        cls,
-        cluster: Cluster,
-        parts: "list[Remote[Ragged]]",
-        sizes: Sequence[tuple[int, int]],
-        vocabulary: Vocabulary,
-        reading: Reading,
-        item_counts: Counts,
-        records: Records,
-    ) -> "ClusterData":
-        """`sizes` has the rows and the entries of each part."""
-        groups = [parts[span] for span in _spans([entries for _, entries in sizes])]
-        partitions = [cluster.submit(Ragged.stacked, group) if group[1:] else group[0] for group in groups]
-        return cls(
-            cluster, partitions, vocabulary, reading, sum(rows for rows, _ in sizes), item_counts, records
-        )
 
     @classmethod
     def spread(cls, cluster: Cluster, data: Dataset) -> "ClusterData":
         """Data from this process."""
         rows_each = 1 + 2 * LEAST_ENTRIES * data.size // len(data.rows.values)
         partitions = [cluster.share(data.rows.take(span)) for span in batches(data.size, rows_each)]
-        return cls(
-            cluster, partitions, data.vocabulary, data.reading, data.size, data.item_counts, data.records
-        )
+        return cls(cluster, partitions, data.vocabulary, data.reading, data.size, data.records)
+
+    @cached_property
+    def item_counts(self) -> Counts:
+        parts = self.cluster.map(partial(Ragged.value_counts, size=len(self.vocabulary)), self.partitions)
+        return self.cluster.summed(parts)
 
     def count(self, sets: Ragged) -> Counts:
         work, counts = partial(count_sets, item_count=len(self.vocabulary)), np.zeros(sets.size, np.int64)
         for span in batches(sets.size, _SETS_A_PASS) if sets.size else []:
             remotes = self.cluster.map(work, self.partitions, self.cluster.share(sets.take(span)))
-            counts[span] = self.cluster.merged(remotes, sum, "Counting")  # type: ignore[arg-type]
+            counts[span] = self.cluster.summed(remotes)
         return counts
 
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
@@ -86,15 +71,13 @@ class ClusterData:
     def rewritten(
         self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None
     ) -> "ClusterData":
-        rows = self.cluster.map(_rewritten, self.partitions, self.cluster.share(rewrite))
-        parts = self.cluster.map(partial(Ragged.value_counts, size=len(vocabulary)), rows)
-        counts = self.cluster.merged(parts, partial(np.sum, axis=0), "Counting")
-        return replace(
-            self, partitions=rows, vocabulary=vocabulary, reading=reading or self.reading, item_counts=counts
-        )
+        shared = self.cluster.share(rewrite)
+        rows = [self.cluster.submit(call, shared, partition) for partition in self.partitions]
+        return replace(self, partitions=rows, vocabulary=vocabulary, reading=reading or self.reading)
 
-    def counter(self) -> ClusterCounter:
-        return ClusterCounter.of(self.cluster, self.partitions, len(self.vocabulary))
+    def counter(self) -> "ClusterCounter":
+        work = partial(RowCounter, item_count=len(self.vocabulary))
+        return ClusterCounter(self.cluster, self.cluster.map(work, self.partitions))
 
     def frequent_sets(self, search: Search) -> tuple[Ragged, Counts]:
         return frequent_by_levels(self, search, self._likely_pairs)
@@ -116,7 +99,23 @@ class ClusterData:
         return self.cluster.share(Dataset(self.vocabulary, Ragged.of([]), self.reading))
 
 
-def _spans(entries: Sequence[int]) -> list[slice]:
+@dataclass(frozen=True, eq=False)
+class ClusterCounter:
+    """Cross-tables for `discover`: the workers count, and the client fits."""
+
+    cluster: Cluster
+    counters: "list[Remote[RowCounter]]"
+
+    def cells(self, factors: tuple[Factor, ...]) -> Cells:
+        parts = self.cluster.map(partial(RowCounter.cells, factors=factors), self.counters)
+        return self.cluster.merged(parts, Cells.merged, "Counting")
+
+    def count_by_size(self, sets: Ragged, items: frozenset[int], edges: Counts) -> Counts:
+        count = partial(RowCounter.count_by_size, items=items, edges=edges)
+        return self.cluster.summed(self.cluster.map(count, self.counters, self.cluster.share(sets)))
+
+
+def spans_to_join(entries: Sequence[int]) -> list[slice]:
     """Runs of neighbours with at least `LEAST_ENTRIES` each, where there are so many."""
     ends, held = [0], 0
     for end, size in enumerate(entries, 1):
@@ -128,10 +127,6 @@ def _spans(entries: Sequence[int]) -> list[slice]:
 
 def _on_dataset(work: Callable[..., T], rows: Ragged, blank: Dataset, *shared: object) -> T:
     return work(replace(blank, rows=rows), *shared)
-
-
-def _rewritten(rows: Ragged, rewrite: Callable[[Ragged], Ragged]) -> Ragged:
-    return rewrite(rows)
 
 
 def _nominate(data: Dataset, wanted: Flags, search: Search, all_rows: int) -> Counts:

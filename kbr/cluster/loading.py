@@ -1,35 +1,29 @@
 """From an input to rows of items on the workers, with one vocabulary and one set of bins for all."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import dask.dataframe as dd
 import numpy as np
 
 from kbr.cluster.arranging import arranged_parts
 from kbr.cluster.connection import Cluster
-from kbr.cluster.dataset import ClusterData
-from kbr.cluster.outlines import outline_of
-from kbr.cluster.parts import Part, Parts, Reader, Shape
+from kbr.cluster.dataset import ClusterData, spans_to_join
+from kbr.cluster.parts import Part, Parts, Reader
 from kbr.cluster.records import ClusterRecords
 from kbr.cluster.sources import comes_in_parts, file_parts, frame_parts
 from kbr.core.dataset import Dataset
 from kbr.core.encoding import Binning
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
-from kbr.io.data.datasets import no_items_in, plan_for, reading_of
+from kbr.io.data.datasets import completed, plan_for, reading_of
 from kbr.io.data.layouts import settle
-from kbr.io.data.plans import Plan, with_multi_valued
-from kbr.io.data.saved import read_as_saved
+from kbr.io.data.plans import Plan
 from kbr.io.formats import source_of
-from kbr.io.inputs import read_input
-from kbr.messages.errors import InputError
-from kbr.messages.notes import spelled
+from kbr.io.inputs import read_as_saved, read_input
 from kbr.options.reading import ReadOptions
-from kbr.runtime.arrays import Counts
 
 
 def load_on(
@@ -54,49 +48,24 @@ def load_on(
     return ClusterData.spread(cluster, loaded) if isinstance(loaded, Dataset) else loaded
 
 
-class _Totals(NamedTuple):
-    item_counts: Counts
-    multi_valued: frozenset[str]
-
-
 def _load(
     read: Callable[[], Parts], name: str, options: ReadOptions, binning: Binning, path: str | None
 ) -> ClusterData:
     """The steps of `dataset_of`, with those that touch rows run on the workers."""
-    if not (parts := read()).shapes:
-        raise InputError(" ".join([f"{name} has no rows.", *spelled(parts.notes)]))
-    cluster, cells = parts.cluster, outline_of(parts, options)
-    encoding, notes = settle(cells, parts.headed, name, options, binning)
-    cells = cells.noting(*notes)
-    records = ClusterRecords(read, encoding, options)
+    parts = read()
+    encoding, cells = settle(parts.outline, parts.outline.headed, name, options, binning)
     if encoding.places("item name", "item list", "weight"):
-        parts = arranged_parts(parts._replace(notes=cells.notes), encoding, options)
-        if not parts.shapes:
-            raise no_items_in(name, encoding, parts.notes)
-        cells = outline_of(parts, options)
-    plan = plan_for(cells, encoding, options, binning)
-    shared = cluster.share(plan)
-    rows = cluster.map(_rows_of, parts.remotes, shared)
-    totals = cluster.merged(cluster.map(_totals_of, rows, shared), _summed, "Naming items")
-    if not totals.item_counts.any():
-        raise no_items_in(name, encoding, cells.notes)
-    vocabulary = replace(plan.vocabulary, multi_valued=totals.multi_valued)
-    reading = reading_of(name, encoding, plan, cells.rows.size, cells.notes, path)
-    sizes = [(shape.rows, shape.entries) for shape in parts.shapes]
-    return ClusterData.of(cluster, rows, sizes, vocabulary, reading, totals.item_counts, records)
+        parts = arranged_parts(parts, encoding, options)
+        cells = replace(parts.outline, notes=cells.notes + parts.outline.notes)
+    cluster, plan = parts.cluster, plan_for(cells, encoding, options, binning)
+    rows = cluster.map(_rows_of, parts.remotes, cluster.share(plan))
+    spans = (rows[span] for span in spans_to_join([entries for _, entries in parts.outline.sizes]))
+    partitions = [cluster.submit(Ragged.stacked, span) if span[1:] else span[0] for span in spans]
+    reading, records = reading_of(name, encoding, plan, cells, path), ClusterRecords(read, encoding, options)
+    return completed(ClusterData(cluster, partitions, plan.vocabulary, reading, cells.size, records), plan)
 
 
 def _rows_of(part: Part, plan: Plan) -> Ragged:
-    if Shape.of(part).is_blank:
-        return Ragged(np.zeros(part.cells.rows.size + 1, np.int64), np.zeros(0, np.int32))
-    return plan.apply(part.cells)[0]
-
-
-def _totals_of(rows: Ragged, plan: Plan) -> _Totals:
-    counts = rows.value_counts(len(plan.vocabulary))
-    return _Totals(counts, with_multi_valued(plan.vocabulary, rows, counts).multi_valued)
-
-
-def _summed(parts: Sequence[_Totals]) -> _Totals:
-    counts, attributes = zip(*parts, strict=True)
-    return _Totals(np.sum(counts, axis=0), frozenset().union(*attributes))
+    if part.cells.is_blank:
+        return Ragged(np.zeros(part.cells.size + 1, np.int64), np.zeros(0, np.int32))
+    return plan.apply(part.cells)

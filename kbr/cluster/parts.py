@@ -1,24 +1,28 @@
-"""The cells of an input, in parts that the workers hold."""
+"""The cells of an input, in parts that the workers hold, and the outline that is gathered from them all."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kbr.cluster.connection import Cluster, Remote
-from kbr.core.ragged import offsets_of
-from kbr.io.data.cells import Cells
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.io.data.cells import Cells, Column
+from kbr.io.data.dialects import SAMPLE_ROWS
 from kbr.io.data.frames import frame_cells
-from kbr.io.data.numbers import Convention
+from kbr.io.data.headers import ignored_columns
 from kbr.io.tables.parts import require_same_columns
-from kbr.messages.notes import Note, merged
 from kbr.options.reading import ReadOptions
 from kbr.runtime.arrays import Counts
 
 _BYTES_A_VALUE = 80
+_VALUES_OF_AN_IDLE_COLUMN = 500  # they may still show the file's decimal mark
+_MAY_BE_AN_INDEX = re.compile("|Unnamed: .*")
 
-Reader = Callable[[ReadOptions], "list[Remote[Part]]"]  # starts reading all parts
+Reader = Callable[[ReadOptions], "list[Remote[Part]]"]  # starts reading all parts, one or more
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,70 +41,86 @@ class Part:
         return self.cells.rows.offsets.nbytes + self.cells.rows.values.nbytes + values * _BYTES_A_VALUE
 
 
-class Shape(NamedTuple):
-    name: str
-    rows: int
-    entries: int
-    columns: tuple[str, ...] | None  # None for baskets
-    only_ones: bool  # as when the reader has left out the zeros of a 0/1 table
-    is_blank: bool
-    convention: Convention
-    notes: tuple[Note, ...]
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Outline(Cells):
+    """The columns, notes and first rows of some parts. The other rows are only counted."""
+
+    name: str  # of the first part
+    headed: bool
+    first_rows: list[list[str]]
+    sizes: list[tuple[int, int]]  # the rows and the entries of each part
+    only_ones: set[bool]  # whether a part looks like a 0/1 table whose zeros the reader has left out
 
     @classmethod
-    def of(cls, part: Part) -> "Shape":
-        columns, rows = part.cells.columns, part.cells.rows
-        names = tuple(column.name for column in columns) if part.headed else None
-        only_ones = part.headed and all(
-            len(column.values) == 1 and "1" in column.values for column in columns
-        )
-        is_blank = not any(any(column.values) for column in columns)
+    def of(cls, part: Part, options: ReadOptions) -> "Outline":
+        """Columns that give no items may have a value for each row, so most of theirs stay behind."""
+        cells, names = part.cells, [column.name for column in part.cells.columns]
+        idle = ignored_columns(names, options) if part.headed else set()
+        if part.headed and options.id_column and options.item_column and not options.weight_column:
+            idle |= {place for place, name in enumerate(names) if not _MAY_BE_AN_INDEX.fullmatch(name)}
+        few = slice(_VALUES_OF_AN_IDLE_COLUMN)
+        columns = [
+            column._replace(values=column.values[few], counts=column.counts[few]) if place in idle else column
+            for place, column in enumerate(cells.columns)
+        ]
         return cls(
-            part.name,
-            rows.size,
-            len(rows.values),
-            names,
-            only_ones,
-            is_blank,
-            part.cells.convention,
-            part.cells.notes,
+            **vars(replace(cells, columns=columns, codes=[], rows=Ragged.of([]), lines=None)),
+            name=part.name,
+            headed=part.headed,
+            first_rows=cells.head(SAMPLE_ROWS),
+            sizes=[(cells.size, len(cells.rows.values))],
+            only_ones={part.headed and all(column.values == ["1"] for column in columns)},
         )
+
+    @classmethod
+    def merged(cls, parts: Sequence["Outline"]) -> "Outline":
+        filled = [part for part in parts if part.size] or list(parts[:1])
+        if not all(part.headed for part in filled):  # a blank part cannot show that its column is for lists
+            filled = [part for part in filled if not (part.headed and part.is_blank)]
+        names = [[column.name for column in part.columns] if part.headed else ["baskets"] for part in filled]
+        for part, own in zip(filled, names, strict=True):
+            require_same_columns(filled[0].name, names[0], part.name, own)
+        return replace(
+            filled[0],
+            columns=list(map(Column.merged, zip(*(part.columns for part in filled), strict=True))),
+            notes=tuple(note for part in parts for note in part.notes),
+            first_rows=[row for part in filled for row in part.first_rows][:SAMPLE_ROWS],
+            sizes=[size for part in parts for size in part.sizes],
+            only_ones=set().union(*(part.only_ones for part in filled)),
+        )
+
+    @property
+    def size(self) -> int:
+        return sum(rows for rows, _ in self.sizes)
+
+    def head(self, size: int) -> list[list[str]]:
+        return self.first_rows[:size]
 
 
 class Parts(NamedTuple):
-    """The parts that have rows, in order, and the notes of all."""
+    """The parts that have rows, in order."""
 
     cluster: Cluster
     remotes: "list[Remote[Part]]"
-    shapes: list[Shape]
-    notes: tuple[Note, ...]
+    outline: Outline
 
     @classmethod
-    def of(cls, cluster: Cluster, remotes: "list[Remote[Part]]") -> "Parts":
-        shapes = list(cluster.results(cluster.map(Shape.of, remotes), "Reading"))
-        notes = merged(note for shape in shapes for note in shape.notes)
-        filled = [remote for remote, shape in zip(remotes, shapes, strict=True) if shape.rows]
-        return cls(cluster, filled, [shape for shape in shapes if shape.rows], notes)
+    def of(cls, cluster: Cluster, remotes: "list[Remote[Part]]", options: ReadOptions) -> "Parts":
+        outlines = cluster.map(partial(Outline.of, options=options), remotes)
+        outline = cluster.merged(outlines, Outline.merged, "Reading")
+        filled = [place for place, (rows, _) in enumerate(outline.sizes) if rows] or [0]
+        outline = replace(outline, sizes=[outline.sizes[place] for place in filled])
+        return cls(cluster, [remotes[place] for place in filled], outline)
 
     @classmethod
     def read(cls, cluster: Cluster, reader: Reader, options: ReadOptions) -> "Parts":
-        parts = cls.of(cluster, reader(options))
-        if options.allows_onehot and len({shape.only_ones for shape in parts.shapes}) > 1:
+        parts = cls.of(cluster, reader(options), options)
+        if options.allows_onehot and len(parts.outline.only_ones) > 1:
             # Some frames took themselves for a 0/1 table and left out their zeros, which may be items.
-            return cls.of(cluster, reader(replace(options, layout="table")))
+            return cls.of(cluster, reader(replace(options, layout="table")), options)
         return parts
 
     @property
     def starts(self) -> Counts:
         """The first row of each part, and then the number of rows."""
-        return offsets_of(np.array([shape.rows for shape in self.shapes], np.int64))
-
-    @property
-    def headed(self) -> bool:
-        """Whether they are a table. A blank part cannot show that its column is for lists."""
-        first = next((shape for shape in self.shapes if shape.columns is None), self.shapes[0])
-        for shape in self.shapes:
-            if first.columns is not None or not shape.is_blank:
-                ours, theirs = (each.columns or ("baskets",) for each in (first, shape))
-                require_same_columns(first.name, ours, shape.name, theirs)
-        return first.columns is not None
+        return offsets_of(np.array([rows for rows, _ in self.outline.sizes], np.int64))

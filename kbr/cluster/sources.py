@@ -1,24 +1,29 @@
-"""Having the workers read files, or a Dask DataFrame, part by part."""
+"""The parts that workers read: a frame's partitions, Parquet's row groups, and blocks of whole records."""
 
+from codecs import BOM_UTF8
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 from kbr.cluster.connection import Cluster, Remote
 from kbr.cluster.parts import Part
-from kbr.cluster.texts import blocks_of
-from kbr.io.data.delimited import plan_text
+from kbr.io.data.delimited import TextPlan, plan_text
+from kbr.io.data.titles_and_totals import MOST_LINES_BELOW
 from kbr.io.formats import format_of
 from kbr.io.inputs import is_rules
-from kbr.io.source import Source
+from kbr.io.source import Source, with_line_feeds
 from kbr.io.tables.parquet import parquet_file
 from kbr.io.tables.parts import with_folder_columns
+from kbr.messages.errors import InputError
 from kbr.options.reading import ReadOptions
 
 BLOCK_BYTES = 8 << 20
 
 _BYTES_TO_PLAN_BY = 1 << 24
+_MOST_LINES_OF_A_CELL = 10_000
+_TELLING_BYTES = 1000
 
 
 def comes_in_parts(source: Source, options: ReadOptions) -> bool:
@@ -30,8 +35,9 @@ def comes_in_parts(source: Source, options: ReadOptions) -> bool:
 def file_parts(cluster: Cluster, source: Source, options: ReadOptions) -> "list[Remote[Part]]":
     files = [replace(part, location=str(Path(part.path or "").absolute())) for part in source.parts]
     if format_of(source) == "parquet":
-        groups = [(file, group) for file in files for group in range(_row_groups(file))]
-        return [cluster.submit(partial(_read_row_group, file, group, options)) for file, group in groups]
+        return [
+            cluster.submit(partial(_read_rows, f, group, options)) for f in files for group in _row_groups(f)
+        ]
     plan = plan_text(source, (part.glance(_BYTES_TO_PLAN_BY) for part in source.parts), options)
     shared = cluster.share(plan)
     cuts = [cluster.submit(partial(blocks_of, file, block_bytes=BLOCK_BYTES), shared) for file in files]
@@ -53,12 +59,82 @@ def partitions_of(cluster: Cluster, frame: Any) -> "list[Remote[Any]]":
     return cluster.client.compute(frame.to_delayed())
 
 
-def _row_groups(file: Source) -> int:
+def _row_groups(file: Source) -> list[list[int]]:
+    """Each by itself. A file with no rows is a part too."""
     with parquet_file(replace(file)) as parquet:
-        return parquet.num_row_groups
+        return [[group] for group in range(parquet.num_row_groups)] or [[]]
 
 
-def _read_row_group(file: Source, group: int, options: ReadOptions) -> Part:
+def _read_rows(file: Source, groups: list[int], options: ReadOptions) -> Part:
     with parquet_file(file) as parquet:
-        table = parquet.read_row_group(group)
+        table = parquet.read_row_groups(groups)
     return Part.of_frame(with_folder_columns(table, file), file.name, options)
+
+
+class Block(NamedTuple):
+    file: Source
+    start: int = 0
+    stop: int | None = None  # None for a file that cannot be cut
+    line: int = 1
+
+    def text(self) -> str:
+        if self.stop is None:
+            return replace(self.file).text  # a copy, or the block would keep the text
+        with Path(self.file.location).open("rb") as file:
+            file.seek(self.start)
+            return self.file.decoded(file.read(self.stop - self.start), self.line)
+
+    def read(self, plan: TextPlan, earlier: Sequence["Block"] | None) -> Part:
+        """Only a file's last block may end in a footer, and is given the `earlier` ones."""
+        texts = None if earlier is None else map(Block.text, earlier)
+        return Part(
+            self.file.name, plan.cells(self.text(), self.file.name, self.line, texts), bool(plan.names)
+        )
+
+
+def blocks_of(source: Source, plan: TextPlan, block_bytes: int) -> list[Block]:
+    try:
+        with Path(source.location).open("rb") as file:
+            opening = file.read(_TELLING_BYTES)
+            file.seek(0)
+            source = replace(source, encoding="utf-8") if opening.startswith(BOM_UTF8) else source
+            return (
+                _cut(source, file, len(plan.above), block_bytes)
+                if _can_cut(source, opening)
+                else [Block(source)]
+            )
+    except OSError as error:
+        raise InputError(
+            f"A worker cannot read {source.name}: {error.strerror}. All must see the files."
+        ) from None
+
+
+def _can_cut(source: Source, opening: bytes) -> bool:
+    """Whether line ends and quotes are stored as plain bytes, which compression and UTF-16 rule out."""
+    stored = with_line_feeds(opening.decode("ascii", "ignore"))
+    return stored.encode() == source.glance(len(opening)).encode("ascii", "ignore")
+
+
+def _cut(source: Source, file: IO[bytes], lines_above: int, block_bytes: int) -> list[Block]:
+    blocks, start, line = list[Block](), 0, 1
+    while content := file.read(block_bytes) + file.readline():
+        if not blocks:  # which must hold all that is above the rows
+            content += b"".join(file.readline() for _ in range(2 * lines_above))
+        line_ends = content.count(b"\n") + _close_quote(file, content.count(b'"'))
+        if blocks and line_ends <= MOST_LINES_BELOW:  # keep a footer in one piece
+            blocks[-1] = blocks[-1]._replace(stop=file.tell())
+        else:
+            blocks.append(Block(source, start, file.tell(), line))
+        start, line = file.tell(), line + line_ends
+    return blocks
+
+
+def _close_quote(file: IO[bytes], quotes: int) -> int:
+    """Count off the lines that close a quote; none for a stray mark. The reader refuses a wrong cut."""
+    position = file.tell()
+    for lines in range(_MOST_LINES_OF_A_CELL):
+        if quotes % 2 == 0:
+            return lines
+        quotes += file.readline().count(b'"')
+    file.seek(position)
+    return 0

@@ -41,7 +41,7 @@ def require_common_items(rules: RuleTable) -> None:
         raise InputError(f"{rules.data.reading.source} has none of the items of the rules, such as {names}.")
 
 
-def backed_by(rules: RuleTable, data: Evidence) -> RuleTable:
+def recounted(rules: RuleTable, data: Evidence) -> RuleTable:
     """The rules over the data's items, with its counts. Imported figures wait for `remeasured`."""
     matches = [data.vocabulary.find(item) for item in rules.vocabulary]
     strangers = [item for item, match in zip(rules.vocabulary, matches, strict=True) if match is None]
@@ -70,7 +70,7 @@ def backed_by(rules: RuleTable, data: Evidence) -> RuleTable:
 
 
 def remeasured(saved: RuleTable, rules: RuleTable) -> RuleTable:
-    """`rules` are `saved`, backed by data. Figures that those do not give move to columns called `old_`."""
+    """`rules` are `saved`, recounted. Figures that the data do not give move to columns called `old_`."""
     assert rules.data is not None
     if rules.imported is None or rules.reading is None:
         return rules

@@ -1,15 +1,18 @@
 """An input, which is data to mine or rules that were saved."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from types import GeneratorType
 
-from kbr.core.dataset import Dataset
-from kbr.core.encoding import OWN_BINS, Binning
+from kbr.core.dataset import Dataset, Evidence
+from kbr.core.encoding import OWN_BINS, Binning, Encoding
 from kbr.core.rules import RuleTable
+from kbr.io.data.datasets import E
 from kbr.io.data.readers import read_data
-from kbr.io.data.saved import read_as_saved
 from kbr.io.formats import source_of
 from kbr.io.rules import holds_rules, read_rules
+from kbr.messages.questions import AmbiguityError
 from kbr.options.reading import ReadOptions
 
 
@@ -27,3 +30,33 @@ def read_input(source: object, options: ReadOptions, binning: Binning = OWN_BINS
 
 def is_rules(source: object, options: ReadOptions) -> bool:
     return options.layout == "rules" or (options.layout is None and holds_rules(source, options))
+
+
+def read_as_saved(read: Callable[[ReadOptions], E], options: ReadOptions, saved: Encoding | None) -> E:
+    """Read new data as those behind saved rules were read, unless they are plainly laid out otherwise.
+
+    Options that the user gives come first. Rules that were mined from orders also fit plain baskets.
+    """
+    if saved is None:
+        return read(options)
+    missing = saved.missing if options.missing is None else options.missing
+    options = replace(options, missing=missing, no_header=options.no_header or saved.no_header)
+    if options.layout or options.id_column or options.item_column:
+        return read(options)
+    try:
+        data = read(options)
+    except AmbiguityError as question:
+        layouts = [choice.options.get("layout") for choice in question.choices]
+        if saved.layout not in ("table", "long", *layouts):
+            raise
+    else:
+        if _fits(data, saved):
+            return data
+    ids, items = saved.names("basket id"), saved.names("item name", "item list")
+    return read(replace(options, layout=saved.layout, id_column=ids, item_column=items))
+
+
+def _fits(data: Evidence, saved: Encoding) -> bool:
+    if saved.layout == "table":
+        return any(data.vocabulary.attributes[:1])
+    return data.reading.layout != "table" or not saved.columns

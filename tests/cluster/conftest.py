@@ -25,5 +25,5 @@ def scheduler(workers, monkeypatch):
     """The address. Small inputs are cut up as large ones would be."""
     monkeypatch.setattr("kbr.cluster.dataset.LEAST_ENTRIES", 1)
     monkeypatch.setattr("kbr.cluster.sources.BLOCK_BYTES", 3000)
-    monkeypatch.setattr("kbr.cluster.judging._LEAST_RULES_A_SHARD", 10)
+    monkeypatch.setattr("kbr.cluster.backend._LEAST_RULES_A_SHARD", 10)
     return workers.scheduler_address

@@ -230,8 +230,8 @@ def test_a_wide_row_alone_in_its_part_does_not_explode(scheduler, baskets):
 
 def test_small_parts_are_joined(monkeypatch):
     monkeypatch.setattr(dataset, "LEAST_ENTRIES", 10)
-    assert dataset._spans([1, 9, 50, 3, 8, 1]) == [slice(0, 2), slice(2, 3), slice(3, 6)]
-    assert dataset._spans([1, 0]) == [slice(0, 2)]
+    assert dataset.spans_to_join([1, 9, 50, 3, 8, 1]) == [slice(0, 2), slice(2, 3), slice(3, 6)]
+    assert dataset.spans_to_join([1, 0]) == [slice(0, 2)]
 
 
 @pytest.mark.parametrize("engine", ["native", "clingo"])

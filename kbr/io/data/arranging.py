@@ -1,15 +1,13 @@
 """From the records of an input to its rows: lines gathered into baskets, and weighted rows repeated."""
 
-from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from kbr.core.encoding import Encoding
 from kbr.core.ragged import Ragged
-from kbr.io.data.cells import Cells, Column, flagged
-from kbr.io.data.joined import split_items
+from kbr.io.data.cells import Cells, Column
+from kbr.io.data.lists import list_cells, split_items
 from kbr.io.data.numbers import Convention, numbers_of
 from kbr.io.data.plans import Naming
 from kbr.messages.errors import InputError
@@ -42,7 +40,7 @@ def arranged(cells: Cells, encoding: Encoding, options: ReadOptions) -> Arranged
         if groups is not None:
             weights = _shared_weights(weights, groups, encoding.columns[place])
         repeats = np.repeat(np.arange(len(weights), dtype=np.int32), weights)
-        return Arranged(_repeated(rows, repeats), groups, repeats)
+        return Arranged(rows.with_rows(rows.rows.take(repeats)), groups, repeats)
     return Arranged(rows, groups)
 
 
@@ -99,17 +97,14 @@ def _baskets(cells: Cells, encoding: Encoding, groups: Ids, absent: set[str]) ->
         is_filled[records] = True
         labels, values = present.names, values[records]
         if encoding.roles[place] == "item list":
-            lists = [split_items(text, encoding.list_mark) for text in labels]
-            numbers = {item: number for number, item in enumerate(dict.fromkeys(chain.from_iterable(lists)))}
-            items = Ragged.of(map(numbers.__getitem__, items) for items in lists).take(values)
-            labels, values, records = list(numbers), items.values, records[items.owners]
+            lists = list_cells([split_items(text, encoding.list_mark) for text in labels])
+            items = lists.rows.take(values)
+            labels, values, records = lists.columns[0].values, items.values, records[items.owners]
         owners.append(groups[records])
         entries.append(values + len(names))
         names += labels
     rows = Ragged.grouped(np.concatenate(owners), np.concatenate(entries), int(groups.max(initial=-1)) + 1)
-    counts = np.bincount(rows.values, minlength=len(names))
-    held = Naming.keeping(names, counts > 0)
-    baskets = Cells.numbered([Column("", held.names, counts[counts > 0])], rows.mapped(held.choices))
+    baskets = Cells.of_baskets(names, rows).with_rows(rows)
     subject = " or ".join(encoding.names("item name"))
     empty = int(np.count_nonzero(~is_filled)) if encoding.layout == "long" else 0
     return baskets.noting(*cells.notes, Note("Skipped {count} with no {subject}.", empty, subject=subject))
@@ -125,17 +120,3 @@ def _shared_weights(weights: Ids, groups: Ids, column: str) -> Ids:
             "If it says how many were bought, name it with --quantity-column."
         )
     return shared
-
-
-def _repeated(cells: Cells, repeats: Ids) -> Cells:
-    """Without the values that only rows of no weight hold."""
-    rows = cells.rows.take(repeats)
-    counts = np.bincount(rows.values, minlength=cells.code_count)
-    columns = [
-        column._replace(
-            values=flagged(column.values, counts[codes] > 0), counts=counts[codes][counts[codes] > 0]
-        )
-        for column, codes in zip(cells.columns, cells.codes, strict=True)
-    ]
-    codes = [codes[counts[codes] > 0] for codes in cells.codes]
-    return replace(cells, columns=columns, codes=codes, rows=rows, lines=None)

@@ -68,6 +68,11 @@ class Cells:
         return cls(columns, [codes[start:stop] for start, stop in pairwise(ends)], rows)
 
     @classmethod
+    def of_baskets(cls, values: Sequence[str], rows: Ragged) -> Self:
+        """`rows` hold indices into `values`."""
+        return cls.numbered([Column("", values, rows.value_counts(len(values)))], rows)
+
+    @classmethod
     def of_columns(cls, names: Sequence[str], coded: Iterable[tuple[Sequence[str], Ids]], size: int) -> Self:
         """A table of `size` rows, from each column's distinct values and each row's index into them."""
         codes, columns, first_code = np.empty((len(names), size), np.int32), [], 0
@@ -104,13 +109,21 @@ class Cells:
             whole, rows=Ragged.stacked(list(map(recoded, parts))), notes=notes, convention=parts[0].convention
         )
 
+    @property
+    def size(self) -> int:
+        return self.rows.size
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(any(column.values) for column in self.columns)
+
     @cached_property
     def code_count(self) -> int:
         return max((int(codes.max()) + 1 for codes in self.codes if len(codes)), default=0)
 
     def is_key(self, column: Column) -> bool:
         """Whether every row has a value of its own."""
-        return len(column.values) == self.rows.size == len(column.distinct())
+        return len(column.values) == self.size == len(column.distinct())
 
     def noting(self, *notes: Note | str) -> Self:
         """A string is a remark, which counts nothing."""
@@ -124,38 +137,48 @@ class Cells:
                 table[codes] = column_numbers
         return table
 
-    def of_each_row(self, place: int, numbers: Ids) -> Ids:
-        """Each row's number for its value in one column, or -1 where the row is too short to have one."""
-        by_code = self.by_code([numbers if other == place else None for other in range(len(self.columns))])
-        offsets = self.rows.offsets
+    def places_in(self, place: int) -> Ids:
+        """For each code, the index of its value in one column; -1 for the codes of the others."""
+        places = np.full(self.code_count, -1, np.int32)
+        places[self.codes[place]] = np.arange(len(self.codes[place]))
+        return places
+
+    def of_each_row(self, place: int, numbers: Ids | None = None) -> Ids:
+        """The index of each row's value in one column, or its entry of `numbers`; -1 if the row is short."""
+        by_code, offsets = self.places_in(place), self.rows.offsets
+        if numbers is not None:
+            by_code[self.codes[place]] = numbers
         return by_code[self.rows.values[np.minimum(offsets[:-1] + place, offsets[1:] - 1)]]
 
     def head(self, size: int) -> list[list[str]]:
         """The first rows as text."""
-        offsets = self.rows.offsets[: size + 1]
-        first = Ragged(offsets, self.rows.values[: offsets[-1]])
-        wanted = np.zeros(self.code_count, np.bool_)
-        wanted[first.values] = True
+        first = self.with_rows(self.rows.view(slice(0, min(size, self.rows.size))))
         texts: dict[int, str] = {}
-        for column, codes in zip(self.columns, self.codes, strict=True):
-            texts.update(
-                zip(codes[wanted[codes]].tolist(), flagged(column.values, wanted[codes]), strict=True)
-            )
-        return [[texts[code] for code in row] for row in first.rows()]
+        for column, codes in zip(first.columns, first.codes, strict=True):
+            texts.update(zip(codes.tolist(), column.values, strict=True))
+        return [[texts[code] for code in row] for row in first.rows.rows()]
 
     def without(self, dropped: Flags) -> Self:
-        """Less the flagged rows, and the values that only they held."""
         if not dropped.any():
             return self
-        lost = np.bincount(self.rows.take(dropped).values, minlength=self.code_count)
-        columns, all_codes = [], []
-        for column, codes in zip(self.columns, self.codes, strict=True):
-            counts = column.counts - lost[codes]
-            left = counts > 0
-            columns.append(column._replace(values=flagged(column.values, left), counts=counts[left]))
-            all_codes.append(codes[left])
         lines = None if self.lines is None else self.lines[~dropped]
-        return replace(self, columns=columns, codes=all_codes, rows=self.rows.take(~dropped), lines=lines)
+        return replace(self.with_rows(self.rows.take(~dropped)), lines=lines)
+
+    def with_rows(self, rows: Ragged) -> Self:
+        """Other rows of the same codes. The columns keep only the values that those hold."""
+        totals, columns, all_codes = rows.value_counts(self.code_count), [], []
+        for column, codes in zip(self.columns, self.codes, strict=True):
+            held = totals[codes] > 0
+            columns.append(column._replace(values=flagged(column.values, held), counts=totals[codes[held]]))
+            all_codes.append(codes[held])
+        return replace(self, columns=columns, codes=all_codes, rows=rows)
+
+
+def coded(cells: Iterable[str]) -> tuple[list[str], Ids]:
+    """The distinct values in the order met, and each cell's index into them."""
+    codes: dict[str, int] = {}
+    indices = np.fromiter((codes.setdefault(cell, len(codes)) for cell in cells), np.int32)
+    return list(codes), indices
 
 
 def flagged(values: Sequence[str], kept: Flags) -> Sequence[str]:

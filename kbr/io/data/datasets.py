@@ -1,21 +1,23 @@
 """From cells to a dataset: settle the roles, arrange the rows, plan the items, and say how all was read."""
 
-from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeVar
 
-from kbr.core.dataset import Dataset, Reading
+from kbr.core.dataset import Dataset, Evidence, Reading
 from kbr.core.encoding import Binning, Encoding, Role
 from kbr.io.data.arranging import arranged
 from kbr.io.data.cells import Cells
 from kbr.io.data.headers import ignored_items
 from kbr.io.data.layouts import settle
-from kbr.io.data.plans import Plan, plan_baskets, with_multi_valued
+from kbr.io.data.plans import Plan, multi_valued_in, plan_baskets
 from kbr.io.data.records import CellRecords
 from kbr.io.data.tables import plan_onehot, plan_table
 from kbr.messages.errors import InputError
-from kbr.messages.notes import Note, spelled
+from kbr.messages.notes import spelled
 from kbr.messages.text import counted, listed
 from kbr.options.reading import ReadOptions
+
+E = TypeVar("E", bound=Evidence)
 
 _MOST_COLUMNS_SHOWN = 8
 _SHOWN_ROLES: dict[str, tuple[Role, ...]] = {
@@ -31,22 +33,27 @@ def dataset_of(
     cells: Cells, headed: bool, name: str, options: ReadOptions, binning: Binning, path: str | None = None
 ) -> Dataset:
     """The dataset in `cells`, which have named columns if `headed` and are baskets if not."""
-    if not cells.rows.size:
-        raise InputError(" ".join([f"{name} has no rows.", *spelled(cells.notes)]))
-    encoding, notes = settle(cells, headed, name, options, binning)
-    rows, groups, repeats = arranged(cells.noting(*notes), encoding, options)
+    encoding, noted = settle(cells, headed, name, options, binning)
+    rows, groups, repeats = arranged(noted, encoding, options)
     plan = plan_for(rows, encoding, options, binning)
-    items, counts = plan.apply(rows)
-    if not len(items.values):
-        raise no_items_in(name, encoding, rows.notes)
-    is_single_valued = encoding.layout == "table" and plan.sets is None
-    vocabulary = plan.vocabulary if is_single_valued else with_multi_valued(plan.vocabulary, items, counts)
+    items = plan.apply(rows)
     if not headed:  # the items say it all
         cells = replace(cells, columns=[], codes=[], rows=items)
-    reading = reading_of(name, encoding, plan, items.size, rows.notes, path)
-    dataset = Dataset(vocabulary, items, reading, CellRecords(cells, encoding, options, groups, repeats))
-    vars(dataset)["item_counts"] = counts  # where the cached property looks
-    return dataset
+    records = CellRecords(cells, encoding, options, groups, repeats)
+    reading = reading_of(name, encoding, plan, rows, path)
+    return completed(Dataset(plan.vocabulary, items, reading, records), plan)
+
+
+def completed(data: E, plan: Plan) -> E:
+    """Knowing of which attributes some row holds two values. In a table only overlapping ranges do that."""
+    reading, vocabulary = data.reading, data.vocabulary
+    if not data.item_counts.any():
+        finding = "has no items: every cell is empty, missing or zero."
+        raise InputError(" ".join([f"{reading.source}, read as {reading.layout}, {finding}", *reading.notes]))
+    if not vocabulary.attributes[0] or (reading.layout == "table" and plan.sets is None):
+        return data
+    vocabulary = replace(vocabulary, multi_valued=frozenset().union(*data.each_part(multi_valued_in)))
+    return replace(data, vocabulary=vocabulary)  # type: ignore[type-var]
 
 
 def rebinned(data: Dataset, binning: Binning) -> Dataset:
@@ -68,9 +75,8 @@ def plan_for(cells: Cells, encoding: Encoding, options: ReadOptions, binning: Bi
     return plan_baskets(cells.columns[0], options.absent, ignored, options.case)
 
 
-def reading_of(
-    name: str, encoding: Encoding, plan: Plan, rows: int, notes: Iterable[Note], path: str | None
-) -> Reading:
+def reading_of(name: str, encoding: Encoding, plan: Plan, cells: Cells, path: str | None) -> Reading:
+    rows = cells.size
     shape = {
         "table": f"a table of {counted(rows, 'row')}",
         "onehot": f"a one-hot table of {counted(rows, 'row')}",
@@ -80,10 +86,5 @@ def reading_of(
     cast = {word: encoding.names(*roles) for word, roles in _SHOWN_ROLES.items()} | {"binned": [*plan.edges]}
     parts = [f"{word}: {listed(names, _MOST_COLUMNS_SHOWN)}" for word, names in cast.items() if names]
     summary = "; ".join([f"{shape}, {counted(len(plan.vocabulary), 'item')}", *parts])
-    remarks, encoding = (*spelled(notes), *plan.notes), replace(encoding, edges=plan.edges)
+    remarks, encoding = (*spelled(cells.notes), *plan.notes), replace(encoding, edges=plan.edges)
     return Reading(name, encoding.layout, summary, remarks, path, encoding=encoding, overlays=plan.overlays)
-
-
-def no_items_in(name: str, encoding: Encoding, notes: Iterable[Note]) -> InputError:
-    finding = f"{name}, read as {encoding.layout}, has no items: every cell is empty, missing or zero."
-    return InputError(" ".join([finding, *spelled(notes)]))

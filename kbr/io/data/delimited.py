@@ -18,14 +18,14 @@ from kbr.io.data.dialects import (
     unwrapped,
 )
 from kbr.io.data.first_lines import heads_baskets, holds_table, lacks_header
-from kbr.io.data.joined import is_printed_list, split_items
-from kbr.io.data.lists import list_cells
+from kbr.io.data.headers import name_by_place
+from kbr.io.data.lists import is_printed_list, list_cells, split_items
 from kbr.io.data.numbers import Convention
 from kbr.io.data.rows import basket_rows, table_rows
 from kbr.io.data.titles_and_totals import footer_of, holds_units, titles_baskets
 from kbr.io.source import Source, with_line_feeds
 from kbr.messages.errors import InputError
-from kbr.messages.notes import Note
+from kbr.messages.notes import Note, spelled
 from kbr.messages.text import counted
 from kbr.options.reading import ReadOptions
 
@@ -80,13 +80,7 @@ class TextPlan:
     def _tidied(self, text: str) -> str:
         """With as many lines as before."""
         text = _visible(text).replace("\t", " ") if self.separator == " " else _visible(text)
-        return (
-            unwrapped(text)
-            if self.style == "wrapped"
-            else unaligned(text)
-            if self.style == "aligned"
-            else text
-        )
+        return {"wrapped": unwrapped, "aligned": unaligned}.get(self.style, str)(text)
 
     def _first_row(self, text: str, name: str) -> int:
         """A later part may repeat any of the lines above the first part's rows."""
@@ -157,22 +151,18 @@ def table_plan(dialect: Dialect, has_header: bool = True) -> TextPlan:
     header, *sample = dialect.sample[len(titles) :]
     if not has_header:  # then a short first line is a row, unless a gap sets it apart
         titles = titles if titles and titles[-1].stop < header.start else []
-        names = [f"column {place + 1}" for place in range(commonest([len(s.cells) for s in dialect.sample]))]
+        names = list(map(name_by_place, range(commonest([len(line.cells) for line in dialect.sample]))))
         above = _above(dialect, header.start if titles else dialect.sample[0].start)
-        return TextPlan(
-            dialect.separator, names, above, notes=(str(_skipped(titles, "above the table")),) * bool(titles)
-        )
+        return TextPlan(dialect.separator, names, above, notes=spelled([_skipped(titles, "above the table")]))
     names = header.cells
     if sample and commonest([line.filled for line in sample]) == len(names) + 1:
         first_cells = [line.cells[0] for line in sample]
         if len(set(first_cells)) == len(first_cells) > 1:  # R writes no name above its row names
             names = ["", *names]
     units = sample[:1] if holds_units(sample) else []
-    notes = _skipped(titles, "above the header"), _skipped(units, "of units under the header")
+    notes = spelled([_skipped(titles, "above the header"), _skipped(units, "of units under the header")])
     above, name_line = _above(dialect, [header, *units][-1].stop), _above(dialect, header.stop)[-1]
-    return TextPlan(
-        dialect.separator, names, above, name_line, tuple(str(note) for note in notes if note.count)
-    )
+    return TextPlan(dialect.separator, names, above, name_line, notes)
 
 
 def _opening(texts: Iterable[str]) -> str:

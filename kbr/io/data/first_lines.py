@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kbr.core.items import fold
-from kbr.io.data.cells import Cells, spell_cell
+from kbr.io.data.cells import Cells, coded, spell_cell
 from kbr.io.data.dialects import SAMPLE_ROWS, Dialect, commonest
 from kbr.io.data.headers import name_by_place
 from kbr.io.data.hints import is_usual_name
@@ -124,12 +124,8 @@ def _long_choices(rows: Rows, sure: bool = False) -> list[Choice]:
 
 
 def _table_of(names: Sequence[str], rows: Rows) -> Table:
-    def coded(place: int) -> tuple[list[str], Any]:
-        codes: dict[str, int] = {}
-        indices = [codes.setdefault(row[place] if place < len(row) else "", len(codes)) for row in rows]
-        return list(codes), np.array(indices, np.int32)
-
-    return Table(Cells.of_columns(names, map(coded, range(len(names))), len(rows)), {""})
+    columns = (coded(row[place] if place < len(row) else "" for row in rows) for place in range(len(names)))
+    return Table(Cells.of_columns(names, columns, len(rows)), {""})
 
 
 def _heads_slots(header: Sequence[str], body: Rows) -> bool:

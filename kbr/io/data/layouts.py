@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from kbr.core.encoding import Binning, DataLayout, Encoding, Role
 from kbr.core.items import fold
@@ -10,13 +9,13 @@ from kbr.io.data.advice import advice_on, check_weights, reads_as_codes
 from kbr.io.data.cells import Cells
 from kbr.io.data.headers import columns_in_use, find_column, ignored_items, unique_names
 from kbr.io.data.hints import hint_of
-from kbr.io.data.joined import list_mark
+from kbr.io.data.lists import list_mark
 from kbr.io.data.long import evident_groupings, finer_key, groupings_with
 from kbr.io.data.numbers import are_amounts, is_number
 from kbr.io.data.roles import MANY, Profile, Table, is_padded, numbered_places, wanders
 from kbr.io.data.tables import cuts_in
 from kbr.messages.errors import InputError, OptionError
-from kbr.messages.notes import Note
+from kbr.messages.notes import spelled
 from kbr.messages.questions import AmbiguityError, Choice, spell_options
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
@@ -24,22 +23,21 @@ from kbr.options.reading import ReadOptions
 AS_TABLE = Choice("each row stands by itself", {"layout": "table"})
 
 
-class Settled(NamedTuple):
-    encoding: Encoding  # as yet without edges
-    notes: tuple[Note, ...]
-
-
-def settle(cells: Cells, headed: bool, name: str, options: ReadOptions, binning: Binning) -> Settled:
-    """It reads only the columns and the first rows of `cells`, which may be merged from many partitions."""
+def settle(
+    cells: Cells, headed: bool, name: str, options: ReadOptions, binning: Binning
+) -> tuple[Encoding, Cells]:
+    """An encoding as yet without edges, and `cells` with more notes. It reads only their first rows."""
+    if not cells.size:
+        raise InputError(" ".join([f"{name} has no rows.", *spelled(cells.notes)]))
     missing = None if options.missing is None else tuple(options.missing)
-    encoding, notes = Encoding("baskets", no_header=options.no_header, missing=missing), cells.notes[:0]
+    encoding = Encoding("baskets", no_header=options.no_header, missing=missing)
     if headed:
         named, used = columns_in_use(cells, options)
         casting = _Casting(Table(named, options.absent), used, name, options, binning)
         encoding = casting.encoding(encoding)
-        notes = (*named.notes[len(cells.notes) :], *map(Note, casting.notes))
+        cells = replace(cells, notes=named.notes).noting(*casting.notes)
     _refuse_idle_options(encoding, name, options)
-    return Settled(encoding, notes)
+    return encoding, cells
 
 
 class _Casting:

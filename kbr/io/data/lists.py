@@ -1,24 +1,31 @@
-"""The cells of baskets that are Python collections. Integers and texts take no Python step each."""
+"""Baskets that are lists: Python collections, or texts such as `tea, jam` and `['tea', 'jam']`."""
 
+import re
 from array import array
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from operator import getitem
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from kbr.core.arrow import numpy_array
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.io.data.cells import Cells, Column, spell_cell
+from kbr.io.data.cells import Cells, Column, coded, spell_cell
 from kbr.messages.errors import InputError
 from kbr.runtime.arrays import Counts, Ids
 
 _BASKETS_WORTH_ARROW = 500
+_PRINTED = re.compile(r"""[\[{(]\s*(['"].*['"]|-?\d[-\d\s,]*|),?\s*[\]})],?""", re.DOTALL)
+_PRINTED_ITEM = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,]+)""")
+_ESCAPED = re.compile(r"""\\(['"\\])""")
 
 
 def list_cells(baskets: list[Any]) -> Cells:
+    """Integers and texts take no Python step each."""
     if cells := _of_integers(baskets):
         return cells
     lists = as_lists(baskets)
@@ -40,9 +47,8 @@ def integer_cells(offsets: Counts, values: Counts | Ids) -> Cells:
         distinct = np.flatnonzero(counts).astype(np.int32)
         column = Column("", list(map(str, distinct.tolist())), counts[distinct])
         return Cells([column], [distinct], rows)
-    numbers, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    column = Column("", list(map(str, numbers.tolist())), counts)
-    return Cells.numbered([column], Ragged(offsets, places.astype(np.int32)))
+    numbers, places = np.unique(values, return_inverse=True)
+    return Cells.of_baskets(list(map(str, numbers.tolist())), Ragged(offsets, places.astype(np.int32)))
 
 
 def _as_list(basket: Any, number: int) -> list[Any]:
@@ -81,25 +87,41 @@ def _holds_truths(baskets: list[list[Any]], offsets: Counts, values: Ids) -> boo
 def _of_texts(baskets: list[list[Any]]) -> Cells | None:
     if len(baskets) < _BASKETS_WORTH_ARROW:
         return None
-    import pyarrow as pa
-
     try:
         lists = pa.array(baskets, pa.large_list(pa.large_string()), from_pandas=True)
     except (pa.ArrowException, TypeError, ValueError):
         return None
     encoded = lists.values.dictionary_encode("encode")
-    values, codes = list(map(spell_cell, encoded.dictionary.to_pylist())), encoded.indices.to_numpy()
-    return Cells.numbered([Column("", values, np.bincount(codes))], Ragged(_offsets(baskets), codes.copy()))
+    values, codes = list(map(spell_cell, encoded.dictionary.to_pylist())), numpy_array(encoded.indices)
+    return Cells.of_baskets(values, Ragged(_offsets(baskets), codes))
 
 
 def _of_anything(baskets: list[list[Any]]) -> Cells:
-    codes: dict[str, int] = {}
-    names = map(_spell_item, chain.from_iterable(baskets))
-    values = np.array([codes.setdefault(name, len(codes)) for name in names], np.int32)
-    return Cells.numbered([Column("", list(codes), np.bincount(values))], Ragged(_offsets(baskets), values))
+    values, codes = coded(map(_spell_item, chain.from_iterable(baskets)))
+    return Cells.of_baskets(values, Ragged(_offsets(baskets), codes))
 
 
 def _spell_item(item: object) -> str:
     if isinstance(item, list | set | frozenset | dict):
         raise InputError(f"A basket holds {item!r:.40}, where an item should be a name or a number.")
     return spell_cell(item)
+
+
+def is_printed_list(text: str) -> bool:
+    return bool(_PRINTED.fullmatch(text))
+
+
+def list_mark(texts: Sequence[str]) -> str:
+    """The commonest of the marks that usually part items."""
+    return max(";|,", key=lambda mark: sum(mark in text for text in texts))
+
+
+def split_baskets(texts: Sequence[str]) -> list[list[str]]:
+    mark = list_mark(texts)
+    return [split_items(text, mark) for text in texts]
+
+
+def split_items(text: str, mark: str) -> list[str]:
+    if printed := _PRINTED.fullmatch(text):
+        return [_ESCAPED.sub(r"\1", "".join(item)) for item in _PRINTED_ITEM.findall(printed[1])]
+    return [item.strip() for item in text.split(mark)]

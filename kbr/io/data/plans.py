@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain, takewhile
 from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from kbr.core.dataset import Dataset
 from kbr.core.items import Item, fold
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Case, Vocabulary, gather
-from kbr.io.data.cells import Cells, Column, flagged
+from kbr.io.data.cells import Cells, Column, coded, flagged
 from kbr.messages.errors import OptionError, did_you_mean
 from kbr.runtime.arrays import Counts, Flags, Ids
 
@@ -46,10 +47,7 @@ class Naming(NamedTuple):
 
     def merged(self) -> "Naming":
         """With each name once."""
-        if len(set(self.names)) == len(self.names):
-            return self
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(self.names))}
-        return self.then(Naming(list(numbers), np.fromiter(map(numbers.__getitem__, self.names), np.int32)))
+        return self if len(set(self.names)) == len(self.names) else self.then(Naming(*coded(self.names)))
 
     def uses(self, counts: Counts) -> Counts:
         if self.sets:  # the names are numbers, whose spellings do not compete
@@ -95,26 +93,25 @@ class Plan:
             items.append(np.append(own, np.int32(-1))[naming.choices])
         return cls(vocabulary, columns, items, notes, Ragged.stacked(sets) if sets[1:] else None)
 
-    def apply(self, cells: Cells) -> tuple[Ragged, Counts]:
-        """The rows of items, and the rows that hold each item. `cells` may be one partition of many."""
+    def apply(self, cells: Cells) -> Ragged:
+        """The rows of items. `cells` may be one partition of many."""
         items = cells.by_code(list(map(_looked_up, cells.columns, self.columns, self.items)))
-        if self.sets is None:
-            return itemized(cells.rows, items, len(self.vocabulary))
-        rows = itemized(cells.rows, items, self.sets.size)[0].united(self.sets)
-        return rows, np.bincount(rows.values, minlength=len(self.vocabulary))
+        rows = _itemized(cells.rows, items)
+        return rows if self.sets is None else rows.united(self.sets)
 
 
 def plan_baskets(column: Column, absent: set[str], ignored: Sequence[str], case: Case | None) -> Plan:
     naming = Naming.of(column, absent)
     if ".0" in "".join(naming.names) and all(map(_WHOLE_NUMBER.fullmatch, naming.names)):
-        naming = naming._replace(names=_without_decimals(naming.names))
+        # pandas saves item 7 as 7.0 in each column that has a gap.
+        naming = naming._replace(names=[name.removesuffix(".0") for name in naming.names])
     if ignored:
         naming = naming.then(Naming.keeping(naming.names, ~_are_named(naming.names, ignored)))
     return Plan.of([column], [naming], case, labels=True)
 
 
-def itemized(rows: Ragged, item_of: Ids, size: int) -> tuple[Ragged, Counts]:
-    """`rows` with each code's item below `size`, once a row and none for -1; and how often each came."""
+def _itemized(rows: Ragged, item_of: Ids) -> Ragged:
+    """`rows` with each code's item, once a row and none for -1."""
     is_one_to_one = np.bincount(item_of[item_of >= 0]).max(initial=0) <= 1
 
     def itemize(block: slice) -> Ragged:
@@ -123,18 +120,15 @@ def itemized(rows: Ragged, item_of: Ids, size: int) -> tuple[Ragged, Counts]:
         is_done = is_one_to_one and items.values.min(initial=0) >= 0 and codes.is_ascending
         return items if is_done else items.as_sets()
 
-    items = Ragged.stacked(rows.by_blocks(itemize, "Reading"))
-    return items, items.value_counts(size)
+    return Ragged.stacked(rows.by_blocks(itemize, "Reading"))
 
 
-def with_multi_valued(vocabulary: Vocabulary, rows: Ragged, counts: Counts) -> Vocabulary:
-    """The vocabulary, knowing of which attributes some row holds two values."""
-    if not len(vocabulary) or not vocabulary.attributes[0]:
-        return vocabulary
-    holders = itemized(rows, vocabulary.single_valued_attribute, len(vocabulary))[1]
+def multi_valued_in(data: Dataset) -> set[str]:
+    """The attributes of which some row holds two values."""
+    vocabulary, counts = data.vocabulary, data.item_counts
+    holders = _itemized(data.rows, vocabulary.single_valued_attribute).value_counts(len(vocabulary))
     spans = vocabulary.by_attribute.items()
-    several = {name for name, ids in spans if counts[ids.start : ids.stop].sum() > holders[ids.start]}
-    return replace(vocabulary, multi_valued=frozenset(several))
+    return {name for name, ids in spans if counts[ids.start : ids.stop].sum() > holders[ids.start]}
 
 
 def _are_named(labels: Sequence[str], ignored: Sequence[str]) -> Flags:
@@ -146,11 +140,6 @@ def _are_named(labels: Sequence[str], ignored: Sequence[str]) -> Flags:
             hint = did_you_mean(name, labels)
             raise OptionError(f"--ignore names {name!r}, but there is no such column or item.{hint}")
     return np.array([not unwanted.isdisjoint(pair) for pair in keys], np.bool_)
-
-
-def _without_decimals(names: Sequence[str]) -> list[str]:
-    """pandas saves item 7 as 7.0 in each column that has a gap."""
-    return [name.removesuffix(".0") for name in names]
 
 
 def _split_labels(labels: list[str]) -> tuple[list[str], list[str]]:

@@ -1,6 +1,6 @@
 """The way back from rows of items to the user's own records."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,9 +32,11 @@ class CellRecords:
     def names(self, rows: Indices) -> pa.Array:
         members = self.of_rows(rows)
         firsts = members.values[members.offsets[:-1]]
-        if ids := [self._texts(place, firsts) for place in self.encoding.places("basket id")]:
+        if places := self.encoding.places("basket id"):
             import pyarrow.compute as pc
 
+            cells = replace(self.cells, rows=self.cells.rows.take(firsts))
+            ids = (self._texts(cells, place) for place in places)
             return pc.binary_join_element_wise(*ids, arrow_strings([", "])[0])
         return arrow_array(self.lines(firsts))
 
@@ -43,23 +45,16 @@ class CellRecords:
 
     def columns(self, records: Indices) -> dict[str, pa.Array]:
         names = unique_names(self.encoding.columns)
-        return {name: self._texts(place, records) for place, name in enumerate(names)}
+        cells = replace(self.cells, rows=self.cells.rows.take(records))
+        return {name: self._texts(cells, place) for place, name in enumerate(names)}
 
-    def _texts(self, place: int, records: Indices) -> pa.Array:
-        values, chosen = self.cells.columns[place].values, np.full(len(records), -1, np.int32)
-        number_of = np.full(self.cells.code_count, -1, np.int32)
-        number_of[self.cells.codes[place]] = np.arange(len(values))
+    def _texts(self, cells: Cells, place: int) -> pa.Array:
+        values, chosen, rows = [*cells.columns[place].values, ""], np.full(cells.size, -1), cells.rows
         if self.encoding.layout == "onehot":  # the zeros may have been left out, so a cell has no fixed place
-            rows = self.cells.rows.take(records)
-            numbers = number_of[rows.values]
-            chosen[rows.owners[numbers >= 0]] = numbers[numbers >= 0]
-            values = [*values, "0"]
+            numbers = cells.places_in(place)[rows.values]
+            chosen[rows.owners[numbers >= 0]], values[-1] = numbers[numbers >= 0], "0"
         else:
-            offsets = self.cells.rows.offsets
-            chosen = number_of[
-                self.cells.rows.values[np.minimum(offsets[records] + place, offsets[records + 1] - 1)]
-            ]
-            values = [*values, ""]
+            chosen[:] = cells.of_each_row(place)
         return arrow_strings(values).take(arrow_array(chosen % len(values)))
 
     @cached_property

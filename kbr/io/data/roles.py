@@ -17,7 +17,7 @@ from kbr.core.encoding import Role
 from kbr.io.data.cells import Cells, Column
 from kbr.io.data.dialects import SAMPLE_ROWS
 from kbr.io.data.hints import Hint, hint_of
-from kbr.io.data.joined import split_baskets
+from kbr.io.data.lists import split_baskets
 from kbr.io.data.numbers import are_amounts, is_number
 
 Rows = Sequence[Sequence[str]]
@@ -112,7 +112,7 @@ class Profile:
     def is_unique(self) -> bool:
         """Whether no value repeats, and few rows lack one."""
         values, counts = self.column.values, self.column.counts
-        if 10 * len(values) < 9 * self.table.size or len(self.sample) < 2:
+        if 10 * len(values) < 9 * self.table.cells.size or len(self.sample) < 2:
             return False
         present = [value for value in values if value not in self.table.absent]
         repeated = {values[place] for place in np.flatnonzero(counts > 1).tolist()}
@@ -136,7 +136,7 @@ class Profile:
             return False
         if self.hint.is_id or (self.kind != "date" and self.hint.subject == "basket" and not self.place):
             return True
-        return self.kind != "whole" and self.table.size >= _FEWEST_ROWS_OF_AN_IDENTIFIER
+        return self.kind != "whole" and self.table.cells.size >= _FEWEST_ROWS_OF_AN_IDENTIFIER
 
     @cached_property
     def holds_lists(self) -> bool:
@@ -198,10 +198,6 @@ class Table:
 
     cells: Cells
     absent: set[str]
-
-    @property
-    def size(self) -> int:
-        return self.cells.rows.size
 
     @cached_property
     def profiles(self) -> list[Profile]:

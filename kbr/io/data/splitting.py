@@ -49,9 +49,8 @@ def split_lines(text: str, separator: str, first_line: int = 1) -> Cells:
     encoded = cells.dictionary_encode()
     trim, rows = _unquoted if is_quoted else str.strip, Ragged(offsets, numpy_array(encoded.indices))
     values = [trim(cell[:-1]) for cell in encoded.dictionary.to_pylist()]
-    column = Column("", values, rows.value_counts(len(values)))
     lines = np.append(0, np.flatnonzero(ends_row) + 1)[:-1] + first_line
-    return replace(Cells.numbered([column], rows), lines=lines)
+    return replace(Cells.of_baskets(values, rows), lines=lines)
 
 
 def _is_plainly_quoted(text: str, separator: str) -> bool:

@@ -38,7 +38,7 @@ class Steps(NamedTuple):
         sequences, items = counted(len(self.starts) - 1, "sequence"), counted(len(plan.vocabulary), "item")
         notes = (*spelled(self.cells.notes), *plan.notes)
         reading = Reading(name, self.layout, f"{sequences}{self.description}, {items}", notes, path)
-        return SequenceData(plan.vocabulary, plan.apply(self.cells)[0].as_sets(), self.starts, reading)
+        return SequenceData(plan.vocabulary, plan.apply(self.cells).as_sets(), self.starts, reading)
 
 
 def holding(cells: Cells, *values: str) -> Flags:

@@ -214,6 +214,6 @@ def test_a_plan_from_merged_partitions_gives_the_same_rows(border):
     columns = list(map(Column.merged, zip(*(part.columns for part in parts), strict=True)))
     plan = plan_for(replace(parts[0], columns=columns), read(FRAME).reading.encoding, options, Binning())
     rows = [
-        {plan.vocabulary[item].label for item in row} for part in parts for row in plan.apply(part)[0].rows()
+        {plan.vocabulary[item].label for item in row} for part in parts for row in plan.apply(part).rows()
     ]
     assert rows == rows_of(read(FRAME))

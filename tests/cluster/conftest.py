@@ -1,5 +1,6 @@
 import pytest
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 
@@ -8,14 +9,18 @@ def workers():
     """Two worker processes on loopback. A nanny restarts one that dies."""
     from kbr.cluster.connection import Cluster
 
-    with distributed.LocalCluster(
-        host="127.0.0.1",
-        n_workers=2,
-        threads_per_worker=1,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        worker_dashboard_address=None,
-    ) as local:
+    unprofiled = dask.config.set({"distributed.worker.profile.enabled": False})
+    with (
+        unprofiled,
+        distributed.LocalCluster(
+            host="127.0.0.1",
+            n_workers=2,
+            threads_per_worker=1,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            worker_dashboard_address=None,
+        ) as local,
+    ):
         yield local
         Cluster.at(local.scheduler_address).client.close()
 

@@ -7,7 +7,9 @@ import kbr
 
 
 @pytest.fixture
-def parts(examples, tmp_path):
+def parts(scheduler, examples, tmp_path, monkeypatch):
+    """Each file is cut in two. Every further part would cost a task in each of dozens of passes."""
+    monkeypatch.setattr("kbr.cluster.sources.BLOCK_BYTES", 40_000)
     frame = pd.read_csv(examples / "members-next.csv")
     (tmp_path / "parts").mkdir()
     for start in 0, 1000, 2000:

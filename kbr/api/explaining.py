@@ -8,7 +8,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
-from kbr.api.keywords import DiscoverKeywords, PruneKeywords
+from kbr.api.keywords import WhyKeywords
 from kbr.core.items import Item
 from kbr.core.rules import Rule
 from kbr.core.vocabulary import Vocabulary
@@ -45,7 +45,7 @@ def why(
     rules: object = None,
     minimal_sets: bool = False,
     discover: Literal[False] = False,
-    **options: Unpack[PruneKeywords],
+    **options: Unpack[WhyKeywords],
 ) -> "Explanation": ...
 
 
@@ -56,7 +56,7 @@ def why(
     data: object = None,
     *,
     discover: Literal[True],
-    **options: Unpack[DiscoverKeywords],
+    **options: Unpack[WhyKeywords],
 ) -> "FindingExplanation": ...
 
 
@@ -68,7 +68,7 @@ def why(
     rules: object = None,
     minimal_sets: bool = False,
     discover: bool = False,
-    **options: Any,
+    **options: Unpack[WhyKeywords],
 ) -> "Explanation | FindingExplanation":
     """The verdict on one rule, with its proof.
 

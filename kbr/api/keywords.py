@@ -84,6 +84,10 @@ class DiscoverKeywords(ReadKeywords, FindingKeywords, total=False):
     scheduler: str | None
 
 
+class WhyKeywords(PruneKeywords, FindingKeywords):
+    pass
+
+
 class SuggestKeywords(JudgeKeywords, total=False):
     n: int | None
     min_confidence: float

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from kbr.core.items import spell_rule
 from kbr.core.rules import Rule, RuleTable
@@ -38,7 +40,8 @@ class Discovery:
             place for place, each in enumerate(self.knowledge) if each.kind in ("definition", "groups")
         }
         self._network = Network(self._stated, survey, defining)
-        self.verdicts = Sifter(survey, self._network).verdicts()
+        with _on_one_thread():
+            self.verdicts = Sifter(survey, self._network).verdicts()
         self.tally: Counter[Status] = Counter(verdict.status for verdict in self.verdicts)
 
     @cached_property
@@ -59,7 +62,8 @@ class Discovery:
 
     @cached_property
     def explained(self) -> tuple[Finding, ...]:
-        return tuple(self.records(self._with("explained")))
+        with _on_one_thread():
+            return tuple(self.records(self._with("explained")))
 
     @cached_property
     def known(self) -> tuple[Finding, ...]:
@@ -214,6 +218,11 @@ class Discovery:
     @cached_property
     def _by_candidate(self) -> dict[Candidate, Verdict]:
         return {verdict.candidate: verdict for verdict in self.verdicts}
+
+
+def _on_one_thread() -> AbstractContextManager[object]:
+    """The matrices are small, and on a busy machine BLAS's threads spin waiting for each other."""
+    return threadpool_limits(1, "blas")
 
 
 def _rounded(figure: float) -> float:

@@ -226,5 +226,5 @@ def _on_one_thread() -> AbstractContextManager[object]:
 
 
 def _rounded(figure: float) -> float:
-    """A fit is no more exact, and its last digits would depend on whether it was compiled."""
-    return float(f"{figure:.4g}")
+    """The last digits of a fit depend on whether it was compiled."""
+    return float(f"{figure:.6g}")

@@ -10,7 +10,7 @@ from benchmarks.harness import Result, best_times
 from benchmarks.workloads import Baskets, fimi
 from kbr.measures.interest import least_count
 
-WORKLOADS = [("mushroom", 0.3), ("mushroom", 0.15), ("chess", 0.85)]
+WORKLOADS = [("mushroom", 0.4), ("mushroom", 0.3), ("chess", 0.9)]
 
 
 def run(data: Path) -> Iterator[Result]:
@@ -29,11 +29,11 @@ def run(data: Path) -> Iterator[Result]:
             _caspailleur, {str(row): set(map(str, items)) for row, items in enumerate(baskets)}, count
         )
         premises = {frozenset(int(item.value) for item in rule.antecedent) for rule in basis}
-        differing = premises ^ {frozenset(int(item) for item in each) for each in theirs()["premise"]}
+        # On mushroom at 0.3 it has a premise too many, which lacks the closure of another within it.
+        listed = {frozenset(map(int, each)) for each in theirs()["premise"]}
+        note = f"premises that only it has: {len(listed - premises)}; only kbr: {len(premises - listed)}"
         seconds, peer_seconds = best_times(ours, theirs)
-        yield Result(
-            workload, seconds, "caspailleur", peer_seconds, 5, note=f"{len(differing)} premises differ"
-        )
+        yield Result(workload, seconds, "caspailleur", peer_seconds, 5, note=note)
 
 
 def _kbr(baskets: Baskets, count: int):

@@ -33,6 +33,24 @@ PUBLISHED = {
     0.4: (5_767, 90, 21, 37, 47, 84),
     0.3: (78_998, 95, 36, 76, 80, 96),
 }
+# Published at confidence 0.4, by support: the rules, and those that six statements pruned.
+PUBLISHED_FOR_SIX = {
+    "tables/adult.csv": {
+        0.01: (3_408, 942),
+        0.03: (835, 242),
+        0.05: (458, 158),
+        0.07: (229, 79),
+        0.09: (163, 51),
+        0.11: (114, 23),
+    },
+    "tables/breast-cancer.csv": {
+        0.01: (210_500, 98_582),
+        0.1: (28_808, 13_695),
+        0.2: (6_092, 2_982),
+        0.3: (5_284, 2_398),
+        0.4: (1_246, 449),
+    },
+}
 # Published for ten statements drawn by lot: the rules mined, those left by MetaRules, and by KBR.
 PUBLISHED_BY_LOT = {
     "mushroom": (1_374, 138, 120.2),
@@ -98,6 +116,17 @@ def ratios_by_size(data: Path) -> Table:
         yield Path(name).stem, support, counts, *map(beside, cells, published)
 
 
+def six_statements(data: Path) -> Table:
+    """Table 2, at confidence 0.4: the rules, and the percent pruned by six greedy statements"""
+    yield "Data", "Support", "Rules", "Pruned"
+    for name, published in PUBLISHED_FOR_SIX.items():
+        statements = greedy(data / name, dict(MODELS)[name])[:6]
+        for support, (count, pruned) in published.items():
+            rules = kbr.mine(data / name, support=support, confidence=0.4)
+            share = beside(f"{100 * ratio(rules, statements):.1f}", f"{100 * pruned / count:.0f}")
+            yield Path(name).stem, support, beside(f"{len(rules):,}", f"{count:,}"), share
+
+
 def the_claim(data: Path) -> Table:
     """Does knowledge under 10% of the rules prune over 90% of them?"""
     yield "Data", "Support", "Under 10%", "Greedy statements", "Pruned", "Pruned by a lot of under 10%"
@@ -121,14 +150,18 @@ def support_for(path: Path, rule_count: int) -> float:
 
 
 def ten_by_lot(data: Path) -> Table:
-    """Rules left by ten statements drawn by lot, as the mean of ten seeded runs"""
-    yield "Data", "Support", "Rules", "`closure`", "`algorithm1`", "Published rules", "KBR", "MetaRules"
+    """Percent left by ten statements drawn by lot (the mean of ten seeded runs), and by MetaRules"""
+    yield "Data", "Support", "Rules", "`closure`", "`algorithm1`", "`metarules`"
     for name, (mined, by_metarules, by_kbr) in PUBLISHED_BY_LOT.items():
         support = support_for(path := data / "tables" / f"{name}.csv", mined)
         rules = model(path, support)
-        ours = [(len(rules) * (1 - by_lot(rules, 10, c)), len(rules)) for c in ("closure", "algorithm1")]
-        cells = [f"{n:,.1f} ({n / of:.0%})" for n, of in [*ours, (by_kbr, mined), (by_metarules, mined)]]
-        yield name, support, f"{len(rules):,}", *cells[:2], f"{mined:,}", *cells[2:]
+        pruned = [
+            *(by_lot(rules, 10, c) for c in ("closure", "algorithm1")),
+            kbr.prune(rules, reduce="metarules").ratio,
+        ]
+        ours = [f"{100 * (1 - share):.0f}" for share in pruned]
+        published = [None, *(f"{100 * left / mined:.0f}" for left in (by_kbr, by_metarules))]
+        yield name, support, beside(f"{len(rules):,}", f"{mined:,}"), *map(beside, ours, published)
 
 
 def run(data: Path) -> Iterator[Result]:
@@ -155,7 +188,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     data = parser.parse_args().data
-    for experiment in (ratios_by_size, the_claim, ten_by_lot, times):
+    for experiment in (ratios_by_size, six_statements, the_claim, ten_by_lot, times):
         header, *rows = experiment(data)
         print(f"## {experiment.__doc__}\n")
         for row in [header, ["---"] * len(header), *rows]:

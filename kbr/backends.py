@@ -13,7 +13,7 @@ from kbr.options.reading import ReadOptions
 from kbr.pruning.verdicts import Judge
 
 if TYPE_CHECKING:
-    from kbr.engines.verification import Verification
+    from kbr.engines.verification import Comparison
 
 
 class Backend(Protocol):
@@ -23,7 +23,7 @@ class Backend(Protocol):
 
     def load(self, source: Any, options: ReadOptions, binning: Binning) -> Evidence | RuleTable: ...
 
-    def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "Verification": ...
+    def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "Comparison": ...
 
 
 class LocalBackend:
@@ -32,7 +32,7 @@ class LocalBackend:
     def load(self, source: Any, options: ReadOptions, binning: Binning) -> Dataset | RuleTable:
         return read_input(source.compute() if is_dask_frame(source) else source, options, binning)
 
-    def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "Verification":
+    def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "Comparison":
         from kbr.engines.verification import compare_engines
 
         return compare_engines(theory, rules, criterion)

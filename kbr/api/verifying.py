@@ -1,6 +1,7 @@
 """Running both engines, and comparing them."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Unpack
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
@@ -11,7 +12,7 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp.emitting import emit_program
 from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
 from kbr.engines.closures import Closure
-from kbr.engines.verification import Verification, compare_with_reference, reference_sample
+from kbr.engines.verification import Disagreements, Verification, compare_engines, reference_sample
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.reading import parse_items
 from kbr.messages.errors import OptionError
@@ -45,10 +46,15 @@ def verify(
 
 def verify_run(run: Run, reference: bool, emit: PathLike | None) -> Verification:
     criterion, theory = run.options.pruning.built_in_criterion, run.premises.theory
+    rules = reference_sample(theory, run.rules) if reference else run.rules
     if emit is not None:
-        rules = reference_sample(theory, run.rules) if reference else run.rules
         emit_program(theory, rules, criterion, emit, ReferenceEngine if reference else ClingoEngine)
-    return (compare_with_reference if reference else run.backend.compare)(theory, run.rules, criterion)
+    compare = partial(compare_engines, reference=True) if reference else run.backend.compare
+    redundant, disputed = compare(theory, rules, criterion)
+    disagreements = Disagreements(theory, rules.take(disputed), criterion, reference)
+    return Verification(
+        criterion, len(rules), int(redundant.sum()), disagreements, len(run.rules) - len(rules)
+    )
 
 
 def closure(items: str | Iterable[Item | str], knowledge: KnowledgeLike) -> Closure:

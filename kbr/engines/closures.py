@@ -75,10 +75,8 @@ class Closure:
         ruled_out = (
             Contradiction(theory.items(d.left + d.right), theory.knowledge[d.statement]) for d in denials
         )
-        overlapping = {
-            "",
-            *(attribute for attribute, _ in (*theory.knowledge.groups, *theory.knowledge.definitions)),
-        }
+        compounds = (*theory.knowledge.groups, *theory.knowledge.definitions)
+        overlapping = {"", *(attribute for attribute, _ in compounds)}
         values = (item for item in items if item.value and item.key[0] not in overlapping)
         siblings = (tuple(same) for _, same in groupby(values, lambda item: item.key[0]))
         return [

@@ -1,8 +1,7 @@
 """What each of two bodies of knowledge implies that the other does not, whatever the data."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,8 +11,8 @@ from kbr.core.items import Item
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
-from kbr.engines.protocol import Engine
-from kbr.engines.proving import Prover, Sides, prove_closure
+from kbr.engines.protocol import Engine, Sides
+from kbr.engines.proving import Prover, prove_closure
 from kbr.engines.verification import both_engines
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.statements import Knowledge, Statement
@@ -36,20 +35,20 @@ class Change:
 
     statement: Statement
     _judge: "_Judge"
-    _held: tuple[tuple[Sides, int], ...] = ()  # each claim that the other implies, with the item to prove
-    _failed: tuple[Sides, ...] = ()
+    held: list[tuple[Sides, int]] = field(default_factory=list)  # the claims implied, with the item to prove
+    failed: list[Sides] = field(default_factory=list)
 
     @property
     def is_implied(self) -> bool:
         """Only an implication can be. Any other kind of statement also shapes the data, or the findings."""
-        return self.statement.kind == "implication" and not self._failed
+        return self.statement.kind == "implication" and not self.failed
 
     def gaps(self) -> Iterator[Gap]:
-        return map(self._judge.gap, self._failed)
+        return map(self._judge.gap, self.failed)
 
     def proofs(self) -> Iterator[Proof]:
         """From the other knowledge, for each part that it implies."""
-        return (self._judge.proof(*claim) for claim in self._held)
+        return (self._judge.proof(*claim) for claim in self.held)
 
 
 def changes_between(old: Knowledge, new: Knowledge) -> tuple[list[Change], list[Change]]:
@@ -62,25 +61,8 @@ def changes_between(old: Knowledge, new: Knowledge) -> tuple[list[Change], list[
     items = [item for each in statements for term in each.left + each.right for item in term.items]
     members = [item for each in statements for group in each.groups for item in group.members]
     vocabulary = Vocabulary.of(items + members)
-    before, after = (
-        ground(Knowledge(tuple(each for each in known if each.kind not in _LINKS)), vocabulary)
-        for known in (old, new)
-    )
-    return _changes(old, before, new, _Judge(after)), _changes(new, after, old, _Judge(before))
-
-
-def _changes(known: Knowledge, theory: Theory, other: Knowledge, judge: "_Judge") -> list[Change]:
-    shared = set(map(_wording, other))
-    changed = [statement for statement in known if _wording(statement) not in shared]
-    asked = {id(statement) for statement in changed if statement.kind == "implication"}
-    claims = [(statement, claim) for statement, claim in _claims(theory) if id(statement) in asked]
-    held, failed = defaultdict(list), defaultdict(list)
-    for (statement, claim), items in zip(claims, judge.implied([claim for _, claim in claims]), strict=True):
-        if items:
-            held[id(statement)].append((claim, items[0]))
-        else:
-            failed[id(statement)].append(claim)
-    return [Change(each, judge, tuple(held[id(each)]), tuple(failed[id(each)])) for each in changed]
+    before, after = _Judge(old, vocabulary), _Judge(new, vocabulary)
+    return after.changes_in(before), before.changes_in(after)
 
 
 def _wording(statement: Statement) -> Hashable:
@@ -99,7 +81,8 @@ def _claims(theory: Theory) -> Iterator[tuple[Statement, Sides]]:
     for left, right, statement, negated in theory.implications:
         x, y = ({_found(theory.vocabulary, item) for item in theory.items(side)} for side in (left, right))
         rules = [Sides(sorted(x - y), sorted(y), True)] if negated else [Sides(sorted(x), [z]) for z in y - x]
-        yield from ((theory.knowledge[statement], rule) for rule in rules)
+        if theory.knowledge[statement].kind == "implication":
+            yield from ((theory.knowledge[statement], rule) for rule in rules)
 
 
 def _found(vocabulary: Vocabulary, item: Item) -> int:
@@ -109,27 +92,39 @@ def _found(vocabulary: Vocabulary, item: Item) -> int:
 
 
 class _Judge:
-    def __init__(self, theory: Theory) -> None:
-        self._theory, self._engines = theory, both_engines(theory)
+    """One body of knowledge, asked what it implies."""
+
+    def __init__(self, knowledge: Knowledge, vocabulary: Vocabulary) -> None:
+        without_links = Knowledge(tuple(each for each in knowledge if each.kind not in _LINKS))
+        self._knowledge, self._theory = knowledge, ground(without_links, vocabulary)
+        self._engines = both_engines(self._theory)
+
+    def changes_in(self, other: "_Judge") -> list[Change]:
+        shared = set(map(_wording, self._knowledge))
+        changes = {id(each): Change(each, self) for each in other._knowledge if _wording(each) not in shared}
+        asked = [(changes[id(each)], claim) for each, claim in _claims(other._theory) if id(each) in changes]
+        for (change, claim), items in zip(asked, self._implied([claim for _, claim in asked]), strict=True):
+            if items:
+                change.held.append((claim, items[0]))
+            else:
+                change.failed.append(claim)
+        return list(changes.values())
 
     @cached_property
     def _prover(self) -> Prover:
         return Prover(self._engines["native"], "closure")
 
-    def implied(self, claims: list[Sides]) -> list[list[int]]:
+    def _implied(self, claims: list[Sides]) -> list[list[int]]:
         """For each claim, the items of its right side that both engines derive."""
         left, right = Ragged.of(claim.x for claim in claims), Ragged.of(claim.y for claim in claims)
-        rules = RuleTable.from_sides(self._theory.vocabulary, left, right)
-        rules = replace(rules, negated=np.array([claim.negated for claim in claims], np.bool_))
-        native, clingo = (
-            [
-                [item for item in items if not self._is_borrowed(engine, claim, item)]
-                for claim, items in zip(
-                    claims, engine.verdicts(rules, "closure").items.difference(left).rows(), strict=True
-                )
-            ]
-            for engine in self._engines.values()
-        )
+        negated = np.array([claim.negated for claim in claims], np.bool_)
+        rules = RuleTable.from_sides(self._theory.vocabulary, left, right, negated=negated)
+
+        def derived_by(engine: Engine) -> list[list[int]]:
+            found = zip(claims, engine.verdicts(rules, "closure").items.difference(left).rows(), strict=True)
+            return [[z for z in items if not self._is_borrowed(engine, claim, z)] for claim, items in found]
+
+        native, clingo = map(derived_by, self._engines.values())
         if native != clingo:
             raise ProofError("the engines disagree on what the knowledge implies")
         return native
@@ -145,9 +140,8 @@ class _Judge:
         return is_value and not claim.negated and engine.derive(claim.x, claim.x, [item]) is None
 
     def gap(self, claim: Sides) -> Gap:
-        items = self._theory.items
-        added = self._engines["native"].closure(claim.x, claim.x)
-        reached = dict.fromkeys(
-            item for item in items(atom for atom, _ in added) if item not in items(claim.x)
+        given, concluded = self._theory.items(claim.x), self._theory.items(claim.y)
+        added = self._theory.items(atom for atom, _ in self._engines["native"].closure(claim.x, claim.x))
+        return Gap(
+            Rule(given, concluded, claim.negated), tuple(dict.fromkeys(z for z in added if z not in given))
         )
-        return Gap(Rule(items(claim.x), items(claim.y), claim.negated), tuple(reached))

@@ -10,6 +10,14 @@ from kbr.options.pruning import Criterion
 from kbr.runtime.arrays import Flags
 
 
+class Sides(NamedTuple):
+    """One rule in item ids."""
+
+    x: Sequence[int]
+    y: Sequence[int]
+    negated: bool = False
+
+
 class Verdicts(NamedTuple):
     redundant: Flags
     items: Ragged  # each rule's redundant items, ascending

@@ -13,26 +13,21 @@ from kbr.core.ragged import Ragged
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.derivations import Derivation, two_step_proof
-from kbr.engines.protocol import Condition, Engine
+from kbr.engines.protocol import Condition, Engine, Sides
+from kbr.measures.share import Share
 from kbr.messages.text import listed
 from kbr.options.pruning import Criterion
 from kbr.proofs import Checker, Lemma, Line, Proof, ProofError
+from kbr.proofs.checker import Items
 from kbr.runtime.arrays import Ids
 
 
-class Sides(NamedTuple):
-    """One rule in item ids."""
-
-    x: Sequence[int]
-    y: Sequence[int]
-    negated: bool = False
-
-
-class Reason(NamedTuple):
-    """A redundant item with its checked proof. One reason can serve many rules."""
+class Argument(NamedTuple):
+    """A redundant item with its checked proof. One argument can serve many rules."""
 
     item: Item
     proof: Proof
+    share: Share | None = None  # of the step that the proof concludes, once it is measured in the data
 
     def assumes(self, rule: Rule) -> bool:
         """Whether a condition is derived with the help of the conclusion, as only `algorithm1` allows."""
@@ -53,7 +48,8 @@ class Reason(NamedTuple):
             basis = f"follows from {premises}" if premises else "is taken for granted"
             claim = f"The {role} {self.item} {basis}"
         caveat = ", if the rule under test is assumed" if self.assumes(rule) else ""
-        return f"{claim}, by {listed([statement.label for statement in self.proof.statements])}{caveat}."
+        measured = f" In the data that holds for {self.share}." if self.share else ""
+        return f"{claim}, by {listed([each.label for each in self.proof.statements])}{caveat}.{measured}"
 
 
 def prove_closure(
@@ -73,23 +69,23 @@ def cased_items(vocabulary: Vocabulary) -> list[Item]:
 
 
 class Prover:
-    """Turns an engine's derivations into reasons. Each has passed the checker, and is derived once.
+    """Turns an engine's derivations into arguments. Each has passed the checker, and is derived once.
 
-    `reasons` grows as rules are proved; `prove_each` answers with places in it.
+    `arguments` grows as rules are proved; `prove_each` answers with places in it.
     """
 
     def __init__(self, engine: Engine, criterion: Criterion) -> None:
         theory = engine.theory
-        self.reasons: list[Reason] = []
+        self.arguments: list[Argument] = []
         self._engine, self._theory, self._criterion = engine, theory, criterion
         self._checker = Checker(theory.knowledge, cased_items(theory.vocabulary))
         # By the item struck and one premise, so that a rule meets few that cannot fit it; shortest first.
         self._lemmas: dict[tuple[Item, Item | None], list[tuple[int, int, Lemma]]] = defaultdict(list)
         self._denials = [each for each in theory.implications if each.negated]
 
-    def prove(self, rule: Sides, item: int) -> Reason:
+    def prove(self, rule: Sides, item: int) -> Argument:
         """Why a redundant item of one rule is so."""
-        return self.reasons[self._derived(rule, item)]
+        return self.arguments[self._derived(rule, item)]
 
     def prove_surprise(self, rule: Sides, expected: int) -> Proof | None:
         """The proof of what a rule goes against, given its answer from `NativeEngine.expected`."""
@@ -102,10 +98,10 @@ class Prover:
             self._theory.vocabulary, Ragged.of([x]), Ragged.of([y]), negated=np.ones(1, np.bool_)
         )
         denied = (z for z in self._engine.verdicts(opposite, "closure").items.row(0) if z in y)
-        return next((proof for item in denied for proof in self.denials(x, y, item)), None)
+        return next((proof for item in denied for proof in self._ruling_out(x, y, item)), None)
 
     def prove_each(self, rules: RuleTable, items: Ids) -> Ids:
-        """The place in `reasons` for one redundant item of each rule.
+        """The place in `arguments` for one redundant item of each rule.
 
         Rules that test the same item against the same set are proved together.
         """
@@ -123,21 +119,16 @@ class Prover:
         return np.fromiter(places, np.int32, len(first))[group]
 
     def prove_by(self, statement: int, rule: Sides, item: int) -> int:
-        """The place in `reasons` for a conclusion of a rule that `statement` says word for word."""
+        """The place in `arguments` for a conclusion of a rule that `statement` says word for word."""
         x, y, negated = rule
         for index, each in enumerate(self._theory.implications):
-            if (each.statement, {*each.left}, each.negated) == (
-                statement,
-                {*x},
-                negated,
-            ) and item in each.right:
-                derivation = Derivation(self._theory, x, [*x, *y])
-                proof = (
-                    derivation.proof_against(each) if negated else derivation.fire([index]).proof_of([item])
-                )
+            is_the_rule = {*each.left} == {*x} and each.negated == negated and item in each.right
+            if each.statement == statement and is_the_rule:
+                start = Derivation(self._theory, x, [*x, *y])
+                proof = start.proof_against(each) if negated else start.fire([index]).proof_of([item])
                 if self._checker.check(proof).strikes(*self._claim(rule, item)):
-                    self.reasons.append(Reason(self._theory.item(item), proof))
-                    return len(self.reasons) - 1
+                    self.arguments.append(Argument(self._theory.item(item), proof))
+                    return len(self.arguments) - 1
         return self._recalled(rule, item)
 
     def _recalled(self, rule: Sides, item: int) -> int:
@@ -148,19 +139,15 @@ class Prover:
         return self._derived(rule, item)
 
     def _derived(self, rule: Sides, item: int) -> int:
+        struck, place = self._theory.item(item), len(self.arguments)
         proof = next(self._proofs(rule, item), None)
         if proof is None or not (lemma := self._checker.check(proof)).strikes(*self._claim(rule, item)):
-            raise ProofError(f"the engine calls {self._theory.item(item)} redundant, but does not prove it")
-        struck = self._theory.item(item)
-        insort(
-            self._lemmas[struck, min(lemma.left, default=None)], (len(proof.lines), len(self.reasons), lemma)
-        )
-        self.reasons.append(Reason(struck, proof))
-        return len(self.reasons) - 1
+            raise ProofError(f"the engine calls {struck} redundant, but does not prove it")
+        insort(self._lemmas[struck, min(lemma.left, default=None)], (len(proof.lines), place, lemma))
+        self.arguments.append(Argument(struck, proof))
+        return place
 
-    def _claim(
-        self, rule: Sides, item: int
-    ) -> tuple[Item, frozenset[Item], frozenset[Item], bool, Criterion]:
+    def _claim(self, rule: Sides, item: int) -> tuple[Item, Items, Items, bool, Criterion]:
         x, y = (frozenset(map(self._theory.vocabulary.__getitem__, side)) for side in (rule.x, rule.y))
         return self._theory.item(item), x, y, rule.negated, self._criterion
 
@@ -170,7 +157,7 @@ class Prover:
         if list(y) == [item] and len(x) == 1 and not negated:
             yield from self._links(x[0], item)
         if negated and item in y:
-            yield from self.denials(x, y, item)
+            yield from self._ruling_out(x, y, item)
         elif self._criterion == "definition4":
             conditions = [c for c in self._engine.conditions(x, y) if c.item == item]
             conditions.sort(key=lambda condition: len(condition.implications))
@@ -185,7 +172,7 @@ class Prover:
                 if (fired := self._engine.derive(start, under_test, [item])) is not None:
                     yield Derivation(self._theory, start, under_test).fire(fired).proof_of([item])
 
-    def denials(self, x: Sequence[int], y: Sequence[int], item: int) -> Iterator[Proof]:
+    def _ruling_out(self, x: Sequence[int], y: Sequence[int], item: int) -> Iterator[Proof]:
         """Proofs that X rules out a part of Y that has `item`. The direct ones come first."""
         for denial in self._denials:
             is_direct = item in denial.right and set(denial.right) <= set(y)

@@ -13,8 +13,8 @@ from kbr.core.itemsets import EMPTY
 from kbr.core.rules import Rule, RuleTable
 from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
 from kbr.engines.native.engine import NativeEngine
-from kbr.engines.protocol import Engine
-from kbr.engines.proving import Prover, Sides
+from kbr.engines.protocol import Engine, Sides
+from kbr.engines.proving import Prover, sides_of
 from kbr.knowledge.theory import Theory
 from kbr.messages.text import counted, printable
 from kbr.options.pruning import Criterion, EngineName
@@ -30,22 +30,32 @@ _REFERENCE_WORK = 200_000  # rules times implications
 
 
 def both_engines(theory: Theory, reference: bool = False) -> dict[EngineName, Engine]:
-    return {
-        "native": NativeEngine(theory),
-        "clingo": (ReferenceEngine if reference else ClingoEngine)(theory),
-    }
+    clingo = ReferenceEngine if reference else ClingoEngine
+    return {"native": NativeEngine(theory), "clingo": clingo(theory)}
 
 
 class Comparison(NamedTuple):
-    """For each rule of a slice."""
+    """For each rule."""
 
     redundant: Flags  # both engines say so, and it is no base rate
     disputed: Flags  # they differ on the verdict, or on the redundant items
 
+    @classmethod
+    def joined(cls, size: int, slices: Iterable[tuple[Ids, "Comparison"]]) -> "Comparison":
+        whole = cls(np.zeros(size, np.bool_), np.zeros(size, np.bool_))
+        with progress.task("Verifying", size) as advance:
+            for numbers, part in slices:
+                whole.redundant[numbers], whole.disputed[numbers] = part
+                advance(len(numbers))
+        return whole
 
-def compare_slice(theory: Theory, rules: RuleTable, criterion: Criterion) -> Comparison:
-    """It shares no state with other slices, so it can run in another process."""
-    return _compare(both_engines(theory), rules, criterion)
+
+def compare_engines(
+    theory: Theory, rules: RuleTable, criterion: Criterion, reference: bool = False
+) -> Comparison:
+    engines = both_engines(theory, reference)
+    slices = ((part, _compare(engines, rules.take(part), criterion)) for part in slices_of(rules))
+    return Comparison.joined(len(rules), slices)
 
 
 def _compare(engines: dict[EngineName, Engine], rules: RuleTable, criterion: Criterion) -> Comparison:
@@ -53,10 +63,8 @@ def _compare(engines: dict[EngineName, Engine], rules: RuleTable, criterion: Cri
     ours, theirs = native.verdicts(rules, criterion), engines["clingo"].verdicts(rules, criterion)
     quick = native.redundant(rules, criterion)  # what pruning relies on, and a path of its own
     disputed = (ours.redundant != theirs.redundant) | (quick != theirs.redundant)
-    if not (
-        np.array_equal(ours.items.offsets, theirs.items.offsets)
-        and np.array_equal(ours.items.values, theirs.items.values)
-    ):
+    offsets, values = ours.items
+    if not (np.array_equal(offsets, theirs.items.offsets) and np.array_equal(values, theirs.items.values)):
         for one, other in (ours.items, theirs.items), (theirs.items, ours.items):
             disputed |= one.difference(other).lengths > 0
     return Comparison(quick & theirs.redundant & (rules.antecedent != EMPTY), disputed)
@@ -68,38 +76,12 @@ def slices_of(rules: RuleTable, at_least: int = 1) -> list[Ids]:
     return np.array_split(order, max(at_least, 1 + len(order) // RULES_IN_A_SLICE))
 
 
-def compare_engines(theory: Theory, rules: RuleTable, criterion: Criterion) -> "Verification":
-    engines = both_engines(theory)
-    slices = ((part, _compare(engines, rules.take(part), criterion)) for part in slices_of(rules))
-    return verification_of(theory, rules, criterion, slices)
-
-
 def reference_sample(theory: Theory, rules: RuleTable) -> RuleTable:
     """As many of the rules as the reference encodings judge in some seconds. It is the same every time."""
     size = int(np.clip(_REFERENCE_WORK // (1 + len(theory.implications)), *_REFERENCE_SAMPLE))
     if len(rules) <= size:
         return rules
     return rules.take(np.sort(np.random.default_rng(0).choice(len(rules), size, replace=False)))
-
-
-def compare_with_reference(theory: Theory, rules: RuleTable, criterion: Criterion) -> "Verification":
-    sample = reference_sample(theory, rules)
-    redundant, disputed = _compare(both_engines(theory, reference=True), sample, criterion)
-    disagreements = Disagreements(theory, sample.take(disputed), criterion, reference=True)
-    return Verification(criterion, len(sample), int(redundant.sum()), disagreements, len(rules) - len(sample))
-
-
-def verification_of(
-    theory: Theory, rules: RuleTable, criterion: Criterion, slices: Iterable[tuple[Ids, Comparison]]
-) -> "Verification":
-    redundant, disputed = 0, []
-    with progress.task("Verifying", len(rules)) as advance:
-        for numbers, comparison in slices:
-            redundant += int(comparison.redundant.sum())
-            disputed.append(numbers[comparison.disputed])
-            advance(len(numbers))
-    in_dispute = rules.take(np.sort(np.concatenate(disputed)))
-    return Verification(criterion, len(rules), redundant, Disagreements(theory, in_dispute, criterion))
 
 
 class Opinion(NamedTuple):
@@ -141,7 +123,7 @@ class Disagreements:
 
     def __getitem__(self, index: int) -> Disagreement:
         table = self.rules.take(np.array([index]))
-        rule = Sides(*table.sides(0), bool(table.is_negated[0]))
+        (rule,) = sides_of(table)
         engines = both_engines(self.theory, self.reference).values()
         found = [engine.verdicts(table, self.criterion).items.row(0) for engine in engines]
         contested = sorted(set(found[0]) ^ set(found[1]))

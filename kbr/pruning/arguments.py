@@ -1,14 +1,12 @@
 """The proofs behind a pruning, each with how far the data bear out what it concludes."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from kbr.core.items import Item
 from kbr.core.ragged import Ragged
-from kbr.core.rules import Rule, RuleTable
+from kbr.core.rules import RuleTable
 from kbr.engines.protocol import Engine
-from kbr.engines.proving import Prover, Reason, sides_of
+from kbr.engines.proving import Argument, Prover, sides_of
 from kbr.measures.share import Share
 from kbr.proofs import Proof
 from kbr.pruning.grounds import places_in
@@ -17,22 +15,6 @@ from kbr.pruning.view import shares_of
 from kbr.runtime.arrays import Flags, Ids, Indices
 
 _STATED = -2  # in place of a step: a statement says the rule itself
-
-
-class Argument(NamedTuple):
-    """Why an item is redundant. One argument can serve many rules."""
-
-    item: Item
-    proof: Proof
-    share: Share | None  # of the step that the proof concludes; None if it cannot be measured
-
-    @property
-    def reason(self) -> Reason:
-        return Reason(self.item, self.proof)
-
-    def sentence(self, rule: Rule) -> str:
-        measured = f" In the data that holds for {self.share}." if self.share else ""
-        return self.reason.sentence(rule) + measured
 
 
 class Arguments:
@@ -99,9 +81,9 @@ class Arguments:
         stated = np.flatnonzero(steps == _STATED)
         for place, rule in zip(stated.tolist(), sides_of(pruning.rules.take(indices[stated])), strict=True):
             places[place] = self.prover.prove_by(pruning.stated[indices[place]], rule, int(items[place]))
-        fresh = self.prover.reasons[len(self.found) :]
-        shares = self._measured([reason.proof for reason in fresh])
-        self.found += (Argument(*reason, share) for reason, share in zip(fresh, shares, strict=True))
+        fresh = self.prover.arguments[len(self.found) :]
+        shares = self._measured([each.proof for each in fresh])
+        self.found += (each._replace(share=share) for each, share in zip(fresh, shares, strict=True))
         return places
 
     def _measured(self, proofs: list[Proof]) -> list[Share | None]:

@@ -8,7 +8,8 @@ import pytest
 from kbr.core.items import Item
 from kbr.engines.asp.engine import ClingoEngine
 from kbr.engines.native.engine import NativeEngine
-from kbr.engines.proving import Prover, Sides
+from kbr.engines.protocol import Sides
+from kbr.engines.proving import Prover
 from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
 from kbr.proofs import Checker, Proof
@@ -65,9 +66,9 @@ def test_every_redundant_rule_gets_a_proof_that_passes(make_engine):
         places = items._replace(values=prover.prove_each(table.take(items.owners), items.values))
         for rule, row in zip(rules, places.rows(), strict=True):
             expected = naive.redundant_items(*rule[:2], implications, criterion, rule[2])
-            assert {prover.reasons[place].item for place in row} == expected, (seed, rule)
+            assert {prover.arguments[place].item for place in row} == expected, (seed, rule)
             for place in row:
-                assert_accepted(prover.reasons[place], rule, theory, criterion)
+                assert_accepted(prover.arguments[place], rule, theory, criterion)
             proved += bool(expected)
     print(f"{proved:,} of {CASES:,} cases were redundant, and proved")
     assert proved > CASES / 4
@@ -84,7 +85,7 @@ def test_a_proof_strikes_just_the_items_that_the_definitions_do(criterion):
             for x, y, negated in rules:
                 for item in naive.redundant_items(x, y, implications, other, negated):
                     prover.prove(Sides(ids(x), ids(y), negated), VOCABULARY.find(item))
-            lemmas = {checker.check(reason.proof) for reason in prover.reasons}
+            lemmas = {checker.check(reason.proof) for reason in prover.arguments}
             for x, y, negated in rules:
                 expected = naive.redundant_items(x, y, implications, criterion, negated)
                 struck = {

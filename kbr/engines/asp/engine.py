@@ -1,30 +1,24 @@
 """The clingo engine. It writes facts and reads atoms; the reasoning is in `encodings/`."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from threading import Semaphore
-from typing import TypeVar
 
 import numpy as np
 
 from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
-from kbr.engines.asp.batches import batches
 from kbr.engines.asp.expansion import expand
-from kbr.engines.asp.facts import facts, lone_rule_facts, query_facts, rule_facts, theory_facts
+from kbr.engines.asp.facts import facts, lone_rule_facts, query_facts, rule_facts
 from kbr.engines.asp.solver import CRITERIA, REFERENCES, Answer, Solver, answer_apart, program
-from kbr.engines.protocol import Addition, Condition, Verdicts
+from kbr.engines.protocol import Addition, Condition, Sides, Verdicts
 from kbr.knowledge.theory import Theory
 from kbr.options.pruning import Criterion
 from kbr.runtime.arrays import Counts, Flags, Indices
-from kbr.runtime.threads import batches as in_slices
-from kbr.runtime.threads import run_tasks
+from kbr.runtime.threads import batches, run_tasks
 
-T = TypeVar("T")
-
-VERDICT_ATOMS = ("redundant/1", "redundant_item/2")
-
+_MOST_RULES_IN_A_BATCH = 50_000
 _MOST_RULES_IN_PROCESS = 150_000
 _RULES_A_SET_WORTH_A_TABLE = 2
 _MOST_MEMBERS = 150_000
@@ -38,23 +32,19 @@ class ClingoEngine:
     encodings = CRITERIA
 
     def __init__(self, theory: Theory) -> None:
-        self.theory, values = expand(theory)
-        self.knowledge_facts = theory_facts(self.theory, values)
+        self.theory, self.knowledge_facts = expand(theory)
         self._table: tuple[ItemSets, Ragged] | None = None
 
     def redundant(self, rules: RuleTable, criterion: Criterion) -> Flags:
-        redundant = np.zeros(len(rules), np.bool_)
         if self._is_worth_a_table(rules, criterion):
-            for part in in_slices(len(rules)):
-                redundant[part] = self._looked_up(rules.take(part), criterion).redundant
-        else:
-            self._judge(rules, criterion, ["redundant/1"], lambda answer: _mark(redundant, answer))
-        return redundant
+            parts = (self._looked_up(rules.take(part), criterion) for part in batches(len(rules)))
+            return np.concatenate([part.redundant for part in parts])
+        return self._judged(rules, criterion, with_items=False).redundant
 
     def verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
-        if self._is_worth_a_table(rules, criterion):
-            return self._looked_up(rules, criterion)
-        return _verdicts(len(rules), self._judge(rules, criterion, VERDICT_ATOMS, _read_verdicts))
+        return (self._looked_up if self._is_worth_a_table(rules, criterion) else self._judged)(
+            rules, criterion
+        )
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
         rows = self._trace(start, under_test, [], "addition/3").rows("addition", 3).tolist()
@@ -68,40 +58,25 @@ class ClingoEngine:
         return None if len(answer.column("unreached")) else answer.rows("step", 2)[:, 1].tolist()
 
     def conditions(self, antecedent: Sequence[int], consequent: Sequence[int]) -> list[Condition]:
-        text = self._program(
-            CRITERIA["definition4"], lone_rule_facts(antecedent, consequent) + "cite.", "condition/5"
-        )
+        question = lone_rule_facts(Sides(antecedent, consequent)) + "cite."
+        text = self._program(CRITERIA["definition4"], question, "condition/5")
         return sorted(
             Condition(number, (first, second) if number == 2 else (first,), item)
             for _, number, first, second, item in Solver(text).answer().rows("condition", 5).tolist()
         )
 
-    def fewest_statements(
-        self,
-        antecedent: Sequence[int],
-        consequent: Sequence[int],
-        criterion: Criterion,
-        negated: bool = False,
-    ) -> tuple[int, ...] | None:
+    def fewest_statements(self, rule: Sides, criterion: Criterion) -> tuple[int, ...] | None:
         """A smallest set of statements that makes the rule redundant, or None if it is not redundant."""
-        rule = lone_rule_facts(antecedent, consequent, negated)
         best = deque(self._statement_sets(rule, criterion, "--opt-strategy=usc"), maxlen=1)
         return best[0] if best else None
 
-    def minimal_statement_sets(
-        self,
-        antecedent: Sequence[int],
-        consequent: Sequence[int],
-        criterion: Criterion,
-        negated: bool = False,
-    ) -> Iterator[tuple[int, ...]]:
+    def minimal_statement_sets(self, rule: Sides, criterion: Criterion) -> Iterator[tuple[int, ...]]:
         """Each set of statements that makes the rule redundant and has none to spare, as it is found."""
-        rule = lone_rule_facts(antecedent, consequent, negated)
         options = ("--opt-mode=ignore", "--heuristic=Domain", "--enum-mode=domRec", "--models=0")
         return self._statement_sets(rule, criterion, *options)
 
     def batches(self, rules: RuleTable, criterion: Criterion) -> list[Indices]:
-        """The rules that are grounded together.
+        """The rules that are grounded together, in seconds and in bounded memory.
 
         At worst every implication fires for every item of every set. Where that would take several
         batches, a sample that is safe even then shows what this knowledge really costs.
@@ -109,14 +84,14 @@ class ClingoEngine:
         safe = min(_MOST_MEMBERS, _ATOMS_IN_A_BATCH // (1 + len(self.theory.implications)))
         members = int(rules.sets.lengths[rules.sets.used_by(rules.antecedent, rules.union)].sum())
         if safe == _MOST_MEMBERS or members <= safe:
-            return list(batches(rules, safe))
+            return list(_batches_within(rules, safe))
         lengths = rules.sets.lengths[rules.union]
         count = int(np.clip(safe // (16 * lengths.mean()), 1, len(rules)))
         sample = np.linspace(0, len(rules) - 1, count).astype(np.int32)
         atoms = Solver(self._program(CRITERIA[criterion], rule_facts(rules, sample))).size
         atoms -= Solver(self._program(CRITERIA[criterion], "")).size
         affordable = _ATOMS_IN_A_BATCH * 2 * int(lengths[sample].sum()) // atoms
-        return list(batches(rules, min(_MOST_MEMBERS, affordable)))
+        return list(_batches_within(rules, min(_MOST_MEMBERS, affordable)))
 
     def _is_worth_a_table(self, rules: RuleTable, criterion: Criterion) -> bool:
         """Where very many rules share their sets, reading and printing them would take most of the time."""
@@ -132,28 +107,28 @@ class ClingoEngine:
         determined = self._table[1]
         items = determined.take(rules.union)
         if criterion == "closure":
-            items = items.difference(rules.sets.take(rules.antecedent)).union(
-                determined.take(rules.antecedent)
-            )
+            concluded = items.difference(rules.sets.take(rules.antecedent))
+            items = concluded.union(determined.take(rules.antecedent))
         special = rules.is_negated | (rules.sets.lengths[rules.union] <= 2)  # `not`, and perhaps a link
-        if len(asked := np.flatnonzero(special)):
-            answers = self._judge(rules.take(asked), criterion, VERDICT_ATOMS, _read_verdicts)
-            found = _verdicts(len(asked), answers).items
-            items = items.where(~special[items.owners])
-            items = items.union(Ragged.grouped(asked[found.owners], found.values, len(rules)))
+        if special.any():
+            judged = self._judged(rules.take(special), criterion).items
+            items = items.where(~special[items.owners]).union(judged.spread(special))
         return Verdicts(items.lengths > 0, items)
 
-    def _judge(
-        self, rules: RuleTable, criterion: Criterion, shown: Sequence[str], read: Callable[[Answer], T]
-    ) -> list[T]:
-        is_large = len(rules) > _MOST_RULES_IN_PROCESS
+    def _judged(self, rules: RuleTable, criterion: Criterion, with_items: bool = True) -> Verdicts:
+        shown = ("redundant/1", "redundant_item/2") if with_items else ("redundant/1",)
+        redundant = np.zeros(len(rules), np.bool_)
 
-        def judge(batch: Indices) -> T:
+        def judge(batch: Indices) -> Counts:
             with _BATCHES_IN_MEMORY:
                 text = self._program(self.encodings[criterion], rule_facts(rules, batch), *shown)
-                return read(answer_apart(text) if is_large else Solver(text).answer())
+                answer = answer_apart(text) if len(rules) > _MOST_RULES_IN_PROCESS else Solver(text).answer()
+                redundant[answer.column("redundant")] = True
+                return answer.rows("redundant_item", 2)
 
-        return run_tasks(judge, self.batches(rules, criterion), "Judging with clingo")
+        pairs = run_tasks(judge, self.batches(rules, criterion), "Judging with clingo")
+        owners, items = np.concatenate([np.empty((0, 2), np.int64), *pairs]).T
+        return Verdicts(redundant, Ragged.grouped(owners, items, len(rules)))
 
     def _trace(
         self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int], *shown: str
@@ -165,8 +140,9 @@ class ClingoEngine:
         solver.ground("derivation", order + "".join(f"#show {name}." for name in shown))
         return solver.answer()
 
-    def _statement_sets(self, rule: str, criterion: Criterion, *options: str) -> Iterator[tuple[int, ...]]:
-        solver = Solver(self._program((*CRITERIA[criterion], "minimal"), rule, "used/1"), *options)
+    def _statement_sets(self, rule: Sides, criterion: Criterion, *options: str) -> Iterator[tuple[int, ...]]:
+        text = self._program((*CRITERIA[criterion], "minimal"), lone_rule_facts(rule), "used/1")
+        solver = Solver(text, *options)
         return (tuple(answer.column("used").tolist()) for answer in solver.search())
 
     def _program(self, encodings: Sequence[str], question: str, *shown: str) -> str:
@@ -180,20 +156,21 @@ class ReferenceEngine(ClingoEngine):
 
     def batches(self, rules: RuleTable, criterion: Criterion) -> list[Indices]:
         """They match every implication against every item of every set."""
-        return list(batches(rules, _ATOMS_IN_A_BATCH // (10 + 10 * len(self.theory.implications))))
+        return list(_batches_within(rules, _ATOMS_IN_A_BATCH // (10 + 10 * len(self.theory.implications))))
 
 
-def _mark(redundant: Flags, answer: Answer) -> None:
-    redundant[answer.column("redundant")] = True
+def _batches_within(rules: RuleTable, most_members: int) -> Iterator[Indices]:
+    """The numbers of the rules in each batch, whose item sets hold at most `most_members` items in all.
 
-
-def _read_verdicts(answer: Answer) -> tuple[Counts, Counts]:
-    return answer.column("redundant"), answer.rows("redundant_item", 2)
-
-
-def _verdicts(size: int, answers: Sequence[tuple[Counts, Counts]]) -> Verdicts:
-    redundant = np.zeros(size, np.bool_)
-    for rules, _ in answers:
-        redundant[rules] = True
-    owners, items = np.concatenate([np.empty((0, 2), np.int64), *(pairs for _, pairs in answers)]).T
-    return Verdicts(redundant, Ragged.grouped(owners, items, size))
+    A rule that is over the limit by itself is a batch. Rules with the same X ∪ Y stay together: their
+    sides are subsets of it, so they share most of their sets, and each set is judged once a batch.
+    """
+    order = np.argsort(rules.union, kind="stable").astype(np.int32)
+    while len(order):
+        ahead = order[:_MOST_RULES_IN_A_BATCH]
+        sets = np.column_stack([rules.antecedent[ahead], rules.consequent[ahead], rules.union[ahead]])
+        distinct, first_use = np.unique(sets, return_index=True)
+        members = np.bincount(first_use // 3, rules.sets.lengths[distinct], len(ahead)).cumsum()
+        size = max(1, int(np.searchsorted(members, most_members, "right")))
+        yield np.sort(order[:size])
+        order = order[size:]

@@ -7,9 +7,9 @@ kbr's own grounding cannot reach clingo's verdicts.
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from kbr.core.items import Item
+from kbr.engines.asp.facts import theory_facts
 from kbr.engines.asp.solver import Solver, program
 from kbr.knowledge.statements import Statement, Term
 from kbr.knowledge.theory import Implication, Pairing, Theory
@@ -18,12 +18,8 @@ from kbr.proofs.names import Key, aliases, folded, key, range_bounds, spelling, 
 EXPANSION = ("expansion", "expansion_links")
 
 
-class Expansion(NamedTuple):
-    theory: Theory  # over the atoms of the theory given
-    values: list[tuple[int, int]]  # each wildcard with each of its values
-
-
-def expand(theory: Theory) -> Expansion:
+def expand(theory: Theory) -> tuple[Theory, str]:
+    """The theory as clingo writes it out, over the same atoms, and as the facts that the criteria take."""
     written = WrittenFacts(theory)
     solver = Solver(program(EXPANSION, str(written)))
     left, right, ends = (solver.grouped(*name) for name in (("left", 3), ("right", 2), ("end", 3)))
@@ -48,7 +44,7 @@ def expand(theory: Theory) -> Expansion:
         implications=tuple(sorted(implications, key=lambda each: (each.statement, each))),
         pairings=tuple(sorted(pairings, key=lambda each: each.statement)),
     )
-    return Expansion(expanded, [(w.number, v.number) for w, v in solver.derived("value", 2)])
+    return expanded, theory_facts(expanded, [(w.number, v.number) for w, v in solver.derived("value", 2)])
 
 
 class WrittenFacts:

@@ -9,7 +9,9 @@ from collections.abc import Iterable, Sequence
 import clingo
 import numpy as np
 
+from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
+from kbr.engines.protocol import Sides
 from kbr.knowledge.theory import Theory
 from kbr.messages.text import printable
 from kbr.runtime.arrays import Indices
@@ -45,8 +47,7 @@ def theory_facts(theory: Theory, values: Iterable[tuple[int, int]]) -> str:
 def rule_facts(rules: RuleTable, chosen: Indices) -> str:
     """Some rules, under their numbers in the table, and the item sets that they use."""
     sides = [side[chosen] for side in (rules.antecedent, rules.consequent, rules.union)]
-    negated = np.zeros(len(chosen), np.bool_) if rules.negated is None else rules.negated[chosen]
-    sets = np.unique(np.concatenate(sides))
+    negated, sets = rules.take(chosen).is_negated, np.unique(np.concatenate(sides))
     members = rules.sets.take(sets)
     return (
         facts("member", sets[members.owners], members.values)
@@ -55,18 +56,15 @@ def rule_facts(rules: RuleTable, chosen: Indices) -> str:
     )
 
 
-def lone_rule_facts(antecedent: Sequence[int], consequent: Sequence[int], negated: bool = False) -> str:
+def lone_rule_facts(rule: Sides) -> str:
     """Rule 0, over the sets 0, 1 and 2."""
-    sets = (antecedent, consequent, [*antecedent, *consequent])
-    members = "".join(_members(name, items) for name, items in enumerate(sets))
-    return members + ("negative(0,0,1).\n" if negated else "rule(0,0,1,2).\n")
+    sets = Ragged.of([rule.x, rule.y, [*rule.x, *rule.y]])
+    return facts("member", sets.owners, sets.values) + (
+        "negative(0,0,1)." if rule.negated else "rule(0,0,1,2)."
+    )
 
 
-def query_facts(start: Iterable[int], under_test: Iterable[int]) -> str:
+def query_facts(start: Sequence[int], under_test: Sequence[int]) -> str:
     """The context `query`."""
     starts = "".join(f"start(query,{atom}).\n" for atom in start)
-    return f"context(query). testing(query,0).\n{starts}{_members(0, under_test)}"
-
-
-def _members(name: int, items: Iterable[int]) -> str:
-    return "".join(f"member({name},{item}).\n" for item in items)
+    return "context(query). testing(query,0).\n" + starts + facts("member", [0] * len(under_test), under_test)

@@ -6,14 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from kbr.core.intervals import extent
-from kbr.core.items import fold
+from kbr.core.items import Item, fold
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.native.closure import close_one, find_reasons
 from kbr.engines.native.consequences import find_denials, find_expected, strike_redundant
 from kbr.engines.native.definition4 import Definition4
-from kbr.engines.native.links import linking_statements
 from kbr.engines.native.lookup import Derivables
 from kbr.engines.native.program import Program
 from kbr.engines.protocol import Addition, Condition, Verdicts
@@ -40,11 +39,9 @@ class NativeEngine:
             redundant = self.derivables(rules.sets).redundant(rules, criterion == "algorithm1")
         if self.theory.pairings:
             redundant = redundant | (self.linked(rules) >= 0)
-        return (
-            redundant
-            if rules.negated is None
-            else redundant | (self.denials(rules, rules.negated).lengths > 0)
-        )
+        if rules.negated is not None:
+            redundant = redundant | (self.denials(rules, rules.negated).lengths > 0)
+        return redundant
 
     def verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
         if criterion == "definition4":
@@ -60,8 +57,27 @@ class NativeEngine:
         return Verdicts(items.lengths > 0, items)
 
     def linked(self, rules: RuleTable) -> Ids:
-        """For each rule, the `~`, `together` or `given` statement that says just the same, or -1."""
-        return linking_statements(self.theory, rules)
+        """For each rule, the first `~`, `together` or `given` that pairs its one item a side, or -1."""
+        statements = np.full(len(rules), -1, np.int32)
+        if not self.theory.pairings:
+            return statements
+        size, members = len(self.theory.vocabulary), rules.sets.members
+        pairings = [(a, range(size) if b is None else b, by) for a, b, by in self.theory.pairings]
+        ways = [way for a, b, by in pairings for way in ((a, b, by), (b, a, by))]
+        sources, targets = Ragged.of(way[0] for way in ways), Ragged.of(way[1] for way in ways)
+        ways_from, reached = sources.transposed(size), targets.owners.astype(np.int64) * size + targets.values
+        stated_by = np.array([way[2] for way in ways], np.int32)
+        is_single = members.lengths == 1
+        pairs = np.flatnonzero(is_single[rules.antecedent] & is_single[rules.consequent] & ~rules.is_negated)
+        for part in (pairs[batch] for batch in batches(len(pairs), 1 << 16)):
+            x, y = (
+                members.values[members.offsets[side[part]]] for side in (rules.antecedent, rules.consequent)
+            )
+            tried = ways_from.take(x)
+            found = tried.where(np.isin(tried.values.astype(np.int64) * size + y[tried.owners], reached))
+            is_linked = found.lengths > 0
+            statements[part[is_linked]] = stated_by[found.values[found.offsets[:-1][is_linked]]]
+        return statements
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
         facts, causes, _ = self._close(start, under_test, ())
@@ -192,12 +208,13 @@ class NativeEngine:
         """`Vocabulary.single_valued_attribute`, extended to the values that only the knowledge names."""
         vocabulary = self.theory.vocabulary
         known = vocabulary.single_valued_attribute
-        siblings = [
-            vocabulary.by_attribute.get(fold(item.attribute)) if item.value else None
-            for item in self.theory.extras
-        ]
-        for place, (item, ids) in enumerate(zip(self.theory.extras, siblings, strict=True)):
-            bins = map(extent, vocabulary.values[ids.start : ids.stop]) if ids else ()
-            if (number := extent(item.value)) and any(each and each.covers(number) for each in bins):
-                siblings[place] = None  # it goes with the bin that holds it
-        return np.append(known, [known[ids.start] if ids else -1 for ids in siblings]).astype(np.int32)
+
+        def attribute_of(item: Item) -> int:
+            siblings = vocabulary.by_attribute.get(fold(item.attribute)) if item.value else None
+            if not siblings:
+                return -1
+            bins = filter(None, map(extent, vocabulary.values[siblings.start : siblings.stop]))
+            is_in_a_bin = (number := extent(item.value)) and any(each.covers(number) for each in bins)
+            return -1 if is_in_a_bin else int(known[siblings.start])  # it goes with the bin that holds it
+
+        return np.append(known, list(map(attribute_of, self.theory.extras))).astype(np.int32)

@@ -7,15 +7,15 @@ from itertools import groupby, islice
 from kbr.core.intervals import as_range
 from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
-from kbr.engines.protocol import Engine
-from kbr.engines.proving import Prover, Sides, sides_of
+from kbr.engines.protocol import Engine, Sides
+from kbr.engines.proving import Argument, Prover, sides_of
 from kbr.explain.why.near_misses import nearest_miss
 from kbr.explain.why.standing import ONLY, pruned_alone, standing_of
 from kbr.knowledge.claims import Claim
 from kbr.knowledge.statements import Statement
 from kbr.messages.errors import LimitError
 from kbr.options.pruning import Criterion
-from kbr.pruning.arguments import Argument, Arguments
+from kbr.pruning.arguments import Arguments
 from kbr.pruning.premises import Premises, engine_named
 from kbr.pruning.verdicts import Pruning
 from kbr.pruning.view import VerdictView
@@ -81,12 +81,12 @@ class Facts:
         def statements(indices: Iterable[int]) -> Statements:
             return tuple(engine.theory.knowledge[index] for index in sorted(indices))
 
-        engine, question = ClingoEngine(self.premises.theory), (rule.x, rule.y, self.criterion, rule.negated)
-        if (fewest := engine.fewest_statements(*question)) is not None:
+        engine = ClingoEngine(self.premises.theory)
+        if (fewest := engine.fewest_statements(rule, self.criterion)) is not None:
             self.fewest = statements(fewest)
         if not for_every_set:
             return
-        found = list(islice(engine.minimal_statement_sets(*question), _MOST_MINIMAL_SETS + 1))
+        found = list(islice(engine.minimal_statement_sets(rule, self.criterion), _MOST_MINIMAL_SETS + 1))
         if len(found) > _MOST_MINIMAL_SETS:
             raise LimitError(
                 f"Over {_MOST_MINIMAL_SETS:,} minimal sets of statements make this rule redundant. "

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from kbr.core.items import Item
 from kbr.engines.derivations import Derivation
-from kbr.engines.protocol import Engine
-from kbr.engines.proving import Sides
+from kbr.engines.protocol import Engine, Sides
 from kbr.knowledge.statements import Statement
 from kbr.knowledge.theory import Implication, Theory
 from kbr.options.pruning import Criterion

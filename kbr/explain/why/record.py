@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from kbr.engines.proving import Argument
 from kbr.explain.why.facts import Facts
 from kbr.explain.why.standing import Standing
 from kbr.explain.why.wording import headline, miss_clauses, safeguard_paragraph
 from kbr.knowledge.statements import Statement
 from kbr.proofs.record import rule_to_json, spellings
-from kbr.pruning.arguments import Argument
 from kbr.pruning.reductions.significance import ConditionTest
 from kbr.pruning.view import Deviation
 

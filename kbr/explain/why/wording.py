@@ -5,6 +5,7 @@ from textwrap import indent
 
 from kbr.core.items import spell_items
 from kbr.core.rules import Rule
+from kbr.engines.proving import Argument
 from kbr.explain.why.facts import Facts
 from kbr.explain.why.near_misses import NearMiss
 from kbr.explain.why.standing import Standing
@@ -16,7 +17,6 @@ from kbr.messages.text import aligned, counted, printable
 from kbr.options.mining import DEFAULT_SUPPORT
 from kbr.proofs import Proof
 from kbr.proofs.record import citation
-from kbr.pruning.arguments import Argument
 from kbr.pruning.reductions.significance import ConditionTest
 from kbr.pruning.verdicts import Outcome
 from kbr.pruning.view import Deviation
@@ -204,7 +204,7 @@ def _measured(rule: Rule) -> str:
 
 def _proofs(facts: Facts) -> Iterator[str]:
     for argument in facts.reasons:
-        assumption = ", with the rule under test assumed" if argument.reason.assumes(facts.rule) else ""
+        assumption = ", with the rule under test assumed" if argument.assumes(facts.rule) else ""
         yield _section(f"Proof that {argument.item} is redundant{assumption}:", _proof(argument, facts))
     if restored := facts.restored:
         yield _section(f"With --trust, {restored.item} would be redundant:", _proof(restored, facts))

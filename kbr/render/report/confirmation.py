@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from kbr.core.itemsets import EMPTY
-from kbr.engines.verification import Disagreements, Verification, compare_slice, slices_of
+from kbr.engines.verification import Disagreements, Verification, compare_engines
 from kbr.pruning.verdicts import Pruning
-from kbr.runtime import progress
 from kbr.runtime.arrays import Counts, Flags
 
 MOST_CONFIRMED = 400_000
@@ -21,14 +19,8 @@ def confirm(pruning: Pruning, listed: Counts) -> tuple[Verification, Flags]:
     if pruning.options.criterion_file:  # the native engine cannot run it
         asked = asked[:0]
     disputed = np.zeros(len(pruning.rules), np.bool_)
-    with progress.task("Confirming with clingo", len(asked)) as advance:
-        for numbers in slices_of(pruning.rules.take(asked)):
-            indices = asked[numbers]
-            rules = pruning.rules.take(indices)
-            found = compare_slice(theory, rules, criterion)
-            redundant = found.redundant & (rules.antecedent != EMPTY)  # base rates pass through
-            disputed[indices] = found.disputed | (redundant != pruning.redundant[indices])
-            advance(len(indices))
+    found = compare_engines(theory, pruning.rules.take(asked), criterion)
+    disputed[asked] = found.disputed | (found.redundant != pruning.redundant[asked])
     confirmed = int(np.count_nonzero((pruning.redundant & ~disputed)[asked]))
     return Verification(criterion, len(asked), confirmed, disputes_among(pruning, disputed)), disputed
 

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from kbr.engines.asp import solver
-from kbr.engines.verification import compare_slice
+from kbr.engines.verification import compare_engines
 from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.reading import parse_rule
@@ -75,7 +75,7 @@ def problems():
 
 
 def disagree(criteria):
-    return any(compare_slice(*problem, each).disputed.any() for each in criteria for problem in problems())
+    return any(compare_engines(*problem, each).disputed.any() for each in criteria for problem in problems())
 
 
 def test_the_engines_agree_while_nothing_is_broken():

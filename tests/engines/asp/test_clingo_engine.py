@@ -9,9 +9,10 @@ from kbr.core.items import Item, spell_rule
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
-from kbr.engines.asp import batches, engine
+from kbr.engines.asp import engine
 from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
 from kbr.engines.asp.solver import Solver, SolverError, answer_apart, program
+from kbr.engines.protocol import Sides
 from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
 from tests import naive, strategies
@@ -63,7 +64,7 @@ def test_verdicts_follow_the_definitions(text, rules, criterion):
 @given(knowledge_texts, rule_lists, criteria)
 def test_verdicts_do_not_depend_on_the_batches(text, rules, criterion):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batches, "MOST_RULES", 7)
+        patch.setattr(engine, "_MOST_RULES_IN_A_BATCH", 7)
         patch.setattr(engine, "_ATOMS_IN_A_BATCH", 100)
         assert_verdicts(text, rules, criterion)
 
@@ -127,7 +128,7 @@ def test_minimal_statement_sets_match_brute_force(text, rule, criterion):
 
     enough = list(filter(suffices, naive.subsets(range(len(theory.knowledge)))))
     minimal = sorted(tuple(sorted(each)) for each in enough if not any(other < each for other in enough))
-    question = (ids(x), ids(y), criterion, negated)
+    question = (Sides(ids(x), ids(y), negated), criterion)
     assert sorted(ClingoEngine(theory).minimal_statement_sets(*question)) == minimal
     fewest = ClingoEngine(theory).fewest_statements(*question)
     assert fewest in ([each for each in minimal if len(each) == min(map(len, minimal))] or [None])
@@ -137,7 +138,7 @@ def test_the_fewest_statements_need_not_be_the_first_to_fire():
     theory = theory_of(
         "[p] -> [a].[1]\n[p] -> [b].[1]\n[a].[1], [b].[1] -> [q]\n[p] -> [r], [c].[1]\n[r], [c].[1] -> [q]"
     )
-    rule = (ids({Item("", "p")}), ids({Item("", "q")}), "closure")
+    rule = (Sides(ids({Item("", "p")}), ids({Item("", "q")})), "closure")
     assert ClingoEngine(theory).fewest_statements(*rule) == (3, 4)
     assert sorted(ClingoEngine(theory).minimal_statement_sets(*rule)) == [(0, 1, 2), (3, 4)]
 
@@ -169,7 +170,7 @@ def test_a_long_chain():
     rules = RuleTable.from_sides(vocabulary, Ragged.of([[0], [links]]), Ragged.of([[links], [0]]))
     assert clingo.redundant(rules, "closure").tolist() == [True, False]
     assert clingo.derive([0], [0], [links]) == list(reversed(range(links)))
-    assert clingo.fewest_statements([0], [links], "closure") == tuple(range(links))
+    assert clingo.fewest_statements(Sides([0], [links]), "closure") == tuple(range(links))
 
 
 @pytest.mark.parametrize("run", [Solver, answer_apart])

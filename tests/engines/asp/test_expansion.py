@@ -79,7 +79,7 @@ def test_the_readings_agree(seed):
     assert list(ReferenceEngine(theory).verdicts(rules, "closure").items.rows()) == verdicts
     prover, items = Prover(native, "closure"), native.verdicts(rules, "closure").items
     places = prover.prove_each(rules.take(items.owners), items.values)
-    assert tuple(prover.reasons[place].item for place in places) == theory.items(items.values.tolist())
+    assert tuple(prover.arguments[place].item for place in places) == theory.items(items.values.tolist())
 
     checker = Checker(theory.knowledge)
 

@@ -9,7 +9,7 @@ import pytest
 
 import kbr
 from kbr.engines import verification
-from kbr.engines.asp import batches
+from kbr.engines.asp import engine as clingo_engine
 from kbr.engines.native.engine import NativeEngine
 from kbr.knowledge.grounding import ground
 
@@ -61,7 +61,7 @@ def test_slices_do_not_change_the_result(rules, knowledge, break_encoding, monke
 
 def test_a_slice_can_be_sent_to_another_process(rules, knowledge):
     task = (
-        verification.compare_slice,
+        verification.compare_engines,
         ground(kbr.read_knowledge(knowledge), rules.table.vocabulary),
         rules.table,
     )
@@ -141,7 +141,7 @@ def test_the_path_that_pruning_takes_is_compared_too(rules, knowledge, monkeypat
 def test_plain_clingo_repeats_what_was_emitted(rules, knowledge, tmp_path, monkeypatch):
     theory = ground(kbr.read_knowledge(knowledge), rules.table.vocabulary)
     for (criterion, _), batch in zip(reversed(REDUNDANT_LOANS), (8, 40, 100), strict=True):
-        monkeypatch.setattr(batches, "MOST_RULES", batch)
+        monkeypatch.setattr(clingo_engine, "_MOST_RULES_IN_A_BATCH", batch)
         kbr.verify(rules, knowledge, criterion=criterion, emit=tmp_path / "run")  # over the last one
         shown = re.findall(r'redundant\w*\(".*?"\)', plain_clingo(tmp_path / "run"))
         rows = NativeEngine(theory).verdicts(rules.table, criterion).items.rows()

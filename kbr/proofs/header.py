@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
 
 from kbr.core.items import Item
 from kbr.knowledge.groups import Group
 from kbr.knowledge.reading import parse_statement
 from kbr.knowledge.statements import Knowledge, Statement
-from kbr.options.pruning import Criterion
+from kbr.options.pruning import PruneOptions
 from kbr.proofs.record import item_spelled
 
 FORMAT_KEY = "kbr_audit"
@@ -37,6 +37,7 @@ class Withheld(NamedTuple):
 class Header:
     format: int
     options: Record
+    pruning: PruneOptions  # those of `options` that say how rules were removed
     mined_with: Record | None  # if the rules were mined before the knowledge could bear on the bins
     inputs: list[Input]
     rules: int
@@ -52,14 +53,11 @@ class Header:
         """Raises a built-in error or a `KbrError` if a field is missing or wrong."""
         knowledge = Knowledge(tuple(map(_statement, record["statements"])))
         version, options = int(record[FORMAT_KEY]), dict(record["options"])
-        if options["criterion"] not in get_args(Criterion) and not options["criterion"].lower().endswith(
-            ".lp"
-        ):
-            raise ValueError(options["criterion"])
         is_old = version == 1
         return cls(
             version,
             options,
+            PruneOptions.taken_from(options),
             options if is_old else record["mined_with"] and dict(record["mined_with"]),
             _old_inputs(record, knowledge) if is_old else [Input(**entry) for entry in record["inputs"]],
             int(record["rules"]),
@@ -70,14 +68,6 @@ class Header:
             int(record.get("unnamed_set_aside", 0)),
             list(map(item_spelled, record["cased"])),
         )
-
-    @property
-    def criterion(self) -> str:
-        return self.options["criterion"]
-
-    @property
-    def has_own_criterion(self) -> bool:
-        return self.criterion not in get_args(Criterion)
 
     @property
     def may_repeat_rules(self) -> bool:

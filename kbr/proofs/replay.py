@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
-from typing import Literal, cast
+from typing import Literal
 
 from kbr.core.items import Item, spell_rule
 from kbr.knowledge.reading import parse_statement
@@ -16,14 +16,13 @@ from kbr.knowledge.statements import Statement, Term
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.errors import InputError, KbrError
 from kbr.messages.text import counted, printable
-from kbr.options.pruning import Criterion
 from kbr.proofs.checker import Checker, Items, Lemma, ProofError
 from kbr.proofs.header import FORMAT_KEY, FORMAT_VERSION, Header, Record
 from kbr.proofs.record import Line, Proof, item_spelled
 from kbr.proofs.relations import NEEDING_DATA, Recorded, justifies
 
 Check = Literal["knowledge", "hashes", "rules", "figures", "outcomes", "kept", "partition"]
-Sides = tuple[Items, Items, bool]
+RuleKey = tuple[Items, Items, bool]
 
 # What each check against the inputs shows, and the options that it takes.
 _CHECKS: dict[Check, tuple[str, str]] = {
@@ -93,23 +92,19 @@ class AuditReplay:
         return printable("\n  ".join([*lines, *self._findings(), *(self._checks() if self.agrees else ())]))
 
     def _findings(self) -> Iterator[str]:
-        header = self.header
-        if header.has_own_criterion:
-            yield f"{counted(self.unproved, 'removal')} by {header.criterion}, with NO PROOF."
+        header, is_rerun = self.header, "outcomes" in self.checked
+        if header.pruning.criterion_file:
+            yield f"{counted(self.unproved, 'removal')} by {header.pruning.criterion}, with NO PROOF."
         else:
             yield (
-                f"{counted(self.proved, 'removal')} proved under {header.criterion}, "
+                f"{counted(self.proved, 'removal')} proved under {header.pruning.criterion}, "
                 f"by {counted(self.proofs, 'proof')} from {counted(len(header.knowledge), 'statement')}."
             )
         if self.spared:
             yield f"{counted(self.spared, 'rule')} proved redundant, but spared by a safeguard."
         if self.reduced:
             yield f"{counted(self.reduced, 'removal')} by --reduce confirmed from the recorded measures."
-        how = (
-            "confirmed by making the run again"
-            if "outcomes" in self.checked
-            else "NOT checked: that takes the data"
-        )
+        how = "confirmed by making the run again" if is_rerun else "NOT checked: that takes the data"
         for name, count in self.unchecked.items():
             yield f"{counted(count, 'removal')} by --reduce {name} {how}."
         if header.withheld.removed:
@@ -120,9 +115,8 @@ class AuditReplay:
             options = (f"{name} {value}" for name, value in header.options.items() if value)
             yield f"Options: {', '.join(options)}"
         for name, digest in self.inputs.items():
-            yield f"Input {name}: " + (
-                f"sha256 {digest}" if digest else "no hash: it was no file, or changed after it was read"
-            )
+            no_hash = "no hash: it was no file, or changed after it was read"
+            yield f"Input {name}: {f'sha256 {digest}' if digest else no_hash}"
 
     def _checks(self) -> Iterator[str]:
         yield from (f"Checked {_CHECKS[check][0]}." for check in self.checked)
@@ -133,7 +127,7 @@ class AuditReplay:
             elif check == "hashes" and self.unhashed:
                 cause = "only a file has a hash"
             else:
-                own = " and --criterion" * (check == "outcomes" and self.header.has_own_criterion)
+                own = " and --criterion" * bool(check == "outcomes" and self.header.pruning.criterion_file)
                 cause = f"give {options}{own}"
             yield f"NOT checked {claim}: {cause}."
 
@@ -182,18 +176,18 @@ def _auditor_for(line: bytes, source: str) -> "_Auditor":
     try:
         return _Auditor(Header.of(header), source)
     except MALFORMED as error:
-        cause = "a statement does not parse" if isinstance(error, KbrError) else "a field is missing or wrong"
+        cause = (
+            "a statement does not parse" if isinstance(error, InputError) else "a field is missing or wrong"
+        )
         raise InputError(f"The header of the audit {source} is damaged: {cause}. Write it again.") from error
 
 
 class _Auditor:
     def __init__(self, header: Header, source: str) -> None:
-        self._header, self.result = header, AuditReplay(source, header)
-        self._reductions = list(header.options["reduce"])
-        self._min_improvement = float(header.options["min_improvement"])
+        self._header, self._pruning, self.result = header, header.pruning, AuditReplay(source, header)
         self._checker = Checker(header.knowledge, header.cased)
         self._lemmas: dict[int, Lemma] = {}
-        self._witnesses: dict[Sides, list[Sides]] = {}
+        self._witnesses: dict[RuleKey, list[RuleKey]] = {}
         self._rules = 0
         self._unaccounted = header.rules - header.kept - header.withheld.removed + header.withheld.added
         self._set_aside: dict[int, list[Statement]] = defaultdict(list)  # by the statement's number
@@ -209,7 +203,7 @@ class _Auditor:
         match record["status"]:
             case "pruned" if "reduced_by" in record:
                 self._check_reduction(record)
-            case "pruned" if self._header.has_own_criterion:
+            case "pruned" if self._pruning.criterion_file:
                 self.result.unproved += 1
             case "pruned":
                 self._check_redundancy(record)
@@ -236,9 +230,8 @@ class _Auditor:
             TopologicalSorter(self._witnesses).prepare()
         except CycleError as error:
             x, y, negated = error.args[1][0]
-            fault(
-                f"{spell_rule(sorted(x), sorted(y), negated)} is removed for rules that are removed for it."
-            )
+            rule = spell_rule(sorted(x), sorted(y), negated)
+            fault(f"{rule} is removed for rules that are removed for it.")
 
     def _admit(self, number: int, proof: Proof) -> None:
         for line in proof.lines:
@@ -255,12 +248,12 @@ class _Auditor:
         lemma, item = self._lemmas.get(record["proof"]), item_spelled(record["item"])
         if lemma is None:
             raise ProofError(f"{_spelled(record)} cites proof {record['proof']}, which is missing or unsound")
-        if not lemma.strikes(item, *_sides(record), cast(Criterion, self._header.criterion)):
+        if not lemma.strikes(item, *_sides(record), self._pruning.built_in_criterion):
             raise ProofError(f"proof {record['proof']} does not make {item} redundant in {_spelled(record)}")
 
     def _check_reduction(self, record: Record) -> None:
         name, rule = record["reduced_by"], _sides(record)
-        if name not in self._reductions:
+        if name not in self._pruning.reduce:
             raise ProofError(f"{_spelled(record)} was removed by --reduce {name}, which was not asked for")
         is_withheld = record["witnesses"] is None and any(self._header.withheld)
         witnesses = [] if is_withheld else list(map(_recorded, record["witnesses"]))
@@ -269,7 +262,7 @@ class _Auditor:
             raise ProofError(f"{_spelled(record)} is its own witness under {name}")
         if is_withheld or len(others) < len(witnesses) or name in NEEDING_DATA:
             self.result.unchecked[name] += 1
-        elif justifies(name, _recorded(record), witnesses, self._min_improvement):
+        elif justifies(name, _recorded(record), witnesses, self._pruning.min_improvement):
             self.result.reduced += 1
         else:
             raise ProofError(f"the rules that it names do not remove {_spelled(record)} under {name}")
@@ -295,7 +288,7 @@ def _side(spellings: tuple[str, ...]) -> Items:
     return frozenset(items)
 
 
-def _sides(record: Record) -> Sides:
+def _sides(record: Record) -> RuleKey:
     x, y = _side(tuple(record["antecedent"])), _side(tuple(record["consequent"]))
     if not y or not x.isdisjoint(y):
         raise ValueError(record)

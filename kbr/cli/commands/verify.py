@@ -1,7 +1,7 @@
 """`kbr verify`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -46,9 +46,7 @@ def command(
         if emit is not None or reference:
             raise OptionError("--emit and --reference need rules or data as INPUT, and knowledge with -k.")
         own = judging.criterion_file
-        agrees = _replay(
-            source, data=data, knowledge=knowledge or None, kept=kept, rules=rules, criterion=own
-        )
+        agrees = _replay(source, knowledge or None, data=data, kept=kept, rules=rules, criterion=own)
         if options.given().keys() - ({"criterion"} if own else set()):
             console.tell("An audit holds its own options, so no others were used.")
     else:
@@ -80,13 +78,13 @@ def _compare(
     return verification.agrees
 
 
-def _replay(source: str, **inputs: Any) -> bool:
+def _replay(source: str, knowledge: list[str] | None, **inputs: str | None) -> bool:
     from kbr.api.auditing import replay_audit
 
     try:
-        replay = replay_audit(source, **inputs)
+        replay = replay_audit(source, knowledge=knowledge, **inputs)
     except InputError as error:
-        if inputs["knowledge"] or _is_audit(source) or not (source == "-" or Path(source).exists()):
+        if knowledge or _is_audit(source) or not (source == "-" or Path(source).exists()):
             raise
         raise InputError(f"{error} To verify data or rules, name a knowledge file with -k.") from error
     console.show(str(replay))

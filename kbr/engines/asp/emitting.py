@@ -29,6 +29,7 @@ def emit_program(
 ) -> None:
     """Fill `folder` so that `python -m clingo FOLDER/*.lp` prints the redundant rules."""
     batches, written = engine(theory).batches(rules, criterion), WrittenFacts(theory)
+    digits = len(str(len(batches)))
     _clear(Path(folder))
 
     def write(name: str, text: str) -> None:
@@ -42,9 +43,7 @@ def emit_program(
     with progress.task("Writing facts", len(batches)) as advance:
         for number, batch in enumerate(batches or [np.empty(0, np.int32)], 1):
             judged = batch[rules.antecedent[batch] != EMPTY]  # pruning lets base rates pass
-            write(
-                f"rules-{number:0{len(str(len(batches)))}}", rule_facts(rules, judged) + _texts(rules, judged)
-            )
+            write(f"rules-{number:0{digits}}", rule_facts(rules, judged) + _texts(rules, judged))
             advance(1)
 
 

@@ -56,12 +56,8 @@ class Derivables:
     def redundant(self, rules: RuleTable, assume_rule: bool) -> Flags:
         """`assume_rule` is Algorithm 1: an item of X may follow from Y too."""
         self.learn_rules(rules)
-        x, xy, negated, verdicts = (
-            rules.antecedent,
-            rules.union,
-            rules.is_negated,
-            np.empty(len(rules), np.bool_),
-        )
+        x, xy, negated = rules.antecedent, rules.union, rules.is_negated
+        verdicts = np.empty(len(rules), np.bool_)
         judge = _judge.sized(len(rules))
         run_tasks(
             lambda part: judge(self._table, x[part], xy[part], negated[part], assume_rule, verdicts[part]),

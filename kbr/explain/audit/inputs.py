@@ -49,11 +49,13 @@ def compare_with_inputs(replay: AuditReplay, listing: Listing, given: Given) -> 
         replay.settle("rules", _rule_differences(header, listing, rules))
     if run and replay.agrees:
         replay.settle("figures", _figure_differences(listing, rules))
-    can_repeat = header.format > 1 and (given.criterion or not header.has_own_criterion)
+    can_repeat = header.format > 1 and (given.criterion or not header.pruning.criterion_file)
     if run and replay.agrees and can_repeat:
         replay.settle("outcomes", _outcome_differences(header, listing, run))
     if given.kept is not None and replay.agrees:
-        kept = _kept_rules(given.kept, header)
+        kept = read_input(given.kept, ReadOptions(layout="rules", case=header.options.get("case")))
+        if not isinstance(kept, RuleTable):
+            raise InputError("The kept rules must be rules, and these are data.")
         if run:
             every = run.pruning.rules.take(run.pruning.kept) if can_repeat else _survivors(listing, rules)
             replay.settle("partition", _partition_differences(header, kept, every))
@@ -69,17 +71,16 @@ def _run_for(header: Header, given: Given) -> Run | None:
         flags = " and ".join(f"--{each.role} ({each.name})" for each in needed)
         raise OptionError(f"To make the audit's run again, give just {flags}.")
     knowledge = header.knowledge if given.knowledge is None else given.knowledge
-    criterion = given.criterion if header.has_own_criterion else header.criterion
+    criterion = given.criterion if header.pruning.criterion_file else header.pruning.criterion
     options = _options({**header.options, "criterion": criterion})
     if header.mined_with is None or len(sources) > 1:
         return Run(sources[0], knowledge, options, given.data if len(sources) > 1 else None)
     mining = _options({**header.mined_with, "criterion": None})
-    later = {
-        name: value for name, value in options.mining.given().items() if value != vars(mining.mining)[name]
-    }
-    return Run(
-        Run(sources[0], options=mining).rules, knowledge, RunOptions.of(options.pruning, MineOptions(**later))
+    mined_at = vars(mining.mining)
+    later = MineOptions(
+        **{name: value for name, value in options.mining.given().items() if value != mined_at[name]}
     )
+    return Run(Run(sources[0], options=mining).rules, knowledge, RunOptions.of(options.pruning, later))
 
 
 def _options(recorded: Record) -> RunOptions:
@@ -106,10 +107,9 @@ def _knowledge_differences(header: Header, knowledge: Knowledge) -> Iterator[str
 
 
 def _hash_differences(replay: AuditReplay, run: Run) -> Iterator[str]:
-    recorded = (each for each in replay.header.inputs if each.role != "knowledge")
-    for theirs, ours in zip(
-        recorded, (each for each in inputs_of(run) if each.role != "knowledge"), strict=False
-    ):
+    recorded = [each for each in replay.header.inputs if each.role != "knowledge"]
+    found = [each for each in inputs_of(run) if each.role != "knowledge"]
+    for theirs, ours in zip(recorded, found, strict=False):
         if not (theirs.sha256 and ours.sha256):
             replay.unhashed.append(theirs.name)
         elif theirs.sha256 != ours.sha256:
@@ -128,27 +128,20 @@ def _figure_differences(listing: Listing, rules: RuleTable) -> Iterator[str]:
     if rules.data:
         counts = _over(listing.shares.rules, rules).contingency()
         yield from _unequal(listing.shares, np.column_stack([counts.xy, counts.x]), ("hits", "rows"))
-    known = (
-        rules.with_rules(_over(listing.rules.take(listing.added), rules)) if listing.added.any() else rules
-    )
+    known = _with_cores(listing, rules)
     places = known.places_of(listing.measures.rules)
     for rule in _first(listing.measures.rules.take(places < 0)):
         yield f"The witness {rule} is not among the rules {rules.origin}."
         return
-    recorded, is_copy = listing.measures, np.zeros(len(known), np.bool_)
-    is_copy[
-        known.places_of(lacking(known, known.take(np.unique(known.sort_keys(), return_index=True)[1])))
-    ] = True
+    recorded, is_copy = listing.measures, np.bincount(known.places_of(known))[places] > 1
     measured = np.column_stack(list(known.take(places).measures(USUAL_MEASURES).values()))
-    measured[is_copy[places]] = recorded.values[is_copy[places]]  # which copy it was is not on record
+    measured[is_copy] = recorded.values[is_copy]  # which copy it was is not on record
     yield from _unequal(recorded, measured, USUAL_MEASURES)
 
 
 def _over(some: RuleTable, rules: RuleTable) -> RuleTable:
     """`some` in the vocabulary of `rules`, and counted in their data if they have any."""
-    ids = np.array(
-        [-1 if (z := rules.vocabulary.find(item)) is None else z for item in some.vocabulary], np.int32
-    )
+    ids = np.array([-1 if z is None else z for z in map(rules.vocabulary.find, some.vocabulary)], np.int32)
     sides = (some.sets.take(side).mapped(ids).as_sets() for side in (some.antecedent, some.consequent))
     table = RuleTable.from_sides(rules.vocabulary, next(sides), next(sides), negated=some.negated)
     return table.counted_in(rules.data) if rules.data else table
@@ -158,9 +151,8 @@ def _unequal(recorded: Figures, counted_again: np.ndarray, names: Sequence[str])
     """JSON has no infinity, and `count` is recorded as a whole number."""
     found = np.where(np.isinf(counted_again), np.nan, counted_again)
     found = np.where(np.array(names) == "count", found.round(), found)
-    for row, column in np.argwhere(~np.isclose(recorded.values, found, rtol=1e-9, atol=0, equal_nan=True))[
-        :1
-    ]:
+    is_equal = np.isclose(recorded.values, found, rtol=1e-9, atol=0, equal_nan=True)
+    for row, column in np.argwhere(~is_equal)[:1]:
         (rule,) = recorded.rules.take(slice(row, row + 1)).rules()
         theirs, ours = recorded.values[row, column], found[row, column]
         yield f"The audit records {names[column]} {theirs:.10g} for {rule}, but it is {ours:.10g}."
@@ -182,10 +174,8 @@ def _outcome_differences(header: Header, listing: Listing, run: Run) -> Iterator
             yield f"{rule} is {_spelled(outcome)} in the audit, but {again} when the run is made again."
     for status, withheld in ("pruned", header.withheld.removed), ("spared", header.withheld.spared):
         codes = [outcome for outcome in Outcome if outcome.status == status]
-        unlisted = lacking(
-            pruning.rules.take(np.isin(pruning.outcomes, codes)),
-            listing.rules.take(np.isin(listing.outcomes, codes)),
-        )
+        listed = listing.rules.take(np.isin(listing.outcomes, codes))
+        unlisted = lacking(pruning.rules.take(np.isin(pruning.outcomes, codes)), listed)
         if len(unlisted) != withheld:
             example = "".join(f", such as {rule}" for rule in _first(unlisted) if not withheld)
             left_out = counted(len(unlisted), f"{status} rule")
@@ -194,13 +184,6 @@ def _outcome_differences(header: Header, listing: Listing, run: Run) -> Iterator
 
 def _spelled(outcome: Outcome) -> str:
     return f"spared ({outcome.safeguard})" if outcome.safeguard else outcome.name.lower()
-
-
-def _kept_rules(source: object, header: Header) -> RuleTable:
-    kept = read_input(source, ReadOptions(layout="rules", case=header.options.get("case")))
-    if not isinstance(kept, RuleTable):
-        raise InputError("The kept rules must be rules, and these are data.")
-    return kept
 
 
 def _kept_differences(header: Header, listing: Listing, kept: RuleTable) -> Iterator[str]:
@@ -216,7 +199,11 @@ def _kept_differences(header: Header, listing: Listing, kept: RuleTable) -> Iter
 
 def _survivors(listing: Listing, rules: RuleTable) -> RuleTable:
     """The rules and the cores added, less what the audit says was removed."""
-    return lacking(rules.with_rules(_over(listing.rules.take(listing.added), rules)), listing.removed)
+    return lacking(_with_cores(listing, rules), listing.removed)
+
+
+def _with_cores(listing: Listing, rules: RuleTable) -> RuleTable:
+    return rules.with_rules(_over(listing.rules.take(listing.added), rules)) if listing.added.any() else rules
 
 
 def _partition_differences(header: Header, kept: RuleTable, every: RuleTable) -> Iterator[str]:

@@ -61,15 +61,11 @@ class Listing:
 
 
 def _outcome(record: Record) -> Outcome:
-    if record["status"] != "pruned":
-        return _SPARED[record["safeguard"]] if record["status"] == "spared" else Outcome.KEPT
-    return (
-        Outcome.REDUCED
-        if "reduced_by" in record
-        else Outcome.PRUNED
-        if "proof" in record
-        else Outcome.UNPROVED
-    )
+    if "reduced_by" in record and record["status"] == "pruned":
+        return Outcome.REDUCED
+    if record["status"] == "pruned":
+        return Outcome.PRUNED if "proof" in record else Outcome.UNPROVED
+    return _SPARED[record["safeguard"]] if record["status"] == "spared" else Outcome.KEPT
 
 
 class _Table:
@@ -77,18 +73,14 @@ class _Table:
         self._sides: dict[tuple[str, ...], int] = {}
         self._rows: list[float | None] = []
 
-    def add(
-        self, x: Iterable[str], y: Iterable[str], negated: object, values: Iterable[float | None]
-    ) -> None:
+    def add(self, x: list[str], y: list[str], negated: object, values: Iterable[float | None]) -> None:
         sides = (self._sides.setdefault(tuple(side), len(self._sides)) for side in (x, y))
         self._rows += (*sides, bool(negated), *values)
 
     def figures(self, width: int) -> Figures:
         names = {name: item_spelled(name) for side in self._sides for name in side}
-        items = names.values()
-        vocabulary, ids, _ = gather(
-            [item.attribute for item in items], [item.value for item in items], "keep"
-        )
+        attributes, values = [z.attribute for z in names.values()], [z.value for z in names.values()]
+        vocabulary, ids, _ = gather(attributes, values, "keep")
         id_of = dict(zip(names, ids.tolist(), strict=True))
         sides = Ragged.of(map(id_of.__getitem__, side) for side in self._sides).as_sets()
         rows = np.array(self._rows, np.float64).reshape(-1, 3 + width)

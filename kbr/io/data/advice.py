@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from math import prod
 
 import numpy as np
 
 from kbr.core.encoding import DataLayout, Role
 from kbr.core.items import Item
 from kbr.io.data.arranging import weights_of
-from kbr.io.data.roles import MANY, Profile, Table, answer_of, truth_of
+from kbr.io.data.numbers import Convention, numbers_of
+from kbr.io.data.roles import MANY, Profile, Table, answer_of, is_filler, truth_of
 from kbr.messages.errors import LimitError
 from kbr.messages.questions import AmbiguityError, Choice, spell_options
 from kbr.messages.text import listed
@@ -19,7 +21,8 @@ MOST_WEIGHTED_CELLS = 200_000_000
 _MOST_VERSIONS = 200
 _VERSION = re.compile(r"\d+(\.(0|[1-9]\d*))?")
 _ENDS_IN_ZERO = re.compile(r"\d+\.[1-9]0")
-_LIKELY_VERSION = re.compile(r".*\.[1-4]0")  # few things reach a 50th release, and many prices end in .50
+_LIKELY_VERSION = re.compile(r"\d+[.,][1-4]0+")  # few things reach a 50th release; many prices end in .50
+_VERSION_NAME = re.compile("version|release|build|section|chapter|icd|code", re.IGNORECASE)
 
 
 def advice_on(table: Table, roles: Sequence[Role], layout: DataLayout, options: ReadOptions) -> Iterator[str]:
@@ -30,11 +33,15 @@ def advice_on(table: Table, roles: Sequence[Role], layout: DataLayout, options: 
         for column in filter(_has_returns, cast_as("unused")):
             option = spell_options({"quantity_column": column.name})
             yield f"{column.name} has negative values. If those are returns, say {option}."
+    if layout == "baskets":
+        fillers = sorted({value for c in cast_as("item name") for value in c.sample if is_filler(value)})
+        for filler in fillers:
+            yield f"{filler} is an item. If it marks an empty cell, say {spell_options({'missing': filler})}."
     if layout == "table":
         if identifiers := [column.name for column in cast_as("identifier")]:
             yield f"Left out {listed(identifiers)}, in which no value repeats. --no-cut keeps a column."
         for column in [] if cast_as("weight") else cast_as("number"):
-            if column.hint.subject == "weight" and column.kind == "whole":
+            if column.kind == "whole" and (column.hint.subject == "weight" or _counts_the_rest(column)):
                 option = spell_options({"weight_column": column.name})
                 yield f"Each row counts once. If {column.name} says how many it stands for, say {option}."
         if not options.layout:
@@ -54,23 +61,37 @@ def check_weights(column: Profile, width: int) -> None:
 def reads_as_codes(column: Profile, is_uncut: bool, name: str, options: ReadOptions) -> bool:
     """Whether numbers are to stay as written. As versions, 3.1 and 3.10 differ."""
     values = column.sample
-    if len(column.column.values) > _MOST_VERSIONS or not all(map(_VERSION.fullmatch, values)):
+    if len(column.column.values) > _MOST_VERSIONS:
         return False
-    padded = list(filter(_ENDS_IN_ZERO.fullmatch, values))
-    if is_uncut:
-        return bool(padded) and len({len(value.partition(".")[2]) for value in values}) > 1
-    for value in padded:
-        if value[:-1] in values and _LIKELY_VERSION.fullmatch(value) and not options.decimal:
+    are_codes = is_uncut or bool(_VERSION_NAME.search(column.name))
+    are_versions = all(map(_VERSION.fullmatch, values)) and any(map(_ENDS_IN_ZERO.fullmatch, values))
+    if is_uncut and are_versions and len({len(value.partition(".")[2]) for value in values}) > 1:
+        return True
+    numbers = numbers_of(column.name, values, Convention(column.table.cells.convention.decimal), forced=False)
+    for pair in numbers.synonyms(values) if numbers else []:
+        short, long = sorted(pair, key=len)
+        if is_uncut:
+            return True
+        if (are_codes or _LIKELY_VERSION.fullmatch(long)) and not options.decimal:
             choices = [
                 Choice("they are different codes", {"no_cut": column.name}),
-                Choice("they are one number", {"decimal": "point"}),
+                Choice("they are one number", {"decimal": "comma" if "," in long else "point"}),
             ]
-            raise AmbiguityError(f"In {name}, {column.name} holds both {value[:-1]} and {value}.", choices)
+            raise AmbiguityError(f"In {name}, {column.name} holds both {short} and {long}.", choices)
     return False
 
 
+def _counts_the_rest(column: Profile) -> bool:
+    """Whether the other columns are words that meet once in every way, as in a table of frequencies."""
+    others, size = [other for other in column.table.profiles if other is not column], column.table.cells.size
+    if len(others) < 2 or not all(other.kind in ("text", "flag") for other in others):
+        return False
+    combinations = set(zip(*(other.head for other in others), strict=True))
+    return prod(len(other.sample) for other in others) == size == len(combinations)
+
+
 def _has_returns(column: Profile) -> bool:
-    if column.kind != "whole":
+    if column.kind not in ("whole", "number"):
         return False
     is_negative = np.array([value.startswith("-") for value in column.column.values])
     return bool(0 < 2 * column.column.counts[is_negative].sum() < column.column.counts.sum())

@@ -17,12 +17,13 @@ from kbr.io.data.dialects import (
     unaligned,
     unwrapped,
 )
-from kbr.io.data.first_lines import heads_baskets, holds_table, lacks_header
+from kbr.io.data.first_lines import heads_baskets, holds_table, lacks_header, start_with_ids
 from kbr.io.data.headers import name_by_place
 from kbr.io.data.lists import is_printed_list, list_cells, split_items
 from kbr.io.data.numbers import Convention
 from kbr.io.data.rows import basket_rows, table_rows
-from kbr.io.data.titles_and_totals import footer_of, holds_units, titles_baskets
+from kbr.io.data.splitting import places_in_rows
+from kbr.io.data.titles_and_totals import footer_of, holds_units, titles_of_baskets
 from kbr.io.source import Source, with_line_feeds
 from kbr.messages.errors import InputError
 from kbr.messages.notes import Note, spelled
@@ -46,6 +47,7 @@ class TextPlan:
     labels: Mapping[str, str] = field(default_factory=dict)  # of items that are written as numbers
     convention: Convention = field(default_factory=Convention)
     has_parts: bool = False
+    has_ids: bool = False  # before the items of each basket
 
     def noting(self, note: str) -> "TextPlan":
         return replace(self, notes=(note, *self.notes))
@@ -60,6 +62,8 @@ class TextPlan:
             cells = list_cells([split_items(each.strip(), ",") for each in FILLED_LINE.findall(text)])
         elif self.names is None:
             cells = basket_rows(text, self.separator, name, line)
+            if self.has_ids:
+                cells = cells.with_rows(cells.rows.where(places_in_rows(cells.rows) > 0))
             if self.labels:
                 named = [self.labels.get(value, value).strip() for value in cells.columns[0].values]
                 cells = replace(cells, columns=[cells.columns[0]._replace(values=named)])
@@ -120,7 +124,11 @@ def _planned(dialect: Dialect, name: str, options: ReadOptions) -> TextPlan:
         note = "Each line is one cell that holds a list, and was split at its commas."
         return replace(plan, style="wrapped").noting(note)
     if not holds_table(dialect, name, options):
-        return basket_plan(dialect, may_have_title=not options.no_header)
+        plan = basket_plan(dialect, may_have_title=not options.no_header)
+        if start_with_ids([line.cells for line in dialect.sample[len(plan.above) :]]):
+            note = "Skipped the first cell of each line, which only tells the baskets apart."
+            return replace(plan, has_ids=True).noting(note)
+        return plan
     if is_aligned := dialect.separator == " ":
         dialect = sniff(unaligned(first_lines), separator=" ")
     plan = table_plan(dialect, has_header=not options.no_header)
@@ -141,8 +149,14 @@ def basket_plan(dialect: Dialect, may_have_title: bool = True) -> TextPlan:
         return replace(plan, above=above, labels=labels).noting(
             f"Skipped {counted(len(above), 'comment line')}."
         )
-    if may_have_title and (heads_baskets([line.cells for line in dialect.sample]) or titles_baskets(dialect)):
-        return replace(plan, above=_above(dialect, first.stop)).noting(f"Skipped the header {_shown(first)}.")
+    if not may_have_title:
+        return plan
+    titles = titles_of_baskets(dialect)
+    if heads_baskets([line.cells for line in dialect.sample[len(titles) :]]):
+        titles = dialect.sample[: len(titles) + 1]
+    if titles:
+        header = ", ".join(map(_shown, titles))
+        return replace(plan, above=_above(dialect, titles[-1].stop)).noting(f"Skipped the header {header}.")
     return plan
 
 

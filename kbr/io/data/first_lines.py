@@ -36,7 +36,7 @@ _DIGITS = re.compile(r"\d+")
 _FEW_ROWS = 4
 _LIKELY = 1 / 6  # the chance from which a first line may be one more row
 
-_AS_BASKETS = Choice("each line is a basket", {"layout": "baskets"})
+AS_BASKETS = Choice("each line is a basket", {"layout": "baskets"})
 _UNDER_A_HEADER = Choice("the first line names the columns", {"layout": "table"})
 _WITHOUT_A_HEADER = Choice("each line is a row, the first too", {"no_header": True, "layout": "table"})
 
@@ -73,13 +73,13 @@ def _looks_like_a_table(dialect: Dialect, header: list[str], body: list[list[str
         rows = [[cell for cell in row if cell] for row in rows]
         if _has_words_above_numbers(*rows):
             finding = f"{name} has a line of words above columns of numbers."
-            raise AmbiguityError(finding, [_UNDER_A_HEADER, _AS_BASKETS])
+            raise AmbiguityError(finding, [_UNDER_A_HEADER, AS_BASKETS])
         if _are_numbered_pairs(rows):
             finding = f"{name} may list a basket's number and one item on each line."
-            raise AmbiguityError(finding, [*_long_choices(rows), _AS_BASKETS])
+            raise AmbiguityError(finding, [*_long_choices(rows), AS_BASKETS])
         return False
     if not body and len(header) > 1:
-        raise AmbiguityError(f"{name} has one line, a header with no rows or else one basket.", [_AS_BASKETS])
+        raise AmbiguityError(f"{name} has one line, a header with no rows or else one basket.", [AS_BASKETS])
     widths = [len(row) for row in body]
     width = commonest(widths or [1])
     if width == 1:
@@ -90,19 +90,19 @@ def _looks_like_a_table(dialect: Dialect, header: list[str], body: list[list[str
         if is_ragged or _is_numbered(header) or not _is_header(header, body):
             return False
         finding = f"{name} has lines of unequal length under what may be a header."
-        raise AmbiguityError(finding, [_AS_BASKETS, _UNDER_A_HEADER])
+        raise AmbiguityError(finding, [AS_BASKETS, _UNDER_A_HEADER])
     if _is_binary(body) and not _is_binary([header]):
         return True
     if _is_header(header, body):
         if not (_repeats_nothing(body) or _may_be_a_row(header, body)):
             return True
         finding = f"Nothing in {name} shows whether its first line is a header."
-        raise AmbiguityError(finding, [_UNDER_A_HEADER, *_long_choices(rows), _WITHOUT_A_HEADER, _AS_BASKETS])
+        raise AmbiguityError(finding, [_UNDER_A_HEADER, *_long_choices(rows), _WITHOUT_A_HEADER, AS_BASKETS])
     every_row = [line.cells for line in dialect.sample]
     if is_padded(every_row) and are_sets(every_row):
         return False
-    finding = f"{name} has lines of equal length, and its first looks like data, not like a header."
-    raise AmbiguityError(finding, [*_long_choices(rows), _WITHOUT_A_HEADER, _AS_BASKETS, _UNDER_A_HEADER])
+    finding = f"{name} starts with lines of equal length, and its first looks like data, not like a header."
+    raise AmbiguityError(finding, [*_long_choices(rows), _WITHOUT_A_HEADER, AS_BASKETS, _UNDER_A_HEADER])
 
 
 def _refuse_row_as_header(rows: Rows, separator: str, name: str) -> None:
@@ -138,12 +138,23 @@ def _heads_slots(header: Sequence[str], body: Rows) -> bool:
 
 
 def heads_baskets(rows: Rows) -> bool:
-    """Whether the first row only numbers the places in a basket, as `item1, item2` does."""
+    """Whether the first row only numbers the places in a basket, as `item1, item2` does, or heads its ids."""
     first, *body = rows
+    if start_with_ids(body) and not _form(first[0]):
+        return set(filter(None, first)).isdisjoint(chain(*body))
     if not body or not _is_numbered(first) or not set(first).isdisjoint(set().union(*body)):
         return False
     is_grid = all(len(row) == len(first) for row in body) and is_padded(rows)
     return is_grid or (len(body) > MANY and not first[0].isdecimal() and not _looks_like(first, body))
+
+
+def start_with_ids(rows: Rows) -> bool:
+    """Whether each basket starts with a number or a code of its own, and no item is spelled like those."""
+    ids, items = {row[0] for row in rows}, {cell for row in rows for cell in row[1:]} - {""}
+    forms = set(map(_form, ids))
+    if len(ids) < max(len(rows), _FEW_ROWS) or len(forms) > 1 or not (items and all(forms)):
+        return False
+    return forms.isdisjoint(map(_form, items))
 
 
 def lacks_header(dialect: Dialect) -> bool:
@@ -156,9 +167,9 @@ def _refuse_other_spmf(dialect: Dialect, name: str) -> None:
     """SPMF's sequences and utilities would pass for baskets with a few odd items."""
     lines = [line for line in dialect.text[: dialect.sample[-1].stop].split("\n") if line[:1].isdecimal()]
     if lines and all(_SPMF_SEQUENCE.fullmatch(line) for line in lines):
-        raise AmbiguityError(f"{name} holds sequences, which kbr sequences mines.", [_AS_BASKETS])
+        raise AmbiguityError(f"{name} holds sequences, which kbr sequences mines.", [AS_BASKETS])
     if dialect.separator == " " and any(" " in line for line in lines) and all(map(_has_utilities, lines)):
-        raise AmbiguityError(f"{name} has utilities after colons, which you may cut off.", [_AS_BASKETS])
+        raise AmbiguityError(f"{name} has utilities after colons, which you may cut off.", [AS_BASKETS])
 
 
 def refuse_matrix(rows: Sequence[Any]) -> None:
@@ -197,12 +208,14 @@ def _is_header(first: Sequence[str], body: Rows) -> bool:
     columns = [column for column in zip(first, *others, strict=False) if column[0] and len(column) > 1]
     typed = [(_form(top), form) for top, *cells in columns if (form := _form(cells[0])) == _form(cells[-1])]
     if {top == form for top, form in typed if form} == {True} and not _is_numbered(names):
-        return False  # numbers, dates and codes stand under their like, and never under a word
+        return False  # numbers, dates, answers and codes stand under their like, and never under a word
     return 2 * sum(name in below or is_number(name) for name in names) < len(names)
 
 
 def _form(cell: str) -> str:
-    """What numbers have in common, and dates, and codes such as `T17`. Nothing for a word."""
+    """What numbers have in common, and dates, answers, and codes such as `T17`. Nothing for a word."""
+    if cell.lower() in ("yes", "no", "true", "false"):
+        return "answer"
     if is_number(cell) or is_date(cell):
         return "number" if is_number(cell) else "date"
     return _DIGITS.sub("9", cell) if _DIGITS.search(cell) else ""
@@ -211,7 +224,7 @@ def _form(cell: str) -> str:
 def _may_be_a_row(first: Sequence[str], body: Rows) -> bool:
     """Whether a line of new words may head a few rows of such words by chance."""
     cells = list(chain(first, *body))
-    if len(body) >= MANY or len(first) < 3 or any(len(row) != len(first) for row in body):
+    if len(body) >= MANY or any(len(row) != len(first) for row in body):
         return False
     if any(len(cell) < 2 or _form(cell) or answer_of(cell) is not None for cell in cells):
         return False
@@ -221,6 +234,8 @@ def _may_be_a_row(first: Sequence[str], body: Rows) -> bool:
         c[0].isupper() not in s for c, s in zip(first, styles, strict=True)
     ):
         return False
+    if len(first) < 3:  # two words show too little, unless they differ in their capitals as the rows do
+        return len({cell[0].isupper() for cell in first}) > 1
     # Good and Turing's chance of a new value. Columns that part the rows alike are one piece of evidence.
     partitions = {tuple(map(column.index, column)) for column in columns}
     singles = (list(Counter(partition).values()).count(1) for partition in partitions)

@@ -37,6 +37,7 @@ _COMPOUND = re.compile(rf"(?:{_SUBJECT})(?:s|n|en|ung|ungs|ing)??(?:{_MARK})?") 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+|#")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _TALLY = re.compile(r"(num|number|no|nr)( of .*| \w+s)")  # `number of orders` names no order
+_NOT_BOUGHT = re.compile(r"stock|hand|available|inventory|(?:return|cancel|refund|backorder|retour|lager)\w*")
 _USUAL_NAME = re.compile(
     "age|sex|gender|class|type|kind|category|group|label|status|state|result|outcome|target|level|grade|size"
     "|colou?r|shape|city|town|country|region|income|job|occupation|education|plan|risk|price|weather|outlook"
@@ -66,6 +67,8 @@ def hint_of(name: str) -> Hint:
     subject = next((subject for subject in _SUBJECTS if subject in found), None)
     if subject == "weight" and found != {"weight"}:  # `item count`
         subject = "quantity" if "item" in found else None
+    if subject == "quantity" and any(map(_NOT_BOUGHT.fullmatch, words)):
+        return Hint()
     if not (all(matches) or is_id or "name" in found or subject in ("quantity", "date")):
         subject = None  # `order status` is no order
     elif subject is None and found in ({"code"}, {"description"}) and len(words) == 1:

@@ -7,16 +7,17 @@ from kbr.core.encoding import Binning, DataLayout, Encoding, Role
 from kbr.core.items import fold
 from kbr.io.data.advice import advice_on, check_weights, reads_as_codes
 from kbr.io.data.cells import Cells
+from kbr.io.data.first_lines import AS_BASKETS
 from kbr.io.data.headers import columns_in_use, find_column, ignored_items, unique_names
 from kbr.io.data.hints import hint_of
 from kbr.io.data.lists import list_mark
 from kbr.io.data.long import evident_groupings, finer_key, groupings_with
 from kbr.io.data.numbers import are_amounts, is_number
-from kbr.io.data.roles import MANY, Profile, Table, is_padded, numbered_places, wanders
+from kbr.io.data.roles import MANY, Profile, Table, is_filler, is_padded, numbered_places, wanders
 from kbr.io.data.tables import cuts_in
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.notes import spelled
-from kbr.messages.questions import AmbiguityError, Choice, spell_options
+from kbr.messages.questions import AmbiguityError, Choice, Keywords, spell_options
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
 
@@ -107,6 +108,7 @@ class _Casting:
                 raise OptionError(f"--quantity-column names {column.name!r}, which holds no numbers.")
         numbers = [column for column in self._free if column.role in ("number", "flag")]
         amounts = [c for c in numbers if "quantity" in (c.hint.subject, self._saved_role(c))]
+        amounts.sort(key=lambda column: len(column.name))  # `Qty` before `Qty per box`
         if amounts and not self._cast_as("quantity") and len(self._free) > (not ids) + (not items):
             self._roles[amounts[0]] = "quantity"
         groupings = groupings_with(ids, items, self._free)
@@ -200,7 +202,8 @@ class _Casting:
         slots = numbered or columns
         if len(slots) < 2 or not (numbered or "" in slots[-1].column.values):
             return []
-        rows = list(zip(*(column.head for column in slots), strict=True))
+        heads = (["" if is_filler(cell) else cell for cell in column.head] for column in slots)
+        rows = list(zip(*heads, strict=True))
         is_mixed, are_words = wanders(rows), not any(map(is_number, slots[0].head))
         from_pandas = slots[0].name == "0"
         if is_padded(rows):
@@ -218,7 +221,15 @@ class _Casting:
             return slots
         if is_possible or (is_evident and is_mixed):
             as_baskets = Choice("a value means the same in any column", {"layout": "baskets"})
-            raise AmbiguityError(f"{self._name} {finding}.", [as_baskets, AS_TABLE])
+            choices = [as_baskets, AS_TABLE]
+            if not numbered:  # then nothing else says that the first line of a text is a header
+                names = unique_names(self._names)
+                named: Keywords = {
+                    "layout": "baskets",
+                    "item_column": [names[column.place] for column in slots],
+                }
+                choices[:1] = [as_baskets._replace(options=named), AS_BASKETS]
+            raise AmbiguityError(f"{self._name} {finding}.", choices)
         return []
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
+from kbr.io.data.hints import Hint
 from kbr.io.data.roles import MANY, Profile
 from kbr.messages.questions import Choice
 
@@ -48,9 +49,7 @@ def groupings_with(ids: Columns, items: Columns, free: Sequence[Profile]) -> lis
         return [Grouping(ids, items)]
     if len(free) == (not ids) + (not items):
         first, last = free[0], free[-1]
-        if not (ids or items) and _basket_ids(free) == [last]:
-            first, last = last, first
-        return [Grouping(ids or (first,), items or (last,))]
+        return [Grouping(ids or (first,), items or (last,))] if ids or items else _of_two(first, last)
     if ids and (names := _item_names(ids[0], free)):
         return [Grouping(ids, (item,)) for item in names]
     if items and (candidates := _basket_ids(free)):
@@ -65,6 +64,16 @@ def groupings_with(ids: Columns, items: Columns, free: Sequence[Profile]) -> lis
 def finer_key(ids: Columns, free: Sequence[Profile]) -> Columns:
     """The columns that seem to split the baskets of `ids`, as a date does those of a customer."""
     return tuple(column for column in _keys(ids[0], free)[0] if column not in ids) if len(ids) == 1 else ()
+
+
+def _of_two(first: Profile, last: Profile) -> list[Grouping]:
+    """The id comes first, unless the columns show otherwise."""
+    usual, swapped = Grouping((first,), (last,)), Grouping((last,), (first,))
+    ids = _basket_ids([first, last])
+    if ids == [last] or (first.hint.subject == "item" != last.hint.subject and not ids):
+        return [swapped]
+    are_words = first.kind == "text" and first.hint == Hint() and last.hint.subject != "item"
+    return [swapped, usual] if are_words and last.comes_in_runs and not first.comes_in_runs else [usual]
 
 
 def _by_moment(columns: Sequence[Profile]) -> list[Grouping]:
@@ -82,6 +91,8 @@ def _basket_ids(columns: Sequence[Profile]) -> list[Profile]:
         subject = column.hint.subject
         if column.kind in ("empty", "date", "number") or column.column.counts.max() < 2:
             return None
+        if subject == "basket" and column.kind == "whole" and not (column.hint.is_id or column.comes_in_runs):
+            return None if column.name.lower().endswith("s") else 3  # `sales` and `purchase` may be amounts
         if subject in ("basket", "owner") or (subject is None and column.hint.is_key):
             return ["basket", None, "owner"].index(subject)
         return 4 - column.comes_in_runs if subject is None and column.looks_like_ids else None
@@ -110,6 +121,8 @@ def _is_sole_subject(item: Profile, ids: Profile, others: Sequence[Profile]) -> 
     """Whether the other words on a line only describe its basket or its item."""
     words = [column for column in others if column.kind in ("text", "code", "flag") and not column.tells_days]
     if item not in words or item.kind == "flag" or item.hint.subject or not item.fills(ids):
+        return False
+    if len(item.sample) < 3:  # such as the sex of those who share a ticket
         return False
     return all(
         (ids.comes_in_runs and ids.settles(column)) or item.settles(column) or column.hint.subject is not None

@@ -14,7 +14,7 @@ from kbr.options.reading import DecimalMark
 from kbr.runtime.arrays import Ratios
 
 _GAPS = " '’\u00a0\u202f"  # marks between thousands that are never a decimal mark
-_UNITS = "$€£¥₹%"
+_UNITS = "$€£¥₹₩₺₽₪₫₱₴₦฿%"
 _FEW_STRAYS = 5
 _FEW_UNITS = 4
 _VALUES_AS_EVIDENCE = 500
@@ -24,6 +24,7 @@ _LONGEST_PLAIN_EXPONENT = 30
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     sign = rf"[-+−]?(?:[{_UNITS}]\s?)?|[{_UNITS}]\s?-"
     whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands}{_GAPS}]\d{{3}})+"
+    whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}" * (thousands == ",")  # lakhs and crores
     digits = rf"(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+"
     return re.compile(rf"(?:{sign})(?:{digits})(?:[eE][-+]?\d{{1,3}})?(?:\s?[{_UNITS}])?|[-+]?[iI]nf")
 
@@ -37,13 +38,14 @@ _TO_PLAIN = {
 _PLAIN_CHARACTERS = b"-+.0123456789eE\n"
 _HUGE_EXPONENT = re.compile(r"[eE][-+]?[0-9]{4}")
 _CURRENCIES = (
-    "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|RUB"
-    r"|[A-Z]{1,2}\$|kr\.?|Rs\.?|Fr\."
+    "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|RUB|KRW|TRY|HKD|SGD|HUF"
+    r"|RON|ILS|AED|SAR|THB|IDR|MYR|PHP|NGN|KES|EGP|PKR|UAH|ARS|CLP|COP|[A-Z]{1,2}\$|kr\.?|R[sp]\.?|Fr\."
 )
 # A unit may be any short word after the number, but only a currency before it, since `Room 12` is no amount.
 _WITH_UNIT = re.compile(
     rf"(?:(?P<before>{_CURRENCIES})\s?)?(?P<number>[-+−(]?[{_UNITS}]?\d(?:[\d.,{_GAPS}]*\d)?[-)]?)"
-    r"(?:\s?(?P<after>(?!(?:st|nd|rd|th)$)(?:[^\W\d_]|°)(?:[^\W\d_]|[/²³.]){0,7}))?"
+    r"(?:\.[-–])?(?:\s?(?P<after>(?!(?:st|nd|rd|th)$)(?:(?:sq|cu|fl)\.? )?"
+    r"(?:[^\W\d_]|°)(?:[^\W\d_]|[/²³.]){0,7}))?"
 )
 _LEADING_ZERO = re.compile(r"\n0[0-9]")
 
@@ -83,6 +85,13 @@ class Numbers(NamedTuple):
         is_extreme = abs(number.adjusted()) > _LONGEST_PLAIN_EXPONENT
         digits, mark, exponent = format(number, "e" if is_extreme else "f").partition("e")
         return (digits.rstrip("0").removesuffix(".") if "." in digits else digits) + mark + exponent
+
+    def synonyms(self, values: Sequence[str]) -> list[tuple[str, str]]:
+        """The pairs of `values` that spell one number in two ways."""
+        first: dict[str, str] = {}
+        numbers = np.flatnonzero(~np.isnan(self.floats)).tolist()
+        pairs = ((first.setdefault(self.spelled(index), values[index]), values[index]) for index in numbers)
+        return [(one, other) for one, other in dict.fromkeys(pairs) if one != other]
 
 
 def is_number(text: str) -> bool:

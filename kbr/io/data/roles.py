@@ -30,10 +30,9 @@ _MOST_SPELLINGS_OF_A_FLAG = 24
 _FEWEST_ROWS_OF_AN_IDENTIFIER = 5
 _FEWEST_SCATTERED_IDS = 200
 _TRUTH = re.compile(r"(true|1(?:[.,]0+)?(?:e\+?0+)?)|false|0(?:[.,]0+)?(?:e\+?0+)?", re.IGNORECASE)
-_ANSWERS = dict.fromkeys(
-    ["t", "y", "yes", "x", "ja", "j", "oui", "si", "sí", "sì", "sim", "wahr", "vrai"], True
-)
-_ANSWERS |= dict.fromkeys(["f", "n", "no", "nein", "non", "nee", "não", "falsch", "faux"], False)
+_YES = "t|y|yes|x|✓|present|ja|j|oui|si|sí|sì|sim|tak|kyllä|да|是|wahr|vrai|vero|verdadero|verdadeiro|waar"
+_NO = "f|n|no|absent|nein|non|nee|nej|nei|não|nie|ei|нет|否|falsch|faux|falso|onwaar"
+_ANSWERS = dict.fromkeys(_YES.split("|"), True) | dict.fromkeys(_NO.split("|"), False)
 _DAY = r"\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./ ](\d\d?|[^\W\d]{3,})[-./ ]\d\d(\d\d)?|[^\W\d]{3,} \d\d?,? \d{4}"
 _DATE = re.compile(rf"({_DAY})([ T,].*)?|(?P<clock>\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)")
 _CODE = re.compile(r"(?=.*\d)[-\w#/]+")
@@ -52,6 +51,11 @@ def truth_of(value: str) -> bool | None:
 def answer_of(value: str) -> bool | None:
     """Like `truth_of`, but also of `yes`, `N` or `x`."""
     return _ANSWERS.get(value.lower(), truth_of(value))
+
+
+def is_filler(value: str) -> bool:
+    """Whether a cell is what R, SQL or a person writes where there is nothing."""
+    return value.lower() in ("?", "-", "na", "n/a", "nan", "null", "none")
 
 
 def is_date(value: str) -> bool:
@@ -172,8 +176,9 @@ class Profile:
         if self.kind == "code":
             return self.comes_in_runs or distinct > _FEWEST_SCATTERED_IDS
         if self.comes_in_runs:
-            first = self.sample[0]
-            return first in ("0", "1") or (len(first) > 2 and not _YEAR.fullmatch(first))
+            first, others = self.sample[0], [other for other in self.table.profiles if other is not self]
+            is_no_age = len(first) > 2 or (distinct > MANY and len(others) == 1 and others[0].fills(self))
+            return first in ("0", "1") or (is_no_age and not _YEAR.fullmatch(first))
         numbers = list(map(float, self.sample))
         return distinct > _FEWEST_SCATTERED_IDS and min(numbers) >= 0 and np.ptp(numbers) < 2 * distinct
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kbr.io.data.cells import Cells, Column
-from kbr.io.data.splitting import UnclosedQuoteError, split_lines, split_table
+from kbr.io.data.splitting import UnclosedQuoteError, places_in_rows, split_lines, split_table
 from kbr.messages.errors import InputError
 from kbr.messages.notes import MOST_EXAMPLES, Note
 from kbr.runtime.arrays import Flags
@@ -39,7 +39,7 @@ def table_rows(text: str, separator: str, names: list[str], name: str, first_lin
     columns = cells.columns[:width] + [Column("", [], np.zeros(0, np.int64))] * absent
     codes = cells.codes[:width] + [np.zeros(0, np.int32)] * absent
     if absent < 0:  # empty cells beyond the last column
-        rows = rows.where(np.arange(len(rows.values)) - rows.offsets[rows.owners] < width)
+        rows = rows.where(places_in_rows(rows) < width)
     named = [column._replace(name=name) for column, name in zip(columns, names, strict=True)]
     return replace(cells, columns=named, codes=codes, rows=rows)
 
@@ -64,7 +64,7 @@ def _filled_from(cells: Cells, place: int, among: Flags) -> Flags:
     filled = among.copy()
     if among.any():
         rows, empty = cells.rows.take(among), _holding(cells, [""] * len(cells.columns))
-        places = np.arange(len(rows.values)) - rows.offsets[rows.owners]
+        places = places_in_rows(rows)
         filled[among] = rows.any(~empty[rows.values] & (places >= place))
     return filled
 

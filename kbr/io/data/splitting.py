@@ -11,7 +11,7 @@ from pyarrow import csv
 from kbr.core.arrow import arrow_array, arrow_file, numpy_array
 from kbr.core.ragged import Ragged
 from kbr.io.data.cells import Cells, Column
-from kbr.runtime.arrays import Flags
+from kbr.runtime.arrays import Counts, Flags
 from kbr.runtime.threads import thread_count
 
 _LINE_END = ord("\n")
@@ -53,6 +53,10 @@ def split_lines(text: str, separator: str, first_line: int = 1) -> Cells:
     return replace(Cells.of_baskets(values, rows), lines=lines)
 
 
+def places_in_rows(rows: Ragged) -> Counts:
+    return np.arange(len(rows.values)) - rows.offsets[rows.owners]
+
+
 def _is_plainly_quoted(text: str, separator: str) -> bool:
     """Arrow would drop the marks in `"Big" apple`, and let one that is never closed swallow other lines."""
     ends = re.escape(separator) + r"\n"
@@ -84,7 +88,7 @@ def _clear_within_quotes(ends_cell: Flags, content: bytearray, separator: str, f
 
 def _by_place(cells: Cells) -> Cells:
     rows, values = cells.rows, cells.columns[0].values
-    pairs = arrow_array((np.arange(len(rows.values)) - rows.offsets[rows.owners]) * len(values) + rows.values)
+    pairs = arrow_array(places_in_rows(rows) * len(values) + rows.values)
     encoded = pairs.dictionary_encode()
     codes = numpy_array(encoded.indices)
     places, value_of = np.divmod(numpy_array(encoded.dictionary), max(1, len(values)))

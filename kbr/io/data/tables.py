@@ -1,6 +1,7 @@
 """The items of a table: a column's values, or the bins of its numbers."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
@@ -27,6 +28,7 @@ MOST_UNBINNED_VALUES = 20
 Edges = tuple[float, ...]  # none for bins of equal frequency
 Ranges = dict[str, tuple[float, float]]  # by name: above one edge, and at most the other
 
+_NUMBER = re.compile(r"\d[\d.,' ]*")
 _WITHOUT_ITEMS: tuple[Role, ...] = ("identifier", "weight", "unused")
 
 
@@ -217,13 +219,10 @@ class _Planner:
             )
 
     def _respelled(self, column: str, values: Sequence[str], numbers: Numbers) -> list[str]:
-        texts = np.isnan(numbers.floats).tolist()
-        names = [value if texts[index] else numbers.spelled(index) for index, value in enumerate(values)]
-        first: dict[str, str] = {}
-        pairs = [(first.setdefault(name, value), value) for name, value in zip(names, values, strict=True)]
-        if merged := [f"{one} = {other}" for one, other in dict.fromkeys(pairs) if one != other]:
+        if merged := [" = ".join(pair) for pair in numbers.synonyms(values)]:
             self.notes.append(f"Merged spellings of one number in {column}: {listed(merged)}.")
-        return names
+        texts = np.isnan(numbers.floats).tolist()
+        return [value if texts[index] else numbers.spelled(index) for index, value in enumerate(values)]
 
 
 def _by_column(items: Iterable[Item]) -> dict[str, Ranges]:
@@ -252,4 +251,6 @@ def _why_unbinned(column: str, role: Role, values: Sequence[str]) -> list[str]:
         return [f"Kept {column} as codes, for its leading zeros. --cut would bin it."]
     if role == "code" and all(map(str.isdecimal, values)):
         return [f"Kept {column} as codes, for its name. --cut would bin it."]
+    if role == "category" and len({_NUMBER.sub("0", value) for value in values[:MOST_UNBINNED_VALUES]}) == 1:
+        return [f"Kept {column} as text, for its numbers stand among words: {values[0]}."]
     return [f"Kept {column} as text, for it mixes units, or numbers and words."] if role == "number" else []

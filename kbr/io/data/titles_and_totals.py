@@ -8,27 +8,34 @@ from kbr.io.data.dialects import Dialect, Line, sniff
 from kbr.io.data.numbers import is_number
 
 _FEWEST_ROWS = 5  # to show that a line is unlike the others
+_MOST_TITLES = 3
 MOST_LINES_BELOW = 12
 _NO_NUMBER = re.compile(r"[?.*-]|n/?a|nan|null|none|missing|unknown|[<>].*|\d.*", re.IGNORECASE)
+_DASHES = re.compile(r"[-–—=:+]+")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _BASKETS = re.compile(r"(item|product|basket|transaction)s?([ _]?(list|name)s?)?", re.IGNORECASE)
 
 
-def titles_baskets(dialect: Dialect) -> bool:
-    """Whether the first line is unlike any basket, and is a word such as `items` or set apart by a gap."""
-    first, *others = dialect.sample
-    words = set(filter(None, first.cells))
+def titles_of_baskets(dialect: Dialect) -> list[Line]:
+    """The first lines, if unlike any basket, and a word such as `items` or else set apart by a gap."""
+    lines = dialect.sample
+    gaps = [place for place in range(1, len(lines)) if lines[place].start > lines[place - 1].stop]
+    is_set_apart = len(gaps) == 1 and gaps[0] <= _MOST_TITLES
+    count = gaps[0] if is_set_apart else 1
+    titles, others = lines[:count], lines[count:]
+    words = {cell for line in titles for cell in line.cells if cell}
     if len(others) < _FEWEST_ROWS or all(map(is_number, words)):
-        return False
-    if first.filled > 1 and dialect.separator != " ":
-        return False
-    gaps = [below.start > above.stop for above, below in zip(dialect.sample, others, strict=False)]
-    is_marked = (gaps[0] and not any(gaps[1:])) or bool(_BASKETS.fullmatch(" ".join(words)))
-    return is_marked and all(words.isdisjoint(line.cells) for line in others)
+        return []
+    if dialect.separator != " " and any(line.filled > 1 for line in titles):
+        return []
+    is_marked = is_set_apart or _BASKETS.fullmatch(" ".join(words))
+    return titles if is_marked and all(words.isdisjoint(line.cells) for line in others) else []
 
 
 def holds_units(sample: Sequence[Line]) -> bool:
-    """Whether the first line under a header has only words, and each stands above numbers."""
+    """Whether the first line under a header has only dashes, or only words that each stand above numbers."""
+    if sample[1:] and _DASHES.fullmatch("".join(sample[0].cells)):
+        return True
     if len(sample) <= _FEWEST_ROWS:
         return False
     first, *others = (line.cells for line in sample)

@@ -54,7 +54,7 @@ def read_sheet(source: Source, name: str | None) -> Sheet:
         if name is not None and name not in book.sheet_names:
             raise OptionError(f"{source.name} has no sheet {name!r}. It has {listed(book.sheet_names, 12)}.")
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, [name] if name else visible) if sheet.height]
+        sheets = [sheet for each in ([name] if name else visible) if (sheet := _sheet_of(book, each)).height]
     except CalamineError as error:
         raise InputError(f"{source.name} cannot be read as a workbook: {error}.") from None
     if not sheets:
@@ -70,6 +70,15 @@ def as_csv(rows: Iterable[list[Any]]) -> str:
     text = StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(spell_cell, row) for row in rows)
     return text.getvalue().replace("\0", "")
+
+
+def _sheet_of(book: Any, name: str) -> Any:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _first_table(sheets: list[Any], name: str) -> Any:

@@ -204,7 +204,7 @@ def test_the_long_layout_without_a_header(read_text, line, options):
     assert readings(read_text, text, **options)[0] == [{"ham", "jam"}, {"tea", "jam"}, {"tea"}]
 
 
-@pytest.mark.parametrize(("yes", "no"), [("Y", "N"), ("ja", "nein"), ("3", "0")])
+@pytest.mark.parametrize(("yes", "no"), [("Y", "N"), ("ja", "nein"), ("да", "нет"), ("3", "0")])
 def test_absences_in_a_matrix_are_pointed_out(read_text, yes, no):
     text = as_text([["id", "milk", "jam"], ["1", yes, no], ["2", yes, yes], ["3", no, yes]])
     assert f"Absences such as [milk].[{no}] are items too" in notes_of(read_text(text))
@@ -278,7 +278,11 @@ def test_versions_are_not_merged(read_text):
 
 
 @pytest.mark.parametrize(
-    "spell", ["{} USD".format, "{} kg".format, "{}km/h".format, lambda n: f"CHF {n:,}".replace(",", "'")]
+    "spell",
+    [
+        *(form.format for form in ("{} USD", "{} kg", "{}km/h", "KRW {}", "₩{}", "{} sq ft", "CHF {}.-")),
+        lambda n: f"CHF {n:,}".replace(",", "'"),
+    ],
 )
 def test_amounts_with_units(spell):
     amounts = range(100, 3100, 100)
@@ -327,3 +331,88 @@ def test_the_first_choice_is_right_for_public_data(data, name, baskets):
     path = data / f"baskets/{name}.csv"
     sizes = [read(path, **choice).size for choice in choices_for(read, path)]
     assert sizes[0] == baskets
+
+
+BASKETS = [["tea", "jam"], ["jam", "tea", "bun"], ["bun", "jam", "tea"], ["egg"]]
+
+
+@pytest.mark.parametrize("header", ["Item A,Item B,Item C", "Item,Item,Item", "first,second,third"])
+def test_item_slots_that_are_not_numbered(read_text, header):
+    text = f"{header}\n" + as_text([*basket, "", ""][:3] for basket in BASKETS)
+    assert readings(read_text, text)[0] == list(map(set, BASKETS))
+
+
+@pytest.mark.parametrize("filler", ["NA", "-", "NULL"])
+def test_item_slots_with_a_word_for_nothing(read_text, filler):
+    text = "p1,p2,p3\n" + as_text([*basket, filler, filler][:3] for basket in BASKETS)
+    assert f"say --missing {filler}." in notes_of(read_text(text))
+    assert rows_of(read_text(text, missing=filler)) == list(map(set, BASKETS))
+
+
+@pytest.mark.parametrize("header", ["", "TID,Items\n", "Bon,Waren,,\n"])
+@pytest.mark.parametrize("spell", ["{}", "T{}00"])
+def test_baskets_that_start_with_their_id(read_text, header, spell):
+    data = read_text(header + as_text([spell.format(n), *basket] for n, basket in enumerate(BASKETS, 1)))
+    assert rows_of(data) == list(map(set, BASKETS))
+    assert "Skipped the first cell of each line" in notes_of(data)
+
+
+def test_numbered_items_are_no_ids(read_text):
+    assert len(read_text("1,7,8\n2,7\n3\n4,8\n").vocabulary) == 6
+
+
+def test_an_id_that_comes_second_under_another_name(read_text):
+    lines = "\ntea,Ann\njam,Ann\ntea,Bo\njam,Bo\nbun,Cy\n"
+    assert rows_of(read_text("item,who" + lines, layout="long")) == ORDERS
+    assert readings(read_text, "tuote,kuka" + lines, layout="long")[0] == ORDERS
+
+
+def test_two_columns_whose_ids_start_anywhere():
+    frame, baskets = sales(40)
+    assert readings(read, pd.DataFrame({"tilaus": frame[0] - 4983, "tuote": frame[3]}))[0] == baskets
+
+
+@pytest.mark.parametrize("other", ["Units in stock", "Qty returned", "Qty per box"])
+def test_other_quantities_drop_no_purchase(read_text, other):
+    text = f"order,item,{other},Quantity\n1,tea,0,2\n1,jam,0,1\n2,tea,1,1\n2,jam,0,3\n3,bun,0,2\n"
+    assert rows_of(read_text(text, layout="long")) == ORDERS
+
+
+@pytest.mark.parametrize("names", [("product", "sales"), ("sex", "ticket")])
+def test_amounts_and_shared_numbers_name_no_basket(names):
+    random = np.random.default_rng(0)
+    words = random.choice([*"abcdefgh"] if names[0] == "product" else [*"mf"], 40)
+    frame = pd.DataFrame({names[0]: words, names[1]: random.integers(100, 160, 40), "size": range(40)})
+    assert read(frame).reading.layout == "table"
+
+
+def test_a_first_row_is_known_by_its_answers_or_its_capitals(read_text):
+    weather = "Sunny;Hot;No\nRain;Mild;Yes\nRain;Mild;Yes\nOvercast;Cool;Yes\n"
+    assert rows_of(read_text(weather, no_header=True)) in readings(read_text, weather)
+    people = "Ann,ham\nBo,jam\nBo,tea\nCy,jam\nCy,tea\n"
+    assert readings(read_text, people, layout="long")[0] == [{"ham"}, {"tea", "jam"}, {"tea", "jam"}]
+
+
+def test_a_table_of_frequencies_under_any_name(read_text):
+    assert "say --weight-column lkm" in notes_of(read_text(PLANS.replace("Freq", "lkm")))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("v", "3,1 3,10"), ("v", "1.1 1.100"), ("v", "3.1 3.10 3.2.1"), ("icd", "250.0 250.00")],
+)
+def test_codes_that_are_one_number(read_text, name, values):
+    text = f"{name};result\n" + as_text(([value, "ok"] for value in values.split() * 2), ";")
+    assert readings(read_text, text)[0][:2] == [{f"{name}={v}", "result=ok"} for v in values.split()[:2]]
+
+
+def test_values_that_are_not_to_be_cut_are_not_merged(read_text):
+    assert counts_of(read_text("part,n\n1E3,a\n1000,a\n", no_cut="part"), "part") == {"1E3": 1, "1000": 1}
+
+
+def test_numbers_among_words_are_said_to_be_text():
+    assert "Kept x as text" in notes_of(read(pd.DataFrame({"x": [f"about {n // 2}" for n in range(60)]})))
+
+
+def test_lakhs():
+    assert set(counts_of(read(pd.DataFrame({"x": ["1,20,000", "5"] * 2})), "x")) == {"120000", "5"}

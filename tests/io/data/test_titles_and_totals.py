@@ -17,6 +17,8 @@ BASKETS = "tea,jam\ntea\nbun,jam,tea\njam\nbun,tea\ntea\n"
         (HEADER + ROWS + "SUM,,66\n,,\nSource: a census,,\nAll in kg,,\n\n", "3 lines under the table"),
         (HEADER + ",,kg\n" + ROWS, "1 line of units under the header: 'kg'"),
         (HEADER + "-,-,[kg]\n" + ROWS, "1 line of units under the header"),
+        (HEADER + "-,-,-\n" + ROWS, "1 line of units under the header"),
+        (HEADER + "------,----,---\n" + ROWS, "1 line of units under the header"),
         ("Report,March\n" + HEADER + ROWS, "1 line above the header: 'Report, March'"),
         ("# by Ann, Bo, Cy\n" + HEADER + ROWS, "1 line above the header"),
     ],
@@ -45,7 +47,9 @@ def test_rows_that_resemble_them(read_text, rows):
     assert "Skipped" not in notes_of(data)
 
 
-@pytest.mark.parametrize("title", ["Sales in March\n\n", "Sales,,\n,,\n", "Items\n", "item_list\n"])
+@pytest.mark.parametrize(
+    "title", ["Sales in March\n\n", "Sales,,\n,,\n", "Sales\nMarch 2024\n\n", "Items\n", "item_list\n"]
+)
 def test_a_title_above_baskets(read_text, title):
     data = read_text(title + BASKETS)
     assert rows_of(data) == rows_of(read_text(BASKETS))

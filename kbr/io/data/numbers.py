@@ -8,7 +8,10 @@ from itertools import filterfalse, islice
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import csv
 
+from kbr.core.arrow import arrow_file, numpy_array
 from kbr.messages.errors import InputError
 from kbr.options.reading import DecimalMark
 from kbr.runtime.arrays import Ratios
@@ -19,6 +22,7 @@ _FEW_STRAYS = 5
 _FEW_UNITS = 4
 _VALUES_AS_EVIDENCE = 500
 _LONGEST_PLAIN_EXPONENT = 30
+_WORTH_ARROW = 5_000  # values
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -36,7 +40,6 @@ _TO_PLAIN = {
     "comma": str.maketrans(_DROPPED | {".": None, ",": "."}),
 }
 _PLAIN_CHARACTERS = b"-+.0123456789eE\n"
-_HUGE_EXPONENT = re.compile(r"[eE][-+]?[0-9]{4}")
 _CURRENCIES = (
     "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|RUB|KRW|TRY|HKD|SGD|HUF"
     r"|RON|ILS|AED|SAR|THB|IDR|MYR|PHP|NGN|KES|EGP|PKR|UAH|ARS|CLP|COP|[A-Z]{1,2}\$|kr\.?|R[sp]\.?|Fr\."
@@ -88,6 +91,8 @@ class Numbers(NamedTuple):
 
     def synonyms(self, values: Sequence[str]) -> list[tuple[str, str]]:
         """The pairs of `values` that spell one number in two ways."""
+        if len(set(self.floats.tolist())) == len(values):
+            return []
         first: dict[str, str] = {}
         numbers = np.flatnonzero(~np.isnan(self.floats)).tolist()
         pairs = ((first.setdefault(self.spelled(index), values[index]), values[index]) for index in numbers)
@@ -111,12 +116,16 @@ def are_codes(values: Sequence[str]) -> bool:
 
 def numbers_of(name: str, values: Sequence[str], convention: Convention, forced: bool) -> Numbers | None:
     """The numbers among `values`, or None if these are names or codes. `forced` takes any number there is."""
-    lines = "\n" + "\n".join(values)
-    if not values or (not forced and _LEADING_ZERO.search(lines)):
+    lines = "\n".join(values)
+    if not values or (not forced and _LEADING_ZERO.search("\n" + lines)):
         return None
     if _is_plain(lines) and not ("." in lines and _points_may_group(values, convention)):
         with suppress(ValueError):
-            return Numbers(np.fromiter(map(float, values), np.float64, len(values)), values)
+            floats = _parsed(lines) if len(values) > _WORTH_ARROW else np.array(values, np.float64)
+            extremes = np.flatnonzero(np.isinf(floats) | (floats == 0)).tolist()
+            # A cell may hold a line break, or an exponent that no float can.
+            if len(floats) == len(values) and all(is_number(values[place]) for place in extremes):
+                return Numbers(floats, values)
 
     values, words = _without_units(values)
     most_strays = len(values) - 1 if forced else min(len(values) // 2, max(_FEW_STRAYS, len(values) // 10))
@@ -147,9 +156,18 @@ def _bare(text: str) -> tuple[str, str]:
 
 
 def _is_plain(lines: str) -> bool:
-    if not lines.isascii() or lines.encode().translate(None, _PLAIN_CHARACTERS):
-        return False
-    return not (("e" in lines or "E" in lines) and _HUGE_EXPONENT.search(lines))
+    return lines.isascii() and not lines.encode().translate(None, _PLAIN_CHARACTERS)
+
+
+def _parsed(lines: str) -> Ratios:
+    """Arrow parses many times faster than `float`."""
+    table = csv.read_csv(
+        arrow_file(f"{lines}\n".encode()),
+        csv.ReadOptions(column_names=["number"], use_threads=False),
+        csv.ParseOptions(ignore_empty_lines=False),
+        csv.ConvertOptions(column_types={"number": pa.float64()}, null_values=[]),
+    )
+    return numpy_array(table["number"].combine_chunks())
 
 
 def _points_may_group(values: Sequence[str], convention: Convention) -> bool:

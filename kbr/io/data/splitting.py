@@ -16,6 +16,7 @@ from kbr.runtime.threads import thread_count
 
 _LINE_END = ord("\n")
 _BLOCK_BYTES = 1 << 22
+_MOST_BLOCK_BYTES = 1 << 30
 
 
 class UnclosedQuoteError(ValueError):
@@ -25,7 +26,7 @@ class UnclosedQuoteError(ValueError):
 
 def split_table(text: str, separator: str, width: int, first_line: int = 1) -> Cells:
     """A row for each record, and a column with no name for each place. Most records have `width` cells."""
-    if _is_plainly_quoted(text, separator):
+    if '"' not in text or _is_plainly_quoted(text, separator):
         with suppress(pa.ArrowInvalid):
             cells = _regular_table(text, separator, width)
             return replace(cells, lines=np.arange(cells.rows.size) + first_line)
@@ -65,9 +66,12 @@ def _is_plainly_quoted(text: str, separator: str) -> bool:
 
 def _regular_table(text: str, separator: str, width: int) -> Cells:
     names = list(map(str, range(width)))
+    content = text.encode(errors="replace")
+    # One block for each thread, since the values of every further block are hashed a second time.
+    block_bytes = min(max(_BLOCK_BYTES, len(content) // thread_count() + 1), _MOST_BLOCK_BYTES)
     table = csv.read_csv(
-        arrow_file(text.encode(errors="replace")),
-        csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=thread_count() > 1),
+        arrow_file(content),
+        csv.ReadOptions(column_names=names, block_size=block_bytes, use_threads=thread_count() > 1),
         csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
         csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
     )

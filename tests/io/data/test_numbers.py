@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbr.core.intervals import extent
+from kbr.io.data import numbers
 from kbr.io.data.bins import equal_frequency_cuts
 from kbr.io.data.cells import spell_cell
 from kbr.messages.errors import InputError, OptionError
@@ -144,6 +145,16 @@ def test_typed_numbers_are_read_as_their_strings(values, make, options):
     numbers = np.array([*values, *range(30)])
     texts = list(map(spell_cell, numbers.tolist()))
     assert rows_of(read(make({"x": numbers}), **options)) == rows_of(read(make({"x": texts}), **options))
+
+
+@given(st.lists(st.text("+-.019eE\n", max_size=6) | st.floats().map(str), min_size=1, max_size=4))
+def test_numbers_are_parsed_in_bulk_as_they_are_one_by_one(monkeypatch, values):
+    def parsed(worth_arrow):
+        monkeypatch.setattr(numbers, "_WORTH_ARROW", worth_arrow)
+        found = numbers.numbers_of("x", [value.strip() for value in values], numbers.Convention(), True)
+        return found and list(map(str, found.floats))
+
+    assert parsed(0) == parsed(9)
 
 
 def test_the_census_and_the_thyroid(data):

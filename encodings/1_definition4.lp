@@ -1,26 +1,16 @@
-% The reference for `definition4`: one rule for each condition of the KBR paper's Definition 4.
-% X -> Y is the rule, and the statement I is X' -> Y'. It builds on 0_terms.lp, and on no fast encoding.
-
-% Z is in Y', and not in X'. A wildcard in Y' stands for the rule's own value.
-gives(I,R,Z) :- tested(R,U), asserts(I,Z), not needs(I,Z).
-gives(I,R,V) :- tested(R,U), asserts(I,W), not needs(I,W), value(W,V), member(U,V), not needs(I,V).
-
-% X' lies in the set S less Z, or in Y' of another statement.
-applies(I,S,Z) :- positive(I), rest(S,Z), has(rest(S,Z),A) : needs(I,A).
-in(rest(S,Z),A)   :- rest(S,Z), member(S,A), A != Z.
-in(given(I,R),A)  :- gives(I,R,A).
-rest(S,Z)         :- member(S,Z).
-rest(X,nothing)   :- rule(R,X,Y,U).
-
+% The KBR paper's Definition 4, to be read beside it. R is X -> Y, and I is X' -> Y'. Facts: docs/verifying.md.
+#defined implication/2. #defined left/3. #defined right/2. #defined negated/1. #defined member/2.
+known(I)            :- implication(I,S), not negated(I).
+gives(I,R,Z)        :- rule(R,X,Y,U), known(I), right(I,Z), not left(I,_,Z).  % Z is in Y', and not in X'
+has(given(I,R),Z)   :- gives(I,R,Z).
+has(S,A)            :- member(S,A).
+has(without(S,Z),A) :- member(S,Z), member(S,A), A != Z.
 % 1. X' is in X, and Y' meets Y.
-redundant_item(R,Z) :- rule(R,X,Y,U), applies(I,X,nothing), gives(I,R,Z), member(Y,Z).
-% 2. X' is in X, and a statement X" -> Y" has X" in Y' and Y in Y".
-redundant_item(R,Z) :- rule(R,X,Y,U), applies(I,X,nothing), positive(J), member(Y,Z), gives(J,R,Z),
-                       has(given(I,R),A) : needs(J,A); gives(J,R,B) : member(Y,B).
-% 3. X' is in X, and Y' meets X. This one holds of X -> not Y too.
-redundant_item(R,Z) :- conditions(R,X), member(X,Z), applies(I,X,Z), gives(I,R,Z).
-% 4. X' is in Y, and Y' meets Y.
-redundant_item(R,Z) :- rule(R,X,Y,U), member(Y,Z), applies(I,Y,Z), gives(I,R,Z).
-
-tested(R,U) :- rule(R,X,Y,U).
-tested(R,X) :- negative(R,X,Y).
+redundant_item(R,Z) :- rule(R,X,Y,U), member(Y,Z), gives(I,R,Z), has(X,A) : left(I,_,A).
+% 2. X' is in X, and a statement J, X" -> Y", has X" in Y' and Y in Y".
+redundant_item(R,Z) :- rule(R,X,Y,U), member(Y,Z), gives(J,R,Z), known(I), has(X,A) : left(I,_,A);
+                       has(given(I,R),B) : left(J,_,B); gives(J,R,C) : member(Y,C).
+% 3. X' is in X, and Y' meets the rest of X.
+redundant_item(R,Z) :- rule(R,X,Y,U), member(X,Z), gives(I,R,Z), has(without(X,Z),A) : left(I,_,A).
+% 4. X' is in Y, and Y' meets the rest of Y.
+redundant_item(R,Z) :- rule(R,X,Y,U), member(Y,Z), gives(I,R,Z), has(without(Y,Z),A) : left(I,_,A).

@@ -1,10 +1,13 @@
-% The reference for `closure`: X -> Y is redundant when an item of X follows from the rest of X,
-% or an item of Y from the rest of X and Y. It builds on 0_terms.lp, and on no fast encoding.
+% The criterion `closure`, plainly. R is X -> Y, with the union U. Facts: docs/verifying.md.
+#defined implication/2. #defined left/3. #defined right/2. #defined negated/1. #defined member/2.
 
-redundant_item(R,Z) :- conditions(R,X), member(X,Z), in(rest(X,Z),Z).
-redundant_item(R,Z) :- rule(R,X,Y,U),   member(Y,Z), in(rest(U,Z),Z).
+% An item of X follows from the rest of X, or an item of Y from the rest of X and Y.
+redundant_item(R,Z) :- rule(R,X,Y,U), member(X,Z), has(closure(X,Z),Z).
+redundant_item(R,Z) :- rule(R,X,Y,U), member(Y,Z), has(closure(U,Z),Z).
+asked(X,Z)          :- rule(R,X,Y,U), member(X,Z).
+asked(U,Z)          :- rule(R,X,Y,U), member(Y,Z).
 
-% cl(S - Z), with S under test.
-closing(rest(X,Z),X) :- conditions(R,X), member(X,Z).
-closing(rest(U,Z),U) :- rule(R,X,Y,U),   member(Y,Z).
-in(rest(S,Z),A)      :- closing(rest(S,Z),S), member(S,A), A != Z.
+% The closure of S less Z: a statement whose left side holds adds its right side.
+has(closure(S,Z),A)   :- asked(S,Z), member(S,A), A != Z.
+fires(closure(S,Z),I) :- asked(S,Z), implication(I,_), not negated(I), has(closure(S,Z),A) : left(I,_,A).
+has(C,A)              :- fires(C,I), right(I,A).

@@ -26,9 +26,9 @@ CRITERIA: dict[Criterion, tuple[str, ...]] = {
     "definition4": (*_SHARED, "definition4"),
 }
 REFERENCES: dict[Criterion, tuple[str, ...]] = {
-    "definition4": ("0_terms", "1_definition4", "4_absences_and_links", "verdicts"),
-    "closure": ("0_terms", "2_closure", "4_absences_and_links", "verdicts"),
-    "algorithm1": ("0_terms", "3_algorithm1", "4_absences_and_links", "verdicts"),
+    "definition4": ("1_definition4", "4_extensions", "verdicts"),
+    "closure": ("2_closure", "4_extensions", "verdicts"),
+    "algorithm1": ("3_algorithm1", "4_extensions", "verdicts"),
 }
 
 

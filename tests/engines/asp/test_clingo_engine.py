@@ -188,3 +188,11 @@ def test_facts_of_format_1_run_with_the_encodings_that_were_released():
     assert Solver(program(names, facts, "redundant_item/2")).answer().rows("redundant_item", 2).tolist() == [
         [0, 1]
     ]
+
+
+@pytest.mark.parametrize("name", ["1_definition4", "2_closure", "3_algorithm1"])
+def test_a_reference_encoding_stands_alone(name):
+    facts = (
+        "implication(0,0). left(0,1,0). right(0,1). member(1,0). member(2,0..1). member(3,1). rule(0,1,3,2)."
+    )
+    assert Solver(program([name], facts, "redundant_item/2")).answer().text == "(redundant_item(0,1),)"

@@ -21,22 +21,23 @@ EXPANSION = ("expansion", "expansion_links")
 def expand(theory: Theory) -> tuple[Theory, str]:
     """The theory as clingo writes it out, over the same atoms, and as the facts that the criteria take."""
     written = WrittenFacts(theory)
-    solver = Solver(program(EXPANSION, str(written)))
-    left, right, ends = (solver.grouped(*name) for name in (("left", 3), ("right", 2), ("end", 3)))
-    negated, opened = solver.grouped("negated", 1), solver.grouped("open", 1)
+    shown = ("implication/2", "left/3", "right/2", "negated/1", "value/2", "link/2", "end/3", "open/1")
+    answer = Solver(program(EXPANSION, str(written), *shown)).answer()
+    left, right, ends = answer.grouped("left", 3), answer.grouped("right", 2), answer.grouped("end", 3)
+    negated, opened = answer.grouped("negated", 1), answer.grouped("open", 1)
 
-    def end(link: object, side: int) -> tuple[int, ...]:
+    def end(link: str, side: int) -> tuple[int, ...]:
         return tuple(z for n, z in ends[link] if n == side and 0 <= z < len(theory.vocabulary))
 
     implications = {
         Implication(
             tuple(dict.fromkeys(a for _, a in left[i])), tuple(a for (a,) in right[i]), s, i in negated
         )
-        for i, ((s,),) in solver.grouped("implication", 2).items()
+        for i, ((s,),) in answer.grouped("implication", 2).items()
     }
     pairings = [
         Pairing(end(link, 1), None if link in opened else end(link, 2), statement)
-        for link, ((statement,),) in solver.grouped("link", 2).items()
+        for link, ((statement,),) in answer.grouped("link", 2).items()
     ]
     expanded = replace(
         theory,
@@ -44,7 +45,7 @@ def expand(theory: Theory) -> tuple[Theory, str]:
         implications=tuple(sorted(implications, key=lambda each: (each.statement, each))),
         pairings=tuple(sorted(pairings, key=lambda each: each.statement)),
     )
-    return expanded, theory_facts(expanded, [(w.number, v.number) for w, v in solver.derived("value", 2)])
+    return expanded, theory_facts(expanded, answer.rows("value", 2).tolist())
 
 
 class WrittenFacts:
@@ -61,7 +62,8 @@ class WrittenFacts:
         self._terms: dict[Term, int] = {}
         for statement in theory.knowledge:
             terms = statement.left + statement.right
-            self._terms.update((term, len(self._terms)) for term in terms if term not in self._terms)
+            for term in terms:
+                self._terms.setdefault(term, len(self._terms))
             if statement.kind in ("implication", "definition"):
                 for item in (item for term in terms for item in term.items if self._found(item) is None):
                     self._extras[key(item)] = len(self.items)

@@ -27,7 +27,7 @@ def quoted(text: object) -> clingo.Symbol:
     return clingo.String(printable(str(text)))
 
 
-def theory_facts(theory: Theory, values: Iterable[tuple[int, int]]) -> str:
+def theory_facts(theory: Theory, values: Iterable[Sequence[int]]) -> str:
     """Left sides begin with their rarest atom, so that few of them wait on any one."""
     uses = Counter(atom for implication in theory.implications for atom in implication.left)
     lines = []

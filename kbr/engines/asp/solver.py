@@ -60,6 +60,16 @@ class Answer(NamedTuple):
     def column(self, predicate: str) -> Counts:
         return self.rows(predicate, 1)[:, 0]
 
+    def grouped(self, predicate: str, arity: int) -> dict[str, list[tuple[int, ...]]]:
+        """For each first argument of a predicate, which may be nested tuples, the others, sorted."""
+        groups = defaultdict(list)
+        for arguments in re.findall(rf"\b{predicate}\((.*?)\)(?=,\w+\(|,?\)$)", self.text):
+            first, *rest = arguments.rsplit(",", arity - 1)
+            groups[first].append(tuple(map(int, rest)))
+        for rows in groups.values():
+            rows.sort()
+        return groups
+
 
 class Solver:
     """A grounded program, in this process."""
@@ -84,15 +94,6 @@ class Solver:
     def derived(self, predicate: str, arity: int) -> list[Sequence[clingo.Symbol]]:
         """The arguments of a predicate's atoms, in the order in which the grounder derived them."""
         return [atom.symbol.arguments for atom in self._control.symbolic_atoms.by_signature(predicate, arity)]
-
-    def grouped(self, predicate: str, arity: int) -> dict[object, list[tuple[int, ...]]]:
-        """For each first argument of a predicate its other arguments, all integers, in ascending order."""
-        groups: dict[object, list[tuple[int, ...]]] = defaultdict(list)
-        for first, *rest in self.derived(predicate, arity):
-            groups[first].append(tuple(argument.number for argument in rest))
-        for rows in groups.values():
-            rows.sort()
-        return groups
 
     def answer(self) -> Answer:
         """The one answer set of a program without choices, which grounding has already settled."""

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,7 +32,7 @@ def replay_audit(
     and `criterion` the file of a user's own. The result has `.agrees`, `.faults` and `.not_checked`.
     """
     source = Source.of(path)
-    result = replay(_lines(source), source.name)
+    result = replay(_lines(source), source.name, has_rules=rules is not None)
     if not result.agrees or all(given is None for given in (data, knowledge, kept, rules)):
         return result
     # The proofs alone need no engine, so none is loaded before this.
@@ -41,7 +42,8 @@ def replay_audit(
     from kbr.explain.audit.listing import Listing
 
     try:
-        listing = Listing.of(json.loads(line) for _, line in records_in(_lines(source)))
+        records = (json.loads(line) for _, line in records_in(_lines(source)))
+        listing = Listing.of(chain(records, result.unlisted_copies))
     except MALFORMED:
         result.fault("The figures of a safeguard or a reduction are missing or malformed.")
         return result

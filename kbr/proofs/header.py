@@ -53,6 +53,9 @@ class Header:
         """Raises a built-in error or a `KbrError` if a field is missing or wrong."""
         knowledge = Knowledge(tuple(map(_statement, record["statements"])))
         version, options = int(record[FORMAT_KEY]), dict(record["options"])
+        withheld = Withheld(**{name: int(count) for name, count in record.get("withheld", {}).items()})
+        if min(withheld) < 0:
+            raise ValueError(withheld)
         is_old = version == 1
         return cls(
             version,
@@ -62,7 +65,7 @@ class Header:
             _old_inputs(record, knowledge) if is_old else [Input(**entry) for entry in record["inputs"]],
             int(record["rules"]),
             int(record["kept"]),
-            Withheld(**{name: int(count) for name, count in record.get("withheld", {}).items()}),
+            withheld,
             knowledge,
             list(record["set_aside"]),
             int(record.get("unnamed_set_aside", 0)),

@@ -54,6 +54,7 @@ class AuditReplay:
     spared: int = 0
     checked: list[Check] = field(default_factory=list)  # against the inputs
     unhashed: list[str] = field(default_factory=list)  # the inputs given whose hashes could not be compared
+    unlisted_copies: list[Record] = field(default_factory=list, repr=False)  # witnesses in format 1
     faults: list[str] = field(default_factory=list)  # the first few
     fault_count: int = 0
 
@@ -76,7 +77,8 @@ class AuditReplay:
             self.faults.append(message)
 
     def settle(self, check: Check, differences: Iterable[str]) -> None:
-        for difference in differences:
+        """After one check has failed, no later one is tried."""
+        for difference in differences if self.agrees else ():
             self.fault(difference)
         if self.agrees and not (check == "hashes" and self.unhashed):
             self.checked.append(check)
@@ -112,8 +114,9 @@ class AuditReplay:
         if hidden := header.withheld.spared + header.withheld.kept:
             yield f"{counted(hidden, 'kept rule')} left out by --only or --exclude, and only counted."
         if "rules" in self.checked:
-            options = (f"{name} {value}" for name, value in header.options.items() if value)
-            yield f"Options: {', '.join(options)}"
+            yield f"Options: {_listed(header.options)}"
+            if header.mined_with and header.format > 1:
+                yield f"Mined beforehand with: {_listed(header.mined_with)}"
         for name, digest in self.inputs.items():
             no_hash = "no hash: it was no file, or changed after it was read"
             yield f"Input {name}: {f'sha256 {digest}' if digest else no_hash}"
@@ -132,17 +135,24 @@ class AuditReplay:
             yield f"NOT checked {claim}: {cause}."
 
 
+def _listed(options: Record) -> str:
+    return ", ".join(f"{name} {value}" for name, value in options.items() if value)
+
+
 def records_in(lines: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, with their numbers."""
     stripped = (line.removeprefix(_BYTE_ORDER_MARK).strip() for line in lines)
     return ((number, line) for number, line in enumerate(stripped, 1) if line)
 
 
-def replay(lines: Iterable[bytes], source: str) -> AuditReplay:
-    """Check each line of an audit. Raises InputError if it is no audit, or its header cannot be read."""
+def replay(lines: Iterable[bytes], source: str, has_rules: bool = False) -> AuditReplay:
+    """Check each line of an audit. Raises InputError if it is no audit, or its header cannot be read.
+
+    `has_rules` says that the caller will look for the `unlisted_copies` among the saved rules.
+    """
     numbered = records_in(lines)
     _, first = next(numbered, (1, b""))
-    auditor, digest = _auditor_for(first, source), hashlib.sha256(first + b"\n")
+    auditor, digest = _auditor_for(first, source, has_rules), hashlib.sha256(first + b"\n")
     for number, line in numbered:
         try:
             record = json.loads(line)
@@ -159,7 +169,7 @@ def replay(lines: Iterable[bytes], source: str) -> AuditReplay:
     return auditor.result
 
 
-def _auditor_for(line: bytes, source: str) -> "_Auditor":
+def _auditor_for(line: bytes, source: str, has_rules: bool) -> "_Auditor":
     try:
         header = json.loads(line)
         version = header[FORMAT_KEY]
@@ -174,7 +184,7 @@ def _auditor_for(line: bytes, source: str) -> "_Auditor":
             f"{FORMAT_VERSION}. Replay it with the kbr that wrote it, or a later one."
         )
     try:
-        return _Auditor(Header.of(header), source)
+        return _Auditor(Header.of(header), source, has_rules)
     except MALFORMED as error:
         cause = (
             "a statement does not parse" if isinstance(error, InputError) else "a field is missing or wrong"
@@ -183,11 +193,13 @@ def _auditor_for(line: bytes, source: str) -> "_Auditor":
 
 
 class _Auditor:
-    def __init__(self, header: Header, source: str) -> None:
+    def __init__(self, header: Header, source: str, has_rules: bool) -> None:
         self._header, self._pruning, self.result = header, header.pruning, AuditReplay(source, header)
         self._checker = Checker(header.knowledge, header.cased)
         self._lemmas: dict[int, Lemma] = {}
         self._witnesses: dict[RuleKey, list[RuleKey]] = {}
+        self._copies: dict[RuleKey, Record] = {}  # the rules that were removed for their own like
+        self._can_look_up_copies = header.format == 1 and has_rules
         self._rules = 0
         self._unaccounted = header.rules - header.kept - header.withheld.removed + header.withheld.added
         self._set_aside: dict[int, list[Statement]] = defaultdict(list)  # by the statement's number
@@ -200,6 +212,8 @@ class _Auditor:
             return
         self._rules += 1
         self._unaccounted += bool(record.get("added")) - (record["status"] == "pruned")
+        if self._pruning.reduce and record["status"] != "pruned":
+            self._witnesses.setdefault(_sides(record), [])
         match record["status"]:
             case "pruned" if "reduced_by" in record:
                 self._check_reduction(record)
@@ -211,7 +225,7 @@ class _Auditor:
             case "spared":
                 self._check_redundancy(record)
                 self.result.spared += 1
-            case "kept":  # a surprise, or a core that was added: nothing was removed
+            case "kept":  # a surprise, a core that was added, or a copy: nothing was removed
                 pass
             case other:
                 raise ValueError(other)
@@ -226,6 +240,13 @@ class _Auditor:
             fault(f"By its header's counts, it is off by {counted(abs(self._unaccounted), 'removal')}.")
         if more:
             fault("More lines follow the closing line.")
+        for record in (record for rule, record in self._copies.items() if rule not in self._witnesses):
+            # Format 1 did not list the copy that stayed. Only a rule that was read can lack a count.
+            if self._can_look_up_copies or (self._header.format == 1 and record.get("count", 0) is None):
+                self.result.unlisted_copies.append({**record, "status": "kept"})
+            else:
+                cure = " If it was saved twice, give --rules." * (self._header.format == 1)
+                fault(f"{_spelled(record)} is its own witness, and the audit shows no copy of it.{cure}")
         try:
             TopologicalSorter(self._witnesses).prepare()
         except CycleError as error:
@@ -257,16 +278,19 @@ class _Auditor:
             raise ProofError(f"{_spelled(record)} was removed by --reduce {name}, which was not asked for")
         is_withheld = record["witnesses"] is None and any(self._header.withheld)
         witnesses = [] if is_withheld else list(map(_recorded, record["witnesses"]))
-        others = [witness[:3] for witness in witnesses if witness[:3] != rule]
-        if len(others) < len(witnesses) and not self._header.may_repeat_rules:
+        is_copy = any(witness[:3] == rule for witness in witnesses)
+        if is_copy and not (self._header.may_repeat_rules or self._can_look_up_copies):
             raise ProofError(f"{_spelled(record)} is its own witness under {name}")
-        if is_withheld or len(others) < len(witnesses) or name in NEEDING_DATA:
+        if is_withheld or is_copy or name in NEEDING_DATA:
             self.result.unchecked[name] += 1
         elif justifies(name, _recorded(record), witnesses, self._pruning.min_improvement):
             self.result.reduced += 1
         else:
             raise ProofError(f"the rules that it names do not remove {_spelled(record)} under {name}")
-        self._witnesses[rule] = others
+        if is_copy:
+            self._copies[rule] = record
+        else:
+            self._witnesses[rule] = [witness[:3] for witness in witnesses]
 
 
 def _rests_on(line: Line, claim: Statement) -> bool:

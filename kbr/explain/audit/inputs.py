@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from os import PathLike
 from typing import NamedTuple
 
 import numpy as np
 
 from kbr.core.rules import RuleTable
 from kbr.explain.audit.listing import Figures, Listing, lacking
-from kbr.explain.audit.writing import claims_to_json, hash_of, inputs_of
+from kbr.explain.audit.writing import claims_to_json, hash_of
 from kbr.io.inputs import read_input
+from kbr.io.source import Source
 from kbr.knowledge.statements import Knowledge
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.errors import InputError, OptionError
@@ -23,6 +25,10 @@ from kbr.proofs.header import Header, Record
 from kbr.proofs.replay import AuditReplay
 from kbr.pruning.verdicts import Outcome
 from kbr.run import Run
+from kbr.runtime.arrays import Counts, Ratios
+from kbr.runtime.files import stamp_of
+
+_TOLERANCE = 1e-6  # a spreadsheet that saves the kept rules again drops some digits
 
 
 class Given(NamedTuple):
@@ -40,18 +46,17 @@ def compare_with_inputs(replay: AuditReplay, listing: Listing, given: Given) -> 
     header = replay.header
     if given.knowledge is not None:
         replay.settle("knowledge", _knowledge_differences(header, given.knowledge))
-    run = _run_for(header, given) if replay.agrees else None
-    if run:
-        replay.settle("hashes", _hash_differences(replay, run))
-    if run and replay.agrees:
+    run, can_repeat = None, header.format > 1 and (given.criterion or not header.pruning.criterion_file)
+    if sources := _sources(header, given):
+        replay.settle("hashes", _hash_differences(replay, sources, given.criterion))
+    if sources and replay.agrees:
+        run = _run_for(header, sources, given)
         # Format 1 judged saved rules by their own figures, whatever the data.
         rules = run.rules if header.format > 1 else rules_of(run.input, run.options.mining)
         replay.settle("rules", _rule_differences(header, listing, rules))
-    if run and replay.agrees:
         replay.settle("figures", _figure_differences(listing, rules))
-    can_repeat = header.format > 1 and (given.criterion or not header.pruning.criterion_file)
-    if run and replay.agrees and can_repeat:
-        replay.settle("outcomes", _outcome_differences(header, listing, run))
+        if can_repeat:
+            replay.settle("outcomes", _outcome_differences(header, listing, run))
     if given.kept is not None and replay.agrees:
         kept = read_input(given.kept, ReadOptions(layout="rules", case=header.options.get("case")))
         if not isinstance(kept, RuleTable):
@@ -62,25 +67,25 @@ def compare_with_inputs(replay: AuditReplay, listing: Listing, given: Given) -> 
         replay.settle("kept", _kept_differences(header, listing, kept))
 
 
-def _run_for(header: Header, given: Given) -> Run | None:
+def _sources(header: Header, given: Given) -> list[object]:
     sources = [source for source in (given.rules, given.data) if source is not None]
     needed = [each for each in header.inputs if each.role in ("data", "rules")]
-    if not sources:
-        return None
-    if len(sources) != max(1, len(needed)):
+    if sources and len(sources) != max(1, len(needed)):
         flags = " and ".join(f"--{each.role} ({each.name})" for each in needed)
-        raise OptionError(f"To make the audit's run again, give just {flags}.")
+        raise OptionError(f"To make the audit's run again, give just {flags or '--data'}.")
+    return sources
+
+
+def _run_for(header: Header, sources: list[object], given: Given) -> Run:
     knowledge = header.knowledge if given.knowledge is None else given.knowledge
     criterion = given.criterion if header.pruning.criterion_file else header.pruning.criterion
     options = _options({**header.options, "criterion": criterion})
     if header.mined_with is None or len(sources) > 1:
         return Run(sources[0], knowledge, options, given.data if len(sources) > 1 else None)
     mining = _options({**header.mined_with, "criterion": None})
-    mined_at = vars(mining.mining)
-    later = MineOptions(
-        **{name: value for name, value in options.mining.given().items() if value != mined_at[name]}
-    )
-    return Run(Run(sources[0], options=mining).rules, knowledge, RunOptions.of(options.pruning, later))
+    later = {name: v for name, v in options.mining.given().items() if v != vars(mining.mining)[name]}
+    mined = Run(sources[0], options=mining).rules
+    return Run(mined, knowledge, RunOptions.of(options.pruning, MineOptions(**later)))
 
 
 def _options(recorded: Record) -> RunOptions:
@@ -106,14 +111,21 @@ def _knowledge_differences(header: Header, knowledge: Knowledge) -> Iterator[str
             yield f"{file} has the audit's statements, but its sha256, {digest}, is none of the audit's."
 
 
-def _hash_differences(replay: AuditReplay, run: Run) -> Iterator[str]:
-    recorded = [each for each in replay.header.inputs if each.role != "knowledge"]
-    found = [each for each in inputs_of(run) if each.role != "knowledge"]
-    for theirs, ours in zip(recorded, found, strict=False):
-        if not (theirs.sha256 and ours.sha256):
+def _hash_differences(replay: AuditReplay, sources: list[object], criterion: str | None) -> Iterator[str]:
+    """Before anything is read, since a file that was changed may no longer suit the audit's options."""
+    inputs, files = replay.header.inputs, list(sources)
+    recorded = [each for each in inputs if each.role in ("data", "rules")]
+    if criterion and replay.header.pruning.criterion_file:
+        recorded += [each for each in inputs if each.role == "criterion"]
+        files.append(criterion)
+    if len(recorded) != len(files):
+        yield "Its header does not list the inputs of its run."
+    for theirs, file in zip(recorded, files, strict=False):
+        path = Source.of(file).path if isinstance(file, str | PathLike) else None
+        if not (theirs.sha256 and path and (digest := hash_of(path, stamp_of(path)))):
             replay.unhashed.append(theirs.name)
-        elif theirs.sha256 != ours.sha256:
-            yield f"{ours.name} is not the audit's {theirs.name}: its sha256 is {ours.sha256}."
+        elif theirs.sha256 != digest:
+            yield f"{file} is not the audit's {theirs.name}: its sha256 is {digest}."
 
 
 def _rule_differences(header: Header, listing: Listing, rules: RuleTable) -> Iterator[str]:
@@ -133,10 +145,19 @@ def _figure_differences(listing: Listing, rules: RuleTable) -> Iterator[str]:
     for rule in _first(listing.measures.rules.take(places < 0)):
         yield f"The witness {rule} is not among the rules {rules.origin}."
         return
-    recorded, is_copy = listing.measures, np.bincount(known.places_of(known))[places] > 1
-    measured = np.column_stack(list(known.take(places).measures(USUAL_MEASURES).values()))
-    measured[is_copy] = recorded.values[is_copy]  # which copy it was is not on record
-    yield from _unequal(recorded, measured, USUAL_MEASURES)
+    yield from _unequal(
+        listing.measures, _measures_at(known, places, listing.measures.values), USUAL_MEASURES
+    )
+
+
+def _measures_at(rules: RuleTable, places: Counts, recorded: Ratios) -> Ratios:
+    """For a rule that is there twice it gives what was recorded, since it may have been either copy."""
+    is_copy = np.bincount(rules.places_of(rules))[places] > 1
+    return np.where(is_copy[:, None], recorded, _measures(rules.take(places)))
+
+
+def _measures(rules: RuleTable) -> Ratios:
+    return np.column_stack(list(rules.measures(USUAL_MEASURES).values()))
 
 
 def _over(some: RuleTable, rules: RuleTable) -> RuleTable:
@@ -147,15 +168,17 @@ def _over(some: RuleTable, rules: RuleTable) -> RuleTable:
     return table.counted_in(rules.data) if rules.data else table
 
 
-def _unequal(recorded: Figures, counted_again: np.ndarray, names: Sequence[str]) -> Iterator[str]:
+def _unequal(
+    recorded: Figures, counted_again: Ratios, names: Sequence[str], by: str = "The audit"
+) -> Iterator[str]:
     """JSON has no infinity, and `count` is recorded as a whole number."""
     found = np.where(np.isinf(counted_again), np.nan, counted_again)
-    found = np.where(np.array(names) == "count", found.round(), found)
-    is_equal = np.isclose(recorded.values, found, rtol=1e-9, atol=0, equal_nan=True)
+    is_count = np.isin(names, ("count", "hits", "rows"))
+    is_equal = np.isclose(recorded.values, found, _TOLERANCE * ~is_count, 0.5 * is_count, equal_nan=True)
     for row, column in np.argwhere(~is_equal)[:1]:
         (rule,) = recorded.rules.take(slice(row, row + 1)).rules()
         theirs, ours = recorded.values[row, column], found[row, column]
-        yield f"The audit records {names[column]} {theirs:.10g} for {rule}, but it is {ours:.10g}."
+        yield f"{by} records {names[column]} {theirs:.10g} for {rule}, but it is {ours:.10g}."
 
 
 def _outcome_differences(header: Header, listing: Listing, run: Run) -> Iterator[str]:
@@ -172,6 +195,11 @@ def _outcome_differences(header: Header, listing: Listing, run: Run) -> Iterator
         for rule, place in zip(wrong.rules(), pruning.rules.places_of(wrong), strict=True):
             again = _spelled(Outcome(pruning.outcomes[place])) if place >= 0 else "no rule of it"
             yield f"{rule} is {_spelled(outcome)} in the audit, but {again} when the run is made again."
+    for name, places in listing.reduced_by.items():
+        steps = [step for step, asked in enumerate(header.pruning.reduce) if asked == name]
+        removed = pruning.rules.take(np.isin(pruning.reduced.by, steps) if pruning.reduced else slice(0))
+        for text in _first(lacking(listing.rules.take(np.array(places)), removed)):
+            yield f"{text} is not removed by --reduce {name} when the run is made again."
     for status, withheld in ("pruned", header.withheld.removed), ("spared", header.withheld.spared):
         codes = [outcome for outcome in Outcome if outcome.status == status]
         listed = listing.rules.take(np.isin(listing.outcomes, codes))
@@ -187,10 +215,13 @@ def _spelled(outcome: Outcome) -> str:
 
 
 def _kept_differences(header: Header, listing: Listing, kept: RuleTable) -> Iterator[str]:
-    removed = listing.removed
-    for rule in () if header.may_repeat_rules else _first(kept.take(removed.places_of(kept) >= 0)):
+    listed = listing.rules.take(listing.outcomes < Outcome.PRUNED)
+    others = lacking(kept, listed)
+    for rule in (
+        () if header.may_repeat_rules else _first(others.take(listing.removed.places_of(others) >= 0))
+    ):
         yield f"{rule} is among the kept rules, but the audit says that it was removed."
-    for rule in _first(lacking(listing.rules.take(listing.outcomes < Outcome.PRUNED), kept)):
+    for rule in _first(lacking(listed, kept)):
         yield f"{rule} is not among the kept rules, but the audit says that it was kept."
     expected = header.kept - header.withheld.spared - header.withheld.kept
     if len(kept) != expected:
@@ -207,10 +238,19 @@ def _with_cores(listing: Listing, rules: RuleTable) -> RuleTable:
 
 
 def _partition_differences(header: Header, kept: RuleTable, every: RuleTable) -> Iterator[str]:
-    for rule in () if any(header.withheld) else _first(lacking(every, kept)):
+    missing, hidden = lacking(every, kept), header.withheld.spared + header.withheld.kept
+    if hidden and len(missing) != hidden:
+        yield f"The kept rules lack {len(missing):,} that the run keeps, and the header says {hidden:,}."
+    for rule in () if hidden else _first(missing):
         yield f"{rule} is lost: it is neither among the kept rules nor removed in the audit."
     for rule in _first(lacking(kept, every)):
         yield f"{rule} is among the kept rules, but the run does not keep it, or not that often."
+        return
+    printed = _measures(kept)
+    measured = _measures_at(every, every.places_of(kept), printed)
+    is_given = np.isfinite(printed) & np.isfinite(measured)  # a format may have no place for a measure
+    stated, found = (np.where(is_given, values, np.nan) for values in (printed, measured))
+    yield from _unequal(Figures(kept, stated), found, USUAL_MEASURES, "The file of kept rules")
 
 
 def _first(rules: RuleTable) -> list[str]:

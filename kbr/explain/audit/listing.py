@@ -1,7 +1,9 @@
 """The lines of an audit as tables, to be compared with other rules and with the data."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +32,7 @@ class Listing:
     rules: RuleTable
     outcomes: Counts
     added: Flags
+    reduced_by: dict[str, list[int]]  # the places of the rules that each reduction removed
     shares: Figures  # hits and rows: of what proofs conclude, and of exceptions with and without a condition
     measures: Figures  # the usual ones: of the rules that a reduction removed, and of their witnesses
 
@@ -37,23 +40,28 @@ class Listing:
     def of(cls, records: Iterable[Record]) -> "Listing":
         """The records must have been replayed, which checks their shape."""
         rules, shares, measures = _Table(), _Table(), _Table()
+        reduced_by, places = defaultdict(list), count()
         for record in records:
             if "steps" in record and "holds" in record:
                 last = record["steps"][-1]
                 shares.add(last["left"], last["right"], last.get("negated"), record["holds"])
             elif "status" in record:
                 x, y, negated = record["antecedent"], record["consequent"], record.get("negated")
-                rules.add(x, y, negated, (_outcome(record), bool(record.get("added"))))
+                place, outcome = next(places), _outcome(record)
+                rules.add(x, y, negated, (outcome, bool(record.get("added"))))
+                if outcome == Outcome.REDUCED:
+                    reduced_by[record["reduced_by"]].append(place)
                 if exception := record.get("exception"):
                     shares.add(x, y, negated, exception["with"])
                     for shift in exception.get("conditions", [exception]):
                         shares.add([z for z in x if z != shift["item"]], y, negated, shift["without"])
                 for rule in [record, *(record["witnesses"] or ())] if "reduced_by" in record else ():
-                    figures = [rule[name] for name in USUAL_MEASURES]
-                    measures.add(rule["antecedent"], rule["consequent"], rule.get("negated"), figures)
+                    values = [rule[name] for name in USUAL_MEASURES]
+                    measures.add(rule["antecedent"], rule["consequent"], rule.get("negated"), values)
         table, verdicts = rules.figures(2)
         outcomes, added = verdicts.T.astype(np.int64)
-        return cls(table, outcomes, added > 0, shares.figures(2), measures.figures(len(USUAL_MEASURES)))
+        figures = shares.figures(2), measures.figures(len(USUAL_MEASURES))
+        return cls(table, outcomes, added > 0, reduced_by, *figures)
 
     @property
     def removed(self) -> RuleTable:

@@ -47,6 +47,9 @@ def write_audit(run: Run, path: PathLike) -> None:
     pruning = run.pruning
     remarkable = (pruning.outcomes != Outcome.KEPT) | pruning.surprises | pruning.saved_by_setting_aside
     remarkable[pruning.given :] = True
+    if pruning.reduced and pruning.rules.origin == "read":  # so that a rule's own copy is seen to be there
+        keys, witnesses = pruning.rules.sort_keys(), pruning.reduced.witnesses
+        remarkable[witnesses.values[keys[witnesses.values] == keys[witnesses.owners]]] = True
     listed, records, digest = np.flatnonzero(remarkable & run.selected), _Records(run), hashlib.sha256()
     with replacing(path) as stream, progress.task("Writing the audit", len(listed)) as advance:
 
@@ -75,7 +78,7 @@ def _header(run: Run, listed: Counts) -> dict[str, Any]:
         "version": __version__,
         "options": _without_address({**run.record, **asdict(pruning.options)}),
         "mined_with": _without_address(run.earlier.given()) if was_mined else None,
-        "inputs": [each._asdict() for each in inputs_of(run)],
+        "inputs": [each._asdict() for each in _inputs_of(run)],
         "rules": pruning.given,
         "kept": int(np.count_nonzero(pruning.kept)),
         "withheld": Withheld(hidden["pruned"], hidden["spared"], hidden["kept"], added)._asdict(),
@@ -115,7 +118,7 @@ def claims_to_json(premises: Premises, claims: Sequence[Claim]) -> list[dict[str
     ]
 
 
-def inputs_of(run: Run) -> Iterator[Input]:
+def _inputs_of(run: Run) -> Iterator[Input]:
     for reading in run.readings:
         role: Role = "rules" if reading.layout == "rules" else "data"
         yield Input(role, reading.source, hash_of(reading.path, reading.stamp))

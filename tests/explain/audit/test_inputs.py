@@ -75,6 +75,9 @@ def test_what_was_not_checked_is_said(prune, run_kbr):
         ("loans.kbr", lambda lines: lines[:-1], "Statement 2 is `[sex]"),
         ("loans.kbr", lambda lines: [*lines, "[a] -> [b]\n"], "Statement 3 is not in the audit"),
         ("loans.kbr", lambda lines: [*lines, "# a remark\n"], "has the audit's statements, but its sha256"),
+        ("loans.csv", lambda lines: [], "loans.csv is not the audit's loans.csv"),
+        ("kept.csv", lambda lines: [lines[0], lines[1].replace(",4,", ",5,"), *lines[2:]], "records count 5"),
+        ("kept.csv", lambda lines: [line.replace(",0.8,", ",0.9,") for line in lines], "confidence 0.9 for"),
         ("kept.csv", lambda lines: lines[:-1], "is lost: it is neither among the kept rules nor removed"),
         ("kept.csv", lambda lines: [*lines, lines[-1]], "but the run does not keep it"),
     ],
@@ -106,6 +109,12 @@ def invent_a_rule(records):
         (LOANS, hide_a_removal, "leaves out 1 pruned rule, such as"),
         (LOANS, invent_a_rule, "which is not among the rules mined"),
         (LOANS, lambda records: records[1].update(holds=[4, 5]), "records hits 4 for"),
+        (LOANS, lambda records: records[0]["inputs"].pop(0), "does not list the inputs"),
+        (
+            (*LOANS, "--reduce", "minmax", "--reduce", "coherent"),
+            lambda records: first(records, reduced_by="minmax").update(reduced_by="coherent"),
+            "is not removed by --reduce coherent",
+        ),
         (CLINIC, prune_an_exception, "is pruned in the audit, but spared (exception)"),
         (
             CLINIC,
@@ -188,6 +197,7 @@ def test_saved_rules_and_rules_mined_beforehand(examples, tmp_path):
     rules = kbr.mine(inputs["data"], support=0.2, max_length=3)
     kbr.prune(rules, inputs["knowledge"]).write_audit(audit)
     assert kbr.replay_audit(audit, **inputs).not_checked == ["kept", "partition"]
+    assert "Mined beforehand with: support 0.2" in str(kbr.replay_audit(audit, **inputs))
     rules.write(tmp_path / "rules.csv")
     kbr.prune(tmp_path / "rules.csv", **inputs).write_audit(audit)
     assert kbr.replay_audit(audit, rules=tmp_path / "rules.csv", **inputs).not_checked == [
@@ -239,3 +249,38 @@ def test_a_rule_that_was_saved_twice_may_be_removed_for_its_copy(tmp_path):
     result.write_audit(tmp_path / "audit.jsonl")
     replay = kbr.replay_audit(tmp_path / "audit.jsonl", rules=rules, kept=result.kept)
     assert (replay.faults, replay.not_checked) == ([], ["knowledge"])
+    records = [json.loads(line) for line in (tmp_path / "audit.jsonl").read_text().splitlines()]
+    records.remove(first(records, status="kept"))
+    assert "shows no copy of it" in str(resealed(tmp_path / "audit.jsonl", records))
+
+
+def test_in_format_1_only_the_saved_rules_can_show_a_copy_that_has_a_count(tmp_path):
+    audit, rules = tmp_path / "audit.jsonl", tmp_path / "rules.csv"
+    records = [json.loads(line) for line in (FORMAT_1 / "repeated.jsonl").read_text().splitlines()]
+    records[0]["inputs"][0]["sha256"] = None
+    for rule in records[1], *records[1]["witnesses"]:
+        rule["count"] = 9
+    assert "If it was saved twice, give --rules" in str(resealed(audit, records))
+    for second, holds in ("[b]", True), ("[c]", False):
+        lines = (f"[a],{y},9,0.5,0.9,1.2\n" for y in ("[b]", second, "[d]"))
+        rules.write_text("antecedent,consequent,count,support,confidence,lift\n" + "".join(lines))
+        assert kbr.replay_audit(audit, rules=rules).agrees == holds
+
+
+def test_a_lost_rule_cannot_hide_in_the_counts_of_what_was_withheld(prune):
+    records, verify = prune(*LOANS)
+    Path("kept.csv").write_text("".join(Path("kept.csv").read_text().splitlines(keepends=True)[:-1]))
+    records[0]["withheld"]["added"] = 1
+    records[0]["kept"] += 1
+    assert "is lost" in verify()
+    records[0]["withheld"]["added"] = -1
+    with pytest.raises(kbr.InputError, match="damaged"):
+        resealed(Path("audit.jsonl"), records)
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "kbr", "parquet", "xlsx", "spmf", "pmml"])
+def test_the_kept_rules_may_be_in_any_format(loans, loan_knowledge, tmp_path, suffix):
+    result, kept = kbr.prune(loans, loan_knowledge, support=0.3), tmp_path / f"kept.{suffix}"
+    result.write_audit(tmp_path / "audit.jsonl")
+    result.kept.write(kept)
+    assert kbr.replay_audit(tmp_path / "audit.jsonl", data=loans, kept=kept).not_checked == ["knowledge"]

@@ -4,8 +4,9 @@ import os
 import warnings
 from collections.abc import Sequence, Sized
 from dataclasses import replace
+from itertools import compress
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO, Unpack, cast
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ import pyarrow as pa
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
 from kbr.api.discovering import DiscoverResult
 from kbr.api.keywords import RecommendKeywords, RetestKeywords, RowKeywords
+from kbr.api.pruning import PruneResult
 from kbr.api.recommending import Recommendations, counted_in, items_of
 from kbr.api.records import RecordTable
 from kbr.api.rules import Rules
@@ -20,13 +22,16 @@ from kbr.applying.changes import Change
 from kbr.applying.measurable import Measurable, measurable
 from kbr.applying.retesting import Retested, retest_rules, retest_statements, strongest_case
 from kbr.applying.rows import find_rows
-from kbr.core.recounting import require_columns
+from kbr.core.items import Item
+from kbr.core.ragged import Ragged
+from kbr.core.recounting import require_columns, require_common_items
 from kbr.core.rules import Rule, RuleTable
+from kbr.core.vocabulary import Vocabulary
 from kbr.io.columns import rule_frame
 from kbr.io.output import write_rules
 from kbr.io.tables.batches import Batches
 from kbr.knowledge.reading import parse_statement
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import Knowledge, Statement, Term
 from kbr.knowledge.templates import select
 from kbr.loading import as_data
 from kbr.messages.diagnostics import Diagnostic
@@ -37,6 +42,7 @@ from kbr.options.mining import MineOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 from kbr.render.changes import change_columns, change_lines
+from kbr.render.summary import reading_lines
 from kbr.run import Run
 from kbr.runtime.arrays import Flags
 from kbr.runtime.files import PathLike
@@ -60,7 +66,9 @@ def retest(
     `old` is the earlier data, for what was saved without figures. `knowledge` defines items that rules use.
     """
     parsed = RunOptions.parse(options, ReadOptions, RetestOptions)
-    result = retest_in(run_for(data, knowledge, parsed), rules, old, RetestOptions.taken_from(options))
+    result = retest_in(
+        run_for(data, _or_own(knowledge, rules), parsed), rules, old, RetestOptions.taken_from(options)
+    )
     _warn(result.warnings)
     return result
 
@@ -91,7 +99,7 @@ def recommend(
     **options: Unpack[RecommendKeywords],
 ) -> Recommendations:
     """For each row of `data`, up to `n` items that it lacks, with the best of the `rules` behind each."""
-    run = run_for(data, knowledge, RunOptions.parse(options, ReadOptions, RecommendOptions))
+    run = run_for(data, _or_own(knowledge, rules), RunOptions.parse(options, ReadOptions, RecommendOptions))
     return Recommendations(saved_rules(rules, run), run, RecommendOptions.taken_from(options).n)
 
 
@@ -150,19 +158,24 @@ def retest_in(run: Run, tested: object, old: object, options: RetestOptions) -> 
     if isinstance(tested, Knowledge) or (is_path and PurePath(str(tested)).suffix.lower() == ".kbr"):
         return _retest_knowledge(run, as_knowledge(tested), old, options.confidence)  # type: ignore[arg-type]
     saved = saved_rules(tested, run)
-    if old is not None:
-        saved = replace(counted_in(old, saved, run), imported=None, reading=saved.reading)
-    counted_rules = counted_in(run.source, saved, run)
-    assert counted_rules.data is not None
-    require_columns(counted_rules.data, items_of(counted_rules, counted_rules.union))
-    retested = retest_rules(saved, counted_rules, options.confidence, run.knowledge)
-    return Retest(retested, [line for reading in counted_rules.readings for line in reading.lines()])
+
+    def measured(rules: RuleTable, data: object) -> Retested:
+        now = counted_in(data, rules, run)
+        assert now.data is not None
+        require_columns(now.data, items_of(now, now.union))
+        require_common_items(now)
+        return retest_rules(rules, now, options.confidence, run.knowledge)
+
+    if old is not None:  # its figures, and what it leads one to expect, replace the saved ones
+        saved = replace(cast(RuleTable, measured(saved, old).results), reading=saved.reading)
+    retested = measured(saved, run.source)
+    return Retest(retested, list(reading_lines(cast(RuleTable, retested.results))))
 
 
 def _retest_knowledge(run: Run, knowledge: Knowledge, old: object, confidence: float) -> Retest:
     new = replace(run, knowledge=knowledge + run.knowledge)
     earlier = None if old is None else Run(old, new.knowledge, new.options)
-    claims = [each for each in knowledge if each.kind in ("implication", "association")]
+    claims = _selected([each for each in knowledge if each.kind in ("implication", "association")], new)
     baseline = _measurable(earlier or new, claims).data
     claims = [strongest_case(each, new.knowledge, baseline) for each in claims]
     data, claims, notes, doubts = _measurable(new, claims)
@@ -216,7 +229,7 @@ class Rows(RecordTable):
             if totals[s]
         ]
         lines = (f"  {line}" for line in aligned(table, right=[0]))
-        return "\n".join([f"{len(found):,} of {counted(found.data.size, 'row')} {verb}", *lines])
+        return "\n".join([f"{found.weights.sum():,} of {counted(found.data.size, 'row')} {verb}", *lines])
 
     def to_arrow(self, most: int | None = None) -> pa.Table:
         return self._found.to_arrow(most, labelled=self._is_check)
@@ -224,20 +237,49 @@ class Rows(RecordTable):
 
 def saved_rules(source: object, run: Run) -> RuleTable:
     """Rules or findings, in memory or in a file, less those that the run does not select."""
-    source = source.rules() if isinstance(source, DiscoverResult) else source
     only, exclude = run.options.selection.only, run.options.selection.exclude
     reading = ReadOptions(
         layout="rules", encoding=run.options.reading.encoding, case=run.options.reading.case
     )
-    rules = run_for(source, None, RunOptions(reading)).input
+    rules = run_for(_rules_of(source), None, RunOptions(reading)).input
     if not isinstance(rules, RuleTable):
         raise InputError(f"Rules are needed here, and {rules.reading.source} is data.")
     return rules.take(select(rules, only, exclude, run.knowledge)) if only or exclude else rules
 
 
+def _rules_of(source: object) -> object:
+    if isinstance(source, PruneResult):
+        return source.kept
+    return source.rules() if isinstance(source, DiscoverResult) else source
+
+
+def _or_own(knowledge: KnowledgeLike | None, source: object) -> KnowledgeLike | None:
+    """Rules in memory remember the knowledge that defines their items."""
+    rules = _rules_of(source)
+    return rules.knowledge if knowledge is None and isinstance(rules, Rules) else knowledge
+
+
+def _selected(statements: list[Statement], run: Run) -> list[Statement]:
+    """Those that pass `--only` and `--exclude`, each taken as a rule between the items that it spells."""
+    selection = run.options.selection
+    if not (statements and selection.given()):
+        return statements
+    vocabulary = Vocabulary.of(item for each in statements for item in _items(each.left + each.right))
+    left, right = (
+        Ragged.of(sorted({cast(int, vocabulary.find(item)) for item in _items(side)}) for side in sides)
+        for sides in zip(*((each.left, each.right) for each in statements), strict=True)
+    )
+    rules = RuleTable.from_sides(vocabulary, left, right, negated=np.array([s.negated for s in statements]))
+    return list(compress(statements, select(rules, selection.only, selection.exclude, run.knowledge)))
+
+
+def _items(terms: Sequence[Term]) -> list[Item]:
+    return [item for term in terms for item in term.items]
+
+
 def _measurable(run: Run, statements: Sequence[Statement]) -> Measurable:
     """In data that are binned so that each range of the statements holds just its rows."""
-    ranges = frozenset(item for each in statements for term in each.left + each.right for item in term.items)
+    ranges = frozenset(item for each in statements for item in _items(each.left + each.right))
     return measurable(statements, run.knowledge, as_data(replace(run, exact=ranges).input))
 
 

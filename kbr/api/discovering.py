@@ -70,7 +70,7 @@ class DiscoverResult:
         """The findings, or the `explained` and known rules, or `all`, to save, prune or retest."""
         if show not in ("findings", "explained", "all"):
             raise OptionError(f"show must be one of findings, explained, all, not {show!r}.")
-        return Rules(self.discovery.table(show))
+        return Rules(self.discovery.table(show), knowledge=self.run.knowledge)
 
     def why(self, rule: str | Rule) -> "FindingExplanation":
         """As `kbr.why(..., discover=True)`, without doing the work again."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from kbr.api.records import RecordTable
 from kbr.applying.recommending import recommend
+from kbr.applying.rows import distinct_records
 from kbr.core.arrow import arrow_array, arrow_strings
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.items import Item
@@ -35,8 +36,12 @@ class Recommendations(RecordTable):
         self._measures = saved.measures(["confidence", "lift"])
         if np.isnan(self._measures["confidence"]).all():  # as in a .kbr file
             self._measures = rules.measures(["confidence", "lift"])
-        self._rules, self._data = rules, data
         self._found = recommend(rules, self._measures["confidence"], self._measures["lift"], data, most)
+        self._rules, self._data, self._size = rules, data, data.size
+        if data.reading.encoding and data.reading.encoding.places("weight"):  # one answer for each record
+            firsts, _ = distinct_records(data, np.arange(data.size))
+            is_first, self._size = np.isin(self._found.rows, firsts), len(firsts)
+            self._found = self._found._make(column[is_first] for column in self._found)
         self.notes = tuple(line for reading in rules.readings for line in reading.lines())
 
     def __len__(self) -> int:
@@ -45,7 +50,10 @@ class Recommendations(RecordTable):
     @property
     def summary(self) -> str:
         served = np.count_nonzero(np.diff(self._found.rows, prepend=-1))
-        return f"{counted(len(self), 'recommendation')} for {served:,} of {counted(self._data.size, 'row')}"
+        total = f"{counted(len(self), 'recommendation')} for {served:,} of {counted(self._size, 'row')}"
+        if served or self._data.reading.layout != "table":
+            return total
+        return f"{total}. A row gets a value only for a column that it lacks, or in which it is blank."
 
     def to_arrow(self, most: int | None = None) -> pa.Table:
         rows, items, rules = self._found.rows[:most], self._found.items[:most], self._found.rules[:most]

@@ -43,7 +43,7 @@ class Rules(Listing[Rule]):
         self, table: RuleTable, options: RunOptions | None = None, knowledge: Knowledge | None = None
     ) -> None:
         self.table = table
-        self._knowledge = knowledge  # whose groups a template may name
+        self.knowledge = knowledge  # whose groups a template may name, and which defines items
         self.options = options or RunOptions()  # those that gave just these rules, for an audit's record
 
     def __len__(self) -> int:
@@ -57,7 +57,7 @@ class Rules(Listing[Rule]):
         is_whole = len(places) >= len(self) and bool(np.bincount(places, minlength=len(self)).all())
         return Rules(
             replace(self.table.take(places), complete=self.table.complete and is_whole),
-            knowledge=self._knowledge,
+            knowledge=self.knowledge,
         )
 
     def __contains__(self, rule: object) -> bool:
@@ -93,15 +93,15 @@ class Rules(Listing[Rule]):
         from kbr.mining.rules import rules_of
 
         reject_unknown(thresholds, MineOptions)
-        return Rules(rules_of(self.table, MineOptions.taken_from(thresholds)), knowledge=self._knowledge)
+        return Rules(rules_of(self.table, MineOptions.taken_from(thresholds)), knowledge=self.knowledge)
 
     def only(self, *templates: str) -> "Rules":
         """The rules that match any of the templates, such as `"-> [loan].[*]"`."""
-        return self[select(self.table, templates, (), self._knowledge)]
+        return self[select(self.table, templates, (), self.knowledge)]
 
     def exclude(self, *templates: str) -> "Rules":
         """The rules that match none of the templates."""
-        return self[select(self.table, (), templates, self._knowledge)]
+        return self[select(self.table, (), templates, self.knowledge)]
 
     def sort(self, by: str = "lift", descending: bool | None = None) -> "Rules":
         """By default the best first: the highest, or the lowest `p_value`."""
@@ -121,7 +121,9 @@ class Rules(Listing[Rule]):
         from kbr.api.recommending import Recommendations
         from kbr.run import Run
 
-        run = Run(baskets, options=RunOptions.parse(options, ReadOptions, RecommendOptions))
+        run = Run(
+            baskets, self.knowledge or Knowledge(), RunOptions.parse(options, ReadOptions, RecommendOptions)
+        )
         return Recommendations(self.table, run, RecommendOptions.taken_from(options).n)
 
     def to_mlxtend(self) -> "pd.DataFrame":

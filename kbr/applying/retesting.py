@@ -32,6 +32,7 @@ class Retested:
     results: RuleTable | pa.Table  # with the new figures, `old_count`, `old_confidence` and `change`
     changes: NDArray[np.int8]
     old_confidence: Ratios  # NaN where none was saved
+    old_expected: Ratios
     new: Figures
     is_size_assumed: bool = False  # the old counts were not saved, so as many rows as now were assumed
 
@@ -80,7 +81,7 @@ def retest_rules(old: RuleTable, counted: RuleTable, claimed: float, knowledge: 
     columns |= _comparison(count, confidence, changes)
     imported = Imported(pa.table(columns), np.arange(len(rules), dtype=np.int32))
     results = replace(rules, imported=imported, complete=False, min_confidence=None)
-    return Retested(results, changes, confidence, new, bool((np.isnan(count) & ~is_claim).any()))
+    return Retested(results, changes, confidence, expected, new, bool((np.isnan(count) & ~is_claim).any()))
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -95,13 +96,14 @@ def retest_statements(
     owners, texts, counts, new = _measured(statements, knowledge, data)
     if old_data:
         *_, old_counts, old = _measured(statements, knowledge, old_data)
-        changes, old_count, old_confidence = changes_of(old, new), old_counts.xy, old.confidence
+        changes, old_count = changes_of(old, new), old_counts.xy
+        old_confidence, old_expected = old.confidence, old.expected
     else:
         is_tendency = np.array([owner.kind == "association" for owner in owners], np.bool_)
         raised = _ODDS_OF_A_TENDENCY * new.expected / (1 + (_ODDS_OF_A_TENDENCY - 1) * new.expected)
-        old_count = old_confidence = np.full(len(owners), np.nan)
+        old_count = old_confidence = old_expected = np.full(len(owners), np.nan)
         changes = changes_of(
-            Figures(np.where(is_tendency, raised, claimed), np.full(len(owners), EXACTLY), old_count), new
+            Figures(np.where(is_tendency, raised, claimed), np.full(len(owners), EXACTLY), old_expected), new
         )
         changes[is_tendency & (changes == Change.WEAKER)] = Change.HELD
     measures = {name: _numbers(MEASURES[name](counts)) for name in USUAL_MEASURES}
@@ -109,7 +111,7 @@ def retest_statements(
     columns |= (
         measures | {"count": _whole_numbers(counts.xy)} | _comparison(old_count, old_confidence, changes)
     )
-    return Retested(pa.table(columns), changes, old_confidence, new)
+    return Retested(pa.table(columns), changes, old_confidence, old_expected, new)
 
 
 def strongest_case(statement: Statement, knowledge: Knowledge, data: Evidence) -> Statement:

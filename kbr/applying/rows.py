@@ -13,7 +13,7 @@ from kbr.core.dataset import Dataset, Evidence
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.statements import Knowledge, Statement
-from kbr.runtime.arrays import Counts
+from kbr.runtime.arrays import Counts, Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,7 @@ class FoundRows:
     data: Evidence
     statements: Sequence[Statement]
     rows: Counts  # in the order of the file
+    weights: Counts  # a weighted record is listed once, and stands for this many rows
     found_by: Ragged  # for each of `rows`, places in `statements`
     items: Ragged  # of each of `rows`
 
@@ -30,7 +31,8 @@ class FoundRows:
     @property
     def totals(self) -> Counts:
         """The rows that each statement found."""
-        return np.bincount(self.found_by.values, minlength=len(self.statements))
+        weights = self.weights[self.found_by.owners]
+        return np.bincount(self.found_by.values, weights, len(self.statements)).astype(np.int64)
 
     def to_arrow(self, most: int | None = None, labelled: bool = False) -> pa.Table:
         """The user's own records of the first rows, each with its name and, if `labelled`, what it breaks."""
@@ -56,16 +58,20 @@ def find_rows(
     """The rows that have the left side of some statement and bear it out or, if `broken`, do not."""
     atoms = Atoms(data.vocabulary, knowledge)
     tests = [[clause for _, clause in clauses_of(statement, atoms, data)] for statement in statements]
-    sizes, rows, found_by, items = zip(*data.each_part(partial(_rows_in, tests, broken)), strict=True)
+    sizes, rows, finders, contents = zip(*data.each_part(partial(_rows_in, tests, broken)), strict=True)
     numbers = np.concatenate(
         [start + part for start, part in zip(offsets_of(np.array(sizes)), rows, strict=False)]
     )
+    order, weights = distinct_records(data, numbers)  # a cluster holds a long table's baskets in any order
+    found_by, items = (Ragged.stacked(each).take(order) for each in (finders, contents))
+    return FoundRows(data, statements, numbers[order], weights, found_by, items)
+
+
+def distinct_records(data: Evidence, rows: Counts) -> tuple[Indices, Counts]:
+    """In the order of the file: each record's first place in `rows`, and how often its weight repeats it."""
     assert data.records is not None
-    members = data.records.of_rows(numbers)  # a cluster holds the baskets of a long table in any order
-    order = np.argsort(members.values[members.offsets[:-1]], kind="stable")
-    return FoundRows(
-        data, statements, numbers[order], *(Ragged.stacked(each).take(order) for each in (found_by, items))
-    )
+    members = data.records.of_rows(rows)
+    return np.unique(members.values[members.offsets[:-1]], return_index=True, return_counts=True)[1:]
 
 
 def _rows_in(tests: list[list[Clause]], broken: bool, data: Dataset) -> tuple[int, Counts, Ragged, Ragged]:

@@ -12,6 +12,7 @@ from kbr.cli import console
 from kbr.messages.errors import OptionError
 from kbr.messages.text import counted
 from kbr.options.base import Options, option
+from kbr.options.settings import find_settings
 from kbr.runtime.files import check_writable
 
 if TYPE_CHECKING:
@@ -82,6 +83,8 @@ class RuleOutputOptions(OutputOptions):
 def check_destinations(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
     """No output may land on an input or on another output, or in a folder that is not there."""
     taken = {_identity(file) for name in inputs if name for file in (name, *glob(name))}  # noqa: PTH207
+    if settings := find_settings().path:
+        taken.add(_identity(settings))
     for name in filter(None, outputs):
         path = Path(name).expanduser().resolve()
         if _identity(name) in taken and not path.is_char_device():

@@ -30,6 +30,8 @@ def require_columns(data: Evidence, items: Iterable[Item]) -> None:
     if lacking := [name for name in attributes if encoding.role_of(name) in (None, "unused")]:
         columns = f"{'columns' if lacking[1:] else 'column'} {listed(lacking, 12)}"
         raise InputError(f"{data.reading.source} lacks the {columns}. It has {listed(encoding.columns, 12)}.")
+    for name in (name for name in attributes if encoding.role_of(name) == "identifier"):
+        raise InputError(f"The column {name} was left out as an identifier. Keep it with --no-cut.")
 
 
 def require_common_items(rules: RuleTable) -> None:

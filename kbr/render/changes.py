@@ -35,14 +35,16 @@ def change_lines(retested: Retested) -> Iterator[str]:
         was = "at" if np.isnan(old) else f"from {percent(old)} to"
         (rule,) = retested.texts(np.array([first]))
         yield f"Changed most: {rule} is {Change(changes[first])}, {was} {percent(new.confidence[first])}."
+    elif changes[first] == Change.UNSEEN:
+        yield "Some left sides are in no row now. Nothing else changed by more than chance would explain."
     else:
         yield "Nothing changed by more than chance would explain."
     totals = np.bincount(changes, minlength=len(Change))
     noun = "rule" if isinstance(retested.results, RuleTable) else "claim"
     parts = ", ".join(f"{totals[change]:,} {change}" for change in Change if totals[change])
     yield f"{counted(len(retested), noun)} retested: {parts}"
-    has_no_lift = (new.confidence <= new.expected) & (retested.old_confidence > new.confidence)
-    if doubtful := np.count_nonzero(has_no_lift & (changes == Change.HELD)):
-        yield f"Of those that held, {doubtful:,} fell and show no lift now, but by no more than chance could."
+    lost_lift = (retested.old_confidence > retested.old_expected) & (new.confidence <= new.expected)
+    if doubtful := np.count_nonzero(lost_lift & (changes == Change.HELD)):
+        yield f"Of those that held, {doubtful:,} lost their lift, but by no more than chance could."
     if retested.is_size_assumed:
         yield "The rules were saved without counts, so the old data are taken to be as large as the new."

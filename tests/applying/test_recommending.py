@@ -67,3 +67,10 @@ def test_a_table_gets_values_only_where_it_has_none(loans):
     assert set(np.flatnonzero(frame.income == "high") + 1) <= set(found.row)
     with pytest.raises(kbr.InputError, match="lacks the column income"):
         rules.recommend(frame.drop(columns="income"))
+
+
+def test_a_weighted_record_gets_one_answer():
+    table = pd.DataFrame({"plan": ["a", "b"], "left": ["yes", "no"], "Freq": [9, 5]})
+    rules = kbr.mine(table, weight_column="Freq", target="[left].[*]")
+    assert rules.recommend(table.drop(columns="left")).summary == "2 recommendations for 2 of 2 rows"
+    assert "only for a column that it lacks" in rules.recommend(table).summary

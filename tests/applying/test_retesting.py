@@ -110,3 +110,47 @@ def test_the_summary_leads_with_the_greatest_change(run_kbr, tmp_path):
 def test_a_missing_column_is_one_message(loans):
     with pytest.raises(kbr.InputError, match="lacks the column sex"):
         kbr.retest(kbr.mine(loans), pd.read_csv(loans).drop(columns="sex"))
+
+
+def test_findings_keep_their_expectation_when_the_old_data_are_named(examples):
+    old, new = examples / "members.csv", examples / "members-next.csv"
+    found = kbr.discover(old, examples / "members.kbr", target="[left].[yes]")
+    pd.testing.assert_frame_equal(
+        kbr.retest(found, new, old=old).to_frame(), kbr.retest(found, new).to_frame()
+    )
+
+
+@pytest.mark.parametrize(
+    ("selection", "lines"),
+    [
+        (["--only", "-> [loan].[*]"], ["k.kbr:1", "k.kbr:3"]),
+        (["--exclude", "[sex].[*]"], ["k.kbr:1"]),
+        (["--only", "-> not [loan].[no]"], ["k.kbr:2"]),
+    ],
+)
+def test_templates_choose_among_statements(run_kbr, loans, tmp_path, selection, lines):
+    (tmp_path / "k.kbr").write_text(
+        "[income].[high] -> [loan].[yes]\n[sex].[male] -> not [loan].[no]\n[sex].[*] ~ [loan].[*]"
+    )
+    result = run_kbr("retest", "k.kbr", "--data", loans, "--format", "csv", *selection)
+    assert pd.read_csv(StringIO(result.stdout)).statement.tolist() == lines
+
+
+def test_rules_in_memory_remember_their_definitions():
+    table = pd.DataFrame({"age": [20, 25, 50, 60] * 40, "left": ["yes", "yes", "no", "no"] * 40})
+    known = kbr.parse_knowledge("[young] := [age].[..30]")
+    pruned = kbr.prune(table, known, support=0.4, target="[left].[yes]")
+    for rules in pruned, pruned.kept, kbr.discover(table, known, target="[left].[yes]"):
+        assert set(kbr.retest(rules, table).changes) == {"held"}
+    assert len(pruned.kept.only("[young] ->").recommend(table[["age"]])) == 80
+
+
+def test_data_about_something_else_are_refused():
+    with pytest.raises(kbr.InputError, match="none of the items"):
+        kbr.retest(kbr.mine(baskets(ab=5, c=5)), baskets(xy=5, z=5))
+
+
+def test_only_a_rule_that_had_lift_can_lose_it():
+    without, with_lift = (kbr.mine(baskets(ab=9, a=1, b=b, c=1), target="b") for b in (30, 3))
+    assert "lift" not in kbr.retest(without, baskets(ab=8, a=2, b=30, c=1)).summary
+    assert "1 lost their lift" in kbr.retest(with_lift, baskets(ab=8, a=2, b=30, c=1)).summary

@@ -75,3 +75,18 @@ def test_a_statement_through_a_linking_item_is_left_out_with_a_note(loans):
     found = kbr.rows(None, loans, knowledge=known)
     assert len(found) == 5
     assert "Not measured" in found.notes[-1]
+
+
+def test_a_weighted_record_is_listed_once_and_counted_by_its_weight():
+    table = pd.DataFrame({"plan": ["a", "a", "b"], "left": ["yes", "no", "no"], "Freq": [90, 10, 100]})
+    known = kbr.parse_knowledge("[plan].[a] -> [left].[yes]")
+    found = kbr.rows(None, table, knowledge=known, weight_column="Freq")
+    assert found.to_frame().Freq.tolist() == ["10"]
+    assert found.summary.startswith("10 of 200 rows break a statement\n  10  ")
+
+
+def test_a_rule_about_an_identifier_names_the_cure(members):
+    table = members[:50].assign(customer_id=[f"c{number}" for number in range(50)])
+    with pytest.raises(kbr.InputError, match="--no-cut"):
+        kbr.rows("[customer_id].[c1] -> [left].[yes]", table)
+    assert len(kbr.rows("-> [customer_id].[c1]", table, no_cut="customer_id")) == 1

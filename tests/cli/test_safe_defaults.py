@@ -175,3 +175,14 @@ def test_every_keyword_of_the_api_is_typed_and_may_be_a_setting():
     keywords = {name for hint in filter(None, hints) for name in get_type_hints(get_args(hint)[0])}
     options = {spec.name for group in settings._GROUPS for spec in fields(group)}
     assert keywords == options
+
+
+@pytest.mark.parametrize("name", ["own.lp", "kbr.toml"])
+@pytest.mark.parametrize("command", ["mine", "prune"])
+def test_no_output_lands_on_the_criterion_or_the_settings(run_kbr, loans, examples, tmp_path, command, name):
+    (tmp_path / "own.lp").write_text((examples / "all_known.lp").read_text())
+    (tmp_path / "kbr.toml").write_text('criterion = "own.lp"')
+    before = (tmp_path / name).read_text()
+    result = run_kbr(command, loans, "-k", examples / "loans.kbr", "--format", "csv", "-o", name)
+    assert "already an input" in result.stderr
+    assert (tmp_path / name).read_text() == before

@@ -40,7 +40,7 @@ def command(
     if output.top is not None:
         raise OptionError("The comparison always shows every method. Leave out --top.")
     run = run_for(source, knowledge, RunOptions(reading, mining, pruning), data)
-    output.check(source, data, *run.knowledge.files, beside=[chart])
+    output.check(source, data, pruning.criterion_file, *run.knowledge.files, beside=[chart])
     console.tell(*reading_lines(run.rules))
     comparison = Comparison(run)
     console.tell_diagnostics(run.premises.warnings)

@@ -30,7 +30,7 @@ def command(
     from kbr.render.summary import reading_lines, search_lines
 
     run = run_for(source, knowledge, RunOptions(reading, mining, pruning, selection))
-    output.check(source, *run.knowledge.files)
+    output.check(source, pruning.criterion_file, *run.knowledge.files)
     if not knowledge and not pruning.reduce:
         console.tell(*reading_lines(run.rules))
         emit_rules(run.rules, run, output)

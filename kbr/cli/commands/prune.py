@@ -67,7 +67,7 @@ def command(
         console.tell(*pruning_lines(run.pruning))
 
     run = run_for(source, None if watch else knowledge, RunOptions(reading, mining, pruning, selection), data)
-    output.check(source, data, *run.knowledge.files, beside=[report, audit])
+    output.check(source, data, pruning.criterion_file, *run.knowledge.files, beside=[report, audit])
     if watch:
         watch_knowledge(run, knowledge or [], [output.output, report, audit], publish)
     else:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from kbr.api.records import RecordTable
-from kbr.applying.recommending import recommend
+from kbr.applying.recommending import Proposals, recommend
 from kbr.applying.rows import distinct_records
 from kbr.core.arrow import arrow_array, arrow_strings
 from kbr.core.dataset import Dataset, Evidence
@@ -40,8 +40,9 @@ class Recommendations(RecordTable):
         self._rules, self._data, self._size = rules, data, data.size
         if data.reading.encoding and data.reading.encoding.places("weight"):  # one answer for each record
             firsts, _ = distinct_records(data, np.arange(data.size))
-            is_first, self._size = np.isin(self._found.rows, firsts), len(firsts)
-            self._found = self._found._make(column[is_first] for column in self._found)
+            rows, items, reasons = self._found
+            is_first, self._size = np.isin(rows, firsts), len(firsts)
+            self._found = Proposals(rows[is_first], items[is_first], reasons[is_first])
         self.notes = tuple(line for reading in rules.readings for line in reading.lines())
 
     def __len__(self) -> int:

@@ -17,7 +17,7 @@ _BASKETS = re.compile(r"(item|product|basket|transaction)s?([ _]?(list|name)s?)?
 
 
 def titles_of_baskets(dialect: Dialect) -> list[Line]:
-    """The first lines, if unlike any basket, and a word such as `items` or else set apart by a gap."""
+    """The first lines, if unlike any basket, and a word such as `items`, or padded, or above a gap."""
     lines = dialect.sample
     gaps = [place for place in range(1, len(lines)) if lines[place].start > lines[place - 1].stop]
     is_set_apart = len(gaps) == 1 and gaps[0] <= _MOST_TITLES
@@ -28,14 +28,17 @@ def titles_of_baskets(dialect: Dialect) -> list[Line]:
         return []
     if dialect.separator != " " and any(line.filled > 1 for line in titles):
         return []
-    is_marked = is_set_apart or _BASKETS.fullmatch(" ".join(words))
+    is_padded_alone = [line for line in lines if line.filled < len(line.cells)] == titles
+    is_marked = (
+        is_set_apart or (is_padded_alone and dialect.separator != " ") or _BASKETS.fullmatch(" ".join(words))
+    )
     return titles if is_marked and all(words.isdisjoint(line.cells) for line in others) else []
 
 
 def holds_units(sample: Sequence[Line]) -> bool:
     """Whether the first line under a header has only dashes, or only words that each stand above numbers."""
-    if sample[1:] and _DASHES.fullmatch("".join(sample[0].cells)):
-        return True
+    if sample[1:] and _DASHES.fullmatch("".join(sample[0].cells)):  # unless + and - are values
+        return not any(_DASHES.fullmatch(cell) for line in sample[1:] for cell in line.cells)
     if len(sample) <= _FEWEST_ROWS:
         return False
     first, *others = (line.cells for line in sample)

@@ -38,6 +38,7 @@ def test_lines_around_a_table(read_text, text, note):
         ROWS + '"n\nTotal,,3\n",a,1\n',
         ",,NA\n" + ROWS,
         ",,<5\n" + ROWS,
+        "+,-,-\n" + ROWS + "-,+,+\n",
         "n,,heavy\n" + ROWS,
     ],
 )
@@ -48,7 +49,8 @@ def test_rows_that_resemble_them(read_text, rows):
 
 
 @pytest.mark.parametrize(
-    "title", ["Sales in March\n\n", "Sales,,\n,,\n", "Sales\nMarch 2024\n\n", "Items\n", "item_list\n"]
+    "title",
+    ["Sales in March\n\n", "Sales,,\n,,\n", "Sales\nMarch 2024\n\n", "Values,,\n", "Items\n", "item_list\n"],
 )
 def test_a_title_above_baskets(read_text, title):
     data = read_text(title + BASKETS)

@@ -33,11 +33,7 @@ def on_whole_baskets(
     work: Callable[[Cells, Encoding], T], parts: Parts, encoding: Encoding
 ) -> "list[Remote[T]]":
     """`work` on cells that have all records of their baskets, in order. `lines` numbers the records."""
-    cluster, starts = parts.cluster, parts.starts.tolist()
-    remotes = [
-        cluster.submit(partial(_numbered, start), part)
-        for start, part in zip(starts, parts.remotes, strict=False)
-    ]
+    cluster, remotes = parts.cluster, parts.with_starts(_numbered)
     if encoding.layout == "long":
         places = encoding.places("basket id", "item name", "quantity", "weight")
         types = {**dict.fromkeys(map(str, places), "string"), _RECORD: "int64"}
@@ -52,7 +48,7 @@ def on_whole_baskets(
     return cluster.map(work, remotes, cluster.share(encoding))
 
 
-def _numbered(start: int, part: Part) -> Cells:
+def _numbered(part: Part, start: int) -> Cells:
     return replace(part.cells, notes=(), lines=start + np.arange(part.cells.rows.size))
 
 
@@ -65,9 +61,9 @@ def _frame_of(places: list[int], cells: Cells) -> pd.DataFrame:
 
 def _cells_of(convention: Convention, bucket: pd.DataFrame) -> Cells:
     bucket = bucket.sort_values(_RECORD)
-    cells, _ = frame_cells(bucket.drop(columns=_RECORD), ReadOptions(layout="long"))
+    cells = frame_cells(bucket.drop(columns=_RECORD), ReadOptions(layout="long"))
     return replace(cells, convention=convention, lines=bucket[_RECORD].to_numpy())
 
 
 def _arranged(cells: Cells, encoding: Encoding, options: ReadOptions) -> Part:
-    return Part("the rows", arranged(cells, encoding, options).cells, encoding.layout in ("table", "onehot"))
+    return Part("the rows", arranged(cells, encoding, options).cells)

@@ -53,7 +53,7 @@ def _load(
 ) -> ClusterData:
     """The steps of `dataset_of`, with those that touch rows run on the workers."""
     parts = read()
-    encoding, cells = settle(parts.outline, parts.outline.headed, name, options, binning)
+    encoding, cells = settle(parts.outline, name, options, binning)
     if encoding.places("item name", "item list", "weight"):
         parts = arranged_parts(parts, encoding, options)
         cells = replace(parts.outline, notes=cells.notes + parts.outline.notes)

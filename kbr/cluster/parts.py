@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from kbr.io.tables.parts import require_same_columns
 from kbr.options.reading import ReadOptions
 from kbr.runtime.arrays import Counts
 
+T = TypeVar("T")
+
 _BYTES_A_VALUE = 80
 _VALUES_OF_AN_IDLE_COLUMN = 500  # they may still show the file's decimal mark
 _MAY_BE_AN_INDEX = re.compile("|Unnamed: .*")
@@ -29,11 +31,10 @@ Reader = Callable[[ReadOptions], "list[Remote[Part]]"]  # starts reading all par
 class Part:
     name: str
     cells: Cells
-    headed: bool
 
     @classmethod
     def of_frame(cls, frame: Any, name: str, options: ReadOptions) -> "Part":
-        return cls(name, *frame_cells(frame, options))
+        return cls(name, frame_cells(frame, options))
 
     def __sizeof__(self) -> int:
         """Dask goes by this when it moves data to disk."""
@@ -46,7 +47,6 @@ class Outline(Cells):
     """The columns, notes and first rows of some parts. The other rows are only counted."""
 
     name: str  # of the first part
-    headed: bool
     first_rows: list[list[str]]
     sizes: list[tuple[int, int]]  # the rows and the entries of each part
     only_ones: set[bool]  # whether a part looks like a 0/1 table whose zeros the reader has left out
@@ -55,8 +55,8 @@ class Outline(Cells):
     def of(cls, part: Part, options: ReadOptions) -> "Outline":
         """Columns that give no items may have a value for each row, so most of theirs stay behind."""
         cells, names = part.cells, [column.name for column in part.cells.columns]
-        idle = ignored_columns(names, options) if part.headed else set()
-        if part.headed and options.id_column and options.item_column and not options.weight_column:
+        idle = ignored_columns(names, options) if cells.headed else set()
+        if cells.headed and options.id_column and options.item_column and not options.weight_column:
             idle |= {place for place, name in enumerate(names) if not _MAY_BE_AN_INDEX.fullmatch(name)}
         few = slice(_VALUES_OF_AN_IDLE_COLUMN)
         columns = [
@@ -66,10 +66,9 @@ class Outline(Cells):
         return cls(
             **vars(replace(cells, columns=columns, codes=[], rows=Ragged.of([]), lines=None)),
             name=part.name,
-            headed=part.headed,
             first_rows=cells.head(SAMPLE_ROWS),
             sizes=[(cells.size, len(cells.rows.values))],
-            only_ones={part.headed and all(column.values == ["1"] for column in columns)},
+            only_ones={cells.headed and all(column.values == ["1"] for column in columns)},
         )
 
     @classmethod
@@ -119,6 +118,10 @@ class Parts(NamedTuple):
             # Some frames took themselves for a 0/1 table and left out their zeros, which may be items.
             return cls.of(cluster, reader(replace(options, layout="table")), options)
         return parts
+
+    def with_starts(self, work: Callable[[Part, int], T]) -> "list[Remote[T]]":
+        """`work` on each part and the number of its first row."""
+        return list(map(partial(self.cluster.submit, work), self.remotes, self.starts.tolist()))
 
     @property
     def starts(self) -> Counts:

@@ -52,9 +52,7 @@ class ClusterRecords:
 
     @cached_property
     def _records(self) -> "tuple[list[Remote[CellRecords]], Counts]":
-        parts, work = self._parts, partial(_records_in, self.encoding, self.options)
-        pairs = zip(parts.starts.tolist(), parts.remotes, strict=False)
-        return [parts.cluster.submit(partial(work, start), part) for start, part in pairs], parts.starts
+        return self._parts.with_starts(partial(_records_in, self.encoding, self.options)), self._parts.starts
 
     @cached_property
     def _members(self) -> "tuple[list[Remote[Ragged]], Counts]":
@@ -77,7 +75,7 @@ class ClusterRecords:
         return list(cluster.results(asked, "Finding rows")), order
 
 
-def _records_in(encoding: Encoding, options: ReadOptions, start: int, part: Part) -> CellRecords:
+def _records_in(encoding: Encoding, options: ReadOptions, part: Part, start: int) -> CellRecords:
     cells = part.cells
     lines = start + 1 + np.arange(cells.rows.size) if cells.lines is None else cells.lines
     return CellRecords(replace(cells, lines=lines), encoding, options, None, None)

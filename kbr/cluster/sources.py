@@ -87,9 +87,7 @@ class Block(NamedTuple):
     def read(self, plan: TextPlan, earlier: Sequence["Block"] | None) -> Part:
         """Only a file's last block may end in a footer, and is given the `earlier` ones."""
         texts = None if earlier is None else map(Block.text, earlier)
-        return Part(
-            self.file.name, plan.cells(self.text(), self.file.name, self.line, texts), bool(plan.names)
-        )
+        return Part(self.file.name, plan.cells(self.text(), self.file.name, self.line, texts))
 
 
 def blocks_of(source: Source, plan: TextPlan, block_bytes: int) -> list[Block]:

@@ -16,7 +16,7 @@ _FORM = "A groups file starts with a header such as `item,category`, and then ha
 def read_groups(path: Path) -> tuple[Group, ...]:
     """In sort order. An item may have several lines, and an empty cell names no group."""
     options = ReadOptions(layout="table")
-    cells, _ = file_cells(Source.of(path.absolute()), options)
+    cells = file_cells(Source.of(path.absolute()), options)
     rows = [[column.name for column in cells.columns], *cells.head(cells.rows.size)]
     if (
         not rows[0][0] and rows[0][1:] and all(row[0].isdigit() for row in rows[1:])

@@ -40,7 +40,8 @@ def arff_cells(source: Source, keep_zeros: bool) -> Cells:
         rows = list(_rows(body, attributes, source.name, line))
         sparse = [row for row in rows if isinstance(row, dict)]
         if not keep_zeros and len(sparse) == len(rows) and _is_onehot(attributes, sparse):
-            return _sparse_cells(names, sparse)
+            ones = ([place for place, value in row.items() if truth_of(value)] for row in sparse)
+            return Cells.of_ones(names, Ragged.of(ones))
         body = as_csv(_dense(row, attributes) for row in rows)
     cells = table_rows(body, ",", names, source.name, line)
     columns = [
@@ -92,8 +93,3 @@ def _is_onehot(attributes: list[_Attribute], rows: list[dict[int, str]]) -> bool
     return all(truth_of(attribute.default) is False for attribute in attributes) and all(
         truth_of(value) is not None for row in rows for value in row.values()
     )
-
-
-def _sparse_cells(names: list[str], rows: list[dict[int, str]]) -> Cells:
-    ones = Ragged.of([place for place, value in row.items() if truth_of(value)] for row in rows)
-    return Cells.of_ones(names, ones)

@@ -58,6 +58,7 @@ class Cells:
     notes: tuple[Note, ...] = ()
     convention: Convention = field(default_factory=Convention)
     lines: Counts | None = None  # where each row starts in its text, counting from 1
+    headed: bool = True  # False for baskets, which have no columns of their own
     beside: tuple[str, ...] = ()  # the columns of a table, if these are the baskets in one of them
 
     @classmethod
@@ -70,7 +71,8 @@ class Cells:
     @classmethod
     def of_baskets(cls, values: Sequence[str], rows: Ragged) -> Self:
         """`rows` hold indices into `values`."""
-        return cls.numbered([Column("", values, rows.value_counts(len(values)))], rows)
+        column = Column("", values, rows.value_counts(len(values)))
+        return cls([column], [np.arange(len(values), dtype=np.int32)], rows, headed=False)
 
     @classmethod
     def of_columns(cls, names: Sequence[str], coded: Iterable[tuple[Sequence[str], Ids]], size: int) -> Self:
@@ -105,9 +107,8 @@ class Cells:
             return part.rows.mapped(part.by_code([np.array([of[v] for v in c.values]) for of, c in pairs]))
 
         notes = tuple(note for part in parts for note in part.notes)
-        return replace(
-            whole, rows=Ragged.stacked(list(map(recoded, parts))), notes=notes, convention=parts[0].convention
-        )
+        rows = Ragged.stacked(list(map(recoded, parts)))
+        return replace(parts[0], columns=whole.columns, codes=whole.codes, rows=rows, notes=notes, lines=None)
 
     @property
     def size(self) -> int:
@@ -136,6 +137,13 @@ class Cells:
             if column_numbers is not None:
                 table[codes] = column_numbers
         return table
+
+    def holding(self, values: Sequence[str]) -> Flags:
+        """For each code, whether it stands for the one of `values` that is given for its column."""
+        flags = np.zeros(self.code_count, np.bool_)
+        for column, codes, value in zip(self.columns, self.codes, values, strict=False):
+            flags[codes[column.places_of(value)]] = True
+        return flags
 
     def places_in(self, place: int) -> Ids:
         """For each code, the index of its value in one column; -1 for the codes of the others."""

@@ -30,14 +30,13 @@ _SHOWN_ROLES: dict[str, tuple[Role, ...]] = {
 
 
 def dataset_of(
-    cells: Cells, headed: bool, name: str, options: ReadOptions, binning: Binning, path: str | None = None
+    cells: Cells, name: str, options: ReadOptions, binning: Binning, path: str | None = None
 ) -> Dataset:
-    """The dataset in `cells`, which have named columns if `headed` and are baskets if not."""
-    encoding, noted = settle(cells, headed, name, options, binning)
+    encoding, noted = settle(cells, name, options, binning)
     rows, groups, repeats = arranged(noted, encoding, options)
     plan = plan_for(rows, encoding, options, binning)
     items = plan.apply(rows)
-    if not headed:  # the items say it all
+    if not cells.headed:  # the items say it all
         cells = replace(cells, columns=[], codes=[], rows=items)
     records = CellRecords(cells, encoding, options, groups, repeats)
     reading = reading_of(name, encoding, plan, rows, path)
@@ -61,7 +60,7 @@ def rebinned(data: Dataset, binning: Binning) -> Dataset:
     records, reading = data.records, data.reading
     if not isinstance(records, CellRecords) or reading.layout != "table":
         return data
-    data = dataset_of(records.cells, True, reading.source, records.options, binning, reading.path)
+    data = dataset_of(records.cells, reading.source, records.options, binning, reading.path)
     return replace(data, reading=replace(data.reading, stamp=reading.stamp))
 
 

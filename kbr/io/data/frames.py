@@ -1,4 +1,4 @@
-"""The cells of pandas, Polars and Arrow tables, and of NumPy and SciPy matrices."""
+"""The cells of pandas, Polars and Arrow tables."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,7 +14,7 @@ from kbr.core.arrow import arrow_array
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.io.data.cells import Cells, spell_cell
 from kbr.io.data.headers import find_column, ignored_columns
-from kbr.io.data.lists import integer_cells, list_cells
+from kbr.io.data.lists import list_cells
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
@@ -23,8 +23,8 @@ from kbr.runtime.arrays import Ids, Ratios
 _NOTHING = ("", "0", "False")
 
 
-def frame_cells(frame: Any, options: ReadOptions) -> tuple[Cells, bool]:
-    """The cells of a pandas frame or an Arrow table, and whether they form a table with a header."""
+def frame_cells(frame: Any, options: ReadOptions) -> Cells:
+    """The cells of a pandas frame or an Arrow table."""
     frame, notes = _without_index(frame, {*options.id_column, *options.item_column})
     if isinstance(frame, pd.DataFrame):
         names, series = list(map(_spell_name, frame.columns)), [column for _, column in frame.items()]
@@ -36,24 +36,10 @@ def frame_cells(frame: Any, options: ReadOptions) -> tuple[Cells, bool]:
     if any(map(holds_lists, series)):
         column = series[_basket_column(names, series, ignored, options)]
         baskets = column.tolist() if isinstance(column, pd.Series) else column.to_pylist()
-        return replace(list_cells(baskets), beside=tuple(names)).noting(*notes), False
+        return replace(list_cells(baskets), beside=tuple(names)).noting(*notes)
     if options.allows_onehot and (ones := _ones_of(series, counts=options.layout == "onehot")):
-        return Cells.of_ones(names, ones.transposed(len(frame))).noting(*notes), True
-    return Cells.of_columns(names, map(_coded, names, series), len(frame)).noting(*notes), True
-
-
-def sparse_cells(matrix: Any) -> Cells:
-    """A SciPy matrix, whose columns are items named by their numbers."""
-    if matrix.ndim != 2:
-        raise InputError(
-            "A sparse matrix needs two dimensions: a row for each basket, a column for each item."
-        )
-    matrix = matrix.tocsr(copy=True)
-    matrix.sum_duplicates()
-    if not (matrix.data >= 0).all():
-        raise InputError("The sparse matrix holds a negative number or NaN, where it should hold 0 or 1.")
-    matrix.eliminate_zeros()
-    return integer_cells(matrix.indptr.astype(np.int64), matrix.indices)
+        return Cells.of_ones(names, ones.transposed(len(frame))).noting(*notes)
+    return Cells.of_columns(names, map(_coded, names, series), len(frame)).noting(*notes)
 
 
 def _spell_name(name: object) -> str:

@@ -24,15 +24,13 @@ from kbr.options.reading import ReadOptions
 AS_TABLE = Choice("each row stands by itself", {"layout": "table"})
 
 
-def settle(
-    cells: Cells, headed: bool, name: str, options: ReadOptions, binning: Binning
-) -> tuple[Encoding, Cells]:
+def settle(cells: Cells, name: str, options: ReadOptions, binning: Binning) -> tuple[Encoding, Cells]:
     """An encoding as yet without edges, and `cells` with more notes. It reads only their first rows."""
     if not cells.size:
         raise InputError(" ".join([f"{name} has no rows.", *spelled(cells.notes)]))
     missing = None if options.missing is None else tuple(options.missing)
     encoding = Encoding("baskets", no_header=options.no_header, missing=missing)
-    if headed:
+    if cells.headed:
         named, used = columns_in_use(cells, options)
         casting = _Casting(Table(named, options.absent), used, name, options, binning)
         encoding = casting.encoding(encoding)

@@ -39,16 +39,30 @@ def as_lists(baskets: list[Any]) -> list[list[Any]]:
     return [_as_list(basket, number) for number, basket in enumerate(baskets, 1)]
 
 
-def integer_cells(offsets: Counts, values: Counts | Ids) -> Cells:
+def _integer_cells(offsets: Counts, values: Counts | Ids) -> Cells:
     """Baskets whose entries are `values`."""
     if len(values) and values.min() >= 0 and values.max() <= 4 * len(values):
         rows = Ragged(offsets, values.astype(np.int32, copy=False))
         counts = rows.value_counts(int(values.max()) + 1)
         distinct = np.flatnonzero(counts).astype(np.int32)
         column = Column("", list(map(str, distinct.tolist())), counts[distinct])
-        return Cells([column], [distinct], rows)
+        return Cells([column], [distinct], rows, headed=False)
     numbers, places = np.unique(values, return_inverse=True)
     return Cells.of_baskets(list(map(str, numbers.tolist())), Ragged(offsets, places.astype(np.int32)))
+
+
+def sparse_cells(matrix: Any) -> Cells:
+    """A SciPy matrix, whose columns are items named by their numbers."""
+    if matrix.ndim != 2:
+        raise InputError(
+            "A sparse matrix needs two dimensions: a row for each basket, a column for each item."
+        )
+    matrix = matrix.tocsr(copy=True)
+    matrix.sum_duplicates()
+    if not (matrix.data >= 0).all():
+        raise InputError("The sparse matrix holds a negative number or NaN, where it should hold 0 or 1.")
+    matrix.eliminate_zeros()
+    return _integer_cells(matrix.indptr.astype(np.int64), matrix.indices)
 
 
 def _as_list(basket: Any, number: int) -> list[Any]:
@@ -72,7 +86,7 @@ def _of_integers(baskets: list[list[Any]]) -> Cells | None:
         with suppress(TypeError, OverflowError):
             deque(map((numbers := array(typecode)).fromlist, baskets), maxlen=0)
             offsets, values = _offsets(baskets), np.asarray(numbers)
-            return None if _holds_truths(baskets, offsets, values) else integer_cells(offsets, values)
+            return None if _holds_truths(baskets, offsets, values) else _integer_cells(offsets, values)
     return None
 
 

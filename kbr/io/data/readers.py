@@ -14,7 +14,7 @@ from kbr.io.data.cells import Cells
 from kbr.io.data.datasets import dataset_of
 from kbr.io.data.delimited import plan_text
 from kbr.io.data.first_lines import refuse_matrix
-from kbr.io.data.lists import as_lists, list_cells
+from kbr.io.data.lists import as_lists, list_cells, sparse_cells
 from kbr.io.formats import format_of, source_of
 from kbr.io.source import Source
 from kbr.io.tables.jsonl import read_json
@@ -26,33 +26,25 @@ from kbr.options.reading import ReadOptions
 def read_data(source: object, options: ReadOptions, binning: Binning) -> Dataset:
     """The data in a `Source` or a Python object."""
     if isinstance(source, Source):
-        return dataset_of(*file_cells(source, options), source.name, options, binning, source.path)
+        return dataset_of(file_cells(source, options), source.name, options, binning, source.path)
     if (frame := as_frame(source)) is not None:
-        from kbr.io.data.frames import frame_cells
-
-        return dataset_of(*frame_cells(frame, options), f"the {type(source).__name__}", options, binning)
+        return dataset_of(_frame_cells(frame, options), f"the {type(source).__name__}", options, binning)
     if _is_a(source, "scipy.sparse", "sparray", "spmatrix"):
-        from kbr.io.data.frames import sparse_cells
-
-        return dataset_of(sparse_cells(source), False, "the sparse matrix", options, binning)
-    return dataset_of(*_iterable_cells(source, options), "the list", options, binning)
+        return dataset_of(sparse_cells(source), "the sparse matrix", options, binning)
+    return dataset_of(_iterable_cells(source, options), "the list", options, binning)
 
 
-def file_cells(source: Source, options: ReadOptions) -> tuple[Cells, bool]:
-    """The cells of a file, and whether they form a table with a header."""
+def file_cells(source: Source, options: ReadOptions) -> Cells:
     source = source_of(source, options.encoding, options.sheet)
     format = format_of(source)
     if format in ("parquet", "jsonl"):
-        from kbr.io.data.frames import frame_cells
-
-        return frame_cells((read_parquet if format == "parquet" else read_json)(source), options)
+        return _frame_cells((read_parquet if format == "parquet" else read_json)(source), options)
     if format == "arff":
-        return arff_cells(source, keep_zeros=not options.allows_onehot), True
+        return arff_cells(source, keep_zeros=not options.allows_onehot)
     if format == "xlsx":
         options = replace(options, decimal=None)  # typed numbers have points
     plan = plan_text(source, (part.text for part in source.parts), options)
-    cells = Cells.stacked([plan.cells(part.text, part.name) for part in source.parts]).noting(*source.notes)
-    return cells, plan.names is not None
+    return Cells.stacked([plan.cells(part.text, part.name) for part in source.parts]).noting(*source.notes)
 
 
 def _is_a(value: object, module: str, *classes: str) -> bool:
@@ -87,7 +79,7 @@ def _is_binary(matrix: Any) -> bool:
     return matrix.dtype.kind in "biuf" and np.count_nonzero(matrix) == np.count_nonzero(matrix == 1)
 
 
-def _iterable_cells(source: object, options: ReadOptions) -> tuple[Cells, bool]:
+def _iterable_cells(source: object, options: ReadOptions) -> Cells:
     if isinstance(source, Mapping):
         raise InputError("A dict may hold columns or baskets. Give DataFrame(data), or list(data.values()).")
     if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
@@ -97,12 +89,12 @@ def _iterable_cells(source: object, options: ReadOptions) -> tuple[Cells, bool]:
     rows = source if type(source) is list else list(source)
     are_records = bool(rows) and isinstance(rows[0], Mapping) and all(isinstance(r, Mapping) for r in rows)
     if are_records or (options.layout in ("table", "long", "onehot")):
-        return _row_cells(rows if are_records else _of_equal_length(as_lists(rows)), options)
+        return _frame_cells(rows if are_records else _of_equal_length(as_lists(rows)), options)
     if options.names_columns:
         raise OptionError("A list of baskets has no columns for --cut, --id-column or the like to name.")
     if options.layout is None:
         refuse_matrix(rows)
-    return list_cells(rows), False
+    return list_cells(rows)
 
 
 def _of_equal_length(rows: list[list[Any]]) -> list[list[Any]]:
@@ -111,10 +103,10 @@ def _of_equal_length(rows: list[list[Any]]) -> list[list[Any]]:
     return rows
 
 
-def _row_cells(rows: list[Any], options: ReadOptions) -> tuple[Cells, bool]:
-    """Rows of a table, whose columns are named by the keys of dicts or else numbered from 0."""
+def _frame_cells(table: Any, options: ReadOptions) -> Cells:
+    """Of a frame, or of rows whose columns are named by the keys of dicts or else numbered from 0."""
     import pandas as pd
 
     from kbr.io.data.frames import frame_cells
 
-    return frame_cells(pd.DataFrame(rows, dtype=object), options)
+    return frame_cells(pd.DataFrame(table, dtype=object) if isinstance(table, list) else table, options)

@@ -55,7 +55,7 @@ def _split(text: str, separator: str, width: int | None, name: str, line: int) -
 
 
 def _blank(cells: Cells) -> Flags:
-    starts_empty = _holding(cells, [""])[cells.rows.values[cells.rows.offsets[:-1]]]
+    starts_empty = cells.holding([""])[cells.rows.values[cells.rows.offsets[:-1]]]
     return starts_empty & ~_filled_from(cells, 0, starts_empty)
 
 
@@ -63,7 +63,7 @@ def _filled_from(cells: Cells, place: int, among: Flags) -> Flags:
     """Which of the flagged rows have a value at `place` or beyond."""
     filled = among.copy()
     if among.any():
-        rows, empty = cells.rows.take(among), _holding(cells, [""] * len(cells.columns))
+        rows, empty = cells.rows.take(among), cells.holding([""] * len(cells.columns))
         places = places_in_rows(rows)
         filled[among] = rows.any(~empty[rows.values] & (places >= place))
     return filled
@@ -74,15 +74,7 @@ def _equal_to(cells: Cells, names: list[str]) -> Flags:
     rows = cells.rows
     if len(names) < 2 or not all(n in c.values for n, c in zip(names, cells.columns, strict=False)):
         return np.zeros(rows.size, np.bool_)
-    return (rows.lengths == len(names)) & ~rows.any(~_holding(cells, names)[rows.values])
-
-
-def _holding(cells: Cells, values: list[str]) -> Flags:
-    """For each code, whether it stands for the value given for its column."""
-    flags = np.zeros(cells.code_count, np.bool_)
-    for column, codes, value in zip(cells.columns, cells.codes, values, strict=False):
-        flags[codes[column.places_of(value)]] = True
-    return flags
+    return (rows.lengths == len(names)) & ~rows.any(~cells.holding(names)[rows.values])
 
 
 def _on_blanks(blank: Flags) -> Note:

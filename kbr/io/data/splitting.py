@@ -100,7 +100,7 @@ def _by_place(cells: Cells) -> Cells:
     by_place = Ragged.grouped(places, np.arange(len(places)), 0)
     all_codes = np.split(by_place.values, by_place.offsets[1:])[:-1]
     columns = [Column("", [values[v] for v in value_of[own].tolist()], counts[own]) for own in all_codes]
-    return replace(cells, columns=columns, codes=all_codes, rows=Ragged(rows.offsets, codes))
+    return replace(cells, columns=columns, codes=all_codes, rows=Ragged(rows.offsets, codes), headed=True)
 
 
 def _unquoted(cell: str) -> str:

@@ -123,11 +123,10 @@ def _regular_table(dialect: Dialect) -> pa.Table | None:
 
 def _table_of(cells: Cells) -> pa.Table:
     """Each column as a dictionary. A cell that is empty, or that a short row lacks, is null."""
-    rows, columns = cells.rows, []
-    places = cells.by_code([np.arange(len(column.values), dtype=np.int32) for column in cells.columns])
-    for index, column in enumerate(cells.columns):
-        indices = places[rows.values.take(rows.offsets[:-1] + index, mode="clip")]
-        missing = (rows.lengths <= index) | np.isin(indices, column.places_of(""))
+    columns = []
+    for place, column in enumerate(cells.columns):
+        indices = cells.of_each_row(place)
+        missing = np.isin(indices, [-1, *column.places_of("")])
         values = pa.array(column.values, pa.string())
         columns.append(pa.DictionaryArray.from_arrays(pa.array(indices, mask=missing), values))
     return pa.Table.from_arrays(columns, [column.name for column in cells.columns])

@@ -11,7 +11,7 @@ from kbr.io.data.cells import Cells
 from kbr.io.data.headers import columns_in_use
 from kbr.io.data.plans import Naming
 from kbr.io.sequences.columns import event_columns
-from kbr.io.sequences.steps import Steps, with_rows
+from kbr.io.sequences.steps import Steps
 from kbr.io.sequences.times import BadTimeError, time_ranks
 from kbr.messages.errors import InputError
 from kbr.messages.notes import spelled
@@ -46,9 +46,9 @@ def event_steps(cells: Cells, name: str, options: SequenceReadOptions, locate: L
     when = " and ".join(names[place] for place in times) or "the order of the rows"
     whose = " and ".join(names[place] for place in ids)
     description = f" in an event log (sequence: {whose}; time: {when}; item: {names[items]})"
-    return Steps(
-        with_rows(cells, items, Ragged(np.append(firsts, len(events)), events)), starts, "events", description
-    )
+    cells = cells.with_rows(Ragged(np.append(firsts, len(events)), events))
+    steps = Cells([cells.columns[items]], [cells.codes[items]], cells.rows, cells.notes)
+    return Steps(steps, starts, "events", description)
 
 
 def _complete_rows(cells: Cells, places: Sequence[int], absent: set[str]) -> tuple[Cells, Counts]:

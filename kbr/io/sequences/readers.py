@@ -134,7 +134,7 @@ def _logged_steps(frame: Any, rows: Sequence[int], name: str, options: SequenceR
     """`rows` has the user's row for each event."""
     from kbr.io.data.frames import frame_cells
 
-    cells, _ = frame_cells(frame, replace(options.for_cells, item_column=options.item_column or ()))
+    cells = frame_cells(frame, replace(options.for_cells, item_column=options.item_column or ()))
     return event_steps(cells, name, options, lambda row: f"{name}, row {rows[row] + 1}")
 
 

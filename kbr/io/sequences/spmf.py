@@ -13,7 +13,7 @@ from kbr.core.sequences import PatternTable, steps_of
 from kbr.io.data.cells import Cells
 from kbr.io.data.splitting import split_lines
 from kbr.io.rules.spmf import numbering
-from kbr.io.sequences.steps import Steps, holding, with_rows
+from kbr.io.sequences.steps import Steps, holding
 from kbr.io.tables.batches import Batches
 from kbr.io.tables.text import as_text, joined_lists, lines
 from kbr.messages.errors import InputError
@@ -39,7 +39,7 @@ def spmf_steps(text: str, name: str) -> Steps:
     ends_step = ~is_item & (~ends_sequence | np.roll(is_item, 1))  # -2 also ends a step that is still open
     steps = Ragged(np.append(0, np.cumsum(is_item)[ends_step]), cells.rows.values[is_item])
     starts = np.append(0, np.cumsum(ends_step)[ends_sequence])
-    cells = with_rows(cells, 0, steps)
+    cells = cells.with_rows(steps)
     if has_comments and (names := dict(_NAMING.findall(text))):
         column = cells.columns[0]
         cells = replace(cells, columns=[column._replace(values=[names.get(v, v) for v in column.values])])

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from kbr.core.dataset import Reading
 from kbr.core.ragged import Ragged
 from kbr.core.sequences import SequenceData
@@ -41,17 +39,6 @@ class Steps(NamedTuple):
         return SequenceData(plan.vocabulary, plan.apply(self.cells).as_sets(), self.starts, reading)
 
 
-def holding(cells: Cells, *values: str) -> Flags:
-    """For each entry of cells in one column, whether it is one of `values`."""
-    flags = np.zeros(cells.code_count, np.bool_)
-    for value in values:
-        flags[cells.codes[0][cells.columns[0].places_of(value)]] = True
-    return flags[cells.rows.values]
-
-
-def with_rows(cells: Cells, place: int, rows: Ragged) -> Cells:
-    """Other rows of one column's codes. The column keeps only the values that they hold."""
-    counts = np.bincount(rows.values, minlength=cells.code_count)[cells.codes[place]]
-    column, held = cells.columns[place], np.flatnonzero(counts)
-    column = column._replace(values=[column.values[value] for value in held.tolist()], counts=counts[held])
-    return Cells([column], [cells.codes[place][held]], rows, cells.notes)
+def holding(cells: Cells, value: str) -> Flags:
+    """For each entry of cells in one column, whether it is `value`."""
+    return cells.holding([value])[cells.rows.values]

@@ -210,7 +210,7 @@ def test_memory_follows_the_filled_cells():
 @given(st.integers(1, 23))
 def test_a_plan_from_merged_partitions_gives_the_same_rows(border):
     options = ReadOptions()
-    parts = [frame_cells(part, options)[0] for part in (FRAME[:border], FRAME[border:])]
+    parts = [frame_cells(part, options) for part in (FRAME[:border], FRAME[border:])]
     columns = list(map(Column.merged, zip(*(part.columns for part in parts), strict=True)))
     plan = plan_for(replace(parts[0], columns=columns), read(FRAME).reading.encoding, options, Binning())
     rows = [

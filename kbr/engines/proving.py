@@ -94,9 +94,8 @@ class Prover:
             return prove_closure(self._engine, x, x, y if negated else [expected])
         if negated or not self._denials:
             return None
-        opposite = RuleTable.from_sides(
-            self._theory.vocabulary, Ragged.of([x]), Ragged.of([y]), negated=np.ones(1, np.bool_)
-        )
+        sides = Ragged.of([x]), Ragged.of([y])
+        opposite = RuleTable.from_sides(self._theory.vocabulary, *sides, negated=np.ones(1, np.bool_))
         denied = (z for z in self._engine.verdicts(opposite, "closure").items.row(0) if z in y)
         return next((proof for item in denied for proof in self._ruling_out(x, y, item)), None)
 

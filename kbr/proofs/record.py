@@ -33,14 +33,6 @@ class Line(NamedTuple):
         return self.by in ("statement", "link")
 
 
-class Step(NamedTuple):
-    """A line in words."""
-
-    number: int
-    claim: str
-    reason: str
-
-
 @dataclass(frozen=True)
 class Proof:
     """Lines numbered from 1, of which the last is the conclusion. It prints as a numbered list."""
@@ -58,12 +50,11 @@ class Proof:
         numbers = dict.fromkeys(line.cites[0] for line in self.lines if line.cites_statement)
         return tuple(self.knowledge[number - 1] for number in numbers)
 
-    def steps(self) -> list[Step]:
-        return [Step(number, str(line), self._reason(line)) for number, line in enumerate(self.lines, 1)]
-
     def __str__(self) -> str:
         digits = len(str(len(self.lines)))
-        rows = ((f"{number:>{digits}}. {claim}", reason) for number, claim, reason in self.steps())
+        rows = (
+            (f"{number:>{digits}}. {line}", self.reason(line)) for number, line in enumerate(self.lines, 1)
+        )
         return printable("\n".join(aligned(rows, gap="   ")))
 
     def to_json(self) -> list[dict[str, Any]]:
@@ -74,13 +65,13 @@ class Proof:
     def from_json(cls, lines: Iterable[Mapping[str, Any]], knowledge: Knowledge) -> "Proof":
         return cls(tuple(map(_line_from_json, lines)), knowledge)
 
-    def _reason(self, line: Line) -> str:
+    def reason(self, line: Line) -> str:
+        """Why one of the lines holds, in words."""
         if not line.cites_statement:
             return f"{line.by} of {' and '.join(map(str, line.cites))}" if line.cites else line.by
         statement = self.knowledge[line.cites[0] - 1]
-        return f"statement {citation(statement)}" + (
-            "" if _is_verbatim(line, statement) else f": {statement}"
-        )
+        quoted = "" if _is_verbatim(line, statement) else f": {statement}"
+        return f"statement {citation(statement)}{quoted}"
 
     def _line_to_json(self, number: int, line: Line) -> dict[str, Any]:
         record = {"step": number, "left": spellings(line.left), "right": spellings(line.right)}

@@ -67,9 +67,8 @@ def _compare(
     console.tell_diagnostics(run.premises.warnings)
     verification = verify_run(run, reference, emit)
     if claims := len(run.premises.set_aside):
-        console.tell(
-            f"Set aside, as `kbr prune` does: {counted(claims, 'claim')}. --trust uses every statement."
-        )
+        set_aside = counted(claims, "claim")
+        console.tell(f"Set aside, as `kbr prune` does: {set_aside}. --trust uses every statement.")
     if emit is not None:
         console.tell(f"To repeat it: python -m clingo {Path(emit, '*.lp')}")
     console.show(verification.summary)

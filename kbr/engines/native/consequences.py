@@ -102,9 +102,10 @@ def strike_redundant(program: Program, fixed: Ragged, struck: Ragged) -> Flags:
         base = _append(items, 0, row_of(fixed, row))
         count = _append(items, base, row_of(struck, row))
         for place in range(count - 1, base - 1, -1):
-            if _strike(program, work, items[:count], place):
+            if follows_from_rest(program, work, items[:count], items[place]):
                 stays[struck.offsets[row] + place - base] = False
                 count -= 1
+                items[place] = items[count]  # the last one fills the gap
     return stays
 
 
@@ -113,12 +114,3 @@ def _append(items: Ids, count: int, more: Ids) -> int:
     for position in range(len(more)):
         items[count + position] = more[position]
     return count + len(more)
-
-
-@helper
-def _strike(program: Program, work: Workspace, items: Ids, place: int) -> bool:
-    """If the item at `place` follows from the rest, put the last item there."""
-    if not follows_from_rest(program, work, items, items[place]):
-        return False
-    items[place] = items[len(items) - 1]
-    return True

@@ -46,25 +46,31 @@ def compare_with_inputs(replay: AuditReplay, listing: Listing, given: Given) -> 
     header = replay.header
     if given.knowledge is not None:
         replay.settle("knowledge", _knowledge_differences(header, given.knowledge))
-    run, can_repeat = None, header.format > 1 and (given.criterion or not header.pruning.criterion_file)
     if sources := _sources(header, given):
         replay.settle("hashes", _hash_differences(replay, sources, given.criterion))
-    if sources and replay.agrees:
-        run = _run_for(header, sources, given)
-        # Format 1 judged saved rules by their own figures, whatever the data.
-        rules = run.rules if header.format > 1 else rules_of(run.input, run.options.mining)
-        replay.settle("rules", _rule_differences(header, listing, rules))
-        replay.settle("figures", _figure_differences(listing, rules))
-        if can_repeat:
-            replay.settle("outcomes", _outcome_differences(header, listing, run))
+    every = _run_again(replay, listing, sources, given) if sources and replay.agrees else None
     if given.kept is not None and replay.agrees:
         kept = read_input(given.kept, ReadOptions(layout="rules", case=header.options.get("case")))
         if not isinstance(kept, RuleTable):
             raise InputError("The kept rules must be rules, and these are data.")
-        if run:
-            every = run.pruning.rules.take(run.pruning.kept) if can_repeat else _survivors(listing, rules)
+        if every is not None:
             replay.settle("partition", _partition_differences(header, kept, every))
         replay.settle("kept", _kept_differences(header, listing, kept))
+
+
+def _run_again(replay: AuditReplay, listing: Listing, sources: list[object], given: Given) -> RuleTable:
+    """Returns the rules that should have been kept."""
+    header, cores = replay.header, listing.rules.take(listing.added)
+    run = _run_for(header, sources, given)
+    # Format 1 judged saved rules by their own figures, whatever the data.
+    rules = run.rules if header.format > 1 else rules_of(run.input, run.options.mining)
+    replay.settle("rules", _rule_differences(header, listing, rules))
+    rules = rules.with_rules(_over(cores, rules)) if len(cores) else rules
+    replay.settle("figures", _figure_differences(listing, rules))
+    if not replay.agrees or header.format == 1 or (header.pruning.criterion_file and not given.criterion):
+        return lacking(rules, listing.removed)
+    replay.settle("outcomes", _outcome_differences(header, listing, run))
+    return run.pruning.rules.take(run.pruning.kept)
 
 
 def _sources(header: Header, given: Given) -> list[object]:
@@ -140,14 +146,12 @@ def _figure_differences(listing: Listing, rules: RuleTable) -> Iterator[str]:
     if rules.data:
         counts = _over(listing.shares.rules, rules).contingency()
         yield from _unequal(listing.shares, np.column_stack([counts.xy, counts.x]), ("hits", "rows"))
-    known = _with_cores(listing, rules)
-    places = known.places_of(listing.measures.rules)
+    places = rules.places_of(listing.measures.rules)
     for rule in _first(listing.measures.rules.take(places < 0)):
         yield f"The witness {rule} is not among the rules {rules.origin}."
         return
-    yield from _unequal(
-        listing.measures, _measures_at(known, places, listing.measures.values), USUAL_MEASURES
-    )
+    measured = _measures_at(rules, places, listing.measures.values)
+    yield from _unequal(listing.measures, measured, USUAL_MEASURES)
 
 
 def _measures_at(rules: RuleTable, places: Counts, recorded: Ratios) -> Ratios:
@@ -226,15 +230,6 @@ def _kept_differences(header: Header, listing: Listing, kept: RuleTable) -> Iter
     expected = header.kept - header.withheld.spared - header.withheld.kept
     if len(kept) != expected:
         yield f"The audit accounts for {counted(expected, 'kept rule')}, but {len(kept):,} were given."
-
-
-def _survivors(listing: Listing, rules: RuleTable) -> RuleTable:
-    """The rules and the cores added, less what the audit says was removed."""
-    return lacking(_with_cores(listing, rules), listing.removed)
-
-
-def _with_cores(listing: Listing, rules: RuleTable) -> RuleTable:
-    return rules.with_rules(_over(listing.rules.take(listing.added), rules)) if listing.added.any() else rules
 
 
 def _partition_differences(header: Header, kept: RuleTable, every: RuleTable) -> Iterator[str]:

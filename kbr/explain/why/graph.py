@@ -32,10 +32,10 @@ def graph_of(facts: Facts) -> str:
 
 
 def _proof(name: str, proof: Proof, outcome: str) -> Iterator[str]:
-    for line, (number, claim, reason) in zip(proof.lines, proof.steps(), strict=True):
+    for number, line in enumerate(proof.lines, 1):
         is_given = line.by == "statement"
         style = "style=filled, fillcolor=gray92" if is_given else "style=rounded"
-        yield f"{name}_{number} [label={_label(f'{number}. {claim}', reason)}, {style}];"
+        yield f"{name}_{number} [label={_label(f'{number}. {line}', proof.reason(line))}, {style}];"
         yield from (f"{name}_{cited} -> {name}_{number};" for cited in line.cites if not is_given)
     yield f"{name}_{len(proof.lines)} -> rule [label={_label(outcome)}];"
 

@@ -138,9 +138,9 @@ class Payload:
                 "negated": line.negated,
                 "by": line.by,
                 "statement": line.cites[0] - 1 if line.cites_statement else -1,
-                "reason": printable(step.reason),
+                "reason": printable(proof.reason(line)),
             }
-            for line, step in zip(proof.lines, proof.steps(), strict=True)
+            for line in proof.lines
         ]
 
     def _renamed(self, proof: Proof) -> Proof:

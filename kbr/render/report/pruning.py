@@ -5,11 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from kbr.engines.verification import Verification
+from kbr.engines.verification import Disagreements, Verification, compare_engines
 from kbr.messages.errors import KbrWarning
-from kbr.pruning.verdicts import Outcome
+from kbr.pruning.verdicts import Outcome, Pruning
 from kbr.render.report import listing
-from kbr.render.report.confirmation import confirm, disputes_among
 from kbr.render.report.marks import marks_of
 from kbr.render.report.packing import Json
 from kbr.render.report.page import View, write_view
@@ -18,9 +17,10 @@ from kbr.render.report.provenance import Provenance
 from kbr.render.report.statements import statement_rows
 from kbr.render.report.templating import render
 from kbr.run import Run
-from kbr.runtime.arrays import Counts
+from kbr.runtime.arrays import Counts, Flags
 from kbr.runtime.files import PathLike
 
+_MOST_CONFIRMED = 400_000
 _DISAGREEMENTS_SHOWN = 10
 _LIVE_ROOM = 4_000  # the workbench sends its lists again after every edit
 
@@ -38,22 +38,40 @@ def confirmed_view(run: Run) -> tuple[View, Verification]:
     """With every proof, and with clingo's word on the verdicts."""
     pruning, provenance = run.pruning, Provenance.of_pruning(run)
     listed = listing.listed_rules(pruning, run.selected, listing.ROOM)
-    verification, disputed = confirm(pruning, listed)
+    verification, disputed = _confirm(pruning, listed)
     data = Payload(run, listed, provenance.knowledge).with_proofs(disputed[listed]) | {
         "curve": [(size, removed / max(pruning.given, 1)) for size, removed in pruning.curve()],
         "marks": marks_of(provenance.title, run.vocabulary, run.knowledge),
     }
-    shown = islice(disputes_among(pruning, disputed & run.selected), _DISAGREEMENTS_SHOWN)
+    shown = islice(_disputes_among(pruning, disputed & run.selected), _DISAGREEMENTS_SHOWN)
     disagreements = [provenance.without_folders(str(found)) for found in shown]
     return _view(run, provenance, listed, data, verification, disagreements), verification
 
 
+def _confirm(pruning: Pruning, listed: Counts) -> tuple[Verification, Flags]:
+    """Both engines on every rule or, past a limit, on those listed; and which rules are in dispute.
+
+    A verdict is in dispute unless both engines give the one that the run acted on.
+    """
+    theory, criterion = pruning.theory, pruning.criterion
+    asked = np.arange(len(pruning.rules)) if len(pruning.rules) <= _MOST_CONFIRMED else listed
+    if pruning.options.criterion_file:  # the native engine cannot run it
+        asked = asked[:0]
+    disputed = np.zeros(len(pruning.rules), np.bool_)
+    found = compare_engines(theory, pruning.rules.take(asked), criterion)
+    disputed[asked] = found.disputed | (found.redundant != pruning.redundant[asked])
+    confirmed = int(np.count_nonzero((pruning.redundant & ~disputed)[asked]))
+    return Verification(criterion, len(asked), confirmed, _disputes_among(pruning, disputed)), disputed
+
+
+def _disputes_among(pruning: Pruning, chosen: Flags) -> Disagreements:
+    return Disagreements(pruning.theory, pruning.rules.take(chosen), pruning.criterion)
+
+
 def live_view(run: Run) -> View:
     """Without what only the reader of a saved report needs to wait for."""
-    provenance, listed = (
-        Provenance.of_pruning(run),
-        listing.listed_rules(run.pruning, run.selected, _LIVE_ROOM),
-    )
+    provenance = Provenance.of_pruning(run)
+    listed = listing.listed_rules(run.pruning, run.selected, _LIVE_ROOM)
     return _view(run, provenance, listed, Payload(run, listed, provenance.knowledge).of_lists(), None, [])
 
 

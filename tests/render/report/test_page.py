@@ -17,7 +17,7 @@ from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.run import RunOptions
 from kbr.pruning.verdicts import Outcome
-from kbr.render.report import confirmation, listing
+from kbr.render.report import listing
 from kbr.render.report.payload import Payload
 from kbr.render.report.provenance import short_names
 from kbr.render.report.pruning import write_report
@@ -119,7 +119,7 @@ def test_namesakes_keep_the_folders_that_tell_them_apart():
 
 def test_the_command_gives_the_rest(examples, tmp_path, run_kbr, monkeypatch):
     monkeypatch.setattr(listing, "ROOM", 20)
-    monkeypatch.setattr(confirmation, "MOST_CONFIRMED", 50)
+    monkeypatch.setattr("kbr.render.report.pruning._MOST_CONFIRMED", 50)
     shutil.copy(examples / "loans.csv", "my loans.csv")
     shutil.copy(examples / "loans.kbr", ".")
     result = kbr.prune("my loans.csv", kbr.read_knowledge("loans.kbr"), reduce="minmax", **LOANS)

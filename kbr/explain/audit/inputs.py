@@ -76,7 +76,8 @@ def _run_again(replay: AuditReplay, listing: Listing, sources: list[object], giv
 def _sources(header: Header, given: Given) -> list[object]:
     sources = [source for source in (given.rules, given.data) if source is not None]
     needed = [each for each in header.inputs if each.role in ("data", "rules")]
-    if sources and len(sources) != max(1, len(needed)):
+    is_lacking = header.format > 1 and any(getattr(given, each.role) is None for each in needed)
+    if sources and (is_lacking or len(sources) != max(1, len(needed))):
         flags = " and ".join(f"--{each.role} ({each.name})" for each in needed)
         raise OptionError(f"To make the audit's run again, give just {flags or '--data'}.")
     return sources

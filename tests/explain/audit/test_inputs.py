@@ -206,6 +206,9 @@ def test_saved_rules_and_rules_mined_beforehand(examples, tmp_path):
     ]
     with pytest.raises(kbr.OptionError, match=r"--rules .* and --data"):
         kbr.replay_audit(audit, **inputs)
+    kbr.prune(tmp_path / "rules.csv", inputs["knowledge"]).write_audit(audit)
+    with pytest.raises(kbr.OptionError, match="give just --rules"):
+        kbr.replay_audit(audit, **inputs)
 
 
 def test_groups_are_on_record(examples, tmp_path):

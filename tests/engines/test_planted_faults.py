@@ -92,7 +92,7 @@ FAULTS = {
     "nothing is set aside": (
         premises,
         "without",
-        lambda theory, claims: replace(theory, set_aside=tuple(claim.implication for claim in claims)),
+        lambda theory, claims: replace(theory, set_aside=tuple(claims)),
         False,
     ),
 }

@@ -4,7 +4,6 @@ from .api.applying import rows as rows
 from .api.auditing import replay_audit as replay_audit
 from .api.authoring import check as check
 from .api.authoring import format_knowledge as format_knowledge
-from .api.comparing import compare as compare
 from .api.differences import diff as diff
 from .api.discovering import DiscoverResult as DiscoverResult
 from .api.discovering import discover as discover
@@ -12,6 +11,7 @@ from .api.explaining import why as why
 from .api.itemsets import expand as expand
 from .api.itemsets import mine_itemsets as mine_itemsets
 from .api.pruning import PruneResult as PruneResult
+from .api.pruning import compare as compare
 from .api.pruning import mine as mine
 from .api.pruning import prune as prune
 from .api.pruning import read_rules as read_rules

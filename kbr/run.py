@@ -1,15 +1,18 @@
 """One run: read, mine, prune or discover. Every front end asks a `Run`, which does each step at most once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from kbr.backends import Backend, backend_for
 from kbr.core.dataset import Dataset, Evidence, Reading
 from kbr.core.items import Item
+from kbr.core.ragged import Ragged
 from kbr.core.recounting import remeasured, require_common_items
-from kbr.core.rules import RuleTable
+from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.extension import shaping
 from kbr.knowledge.statements import Knowledge
@@ -172,9 +175,18 @@ class Run:
     @cached_property
     def selected(self) -> Flags:
         """The rules of `pruning` that `--only` and `--exclude` let an output spell out."""
-        return select(
-            self.pruning.rules, self.options.selection.only, self.options.selection.exclude, self.knowledge
-        )
+        return self.select(self.pruning.rules)
+
+    def select(self, rules: RuleTable) -> Flags:
+        """Whether each rule passes `--only` and `--exclude`."""
+        return select(rules, self.options.selection.only, self.options.selection.exclude, self.knowledge)
+
+    def select_among(self, rules: Sequence[Rule], vocabulary: Vocabulary) -> Flags:
+        """The same for rules that are objects, over the items of `vocabulary`."""
+        left = Ragged.of([vocabulary.find(item) or 0 for item in rule.antecedent] for rule in rules)
+        right = Ragged.of([vocabulary.find(item) or 0 for item in rule.consequent] for rule in rules)
+        negated = np.array([rule.negated for rule in rules], np.bool_)
+        return self.select(RuleTable.from_sides(vocabulary, left.as_sets(), right.as_sets(), negated=negated))
 
     @property
     def record(self) -> dict[str, Any]:

@@ -1,55 +1,55 @@
 """Using rules and knowledge on new data."""
 
 import os
-import warnings
 from collections.abc import Sequence, Sized
 from dataclasses import replace
 from itertools import compress
-from pathlib import PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Unpack, cast
 
 import numpy as np
 import pyarrow as pa
 
-from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
+from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.discovering import DiscoverResult
 from kbr.api.keywords import RecommendKeywords, RetestKeywords, RowKeywords
 from kbr.api.pruning import PruneResult
-from kbr.api.recommending import Recommendations, counted_in, items_of
 from kbr.api.records import RecordTable
 from kbr.api.rules import Rules
 from kbr.applying.changes import Change
-from kbr.applying.measurable import Measurable, measurable
+from kbr.applying.clauses import Measurable, measurable
+from kbr.applying.recommending import Proposals, proposals_for
 from kbr.applying.retesting import Retested, retest_rules, retest_statements, strongest_case
-from kbr.applying.rows import find_rows
+from kbr.applying.rows import distinct_records, find_rows
+from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.core.dataset import Dataset, Evidence
 from kbr.core.items import Item
-from kbr.core.ragged import Ragged
 from kbr.core.recounting import require_columns, require_common_items
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
-from kbr.io.columns import rule_frame
+from kbr.io.columns import rule_frame, rule_texts
 from kbr.io.output import write_rules
 from kbr.io.tables.batches import Batches
 from kbr.knowledge.reading import parse_statement
 from kbr.knowledge.statements import Knowledge, Statement, Term
-from kbr.knowledge.templates import select
 from kbr.loading import as_data
 from kbr.messages.diagnostics import Diagnostic
-from kbr.messages.errors import InputError, KbrWarning, OptionError
+from kbr.messages.errors import InputError, OptionError
+from kbr.messages.questions import AmbiguityError
 from kbr.messages.text import aligned, counted
 from kbr.options.applying import RecommendOptions, RetestOptions, RowOptions
-from kbr.options.mining import MineOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 from kbr.render.changes import change_columns, change_lines
 from kbr.render.summary import reading_lines
 from kbr.run import Run
-from kbr.runtime.arrays import Flags
+from kbr.runtime.arrays import Flags, Ids
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_CLAIMS = ("implication", "association")  # the kinds of statement that rows can bear out
 _MOST_STATEMENTS_LISTED = 20
 
 
@@ -65,11 +65,9 @@ def retest(
 
     `old` is the earlier data, for what was saved without figures. `knowledge` defines items that rules use.
     """
-    parsed = RunOptions.parse(options, ReadOptions, RetestOptions)
-    result = retest_in(
-        run_for(data, _or_own(knowledge, rules), parsed), rules, old, RetestOptions.taken_from(options)
-    )
-    _warn(result.warnings)
+    run = run_for(data, _or_own(knowledge, rules), RunOptions.parse(options, ReadOptions, RetestOptions))
+    result = retest_in(run, rules, old)
+    warn(result.warnings)
     return result
 
 
@@ -85,9 +83,8 @@ def rows(
 
     With None for the rule, every row that breaks a statement of `knowledge`.
     """
-    run = run_for(data, knowledge, RunOptions.parse(options, ReadOptions, RowOptions))
-    result = Rows(run.using(MineOptions(scheduler=options.get("scheduler"))), rule, broken)
-    _warn(result.warnings)
+    result = Rows(run_for(data, knowledge, RunOptions.parse(options, ReadOptions, RowOptions)), rule, broken)
+    warn(result.warnings)
     return result
 
 
@@ -97,10 +94,10 @@ def recommend(
     *,
     knowledge: KnowledgeLike | None = None,
     **options: Unpack[RecommendKeywords],
-) -> Recommendations:
+) -> "Recommendations":
     """For each row of `data`, up to `n` items that it lacks, with the best of the `rules` behind each."""
     run = run_for(data, _or_own(knowledge, rules), RunOptions.parse(options, ReadOptions, RecommendOptions))
-    return Recommendations(saved_rules(rules, run), run, RecommendOptions.taken_from(options).n)
+    return Recommendations(rules, run, RecommendOptions.taken_from(options).n)
 
 
 class Retest(RecordTable):
@@ -133,11 +130,9 @@ class Retest(RecordTable):
 
     def to_arrow(self, most: int | None = None) -> pa.Table:
         results = self._retested.results
-        return (
-            pa.table(Batches.of_rules(results).columns(slice(most)))
-            if isinstance(results, RuleTable)
-            else results[:most]
-        )
+        if isinstance(results, RuleTable):
+            return pa.table(Batches.of_rules(results).columns(slice(most)))
+        return results[:most]
 
     def to_frame(self) -> "pd.DataFrame":
         results = self._retested.results
@@ -151,20 +146,19 @@ class Retest(RecordTable):
             super().write(destination, format)
 
 
-def retest_in(run: Run, tested: object, old: object, options: RetestOptions) -> Retest:
+def retest_in(run: Run, tested: object, old: object) -> Retest:
     """`run` reads the new data."""
-    run = run.using(MineOptions(scheduler=options.scheduler))
     is_path = isinstance(tested, str | os.PathLike)
-    if isinstance(tested, Knowledge) or (is_path and PurePath(str(tested)).suffix.lower() == ".kbr"):
-        return _retest_knowledge(run, as_knowledge(tested), old, options.confidence)  # type: ignore[arg-type]
-    saved = saved_rules(tested, run)
+    if isinstance(tested, Knowledge) or (is_path and Path(str(tested)).suffix.lower() == ".kbr"):
+        return _retest_knowledge(run, as_knowledge(tested), old)  # type: ignore[arg-type]
+    saved = _saved_rules(tested, run)
 
     def measured(rules: RuleTable, data: object) -> Retested:
-        now = counted_in(data, rules, run)
+        now = _counted_in(data, rules, run)
         assert now.data is not None
-        require_columns(now.data, items_of(now, now.union))
+        require_columns(now.data, _items_of(now, now.union))
         require_common_items(now)
-        return retest_rules(rules, now, options.confidence, run.knowledge)
+        return retest_rules(rules, now, run.options.mining.least_confidence, run.knowledge)
 
     if old is not None:  # its figures, and what it leads one to expect, replace the saved ones
         saved = replace(cast(RuleTable, measured(saved, old).results), reading=saved.reading)
@@ -172,17 +166,22 @@ def retest_in(run: Run, tested: object, old: object, options: RetestOptions) -> 
     return Retest(retested, list(reading_lines(cast(RuleTable, retested.results))))
 
 
-def _retest_knowledge(run: Run, knowledge: Knowledge, old: object, confidence: float) -> Retest:
+def _retest_knowledge(run: Run, knowledge: Knowledge, old: object) -> Retest:
     new = replace(run, knowledge=knowledge + run.knowledge)
     earlier = None if old is None else Run(old, new.knowledge, new.options)
-    claims = _selected([each for each in knowledge if each.kind in ("implication", "association")], new)
+    claims = [each for each in knowledge if each.kind in _CLAIMS]
+    if run.options.selection.given():  # each is taken as a rule between the items that it spells
+        spelled = [Rule(_items_in(each.left), _items_in(each.right), each.negated) for each in claims]
+        vocabulary = Vocabulary.of(item for rule in spelled for item in rule.antecedent + rule.consequent)
+        claims = list(compress(claims, new.select_among(spelled, vocabulary)))
     baseline = _measurable(earlier or new, claims).data
     claims = [strongest_case(each, new.knowledge, baseline) for each in claims]
     data, claims, notes, doubts = _measurable(new, claims)
     if not claims:
         raise InputError("The knowledge has no `->` or `~` statement that the data can measure.")
     old_data = _measurable(earlier, claims).data if earlier else None
-    return Retest(retest_statements(claims, new.knowledge, data, old_data, confidence), notes, doubts)
+    claimed = run.options.mining.least_confidence
+    return Retest(retest_statements(claims, new.knowledge, data, old_data, claimed), notes, doubts)
 
 
 class Rows(RecordTable):
@@ -194,10 +193,7 @@ class Rows(RecordTable):
             statements = [each for each in run.knowledge if each.kind == "implication"]
             if not statements:
                 raise OptionError("Name a rule, or a knowledge file with -k that has a `->` statement.")
-        elif (statements := [parse_statement(str(rule).strip(), "<rule>")])[0].kind not in (
-            "implication",
-            "association",
-        ):
+        elif (statements := [parse_statement(str(rule).strip(), "<rule>")])[0].kind not in _CLAIMS:
             raise OptionError(f"Only a rule has rows, and {rule} is none. Write it with `->`.")
         data, statements, self.notes, self.warnings = _measurable(run, statements)
         self._found = find_rows(data, statements, run.knowledge, self._broken)
@@ -235,16 +231,87 @@ class Rows(RecordTable):
         return self._found.to_arrow(most, labelled=self._is_check)
 
 
-def saved_rules(source: object, run: Run) -> RuleTable:
+class Recommendations(RecordTable):
+    """For each row, the items that it lacks, best first: `row`, `item`, `confidence`, `lift` and `rule`."""
+
+    def __init__(self, source: object, run: Run, most: int) -> None:
+        """`run` has the baskets as its source."""
+        saved = _saved_rules(source, run)
+        rules = _counted_in(run.source, saved, run)
+        if not isinstance(data := rules.data, Dataset):
+            raise OptionError("Recommending runs on one machine. Pass the frame's .compute().")
+        require_columns(data, _items_of(rules, rules.antecedent))
+        self._measures = saved.measures(["confidence", "lift"])
+        if np.isnan(self._measures["confidence"]).all():  # as in a .kbr file
+            self._measures = rules.measures(["confidence", "lift"])
+        self._found = proposals_for(rules, self._measures["confidence"], self._measures["lift"], data, most)
+        self._rules, self._data, self._size = rules, data, data.size
+        if data.reading.encoding and data.reading.encoding.places("weight"):  # one answer for each record
+            firsts, _ = distinct_records(data, np.arange(data.size))
+            rows, items, reasons = self._found
+            is_first, self._size = np.isin(rows, firsts), len(firsts)
+            self._found = Proposals(rows[is_first], items[is_first], reasons[is_first])
+        self.notes = tuple(reading_lines(rules))
+
+    def __len__(self) -> int:
+        return len(self._found.rows)
+
+    @property
+    def summary(self) -> str:
+        served = np.count_nonzero(np.diff(self._found.rows, prepend=-1))
+        total = f"{counted(len(self), 'recommendation')} for {served:,} of {counted(self._size, 'row')}"
+        if served or self._data.reading.layout != "table":
+            return total
+        return f"{total}. A row gets a value only for a column that it lacks, or in which it is blank."
+
+    def to_arrow(self, most: int | None = None) -> pa.Table:
+        rows, items, rules = self._found.rows[:most], self._found.items[:most], self._found.rules[:most]
+        assert self._data.records is not None
+        used_items, item_places = np.unique(items, return_inverse=True)
+        used, places = np.unique(rules, return_inverse=True)
+        names = arrow_strings(list(map(str, self._rules.vocabulary.items(used_items.tolist()))))
+        columns = {
+            "row": self._data.records.names(rows),
+            "item": names.take(arrow_array(item_places)),
+            **{
+                name: arrow_array(each[rules], missing=np.isnan(each[rules]))
+                for name, each in self._measures.items()
+            },
+            "rule": rule_texts(self._rules.take(used)).take(arrow_array(places)),
+        }
+        return pa.table(columns)
+
+
+def _counted_in(data: object, saved: RuleTable, run: Run) -> RuleTable:
+    """The same rules in the same order, over the items of `data`, which are read as `run` says."""
+    applied = Run(saved, run.knowledge, run.options, data)
+    try:
+        return cast(RuleTable, applied.input)
+    except AmbiguityError as question:
+        is_file = isinstance(data, str | os.PathLike) and Path(data).is_file()  # so it can be read again
+        if not is_file or {"layout": "baskets"} not in (choice.options for choice in question.choices):
+            raise
+        # A few lines of equal length may be a table, but not if most of their cells are the rules' items.
+        rules = cast(RuleTable, applied.using(replace(run.options.reading, layout="baskets")).input)
+        counts = cast(Evidence, rules.data).item_counts
+        if 2 * counts[np.unique(rules.sets.members.values)].sum() <= counts.sum():
+            raise
+        return rules
+
+
+def _items_of(rules: RuleTable, sets: Ids) -> tuple[Item, ...]:
+    return rules.vocabulary.items(np.unique(rules.sets.take(rules.sets.used_by(sets)).values).tolist())
+
+
+def _saved_rules(source: object, run: Run) -> RuleTable:
     """Rules or findings, in memory or in a file, less those that the run does not select."""
-    only, exclude = run.options.selection.only, run.options.selection.exclude
     reading = ReadOptions(
         layout="rules", encoding=run.options.reading.encoding, case=run.options.reading.case
     )
     rules = run_for(_rules_of(source), None, RunOptions(reading)).input
     if not isinstance(rules, RuleTable):
         raise InputError(f"Rules are needed here, and {rules.reading.source} is data.")
-    return rules.take(select(rules, only, exclude, run.knowledge)) if only or exclude else rules
+    return rules.take(run.select(rules)) if run.options.selection.given() else rules
 
 
 def _rules_of(source: object) -> object:
@@ -259,30 +326,11 @@ def _or_own(knowledge: KnowledgeLike | None, source: object) -> KnowledgeLike | 
     return rules.knowledge if knowledge is None and isinstance(rules, Rules) else knowledge
 
 
-def _selected(statements: list[Statement], run: Run) -> list[Statement]:
-    """Those that pass `--only` and `--exclude`, each taken as a rule between the items that it spells."""
-    selection = run.options.selection
-    if not (statements and selection.given()):
-        return statements
-    vocabulary = Vocabulary.of(item for each in statements for item in _items(each.left + each.right))
-    left, right = (
-        Ragged.of(sorted({cast(int, vocabulary.find(item)) for item in _items(side)}) for side in sides)
-        for sides in zip(*((each.left, each.right) for each in statements), strict=True)
-    )
-    rules = RuleTable.from_sides(vocabulary, left, right, negated=np.array([s.negated for s in statements]))
-    return list(compress(statements, select(rules, selection.only, selection.exclude, run.knowledge)))
-
-
-def _items(terms: Sequence[Term]) -> list[Item]:
-    return [item for term in terms for item in term.items]
+def _items_in(terms: Sequence[Term]) -> tuple[Item, ...]:
+    return tuple(item for term in terms for item in term.items)
 
 
 def _measurable(run: Run, statements: Sequence[Statement]) -> Measurable:
     """In data that are binned so that each range of the statements holds just its rows."""
-    ranges = frozenset(item for each in statements for item in _items(each.left + each.right))
+    ranges = frozenset(item for each in statements for item in _items_in(each.left + each.right))
     return measurable(statements, run.knowledge, as_data(replace(run, exact=ranges).input))
-
-
-def _warn(doubts: Sequence[Diagnostic]) -> None:
-    for doubt in doubts:
-        warnings.warn(str(doubt), KbrWarning, stacklevel=3)

@@ -2,12 +2,14 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterable
 
 from kbr.api.rules import Rules
 from kbr.io.knowledge import read_knowledge
 from kbr.knowledge.statements import Knowledge, Statement
-from kbr.messages.errors import OptionError
+from kbr.messages.errors import KbrWarning, OptionError
+from kbr.messages.text import printable
 from kbr.options.run import RunOptions
 from kbr.run import Run
 from kbr.runtime.files import PathLike
@@ -42,3 +44,9 @@ def run_for(source: object, knowledge: KnowledgeLike | None, options: RunOptions
     if isinstance(source, Rules):
         return Run(source.table, as_knowledge(knowledge), options, data, earlier=source.options)
     return Run(source, as_knowledge(knowledge), options, data)
+
+
+def warn(doubts: Iterable[object]) -> None:
+    """Raise a `KbrWarning` for each, at the line that called the public function."""
+    for doubt in doubts:
+        warnings.warn(printable(str(doubt)), KbrWarning, stacklevel=3)

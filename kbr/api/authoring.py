@@ -12,10 +12,7 @@ from kbr.io.knowledge import Loader, parse_knowledge
 from kbr.knowledge.layout import laid_out, spell_knowledge
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.diagnostics import Diagnostic
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import PruneOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import PRUNING, RunOptions
 
 
 def check(knowledge: KnowledgeLike, *, data: object = None, **options: Unpack[PruneKeywords]) -> Review:
@@ -24,7 +21,7 @@ def check(knowledge: KnowledgeLike, *, data: object = None, **options: Unpack[Pr
     With `data`, or saved rules in its place, also unknown names and each statement's effect. The other
     keywords are the options of `kbr prune`.
     """
-    run = run_for(data, None, RunOptions.parse(options, ReadOptions, MineOptions, PruneOptions))
+    run = run_for(data, None, RunOptions.parse(options, *PRUNING))
     return review(run, *load_leniently(knowledge))
 
 

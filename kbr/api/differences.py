@@ -14,10 +14,7 @@ from kbr.engines.differences import Change, changes_between
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import OptionError
 from kbr.messages.text import printable
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import PruneOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import PRUNING, RunOptions
 from kbr.render.summary import change_lines
 from kbr.run import Run
 
@@ -32,7 +29,7 @@ def diff(
 
     With `data` to mine, or saved rules, it also says which rules go and which come back under `options`.
     """
-    parsed = RunOptions.parse(options, ReadOptions, MineOptions, PruneOptions)
+    parsed = RunOptions.parse(options, *PRUNING)
     return difference(as_knowledge(old), as_knowledge(new), data, parsed)
 
 

@@ -1,23 +1,19 @@
 """Finding what is news in some data."""
 
-import json
-import warnings
-from html import escape
 from typing import TYPE_CHECKING, Any, Unpack
 
-from kbr.api.arguments import KnowledgeLike, run_for
+from kbr.api.arguments import KnowledgeLike, run_for, warn
 from kbr.api.keywords import DiscoverKeywords
+from kbr.api.results import Answer, Printed
 from kbr.api.rules import Rules
 from kbr.core.rules import Rule
 from kbr.discovery.records import Finding, Reason, Show
 from kbr.explain.findings import inquire
 from kbr.explain.why.naming import rule_in, table_of
 from kbr.knowledge.statements import Statement
-from kbr.messages.errors import KbrWarning, OptionError
+from kbr.messages.errors import OptionError
 from kbr.messages.text import printable
-from kbr.options.discovery import DiscoverOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import DISCOVERING, RunOptions
 from kbr.render import finding_reasons
 from kbr.render.findings import combined_line, finding_lines, headline, summary_lines
 from kbr.run import Run
@@ -34,13 +30,12 @@ def discover(
 
     The keywords are the options of `kbr discover`, such as `target="[churn].[yes]"` or `max_length=2`.
     """
-    run = run_for(data, knowledge, RunOptions.parse(options, ReadOptions, DiscoverOptions))
-    for diagnostic in run.premises.warnings:
-        warnings.warn(str(diagnostic), KbrWarning, stacklevel=2)
+    run = run_for(data, knowledge, RunOptions.parse(options, *DISCOVERING))
+    warn(run.premises.warnings)
     return DiscoverResult(run)
 
 
-class DiscoverResult:
+class DiscoverResult(Printed):
     """The findings, and what became of the other rules. It prints as `kbr discover` does."""
 
     def __init__(self, run: Run) -> None:
@@ -81,9 +76,10 @@ class DiscoverResult:
 
     def to_html(self, path: PathLike) -> None:
         """Write the report."""
-        from kbr.render.report.findings import write_findings
+        from kbr.render.report.findings import findings_view
+        from kbr.render.report.page import write_view
 
-        write_findings(self.run, path)
+        write_view(findings_view(self.run), path)
 
     def __str__(self) -> str:
         lines = [*finding_lines(self.findings), *map(combined_line, self.combined)]
@@ -92,11 +88,8 @@ class DiscoverResult:
     def __repr__(self) -> str:
         return f"<DiscoverResult: {headline(self.discovery)}>"
 
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
 
-
-class FindingExplanation:
+class FindingExplanation(Answer):
     """Why one rule is a finding, or is not. It prints as `kbr why --discover` does."""
 
     def __init__(self, rule: str | Rule | Statement, run: Run) -> None:
@@ -129,15 +122,8 @@ class FindingExplanation:
     def to_dict(self) -> dict[str, Any]:
         return finding_reasons.record_of(self.facts)
 
-    def to_json(self) -> str:
-        """One object on one line."""
-        return json.dumps(self.to_dict())
-
     def __str__(self) -> str:
         return printable("\n".join(finding_reasons.reason_lines(self.facts, self._options)))
 
     def __repr__(self) -> str:
         return printable(f"<FindingExplanation: {finding_reasons.headline(self.facts, self._options)}>")
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"

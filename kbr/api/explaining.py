@@ -1,14 +1,12 @@
 """Why one rule is redundant, or is not."""
 
-import json
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from html import escape
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
-from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
+from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.keywords import WhyKeywords
+from kbr.api.results import Answer
 from kbr.core.items import Item
 from kbr.core.rules import Rule
 from kbr.core.vocabulary import Vocabulary
@@ -20,14 +18,10 @@ from kbr.explain.why.wording import headline, text_of
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.messages.diagnostics import Diagnostic
-from kbr.messages.errors import KbrWarning, OptionError
+from kbr.messages.errors import OptionError
 from kbr.messages.text import printable
 from kbr.options.base import flag_of
-from kbr.options.discovery import DiscoverOptions
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import PruneOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import DISCOVERING, PRUNING, RunOptions
 from kbr.proofs import Proof
 from kbr.pruning.premises import Premises
 from kbr.run import Run
@@ -76,17 +70,14 @@ def why(
     the same `options`. `minimal_sets` asks for every minimal set of statements that makes it redundant.
     With `discover`, it says instead why `kbr.discover` shows the rule or does not.
     """
-    groups = (DiscoverOptions,) if discover else (MineOptions, PruneOptions)
-    run = run_to_explain(
-        as_knowledge(knowledge), data, rules, RunOptions.parse(options, ReadOptions, *groups)
-    )
+    parsed = RunOptions.parse(options, *(DISCOVERING if discover else PRUNING))
+    run = run_to_explain(as_knowledge(knowledge), data, rules, parsed)
     explanation = explain_finding(rule, run, minimal_sets) if discover else explain(rule, run, minimal_sets)
-    for warning in explanation.warnings:
-        warnings.warn(printable(str(warning)), KbrWarning, stacklevel=2)
+    warn(explanation.warnings)
     return explanation
 
 
-class Explanation:
+class Explanation(Answer):
     """The verdict on one rule. It prints as `kbr why` does."""
 
     def __init__(self, facts: Facts, notes: Sequence[str], warnings: Sequence[Diagnostic | str]) -> None:
@@ -130,10 +121,6 @@ class Explanation:
     def to_dict(self) -> dict[str, Any]:
         return record_of(self.facts)
 
-    def to_json(self) -> str:
-        """One object on one line."""
-        return json.dumps(self.to_dict())
-
     def to_dot(self) -> str:
         """The proofs as a Graphviz graph."""
         return graph_of(self.facts)
@@ -143,9 +130,6 @@ class Explanation:
 
     def __repr__(self) -> str:
         return printable(f"<Explanation: {headline(self.facts)}>")
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
 
 
 def run_to_explain(knowledge: Knowledge, data: object, rules: object, options: RunOptions) -> Run:

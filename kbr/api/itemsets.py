@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from kbr.api.arguments import run_for
 from kbr.api.keywords import ItemsetKeywords
-from kbr.api.listing import Listing
+from kbr.api.results import Listing
 from kbr.api.rules import Rules
 from kbr.core.arrow import arrow_array, arrow_strings
 from kbr.core.items import Item, spell_items
@@ -21,10 +21,9 @@ from kbr.io.output import write_records
 from kbr.messages.errors import InputError
 from kbr.mining.expansion import expanded
 from kbr.mining.kinds import ItemsetTable, find_itemsets
-from kbr.options.itemsets import ItemsetOptions
+from kbr.options.mining import ItemsetOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
-from kbr.runtime.arrays import Counts
 from kbr.runtime.files import PathLike
 from kbr.runtime.memory import memory_budget
 
@@ -45,18 +44,12 @@ class Itemset:
         return spell_items(self.items)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Itemsets(Listing[Itemset]):
+class Itemsets(Listing[Itemset, ItemsetTable]):
     NOUN = "item set"
-
-    table: ItemsetTable
 
     @property
     def notes(self) -> tuple[str, ...]:
         return (*self.table.data.reading.notes, *self.table.notes)
-
-    def __len__(self) -> int:
-        return len(self.table)
 
     def _objects(self) -> Iterator[Itemset]:
         table, items = self.table, self.table.data.vocabulary.items
@@ -66,9 +59,6 @@ class Itemsets(Listing[Itemset]):
             generators = (linked[start:stop] for start, stop in pairwise(table.links.offsets.tolist()))
         counts, supports = table.counts.tolist(), (table.counts / table.data.size).tolist()
         return map(Itemset, map(items, table.sets.rows()), counts, supports, generators)
-
-    def _take(self, places: Counts) -> "Itemsets":
-        return Itemsets(self.table.take(places))
 
     def best(self, count: int = 30) -> "Itemsets":
         """The commonest item sets."""

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
 from kbr.core.items import Item
-from kbr.options.itemsets import Kind
-from kbr.options.mining import Basis
+from kbr.options.mining import Basis, Kind
 from kbr.options.pruning import Criterion, EngineName
 from kbr.options.reading import DecimalMark, Layout
 from kbr.options.sequences import DateOrder, SequenceLayout

@@ -1,31 +1,29 @@
-"""Getting rules, and pruning them by knowledge."""
+"""Getting rules, pruning them by knowledge, and comparing that with other ways to shrink them."""
 
-import warnings
 from dataclasses import replace
 from functools import cached_property
-from html import escape
 from typing import TYPE_CHECKING, Literal, Unpack
 
 import numpy as np
+import pyarrow as pa
 
-from kbr.api.arguments import KnowledgeLike, run_for
+from kbr.api.arguments import KnowledgeLike, run_for, warn
 from kbr.api.keywords import MineKeywords, PruneKeywords
+from kbr.api.results import Printed
 from kbr.api.rules import Rules
 from kbr.core.rules import RuleTable
 from kbr.knowledge.claims import Claim
 from kbr.messages.diagnostics import Diagnostic
-from kbr.messages.errors import KbrWarning
 from kbr.messages.text import printable
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import PruneOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import MINING, PRUNING, RunOptions
 from kbr.pruning.columns import annotated
+from kbr.pruning.comparison import compare_methods
 from kbr.pruning.premises import Premises
 from kbr.pruning.verdicts import Pruning
+from kbr.render.comparison import comparison_svg, comparison_text
 from kbr.render.summary import headline, pruning_lines, reading_lines
 from kbr.run import Run
-from kbr.runtime.files import PathLike
+from kbr.runtime.files import PathLike, replacing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,17 +37,17 @@ def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Unp
     With `knowledge`, only what `prune` would keep, without generating the rest. The other keywords are
     the options of `kbr mine`, such as `support=0.15`, `target="[loan].[yes]"` or `reduce="minmax"`.
     """
-    run = run_for(data, knowledge, RunOptions.parse(options, ReadOptions, MineOptions, PruneOptions))
+    run = run_for(data, knowledge, RunOptions.parse(options, *PRUNING))
     if knowledge is None and not run.options.pruning.reduce:
         return Rules(run.rules, run.options)
-    warn_of(run.premises)
+    warn(doubts_of(run.premises))
     return Rules(with_verdicts(run.constrained_pruning, "kept"), knowledge=run.knowledge)
 
 
 def read_rules(source: object, *, data: object = None, **options: Unpack[MineKeywords]) -> Rules:
     """Rules that kbr or another tool saved. `data` is the data behind them, which turns the safeguards on."""
     keywords = {"layout": None if data is not None else "rules", **options}
-    return Rules(run_for(source, None, RunOptions.parse(keywords, ReadOptions, MineOptions), data).rules)
+    return Rules(run_for(source, None, RunOptions.parse(keywords, *MINING), data).rules)
 
 
 def prune(
@@ -65,18 +63,31 @@ def prune(
     `data` turns on the safeguards that need it. The other keywords are the options of `kbr prune`, such as
     `criterion="definition4"`, `engine="clingo"` or `trust=True`.
     """
-    run = run_for(rules, knowledge, RunOptions.parse(options, ReadOptions, MineOptions, PruneOptions), data)
-    warn_of(run.premises)
+    run = run_for(rules, knowledge, RunOptions.parse(options, *PRUNING), data)
+    warn(doubts_of(run.premises))
     return PruneResult(run)
 
 
-def warn_of(premises: Premises) -> None:
-    """Raise a `KbrWarning` for each statement that does less than its author would think."""
-    for diagnostic in premises.warnings:
-        warnings.warn(str(diagnostic), KbrWarning, stacklevel=3)
-    for claim in {claim.implication.statement: claim for claim in reversed(premises.set_aside)}.values():
-        text = f"{claim} holds for {claim.share}, and is set aside."
-        warnings.warn(printable(text), KbrWarning, stacklevel=3)
+def compare(
+    rules: object,
+    knowledge: KnowledgeLike | None = None,
+    *,
+    data: object = None,
+    **options: Unpack[PruneKeywords],
+) -> "Comparison":
+    """The pruning ratio of each reduction, without `knowledge` and with it, and as statements are added.
+
+    The arguments are those of `prune`. Several names in `reduce` add a line for their chain.
+    """
+    run = run_for(rules, knowledge, RunOptions.parse(options, *PRUNING), data)
+    warn(doubts_of(run.premises))
+    return Comparison(run)
+
+
+def doubts_of(premises: Premises) -> list[Diagnostic | str]:
+    """One for each statement that does less than its author would think."""
+    firsts = {claim.implication.statement: claim for claim in reversed(premises.set_aside)}.values()
+    return [*premises.warnings, *(f"{claim} holds for {claim.share}, and is set aside." for claim in firsts)]
 
 
 def with_verdicts(
@@ -85,18 +96,14 @@ def with_verdicts(
     """Some of the rules that were judged."""
     if which == "all":
         return annotated(pruning, np.arange(len(pruning.rules)))
-    if which == "surprises":
-        chosen = pruning.surprises
-    else:
-        chosen = {"kept": pruning.kept, "pruned": ~pruning.kept, "spared": pruning.kept & pruning.redundant}[
-            which
-        ]
-    table = annotated(pruning, np.flatnonzero(chosen))
+    kept = pruning.kept
+    chosen = {"kept": kept, "pruned": ~kept, "spared": kept & pruning.redundant}
+    table = annotated(pruning, np.flatnonzero(pruning.surprises if which == "surprises" else chosen[which]))
     # By monotonicity, a core that was pruned took its padded variants with it; a reduction promises less.
     return replace(table, complete=table.complete and which == "kept" and not pruning.options.reduce)
 
 
-class PruneResult:
+class PruneResult(Printed):
     """What became of each rule. It prints as the summary of `kbr prune`."""
 
     def __init__(self, run: Run) -> None:
@@ -162,4 +169,35 @@ class PruneResult:
         return f"<PruneResult: {headline(self.pruning)}>"
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>{self.kept.best()._repr_html_()}"
+        return super()._repr_html_() + self.kept.best()._repr_html_()
+
+
+class Comparison:
+    """It prints as the table of `kbr compare`, and shows in a notebook as its chart."""
+
+    def __init__(self, run: Run) -> None:
+        self.pruning = run.using(replace(run.options.pruning, reduce=())).pruning  # by the knowledge alone
+        found = compare_methods(self.pruning, run.options.pruning.reduce)
+        self.trials = found.trials
+        self.skipped = found.skipped
+
+    def to_arrow(self) -> pa.Table:
+        """A row for each trial: `method`, `statements`, `left` and `ratio`."""
+        return pa.Table.from_pylist([trial._asdict() for trial in self.trials])
+
+    def to_frame(self) -> "pd.DataFrame":
+        return self.to_arrow().to_pandas()
+
+    def to_svg(self, path: PathLike) -> None:
+        """Write the chart."""
+        with replacing(path) as file:
+            file.write(self._repr_svg_().encode())
+
+    def __str__(self) -> str:
+        return comparison_text(self.trials)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_svg_(self) -> str:
+        return comparison_svg(self.trials)

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from html import escape
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
 
+from kbr.api.results import Printed
 from kbr.io.output import write_records
 from kbr.io.tables.text import flattened
 from kbr.messages.diagnostics import Diagnostic
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _PRINTED = 30
 
 
-class RecordTable(ABC):
+class RecordTable(Printed, ABC):
     notes: tuple[str, ...]  # how the inputs were read
     warnings: Sequence[Diagnostic] = ()  # names that match nothing
 
@@ -55,6 +55,3 @@ class RecordTable(ABC):
         return printable(
             "\n".join([self.summary, *(table_lines(self.columns(_PRINTED)) if len(self) else ())])
         )
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"

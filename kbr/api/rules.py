@@ -1,13 +1,13 @@
 """A set of rules, as Python users see it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from kbr.api.keywords import RecommendKeywords, ThresholdKeywords
-from kbr.api.listing import Listing
+from kbr.api.results import Listing
 from kbr.core.ragged import Ragged
 from kbr.core.ranking import best_rules, by_measure
 from kbr.core.rules import Rule, RuleTable
@@ -16,10 +16,8 @@ from kbr.knowledge.reading import parse_rule
 from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.templates import select
 from kbr.messages.text import counted, printable
-from kbr.options.applying import RecommendOptions
 from kbr.options.base import reject_unknown
 from kbr.options.mining import MineOptions
-from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 from kbr.render.tables import rule_columns, table_lines
 from kbr.runtime.arrays import Counts, Ratios
@@ -28,26 +26,20 @@ from kbr.runtime.files import PathLike
 if TYPE_CHECKING:
     import pandas as pd
 
-    from kbr.api.recommending import Recommendations
+    from kbr.api.applying import Recommendations
 
 
 _PRINTED = 30
 
 
-class Rules(Listing[Rule]):
+@dataclass(frozen=True, eq=False, repr=False)
+class Rules(Listing[Rule, RuleTable]):
     """Rules in order. They iterate as `Rule` objects, and slice, filter and sort into `Rules`."""
 
     NOUN = "rule"
 
-    def __init__(
-        self, table: RuleTable, options: RunOptions | None = None, knowledge: Knowledge | None = None
-    ) -> None:
-        self.table = table
-        self.knowledge = knowledge  # whose groups a template may name, and which defines items
-        self.options = options or RunOptions()  # those that gave just these rules, for an audit's record
-
-    def __len__(self) -> int:
-        return len(self.table)
+    options: RunOptions = field(default_factory=RunOptions)  # that gave just these, for an audit's record
+    knowledge: Knowledge | None = None  # whose groups a template may name, and which defines items
 
     def _objects(self) -> Iterator[Rule]:
         return iter(self.table.rules())
@@ -118,13 +110,9 @@ class Rules(Listing[Rule]):
 
     def recommend(self, baskets: object, **options: Unpack[RecommendKeywords]) -> "Recommendations":
         """For each basket or row, up to `n` items that it lacks, with the best rule behind each."""
-        from kbr.api.recommending import Recommendations
-        from kbr.run import Run
+        from kbr.api.applying import recommend
 
-        run = Run(
-            baskets, self.knowledge or Knowledge(), RunOptions.parse(options, ReadOptions, RecommendOptions)
-        )
-        return Recommendations(self.table, run, RecommendOptions.taken_from(options).n)
+        return recommend(self, baskets, **options)
 
     def to_mlxtend(self) -> "pd.DataFrame":
         """The frame of mlxtend's `association_rules`. Rules that came from one give its own rows back."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, Unpack, overload
 import numpy as np
 
 from kbr.api.keywords import SequenceKeywords, SequenceRuleKeywords
-from kbr.api.listing import Listing
+from kbr.api.results import Listing
 from kbr.core.items import Item, spell_items
 from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable, steps_of
 from kbr.io.output import write_records
@@ -20,7 +20,6 @@ from kbr.mining.sequential.pepp import find_patterns
 from kbr.mining.sequential.rules import find_sequence_rules
 from kbr.options.base import reject_unknown
 from kbr.options.sequences import SequenceOptions, SequenceReadOptions, SequenceRuleOptions
-from kbr.runtime.arrays import Counts
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -44,26 +43,17 @@ class SequencePattern:
         return "; ".join(map(spell_items, self.pattern))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class SequencePatterns(Listing[SequencePattern]):
+class SequencePatterns(Listing[SequencePattern, PatternTable]):
     NOUN = "sequential pattern"
-
-    table: PatternTable
 
     @property
     def notes(self) -> tuple[str, ...]:
         return (*self.table.data.reading.notes, *self.table.notes)
 
-    def __len__(self) -> int:
-        return len(self.table)
-
     def _objects(self) -> Iterator[SequencePattern]:
         table = self.table
         measures = [table.counts, table.counts / table.data.size, *table.inference()]
         return map(SequencePattern, _steps_of_each(table), *(measure.tolist() for measure in measures))
-
-    def _take(self, places: Counts) -> "SequencePatterns":
-        return SequencePatterns(self.table.take(places))
 
     def best(self, count: int = 30) -> "SequencePatterns":
         """The commonest patterns. Those of one step come last, since they say nothing about order."""
@@ -96,26 +86,17 @@ class SequenceRule:
         return " -> later ".join("; ".join(map(spell_items, side)) for side in (self.earlier, self.later))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class SequenceRules(Listing[SequenceRule]):
+class SequenceRules(Listing[SequenceRule, SequenceRuleTable]):
     NOUN = "sequential rule"
-
-    table: SequenceRuleTable
 
     @property
     def notes(self) -> tuple[str, ...]:
         return SequencePatterns(self.table.patterns).notes
 
-    def __len__(self) -> int:
-        return len(self.table)
-
     def _objects(self) -> Iterator[SequenceRule]:
         measures = (measure.tolist() for measure in self.table.measures().values())
         for steps, *figures in zip(_steps_of_each(self.table.patterns), *measures, strict=True):
             yield SequenceRule(steps[:-1], steps[-1:], *figures)
-
-    def _take(self, places: Counts) -> "SequenceRules":
-        return SequenceRules(self.table.take(places))
 
     def best(self, count: int = 30) -> "SequenceRules":
         """The surest rules, by the low end of the interval for their confidence, and then the shortest."""

@@ -12,10 +12,7 @@ from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import LimitError, OptionError
 from kbr.messages.text import counted
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import JudgeOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import JUDGING, RunOptions
 from kbr.options.suggesting import SuggestOptions
 from kbr.run import Run
 
@@ -53,7 +50,7 @@ def suggest(
     **options: Unpack[SuggestKeywords],
 ) -> Suggestions:
     """Up to `n` short statements, true at `min_confidence`, that remove most of what `knowledge` keeps."""
-    parsed = RunOptions.parse(options, ReadOptions, MineOptions, JudgeOptions, SuggestOptions)
+    parsed = RunOptions.parse(options, *JUDGING, SuggestOptions)
     run = run_for(source, None, parsed, data).knowing(as_knowledge(knowledge))
     return Session(run, SuggestOptions.taken_from(options)).accept_all()
 

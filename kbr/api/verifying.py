@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Unpack
 
-from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
+from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.keywords import JudgeKeywords
-from kbr.api.pruning import warn_of
+from kbr.api.pruning import doubts_of
 from kbr.core.items import Item, spell_items
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp.emitting import emit_program
@@ -16,10 +16,7 @@ from kbr.engines.verification import Disagreements, Verification, compare_engine
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.reading import parse_items
 from kbr.messages.errors import OptionError
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import JudgeOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import JUDGING, RunOptions
 from kbr.run import Run
 from kbr.runtime.files import PathLike
 
@@ -39,8 +36,8 @@ def verify(
     `reference` has clingo run the plain encodings, on a sample if there are many rules. `emit` is a folder
     for the facts and encodings. The result has `.agrees` and `.disagreements`.
     """
-    run = run_for(rules, knowledge, RunOptions.parse(options, ReadOptions, MineOptions, JudgeOptions), data)
-    warn_of(run.premises)
+    run = run_for(rules, knowledge, RunOptions.parse(options, *JUDGING), data)
+    warn(doubts_of(run.premises))
     return verify_run(run, reference, emit)
 
 

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from functools import partial
 
 from kbr.api.authoring import check
-from kbr.api.comparing import compare
 from kbr.api.discovering import discover
 from kbr.api.itemsets import mine_itemsets
-from kbr.api.pruning import mine, prune
+from kbr.api.pruning import compare, mine, prune
 from kbr.api.sequences import mine_sequences
 from kbr.api.verifying import closure
 from kbr.io.knowledge import parse_knowledge

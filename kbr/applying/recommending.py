@@ -25,7 +25,7 @@ class Proposals(NamedTuple):
     rules: Ids
 
 
-def recommend(rules: RuleTable, confidence: Ratios, lift: Ratios, data: Dataset, most: int) -> Proposals:
+def proposals_for(rules: RuleTable, confidence: Ratios, lift: Ratios, data: Dataset, most: int) -> Proposals:
     """`rules` share the vocabulary of `data`. The best has most confidence, then lift, then fewest items."""
     recommender = _Recommender(rules, np.nan_to_num(confidence), np.nan_to_num(lift), data, most)
     blocks = batches(data.size, max(1, _CELLS_A_BLOCK // max(1 << 10, len(data.vocabulary))))

@@ -45,9 +45,9 @@ def show_table(columns: Mapping[str, Sequence[Any]]) -> None:
 def show_exactly(text: str) -> None:
     """Print a result that is meant to be saved. Only a terminal gets its control characters spelled out."""
     if sys.stdout.isatty():
-        show(text)
+        show(text.replace("\r\n", "\n").removesuffix("\n"))
     else:
-        typer.echo(text.encode())
+        typer.echo(text.encode(), nl=False)
 
 
 def tell(*lines: str) -> None:

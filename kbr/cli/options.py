@@ -1,7 +1,8 @@
 """The parameters that commands share.
 
-A parameter whose type is an `Options` class stands for all of that class's options. Those, and the
-parameters named `source`, `knowledge` and `data`, fall back on `kbr.toml`.
+A parameter whose type is an `Options` class stands for all of that class's options, and one of the type
+`Annotated[RunOptions, groups]` for those of several. These options, and the parameters named `source`,
+`knowledge` and `data`, fall back on `kbr.toml`.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,6 +10,7 @@ from copy import copy
 from dataclasses import Field, fields
 from glob import glob
 from inspect import Parameter, signature
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -17,7 +19,8 @@ from typer.models import OptionInfo
 
 from kbr.cli import console
 from kbr.messages.errors import KbrError, OptionError
-from kbr.options.base import Options, check_value, flag_of
+from kbr.options.base import Options, check_value, flag_of, kind_of
+from kbr.options.run import RunOptions, SelectOptions
 from kbr.options.settings import Settings, find_settings
 
 Input = Annotated[
@@ -30,8 +33,12 @@ KnowledgeFiles = Annotated[
 ]
 DataFile = Annotated[str | None, typer.Option("--data", metavar="DATA", help="The data to measure in.")]
 
-_MISSING = {"source": "Name the input", "knowledge": "Name a knowledge file with -k"}
-_RIVALS = {"support": "min_count", "min_count": "support"}
+_MISSING = {
+    "source": "Name the input",
+    "knowledge": "Name a knowledge file with -k",
+    "data": "Name the data with --data",
+}
+_ALTERNATIVES = {"support": "min_count", "min_count": "support"}
 
 
 def switch(flag: str, help: str) -> Any:
@@ -42,12 +49,13 @@ def switch(flag: str, help: str) -> Any:
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """`command` with the flat signature that Typer needs."""
     declared = signature(command).parameters
-    groups = {name: p.annotation for name, p in declared.items() if _is_group(p.annotation)}
+    bundles = {name: found for name, p in declared.items() if (found := _groups_of(p.annotation))}
+    groups = sorted(chain(*bundles.values()), key=lambda group: group is SelectOptions)  # it ends the help
 
-    wanted = [parameter for name, parameter in declared.items() if name not in groups]
-    wanted += [_parameter(spec, group) for group in groups.values() for spec in fields(group)]
+    wanted = [parameter for name, parameter in declared.items() if name not in bundles]
+    wanted += [_parameter(spec, group) for group in groups for spec in fields(group)]
     singles = {parameter.name: parameter for parameter in wanted if _takes_one_value(parameter)}
-    never_set = {spec.name for group in groups.values() if not group.IN_SETTINGS for spec in fields(group)}
+    never_set = {spec.name for group in groups if not group.IN_SETTINGS for spec in fields(group)}
 
     def run(**arguments: Any) -> None:
         arguments |= {name: _one_value(parameter, arguments[name]) for name, parameter in singles.items()}
@@ -59,8 +67,10 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
         for name, advice in _MISSING.items():
             if name in declared and declared[name].default is Parameter.empty and not arguments[name]:
                 raise OptionError(f"{advice}, or set it in kbr.toml.")
-        built = {name: group.taken_from(arguments) for name, group in groups.items()}
-        command(**built, **{name: arguments[name] for name in declared if name not in groups})
+        for name, bundle in bundles.items():
+            taken = [group.taken_from(arguments) for group in bundle]
+            arguments[name] = RunOptions.of(*taken) if get_origin(declared[name].annotation) else taken[0]
+        command(**{name: arguments[name] for name in declared})
 
     flat = [
         (_repeatable(parameter) if parameter.name in singles else parameter).replace(
@@ -75,14 +85,8 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _kind_of(parameter: Parameter) -> Any:
-    """Its type, less None."""
-    kind = get_args(parameter.annotation)[0]
-    return kind if get_origin(kind) in (None, Literal, list) else get_args(kind)[0]
-
-
 def _takes_one_value(parameter: Parameter) -> bool:
-    kind = _kind_of(parameter)
+    kind = kind_of(get_args(parameter.annotation)[0])
     return (
         isinstance(get_args(parameter.annotation)[1], OptionInfo)
         and kind is not bool
@@ -92,7 +96,7 @@ def _takes_one_value(parameter: Parameter) -> bool:
 
 def _repeatable(parameter: Parameter) -> Parameter:
     """Typer would keep the last of several values in silence, so it is asked for all of them."""
-    kind, option = _kind_of(parameter), copy(get_args(parameter.annotation)[1])
+    kind, option = kind_of(get_args(parameter.annotation)[0]), copy(get_args(parameter.annotation)[1])
     if parameter.default not in (None, Parameter.empty):
         option.help += f" Default: {parameter.default}."
     if get_origin(kind) is Literal:
@@ -103,7 +107,11 @@ def _repeatable(parameter: Parameter) -> Parameter:
 
 
 def _one_value(parameter: Parameter, given: list[Any] | None) -> Any:
-    flag, kind, values = flag_of(parameter.name), _kind_of(parameter), list(dict.fromkeys(given or ()))
+    flag, kind, values = (
+        flag_of(parameter.name),
+        kind_of(get_args(parameter.annotation)[0]),
+        list(dict.fromkeys(given or ())),
+    )
     if len(values) > 1:
         raise OptionError(f"{flag} takes one value, and was given {' and '.join(map(str, values))}.")
     if values and get_origin(kind) is Literal:
@@ -116,14 +124,15 @@ def _expanded(name: str) -> list[str]:
     return [name] if Path(name).exists() else sorted(glob(name)) or [name]  # noqa: PTH207 - may be absolute
 
 
-def _is_group(annotation: Any) -> bool:
-    return isinstance(annotation, type) and issubclass(annotation, Options)
+def _groups_of(annotation: Any) -> tuple[type[Options], ...]:
+    if get_args(annotation)[:1] == (RunOptions,):
+        return tuple(get_args(annotation)[1])
+    return (annotation,) if isinstance(annotation, type) and issubclass(annotation, Options) else ()
 
 
 def _parameter(spec: Field[Any], group: type[Options]) -> Parameter:
     """Its default is None, so that an option that was not given can be told from one that was."""
-    kind: Any = spec.type if get_origin(spec.type) in (None, Literal, Sequence) else get_args(spec.type)[0]
-    text = spec.metadata["help"]
+    kind, text = kind_of(spec.type), spec.metadata["help"]
     if spec.default and kind is not bool:
         text += f" Default: {spec.default}."
     flag = flag_of(spec.name) + (f"/{flag_of('no_' + spec.name)}" if kind is bool else "")  # to undo kbr.toml
@@ -145,7 +154,7 @@ def _fill_in(arguments: dict[str, Any], settings: Settings) -> None:
     defaults = {
         name: value
         for name, value in settings.options.items()
-        if arguments.get(_RIVALS.get(name, "")) is None
+        if arguments.get(_ALTERNATIVES.get(name, "")) is None
     }
     defaults["knowledge"] = list(map(str, settings.knowledge))
     if settings.data and "source" in arguments and not arguments["source"]:

@@ -12,6 +12,7 @@ from kbr.cli import console
 from kbr.messages.errors import OptionError
 from kbr.messages.text import counted
 from kbr.options.base import Options, option
+from kbr.options.run import RunOptions
 from kbr.options.settings import find_settings
 from kbr.runtime.files import check_writable
 
@@ -74,6 +75,22 @@ class OutputOptions(Options):
             format_of(self.output)
         check_destinations([self.output, *beside], inputs)
 
+    def checked_run(
+        self,
+        source: str | None,
+        knowledge: list[str] | None,
+        options: RunOptions,
+        data: str | None = None,
+        reads: Sequence[str | None] = (),
+        beside: Sequence[str | None] = (),
+    ) -> "Run":
+        """A run whose inputs, with whatever else the command `reads`, have passed `check`."""
+        from kbr.api.arguments import run_for
+
+        run = run_for(source, knowledge, options, data)
+        self.check(source, data, options.pruning.criterion_file, *run.knowledge.files, *reads, beside=beside)
+        return run
+
 
 @dataclass(frozen=True, kw_only=True)
 class RuleOutputOptions(OutputOptions):
@@ -104,12 +121,10 @@ def _identity(name: str | Path) -> object:
 def emit_rules(rules: "RuleTable", run: "Run", options: RuleOutputOptions) -> None:
     from kbr.core.ranking import best_rules, by_measure
     from kbr.io.output import write_rules
-    from kbr.knowledge.templates import select
     from kbr.render.tables import rule_columns
 
-    selection = run.options.selection
-    if selection.only or selection.exclude:
-        chosen = rules.take(select(rules, selection.only, selection.exclude, run.knowledge))
+    if run.options.selection.given():
+        chosen = rules.take(run.select(rules))
         console.tell(f"{len(chosen):,} of {counted(len(rules), 'rule')} pass --only and --exclude")
         rules = replace(chosen, complete=rules.complete and len(chosen) == len(rules))
     if options.sort:

@@ -14,7 +14,7 @@ from kbr.mining.classes import classes_of, closed_sets, generator_sets, maximal_
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import search_for
 from kbr.mining.search import Search
-from kbr.options.itemsets import ItemsetOptions
+from kbr.options.mining import ItemsetOptions
 from kbr.runtime.arrays import Counts, Selection
 
 _FINDERS = {

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.messages.errors import LimitError
-from kbr.options.itemsets import ItemsetOptions
-from kbr.options.mining import MineOptions, SearchOptions
+from kbr.options.mining import ItemsetOptions, MineOptions, SearchOptions
 from kbr.runtime.memory import spell_size
 
 # What a result costs at its peak, with the tables that sort it, link it and judge it.

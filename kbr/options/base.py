@@ -64,8 +64,15 @@ def _texts(flag: str, value: object) -> tuple[str, ...]:
     return tuple(map(str, values))
 
 
+def kind_of(annotation: Any) -> Any:
+    """The type, less None."""
+    return (
+        annotation if get_origin(annotation) in (None, Literal, list, Sequence) else get_args(annotation)[0]
+    )
+
+
 def check_value(flag: str, value: Any, annotation: Any, bounds: Mapping[str, Any]) -> None:
-    kind = annotation if get_origin(annotation) in (None, Literal) else get_args(annotation)[0]
+    kind = kind_of(annotation)
     if get_origin(kind) is Literal and value not in get_args(kind):
         raise OptionError(f"{flag} must be one of {', '.join(get_args(kind))}, not {value!r}.")
     if kind is str and not isinstance(value, str):

@@ -1,4 +1,4 @@
-"""The options of mining."""
+"""The options of mining rules and item sets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 from kbr.messages.errors import OptionError
 from kbr.options.base import Options, option
 
+Kind = Literal["frequent", "closed", "maximal", "generators"]
 Basis = Literal["generic", "informative", "reduced", "minmax", "canonical"]
 
 DEFAULT_SUPPORT = 0.1
@@ -62,3 +63,18 @@ class MineOptions(SearchOptions):
     @property
     def least_confidence(self) -> float:
         return DEFAULT_CONFIDENCE if self.confidence is None else float(self.confidence)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemsetOptions(SearchOptions):
+    kind: Kind = option("frequent", "Which item sets to list.")
+    with_generators: bool = option(False, "List the generators of each closed or maximal set.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.with_generators and self.kind not in ("closed", "maximal"):
+            raise OptionError("--with-generators goes with --kind closed or --kind maximal.")
+
+    @property
+    def noun(self) -> str:
+        return "generator" if self.kind == "generators" else f"{self.kind} item set"

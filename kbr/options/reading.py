@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import starmap
-from numbers import Integral
 from typing import Literal
 
 from kbr.options.base import Options, option
@@ -49,12 +48,6 @@ class ReadOptions(Options):
     def __post_init__(self) -> None:
         if isinstance(self.cut, Mapping):
             object.__setattr__(self, "cut", tuple(starmap(_spell_cut, self.cut.items())))
-        for name in ("id_column", "item_column"):  # a frame may number its columns
-            columns = getattr(self, name)
-            columns = [columns] if isinstance(columns, Integral) else columns
-            if isinstance(columns, list | tuple):
-                spelled = (str(column) if isinstance(column, Integral) else column for column in columns)
-                object.__setattr__(self, name, tuple(spelled))
         super().__post_init__()
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar
 
+from kbr.options.applying import RowOptions
 from kbr.options.base import Options, option, reject_unknown
 from kbr.options.discovery import DiscoverOptions, FindingOptions
 from kbr.options.mining import MineOptions
@@ -19,6 +20,13 @@ class SelectOptions(Options):
 
     only: Sequence[str] = option((), "Only rules like this, such as '-> [loan].[*]'. Repeatable.", "PATTERN")
     exclude: Sequence[str] = option((), "No rules like this. Repeatable.", "PATTERN")
+
+
+# The groups that a command and its function take, in the order of `--help`.
+MINING = (MineOptions, ReadOptions)
+JUDGING = (JudgeOptions, *MINING)
+PRUNING = (PruneOptions, *MINING)
+DISCOVERING = (DiscoverOptions, ReadOptions)
 
 
 @dataclass(frozen=True)
@@ -49,9 +57,11 @@ class RunOptions:
         by_kind: dict[object, Any] = {type(group): group for group in groups}
         if JudgeOptions in by_kind:
             by_kind[PruneOptions] = PruneOptions(**vars(by_kind[JudgeOptions]))
+        for group in groups:  # these have options of mining, under defaults of their own
+            if isinstance(group, DiscoverOptions | RowOptions):
+                by_kind[MineOptions] = MineOptions.taken_from(vars(group))
         if DiscoverOptions in by_kind:
-            values = vars(by_kind[DiscoverOptions])
-            by_kind |= {group: group.taken_from(values) for group in (MineOptions, FindingOptions)}
+            by_kind[FindingOptions] = FindingOptions.taken_from(vars(by_kind[DiscoverOptions]))
         return replace(self, **{s.name: by_kind[s.type] for s in fields(self) if s.type in by_kind})
 
     def given(self) -> dict[str, Any]:

@@ -8,8 +8,7 @@ from typing import Any
 from kbr.messages.errors import InputError, KbrError, OptionError
 from kbr.options.base import Options, reject_unknown
 from kbr.options.discovery import FindingOptions
-from kbr.options.itemsets import ItemsetOptions
-from kbr.options.mining import MineOptions
+from kbr.options.mining import ItemsetOptions, MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions, SelectOptions

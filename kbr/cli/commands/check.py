@@ -8,10 +8,7 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.options import DataFile, switch
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import JudgeOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import JUDGING, RunOptions
 
 if TYPE_CHECKING:
     from kbr.knowledge.claims import Claim
@@ -32,9 +29,7 @@ def command(
     format: Annotated[Literal["text", "json"], typer.Option(help="How to print the findings.")] = "text",
     strict: Annotated[bool, switch("--strict", "Exit with 1 on a warning too.")] = False,
     *,
-    judging: JudgeOptions,
-    mining: MineOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, JUDGING],
 ) -> None:
     """Find the mistakes in a knowledge file."""
     from kbr.api.authoring import load_leniently
@@ -42,7 +37,7 @@ def command(
     from kbr.authoring.checking.review import review
     from kbr.run import Run
 
-    result = review(Run(data, options=RunOptions.of(judging, mining, reading)), *load_leniently(knowledge))
+    result = review(Run(data, options=options), *load_leniently(knowledge))
     console.tell(*result.notes)
     if format == "json":
         console.show(json.dumps(review_record(result), indent=2))

@@ -10,10 +10,7 @@ from kbr.cli import console
 from kbr.cli.options import DataFile, Input, KnowledgeFiles
 from kbr.cli.output import OutputOptions
 from kbr.messages.errors import OptionError
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import PruneOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import PRUNING, RunOptions
 
 PANEL = "Mine and prune"
 
@@ -24,14 +21,11 @@ def command(
     data: DataFile = None,
     chart: Annotated[str | None, typer.Option(metavar="FILE.svg", help="Write the chart.")] = None,
     *,
-    pruning: PruneOptions,
-    mining: MineOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, PRUNING],
     output: OutputOptions,
 ) -> None:
     """Show how much each reduction removes, without your knowledge and with it."""
-    from kbr.api.arguments import run_for
-    from kbr.api.comparing import Comparison
+    from kbr.api.pruning import Comparison
     from kbr.io.output import write_records
     from kbr.render.summary import headline, reading_lines, safeguard_lines
 
@@ -39,8 +33,7 @@ def command(
         raise OptionError(f"The chart is SVG, so end its name in .svg, not as in {chart}.")
     if output.top is not None:
         raise OptionError("The comparison always shows every method. Leave out --top.")
-    run = run_for(source, knowledge, RunOptions(reading, mining, pruning), data)
-    output.check(source, data, pruning.criterion_file, *run.knowledge.files, beside=[chart])
+    run = output.checked_run(source, knowledge, options, data, beside=[chart])
     console.tell(*reading_lines(run.rules))
     comparison = Comparison(run)
     console.tell_diagnostics(run.premises.warnings)

@@ -7,10 +7,7 @@ import typer
 from kbr.cli import console
 from kbr.cli.ending import FINDING
 from kbr.cli.options import DataFile
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import PruneOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import PRUNING, RunOptions
 
 PANEL = "Audit"
 
@@ -20,15 +17,13 @@ def command(
     new: Annotated[str, typer.Argument(metavar="NEW", help="Its next version.", show_default=False)],
     data: DataFile = None,
     *,
-    pruning: PruneOptions,
-    mining: MineOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, PRUNING],
 ) -> None:
     """Say what each of two knowledge files implies that the other does not."""
     from kbr.api.differences import difference
     from kbr.io.knowledge import read_knowledge
 
-    result = difference(read_knowledge(old), read_knowledge(new), data, RunOptions(reading, mining, pruning))
+    result = difference(read_knowledge(old), read_knowledge(new), data, options)
     if result.runs:
         console.tell(*(line for read in result.runs[1].readings for line in read.lines()))
         console.tell_diagnostics(result.runs[1].premises.warnings)

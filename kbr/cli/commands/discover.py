@@ -11,9 +11,7 @@ from kbr.cli.options import DataInput, KnowledgeFiles, switch
 from kbr.cli.output import RuleOutputOptions
 from kbr.messages.errors import OptionError
 from kbr.options.base import option
-from kbr.options.discovery import DiscoverOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions, SelectOptions
+from kbr.options.run import DISCOVERING, RunOptions, SelectOptions
 
 if TYPE_CHECKING:
     from kbr.discovery.records import Show
@@ -37,13 +35,10 @@ def command(
     report: Annotated[str | None, typer.Option(metavar="FILE.html", help="Write a report.")] = None,
     watch: Annotated[bool, switch("--watch", "Discover again whenever the knowledge is saved.")] = False,
     *,
-    discovering: DiscoverOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, (*DISCOVERING, SelectOptions)],
     output: FindingOutputOptions,
-    selection: SelectOptions,
 ) -> None:
     """List the few findings that are news, given what you know."""
-    from kbr.api.arguments import run_for
     from kbr.api.discovering import DiscoverResult
     from kbr.cli.watching import watch_knowledge
     from kbr.render.findings import change_lines, combined_line, summary_lines
@@ -57,17 +52,15 @@ def command(
         console.tell_diagnostics(run.premises.warnings)
         if not (previous and output.is_table):
             _emit(run, show, output)
-        for line in change_lines(previous.discovery, run.discovery) if previous else ():
+        changes = change_lines(previous.discovery, run.discovery) if previous else ()
+        for line in (*changes, *map(combined_line, run.discovery.combined)):
             (console.show if output.is_table else console.tell)(line)
-        for rule in run.discovery.combined:
-            (console.show if output.is_table else console.tell)(combined_line(rule))
         if report:
             DiscoverResult(run).to_html(report)
             console.tell(f"Wrote {report}")
         console.tell(*summary_lines(run.discovery))
 
-    run = run_for(source, None if watch else knowledge, RunOptions.of(reading, discovering, selection))
-    output.check(source, *run.knowledge.files, beside=[report])
+    run = output.checked_run(source, None if watch else knowledge, options, beside=[report])
     if watch:
         watch_knowledge(run, knowledge or [], [output.output, report], publish)
     else:
@@ -79,11 +72,10 @@ def _emit(run: "Run", show: "Show", output: FindingOutputOptions) -> None:
 
     from kbr.core.ranking import by_measure
     from kbr.io.output import write_rules
-    from kbr.knowledge.templates import select
     from kbr.render.findings import finding_lines
 
-    selection, table = run.options.selection, run.discovery.table(show)
-    places = np.flatnonzero(select(table, selection.only, selection.exclude, run.knowledge))
+    table = run.discovery.table(show)
+    places = np.flatnonzero(run.select(table))
     if output.sort:
         places = places[by_measure(table.take(places), output.sort)]
 

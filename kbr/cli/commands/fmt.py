@@ -54,13 +54,13 @@ def _format(path: str, write: bool, diff: bool) -> bool:
     text = _read(path)
     result = laid_out(text, _name(path))
     if write and path == "-":
-        _print(result)
+        console.show_exactly(result)
     elif result != text:
         if write:
             with replacing(path) as stream:
                 stream.write(result.encode())
         elif diff:
-            _print("".join(_differences(text, result, _name(path))))
+            console.show_exactly("".join(_differences(text, result, _name(path))))
         console.tell(f"{'Formatted' if write else 'Would format'} {_name(path)}")
     return result != text
 
@@ -72,7 +72,7 @@ def _minimize(paths: list[str]) -> None:
 
     knowledge = parse_knowledge(_read("-"), _name("-")) if paths == ["-"] else read_knowledge(*paths)
     cover = minimal_cover(knowledge)
-    _print(spell_knowledge(cover, paths[0]))
+    console.show_exactly(spell_knowledge(cover, paths[0]))
     console.tell(f"{_size(knowledge)} became {_size(cover)}")
 
 
@@ -95,11 +95,3 @@ def _read(path: str) -> str:
 
 def _name(path: str) -> str:
     return "<stdin>" if path == "-" else path
-
-
-def _print(text: str) -> None:
-    """A terminal gets text made safe, and anything else the very bytes."""
-    if sys.stdout.isatty():
-        console.show(text.replace("\r\n", "\n").removesuffix("\n"))
-    else:
-        typer.echo(text.encode(), nl=False)

@@ -4,7 +4,7 @@ from kbr.cli import console
 from kbr.cli.options import DataInput
 from kbr.cli.output import OutputOptions
 from kbr.messages.text import counted
-from kbr.options.itemsets import ItemsetOptions
+from kbr.options.mining import ItemsetOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 

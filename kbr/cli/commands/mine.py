@@ -1,5 +1,7 @@
 """`kbr mine`."""
 
+from typing import Annotated
+
 from kbr.cli import console
 from kbr.cli.options import DataInput, KnowledgeFiles
 from kbr.cli.output import RuleOutputOptions, emit_rules
@@ -18,20 +20,15 @@ def command(
     source: DataInput,
     knowledge: KnowledgeFiles = None,
     *,
-    mining: MineOptions,
-    pruning: PruneOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, (MineOptions, PruneOptions, ReadOptions, SelectOptions)],
     output: RuleOutputOptions,
-    selection: SelectOptions,
 ) -> None:
     """Mine association rules. With -k, only those that `prune` would keep."""
-    from kbr.api.arguments import run_for
     from kbr.api.pruning import with_verdicts
     from kbr.render.summary import reading_lines, search_lines
 
-    run = run_for(source, knowledge, RunOptions(reading, mining, pruning, selection))
-    output.check(source, pruning.criterion_file, *run.knowledge.files)
-    if not knowledge and not pruning.reduce:
+    run = output.checked_run(source, knowledge, options)
+    if not knowledge and not options.pruning.reduce:
         console.tell(*reading_lines(run.rules))
         emit_rules(run.rules, run, output)
         console.tell(f"{counted(len(run.rules), 'rule')} {run.rules.origin}")

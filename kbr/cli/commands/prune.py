@@ -10,10 +10,7 @@ from kbr.cli.ending import FINDING
 from kbr.cli.options import DataFile, Input, KnowledgeFiles, switch
 from kbr.cli.output import RuleOutputOptions, emit_rules
 from kbr.messages.errors import KbrWarning, OptionError
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import PruneOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions, SelectOptions
+from kbr.options.run import PRUNING, RunOptions, SelectOptions
 
 PANEL = "Mine and prune"
 
@@ -29,20 +26,16 @@ def command(
     ] = None,
     watch: Annotated[bool, switch("--watch", "Prune again whenever the knowledge is saved.")] = False,
     *,
-    pruning: PruneOptions,
-    mining: MineOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, (*PRUNING, SelectOptions)],
     output: RuleOutputOptions,
-    selection: SelectOptions,
 ) -> None:
     """Remove the rules that your knowledge makes redundant."""
-    from kbr.api.arguments import run_for
     from kbr.api.pruning import PruneResult, with_verdicts
     from kbr.cli.watching import watch_knowledge
     from kbr.render.summary import change_lines, pruning_lines, reading_lines
     from kbr.run import Run
 
-    if not knowledge and (watch or not pruning.reduce):
+    if not knowledge and (watch or not options.pruning.reduce):
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")
 
     def publish(run: Run, previous: Run | None) -> None:
@@ -66,8 +59,7 @@ def command(
             console.show(line)
         console.tell(*pruning_lines(run.pruning))
 
-    run = run_for(source, None if watch else knowledge, RunOptions(reading, mining, pruning, selection), data)
-    output.check(source, data, pruning.criterion_file, *run.knowledge.files, beside=[report, audit])
+    run = output.checked_run(source, None if watch else knowledge, options, data, beside=[report, audit])
     if watch:
         watch_knowledge(run, knowledge or [], [output.output, report, audit], publish)
     else:

@@ -6,6 +6,7 @@ import typer
 
 from kbr.cli.options import DataFile, KnowledgeFiles
 from kbr.cli.output import OutputOptions, emit_records
+from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import OptionError
 from kbr.options.applying import RetestOptions
 from kbr.options.reading import ReadOptions
@@ -25,19 +26,16 @@ def command(
         str | None, typer.Option(metavar="DATA", help="The earlier data, to compare with.")
     ] = None,
     *,
-    retesting: RetestOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, (RetestOptions, ReadOptions, SelectOptions)],
     output: OutputOptions,
-    selection: SelectOptions,
 ) -> None:
     """Measure rules, findings or knowledge in new data, and say what changed."""
     from kbr.api.applying import retest_in
-    from kbr.api.arguments import as_knowledge, run_for
+    from kbr.api.arguments import as_knowledge
 
     if data is None or not (rules or knowledge):
         raise OptionError("Name the rules and the new data: kbr retest RULES --data NEW.")
-    run = run_for(data, knowledge, RunOptions.of(reading, selection))
-    tested = as_knowledge(rules) if rules and rules.lower().endswith(".kbr") else rules or run.knowledge
-    output.check(rules, data, old, *run.knowledge.files, *(() if isinstance(tested, str) else tested.files))
-    result = retest_in(run, tested, old, retesting)
-    emit_records(result, "rule", output)
+    tested = as_knowledge(rules) if rules and rules.lower().endswith(".kbr") else rules
+    reads = [rules, old, *(tested.files if isinstance(tested, Knowledge) else ())]
+    run = output.checked_run(data, knowledge, options, reads=reads)
+    emit_records(retest_in(run, run.knowledge if tested is None else tested, old), "rule", output)

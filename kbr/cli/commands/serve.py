@@ -8,10 +8,7 @@ from kbr.cli import console, ending
 from kbr.cli.options import DataFile, Input, switch
 from kbr.cli.output import check_destinations
 from kbr.options.discovery import FindingOptions
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import PruneOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import PRUNING, RunOptions
 
 PANEL = "Write knowledge"
 
@@ -28,10 +25,7 @@ def command(
     ] = None,
     no_browser: Annotated[bool, switch("--no-browser", "Only print the address.")] = False,
     *,
-    finding: FindingOptions,
-    pruning: PruneOptions,
-    mining: MineOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, (FindingOptions, *PRUNING)],
 ) -> None:
     """Read findings and rules in a browser, and mark what you know."""
     import webbrowser
@@ -43,7 +37,7 @@ def command(
 
     *others, path = knowledge
     check_destinations([path], [source, data])
-    run = Run(source, options=RunOptions.of(reading, mining, pruning, finding), data_source=data)
+    run = Run(source, options=options, data_source=data)
     server = Server(Workbench(run, path, others), port or 0)
     console.tell(*(line for each in run.readings for line in each.lines()))
     console.tell(f"Your marks go into {path}. Ctrl-C stops. The workbench is at:")

@@ -9,10 +9,7 @@ from kbr.cli import console
 from kbr.cli.options import DataFile, Input, KnowledgeFiles, switch
 from kbr.messages.errors import OptionError
 from kbr.messages.text import counted, printable
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import JudgeOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import JUDGING, RunOptions
 from kbr.options.suggesting import SuggestOptions
 from kbr.runtime.files import replacing
 
@@ -31,9 +28,7 @@ def command(
     ] = False,
     *,
     suggesting: SuggestOptions,
-    mining: MineOptions,
-    judging: JudgeOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, JUDGING],
 ) -> None:
     """Propose the statements that would remove most of what is still kept."""
     from kbr.api.arguments import as_knowledge, run_for
@@ -45,14 +40,14 @@ def command(
         raise OptionError("--interactive needs a file to append to (-k), and stdin free for your answers.")
     is_new = interactive and not Path(files[-1]).exists()
     known = as_knowledge(files[:-1] if is_new else files)
-    run = run_for(source, None, RunOptions.of(mining, judging, reading), data)
+    run = run_for(source, None, options, data)
     session = Session(run.knowing(known), suggesting)
     console.tell(*reading_lines(session.suggester.pruning.rules))
     console.tell_diagnostics(session.suggester.pruning.premises.warnings)
     if interactive:
         _interview(session, Path(files[-1]))
     else:
-        console.show_exactly(str(session.accept_all()))
+        console.show_exactly(f"{session.accept_all()}\n")
 
 
 def _interview(session: "Session", path: Path) -> None:

@@ -8,10 +8,7 @@ from kbr.cli import console
 from kbr.cli.options import DataFile, KnowledgeFiles, switch
 from kbr.messages.errors import OptionError
 from kbr.options.discovery import FindingOptions
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import PruneOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import PRUNING, RunOptions
 
 PANEL = "Audit"
 
@@ -33,20 +30,16 @@ def command(
         Literal["text", "json", "jsonl", "dot"], typer.Option(help="Words, JSON, or a graph for Graphviz.")
     ] = "text",
     *,
-    pruning: PruneOptions,
-    mining: MineOptions,
-    finding: FindingOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, (*PRUNING, FindingOptions)],
 ) -> None:
     """Give the verdict on one rule, with its proof."""
     from kbr.api.explaining import explain, explain_finding, run_to_explain
     from kbr.io.knowledge import read_knowledge
 
-    if not (knowledge or pruning.reduce or discover):
+    if not (knowledge or options.pruning.reduce or discover):
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")
     if discover and format == "dot":
         raise OptionError("--format dot draws proofs, and --discover has none. Use text or json.")
-    options = RunOptions.of(reading, mining, pruning, finding)
     run = run_to_explain(read_knowledge(*knowledge or ()), data, rules, options)
     answer = explain_finding(rule, run, minimal_sets) if discover else explain(rule, run, minimal_sets)
     console.tell(*answer.notes, *(f"warning: {text}" for text in answer.warnings if isinstance(text, str)))

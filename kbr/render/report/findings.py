@@ -8,30 +8,23 @@ from typing import TypeVar
 import numpy as np
 
 from kbr.core.items import Item
-from kbr.core.ragged import Ragged
-from kbr.core.rules import Rule, RuleTable
+from kbr.core.rules import Rule
 from kbr.discovery.discovery import Discovery
 from kbr.discovery.records import Finding
-from kbr.knowledge.templates import select
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.text import printable
 from kbr.render.findings import telling_variants
 from kbr.render.report.marks import marks_of
 from kbr.render.report.packing import Json, Numbering, packed_items, packed_measures, packed_statements
-from kbr.render.report.page import View, write_view
+from kbr.render.report.page import View
 from kbr.render.report.provenance import Provenance
 from kbr.render.report.templating import render
 from kbr.run import Run
-from kbr.runtime.files import PathLike
 
 ROOM = 2_000  # for each of the known and the explained
 _OUTCOMES = ["finding", "variant", "combined", "explained", "known"]
 
 R = TypeVar("R", bound=Rule)
-
-
-def write_findings(run: Run, path: PathLike) -> None:
-    write_view(findings_view(run), path)
 
 
 def findings_view(run: Run, live: bool = False) -> View:
@@ -66,16 +59,9 @@ def findings_view(run: Run, live: bool = False) -> View:
 
 def _selected(run: Run, rules: Sequence[R]) -> list[R]:
     """Those that `--only` and `--exclude` let the page spell out."""
-    only, exclude, find = run.options.selection.only, run.options.selection.exclude, run.vocabulary.find
-    if not (only or exclude):
+    if not run.options.selection.given():
         return list(rules)
-    left = Ragged.of([find(item) or 0 for item in rule.antecedent] for rule in rules)
-    right = Ragged.of([find(item) or 0 for item in rule.consequent] for rule in rules)
-    return list(
-        compress(
-            rules, select(RuleTable.from_sides(run.vocabulary, left, right), only, exclude, run.knowledge)
-        )
-    )
+    return list(compress(rules, run.select_among(rules, run.vocabulary)))
 
 
 def _payload(

@@ -10,7 +10,7 @@ import kbr
 from kbr.api.itemsets import Itemsets
 from kbr.mining import lcm
 from kbr.mining.kinds import find_itemsets
-from kbr.options.itemsets import ItemsetOptions
+from kbr.options.mining import ItemsetOptions
 from tests import naive
 from tests.mining.closed import definitions
 from tests.strategies import baskets, dataset

@@ -1,7 +1,9 @@
-"""What rules, item sets and sequential patterns have in common as Python sequences."""
+"""What the results of the public functions have in common."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
@@ -15,18 +17,40 @@ if TYPE_CHECKING:
     import pandas as pd
 
 T = TypeVar("T")
+Table = TypeVar("Table", bound=Any)  # with `len` and `take`
 
 _SHOWN = 10
 _OBJECTS_AT_A_TIME = 1 << 14
 
 
-class Listing(ABC, Generic[T]):
-    """Results in order. They stay in arrays until one is asked for."""
+class Printed:
+    """A result that a notebook shows as it prints."""
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(str(self))}</pre>"
+
+
+class Answer(Printed, ABC):
+    """To a question about one rule."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def to_json(self) -> str:
+        """One object on one line."""
+        return json.dumps(self.to_dict())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Listing(ABC, Generic[T, Table]):
+    """Results in order. They stay in the arrays of `table` until one is asked for."""
 
     NOUN: ClassVar[str]
 
-    @abstractmethod
-    def __len__(self) -> int: ...
+    table: Table
+
+    def __len__(self) -> int:
+        return len(self.table)
 
     @property
     @abstractmethod
@@ -36,8 +60,8 @@ class Listing(ABC, Generic[T]):
     @abstractmethod
     def to_frame(self) -> "pd.DataFrame": ...
 
-    @abstractmethod
-    def _take(self, places: Counts) -> Self: ...
+    def _take(self, places: Counts) -> Self:
+        return replace(self, table=self.table.take(places))
 
     @abstractmethod
     def _objects(self) -> Iterator[T]: ...

@@ -342,7 +342,7 @@ def test_what_runs_on_one_machine_says_so(scheduler, people):
     with pytest.raises(kbr.KbrError, match="runs on one machine"), distributed.Client(scheduler):
         kbr.mine_itemsets(partitioned(people))
     with pytest.raises(kbr.KbrError, match="Leave out --scheduler"):
-        kbr.check(kbr.parse_knowledge(KNOWLEDGE), data=people, scheduler=scheduler)
+        kbr.check(kbr.parse_knowledge(KNOWLEDGE), data=people[:9], scheduler=scheduler)
 
 
 def test_a_bad_address_is_refused(people, monkeypatch):

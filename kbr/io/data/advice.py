@@ -70,6 +70,8 @@ def reads_as_codes(column: Profile, is_uncut: bool, name: str, options: ReadOpti
     numbers = numbers_of(column.name, values, Convention(column.table.cells.convention.decimal), forced=False)
     for pair in numbers.synonyms(values) if numbers else []:
         short, long = sorted(pair, key=len)
+        if long == short + ".0":  # as pandas writes a whole number
+            continue
         if is_uncut:
             return True
         if (are_codes or _LIKELY_VERSION.fullmatch(long)) and not options.decimal:

@@ -198,7 +198,8 @@ class _Casting:
         """The columns that hold the first, second and later items of a basket, if the table is such."""
         numbered = self._slots()
         slots = numbered or columns
-        if len(slots) < 2 or not (numbered or "" in slots[-1].column.values):
+        are_items = all(any(hint_of(word).subject == "item" for word in c.name.split()) for c in slots)
+        if len(slots) < 2 or not (numbered or are_items or "" in slots[-1].column.values):
             return []
         heads = (["" if is_filler(cell) else cell for cell in column.head] for column in slots)
         rows = list(zip(*heads, strict=True))
@@ -212,6 +213,7 @@ class _Casting:
         else:
             is_evident = False
             is_possible = bool(numbered) and is_mixed and are_words and len(rows) >= MANY and len(slots) > 2
+            is_possible |= are_items and is_mixed
             finding = "may be baskets of one size, or a table"
         is_evident |= bool(numbered) and is_mixed and hint_of(slots[0].name).subject == "item"
         others = [column for column in columns if column not in slots and not column.is_unique]

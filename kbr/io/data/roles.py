@@ -55,7 +55,7 @@ def answer_of(value: str) -> bool | None:
 
 def is_filler(value: str) -> bool:
     """Whether a cell is what R, SQL or a person writes where there is nothing."""
-    return value.lower() in ("?", "-", "na", "n/a", "nan", "null", "none")
+    return value.lower() in ("?", "-", "na", "n/a", "nan", "null")
 
 
 def is_date(value: str) -> bool:

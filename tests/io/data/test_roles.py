@@ -342,6 +342,11 @@ def test_item_slots_that_are_not_numbered(read_text, header):
     assert readings(read_text, text)[0] == list(map(set, BASKETS))
 
 
+def test_item_slots_that_are_all_filled(read_text):
+    text = "TID,Item A,Item B\n1,tea,jam\n2,jam,tea\n3,bun,tea\n"
+    assert readings(read_text, text)[0] == [{"tea", "jam"}, {"tea", "jam"}, {"bun", "tea"}]
+
+
 @pytest.mark.parametrize("filler", ["NA", "-", "NULL"])
 def test_item_slots_with_a_word_for_nothing(read_text, filler):
     text = "p1,p2,p3\n" + as_text([*basket, filler, filler][:3] for basket in BASKETS)
@@ -408,6 +413,7 @@ def test_codes_that_are_one_number(read_text, name, values):
 
 def test_values_that_are_not_to_be_cut_are_not_merged(read_text):
     assert counts_of(read_text("part,n\n1E3,a\n1000,a\n", no_cut="part"), "part") == {"1E3": 1, "1000": 1}
+    assert counts_of(read_text("part,n\n7,a\n7.0,a\n", no_cut="part"), "part") == {"7": 2}
 
 
 def test_numbers_among_words_are_said_to_be_text():

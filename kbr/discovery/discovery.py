@@ -226,5 +226,5 @@ def _on_one_thread() -> AbstractContextManager[object]:
 
 
 def _rounded(figure: float) -> float:
-    """The last digits of a fit depend on whether it was compiled."""
+    """The last digits of a fit depend on the order of its sums."""
     return float(f"{figure:.6g}")

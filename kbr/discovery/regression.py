@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ from kbr.runtime.arrays import Counts, Flags, Ratios
 
 _VARIANCE_OF_NO_ESTIMATE = 12.0  # of a coefficient that no row holds in place
 _MOST_LEVELS = 200  # of a predictor other than the widest. Its rarer levels count as one
-_MOST_DESIGN_ENTRIES = 20_000_000
 
 
 class Effect(NamedTuple):
@@ -40,28 +40,25 @@ class Regression:
         self._cells = cells = _informative(predictors, hits, rows)
         if not len(cells):
             return
-        levels = [_ranked(codes[cells], rows[cells]) for codes in predictors]
-        (strata, _), *others = sorted(levels, key=lambda each: -each[1])
-        order = strata.argsort(kind="stable")
-        self._cells = cells = cells[order]
-        most = min(_MOST_LEVELS, max(4, _MOST_DESIGN_ENTRIES // (len(cells) * len(levels))))
-        lines = [np.minimum(codes[order], most) == _dummies(count, most) for codes, count in others]
-        lines += [covariate[None, cells] for covariate in covariates]
-        design = np.concatenate([np.empty((0, len(cells))), *lines])
-        self._likelihood = Likelihood(hits[None, cells], rows[None, cells], design, strata[order])
-        self._fit = self._likelihood.maximised()
+        widest, *others = sorted(
+            (_ranked(codes[cells], rows[cells]) for codes in predictors), key=np.ndarray.max
+        )[::-1]
+        factors = [widest, *(np.minimum(levels, _MOST_LEVELS) for levels in others)]
+        self._covariates = [covariate[cells] for covariate in covariates]
+        self._likelihood = partial(Likelihood, hits[None, cells], rows[None, cells], factors)
+        self._fit = self._likelihood(self._covariates).maximised()
         self.expected_hits[cells] = rows[cells] * self._fit.rates[0]
 
     def effect_of(self, flags: Flags, needed: float = -math.inf) -> Effect | None:
         """Of one more predictor, true in the cells flagged. None once `needed` evidence is out of reach."""
-        added = flags[None, self._cells]
+        added = flags[self._cells]
         if np.count_nonzero(added) in (0, added.size):
             return NO_EFFECT
-        after = self._likelihood.with_predictor(added).maximised(self._fit, needed)
+        after = self._likelihood([*self._covariates, added]).maximised(self._fit, needed)
         if after.falls_short:
             return None
-        evidence, slope = max(0.0, 2 * (self._fit.loss - after.loss).item()), after.slopes[0, -1]
-        if np.linalg.inv(after.curvature)[-1, -1] < _VARIANCE_OF_NO_ESTIMATE:
+        evidence, slope = max(0.0, 2 * (self._fit.loss - after.loss).item()), after.coefficients[0, -1]
+        if np.linalg.inv(after.curvature)[0, -1, -1] < _VARIANCE_OF_NO_ESTIMATE:
             return Effect(math.exp(slope), evidence)
         # Either the others already say what it says, or it decides the outcome.
         return Effect(math.inf if slope > 0 else 0.0, evidence) if evidence > 0.1 else NO_EFFECT
@@ -80,12 +77,6 @@ def _informative(predictors: Sequence[Counts], hits: Ratios, rows: Ratios) -> Co
         predictors = [codes[is_mixed] for codes in predictors]
 
 
-def _ranked(codes: Counts, rows: Ratios) -> tuple[Counts, int]:
-    """The levels renumbered from the commonest on, and how many there are."""
-    sizes = np.bincount(codes, rows)
-    return (-sizes).argsort(kind="stable").argsort()[codes], int(np.count_nonzero(sizes))
-
-
-def _dummies(levels: int, most: int) -> Counts:
-    """The levels that get a slope, one a line. The commonest is the reference."""
-    return np.arange(1, min(levels, most + 1))[:, None]
+def _ranked(codes: Counts, rows: Ratios) -> Counts:
+    """The levels renumbered from the commonest on."""
+    return (-np.bincount(codes, rows)).argsort(kind="stable").argsort()[codes]

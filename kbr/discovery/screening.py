@@ -5,7 +5,7 @@ Their first trial depends on no other verdict, so those of one shape are fitted 
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -53,11 +53,9 @@ def _falls_short(hits: Counts, rows: Counts, cells: Counts, needed: float) -> Fl
         is_mixed = hits.sum(axis, keepdims=True) * (rows - hits).sum(axis, keepdims=True) > 0
         hits, rows = hits * is_mixed, rows * is_mixed
     count, height, width = hits.shape
-    strata, columns = np.divmod(np.arange(height * width), width)
-    design = np.broadcast_to(columns == np.arange(1, width)[:, None], (count, width - 1, height * width))
-    flat = (counts.reshape(count, 1, -1).astype(float) for counts in (hits, rows))
-    additive = Likelihood(next(flat), next(flat), design.astype(float), strata)
-    before = additive.maximised(most_steps=_MOST_STEPS)
-    inside = np.arange(height * width) == cells[:, None, None]
-    after = additive.with_predictor(inside).maximised(before, needed, _MOST_STEPS)
-    return after.falls_short.ravel()  # an unfinished first fit only overstates the evidence
+    grid = np.arange(height * width)
+    flat = (counts.reshape(count, -1).astype(float) for counts in (hits, rows))
+    additive = partial(Likelihood, next(flat), next(flat), np.divmod(grid, width))
+    before = additive([]).maximised(most_steps=_MOST_STEPS)
+    after = additive([grid == cells[:, None]]).maximised(before, needed, _MOST_STEPS)
+    return after.falls_short  # an unfinished first fit only overstates the evidence

@@ -1,5 +1,4 @@
 import math
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -7,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbr.discovery.regression import NO_EFFECT, Regression
-from kbr.runtime.kernels import Kernel
 
 
 def random_cells(seed, levels, most_rows, spread):
@@ -22,7 +20,7 @@ def random_cells(seed, levels, most_rows, spread):
 
 @pytest.mark.parametrize("levels", [(4,), (3, 3), (2, 7, 3), (40, 5)])
 @pytest.mark.parametrize("seed", range(3))
-def test_agrees_with_statsmodels(seed, levels, both_modes):
+def test_agrees_with_statsmodels(seed, levels):
     models = pytest.importorskip("statsmodels.genmod.generalized_linear_model")
     predictors, covariate, added, hits, rows = random_cells(seed, levels, 80, 0.7)
     dummies = [codes == level for codes in predictors for level in range(1, codes.max() + 1)]
@@ -51,18 +49,6 @@ def test_it_never_gives_up_on_evidence_that_it_would_reach(seed, levels, most_ro
     if effect.evidence > 4:
         assert regression.effect_of(added, share * effect.evidence) == effect
     assert regression.effect_of(added, 4 * effect.evidence + 10**6) in (None, NO_EFFECT)
-
-
-@given(st.integers(0, 10**6), st.lists(st.integers(1, 5), max_size=3), st.sampled_from([0.3, 2, 6]))
-def test_the_kernel_takes_the_steps_that_numpy_takes(seed, levels, spread):
-    predictors, covariate, added, hits, rows = random_cells(seed, levels, 200, spread)
-    results = []
-    for is_compiled in (False, True):
-        with patch.object(Kernel, "forced", is_compiled):
-            regression = Regression(predictors, [covariate], hits, rows)
-            gives_up = regression.effect_of(added, 20) is None
-            results.append([*regression.expected_hits, *regression.effect_of(added), gives_up])
-    assert results[0] == pytest.approx(results[1], rel=1e-5, abs=1e-6)
 
 
 @pytest.mark.parametrize(("hits", "odds_ratio"), [([30, 50], math.inf), ([0, 20], math.inf), ([25, 40], 4)])

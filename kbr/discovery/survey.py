@@ -11,7 +11,7 @@ from kbr.core.dataset import Dataset, Evidence
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.baskets import LEAST_ITEMS, Baskets, companions_among, sizes_vary
-from kbr.discovery.candidates import Candidate, Candidates, find_candidates, frequent_pairs
+from kbr.discovery.candidates import Candidate, Candidates, find_candidates, frequent_pairs, g_statistic
 from kbr.discovery.cells import Counter, RowCounter
 from kbr.discovery.models import Estimate, Models, marginal_estimate
 from kbr.discovery.screening import merely_additive
@@ -43,9 +43,25 @@ class Survey:
 
     @cached_property
     def candidates(self) -> Candidates:
-        return find_candidates(
+        rules, levels = find_candidates(
             self.data, self._frequent_sets, self.targets, self.options, self._may_exceed_size
         )
+        if (
+            self._with_blanks
+        ):  # shared blanks lend evidence, and would put the ends of a chain before its links
+            pairs = [rule for rule in rules if rule.length == 2]
+            rules[: len(pairs)] = sorted(pairs, key=lambda pair: -round(self._evidence_where_filled(pair), 6))
+        return Candidates(rules, levels)
+
+    def _evidence_where_filled(self, pair: Candidate) -> float:
+        items = [*pair.conditions, pair.conclusion]
+        columns = [self.variables.of_item[item] for item in items]
+        sides, size = self.data.item_counts[items], self.data.size
+        if self.are_blank_together(*columns):
+            codes, counts = self.models.cells(tuple(self.variables.values[column] for column in columns))
+            counts = counts * codes.all(axis=0)
+            sides, size = (np.subtract(items, columns) + 1 == codes.T).T @ counts, int(counts.sum())
+        return float(g_statistic(*np.array([pair.hits, *sides, size])))
 
     @cached_property
     def candidate_pairs(self) -> set[frozenset[int]]:

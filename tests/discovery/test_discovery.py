@@ -146,6 +146,14 @@ def test_columns_that_are_blank_together_are_no_finding(chance):
     assert "blank in the same rows are compared where filled in: a and b." in str(result)
 
 
+def test_shared_blanks_do_not_put_the_ends_of_a_chain_before_its_links(chance):
+    a = chance(0.5)
+    b = chance(0.25 + 0.5 * a)
+    data = table(a=a, b=b, c=chance(0.25 + 0.5 * b))
+    data.loc[chance(0.45), ["a", "c"]] = None
+    assert shown(discover(data, max_length=2)) == ["ab", "bc"]
+
+
 def test_a_link_explains_although_its_column_has_blanks(chain, chance):
     chain.loc[chance(0.25), "b"] = None
     assert shown(discover(chain)) == ["ab", "bc"]

@@ -1,6 +1,6 @@
 """Visiting the candidates in turn, to tell the findings from what they and the knowledge explain."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations
@@ -14,7 +14,8 @@ from kbr.discovery.survey import Survey
 from kbr.discovery.terms import Blank, Joint, Size, Term
 from kbr.runtime import progress
 
-MOST_LINKS = 8  # that are tried in twos and all together: those that weaken a rule most by themselves
+# The links that weaken a rule most by themselves are also tried all together, and in twos.
+MOST_LINKS, _MOST_LINKS_IN_TWOS = 8, 4
 _LEAST_GAIN, _LEAST_RELATIVE_GAIN = 0.02, 0.2
 
 
@@ -48,8 +49,12 @@ class Sifter:
     def __init__(self, survey: Survey, network: Network) -> None:
         self._survey, self._network, self._variables = survey, network, survey.variables
         self._is_targeted = bool(survey.targets)
-        self._size = [Adjustment(Size())] * bool(survey.models.baskets.items)
+        self._size = (Adjustment(Size()),) * bool(survey.models.baskets.items)
+        self._parts = cache(self._parts_of)  # the shorter rules, which they cite, are settled by then
         self._needed = cache(survey.candidates.levels.evidence)
+        # What has explained a rule is likely to explain its neighbours, so it is tried first.
+        self._last_explanation: dict[tuple[frozenset[int], int], tuple[Adjustment, ...]] = {}
+        self._explained: dict[tuple[int, int], Counter[Term]] = defaultdict(Counter)
 
     def verdicts(self) -> list[Verdict]:
         """One for each candidate, in the order of the visits."""
@@ -83,29 +88,46 @@ class Sifter:
         return Verdict(candidate, "finding", hardest[0], evidence=min(trial.evidence for trial in hardest))
 
     def _hardest(self, rule: Candidate) -> Trial:
-        """The first trial that the rule fails, which has the fewest links, or else the closest."""
+        """The first trial that the rule fails, or else the closest."""
         passed: list[Trial] = []
         for trial in self._trials(rule):
             if not trial.passed:
+                self._remember(trial)
                 return trial
             passed.append(trial)
         return min(passed, key=_weakness)
 
     def _trials(self, rule: Candidate) -> Iterator[Trial]:
         """Allowing for a common effect can create a dependence, so links are also tried alone."""
-        always = self._basics(rule)
-        yield self._failed_at_once(rule) or self._trial(rule, always)
-        if setting := self._setting(rule):
-            yield self._trial(rule, always, *setting)
-            always += setting
+        if failure := self._failed_at_once(rule):
+            yield failure
+        basics, setting, (own, goal) = self._basics(rule), self._setting(rule), self._sides(rule)
+        always, last = basics + setting, self._last_explanation.get((own, goal), ())
+        bearing = self._network.bearing_on(rule.conditions, rule.conclusion, self._is_targeted)
+        if rule.length > 2 and last and set(last).issubset(bearing):
+            yield self._trial(rule, always, *last)
+        yield self._trial(rule, basics)
+        if setting:
+            yield self._trial(rule, basics, *setting)
         alone = []
-        for link in self._network.bearing_on(rule.conditions, rule.conclusion, self._is_targeted):
+        for link in sorted(bearing, key=lambda link: -sum(self._explained[x, goal][link.term] for x in own)):
             alone.append(self._trial(rule, always, link))
             yield alone[-1]
         links = [trial.links[0] for trial in sorted(alone, key=_weakness)[:MOST_LINKS]]
-        yield from (self._trial(rule, always, *two) for two in combinations(links, 2))
+        yield from (self._trial(rule, always, *two) for two in combinations(links[:_MOST_LINKS_IN_TWOS], 2))
         if len(links) > 2:
             yield self._trial(rule, always, *links)
+
+    def _remember(self, failure: Trial) -> None:
+        own, goal = self._sides(failure.rule)
+        if failure.links:
+            self._last_explanation[own, goal] = failure.links
+            for variable in own:
+                self._explained[variable, goal].update(link.term for link in failure.links)
+
+    def _sides(self, rule: Candidate) -> tuple[frozenset[int], int]:
+        """The variables of the conditions, and that of the conclusion."""
+        return self._variables.of(rule.conditions), self._variables.of_item[rule.conclusion]
 
     def _as_variant(self, candidate: Candidate, finding: Verdict) -> Verdict:
         """It is held against its finding's hardest trial, where both conclude the same variable."""
@@ -172,13 +194,15 @@ class Sifter:
 
     def _basics(self, rule: Candidate) -> tuple[Adjustment, ...]:
         """Each proper subset of the conditions' variables, and the size of the basket."""
-        own, goal = sorted(self._variables.of(rule.conditions)), self._variables.of_item[rule.conclusion]
-        parts = [frozenset(part) for size in range(1, len(own)) for part in combinations(own, size)]
-        parts = [part for part in parts if not part <= self._hidden(rule)]
+        return self._parts(*self._sides(rule), self._hidden(rule)) + self._size
+
+    def _parts_of(self, own: frozenset[int], goal: int, hidden: frozenset[int]) -> tuple[Adjustment, ...]:
+        parts = [frozenset(part) for size in range(1, len(own)) for part in combinations(sorted(own), size)]
         origins = self._network.origins_on
-        return (
-            *[Adjustment(Joint(variables=part), origins(part | {goal}), True) for part in parts],
-            *self._size,
+        return tuple(
+            Adjustment(Joint(variables=part), origins(part | {goal}), True)
+            for part in parts
+            if not part <= hidden
         )
 
     def _hidden(self, rule: Candidate) -> frozenset[int]:
@@ -203,7 +227,7 @@ class Sifter:
 
     def _setting(self, rule: Candidate) -> tuple[Adjustment, ...]:
         """What else makes rows alike: blanks, `given` columns and `together` groups."""
-        own, goal = self._variables.of(rule.conditions), self._variables.of_item[rule.conclusion]
+        own, goal = self._sides(rule)
         blanks = any(self._survey.are_blank_together(goal, column) for column in own)
         return (*[Adjustment(Blank())] * blanks, *self._network.alike(rule.conditions, rule.conclusion))
 

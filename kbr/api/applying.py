@@ -173,7 +173,8 @@ def _retest_knowledge(run: Run, knowledge: Knowledge, old: object) -> Retest:
     if run.options.selection.given():  # each is taken as a rule between the items that it spells
         spelled = [Rule(_items_in(each.left), _items_in(each.right), each.negated) for each in claims]
         vocabulary = Vocabulary.of(item for rule in spelled for item in rule.antecedent + rule.consequent)
-        claims = list(compress(claims, new.select_among(spelled, vocabulary)))
+        if not (claims := list(compress(claims, new.select_among(spelled, vocabulary)))):
+            raise InputError("No `->` or `~` statement passes --only and --exclude.")
     baseline = _measurable(earlier or new, claims).data
     claims = [strongest_case(each, new.knowledge, baseline) for each in claims]
     data, claims, notes, doubts = _measurable(new, claims)

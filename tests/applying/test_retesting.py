@@ -154,3 +154,8 @@ def test_only_a_rule_that_had_lift_can_lose_it():
     without, with_lift = (kbr.mine(baskets(ab=9, a=1, b=b, c=1), target="b") for b in (30, 3))
     assert "lift" not in kbr.retest(without, baskets(ab=8, a=2, b=30, c=1)).summary
     assert "1 lost their lift" in kbr.retest(with_lift, baskets(ab=8, a=2, b=30, c=1)).summary
+
+
+def test_templates_that_leave_no_statement_are_named_as_the_cause(run_kbr, loans, examples):
+    result = run_kbr("retest", examples / "loans.kbr", "--data", loans, "--only", "-> [sex].[*]")
+    assert "passes --only and --exclude" in result.stderr

@@ -35,6 +35,7 @@ class Retested:
     old_expected: Ratios
     new: Figures
     is_size_assumed: bool = False  # the old counts were not saved, so as many rows as now were assumed
+    claimed: float | None = None  # the confidence that stood in for old figures, if some rule had none
 
     def __len__(self) -> int:
         return len(self.changes)
@@ -81,7 +82,10 @@ def retest_rules(old: RuleTable, counted: RuleTable, claimed: float, knowledge: 
     columns |= _comparison(count, confidence, changes)
     imported = Imported(pa.table(columns), np.arange(len(rules), dtype=np.int32))
     results = replace(rules, imported=imported, complete=False, min_confidence=None)
-    return Retested(results, changes, confidence, expected, new, bool((np.isnan(count) & ~is_claim).any()))
+    lacks_size = bool((np.isnan(count) & ~is_claim).any())
+    return Retested(
+        results, changes, confidence, expected, new, lacks_size, claimed if is_claim.any() else None
+    )
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -106,12 +110,13 @@ def retest_statements(
             Figures(np.where(is_tendency, raised, claimed), np.full(len(owners), EXACTLY), old_expected), new
         )
         changes[is_tendency & (changes == Change.WEAKER)] = Change.HELD
+    stand_in = claimed if not old_data and any(owner.kind == "implication" for owner in owners) else None
     measures = {name: _numbers(MEASURES[name](counts)) for name in USUAL_MEASURES}
     columns = {"statement": arrow_strings([owner.label for owner in owners]), "rule": arrow_strings(texts)}
     columns |= (
         measures | {"count": _whole_numbers(counts.xy)} | _comparison(old_count, old_confidence, changes)
     )
-    return Retested(pa.table(columns), changes, old_confidence, old_expected, new)
+    return Retested(pa.table(columns), changes, old_confidence, old_expected, new, claimed=stand_in)
 
 
 def strongest_case(statement: Statement, knowledge: Knowledge, data: Evidence) -> Statement:

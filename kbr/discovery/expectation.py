@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kbr.core.recounting import require_columns
 from kbr.core.rules import RuleTable
 from kbr.discovery.survey import Survey
-from kbr.discovery.terms import Size, parse_formula
+from kbr.discovery.terms import Size, items_in, parse_formula
 from kbr.runtime.arrays import Ratios
 
 
@@ -19,6 +20,8 @@ def expected_confidences(
     that knowledge added to the data, which are no part of a basket's size.
     """
     assert rules.data is not None
+    # Without a column that it allowed for, a finding would seem to have changed.
+    require_columns(rules.data, (item for formula in filter(None, formulas) for item in items_in(formula)))
     survey = Survey(rules.data, derived=derived)
     models, coverages = survey.models, rules.contingency().x
     expected = np.full(len(rules), np.nan)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from kbr.core.items import spell_items
+from kbr.core.items import Item, spell_items
 from kbr.discovery.variables import Variables
 from kbr.knowledge.reading import parse_terms
 
@@ -58,14 +58,27 @@ def spell_term(term: Term, variables: Variables) -> str:
     return next(word for word, meaning in _WORDS.items() if meaning == term)
 
 
+def items_in(formula: str) -> list[Item]:
+    """The items and whole columns that a formula names."""
+    return [item for text in _summands(formula) if text not in _WORDS for item in _named_in(text)]
+
+
+def _summands(formula: str) -> Iterator[str]:
+    return filter(None, map(str.strip, _SUMMAND.findall(formula)))
+
+
+def _named_in(summand: str) -> list[Item]:
+    return [term.items[0] for term in parse_terms(summand.removeprefix("count(").removesuffix(")"))]
+
+
 def parse_formula(formula: str, variables: Variables) -> Iterator[Term]:
     """The terms in other data. One that names what those data lack tells no rows apart, and is left out."""
     vocabulary = variables.vocabulary
-    for text in filter(None, map(str.strip, _SUMMAND.findall(formula))):
+    for text in _summands(formula):
         if text in _WORDS:
             yield _WORDS[text]
             continue
-        named = [term.items[0] for term in parse_terms(text.removeprefix("count(").removesuffix(")"))]
+        named = _named_in(text)
         found = [vocabulary.find(item) for item in named if not item.is_wildcard]
         items = frozenset(item for item in found if item is not None)
         columns = [vocabulary.values_of(item.attribute) for item in named if item.is_wildcard]

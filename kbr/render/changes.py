@@ -48,3 +48,5 @@ def change_lines(retested: Retested) -> Iterator[str]:
         yield f"Of those that held, {doubtful:,} lost their lift, but by no more than chance could."
     if retested.is_size_assumed:
         yield "The rules were saved without counts, so the old data are taken to be as large as the new."
+    if retested.claimed is not None:
+        yield f"With no old figures, `->` is held to --confidence {retested.claimed:g}. --old gives some."

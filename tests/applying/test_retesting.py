@@ -159,3 +159,20 @@ def test_only_a_rule_that_had_lift_can_lose_it():
 def test_templates_that_leave_no_statement_are_named_as_the_cause(run_kbr, loans, examples):
     result = run_kbr("retest", examples / "loans.kbr", "--data", loans, "--only", "-> [sex].[*]")
     assert "passes --only and --exclude" in result.stderr
+
+
+def test_a_finding_needs_the_columns_that_it_allowed_for():
+    random = np.random.default_rng(0)
+    a = random.random(4000) < 0.5
+    b = random.random(4000) < 0.3 + 0.4 * a
+    y = random.random(4000) < 0.1 + 0.4 * a + 0.3 * b
+    table = pd.DataFrame({"a": a, "b": b, "y": y}).map({True: "high", False: "low"}.get)
+    found = kbr.discover(table, target="[y].[high]").rules().only("[b].[*] ->").exclude("[a].[*]")
+    assert kbr.retest(found, table).changes == ["held"]
+    with pytest.raises(kbr.InputError, match="lacks the column a"):
+        kbr.retest(found, table.drop(columns="a"))
+
+
+def test_the_summary_says_what_stands_in_for_old_figures(loans, loan_knowledge):
+    assert "held to --confidence 0.8" in kbr.retest(loan_knowledge, loans).summary
+    assert "held to" not in kbr.retest(loan_knowledge, loans, old=loans).summary

@@ -3,17 +3,19 @@
 import sys
 from difflib import unified_diff
 from io import StringIO
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kbr.cli import console
 from kbr.cli.options import switch
-from kbr.knowledge.statements import Knowledge
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError, OptionError
 from kbr.messages.text import counted
 from kbr.runtime.files import replacing
+
+if TYPE_CHECKING:
+    from kbr.knowledge.statements import Knowledge
 
 PANEL = "Write knowledge"
 
@@ -76,7 +78,7 @@ def _minimize(paths: list[str]) -> None:
     console.tell(f"{_size(knowledge)} became {_size(cover)}")
 
 
-def _size(knowledge: Knowledge) -> str:
+def _size(knowledge: "Knowledge") -> str:
     items = sum(len(statement.left + statement.right) for statement in knowledge)
     return f"{counted(len(knowledge), 'statement')} of {counted(items, 'item')}"
 

@@ -6,7 +6,6 @@ import typer
 
 from kbr.cli.options import DataFile, KnowledgeFiles
 from kbr.cli.output import OutputOptions, emit_records
-from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import OptionError
 from kbr.options.applying import RetestOptions
 from kbr.options.reading import ReadOptions
@@ -32,6 +31,7 @@ def command(
     """Measure rules, findings or knowledge in new data, and say what changed."""
     from kbr.api.applying import retest_in
     from kbr.api.arguments import as_knowledge
+    from kbr.knowledge.statements import Knowledge
 
     if data is None or not (rules or knowledge):
         raise OptionError("Name the rules and the new data: kbr retest RULES --data NEW.")

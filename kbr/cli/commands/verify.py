@@ -10,10 +10,7 @@ from kbr.cli.ending import FINDING
 from kbr.cli.options import DataFile, KnowledgeFiles, switch
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import counted
-from kbr.options.mining import MineOptions
-from kbr.options.pruning import JudgeOptions
-from kbr.options.reading import ReadOptions
-from kbr.options.run import RunOptions
+from kbr.options.run import JUDGING, RunOptions
 
 PANEL = "Audit"
 
@@ -36,16 +33,13 @@ def command(
     ] = False,
     emit: Annotated[str | None, typer.Option(metavar="DIR", help="Write the facts and encodings.")] = None,
     *,
-    judging: JudgeOptions,
-    mining: MineOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, JUDGING],
 ) -> None:
     """Have both engines judge every rule, or check an audit against its inputs."""
-    options = RunOptions.of(judging, mining, reading)
     if not knowledge or kept or rules or _is_audit(source):
         if emit is not None or reference:
             raise OptionError("--emit and --reference need rules or data as INPUT, and knowledge with -k.")
-        own = judging.criterion_file
+        own = options.pruning.criterion_file
         agrees = _replay(source, knowledge or None, data=data, kept=kept, rules=rules, criterion=own)
         if options.given().keys() - ({"criterion"} if own else set()):
             console.tell("An audit holds its own options, so no others were used.")

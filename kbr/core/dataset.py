@@ -35,6 +35,7 @@ class Reading:
     stamp: Stamp = field(default=None, compare=False)  # of that file when it was read
     encoding: Encoding | None = None  # of data, or of the data that saved rules were mined from
     overlays: frozenset[Item] = frozenset()  # the exact ranges that had to be added beside the bins
+    derived: frozenset[str] = frozenset()  # the attributes that definitions and groups added, folded
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stamp", self.stamp or stamp_of(self.path))

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from kbr.core.dataset import Evidence
-from kbr.core.items import Item
+from kbr.core.items import Item, fold
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
@@ -26,7 +26,11 @@ def require_columns(data: Evidence, items: Iterable[Item]) -> None:
     encoding = data.reading.encoding
     if encoding is None or encoding.layout != "table":
         return
-    attributes = dict.fromkeys(item.attribute for item in items if item.attribute)
+    attributes = dict.fromkeys(
+        item.attribute
+        for item in items
+        if item.attribute and fold(item.attribute) not in data.reading.derived
+    )
     if lacking := [name for name in attributes if encoding.role_of(name) in (None, "unused")]:
         columns = f"{'columns' if lacking[1:] else 'column'} {listed(lacking, 12)}"
         raise InputError(f"{data.reading.source} lacks the {columns}. It has {listed(encoding.columns, 12)}.")

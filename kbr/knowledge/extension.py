@@ -166,6 +166,9 @@ def _described(data: Evidence, added: list[Item], dropped: list[Item], notes: tu
     several = {name for name in attributes if (data.tally([name]).combinations == SEVERAL).any()}
     vocabulary = replace(data.vocabulary, multi_valued=data.vocabulary.multi_valued - attributes | several)
     reading = replace(
-        data.reading, notes=(*data.reading.notes, *notes), overlays=data.reading.overlays.difference(dropped)
+        data.reading,
+        notes=(*data.reading.notes, *notes),
+        overlays=data.reading.overlays.difference(dropped),
+        derived=frozenset(fold(item.attribute) for item in added),
     )
     return replace(data, vocabulary=vocabulary, reading=reading)  # type: ignore[type-var]

@@ -176,3 +176,12 @@ def test_a_finding_needs_the_columns_that_it_allowed_for():
 def test_the_summary_says_what_stands_in_for_old_figures(loans, loan_knowledge):
     assert "held to --confidence 0.8" in kbr.retest(loan_knowledge, loans).summary
     assert "held to" not in kbr.retest(loan_knowledge, loans, old=loans).summary
+
+
+def test_an_attribute_that_knowledge_defines_is_no_missing_column():
+    table = pd.DataFrame({"age": [20, 25, 50, 60] * 40, "left": ["yes", "yes", "no", "no"] * 40})
+    known = kbr.parse_knowledge("[stage].[young] := [age].[..30]")
+    rules = kbr.mine(table, knowledge=known, support=0.4, target="[left].[yes]")
+    assert kbr.retest(rules, table).changes == ["held"]
+    assert kbr.retest(rules, table.assign(age=table.age + 20)).changes == ["unseen"]
+    assert len(rules.recommend(table[["age"]])) == 80

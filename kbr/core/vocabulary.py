@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import add
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
@@ -117,13 +118,14 @@ def gather(
     names = {name: spelled.setdefault(fold(name), name.strip()) for name in dict.fromkeys(attributes)}
     values = list(map(str.strip, values))
     keys: Sequence[object] = fold_all(values)
+    if len(spelled) > 1:  # texts sort several times faster than pairs
+        ranks = {name: f"{rank:09}" for rank, name in enumerate(sorted(spelled))}
+        prefixes = {name: ranks[fold(name)] for name in names}
+        keys = list(map(add, map(prefixes.__getitem__, attributes), keys))
     if case == "keep":
         keys = list(zip(keys, map(_exact, values), strict=True))
     if blanks_matter:
         keys = list(zip(keys, (tuple(re.findall(r"\s+", value)) for value in values), strict=True))
-    if len(spelled) > 1:
-        folded = {name: fold(name) for name in names}
-        keys = list(zip(map(folded.__getitem__, attributes), keys, strict=True))
 
     if len(set(keys)) == len(keys):  # nothing to merge, as in most data
         places = _sort_order(keys)

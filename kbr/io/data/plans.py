@@ -3,14 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, takewhile
-from operator import attrgetter
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from kbr.core.dataset import Dataset
-from kbr.core.items import Item, fold
+from kbr.core.items import Item, fold, label_parts
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Case, Vocabulary, gather
 from kbr.io.data.cells import Cells, Column, coded, flagged
@@ -144,10 +143,13 @@ def _are_named(labels: Sequence[str], ignored: Sequence[str]) -> Flags:
 
 def _split_labels(labels: list[str]) -> tuple[list[str], list[str]]:
     """Attributes and values if every label has both, so that a lone `E=mc2` stays a basket item."""
-    items = list(takewhile(attrgetter("attribute"), map(Item.from_label, labels)))
-    if len(items) < len(labels):
-        return [""] * len(labels), labels
-    return [item.attribute for item in items], [item.value for item in items]
+    attributes, values = [], []
+    for attribute, value in map(label_parts, labels):
+        if not attribute:
+            return [""] * len(labels), labels
+        attributes.append(attribute)
+        values.append(value)
+    return attributes, values
 
 
 def _looked_up(part: Column, whole: Column, items: Ids | None) -> Ids | None:

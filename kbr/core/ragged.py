@@ -24,10 +24,21 @@ def offsets_of(lengths: Indices) -> Counts:
 def renumbered(ids: Indices, size: int) -> tuple[Ids, Ids]:
     """The distinct `ids`, which are below `size`, ascending; and the place of each id among them."""
     is_used = np.zeros(size, np.bool_)
-    is_used[ids] = True
+    run_tasks(lambda part: is_used.put(ids[part], True), batches(len(ids), _ENTRIES_A_BLOCK), "Numbering")
     used, place_of = np.flatnonzero(is_used).astype(np.int32), np.empty(size, np.int32)
     place_of[used] = np.arange(len(used), dtype=np.int32)
-    return used, place_of.take(ids)
+    return used, looked_up(place_of, ids)
+
+
+def looked_up(table: Ids, ids: Indices) -> Ids:
+    """`table[ids]` on every core. In one piece, NumPy would first copy all `ids` to wider integers."""
+    found = np.empty(len(ids), table.dtype)
+
+    def look_up(part: slice) -> None:
+        found[part] = table.take(ids[part])
+
+    run_tasks(look_up, batches(len(ids), _ENTRIES_A_BLOCK), "Numbering")
+    return found
 
 
 def stable_order(keys: Indices) -> Counts:

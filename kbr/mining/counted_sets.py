@@ -6,6 +6,7 @@ import numpy as np
 
 from kbr.core.dataset import Evidence
 from kbr.core.itemsets import EMPTY, ItemSets
+from kbr.core.ordering import lexicographic_order
 from kbr.core.ragged import Ragged
 from kbr.runtime.arrays import Counts, Flags
 
@@ -27,10 +28,11 @@ class CountedSets:
         return ~members.any(same_rows & (subsets != EMPTY))
 
 
-def counted_sets(data: Evidence, *parts: tuple[Ragged, Counts]) -> CountedSets:
-    """Sets and their counts, put in sort order."""
-    sets, ids = ItemSets.intern(*(members for members, _ in parts))
-    counts = np.full(len(sets), data.size, np.int64)
-    for where, (_, found) in zip(ids, parts, strict=True):
-        counts[where] = found
-    return CountedSets(sets, counts)
+def counted_sets(data: Evidence, found: tuple[Ragged, Counts]) -> CountedSets:
+    """Distinct non-empty sets and their counts, put in sort order after the empty set."""
+    members, counts = found
+    order = lexicographic_order(members)
+    offsets, values = members.take(order)
+    return CountedSets(
+        ItemSets(Ragged(np.append(0, offsets), values)), np.append(data.size, counts.take(order))
+    )

@@ -21,7 +21,7 @@ from kbr.messages.errors import LimitError
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
 from kbr.mining.counted_sets import CountedSets, counted_sets
 from kbr.mining.levels import frequent_unless_slow
-from kbr.mining.occurrences import END, Occurrences
+from kbr.mining.occurrences import END, Occurrences, sketch_of
 from kbr.mining.projection import (
     Stack,
     Suffixes,
@@ -49,7 +49,7 @@ class _Rows(NamedTuple):
     """The rows that hold one rank. Each is cut in two: its sparse ranks before that one, and its suffix."""
 
     ranks: Ids  # of all rows, as in `Occurrences`
-    sketches: Words  # for each place in `ranks`, a bit for each sparse rank of its row so far
+    sketches: Words  # likewise
     places: Counts  # just before the suffix of each row here
     slot_of: Ids  # for each rank, which bit set is its own; 0 if it is not frequent here
     inside: Flags  # for each rank, whether it is known to be in the closure at hand
@@ -101,20 +101,16 @@ def _sifted(frequent: CountedSets, kind: int, max_length: int) -> tuple[Ragged, 
 
 
 def sets_by_lcm(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
-    occurrences = Occurrences.of(data.rows, data.item_counts, search.min_count)
+    occurrences = Occurrences.of(
+        data.rows, data.item_counts, search.min_count, dense_count=data.size / _DENSE
+    )
     rank_count = len(occurrences.items)
-    is_weighted = len(occurrences.weights.masks) > 0  # only a bit set can be weighed
-    dense = 0 if is_weighted else int(np.searchsorted(occurrences.counts, data.size / _DENSE))
-    occurrences, sketches = _widened(occurrences, dense)
     branches = min(float(np.exp2(np.minimum(data.rows.lengths[:1000], 30)).sum()), 2.0 ** min(data.size, 40))
     steps = (branches + len(data.rows.values)) * min(rank_count, 40)
     ledger = Ledger.of(search, len(shares(rank_count, steps, 16)), fatal_length=rank_count + 1)
     explore = _explore.sized(steps)
     parts = run_tasks(
-        lambda task: explore(occurrences, sketches, task, ledger, kind),
-        ledger.tasks,
-        "Mining item sets",
-        ledger.stop,
+        lambda task: explore(occurrences, task, ledger, kind), ledger.tasks, "Mining item sets", ledger.stop
     )
     if ledger.is_overdrawn:
         raise search.refusal(f"there are at least {ledger.set_count:,} {_NOUNS[kind]}")
@@ -123,7 +119,7 @@ def sets_by_lcm(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Count
 
 
 @kernel
-def _explore(data: Occurrences, sketches: Words, task: int, ledger: Ledger, kind: int) -> tuple[Ids, Ids]:
+def _explore(data: Occurrences, task: int, ledger: Ledger, kind: int) -> tuple[Ids, Ids]:
     """The sets that start with this task's share of the ranks. Only this function makes room for them."""
     size, suffixes = len(data.items) + 2, new_suffixes(data)
     slot_of, hints, tally = np.zeros(size, np.int32), np.zeros(size, np.int32), np.zeros(size, np.int32)
@@ -136,7 +132,7 @@ def _explore(data: Occurrences, sketches: Words, task: int, ledger: Ledger, kind
         places = data.places[data.offsets[first] : data.offsets[first + 1]]
         words = (len(places) + 63) >> 6
         slots = 1 + load_rank(suffixes, data, first, ledger.min_count)
-        rows = _Rows(data.ranks, sketches, places, slot_of, inside, hints, tally, slots, words)
+        rows = _Rows(data.ranks, data.sketches, places, slot_of, inside, hints, tally, slots, words)
         stack = with_room(stack, slots, words)
         stack_frequent(stack, suffixes, slots - 1)
         for slot in range(1, slots):
@@ -274,39 +270,6 @@ def _write(members: Ids, items: Ids, count: int, output: _Output) -> None:
     output.filled[0], output.filled[1] = head + 2, start + len(members)
 
 
-def _widened(data: Occurrences, dense: int) -> tuple[Occurrences, Words]:
-    """`data` with suffixes that take in their own rank and all from `dense` up, and the sketches."""
-    places, lengths, sketches, room = _widen.sized(2 * len(data.ranks))(data, dense)
-    return data._replace(places=places, lengths=lengths, room=int(room)), sketches
-
-
-@kernel
-def _widen(data: Occurrences, dense: int) -> tuple[Counts, Ids, Words, int]:
-    """The last sketch is empty, for the place before the first row."""
-    sketches, steps_back = np.empty(len(data.ranks) + 1, np.uint64), np.empty(len(data.ranks), np.int32)
-    sketch, run = np.uint64(0), 0
-    sketches[-1] = sketch
-    for place, rank in enumerate(data.ranks):
-        sketch = (sketch | _bit_of(rank)) * np.uint64(rank != END)
-        run = (run + 1) * int(rank >= dense)
-        sketches[place], steps_back[place] = sketch, max(run, 1)
-    places, lengths, room = data.places.copy(), data.lengths.copy(), 0
-    for rank in range(len(data.items)):
-        total = 0
-        for entry in range(data.offsets[rank], data.offsets[rank + 1]):
-            step = int(steps_back[places[entry]]) if rank > dense else 1
-            places[entry] -= step
-            lengths[entry] += step
-            total += int(lengths[entry])
-        room = max(room, total)
-    return places, lengths, sketches, room
-
-
-@helper
-def _bit_of(rank: int) -> np.uint64:
-    return np.uint64(1) << np.uint64(rank & 63)
-
-
 @helper
 def _join(rank: int, inside: Flags, trail: Ids, length: int) -> int:
     """Put a rank into the closure at hand. Returns the new length of `trail`."""
@@ -347,7 +310,7 @@ def _join_earlier(
     sketch, place = _shared_sketch(rows, own) if length < most else np.uint64(0), rows.places[row]
     while sketch and length < most and place >= 0 and rows.ranks[place] != END:
         rank = rows.ranks[place]
-        if sketch & _bit_of(rank) and not rows.inside[rank] and _all_hold(rows, own, rank):
+        if sketch & sketch_of(rank) and not rows.inside[rank] and _all_hold(rows, own, rank):
             length = _join(rank, rows.inside, trail, length)
         place -= 1
     return length

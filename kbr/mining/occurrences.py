@@ -7,7 +7,7 @@ import numpy as np
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.runtime.arrays import Counts, Ids, Words
 from kbr.runtime.intrinsics import BLOCK
-from kbr.runtime.kernels import kernel
+from kbr.runtime.kernels import helper, kernel
 from kbr.runtime.threads import batches, run_tasks
 
 END = -1  # closes each row
@@ -48,25 +48,32 @@ class Weights(NamedTuple):
 
 
 class Occurrences(NamedTuple):
-    """An item's *rank* is its place among the frequent items, by rising count."""
+    """An item's *rank* is its place among the frequent items, by rising count.
+
+    A rank's *suffix* in a row is what follows it. A *wide* one takes in the rank and all the dense ranks too.
+    """
 
     items: Ids  # of each rank
     counts: Counts  # of each rank, in the data
     weights: Weights
     ranks: Ids  # every row's ranks, ascending, with END after each row
     offsets: Counts  # rank `r` occurs at `places[offsets[r] : offsets[r + 1]]`
-    places: Counts  # in `ranks`, in the order of the rows
-    lengths: Ids  # for each place, the ranks after it in its row, and END
+    places: Counts  # in `ranks`, just before each suffix, in the order of the rows
+    lengths: Ids  # of each suffix, with END
+    sketches: Words  # if suffixes are wide: at each sparse rank in `ranks`, a bit for each of its row so far
     room: int  # the most that one rank's lengths add up to
     most_rows: int  # that one rank has
 
     @classmethod
-    def of(cls, rows: Ragged, item_counts: Counts, min_count: int) -> "Occurrences":
+    def of(cls, rows: Ragged, item_counts: Counts, min_count: int, dense_count: float = 0) -> "Occurrences":
+        """With `dense_count`, suffixes are wide, and an item in so many rows is dense."""
         frequent = np.flatnonzero(item_counts >= min_count)
         items = frequent[np.argsort(item_counts[frequent], kind="stable")].astype(np.int32)
         rank_of = np.full(len(item_counts), -1, np.int32)
         rank_of[items] = np.arange(len(items))
         rows, weights = _merged(rows, items) or (rows, Weights.none(len(items)))
+        is_weighted = len(weights.masks) > 0  # only a bit set can be weighed, so all are dense
+        dense = 0 if is_weighted else int(np.searchsorted(item_counts[items], dense_count))
 
         # Blocks of rows are arranged side by side, each within the cache. Each needs a count for every item.
         size = max(_ENTRIES_A_BLOCK, _ENTRIES_A_COUNT * len(item_counts))
@@ -83,12 +90,17 @@ class Occurrences(NamedTuple):
         ranks = np.empty(offsets[-1] + rows.size + BLOCK, np.int32)
         places, lengths = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int32)
         most_rows = int(np.diff(offsets).max(initial=0))
-        data = cls(items, item_counts[items], weights, ranks, offsets, places, lengths, 0, most_rows)
+        sketches = np.zeros(len(ranks) if dense_count else 0, np.uint64)
+        data = cls(
+            items, item_counts[items], weights, ranks, offsets, places, lengths, sketches, 0, most_rows
+        )
 
         def arrange_block(block: int) -> Counts:
             first, last = blocks[block].start, blocks[block].stop
             some = Ragged(rows.offsets[first : last + 1], rows.values)
-            return arrange(some, rank_of, np.ascontiguousarray(cursors[block]), starts[block] + first, data)
+            return arrange(
+                some, rank_of, dense, np.ascontiguousarray(cursors[block]), starts[block] + first, data
+            )
 
         totals = np.sum(run_tasks(arrange_block, range(len(blocks)), "Arranging rows"), axis=0)
         return data._replace(room=int(totals.max(initial=0)))
@@ -119,17 +131,21 @@ def _merged(rows: Ragged, items: Ids) -> tuple[Ragged, Weights] | None:
 
 
 @kernel
-def _arrange(rows: Ragged, rank_of: Ids, starts: Counts, filled: int, data: Occurrences) -> Counts:
+def _arrange(
+    rows: Ragged, rank_of: Ids, dense: int, starts: Counts, filled: int, data: Occurrences
+) -> Counts:
     """Deal the rows out to their ranks, then the ranks back to their rows, which sorts every row.
 
     They go to `data.ranks` from `filled` on, and to `data.places` from `starts` on. Returns what each rank's
     lengths add up to.
     """
-    ranks, places, lengths = data.ranks, data.places, data.lengths
+    ranks, places, lengths, sketches = data.ranks, data.places, data.lengths, data.sketches
     row_count, cursors, totals = len(rows.offsets) - 1, starts.copy(), np.zeros(len(starts), np.int64)
-    spans = np.empty((row_count, 2), np.int64)  # of what is still to fill in each row
+    spans = np.empty(
+        (row_count, 3), np.int64
+    )  # of each row: the next place, the end, and the last sparse place
     for row in range(row_count):
-        spans[row, 0] = filled
+        spans[row, 0], spans[row, 2] = filled, filled - 1
         for entry in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
             rank = rank_of[np.uint32(rows.values[entry])]
             if rank >= 0:
@@ -143,8 +159,18 @@ def _arrange(rows: Ragged, rank_of: Ids, starts: Counts, filled: int, data: Occu
         for entry in range(np.uint64(starts[rank]), np.uint64(cursors[rank])):
             holder = np.uint64(places[entry])
             place, end = spans[holder, 0], spans[holder, 1]
-            ranks[np.uint64(place)], places[entry], lengths[entry] = rank, place, end - place
-            spans[holder, 0] = place + 1
+            ranks[np.uint64(place)], spans[holder, 0] = rank, place + 1
+            if len(sketches):
+                before = spans[holder, 2]
+                if rank < dense:
+                    sketches[np.uint64(place)], spans[holder, 2] = sketches[before] | sketch_of(rank), place
+                place = before
+            places[entry], lengths[entry] = place, end - place
             total += end - place
         totals[rank] = total
     return totals
+
+
+@helper
+def sketch_of(rank: int) -> np.uint64:
+    return np.uint64(1) << np.uint64(rank & 63)

@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.itemsets import EMPTY, ItemSets
-from kbr.core.ragged import offsets_of, stable_order
+from kbr.core.ragged import looked_up, offsets_of
 from kbr.messages.errors import LimitError
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import helper, kernel
-from kbr.runtime.threads import run_tasks, shares, stop_signal
+from kbr.runtime.threads import batches, run_tasks, shares, stop_signal
 
 _STEPS_A_RULE = 4
+_LINKS_A_BLOCK = 1 << 16
 
 
 class _Edges(NamedTuple):
@@ -26,10 +27,9 @@ class _Edges(NamedTuple):
     items: Ids
     targets: Ids
 
-
-class _Entries(NamedTuple):
-    places: Counts
-    owners: Ids
+    @classmethod
+    def of(cls, size: int, sources: Ids, items: Ids, targets: Ids) -> "_Edges":
+        return cls(offsets_of(np.bincount(sources, minlength=size)), items, targets)
 
 
 class _Walk(NamedTuple):
@@ -48,12 +48,12 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
     """The ids of X, Y and X ∪ Y of each confident rule. `frequent` must hold every subset of its sets."""
     sets = frequent.sets
     skipped, blocked = search.constraint.dead_ends(sets) if search.constraint else (None, None)
-    sources, growth = _edges(sets, _confident_entries(frequent, confidence, blocked))
+    sources, items, targets = _links(sets, _confident_keys(frequent, confidence, blocked))
     alone = np.flatnonzero(sets.lengths == 1)
     singles = np.zeros(int(sets.members.values.max(initial=0)) + 1, np.int32)
     singles[sets.take(alone).values] = alone
     longest = min(max_consequent, int(sets.lengths.max()) - 1)
-    starts_rules = sources != EMPTY if skipped is None else (sources != EMPTY) & ~skipped[sources]
+    starts_rules = slice(None) if skipped is None else ~skipped[sources]
 
     def refusal(count: int) -> LimitError:
         return search.refusal(
@@ -61,13 +61,12 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
         )
 
     if longest <= 1:  # each edge is a rule
-        if (count := int(np.count_nonzero(starts_rules))) > search.most_rules:
+        if (count := len(sources[starts_rules])) > search.most_rules:
             raise refusal(count)
-        return [column[starts_rules] for column in (sources, singles.take(growth.items), growth.targets)]
+        return [column[starts_rules] for column in (sources, looked_up(singles, items), targets)]
     antecedents = np.flatnonzero(sets.used_by(sources[starts_rules]))
-    _, suffixes = _edges(
-        sets, _Entries(sets.members.offsets[2:] - 1, np.arange(1, len(sets), dtype=np.int32))
-    )
+    growth = _Edges.of(len(sets), sources, items, targets)
+    suffixes = _Edges.of(len(sets), *_links(sets, _keys(sets, sets.members.offsets[2:] - 1)))
     steps = _steps_of_walk(growth, longest)
     parts = shares(len(antecedents), steps, 4 + min(60, int(steps) >> 24))
     found = np.zeros(len(parts), np.int64)
@@ -100,28 +99,40 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
     return columns
 
 
-def _confident_entries(frequent: CountedSets, confidence: float, blocked: Flags | None) -> _Entries:
-    """The items that the rest of their set predicts well enough."""
-    members, subsets, counts = frequent.sets.members, frequent.sets.subsets, frequent.counts.astype(float)
+def _confident_keys(frequent: CountedSets, confidence: float, blocked: Flags | None) -> Counts:
+    """Those of the entries whose item the rest of their set, if there is a rest, predicts well enough."""
+    sets, subsets, counts = frequent.sets, frequent.sets.subsets, frequent.counts.astype(float)
+    counts[EMPTY], lengths = np.nan, sets.lengths
 
-    def find(block: slice) -> _Entries:
-        entries, owners = members.entries_of(block), members.view(block).owners
-        wanted = counts[block].take(owners) / counts.take(subsets[entries]) >= confidence
+    def find(block: slice) -> Counts:
+        entries = sets.members.entries_of(block)
+        wanted = np.repeat(counts[block], lengths[block]) / counts.take(subsets[entries]) >= confidence
         places = np.flatnonzero(wanted if blocked is None else wanted & ~blocked[entries])
-        return _Entries(places + entries.start, owners.take(places) + block.start)
+        return _keys(sets, places + entries.start)
 
-    return _Entries(*map(np.concatenate, zip(*members.by_blocks(find, "Linking"), strict=True)))
+    return np.concatenate(sets.members.by_blocks(find, "Linking"))
 
 
-def _edges(sets: ItemSets, entries: _Entries) -> tuple[Ids, _Edges]:
-    """The source of each edge, and the edges, that add these entries.
+def _keys(sets: ItemSets, entries: Counts) -> Counts:
+    """For each entry, a number that sorts by the set that lacks it and then by the entry."""
+    return sets.subsets.take(entries).astype(np.int64) << 32 | entries
+
+
+def _links(sets: ItemSets, keys: Counts) -> tuple[Ids, Ids, Ids]:
+    """For each entry in the order of `keys`: the set that lacks it, its item, and the set that has it.
 
     Sets come in sort order, which for one source is the order of the item added.
     """
-    sources = sets.subsets.take(entries.places)
-    order, offsets = stable_order(sources), offsets_of(np.bincount(sources, minlength=len(sets)))
-    items = sets.members.values.take(entries.places)
-    return sources.take(order), _Edges(offsets, items.take(order), entries.owners.take(order))
+    keys.sort()
+    sources, items, targets = (np.empty(len(keys), np.int32) for _ in range(3))
+    owners = sets.members.owners
+
+    def unpack(part: slice) -> None:
+        sources[part], entries = keys[part] >> 32, keys[part] & 0xFFFFFFFF
+        items[part], targets[part] = sets.members.values.take(entries), owners.take(entries)
+
+    run_tasks(unpack, batches(len(keys), _LINKS_A_BLOCK), "Linking")
+    return sources, items, targets
 
 
 def _steps_of_walk(growth: _Edges, longest: int) -> float:

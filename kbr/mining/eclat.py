@@ -31,7 +31,7 @@ from kbr.runtime.arrays import Counts, Ids
 from kbr.runtime.kernels import doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares
 
-MOST_TRIPLES = 5 * 10**10
+MOST_TRIPLES = 10**10
 
 _PAIRS_WORTH_A_FORECAST, _PAIRS_SAMPLED = 2_000_000, 2000
 

@@ -179,12 +179,12 @@ def refuse_matrix(rows: Sequence[Any]) -> None:
         return
     if len(sample) < _FEW_ROWS or len(set(map(len, sample))) > 1 or len(sample[0]) < 3:
         return
-    cells = [list(map(spell_cell, row)) for row in sample]
     as_baskets = Choice("each list is a basket", {"layout": "baskets"})
-    if None not in map(truth_of, set(chain.from_iterable(cells))):
+    if None not in map(truth_of, map(spell_cell, chain.from_iterable(sample))):
         as_onehot = Choice("each place is an item", {"layout": "onehot"})
         raise AmbiguityError("The list holds rows of 0 and 1, or of true and false.", [as_onehot, as_baskets])
     has_fractions = any(isinstance(value, float | np.floating) and value % 1 > 0 for value in sample[0])
+    cells = (list(map(spell_cell, row)) for row in sample)
     if len(sample) >= MANY and (has_fractions or not any(are_sets([row]) for row in cells)):
         as_table = Choice("each place is a column", {"layout": "table"})
         finding = "The list has rows of one length that do not look like baskets."

@@ -107,7 +107,7 @@ def _of_texts(baskets: list[list[Any]]) -> Cells | None:
         return None
     encoded = lists.values.dictionary_encode("encode")
     values, codes = list(map(spell_cell, encoded.dictionary.to_pylist())), numpy_array(encoded.indices)
-    return Cells.of_baskets(values, Ragged(_offsets(baskets), codes))
+    return Cells.of_baskets(values, Ragged(numpy_array(lists.offsets), codes))
 
 
 def _of_anything(baskets: list[list[Any]]) -> Cells:

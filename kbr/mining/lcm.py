@@ -75,8 +75,8 @@ class _Output(NamedTuple):
 def sets_of_kind(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
     """The sets and their counts, in no set order. A generator may still have one item to spare."""
     with suppress(LimitError):  # the frequent sets may be too many where these are not
-        every_length = search._replace(max_length=len(data.vocabulary) + 1)
-        if frequent := frequent_unless_slow(data, every_length, _explore):
+        every_set = search._replace(max_length=len(data.vocabulary) + 1, target=-1, constraint=None)
+        if frequent := frequent_unless_slow(data, every_set, _explore):
             return _sifted(counted_sets(data, frequent), kind, search.max_length)
     return sets_by_lcm(data, search, kind)
 

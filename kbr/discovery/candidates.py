@@ -113,7 +113,7 @@ def find_candidates(
                 part = part.take(screen(part.conditions, part.conclusions, levels.evidence(length)))
             kept.append(part)
             if len(rules) + sum(len(each.conclusions) for each in kept) > MOST_CANDIDATES:
-                raise _refusal(f"over {MOST_CANDIDATES:,} rules are more than chance", options)
+                raise too_many_candidates(f"over {MOST_CANDIDATES:,} rules are more than chance", options)
         rules += _in_order(_Batch.stacked(kept), data.item_counts)
     return Candidates(rules, levels)
 
@@ -222,10 +222,10 @@ def _mined(find: Finder, options: DiscoverOptions, length: int, target: int = -1
         return find(Search(options.min_count, length, min(memory_budget(), _MOST_BYTES_OF_SETS), target))
     except LimitError:
         reached = f"too many sets of up to {options.max_length} items are in {options.min_count} rows or more"
-        raise _refusal(reached, options) from None
+        raise too_many_candidates(reached, options) from None
 
 
-def _refusal(reached: str, options: DiscoverOptions) -> LimitError:
+def too_many_candidates(reached: str, options: DiscoverOptions) -> LimitError:
     cures = [f"--max-length {options.max_length - 1}"] * (options.max_length > 2)
     cures += ["a --target"] * (not options.target)
     return LimitError(

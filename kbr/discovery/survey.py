@@ -80,15 +80,16 @@ class Survey:
         return Models(self._counter, self.variables, self._baskets)
 
     @cached_property
-    def hopeless(self) -> set[Candidate]:
+    def screened_out(self) -> set[Candidate]:
         """Rules that fail when just their parts are allowed for, or in baskets the size. A short cut."""
         rules, levels = self.candidates
-        if not self._baskets.items:
-            triples = (rule for rule in rules if rule.length == 3)
-            return set(merely_additive(triples, self.models, levels.evidence(3)))
-        pairs = [rule for rule in rules if rule.length == 2]
-        items = np.array([(*rule.conditions, rule.conclusion) for rule in pairs], np.int32).reshape(-1, 2)
-        return set(compress(pairs, ~self._may_exceed_size(items[:, :1], items[:, 1], levels.evidence(2))))
+        if self._baskets.items:
+            pairs = [rule for rule in rules if rule.length == 2]
+            items = np.array([(*rule.conditions, rule.conclusion) for rule in pairs], np.int32).reshape(-1, 2)
+            failed = compress(pairs, ~self._may_exceed_size(items[:, :1], items[:, 1], levels.evidence(2)))
+            return set(failed)
+        triples = (rule for rule in rules if rule.length == 3)
+        return set(merely_additive(triples, self.models, levels.evidence(3)))
 
     @cached_property
     def estimate(self) -> Callable[[Candidate, tuple[Term, ...]], Estimate | None]:

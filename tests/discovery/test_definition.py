@@ -71,7 +71,7 @@ def test_the_short_cuts_reject_only_what_the_regression_rejects(make):
     rejected = 0
     for seed in range(6):
         survey = Survey(Run(make(seed, 6000)).data)
-        for rule in survey.hopeless:
+        for rule in survey.screened_out:
             parts = [Joint(variables=survey.variables.of([item])) for item in rule.conditions]
             terms = tuple(parts) if rule.length > 2 else (Size(with_conditions=True),)
             effect = survey.models.of(rule.conditions, rule.conclusion, terms).estimate().effect

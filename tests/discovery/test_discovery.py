@@ -259,6 +259,15 @@ def test_too_many_candidates_are_refused_with_the_cure(chain, monkeypatch):
         kbr.discover(chain)
 
 
+def test_too_many_longer_rules_are_refused_and_the_cure_works(chance, monkeypatch):
+    monkeypatch.setattr("kbr.discovery.sifting._MOST_LONGER_RULES", 1)
+    a, b = chance(0.5), chance(0.5)
+    data = table(a=a, b=b, c=a ^ b, d=a)
+    with pytest.raises(kbr.LimitError, match=r"rules with several conditions.*--max-length 2"):
+        kbr.discover(data)
+    assert shown(kbr.discover(data, max_length=2)) == ["ad"]
+
+
 def test_too_many_item_sets_are_refused_with_the_cure():
     with pytest.raises(kbr.LimitError, match=r"too many candidates.*--max-length 29"):
         kbr.discover([[f"i{item}" for item in range(40)], ["other"]] * 10, max_length=30)

@@ -72,7 +72,9 @@ class Model:
 
     def estimate_if_near(self, needed: float) -> Estimate | None:
         """None if it is plain early on that the rule is no rise, or has less evidence than `needed`."""
-        if needed > 0 and self.expected_count >= self._hits:
+        if needed > 0 and (
+            not self._regression.leaves_room(self._inside) or self.expected_count >= self._hits
+        ):
             return None
         effect = self._regression.effect_of(self._inside, needed)
         return effect and Estimate(self.expected_count, effect)

@@ -1,13 +1,13 @@
 """Logistic regression on counted cells, and the test of one more predictor."""
 
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from kbr.discovery.newton import Likelihood
+from kbr.discovery.newton import Fit, Likelihood
 from kbr.runtime.arrays import Counts, Flags, Ratios
 
 _VARIANCE_OF_NO_ESTIMATE = 12.0  # of a coefficient that no row holds in place
@@ -35,26 +35,39 @@ class Regression:
     def __init__(
         self, predictors: Sequence[Counts], covariates: Sequence[Ratios], hits: Ratios, rows: Ratios
     ) -> None:
-        self.expected_hits = hits.copy()  # in each cell
-        predictors = predictors or [np.zeros(len(rows), np.int64)]
-        self._cells = cells = _informative(predictors, hits, rows)
-        if not len(cells):
-            return
-        widest, *others = sorted(
-            (_ranked(codes[cells], rows[cells]) for codes in predictors), key=np.ndarray.max
-        )[::-1]
-        factors = [widest, *(np.minimum(levels, _MOST_LEVELS) for levels in others)]
-        self._covariates = [covariate[cells] for covariate in covariates]
-        self._likelihood = partial(Likelihood, hits[None, cells], rows[None, cells], factors)
-        self._fit = self._likelihood(self._covariates).maximised()
-        self.expected_hits[cells] = rows[cells] * self._fit.rates[0]
+        self._predictors = predictors or [np.zeros(len(rows), np.int64)]
+        self._hits, self._rows, self._cells = hits, rows, _informative(self._predictors, hits, rows)
+        self._covariates = [covariate[self._cells] for covariate in covariates]
+
+    @cached_property
+    def expected_hits(self) -> Ratios:
+        """In each cell."""
+        expected = self._hits.copy()
+        if len(self._cells):
+            expected[self._cells] = self._rows[self._cells] * self._fit.rates[0]
+        return expected
+
+    def leaves_room(self, flags: Flags) -> bool:
+        """Whether `flags` tell apart any cells that the predictors leave uncertain. This needs no fit."""
+        return np.count_nonzero(flags[self._cells]) not in (0, len(self._cells))
+
+    @cached_property
+    def _likelihood(self) -> Callable[[Sequence[Ratios | Flags]], Likelihood]:
+        hits, rows = self._hits[self._cells], self._rows[self._cells]
+        levels = (_ranked(codes[self._cells], rows) for codes in self._predictors)
+        *others, widest = sorted(levels, key=np.ndarray.max)
+        factors = [widest, *(np.minimum(codes, _MOST_LEVELS) for codes in others)]
+        return partial(Likelihood, hits[None], rows[None], factors)
+
+    @cached_property
+    def _fit(self) -> Fit:
+        return self._likelihood(self._covariates).maximised()
 
     def effect_of(self, flags: Flags, needed: float = -math.inf) -> Effect | None:
         """Of one more predictor, true in the cells flagged. None once `needed` evidence is out of reach."""
-        added = flags[self._cells]
-        if np.count_nonzero(added) in (0, added.size):
+        if not self.leaves_room(flags):
             return NO_EFFECT
-        after = self._likelihood([*self._covariates, added]).maximised(self._fit, needed)
+        after = self._likelihood([*self._covariates, flags[self._cells]]).maximised(self._fit, needed)
         if after.falls_short:
             return None
         evidence, slope = max(0.0, 2 * (self._fit.loss - after.loss).item()), after.coefficients[0, -1]

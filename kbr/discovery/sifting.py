@@ -114,10 +114,14 @@ class Sifter:
         yield self._trial(rule, basics)
         if setting:
             yield self._trial(rule, basics, *setting)
-        alone = []
-        for link in sorted(bearing, key=lambda link: -sum(self._explained[x, goal][link.term] for x in own)):
+        uses = {link: sum(self._explained[x, goal][link.term] for x in own) for link in bearing}
+        bearing.sort(key=lambda link: -uses[link])
+        proven, alone = [link for link in bearing[:MOST_LINKS] if uses[link]], []
+        for link in bearing:
             alone.append(self._trial(rule, always, link))
             yield alone[-1]
+            if rule.length > 2 and len(alone) == 2 and len(proven) > _MOST_LINKS_IN_TWOS:
+                yield self._trial(rule, always, *proven)  # in a dense table, this spares most of the rest
         links = [trial.links[0] for trial in sorted(alone, key=_weakness)[:MOST_LINKS]]
         yield from (self._trial(rule, always, *two) for two in combinations(links[:_MOST_LINKS_IN_TWOS], 2))
         if len(links) > 2:

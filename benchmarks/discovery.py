@@ -19,7 +19,7 @@ from kbr.core.dataset import Dataset
 from kbr.run import Run
 
 _SEEDS = range(10, 13)  # none of which the tests use
-_SHUFFLES = 40
+_SHUFFLED_TABLES, _SHUFFLED_BASKETS = 38, 2
 _TOP_OF_KINGFISHER, _TOP_OF_OPUS = 500, 300
 
 
@@ -39,7 +39,7 @@ def _beside_peers(generate: Callable[[int], Planted]) -> Iterator[Result]:
     datasets = [Run(truth.data).dataset for truth in truths]
     finders = [partial(_discover, data, truth) for data, truth in zip(datasets, truths, strict=True)]
     lists = [find() for find in finders]
-    [seconds], workload = best_times(finders[0], repeats=3), generate.__name__.replace("_", " ")
+    [seconds], workload = best_times(finders[0], patience=0.7), generate.__name__.replace("_", " ")
     yield Result(f"{workload}, {len(truths)} seeds", seconds, note=_score(truths, lists))
     for name, peer, target in (("Kingfisher", _kingfisher, 3), ("OPUS Miner", _opus_miner, None)):
         peer_seconds, item_sets = peer(datasets[0])
@@ -90,8 +90,8 @@ def _opus_miner(data: Dataset) -> tuple[float, list[list[int]]]:
 def _nothing_to_find(data: Path) -> Result:
     heart = pd.read_csv(data / "tables/heart.csv", dtype=str, keep_default_na=False).to_dict("list")
     groceries = [line.split(",") for line in (data / "baskets/groceries.csv").read_text().splitlines()]
-    runs = [pd.DataFrame(planted.shuffled_columns(heart, seed)) for seed in range(_SHUFFLES)]
-    runs += [planted.shuffled_baskets(groceries, seed) for seed in range(_SHUFFLES // 8)]
+    runs = [pd.DataFrame(planted.shuffled_columns(heart, seed)) for seed in range(_SHUFFLED_TABLES)]
+    runs += [planted.shuffled_baskets(groceries, seed) for seed in range(_SHUFFLED_BASKETS)]
     start = time.perf_counter()
     alarms = sum(bool(kbr.discover(each).findings) for each in runs)
     note = f"{alarms} of {len(runs)} runs show anything"

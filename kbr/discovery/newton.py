@@ -107,7 +107,8 @@ class Likelihood:
     def _sums(self, places: Counts, weights: Ratios, height: int) -> Ratios:
         """For each model, `height` lines with a column for each coefficient."""
         size = len(self._hits) * height * self._width
-        return np.bincount(places, weights.ravel(), size).reshape(-1, height, self._width)
+        sums = np.bincount(places, weights.ravel(), size).astype(float, copy=False)
+        return sums.reshape(-1, height, self._width)
 
     def _by_level(self, weights: Ratios) -> Ratios:
         """The sums for each intercept."""

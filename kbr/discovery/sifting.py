@@ -173,16 +173,16 @@ class Sifter:
             longer += self._network.containing(rule)
             if not longer or self._failure_beside(rule, longer) is None:
                 continue
-            heir = None
+            successor = None
             for verdict in [finding, *variants[rule]]:
                 if failure := self._failure_beside(verdict.candidate, longer):
                     yield verdict.candidate, Verdict(verdict.candidate, "explained", failure)
                 else:
                     yield (
                         verdict.candidate,
-                        verdict._replace(status="variant" if heir else "finding", cover=heir),
+                        verdict._replace(status="variant" if successor else "finding", cover=successor),
                     )
-                    heir = heir or verdict.candidate
+                    successor = successor or verdict.candidate
 
     def _failure_beside(
         self, candidate: Candidate, longer: Sequence[tuple[frozenset[int], Origin]]

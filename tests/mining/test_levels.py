@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import kbr
+from kbr.core.ragged import Ragged
 from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.io.inputs import read_input
 from kbr.messages.errors import LimitError
@@ -15,7 +15,6 @@ from kbr.mining import levels
 from kbr.mining.eclat import frequent_by_eclat
 from kbr.mining.search import Search
 from kbr.options.reading import ReadOptions
-from kbr.pruning.premises import Premises
 
 LETTERS = "abcdefg"
 letter = st.sampled_from(LETTERS)
@@ -41,9 +40,8 @@ def listing(sets, counts):
 )
 def test_it_finds_what_eclat_finds(baskets, statements, min_count, max_length, target, exceptions, nominate):
     data = read_input([*baskets, list(LETTERS)], ReadOptions())
-    knowledge = kbr.parse_knowledge("".join(f"[{a}] -> [{b}]\n" for a, b, *_ in statements))
-    theory = Premises.of(knowledge, data.vocabulary, data, 0, trust=True).theory
-    constraint = KnowledgeConstraint(theory, "closure", exceptions) if statements else None
+    left, right = (Ragged.of([LETTERS.index(each[side])] for each in statements) for side in (0, 1))
+    constraint = KnowledgeConstraint(left, right.values, len(LETTERS), exceptions) if statements else None
     search = Search(min_count, max_length, 10**9, target, constraint)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(levels, "_CANDIDATES_AT_ONCE", 7)

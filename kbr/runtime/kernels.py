@@ -133,6 +133,12 @@ def helper(function: F) -> F:
     return function
 
 
+def hot_helper(function: F) -> F:
+    """A helper that LLVM pastes into its callers, which compiles far sooner than an `inline_helper`."""
+    _helpers[function] = {"_nrt": False, "forceinline": True}
+    return function
+
+
 def allocating_helper(function: F) -> F:
     """Let kernels call `function`, which makes or returns arrays."""
     _helpers[function] = {"_nrt": True}

@@ -10,7 +10,7 @@ import numpy as np
 
 from kbr.mining.sequential.projection import NO_LIMIT, Index, Places
 from kbr.runtime.arrays import Counts
-from kbr.runtime.kernels import allocating_helper, helper, inline_helper
+from kbr.runtime.kernels import allocating_helper, helper, hot_helper
 
 # A sequence with no room for an item in one pattern is likely to have none in the next, so it is asked first.
 _REFUTERS = 8
@@ -97,17 +97,17 @@ def skips_an_item(index: Index, prefix: Prefix, length: int, ends: Places, marks
     return True
 
 
-@inline_helper
+@hot_helper
 def _opens_sequence(index: Index, projections: Places, place: int) -> bool:
     return index.owners[projections[place]] != index.owners[projections[place - 1]]
 
 
-@inline_helper
+@hot_helper
 def _mark(index: Index, first: int, last: int, joins: int, least: int, marks: Marks) -> int:
     return _mark_entries(index, index.step_starts[first], index.step_starts[last], joins, least, marks)
 
 
-@inline_helper
+@hot_helper
 def _mark_entries(index: Index, first: int, last: int, joins: int, least: int, marks: Marks) -> int:
     """Let the edges to these entries survive the round if they survived round `least`, and count them."""
     current, survivors = marks.rounds[-1], 0
@@ -120,7 +120,7 @@ def _mark_entries(index: Index, first: int, last: int, joins: int, least: int, m
     return survivors
 
 
-@inline_helper
+@hot_helper
 def _match_back(index: Index, prefix: Prefix, low: int, projections: Places, marks: Marks, match: int) -> int:
     """Carry a match back to the pattern's step that starts at `low`, and give the latest step for that."""
     step, high = marks.matches[match + 1], marks.matches[match + 2]
@@ -144,7 +144,7 @@ def _match_back(index: Index, prefix: Prefix, low: int, projections: Places, mar
     return step
 
 
-@inline_helper
+@hot_helper
 def _earliest_step(
     index: Index, prefix: Prefix, low: int, projections: Places, opening: int, latest: int
 ) -> int:

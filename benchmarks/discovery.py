@@ -20,6 +20,7 @@ from kbr.run import Run
 
 _SEEDS = range(10, 13)  # none of which the tests use
 _SHUFFLED_TABLES, _SHUFFLED_BASKETS = 38, 2
+_RETAIL_BASKETS = 20_000  # the whole file would take as long as all the rest
 _TOP_OF_KINGFISHER, _TOP_OF_OPUS = 500, 300
 
 
@@ -29,8 +30,7 @@ def run(data: Path) -> Iterator[Result]:
     yield _nothing_to_find(data)
     yield _census(data / "tables/adult.csv")
     yield _scaling()
-    retail = run_kbr("discover", data / "baskets/retail.dat", repeats=1)
-    yield Result("retail, whole process", retail.seconds, peak_bytes=retail.peak_bytes)
+    yield _retail(data / "baskets/retail.dat")
 
 
 def _beside_peers(generate: Callable[[int], Planted]) -> Iterator[Result]:
@@ -115,3 +115,10 @@ def _scaling() -> Result:
     return Result(
         "logit table, a million rows", time.perf_counter() - start, "8 runs on an eighth", 8 * few, 0.8
     )
+
+
+def _retail(path: Path) -> Result:
+    baskets = [line.split() for line in path.read_text().splitlines()[:_RETAIL_BASKETS]]
+    start = time.perf_counter()
+    note = f"{len(kbr.discover(baskets).findings):,} findings"
+    return Result(f"retail, first {_RETAIL_BASKETS:,} baskets", time.perf_counter() - start, note=note)

@@ -24,6 +24,7 @@ Finder = Callable[[Search], tuple[Ragged, Counts]]
 Screen = Callable[[Ids, Ids, float], Flags]  # from the conditions, the conclusions and the evidence needed
 
 MOST_CANDIDATES = 100_000
+_MOST_OF_A_LENGTH_OVER_TWO = 25_000  # each takes several regressions, and more with each finding
 _MOST_G_OVER_PEARSON = 2.0  # since log t <= t - 1
 _MOST_BYTES_OF_SETS = 2 * 10**9
 
@@ -112,8 +113,12 @@ def find_candidates(
             if length > 2:
                 part = part.take(screen(part.conditions, part.conclusions, levels.evidence(length)))
             kept.append(part)
-            if len(rules) + sum(len(each.conclusions) for each in kept) > MOST_CANDIDATES:
-                raise too_many_candidates(f"over {MOST_CANDIDATES:,} rules are more than chance", options)
+            count = sum(len(each.conclusions) for each in kept)
+            if length > 2 and count > _MOST_OF_A_LENGTH_OVER_TWO:
+                reached = f"over {_MOST_OF_A_LENGTH_OVER_TWO:,} rules of {length} items are more than chance"
+                raise _refusal(reached, options)
+            if len(rules) + count > MOST_CANDIDATES:
+                raise _refusal(f"over {MOST_CANDIDATES:,} rules are more than chance", options)
         rules += _in_order(_Batch.stacked(kept), data.item_counts)
     return Candidates(rules, levels)
 
@@ -222,10 +227,10 @@ def _mined(find: Finder, options: DiscoverOptions, length: int, target: int = -1
         return find(Search(options.min_count, length, min(memory_budget(), _MOST_BYTES_OF_SETS), target))
     except LimitError:
         reached = f"too many sets of up to {options.max_length} items are in {options.min_count} rows or more"
-        raise too_many_candidates(reached, options) from None
+        raise _refusal(reached, options) from None
 
 
-def too_many_candidates(reached: str, options: DiscoverOptions) -> LimitError:
+def _refusal(reached: str, options: DiscoverOptions) -> LimitError:
     cures = [f"--max-length {options.max_length - 1}"] * (options.max_length > 2)
     cures += ["a --target"] * (not options.target)
     return LimitError(

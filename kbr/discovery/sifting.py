@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
-from kbr.discovery.candidates import Candidate, too_many_candidates
+from kbr.discovery.candidates import Candidate
 from kbr.discovery.models import Estimate
 from kbr.discovery.network import Adjustment, Network, Origin
 from kbr.discovery.records import Status
@@ -16,7 +16,6 @@ from kbr.runtime import progress
 
 # The links that weaken a rule most by themselves are also tried all together, and in twos.
 MOST_LINKS, _MOST_LINKS_IN_TWOS = 8, 4
-_MOST_LONGER_RULES = 15_000  # each takes several regressions, and more with each finding
 _LEAST_GAIN, _LEAST_RELATIVE_GAIN = 0.02, 0.2
 
 
@@ -60,10 +59,6 @@ class Sifter:
     def verdicts(self) -> list[Verdict]:
         """One for each candidate, in the order of the visits."""
         candidates = self._survey.candidates.rules
-        longer = sum(rule.length > 2 and rule not in self._survey.screened_out for rule in candidates)
-        if longer > _MOST_LONGER_RULES:
-            reached = f"{longer:,} rules with several conditions would each need testing"
-            raise too_many_candidates(reached, self._survey.options)
         verdicts: dict[Candidate, Verdict] = {}
         with progress.task("Testing candidates", len(candidates)) as advance:
             for candidate in candidates:

@@ -260,10 +260,10 @@ def test_too_many_candidates_are_refused_with_the_cure(chain, monkeypatch):
 
 
 def test_too_many_longer_rules_are_refused_and_the_cure_works(chance, monkeypatch):
-    monkeypatch.setattr("kbr.discovery.sifting._MOST_LONGER_RULES", 1)
+    monkeypatch.setattr("kbr.discovery.candidates._MOST_OF_A_LENGTH_OVER_TWO", 1)
     a, b = chance(0.5), chance(0.5)
     data = table(a=a, b=b, c=a ^ b, d=a)
-    with pytest.raises(kbr.LimitError, match=r"rules with several conditions.*--max-length 2"):
+    with pytest.raises(kbr.LimitError, match=r"rules of 3 items.*--max-length 2"):
         kbr.discover(data)
     assert shown(kbr.discover(data, max_length=2)) == ["ad"]
 

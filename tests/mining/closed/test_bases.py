@@ -10,7 +10,6 @@ from kbr.mining.bases import mine_basis
 from kbr.mining.rules import mine_rules
 from kbr.options.mining import MineOptions
 from kbr.pruning.reductions.chain import reduce_rules
-from tests import naive
 from tests.mining.closed import definitions
 from tests.strategies import as_sets, baskets, dataset, items, knowledge_texts
 
@@ -149,10 +148,8 @@ def test_a_basis_rule_keeps_its_unknown_part():
 @given(baskets, knowledge_texts)
 def test_knowledge_takes_no_unknown_part_from_a_basis(rows, text):
     result = kbr.prune(mined(rows, min_count=1, confidence=0.5, basis="minmax"), kbr.parse_knowledge(text))
-    implications, kept = naive.implications_of(result.pruning.theory), as_sets(result.kept)
-    for x, y in as_sets(result.pruned):
-        core = naive.core(x, y, implications)
-        assert not all(core) or core in kept
+    said = {*map(str, result.kept), *result.kept.to_frame().core}  # a stranded rule says its core
+    assert set(result.pruned.to_frame().core) <= said | {"known", "base rate"}
 
 
 @pytest.mark.parametrize(

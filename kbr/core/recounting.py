@@ -49,7 +49,10 @@ def require_common_items(rules: RuleTable) -> None:
 
 def recounted(rules: RuleTable, data: Evidence) -> RuleTable:
     """The rules over the data's items, with its counts. Imported figures wait for `remeasured`."""
-    matches = [data.vocabulary.find(item) for item in rules.vocabulary]
+    as_spelled = {item: number for number, item in enumerate(data.vocabulary)}  # quicker than folding
+    matches = [
+        as_spelled[item] if item in as_spelled else data.vocabulary.find(item) for item in rules.vocabulary
+    ]
     strangers = [item for item, match in zip(rules.vocabulary, matches, strict=True) if match is None]
     lacking = [str(rules.vocabulary[item]) for item in rules.item_ids if matches[item] is None]
 

@@ -48,10 +48,16 @@ class Sample(NamedTuple):
         whole = np.broadcast_to(np.rint(rows), confidence.shape)
         return cls(np.rint(confidence * whole), whole)
 
-    def exceeds(self, other: "Sample", level: float) -> Flags:
-        return passes_fisher(
-            self.hits, self.rows, self.hits + other.hits, self.rows + other.rows, math.log(level)
-        )
+    @np.errstate(divide="ignore", invalid="ignore")
+    def exceeds(self, other: "Sample", level: float, among: Flags | bool = True) -> Flags:
+        """By Fisher's test. A p-value is never far below exp(−χ²), which spares most rules the test."""
+        hits, rows = self.hits + other.hits, self.rows + other.rows
+        lead = self.hits * other.rows - other.hits * self.rows
+        chi_squared = rows * lead * lead / (self.rows * other.rows * hits * (rows - hits))
+        exceeds = among & (lead > 0) & (2 * chi_squared > -math.log(level))
+        xy, x, y, n = (each[exceeds] for each in (self.hits, self.rows, hits, rows))
+        exceeds[exceeds] = passes_fisher(xy, x, y, n, math.log(level))
+        return exceeds
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -67,12 +73,12 @@ def changes_of(old: Figures, new: Figures, by_expectation: Flags | bool = False)
     before = Sample.at(reference, old.coverage)
     is_weaker = before.exceeds(now, level)
     is_stronger = now.exceeds(before, level) & (old.coverage < EXACTLY)  # a claim is only a floor
-    lost_edge = Sample.at(with_old_edge, old.coverage).exceeds(now, level)
+    fell = is_weaker | Sample.at(with_old_edge, old.coverage).exceeds(now, level)
     had_lift = np.where(np.isnan(old.expected), old.confidence > new.expected, old.confidence > old.expected)
-    has_lift = now.exceeds(Sample.at(new.expected, EXACTLY), _LEVEL_OF_SOME_LIFT)
+    has_lift = now.exceeds(Sample.at(new.expected, EXACTLY), _LEVEL_OF_SOME_LIFT, among=fell)
     cases = {
         Change.UNSEEN: new.coverage == 0,
-        Change.GONE: had_lift & ~has_lift & (is_weaker | lost_edge),
+        Change.GONE: had_lift & ~has_lift & fell,
         Change.WEAKER: is_weaker,
         Change.STRONGER: is_stronger,
     }

@@ -4,8 +4,9 @@ import subprocess
 import sys
 import urllib.request
 
+import dask.dataframe as dd
 import pandas as pd
-from distributed import LocalCluster
+from distributed import Client
 
 import kbr
 import kbr.lsp.server
@@ -25,8 +26,8 @@ if __name__ == "__main__":
     dense = [[item for item in range(22) if (row >> item % 11) & 1 or item > 10] for row in range(1 << 11)]
     assert len(kbr.mine_itemsets(dense, min_count=1, kind="closed")) == 1 << 11
 
-    with LocalCluster(host="127.0.0.1", n_workers=1, dashboard_address="127.0.0.1:0") as cluster:
-        assert len(kbr.mine("examples/members.csv", scheduler=cluster.scheduler_address)) == len(rules)
+    with Client(host="127.0.0.1", n_workers=1, dashboard_address="127.0.0.1:0"):
+        assert len(kbr.mine(dd.from_pandas(members, npartitions=2))) == len(rules)
 
     command = ["serve", "examples/loans.csv", "-k", "examples/loans.kbr", "--no-browser"]
     with subprocess.Popen(

@@ -21,7 +21,7 @@ from kbr.applying.clauses import Measurable, measurable
 from kbr.applying.recommending import Proposals, proposals_for
 from kbr.applying.retesting import Retested, retest_rules, retest_statements, strongest_case
 from kbr.applying.rows import distinct_records, find_rows
-from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.core.arrow import arrow_array, arrow_ratios, arrow_strings
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.items import Item
 from kbr.core.recounting import require_columns, require_common_items
@@ -43,7 +43,7 @@ from kbr.options.run import RunOptions
 from kbr.render.changes import change_columns, change_lines
 from kbr.render.summary import reading_lines
 from kbr.run import Run
-from kbr.runtime.arrays import Flags, Ids
+from kbr.runtime.arrays import Flags
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -156,7 +156,7 @@ def retest_in(run: Run, tested: object, old: object) -> Retest:
     def measured(rules: RuleTable, data: object) -> Retested:
         now = _counted_in(data, rules, run)
         assert now.data is not None
-        require_columns(now.data, _items_of(now, now.union))
+        require_columns(now.data, now.vocabulary.items(now.item_ids))
         require_common_items(now)
         return retest_rules(rules, now, run.options.mining.least_confidence, run.knowledge)
 
@@ -241,7 +241,7 @@ class Recommendations(RecordTable):
         rules = _counted_in(run.source, saved, run)
         if not isinstance(data := rules.data, Dataset):
             raise OptionError("Recommending runs on one machine. Pass the frame's .compute().")
-        require_columns(data, _items_of(rules, rules.antecedent))
+        require_columns(data, rules.vocabulary.items(rules.sets.items_in(rules.antecedent)))
         self._measures = saved.measures(["confidence", "lift"])
         if np.isnan(self._measures["confidence"]).all():  # as in a .kbr file
             self._measures = rules.measures(["confidence", "lift"])
@@ -274,10 +274,7 @@ class Recommendations(RecordTable):
         columns = {
             "row": self._data.records.names(rows),
             "item": names.take(arrow_array(item_places)),
-            **{
-                name: arrow_array(each[rules], missing=np.isnan(each[rules]))
-                for name, each in self._measures.items()
-            },
+            **{name: arrow_ratios(each[rules]) for name, each in self._measures.items()},
             "rule": rule_texts(self._rules.take(used)).take(arrow_array(places)),
         }
         return pa.table(columns)
@@ -298,10 +295,6 @@ def _counted_in(data: object, saved: RuleTable, run: Run) -> RuleTable:
         if 2 * counts[np.unique(rules.sets.members.values)].sum() <= counts.sum():
             raise
         return rules
-
-
-def _items_of(rules: RuleTable, sets: Ids) -> tuple[Item, ...]:
-    return rules.vocabulary.items(np.unique(rules.sets.take(rules.sets.used_by(sets)).values).tolist())
 
 
 def _saved_rules(source: object, run: Run) -> RuleTable:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from kbr.applying.changes import EXACTLY, Change, Figures, changes_of
 from kbr.applying.clauses import Clause, clauses_of
-from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.core.arrow import arrow_array, arrow_counts, arrow_ratios, arrow_strings
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged
@@ -74,7 +74,7 @@ def retest_rules(old: RuleTable, counted: RuleTable, claimed: float, knowledge: 
             np.where(is_finding, then, expected),
             new._replace(expected=np.where(is_finding, now, new.expected)),
         )
-        columns = {"expected": _numbers(new.expected), "adjusted_for": formulas.combine_chunks()}
+        columns = {"expected": arrow_ratios(new.expected), "adjusted_for": formulas.combine_chunks()}
     rows = _first_known(count / confidence, support / confidence * counts.n, counts.x)
     is_claim = np.isnan(confidence)
     before = Figures(np.where(is_claim, claimed, confidence), np.where(is_claim, EXACTLY, rows), expected)
@@ -111,11 +111,9 @@ def retest_statements(
         )
         changes[is_tendency & (changes == Change.WEAKER)] = Change.HELD
     stand_in = claimed if not old_data and any(owner.kind == "implication" for owner in owners) else None
-    measures = {name: _numbers(MEASURES[name](counts)) for name in USUAL_MEASURES}
+    measures = {name: arrow_ratios(MEASURES[name](counts)) for name in USUAL_MEASURES}
     columns = {"statement": arrow_strings([owner.label for owner in owners]), "rule": arrow_strings(texts)}
-    columns |= (
-        measures | {"count": _whole_numbers(counts.xy)} | _comparison(old_count, old_confidence, changes)
-    )
+    columns |= measures | {"count": arrow_counts(counts.xy)} | _comparison(old_count, old_confidence, changes)
     return Retested(pa.table(columns), changes, old_confidence, old_expected, new, claimed=stand_in)
 
 
@@ -166,12 +164,4 @@ def _first_known(*candidates: Ratios) -> Ratios:
 
 def _comparison(count: Ratios, confidence: Ratios, changes: NDArray[np.int8]) -> dict[str, pa.Array]:
     names = pa.DictionaryArray.from_arrays(arrow_array(changes), arrow_strings(list(map(str, Change))))
-    return {"old_count": _whole_numbers(count), "old_confidence": _numbers(confidence), "change": names}
-
-
-def _numbers(values: Ratios) -> pa.Array:
-    return arrow_array(values, missing=np.isnan(values))
-
-
-def _whole_numbers(values: Ratios) -> pa.Array:
-    return arrow_array(np.rint(np.nan_to_num(values)).astype(np.int64), missing=np.isnan(values))
+    return {"old_count": arrow_counts(count), "old_confidence": arrow_ratios(confidence), "change": names}

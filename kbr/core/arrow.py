@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.runtime.arrays import Flags
+from kbr.runtime.arrays import Flags, Ratios
 
 
 def arrow_array(values: NDArray[Any], missing: Flags | None = None) -> pa.Array:
@@ -16,6 +16,18 @@ def arrow_array(values: NDArray[Any], missing: Flags | None = None) -> pa.Array:
     validity = _bitmap(~missing) if missing is not None and missing.any() else None
     data = _bitmap(values) if values.dtype == np.bool_ else pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def arrow_ratios(values: Ratios | Sequence[float | None]) -> pa.Array:
+    """What is unknown, NaN or None, becomes null."""
+    ratios = np.asarray(values, np.float64)
+    return arrow_array(ratios, missing=np.isnan(ratios))
+
+
+def arrow_counts(values: Ratios) -> pa.Array:
+    """Counts that were floats so that NaN could mean unknown, as whole numbers or null."""
+    unknown = np.isnan(values)
+    return arrow_array(np.rint(np.where(unknown, 0, values)).astype(np.int64), missing=unknown)
 
 
 def numpy_array(values: pa.Array) -> NDArray[Any]:

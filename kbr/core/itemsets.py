@@ -103,6 +103,10 @@ class ItemSets:
             used[column] = True
         return used
 
+    def items_in(self, ids: Ids) -> list[int]:
+        """The items that any of these sets holds, ascending."""
+        return np.flatnonzero(np.bincount(self.take(self.used_by(ids)).values)).tolist()
+
     def find(self, sets: Ragged) -> Ids:
         """The id of each set, or -1."""
         index = self.index

@@ -102,8 +102,7 @@ class RuleTable:
     @property
     def item_ids(self) -> list[int]:
         """Of the items that the rules name, ascending. The vocabulary may have every cell of the data."""
-        members = self.sets.take(self.sets.used_by(self.union)).values
-        return np.flatnonzero(np.bincount(members)).tolist()
+        return self.sets.items_in(self.union)
 
     def take(self, rules: Selection) -> "RuleTable":
         """Some of the rules. They share `sets` with the whole."""

@@ -1,13 +1,13 @@
 """Findings as a table of rules, which every output format can write."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
-from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.core.arrow import arrow_array, arrow_ratios, arrow_strings
 from kbr.core.dataset import Evidence
 from kbr.core.items import spell_items
 from kbr.core.ragged import Ragged
@@ -25,9 +25,9 @@ def as_table(records: Sequence[Finding], data: Evidence) -> RuleTable:
     counts[table.antecedent] = [record.coverage for record in records]
     counts[table.union] = [record.count or 0 for record in records]
     columns = {
-        "expected": _numbers(record.expected for record in records),
-        "odds_ratio": _numbers(record.odds_ratio for record in records),
-        "p_value": _numbers(record.p_value for record in records),
+        "expected": arrow_ratios([record.expected for record in records]),
+        "odds_ratio": arrow_ratios([record.odds_ratio for record in records]),
+        "p_value": arrow_ratios([record.p_value for record in records]),
         "exact": arrow_array(np.array([record.exact for record in records], np.bool_)),
         "status": arrow_strings([record.status for record in records]),
         "because": arrow_strings(["; ".join(map(str, record.because)) for record in records]),
@@ -38,8 +38,3 @@ def as_table(records: Sequence[Finding], data: Evidence) -> RuleTable:
     }
     own = pa.Table.from_arrays(list(columns.values()), list(columns))
     return replace(table, set_counts=counts, imported=Imported(own, np.arange(len(records), dtype=np.int32)))
-
-
-def _numbers(values: Iterable[float | None]) -> pa.Array:
-    numbers = np.array(list(values), np.float64)
-    return arrow_array(numbers, missing=np.isnan(numbers))

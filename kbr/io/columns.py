@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
+from kbr.core.arrow import arrow_array, arrow_counts, arrow_lists, arrow_ratios, arrow_strings
 from kbr.core.items import spell_item
 from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged, renumbered
@@ -120,10 +120,7 @@ def _columns(rules: RuleTable) -> dict[str, Ratios | pa.Array]:
 def _arrow_column(name: str, column: Ratios | pa.Array) -> pa.Array:
     if isinstance(column, pa.Array):
         return column
-    unknown = np.isnan(column)
-    if name == "count":
-        return arrow_array(np.rint(np.where(unknown, 0, column)).astype(np.int64), missing=unknown)
-    return arrow_array(column, missing=unknown)
+    return arrow_counts(column) if name == "count" else arrow_ratios(column)
 
 
 def _pandas_column(name: str, column: Ratios | pa.Array) -> object:

@@ -47,7 +47,7 @@ def _first_synonyms(rules: RuleTable, theory: Theory) -> Ids:
                 return atoms
             under_test |= values
 
-    used = np.unique(rules.sets.take(rules.sets.used_by(rules.antecedent, rules.consequent)).values)
+    used = np.array(rules.item_ids, np.int32)
     given = [atom for implication in theory.implications for atom in implication.right]
     can_follow = np.isin(used, given) | np.isin(theory.wildcard_of[used], given)
     implied = {item: implied_by(item) for item in used[can_follow].tolist()}

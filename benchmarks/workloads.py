@@ -1,5 +1,6 @@
 """The inputs that rules are mined from: public ones, and generated ones of other shapes."""
 
+import csv
 import gzip
 from collections import defaultdict
 from collections.abc import Iterator
@@ -51,16 +52,19 @@ def other_workloads(data: Path) -> Iterator[Workload]:
     yield Workload("LEVIATHAN as baskets", _flattened(data, "LEVIATHAN"), 0.005, 0.8, 0.005)
     yield Workload("telco (text)", _labelled(data / "tables/telco.csv"), 0.08, 0.8, 0.05)
     yield Workload("sparse", sparse(200_000), 0.0002, 0.5, 0.0002)
+    yield Workload("breast cancer (text)", _labelled(data / "tables/breast-cancer.csv"), 0.005, 0.8, 0.005)
+    yield Workload("SIGN as baskets", _flattened(data, "SIGN"), 0.25, 0.8, 0.2)
+    yield Workload("members (text)", _grouped(data / "baskets/member-visits.csv", 0, 2), 0.001, 0.5, 0.001)
 
 
 def held_out_workloads(data: Path) -> Iterator[Workload]:
     """Do not profile these: they show what tuning on the others is worth."""
-    yield Workload("breast cancer (text)", _labelled(data / "tables/breast-cancer.csv"), 0.005, 0.8, 0.005)
-    yield Workload("SIGN as baskets", _flattened(data, "SIGN"), 0.25, 0.8, 0.2)
-    members = defaultdict(set)
-    for member, _, item in _cells(data / "baskets/member-visits.csv")[1:]:
-        members[member].add(item)
-    yield Workload("members (text)", list(map(sorted, members.values())), 0.001, 0.5, 0.001)
+    yield Workload("thyroid (text)", _labelled(data / "tables/thyroid.csv"), 0.8, 0.95, 0.6)
+    yield Workload(
+        "France (text)", _grouped(data / "baskets/online-retail-france.csv", 0, 2), 0.01, 0.8, 0.005
+    )
+    yield Workload("six kinds", dense(30_000), 0.05, 0.8, 0.05)
+    yield Workload("Zipf", skewed(100_000), 0.0002, 0.5, 0.0002)
 
 
 def all_workloads(data: Path) -> dict[str, Iterator[Workload]]:
@@ -73,6 +77,14 @@ def all_workloads(data: Path) -> dict[str, Iterator[Workload]]:
 
 def _cells(path: Path) -> Baskets:
     return [line.split(",") for line in path.read_text().splitlines()]
+
+
+def _grouped(path: Path, basket: int, item: int) -> Baskets:
+    """From one column of baskets and one of items."""
+    baskets = defaultdict(set)
+    for row in list(csv.reader(path.read_text("latin-1").splitlines()))[1:]:
+        baskets[row[basket]].add(row[item].strip())
+    return [sorted(items - {""}) for items in baskets.values()]
 
 
 def _labelled(path: Path) -> Baskets:

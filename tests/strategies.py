@@ -1,5 +1,7 @@
 """Random items, knowledge, rules and data, few enough in kind to collide often."""
 
+from unittest.mock import patch
+
 import numpy as np
 from hypothesis import strategies as st
 
@@ -63,3 +65,8 @@ def dataset(rows):
 def as_sets(rules):
     """(X, Y) of each `Rule`."""
     return [(frozenset(rule.antecedent), frozenset(rule.consequent)) for rule in rules]
+
+
+def sparse_ranks(count):
+    """Within this, so many of the rarest items are sparse. A few rows would else have only dense ones."""
+    return patch("kbr.mining.occurrences._first_dense", lambda counts, rows: min(count, len(counts)))

@@ -16,7 +16,7 @@ from kbr.api.rules import Rules
 from kbr.core.arrow import arrow_array, arrow_strings
 from kbr.core.items import Item, spell_items
 from kbr.core.rules import RuleTable
-from kbr.io.columns import item_lists, label_chunks, set_labels
+from kbr.io.labels import item_lists, label_columns, set_labels
 from kbr.io.output import write_records
 from kbr.messages.errors import InputError
 from kbr.mining.expansion import expanded
@@ -68,7 +68,10 @@ class Itemsets(Listing[Itemset, ItemsetTable]):
         """A row for each item set. Sets are lists of items as the language spells them, or else `labels`."""
         table, vocabulary = self.table, self.table.data.vocabulary
         spell = set_labels if labels else item_lists
-        items = label_chunks(vocabulary, table.sets) if labels else item_lists(vocabulary, table.sets)
+        ids = np.arange(len(table), dtype=np.int32)
+        items = (
+            label_columns(vocabulary, table.sets, ids)[0] if labels else item_lists(vocabulary, table.sets)
+        )
         figures = {"count": table.counts, "support": table.counts / table.data.size}
         figures |= table.inference()._asdict() if inference else {}
         columns = {"items": items} | {name: arrow_array(v) for name, v in figures.items()}

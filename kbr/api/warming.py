@@ -35,7 +35,7 @@ def _jobs() -> list[Callable[[], object]]:
     return [
         lambda: mine(_ROWS, knowledge=knowledge, confidence=0.4, trust=True),
         lambda: mine(_ROWS, basis="minmax"),
-        lambda: mine_itemsets(_ROWS, kind="closed"),
+        lambda: mine_itemsets(_ROWS, kind="closed").to_frame(),
         lambda: pruned(negative=True, rewrite=True).to_frame(),
         lambda: pruned(criterion="definition4").to_frame(),
         lambda: prune([list("abcd")] * 2, basis="minmax", reduce="representative"),

@@ -16,6 +16,7 @@ from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.cells import Cells, Factor, RowCounter
 from kbr.messages.errors import LimitError
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.levels import frequent_by_levels
 from kbr.mining.search import BYTES_A_SET, Search
@@ -79,7 +80,7 @@ class ClusterData:
         work = partial(RowCounter, item_count=len(self.vocabulary))
         return ClusterCounter(self.cluster, self.cluster.map(work, self.partitions))
 
-    def frequent_sets(self, search: Search) -> tuple[Ragged, Counts]:
+    def frequent_sets(self, search: Search) -> CountedSets:
         return frequent_by_levels(self, search, self._likely_pairs)
 
     def _likely_pairs(self, search: Search, wanted: Flags) -> Ids:
@@ -134,7 +135,7 @@ def _nominate(data: Dataset, wanted: Flags, search: Search, all_rows: int) -> Co
     share = -(-search.min_count * data.size // all_rows)
     data = replace(data, rows=data.rows.where(wanted[data.rows.values]))
     try:
-        sets, _ = frequent_sets(data, search._replace(min_count=share))
+        sets = frequent_sets(data, search._replace(min_count=share)).sets
     except LimitError:
         raise _too_many_pairs(search.budget) from None
     pairs = sets.take(sets.lengths == 2).values.astype(np.int64)

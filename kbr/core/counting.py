@@ -7,7 +7,7 @@ import numpy as np
 from kbr.core.ragged import Ragged
 from kbr.runtime.arrays import Counts, Words
 from kbr.runtime.intrinsics import popcount
-from kbr.runtime.kernels import helper, kernel
+from kbr.runtime.kernels import helper, hot_helper, kernel
 from kbr.runtime.threads import batches, run_tasks, shares
 
 WORDS_A_STEP = 1000  # NumPy intersects so many in the time of one step of Python
@@ -58,9 +58,7 @@ def _count_side_by_side(holders: Words, sets: Ragged, counts: Counts) -> None:
     """Many sets at once, in NumPy. A set that has run out of items goes on with all rows."""
     longest = int(sets.lengths.max(initial=1))
     for part in batches(sets.size, 1 + _WORDS_AT_ONCE // (longest + holders.shape[1])):
-        some = sets.view(part)
-        table = np.zeros((int(some.lengths.max(initial=1)), some.size), np.int64)
-        table.T[np.arange(len(table)) < some.lengths[:, None]] = some.values
+        table = sets.view(part).padded()
         shared = holders.take(table[0], axis=0)
         for slots in table[1:]:
             shared &= holders.take(slots, axis=0)
@@ -98,6 +96,6 @@ def intersect(first: Words, second: Words, both: Words) -> int:
     return count
 
 
-@helper
+@hot_helper
 def set_bit(bits: Words, position: int) -> None:
     bits[np.uint64(position >> 6)] |= np.uint64(1) << np.uint64(position & 63)

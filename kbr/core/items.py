@@ -22,7 +22,8 @@ class Item(NamedTuple):
     @classmethod
     def from_label(cls, label: str) -> "Item":
         """The item that other tools write as `income=high`, or else a basket item."""
-        return cls(*label_parts(label))
+        attribute, _, value = map(str.strip, label.partition("="))
+        return cls(attribute, value) if attribute and value else cls("", label.strip())
 
     @property
     def is_wildcard(self) -> bool:
@@ -40,13 +41,6 @@ class Item(NamedTuple):
 
     def __str__(self) -> str:
         return spell_item(self.attribute, self.value)
-
-
-def label_parts(label: str) -> tuple[str, str]:
-    """`Item.from_label` as a plain pair, which is several times quicker to make."""
-    attribute, _, value = label.partition("=")
-    attribute, value = attribute.strip(), value.strip()
-    return (attribute, value) if attribute and value else ("", label.strip())
 
 
 def fold(name: str) -> str:

@@ -72,6 +72,7 @@ class ItemSets:
 
     members: Ragged
     has_all_subsets: bool = False  # a promise, which saves comparing items in `subsets`
+    known_subsets: Ids | None = None  # from a search that came upon them
 
     @classmethod
     def intern(cls, *parts: Ragged) -> tuple["ItemSets", list[Ids]]:
@@ -134,6 +135,8 @@ class ItemSets:
     @cached_property
     def subsets(self) -> Ids:
         """For each entry of `members`, the id of its set less that item, or -1."""
+        if self.known_subsets is not None:
+            return self.known_subsets
         index, subsets = self.index, np.empty(len(self.members.values), np.int32)
         # A set that is known to be there, and whose hash no other shares, is found by its hash alone.
         is_sure = self.has_all_subsets and not index.has_equal_hashes

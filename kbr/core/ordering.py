@@ -1,18 +1,22 @@
 """Sorting the rows of a ragged array.
 
-A row is read as a string of bits. Each round sorts the rows that are still tied by as many further bits as
-fit in one word beside the number of their tie and their own place, so that NumPy sorts plain numbers.
+A few rows take NumPy's `lexsort`, which passes over all of them for each place in the longest. Many are
+sorted in rounds, as plain numbers: a row's *key* is one word with the number of its tie, as many further
+values as fit, and its own place.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from kbr.core.ragged import Ragged
-from kbr.runtime.arrays import Flags, Ids, Words
+from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.kernels import filling_kernel
 from kbr.runtime.threads import batches, run_tasks
 
-_ROWS_A_BLOCK = 1 << 15
+_CELLS_A_STEP = 100  # of `lexsort`
+_ROWS_A_BLOCK = 1 << 14
 
 
 class Sorting(NamedTuple):
@@ -20,70 +24,88 @@ class Sorting(NamedTuple):
     is_new: Flags  # for each place in `order`, whether its row differs from the one before
 
 
+class _Round(NamedTuple):
+    digit_of: Ids  # for each value, from 1 up; 0 follows a row's end
+    digit_bits: int
+    start: int  # the values that earlier rounds compared
+    digits: int  # in a key
+    place_bits: int
+
+    def next(self, rows: int, ties: int) -> "_Round":
+        place_bits = rows.bit_length()
+        digits = (63 - place_bits - ties.bit_length()) // self.digit_bits
+        return self._replace(start=self.start + self.digits, digits=digits, place_bits=place_bits)
+
+
 def lexicographic_order(rows: Ragged) -> Ids:
     return sort_rows(rows).order
 
 
 def sort_rows(rows: Ragged) -> Sorting:
-    """The first round takes all rows. The ties that it leaves are settled block by block, on every core."""
-    strings = _BitStrings(rows)
-    order, is_new = np.arange(rows.size, dtype=np.int32), np.ones(rows.size, np.bool_)
-    if not rows.size:
-        return Sorting(order, is_new)
-    order, is_new, first_bits = strings.sorted(order, np.zeros(rows.size, np.uint64), 0)
-    ties = Ragged(np.flatnonzero(np.append(is_new, True)), order)
+    steps = rows.size * int(rows.lengths.max(initial=0)) / _CELLS_A_STEP
+    return _in_rounds(rows.for_kernels()) if rows.size and _pack.repays(steps) else _by_columns(rows)
 
-    def settle(block: slice) -> None:
-        places = ties.entries_of(block)
-        tied, compared = np.arange(places.start, places.stop), first_bits
-        members, differs = order[places], is_new[places]
-        while len(tied := tied[~(differs & np.append(differs[1:], True)) & strings.reach(members, compared)]):
-            numbers = np.cumsum(is_new.take(tied), dtype=np.uint64) - np.uint64(1)
-            members, differs, compared = strings.sorted(order.take(tied), numbers, compared)
-            order[tied], is_new[tied] = members, differs
 
-    ties.by_blocks(settle, "Sorting")
+def _by_columns(rows: Ragged) -> Sorting:
+    digits = (rows.values + 1).astype(np.min_scalar_type(int(rows.values.max(initial=0)) + 1))
+    columns = Ragged(rows.offsets, digits).padded()
+    order = np.lexsort(columns[::-1]).astype(np.int32)
+    columns, is_new = columns.take(order, axis=1), np.ones(rows.size, np.bool_)
+    is_new[1:] = (columns[:, 1:] != columns[:, :-1]).any(axis=0)
     return Sorting(order, is_new)
 
 
-class _BitStrings:
-    """Each value plus one, in as few bytes as all need, the highest first. Zeros follow each row."""
+def _in_rounds(rows: Ragged) -> Sorting:
+    """The first round takes all rows. The ties that it leaves are settled block by block, on every core."""
+    digit_of = np.cumsum(rows.value_counts(int(rows.values.max(initial=0)) + 1) > 0, dtype=np.int32)
+    first = _Round(digit_of, max(1, int(digit_of[-1]).bit_length()), 0, 0, 0).next(rows.size, 0)
+    pack, unpack = _pack.compiled, _unpack.compiled
+    numbers, keys = np.arange(rows.size, dtype=np.int32), np.zeros(rows.size, np.int64)
+    blocks = batches(rows.size, _ROWS_A_BLOCK)
+    run_tasks(lambda block: pack(rows, numbers, first, block.start, keys[block]), blocks, "Sorting")
+    keys.sort()
+    sorting = Sorting(np.empty(rows.size, np.int32), np.empty(rows.size, np.bool_))
 
-    def __init__(self, rows: Ragged) -> None:
-        width = np.min_scalar_type(int(rows.values.max(initial=0)) + 1)
-        digits = np.zeros(len(rows.values) // 8 * 8 + 32, width.newbyteorder(">"))
-        np.add(rows.values, 1, out=digits[: len(rows.values)], casting="unsafe")
-        self._words = digits.view(">u8").astype(np.uint64)
-        self._bits_a_value = 8 * width.itemsize
-        self._starts = rows.offsets * self._bits_a_value
-        self._lengths = np.diff(self._starts)
+    def settle(block: slice) -> None:
+        turn, own, members, places = first, keys[block], numbers, numbers[block].copy()
+        while tied := unpack(rows, members, turn, own, places, sorting):
+            own, places = own[:tied], places[:tied]
+            turn, members = turn.next(tied, int(own[-1])), sorting.order.take(places)
+            pack(rows, members, turn, 0, own)
+            own.sort()
 
-    def sorted(self, rows: Ids, keys: Words, start: int) -> tuple[Ids, Flags, int]:
-        """`rows` by their ascending `keys`, which are used up, and then by some bits from `start` on.
+    cuts = np.searchsorted(keys, keys[::_ROWS_A_BLOCK] >> first.place_bits << first.place_bits)
+    run_tasks(settle, [slice(*ends) for ends in pairwise(sorted({*cuts.tolist(), rows.size}))], "Sorting")
+    return sorting
 
-        With them come whether each differs from the one before, and where those bits end.
-        """
-        place_bits = len(rows).bit_length()
-        bits = 64 - place_bits - int(keys[-1]).bit_length()
 
-        def extend(block: slice) -> None:
-            longer = keys[block] << bits | self._read(rows[block], start, bits)
-            keys[block] = longer << place_bits | np.arange(block.start, block.stop, dtype=np.uint64)
+@filling_kernel
+def _pack(rows: Ragged, members: Ids, turn: _Round, first: int, keys: Counts) -> None:
+    """From the numbers of ties to whole keys, for the `members` from `first` on."""
+    for index in range(len(keys)):
+        row, key = np.uint32(members[first + index]), keys[index]
+        start = rows.offsets[row] + turn.start
+        end = min(rows.offsets[row + np.uint32(1)], start + turn.digits)
+        for entry in range(np.uint64(start), np.uint64(end)):
+            key = key << turn.digit_bits | turn.digit_of[np.uint32(rows.values[entry])]
+        keys[index] = key << (start + turn.digits - end) * turn.digit_bits + turn.place_bits | first + index
 
-        run_tasks(extend, batches(len(rows), _ROWS_A_BLOCK), "Sorting")
-        keys.sort()
-        rows = rows.take((keys & (1 << place_bits) - 1).view(np.int64))
-        keys >>= place_bits
-        return rows, np.append(True, keys[1:] != keys[:-1]), start + bits
 
-    def _read(self, rows: Ids, start: int, bits: int) -> Words:
-        places = rows.astype(np.int64)
-        first = self._starts.take(places) + start
-        word, shift = first >> 6, (first & 63).view(np.uint64)
-        words = self._words.take(word) << shift | self._words[1:].take(word) >> 64 - shift
-        past_end = np.maximum(start + bits - self._lengths.take(places), 0).view(np.uint64)
-        return words >> 64 - bits >> past_end << past_end
+@filling_kernel
+def _unpack(rows: Ragged, members: Ids, turn: _Round, keys: Counts, places: Ids, sorting: Sorting) -> int:
+    """Put the members at `places` in the order of `keys`.
 
-    def reach(self, rows: Ids, position: int) -> Flags:
-        """Whether each row, with the one zero that marks its end, goes on past a bit."""
-        return self._lengths.take(rows) > position - self._bits_a_value
+    Those that are still tied and have not ended move to the front, with the number of the tie for a key.
+    Returns how many they are.
+    """
+    tied, ties, before = 0, 0, -1
+    for index in range(len(keys)):
+        key, place = keys[index] >> turn.place_bits, np.uint32(places[index])
+        after = keys[index + 1] >> turn.place_bits if index + 1 < len(keys) else -1
+        sorting.order[place] = members[np.uint64(keys[index] & (1 << turn.place_bits) - 1)]
+        sorting.is_new[place] = key != before
+        stays = ((key == before) | (key == after)) & (key & (1 << turn.digit_bits) - 1 > 0)
+        ties += stays & (key != before)
+        keys[np.uint64(tied)], places[np.uint64(tied)], before = ties, place, key
+        tied += stays
+    return tied

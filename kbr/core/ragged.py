@@ -1,4 +1,8 @@
-"""A list of lists of integers in two flat arrays."""
+"""A list of lists of integers in two flat arrays.
+
+Three steps are common and costly enough to have a kernel beside NumPy's way: counting values, taking rows and
+renaming values. NumPy serves until a kernel repays loading.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
@@ -6,12 +10,16 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Selection, Words
-from kbr.runtime.kernels import helper, inline_helper
-from kbr.runtime.threads import batches, run_tasks
+from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Selection, Words, plain
+from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch
+from kbr.runtime.kernels import filling_kernel, helper, inline_helper
+from kbr.runtime.threads import batches, run_tasks, shares
 
 T = TypeVar("T")
 
+_ENTRIES_A_STEP = 500  # NumPy counts so many in the time of one step of Python
+_ROWS_AHEAD = 8
+_FEW_TO_SORT = 20
 _ENTRIES_A_BLOCK = 1 << 16  # what NumPy makes of so many stays in the cache
 
 
@@ -99,19 +107,29 @@ class Ragged(NamedTuple):
         """The row of each entry."""
         return np.repeat(np.arange(self.size, dtype=np.int32), self.lengths)
 
-    @property
-    def is_ascending(self) -> bool:
-        """Whether each row is a set already."""
-        rises = np.ones(len(self.values) + 1, np.bool_)
-        np.greater(self.values[1:], self.values[:-1], out=rises[1:-1])
-        rises[self.offsets] = True
-        return bool(rises.all())
+    def for_kernels(self) -> "Ragged":
+        """With arrays of the one type that kernels are compiled for."""
+        return Ragged(plain(self.offsets, np.int64), plain(self.values, np.int32))
+
+    def padded(self) -> np.ndarray:
+        """A column for each row, with zeros after its end. There is at least one line."""
+        table = np.zeros((int(self.lengths.max(initial=1)), self.size), self.values.dtype)
+        table.T[np.arange(len(table)) < self.lengths[:, None]] = self.values
+        return table
 
     def value_counts(self, size: int) -> Counts:
         """How often each value below `size` occurs."""
-        parts = batches(len(self.values), max(4 * _ENTRIES_A_BLOCK, 32 * size))
-        counts = run_tasks(lambda part: np.bincount(self.values[part], minlength=size), parts, "Counting")
-        return np.sum(counts, axis=0)
+        values, is_long = self.for_kernels().values, _count.repays(len(self.values) / _ENTRIES_A_STEP)
+
+        def count(part: slice) -> Counts:
+            if not is_long:
+                return np.bincount(values[part], minlength=size)
+            _count.compiled(values[part], counts := np.zeros(size, np.int64))
+            return counts
+
+        return np.sum(
+            run_tasks(count, batches(len(values), max(8 * _ENTRIES_A_BLOCK, 32 * size)), "Counting"), axis=0
+        )
 
     def row(self, index: int) -> list[int]:
         return self.values[self.offsets[index] : self.offsets[index + 1]].tolist()
@@ -135,16 +153,25 @@ class Ragged(NamedTuple):
         return Ragged(self.offsets[rows.start : rows.stop + 1] - entries.start, self.values[entries])
 
     def take(self, rows: Selection) -> "Ragged":
+        if not isinstance(rows, slice):  # NumPy would widen the indices for each use
+            rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.int64, copy=False)
         starts = self.offsets[:-1][rows]
         lengths = self.offsets[1:][rows] - starts
         offsets = offsets_of(lengths)
         taken = Ragged(offsets, np.empty(offsets[-1], np.int32))
 
+        values, is_long = (
+            self.for_kernels().values,
+            _copy_rows.repays(2 * len(taken.values) / _ENTRIES_A_STEP),
+        )
+
         def copy(block: slice) -> None:
             entries = taken.entries_of(block)
-            sources = np.repeat(starts[block] - offsets[block], lengths[block])
-            sources += np.arange(entries.start, entries.stop)
-            taken.values[entries] = self.values.take(sources)
+            if is_long:
+                _copy_rows.compiled(values, plain(starts[block], np.int64), taken.view(block))
+            else:
+                sources = np.repeat(starts[block] - offsets[block], lengths[block])
+                taken.values[entries] = values.take(sources + np.arange(entries.start, entries.stop))
 
         taken.by_blocks(copy, "Copying")
         return taken
@@ -174,6 +201,23 @@ class Ragged(NamedTuple):
     def mapped(self, new_values: Ids) -> "Ragged":
         """With `new_values[v]` for each value `v`."""
         return Ragged(self.offsets, new_values[self.values])
+
+    def renamed(self, new_values: Ids) -> "Ragged":
+        """`mapped`, but with each new value once in a row, in any order, and without negative ones."""
+        if not _rename.repays(4 * len(self.values) / _ENTRIES_A_STEP):
+            return self.mapped(new_values).as_sets()
+        rows, table = self.for_kernels(), plain(new_values, np.int32)
+        renamed, size = Ragged(rows.offsets, np.empty_like(rows.values)), int(table.max(initial=0)) + 2
+
+        def rename(block: slice) -> Ragged:
+            own = renamed.view(block)
+            _rename.compiled(rows.values[rows.entries_of(block)], table, np.full(size, -1, np.int32), own)
+            return Ragged(own.offsets, own.values[: own.offsets[-1]])
+
+        parts = run_tasks(rename, shares(self.size, len(self.values) - size, 1), "Reading")
+        return (
+            renamed if sum(len(part.values) for part in parts) == len(self.values) else Ragged.stacked(parts)
+        )
 
     def united(self, rows: "Ragged") -> "Ragged":
         """For each row, the set of all that is in the `rows` that its values name."""
@@ -237,6 +281,38 @@ def _sets_of(*parts: Ragged) -> Ragged:
     return Ragged.stacked(max(parts, key=lambda part: len(part.values)).by_blocks(sort, "Sorting"))
 
 
+@filling_kernel
+def _count(values: Ids, counts: Counts) -> None:
+    for value in values:
+        counts[np.uint32(value)] += 1
+
+
+@filling_kernel
+def _copy_rows(values: Ids, starts: Counts, taken: Ragged) -> None:
+    for row in range(len(starts)):
+        prefetch(values, starts[min(row + _ROWS_AHEAD, len(starts) - 1)])
+        source, place, end = starts[row], taken.offsets[row], taken.offsets[row + 1]
+        while place < end and place + BLOCK <= len(taken.values) and source + BLOCK <= len(values):
+            copy_block(values, source, taken.values, place)
+            source, place = source + BLOCK, place + BLOCK
+        for rest in range(end - place):
+            taken.values[place + rest] = values[source + rest]
+
+
+@filling_kernel
+def _rename(values: Ids, new_values: Ids, last_rows: Ids, renamed: Ragged) -> None:
+    """`renamed` comes with the offsets of `values`. `last_rows` is indexed by a new value plus one."""
+    start = filled = 0
+    for row in range(len(renamed.offsets) - 1):
+        last_rows[0], end = row, renamed.offsets[row + 1]
+        for entry in range(np.uint64(start), np.uint64(end)):
+            value = max(-1, new_values[np.uint32(values[entry])])
+            renamed.values[np.uint64(filled)] = value
+            filled += last_rows[np.uint32(value + 1)] != row
+            last_rows[np.uint32(value + 1)] = row
+        start, renamed.offsets[row + 1] = end, filled
+
+
 @inline_helper
 def row_of(rows: Ragged, row: int) -> Ids:
     """A view of one row, for kernels."""
@@ -244,8 +320,18 @@ def row_of(rows: Ragged, row: int) -> Ids:
 
 
 @helper
-def sort_in_place(values: Ids) -> None:
-    """Shell sort: an insertion sort on the usual short row, and quick to compile."""
+def sort_in_place(values: Ids, ordered: int) -> None:
+    """The first `ordered` ascend already. A few more are carried into place, with no branch to mispredict.
+
+    Many take a Shell sort, which is quick to compile.
+    """
+    if len(values) - ordered <= _FEW_TO_SORT:
+        for entry in range(ordered, len(values)):
+            carried = values[entry]
+            for place in range(entry):
+                values[place], carried = min(values[place], carried), max(values[place], carried)
+            values[entry] = carried
+        return
     gap = 1
     while 12 * gap < len(values):
         gap = 3 * gap + 1

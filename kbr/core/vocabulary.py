@@ -1,17 +1,19 @@
 """Items as integers. The integers follow the items' sort order, so comparing ids compares items."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import add
+from itertools import accumulate, pairwise, starmap
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
+from kbr.core.coding import coded
 from kbr.core.items import Item, fold, spell_item
+from kbr.core.ragged import stable_order
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
 from kbr.runtime.arrays import Counts, Ids
@@ -50,7 +52,10 @@ class Vocabulary:
     @cached_property
     def spellings(self) -> list[str]:
         """Each item as the language spells it."""
-        return list(map(spell_item, self.attributes, self.values))
+        return self.spell(range(len(self)))
+
+    def spell(self, ids: Iterable[int]) -> list[str]:
+        return [spell_item(self.attributes[item], self.values[item]) for item in ids]
 
     def find(self, item: Item) -> int | None:
         """The id of `item`. `[a].[v]` and the label `[a=v]` name each other where only one exists."""
@@ -73,11 +78,10 @@ class Vocabulary:
     @cached_property
     def by_attribute(self) -> dict[str, range]:
         """The ids of each folded attribute's items."""
-        ends = {attribute: item + 1 for item, attribute in enumerate(self.attributes)}
-        starts = [0, *ends.values()]
-        return {
-            fold(name): range(start, end) for start, (name, end) in zip(starts, ends.items(), strict=False)
-        }
+        sizes = Counter(self.attributes)
+        return dict(
+            zip(map(fold, sizes), starmap(range, pairwise([0, *accumulate(sizes.values())])), strict=True)
+        )
 
     @cached_property
     def single_valued_attribute(self) -> Ids:
@@ -114,37 +118,42 @@ def gather(
 
     Spellings of one item merge into the one with the most `uses`. Attributes always match by folding.
     """
-    spelled: dict[str, str] = {}
-    names = {name: spelled.setdefault(fold(name), name.strip()) for name in dict.fromkeys(attributes)}
+    names, owners = _numbered_attributes(attributes)
     values = list(map(str.strip, values))
-    keys: Sequence[object] = fold_all(values)
-    if len(spelled) > 1:  # texts sort several times faster than pairs
-        ranks = {name: f"{rank:09}" for rank, name in enumerate(sorted(spelled))}
-        prefixes = {name: ranks[fold(name)] for name in names}
-        keys = list(map(add, map(prefixes.__getitem__, attributes), keys))
+    keys: Sequence[Any] = fold_all(values)
     if case == "keep":
         keys = list(zip(keys, map(_exact, values), strict=True))
     if blanks_matter:
         keys = list(zip(keys, (tuple(re.findall(r"\s+", value)) for value in values), strict=True))
 
-    if len(set(keys)) == len(keys):  # nothing to merge, as in most data
-        places = _sort_order(keys)
-        ids = np.empty(len(keys), np.int32)
-        ids[places] = np.arange(len(keys))
-        return Gathered(_picked(names, attributes, values, places), ids, ())
+    order = np.fromiter(sorted(range(len(keys)), key=keys.__getitem__), np.int64, len(keys))
+    order = order[stable_order(owners[order])]
+    in_order, is_new = _objects(keys)[order], np.diff(owners[order], prepend=-1) > 0
+    is_new[1:] |= in_order[1:] != in_order[:-1]
+    ids, picks = np.empty(len(keys), np.int32), order[is_new]
+    ids[order] = np.cumsum(is_new) - 1
 
-    chosen = dict(zip(keys, range(len(keys)), strict=True))
-    order = sorted(chosen)  # type: ignore[type-var]
-    number = dict(zip(order, range(len(order)), strict=True))
-    ids = np.fromiter(map(number.__getitem__, keys), np.int32, len(keys))
     merged = []
     for item, spellings in _repeated_names(ids, values, uses).items():
-        chosen[order[item]] = spellings[0]
+        picks[item] = spellings[0]
         if len(variants := list(dict.fromkeys(_exact(values[index]) for index in spellings))) > 1:
-            merged.append([Item(names[attributes[spellings[0]]], variant) for variant in variants])
+            merged.append([Item(names[owners[spellings[0]]], variant) for variant in variants])
+    vocabulary = Vocabulary(_objects(names)[owners[picks]].tolist(), _objects(values)[picks].tolist())
+    return Gathered(vocabulary, ids, _merge_notes(merged, case))
 
-    picks = np.fromiter(map(chosen.__getitem__, order), np.int32, len(order))
-    return Gathered(_picked(names, attributes, values, picks), ids, _merge_notes(merged, case))
+
+def _numbered_attributes(attributes: Sequence[str]) -> tuple[list[str], Ids]:
+    """The distinct ones in sort order, each as it was first spelled, and the place of each given."""
+    spellings, codes = coded(attributes)
+    first = {fold(name): name.strip() for name in reversed(spellings)}
+    places = {folded: place for place, folded in enumerate(sorted(first))}
+    return [first[folded] for folded in places], np.array(
+        [places[fold(name)] for name in spellings], np.int32
+    )[codes]
+
+
+def _objects(values: Sequence[object]) -> np.ndarray:
+    return np.fromiter(values, object, len(values))
 
 
 def fold_all(names: Sequence[str]) -> Sequence[str]:
@@ -154,19 +163,6 @@ def fold_all(names: Sequence[str]) -> Sequence[str]:
         return list(map(fold, names))
     stripped = list(map(str.strip, names))
     return stripped if joined == joined.lower() else list(map(str.lower, stripped))
-
-
-def _sort_order(keys: Sequence[Any]) -> Ids:
-    return np.fromiter(sorted(range(len(keys)), key=keys.__getitem__), np.int32, len(keys))
-
-
-def _picked(
-    names: dict[str, str], attributes: Sequence[str], values: Sequence[str], picks: Ids
-) -> Vocabulary:
-    owners = (
-        [*names.values()] * len(picks) if len(names) == 1 else [names[attributes[i]] for i in picks.tolist()]
-    )
-    return Vocabulary(owners, np.fromiter(values, object, len(values))[picks].tolist())
 
 
 def _exact(name: str) -> str:

@@ -14,13 +14,14 @@ from kbr.core.dataset import Evidence
 from kbr.core.ragged import Ragged
 from kbr.measures.significance import passes_fisher
 from kbr.messages.errors import LimitError
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
 from kbr.options.discovery import DiscoverOptions
 from kbr.runtime.arrays import Counts, Flags, Ids, Ratios, Selection
 from kbr.runtime.memory import memory_budget
 from kbr.runtime.threads import batches
 
-Finder = Callable[[Search], tuple[Ragged, Counts]]
+Finder = Callable[[Search], CountedSets]
 Screen = Callable[[Ids, Ids, float], Flags]  # from the conditions, the conclusions and the evidence needed
 
 MOST_CANDIDATES = 100_000
@@ -224,7 +225,9 @@ def g_statistic(xy: Counts, x: Counts, y: Counts, n: Counts) -> Ratios:
 
 def _mined(find: Finder, options: DiscoverOptions, length: int, target: int = -1) -> tuple[Ragged, Counts]:
     try:
-        return find(Search(options.min_count, length, min(memory_budget(), _MOST_BYTES_OF_SETS), target))
+        return find(
+            Search(options.min_count, length, min(memory_budget(), _MOST_BYTES_OF_SETS), target)
+        ).listed()
     except LimitError:
         reached = f"too many sets of up to {options.max_length} items are in {options.min_count} rows or more"
         raise _refusal(reached, options) from None

@@ -8,7 +8,6 @@ from itertools import compress
 import numpy as np
 
 from kbr.core.dataset import Dataset, Evidence
-from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.baskets import LEAST_ITEMS, Baskets, companions_among, sizes_vary
 from kbr.discovery.candidates import Candidate, Candidates, find_candidates, frequent_pairs, g_statistic
@@ -19,11 +18,12 @@ from kbr.discovery.terms import Term
 from kbr.discovery.variables import Variables
 from kbr.knowledge.statements import Knowledge
 from kbr.measures.significance import passes_fisher
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import Finder
 from kbr.mining.search import Search
 from kbr.options.discovery import DiscoverOptions
-from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.arrays import Flags, Ids
 
 _KEPT_ESTIMATES = 1 << 18
 
@@ -133,7 +133,7 @@ class Survey:
         counter: Counter = self.data.counter()  # type: ignore[attr-defined]  # a cluster's data has its own
         return counter
 
-    def _frequent_sets(self, search: Search) -> tuple[Ragged, Counts]:
+    def _frequent_sets(self, search: Search) -> CountedSets:
         find: Finder = getattr(type(self.data), "frequent_sets", frequent_sets)
         return find(self.data, search)
 

@@ -6,17 +6,16 @@ import numpy as np
 
 from kbr.core.dataset import Dataset
 from kbr.core.itemsets import ItemSets
-from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.messages.errors import OptionError
 from kbr.mining.canonical import canonical_basis
 from kbr.mining.classes import antecedent_sets, classes_of
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.miner import positive_rules, search_for
 from kbr.mining.pairing import Wanted, rules_between
 from kbr.mining.search import Search
 from kbr.options.base import flag_of
 from kbr.options.mining import MineOptions
-from kbr.runtime.arrays import Counts
 
 
 def mine_basis(data: Dataset, options: MineOptions, target: int) -> RuleTable:
@@ -39,14 +38,15 @@ def mine_basis(data: Dataset, options: MineOptions, target: int) -> RuleTable:
     return _rules_between_classes(data, wanted, search)
 
 
-def _generators_beside_target(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
+def _generators_beside_target(data: Dataset, search: Search) -> CountedSets:
     """The generators that are frequent in the rows that hold the target, and their counts there."""
     holding = replace(data, rows=data.rows.take(data.holding([search.target])))
     is_useful = holding.item_counts >= search.min_count
     is_useful[search.target] = False
-    generators, _ = antecedent_sets(replace(data, rows=data.rows.where(is_useful[data.rows.values])), search)
-    hits = holding.count(generators)
-    return generators.take(hits >= search.min_count), hits[hits >= search.min_count]
+    useful = replace(data, rows=data.rows.where(is_useful[data.rows.values]))
+    generators = antecedent_sets(useful, search).sets
+    hits = holding.count(generators.members)
+    return CountedSets(generators, hits).where(hits >= search.min_count)
 
 
 def _rules_between_classes(data: Dataset, wanted: Wanted, search: Search) -> RuleTable:

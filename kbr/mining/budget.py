@@ -6,7 +6,7 @@ import numpy as np
 
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.runtime.arrays import Counts, Flags
-from kbr.runtime.kernels import helper
+from kbr.runtime.kernels import helper, hot_helper
 from kbr.runtime.threads import stop_signal
 
 SETS, ENTRIES, LONGEST = range(3)
@@ -42,13 +42,13 @@ class Ledger(NamedTuple):
         return int(self.found[:, LONGEST].max())
 
 
-@helper
-def account(ledger: Ledger, task: int, length: int) -> bool:
-    """Count one more set. Returns whether the search may go on."""
-    ledger.found[task, SETS] += 1
-    ledger.found[task, ENTRIES] += length
+@hot_helper
+def account(ledger: Ledger, task: int, length: int, sets: int) -> bool:
+    """Count more sets of one length. Returns whether the search may go on."""
+    ledger.found[task, SETS] += sets
+    ledger.found[task, ENTRIES] += sets * length
     ledger.found[task, LONGEST] = max(ledger.found[task, LONGEST], length)
-    is_due = ledger.found[task, SETS] & 4095 == 0
+    is_due = ledger.found[task, SETS] & 4095 < sets
     if length >= ledger.fatal_length or (is_due and _spent(ledger.found) > ledger.budget):
         ledger.stop[0] = True
     return not ledger.stop[0]

@@ -6,7 +6,6 @@ import numpy as np
 
 from kbr.core.dataset import Dataset
 from kbr.core.itemsets import EMPTY, ItemSets
-from kbr.core.ragged import Ragged
 from kbr.mining.counted_sets import CountedSets, counted_sets
 from kbr.mining.lcm import CLOSED, GENERATORS, LINKED, MAXIMAL, sets_of_kind
 from kbr.mining.search import Search
@@ -25,28 +24,26 @@ class Classes(NamedTuple):
         return self.closed.counts[self.closure]
 
 
-def closed_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
-    """The frequent non-empty sets that lose rows by any further item, in no set order, and their counts."""
-    return sets_of_kind(data, search, CLOSED)
+def closed_sets(data: Dataset, search: Search) -> CountedSets:
+    """The frequent non-empty sets that lose rows by any further item."""
+    return counted_sets(data, *sets_of_kind(data, search, CLOSED))
 
 
-def maximal_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
+def maximal_sets(data: Dataset, search: Search) -> CountedSets:
     """The frequent non-empty sets that any further item makes infrequent."""
-    return sets_of_kind(data, search, MAXIMAL)
+    return counted_sets(data, *sets_of_kind(data, search, MAXIMAL))
 
 
-def generator_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
-    """The frequent sets that have fewer rows than each of their subsets, but for the empty set itself."""
-    sets, counts = antecedent_sets(data, search)
-    return sets.take(counts < data.size), counts[counts < data.size]
+def generator_sets(data: Dataset, search: Search) -> CountedSets:
+    """The frequent sets that have fewer rows than each of their subsets."""
+    sets = antecedent_sets(data, search)
+    return sets.where(sets.counts < data.size)
 
 
-def antecedent_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
-    """The generators that are minimal among non-empty sets, in sort order."""
-    candidates = counted_sets(data, sets_of_kind(data, search, GENERATORS))
-    wanted = candidates.is_generator()
-    wanted[EMPTY] = False
-    return candidates.sets.take(wanted), candidates.counts[wanted]
+def antecedent_sets(data: Dataset, search: Search) -> CountedSets:
+    """The generators that are minimal among non-empty sets."""
+    candidates = counted_sets(data, *sets_of_kind(data, search, GENERATORS))
+    return candidates.where(candidates.is_generator())
 
 
 def classes_of(data: Dataset, search: Search) -> Classes:

@@ -21,6 +21,16 @@ class CountedSets:
     def __len__(self) -> int:
         return len(self.sets)
 
+    def listed(self) -> tuple[Ragged, Counts]:
+        """Without the empty set."""
+        offsets, values = self.sets.members
+        return Ragged(offsets[1:], values), self.counts[1:]
+
+    def where(self, wanted: Flags) -> "CountedSets":
+        """The empty set stays."""
+        wanted = np.append(True, wanted[1:])
+        return CountedSets(ItemSets(self.sets.take(wanted)), self.counts[wanted])
+
     def is_generator(self) -> Flags:
         """Whether each set has fewer rows than all its non-empty subsets, which must be here."""
         members, subsets = self.sets.members, self.sets.subsets
@@ -28,11 +38,11 @@ class CountedSets:
         return ~members.any(same_rows & (subsets != EMPTY))
 
 
-def counted_sets(data: Evidence, found: tuple[Ragged, Counts]) -> CountedSets:
+def counted_sets(
+    data: Evidence, members: Ragged, counts: Counts, has_all_subsets: bool = False
+) -> CountedSets:
     """Distinct non-empty sets and their counts, put in sort order after the empty set."""
-    members, counts = found
     order = lexicographic_order(members)
     offsets, values = members.take(order)
-    return CountedSets(
-        ItemSets(Ragged(np.append(0, offsets), values)), np.append(data.size, counts.take(order))
-    )
+    sets = ItemSets(Ragged(np.append(0, offsets), values), has_all_subsets)
+    return CountedSets(sets, np.append(data.size, counts.take(order)))

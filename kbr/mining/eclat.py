@@ -10,24 +10,28 @@ import numpy as np
 
 from kbr.core.counting import count_sets
 from kbr.core.dataset import Dataset
-from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.ragged import Ragged
 from kbr.engines.native.constraint import Probe, is_promising
 from kbr.messages.errors import LimitError
-from kbr.mining.budget import ENTRIES, SETS, Ledger, account
+from kbr.mining.budget import SETS, Ledger, account
+from kbr.mining.counted_sets import CountedSets
+from kbr.mining.lattice import Tree, lattice_of
 from kbr.mining.levels import frequent_unless_slow
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.projection import (
+    Projection,
     Stack,
     Suffixes,
-    has_room,
-    load_rank,
-    new_suffixes,
+    count_with,
+    narrow,
+    projected,
     stack_children,
-    stack_frequent,
-    with_room,
+    stack_slots,
+    workspace,
 )
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search, search_cures, spell_cures
 from kbr.runtime.arrays import Counts, Ids
+from kbr.runtime.intrinsics import wide
 from kbr.runtime.kernels import doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares
 
@@ -40,16 +44,17 @@ class _Descent(NamedTuple):
     """Where a search stands. Each array is indexed by the length of a set."""
 
     path: Ids  # the items of the current set
-    cursors: Counts  # the next node; at 0, the current length
+    cursors: Counts  # the next node of the stack; at 0, the current length
     tops: Counts  # the end of the level's nodes
+    shifts: Counts  # from those to their nodes in the tree
 
 
-def frequent_sets(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
-    """Every frequent non-empty set that is promising, in no set order, and its count."""
+def frequent_sets(data: Dataset, search: Search) -> CountedSets:
+    """Every frequent set that is promising."""
     return frequent_unless_slow(data, search, _explore) or frequent_by_eclat(data, search)
 
 
-def frequent_by_eclat(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
+def frequent_by_eclat(data: Dataset, search: Search) -> CountedSets:
     rows, item_counts = data.rows, data.item_counts
     if search.target >= 0:
         rows = rows.take(data.holding([search.target]))
@@ -58,17 +63,21 @@ def frequent_by_eclat(data: Dataset, search: Search) -> tuple[Ragged, Counts]:
     occurrences = Occurrences.of(rows, item_counts, search.min_count)
     _forecast(rows, occurrences.items, search)
     steps = 4 * float(np.exp2(np.minimum(rows.lengths[:1000], 30)).sum()) + 8 * len(rows.values)
-    ledger = Ledger.of(search, len(shares(len(occurrences.items), steps, 16)), search.fatal_length)
+    ledger = Ledger.of(search, len(shares(len(occurrences.items), steps)), search.fatal_length)
     explore = _explore.sized(steps)
 
-    def explore_share(task: int) -> Ids:
+    def explore_share(task: int) -> Tree:
         probe = search.constraint.probe(search.target) if search.constraint else None
-        return explore(occurrences, task, ledger, probe)
+        depth = ledger.fatal_length + 2
+        stack = Stack(*np.empty((2, depth * len(occurrences.items)), np.int32))
+        at = _Descent(np.empty(depth, np.int32), *np.zeros((3, depth), np.int64))
+        tree = Tree(*np.empty((3, 1024 + len(occurrences.items)), np.int32))
+        return explore(occurrences, *workspace(occurrences), stack, at, tree, task, ledger, probe)
 
     trees = run_tasks(explore_share, ledger.tasks, "Mining item sets", ledger.stop)
     if ledger.is_overdrawn:
         raise search.too_many_sets(ledger.set_count, ledger.longest)
-    return _unfolded(trees, offsets_of(ledger.found[:, SETS]), offsets_of(ledger.found[:, ENTRIES]))
+    return lattice_of(trees, occurrences.items, data.size)
 
 
 def _forecast(rows: Ragged, items: Ids, search: Search) -> None:
@@ -95,93 +104,86 @@ def _forecast(rows: Ragged, items: Ids, search: Search) -> None:
         )
 
 
-def _unfolded(trees: list[Ids], set_starts: Counts, entry_starts: Counts) -> tuple[Ragged, Counts]:
-    sets = Ragged(np.zeros(set_starts[-1] + 1, np.int64), np.empty(entry_starts[-1], np.int32))
-    counts, unfold = np.empty(set_starts[-1], np.int64), _unfold.sized(len(sets.values))
-
-    def unfold_share(part: slice) -> None:
-        for task in range(part.start, part.stop):
-            unfold(trees[task], set_starts[task], entry_starts[task], sets, counts)
-
-    run_tasks(unfold_share, shares(len(trees), len(sets.values) / 8), "Listing item sets")
-    return sets, counts
-
-
 @kernel
-def _explore(data: Occurrences, task: int, ledger: Ledger, probe: Probe | None) -> Ids:
-    """The sets under this task's share of the ranks, depth first, as triples of length, item and count."""
-    suffixes, tree, depth = new_suffixes(data), np.empty(3 * 1024, np.int32), ledger.fatal_length + 2
-    stack = Stack(np.empty(64, np.int32), np.empty(64, np.int32), np.empty(1024, np.uint64))
-    descent = _Descent(np.empty(depth, np.int32), np.empty(depth, np.int64), np.empty(depth, np.int64))
+def _explore(
+    data: Occurrences,
+    under: Projection,
+    suffixes: Suffixes,
+    stack: Stack,
+    at: _Descent,
+    tree: Tree,
+    task: int,
+    ledger: Ledger,
+    probe: Probe | None,
+) -> Tree:
+    """The sets under this task's share of the ranks. Only this function makes room for them."""
     for first in range(task, len(data.items), len(ledger.found)):
-        rows = data.offsets[first + 1] - data.offsets[first]
-        found = load_rank(suffixes, data, first, ledger.min_count)
-        stack = with_room(stack, found + 1, (rows + 63) >> 6)
-        stack_frequent(stack, suffixes, found)
-        stack.ranks[0], stack.counts[0] = first, data.counts[first]
-        descent.cursors[0], descent.cursors[1], descent.tops[1], descent.tops[2] = 1, 0, 1, found + 1
-        height = found + 1
-        while height:
-            stack = with_room(stack, height, (rows + 63) >> 6)
-            if 3 * ledger.found[task, SETS] == len(tree):
-                tree = doubled(tree)
-            height = _descend(data.items, suffixes, stack, descent, tree, task, ledger, probe)
+        under = projected(data, first, first, ledger.min_count, under, suffixes)
+        at.cursors[0] = 0
+        while not _descend(data.items, under, suffixes, stack, at, tree, task, ledger, probe):
+            tree = Tree(doubled(tree.parents), doubled(tree.ranks), doubled(tree.counts))
         if ledger.stop[0]:
             break
-    return tree[: 3 * ledger.found[task, SETS]]
+    end = 1 + ledger.found[task, SETS]
+    return Tree(tree.parents[:end], tree.ranks[:end], tree.counts[:end])
 
 
 @helper
 def _descend(
     items: Ids,
+    under: Projection,
     suffixes: Suffixes,
     stack: Stack,
     at: _Descent,
-    tree: Ids,
+    tree: Tree,
     task: int,
     ledger: Ledger,
     probe: Probe | None,
-) -> int:
-    """Search on under one rank. Returns 0 when done, or the stack's next height if an array is full."""
-    length, words = at.cursors[0], (suffixes.rows[0] + 63) >> 6
-    while length:
-        node, top, filled = at.cursors[length], at.tops[length], 3 * ledger.found[task, SETS]
-        if node == top:
-            length -= 1
-            continue
-        if filled == len(tree) or not has_room(stack, 2 * top - node, words):
+) -> bool:
+    """Search on under one rank. Returns whether it is done, which it is not if the tree is full."""
+    length = at.cursors[0]  # of the set whose children are next
+    while True:
+        filled = 1 + ledger.found[task, SETS]
+        if filled + under.slots > len(tree.ranks):
             at.cursors[0] = length
-            return 2 * top - node
-        at.cursors[length] += 1
-        if stack.counts[node] < ledger.min_count:  # only among weighted rows
-            continue
-        at.path[length - 1] = items[stack.ranks[node]]
-        if probe is not None and not is_promising(probe, at.path[:length]):
-            continue
-        tree[filled], tree[filled + 1], tree[filled + 2] = length, at.path[length - 1], stack.counts[node]
-        if not account(ledger, task, length):
-            break
-        if length < ledger.max_length and (length == 1 or node + 1 < top):
+            return False
+        node, top, parent = at.cursors[length], at.tops[length], 0
+        if length == 0:
+            stack.slots[0], stack.counts[0], end = 1, count_with(under, 0, 1), 1
+        else:
+            at.cursors[length] += 1
+            at.path[length - 1], parent = items[under.ranks[stack.slots[node]]], node + at.shifts[length]
+            narrow(under, length - 1, length, wide(stack.slots[node]))
+            if length == 1:
+                end = stack_slots(stack, under, 2, top)
+            else:
+                end = stack_children(stack, under, suffixes, length, node, top, ledger.min_count)
+        if probe is not None:
+            end = _keep_promising(probe, items, under, stack, top, end, at.path[: length + 1])
+        for child in range(np.uint64(top), np.uint64(end)):
+            place = np.uint64(filled - top + np.int64(child))
+            tree.parents[place], tree.counts[place] = parent, stack.counts[child]
+            tree.ranks[place] = under.ranks[np.uint32(stack.slots[child])]
+        if end > top and not account(ledger, task, length + 1, end - top):
+            return True
+        # The last child has no later sibling to grow by, unless it is the rank itself.
+        if end - top > (length > 0) and length + 1 < ledger.max_length:
             length += 1
-            at.cursors[length] = top
-            if length > 2:  # the second level is the frequent ranks, which are there already
-                at.tops[length] = stack_children(stack, suffixes, node, top, ledger.min_count)
-    return 0
+            at.cursors[length], at.tops[length], at.shifts[length] = top, end, filled - top
+        while length and at.cursors[length] == at.tops[length] - (length > 1):
+            length -= 1
+        if not length:
+            return True
 
 
-@kernel
-def _unfold(tree: Ids, itemset: int, entry: int, sets: Ragged, counts: Counts) -> None:
-    """Write out each set of a tree: its parent's items, with its own in place among them."""
-    starts = np.zeros(len(tree) // 3 + 1, np.int64)  # of the latest set of each length
-    for node in range(0, len(tree), 3):
-        length, item = tree[node], tree[node + 1]
-        parent, starts[length] = starts[length - 1], entry
-        place = 0
-        for position in range(length - 1):
-            other = sets.values[parent + position]
-            sets.values[entry + position + (other > item)] = other
-            place += other < item
-        sets.values[entry + place] = item
-        entry += length
-        counts[itemset], sets.offsets[itemset + 1] = tree[node + 2], entry
-        itemset += 1
+@helper
+def _keep_promising(
+    probe: Probe, items: Ids, under: Projection, stack: Stack, top: int, end: int, path: Ids
+) -> int:
+    """Drop the nodes from `top` on that are not promising as the last item of `path`. Returns the new end."""
+    kept = top
+    for node in range(top, end):
+        path[-1] = items[under.ranks[stack.slots[node]]]
+        stack.slots[kept], stack.counts[kept] = stack.slots[node], stack.counts[node]
+        kept += is_promising(probe, path)
+    return kept

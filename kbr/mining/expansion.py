@@ -6,7 +6,7 @@ from kbr.core.dataset import Dataset, Reading
 from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.rules import RuleTable
 from kbr.messages.errors import InputError, LimitError
-from kbr.mining.counted_sets import CountedSets, counted_sets
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.rule_walk import rules_among
 from kbr.mining.search import Search
@@ -75,7 +75,7 @@ def _subsets_of_rules(basis: RuleTable, search: Search) -> ItemSets:
     smaller = basis.sets.subsets[unions[basis.sets.members.owners]]
     unions[smaller[smaller >= 0]] = False
     rows = Dataset(basis.vocabulary, basis.sets.take(unions), Reading("a basis", "baskets", "rules"))
-    return counted_sets(rows, frequent_sets(rows, search)).sets
+    return frequent_sets(rows, search).sets
 
 
 def _links_by_length(sets: ItemSets, length: int) -> tuple[Counts, Counts]:

@@ -7,7 +7,6 @@ import numpy as np
 from kbr.core.dataset import Dataset
 from kbr.core.inference import Inference, inference_of
 from kbr.core.itemsets import ItemSets
-from kbr.core.ordering import lexicographic_order
 from kbr.core.ragged import Ragged
 from kbr.mining.advice import length_notes, rounded_down
 from kbr.mining.classes import classes_of, closed_sets, generator_sets, maximal_sets
@@ -50,8 +49,8 @@ class ItemsetTable:
 def find_itemsets(data: Dataset, options: ItemsetOptions) -> ItemsetTable:
     """The item sets that `options` ask for, in sort order."""
     search = search_for(data, options)
-    sets, counts = _FINDERS[options.kind](data, search)
-    table = ItemsetTable(data, sets, counts).take(lexicographic_order(sets))
+    sets, counts = _FINDERS[options.kind](data, search).listed()
+    table = ItemsetTable(data, sets, counts)
     if options.max_length and options.kind == "frequent":
         table = replace(
             table, notes=tuple(length_notes(data, sets, counts, search.min_count, options.max_length))

@@ -15,6 +15,7 @@ from kbr.core.counting import WORDS_A_STEP
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged, offsets_of
+from kbr.mining.counted_sets import CountedSets, counted_sets
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import Kernel
@@ -31,9 +32,7 @@ class _TooSlowError(Exception):
     pass
 
 
-def frequent_unless_slow(
-    data: Dataset, search: Search, alternative: Kernel[..., Any]
-) -> tuple[Ragged, Counts] | None:
+def frequent_unless_slow(data: Dataset, search: Search, alternative: Kernel[..., Any]) -> CountedSets | None:
     """None as soon as the levels would cost more than loading or compiling the `alternative`."""
 
     def announce(candidates: int) -> None:
@@ -52,7 +51,7 @@ def frequent_by_levels(
     search: Search,
     nominate: Nominator | None = None,
     announce: Callable[[int], None] = lambda candidates: None,
-) -> tuple[Ragged, Counts]:
+) -> CountedSets:
     """What Eclat finds in the same rows. `announce` hears how many candidates are next, and may raise."""
     found = _Found(data, search)
     items = np.flatnonzero(data.item_counts >= search.min_count).astype(np.int32)
@@ -65,7 +64,7 @@ def frequent_by_levels(
         if level.shape[1] > 1:
             found.look_ahead(level)
         level = found.among(_extensions(level), level.shape[1] + 1)
-    return Ragged.stacked(found.sets), np.concatenate(found.counts)
+    return counted_sets(data, Ragged.stacked(found.sets), np.concatenate(found.counts), has_all_subsets=True)
 
 
 class _Found:

@@ -1,7 +1,6 @@
 """From data to every rule that meets the thresholds."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,10 @@ from kbr.mining.eclat import frequent_sets
 from kbr.mining.rule_walk import rules_among
 from kbr.mining.search import Search
 from kbr.options.mining import MineOptions, SearchOptions
-from kbr.runtime.arrays import Counts
 from kbr.runtime.memory import memory_budget
 
 # `frequent_sets`, or what takes its place for another kind of evidence.
-Finder = Callable[[Any, Search], tuple[Ragged, Counts]]
+Finder = Callable[[Any, Search], CountedSets]
 
 
 def search_for(data: Evidence, options: SearchOptions) -> Search:
@@ -35,8 +33,7 @@ def positive_rules(
     if search.target >= 0:
         frequent, sides = _rules_toward_target(data, options.least_confidence, search, find)
     else:
-        frequent = counted_sets(data, find(data, search))
-        frequent = replace(frequent, sets=replace(frequent.sets, has_all_subsets=True))
+        frequent = find(data, search)
         longest = int(options.max_consequent or search.max_length)
         sides = rules_among(frequent, options.least_confidence, longest, search)
     x, y, xy = sides
@@ -59,8 +56,9 @@ def _rules_toward_target(
 ) -> tuple[CountedSets, list[Any]]:
     """Antecedents are searched for only in the rows that hold the target, and then counted in all."""
     halved = search._replace(max_length=search.max_length - 1, budget=search.budget // 2)
-    found, hits = find(data, halved) if halved.max_length else (Ragged.of([]), np.zeros(0, np.int64))
-    antecedents = counted_sets(data, (found, hits))
+    antecedents = (
+        find(data, halved) if halved.max_length else counted_sets(data, Ragged.of([]), np.zeros(0, int))
+    )
     left, hits = antecedents.sets.members, antecedents.counts
     hits[0] = data.item_counts[search.target]
     both = left.union(Ragged.singles(np.full(left.size, search.target)))

@@ -1,9 +1,14 @@
-"""Rows rewritten for a depth-first search: frequent items only, the rarest first."""
+"""Rows rewritten for a depth-first search: frequent items only, the rarest first.
+
+An item's *rank* is its place among the frequent items, by rising count. The commonest ranks are *dense*: each
+row has a bit for each. A row lists the others, the *sparse* ones, so that memory follows the cells.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.counting import set_bit
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.runtime.arrays import Counts, Ids, Words
 from kbr.runtime.intrinsics import BLOCK
@@ -12,6 +17,8 @@ from kbr.runtime.threads import batches, run_tasks
 
 END = -1  # closes each row
 
+_LABEL = "Arranging rows"
+_LEAST_ONES_IN_A_WORD = 1.0  # on average, for 64 ranks to be dense
 _ENTRIES_A_BLOCK, _ENTRIES_A_COUNT = 1 << 18, 16
 _LEAST_ROWS_TO_MERGE, _ROWS_FOR_ONE = 2048, 8  # weighing a row costs several times what counting it does
 _MOST_DISTINCT_IN_A_SAMPLE = 0.5
@@ -24,9 +31,7 @@ class Weights(NamedTuple):
     """
 
     offsets: Counts  # of each rank's terms
-    words: Words
-    masks: Words
-    shifts: Counts
+    terms: Words  # a line for each: the word, the mask and the shift
 
     @classmethod
     def of(cls, holders: Ragged, weights: Counts) -> "Weights":
@@ -37,73 +42,89 @@ class Weights(NamedTuple):
             own = weights[holders.row(rank)]
             planes[rank, :, : len(own)] = own >> shifts & 1
         masks = np.packbits(planes, axis=2, bitorder="little").view("<u8")
-        ranks, shifts, words = map(np.ascontiguousarray, np.nonzero(masks))
-        offsets = offsets_of(np.bincount(ranks, minlength=holders.size))
-        return cls(offsets, words.astype(np.uint64), masks[ranks, shifts, words], shifts)
+        ranks, shifts, words = np.nonzero(masks)
+        terms = np.column_stack(
+            [words.astype(np.uint64), masks[ranks, shifts, words], shifts.astype(np.uint64)]
+        )
+        return cls(offsets_of(np.bincount(ranks, minlength=holders.size)), terms)
 
     @classmethod
     def none(cls, rank_count: int) -> "Weights":
-        no_words = np.zeros(0, np.uint64)
-        return cls(np.zeros(rank_count + 1, np.int64), no_words, no_words, np.zeros(0, np.int64))
+        return cls(np.zeros(rank_count + 1, np.int64), np.zeros((0, 3), np.uint64))
 
 
 class Occurrences(NamedTuple):
-    """An item's *rank* is its place among the frequent items, by rising count.
+    """A rank *occurs* once in each row that holds it. A sparse one's *suffix* is the sparse ranks after it.
 
-    A rank's *suffix* in a row is what follows it. A *wide* one takes in the rank and all the dense ranks too.
+    A *sketch* of some sparse ranks is the OR of their `sketch_of`. They are kept only if asked for.
     """
 
     items: Ids  # of each rank
-    counts: Counts  # of each rank, in the data
     weights: Weights
-    ranks: Ids  # every row's ranks, ascending, with END after each row
-    offsets: Counts  # rank `r` occurs at `places[offsets[r] : offsets[r + 1]]`
-    places: Counts  # in `ranks`, just before each suffix, in the order of the rows
-    lengths: Ids  # of each suffix, with END
-    sketches: Words  # if suffixes are wide: at each sparse rank in `ranks`, a bit for each of its row so far
+    offsets: Counts  # of each rank's occurrences
+    holders: Ids  # the row of each occurrence, ascending within a rank
+    first_dense: int
+    masks: Words  # for each row, the words of its dense ranks
+    ranks: Ids  # every row's sparse ranks, ascending, with END after each row
+    ends: Counts  # where each row's END is
+    row_sketches: Words
+    places: Counts  # of each sparse occurrence, in `ranks`
+    lengths: Ids  # of its suffix, with END
+    sketches: Words  # of the ranks before it
     room: int  # the most that one rank's lengths add up to
     most_rows: int  # that one rank has
 
     @classmethod
-    def of(cls, rows: Ragged, item_counts: Counts, min_count: int, dense_count: float = 0) -> "Occurrences":
-        """With `dense_count`, suffixes are wide, and an item in so many rows is dense."""
+    def of(cls, rows: Ragged, item_counts: Counts, min_count: int, sketched: bool = False) -> "Occurrences":
         frequent = np.flatnonzero(item_counts >= min_count)
         items = frequent[np.argsort(item_counts[frequent], kind="stable")].astype(np.int32)
         rank_of = np.full(len(item_counts), -1, np.int32)
         rank_of[items] = np.arange(len(items))
         rows, weights = _merged(rows, items) or (rows, Weights.none(len(items)))
-        is_weighted = len(weights.masks) > 0  # only a bit set can be weighed, so all are dense
-        dense = 0 if is_weighted else int(np.searchsorted(item_counts[items], dense_count))
+        is_weighted = len(weights.terms) > 0  # only a bit set can be weighed
+        first_dense = 0 if is_weighted else _first_dense(item_counts[items], rows.size)
 
         # Blocks of rows are arranged side by side, each within the cache. Each needs a count for every item.
         size = max(_ENTRIES_A_BLOCK, _ENTRIES_A_COUNT * len(item_counts))
         blocks = batches(rows.size, 1 + rows.size // (1 + len(rows.values) // size))
-        arrange = _arrange.sized(2 * len(rows.values))
-
-        def tally(block: slice) -> Counts:
-            return np.bincount(rows.values[rows.entries_of(block)], minlength=len(item_counts))[items]
-
-        counts = np.array(run_tasks(tally, blocks, "Arranging rows"))
+        counts = np.array(
+            run_tasks(lambda block: rows.view(block).value_counts(len(item_counts))[items], blocks, _LABEL)
+        )
         offsets = offsets_of(counts.sum(axis=0))
         cursors = offsets[:-1] + np.cumsum(counts, axis=0) - counts
-        starts = offsets_of(counts.sum(axis=1))
-        ranks = np.empty(offsets[-1] + rows.size + BLOCK, np.int32)
-        places, lengths = np.empty(offsets[-1], np.int64), np.empty(offsets[-1], np.int32)
-        most_rows = int(np.diff(offsets).max(initial=0))
-        sketches = np.zeros(len(ranks) if dense_count else 0, np.uint64)
+        starts, sparse = offsets_of(counts[:, :first_dense].sum(axis=1)), offsets[first_dense]
         data = cls(
-            items, item_counts[items], weights, ranks, offsets, places, lengths, sketches, 0, most_rows
+            items,
+            weights,
+            offsets,
+            holders=np.empty(offsets[-1], np.int32),
+            first_dense=first_dense,
+            masks=np.zeros((rows.size, (len(items) - first_dense + 63) >> 6), np.uint64),
+            ranks=np.empty(sparse + rows.size + BLOCK, np.int32),
+            ends=np.empty(rows.size, np.int64),
+            row_sketches=np.zeros(rows.size if sketched else 0, np.uint64),
+            places=np.empty(sparse, np.int64),
+            lengths=np.empty(sparse, np.int32),
+            sketches=np.empty(sparse if sketched else 0, np.uint64),
+            room=0,
+            most_rows=int(np.diff(offsets).max(initial=0)),
         )
+        arrange = _arrange.sized(2 * len(rows.values))
 
         def arrange_block(block: int) -> Counts:
             first, last = blocks[block].start, blocks[block].stop
-            some = Ragged(rows.offsets[first : last + 1], rows.values)
-            return arrange(
-                some, rank_of, dense, np.ascontiguousarray(cursors[block]), starts[block] + first, data
-            )
+            own_cursors = np.ascontiguousarray(cursors[block])
+            return arrange(rows, first, last, rank_of, own_cursors, starts[block] + first, data)
 
-        totals = np.sum(run_tasks(arrange_block, range(len(blocks)), "Arranging rows"), axis=0)
+        totals = np.sum(run_tasks(arrange_block, range(len(blocks)), _LABEL), axis=0)
         return data._replace(room=int(totals.max(initial=0)))
+
+
+def _first_dense(counts: Counts, rows: int) -> int:
+    """Ranks are dense a word at a time, from the commonest down."""
+    ones = np.add.reduceat(counts[::-1], range(0, len(counts), 64)) if len(counts) else counts
+    sizes = np.minimum(64, len(counts) - 64 * np.arange(len(ones)))
+    return len(counts) - int(sizes[64 * ones >= _LEAST_ONES_IN_A_WORD * sizes * rows].sum())
 
 
 def _merged(rows: Ragged, items: Ids) -> tuple[Ragged, Weights] | None:
@@ -120,7 +141,7 @@ def _merged(rows: Ragged, items: Ids) -> tuple[Ragged, Weights] | None:
     sample = masks_of(rows.take(slice(None, None, rows.size // _LEAST_ROWS_TO_MERGE)))
     if len(np.unique(sample, return_counts=True)[0]) > len(sample) * _MOST_DISTINCT_IN_A_SAMPLE:
         return None
-    masks = np.concatenate(rows.by_blocks(lambda block: masks_of(rows.view(block)), "Arranging rows"))
+    masks = np.concatenate(rows.by_blocks(lambda block: masks_of(rows.view(block)), _LABEL))
     masks, weights = np.unique(masks, return_counts=True)
     if len(masks) * _ROWS_FOR_ONE > rows.size:
         return None
@@ -132,41 +153,39 @@ def _merged(rows: Ragged, items: Ids) -> tuple[Ragged, Weights] | None:
 
 @kernel
 def _arrange(
-    rows: Ragged, rank_of: Ids, dense: int, starts: Counts, filled: int, data: Occurrences
+    rows: Ragged, first: int, last: int, rank_of: Ids, starts: Counts, filled: int, data: Occurrences
 ) -> Counts:
-    """Deal the rows out to their ranks, then the ranks back to their rows, which sorts every row.
+    """Deal some rows out to their ranks, then the sparse ranks back to their rows, which sorts every row.
 
-    They go to `data.ranks` from `filled` on, and to `data.places` from `starts` on. Returns what each rank's
-    lengths add up to.
+    They go to `data.holders` from `starts` on, and to `data.ranks` from `filled` on. Returns what each sparse
+    rank's lengths add up to.
     """
-    ranks, places, lengths, sketches = data.ranks, data.places, data.lengths, data.sketches
-    row_count, cursors, totals = len(rows.offsets) - 1, starts.copy(), np.zeros(len(starts), np.int64)
-    spans = np.empty(
-        (row_count, 3), np.int64
-    )  # of each row: the next place, the end, and the last sparse place
-    for row in range(row_count):
-        spans[row, 0], spans[row, 2] = filled, filled - 1
+    cursors, places = starts.copy(), np.empty(last - first, np.int64)
+    for row in range(first, last):
+        places[row - first], mask = filled, data.masks[row]
         for entry in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
             rank = rank_of[np.uint32(rows.values[entry])]
             if rank >= 0:
-                places[np.uint64(cursors[rank])] = row
+                data.holders[np.uint64(cursors[rank])] = row
                 cursors[rank] += 1
-                filled += 1
-        spans[row, 1], ranks[filled] = filled, END
+                if rank < data.first_dense:
+                    filled += 1
+                else:
+                    set_bit(mask, rank - data.first_dense)
+        data.ends[row], data.ranks[filled] = filled, END
         filled += 1
-    for rank in range(len(starts)):
+    totals = np.zeros(data.first_dense, np.int64)
+    for rank in range(data.first_dense):
         total = 0
-        for entry in range(np.uint64(starts[rank]), np.uint64(cursors[rank])):
-            holder = np.uint64(places[entry])
-            place, end = spans[holder, 0], spans[holder, 1]
-            ranks[np.uint64(place)], spans[holder, 0] = rank, place + 1
-            if len(sketches):
-                before = spans[holder, 2]
-                if rank < dense:
-                    sketches[np.uint64(place)], spans[holder, 2] = sketches[before] | sketch_of(rank), place
-                place = before
-            places[entry], lengths[entry] = place, end - place
+        for occurrence in range(np.uint64(starts[rank]), np.uint64(cursors[rank])):
+            holder = np.uint64(data.holders[occurrence])
+            place, end = places[holder - np.uint64(first)], data.ends[holder]
+            data.ranks[np.uint64(place)], places[holder - np.uint64(first)] = rank, place + 1
+            data.places[occurrence], data.lengths[occurrence] = place, end - place
             total += end - place
+            if len(data.sketches):
+                data.sketches[occurrence] = data.row_sketches[holder]
+                data.row_sketches[holder] |= sketch_of(rank)
         totals[rank] = total
     return totals
 

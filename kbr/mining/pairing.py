@@ -203,7 +203,7 @@ def _conclude(
                 for item in rest:
                     values[filled] = item
                     filled += chosen[item]
-                account(ledger, task, length)
+                account(ledger, task, length, 1)
             for pick in scratch.picks[:picked]:
                 chosen[scratch.free[pick]] = False
             if not _next_combination(scratch.picks[:picked], free):

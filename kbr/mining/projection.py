@@ -1,216 +1,268 @@
-"""The search under one rank, as Eclat and LCM share it: the projected rows, and a stack of candidates.
+"""The search under one rank, as Eclat and LCM share it: a bit set of its rows for each rank frequent in them.
 
-What follows the rank in each row that holds it is copied side by side. Loops over the copy have no row ends
-to mispredict, and no rows to fetch from memory twice.
+Such a rank has a *slot*, and slots ascend with the ranks. Only the sets on the search's path have bit sets of
+their own, so a candidate is just a slot and a count.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.counting import intersect, set_bit
+from kbr.core.counting import set_bit
 from kbr.core.ragged import sort_in_place
-from kbr.mining.occurrences import END, Occurrences, Weights
+from kbr.mining.occurrences import END, Occurrences
 from kbr.runtime.arrays import Counts, Ids, Words
-from kbr.runtime.intrinsics import BLOCK, copy_block, lowest_bit, popcount
-from kbr.runtime.kernels import allocating_helper, doubled, helper
+from kbr.runtime.intrinsics import BLOCK, copy_block, lowest_bit, popcount, prefetch, wide
+from kbr.runtime.kernels import allocating_helper, helper, hot_helper
 
 # Costs, in words intersected: of counting an item, of starting on a row, and of starting on a sibling.
-_AN_ITEM, _A_ROW, _A_SIBLING = 6, 48, 16
-_FEW_WORDS, _MANY_SIBLINGS = 4, 32
+_AN_ITEM, _A_ROW, _A_SIBLING = 3, 36, 12
+_LEAST_SIBLINGS_TO_SCREEN = 16
+_ROWS_AHEAD = 16
 
 
 class Suffixes(NamedTuple):
-    """Arrays by rank have a first place for END, so they are indexed by `rank + 1`."""
+    """Those of one sparse rank, copied side by side. Loops over the copy have no row ends to mispredict.
+
+    Arrays by rank have a first place for END, so they are indexed by `rank + 1`.
+    """
 
     ranks: Ids  # with END after each row
     starts: Counts  # of each row in `ranks`, and then their end
-    counts: Counts  # by rank
-    slots: Ids  # by rank: zero between uses
-    frequent: Ids  # the ranks that `load_rank` found
-    rows: Counts  # their number, whether `_count_rows` has left counts behind, and the rank
-    weights: Weights
+    counts: Ids  # by rank; zero between uses
+    tally: Ids  # by rank, among some of the rows
+    hits: Counts  # the bits to set
 
 
-@allocating_helper
-def new_suffixes(data: Occurrences) -> Suffixes:
-    rank_count = len(data.items)
-    return Suffixes(
-        np.empty(data.room + BLOCK, np.int32),
-        np.zeros(data.most_rows + 1, np.int64),
-        np.zeros(rank_count + 1, np.int64),
-        np.zeros(rank_count + 1, np.int32),
-        np.empty(rank_count + 1, np.int32),
-        np.zeros(3, np.int64),
-        data.weights,
-    )
-
-
-@helper
-def load_rank(suffixes: Suffixes, data: Occurrences, rank: int, min_count: int) -> int:
-    """Copy what follows `rank`, count it, and list the frequent ranks, ascending. Returns their number.
-
-    Among weighted rows it lists every rank that occurs.
-    """
-    if suffixes.rows[1]:
-        for other in suffixes.ranks[: suffixes.starts[suffixes.rows[0]]]:
-            suffixes.counts[np.uint32(other + 1)] = 0
-    suffixes.rows[0], suffixes.rows[1], suffixes.rows[2] = _copy_rows(suffixes, data, rank), False, rank
-    return _find_frequent(suffixes, suffixes.rows[0], 1 if _is_weighted(suffixes) else min_count)
-
-
-@helper
-def _is_weighted(suffixes: Suffixes) -> bool:
-    return len(suffixes.weights.masks) > 0
-
-
-@helper
-def support(suffixes: Suffixes, bits: Words, ones: int) -> int:
-    """The rows of the data that a bit set with so many ones stands for."""
-    if not _is_weighted(suffixes):
-        return ones
-    offsets, words, masks, shifts = suffixes.weights
-    total = 0
-    for term in range(np.uint64(offsets[suffixes.rows[2]]), np.uint64(offsets[suffixes.rows[2] + 1])):
-        total += popcount(bits[words[term]] & masks[term]) << shifts[term]
-    return total
-
-
-@helper
-def _copy_rows(suffixes: Suffixes, data: Occurrences, rank: int) -> int:
-    first, last = data.offsets[rank], data.offsets[rank + 1]
-    places, lengths, filled = data.places[first:last], data.lengths[first:last], 0
-    for row in range(len(places)):
-        copy_block(data.ranks, places[row] + 1, suffixes.ranks, filled)
-        done = BLOCK
-        while done < lengths[row]:
-            copy_block(data.ranks, places[row] + 1 + done, suffixes.ranks, filled + done)
-            done += BLOCK
-        filled += int(lengths[row])
-        suffixes.starts[row + 1] = filled
-    return len(places)
-
-
-@helper
-def _find_frequent(suffixes: Suffixes, rows: int, min_count: int) -> int:
-    found = 0
-    suffixes.counts[0] = min_count  # so that END never reaches it
-    for rank in suffixes.ranks[: suffixes.starts[rows]]:
-        suffixes.counts[np.uint32(rank + 1)] += 1
-        if suffixes.counts[np.uint32(rank + 1)] == min_count:
-            suffixes.frequent[found] = rank
-            found += 1
-    sort_in_place(suffixes.frequent[:found])
-    return found
-
-
-@helper
-def _fill_bits(suffixes: Suffixes, found: int, bits: Words) -> None:
-    """Make a bit set for each frequent rank, from the second in `bits` on, and clear the counts."""
-    rows, row = suffixes.rows[0], 0
-    words = (rows + 63) >> 6
-    for word in range((found + 1) * words):
-        bits[word] = 0
-    for slot in range(found):
-        suffixes.slots[suffixes.frequent[slot] + 1] = slot + 1
-    for rank in suffixes.ranks[: suffixes.starts[rows]]:
-        set_bit(bits, 64 * words * int(suffixes.slots[np.uint32(rank + 1)]) + row)
-        suffixes.counts[np.uint32(rank + 1)] = 0
-        row += int(rank == END)
-    for rank in suffixes.frequent[:found]:
-        suffixes.slots[rank + 1] = 0
-
-
-@helper
-def _count_rows(suffixes: Suffixes, chosen: Words, wanted: Ids) -> None:
-    """Count the `wanted` ranks in the chosen rows."""
-    suffixes.rows[1] = True
-    for rank in wanted:
-        suffixes.counts[rank + 1] = 0
-    for word in range(len(chosen)):
-        rest = chosen[word]
-        while rest:
-            row = 64 * word + lowest_bit(rest)
-            for rank in suffixes.ranks[suffixes.starts[row] : suffixes.starts[row + 1]]:
-                suffixes.counts[np.uint32(rank + 1)] += 1
-            rest &= rest - np.uint64(1)
+class Projection(NamedTuple):
+    rank: int
+    rows: int
+    words: int  # in a bit set
+    span: int  # the same, rounded up to a multiple of four
+    sparse_slots: int  # the dense ranks have those from here on
+    slots: int  # the first is spare
+    ranks: Ids  # of each slot
+    slot_of: Ids  # by `rank + 1`; 0 if it has none
+    bits: Words  # `words` for each slot
+    held: Words  # `span` for each depth of the path, starting with all the rows
+    terms: Words  # those of the rank, as in `Weights`
 
 
 class Stack(NamedTuple):
-    """Each level's siblings, one level after another. A node has a rank, a count, and a bit for each row."""
+    """Each level's siblings, one level after another."""
 
-    ranks: Ids
+    slots: Ids
     counts: Ids
-    bits: Words
+
+
+def workspace(data: Occurrences) -> tuple[Projection, Suffixes]:
+    """What one task needs to call `projected`."""
+    size, room, bits = len(data.items) + 2, data.room + BLOCK, np.empty(0, np.uint64)
+    ranks, slot_of, counts, tally = np.zeros((4, size), np.int32)
+    starts = np.zeros(data.most_rows + 1, np.int64)
+    suffixes = Suffixes(np.empty(room, np.int32), starts, counts, tally, np.empty(room, np.int64))
+    return Projection(0, 0, 0, 0, 0, 0, ranks, slot_of, bits, bits, data.weights.terms), suffixes
 
 
 @allocating_helper
-def with_room(stack: Stack, height: int, words: int) -> Stack:
-    ranks, counts, bits = stack
-    while height > len(ranks):
-        ranks, counts = doubled(ranks), doubled(counts)
-    while height * words > len(bits):
-        bits = doubled(bits)
-    return Stack(ranks, counts, bits)
+def projected(
+    data: Occurrences, rank: int, lowest: int, min_count: int, last: Projection, suffixes: Suffixes
+) -> Projection:
+    """Under `rank`, with slots for it, the later ranks, and the dense ones from `lowest` on.
+
+    It takes over the arrays of `last`.
+    """
+    ranks, slot_of, bits, held = last.ranks, last.slot_of, last.bits, last.held
+    for slot in range(1, last.slots):
+        slot_of[ranks[slot] + 1] = 0
+    first, end, sparse = data.offsets[rank], data.offsets[rank + 1], 1
+    rows, words, span = end - first, (end - first + 63) >> 6, (end - first + 255) >> 8 << 2
+    if rank < data.first_dense:
+        _copy_suffixes(data.ranks, data.places[first:], data.lengths[first:end], suffixes)
+        ranks[1], sparse = rank, _list_frequent(suffixes, rows, min_count, ranks)
+    room = (sparse + 64 * data.masks.shape[1] + 1) * span
+    if len(bits) < room:
+        bits, held = np.empty(2 * room, np.uint64), np.empty(2 * room, np.uint64)
+    for word in range(span):
+        ones = min(64, rows - 64 * word)
+        held[word] = ~np.uint64(0) >> np.uint64(64 - ones) if ones > 0 else np.uint64(0)
+    terms = data.weights.terms[data.weights.offsets[rank] : data.weights.offsets[rank + 1]]
+    under = Projection(rank, rows, words, span, sparse, sparse, ranks, slot_of, bits, held, terms)
+    if rank < data.first_dense:
+        _fill_sparse(under, suffixes)
+    wanted = lowest - data.first_dense, len(data.items) - data.first_dense
+    slots = _fill_dense(under, data.masks, data.holders[first:end], data.first_dense, wanted, min_count)
+    return Projection(rank, rows, words, span, sparse, slots, ranks, slot_of, bits, held, terms)
 
 
 @helper
-def has_room(stack: Stack, height: int, words: int) -> bool:
-    return height <= len(stack.ranks) and height * words <= len(stack.bits)
+def _copy_suffixes(ranks: Ids, places: Counts, lengths: Ids, suffixes: Suffixes) -> None:
+    filled = 0
+    for row in range(len(lengths)):
+        prefetch(ranks, places[min(row + _ROWS_AHEAD, len(places) - 1)] + 1)
+        copy_block(ranks, places[row] + 1, suffixes.ranks, filled)
+        done = BLOCK
+        while done < lengths[row]:
+            copy_block(ranks, places[row] + 1 + done, suffixes.ranks, filled + done)
+            done += BLOCK
+        filled += int(lengths[row])
+        suffixes.starts[row + 1] = filled
 
 
 @helper
-def stack_frequent(stack: Stack, suffixes: Suffixes, found: int) -> None:
-    """Make the frequent ranks of `suffixes` the nodes from 1 on."""
-    for slot in range(found):
-        rank = suffixes.frequent[slot]
-        stack.ranks[slot + 1], stack.counts[slot + 1] = rank, suffixes.counts[rank + 1]
-    _fill_bits(suffixes, found, stack.bits)
-    words = (suffixes.rows[0] + 63) >> 6
-    for node in range(1, found + 1):
-        stack.counts[node] = support(suffixes, stack.bits[node * words :], stack.counts[node])
-
-
-@helper
-def stack_children(stack: Stack, suffixes: Suffixes, node: int, top: int, min_count: int) -> int:
-    """Stack the later siblings of `node` that are frequent with it. Returns the new top."""
-    ranks, counts, bits = stack
-    rows = suffixes.rows[0]
-    words, end = (rows + 63) >> 6, top
-    own = bits[node * words : (node + 1) * words]
-    # In sparse rows, finding out which siblings are frequent beats trying them all.
-    by_rows = counts[node] * (_A_ROW + _AN_ITEM * suffixes.starts[rows] / rows)
-    screen = by_rows < (top - node - 1) * (words + _A_SIBLING) and not _is_weighted(suffixes)
-    if screen:
-        _count_rows(suffixes, own, ranks[node + 1 : top])
-    is_narrow = words <= _FEW_WORDS and top - node > _MANY_SIBLINGS and not (screen or _is_weighted(suffixes))
-    sibling = node + 1
-    while sibling < top:
-        if is_narrow:
-            sibling = _next_frequent(own, bits, sibling, top - 1, min_count)
-        if not screen or suffixes.counts[ranks[sibling] + 1] >= min_count:
-            both = bits[end * words : (end + 1) * words]
-            ranks[end] = ranks[sibling]
-            counts[end] = support(suffixes, both, intersect(own, bits[sibling * words :], both))
-            end += int(counts[end] >= min_count)
-        sibling += 1
+def _list_frequent(suffixes: Suffixes, rows: int, min_count: int, ranks: Ids) -> int:
+    """Put the frequent ranks into `ranks` from the third place on, ascending. Returns their end."""
+    end, suffixes.counts[0] = 2, min_count  # so that END never reaches it
+    for rank in suffixes.ranks[: suffixes.starts[rows]]:
+        suffixes.counts[np.uint32(rank + 1)] += 1
+        if suffixes.counts[np.uint32(rank + 1)] == min_count:
+            ranks[end] = rank
+            end += 1
+    sort_in_place(ranks[2:end], 0)
     return end
 
 
 @helper
-def _next_frequent(own: Words, bits: Words, node: int, last: int, min_count: int) -> int:
-    """The first node from `node` to `last` that may share enough of the rows `own`.
+def _fill_sparse(under: Projection, suffixes: Suffixes) -> None:
+    """Make the bit sets of the sparse ranks, and clear their counts."""
+    bits, words, row, found = under.bits, under.words, 0, 0
+    for word in range(words):
+        bits[words + word] = under.held[word]
+    for word in range(np.uint64(2 * words), np.uint64(under.sparse_slots * words)):
+        bits[word] = 0
+    for slot in range(1, under.sparse_slots):
+        under.slot_of[under.ranks[slot] + 1] = slot
+    for rank in suffixes.ranks[: suffixes.starts[under.rows]]:
+        own = int(under.slot_of[np.uint32(rank + 1)])
+        suffixes.hits[np.uint64(found)], suffixes.counts[np.uint32(rank + 1)] = 64 * words * own + row, 0
+        found += int(own > 0)
+        row += int(rank == END)
+    for hit in suffixes.hits[:found]:
+        set_bit(bits, hit)
 
-    A table of few rows and many columns spends its time here. The fixed length keeps `own` in registers.
+
+@helper
+def _fill_dense(
+    under: Projection, masks: Words, holders: Ids, first_dense: int, wanted: tuple[int, int], min_count: int
+) -> int:
+    """Give a slot to each frequent one among a range of the masks' bits. Returns the number of slots."""
+    bits, words, slots, (lowest, end) = under.bits, under.words, under.sparse_slots, wanted
+    for block in range(max(0, lowest) >> 6, masks.shape[1]):
+        first_slot = slots
+        _transpose(masks, holders, block, bits[slots * words : (slots + 64) * words])
+        for bit in range(max(lowest, 64 * block), min(end, 64 * block + 64)):
+            slot = first_slot + (bit & 63)
+            if count_with(under, 0, slot) >= min_count:
+                for word in range(words):
+                    bits[np.uint64(slots * words + word)] = bits[np.uint64(slot * words + word)]
+                under.ranks[slots], under.slot_of[first_dense + bit + 1] = first_dense + bit, slots
+                slots += 1
+    return slots
+
+
+@helper
+def _transpose(masks: Words, holders: Ids, block: int, bits: Words) -> None:
+    """Turn one word of each holder's mask into 64 bit sets, by swapping ever smaller squares of bits."""
+    words = len(bits) >> 6
+    for row in range(len(holders)):
+        bits[np.uint64((row & 63) * words + (row >> 6))] = masks[np.uint32(holders[row]), np.uint64(block)]
+    for row in range(len(holders), 64 * words):
+        bits[np.uint64((row & 63) * words + (row >> 6))] = 0
+    side, low = 32, np.uint64(0xFFFFFFFF)
+    while side:
+        shift, apart = np.uint64(side), np.uint64(side * words)
+        for start in range(0, len(bits), 2 * side * words):
+            for word in range(np.uint64(start), np.uint64(start) + apart):
+                swapped = (bits[word] >> shift ^ bits[np.uint64(word) + apart]) & low
+                bits[word] ^= swapped << shift
+                bits[np.uint64(word) + apart] ^= swapped
+        side >>= 1
+        low ^= low << np.uint64(side)
+
+
+@hot_helper
+def narrow(under: Projection, source: int, depth: int, slot: int) -> None:
+    """Let the path at `depth` hold those rows at the depth `source` that the slot holds too."""
+    held, bits = under.held, under.bits
+    for word in range(under.span):
+        shared = held[np.uint64(source * under.span + word)] & bits[np.uint64(slot * under.words + word)]
+        held[np.uint64(depth * under.span + word)] = shared
+
+
+@hot_helper
+def count_with(under: Projection, depth: int, slot: int) -> int:
+    """The rows of the data that the path holds at `depth`, and the slot too."""
+    held, bits, count = under.held, under.bits, 0
+    own, other = np.uint64(depth * under.span), np.uint64(slot * under.words)
+    if len(under.terms):
+        for term in range(len(under.terms)):
+            word, mask, shift = under.terms[term, 0], under.terms[term, 1], wide(under.terms[term, 2])
+            count += popcount(held[own + word] & bits[other + word] & mask) << shift
+        return count
+    end = own + np.uint64(under.span)
+    while own < end:  # four at a time, since most bit sets are short. The path's end in zeros.
+        for step in range(4):
+            count += popcount(held[own + np.uint64(step)] & bits[other + np.uint64(step)])
+        own, other = own + np.uint64(4), other + np.uint64(4)
+    return count
+
+
+@helper
+def stack_slots(stack: Stack, under: Projection, first: int, top: int) -> int:
+    """Stack the slots from `first` on. Returns the new top."""
+    for slot in range(first, under.slots):
+        stack.slots[top], stack.counts[top] = slot, count_with(under, 0, slot)
+        top += 1
+    return top
+
+
+@hot_helper
+def stack_children(
+    stack: Stack, under: Projection, suffixes: Suffixes, depth: int, node: int, top: int, min_count: int
+) -> int:
+    """Stack the later siblings of `node`, whose rows are held at `depth`, that are frequent with it.
+
+    Returns the new top.
     """
-    words, none = len(own), np.uint64(0)
-    first, second = own[0], own[1] if words > 1 else none
-    third, fourth = own[2] if words > 2 else none, own[3] if words > 3 else none
-    while node < last and node * words + _FEW_WORDS <= len(bits):
-        start = np.uint64(node * words)
-        count = popcount(first & bits[start]) + popcount(second & bits[start + np.uint64(1)])
-        count += popcount(third & bits[start + np.uint64(2)]) + popcount(fourth & bits[start + np.uint64(3)])
-        if count >= min_count:
-            break
-        node += 1
-    return node
+    slots, counts = stack
+    first, end = node + 1, top
+    if under.sparse_slots - slots[node] > _LEAST_SIBLINGS_TO_SCREEN:
+        first, end = _screen(stack, under, suffixes, depth, node, top, min_count)
+    ahead = end - first  # counting and choosing are quicker apart
+    for sibling in range(first, top):
+        counts[np.uint64(sibling + ahead)] = count_with(under, depth, wide(slots[np.uint64(sibling)]))
+    for sibling in range(first, top):
+        count = counts[np.uint64(sibling + ahead)]
+        slots[np.uint64(end)], counts[np.uint64(end)] = slots[np.uint64(sibling)], count
+        end += int(count >= min_count)
+    return end
+
+
+@helper
+def _screen(
+    stack: Stack, under: Projection, suffixes: Suffixes, depth: int, node: int, top: int, min_count: int
+) -> tuple[int, int]:
+    """In sparse rows, counting what they hold beats trying every sibling.
+
+    Returns the first sibling that is still to be tried, and the new top.
+    """
+    first, end = node + 1, top
+    by_rows = stack.counts[node] * (_A_ROW + _AN_ITEM * suffixes.starts[under.rows] / under.rows)
+    enough = first + int(by_rows / (under.span + _A_SIBLING))
+    if enough >= top or stack.slots[enough] >= under.sparse_slots:
+        return first, end
+    while first < top and stack.slots[first] < under.sparse_slots:
+        suffixes.tally[under.ranks[stack.slots[first]] + 1] = 0
+        first += 1
+    for word in range(under.words):
+        rest = under.held[depth * under.span + word]
+        while rest:
+            row = 64 * word + lowest_bit(rest)
+            for rank in suffixes.ranks[suffixes.starts[row] : suffixes.starts[row + 1]]:
+                suffixes.tally[np.uint32(rank + 1)] += 1
+            rest &= rest - np.uint64(1)
+    for slot in stack.slots[node + 1 : first]:
+        if suffixes.tally[under.ranks[slot] + 1] >= min_count:
+            stack.slots[end], stack.counts[end] = slot, suffixes.tally[under.ranks[slot] + 1]
+            end += 1
+    return first, end

@@ -8,28 +8,47 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.itemsets import EMPTY, ItemSets
-from kbr.core.ragged import looked_up, offsets_of
+from kbr.core.ragged import Ragged, looked_up, offsets_of
 from kbr.messages.errors import LimitError
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.kernels import helper, kernel
-from kbr.runtime.threads import batches, run_tasks, shares, stop_signal
+from kbr.runtime.kernels import filling_kernel, helper, kernel
+from kbr.runtime.threads import run_tasks, shares, stop_signal
 
 _STEPS_A_RULE = 4
-_LINKS_A_BLOCK = 1 << 16
+
+
+class _Links(NamedTuple):
+    """Some entries of item sets: the set that lacks each, its item, and the set that has it."""
+
+    sources: Ids
+    items: Ids
+    targets: Ids
 
 
 class _Edges(NamedTuple):
     """From each set to sets with one more item, by ascending item."""
 
     offsets: Counts
+    sources: Ids
     items: Ids
     targets: Ids
 
     @classmethod
-    def of(cls, size: int, sources: Ids, items: Ids, targets: Ids) -> "_Edges":
-        return cls(offsets_of(np.bincount(sources, minlength=size)), items, targets)
+    def of(cls, sets: ItemSets, parts: list[_Links]) -> "_Edges":
+        """Sets come in sort order, which for one source is the order of the item added."""
+        size = sum(len(part.sources) for part in parts)
+        sources = np.concatenate([part.sources for part in parts])
+        offsets = offsets_of(Ragged(np.array([0, size]), sources).value_counts(len(sets)))
+        edges, cursors, deal = (
+            cls(offsets, sources, *np.empty((2, size), np.int32)),
+            offsets.copy(),
+            _deal.sized(size),
+        )
+        for part in parts:
+            deal(part, cursors, edges)
+        return edges
 
 
 class _Walk(NamedTuple):
@@ -48,7 +67,8 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
     """The ids of X, Y and X ∪ Y of each confident rule. `frequent` must hold every subset of its sets."""
     sets = frequent.sets
     skipped, blocked = search.constraint.dead_ends(sets) if search.constraint else (None, None)
-    sources, items, targets = _links(sets, _confident_keys(frequent, confidence, blocked))
+    growth = _Edges.of(sets, _confident_links(frequent, confidence, blocked))
+    _, sources, items, targets = growth
     alone = np.flatnonzero(sets.lengths == 1)
     singles = np.zeros(int(sets.members.values.max(initial=0)) + 1, np.int32)
     singles[sets.take(alone).values] = alone
@@ -65,8 +85,8 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
             raise refusal(count)
         return [column[starts_rules] for column in (sources, looked_up(singles, items), targets)]
     antecedents = np.flatnonzero(sets.used_by(sources[starts_rules]))
-    growth = _Edges.of(len(sets), sources, items, targets)
-    suffixes = _Edges.of(len(sets), *_links(sets, _keys(sets, sets.members.offsets[2:] - 1)))
+    lasts, owners = sets.members.offsets[2:] - 1, np.arange(1, len(sets), dtype=np.int32)
+    suffixes = _Edges.of(sets, [_Links(sets.subsets[lasts], sets.members.values[lasts], owners)])
     steps = _steps_of_walk(growth, longest)
     parts = shares(len(antecedents), steps, 4 + min(60, int(steps) >> 24))
     found = np.zeros(len(parts), np.int64)
@@ -99,40 +119,38 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
     return columns
 
 
-def _confident_keys(frequent: CountedSets, confidence: float, blocked: Flags | None) -> Counts:
-    """Those of the entries whose item the rest of their set, if there is a rest, predicts well enough."""
+def _confident_links(frequent: CountedSets, confidence: float, blocked: Flags | None) -> list[_Links]:
+    """The entries whose item the rest of their set, if there is a rest, predicts well enough."""
     sets, subsets, counts = frequent.sets, frequent.sets.subsets, frequent.counts.astype(float)
     counts[EMPTY], lengths = np.nan, sets.lengths
 
-    def find(block: slice) -> Counts:
-        entries = sets.members.entries_of(block)
-        wanted = np.repeat(counts[block], lengths[block]) / counts.take(subsets[entries]) >= confidence
+    def find(block: slice) -> _Links:
+        entries, owners = (
+            sets.members.entries_of(block),
+            np.repeat(np.arange(block.start, block.stop), lengths[block]),
+        )
+        wanted = counts.take(owners) / counts.take(subsets[entries]) >= confidence
         places = np.flatnonzero(wanted if blocked is None else wanted & ~blocked[entries])
-        return _keys(sets, places + entries.start)
+        return _Links(
+            subsets[entries].take(places),
+            sets.members.values[entries].take(places),
+            owners.take(places).astype(np.int32),
+        )
 
-    return np.concatenate(sets.members.by_blocks(find, "Linking"))
+    return sets.members.by_blocks(find, "Linking")
 
 
-def _keys(sets: ItemSets, entries: Counts) -> Counts:
-    """For each entry, a number that sorts by the set that lacks it and then by the entry."""
-    return sets.subsets.take(entries).astype(np.int64) << 32 | entries
-
-
-def _links(sets: ItemSets, keys: Counts) -> tuple[Ids, Ids, Ids]:
-    """For each entry in the order of `keys`: the set that lacks it, its item, and the set that has it.
-
-    Sets come in sort order, which for one source is the order of the item added.
-    """
-    keys.sort()
-    sources, items, targets = (np.empty(len(keys), np.int32) for _ in range(3))
-    owners = sets.members.owners
-
-    def unpack(part: slice) -> None:
-        sources[part], entries = keys[part] >> 32, keys[part] & 0xFFFFFFFF
-        items[part], targets[part] = sets.members.values.take(entries), owners.take(entries)
-
-    run_tasks(unpack, batches(len(keys), _LINKS_A_BLOCK), "Linking")
-    return sources, items, targets
+@filling_kernel
+def _deal(links: _Links, cursors: Counts, edges: _Edges) -> None:
+    for link in range(len(links.sources)):
+        source = links.sources[link]
+        edge = np.uint64(cursors[np.uint32(source)])
+        cursors[np.uint32(source)] += 1
+        edges.sources[edge], edges.items[edge], edges.targets[edge] = (
+            source,
+            links.items[link],
+            links.targets[link],
+        )
 
 
 def _steps_of_walk(growth: _Edges, longest: int) -> float:

@@ -9,26 +9,24 @@ import numpy as np
 from kbr.core.dataset import Dataset, Evidence
 from kbr.core.inference import inference_of
 from kbr.core.itemsets import ItemSets
-from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.knowledge.targets import targets_of
 from kbr.messages.errors import OptionError
 from kbr.mining.advice import length_notes, why_no_rules
-from kbr.mining.counted_sets import counted_sets
+from kbr.mining.counted_sets import CountedSets
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import Finder, positive_rules, search_for
 from kbr.mining.search import Search
 from kbr.mining.thresholds import meeting
 from kbr.options.mining import MineOptions
-from kbr.runtime.arrays import Counts
 
 
 @runtime_checkable
 class RemoteData(Protocol):
     """Evidence whose rows are elsewhere, and which therefore searches them itself."""
 
-    def frequent_sets(self, search: Search) -> tuple[Ragged, Counts]: ...
+    def frequent_sets(self, search: Search) -> CountedSets: ...
 
 
 def rules_of(
@@ -111,7 +109,7 @@ def _rules_found(data: Evidence, options: MineOptions, search: Search) -> RuleTa
     if options.negative:
         from kbr.mining.negative import negative_rules
 
-        frequent = counted_sets(data, find(data, search._replace(target=-1, constraint=None)))
+        frequent = find(data, search._replace(target=-1, constraint=None))
         rules = rules.with_rules(negative_rules(data, frequent, options, search.target))
         rules = rules.take(rules.sort_order())
     return rules

@@ -9,12 +9,12 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import caching, event, serialize
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.core import caching, cgutils, event, serialize
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import intrinsic, overload, register_jitable
 
 from kbr.runtime import progress
-from kbr.runtime.intrinsics import BLOCK, copy_block, lowest_bit, popcount
+from kbr.runtime.intrinsics import BLOCK, copy_block, highest_bit, lowest_bit, popcount, prefetch, wide
 
 Function = Callable[..., Any]
 
@@ -93,28 +93,44 @@ def _ctpop(context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
+def _address(context: Any, builder: Any, pointee: Any, array_type: Any, array: Any, index: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
+
+
 def _vector_copy(typing: Any, source: Any, start: Any, target: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         block = ir.VectorType(context.get_data_type(source.dtype), BLOCK)
-
-        def address(array_type: Any, array: Any, index: Any) -> Any:
-            data = context.make_array(array_type)(context, builder, array).data
-            return builder.bitcast(builder.gep(data, [index]), block.as_pointer())
-
-        builder.store(
-            builder.load(address(source, *values[:2]), align=1), address(target, *values[2:]), align=1
-        )
+        loaded = builder.load(_address(context, builder, block, source, *values[:2]), align=1)
+        builder.store(loaded, _address(context, builder, block, target, *values[2:]), align=1)
         return context.get_dummy_value()
 
     return numba.none(source, numba.int64, target, numba.int64), generate
 
 
-_count_ones, _copy_vector = intrinsic(_ctpop), intrinsic(_vector_copy)
+def _llvm_prefetch(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, ir.IntType(8), array, *values)
+        to_read, to_keep, is_data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
+        arguments = [address, to_read, to_keep, is_data]
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+        return context.get_dummy_value()
+
+    return numba.none(array, numba.int64), generate
+
+
+_count_ones, _copy_vector, _fetch = map(intrinsic, (_ctpop, _vector_copy, _llvm_prefetch))
 overload(copy_block, jit_options={"_nrt": False})(
     lambda source, start, target, place: (
         lambda source, start, target, place: _copy_vector(source, start, target, place)
     )
 )
+overload(prefetch, jit_options={"_nrt": False})(
+    lambda array, index: lambda array, index: _fetch(array, index)
+)
+overload(highest_bit)(lambda word: lambda word: 63 - numba.int64(leading_zeros(word)))
+overload(wide)(lambda number: lambda number: numba.int64(number))
 overload(popcount)(lambda word: lambda word: _count_ones(word))
 overload(lowest_bit)(lambda word: lambda word: numba.int64(trailing_zeros(word)))
 event.register("numba:compile", _CompileNotice())

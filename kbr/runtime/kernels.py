@@ -36,6 +36,8 @@ class Kernel(Generic[P, R]):
 
     # True compiles every kernel, False none.
     forced: ClassVar[bool | None] = None
+    _steps_of_all: ClassVar[float] = 0  # they share the cost of starting Numba
+    _has_compiled: ClassVar[bool] = False
 
     def __init__(self, function: Callable[P, R], allocates: bool) -> None:
         self._function, self._allocates = function, allocates
@@ -52,11 +54,15 @@ class Kernel(Generic[P, R]):
         """Whether compiled code is the quicker way, now that there are `steps` more to take without it."""
         if self.forced is not None:
             return self.forced
+        if self._compiled is not None:
+            return True
         self._steps += steps
-        to_load = _TO_LOAD + _TO_START_NUMBA * ("kbr.runtime.compiler" not in sys.modules)
-        return self._compiled is not None or (
-            self._steps > to_load and self._steps > to_load + self._steps_to_compile
-        )
+        Kernel._steps_of_all += steps
+        has_numba = "kbr.runtime.compiler" in sys.modules or Kernel._steps_of_all > _TO_START_NUMBA
+        if not has_numba or self._steps < _TO_LOAD:
+            return False
+        to_start = _TO_START_COMPILER if self._steps_to_compile and not Kernel._has_compiled else 0
+        return self._steps > to_start + self._steps_to_compile
 
     @property
     def compiled(self) -> Callable[P, R]:
@@ -64,6 +70,7 @@ class Kernel(Generic[P, R]):
             if self._compiled is None:
                 from kbr.runtime.compiler import compile_kernel
 
+                Kernel._has_compiled |= self._steps_to_compile > 0
                 self._compiled = compile_kernel(self._function, self._name, self._allocates, self._helpers)
         return self._compiled
 
@@ -91,7 +98,7 @@ class Kernel(Generic[P, R]):
         if _is_cached(Path(self._function.__code__.co_filename), self._name):
             return 0
         size = sum(len(each.__code__.co_code) for each in (self._function, *self._helpers))
-        return _TO_START_COMPILER + _TO_COMPILE_A_BYTE * size
+        return _TO_COMPILE_A_BYTE * size
 
 
 def _is_cached(source: Path, name: str) -> bool:

@@ -65,18 +65,24 @@ def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flag
 
     def drain(advance: progress.Advance) -> None:
         _worker.is_busy = True
-        while True:
-            try:
-                index, task = pending.popleft()
-            except IndexError:
-                return
-            results[index] = work(task)
-            advance(1)
+        try:
+            while taken := _first_of(pending):
+                results[taken[0]] = work(taken[1])
+                advance(1)
+        except BaseException:
+            pending.clear()
+            raise
+        finally:
+            _worker.is_busy = False
 
     threads = thread_count()
+    helps = stop is None  # this thread must be free to hear Ctrl-C while long tasks run
     with progress.task(label, len(tasks)) as advance:
         try:
-            drains = [_pool(threads, os.getpid()).submit(drain, advance) for _ in tasks[:threads]]
+            drains = [_pool(threads, os.getpid()).submit(drain, advance) for _ in tasks[helps:threads]]
+            if helps:
+                drain(advance)
+                drains = [each for each in drains if not each.cancel()]
             for finished in completed(drains):
                 finished.result()
         except BaseException:
@@ -85,6 +91,13 @@ def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flag
                 stop[0] = True
             raise
     return [results[index] for index in range(len(tasks))]
+
+
+def _first_of(pending: deque[T]) -> T | None:
+    try:
+        return pending.popleft()
+    except IndexError:
+        return None
 
 
 def completed(futures: Iterable[Future[R]]) -> Iterator[Future[R]]:

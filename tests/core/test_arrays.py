@@ -15,6 +15,8 @@ from kbr.measures.interest import least_count
 @pytest.fixture(autouse=True, params=[5, 1 << 16], ids=["many blocks", "one block"])
 def block_size(request, monkeypatch):
     monkeypatch.setattr("kbr.core.ragged._ENTRIES_A_BLOCK", request.param)
+    monkeypatch.setattr("kbr.core.ordering._ROWS_A_BLOCK", request.param)
+    monkeypatch.setattr("kbr.runtime.threads._STEPS_WORTH_A_TASK", request.param)
 
 
 itemset = st.sets(st.integers(0, 7)).map(sorted)
@@ -81,18 +83,20 @@ def test_thresholds_are_exact(parts, total):
     assert least_count(parts / 10_000, total) == -(-parts * total // 10_000)
 
 
-@given(st.sampled_from([1, 254, 255, 256, 65_535, 2**31 - 2]), st.data())
+@pytest.mark.usefixtures("both_modes")
+@given(st.sampled_from([1, 254, 255, 256, 65_535, 70_000]), st.data())
 def test_sorting_is_stable_and_tells_equal_rows(largest, data):
     value = st.sampled_from([0, 1, largest - 1, largest])
-    prefix = data.draw(st.lists(value, max_size=20))
-    row = st.builds(lambda cut, rest: prefix[:cut] + rest, st.integers(0, 20), st.lists(value, max_size=3))
+    prefix = data.draw(st.lists(value, min_size=data.draw(st.sampled_from([0, 70])), max_size=70))
+    row = st.builds(lambda cut, rest: prefix[:cut] + rest, st.integers(0, 70), st.lists(value, max_size=3))
     rows = data.draw(st.lists(row, max_size=40))
     order, is_new = sort_rows(Ragged.of(rows))
     assert order.tolist() == sorted(range(len(rows)), key=rows.__getitem__)
     assert [rows[row] for row in order[is_new]] == [list(row) for row in sorted(set(map(tuple, rows)))]
 
 
-@given(itemsets, st.data())
+@pytest.mark.usefixtures("both_modes")
+@given(st.lists(itemset | st.lists(st.integers(0, 9), min_size=15, max_size=40), max_size=12), st.data())
 def test_taking_rows(rows, data):
     chosen = data.draw(st.lists(st.sampled_from(range(len(rows))))) if rows else []
     assert list(Ragged.of(rows).take(np.array(chosen, int)).rows()) == [rows[row] for row in chosen]
@@ -103,3 +107,17 @@ def test_sets_that_share_a_hash_are_told_apart(monkeypatch):
     sets = ItemSets(Ragged.of([[], [0], [0, 1], [1]]), has_all_subsets=True)
     assert sets.subsets.tolist() == [0, 3, 1, 0]
     assert sets.find(Ragged.of([[1], [2], [0, 2]])).tolist() == [3, -1, -1]
+
+
+@pytest.mark.usefixtures("both_modes")
+@given(
+    st.lists(st.lists(st.integers(0, 7)), max_size=12), st.lists(st.integers(-2, 7), min_size=8, max_size=8)
+)
+def test_renaming_and_counting_values(rows, new_values):
+    ragged = Ragged.of(rows)
+    renamed = ragged.renamed(np.array(new_values, np.int32))
+    assert list(map(sorted, renamed.rows())) == [
+        sorted({new_values[v] for v in row} - {-1, -2}) for row in rows
+    ]
+    assert ragged.value_counts(8).tolist() == [sum(row.count(value) for row in rows) for value in range(8)]
+    assert list(ragged.rows()) == rows

@@ -15,6 +15,7 @@ from kbr.mining import levels
 from kbr.mining.eclat import frequent_by_eclat
 from kbr.mining.search import Search
 from kbr.options.reading import ReadOptions
+from tests.strategies import sparse_ranks
 
 LETTERS = "abcdefg"
 letter = st.sampled_from(LETTERS)
@@ -25,8 +26,8 @@ def every_pair(search, wanted):
     return np.array(list(combinations(items, 2)), np.int32)
 
 
-def listing(sets, counts):
-    return sorted(zip(sets.rows(), counts.tolist(), strict=True))
+def listing(found):
+    return list(found.sets.members.rows()), found.counts.tolist(), found.sets.subsets.tolist()
 
 
 @given(
@@ -37,8 +38,11 @@ def listing(sets, counts):
     target=st.integers(-1, 1),
     exceptions=st.booleans(),
     nominate=st.sampled_from([None, every_pair]),
+    sparse=st.integers(0, 7),
 )
-def test_it_finds_what_eclat_finds(baskets, statements, min_count, max_length, target, exceptions, nominate):
+def test_it_finds_what_eclat_finds(
+    baskets, statements, min_count, max_length, target, exceptions, nominate, sparse
+):
     data = read_input([*baskets, list(LETTERS)], ReadOptions())
     left, right = (Ragged.of([LETTERS.index(each[side])] for each in statements) for side in (0, 1))
     constraint = KnowledgeConstraint(left, right.values, len(LETTERS), exceptions) if statements else None
@@ -46,7 +50,8 @@ def test_it_finds_what_eclat_finds(baskets, statements, min_count, max_length, t
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(levels, "_CANDIDATES_AT_ONCE", 7)
         found = levels.frequent_by_levels(data, search, nominate)
-    assert listing(*found) == listing(*frequent_by_eclat(data, search))
+    with sparse_ranks(sparse):
+        assert listing(found) == listing(frequent_by_eclat(data, search))
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ from kbr.core.dataset import Dataset
 from kbr.core.items import Item
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
-from kbr.mining.eclat import frequent_sets
+from kbr.mining.eclat import frequent_by_eclat
 from kbr.mining.miner import positive_rules, search_for
 from kbr.options.mining import MineOptions
 from tests import naive
-from tests.strategies import VOCABULARY, as_sets, baskets, dataset, items
+from tests.strategies import VOCABULARY, as_sets, baskets, dataset, items, sparse_ranks
 
 limits = st.none() | st.integers(1, 4)
 
@@ -48,7 +48,8 @@ def test_sparse_rows_of_many_words():
     ] * 600  # the hub is now the rarest, and so has many siblings under it
     vocabulary = Vocabulary.of(Item("", f"{item:03}") for item in range(201))
     data = Dataset(vocabulary, Ragged.of(rows), dataset([]).reading)
-    sets, counts = frequent_sets(data, search_for(data, MineOptions(min_count=2)))
+    with sparse_ranks(201):
+        sets, counts = frequent_by_eclat(data, search_for(data, MineOptions(min_count=2))).listed()
     found = {
         frozenset(items): count for items, count in zip(sets.rows(), counts, strict=True) if len(items) > 1
     }

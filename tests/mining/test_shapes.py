@@ -13,8 +13,9 @@ from kbr.mining import eclat, lcm, occurrences
 from kbr.mining.levels import frequent_by_levels
 from kbr.mining.search import Search
 from kbr.options.reading import ReadOptions
+from kbr.runtime.kernels import Kernel
 from kbr.runtime.memory import parse_size
-from tests.strategies import baskets, dataset
+from tests.strategies import baskets, dataset, sparse_ranks
 
 pytestmark = pytest.mark.usefixtures("both_modes")
 
@@ -30,7 +31,10 @@ def listing(sets, counts):
 def searches(data, min_count):
     search = Search(min_count, 99, 10**9)
     kinds = lcm.CLOSED, lcm.MAXIMAL, lcm.GENERATORS, lcm.LINKED
-    found = eclat.frequent_by_eclat(data, search), *(lcm.sets_by_lcm(data, search, kind) for kind in kinds)
+    found = (
+        eclat.frequent_by_eclat(data, search).listed(),
+        *(lcm.sets_by_lcm(data, search, kind) for kind in kinds),
+    )
     return [listing(*each) for each in found]
 
 
@@ -42,7 +46,7 @@ def check_merging(data, min_count):
         patch.setattr(occurrences, "_ROWS_FOR_ONE", 1)
         patch.setattr(occurrences, "_MOST_DISTINCT_IN_A_SAMPLE", 1)
         merged = occurrences.Occurrences.of(data.rows, data.item_counts, min_count)
-        assert len(merged.weights.masks) >= len(merged.items)
+        assert len(merged.weights.terms) >= len(merged.items)
         assert searches(data, min_count) == expected
 
 
@@ -60,7 +64,29 @@ def test_merged_rows_of_several_words():
 @pytest.mark.parametrize("rows", [40, 200, 380, 500])
 def test_many_columns_of_few_rows(rows):
     data, search = flagged(np.random.default_rng(rows).random((rows, 45)) < 0.45), Search(rows // 7, 3, 10**9)
-    assert listing(*eclat.frequent_by_eclat(data, search)) == listing(*frequent_by_levels(data, search))
+    check_against_levels(data, search)
+
+
+def check_against_levels(data, search):
+    found, expected = eclat.frequent_by_eclat(data, search), frequent_by_levels(data, search)
+    assert list(found.sets.members.rows()) == list(expected.sets.members.rows())
+    assert found.counts.tolist() == expected.counts.tolist()
+    assert found.sets.subsets.tolist() == expected.sets.subsets.tolist()
+
+
+@pytest.mark.parametrize("sparse", [0, 30, 100, 160])
+def test_several_words_of_dense_ranks_and_of_rows(sparse):
+    random = np.random.default_rng(sparse)
+    table = random.random((300, 160)) < random.permutation(np.geomspace(0.015, 0.08, 160))
+    table[:, 0] = random.random(300) < 0.9
+    table[:, 1:9] |= table[:, 21:29] & table[:, :1]
+    data, search = flagged(table), Search(3, 161, 10**9)
+    with sparse_ranks(sparse):
+        check_against_levels(data, search)
+        for kind in (lcm.CLOSED, lcm.MAXIMAL, lcm.LINKED)[: 3 if Kernel.forced else 1]:
+            found, frequent = lcm.sets_by_lcm(data, search, kind), frequent_by_levels(data, search)
+            expected = listing(*lcm._sifted(frequent, kind, search.max_length))
+            assert listing(*found) >= expected if kind == lcm.LINKED else listing(*found) == expected
 
 
 @pytest.mark.parametrize(

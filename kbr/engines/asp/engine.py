@@ -16,7 +16,7 @@ from kbr.engines.protocol import Addition, Condition, Sides, Verdicts
 from kbr.knowledge.theory import Theory
 from kbr.options.pruning import Criterion
 from kbr.runtime.arrays import Counts, Flags, Indices
-from kbr.runtime.threads import batches, run_tasks
+from kbr.runtime.threads import batches, run_tasks, stop_signal
 
 _MOST_RULES_IN_A_BATCH = 50_000
 _MOST_RULES_IN_PROCESS = 150_000
@@ -126,7 +126,7 @@ class ClingoEngine:
                 redundant[answer.column("redundant")] = True
                 return answer.rows("redundant_item", 2)
 
-        pairs = run_tasks(judge, self.batches(rules, criterion), "Judging with clingo")
+        pairs = run_tasks(judge, self.batches(rules, criterion), "Judging with clingo", stop_signal())
         owners, items = np.concatenate([np.empty((0, 2), np.int64), *pairs]).T
         return Verdicts(redundant, Ragged.grouped(owners, items, len(rules)))
 

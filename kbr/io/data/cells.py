@@ -33,8 +33,8 @@ class Column(NamedTuple):
         """One column from its parts in several partitions."""
         totals: Counter[str] = Counter()
         for part in parts:
-            for value, count in zip(part.values, part.counts.tolist(), strict=True):
-                totals[value] += count
+            for value, cells in zip(part.values, part.counts.tolist(), strict=True):
+                totals[value] += cells
         return parts[0]._replace(values=list(totals), counts=np.fromiter(totals.values(), np.int64))
 
     def places_of(self, value: str) -> list[int]:
@@ -180,13 +180,6 @@ class Cells:
             columns.append(column._replace(values=flagged(column.values, held), counts=totals[codes[held]]))
             all_codes.append(codes[held])
         return replace(self, columns=columns, codes=all_codes, rows=rows)
-
-
-def coded(cells: Iterable[str]) -> tuple[list[str], Ids]:
-    """The distinct values in the order met, and each cell's index into them."""
-    codes: dict[str, int] = {}
-    indices = np.fromiter((codes.setdefault(cell, len(codes)) for cell in cells), np.int32)
-    return list(codes), indices
 
 
 def flagged(values: Sequence[str], kept: Flags) -> Sequence[str]:

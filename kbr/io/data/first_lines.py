@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from kbr.core.coding import coded
 from kbr.core.items import fold
-from kbr.io.data.cells import Cells, coded, spell_cell
+from kbr.io.data.cells import Cells, spell_cell
 from kbr.io.data.dialects import SAMPLE_ROWS, Dialect, commonest
 from kbr.io.data.headers import name_by_place
 from kbr.io.data.hints import is_usual_name

@@ -3,22 +3,22 @@
 import re
 from array import array
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
 from itertools import chain
-from operator import getitem
+from operator import getitem, iconcat
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from kbr.core.arrow import numpy_array
+from kbr.core.coding import coded_in_blocks
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.io.data.cells import Cells, Column, coded, spell_cell
+from kbr.io.data.cells import Cells, Column, spell_cell
 from kbr.messages.errors import InputError
 from kbr.runtime.arrays import Counts, Ids
 
-_BASKETS_WORTH_ARROW = 500
+_BASKETS_A_BLOCK = 256
 _PRINTED = re.compile(r"""[\[{(]\s*(['"].*['"]|-?\d[-\d\s,]*|),?\s*[\]})],?""", re.DOTALL)
 _PRINTED_ITEM = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,]+)""")
 _ESCAPED = re.compile(r"""\\(['"\\])""")
@@ -26,10 +26,10 @@ _ESCAPED = re.compile(r"""\\(['"\\])""")
 
 def list_cells(baskets: list[Any]) -> Cells:
     """Integers and texts take no Python step each."""
-    if cells := _of_integers(baskets):
+    if cells := _of_integers(baskets) or _of_texts(baskets):
         return cells
     lists = as_lists(baskets)
-    return (_of_texts(lists) or _of_anything(lists)) if lists is baskets else list_cells(lists)
+    return _of_anything(lists) if lists is baskets else list_cells(lists)
 
 
 def as_lists(baskets: list[Any]) -> list[list[Any]]:
@@ -41,9 +41,10 @@ def as_lists(baskets: list[Any]) -> list[list[Any]]:
 
 def _integer_cells(offsets: Counts, values: Counts | Ids) -> Cells:
     """Baskets whose entries are `values`."""
-    if len(values) and values.min() >= 0 and values.max() <= 4 * len(values):
-        rows = Ragged(offsets, values.astype(np.int32, copy=False))
-        counts = rows.value_counts(int(values.max()) + 1)
+    largest = int(values.max(initial=0))
+    if len(values) and largest <= 4 * len(values) and (values.dtype.kind == "u" or values.min() >= 0):
+        rows = Ragged(offsets, values.view(np.int32) if values.itemsize == 4 else values.astype(np.int32))
+        counts = rows.value_counts(largest + 1)
         distinct = np.flatnonzero(counts).astype(np.int32)
         column = Column("", list(map(str, distinct.tolist())), counts[distinct])
         return Cells([column], [distinct], rows, headed=False)
@@ -76,16 +77,30 @@ def _as_list(basket: Any, number: int) -> list[Any]:
     return basket.tolist() if is_array else list(basket)  # type: ignore[attr-defined]
 
 
-def _offsets(baskets: list[list[Any]]) -> Counts:
-    return offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))
+class _Blocks:
+    """The baskets, some at a time. Their lengths are noted while they are in the cache."""
+
+    def __init__(self, baskets: list[Any]) -> None:
+        self._baskets, self._lengths = baskets, array("Q")
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        for start in range(0, len(self._baskets), _BASKETS_A_BLOCK):
+            block = self._baskets[start : start + _BASKETS_A_BLOCK]
+            self._lengths.fromlist(list(map(len, block)))
+            yield block
+
+    @property
+    def offsets(self) -> Counts:
+        return offsets_of(np.asarray(self._lengths).view(np.int64))
 
 
-def _of_integers(baskets: list[list[Any]]) -> Cells | None:
+def _of_integers(baskets: list[Any]) -> Cells | None:
     """`array` fills twice as fast as Arrow or NumPy and, unlike them, refuses to round a fraction."""
     for typecode in "Iq":
         with suppress(TypeError, OverflowError):
-            deque(map((numbers := array(typecode)).fromlist, baskets), maxlen=0)
-            offsets, values = _offsets(baskets), np.asarray(numbers)
+            blocks, numbers = _Blocks(baskets), array(typecode)
+            deque(map(numbers.fromlist, chain.from_iterable(blocks)), maxlen=0)
+            offsets, values = blocks.offsets, np.asarray(numbers)
             return None if _holds_truths(baskets, offsets, values) else _integer_cells(offsets, values)
     return None
 
@@ -98,21 +113,30 @@ def _holds_truths(baskets: list[list[Any]], offsets: Counts, values: Ids) -> boo
     return not {bool, np.bool_}.isdisjoint(map(type, suspects))
 
 
-def _of_texts(baskets: list[list[Any]]) -> Cells | None:
-    if len(baskets) < _BASKETS_WORTH_ARROW:
-        return None
+def _of_texts(baskets: list[Any]) -> Cells | None:
+    """None unless they are lists of texts and gaps, since other values can be equal and print apart."""
     try:
-        lists = pa.array(baskets, pa.large_list(pa.large_string()), from_pandas=True)
-    except (pa.ArrowException, TypeError, ValueError):
+        values, codes = coded_in_blocks(map(_flattened, blocks := _Blocks(baskets)))
+    except TypeError:
         return None
-    encoded = lists.values.dictionary_encode("encode")
-    values, codes = list(map(spell_cell, encoded.dictionary.to_pylist())), numpy_array(encoded.indices)
-    return Cells.of_baskets(values, Ragged(numpy_array(lists.offsets), codes))
+    are_texts = set(map(type, values)) <= {str}
+    if not are_texts and any(spell_cell(value) for value in values if not isinstance(value, str)):
+        return None
+    return Cells.of_baskets(
+        list(map(str.strip if are_texts else spell_cell, values)), Ragged(blocks.offsets, codes)
+    )
+
+
+def _flattened(baskets: list[Any]) -> list[Any]:
+    if set(map(type, baskets)) != {list}:
+        raise TypeError
+    return reduce(iconcat, baskets, [])
 
 
 def _of_anything(baskets: list[list[Any]]) -> Cells:
-    values, codes = coded(map(_spell_item, chain.from_iterable(baskets)))
-    return Cells.of_baskets(values, Ragged(_offsets(baskets), codes))
+    blocks = _Blocks(baskets)
+    values, codes = coded_in_blocks(list(map(_spell_item, _flattened(block))) for block in blocks)
+    return Cells.of_baskets(values, Ragged(blocks.offsets, codes))
 
 
 def _spell_item(item: object) -> str:

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from kbr.core.coding import coded
 from kbr.core.dataset import Dataset
-from kbr.core.items import Item, fold, label_parts
+from kbr.core.items import Item, fold
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Case, Vocabulary, gather
-from kbr.io.data.cells import Cells, Column, coded, flagged
+from kbr.io.data.cells import Cells, Column, flagged
 from kbr.messages.errors import OptionError, did_you_mean
 from kbr.runtime.arrays import Counts, Flags, Ids
 
@@ -95,7 +96,7 @@ class Plan:
     def apply(self, cells: Cells) -> Ragged:
         """The rows of items. `cells` may be one partition of many."""
         items = cells.by_code(list(map(_looked_up, cells.columns, self.columns, self.items)))
-        rows = _itemized(cells.rows, items)
+        rows = cells.rows.renamed(items)
         return rows if self.sets is None else rows.united(self.sets)
 
 
@@ -109,23 +110,10 @@ def plan_baskets(column: Column, absent: set[str], ignored: Sequence[str], case:
     return Plan.of([column], [naming], case, labels=True)
 
 
-def _itemized(rows: Ragged, item_of: Ids) -> Ragged:
-    """`rows` with each code's item, once a row and none for -1."""
-    is_one_to_one = np.bincount(item_of[item_of >= 0]).max(initial=0) <= 1
-
-    def itemize(block: slice) -> Ragged:
-        codes = rows.view(block)
-        items = Ragged(codes.offsets, item_of.take(codes.values))
-        is_done = is_one_to_one and items.values.min(initial=0) >= 0 and codes.is_ascending
-        return items if is_done else items.as_sets()
-
-    return Ragged.stacked(rows.by_blocks(itemize, "Reading"))
-
-
 def multi_valued_in(data: Dataset) -> set[str]:
     """The attributes of which some row holds two values."""
     vocabulary, counts = data.vocabulary, data.item_counts
-    holders = _itemized(data.rows, vocabulary.single_valued_attribute).value_counts(len(vocabulary))
+    holders = data.rows.renamed(vocabulary.single_valued_attribute).value_counts(len(vocabulary))
     spans = vocabulary.by_attribute.items()
     return {name for name, ids in spans if counts[ids.start : ids.stop].sum() > holders[ids.start]}
 
@@ -143,13 +131,12 @@ def _are_named(labels: Sequence[str], ignored: Sequence[str]) -> Flags:
 
 def _split_labels(labels: list[str]) -> tuple[list[str], list[str]]:
     """Attributes and values if every label has both, so that a lone `E=mc2` stays a basket item."""
-    attributes, values = [], []
-    for attribute, value in map(label_parts, labels):
-        if not attribute:
-            return [""] * len(labels), labels
-        attributes.append(attribute)
-        values.append(value)
-    return attributes, values
+    parts = (
+        list(chain.from_iterable(map(str.partition, labels, repeat("=")))) if "=" in "".join(labels) else [""]
+    )
+    attributes, values = parts[::3], parts[2::3]
+    are_pairs = all(map(str.strip, attributes)) and all(map(str.strip, values))
+    return (attributes, values) if are_pairs else ([""] * len(labels), labels)
 
 
 def _looked_up(part: Column, whole: Column, items: Ids | None) -> Ids | None:

@@ -9,7 +9,7 @@ from kbr.core.arrow import arrow_array
 from kbr.core.ragged import Ragged
 from kbr.core.sequences import PatternTable, SequenceRuleTable, split_last_step, steps_of
 from kbr.core.vocabulary import Vocabulary
-from kbr.io.columns import item_lists
+from kbr.io.labels import item_lists
 from kbr.io.output import format_of, opened, write_records
 from kbr.io.sequences.spmf import write_spmf
 from kbr.messages.errors import OptionError

@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from kbr.core.arrow import arrow_array
 from kbr.core.rules import RuleTable
-from kbr.io.columns import item_lists, measure_columns
+from kbr.io.columns import measure_columns
+from kbr.io.labels import item_lists
 from kbr.runtime import progress
 from kbr.runtime.arrays import Ids
 from kbr.runtime.threads import batches, thread_count

@@ -162,7 +162,7 @@ ODD = st.sampled_from([True, 7.0, 7.5, float("nan"), np.int64(7)])
     )
 )
 def test_lists_by_the_definition(both_modes, monkeypatch, baskets):
-    monkeypatch.setattr(lists, "_BASKETS_WORTH_ARROW", 3)
+    monkeypatch.setattr(lists, "_BASKETS_A_BLOCK", 3)
     labels = [
         {str(item).strip().removesuffix(".0") for item in basket} - {"", "?", "None", "nan"}
         for basket in baskets

@@ -8,12 +8,11 @@ from hypothesis import strategies as st
 
 import kbr
 from kbr.api.itemsets import Itemsets
-from kbr.mining import lcm
 from kbr.mining.kinds import find_itemsets
 from kbr.options.mining import ItemsetOptions
 from tests import naive
 from tests.mining.closed import definitions
-from tests.strategies import baskets, dataset
+from tests.strategies import baskets, dataset, sparse_ranks
 
 KINDS = ("frequent", "closed", "maximal", "generators")
 limits = st.none() | st.integers(1, 4)
@@ -25,10 +24,9 @@ def mined(rows, **options):
 
 @pytest.mark.usefixtures("both_modes")
 @pytest.mark.parametrize("kind", KINDS[1:])
-@given(baskets, st.integers(1, 3), limits, st.sampled_from([1, 3, 64]))
-def test_each_kind_follows_its_definition(kind, rows, min_count, max_length, dense):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lcm, "_DENSE", dense)  # so that a few rows have sparse items too
+@given(baskets, st.integers(1, 3), limits, st.integers(0, 7))
+def test_each_kind_follows_its_definition(kind, rows, min_count, max_length, sparse):
+    with sparse_ranks(sparse):
         found = mined(rows, kind=kind, min_count=min_count, max_length=max_length)
     expected = definitions.itemsets(rows, min_count, kind)
     assert [(list(each.items), each.count) for each in found] == sorted(
@@ -37,12 +35,9 @@ def test_each_kind_follows_its_definition(kind, rows, min_count, max_length, den
 
 
 @pytest.mark.usefixtures("both_modes")
-@given(
-    baskets, st.integers(1, 3), limits, st.sampled_from(["closed", "maximal"]), st.sampled_from([1, 3, 64])
-)
-def test_closed_sets_are_linked_to_their_generators(rows, min_count, max_length, kind, dense):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lcm, "_DENSE", dense)
+@given(baskets, st.integers(1, 3), limits, st.sampled_from(["closed", "maximal"]), st.integers(0, 7))
+def test_closed_sets_are_linked_to_their_generators(rows, min_count, max_length, kind, sparse):
+    with sparse_ranks(sparse):
         found = mined(rows, kind=kind, min_count=min_count, max_length=max_length, with_generators=True)
     generators = definitions.itemsets(rows, min_count, "generators")
     for each in found:

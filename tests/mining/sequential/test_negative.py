@@ -12,7 +12,6 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.io.inputs import read_input
 from kbr.messages.errors import LimitError
 from kbr.mining import negative
-from kbr.mining.counted_sets import counted_sets
 from kbr.mining.eclat import frequent_sets
 from kbr.mining.miner import search_for
 from kbr.options.mining import MineOptions
@@ -24,7 +23,7 @@ SEXES = {3, 4}
 
 def mined(data, target=-1, **keywords):
     options = MineOptions(negative=True, **keywords)
-    frequent = counted_sets(data, frequent_sets(data, search_for(data, options)))
+    frequent = frequent_sets(data, search_for(data, options))
     return negative.negative_rules(data, frequent, options, target)
 
 

@@ -83,7 +83,7 @@ def _grouped(path: Path, basket: int, item: int) -> Baskets:
     """From one column of baskets and one of items."""
     baskets = defaultdict(set)
     for row in list(csv.reader(path.read_text("latin-1").splitlines()))[1:]:
-        baskets[row[basket]].add(row[item].strip())
+        baskets[row[basket]].add(" ".join(row[item].lower().split()))
     return [sorted(items - {""}) for items in baskets.values()]
 
 

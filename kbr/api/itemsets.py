@@ -68,9 +68,10 @@ class Itemsets(Listing[Itemset, ItemsetTable]):
         """A row for each item set. Sets are lists of items as the language spells them, or else `labels`."""
         table, vocabulary = self.table, self.table.data.vocabulary
         spell = set_labels if labels else item_lists
-        ids = np.arange(len(table), dtype=np.int32)
         items = (
-            label_columns(vocabulary, table.sets, ids)[0] if labels else item_lists(vocabulary, table.sets)
+            label_columns(vocabulary, table.found, table.places)[0]
+            if labels
+            else item_lists(vocabulary, table.sets)
         )
         figures = {"count": table.counts, "support": table.counts / table.data.size}
         figures |= table.inference()._asdict() if inference else {}

@@ -12,10 +12,12 @@ import numpy as np
 
 from kbr.core.ragged import Ragged
 from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.intrinsics import prefetch
 from kbr.runtime.kernels import filling_kernel
 from kbr.runtime.threads import batches, run_tasks
 
 _CELLS_A_STEP = 100  # of `lexsort`
+_ROWS_AHEAD = 8
 _ROWS_A_BLOCK = 1 << 14
 
 
@@ -83,6 +85,8 @@ def _in_rounds(rows: Ragged) -> Sorting:
 def _pack(rows: Ragged, members: Ids, turn: _Round, first: int, keys: Counts) -> None:
     """From the numbers of ties to whole keys, for the `members` from `first` on."""
     for index in range(len(keys)):
+        prefetch(rows.offsets, members[min(first + index + 2 * _ROWS_AHEAD, len(members) - 1)])
+        prefetch(rows.values, rows.offsets[members[min(first + index + _ROWS_AHEAD, len(members) - 1)]])
         row, key = np.uint32(members[first + index]), keys[index]
         start = rows.offsets[row] + turn.start
         end = min(rows.offsets[row + np.uint32(1)], start + turn.digits)

@@ -11,7 +11,7 @@ from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
 from kbr.core.ragged import Ragged, renumbered
 from kbr.core.vocabulary import Vocabulary
 from kbr.runtime.arrays import Counts, Ids, plain
-from kbr.runtime.intrinsics import BLOCK, copy_block
+from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch
 from kbr.runtime.kernels import filling_kernel, hot_helper
 from kbr.runtime.threads import batches, run_tasks
 
@@ -19,6 +19,7 @@ _COMMA = ", "
 _ENTRIES_A_SPELLING = 1000  # looking through so many for the items in use costs as much as spelling one
 _ENTRIES_A_STEP, _LABELS_A_STEP = 50, 30  # in Arrow
 _LABELS_A_BLOCK = 1 << 14
+_LABELS_AHEAD = 8
 _SLACK = 2 * BLOCK  # what a copy may run over
 
 
@@ -88,12 +89,9 @@ def _by_kernel(spellings: pa.LargeStringArray, sets: Ragged, columns: Sequence[I
 def _measure(sets: Ragged, ids: Ids, pieces: Counts, offsets: Counts) -> None:
     length = 0
     for label in range(len(ids)):
-        itemset = np.uint32(ids[label])
         if label == 0 or ids[label] != ids[label - 1]:
             length = -len(_COMMA)
-            for entry in range(
-                np.uint64(sets.offsets[itemset]), np.uint64(sets.offsets[itemset + np.uint32(1)])
-            ):
+            for entry in _entries(sets, ids, label):
                 item = np.uint32(sets.values[entry])
                 length += pieces[item + np.uint32(1)] - pieces[item]
         offsets[label + 1] = offsets[label] + max(0, length)
@@ -103,12 +101,21 @@ def _measure(sets: Ragged, ids: Ids, pieces: Counts, offsets: Counts) -> None:
 def _write(sets: Ragged, ids: Ids, pieces: _Text, labels: _Text) -> None:
     """Each label overwrites the last comma of the one before."""
     for label in range(len(ids)):
-        itemset, place = np.uint32(ids[label]), labels.offsets[label]
-        for entry in range(np.uint64(sets.offsets[itemset]), np.uint64(sets.offsets[itemset + np.uint32(1)])):
+        place = labels.offsets[label]
+        for entry in _entries(sets, ids, label):
             item = np.uint32(sets.values[entry])
             start, end = pieces.offsets[item], pieces.offsets[item + np.uint32(1)]
             _copy(pieces.characters, start, end, labels.characters, place)
             place += end - start
+
+
+@hot_helper
+def _entries(sets: Ragged, ids: Ids, label: int) -> range:
+    """Those of one label's set. Later ones may be anywhere in memory, so it sends for them."""
+    prefetch(sets.offsets, ids[min(label + 2 * _LABELS_AHEAD, len(ids) - 1)])
+    prefetch(sets.values, sets.offsets[np.uint32(ids[min(label + _LABELS_AHEAD, len(ids) - 1)])])
+    itemset = np.uint32(ids[label])
+    return range(np.uint64(sets.offsets[itemset]), np.uint64(sets.offsets[itemset + np.uint32(1)]))
 
 
 @hot_helper

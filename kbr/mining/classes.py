@@ -7,7 +7,7 @@ import numpy as np
 from kbr.core.dataset import Dataset
 from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.mining.counted_sets import CountedSets, counted_sets
-from kbr.mining.lcm import CLOSED, GENERATORS, LINKED, MAXIMAL, sets_of_kind
+from kbr.mining.lcm import GENERATORS, LINKED, sets_of_kind
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts, Ids
 
@@ -22,16 +22,6 @@ class Classes(NamedTuple):
     @property
     def counts(self) -> Counts:
         return self.closed.counts[self.closure]
-
-
-def closed_sets(data: Dataset, search: Search) -> CountedSets:
-    """The frequent non-empty sets that lose rows by any further item."""
-    return counted_sets(data, *sets_of_kind(data, search, CLOSED))
-
-
-def maximal_sets(data: Dataset, search: Search) -> CountedSets:
-    """The frequent non-empty sets that any further item makes infrequent."""
-    return counted_sets(data, *sets_of_kind(data, search, MAXIMAL))
 
 
 def generator_sets(data: Dataset, search: Search) -> CountedSets:

@@ -1,27 +1,25 @@
 """From data to the item sets of one kind."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from kbr.core.dataset import Dataset
 from kbr.core.inference import Inference, inference_of
 from kbr.core.itemsets import ItemSets
+from kbr.core.ordering import lexicographic_order
 from kbr.core.ragged import Ragged
 from kbr.mining.advice import length_notes, rounded_down
-from kbr.mining.classes import classes_of, closed_sets, generator_sets, maximal_sets
+from kbr.mining.classes import classes_of, generator_sets
 from kbr.mining.eclat import frequent_sets
+from kbr.mining.lcm import CLOSED, MAXIMAL, sets_of_kind
 from kbr.mining.miner import search_for
 from kbr.mining.search import Search
 from kbr.options.mining import ItemsetOptions
-from kbr.runtime.arrays import Counts, Selection
+from kbr.runtime.arrays import Counts, Ids, Selection
 
-_FINDERS = {
-    "frequent": frequent_sets,
-    "closed": closed_sets,
-    "maximal": maximal_sets,
-    "generators": generator_sets,
-}
+_KINDS = {"closed": CLOSED, "maximal": MAXIMAL}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +27,8 @@ class ItemsetTable:
     """Non-empty item sets and their counts."""
 
     data: Dataset
-    sets: Ragged
+    found: Ragged  # in any order, and perhaps more
+    places: Ids  # of each in `found`
     counts: Counts
     generators: ItemSets | None = None
     links: Ragged | None = None  # for each set, the ids of its generators
@@ -38,9 +37,13 @@ class ItemsetTable:
     def __len__(self) -> int:
         return len(self.counts)
 
+    @cached_property
+    def sets(self) -> Ragged:
+        return self.found.take(self.places)
+
     def take(self, rows: Selection) -> "ItemsetTable":
         links = self.links and self.links.take(rows)
-        return replace(self, sets=self.sets.take(rows), counts=self.counts[rows], links=links)
+        return replace(self, places=self.places[rows], counts=self.counts[rows], links=links)
 
     def inference(self) -> Inference:
         return inference_of(self.data, self.sets, self.counts)
@@ -49,8 +52,15 @@ class ItemsetTable:
 def find_itemsets(data: Dataset, options: ItemsetOptions) -> ItemsetTable:
     """The item sets that `options` ask for, in sort order."""
     search = search_for(data, options)
-    sets, counts = _FINDERS[options.kind](data, search).listed()
-    table = ItemsetTable(data, sets, counts)
+    if options.kind in _KINDS:
+        sets, counts = sets_of_kind(data, search, _KINDS[options.kind])
+        places = lexicographic_order(sets)
+    else:
+        sets, counts = (frequent_sets if options.kind == "frequent" else generator_sets)(
+            data, search
+        ).listed()
+        places = np.arange(sets.size, dtype=np.int32)
+    table = ItemsetTable(data, sets, places, counts.take(places))
     if options.max_length and options.kind == "frequent":
         table = replace(
             table, notes=tuple(length_notes(data, sets, counts, search.min_count, options.max_length))

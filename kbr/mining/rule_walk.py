@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.itemsets import EMPTY, ItemSets
-from kbr.core.ragged import Ragged, looked_up, offsets_of
+from kbr.core.ragged import Ragged, looked_up, offsets_of, stable_order
 from kbr.messages.errors import LimitError
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
@@ -17,6 +17,7 @@ from kbr.runtime.kernels import filling_kernel, helper, kernel
 from kbr.runtime.threads import run_tasks, shares, stop_signal
 
 _STEPS_A_RULE = 4
+_EDGES_A_STEP = 50  # sorted by NumPy
 
 
 class _Links(NamedTuple):
@@ -38,16 +39,14 @@ class _Edges(NamedTuple):
     @classmethod
     def of(cls, sets: ItemSets, parts: list[_Links]) -> "_Edges":
         """Sets come in sort order, which for one source is the order of the item added."""
-        size = sum(len(part.sources) for part in parts)
         sources = np.concatenate([part.sources for part in parts])
-        offsets = offsets_of(Ragged(np.array([0, size]), sources).value_counts(len(sets)))
-        edges, cursors, deal = (
-            cls(offsets, sources, *np.empty((2, size), np.int32)),
-            offsets.copy(),
-            _deal.sized(size),
-        )
+        offsets = offsets_of(Ragged(np.array([0, len(sources)]), sources).value_counts(len(sets)))
+        if not _deal.repays(len(sources) / _EDGES_A_STEP):
+            order = stable_order(sources)
+            return cls(offsets, *(np.concatenate(column).take(order) for column in zip(*parts, strict=True)))
+        edges, cursors = cls(offsets, sources, *np.empty((2, len(sources)), np.int32)), offsets.copy()
         for part in parts:
-            deal(part, cursors, edges)
+            _deal.compiled(part, cursors, edges)
         return edges
 
 

@@ -22,7 +22,7 @@ R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 # A *step* is a turn of a kernel's inner loop in Python, and takes about a microsecond. Each cost is in steps.
-_TO_START_NUMBA = 300_000
+_TO_START_NUMBA = 550_000
 _TO_LOAD = 5_000
 _TO_START_COMPILER = 500_000
 _TO_COMPILE_A_BYTE = 500  # of bytecode

@@ -23,7 +23,7 @@ bits, counts = np.full((1, 2), 7, np.uint64), np.zeros(1, int)
 _count_with_prefixes.sized(float(sys.argv[1]))(bits, Ragged.of([[0]]), counts)
 print(counts[0], "numba" in sys.modules)
 """
-SMALL, MIDDLING, LARGE = 1e3, 5e5, 1e9
+SMALL, MIDDLING, LARGE = 1e3, 7e5, 1e9
 
 
 def run(steps, cache, **environment):

@@ -1,7 +1,9 @@
 """Maximum likelihood for a stack of logistic models that have their cells and their terms in common."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -37,55 +39,54 @@ class Likelihood:
         self, hits: Ratios, rows: Ratios, factors: Sequence[Counts], covariates: Sequence[Ratios | Flags]
     ) -> None:
         models, cells = hits.shape
-        self._hits, self._rows = hits, rows
-        self._widths = [int(levels.max()) + 1 for levels in factors] + [1] * len(covariates)
-        *starts, self._width = accumulate(self._widths, initial=0)
+        widths = [int(levels.max()) + 1 for levels in factors] + [1] * len(covariates)
+        *starts, width = accumulate(widths, initial=0)
+        self._hits, self._rows, self._first, self._width = hits, rows, widths[0], width
         levels = np.array([*factors, *[np.zeros(cells, np.int64)] * len(covariates)])
+        columns, model = (levels + np.array(starts)[:, None])[:, None], np.arange(models)[:, None]
+        self._places = columns + width * model  # of each term's coefficient, among those of all models
         self._values = np.ones((len(levels), models, cells))
         for line, covariate in enumerate(covariates, len(factors)):
             self._values[line] = covariate
-        model = np.arange(models)[:, None]
-        places = (levels + np.array(starts)[:, None])[:, None]
-        self._places = places + self._width * model  # of each term's coefficient, among those of all models
-        self._blocks = [
-            (places + self._width * (levels[term] + width * model)).ravel()
-            for term, width in list(enumerate(self._widths))[1:]
-        ]
+
+        # One table takes all the sums of a step. It has a column for each coefficient, and for each model a
+        # line for each slope with half of its Hessian, then the gradient, and then the intercepts' weights.
+        slopes, (later, earlier, halves) = width - widths[0], _pairs(len(levels))
+        self._products = self._values[later] * self._values[earlier] * halves
+        lines = (columns[later] - widths[0]) * width
+        targets = [lines + columns[earlier], columns[:1] + (slopes + 1) * width, columns + slopes * width]
+        self._targets = (np.concatenate(targets) + (slopes + 2) * width * model).ravel()
+        self._summands = np.empty((len(later) + 1 + len(levels), models, cells))
 
     def maximised(self, start: Fit | None = None, goal: float = -np.inf, most_steps: int = 60) -> Fit:
         """Newton's method, with steps halved until they gain.
 
         `start` lacks the last covariate. It gives up once the deviance is sure not to fall by `goal`.
         """
-        hits, rows, first = self._hits, self._rows, self._widths[0]
+        hits, rows, first, slopes = self._hits, self._rows, self._first, self._width - self._first
         coefficients = np.zeros((len(hits), self._width))
         if start is None:
-            ups, downs = (self._by_level(counts) + 1e-9 for counts in (hits, rows - hits))
-            coefficients[:, :first] = np.log(ups / downs)
+            places, size = self._places[0].ravel(), coefficients.size
+            ups, downs = (np.bincount(places, counts.ravel(), size) + 1e-9 for counts in (hits, rows - hits))
+            coefficients = np.log(ups / downs).reshape(coefficients.shape)
             loss, rates = self._at(coefficients)
         else:
             coefficients[:, :-1], loss, rates = start[:3]
-        curvature = ridge = _RIDGE * np.eye(self._width - first)
-        first_loss, falls_short = loss, loss < 0
-        for _ in range(most_steps if ridge.size else 0):
-            expected = rows * rates
-            weights = expected * (1 - rates) + 1e-12
-            gradient = self._sums(self._places.ravel(), self._values * (hits - expected), 1)[:, 0]
+        curvature = ridge = _RIDGE * np.eye(slopes)
+        hopeless, falls_short = loss - goal / 2, loss < 0
+        for _ in range(most_steps if slopes else 0):
+            sums = self._sums(rates)
+            gradient, half, across = sums[:, slopes], sums[:, :slopes, first:], sums[:, :-1, :first]
             gradient[:, first:] -= _RIDGE * coefficients[:, first:]
-            blocks = [
-                self._sums(places, self._values * (weights * values), width)
-                for places, values, width in zip(
-                    self._blocks, self._values[1:], self._widths[1:], strict=True
-                )
-            ]
-            hessian, totals = np.concatenate(blocks, axis=1), self._by_level(weights)
-            means = hessian[:, :, :first] / totals[:, None]
-            curvature = hessian[:, :, first:] - means @ hessian[:, :, :first].mT + ridge
-            slopes = np.linalg.solve(curvature, gradient[:, first:, None] - means @ gradient[:, :first, None])
-            intercepts = gradient[:, :first] / totals - (slopes.mT @ means)[:, 0]
-            step = np.concatenate([intercepts, slopes[:, :, 0]], axis=1)
+            means = across / sums[:, -1:, :first]
+            taken = (
+                across[:, :slopes] @ means.mT
+            )  # what the intercepts take up, of the Hessian and the gradient
+            curvature = half + half.mT + ridge - taken[:, :, :slopes]
+            moves = np.linalg.solve(curvature, gradient[:, first:, None] - taken[:, :, slopes:]).mT
+            step = np.concatenate([means[:, slopes:] - moves @ means[:, :slopes], moves], axis=2)[:, 0]
             promised = np.vecdot(step, gradient)
-            falls_short |= 2 * (first_loss - loss) + _MOST_OVER_PROMISE * promised < goal
+            falls_short |= loss - _MOST_OVER_PROMISE / 2 * promised > hopeless
             if falls_short.all():
                 break
             step *= _LONGEST_STEP / abs(step).max(axis=1, keepdims=True, initial=_LONGEST_STEP)
@@ -98,18 +99,25 @@ class Likelihood:
 
     def _at(self, coefficients: Ratios) -> tuple[Ratios, Ratios]:
         """The loss, and the rates."""
-        scores = np.einsum("tmc,tmc->mc", coefficients.take(self._places), self._values)
+        scores = (coefficients.take(self._places) * self._values).sum(axis=0)
         softplus = np.maximum(scores, 0) + np.log1p(np.exp(-abs(scores)))  # `logaddexp` is slower
-        slopes = coefficients[:, self._widths[0] :]
+        slopes = coefficients[:, self._first :]
         loss = np.vecdot(self._rows, softplus) - np.vecdot(self._hits, scores)
         return loss + _RIDGE / 2 * np.vecdot(slopes, slopes), np.exp(scores - softplus)
 
-    def _sums(self, places: Counts, weights: Ratios, height: int) -> Ratios:
-        """For each model, `height` lines with a column for each coefficient."""
-        size = len(self._hits) * height * self._width
-        sums = np.bincount(places, weights.ravel(), size).astype(float, copy=False)
-        return sums.reshape(-1, height, self._width)
+    def _sums(self, rates: Ratios) -> Ratios:
+        expected, summands, pairs = self._rows * rates, self._summands, len(self._products)
+        np.add(expected * (1 - rates), 1e-12, out=summands[pairs])
+        np.multiply(self._products, summands[pairs], out=summands[:pairs])
+        np.multiply(self._values, self._hits - expected, out=summands[pairs + 1 :])
+        shape = len(rates), self._width - self._first + 2, self._width
+        return (
+            np.bincount(self._targets, summands.ravel(), prod(shape)).astype(float, copy=False).reshape(shape)
+        )
 
-    def _by_level(self, weights: Ratios) -> Ratios:
-        """The sums for each intercept."""
-        return self._sums(self._places[0].ravel(), weights, 1)[:, 0, : self._widths[0]]
+
+@cache
+def _pairs(terms: int) -> tuple[Counts, Counts, Ratios]:
+    """Each term but the first, beside itself and each earlier one. With itself it counts half."""
+    later, earlier = (each[1:] for each in np.tril_indices(terms))
+    return later, earlier, np.where(later == earlier, 0.5, 1)[:, None, None]

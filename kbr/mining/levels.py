@@ -7,6 +7,7 @@ line, in lexicographic order.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from kbr.core.dataset import Dataset, Evidence
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.mining.counted_sets import CountedSets, counted_sets
+from kbr.mining.pairs import pairs_in, steps_of_pairing
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import Kernel
@@ -35,15 +37,25 @@ class _TooSlowError(Exception):
 def frequent_unless_slow(data: Dataset, search: Search, alternative: Kernel[..., Any]) -> CountedSets | None:
     """None as soon as the levels would cost more than loading or compiling the `alternative`."""
 
-    def announce(candidates: int) -> None:
-        steps = candidates * (_STEPS_A_CANDIDATE + _ITEMS_A_CANDIDATE * data.size / 64 / WORDS_A_STEP)
+    def spend(steps: float) -> None:
         if alternative.repays(steps + len(data.rows.values) / _ENTRIES_A_STEP):
             raise _TooSlowError
 
+    steps_a_candidate = _STEPS_A_CANDIDATE + _ITEMS_A_CANDIDATE * data.size / 64 / WORDS_A_STEP
     with suppress(_TooSlowError):
-        announce(0)
-        return frequent_by_levels(data, search, announce=announce)
+        spend(0)
+        is_frequent = data.item_counts >= search.min_count
+        by_product = steps_of_pairing(data.rows, is_frequent)
+        if is_sparse := by_product < np.count_nonzero(is_frequent) ** 2 / 2 * steps_a_candidate:
+            spend(by_product)
+        nominate = partial(_frequent_pairs, data) if is_sparse else None
+        return frequent_by_levels(data, search, nominate, lambda count: spend(count * steps_a_candidate))
     return None
+
+
+def _frequent_pairs(data: Dataset, search: Search, wanted: Flags) -> Ids:
+    wanted = wanted & (np.arange(len(wanted)) != search.target)
+    return pairs_in(data.rows, wanted, search.min_count)
 
 
 def frequent_by_levels(
@@ -58,7 +70,9 @@ def frequent_by_levels(
     level = found.among([items[items != search.target, None]], 1)
     if nominate and len(level) > 1 and search.max_length > 1:
         wanted = np.isin(np.arange(len(data.vocabulary)), [*level.ravel(), search.target])
-        level = found.among([nominate(search, wanted)], 2)
+        pairs = nominate(search, wanted)
+        announce(len(pairs))
+        level = found.among([pairs], 2)
     while len(level) > level.shape[1] and level.shape[1] < search.max_length:
         announce(int(_followers(level).sum()))
         if level.shape[1] > 1:

@@ -26,7 +26,7 @@ from kbr.mining.search import (
 from kbr.options.mining import MineOptions
 from kbr.runtime import progress
 from kbr.runtime.arrays import Counts, Ids, Indices
-from kbr.runtime.kernels import kernel
+from kbr.runtime.kernels import kernel, on_views
 from kbr.runtime.memory import memory_budget
 from kbr.runtime.threads import run_tasks, thread_count
 
@@ -123,7 +123,7 @@ class _Pairs:
     def _rules_from(self, antecedents: Ids, consequents: Ids | None = None) -> _Found:
         right = self.consequents if consequents is None else consequents
         counts, rows, confidence = self.frequent.counts, self.data.size, self.options.least_confidence
-        x, y = _possible_pairs.sized(4 * len(antecedents) * len(right))(
+        x, y = _possible_pairs.sized(len(antecedents) * len(right))(
             self.kinds, len(self.data.vocabulary), counts, antecedents, right, self.max_length, confidence
         )
         both = self.data.count(self._side_by_side(x, y))
@@ -155,6 +155,7 @@ class _Pairs:
         return memory_refusal(self.budget, reached, self.options, [*self.cures, lift])
 
 
+@on_views
 @kernel
 def _possible_pairs(
     kinds: Ragged, kind_count: int, counts: Counts, left: Ids, right: Ids, max_length: int, confidence: float

@@ -13,7 +13,8 @@ from kbr.messages.errors import LimitError
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.kernels import filling_kernel, helper, kernel
+from kbr.runtime.intrinsics import viewed
+from kbr.runtime.kernels import filling_kernel, helper, kernel, on_views
 from kbr.runtime.threads import run_tasks, shares, stop_signal
 
 _STEPS_A_RULE = 4
@@ -100,7 +101,7 @@ def rules_among(frequent: CountedSets, confidence: float, max_consequent: int, s
         found,
         stop_signal(),
     )
-    walk = _walk.sized(steps)
+    walk = _walk.sized(steps / 2)
 
     def walk_all(label: str, columns: list[Ids], starts: Counts) -> None:
         def walk_share(task: int) -> None:
@@ -172,12 +173,13 @@ def _first_edge(edges: _Edges, itemset: int, item: int) -> int:
     return low
 
 
+@on_views
 @kernel
 def _walk(plan: _Walk, task: int, antecedents: Counts, x: Ids, y: Ids, xy: Ids) -> None:
     """Count the rules of these antecedents into `plan.found`, and write them if there is room."""
-    growth, suffixes, found = plan.growth, plan.suffixes, 0
-    cursors, ends = np.empty(plan.max_consequent + 1, np.int64), np.empty(plan.max_consequent + 1, np.int64)
-    consequents = np.zeros(plan.max_consequent + 2, np.int32)  # the empty set, and then one for each level
+    growth, suffixes, found, levels = plan.growth, plan.suffixes, 0, plan.max_consequent + 2
+    cursors, ends = viewed(np.empty(levels, np.int64)), viewed(np.empty(levels, np.int64))
+    consequents = viewed(np.zeros(levels, np.int64))  # the empty set, and then one for each level
     reported = 0
     for antecedent in antecedents:
         level = 0

@@ -14,7 +14,17 @@ from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import intrinsic, overload, register_jitable
 
 from kbr.runtime import progress
-from kbr.runtime.intrinsics import BLOCK, copy_block, highest_bit, lowest_bit, popcount, prefetch, wide
+from kbr.runtime.intrinsics import (
+    BLOCK,
+    copy_block,
+    highest_bit,
+    lowest_bit,
+    popcount,
+    prefetch,
+    unsigned,
+    viewed,
+    wide,
+)
 
 Function = Callable[..., Any]
 
@@ -130,6 +140,8 @@ overload(prefetch, jit_options={"_nrt": False})(
     lambda array, index: lambda array, index: _fetch(array, index)
 )
 overload(highest_bit)(lambda word: lambda word: 63 - numba.int64(leading_zeros(word)))
+overload(viewed)(lambda arrays: lambda arrays: arrays)
+overload(unsigned)(lambda index: lambda index: numba.uint32(index))
 overload(wide)(lambda number: lambda number: numba.int64(number))
 overload(popcount)(lambda word: lambda word: _count_ones(word))
 overload(lowest_bit)(lambda word: lambda word: numba.int64(trailing_zeros(word)))

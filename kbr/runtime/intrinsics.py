@@ -1,10 +1,27 @@
 """What a compiled kernel does in one instruction. These are the uncompiled forms."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+T = TypeVar("T")
+
 BLOCK = 16
+
+
+def viewed(arrays: T) -> T:
+    """Flat arrays, or tuples of them, as memory views. Uncompiled loops over those run twice as fast.
+
+    In a kernel it is for scratch only. Numba may drop a store that nothing reads through the view.
+    """
+    if isinstance(arrays, tuple):
+        return getattr(arrays, "_make", tuple)(map(viewed, arrays))  # type: ignore[return-value]
+    return arrays.data if isinstance(arrays, np.ndarray) else arrays  # type: ignore[return-value]
+
+
+def unsigned(index: Any) -> int:
+    """An index that is not negative, which spares compiled code the test for one from the end."""
+    return int(index)
 
 
 def wide(number: Any) -> int:

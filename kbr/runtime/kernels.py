@@ -13,16 +13,18 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from threading import RLock
-from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
+from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
+
+from kbr.runtime.intrinsics import viewed
 
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 # A *step* is a turn of a kernel's inner loop in Python, and takes about a microsecond. Each cost is in steps.
-_TO_START_NUMBA = 550_000
+_TO_START_NUMBA = 800_000
 _TO_LOAD = 5_000
 _TO_START_COMPILER = 500_000
 _TO_COMPILE_A_BYTE = 500  # of bytecode
@@ -43,12 +45,20 @@ class Kernel(Generic[P, R]):
         self._function, self._allocates = function, allocates
         self._compiled: Callable[P, R] | None = None
         self._steps = 0.0
+        self.takes_views = False
 
     def sized(self, steps: float) -> Callable[P, R]:
         """The function to call for work of at most about `steps`."""
-        if self.repays(steps):
-            return self.compiled
-        return np.errstate(over="ignore")(self._function)  # hashes wrap on purpose
+        return self.compiled if self.repays(steps) else self.uncompiled
+
+    @property
+    def uncompiled(self) -> Callable[P, R]:
+        function: Callable[..., R] = np.errstate(over="ignore")(self._function)  # hashes wrap on purpose
+        return (
+            cast(Callable[P, R], lambda *arguments: function(*viewed(arguments)))
+            if self.takes_views
+            else function
+        )
 
     def repays(self, steps: float) -> bool:
         """Whether compiled code is the quicker way, now that there are `steps` more to take without it."""
@@ -58,11 +68,11 @@ class Kernel(Generic[P, R]):
             return True
         self._steps += steps
         Kernel._steps_of_all += steps
-        has_numba = "kbr.runtime.compiler" in sys.modules or Kernel._steps_of_all > _TO_START_NUMBA
-        if not has_numba or self._steps < _TO_LOAD:
+        to_start = _TO_START_NUMBA * ("kbr.runtime.compiler" not in sys.modules)
+        if Kernel._steps_of_all < to_start or self._steps < _TO_LOAD:
             return False
-        to_start = _TO_START_COMPILER if self._steps_to_compile and not Kernel._has_compiled else 0
-        return self._steps > to_start + self._steps_to_compile
+        to_start += _TO_START_COMPILER * (not Kernel._has_compiled)
+        return not self._steps_to_compile or self._steps > to_start + self._steps_to_compile
 
     @property
     def compiled(self) -> Callable[P, R]:
@@ -132,6 +142,12 @@ def kernel(function: Callable[P, R]) -> Kernel[P, R]:
 def filling_kernel(function: Callable[P, R]) -> Kernel[P, R]:
     """A kernel that only fills the arrays given. Like a helper, it counts no references."""
     return Kernel(function, allocates=False)
+
+
+def on_views(plain: Kernel[P, R]) -> Kernel[P, R]:
+    """Uncompiled, it gets its arrays `viewed`: it may only index and slice them, and reads plain numbers."""
+    plain.takes_views = True
+    return plain
 
 
 def helper(function: F) -> F:

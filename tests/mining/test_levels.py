@@ -1,6 +1,7 @@
 """The level-wise search, in this process, against Eclat."""
 
 from itertools import combinations
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from kbr.core.ragged import Ragged
 from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.io.inputs import read_input
 from kbr.messages.errors import LimitError
-from kbr.mining import levels
+from kbr.mining import levels, pairs
 from kbr.mining.eclat import frequent_by_eclat
 from kbr.mining.search import Search
 from kbr.options.reading import ReadOptions
@@ -24,6 +25,27 @@ letter = st.sampled_from(LETTERS)
 def every_pair(search, wanted):
     items = [item for item in np.flatnonzero(wanted) if item != search.target]
     return np.array(list(combinations(items, 2)), np.int32)
+
+
+@given(st.lists(st.sets(st.integers(0, 6)), max_size=12), st.sets(st.integers(0, 6)), st.integers(1, 3))
+def test_pairs_from_a_product(rows, wanted, min_count):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pairs, "_CELLS_AT_ONCE", 9)
+        found = pairs.pairs_in(Ragged.of(rows), np.isin(range(7), list(wanted)), min_count)
+    every = map(list, combinations(sorted(wanted), 2))
+    assert found.tolist() == [pair for pair in every if sum({*pair} <= row for row in rows) >= min_count]
+
+
+@pytest.mark.parametrize("target", [-1, 0])
+def test_sparse_baskets_start_from_their_pairs(target, monkeypatch):
+    rows = np.random.default_rng(0).integers(0, 900, (3000, 3)).tolist() + [[0, 5, 6, 7]] * 4
+    data, search = read_input(rows, ReadOptions(layout="baskets")), Search(2, 9, 10**9, target)
+    expected, product = frequent_by_eclat(data, search), Mock(wraps=pairs.pairs_in)
+    monkeypatch.setattr(levels, "pairs_in", product)
+    assert listing(levels.frequent_unless_slow(data, search, Mock(repays=lambda steps: False))) == listing(
+        expected
+    )
+    assert product.called
 
 
 def listing(found):

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from importlib import import_module
 
-import numpy as np
 import pytest
 
 import kbr
@@ -23,7 +22,7 @@ bits, counts = np.full((1, 2), 7, np.uint64), np.zeros(1, int)
 _count_with_prefixes.sized(float(sys.argv[1]))(bits, Ragged.of([[0]]), counts)
 print(counts[0], "numba" in sys.modules)
 """
-SMALL, MIDDLING, LARGE = 1e3, 7e5, 1e9
+SMALL, MIDDLING, LARGE = 1e3, 1e6, 1e9
 
 
 def run(steps, cache, **environment):
@@ -78,7 +77,7 @@ def test_warmup_reaches_every_kernel(run_kbr, monkeypatch):
 
     def uncompiled(kernel):
         missed.discard(kernel._function)
-        return np.errstate(over="ignore")(kernel._function)
+        return kernel.uncompiled
 
     monkeypatch.setattr(Kernel, "compiled", property(uncompiled))
     assert run_kbr("warmup").exit_code == 0

@@ -11,7 +11,8 @@ import numpy as np
 from kbr.core.ragged import Ragged, row_of
 from kbr.engines.native.program import Program
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.kernels import allocating_helper, doubled, helper, kernel
+from kbr.runtime.intrinsics import viewed
+from kbr.runtime.kernels import allocating_helper, doubled, helper, kernel, on_views
 
 NOTHING = -1  # no fact: as a goal it is never met, so the closure is completed
 
@@ -128,12 +129,13 @@ def _trace(program: Program, work: Workspace, held: int, needed: Flags, fired: I
     return count
 
 
+@on_views
 @kernel
 def find_derivable(
     program: Program, members: Ragged, itemsets: Ids, derivable: Flags, reducible: Flags
 ) -> None:
     """Flag the entries of D(S) for each of `itemsets`, and the sets where it is not empty."""
-    work = new_workspace(program)
+    work = viewed(new_workspace(program))
     for itemset in itemsets:
         start = members.offsets[itemset]
         items = members.values[start : members.offsets[itemset + 1]]
@@ -142,10 +144,11 @@ def find_derivable(
                 derivable[start + position] = reducible[itemset] = True
 
 
+@on_views
 @kernel
 def find_reasons(program: Program, members: Ragged, itemsets: Ids, goals: Ids) -> tuple[Counts, Ids]:
     """For each set and goal, the implications that lead to the goal from the rest of the set."""
-    work = new_workspace(program)
+    work = viewed(new_workspace(program))
     needed, fired = np.zeros(len(work.queue), np.bool_), np.empty(len(work.queue), np.int32)
     offsets, reasons = np.zeros(len(goals) + 1, np.int64), np.empty(16, np.int32)
     for query in range(len(goals)):

@@ -6,15 +6,17 @@ from kbr.core.ragged import Ragged, row_of
 from kbr.engines.native.closure import NOTHING, Workspace, close, follows_from_rest, holds, new_workspace
 from kbr.engines.native.program import Program
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.kernels import doubled, helper, kernel
+from kbr.runtime.intrinsics import viewed
+from kbr.runtime.kernels import doubled, helper, kernel, on_views
 
 
+@on_views
 @kernel
 def find_denials(
     program: Program, members: Ragged, union: Ids, consequent: Ids, asked: Flags
 ) -> tuple[Counts, Ids]:
     """For each rule `asked`, the denial facts of cl(X ∪ Y), and the items of Y that lead to one."""
-    work = new_workspace(program)
+    work = viewed(new_workspace(program))
     involved = np.zeros(len(work.queue), np.int64)
     offsets, found = np.zeros(len(asked) + 1, np.int64), np.empty(16, np.int32)
     closed, held, count = -1, 0, 0
@@ -56,6 +58,7 @@ def _involve(program: Program, work: Workspace, facts: Ids, involved: Counts) ->
                 involved[fact], grew = now, True
 
 
+@on_views
 @kernel
 def find_expected(
     program: Program, attribute_of: Ids, members: Ragged, antecedent: Ids, consequent: Ids, negated: Flags
@@ -64,7 +67,7 @@ def find_expected(
 
     That is another value of a single-valued attribute of Y or, for X → not Y, Y itself.
     """
-    work = new_workspace(program)
+    work = viewed(new_workspace(program))
     expected = np.full(len(negated), -1, np.int32)
     stamps = np.zeros(len(attribute_of), np.int64)
     values = np.empty((len(attribute_of), 2), np.int32)  # of two values, one differs from any item of Y
@@ -92,10 +95,11 @@ def find_expected(
     return expected
 
 
+@on_views
 @kernel
 def strike_redundant(program: Program, fixed: Ragged, struck: Ragged) -> Flags:
     """Which entries of `struck` stay. Last first, each goes that follows from the rest of both rows."""
-    work = new_workspace(program)
+    work = viewed(new_workspace(program))
     stays = np.ones(len(struck.values), np.bool_)
     items = np.empty(program.marks, np.int32)
     for row in range(len(struck.offsets) - 1):

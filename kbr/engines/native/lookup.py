@@ -10,7 +10,7 @@ from kbr.core.rules import RuleTable
 from kbr.engines.native.closure import find_derivable, find_reasons
 from kbr.engines.native.program import Program
 from kbr.runtime.arrays import Flags, Ids
-from kbr.runtime.kernels import filling_kernel, helper, kernel
+from kbr.runtime.kernels import filling_kernel, helper, kernel, on_views
 from kbr.runtime.threads import run_tasks, shares
 
 _SETS_A_TASK = 50_000  # keeps Ctrl-C prompt
@@ -58,7 +58,7 @@ class Derivables:
         self.learn_rules(rules)
         x, xy, negated = rules.antecedent, rules.union, rules.is_negated
         verdicts = np.empty(len(rules), np.bool_)
-        judge = _judge.sized(len(rules))
+        judge = _judge.sized(len(rules) / 3)
         run_tasks(
             lambda part: judge(self._table, x[part], xy[part], negated[part], assume_rule, verdicts[part]),
             shares(len(rules), 2 * len(rules)),
@@ -72,7 +72,7 @@ class Derivables:
         room = int(self.sets.lengths.take(rules.union).sum())
         found = Ragged(np.zeros(len(rules) + 1, np.int64), np.empty(room, np.int32))
         sides = rules.antecedent, rules.union, rules.is_negated
-        _find_witnesses.sized(room)(self._table, *sides, assume_rule, found)
+        _find_witnesses.sized(room / 2)(self._table, *sides, assume_rule, found)
         return Ragged(found.offsets, found.values[: found.offsets[-1]])
 
     def reasons(self, witnesses: Ragged, statement_of: Ids) -> Ragged:
@@ -123,6 +123,7 @@ def _witnesses(table: _Table, x: int, xy: int, negated: bool, assume_rule: bool,
     return count
 
 
+@on_views
 @kernel
 def _judge(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, verdicts: Flags) -> None:
     first = np.empty(1, np.int32)
@@ -133,6 +134,7 @@ def _judge(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, ve
         )
 
 
+@on_views
 @filling_kernel
 def _find_witnesses(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, found: Ragged) -> None:
     for rule in range(len(x)):

@@ -51,4 +51,4 @@ class Program(NamedTuple):
 
     def closure_steps(self, closures: float) -> float:
         """A bound on the work of so many closures."""
-        return closures * (8 + len(self.lefts.values) + len(self.rights.values))
+        return closures * (8 + len(self.lefts.values) + len(self.rights.values)) / 3

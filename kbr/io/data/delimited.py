@@ -33,6 +33,7 @@ from kbr.options.reading import ReadOptions
 _SHOWN_CHARACTERS = 60
 _PREAMBLE = re.compile(r"(?:(?:[#%] |@CONVERTED_FROM|@ITEM=).*\n)+")  # comments, and SPMF's names of items
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # around text that was copied from Markdown
+_ENOUGH_LINES = re.compile(rf"(?:.*+\n){{{2 * SAMPLE_ROWS}}}")
 _SPMF_LABEL = re.compile(r"@ITEM=(\d+)=(.*)")
 
 
@@ -186,7 +187,7 @@ def _opening(texts: Iterable[str]) -> str:
         header, first = FILLED_LINE.search(opening), FILLED_LINE.search(text)
         repeats = header and first and header[0].strip() == first[0].strip()
         opening += text[first.end() :] if first and repeats else text
-        if len(opening.split("\n", 2 * SAMPLE_ROWS)) > 2 * SAMPLE_ROWS:
+        if _ENOUGH_LINES.match(opening):
             break
         opening += "\n" * (not opening.endswith("\n"))
     return opening

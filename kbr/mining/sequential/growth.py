@@ -18,7 +18,8 @@ from kbr.mining.sequential.projection import (
     write_projections,
 )
 from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
-from kbr.runtime.kernels import doubled, helper, kernel
+from kbr.runtime.intrinsics import viewed, wide
+from kbr.runtime.kernels import doubled, helper, kernel, on_views
 
 # What a result takes at its peak, while it is sorted and written.
 BYTES_A_PATTERN = 96
@@ -54,20 +55,35 @@ class Task(NamedTuple):
     parts: int
 
 
+class Room(NamedTuple):
+    """The arrays of one task that never grow."""
+
+    onward: Extensions
+    marks: Marks
+    prefix: Prefix
+    passed: Counts  # for each length, the prefixes that a sample has passed
+
+    @classmethod
+    def of(cls, index: Index, entries: Ragged, limits: Limits) -> "Room":
+        edge_count, depths = 2 * entries.size, limits.longest + 1
+        prefix = Prefix(np.empty(depths, np.int64), np.empty(2 * depths, np.int64))
+        marks = new_marks(edge_count, limits.most_ends, depths)
+        return cls(new_extensions(index, edge_count), marks, prefix, np.zeros(depths, np.int64))
+
+
+@on_views
 @kernel
 def grow(
-    index: Index, entries: Ragged, limits: Limits, task: Task, spent: Ratios, stop: Flags
+    index: Index, entries: Ragged, limits: Limits, task: Task, room: Room, spent: Ratios, stop: Flags
 ) -> tuple[int, Counts, Ids, Counts]:
     """Why the search ended, then the offsets, edges and counts of the patterns that it found.
 
     `entries` lists those of each item. Every task keeps its own place in `spent` up to date.
     """
-    edge_count, depths = 2 * (len(entries.offsets) - 1), limits.longest + 1
-    onward, marks = new_extensions(index, edge_count), new_marks(edge_count, limits.most_ends, depths)
-    prefix = Prefix(np.empty(depths, np.int64), np.empty(2 * depths, np.int64))
-    projections, stack = np.empty(1024, np.uint32), np.empty(1024, np.int64)
-    offsets, edges, counts = np.zeros(256, np.int64), np.empty(1024, np.int32), np.empty(256, np.int64)
-    passed = np.zeros(depths, np.int64)
+    onward, marks, prefix, passed = room
+    projections, stack, edge_count = np.empty(1024, np.uint32), np.empty(1024, np.int64), len(onward.tallies)
+    offsets, edges, counts = np.empty(256, np.int64), np.empty(1024, np.int32), np.empty(256, np.int64)
+    offsets[0] = 0
     top = found = roots = visits = 0
     outcome, size = DONE, 0.0
 
@@ -76,7 +92,7 @@ def grow(
             item = int(task.items[roots])
             while len(projections) <= entries.offsets[item + 1] - entries.offsets[item]:
                 projections = doubled(projections)
-            _push_root(index, entries, item, projections, stack)
+            _push_root(index, entries, item, viewed(projections), stack)
             top, roots = _FIELDS, roots + 1
         top -= _FIELDS
         visits += 1
@@ -91,17 +107,17 @@ def grow(
 
         wanted, grows = True, length < limits.max_length
         if limits.closed and grows:
-            wanted, grows = _check_backward(index, prefix, length, projections, marks, limits)
+            wanted, grows = _check_backward(index, prefix, length, viewed(projections), marks, limits)
         elif limits.closed and not limits.cautious:
             outcome = AT_MAX_LENGTH
         if grows:
-            met = follow_edges(index, projections[first:last], onward)
+            met = follow_edges(index, viewed(projections)[first:last], onward)
             while len(projections) < last + met:
                 projections = doubled(projections)
             while len(stack) < top + _FIELDS * (min(met, edge_count) + 1):
                 stack = doubled(stack)
             top, best = _push_children(
-                onward, met, limits, task, length, weight, last, projections, stack, top
+                onward, met, limits, task, length, weight, last, viewed(projections), viewed(stack), top
             )
             wanted = wanted and not (limits.closed and best == count)
 
@@ -172,7 +188,7 @@ def _push_children(
         count, size = take_tally(onward, edge)
         best = max(best, count)
         if count >= limits.min_count and (length > 1 or (edge >> 1) % task.parts == task.part):
-            _push(stack, top, int(edge), length + 1, count, free, free + size, weight)
+            _push(stack, top, wide(edge), length + 1, count, free, free + size, weight)
             onward.cursors[edge] = free
             top, free = top + _FIELDS, free + size
     if top > bottom:

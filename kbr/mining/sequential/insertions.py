@@ -10,7 +10,8 @@ import numpy as np
 
 from kbr.mining.sequential.projection import NO_LIMIT, Index, Places
 from kbr.runtime.arrays import Counts
-from kbr.runtime.kernels import allocating_helper, helper, hot_helper
+from kbr.runtime.intrinsics import unsigned
+from kbr.runtime.kernels import helper
 
 # A sequence with no room for an item in one pattern is likely to have none in the next, so it is asked first.
 _REFUTERS = 8
@@ -31,7 +32,6 @@ class Marks(NamedTuple):
     refuters: Counts  # for each place in a pattern, the first entries of some sequences
 
 
-@allocating_helper
 def new_marks(edge_count: int, most_ends: int, longest: int) -> Marks:
     rounds, matches = np.zeros(edge_count + 1, np.int64), np.zeros(3 * most_ends, np.int64)
     return Marks(rounds, matches, np.zeros(_REFUTERS * longest, np.int64))
@@ -97,30 +97,30 @@ def skips_an_item(index: Index, prefix: Prefix, length: int, ends: Places, marks
     return True
 
 
-@hot_helper
+@helper
 def _opens_sequence(index: Index, projections: Places, place: int) -> bool:
     return index.owners[projections[place]] != index.owners[projections[place - 1]]
 
 
-@hot_helper
+@helper
 def _mark(index: Index, first: int, last: int, joins: int, least: int, marks: Marks) -> int:
     return _mark_entries(index, index.step_starts[first], index.step_starts[last], joins, least, marks)
 
 
-@hot_helper
+@helper
 def _mark_entries(index: Index, first: int, last: int, joins: int, least: int, marks: Marks) -> int:
     """Let the edges to these entries survive the round if they survived round `least`, and count them."""
     current, survivors = marks.rounds[-1], 0
-    for entry in range(np.uint32(first), np.uint32(last)):
-        edge = np.uint32(index.edges[entry] + joins)
+    for entry in range(unsigned(first), unsigned(last)):
+        edge = unsigned(index.edges[entry] + joins)
         age = marks.rounds[edge]
-        survives = int((least <= age) & (age <= current))
+        survives = (least <= age) & (age <= current)
         marks.rounds[edge] = age + survives * (current + 1 - age)
         survivors += survives
     return survivors
 
 
-@hot_helper
+@helper
 def _match_back(index: Index, prefix: Prefix, low: int, projections: Places, marks: Marks, match: int) -> int:
     """Carry a match back to the pattern's step that starts at `low`, and give the latest step for that."""
     step, high = marks.matches[match + 1], marks.matches[match + 2]
@@ -137,14 +137,14 @@ def _match_back(index: Index, prefix: Prefix, low: int, projections: Places, mar
                     step -= 1
             else:  # steps and entries are one
                 edge = prefix.edges[start]
-                while index.edges[np.uint32(step)] != edge:
+                while index.edges[unsigned(step)] != edge:
                     step -= 1
         high = start
     marks.matches[match + 1], marks.matches[match + 2] = step, high
     return step
 
 
-@hot_helper
+@helper
 def _earliest_step(
     index: Index, prefix: Prefix, low: int, projections: Places, opening: int, latest: int
 ) -> int:
@@ -161,7 +161,7 @@ def _seek(prefix: Prefix, length: int, projections: Places, entry: int) -> int:
     size = prefix.bounds[2 * length - 1] - low
     while size > 1:
         half = size >> 1
-        low += half * int(projections[np.uint64(low + half - 1)] < entry)
+        low += half * int(projections[unsigned(low + half - 1)] < entry)
         size -= half
     return low + int(projections[low] < entry)
 

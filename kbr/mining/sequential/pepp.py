@@ -1,7 +1,7 @@
 """The miner: it lays out the data, shares the prefixes among threads, and watches the memory."""
 
 from dataclasses import replace
-from threading import Timer
+from threading import Event, Thread
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from kbr.messages.errors import LimitError
 from kbr.messages.text import counted
 from kbr.mining.search import memory_refusal, search_cures, tightening
 from kbr.mining.sequential.containment import contained
-from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Limits, Task, grow
+from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Limits, Room, Task, grow
 from kbr.mining.sequential.projection import NO_LIMIT, Index, index_of
 from kbr.options.sequences import SequenceOptions
 from kbr.runtime.arrays import Counts, Ids, Ratios
@@ -21,6 +21,9 @@ from kbr.runtime.threads import run_tasks, stop_signal, thread_count
 
 _MOST_ENTRIES = 10**9
 _SECONDS_BEFORE_A_FORECAST = 1.0
+# Time spent uncompiled counts threefold, since a search that has not ended soon tends to be very long.
+_SECONDS_BETWEEN_LOOKS, _STEPS_BETWEEN_LOOKS = 0.1, 300_000
+_TOO_SLOW = -1  # beside the outcomes of `grow`
 _ROUGH_SAMPLE, _FINE_SAMPLE = 12, 128
 _FORECAST_MARGIN = 3  # a forecast refuses only what is this far past the budget
 
@@ -77,7 +80,7 @@ class _Search:
         max_length = int(min(options.max_length or NO_LIMIT, NO_LIMIT))
         budget = float(memory_budget(options.max_memory))
         self.limits = Limits(int(min_count), max_length, longest, most_ends, closed, False, budget, 0)
-        self.grow = grow.sized(len(index.edges) * 2 ** min(longest, 30))
+        self.first_edges = float((index.reaches - np.arange(len(index.edges))).sum())
 
     def run(self) -> tuple[Ragged, Counts]:
         outcomes, patterns, counts = self._attempt(self.limits)
@@ -96,11 +99,17 @@ class _Search:
         return memory_refusal(int(self.limits.budget), reached, self.options, cures)
 
     def _attempt(self, limits: Limits) -> tuple[set[int], list[Ragged], list[Counts]]:
-        tasks, stop, outcomes = self._tasks(), stop_signal(), set[int]()
-        spent = np.zeros(len(tasks))
+        """No one can tell beforehand how long a search is, so one that may be short starts uncompiled."""
+        tasks, stop, outcomes, ended = self._tasks(), stop_signal(), set[int](), Event()
+        spent, is_compiled = np.zeros(len(tasks)), grow.repays(self.first_edges)
+        compiled_or_not = grow.compiled if is_compiled else grow.uncompiled
+
+        def search(limits: Limits, task: Task, spent: Ratios) -> tuple[int, Counts, Ids, Counts]:
+            room = Room.of(self.index, self.entries, limits)
+            return compiled_or_not(self.index, self.entries, limits, task, room, spent, stop)
 
         def work(limits: Limits, task: Task, spent: Ratios) -> tuple[Ragged, Counts]:
-            outcome, offsets, edges, counts = self.grow(self.index, self.entries, limits, task, spent, stop)
+            outcome, offsets, edges, counts = search(limits, task, spent)
             if outcome != DONE:
                 outcomes.add(outcome)
                 stop[0] = True
@@ -110,17 +119,26 @@ class _Search:
             """A sample sees far sooner that a search cannot fit. A rough one says whether to take it."""
             whole = Task(0, self.items, 0, 1)
             rough = limits._replace(sample=_ROUGH_SAMPLE, budget=limits.budget / _FORECAST_MARGIN)
-            if self.grow(self.index, self.entries, rough, whole, np.zeros(1), stop)[0] != DONE:
+            if search(rough, whole, np.zeros(1))[0] != DONE:
                 fine = limits._replace(sample=_FINE_SAMPLE, budget=limits.budget * _FORECAST_MARGIN)
                 work(fine, whole, np.zeros(1))
 
-        forecast = Timer(_SECONDS_BEFORE_A_FORECAST, foresee)
-        forecast.start()
+        def watch() -> None:
+            if is_compiled and not ended.wait(_SECONDS_BEFORE_A_FORECAST):
+                foresee()
+            while not (is_compiled or ended.wait(_SECONDS_BETWEEN_LOOKS)):
+                if grow.repays(_STEPS_BETWEEN_LOOKS):
+                    outcomes.add(_TOO_SLOW)
+                    stop[0] = True
+
+        Thread(target=watch).start()
         try:
             found = run_tasks(lambda task: work(limits, task, spent), tasks, "Mining sequences", stop)
         finally:
-            forecast.cancel()
+            ended.set()
             stop[0] = True
+        if _TOO_SLOW in outcomes:
+            return self._attempt(limits)
         return outcomes, [patterns for patterns, _ in found], [counts for _, counts in found]
 
     def _tasks(self) -> list[Task]:

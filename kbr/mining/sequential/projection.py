@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from kbr.core.ragged import Ragged
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.kernels import allocating_helper, helper
+from kbr.runtime.intrinsics import unsigned, wide
+from kbr.runtime.kernels import helper
 
 Places = NDArray[np.uint32]  # unsigned, which spares a kernel the test for an index from the end
 
@@ -58,13 +59,9 @@ class Extensions(NamedTuple):
     cursors: Places  # of each edge: where its next end goes, or 0 if it is rare
 
 
-@allocating_helper
 def new_extensions(index: Index, edge_count: int) -> Extensions:
-    every_edge, last_owners = np.empty(edge_count, np.uint32), np.empty(edge_count, np.int32)
-    for edge in range(edge_count):
-        every_edge[edge], last_owners[edge] = edge, -1
-    room = 2 * len(index.edges) + 1
-    edges, ends = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    edges, ends = np.empty((2, 2 * len(index.edges) + 1), np.uint32)
+    every_edge, last_owners = np.arange(edge_count, dtype=np.uint32), np.full(edge_count, -1, np.int32)
     tallies, cursors = np.zeros(edge_count, np.int64), np.zeros(edge_count, np.uint32)
     return Extensions(edges, ends, every_edge, tallies, last_owners, cursors)
 
@@ -76,11 +73,11 @@ def follow_edges(index: Index, projection: Places, onward: Extensions) -> int:
     for place, end in enumerate(projection):
         if place % _FETCHED_TOGETHER == 0 and len(index.edges) > _ENTRIES_IN_CACHE:
             _fetch(index, projection[place : place + _FETCHED_TOGETHER], onward)
-        owner, next_step = int(index.owners[end]), int(end) + 1
+        owner, next_step = wide(index.owners[end]), wide(end) + 1
         if index.has_sets:
             next_step = index.step_starts[index.steps[end] + 1]
             met = _meet(index, int(end) + 1, next_step, 1, owner, onward, met)
-        met = _meet(index, max(scanned, next_step), int(index.reaches[end]), 0, owner, onward, met)
+        met = _meet(index, max(scanned, next_step), wide(index.reaches[end]), 0, owner, onward, met)
         scanned = int(index.reaches[end])
     return met
 
@@ -90,7 +87,7 @@ def _fetch(index: Index, ends: Places, onward: Extensions) -> None:
     """Read what these ends will need. With no branch between them, the waits for memory overlap."""
     total = 0
     for end in ends:
-        last = index.reaches[end] - np.uint32(1)
+        last = unsigned(index.reaches[end] - 1)
         total += (
             int(index.owners[end]) + int(index.edges[end]) + int(index.edges[last]) + int(index.repeats[end])
         )
@@ -100,13 +97,14 @@ def _fetch(index: Index, ends: Places, onward: Extensions) -> None:
 @helper
 def _meet(index: Index, first: int, last: int, joins: int, owner: int, onward: Extensions, met: int) -> int:
     """The innermost loop of the search. It has no branch, since none could be predicted."""
-    for entry in range(np.uint32(first), np.uint32(last)):
-        edge = np.uint32(index.edges[entry] + joins)
-        is_first = int(onward.last_owners[edge] != owner)
-        matters = is_first | int(index.repeats[entry])
+    for entry in range(unsigned(first), unsigned(last)):
+        edge = unsigned(index.edges[entry] + joins)
+        is_first = onward.last_owners[edge] != owner
+        matters = is_first | index.repeats[entry]
         onward.last_owners[edge] = owner
         onward.tallies[edge] += is_first * _SEQUENCE + matters
-        onward.edges[np.uint32(met)], onward.ends[np.uint32(met)] = edge, entry
+        place = unsigned(met)
+        onward.edges[place], onward.ends[place] = edge, entry
         met += matters
     return met
 

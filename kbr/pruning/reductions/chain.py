@@ -23,7 +23,7 @@ from kbr.pruning.reductions import (
 from kbr.pruning.reductions.figures import MissingMeasureError
 from kbr.pruning.reductions.removals import Context, Removed
 from kbr.runtime.arrays import Flags, Ids
-from kbr.runtime.kernels import kernel
+from kbr.runtime.kernels import kernel, on_views
 
 REDUCTIONS: dict[str, Callable[[RuleTable, Context], Removed]] = {
     "minmax": containment.minmax,
@@ -86,6 +86,7 @@ def reduce_rules(
     return Removals(by, witnesses)
 
 
+@on_views
 @kernel
 def _fill_in(witnesses: Ragged, removed: Ids, rows: Ragged, left: Ids) -> None:
     """Give each rule removed its row of witnesses, which were numbered among the rules `left`."""

@@ -12,7 +12,8 @@ import numpy as np
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
-from kbr.runtime.kernels import helper, kernel
+from kbr.runtime.intrinsics import viewed
+from kbr.runtime.kernels import helper, kernel, on_views
 from kbr.runtime.threads import run_tasks, shares, stop_signal
 
 _RULE_BITS = (1 << 32) - 1
@@ -46,9 +47,9 @@ def best_dominators(
     if stronger is None:
         stronger = Ragged(np.zeros(len(lengths) + 1, np.int64), np.empty(0, np.int32))
     steps = 12 * len(rules) + len(fewer.values) + len(stronger.values)
-    arrange, best = _by_consequent.sized(steps / 4), np.empty(len(rules), np.int32)
+    arrange, best = _by_consequent.sized(steps / 7), np.empty(len(rules), np.int32)
     grouped, places = arrange(rules.antecedent, rules.consequent, scores, lengths, sign)
-    dominate, stop, parts = _dominate.sized(steps), stop_signal(), len(shares(len(lengths), steps))
+    dominate, stop, parts = _dominate.sized(steps / 2), stop_signal(), len(shares(len(lengths), steps))
     run_tasks(
         lambda part: dominate(grouped, fewer, stronger, strict, part, parts, best, stop),
         range(parts),
@@ -79,6 +80,7 @@ def _by_consequent(
     return _Grouped(Ragged(offsets[:-1], lefts), placed, ties), places
 
 
+@on_views
 @kernel
 def _dominate(
     grouped: _Grouped,
@@ -94,6 +96,7 @@ def _dominate(
     own = _Marks(np.full(count, -1, np.int32), np.empty(count), np.empty(count, np.int64))
     settled = _Marks(np.full(count, -1, np.int32), np.empty(count), np.empty(count, np.int64))
     seen, stack = np.full(count, -1, np.int32), np.empty(len(fewer.values) + count + 1, np.int32)
+    own, settled, seen, stack = viewed((own, settled, seen, stack))
     for y in range(part, count, parts):
         if starts[y] == starts[y + 1] or stop[0]:
             continue

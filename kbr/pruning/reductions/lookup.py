@@ -4,7 +4,7 @@ import numpy as np
 
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.runtime.arrays import Counts, Ids, Indices, Ratios
-from kbr.runtime.kernels import helper, kernel
+from kbr.runtime.kernels import helper, kernel, on_views
 from kbr.runtime.threads import run_tasks, shares
 
 _GOLDEN_RATIO = 0x4F1BBCDCBFA53E0B  # of 2**63, for Knuth's multiplicative hash
@@ -40,6 +40,7 @@ def best_alike(set_count: int, sets: Ids, keys: Indices, scores: Ratios | None =
     return Lookup(set_count, sets, keys, scores).find(sets, keys)
 
 
+@on_views
 @kernel
 def _insert(tables: Ragged, keys: Counts, sets: Ids, scores: Ratios) -> None:
     for entry in range(len(sets)):
@@ -48,6 +49,7 @@ def _insert(tables: Ragged, keys: Counts, sets: Ids, scores: Ratios) -> None:
             tables.values[slot] = entry
 
 
+@on_views
 @kernel
 def _search(tables: Ragged, keys: Counts, sets: Ids, wanted: Counts, found: Ids) -> None:
     for query in range(len(sets)):

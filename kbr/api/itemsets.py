@@ -52,13 +52,13 @@ class Itemsets(Listing[Itemset, ItemsetTable]):
         return (*self.table.data.reading.notes, *self.table.notes)
 
     def _objects(self) -> Iterator[Itemset]:
-        table, items = self.table, self.table.data.vocabulary.items
+        table, each_of = self.table, self.table.data.vocabulary.each_of
         generators: Iterator[Any] = repeat(None)
         if table.generators and table.links:
-            linked = tuple(map(items, table.generators.take(table.links.values).rows()))
+            linked = tuple(each_of(table.generators.take(table.links.values)))
             generators = (linked[start:stop] for start, stop in pairwise(table.links.offsets.tolist()))
         counts, supports = table.counts.tolist(), (table.counts / table.data.size).tolist()
-        return map(Itemset, map(items, table.sets.rows()), counts, supports, generators)
+        return map(Itemset, each_of(table.sets), counts, supports, generators)
 
     def best(self, count: int = 30) -> "Itemsets":
         """The commonest item sets."""

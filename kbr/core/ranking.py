@@ -14,11 +14,13 @@ _MOST_FINDINGS = 200
 
 def by_measure(rules: RuleTable, measure: str, descending: bool | None = None) -> Counts:
     """By default the best first: the highest, or the lowest p-value. Unknown values come last."""
-    values = rules.measure(measure)
     if measure != "p_value":
+        values = rules.measure(measure)
         return np.argsort(values if descending is False else -values, kind="stable")
-    keys = np.stack([log_fisher_p(*rules.contingency()), values])  # many are too small for a float
-    return np.lexsort(-keys if descending else keys)
+    keys = [log_fisher_p(*rules.contingency())]  # many are too small for a float
+    if rules.imported:  # which may have printed p-values, or no counts
+        keys.append(rules.measure(measure))
+    return np.lexsort(np.negative(keys) if descending else keys)
 
 
 def best_rules(rules: RuleTable, count: int) -> Counts:

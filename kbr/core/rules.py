@@ -186,10 +186,12 @@ class RuleTable:
 
     def rules(self) -> list[Rule]:
         """Every rule as an object. Take a slice first."""
-        items, columns = self.vocabulary.items, self.measures(USUAL_MEASURES).values()
+        columns = self.measures(USUAL_MEASURES).values()
         measures = [[None if isnan(value) else value for value in column.tolist()] for column in columns]
         measures[0] = [None if count is None else round(count) for count in measures[0]]
-        left, right = (map(items, self.sets.take(ids).rows()) for ids in (self.antecedent, self.consequent))
+        used, places = np.unique([self.antecedent, self.consequent], return_inverse=True)
+        sides = list(self.vocabulary.each_of(self.sets.take(used)))
+        left, right = (map(sides.__getitem__, own) for own in places.reshape(2, -1).tolist())
         return list(map(Rule, left, right, self.is_negated.tolist(), *measures))
 
     def measure(self, name: str) -> Ratios:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, pairwise, starmap
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
@@ -13,7 +13,7 @@ import numpy as np
 
 from kbr.core.coding import coded
 from kbr.core.items import Item, fold, spell_item
-from kbr.core.ragged import stable_order
+from kbr.core.ragged import Ragged, stable_order
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
 from kbr.runtime.arrays import Counts, Ids
@@ -48,6 +48,11 @@ class Vocabulary:
 
     def items(self, ids: Iterable[int]) -> tuple[Item, ...]:
         return tuple(self[item] for item in ids)
+
+    def each_of(self, sets: Ragged) -> Iterator[tuple[Item, ...]]:
+        """`items` of each set. They share one object for each item."""
+        item = cache(self.__getitem__)
+        return (tuple(map(item, ids)) for ids in sets.rows())
 
     @cached_property
     def spellings(self) -> list[str]:

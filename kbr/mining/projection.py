@@ -228,9 +228,12 @@ def stack_children(
     first, end = node + 1, top
     if under.sparse_slots - slots[node] > _LEAST_SIBLINGS_TO_SCREEN:
         first, end = _screen(stack, under, suffixes, depth, node, top, min_count)
-    ahead = end - first  # counting and choosing are quicker apart
+    ahead, most = end - first, 0  # counting and choosing are quicker apart
     for sibling in range(first, top):
-        counts[np.uint64(sibling + ahead)] = count_with(under, depth, wide(slots[np.uint64(sibling)]))
+        count = count_with(under, depth, wide(slots[np.uint64(sibling)]))
+        counts[np.uint64(sibling + ahead)], most = count, max(most, count)
+    if most < min_count:
+        return end
     for sibling in range(first, top):
         count = counts[np.uint64(sibling + ahead)]
         slots[np.uint64(end)], counts[np.uint64(end)] = slots[np.uint64(sibling)], count

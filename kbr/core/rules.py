@@ -16,12 +16,12 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.measures.interest import MEASURES, USUAL_MEASURES, Contingency
 from kbr.messages.errors import OptionError, did_you_mean
 from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Ratios, Selection
-from kbr.runtime.threads import run_tasks, shares
+from kbr.runtime.threads import batches, run_tasks
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_RULES_IN_CACHE = 1 << 14
+_RULES_IN_CACHE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -223,18 +223,17 @@ class RuleTable:
     def _counted_measures(self, names: Sequence[str]) -> dict[str, Ratios]:
         for name in sorted(set(names) - set(MEASURES)):
             raise OptionError(f"There is no measure {name!r}.{did_you_mean(name, MEASURES)}")
-        columns = {name: np.empty(len(self)) for name in names}
+        # One large block gets large pages of memory, which are far quicker to touch first.
+        columns = dict(zip(names, np.empty((len(names), len(self))), strict=True))
 
         @np.errstate(divide="ignore", invalid="ignore")
-        def fill(part: slice) -> None:
-            for start in range(part.start, part.stop, _RULES_IN_CACHE):
-                rules = slice(start, min(part.stop, start + _RULES_IN_CACHE))
-                counts = self.contingency(rules)
-                for name, column in columns.items():
-                    column[rules] = MEASURES[name](counts)
+        def fill(rules: slice) -> None:
+            counts = self.contingency(rules)
+            for name, column in columns.items():
+                column[rules] = MEASURES[name](counts)
 
         if names:
-            run_tasks(fill, shares(len(self), len(self), 1), "Measuring rules")
+            run_tasks(fill, batches(len(self), _RULES_IN_CACHE), "Measuring rules")
         return columns
 
     @np.errstate(divide="ignore", invalid="ignore")

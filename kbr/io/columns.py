@@ -12,9 +12,12 @@ from kbr.core.rules import RuleTable
 from kbr.io.labels import label_columns
 from kbr.measures.interest import MEASURES, USUAL_MEASURES
 from kbr.runtime.arrays import Ratios
+from kbr.runtime.threads import batches
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_COUNTS_AT_ONCE = 1 << 14
 
 
 def rule_texts(rules: RuleTable) -> pa.LargeStringArray:
@@ -76,7 +79,9 @@ def _pandas_column(name: str, column: Ratios | pa.Array) -> object:
         if name != "count":
             return column
         if not np.isnan(column.min(initial=0)):
-            return np.rint(column, out=np.empty(len(column), np.int64), casting="unsafe")
+            for part in batches(len(column), _COUNTS_AT_ONCE):  # in place
+                column.view(np.int64)[part] = np.rint(column[part])
+            return column.view(np.int64)
         column = _arrow_column(name, column)
     if pa.types.is_dictionary(column.type):
         return column.to_pandas().array

@@ -19,7 +19,7 @@ END = -1  # closes each row
 
 _LABEL = "Arranging rows"
 _LEAST_ONES_IN_A_WORD = 1.0  # on average, for 64 ranks to be dense
-_ENTRIES_A_BLOCK, _ENTRIES_A_COUNT = 1 << 18, 16
+_ENTRIES_A_BLOCK, _ENTRIES_A_COUNT = 1 << 16, 16
 _LEAST_ROWS_TO_MERGE, _ROWS_FOR_ONE = 2048, 8  # weighing a row costs several times what counting it does
 _MOST_DISTINCT_IN_A_SAMPLE = 0.5
 

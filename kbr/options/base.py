@@ -28,7 +28,7 @@ class Options:
     def __post_init__(self) -> None:
         for spec in fields(self):
             value = getattr(self, spec.name)
-            if value is None:
+            if value is None or value is spec.default:
                 object.__setattr__(self, spec.name, spec.default)
             elif Sequence[str] in (spec.type, *get_args(spec.type)):
                 object.__setattr__(self, spec.name, _texts(flag_of(spec.name), value))

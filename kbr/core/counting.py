@@ -7,7 +7,7 @@ import numpy as np
 from kbr.core.ragged import Ragged
 from kbr.runtime.arrays import Counts, Words
 from kbr.runtime.intrinsics import popcount
-from kbr.runtime.kernels import helper, hot_helper, kernel
+from kbr.runtime.kernels import helper, kernel
 from kbr.runtime.threads import batches, run_tasks, shares
 
 WORDS_A_STEP = 1000  # NumPy intersects so many in the time of one step of Python
@@ -96,6 +96,6 @@ def intersect(first: Words, second: Words, both: Words) -> int:
     return count
 
 
-@hot_helper
+@helper
 def set_bit(bits: Words, position: int) -> None:
     bits[np.uint64(position >> 6)] |= np.uint64(1) << np.uint64(position & 63)

@@ -12,7 +12,7 @@ import numpy as np
 
 from kbr.core.ragged import Ragged
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.intrinsics import prefetch
+from kbr.runtime.intrinsics import prefetch, unsigned
 from kbr.runtime.kernels import filling_kernel
 from kbr.runtime.threads import batches, run_tasks
 
@@ -87,11 +87,11 @@ def _pack(rows: Ragged, members: Ids, turn: _Round, first: int, keys: Counts) ->
     for index in range(len(keys)):
         prefetch(rows.offsets, members[min(first + index + 2 * _ROWS_AHEAD, len(members) - 1)])
         prefetch(rows.values, rows.offsets[members[min(first + index + _ROWS_AHEAD, len(members) - 1)]])
-        row, key = np.uint32(members[first + index]), keys[index]
+        row, key = unsigned(members[first + index]), keys[index]
         start = rows.offsets[row] + turn.start
-        end = min(rows.offsets[row + np.uint32(1)], start + turn.digits)
-        for entry in range(np.uint64(start), np.uint64(end)):
-            key = key << turn.digit_bits | turn.digit_of[np.uint32(rows.values[entry])]
+        end = min(rows.offsets[row + unsigned(1)], start + turn.digits)
+        for entry in range(unsigned(start), unsigned(end)):
+            key = key << turn.digit_bits | turn.digit_of[unsigned(rows.values[entry])]
         keys[index] = key << (start + turn.digits - end) * turn.digit_bits + turn.place_bits | first + index
 
 
@@ -104,12 +104,12 @@ def _unpack(rows: Ragged, members: Ids, turn: _Round, keys: Counts, places: Ids,
     """
     tied, ties, before = 0, 0, -1
     for index in range(len(keys)):
-        key, place = keys[index] >> turn.place_bits, np.uint32(places[index])
+        key, place = keys[index] >> turn.place_bits, unsigned(places[index])
         after = keys[index + 1] >> turn.place_bits if index + 1 < len(keys) else -1
-        sorting.order[place] = members[np.uint64(keys[index] & (1 << turn.place_bits) - 1)]
+        sorting.order[place] = members[unsigned(keys[index] & (1 << turn.place_bits) - 1)]
         sorting.is_new[place] = key != before
         stays = ((key == before) | (key == after)) & (key & (1 << turn.digit_bits) - 1 > 0)
         ties += stays & (key != before)
-        keys[np.uint64(tied)], places[np.uint64(tied)], before = ties, place, key
+        keys[unsigned(tied)], places[unsigned(tied)], before = ties, place, key
         tied += stays
     return tied

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Selection, Words, plain
-from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch
+from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch, unsigned
 from kbr.runtime.kernels import filling_kernel, helper, inline_helper
 from kbr.runtime.threads import batches, run_tasks, shares
 
@@ -284,7 +284,7 @@ def _sets_of(*parts: Ragged) -> Ragged:
 @filling_kernel
 def _count(values: Ids, counts: Counts) -> None:
     for value in values:
-        counts[np.uint32(value)] += 1
+        counts[unsigned(value)] += 1
 
 
 @filling_kernel
@@ -305,11 +305,11 @@ def _rename(values: Ids, new_values: Ids, last_rows: Ids, renamed: Ragged) -> No
     start = filled = 0
     for row in range(len(renamed.offsets) - 1):
         last_rows[0], end = row, renamed.offsets[row + 1]
-        for entry in range(np.uint64(start), np.uint64(end)):
-            value = max(-1, new_values[np.uint32(values[entry])])
-            renamed.values[np.uint64(filled)] = value
-            filled += last_rows[np.uint32(value + 1)] != row
-            last_rows[np.uint32(value + 1)] = row
+        for entry in range(unsigned(start), unsigned(end)):
+            value = max(-1, new_values[unsigned(values[entry])])
+            renamed.values[unsigned(filled)] = value
+            filled += last_rows[unsigned(value + 1)] != row
+            last_rows[unsigned(value + 1)] = row
         start, renamed.offsets[row + 1] = end, filled
 
 

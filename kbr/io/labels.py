@@ -11,8 +11,8 @@ from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
 from kbr.core.ragged import Ragged, renumbered
 from kbr.core.vocabulary import Vocabulary
 from kbr.runtime.arrays import Counts, Ids, plain
-from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch
-from kbr.runtime.kernels import filling_kernel, hot_helper
+from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch, unsigned
+from kbr.runtime.kernels import filling_kernel, helper
 from kbr.runtime.threads import batches, run_tasks
 
 _COMMA = ", "
@@ -92,8 +92,8 @@ def _measure(sets: Ragged, ids: Ids, pieces: Counts, offsets: Counts) -> None:
         if label == 0 or ids[label] != ids[label - 1]:
             length = -len(_COMMA)
             for entry in _entries(sets, ids, label):
-                item = np.uint32(sets.values[entry])
-                length += pieces[item + np.uint32(1)] - pieces[item]
+                item = unsigned(sets.values[entry])
+                length += pieces[item + unsigned(1)] - pieces[item]
         offsets[label + 1] = offsets[label] + max(0, length)
 
 
@@ -103,22 +103,22 @@ def _write(sets: Ragged, ids: Ids, pieces: _Text, labels: _Text) -> None:
     for label in range(len(ids)):
         place = labels.offsets[label]
         for entry in _entries(sets, ids, label):
-            item = np.uint32(sets.values[entry])
-            start, end = pieces.offsets[item], pieces.offsets[item + np.uint32(1)]
+            item = unsigned(sets.values[entry])
+            start, end = pieces.offsets[item], pieces.offsets[item + unsigned(1)]
             _copy(pieces.characters, start, end, labels.characters, place)
             place += end - start
 
 
-@hot_helper
+@helper
 def _entries(sets: Ragged, ids: Ids, label: int) -> range:
     """Those of one label's set. Later ones may be anywhere in memory, so it sends for them."""
     prefetch(sets.offsets, ids[min(label + 2 * _LABELS_AHEAD, len(ids) - 1)])
-    prefetch(sets.values, sets.offsets[np.uint32(ids[min(label + _LABELS_AHEAD, len(ids) - 1)])])
-    itemset = np.uint32(ids[label])
-    return range(np.uint64(sets.offsets[itemset]), np.uint64(sets.offsets[itemset + np.uint32(1)]))
+    prefetch(sets.values, sets.offsets[unsigned(ids[min(label + _LABELS_AHEAD, len(ids) - 1)])])
+    itemset = unsigned(ids[label])
+    return range(unsigned(sets.offsets[itemset]), unsigned(sets.offsets[itemset + unsigned(1)]))
 
 
-@hot_helper
+@helper
 def _copy(source: np.ndarray, start: int, end: int, target: np.ndarray, place: int) -> None:
     while start < end:
         copy_block(source, start, target, place)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.runtime.arrays import Counts, Flags
-from kbr.runtime.kernels import helper, hot_helper
+from kbr.runtime.kernels import helper
 from kbr.runtime.threads import stop_signal
 
 SETS, ENTRIES, LONGEST = range(3)
@@ -42,7 +42,7 @@ class Ledger(NamedTuple):
         return int(self.found[:, LONGEST].max())
 
 
-@hot_helper
+@helper
 def account(ledger: Ledger, task: int, length: int, sets: int) -> bool:
     """Count more sets of one length. Returns whether the search may go on."""
     ledger.found[task, SETS] += sets

@@ -31,7 +31,7 @@ from kbr.mining.projection import (
 )
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search, search_cures, spell_cures
 from kbr.runtime.arrays import Counts, Ids
-from kbr.runtime.intrinsics import wide
+from kbr.runtime.intrinsics import unsigned, wide
 from kbr.runtime.kernels import doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares
 
@@ -160,10 +160,10 @@ def _descend(
                 end = stack_children(stack, under, suffixes, length, node, top, ledger.min_count)
         if probe is not None:
             end = _keep_promising(probe, items, under, stack, top, end, at.path[: length + 1])
-        for child in range(np.uint64(top), np.uint64(end)):
-            place = np.uint64(filled - top + np.int64(child))
+        for child in range(unsigned(top), unsigned(end)):
+            place = unsigned(filled - top + wide(child))
             tree.parents[place], tree.counts[place] = parent, stack.counts[child]
-            tree.ranks[place] = under.ranks[np.uint32(stack.slots[child])]
+            tree.ranks[place] = under.ranks[unsigned(stack.slots[child])]
         if end > top and not account(ledger, task, length + 1, end - top):
             return True
         # The last child has no later sibling to grow by, unless it is the rank itself.

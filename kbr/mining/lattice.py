@@ -12,8 +12,8 @@ from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.mining.counted_sets import CountedSets
 from kbr.runtime.arrays import Counts, Ids, Words
-from kbr.runtime.intrinsics import popcount, prefetch
-from kbr.runtime.kernels import filling_kernel, hot_helper, kernel
+from kbr.runtime.intrinsics import popcount, prefetch, unsigned, wide
+from kbr.runtime.kernels import filling_kernel, helper
 from kbr.runtime.threads import run_tasks, shares
 
 _NODES_AHEAD = 8
@@ -38,14 +38,30 @@ class _Children(NamedTuple):
     commonest: Words  # of each node, a bit for each child among the 64 last ranks, from the last down
 
 
+class _Order(NamedTuple):
+    """Room for finding the sort order."""
+
+    places: Ids  # of each rank's item, among the items in sort order
+    cursors: Ids  # for each place
+    prefixes: Ids  # of each node
+    largest: Ids  # of each node, the place of its largest item
+    by_largest: Ids  # the nodes but 0
+    spans: Ids  # of each node, the sets that start with it. Once it has an id, the next id for those
+
+    @classmethod
+    def of(cls, items: Ids, size: int) -> "_Order":
+        places, cursors = np.argsort(np.argsort(items)).astype(np.int32), np.zeros(len(items) + 1, np.int32)
+        prefixes, largest, by_largest, spans = np.ones((4, size), np.int32)
+        return cls(places, cursors, prefixes, largest, by_largest[1:], spans)
+
+
 def lattice_of(trees: list[Tree], items: Ids, rows: int) -> CountedSets:
     """The sets of `trees`, which together must hold every subset of each. `items` are those of the ranks."""
     tree, firsts = _joined(trees)
     size = len(tree.ranks)
-    starts, ends = np.zeros((2, size), np.int32)
+    starts, ends, ids, nodes, lengths = np.zeros((5, size), np.int32)
     children = _Children(tree.ranks, np.zeros(len(items), np.int32), starts, ends, np.zeros(size, np.uint64))
-    places = np.argsort(np.argsort(items)).astype(np.int32)
-    ids, nodes, lengths = _number.sized(10 * size)(tree.parents, children, places)
+    _number.sized(10 * size)(tree.parents, children, _Order.of(items, size), ids, nodes, lengths)
     offsets = offsets_of(lengths)
     members, subsets = Ragged(offsets, np.empty(offsets[-1], np.int32)), np.empty(offsets[-1], np.int32)
     spell = _spell.sized(3 * len(subsets))
@@ -71,73 +87,82 @@ def _joined(trees: list[Tree]) -> tuple[Tree, Counts]:
     return whole, firsts
 
 
-@hot_helper
+@helper
 def _child(children: _Children, node: int, rank: int) -> int:
     """The child must be there."""
     if not node:
-        return int(children.singles[np.uint32(rank)])
-    end, later = int(children.ends[np.uint32(node)]), len(children.singles) - 1 - rank
+        return int(children.singles[unsigned(rank)])
+    end, later = int(children.ends[unsigned(node)]), len(children.singles) - 1 - rank
     if later < 64:
-        return end - popcount(children.commonest[np.uint32(node)] << np.uint64(63 - later))
-    first = int(children.starts[np.uint32(node)])
+        return end - popcount(children.commonest[unsigned(node)] << np.uint64(63 - later))
+    first = int(children.starts[unsigned(node)])
     while end - first > 1:
         middle = (first + end) >> 1
-        first, end = (middle, end) if children.ranks[np.uint32(middle)] <= rank else (first, middle)
+        first, end = (middle, end) if children.ranks[unsigned(middle)] <= rank else (first, middle)
     return first
 
 
-@kernel
-def _number(parents: Ids, children: _Children, places: Ids) -> tuple[Ids, Ids, Ids]:
-    """Fill in `children`. Returns each node's id, and each id's node and length.
+@filling_kernel
+def _number(parents: Ids, children: _Children, order: _Order, ids: Ids, nodes: Ids, lengths: Ids) -> None:
+    """Give each node its id, and each id its node and its length."""
+    _index_children(parents, children)
+    _find_prefixes(parents, children, order)
+    _sort_by_largest(order)
+    _give_ids(order, ids)
+    for node in range(1, len(ids)):
+        nodes[unsigned(ids[node])] = node
+        lengths[unsigned(ids[node])] = lengths[unsigned(ids[unsigned(parents[node])])] + 1
 
-    `places` has the place of each rank's item in sort order.
-    """
-    size, ranks = len(parents), children.ranks
-    for node in range(1, size):
-        parent, later = np.uint32(parents[node]), len(places) - 1 - ranks[node]
+
+@helper
+def _index_children(parents: Ids, children: _Children) -> None:
+    for node in range(1, len(parents)):
+        parent, later = unsigned(parents[node]), len(children.singles) - 1 - children.ranks[node]
         if not parent:
-            children.singles[ranks[node]] = node
+            children.singles[children.ranks[node]] = node
         children.ends[parent] = node + 1
         children.commonest[parent] |= np.uint64(later < 64) << np.uint64(later & 63)
-    for node in range(size - 1, 0, -1):
-        children.starts[np.uint32(parents[node])] = node
+    for node in range(len(parents) - 1, 0, -1):
+        children.starts[unsigned(parents[node])] = node
 
-    prefixes, largest, cursors = (
-        np.zeros(size, np.int32),
-        np.full(size, -1, np.int32),
-        np.zeros(len(places) + 1, np.int32),
-    )
-    for node in range(1, size):
-        parent, rank = np.uint32(parents[node]), ranks[node]
-        place = places[np.uint32(rank)]
+
+@helper
+def _find_prefixes(parents: Ids, children: _Children, order: _Order) -> None:
+    prefixes, largest = order.prefixes, order.largest
+    largest[0] = -1
+    for node in range(1, len(parents)):
+        parent, rank = unsigned(parents[node]), children.ranks[node]
+        place = order.places[unsigned(rank)]
         largest[node] = max(place, largest[parent])
         prefixes[node] = parent if place > largest[parent] else _child(children, prefixes[parent], rank)
-    for node in range(1, size):
-        cursors[np.uint32(largest[node] + 1)] += 1
-    for place in range(len(places)):
-        cursors[place + 1] += cursors[place]
-    by_largest = np.empty(size - 1, np.int32)
-    for node in range(1, size):
-        by_largest[np.uint32(cursors[np.uint32(largest[node])])] = node
-        cursors[np.uint32(largest[node])] += 1
 
-    # In that order a set comes after its prefix, and after the sets that extend the prefix before it does.
-    spans = np.ones(size, np.int32)  # a set, and all that start with it; later, the next id after it
-    for turn in range(size - 2, -1, -1):
-        own = np.uint32(by_largest[turn])
-        spans[np.uint32(prefixes[own])] += spans[own]
-    ids, nodes, lengths = np.zeros(size, np.int32), np.zeros(size, np.int32), np.zeros(size, np.int32)
+
+@helper
+def _sort_by_largest(order: _Order) -> None:
+    for node in range(1, len(order.largest)):
+        order.cursors[unsigned(order.largest[node] + 1)] += 1
+    for place in range(len(order.places)):
+        order.cursors[place + 1] += order.cursors[place]
+    for node in range(1, len(order.largest)):
+        place = unsigned(order.largest[node])
+        order.by_largest[unsigned(order.cursors[place])] = node
+        order.cursors[place] += 1
+
+
+@helper
+def _give_ids(order: _Order, ids: Ids) -> None:
+    """By largest item, a set comes after its prefix, and after the sets that extend the prefix before it."""
+    prefixes, by_largest, spans = order.prefixes, order.by_largest, order.spans
+    for turn in range(len(by_largest) - 1, -1, -1):
+        node = unsigned(by_largest[turn])
+        spans[unsigned(prefixes[node])] += spans[node]
     spans[0] = 1
-    for turn in range(size - 1):
-        own = np.uint32(by_largest[turn])
-        prefix = np.uint32(prefixes[own])
-        ids[own] = spans[prefix]
-        spans[prefix] += spans[own]
-        spans[own] = ids[own] + 1
-    for node in range(1, size):
-        nodes[np.uint32(ids[node])] = node
-        lengths[np.uint32(ids[node])] = lengths[np.uint32(ids[np.uint32(parents[node])])] + 1
-    return ids, nodes, lengths
+    for turn in range(len(by_largest)):
+        node = unsigned(by_largest[turn])
+        prefix = unsigned(prefixes[node])
+        ids[node] = spans[prefix]
+        spans[prefix] += spans[node]
+        spans[node] = ids[node] + 1
 
 
 @filling_kernel
@@ -159,12 +184,12 @@ def _spell(
         soon = offsets[ids[min(node + _NODES_AHEAD, end - 1)]]
         prefetch(values, soon)
         prefetch(subsets, soon)
-        parent, rank = np.uint32(ids[np.uint32(parents[node])]), children.ranks[node]
-        item, start, source = items[np.uint32(rank)], offsets[np.uint32(ids[node])], offsets[parent]
+        parent, rank = unsigned(ids[unsigned(parents[node])]), children.ranks[node]
+        item, start, source = items[unsigned(rank)], offsets[unsigned(ids[node])], offsets[parent]
         place = start
-        for entry in range(np.uint64(source), np.uint64(offsets[parent + np.uint32(1)])):
-            other, smaller = values[entry], nodes[np.uint32(subsets[entry])]
-            target = np.uint64(start - source + np.int64(entry) + (other > item))
-            values[target], subsets[target] = other, ids[np.uint32(_child(children, smaller, rank))]
+        for entry in range(unsigned(source), unsigned(offsets[parent + unsigned(1)])):
+            other, smaller = values[entry], nodes[unsigned(subsets[entry])]
+            target = unsigned(start - source + wide(entry) + (other > item))
+            values[target], subsets[target] = other, ids[unsigned(_child(children, smaller, rank))]
             place += other < item
-        values[np.uint64(place)], subsets[np.uint64(place)] = item, parent
+        values[unsigned(place)], subsets[unsigned(place)] = item, parent

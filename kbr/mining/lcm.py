@@ -3,9 +3,6 @@
 It is Eclat with two changes. A later item that is in all of a set's rows joins its closure and is not
 branched on. An earlier one shows that another branch finds that closure, which is the test of LCM
 (Uno, Kiyomi and Arimura, 2004).
-
-So unlike Eclat, it must see the items that are rarer than the first. The dense ones get slots too. The sparse
-ones are looked up in the rows.
 """
 
 from contextlib import suppress
@@ -18,9 +15,10 @@ from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged, offsets_of, sort_in_place
 from kbr.messages.errors import LimitError
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
+from kbr.mining.closing import Closure, Rows, begin_closure, can_grow, flip, join, join_earlier
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.levels import frequent_unless_slow
-from kbr.mining.occurrences import END, Occurrences, sketch_of
+from kbr.mining.occurrences import Occurrences
 from kbr.mining.projection import (
     Projection,
     Stack,
@@ -33,9 +31,9 @@ from kbr.mining.projection import (
     workspace,
 )
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
-from kbr.runtime.arrays import Counts, Ids, Words
-from kbr.runtime.intrinsics import BLOCK, copy_block, highest_bit, lowest_bit, wide
-from kbr.runtime.kernels import doubled, helper, hot_helper, kernel
+from kbr.runtime.arrays import Counts, Ids
+from kbr.runtime.intrinsics import BLOCK, copy_block, unsigned, wide
+from kbr.runtime.kernels import doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares
 
 CLOSED, MAXIMAL, GENERATORS, LINKED = range(4)  # the last is each generator, followed by its closure
@@ -46,28 +44,6 @@ _LONGEST_GENERATOR = 32  # it has more subsets than there are ids
 _NEXT, _END, _TOP, _LENGTH, _WRITTEN = range(5)
 
 
-class _Rows(NamedTuple):
-    """The rows that hold one rank, across. A row's *key* tells of its sparse ranks before that one."""
-
-    holders: Ids
-    masks: Words  # by holder, as in `Occurrences`
-    first_dense: int
-    keys: Ids
-    ends: Counts  # by key: where those ranks end in `ranks`
-    sketches: Words  # by key
-    ranks: Ids  # of all rows, as in `Occurrences`
-    tally: Ids  # for each rank; zero between uses
-
-
-class _Closure(NamedTuple):
-    """That of the set at hand."""
-
-    trail: Ids  # its ranks, as they joined
-    settled: Words  # a bit for each of those, and for each dense rank without a slot
-    shift: int  # from a rank to its bit, so that the dense ranks start a word
-    hints: Ids  # for each slot, the word in which it last lacked a row
-
-
 class _Descent(NamedTuple):
     levels: Counts  # for each depth
     path: Ids  # the ranks branched on
@@ -75,9 +51,10 @@ class _Descent(NamedTuple):
 
 
 class _Output(NamedTuple):
+    items: Ids  # of each rank
     heads: Ids  # a length and a count for each set
     values: Ids
-    filled: Counts  # of those two
+    filled: Counts  # of the last two
 
 
 def sets_of_kind(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
@@ -118,9 +95,8 @@ def sets_by_lcm(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Count
     numbers, size = np.arange(occurrences.most_rows, dtype=np.int32), rank_count + BLOCK
 
     def explore_share(task: int) -> tuple[Ids, Ids]:
-        path, trail, hints, tally = np.zeros((4, size), np.int32)
-        closure = _Closure(trail, np.zeros(size // 64 + 3, np.uint64), -occurrences.first_dense % 64, hints)
-        descent = _Descent(np.empty((size, 5), np.int64), path, np.zeros(2, np.int64))
+        descent = _Descent(np.empty((size, 5), np.int64), np.empty(size, np.int32), np.zeros(2, np.int64))
+        closure, tally = Closure.of(size, occurrences.first_dense), np.zeros(size, np.int32)
         return explore(
             occurrences, *workspace(occurrences), descent, closure, numbers, tally, task, ledger, kind
         )
@@ -138,7 +114,7 @@ def _explore(
     under: Projection,
     suffixes: Suffixes,
     descent: _Descent,
-    closure: _Closure,
+    closure: Closure,
     numbers: Ids,
     tally: Ids,
     task: int,
@@ -150,6 +126,7 @@ def _explore(
     stack = Stack(np.empty(2 * size, np.int32), np.empty(2 * size, np.int32))
     heads, values, filled = np.empty(1024, np.int32), np.empty(4 * size, np.int32), np.empty(2, np.int64)
     filled[0] = filled[1] = 0
+    output = _Output(data.items, heads, values, filled)
     for first in range(task, len(data.items), len(ledger.found)):
         under = projected(data, first, min(first, data.first_dense), ledger.min_count, under, suffixes)
         own = slice(data.offsets[first], data.offsets[first + 1])
@@ -157,24 +134,21 @@ def _explore(
         keys, ends, sketches = holders, data.ends, data.row_sketches
         if first < data.first_dense:
             keys, ends, sketches = numbers, data.places[own], data.sketches[own]
-        rows = _Rows(holders, data.masks, data.first_dense, keys, ends, sketches, data.ranks, tally)
-        _begin(data.first_dense, under, stack, descent, closure)
-        while not _descend(
-            rows,
-            under,
-            suffixes,
-            stack,
-            descent,
-            closure,
-            _Output(heads, values, filled),
-            data.items,
-            task,
-            ledger,
-            kind,
-        ):
+        rows = Rows(holders, data.masks, data.first_dense, keys, ends, sketches, data.ranks, data.ends, tally)
+        begin_closure(closure, under, data.first_dense)
+        top, levels = stack_slots(stack, under, wide(under.slot_of[first + 1]), 0), descent.levels
+        levels[1, _NEXT], levels[1, _END], levels[1, _TOP], levels[1, _LENGTH], descent.at[0] = (
+            0,
+            1,
+            top,
+            0,
+            1,
+        )
+        while not _descend(rows, under, suffixes, stack, descent, closure, output, task, ledger, kind):
             heads = doubled(heads) if filled[0] + 4 > len(heads) else heads
             values = doubled(values) if filled[1] + 2 * size > len(values) else values
-            if 2 * descent.levels[descent.at[0], _TOP] > len(stack.slots):
+            output = _Output(data.items, heads, values, filled)
+            if 2 * levels[descent.at[0], _TOP] > len(stack.slots):
                 stack = Stack(doubled(stack.slots), doubled(stack.counts))
         if ledger.stop[0]:
             break
@@ -182,27 +156,14 @@ def _explore(
 
 
 @helper
-def _begin(first_dense: int, under: Projection, stack: Stack, descent: _Descent, closure: _Closure) -> None:
-    for word in range((first_dense + closure.shift) >> 6, len(closure.settled)):
-        closure.settled[word] = ~np.uint64(0)
-    for slot in range(1, under.slots):
-        closure.hints[slot] = 0
-        if slot >= under.sparse_slots:
-            _flip(closure, wide(under.ranks[slot]))
-    top, levels = stack_slots(stack, under, wide(under.slot_of[under.rank + 1]), 0), descent.levels
-    levels[1, _NEXT], levels[1, _END], levels[1, _TOP], levels[1, _LENGTH], descent.at[0] = 0, 1, top, 0, 1
-
-
-@helper
 def _descend(
-    rows: _Rows,
+    rows: Rows,
     under: Projection,
     suffixes: Suffixes,
     stack: Stack,
     descent: _Descent,
-    closure: _Closure,
+    closure: Closure,
     output: _Output,
-    items: Ids,
     task: int,
     ledger: Ledger,
     kind: int,
@@ -214,7 +175,7 @@ def _descend(
         node, top = levels[depth, _NEXT], levels[depth, _TOP]
         while length > levels[depth, _LENGTH]:
             length -= 1
-            _flip(closure, wide(trail[length]))
+            flip(closure, wide(trail[length]))
         if node == levels[depth, _END]:
             depth -= 1
             continue
@@ -230,10 +191,10 @@ def _descend(
             continue
         if kind != GENERATORS:
             known, most = length, len(trail) if kind == LINKED else length + 1
-            length = _join_earlier(rows, under, suffixes, closure, depth, rank, length, most)
+            length = join_earlier(rows, under, suffixes, closure, depth, rank, length, most)
             if length > known and kind != LINKED:
                 continue
-        length = _join(closure, rank, length)
+        length = join(closure, rank, length)
 
         end = stack_children(stack, under, suffixes, depth, node, top, min_count)
         end, length = _absorb(under, stack, closure, count, top, end, length)
@@ -242,12 +203,12 @@ def _descend(
         if len(members) > ledger.max_length:
             continue
         written = output.filled[1]
-        if kind != MAXIMAL or not (end > top or _can_grow(rows, under, closure, depth, min_count)):
+        if kind != MAXIMAL or not (end > top or can_grow(rows, under, closure, depth, min_count)):
             known = 0 if kind == MAXIMAL else levels[depth, _LENGTH] if kind == CLOSED else depth - 1
-            _write(members, items, count, output, levels[depth, _WRITTEN], known)
+            _write(members, count, output, levels[depth, _WRITTEN], known)
             account(ledger, task, len(members), 1)
             if kind == LINKED:
-                _write(trail[:length], items, count, output, 0, 0)
+                _write(trail[:length], count, output, 0, 0)
                 ledger.found[task, ENTRIES] += length
         if kind != MAXIMAL and _is_hopeless(under, path[:depth], ledger.budget):
             ledger.found[task, SETS], ledger.stop[0] = max(ledger.found[task, SETS], 1 << (depth - 1)), True
@@ -260,7 +221,7 @@ def _descend(
     return True
 
 
-@hot_helper
+@helper
 def _is_hopeless(under: Projection, path: Ids, budget: int) -> bool:
     """Whether `path` proves too many sets: if each later rank is needed, each choice of them gives one."""
     later = len(path) - 1
@@ -269,15 +230,15 @@ def _is_hopeless(under: Projection, path: Ids, budget: int) -> bool:
     return _each_is_needed(under, path)
 
 
-@hot_helper
+@helper
 def _absorb(
-    under: Projection, stack: Stack, closure: _Closure, count: int, top: int, end: int, length: int
+    under: Projection, stack: Stack, closure: Closure, count: int, top: int, end: int, length: int
 ) -> tuple[int, int]:
     """Move the children that keep all `count` rows to the trail. Returns the new top and length."""
     kept = top
     for child in range(top, end):
         if stack.counts[child] == count:
-            length = _join(closure, wide(under.ranks[stack.slots[child]]), length)
+            length = join(closure, wide(under.ranks[stack.slots[child]]), length)
         else:
             stack.slots[kept], stack.counts[kept] = stack.slots[child], stack.counts[child]
             kept += 1
@@ -299,182 +260,23 @@ def _leap(under: Projection, stack: Stack, depth: int, top: int, end: int, min_c
     return True
 
 
-@hot_helper
+@helper
 def _is_full(output: _Output, longest: int) -> bool:
     return output.filled[0] + 4 > len(output.heads) or output.filled[1] + 2 * longest > len(output.values)
 
 
-@hot_helper
-def _write(members: Ids, items: Ids, count: int, output: _Output, source: int, known: int) -> None:
+@helper
+def _write(members: Ids, count: int, output: _Output, source: int, known: int) -> None:
     """The first `known` members make the set that was written at `source`."""
     head, start = output.filled[0], output.filled[1]
     spelled = output.values[start : start + len(members)]
     for done in range(0, known, BLOCK):
         copy_block(output.values, source + done, output.values, start + done)
-    for position in range(np.uint64(known), np.uint64(len(members))):
-        spelled[position] = items[np.uint32(members[position])]
+    for position in range(unsigned(known), unsigned(len(members))):
+        spelled[position] = output.items[unsigned(members[position])]
     sort_in_place(spelled, known)
     output.heads[head], output.heads[head + 1] = len(members), count
     output.filled[0], output.filled[1] = head + 2, start + len(members)
-
-
-@hot_helper
-def _flip(closure: _Closure, rank: int) -> None:
-    bit = np.uint64(rank + closure.shift)
-    closure.settled[bit >> np.uint64(6)] ^= np.uint64(1) << (bit & np.uint64(63))
-
-
-@hot_helper
-def _is_settled(closure: _Closure, rank: int) -> bool:
-    bit = np.uint64(rank + closure.shift)
-    return bool(closure.settled[bit >> np.uint64(6)] >> (bit & np.uint64(63)) & np.uint64(1))
-
-
-@hot_helper
-def _join(closure: _Closure, rank: int, length: int) -> int:
-    """Returns the new length of the trail."""
-    closure.trail[length] = rank
-    _flip(closure, rank)
-    return length + 1
-
-
-@hot_helper
-def _join_earlier(
-    rows: _Rows,
-    under: Projection,
-    suffixes: Suffixes,
-    closure: _Closure,
-    depth: int,
-    below: int,
-    length: int,
-    most: int,
-) -> int:
-    """Join the ranks below `below` that are in all the rows held at `depth`, until the trail has `most`.
-
-    The first of those rows and the last both hold them all. Returns the new length.
-    """
-    own = under.held[depth * under.span : depth * under.span + under.words]
-    low, high = 0, len(own) - 1
-    while not own[np.uint64(low)]:
-        low += 1
-    while not own[np.uint64(high)]:
-        high -= 1
-    first = np.uint64(64 * low + lowest_bit(own[np.uint64(low)]))
-    last = np.uint64(64 * high + highest_bit(own[np.uint64(high)]))
-
-    one, other = np.uint32(rows.holders[first]), np.uint32(rows.holders[last])
-    first_word = (rows.first_dense + closure.shift) >> 6
-    for block in range((below - rows.first_dense + 63) >> 6):
-        suspects = (
-            rows.masks[one, block]
-            & rows.masks[other, block]
-            & ~closure.settled[np.uint64(first_word + block)]
-        )
-        first_rank = rows.first_dense + 64 * block
-        suspects &= ~np.uint64(0) >> np.uint64(max(0, first_rank + 64 - below))
-        while suspects and length < most:
-            rank = first_rank + lowest_bit(suspects)
-            if _is_in_all(under, closure, own, rank):
-                length = _join(closure, rank, length)
-            suspects &= suspects - np.uint64(1)
-    if under.sparse_slots > 2:
-        for entry in range(suffixes.starts[first], len(suffixes.ranks)):
-            rank = wide(suffixes.ranks[entry])
-            if not 0 <= rank < below or length == most:
-                break
-            if (
-                under.slot_of[np.uint32(rank + 1)]
-                and not _is_settled(closure, rank)
-                and _is_in_all(under, closure, own, rank)
-            ):
-                length = _join(closure, rank, length)
-    if (
-        length < most
-        and rows.sketches[np.uint32(rows.keys[first])] & rows.sketches[np.uint32(rows.keys[last])]
-    ):
-        length = _join_unslotted(rows, closure, own, rows.ends[rows.keys[first]], length, most)
-    return length
-
-
-@hot_helper
-def _is_in_all(under: Projection, closure: _Closure, own: Words, rank: int) -> bool:
-    """Whether a rank that has a slot is in all the rows `own`."""
-    slot = np.uint64(under.slot_of[np.uint32(rank + 1)])
-    start, hint = slot * np.uint64(under.words), np.uint64(closure.hints[slot])
-    if own[hint] & ~under.bits[start + hint]:
-        return False
-    for word in range(len(own)):
-        if own[word] & ~under.bits[start + np.uint64(word)]:
-            closure.hints[slot] = word
-            return False
-    return True
-
-
-@helper
-def _join_unslotted(rows: _Rows, closure: _Closure, own: Words, end: int, length: int, most: int) -> int:
-    """As `_join_earlier`, for the sparse ranks before the first. One of the rows has them up to `end`."""
-    sketch, place = _shared_sketch(rows, own), end - 1
-    while sketch and length < most and place >= 0 and rows.ranks[place] != END:
-        rank = wide(rows.ranks[place])
-        if sketch & sketch_of(rank) and not _is_settled(closure, rank) and _all_list(rows, own, rank):
-            length = _join(closure, rank, length)
-        place -= 1
-    return length
-
-
-@hot_helper
-def _shared_sketch(rows: _Rows, own: Words) -> np.uint64:
-    sketch = ~np.uint64(0)
-    for word in range(len(own)):
-        rest = own[word]
-        while rest:
-            sketch &= rows.sketches[np.uint32(rows.keys[np.uint64(64 * word + lowest_bit(rest))])]
-            if not sketch:
-                return sketch
-            rest &= rest - np.uint64(1)
-    return sketch
-
-
-@helper
-def _all_list(rows: _Rows, own: Words, rank: int) -> bool:
-    for word in range(len(own)):
-        rest = own[word]
-        while rest:
-            place = rows.ends[rows.keys[64 * word + lowest_bit(rest)]] - 1
-            while place >= 0 and rows.ranks[place] > rank:
-                place -= 1
-            if place < 0 or rows.ranks[place] != rank:
-                return False
-            rest &= rest - np.uint64(1)
-    return True
-
-
-@helper
-def _can_grow(rows: _Rows, under: Projection, closure: _Closure, depth: int, min_count: int) -> bool:
-    """Whether `min_count` of the rows held at `depth` share an item outside the closure."""
-    for slot in range(under.slots - 1, 0, -1):
-        if not _is_settled(closure, wide(under.ranks[slot])) and count_with(under, depth, slot) >= min_count:
-            return True
-    own = under.held[depth * under.span : depth * under.span + under.words]
-    most = _tally_unslotted(rows, own, 1)
-    _tally_unslotted(rows, own, -1)
-    return most >= min_count
-
-
-@helper
-def _tally_unslotted(rows: _Rows, own: Words, step: int) -> int:
-    """Add `step` for each sparse rank before the first, in the rows `own`. Returns the highest tally."""
-    most = 0
-    for word in range(len(own)):
-        rest = own[word]
-        while rest:
-            place = rows.ends[rows.keys[64 * word + lowest_bit(rest)]] - 1
-            while place >= 0 and rows.ranks[place] != END:
-                rows.tally[rows.ranks[place]] += step
-                most = max(most, int(rows.tally[rows.ranks[place]]))
-                place -= 1
-            rest &= rest - np.uint64(1)
-    return most
 
 
 @helper

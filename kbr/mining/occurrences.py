@@ -11,14 +11,15 @@ import numpy as np
 from kbr.core.counting import set_bit
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.runtime.arrays import Counts, Ids, Words
-from kbr.runtime.intrinsics import BLOCK
+from kbr.runtime.intrinsics import BLOCK, unsigned
 from kbr.runtime.kernels import helper, kernel
 from kbr.runtime.threads import batches, run_tasks
 
 END = -1  # closes each row
 
 _LABEL = "Arranging rows"
-_LEAST_ONES_IN_A_WORD = 1.0  # on average, for 64 ranks to be dense
+# For 64 ranks to be dense, the mean of their ones: in a row, and in the rows of a rank that is no commoner.
+_LEAST_ONES_IN_A_WORD, _LEAST_ONES_IN_A_PROJECTION = 1, 40
 _ENTRIES_A_BLOCK, _ENTRIES_A_COUNT = 1 << 16, 16
 _LEAST_ROWS_TO_MERGE, _ROWS_FOR_ONE = 2048, 8  # weighing a row costs several times what counting it does
 _MOST_DISTINCT_IN_A_SAMPLE = 0.5
@@ -122,9 +123,11 @@ class Occurrences(NamedTuple):
 
 def _first_dense(counts: Counts, rows: int) -> int:
     """Ranks are dense a word at a time, from the commonest down."""
-    ones = np.add.reduceat(counts[::-1], range(0, len(counts), 64)) if len(counts) else counts
-    sizes = np.minimum(64, len(counts) - 64 * np.arange(len(ones)))
-    return len(counts) - int(sizes[64 * ones >= _LEAST_ONES_IN_A_WORD * sizes * rows].sum())
+    ends, totals = np.arange(len(counts), 0, -64), offsets_of(counts)
+    starts = np.maximum(ends - 64, 0)
+    ones = 64 * (totals[ends] - totals[starts]) / (ends - starts) / max(1, rows)
+    is_dense = (ones >= _LEAST_ONES_IN_A_WORD) & (ones * totals[ends] / ends >= _LEAST_ONES_IN_A_PROJECTION)
+    return int(starts[is_dense].min(initial=len(counts)))
 
 
 def _merged(rows: Ragged, items: Ids) -> tuple[Ragged, Weights] | None:
@@ -163,10 +166,10 @@ def _arrange(
     cursors, places = starts.copy(), np.empty(last - first, np.int64)
     for row in range(first, last):
         places[row - first], mask = filled, data.masks[row]
-        for entry in range(np.uint64(rows.offsets[row]), np.uint64(rows.offsets[row + 1])):
-            rank = rank_of[np.uint32(rows.values[entry])]
+        for entry in range(unsigned(rows.offsets[row]), unsigned(rows.offsets[row + 1])):
+            rank = rank_of[unsigned(rows.values[entry])]
             if rank >= 0:
-                data.holders[np.uint64(cursors[rank])] = row
+                data.holders[unsigned(cursors[rank])] = row
                 cursors[rank] += 1
                 if rank < data.first_dense:
                     filled += 1
@@ -177,10 +180,10 @@ def _arrange(
     totals = np.zeros(data.first_dense, np.int64)
     for rank in range(data.first_dense):
         total = 0
-        for occurrence in range(np.uint64(starts[rank]), np.uint64(cursors[rank])):
+        for occurrence in range(unsigned(starts[rank]), unsigned(cursors[rank])):
             holder = np.uint64(data.holders[occurrence])
             place, end = places[holder - np.uint64(first)], data.ends[holder]
-            data.ranks[np.uint64(place)], places[holder - np.uint64(first)] = rank, place + 1
+            data.ranks[unsigned(place)], places[holder - np.uint64(first)] = rank, place + 1
             data.places[occurrence], data.lengths[occurrence] = place, end - place
             total += end - place
             if len(data.sketches):

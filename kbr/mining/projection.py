@@ -12,8 +12,8 @@ from kbr.core.counting import set_bit
 from kbr.core.ragged import sort_in_place
 from kbr.mining.occurrences import END, Occurrences
 from kbr.runtime.arrays import Counts, Ids, Words
-from kbr.runtime.intrinsics import BLOCK, copy_block, lowest_bit, popcount, prefetch, wide
-from kbr.runtime.kernels import allocating_helper, helper, hot_helper
+from kbr.runtime.intrinsics import BLOCK, copy_block, lowest_bit, popcount, prefetch, unsigned, wide
+from kbr.runtime.kernels import allocating_helper, helper
 
 # Costs, in words intersected: of counting an item, of starting on a row, and of starting on a sibling.
 _AN_ITEM, _A_ROW, _A_SIBLING = 3, 36, 12
@@ -114,8 +114,8 @@ def _list_frequent(suffixes: Suffixes, rows: int, min_count: int, ranks: Ids) ->
     """Put the frequent ranks into `ranks` from the third place on, ascending. Returns their end."""
     end, suffixes.counts[0] = 2, min_count  # so that END never reaches it
     for rank in suffixes.ranks[: suffixes.starts[rows]]:
-        suffixes.counts[np.uint32(rank + 1)] += 1
-        if suffixes.counts[np.uint32(rank + 1)] == min_count:
+        suffixes.counts[unsigned(rank + 1)] += 1
+        if suffixes.counts[unsigned(rank + 1)] == min_count:
             ranks[end] = rank
             end += 1
     sort_in_place(ranks[2:end], 0)
@@ -128,13 +128,13 @@ def _fill_sparse(under: Projection, suffixes: Suffixes) -> None:
     bits, words, row, found = under.bits, under.words, 0, 0
     for word in range(words):
         bits[words + word] = under.held[word]
-    for word in range(np.uint64(2 * words), np.uint64(under.sparse_slots * words)):
+    for word in range(unsigned(2 * words), unsigned(under.sparse_slots * words)):
         bits[word] = 0
     for slot in range(1, under.sparse_slots):
         under.slot_of[under.ranks[slot] + 1] = slot
     for rank in suffixes.ranks[: suffixes.starts[under.rows]]:
-        own = int(under.slot_of[np.uint32(rank + 1)])
-        suffixes.hits[np.uint64(found)], suffixes.counts[np.uint32(rank + 1)] = 64 * words * own + row, 0
+        own = int(under.slot_of[unsigned(rank + 1)])
+        suffixes.hits[unsigned(found)], suffixes.counts[unsigned(rank + 1)] = 64 * words * own + row, 0
         found += int(own > 0)
         row += int(rank == END)
     for hit in suffixes.hits[:found]:
@@ -154,7 +154,7 @@ def _fill_dense(
             slot = first_slot + (bit & 63)
             if count_with(under, 0, slot) >= min_count:
                 for word in range(words):
-                    bits[np.uint64(slots * words + word)] = bits[np.uint64(slot * words + word)]
+                    bits[unsigned(slots * words + word)] = bits[unsigned(slot * words + word)]
                 under.ranks[slots], under.slot_of[first_dense + bit + 1] = first_dense + bit, slots
                 slots += 1
     return slots
@@ -165,45 +165,45 @@ def _transpose(masks: Words, holders: Ids, block: int, bits: Words) -> None:
     """Turn one word of each holder's mask into 64 bit sets, by swapping ever smaller squares of bits."""
     words = len(bits) >> 6
     for row in range(len(holders)):
-        bits[np.uint64((row & 63) * words + (row >> 6))] = masks[np.uint32(holders[row]), np.uint64(block)]
+        bits[unsigned((row & 63) * words + (row >> 6))] = masks[unsigned(holders[row]), unsigned(block)]
     for row in range(len(holders), 64 * words):
-        bits[np.uint64((row & 63) * words + (row >> 6))] = 0
+        bits[unsigned((row & 63) * words + (row >> 6))] = 0
     side, low = 32, np.uint64(0xFFFFFFFF)
     while side:
-        shift, apart = np.uint64(side), np.uint64(side * words)
+        shift, apart = np.uint64(side), unsigned(side * words)
         for start in range(0, len(bits), 2 * side * words):
-            for word in range(np.uint64(start), np.uint64(start) + apart):
-                swapped = (bits[word] >> shift ^ bits[np.uint64(word) + apart]) & low
+            for word in range(unsigned(start), unsigned(start) + apart):
+                swapped = (bits[word] >> shift ^ bits[unsigned(word) + apart]) & low
                 bits[word] ^= swapped << shift
-                bits[np.uint64(word) + apart] ^= swapped
+                bits[unsigned(word) + apart] ^= swapped
         side >>= 1
         low ^= low << np.uint64(side)
 
 
-@hot_helper
+@helper
 def narrow(under: Projection, source: int, depth: int, slot: int) -> None:
     """Let the path at `depth` hold those rows at the depth `source` that the slot holds too."""
     held, bits = under.held, under.bits
     for word in range(under.span):
-        shared = held[np.uint64(source * under.span + word)] & bits[np.uint64(slot * under.words + word)]
-        held[np.uint64(depth * under.span + word)] = shared
+        shared = held[unsigned(source * under.span + word)] & bits[unsigned(slot * under.words + word)]
+        held[unsigned(depth * under.span + word)] = shared
 
 
-@hot_helper
+@helper
 def count_with(under: Projection, depth: int, slot: int) -> int:
     """The rows of the data that the path holds at `depth`, and the slot too."""
     held, bits, count = under.held, under.bits, 0
-    own, other = np.uint64(depth * under.span), np.uint64(slot * under.words)
+    own, other = unsigned(depth * under.span), unsigned(slot * under.words)
     if len(under.terms):
         for term in range(len(under.terms)):
             word, mask, shift = under.terms[term, 0], under.terms[term, 1], wide(under.terms[term, 2])
             count += popcount(held[own + word] & bits[other + word] & mask) << shift
         return count
-    end = own + np.uint64(under.span)
-    while own < end:  # four at a time, since most bit sets are short. The path's end in zeros.
+    end = own + unsigned(under.span)
+    while own < end:  # four words at a time, since most bit sets are short. What is held ends in zeros.
         for step in range(4):
-            count += popcount(held[own + np.uint64(step)] & bits[other + np.uint64(step)])
-        own, other = own + np.uint64(4), other + np.uint64(4)
+            count += popcount(held[own + unsigned(step)] & bits[other + unsigned(step)])
+        own, other = own + unsigned(4), other + unsigned(4)
     return count
 
 
@@ -216,7 +216,7 @@ def stack_slots(stack: Stack, under: Projection, first: int, top: int) -> int:
     return top
 
 
-@hot_helper
+@helper
 def stack_children(
     stack: Stack, under: Projection, suffixes: Suffixes, depth: int, node: int, top: int, min_count: int
 ) -> int:
@@ -230,13 +230,13 @@ def stack_children(
         first, end = _screen(stack, under, suffixes, depth, node, top, min_count)
     ahead, most = end - first, 0  # counting and choosing are quicker apart
     for sibling in range(first, top):
-        count = count_with(under, depth, wide(slots[np.uint64(sibling)]))
-        counts[np.uint64(sibling + ahead)], most = count, max(most, count)
+        count = count_with(under, depth, wide(slots[unsigned(sibling)]))
+        counts[unsigned(sibling + ahead)], most = count, max(most, count)
     if most < min_count:
         return end
     for sibling in range(first, top):
-        count = counts[np.uint64(sibling + ahead)]
-        slots[np.uint64(end)], counts[np.uint64(end)] = slots[np.uint64(sibling)], count
+        count = counts[unsigned(sibling + ahead)]
+        slots[unsigned(end)], counts[unsigned(end)] = slots[unsigned(sibling)], count
         end += int(count >= min_count)
     return end
 
@@ -262,7 +262,7 @@ def _screen(
         while rest:
             row = 64 * word + lowest_bit(rest)
             for rank in suffixes.ranks[suffixes.starts[row] : suffixes.starts[row + 1]]:
-                suffixes.tally[np.uint32(rank + 1)] += 1
+                suffixes.tally[unsigned(rank + 1)] += 1
             rest &= rest - np.uint64(1)
     for slot in stack.slots[node + 1 : first]:
         if suffixes.tally[under.ranks[slot] + 1] >= min_count:

@@ -13,7 +13,7 @@ from kbr.messages.errors import LimitError
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.intrinsics import viewed
+from kbr.runtime.intrinsics import unsigned, viewed
 from kbr.runtime.kernels import filling_kernel, helper, kernel, on_views
 from kbr.runtime.threads import run_tasks, shares, stop_signal
 
@@ -144,8 +144,8 @@ def _confident_links(frequent: CountedSets, confidence: float, blocked: Flags | 
 def _deal(links: _Links, cursors: Counts, edges: _Edges) -> None:
     for link in range(len(links.sources)):
         source = links.sources[link]
-        edge = np.uint64(cursors[np.uint32(source)])
-        cursors[np.uint32(source)] += 1
+        edge = np.uint64(cursors[unsigned(source)])
+        cursors[unsigned(source)] += 1
         edges.sources[edge], edges.items[edge], edges.targets[edge] = (
             source,
             links.items[link],

@@ -141,7 +141,7 @@ overload(prefetch, jit_options={"_nrt": False})(
 )
 overload(highest_bit)(lambda word: lambda word: 63 - numba.int64(leading_zeros(word)))
 overload(viewed)(lambda arrays: lambda arrays: arrays)
-overload(unsigned)(lambda index: lambda index: numba.uint32(index))
+overload(unsigned)(lambda index: lambda index: numba.uint64(index))
 overload(wide)(lambda number: lambda number: numba.int64(number))
 overload(popcount)(lambda word: lambda word: _count_ones(word))
 overload(lowest_bit)(lambda word: lambda word: numba.int64(trailing_zeros(word)))

@@ -1,4 +1,4 @@
-"""What a compiled kernel does in one instruction. These are the uncompiled forms."""
+"""What a compiled kernel does in one instruction, or in none. These are the uncompiled forms."""
 
 from typing import Any, TypeVar
 

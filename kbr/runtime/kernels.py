@@ -151,13 +151,10 @@ def on_views(plain: Kernel[P, R]) -> Kernel[P, R]:
 
 
 def helper(function: F) -> F:
-    """Let kernels call `function`. It may not make or return arrays, and so counts no references."""
-    _helpers[function] = {"_nrt": False}
-    return function
+    """Let kernels call `function`. It may not make or return arrays, and so counts no references.
 
-
-def hot_helper(function: F) -> F:
-    """A helper that LLVM pastes into its callers, which compiles far sooner than an `inline_helper`."""
+    LLVM pastes it into its callers, which compiles far sooner than an `inline_helper`.
+    """
     _helpers[function] = {"_nrt": False, "forceinline": True}
     return function
 

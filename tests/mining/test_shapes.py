@@ -98,3 +98,11 @@ def test_too_many_columns_are_refused_from_a_sample(memory, cause, monkeypatch):
     data = flagged(np.random.default_rng(5).random((40, 1500)) < 0.5)
     with pytest.raises(kbr.LimitError, match=cause):
         eclat.frequent_by_eclat(data, Search(6, 9, parse_size(memory)))
+
+
+@pytest.mark.parametrize(
+    ("counts", "rows", "first_dense"),
+    [([500] * 100, 1000, 0), ([5] * 100 + [500] * 64, 1000, 100), ([1] * 9999, 50, 9999), ([], 0, 0)],
+)
+def test_only_ranks_that_fill_their_words_are_dense(counts, rows, first_dense):
+    assert occurrences._first_dense(np.array(counts, int), rows) == first_dense

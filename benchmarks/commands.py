@@ -25,7 +25,9 @@ def run(data: Path) -> Iterator[Result]:
         folder = Path(name)
         yield from _beside_mlxtend(data, folder)
         yield from _on_the_census(data, folder)
+        yield from _on_other_data(data, folder)
         yield from _on_large_tables(folder)
+        yield from _on_chains(folder)
 
 
 def _beside_mlxtend(data: Path, folder: Path) -> Iterator[Result]:
@@ -70,6 +72,21 @@ def _on_the_census(data: Path, folder: Path) -> Iterator[Result]:
         yield _result(f"`kbr {title}`: census, later", later)
 
 
+def _on_other_data(data: Path, folder: Path) -> Iterator[Result]:
+    """The last of each command is large enough to compile."""
+    out = ["-o", folder / "found.csv"]
+    for command, name, *options in [
+        ("mine", "baskets/retail.dat", "--support", 0.001, "--confidence", 0.3),
+        ("mine", "baskets/retail.dat", "--support", 0.00005, "--confidence", 0.9, "--max-consequent", 1),
+        ("sequences", "baskets/member-visits.csv", "--support", 0.02),
+        ("sequences", "sequences/SIGN.txt", "--support", 0.2),
+    ]:
+        arguments = [command, data / name, *options, *out]
+        title = f"`kbr {command}`: {Path(name).stem} at {options[1]:.3%}"
+        yield _result(f"{title}, first run", _first(arguments))
+        yield _result(f"{title}, later", run_kbr(*arguments, repeats=1))
+
+
 def _on_large_tables(folder: Path) -> Iterator[Result]:
     path = folder / "table.csv"
     _write(dense(500_000, 16), path)
@@ -78,6 +95,16 @@ def _on_large_tables(folder: Path) -> Iterator[Result]:
     for columns in (250, 500, 1000):
         _write(np.random.default_rng(0).integers(0, 3, (500, columns)), path)
         yield _result(f"`kbr mine`: 500 rows of {columns:,} columns, later", run_kbr("mine", path, repeats=1))
+
+
+def _on_chains(folder: Path) -> Iterator[Result]:
+    """A report on few rules, which a long chain of statements makes redundant."""
+    rules, known = folder / "rules.kbr", folder / "chain.kbr"
+    for links in (500, 1000, 2000):
+        known.write_text("".join(f"[a{link}] -> [a{link + 1}]\n" for link in range(links)))
+        rules.write_text("".join(f"[a{start}] -> [a{links - start}]\n" for start in range(31)))
+        process = run_kbr("prune", rules, "-k", known, "--report", folder / "report.html", repeats=1)
+        yield _result(f"`kbr prune --report`: 31 rules and a chain of {links:,}, later", process)
 
 
 def _write(answers: object, path: Path) -> None:

@@ -16,7 +16,8 @@ def viewed(arrays: T) -> T:
     """
     if isinstance(arrays, tuple):
         return getattr(arrays, "_make", tuple)(map(viewed, arrays))  # type: ignore[return-value]
-    return arrays.data if isinstance(arrays, np.ndarray) else arrays  # type: ignore[return-value]
+    is_native = isinstance(arrays, np.ndarray) and len(arrays.data.format) == 1  # a view reads no other
+    return memoryview(arrays) if is_native else arrays  # type: ignore[arg-type, return-value]
 
 
 def unsigned(index: Any) -> int:

@@ -9,6 +9,8 @@ from importlib import import_module
 import pytest
 
 import kbr
+from kbr.core.ragged import Ragged
+from kbr.runtime.intrinsics import viewed
 from kbr.runtime.kernels import Kernel
 
 COMPILING = "Compiling kernels"
@@ -82,3 +84,10 @@ def test_warmup_reaches_every_kernel(run_kbr, monkeypatch):
     monkeypatch.setattr(Kernel, "compiled", property(uncompiled))
     assert run_kbr("warmup").exit_code == 0
     assert not missed, "add a job to kbr/api/warming.py"
+
+
+def test_uncompiled_loops_read_arrays_that_are_not_aligned():
+    """Dask sends them so."""
+    shifted = np.frombuffer(b"\0" + np.array([3, 4]).tobytes(), np.int64, offset=1)
+    rows = viewed(Ragged(shifted, np.array([5], np.int32)))
+    assert (rows.offsets[1], rows.values[0], type(rows.values[0])) == (4, 5, int)

@@ -1,4 +1,6 @@
 import random
+from itertools import chain, repeat
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import example, given
@@ -154,3 +156,14 @@ def test_nothing_is_frequent():
 def test_unknown_options_are_refused():
     with pytest.raises(OptionError, match="Did you mean max_gap"):
         mine_sequences([["a"]], maxgap=1)
+
+
+def test_a_search_that_is_slow_uncompiled_starts_again_compiled(monkeypatch):
+    rows = [list("abcabcabcabc"), list("cbacbacbacba"), list("aabbccaabbcc")] * 40
+    monkeypatch.setattr(Kernel, "forced", True)
+    expected = list(map(str, kbr.mine_sequences(rows, min_count=40, kind="frequent")))
+    answers = chain([False], repeat(True))
+    monkeypatch.setattr(pepp, "_SECONDS_BETWEEN_LOOKS", 0.001)
+    monkeypatch.setattr(pepp.grow, "repays", repays := Mock(side_effect=lambda steps: next(answers)))
+    assert list(map(str, kbr.mine_sequences(rows, min_count=40, kind="frequent"))) == expected
+    assert repays.call_count > 2

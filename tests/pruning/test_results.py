@@ -49,7 +49,7 @@ def test_rules_slice_filter_and_sort(rules):
 def test_the_frame_spells_each_rule(rules, knowledge):
     frame = kbr.prune(rules, knowledge).to_frame()
     assert [f"{row.antecedent} -> {row.consequent}" for row in frame.itertuples()] == list(map(str, rules))
-    assert isinstance(frame.antecedent.dtype, pd.CategoricalDtype)
+    assert pd.api.types.is_string_dtype(frame.antecedent.dtype)
     assert frame.status.value_counts().to_dict() == {"kept": 75, "pruned": 17, "spared": 0}
     assert (frame.because.map(len) > 0).tolist() == frame.redundant.tolist()
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+import kbr
 from kbr.api.sequences import mine_sequences
 from kbr.messages.errors import LimitError, OptionError
 from kbr.mining.sequential import pepp, projection

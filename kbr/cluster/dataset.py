@@ -83,14 +83,14 @@ class ClusterData:
     def frequent_sets(self, search: Search) -> CountedSets:
         return frequent_by_levels(self, search, self._likely_pairs)
 
-    def _likely_pairs(self, search: Search, wanted: Flags) -> Ids:
+    def _likely_pairs(self, search: Search, wanted: Flags) -> list[Ids]:
         """A frequent pair has its share of the rows in at least one partition (Savasere et al., 1995)."""
         budget = self.cluster.task_budget
         search = search._replace(max_length=2, budget=budget, constraint=None)
         work = partial(_nominate, search=search, all_rows=self.size)
         remotes = self._on_datasets(work, self.cluster.share(wanted))
         keys = self.cluster.merged(remotes, partial(_united, budget=budget), "Finding pairs")
-        return np.column_stack(np.divmod(keys, len(wanted))).astype(np.int32)
+        return [np.column_stack(np.divmod(keys, len(wanted))).astype(np.int32)]
 
     def _on_datasets(self, work: Callable[..., T], *shared: object) -> "list[Remote[T]]":
         return self.cluster.map(partial(_on_dataset, work), self.partitions, self._without_rows, *shared)

@@ -49,6 +49,26 @@ def looked_up(table: Ids, ids: Indices) -> Ids:
     return found
 
 
+def value_counts(values: Ids, size: int) -> Counts:
+    """How often each number below `size` is among `values`, which must hold no other."""
+    values, is_long = plain(values, np.int32), _count.repays(len(values) / _ENTRIES_A_STEP)
+
+    def count(part: slice) -> Counts:
+        if not is_long:
+            return np.bincount(values[part], minlength=size)
+        _count.compiled(values[part], counts := np.zeros(size, np.int64))
+        return counts
+
+    parts = batches(len(values), max(8 * _ENTRIES_A_BLOCK, 32 * size))
+    return np.sum(run_tasks(count, parts, "Counting"), axis=0)
+
+
+def cut_by_entries(offsets: Counts, entries: int) -> list[slice]:
+    """Runs of rows that cover them all, each with about so many entries."""
+    cuts = np.searchsorted(offsets, range(entries, offsets[-1], entries))
+    return [slice(*pair) for pair in pairwise([0, *sorted({*cuts.tolist(), len(offsets) - 1})])]
+
+
 def stable_order(keys: Indices) -> Counts:
     """`np.argsort` of ids, with ties in their order. Sorting plain numbers is several times quicker."""
     packed = keys.astype(np.int64) << 32
@@ -118,18 +138,7 @@ class Ragged(NamedTuple):
         return table
 
     def value_counts(self, size: int) -> Counts:
-        """How often each value below `size` occurs."""
-        values, is_long = self.for_kernels().values, _count.repays(len(self.values) / _ENTRIES_A_STEP)
-
-        def count(part: slice) -> Counts:
-            if not is_long:
-                return np.bincount(values[part], minlength=size)
-            _count.compiled(values[part], counts := np.zeros(size, np.int64))
-            return counts
-
-        return np.sum(
-            run_tasks(count, batches(len(values), max(8 * _ENTRIES_A_BLOCK, 32 * size)), "Counting"), axis=0
-        )
+        return value_counts(self.values, size)
 
     def row(self, index: int) -> list[int]:
         return self.values[self.offsets[index] : self.offsets[index + 1]].tolist()
@@ -140,9 +149,7 @@ class Ragged(NamedTuple):
 
     def by_blocks(self, work: Callable[[slice], T], label: str) -> list[T]:
         """`work` on each of some runs of rows that cover them all, on every core."""
-        cuts = np.searchsorted(self.offsets, range(_ENTRIES_A_BLOCK, len(self.values), _ENTRIES_A_BLOCK))
-        ends = [0, *sorted({*cuts.tolist(), self.size})]
-        return run_tasks(work, [slice(*pair) for pair in pairwise(ends)], label)
+        return run_tasks(work, cut_by_entries(self.offsets, _ENTRIES_A_BLOCK), label)
 
     def entries_of(self, rows: slice) -> slice:
         return slice(self.offsets[rows.start], self.offsets[rows.stop])
@@ -159,11 +166,8 @@ class Ragged(NamedTuple):
         lengths = self.offsets[1:][rows] - starts
         offsets = offsets_of(lengths)
         taken = Ragged(offsets, np.empty(offsets[-1], np.int32))
-
-        values, is_long = (
-            self.for_kernels().values,
-            _copy_rows.repays(2 * len(taken.values) / _ENTRIES_A_STEP),
-        )
+        values = self.for_kernels().values
+        is_long = _copy_rows.repays(2 * len(taken.values) / _ENTRIES_A_STEP)
 
         def copy(block: slice) -> None:
             entries = taken.entries_of(block)
@@ -215,9 +219,8 @@ class Ragged(NamedTuple):
             return Ragged(own.offsets, own.values[: own.offsets[-1]])
 
         parts = run_tasks(rename, shares(self.size, len(self.values) - size, 1), "Reading")
-        return (
-            renamed if sum(len(part.values) for part in parts) == len(self.values) else Ragged.stacked(parts)
-        )
+        has_no_gap = sum(len(part.values) for part in parts) == len(self.values)
+        return renamed if has_no_gap else Ragged.stacked(parts)
 
     def united(self, rows: "Ragged") -> "Ragged":
         """For each row, the set of all that is in the `rows` that its values name."""

@@ -88,8 +88,7 @@ def _sifted(frequent: CountedSets, kind: int, max_length: int) -> tuple[Ragged, 
 def sets_by_lcm(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
     occurrences = Occurrences.of(data.rows, data.item_counts, search.min_count, sketched=True)
     rank_count = len(occurrences.items)
-    branches = min(float(np.exp2(np.minimum(data.rows.lengths[:1000], 30)).sum()), 2.0 ** min(data.size, 40))
-    steps = (branches + len(data.rows.values)) * min(rank_count, 40)
+    steps = _steps_of_search(data.rows, rank_count)
     ledger = Ledger.of(search, len(shares(rank_count, steps)), fatal_length=rank_count + 1)
     explore = _explore.sized(steps)
     numbers, size = np.arange(occurrences.most_rows, dtype=np.int32), rank_count + BLOCK
@@ -106,6 +105,14 @@ def sets_by_lcm(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Count
         raise search.refusal(f"there are at least {ledger.set_count:,} {_NOUNS[kind]}")
     heads, values = (np.concatenate(column) for column in zip(*parts, strict=True))
     return Ragged(offsets_of(heads[::2]), values), heads[1::2].astype(np.int64)
+
+
+def _steps_of_search(rows: Ragged, rank_count: int) -> float:
+    """Each rank reads the rows that hold it. Each branch is a subset of a row, and has rows of its own."""
+    rows_of_length = np.bincount(rows.lengths)
+    lengths = np.arange(float(len(rows_of_length)))
+    branches = min(rows_of_length @ np.exp2(np.minimum(lengths, 30)), 2.0 ** min(rows.size, 40))
+    return float(rows_of_length @ lengths**2 + (branches + len(rows.values)) * min(rank_count, 40))
 
 
 @kernel
@@ -137,13 +144,8 @@ def _explore(
         rows = Rows(holders, data.masks, data.first_dense, keys, ends, sketches, data.ranks, data.ends, tally)
         begin_closure(closure, under, data.first_dense)
         top, levels = stack_slots(stack, under, wide(under.slot_of[first + 1]), 0), descent.levels
-        levels[1, _NEXT], levels[1, _END], levels[1, _TOP], levels[1, _LENGTH], descent.at[0] = (
-            0,
-            1,
-            top,
-            0,
-            1,
-        )
+        levels[1, _NEXT], levels[1, _END], levels[1, _TOP], levels[1, _LENGTH] = 0, 1, top, 0
+        descent.at[0] = 1
         while not _descend(rows, under, suffixes, stack, descent, closure, output, task, ledger, kind):
             heads = doubled(heads) if filled[0] + 4 > len(heads) else heads
             values = doubled(values) if filled[1] + 2 * size > len(values) else values
@@ -190,9 +192,9 @@ def _descend(
         if kind >= GENERATORS and depth > 2 and not _each_is_needed(under, path[:depth]):
             continue
         if kind != GENERATORS:
-            known, most = length, len(trail) if kind == LINKED else length + 1
+            before, most = length, len(trail) if kind == LINKED else length + 1
             length = join_earlier(rows, under, suffixes, closure, depth, rank, length, most)
-            if length > known and kind != LINKED:
+            if length > before and kind != LINKED:
                 continue
         length = join(closure, rank, length)
 

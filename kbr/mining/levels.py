@@ -22,8 +22,8 @@ from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import Kernel
 
-# A level of pairs of the flagged items, among which is every frequent one.
-Nominator = Callable[[Search, Flags], Ids]
+# A level of pairs of the flagged items, in parts. Every frequent one is among them.
+Nominator = Callable[[Search, Flags], Iterable[Ids]]
 
 _CANDIDATES_AT_ONCE = 1 << 19
 _LONG_SETS_TRIED = 1000
@@ -53,7 +53,7 @@ def frequent_unless_slow(data: Dataset, search: Search, alternative: Kernel[...,
     return None
 
 
-def _frequent_pairs(data: Dataset, search: Search, wanted: Flags) -> Ids:
+def _frequent_pairs(data: Dataset, search: Search, wanted: Flags) -> Iterable[Ids]:
     wanted = wanted & (np.arange(len(wanted)) != search.target)
     return pairs_in(data.rows, wanted, search.min_count)
 
@@ -65,14 +65,18 @@ def frequent_by_levels(
     announce: Callable[[int], None] = lambda candidates: None,
 ) -> CountedSets:
     """What Eclat finds in the same rows. `announce` hears how many candidates are next, and may raise."""
+
+    def announced(parts: Iterable[Ids]) -> Iterator[Ids]:
+        for part in parts:
+            announce(len(part))
+            yield part
+
     found = _Found(data, search)
     items = np.flatnonzero(data.item_counts >= search.min_count).astype(np.int32)
     level = found.among([items[items != search.target, None]], 1)
     if nominate and len(level) > 1 and search.max_length > 1:
         wanted = np.isin(np.arange(len(data.vocabulary)), [*level.ravel(), search.target])
-        pairs = nominate(search, wanted)
-        announce(len(pairs))
-        level = found.among([pairs], 2)
+        level = found.among(announced(nominate(search, wanted)), 2)
     while len(level) > level.shape[1] and level.shape[1] < search.max_length:
         announce(int(_followers(level).sum()))
         if level.shape[1] > 1:

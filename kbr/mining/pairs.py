@@ -3,15 +3,16 @@
 Its work follows the pairs that occur, which in a shop's baskets are few of all that could.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from kbr.core.ragged import Ragged
+from kbr.core.ragged import Ragged, cut_by_entries, offsets_of
 from kbr.runtime.arrays import Flags, Ids
-from kbr.runtime.threads import batches
 
 _STEPS_TO_IMPORT = 150_000
 _PRODUCTS_A_STEP = 60
-_CELLS_AT_ONCE = 1 << 23
+_CELLS_AT_ONCE = 1 << 19
 
 
 def steps_of_pairing(rows: Ragged, wanted: Flags) -> float:
@@ -19,15 +20,20 @@ def steps_of_pairing(rows: Ragged, wanted: Flags) -> float:
     return _STEPS_TO_IMPORT + float((rows.where(wanted[rows.values]).lengths ** 2).sum()) / _PRODUCTS_A_STEP
 
 
-def pairs_in(rows: Ragged, wanted: Flags, min_count: int) -> Ids:
-    """A line for each pair of `wanted` items that so many rows hold, in lexicographic order."""
+def pairs_in(rows: Ragged, wanted: Flags, min_count: int) -> Iterator[Ids]:
+    """A line for each pair of `wanted` items that so many rows hold, in lexicographic order.
+
+    They come some at a time, so that the caller can give up before they fill its memory.
+    """
     from scipy.sparse import csr_array
 
     offsets, items = rows.where(wanted[rows.values])
     matrix = csr_array((np.ones(len(items), np.int32), items, offsets), shape=(rows.size, len(wanted)))
-    holders, keys = matrix.T.tocsr(), []
-    for part in batches(len(wanted), 1 + _CELLS_AT_ONCE // max(1, int(wanted.sum()))):
+    holders = matrix.T.tocsr()
+    # An item has no more partners than there are entries in its rows.
+    partners = np.minimum(holders @ np.diff(offsets), np.count_nonzero(wanted))
+    for part in cut_by_entries(offsets_of(partners), _CELLS_AT_ONCE):
         counts = (holders[part] @ matrix).tocoo()
         first, second = counts.row + np.int64(part.start), counts.col
-        keys.append(np.sort((first * len(wanted) + second)[(counts.data >= min_count) & (first < second)]))
-    return np.column_stack(np.divmod(np.concatenate(keys), len(wanted))).astype(np.int32)
+        keys = np.sort((first * len(wanted) + second)[(counts.data >= min_count) & (first < second)])
+        yield np.column_stack(np.divmod(keys, len(wanted))).astype(np.int32)

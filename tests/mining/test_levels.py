@@ -1,5 +1,6 @@
 """The level-wise search, in this process, against Eclat."""
 
+import tracemalloc
 from itertools import combinations
 from unittest.mock import Mock
 
@@ -24,14 +25,14 @@ letter = st.sampled_from(LETTERS)
 
 def every_pair(search, wanted):
     items = [item for item in np.flatnonzero(wanted) if item != search.target]
-    return np.array(list(combinations(items, 2)), np.int32)
+    return [np.array(list(combinations(items, 2)), np.int32)]
 
 
 @given(st.lists(st.sets(st.integers(0, 6)), max_size=12), st.sets(st.integers(0, 6)), st.integers(1, 3))
 def test_pairs_from_a_product(rows, wanted, min_count):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pairs, "_CELLS_AT_ONCE", 9)
-        found = pairs.pairs_in(Ragged.of(rows), np.isin(range(7), list(wanted)), min_count)
+        found = np.vstack(list(pairs.pairs_in(Ragged.of(rows), np.isin(range(7), list(wanted)), min_count)))
     every = map(list, combinations(sorted(wanted), 2))
     assert found.tolist() == [pair for pair in every if sum({*pair} <= row for row in rows) >= min_count]
 
@@ -46,6 +47,18 @@ def test_sparse_baskets_start_from_their_pairs(target, monkeypatch):
         expected
     )
     assert product.called
+
+
+def test_the_pairs_of_one_long_row_are_refused_before_they_fill_the_memory():
+    data, budget = read_input([list(range(6000)), [0, 1]], ReadOptions()), 50 * 10**6
+    tracemalloc.start()
+    try:
+        with pytest.raises(LimitError, match="frequent item sets"):
+            levels.frequent_unless_slow(data, Search(1, 2, budget), Mock(repays=lambda steps: False))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 2 * budget
 
 
 def listing(found):

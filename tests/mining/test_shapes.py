@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kbr
+from kbr.core.ragged import Ragged
 from kbr.io.inputs import read_input
 from kbr.mining import eclat, lcm, occurrences
 from kbr.mining.levels import frequent_by_levels
@@ -98,6 +99,15 @@ def test_too_many_columns_are_refused_from_a_sample(memory, cause, monkeypatch):
     data = flagged(np.random.default_rng(5).random((40, 1500)) < 0.5)
     with pytest.raises(kbr.LimitError, match=cause):
         eclat.frequent_by_eclat(data, Search(6, 9, parse_size(memory)))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [[range(12_000), [0, 1]], [[0]] * 2000 + [range(25)] * 30],
+    ids=["a very long row", "long rows after many short ones"],
+)
+def test_long_rows_make_a_search_worth_compiling(rows):
+    assert lcm._steps_of_search(Ragged.of(rows), 25) > 10**8
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,6 @@ def coded(cells: Iterable[T]) -> tuple[list[T], Ids]:
 def coded_in_blocks(blocks: Iterable[Sequence[T]]) -> tuple[list[T], Ids]:
     codes, indices = defaultdict[T, int](count().__next__), array("I")
     for cells in blocks:
-        indices += array(
-            "I", itemgetter(*cells)(codes) if len(cells) > 1 else [codes[cell] for cell in cells]
-        )
+        found = itemgetter(*cells)(codes) if len(cells) > 1 else [codes[cell] for cell in cells]
+        indices += array("I", found)
     return list(codes), np.asarray(indices).view(np.int32)

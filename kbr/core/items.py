@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain, repeat
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -22,8 +23,8 @@ class Item(NamedTuple):
     @classmethod
     def from_label(cls, label: str) -> "Item":
         """The item that other tools write as `income=high`, or else a basket item."""
-        attribute, _, value = map(str.strip, label.partition("="))
-        return cls(attribute, value) if attribute and value else cls("", label.strip())
+        [attribute], [value] = split_labels([label])
+        return cls(attribute.strip(), value.strip())
 
     @property
     def is_wildcard(self) -> bool:
@@ -41,6 +42,16 @@ class Item(NamedTuple):
 
     def __str__(self) -> str:
         return spell_item(self.attribute, self.value)
+
+
+def split_labels(labels: list[str]) -> tuple[list[str], list[str]]:
+    """Attributes and values if every label has both, so that a lone `E=mc2` stays a basket item."""
+    if "=" in "".join(labels):
+        parts = list(chain.from_iterable(map(str.partition, labels, repeat("="))))
+        attributes, values = parts[::3], parts[2::3]
+        if all(map(str.strip, attributes)) and all(map(str.strip, values)):
+            return attributes, values
+    return [""] * len(labels), labels
 
 
 def fold(name: str) -> str:

@@ -84,9 +84,8 @@ class Vocabulary:
     def by_attribute(self) -> dict[str, range]:
         """The ids of each folded attribute's items."""
         sizes = Counter(self.attributes)
-        return dict(
-            zip(map(fold, sizes), starmap(range, pairwise([0, *accumulate(sizes.values())])), strict=True)
-        )
+        spans = starmap(range, pairwise([0, *accumulate(sizes.values())]))
+        return dict(zip(map(fold, sizes), spans, strict=True))
 
     @cached_property
     def single_valued_attribute(self) -> Ids:
@@ -152,9 +151,8 @@ def _numbered_attributes(attributes: Sequence[str]) -> tuple[list[str], Ids]:
     spellings, codes = coded(attributes)
     first = {fold(name): name.strip() for name in reversed(spellings)}
     places = {folded: place for place, folded in enumerate(sorted(first))}
-    return [first[folded] for folded in places], np.array(
-        [places[fold(name)] for name in spellings], np.int32
-    )[codes]
+    place_of = np.array([places[fold(name)] for name in spellings], np.int32)
+    return [first[folded] for folded in places], place_of[codes]
 
 
 def _objects(values: Sequence[object]) -> np.ndarray:

@@ -224,10 +224,9 @@ def g_statistic(xy: Counts, x: Counts, y: Counts, n: Counts) -> Ratios:
 
 
 def _mined(find: Finder, options: DiscoverOptions, length: int, target: int = -1) -> tuple[Ragged, Counts]:
+    search = Search(options.min_count, length, min(memory_budget(), _MOST_BYTES_OF_SETS), target)
     try:
-        return find(
-            Search(options.min_count, length, min(memory_budget(), _MOST_BYTES_OF_SETS), target)
-        ).listed()
+        return find(search).listed()
     except LimitError:
         reached = f"too many sets of up to {options.max_length} items are in {options.min_count} rows or more"
         raise _refusal(reached, options) from None

@@ -79,9 +79,8 @@ class Likelihood:
             gradient, half, across = sums[:, slopes], sums[:, :slopes, first:], sums[:, :-1, :first]
             gradient[:, first:] -= _RIDGE * coefficients[:, first:]
             means = across / sums[:, -1:, :first]
-            taken = (
-                across[:, :slopes] @ means.mT
-            )  # what the intercepts take up, of the Hessian and the gradient
+            # What the intercepts take up, of the Hessian and the gradient.
+            taken = across[:, :slopes] @ means.mT
             curvature = half + half.mT + ridge - taken[:, :, :slopes]
             moves = np.linalg.solve(curvature, gradient[:, first:, None] - taken[:, :, slopes:]).mT
             step = np.concatenate([means[:, slopes:] - moves @ means[:, :slopes], moves], axis=2)[:, 0]
@@ -111,9 +110,8 @@ class Likelihood:
         np.multiply(self._products, summands[pairs], out=summands[:pairs])
         np.multiply(self._values, self._hits - expected, out=summands[pairs + 1 :])
         shape = len(rates), self._width - self._first + 2, self._width
-        return (
-            np.bincount(self._targets, summands.ravel(), prod(shape)).astype(float, copy=False).reshape(shape)
-        )
+        sums = np.bincount(self._targets, summands.ravel(), prod(shape))
+        return sums.astype(float, copy=False).reshape(shape)
 
 
 @cache

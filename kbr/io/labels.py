@@ -1,6 +1,7 @@
 """Item sets as Arrow text, spelled as in the language."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
-from kbr.core.ragged import Ragged, renumbered
+from kbr.core.ragged import Ragged, offsets_of, renumbered
 from kbr.core.vocabulary import Vocabulary
 from kbr.runtime.arrays import Counts, Ids, plain
 from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch, unsigned
@@ -45,11 +46,8 @@ def label_columns(vocabulary: Vocabulary, sets: Ragged, *columns: Ids) -> list[p
     if not _write.repays(entries / _ENTRIES_A_STEP + labels / _LABELS_A_STEP):
         return [pa.chunked_array([_by_arrow(vocabulary, sets, ids)]) for ids in columns]
     if labels < sets.size // 8:  # so that only their items are spelled
-        starts = np.cumsum([0, *map(len, columns)])
-        sets = sets.take(np.concatenate(columns))
-        columns = tuple(
-            np.arange(start, start + len(ids)) for start, ids in zip(starts, columns, strict=False)
-        )
+        sets, offsets = sets.take(np.concatenate(columns)), offsets_of(np.array(list(map(len, columns))))
+        columns = tuple(np.arange(start, end) for start, end in pairwise(offsets))
     return _by_kernel(_spellings(vocabulary, sets), sets.for_kernels(), columns)
 
 

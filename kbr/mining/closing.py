@@ -101,10 +101,8 @@ def join_earlier(
     one, other = unsigned(rows.holders[first]), unsigned(rows.holders[last])
     first_word = (rows.first_dense + closure.shift) >> 6
     for block in range((below - rows.first_dense + 63) >> 6):
-        first_rank, suspects = (
-            rows.first_dense + 64 * block,
-            rows.masks[one, block] & rows.masks[other, block],
-        )
+        first_rank = rows.first_dense + 64 * block
+        suspects = rows.masks[one, block] & rows.masks[other, block]
         suspects &= ~closure.settled[unsigned(first_word + block)]
         suspects &= ~np.uint64(0) >> np.uint64(max(0, first_rank + 64 - below))
         while suspects and length < most:

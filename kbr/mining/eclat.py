@@ -41,10 +41,11 @@ _PAIRS_WORTH_A_FORECAST, _PAIRS_SAMPLED = 2_000_000, 2000
 
 
 class _Descent(NamedTuple):
-    """Where a search stands. Each array is indexed by the length of a set."""
+    """Where a search stands. The arrays after the first are indexed by the length of a set."""
 
+    length: Counts  # one number: that of the set whose children are next
     path: Ids  # the items of the current set
-    cursors: Counts  # the next node of the stack; at 0, the current length
+    cursors: Counts  # the next node of the stack
     tops: Counts  # the end of the level's nodes
     shifts: Counts  # from those to their nodes in the tree
 
@@ -70,7 +71,7 @@ def frequent_by_eclat(data: Dataset, search: Search) -> CountedSets:
         probe = search.constraint.probe(search.target) if search.constraint else None
         depth = ledger.fatal_length + 2
         stack = Stack(*np.empty((2, depth * len(occurrences.items)), np.int32))
-        at = _Descent(np.empty(depth, np.int32), *np.zeros((3, depth), np.int64))
+        at = _Descent(np.zeros(1, np.int64), np.empty(depth, np.int32), *np.zeros((3, depth), np.int64))
         tree = Tree(*np.empty((3, 1024 + len(occurrences.items)), np.int32))
         return explore(occurrences, *workspace(occurrences), stack, at, tree, task, ledger, probe)
 
@@ -119,7 +120,7 @@ def _explore(
     """The sets under this task's share of the ranks. Only this function makes room for them."""
     for first in range(task, len(data.items), len(ledger.found)):
         under = projected(data, first, first, ledger.min_count, under, suffixes)
-        at.cursors[0] = 0
+        at.length[0] = 0
         while not _descend(data.items, under, suffixes, stack, at, tree, task, ledger, probe):
             tree = Tree(doubled(tree.parents), doubled(tree.ranks), doubled(tree.counts))
         if ledger.stop[0]:
@@ -141,11 +142,11 @@ def _descend(
     probe: Probe | None,
 ) -> bool:
     """Search on under one rank. Returns whether it is done, which it is not if the tree is full."""
-    length = at.cursors[0]  # of the set whose children are next
+    length = at.length[0]
     while True:
         filled = 1 + ledger.found[task, SETS]
         if filled + under.slots > len(tree.ranks):
-            at.cursors[0] = length
+            at.length[0] = length
             return False
         node, top, parent = at.cursors[length], at.tops[length], 0
         if length == 0:

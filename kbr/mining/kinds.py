@@ -56,15 +56,13 @@ def find_itemsets(data: Dataset, options: ItemsetOptions) -> ItemsetTable:
         sets, counts = sets_of_kind(data, search, _KINDS[options.kind])
         places = lexicographic_order(sets)
     else:
-        sets, counts = (frequent_sets if options.kind == "frequent" else generator_sets)(
-            data, search
-        ).listed()
+        find = frequent_sets if options.kind == "frequent" else generator_sets
+        sets, counts = find(data, search).listed()
         places = np.arange(sets.size, dtype=np.int32)
     table = ItemsetTable(data, sets, places, counts.take(places))
     if options.max_length and options.kind == "frequent":
-        table = replace(
-            table, notes=tuple(length_notes(data, sets, counts, search.min_count, options.max_length))
-        )
+        notes = length_notes(data, sets, counts, search.min_count, options.max_length)
+        table = replace(table, notes=tuple(notes))
     if options.min_inference is not None:
         table = table.take(table.inference().inference_support >= options.min_inference)
     if options.with_generators:

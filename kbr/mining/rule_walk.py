@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.itemsets import EMPTY, ItemSets
-from kbr.core.ragged import Ragged, looked_up, offsets_of, stable_order
+from kbr.core.ragged import looked_up, offsets_of, stable_order, value_counts
 from kbr.messages.errors import LimitError
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
@@ -41,7 +41,7 @@ class _Edges(NamedTuple):
     def of(cls, sets: ItemSets, parts: list[_Links]) -> "_Edges":
         """Sets come in sort order, which for one source is the order of the item added."""
         sources = np.concatenate([part.sources for part in parts])
-        offsets = offsets_of(Ragged(np.array([0, len(sources)]), sources).value_counts(len(sets)))
+        offsets = offsets_of(value_counts(sources, len(sets)))
         if not _deal.repays(len(sources) / _EDGES_A_STEP):
             order = stable_order(sources)
             return cls(offsets, *(np.concatenate(column).take(order) for column in zip(*parts, strict=True)))
@@ -125,10 +125,8 @@ def _confident_links(frequent: CountedSets, confidence: float, blocked: Flags | 
     counts[EMPTY], lengths = np.nan, sets.lengths
 
     def find(block: slice) -> _Links:
-        entries, owners = (
-            sets.members.entries_of(block),
-            np.repeat(np.arange(block.start, block.stop), lengths[block]),
-        )
+        entries = sets.members.entries_of(block)
+        owners = np.repeat(np.arange(block.start, block.stop), lengths[block])
         wanted = counts.take(owners) / counts.take(subsets[entries]) >= confidence
         places = np.flatnonzero(wanted if blocked is None else wanted & ~blocked[entries])
         return _Links(
@@ -146,11 +144,9 @@ def _deal(links: _Links, cursors: Counts, edges: _Edges) -> None:
         source = links.sources[link]
         edge = np.uint64(cursors[unsigned(source)])
         cursors[unsigned(source)] += 1
-        edges.sources[edge], edges.items[edge], edges.targets[edge] = (
-            source,
-            links.items[link],
-            links.targets[link],
-        )
+        edges.sources[edge] = source
+        edges.items[edge] = links.items[link]
+        edges.targets[edge] = links.targets[link]
 
 
 def _steps_of_walk(growth: _Edges, longest: int) -> float:

@@ -54,11 +54,9 @@ class Kernel(Generic[P, R]):
     @property
     def uncompiled(self) -> Callable[P, R]:
         function: Callable[..., R] = np.errstate(over="ignore")(self._function)  # hashes wrap on purpose
-        return (
-            cast(Callable[P, R], lambda *arguments: function(*viewed(arguments)))
-            if self.takes_views
-            else function
-        )
+        if self.takes_views:
+            return cast(Callable[P, R], lambda *arguments: function(*viewed(arguments)))
+        return function
 
     def repays(self, steps: float) -> bool:
         """Whether compiled code is the quicker way, now that there are `steps` more to take without it."""

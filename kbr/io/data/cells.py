@@ -33,8 +33,8 @@ class Column(NamedTuple):
         """One column from its parts in several partitions."""
         totals: Counter[str] = Counter()
         for part in parts:
-            for value, cells in zip(part.values, part.counts.tolist(), strict=True):
-                totals[value] += cells
+            for value, count in zip(part.values, part.counts.tolist(), strict=True):
+                totals[value] += count
         return parts[0]._replace(values=list(totals), counts=np.fromiter(totals.values(), np.int64))
 
     def places_of(self, value: str) -> list[int]:

@@ -122,9 +122,8 @@ def _of_texts(baskets: list[Any]) -> Cells | None:
     are_texts = set(map(type, values)) <= {str}
     if not are_texts and any(spell_cell(value) for value in values if not isinstance(value, str)):
         return None
-    return Cells.of_baskets(
-        list(map(str.strip if are_texts else spell_cell, values)), Ragged(blocks.offsets, codes)
-    )
+    names = list(map(str.strip if are_texts else spell_cell, values))
+    return Cells.of_baskets(names, Ragged(blocks.offsets, codes))
 
 
 def _flattened(baskets: list[Any]) -> list[Any]:

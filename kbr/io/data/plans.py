@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, repeat
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from kbr.core.coding import coded
 from kbr.core.dataset import Dataset
-from kbr.core.items import Item, fold
+from kbr.core.items import Item, fold, split_labels
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Case, Vocabulary, gather
 from kbr.io.data.cells import Cells, Column, flagged
@@ -75,7 +75,7 @@ class Plan:
         used = [(column, naming) for column, naming in zip(columns, namings, strict=True) if naming]
         values = list(chain.from_iterable(naming.names for _, naming in used))
         if labels:
-            attributes, values = _split_labels(values)
+            attributes, values = split_labels(values)
         else:
             attributes = list(chain.from_iterable([c.name] * len(naming.names) for c, naming in used))
         uses = np.concatenate([np.zeros(0, np.int64), *(naming.uses(c.counts) for c, naming in used)])
@@ -127,16 +127,6 @@ def _are_named(labels: Sequence[str], ignored: Sequence[str]) -> Flags:
             hint = did_you_mean(name, labels)
             raise OptionError(f"--ignore names {name!r}, but there is no such column or item.{hint}")
     return np.array([not unwanted.isdisjoint(pair) for pair in keys], np.bool_)
-
-
-def _split_labels(labels: list[str]) -> tuple[list[str], list[str]]:
-    """Attributes and values if every label has both, so that a lone `E=mc2` stays a basket item."""
-    parts = (
-        list(chain.from_iterable(map(str.partition, labels, repeat("=")))) if "=" in "".join(labels) else [""]
-    )
-    attributes, values = parts[::3], parts[2::3]
-    are_pairs = all(map(str.strip, attributes)) and all(map(str.strip, values))
-    return (attributes, values) if are_pairs else ([""] * len(labels), labels)
 
 
 def _looked_up(part: Column, whole: Column, items: Ids | None) -> Ids | None:

@@ -117,21 +117,21 @@ class _Search:
 
         def foresee() -> None:
             """A sample sees far sooner that a search cannot fit. A rough one says whether to take it."""
+            if ended.wait(_SECONDS_BEFORE_A_FORECAST):
+                return
             whole = Task(0, self.items, 0, 1)
             rough = limits._replace(sample=_ROUGH_SAMPLE, budget=limits.budget / _FORECAST_MARGIN)
             if search(rough, whole, np.zeros(1))[0] != DONE:
                 fine = limits._replace(sample=_FINE_SAMPLE, budget=limits.budget * _FORECAST_MARGIN)
                 work(fine, whole, np.zeros(1))
 
-        def watch() -> None:
-            if is_compiled and not ended.wait(_SECONDS_BEFORE_A_FORECAST):
-                foresee()
-            while not (is_compiled or ended.wait(_SECONDS_BETWEEN_LOOKS)):
+        def watch_the_clock() -> None:
+            while not ended.wait(_SECONDS_BETWEEN_LOOKS):
                 if grow.repays(_STEPS_BETWEEN_LOOKS):
                     outcomes.add(_TOO_SLOW)
                     stop[0] = True
 
-        Thread(target=watch).start()
+        Thread(target=foresee if is_compiled else watch_the_clock).start()
         try:
             found = run_tasks(lambda task: work(limits, task, spent), tasks, "Mining sequences", stop)
         finally:

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from math import inf
 from pathlib import Path
 from threading import RLock
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, cast
@@ -66,11 +67,21 @@ class Kernel(Generic[P, R]):
             return True
         self._steps += steps
         Kernel._steps_of_all += steps
-        to_start = _TO_START_NUMBA * ("kbr.runtime.compiler" not in sys.modules)
-        if Kernel._steps_of_all < to_start or self._steps < _TO_LOAD:
-            return False
-        to_start += _TO_START_COMPILER * (not Kernel._has_compiled)
-        return not self._steps_to_compile or self._steps > to_start + self._steps_to_compile
+        return self._patience_if_cached <= 0 and self.patience <= 0  # the second looks on disk
+
+    @property
+    def patience(self) -> float:
+        """How many more steps are quicker taken without compiled code."""
+        if self.forced is not None:
+            return 0 if self.forced else inf
+        if not self._steps_to_compile:
+            return self._patience_if_cached
+        to_start = _steps_to_start_numba() + _TO_START_COMPILER * (not Kernel._has_compiled)
+        return to_start + self._steps_to_compile - self._steps
+
+    @property
+    def _patience_if_cached(self) -> float:
+        return max(_steps_to_start_numba() - Kernel._steps_of_all, _TO_LOAD - self._steps)
 
     @property
     def compiled(self) -> Callable[P, R]:
@@ -107,6 +118,10 @@ class Kernel(Generic[P, R]):
             return 0
         size = sum(len(each.__code__.co_code) for each in (self._function, *self._helpers))
         return _TO_COMPILE_A_BYTE * size
+
+
+def _steps_to_start_numba() -> int:
+    return 0 if "kbr.runtime.compiler" in sys.modules else _TO_START_NUMBA
 
 
 def _is_cached(source: Path, name: str) -> bool:

@@ -1,7 +1,7 @@
 """The miner: it lays out the data, shares the prefixes among threads, and watches the memory."""
 
 from dataclasses import replace
-from threading import Event, Thread
+from threading import TIMEOUT_MAX, Timer
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from kbr.runtime.threads import run_tasks, stop_signal, thread_count
 _MOST_ENTRIES = 10**9
 _SECONDS_BEFORE_A_FORECAST = 1.0
 # Time spent uncompiled counts threefold, since a search that has not ended soon tends to be very long.
-_SECONDS_BETWEEN_LOOKS, _STEPS_BETWEEN_LOOKS = 0.1, 300_000
+_STEPS_A_SECOND = 3_000_000
 _TOO_SLOW = -1  # beside the outcomes of `grow`
 _ROUGH_SAMPLE, _FINE_SAMPLE = 12, 128
 _FORECAST_MARGIN = 3  # a forecast refuses only what is this far past the budget
@@ -98,10 +98,10 @@ class _Search:
         reached = f"at a count of {self.limits.min_count:,} there are too many {patterns}"
         return memory_refusal(int(self.limits.budget), reached, self.options, cures)
 
-    def _attempt(self, limits: Limits) -> tuple[set[int], list[Ragged], list[Counts]]:
+    def _attempt(self, limits: Limits, is_slow: bool = False) -> tuple[set[int], list[Ragged], list[Counts]]:
         """No one can tell beforehand how long a search is, so one that may be short starts uncompiled."""
-        tasks, stop, outcomes, ended = self._tasks(), stop_signal(), set[int](), Event()
-        spent, is_compiled = np.zeros(len(tasks)), grow.repays(self.first_edges)
+        tasks, stop, outcomes = self._tasks(), stop_signal(), set[int]()
+        spent, is_compiled = np.zeros(len(tasks)), is_slow or grow.repays(self.first_edges)
         compiled_or_not = grow.compiled if is_compiled else grow.uncompiled
 
         def search(limits: Limits, task: Task, spent: Ratios) -> tuple[int, Counts, Ids, Counts]:
@@ -117,28 +117,28 @@ class _Search:
 
         def foresee() -> None:
             """A sample sees far sooner that a search cannot fit. A rough one says whether to take it."""
-            if ended.wait(_SECONDS_BEFORE_A_FORECAST):
-                return
             whole = Task(0, self.items, 0, 1)
             rough = limits._replace(sample=_ROUGH_SAMPLE, budget=limits.budget / _FORECAST_MARGIN)
             if search(rough, whole, np.zeros(1))[0] != DONE:
                 fine = limits._replace(sample=_FINE_SAMPLE, budget=limits.budget * _FORECAST_MARGIN)
                 work(fine, whole, np.zeros(1))
 
-        def watch_the_clock() -> None:
-            while not ended.wait(_SECONDS_BETWEEN_LOOKS):
-                if grow.repays(_STEPS_BETWEEN_LOOKS):
-                    outcomes.add(_TOO_SLOW)
-                    stop[0] = True
+        def give_up() -> None:
+            outcomes.add(_TOO_SLOW)
+            stop[0] = True
 
-        Thread(target=foresee if is_compiled else watch_the_clock).start()
+        if is_compiled:
+            timer = Timer(_SECONDS_BEFORE_A_FORECAST, foresee)
+        else:
+            timer = Timer(min(grow.patience / _STEPS_A_SECOND, TIMEOUT_MAX), give_up)
+        timer.start()
         try:
             found = run_tasks(lambda task: work(limits, task, spent), tasks, "Mining sequences", stop)
         finally:
-            ended.set()
+            timer.cancel()
             stop[0] = True
         if _TOO_SLOW in outcomes:
-            return self._attempt(limits)
+            return self._attempt(limits, is_slow=True)
         return outcomes, [patterns for patterns, _ in found], [counts for _, counts in found]
 
     def _tasks(self) -> list[Task]:

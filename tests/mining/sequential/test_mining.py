@@ -1,5 +1,4 @@
 import random
-from itertools import chain, repeat
 from unittest.mock import Mock
 
 import pytest
@@ -163,8 +162,9 @@ def test_a_search_that_is_slow_uncompiled_starts_again_compiled(monkeypatch):
     rows = [list("abcabcabcabc"), list("cbacbacbacba"), list("aabbccaabbcc")] * 40
     monkeypatch.setattr(Kernel, "forced", True)
     expected = list(map(str, kbr.mine_sequences(rows, min_count=40, kind="frequent")))
-    answers = chain([False], repeat(True))
-    monkeypatch.setattr(pepp, "_SECONDS_BETWEEN_LOOKS", 0.001)
-    monkeypatch.setattr(pepp.grow, "repays", repays := Mock(side_effect=lambda steps: next(answers)))
+    uncompiled, compiled = Mock(wraps=pepp.grow.uncompiled), Mock(wraps=pepp.grow.compiled)
+    impatient = Mock(repays=lambda steps: False, patience=1, uncompiled=uncompiled, compiled=compiled)
+    monkeypatch.setattr(pepp, "grow", impatient)
     assert list(map(str, kbr.mine_sequences(rows, min_count=40, kind="frequent"))) == expected
-    assert repays.call_count > 2
+    assert uncompiled.called
+    assert compiled.called

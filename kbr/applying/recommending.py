@@ -9,8 +9,8 @@ from kbr.applying.antecedents import PrefixTree, TooManyMatchesError, spread
 from kbr.core.dataset import Dataset
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.rules import RuleTable
-from kbr.runtime.arrays import Counts, Ids, Indices, Ratios
-from kbr.runtime.threads import batches, run_tasks
+from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Ratios
+from kbr.runtime.threads import batches, run_tasks, thread_count
 
 # What one thread holds at a time, however many rows and rules there are.
 _CELLS_A_BLOCK = 1 << 24
@@ -28,7 +28,8 @@ class Proposals(NamedTuple):
 def proposals_for(rules: RuleTable, confidence: Ratios, lift: Ratios, data: Dataset, most: int) -> Proposals:
     """`rules` share the vocabulary of `data`. The best has most confidence, then lift, then fewest items."""
     recommender = _Recommender(rules, np.nan_to_num(confidence), np.nan_to_num(lift), data, most)
-    blocks = batches(data.size, max(1, _CELLS_A_BLOCK // max(1 << 10, len(data.vocabulary))))
+    most_rows = _CELLS_A_BLOCK // max(1 << 10, len(data.vocabulary))
+    blocks = batches(data.size, 1 + min(most_rows, data.size // thread_count()))
     rows, ranks = map(np.concatenate, zip(*run_tasks(recommender.best, blocks, "Recommending"), strict=True))
     return Proposals(rows, recommender.items[ranks], recommender.rules[ranks])
 
@@ -38,17 +39,15 @@ class _Recommender:
 
     def __init__(self, rules: RuleTable, confidence: Ratios, lift: Ratios, data: Dataset, most: int) -> None:
         self._data, self._most = data, most
-        order = np.lexsort((rules.sets.lengths[rules.union], -lift, -confidence)).astype(np.int32)
-        order = order[~rules.is_negated[order]]
-        conclusions = rules.sets.take(rules.consequent[order])
-        self.items, self.rules = conclusions.values, order[conclusions.owners]
+        # A row that has one value of a column is offered no other, so a column takes one place.
+        columns = data.vocabulary.single_valued_attribute
+        self._place_of = np.where(columns < 0, np.arange(len(columns), dtype=np.int32), columns)
+        holders = data.rows.renamed(self._place_of).value_counts(len(columns))
+        self.items, self.rules = _offers_of(rules, confidence, lift, holders[self._place_of] < data.size)
 
         antecedents, which = np.unique(rules.antecedent[self.rules], return_inverse=True)
         self._tree = PrefixTree.of(rules.sets.take(antecedents), data.item_counts)
         self._offers = Ragged.grouped(self._tree.ends[which], np.arange(len(which)), len(self._tree.items))
-        # A row that has one value of a column is offered no other, so a column takes one place.
-        columns = data.vocabulary.single_valued_attribute
-        self._place_of = np.where(columns < 0, np.arange(len(columns), dtype=np.int32), columns)
 
     def best(self, block: slice) -> tuple[Indices, Indices]:
         """The rows and ranks of the offers that some rows get."""
@@ -78,3 +77,18 @@ class _Recommender:
         starts = offsets_of(np.bincount(owners, minlength=rows.size))
         is_shown = np.arange(len(owners)) - starts[owners] < self._most
         return owners[is_shown], ranks[is_shown]
+
+
+def _offers_of(rules: RuleTable, confidence: Ratios, lift: Ratios, is_lacked: Flags) -> tuple[Ids, Ids]:
+    """The items and rules of the offers that can win, by rank.
+
+    Rules of several conclusions offer one item for one antecedent many times, and only the best counts.
+    """
+    order = np.lexsort((rules.sets.lengths[rules.union], -lift, -confidence)).astype(np.int32)
+    order = order[~rules.is_negated[order]]
+    conclusions = rules.sets.take(rules.consequent[order])
+    conclusions = conclusions.where(is_lacked[conclusions.values])
+    items, makers = conclusions.values, order[conclusions.owners]
+    pairs = rules.antecedent[makers].astype(np.int64) * len(is_lacked) + items
+    firsts = np.sort(np.unique(pairs, return_index=True)[1])
+    return items[firsts], makers[firsts]

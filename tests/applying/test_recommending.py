@@ -69,6 +69,12 @@ def test_a_table_gets_values_only_where_it_has_none(loans):
         rules.recommend(frame.drop(columns="income"))
 
 
+def test_one_blank_cell_is_enough_to_be_filled(loans):
+    rules, frame = kbr.mine(loans, support=0.15, confidence=0.75), pd.read_csv(loans)
+    frame.loc[0, "loan"] = None
+    assert rules.recommend(frame).to_frame()[["row", "item"]].to_numpy().tolist() == [[1, "[loan].[yes]"]]
+
+
 def test_a_weighted_record_gets_one_answer():
     table = pd.DataFrame({"plan": ["a", "b"], "left": ["yes", "no"], "Freq": [9, 5]})
     rules = kbr.mine(table, weight_column="Freq", target="[left].[*]")

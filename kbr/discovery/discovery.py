@@ -47,8 +47,8 @@ class Discovery:
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """The best first."""
-        variants = defaultdict(list)
-        for verdict, record in zip(self._with("variant"), self.records(self._with("variant")), strict=True):
+        variants, verdicts = defaultdict(list), self.with_status("variant")
+        for verdict, record in zip(verdicts, self.records(verdicts), strict=True):
             variants[verdict.cover].append(record)
         return tuple(
             replace(
@@ -62,19 +62,19 @@ class Discovery:
 
     @cached_property
     def explained(self) -> tuple[Finding, ...]:
-        with _on_one_thread():
-            return tuple(self.records(self._with("explained")))
+        return self.records(self.with_status("explained"))
 
     @cached_property
     def known(self) -> tuple[Finding, ...]:
-        return tuple(self.records(self._with("known")))
+        return self.records(self.with_status("known"))
 
     @cached_property
     def combined(self) -> tuple[Rule, ...]:
         """For each target, the most confident rule in which every condition counts."""
         items: dict[int, list[int]] = defaultdict(list)
         if self.survey.targets:
-            for rule, *_ in [*self._ranked, *self._with("known"), *self._with("variant"), *self.verdicts]:
+            standing = [*self._ranked, *self.with_status("known"), *self.with_status("variant")]
+            for rule, *_ in standing + self.verdicts:
                 items[rule.conclusion] += rule.conditions
         best = (combined_rule(y, list(dict.fromkeys(items[y])), self.survey) for y in sorted(items))
         return tuple(self.rule(rule) for rule in best if rule)
@@ -101,7 +101,7 @@ class Discovery:
     @property
     def explained_by_size(self) -> int:
         """The rules that stand out no more once the size of the basket is allowed for."""
-        trials = (verdict.trial for verdict in self._with("explained"))
+        trials = (verdict.trial for verdict in self.with_status("explained"))
         return sum(
             isinstance(term, Size) for trial in trials if trial and not trial.links for term in trial.terms
         )
@@ -127,26 +127,27 @@ class Discovery:
         """The rules of `listed`, in that order, with their fields as columns."""
         return as_table(self.listed(show), self.data)
 
-    def records(self, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    def records(self, verdicts: Sequence[Verdict]) -> tuple[Finding, ...]:
+        """Most rules that are explained cost a fit each, since they failed before it was finished."""
         counts = np.array([(rule.hits, rule.coverage) for rule, *_ in verdicts]).reshape(-1, 2)
         intervals = np.transpose(confidence_interval(*counts.T)).tolist()
-        for verdict, (low, high) in zip(verdicts, intervals, strict=True):
-            rule = verdict.candidate
-            yield Finding(
-                **vars(self.rule(rule)),
-                **(self._figures(verdict, verdict.trial) if verdict.trial else {}),
-                status=verdict.status,
-                coverage=rule.coverage,
-                interval=(low, high),
-                because=self.reasons(verdict),
+        with _on_one_thread():
+            return tuple(
+                Finding(
+                    **vars(self.rule(verdict.candidate)),
+                    **(self._figures(verdict, verdict.trial) if verdict.trial else {}),
+                    status=verdict.status,
+                    coverage=verdict.candidate.coverage,
+                    interval=(low, high),
+                    because=self.reasons(verdict),
+                )
+                for verdict, (low, high) in zip(verdicts, intervals, strict=True)
             )
 
     def _figures(self, verdict: Verdict, trial: Trial) -> dict[str, Any]:
         """The expected count of a pair is the same both ways, but the formula is not."""
         rule, terms, survey = trial.rule, trial.terms, self.survey
-        expected, effect = (
-            trial.estimate or survey.models.of(rule.conditions, rule.conclusion, terms).estimate()
-        )
+        expected, effect = trial.estimate or survey.finished_estimate(rule, terms)
         effect = effect._replace(evidence=verdict.evidence or effect.evidence)
         return {
             "expected": _rounded(expected / verdict.candidate.coverage),
@@ -208,12 +209,12 @@ class Discovery:
         figures = rule.hits, rule.hits / size, rule.hits / rule.coverage, lift
         return Rule(items(rule.conditions), items([rule.conclusion]), False, *figures)
 
-    def _with(self, status: Status) -> list[Verdict]:
+    def with_status(self, status: Status) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.status == status]
 
     @cached_property
     def _ranked(self) -> list[Verdict]:
-        return sorted(self._with("finding"), key=lambda verdict: -round(verdict.evidence, 3))
+        return sorted(self.with_status("finding"), key=lambda verdict: -round(verdict.evidence, 3))
 
     @cached_property
     def _by_candidate(self) -> dict[Candidate, Verdict]:

@@ -105,6 +105,13 @@ class Survey:
         return lru_cache(_KEPT_ESTIMATES)(estimate)
 
     @cached_property
+    def finished_estimate(self) -> Callable[[Candidate, tuple[Term, ...]], Estimate]:
+        """The same, however far it falls short."""
+        return lru_cache(_KEPT_ESTIMATES)(
+            lambda rule, terms: self.models.of(rule.conditions, rule.conclusion, terms).estimate()
+        )
+
+    @cached_property
     def are_blank_together(self) -> Callable[[int, int], bool]:
         """Whether two columns tend to be blank in the same rows, which makes all their values go together."""
         return cache(self._are_blank_together)

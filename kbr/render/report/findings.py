@@ -11,6 +11,7 @@ from kbr.core.items import Item
 from kbr.core.rules import Rule
 from kbr.discovery.discovery import Discovery
 from kbr.discovery.records import Finding
+from kbr.discovery.sifting import Verdict
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.text import printable
 from kbr.render.findings import telling_variants
@@ -30,27 +31,24 @@ R = TypeVar("R", bound=Rule)
 def findings_view(run: Run, live: bool = False) -> View:
     discovery = run.discovery
     provenance = Provenance(run, run.options.reading.given() | discovery.options.given())
-    groups = {"finding": discovery.findings, "explained": discovery.explained, "known": discovery.known}
-    shown = {name: _selected(run, group) for name, group in groups.items()}
-    rest = [*shown["explained"][:ROOM], *shown["known"][:ROOM]]
-    variants = _selected(
-        run, [variant for finding in shown["finding"] for variant in telling_variants(finding)]
-    )
+    findings = _selected(run, discovery.findings)
+    variants = _selected(run, [variant for finding in findings for variant in telling_variants(finding)])
+    explained, known = discovery.with_status("explained"), discovery.with_status("known")
+    shown = [_selected_verdicts(run, explained), _selected_verdicts(run, known)]
+    rest = discovery.records([verdict for verdicts in shown for verdict in verdicts[:ROOM]])
     combined = _selected(run, discovery.combined)
-    data = _payload(discovery, provenance, [*shown["finding"], *variants, *rest], combined)
-    unlisted = len(shown["explained"]) + len(shown["known"]) - len(rest)
-    labels = Counter(
-        reason.label for each in (*discovery.explained, *discovery.known) for reason in each.because
-    )
+    data = _payload(discovery, provenance, [*findings, *variants, *rest], combined)
+    totals = {"finding": len(discovery.findings), "explained": len(explained), "known": len(known)}
+    labels = Counter(reason.label for each in explained + known for reason in discovery.reasons(each))
     html = render(
         "findings",
         live=live,
         provenance=provenance,
-        totals={name: len(group) for name, group in groups.items()},
-        withheld=sum(map(len, groups.values())) - sum(map(len, shown.values())),
-        unlisted=unlisted,
+        totals=totals,
+        withheld=sum(totals.values()) - len(findings) - sum(map(len, shown)),
+        unlisted=sum(map(len, shown)) - len(rest),
         accounted=[labels[statement.label] for statement in run.knowledge],
-        has_map=bool(shown["finding"] or data["links"]),
+        has_map=bool(findings or data["links"]),
         has_combined=bool(combined),
     )
     marks = None if live else marks_of(provenance.title, run.vocabulary, run.knowledge)
@@ -62,6 +60,13 @@ def _selected(run: Run, rules: Sequence[R]) -> list[R]:
     if not run.options.selection.given():
         return list(rules)
     return list(compress(rules, run.select_among(rules, run.vocabulary)))
+
+
+def _selected_verdicts(run: Run, verdicts: list[Verdict]) -> list[Verdict]:
+    """The same before they are made records, which is slow."""
+    rules = [run.discovery.rule(verdict.candidate) for verdict in verdicts]
+    selected = set(_selected(run, rules))
+    return [verdict for verdict, rule in zip(verdicts, rules, strict=True) if rule in selected]
 
 
 def _payload(

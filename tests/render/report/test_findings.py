@@ -3,6 +3,7 @@
 import pytest
 
 import kbr
+from kbr.render.report import findings
 from tests.browsers import PHONE, in_both
 from tests.render.report.reading import payload_in, words_of
 
@@ -49,6 +50,16 @@ def test_what_is_marked_is_no_finding_next_time(browser, examples, tmp_path, nam
         page.run("[...document.querySelectorAll('#findings .know')].map((each) => each.click()).length") > 1
     )
     assert kbr.discover(data, [knowledge, page.download("#download", "known.kbr")]).findings == ()
+
+
+def test_only_the_explained_rules_that_are_listed_are_fitted(examples, tmp_path, monkeypatch):
+    monkeypatch.setattr(findings, "ROOM", 1)
+    result = kbr.discover(examples / "members.csv", examples / "members.kbr")
+    result.to_html(tmp_path / "gym.html")
+    fitted = result.discovery.survey.finished_estimate.cache_info().currsize
+    unlisted = len(result.explained) + len(result.known) - 2
+    assert f"The weakest {unlisted} of the known and explained" in (tmp_path / "gym.html").read_text()
+    assert fitted <= 1 < result.discovery.survey.finished_estimate.cache_info().currsize
 
 
 def test_a_target_ends_with_the_combined_rule(browser, examples, tmp_path):

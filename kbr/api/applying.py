@@ -19,7 +19,7 @@ from kbr.api.rules import Rules
 from kbr.applying.changes import Change
 from kbr.applying.clauses import Measurable, measurable
 from kbr.applying.recommending import Proposals, proposals_for
-from kbr.applying.retesting import Retested, retest_rules, retest_statements, strongest_case
+from kbr.applying.retesting import Retested, retest_rules, retest_statements, strongest_cases
 from kbr.applying.rows import distinct_records, find_rows
 from kbr.core.arrow import arrow_array, arrow_ratios, arrow_strings
 from kbr.core.dataset import Dataset, Evidence
@@ -176,8 +176,7 @@ def _retest_knowledge(run: Run, knowledge: Knowledge, old: object) -> Retest:
         if not (claims := list(compress(claims, new.select_among(spelled, vocabulary)))):
             raise InputError("No `->` or `~` statement passes --only and --exclude.")
     baseline = _measurable(earlier or new, claims).data
-    claims = [strongest_case(each, new.knowledge, baseline) for each in claims]
-    data, claims, notes, doubts = _measurable(new, claims)
+    data, claims, notes, doubts = _measurable(new, strongest_cases(claims, new.knowledge, baseline))
     if not claims:
         raise InputError("The knowledge has no `->` or `~` statement that the data can measure.")
     old_data = _measurable(earlier, claims).data if earlier else None

@@ -117,9 +117,14 @@ def retest_statements(
     return Retested(pa.table(columns), changes, old_confidence, old_expected, new, claimed=stand_in)
 
 
-def strongest_case(statement: Statement, knowledge: Knowledge, data: Evidence) -> Statement:
-    """A tendency between whole columns, as the one between their values that the data show most clearly."""
-    terms, atoms = statement.left + statement.right, Atoms(data.vocabulary, knowledge)
+def strongest_cases(statements: Sequence[Statement], knowledge: Knowledge, data: Evidence) -> list[Statement]:
+    """A tendency between whole columns becomes the one between their values that the data show best."""
+    atoms = Atoms(data.vocabulary, knowledge)
+    return [_strongest_case(statement, atoms, data) for statement in statements]
+
+
+def _strongest_case(statement: Statement, atoms: Atoms, data: Evidence) -> Statement:
+    terms = statement.left + statement.right
     if statement.kind != "association" or not any(term.is_wildcard for term in terms):
         return statement
     choices = [atoms.matching(term) for term in terms]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from math import prod
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -52,12 +53,13 @@ def grouped(columns: Sequence[Indices], *weights: Indices) -> tuple[Counts, list
     """
     widths = [int(column.max(initial=0)) + 1 for column in columns]
     most_keys = max(_LEAST_KEYS_TO_RENUMBER, 4 * len(columns[0]))
-    keys, key_count, is_renumbered = columns[0].astype(np.int64), widths[0], False
+    key_type = np.min_scalar_type(prod(widths)) if prod(widths) < 2**32 else np.int64  # narrow is quick
+    keys, key_count, is_renumbered = columns[0].astype(key_type), widths[0], False
     for column, width in zip(columns[1:], widths[1:], strict=True):
         if key_count * width >= 2**63:
             keys, key_count, is_renumbered = *_renumbered(keys), True
         keys *= width
-        keys += column
+        np.add(keys, column, out=keys, casting="unsafe")
         key_count *= width
     if key_count > most_keys:
         keys, key_count, is_renumbered = *_renumbered(keys), True

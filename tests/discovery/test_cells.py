@@ -46,6 +46,14 @@ def test_sets_are_counted_by_size(rows, sets, items):
     assert counts.tolist() == [[sum(each <= row for row in band) for each in sets] for band in bands]
 
 
+@given(st.lists(st.tuples(*[st.sampled_from([0, 1, 15, 254, 255, 256, 65_535])] * 3), min_size=1, max_size=6))
+def test_combinations_are_counted_whatever_integer_holds_them(combinations):
+    codes, (counts,) = grouped(list(np.transpose(combinations)))
+    assert list(zip(map(tuple, codes.T.tolist()), counts.tolist(), strict=True)) == [
+        (each, combinations.count(each)) for each in sorted(set(combinations))
+    ]
+
+
 def test_more_combinations_than_an_integer_holds():
     columns = np.random.default_rng(0).integers(0, 5000, (8, 50)).repeat(2, axis=1)
     codes, (counts,) = grouped(list(columns))

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from kbr.applying.changes import EXACTLY, Change, Figures, changes_of
 from kbr.applying.clauses import Clause, clauses_of
 from kbr.core.arrow import arrow_array, arrow_counts, arrow_ratios, arrow_strings
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Dataset, Evidence, count_each
+from kbr.core.items import Item
 from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Imported, RuleTable
@@ -120,26 +121,37 @@ def retest_statements(
 def strongest_cases(statements: Sequence[Statement], knowledge: Knowledge, data: Evidence) -> list[Statement]:
     """A tendency between whole columns becomes the one between their values that the data show best."""
     atoms = Atoms(data.vocabulary, knowledge)
-    return [_strongest_case(statement, atoms, data) for statement in statements]
+    cases = {place: found for place, each in enumerate(statements) if (found := _cases_of(each, atoms))}
+    groups = [_wholes_and_sides(found, len(statements[place].left)) for place, found in cases.items()]
+    strongest = list(statements)
+    for (place, found), counts in zip(cases.items(), count_each(data, groups), strict=True):
+        xy, x, y = counts.reshape(3, -1)
+        best = found[int(np.argmin(log_fisher_p(xy, x, y, data.size)))]
+        strongest[place] = _with_values(statements[place], data.vocabulary.items(best))
+    return strongest
 
 
-def _strongest_case(statement: Statement, atoms: Atoms, data: Evidence) -> Statement:
+def _wholes_and_sides(cases: list[tuple[int, ...]], split: int) -> Ragged:
+    parts = slice(None), slice(split), slice(split, None)
+    return Ragged.of(case[part] for part in parts for case in cases).as_sets()
+
+
+def _cases_of(statement: Statement, atoms: Atoms) -> list[tuple[int, ...]]:
+    """Of a tendency with a `*`: each choice of an item for every term."""
     terms = statement.left + statement.right
     if statement.kind != "association" or not any(term.is_wildcard for term in terms):
-        return statement
+        return []
     choices = [atoms.matching(term) for term in terms]
     check_size(statement, prod(map(len, choices)))
-    if not (cases := list(product(*choices))):
-        return statement
-    split = len(statement.left)
-    parts = (slice(None), slice(split), slice(split, None))
-    xy, x, y = (data.count(Ragged.of(case[part] for case in cases).as_sets()) for part in parts)
-    best = data.vocabulary.items(cases[int(np.argmin(log_fisher_p(xy, x, y, data.size)))])
+    return list(product(*choices))
+
+
+def _with_values(statement: Statement, items: Sequence[Item]) -> Statement:
     chosen = tuple(
         Term(item.attribute, (item.value,), term.span) if term.is_wildcard else term
-        for term, item in zip(terms, best, strict=True)
+        for term, item in zip(statement.left + statement.right, items, strict=True)
     )
-    return replace(statement, left=chosen[:split], right=chosen[split:])
+    return replace(statement, left=chosen[: len(statement.left)], right=chosen[len(statement.left) :])
 
 
 def _measured(

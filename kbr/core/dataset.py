@@ -176,3 +176,10 @@ class Dataset:
     @cached_property
     def _holders(self) -> Ragged:
         return self.rows.transposed(len(self.vocabulary))
+
+
+def count_each(data: Evidence, groups: Sequence[Ragged]) -> list[Counts]:
+    """`count` for each group of sets, in one pass over the rows."""
+    if not groups:
+        return []
+    return np.split(data.count(Ragged.stacked(groups)), np.cumsum([group.size for group in groups[:-1]]))

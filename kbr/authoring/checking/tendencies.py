@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Evidence, count_each
 from kbr.core.items import spell_items
 from kbr.core.ragged import Ragged
 from kbr.knowledge.links import associations, links_of
@@ -30,10 +30,10 @@ class _Tendency(NamedTuple):
 
 def surprises(theory: Theory, data: Evidence) -> Iterator[Diagnostic]:
     """`~` and `together` statements with a part whose items come together less often than by chance."""
-    for index, tendencies in _tendencies(theory, data).items():
-        statement = theory.knowledge[index]
-        sets = [*(left for left, _ in tendencies), *((*left, right) for left, right in tendencies)]
-        x, xy = data.count(Ragged.of(sets).as_sets()).reshape(2, -1)
+    stated = _tendencies(theory, data)
+    counted = count_each(data, list(map(_sets_to_count, stated.values())))
+    for (index, tendencies), counts in zip(stated.items(), counted, strict=True):
+        statement, (x, xy) = theory.knowledge[index], counts.reshape(2, -1)
         y = data.item_counts[[right for _, right in tendencies]]
         log_p = log_fisher_p(x - xy, x, data.size - y, data.size)
         clear = np.flatnonzero(log_p < log(_ALPHA / len(tendencies)))
@@ -51,6 +51,12 @@ def surprises(theory: Theory, data: Evidence) -> Iterator[Diagnostic]:
             "surprise", "warning", f"the data say the opposite: {first}", statement.span, (*others,)
         )
         yield found if len(clear) else replace(found, severity="note", help=("that could be chance",))
+
+
+def _sets_to_count(tendencies: Sequence[_Tendency]) -> Ragged:
+    """The left sides, and then the wholes."""
+    wholes = ((*left, right) for left, right in tendencies)
+    return Ragged.of([*(left for left, _ in tendencies), *wholes]).as_sets()
 
 
 def _tendencies(theory: Theory, data: Evidence) -> dict[int, Sequence[_Tendency]]:

@@ -94,6 +94,11 @@ class Ragged(NamedTuple):
         return cls(offsets_of(lengths), np.fromiter(chain.from_iterable(lists), np.int32))
 
     @classmethod
+    def of_matrix(cls, matrix: Ids) -> "Ragged":
+        """A row for each line."""
+        return cls(np.arange(len(matrix) + 1, dtype=np.int64) * matrix.shape[1], matrix.ravel())
+
+    @classmethod
     def singles(cls, values: Indices) -> "Ragged":
         """A row for each value."""
         return cls(np.arange(len(values) + 1, dtype=np.int64), values.astype(np.int32))

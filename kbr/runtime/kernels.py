@@ -49,7 +49,7 @@ class Kernel(Generic[P, R]):
         self.takes_views = False
 
     def sized(self, steps: float) -> Callable[P, R]:
-        """The function to call for work of at most about `steps`."""
+        """The function to call for work of at most about `steps`. Without such a bound, use `patiently`."""
         return self.compiled if self.repays(steps) else self.uncompiled
 
     @property
@@ -65,9 +65,13 @@ class Kernel(Generic[P, R]):
             return self.forced
         if self._compiled is not None:
             return True
+        self.charge(steps)
+        return self._patience_if_cached <= 0 and self.patience <= 0  # the first spares a look on disk
+
+    def charge(self, steps: float) -> None:
+        """Count steps that are taken without compiled code."""
         self._steps += steps
         Kernel._steps_of_all += steps
-        return self._patience_if_cached <= 0 and self.patience <= 0  # the second looks on disk
 
     @property
     def patience(self) -> float:

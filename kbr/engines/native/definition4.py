@@ -9,6 +9,7 @@ from kbr.core.rules import RuleTable
 from kbr.knowledge.theory import Theory
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import doubled, helper, kernel
+from kbr.runtime.patience import patiently
 
 _FIELDS = 4  # of a record: the condition, two implications, and the item
 
@@ -49,20 +50,27 @@ class Definition4:
 
     def conditions(self, rules: RuleTable, first_only: bool = False) -> Conditions:
         """`first_only` stops at one way for each rule, which is enough for a verdict."""
-        find = _find_conditions.sized(len(rules) * (8 + 4 * len(self._steps.positive)))
-        offsets, records = find(
-            self._steps, rules.sets.members, rules.antecedent, rules.consequent, rules.is_negated, first_only
+        steps = len(rules) * (8 + 4 * len(self._steps.positive))
+        sides = rules.sets.members, rules.antecedent, rules.consequent, rules.is_negated
+        offsets, records = patiently(
+            _find_conditions, steps, lambda find, stop: find(self._steps, *sides, first_only, stop)
         )
         return Conditions(*(Ragged(offsets, records[field::_FIELDS].copy()) for field in range(_FIELDS)))
 
 
 @kernel
 def _find_conditions(
-    steps: _Steps, members: Ragged, antecedent: Ids, consequent: Ids, negated: Flags, first_only: bool
+    steps: _Steps,
+    members: Ragged,
+    antecedent: Ids,
+    consequent: Ids,
+    negated: Flags,
+    first_only: bool,
+    stop: Flags,
 ) -> tuple[Counts, Ids]:
     offsets, records = np.zeros(len(antecedent) + 1, np.int64), np.empty(16 * _FIELDS, np.int32)
     rule = 0
-    while rule < len(antecedent):
+    while rule < len(antecedent) and not stop[0]:
         x = row_of(members, antecedent[rule])
         y = row_of(members, consequent[rule])
         room = records[_FIELDS * offsets[rule] :]

@@ -4,6 +4,8 @@ An item put between two steps may then gain sequences as well as lose them, and 
 does not. No look at a pattern's own sequences settles it, so the patterns that are left are compared.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from kbr.core.ragged import Ragged
@@ -11,7 +13,8 @@ from kbr.core.sequences import steps_of
 from kbr.mining.sequential.projection import Index, Places, index_of
 from kbr.runtime.arrays import Counts, Flags
 from kbr.runtime.kernels import doubled, helper, kernel
-from kbr.runtime.threads import run_tasks, shares, stop_signal
+from kbr.runtime.patience import patiently
+from kbr.runtime.threads import run_tasks, shares
 
 
 def contained(patterns: Ragged, counts: Counts, max_gap: int) -> Flags:
@@ -24,13 +27,16 @@ def contained(patterns: Ragged, counts: Counts, max_gap: int) -> Flags:
     renamed = renamed.take(order)
     steps, starts = steps_of(renamed)
     index, entries = index_of(steps, starts, max_gap), Ragged.singles(steps.values).transposed(len(names))
-    held, stop, work = np.empty(patterns.size, np.bool_), stop_signal(), 20 * len(keys)
-    find = _find_held_twice.sized(work)
+    work = 20 * len(keys)
 
-    def compare(part: slice) -> None:
-        held[order[part]] = find(index, entries, renamed, part.start, part.stop, stop)
+    def compare(find: Callable[..., Flags], stop: Flags) -> list[Flags]:
+        parts = shares(patterns.size, work)
+        return run_tasks(
+            lambda part: find(index, entries, renamed, part.start, part.stop, stop), parts, "Comparing", stop
+        )
 
-    run_tasks(compare, shares(patterns.size, work), "Comparing", stop)
+    held = np.empty(patterns.size, np.bool_)
+    held[order] = np.concatenate(patiently(_find_held_twice, work, compare))
     return held
 
 
@@ -48,6 +54,8 @@ def _find_held_twice(
         while known < min(len(edges), len(previous)) and edges[known] == previous[known]:
             known += 1
         for length in range(known, len(edges)):
+            if stop[0]:
+                return held
             item, free = edges[length] >> 1, bounds[length]
             places = entries.values[entries.offsets[item] : entries.offsets[item + 1]]
             while len(projections) < free + len(places):
@@ -61,8 +69,6 @@ def _find_held_twice(
                 bounds[length + 1] = free + _follow(index, ends, edges[length], projections[free:])
         ends = projections[bounds[len(edges) - 1] : bounds[len(edges)]]
         held[pattern - first], previous = index.owners[ends[0]] != index.owners[ends[-1]], edges
-        if stop[0]:
-            break
     return held
 
 

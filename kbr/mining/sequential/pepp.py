@@ -1,7 +1,9 @@
 """The miner: it lays out the data, shares the prefixes among threads, and watches the memory."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from threading import TIMEOUT_MAX, Timer
+from functools import partial
+from threading import Timer
 
 import numpy as np
 
@@ -15,17 +17,18 @@ from kbr.mining.sequential.containment import contained
 from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Limits, Room, Task, grow
 from kbr.mining.sequential.projection import NO_LIMIT, Index, index_of
 from kbr.options.sequences import SequenceOptions
-from kbr.runtime.arrays import Counts, Ids, Ratios
+from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 from kbr.runtime.memory import memory_budget
-from kbr.runtime.threads import run_tasks, stop_signal, thread_count
+from kbr.runtime.patience import patiently
+from kbr.runtime.threads import run_tasks, thread_count
 
 _MOST_ENTRIES = 10**9
 _SECONDS_BEFORE_A_FORECAST = 1.0
-# Time spent uncompiled counts threefold, since a search that has not ended soon tends to be very long.
-_STEPS_A_SECOND = 3_000_000
-_TOO_SLOW = -1  # beside the outcomes of `grow`
 _ROUGH_SAMPLE, _FINE_SAMPLE = 12, 128
 _FORECAST_MARGIN = 3  # a forecast refuses only what is this far past the budget
+
+_Grown = tuple[int, Counts, Ids, Counts]  # what `grow` returns
+_Found = tuple[set[int], list[Ragged], list[Counts]]  # why tasks ended early, and their patterns and counts
 
 
 def find_patterns(data: SequenceData, options: SequenceOptions, *, every: bool = False) -> PatternTable:
@@ -98,15 +101,16 @@ class _Search:
         reached = f"at a count of {self.limits.min_count:,} there are too many {patterns}"
         return memory_refusal(int(self.limits.budget), reached, self.options, cures)
 
-    def _attempt(self, limits: Limits, is_slow: bool = False) -> tuple[set[int], list[Ragged], list[Counts]]:
-        """No one can tell beforehand how long a search is, so one that may be short starts uncompiled."""
-        tasks, stop, outcomes = self._tasks(), stop_signal(), set[int]()
-        spent, is_compiled = np.zeros(len(tasks)), is_slow or grow.repays(self.first_edges)
-        compiled_or_not = grow.compiled if is_compiled else grow.uncompiled
+    def _attempt(self, limits: Limits) -> _Found:
+        return patiently(grow, self.first_edges, partial(self._attempt_with, limits))
 
-        def search(limits: Limits, task: Task, spent: Ratios) -> tuple[int, Counts, Ids, Counts]:
+    def _attempt_with(self, limits: Limits, growing: Callable[..., _Grown], stop: Flags) -> _Found:
+        tasks, outcomes = self._tasks(), set[int]()
+        spent = np.zeros(len(tasks))
+
+        def search(limits: Limits, task: Task, spent: Ratios) -> _Grown:
             room = Room.of(self.index, self.entries, limits)
-            return compiled_or_not(self.index, self.entries, limits, task, room, spent, stop)
+            return growing(self.index, self.entries, limits, task, room, spent, stop)
 
         def work(limits: Limits, task: Task, spent: Ratios) -> tuple[Ragged, Counts]:
             outcome, offsets, edges, counts = search(limits, task, spent)
@@ -123,22 +127,13 @@ class _Search:
                 fine = limits._replace(sample=_FINE_SAMPLE, budget=limits.budget * _FORECAST_MARGIN)
                 work(fine, whole, np.zeros(1))
 
-        def give_up() -> None:
-            outcomes.add(_TOO_SLOW)
-            stop[0] = True
-
-        if is_compiled:
-            timer = Timer(_SECONDS_BEFORE_A_FORECAST, foresee)
-        else:
-            timer = Timer(min(grow.patience / _STEPS_A_SECOND, TIMEOUT_MAX), give_up)
+        timer = Timer(_SECONDS_BEFORE_A_FORECAST, foresee)
         timer.start()
         try:
             found = run_tasks(lambda task: work(limits, task, spent), tasks, "Mining sequences", stop)
         finally:
             timer.cancel()
             stop[0] = True
-        if _TOO_SLOW in outcomes:
-            return self._attempt(limits, is_slow=True)
         return outcomes, [patterns for patterns, _ in found], [counts for _, counts in found]
 
     def _tasks(self) -> list[Task]:

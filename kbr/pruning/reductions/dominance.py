@@ -5,6 +5,7 @@ consequent at a time: those that conclude as much mark their antecedents, and ea
 the best mark among its subsets.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from kbr.core.rules import RuleTable
 from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 from kbr.runtime.intrinsics import viewed
 from kbr.runtime.kernels import helper, kernel, on_views
-from kbr.runtime.threads import run_tasks, shares, stop_signal
+from kbr.runtime.patience import patiently
+from kbr.runtime.threads import run_tasks, shares
 
 _RULE_BITS = (1 << 32) - 1
 _NOBODY = -(1 << 62)  # the tie-break of no rule
@@ -49,13 +51,15 @@ def best_dominators(
     steps = 12 * len(rules) + len(fewer.values) + len(stronger.values)
     arrange, best = _by_consequent.sized(steps / 7), np.empty(len(rules), np.int32)
     grouped, places = arrange(rules.antecedent, rules.consequent, scores, lengths, sign)
-    dominate, stop, parts = _dominate.sized(steps / 2), stop_signal(), len(shares(len(lengths), steps))
-    run_tasks(
-        lambda part: dominate(grouped, fewer, stronger, strict, part, parts, best, stop),
-        range(parts),
-        "Reducing",
-        stop,
-    )
+    parts = len(shares(len(lengths), steps))
+
+    def dominate_all(dominate: Callable[..., None], stop: Flags) -> None:
+        def dominate_part(part: int) -> None:
+            dominate(grouped, fewer, stronger, strict, part, parts, best, stop)
+
+        run_tasks(dominate_part, range(parts), "Reducing", stop)
+
+    patiently(_dominate, steps / 2, dominate_all)
     return best[places]
 
 

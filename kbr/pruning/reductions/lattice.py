@@ -4,8 +4,9 @@ import numpy as np
 
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
-from kbr.runtime.arrays import Counts, Ids
+from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import doubled, helper, kernel
+from kbr.runtime.patience import patiently
 
 
 def links_down(sets: ItemSets, tops: Ids) -> Ragged:
@@ -25,12 +26,12 @@ def _all_links(sets: ItemSets) -> Ragged:
     present = immediate.values >= 0
     if present.all():
         return immediate
-    link = _link_across_gaps.sized(20 * len(present))
-    return Ragged(*link(sets.members, sets.subsets, int(sets.lengths.max())))
+    arguments = sets.members, sets.subsets, int(sets.lengths.max())
+    return Ragged(*patiently(_link_across_gaps, 20 * len(present), lambda link, stop: link(*arguments, stop)))
 
 
 @kernel
-def _link_across_gaps(members: Ragged, subsets: Ids, longest: int) -> tuple[Counts, Ids]:
+def _link_across_gaps(members: Ragged, subsets: Ids, longest: int, stop: Flags) -> tuple[Counts, Ids]:
     """Link each set to its immediate subsets, and to the subsets that lie under none of those.
 
     Sorted sets are a trie, in which a node is the range of sets with one prefix. The walk visits only
@@ -40,11 +41,11 @@ def _link_across_gaps(members: Ragged, subsets: Ids, longest: int) -> tuple[Coun
     offsets, links, filled = np.zeros(count + 1, np.int64), np.empty(len(subsets) + 1, np.int32), 0
     nodes = np.empty((longest + 2, 3), np.int64)  # at each depth: a range of sets, and the next entry to try
     for itemset in range(1, count):
-        start, stop = members.offsets[itemset], members.offsets[itemset + 1]
+        start, end = members.offsets[itemset], members.offsets[itemset + 1]
         needed = start - 1  # the last entry that a subset must hold, or it lies under an immediate one
-        while filled + stop - start >= len(links):
+        while filled + end - start >= len(links):
             links = doubled(links)
-        for entry in range(start, stop):
+        for entry in range(start, end):
             if subsets[entry] >= 0:
                 links[filled], needed = subsets[entry], entry
                 filled += 1
@@ -53,14 +54,14 @@ def _link_across_gaps(members: Ragged, subsets: Ids, longest: int) -> tuple[Coun
             filled += 1
         depth = 0
         nodes[0, 0], nodes[0, 1], nodes[0, 2] = 1, count, start
-        while depth >= 0:
+        while depth >= 0 and not stop[0]:
             low, high, entry = nodes[depth, 0], nodes[depth, 1], nodes[depth, 2]
-            if low == high or entry == stop:
+            if low == high or entry == end:
                 depth -= 1
                 continue
             first = _first_from(members, low, high, depth, members.values[entry])
             last = _first_from(members, first, high, depth, members.values[entry] + 1)
-            nodes[depth, 0], nodes[depth, 2] = last, stop if subsets[entry] >= 0 else entry + 1
+            nodes[depth, 0], nodes[depth, 2] = last, end if subsets[entry] >= 0 else entry + 1
             if first == last:
                 continue
             depth += 1

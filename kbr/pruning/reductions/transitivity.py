@@ -1,5 +1,7 @@
 """The transitive reduction, among rules of one support and confidence."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from kbr.core.ragged import Ragged
@@ -9,7 +11,8 @@ from kbr.pruning.reductions.lookup import Lookup
 from kbr.pruning.reductions.removals import Context, Removed
 from kbr.runtime.arrays import Flags, Ids
 from kbr.runtime.kernels import helper, kernel
-from kbr.runtime.threads import run_tasks, stop_signal
+from kbr.runtime.patience import patiently
+from kbr.runtime.threads import run_tasks
 
 
 def transitive(rules: RuleTable, context: Context) -> Removed:
@@ -30,16 +33,14 @@ def transitive(rules: RuleTable, context: Context) -> Removed:
     leaving = _grouped(source, np.isin(edges, first_legs, kind="table"))
     arriving = _grouped(target, is_middle[edges[source]])
     left, right = rules.antecedent[edges], rules.consequent[edges]
-    visit, stop = _visit.sized(20 * len(edges)), stop_signal()
-    (legs,) = run_tasks(
-        lambda _: visit(left, right, source, target, leaving, arriving, stop),
-        [None],
-        "Reducing",
-        stop,
-    )
+
+    def visit_all(visit: Callable[..., Ids], stop: Flags) -> list[Ids]:
+        arguments = left, right, source, target, leaving, arriving, stop
+        return run_tasks(lambda _: visit(*arguments), [None], "Reducing", stop)
+
+    (legs,) = patiently(_visit, 20 * len(edges), visit_all)
     goes = legs[:, 0] >= 0
-    witnesses = edges[legs[goes].ravel()].astype(np.int32)
-    return Removed(edges[goes], Ragged(np.arange(0, len(witnesses) + 1, 2), witnesses))
+    return Removed(edges[goes], Ragged.of_matrix(edges[legs[goes]].astype(np.int32)))
 
 
 def _grouped(nodes: Ids, wanted: Flags) -> Ragged:

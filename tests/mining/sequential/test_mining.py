@@ -1,11 +1,9 @@
 import random
-from unittest.mock import Mock
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-import kbr
 from kbr.api.sequences import mine_sequences
 from kbr.messages.errors import LimitError, OptionError
 from kbr.mining.sequential import pepp, projection
@@ -156,15 +154,3 @@ def test_nothing_is_frequent():
 def test_unknown_options_are_refused():
     with pytest.raises(OptionError, match="Did you mean max_gap"):
         mine_sequences([["a"]], maxgap=1)
-
-
-def test_a_search_that_is_slow_uncompiled_starts_again_compiled(monkeypatch):
-    rows = [list("abcabcabcabc"), list("cbacbacbacba"), list("aabbccaabbcc")] * 40
-    monkeypatch.setattr(Kernel, "forced", True)
-    expected = list(map(str, kbr.mine_sequences(rows, min_count=40, kind="frequent")))
-    uncompiled, compiled = Mock(wraps=pepp.grow.uncompiled), Mock(wraps=pepp.grow.compiled)
-    impatient = Mock(repays=lambda steps: False, patience=1, uncompiled=uncompiled, compiled=compiled)
-    monkeypatch.setattr(pepp, "grow", impatient)
-    assert list(map(str, kbr.mine_sequences(rows, min_count=40, kind="frequent"))) == expected
-    assert uncompiled.called
-    assert compiled.called

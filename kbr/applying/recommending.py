@@ -42,8 +42,8 @@ class _Recommender:
         # A row that has one value of a column is offered no other, so a column takes one place.
         columns = data.vocabulary.single_valued_attribute
         self._place_of = np.where(columns < 0, np.arange(len(columns), dtype=np.int32), columns)
-        holders = data.rows.renamed(self._place_of).value_counts(len(columns))
-        self.items, self.rules = _offers_of(rules, confidence, lift, holders[self._place_of] < data.size)
+        is_vacant = data.rows.renamed(self._place_of).value_counts(len(columns)) < data.size  # in some row
+        self.items, self.rules = _offers_of(rules, confidence, lift, is_lacked=is_vacant[self._place_of])
 
         antecedents, which = np.unique(rules.antecedent[self.rules], return_inverse=True)
         self._tree = PrefixTree.of(rules.sets.take(antecedents), data.item_counts)

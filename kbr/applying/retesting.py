@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 from math import prod
 
 import numpy as np
@@ -14,7 +13,6 @@ from kbr.applying.changes import EXACTLY, Change, Figures, changes_of
 from kbr.applying.clauses import Clause, clauses_of
 from kbr.core.arrow import arrow_array, arrow_counts, arrow_ratios, arrow_strings
 from kbr.core.dataset import Dataset, Evidence, count_each
-from kbr.core.items import Item
 from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Imported, RuleTable
@@ -23,7 +21,7 @@ from kbr.knowledge.grounding import Atoms, check_size
 from kbr.knowledge.statements import Knowledge, Statement, Term
 from kbr.measures.interest import MEASURES, USUAL_MEASURES, Contingency
 from kbr.measures.significance import log_fisher_p
-from kbr.runtime.arrays import Counts, Indices, Ratios
+from kbr.runtime.arrays import Counts, Ids, Indices, Ratios
 
 _ODDS_OF_A_TENDENCY = 1.5  # the least that `~` is taken to claim, where there are no old data
 
@@ -121,32 +119,40 @@ def retest_statements(
 def strongest_cases(statements: Sequence[Statement], knowledge: Knowledge, data: Evidence) -> list[Statement]:
     """A tendency between whole columns becomes the one between their values that the data show best."""
     atoms = Atoms(data.vocabulary, knowledge)
-    cases = {place: found for place, each in enumerate(statements) if (found := _cases_of(each, atoms))}
-    groups = [_wholes_and_sides(found, len(statements[place].left)) for place, found in cases.items()]
-    strongest = list(statements)
-    for (place, found), counts in zip(cases.items(), count_each(data, groups), strict=True):
-        xy, x, y = counts.reshape(3, -1)
-        best = found[int(np.argmin(log_fisher_p(xy, x, y, data.size)))]
-        strongest[place] = _with_values(statements[place], data.vocabulary.items(best))
-    return strongest
+    choices = {place: _choices(each, atoms) for place, each in enumerate(statements) if _is_open(each)}
+    groups = (_wholes_and_sides(statements[place], own) for place, own in choices.items())
+    strongest = {
+        place: _strongest_case(statements[place], own, counts, data)
+        for (place, own), counts in zip(choices.items(), count_each(data, groups), strict=True)
+    }
+    return [strongest.get(place, each) for place, each in enumerate(statements)]
 
 
-def _wholes_and_sides(cases: list[tuple[int, ...]], split: int) -> Ragged:
-    parts = slice(None), slice(split), slice(split, None)
-    return Ragged.of(case[part] for part in parts for case in cases).as_sets()
-
-
-def _cases_of(statement: Statement, atoms: Atoms) -> list[tuple[int, ...]]:
-    """Of a tendency with a `*`: each choice of an item for every term."""
+def _is_open(statement: Statement) -> bool:
     terms = statement.left + statement.right
-    if statement.kind != "association" or not any(term.is_wildcard for term in terms):
-        return []
-    choices = [atoms.matching(term) for term in terms]
+    return statement.kind == "association" and any(term.is_wildcard for term in terms)
+
+
+def _choices(statement: Statement, atoms: Atoms) -> list[Ids]:
+    """For each term, its items. A *case* takes one of each."""
+    choices = [np.array(atoms.matching(term), np.int32) for term in statement.left + statement.right]
     check_size(statement, prod(map(len, choices)))
-    return list(product(*choices))
+    return choices
 
 
-def _with_values(statement: Statement, items: Sequence[Item]) -> Statement:
+def _wholes_and_sides(statement: Statement, choices: list[Ids]) -> Ragged:
+    cases = np.column_stack([grid.ravel() for grid in np.meshgrid(*choices, indexing="ij")])
+    parts = cases, *np.hsplit(cases, [len(statement.left)])
+    return Ragged.stacked(list(map(Ragged.of_matrix, parts))).as_sets()
+
+
+def _strongest_case(statement: Statement, choices: list[Ids], counts: Counts, data: Evidence) -> Statement:
+    """`counts` are those of `_wholes_and_sides`."""
+    if not len(counts):
+        return statement
+    xy, x, y = counts.reshape(3, -1)
+    best = np.unravel_index(np.argmin(log_fisher_p(xy, x, y, data.size)), list(map(len, choices)))
+    items = data.vocabulary.items(own[place] for own, place in zip(choices, best, strict=True))
     chosen = tuple(
         Term(item.attribute, (item.value,), term.span) if term.is_wildcard else term
         for term, item in zip(statement.left + statement.right, items, strict=True)

@@ -1,8 +1,9 @@
 """Data as rows of items, and the questions that the rest of kbr asks of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
 from kbr.runtime.arrays import Counts, Flags, Ids, Indices
 from kbr.runtime.files import Stamp, stamp_of
+from kbr.runtime.threads import lots
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MISSING, SEVERAL = -1, -2  # in place of a row's one value of an attribute
+
+_SETS_A_PASS = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -178,8 +182,7 @@ class Dataset:
         return self.rows.transposed(len(self.vocabulary))
 
 
-def count_each(data: Evidence, groups: Sequence[Ragged]) -> list[Counts]:
-    """`count` for each group of sets, in one pass over the rows."""
-    if not groups:
-        return []
-    return np.split(data.count(Ragged.stacked(groups)), np.cumsum([group.size for group in groups[:-1]]))
+def count_each(data: Evidence, groups: Iterable[Ragged]) -> Iterator[Counts]:
+    """`count` for each group of sets. Many groups share a pass over the rows."""
+    for lot in lots(groups, attrgetter("size"), _SETS_A_PASS):
+        yield from np.split(data.count(Ragged.stacked(lot)), np.cumsum([group.size for group in lot[:-1]]))

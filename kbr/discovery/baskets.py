@@ -45,7 +45,7 @@ class Baskets:
         length = members.shape[1]
         left_out = [(), (-1,), *(each for x in range(length - 1) for each in ((x,), (x, -1)))]
         parts = (np.sort(np.delete(members, places, axis=1)) for places in left_out)
-        sets, ids = ItemSets.intern(*map(_as_sets, parts))
+        sets, ids = ItemSets.intern(*map(Ragged.of_matrix, parts))
         bands = np.ceil(_EXACT_SIZES * _BAND_RATIO ** np.arange(1, 60)).astype(np.int64)
         edges = np.concatenate([np.arange(_EXACT_SIZES), bands[bands <= self.largest]])
         by_size = counter.count_by_size(sets.members, self.items, edges).astype(float)
@@ -97,7 +97,3 @@ def sizes_vary(sizes: Counts, rows: Counts, shares: Ratios) -> bool:
     give the conclusion away, and so explain everything.
     """
     return bool(rows @ (sizes - shares.sum()) ** 2 > rows.sum() * (shares @ (1 - shares)))
-
-
-def _as_sets(matrix: Ids) -> Ragged:
-    return Ragged(np.arange(len(matrix) + 1, dtype=np.int64) * matrix.shape[1], matrix.ravel())

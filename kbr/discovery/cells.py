@@ -59,7 +59,7 @@ def grouped(columns: Sequence[Indices], *weights: Indices) -> tuple[Counts, list
         if key_count * width >= 2**63:
             keys, key_count, is_renumbered = *_renumbered(keys), True
         keys *= width
-        np.add(keys, column, out=keys, casting="unsafe")
+        np.add(keys, column, out=keys, casting="unsafe")  # the type was chosen to hold the sum
         key_count *= width
     if key_count > most_keys:
         keys, key_count, is_renumbered = *_renumbered(keys), True

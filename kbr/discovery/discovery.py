@@ -128,7 +128,7 @@ class Discovery:
         return as_table(self.listed(show), self.data)
 
     def records(self, verdicts: Sequence[Verdict]) -> tuple[Finding, ...]:
-        """Most rules that are explained cost a fit each, since they failed before it was finished."""
+        """Each with its figures and reasons. One that is explained may cost the fit that it cut short."""
         counts = np.array([(rule.hits, rule.coverage) for rule, *_ in verdicts]).reshape(-1, 2)
         intervals = np.transpose(confidence_interval(*counts.T)).tolist()
         with _on_one_thread():

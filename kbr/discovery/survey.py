@@ -106,7 +106,7 @@ class Survey:
 
     @cached_property
     def finished_estimate(self) -> Callable[[Candidate, tuple[Term, ...]], Estimate]:
-        """The same, however far it falls short."""
+        """How far a rule goes beyond some terms, even if it falls short of its level."""
         return lru_cache(_KEPT_ESTIMATES)(
             lambda rule, terms: self.models.of(rule.conditions, rule.conclusion, terms).estimate()
         )

@@ -94,7 +94,7 @@ class _Found:
         """Keep the candidates that are frequent and promising, and return them as a level."""
         first = len(self.sets)
         for matrix in candidates:
-            sets, counts = self._frequent(_as_sets(matrix))
+            sets, counts = self._frequent(Ragged.of_matrix(matrix))
             self.sets.append(sets)
             self.counts.append(counts)
             self._bytes += sets.size * (BYTES_A_SET + length * BYTES_AN_ENTRY)
@@ -110,7 +110,7 @@ class _Found:
             return
         firsts = np.flatnonzero(followers >= more)[:_LONG_SETS_TRIED]
         long = np.hstack([level[firsts], level[firsts[:, None] + np.arange(1, more + 1), -1]])
-        if self._frequent(_as_sets(long))[0].size:
+        if self._frequent(Ragged.of_matrix(long))[0].size:
             raise self._search.too_many_sets(0, length)
 
     def _frequent(self, sets: Ragged) -> tuple[Ragged, Counts]:
@@ -128,14 +128,14 @@ class _Found:
 
 def _extensions(level: Ids) -> Iterator[Ids]:
     """The sets one item longer all of whose subsets are in `level`, in order, some at a time."""
-    followers, known = _followers(level), ItemSets(Ragged.stacked([Ragged.of([[]]), _as_sets(level)]))
+    followers, known = _followers(level), ItemSets(Ragged.stacked([Ragged.of([[]]), Ragged.of_matrix(level)]))
     starts = offsets_of(followers)
     for start in range(0, starts[-1], _CANDIDATES_AT_ONCE):
         numbers = np.arange(start, min(start + _CANDIDATES_AT_ONCE, starts[-1]))
         first = np.searchsorted(starts, numbers, side="right") - 1
         longer = np.hstack([level[first], level[first + 1 + numbers - starts[first], -1:]])
         for place in range(level.shape[1] - 1):
-            longer = longer[known.find(_as_sets(np.delete(longer, place, axis=1))) >= 0]
+            longer = longer[known.find(Ragged.of_matrix(np.delete(longer, place, axis=1))) >= 0]
         yield longer
 
 
@@ -143,7 +143,3 @@ def _followers(level: Ids) -> Counts:
     """For each set, how many later ones differ from it in the last item only."""
     ends = np.flatnonzero(np.append((level[1:, :-1] != level[:-1, :-1]).any(axis=1), True))
     return np.repeat(ends, np.diff(ends, prepend=-1)) - np.arange(len(level))
-
-
-def _as_sets(matrix: Ids) -> Ragged:
-    return Ragged(np.arange(len(matrix) + 1, dtype=np.int64) * matrix.shape[1], matrix.ravel())

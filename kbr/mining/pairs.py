@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from kbr.core.ragged import Ragged, cut_by_entries, offsets_of
-from kbr.runtime.arrays import Flags, Ids
+from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.threads import lots
 
 _STEPS_TO_IMPORT = 150_000
 _PRODUCTS_A_STEP = 60
@@ -32,8 +33,12 @@ def pairs_in(rows: Ragged, wanted: Flags, min_count: int) -> Iterator[Ids]:
     holders = matrix.T.tocsr()
     # An item has no more partners than there are entries in its rows.
     partners = np.minimum(holders @ np.diff(offsets), np.count_nonzero(wanted))
-    for part in cut_by_entries(offsets_of(partners), _CELLS_AT_ONCE):
+
+    def keys_from(part: slice) -> Counts:
         counts = (holders[part] @ matrix).tocoo()
         first, second = counts.row + np.int64(part.start), counts.col
-        keys = np.sort((first * len(wanted) + second)[(counts.data >= min_count) & (first < second)])
-        yield np.column_stack(np.divmod(keys, len(wanted))).astype(np.int32)
+        return np.sort((first * len(wanted) + second)[(counts.data >= min_count) & (first < second)])
+
+    parts = cut_by_entries(offsets_of(partners), _CELLS_AT_ONCE)
+    for keys in lots(map(keys_from, parts), len, _CELLS_AT_ONCE):
+        yield np.column_stack(np.divmod(np.concatenate(keys), len(wanted))).astype(np.int32)

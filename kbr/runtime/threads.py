@@ -56,6 +56,18 @@ def batches(length: int, size: int = 1 << 18) -> list[slice]:
     return [slice(start, min(length, start + size)) for start in range(0, max(1, length), size)]
 
 
+def lots(parts: Iterable[T], size_of: Callable[[T], int], size: int) -> Iterator[list[T]]:
+    """`parts` in runs, each but the last of which has just reached `size`."""
+    lot, held = list[T](), 0
+    for part in parts:
+        lot.append(part)
+        if (held := held + size_of(part)) >= size:
+            yield lot
+            lot, held = [], 0
+    if lot:
+        yield lot
+
+
 def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flags | None = None) -> list[R]:
     """The result of `work` on each task, in order. An error or Ctrl-C raises `stop` and drops the rest."""
     if _worker.is_busy or (len(tasks) == 1 and stop is None):

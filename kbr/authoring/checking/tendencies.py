@@ -31,7 +31,7 @@ class _Tendency(NamedTuple):
 def surprises(theory: Theory, data: Evidence) -> Iterator[Diagnostic]:
     """`~` and `together` statements with a part whose items come together less often than by chance."""
     stated = _tendencies(theory, data)
-    counted = count_each(data, list(map(_sets_to_count, stated.values())))
+    counted = count_each(data, map(_sets_to_count, stated.values()))
     for (index, tendencies), counts in zip(stated.items(), counted, strict=True):
         statement, (x, xy) = theory.knowledge[index], counts.reshape(2, -1)
         y = data.item_counts[[right for _, right in tendencies]]

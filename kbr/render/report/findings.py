@@ -63,10 +63,11 @@ def _selected(run: Run, rules: Sequence[R]) -> list[R]:
 
 
 def _selected_verdicts(run: Run, verdicts: list[Verdict]) -> list[Verdict]:
-    """The same before they are made records, which is slow."""
+    """Those whose rules are `_selected`."""
+    if not run.options.selection.given():
+        return verdicts
     rules = [run.discovery.rule(verdict.candidate) for verdict in verdicts]
-    selected = set(_selected(run, rules))
-    return [verdict for verdict, rule in zip(verdicts, rules, strict=True) if rule in selected]
+    return list(compress(verdicts, run.select_among(rules, run.vocabulary)))
 
 
 def _payload(

@@ -97,6 +97,7 @@ def recommending(path: Path) -> Result:
 
 
 def run(data: Path) -> Iterator[Result]:
+    kbr.warmup()
     for name, support, confidence in _RETESTED if shutil.which("Rscript") else ():
         yield retesting(data / "baskets" / name, support, confidence)
     yield recommending(data / "baskets" / "retail.dat")

@@ -91,6 +91,21 @@ def test_two_tabs_and_another_editor_lose_nothing(browser, bench, known):
     holds(second, known.read_text())
 
 
+def test_a_refusal_stays_when_the_effects_of_another_edit_come_late(bench, known):
+    before, page = known.read_text(), bench("rules")
+    write(page, "# mine")
+    page.run("""((plain, held = new Promise((go) => (window.release = go))) => void (window.fetch =
+        (address, request) => (address.startsWith("/view") ? held : Promise.resolve())
+            .then(() => plain(address, request))))(fetch)""")
+    known.write_text(before.replace("-> [waiver].[yes]", "# no more") + "# theirs")
+    page.find("#conflict:not([hidden])")
+    page.click("#save")
+    page.shows("#news", "has changed since you began this edit")
+    page.run("release()")
+    page.shows("#news summary", "rules came")
+    page.shows("#news", "has changed since you began this edit")
+
+
 @in_both
 def test_the_editor_completes_checks_and_counts(bench, known):
     before, page = known.read_text(), bench("rules")

@@ -12,14 +12,17 @@ let state = {}; // as the server last gave it
 let shown = {}; // the kind and the view on show
 let listing; // of that view
 let hasNews = false; // whether she was told of an action whose effects are still to come
+let isRefused = false; // whether her last action failed, which a view that comes late must not hide
 
 /** Runs an action of the reader's, and then shows where things stand. `action` may return what to tell her. */
 async function attempt(action) {
+  isRefused = false;
   try {
     const done = await action();
     if (done) tell(done);
   } catch (error) {
     tell(error.message);
+    isRefused = true;
     marked.clear();
     showMarked();
   }
@@ -110,9 +113,9 @@ function show() {
   if (!listing) fill(byId("view"), !view && h("p", { class: "notice", id: "loading" }, `Working out the ${kind}…`));
   if (!before || view.problem) return;
   const changes = h("div", {}, changesBetween(before, listing));
-  if (hasNews) byId("news-text").append(changes);
+  if (hasNews || isRefused) byId("news-text").append(changes);
   else tell(changes);
-  hasNews = false;
+  hasNews = isRefused = false;
 }
 
 /** A slow view holds up neither the other one nor the editor. */

@@ -140,8 +140,17 @@ def _choices(statement: Statement, atoms: Atoms) -> list[Ids]:
     return choices
 
 
+def _cases(choices: list[Ids], numbers: Indices) -> Ids:
+    """A line for each case so numbered. A statement may have more terms than NumPy has dimensions."""
+    columns = []
+    for items in reversed(choices):
+        numbers, places = np.divmod(numbers, len(items))
+        columns.append(items[places])
+    return np.column_stack(columns[::-1])
+
+
 def _wholes_and_sides(statement: Statement, choices: list[Ids]) -> Ragged:
-    cases = np.column_stack([grid.ravel() for grid in np.meshgrid(*choices, indexing="ij")])
+    cases = _cases(choices, np.arange(prod(map(len, choices))))
     parts = cases, *np.hsplit(cases, [len(statement.left)])
     return Ragged.stacked(list(map(Ragged.of_matrix, parts))).as_sets()
 
@@ -151,8 +160,8 @@ def _strongest_case(statement: Statement, choices: list[Ids], counts: Counts, da
     if not len(counts):
         return statement
     xy, x, y = counts.reshape(3, -1)
-    best = np.unravel_index(np.argmin(log_fisher_p(xy, x, y, data.size)), list(map(len, choices)))
-    items = data.vocabulary.items(own[place] for own, place in zip(choices, best, strict=True))
+    (best,) = _cases(choices, np.argmin(log_fisher_p(xy, x, y, data.size), keepdims=True))
+    items = data.vocabulary.items(best.tolist())
     chosen = tuple(
         Term(item.attribute, (item.value,), term.span) if term.is_wildcard else term
         for term, item in zip(statement.left + statement.right, items, strict=True)

@@ -185,3 +185,10 @@ def test_an_attribute_that_knowledge_defines_is_no_missing_column():
     assert kbr.retest(rules, table).changes == ["held"]
     assert kbr.retest(rules, table.assign(age=table.age + 20)).changes == ["unseen"]
     assert len(rules.recommend(table[["age"]])) == 80
+
+
+def test_a_tendency_may_have_very_many_terms():
+    frame = pd.DataFrame({f"c{n}": "x" for n in range(70)} | {"a": list("pq") * 20, "b": list("uv") * 20})
+    constants = ", ".join(f"[c{n}].[x]" for n in range(70))
+    (rule,) = kbr.retest(kbr.parse_knowledge(f"{constants}, [a].[*] ~ [b].[*]"), frame).to_frame().rule
+    assert rule.endswith("[a].[p] -> [b].[u]")

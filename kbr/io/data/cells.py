@@ -82,7 +82,7 @@ class Cells:
             columns.append(Column(name, values, np.bincount(indices, minlength=len(values))))
             own_codes[:] = indices + first_code
             first_code += len(values)
-        return cls.numbered(columns, Ragged(np.arange(size + 1) * len(names), codes.T.ravel()))
+        return cls.numbered(columns, Ragged.of_matrix(codes.T))
 
     @classmethod
     def of_ones(cls, names: Sequence[str], ones: Ragged) -> Self:

@@ -15,7 +15,7 @@ import kbr
 from benchmarks import planted
 from benchmarks.harness import Result, best_times, run_kbr
 from benchmarks.planted import Link, Planted
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.run import Run
 
 _SEEDS = range(10, 13)  # none of which the tests use
@@ -48,7 +48,7 @@ def _beside_peers(generate: Callable[[int], Planted]) -> Iterator[Result]:
         yield Result(workload, seconds, name, peer_seconds, target, note=note)
 
 
-def _discover(data: Dataset, truth: Planted) -> list[Link]:
+def _discover(data: LocalDataset, truth: Planted) -> list[Link]:
     return planted.links_in(kbr.discover(data, kbr.parse_knowledge(truth.knowledge)).findings)
 
 
@@ -57,21 +57,21 @@ def _score(truths: list[Planted], lists: list[list[Link]]) -> str:
     return f"{found} of {links} first, {sum(map(len, lists))} listed"
 
 
-def _news(item_sets: Iterable[list[int]], data: Dataset, truth: Planted) -> list[Link]:
+def _news(item_sets: Iterable[list[int]], data: LocalDataset, truth: Planted) -> list[Link]:
     """The peers take no knowledge, so their known links and their repeats are struck out for them."""
     names = [item.attribute or item.value for item in data.vocabulary]
     links = dict.fromkeys(frozenset(names[item] for item in items) for items in item_sets)
     return [link for link in links if not any(link <= known for known in truth.known)]
 
 
-def _kingfisher(data: Dataset) -> tuple[float, list[list[int]]]:
+def _kingfisher(data: LocalDataset) -> tuple[float, list[list[int]]]:
     rows, start = list(map(sorted, data.rows.rows())), time.perf_counter()
     rules = kingfisher_bnb.find_rules_from_data(rows, len(data.vocabulary) - 1, _TOP_OF_KINGFISHER, l_max=3)
     seconds, best_first = time.perf_counter() - start, sorted(rules, key=lambda rule: rule.measure_value)
     return seconds, [[*rule.antecedent, rule.consequent] for rule in best_first]
 
 
-def _opus_miner(data: Dataset) -> tuple[float, list[list[int]]]:
+def _opus_miner(data: LocalDataset) -> tuple[float, list[list[int]]]:
     """By leverage, with its tests of independence and redundancy and its correction. The whole process."""
     with TemporaryDirectory() as folder:
         source, output = Path(folder, "rows.txt"), Path(folder, "sets.txt")

@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Any, Protocol
 
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.encoding import Binning
 from kbr.core.rules import RuleTable
 from kbr.io.inputs import read_input
@@ -21,7 +21,7 @@ class Backend(Protocol):
     def judge(self) -> Judge | None:
         """What gives the verdicts, if not an engine in this process."""
 
-    def load(self, source: Any, options: ReadOptions, binning: Binning) -> Evidence | RuleTable: ...
+    def load(self, source: Any, options: ReadOptions, binning: Binning) -> Dataset | RuleTable: ...
 
     def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "Comparison": ...
 
@@ -29,7 +29,7 @@ class Backend(Protocol):
 class LocalBackend:
     judge = None
 
-    def load(self, source: Any, options: ReadOptions, binning: Binning) -> Dataset | RuleTable:
+    def load(self, source: Any, options: ReadOptions, binning: Binning) -> LocalDataset | RuleTable:
         return read_input(source.compute() if is_dask_frame(source) else source, options, binning)
 
     def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "Comparison":
@@ -41,7 +41,7 @@ class LocalBackend:
 def backend_for(source: object, scheduler: str | None) -> Backend:
     """The cluster named; or else the one that holds the data behind rules, or would compute a Dask frame."""
     behind = source.data if isinstance(source, RuleTable) else None
-    if scheduler is None and not is_dask_frame(source) and isinstance(behind, Dataset | None):
+    if scheduler is None and not is_dask_frame(source) and isinstance(behind, LocalDataset | None):
         return LocalBackend()
     from kbr.cluster.backend import ClusterBackend
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from kbr.backends import Backend
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.encoding import Binning
 from kbr.core.intervals import as_range, extent
 from kbr.core.items import Item
@@ -32,7 +32,7 @@ def binning_for(knowledge: Knowledge, ranges: Iterable[Item], exact: Iterable[It
     )
 
 
-def as_data(loaded: Evidence | RuleTable) -> Evidence:
+def as_data(loaded: Dataset | RuleTable) -> Dataset:
     if isinstance(loaded, RuleTable):
         name = loaded.reading.source if loaded.reading else "This input"
         raise InputError(f"{name} holds rules, where data are needed. If it is data, say its --layout.")
@@ -44,8 +44,8 @@ class Loader:
 
     def __init__(self, backend: Backend, source: object, data_source: object, options: ReadOptions) -> None:
         self._backend, self._source, self._options = backend, source, options
-        self._read: Evidence | RuleTable | None = None
-        self._input: Evidence | RuleTable | None = None
+        self._read: Dataset | RuleTable | None = None
+        self._input: Dataset | RuleTable | None = None
         self._added = Knowledge()
         self._rule_source: object = None
         self.saved: RuleTable | None = None  # the rules as they came, if there are data behind them
@@ -53,7 +53,7 @@ class Loader:
             self._rule_source, self._source = source, data_source
             self._options = replace(options, layout=None) if options.layout == "rules" else options
 
-    def under(self, binning: Binning, adding: Knowledge) -> Evidence | RuleTable:
+    def under(self, binning: Binning, adding: Knowledge) -> Dataset | RuleTable:
         """The same object as last time if the items are the same, so that no later step is repeated.
 
         `adding` has the definitions and groups.
@@ -76,20 +76,20 @@ class Loader:
             raise OptionError("--data names the data behind saved rules, but the input is itself data.")
         return rules
 
-    def _binned(self, binning: Binning) -> Evidence | RuleTable:
+    def _binned(self, binning: Binning) -> Dataset | RuleTable:
         rules, last = self.saved, self._read
         if rules is not None:
             items = binning.items.union(item for item in rules.vocabulary if item.attribute)
             binning = binning._replace(
                 items=items, encoding=rules.reading.encoding if rules.reading else None
             )
-        if isinstance(last, Dataset) and last is not self._source:
+        if isinstance(last, LocalDataset) and last is not self._source:
             return rebinned(last, binning)
         if last is None or (not isinstance(last, RuleTable) and last.reading.layout == "table"):
             return self._backend.load(self._source, self._options, binning)
         return last
 
-    def _completed(self, read: Evidence | RuleTable, adding: Knowledge) -> Evidence | RuleTable:
+    def _completed(self, read: Dataset | RuleTable, adding: Knowledge) -> Dataset | RuleTable:
         level = self._options.level
         if not isinstance(read, RuleTable):
             read = extended(read, adding, level)
@@ -98,6 +98,6 @@ class Loader:
         return read if self.saved is None else recounted(self.saved, as_data(read))
 
 
-def _are_binned_alike(one: Evidence | RuleTable, other: Evidence | RuleTable) -> bool:
+def _are_binned_alike(one: Dataset | RuleTable, other: Dataset | RuleTable) -> bool:
     """A bin is named by the numbers in it."""
     return one is other or list(one.vocabulary) == list(other.vocabulary)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from kbr.backends import Backend, backend_for
-from kbr.core.dataset import Dataset, Evidence, Reading
+from kbr.core.dataset import Dataset, LocalDataset, Reading
 from kbr.core.items import Item
 from kbr.core.ragged import Ragged
 from kbr.core.recounting import remeasured, require_common_items
@@ -90,7 +90,7 @@ class Run:
         return self._steps.get("read", load, self.options.reading)
 
     @cached_property
-    def input(self) -> Evidence | RuleTable:
+    def input(self) -> Dataset | RuleTable:
         """Data to mine, or saved rules with the counts of the data behind them."""
         ranges = (*self.asked, *named_by(self.options.mining.target))
         binning = binning_for(self.knowledge, ranges, self.exact)._replace(items=self.measured)
@@ -98,15 +98,15 @@ class Run:
         return self._steps.get("bin", Loader.under, self._loader, binning, adding)
 
     @property
-    def data(self) -> Evidence | None:
+    def data(self) -> Dataset | None:
         if self.source is None:
             return None
         return self.input.data if isinstance(self.input, RuleTable) else self.input
 
     @property
-    def dataset(self) -> Dataset:
+    def dataset(self) -> LocalDataset:
         """The input, for work that needs its rows in this process."""
-        if not isinstance(data := as_data(self.input), Dataset):
+        if not isinstance(data := as_data(self.input), LocalDataset):
             raise InputError(
                 "This runs on one machine. Leave out --scheduler, or pass the frame's .compute()."
             )

@@ -5,8 +5,8 @@ from unittest.mock import patch
 import numpy as np
 from hypothesis import strategies as st
 
-from kbr.core.dataset import Dataset, Reading
-from kbr.core.items import Item, spell_rule
+from kbr.core.dataset import LocalDataset, Reading
+from kbr.core.items import Item, format_rule
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
@@ -35,7 +35,7 @@ def statements(draw):
     negated = draw(st.integers(0, 7)) == 7
     left = draw(st.lists(atoms, min_size=draw(st.integers(0, 9)) < 9, max_size=2, unique=True))
     right = draw(st.lists(items if negated else atoms, min_size=1, max_size=2, unique=True))
-    return spell_rule(left, right, negated)
+    return format_rule(left, right, negated)
 
 
 knowledge_texts = st.lists(statements(), max_size=8).map("\n".join)
@@ -59,7 +59,7 @@ def rule_table(rules):
 
 
 def dataset(rows):
-    return Dataset(VOCABULARY, Ragged.of(map(ids, rows)), Reading("a test", "baskets", "baskets"))
+    return LocalDataset(VOCABULARY, Ragged.of(map(ids, rows)), Reading("a test", "baskets", "baskets"))
 
 
 def as_sets(rules):

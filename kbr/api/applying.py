@@ -22,7 +22,7 @@ from kbr.applying.recommending import Proposals, proposals_for
 from kbr.applying.retesting import Retested, retest_rules, retest_statements, strongest_cases
 from kbr.applying.rows import distinct_records, find_rows
 from kbr.core.arrow import arrow_array, arrow_ratios, arrow_strings
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.items import Item
 from kbr.core.recounting import require_columns, require_common_items
 from kbr.core.rules import Rule, RuleTable
@@ -238,7 +238,7 @@ class Recommendations(RecordTable):
         """`run` has the baskets as its source."""
         saved = _saved_rules(source, run)
         rules = _counted_in(run.source, saved, run)
-        if not isinstance(data := rules.data, Dataset):
+        if not isinstance(data := rules.data, LocalDataset):
             raise OptionError("Recommending runs on one machine. Pass the frame's .compute().")
         require_columns(data, rules.vocabulary.items(rules.sets.items_in(rules.antecedent)))
         self._measures = saved.measures(["confidence", "lift"])
@@ -290,7 +290,7 @@ def _counted_in(data: object, saved: RuleTable, run: Run) -> RuleTable:
             raise
         # A few lines of equal length may be a table, but not if most of their cells are the rules' items.
         rules = cast(RuleTable, applied.using(replace(run.options.reading, layout="baskets")).input)
-        counts = cast(Evidence, rules.data).item_counts
+        counts = cast(Dataset, rules.data).item_counts
         if 2 * counts[np.unique(rules.sets.members.values)].sum() <= counts.sum():
             raise
         return rules

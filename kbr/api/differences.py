@@ -9,7 +9,7 @@ from typing import Unpack
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
 from kbr.api.keywords import PruneKeywords
 from kbr.api.rules import Rules
-from kbr.core.items import spell_items
+from kbr.core.items import format_items
 from kbr.engines.differences import Change, changes_between
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import OptionError
@@ -96,8 +96,8 @@ def _gaps(change: Change, other: str) -> Iterator[str]:
     yield f"{change.statement.label}  {change.statement}"
     gaps = change.gaps()
     for claim, reached in islice(gaps, _MOST_PARTS_SHOWN):
-        given = spell_items(claim.antecedent) or "no items"
-        derived = f"only {spell_items(reached)}" if reached else "nothing"
+        given = format_items(claim.antecedent) or "no items"
+        derived = f"only {format_items(reached)}" if reached else "nothing"
         part = "" if str(claim) == str(change.statement) else f"{claim}: "
         yield f"  {part}from {given} the {other} knowledge derives {derived}"
     yield from ["  ... and more of its parts."] * any(gaps)

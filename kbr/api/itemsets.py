@@ -14,7 +14,7 @@ from kbr.api.keywords import ItemsetKeywords
 from kbr.api.results import Listing
 from kbr.api.rules import Rules
 from kbr.core.arrow import arrow_array, arrow_strings
-from kbr.core.items import Item, spell_items
+from kbr.core.items import Item, format_items
 from kbr.core.rules import RuleTable
 from kbr.io.labels import item_lists, label_columns, set_labels
 from kbr.io.output import write_records
@@ -41,7 +41,7 @@ class Itemset:
     generators: tuple[tuple[Item, ...], ...] | None = field(compare=False)  # None unless asked for
 
     def __str__(self) -> str:
-        return spell_items(self.items)
+        return format_items(self.items)
 
 
 class Itemsets(Listing[Itemset, ItemsetTable]):

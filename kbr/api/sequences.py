@@ -9,7 +9,7 @@ import numpy as np
 
 from kbr.api.keywords import SequenceKeywords, SequenceRuleKeywords
 from kbr.api.results import Listing
-from kbr.core.items import Item, spell_items
+from kbr.core.items import Item, format_items
 from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable, steps_of
 from kbr.io.output import write_records
 from kbr.io.sequences.readers import read_sequences
@@ -40,7 +40,7 @@ class SequencePattern:
     inference_support: int
 
     def __str__(self) -> str:
-        return "; ".join(map(spell_items, self.pattern))
+        return "; ".join(map(format_items, self.pattern))
 
 
 class SequencePatterns(Listing[SequencePattern, PatternTable]):
@@ -83,7 +83,7 @@ class SequenceRule:
     lift: float
 
     def __str__(self) -> str:
-        return " -> later ".join("; ".join(map(spell_items, side)) for side in (self.earlier, self.later))
+        return " -> later ".join("; ".join(map(format_items, side)) for side in (self.earlier, self.later))
 
 
 class SequenceRules(Listing[SequenceRule, SequenceRuleTable]):

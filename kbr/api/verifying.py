@@ -7,7 +7,7 @@ from typing import Unpack
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.keywords import JudgeKeywords
 from kbr.api.pruning import doubts_of
-from kbr.core.items import Item, spell_items
+from kbr.core.items import Item, format_items
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp.emitting import emit_program
 from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
@@ -61,6 +61,6 @@ def closure(items: str | Iterable[Item | str], knowledge: KnowledgeLike) -> Clos
     """
     if not isinstance(items, Iterable):
         raise OptionError(f"Items are text or a list, not {type(items).__name__}.")
-    text = items if isinstance(items, str) else spell_items([items] if isinstance(items, Item) else items)
+    text = items if isinstance(items, str) else format_items([items] if isinstance(items, Item) else items)
     start = parse_items(text, wildcards=True)
     return Closure(ground(as_knowledge(knowledge), Vocabulary.of(start)))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.dataset import Dataset, Evidence, Tally
-from kbr.core.items import spell_rule
+from kbr.core.dataset import Dataset, LocalDataset, Tally
+from kbr.core.items import format_rule
 from kbr.core.recounting import require_columns
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.names import unmatched
@@ -21,13 +21,13 @@ Side = tuple[tuple[int, ...], ...]  # a row holds it if it has an item of each p
 
 
 class Measurable(NamedTuple):
-    data: Evidence
+    data: Dataset
     statements: list[Statement]
     notes: tuple[str, ...]
     warnings: list[Diagnostic]
 
 
-def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Evidence) -> Measurable:
+def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Dataset) -> Measurable:
     """Less the statements that pass through a linking item. Any other column must be there."""
     concluded = {item.key for each in knowledge for term in each.right for item in term.items}
     links = concluded.intersection(
@@ -65,10 +65,10 @@ class Clause:
     dependency: tuple[str, ...] = ()  # for `-> [b].[*]`, the attributes with a `*`; b is the last
     usual: Ids | None = None  # of a dependency: each combination on its left, with the commonest b
 
-    def covers(self, data: Dataset) -> Flags:
+    def covers(self, data: LocalDataset) -> Flags:
         return _holding(self.left, data)
 
-    def concludes(self, data: Dataset) -> Flags:
+    def concludes(self, data: LocalDataset) -> Flags:
         """Whether each row bears out the right side. A dependency must have been `fitted`."""
         if self.usual is None:
             return _holding(self.right, data) != self.negated
@@ -76,7 +76,7 @@ class Clause:
         numbers = np.unique(combinations, axis=0, return_inverse=True)[1].ravel()
         return np.isin(numbers[len(self.usual) :], numbers[: len(self.usual)])
 
-    def fitted(self, data: Evidence) -> "Clause":
+    def fitted(self, data: Dataset) -> "Clause":
         """With the values that a dependency takes in these data."""
         if not self.dependency:
             return self
@@ -86,15 +86,15 @@ class Clause:
             self, usual=combinations[np.unique(combinations[:, :-1], axis=0, return_index=True)[1]]
         )
 
-    def _tally(self, data: Dataset) -> Tally:
+    def _tally(self, data: LocalDataset) -> Tally:
         combinations = self._combinations(data)[self.covers(data)]
         return Tally(*np.unique(combinations[(combinations >= 0).all(axis=1)], axis=0, return_counts=True))
 
-    def _combinations(self, data: Dataset) -> Ids:
+    def _combinations(self, data: LocalDataset) -> Ids:
         return np.column_stack([data.column(attribute) for attribute in self.dependency])
 
 
-def clauses_of(statement: Statement, atoms: Atoms, data: Evidence) -> Iterator[tuple[str, Clause]]:
+def clauses_of(statement: Statement, atoms: Atoms, data: Dataset) -> Iterator[tuple[str, Clause]]:
     """Each with its spelling."""
 
     def side(terms: Sequence[Term]) -> Side:
@@ -103,15 +103,15 @@ def clauses_of(statement: Statement, atoms: Atoms, data: Evidence) -> Iterator[t
     forwards = statement.left, statement.right
     for left, right in (forwards, forwards[::-1]) if statement.both_ways else (forwards,):
         if statement.negated:
-            yield spell_rule(left, right, negated=True), Clause(side(left), side(right), negated=True)
+            yield format_rule(left, right, negated=True), Clause(side(left), side(right), negated=True)
             continue
         for term in right:
             wildcards = tuple(each.attribute for each in (*left, term) if each.is_wildcard)
             clause = Clause(side(left), side([term]), dependency=wildcards if term.is_wildcard else ())
-            yield spell_rule(left, [term]), clause.fitted(data)
+            yield format_rule(left, [term]), clause.fitted(data)
 
 
-def _holding(side: Side, data: Dataset) -> Flags:
+def _holding(side: Side, data: LocalDataset) -> Flags:
     held = np.ones(data.size, np.bool_)
     for items in side:
         held &= data.holding_any(items)

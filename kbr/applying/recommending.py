@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.applying.antecedents import PrefixTree, TooManyMatchesError, spread
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.rules import RuleTable
 from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Ratios
@@ -25,7 +25,9 @@ class Proposals(NamedTuple):
     rules: Ids
 
 
-def proposals_for(rules: RuleTable, confidence: Ratios, lift: Ratios, data: Dataset, most: int) -> Proposals:
+def proposals_for(
+    rules: RuleTable, confidence: Ratios, lift: Ratios, data: LocalDataset, most: int
+) -> Proposals:
     """`rules` share the vocabulary of `data`. The best has most confidence, then lift, then fewest items."""
     recommender = _Recommender(rules, np.nan_to_num(confidence), np.nan_to_num(lift), data, most)
     most_rows = _CELLS_A_BLOCK // max(1 << 10, len(data.vocabulary))
@@ -37,7 +39,9 @@ def proposals_for(rules: RuleTable, confidence: Ratios, lift: Ratios, data: Data
 class _Recommender:
     """An *offer* is one conclusion of one rule. Offers are numbered by their rank, the best first."""
 
-    def __init__(self, rules: RuleTable, confidence: Ratios, lift: Ratios, data: Dataset, most: int) -> None:
+    def __init__(
+        self, rules: RuleTable, confidence: Ratios, lift: Ratios, data: LocalDataset, most: int
+    ) -> None:
         self._data, self._most = data, most
         # A row that has one value of a column is offered no other, so a column takes one place.
         columns = data.vocabulary.single_valued_attribute

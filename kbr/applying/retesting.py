@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from kbr.applying.changes import EXACTLY, Change, Figures, changes_of
 from kbr.applying.clauses import Clause, clauses_of
 from kbr.core.arrow import arrow_array, arrow_counts, arrow_ratios, arrow_strings
-from kbr.core.dataset import Dataset, Evidence, count_each
+from kbr.core.dataset import Dataset, LocalDataset, count_each
 from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Imported, RuleTable
@@ -91,8 +91,8 @@ def retest_rules(old: RuleTable, counted: RuleTable, claimed: float, knowledge: 
 def retest_statements(
     statements: Sequence[Statement],
     knowledge: Knowledge,
-    data: Evidence,
-    old_data: Evidence | None,
+    data: Dataset,
+    old_data: Dataset | None,
     claimed: float,
 ) -> Retested:
     """Without old data, `->` claims the confidence `claimed`, and `~` claims some lift."""
@@ -116,7 +116,7 @@ def retest_statements(
     return Retested(pa.table(columns), changes, old_confidence, old_expected, new, claimed=stand_in)
 
 
-def strongest_cases(statements: Sequence[Statement], knowledge: Knowledge, data: Evidence) -> list[Statement]:
+def strongest_cases(statements: Sequence[Statement], knowledge: Knowledge, data: Dataset) -> list[Statement]:
     """A tendency between whole columns becomes the one between their values that the data show best."""
     atoms = Atoms(data.vocabulary, knowledge)
     choices = {place: _choices(each, atoms) for place, each in enumerate(statements) if _is_open(each)}
@@ -155,7 +155,7 @@ def _wholes_and_sides(statement: Statement, choices: list[Ids]) -> Ragged:
     return Ragged.stacked(list(map(Ragged.of_matrix, parts))).as_sets()
 
 
-def _strongest_case(statement: Statement, choices: list[Ids], counts: Counts, data: Evidence) -> Statement:
+def _strongest_case(statement: Statement, choices: list[Ids], counts: Counts, data: Dataset) -> Statement:
     """`counts` are those of `_wholes_and_sides`."""
     if not len(counts):
         return statement
@@ -170,7 +170,7 @@ def _strongest_case(statement: Statement, choices: list[Ids], counts: Counts, da
 
 
 def _measured(
-    statements: Sequence[Statement], knowledge: Knowledge, data: Evidence
+    statements: Sequence[Statement], knowledge: Knowledge, data: Dataset
 ) -> tuple[list[Statement], list[str], Contingency, Figures]:
     """For each clause: its statement, its spelling, its counts and its figures."""
     atoms = Atoms(data.vocabulary, knowledge)
@@ -181,7 +181,7 @@ def _measured(
     return owners, texts, counts, _figures(counts, np.array([not each.left for each in clauses]))
 
 
-def _counts_in(clauses: list[Clause], data: Dataset) -> Counts:
+def _counts_in(clauses: list[Clause], data: LocalDataset) -> Counts:
     sides = ((clause.covers(data), clause.concludes(data)) for clause in clauses)
     return np.array([[np.count_nonzero(rows) for rows in (x & y, x, y)] for x, y in sides])
 

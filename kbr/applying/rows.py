@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from kbr.applying.clauses import Clause, clauses_of
 from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.statements import Knowledge, Statement
@@ -18,7 +18,7 @@ from kbr.runtime.arrays import Counts, Indices
 
 @dataclass(frozen=True, eq=False)
 class FoundRows:
-    data: Evidence
+    data: Dataset
     statements: Sequence[Statement]
     rows: Counts  # in the order of the file
     weights: Counts  # a weighted record is listed once, and stands for this many rows
@@ -53,7 +53,7 @@ class FoundRows:
 
 
 def find_rows(
-    data: Evidence, statements: Sequence[Statement], knowledge: Knowledge, broken: bool
+    data: Dataset, statements: Sequence[Statement], knowledge: Knowledge, broken: bool
 ) -> FoundRows:
     """The rows that have the left side of some statement and bear it out or, if `broken`, do not."""
     atoms = Atoms(data.vocabulary, knowledge)
@@ -67,14 +67,16 @@ def find_rows(
     return FoundRows(data, statements, numbers[order], weights, found_by, items)
 
 
-def distinct_records(data: Evidence, rows: Counts) -> tuple[Indices, Counts]:
+def distinct_records(data: Dataset, rows: Counts) -> tuple[Indices, Counts]:
     """In the order of the file: each record's first place in `rows`, and how often its weight repeats it."""
     assert data.records is not None
     members = data.records.of_rows(rows)
     return np.unique(members.values[members.offsets[:-1]], return_index=True, return_counts=True)[1:]
 
 
-def _rows_in(tests: list[list[Clause]], broken: bool, data: Dataset) -> tuple[int, Counts, Ragged, Ragged]:
+def _rows_in(
+    tests: list[list[Clause]], broken: bool, data: LocalDataset
+) -> tuple[int, Counts, Ragged, Ragged]:
     found = []
     for clauses in tests:
         is_covered, is_broken = np.zeros(data.size, np.bool_), np.zeros(data.size, np.bool_)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.items import Item, spell_items
+from kbr.core.items import Item, format_items
 from kbr.core.rules import RuleTable
 from kbr.knowledge.claims import measure_claims
 from kbr.knowledge.statements import Knowledge
@@ -28,7 +28,7 @@ class Candidate(NamedTuple):
 
     def spell(self, theory: Theory) -> str:
         arrow = "<->" if self.both_ways else "->"
-        return f"{spell_items(theory.items(self.left))} {arrow} {theory.item(self.right)}".strip()
+        return f"{format_items(theory.items(self.left))} {arrow} {theory.item(self.right)}".strip()
 
 
 def wildcard_theory(rules: RuleTable) -> Theory:

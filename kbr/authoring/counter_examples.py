@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.applying.clauses import Clause, Side
-from kbr.core.dataset import Dataset
-from kbr.core.items import Item, spell_items
+from kbr.core.dataset import LocalDataset
+from kbr.core.items import Item, format_items
 from kbr.knowledge.claims import Claim
 
 _MOST_COUNTER_EXAMPLES = 3
@@ -18,13 +18,13 @@ class CounterExample(NamedTuple):
     has: tuple[Item, ...]  # its values of the attributes concluded
 
     def __str__(self) -> str:
-        return f"row {self.name}" + (f" has {spell_items(self.has)}" if self.has else "")
+        return f"row {self.name}" + (f" has {format_items(self.has)}" if self.has else "")
 
 
 def counter_examples(claim: Claim) -> list[CounterExample]:
     """The first rows that have the left side and go against the right, if they are in this process."""
     data, clause = claim.data, _clause_of(claim)
-    if claim.hits == claim.coverage or not isinstance(data, Dataset):
+    if claim.hits == claim.coverage or not isinstance(data, LocalDataset):
         return []
     rows = np.flatnonzero(clause.covers(data) & ~clause.fitted(data).concludes(data))[:_MOST_COUNTER_EXAMPLES]
     attributes = (item.attribute for item in claim.theory.items(claim.implication.right) if item.attribute)

@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from kbr.cluster.connection import Cluster
-from kbr.cluster.dataset import ClusterData
+from kbr.cluster.dataset import ClusterDataset
 from kbr.cluster.loading import load_on
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.encoding import Binning
 from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.ragged import renumbered
@@ -33,13 +33,13 @@ class ClusterBackend:
     cluster: Cluster
 
     @classmethod
-    def of(cls, scheduler: str | None, data: Evidence | None) -> "ClusterBackend | None":
+    def of(cls, scheduler: str | None, data: Dataset | None) -> "ClusterBackend | None":
         if scheduler is not None:
             return cls(Cluster.at(scheduler))
-        cluster = data.cluster if isinstance(data, ClusterData) else Cluster.current()
+        cluster = data.cluster if isinstance(data, ClusterDataset) else Cluster.current()
         return cls(cluster) if cluster else None
 
-    def load(self, source: object, options: ReadOptions, binning: Binning) -> ClusterData | RuleTable:
+    def load(self, source: object, options: ReadOptions, binning: Binning) -> ClusterDataset | RuleTable:
         return load_on(self.cluster, source, options, binning)
 
     def judge(self, theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:

@@ -1,4 +1,4 @@
-"""Evidence whose rows are held by the workers of a cluster."""
+"""A data set whose rows are held by the workers of a cluster."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ import numpy as np
 
 from kbr.cluster.connection import Cluster, Remote
 from kbr.core.counting import count_sets
-from kbr.core.dataset import Dataset, Reading, Records, Tally
+from kbr.core.dataset import LocalDataset, Reading, Records, Tally
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.cells import Cells, Factor, RowCounter
@@ -21,7 +21,7 @@ from kbr.mining.eclat import frequent_sets
 from kbr.mining.levels import frequent_by_levels
 from kbr.mining.search import BYTES_A_SET, Search
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.memory import spell_size
+from kbr.runtime.memory import format_size
 from kbr.runtime.threads import batches
 
 T = TypeVar("T")
@@ -33,8 +33,8 @@ _SETS_A_PASS = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
-class ClusterData:
-    """An `Evidence`. The workers keep its rows for as long as it lives."""
+class ClusterDataset:
+    """A `Dataset`. The workers keep its rows for as long as it lives."""
 
     cluster: Cluster
     partitions: "list[Remote[Ragged]]"
@@ -44,7 +44,7 @@ class ClusterData:
     records: Records | None
 
     @classmethod
-    def spread(cls, cluster: Cluster, data: Dataset) -> "ClusterData":
+    def spread(cls, cluster: Cluster, data: LocalDataset) -> "ClusterDataset":
         """Data from this process."""
         rows_each = 1 + 2 * LEAST_ENTRIES * data.size // len(data.rows.values)
         partitions = [cluster.share(data.rows.take(span)) for span in batches(data.size, rows_each)]
@@ -63,15 +63,15 @@ class ClusterData:
         return counts
 
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
-        work = partial(Dataset.tally, attributes=attributes, within=within)
+        work = partial(LocalDataset.tally, attributes=attributes, within=within)
         return self.cluster.merged(self._on_datasets(work), Tally.merged, "Counting")
 
-    def each_part(self, work: Callable[[Dataset], T]) -> list[T]:
+    def each_part(self, work: Callable[[LocalDataset], T]) -> list[T]:
         return list(self.cluster.results(self._on_datasets(work), "Counting"))
 
     def rewritten(
         self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None
-    ) -> "ClusterData":
+    ) -> "ClusterDataset":
         shared = self.cluster.share(rewrite)
         rows = [self.cluster.submit(call, shared, partition) for partition in self.partitions]
         return replace(self, partitions=rows, vocabulary=vocabulary, reading=reading or self.reading)
@@ -96,8 +96,8 @@ class ClusterData:
         return self.cluster.map(partial(_on_dataset, work), self.partitions, self._without_rows, *shared)
 
     @cached_property
-    def _without_rows(self) -> "Remote[Dataset]":
-        return self.cluster.share(Dataset(self.vocabulary, Ragged.of([]), self.reading))
+    def _without_rows(self) -> "Remote[LocalDataset]":
+        return self.cluster.share(LocalDataset(self.vocabulary, Ragged.of([]), self.reading))
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,11 +126,11 @@ def spans_to_join(entries: Sequence[int]) -> list[slice]:
     return [slice(*pair) for pair in pairwise([*(ends[:-1] or [0]), len(entries)])]
 
 
-def _on_dataset(work: Callable[..., T], rows: Ragged, blank: Dataset, *shared: object) -> T:
+def _on_dataset(work: Callable[..., T], rows: Ragged, blank: LocalDataset, *shared: object) -> T:
     return work(replace(blank, rows=rows), *shared)
 
 
-def _nominate(data: Dataset, wanted: Flags, search: Search, all_rows: int) -> Counts:
+def _nominate(data: LocalDataset, wanted: Flags, search: Search, all_rows: int) -> Counts:
     """The pairs that have their share of these rows, each as one number."""
     share = -(-search.min_count * data.size // all_rows)
     data = replace(data, rows=data.rows.where(wanted[data.rows.values]))
@@ -153,6 +153,6 @@ def _united(parts: Sequence[Counts], budget: int) -> Counts:
 
 def _too_many_pairs(budget: int) -> LimitError:
     return LimitError(
-        f"The pairs of items that may be frequent would not fit in the {spell_size(budget)} that a "
+        f"The pairs of items that may be frequent would not fit in the {format_size(budget)} that a "
         "worker has for a task. Raise --support, or the workers' --memory-limit."
     )

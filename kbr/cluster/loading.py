@@ -10,11 +10,11 @@ import numpy as np
 
 from kbr.cluster.arranging import arranged_parts
 from kbr.cluster.connection import Cluster
-from kbr.cluster.dataset import ClusterData, spans_to_join
+from kbr.cluster.dataset import ClusterDataset, spans_to_join
 from kbr.cluster.parts import Part, Parts, Reader
 from kbr.cluster.records import ClusterRecords
 from kbr.cluster.sources import comes_in_parts, file_parts, frame_parts
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.encoding import Binning
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
@@ -28,11 +28,11 @@ from kbr.options.reading import ReadOptions
 
 def load_on(
     cluster: Cluster, source: object, options: ReadOptions, binning: Binning
-) -> ClusterData | RuleTable:
+) -> ClusterDataset | RuleTable:
     """Rules, and data that do not come in parts, are read in this process."""
 
-    def in_parts(reader: Reader, name: str, path: str | None = None) -> ClusterData:
-        def load(options: ReadOptions) -> ClusterData:
+    def in_parts(reader: Reader, name: str, path: str | None = None) -> ClusterDataset:
+        def load(options: ReadOptions) -> ClusterDataset:
             return _load(partial(Parts.read, cluster, reader, options), name, options, binning, path)
 
         return read_as_saved(load, options, binning.encoding)
@@ -45,12 +45,12 @@ def load_on(
         if comes_in_parts(file, options):
             return in_parts(partial(file_parts, cluster, file), file.name, file.path)
     loaded = read_input(source, options, binning)
-    return ClusterData.spread(cluster, loaded) if isinstance(loaded, Dataset) else loaded
+    return ClusterDataset.spread(cluster, loaded) if isinstance(loaded, LocalDataset) else loaded
 
 
 def _load(
     read: Callable[[], Parts], name: str, options: ReadOptions, binning: Binning, path: str | None
-) -> ClusterData:
+) -> ClusterDataset:
     """The steps of `dataset_of`, with those that touch rows run on the workers."""
     parts = read()
     encoding, cells = settle(parts.outline, name, options, binning)
@@ -62,7 +62,7 @@ def _load(
     spans = (rows[span] for span in spans_to_join([entries for _, entries in parts.outline.sizes]))
     partitions = [cluster.submit(Ragged.stacked, span) if span[1:] else span[0] for span in spans]
     reading, records = reading_of(name, encoding, plan, cells, path), ClusterRecords(read, encoding, options)
-    return completed(ClusterData(cluster, partitions, plan.vocabulary, reading, cells.size, records), plan)
+    return completed(ClusterDataset(cluster, partitions, plan.vocabulary, reading, cells.size, records), plan)
 
 
 def _rows_of(part: Part, plan: Plan) -> Ragged:

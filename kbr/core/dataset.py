@@ -15,7 +15,7 @@ from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
 from kbr.runtime.arrays import Counts, Flags, Ids, Indices
 from kbr.runtime.files import Stamp, stamp_of
-from kbr.runtime.threads import lots
+from kbr.runtime.threads import chunks
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -80,7 +80,7 @@ class Records(Protocol):
         """Their cells as text. Lines that are baskets have no columns."""
 
 
-class Evidence(Protocol):
+class Dataset(Protocol):
     """Data that can be counted, in this process or on a cluster."""
 
     @property
@@ -99,7 +99,7 @@ class Evidence(Protocol):
     @property
     def records(self) -> Records | None: ...
 
-    def each_part(self, work: Callable[["Dataset"], T]) -> list[T]:
+    def each_part(self, work: Callable[["LocalDataset"], T]) -> list[T]:
         """What `work` gives for each run of rows, in their order."""
 
     def count(self, sets: Ragged) -> Counts:
@@ -110,13 +110,13 @@ class Evidence(Protocol):
 
     def rewritten(
         self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None
-    ) -> "Evidence":
+    ) -> "Dataset":
         """The same rows with other items. `rewrite` may be given any part of the rows."""
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
-    """Evidence in memory. No row holds an item twice; the order within a row is free."""
+class LocalDataset:
+    """A data set in memory. No row holds an item twice; the order within a row is free."""
 
     vocabulary: Vocabulary
     rows: Ragged
@@ -152,10 +152,10 @@ class Dataset:
 
     def rewritten(
         self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None
-    ) -> "Dataset":
+    ) -> "LocalDataset":
         return replace(self, vocabulary=vocabulary, rows=rewrite(self.rows), reading=reading or self.reading)
 
-    def each_part(self, work: Callable[["Dataset"], T]) -> list[T]:
+    def each_part(self, work: Callable[["LocalDataset"], T]) -> list[T]:
         return [work(self)]
 
     def holding_any(self, items: Sequence[int]) -> Flags:
@@ -182,7 +182,9 @@ class Dataset:
         return self.rows.transposed(len(self.vocabulary))
 
 
-def count_each(data: Evidence, groups: Iterable[Ragged]) -> Iterator[Counts]:
+def count_each(data: Dataset, groups: Iterable[Ragged]) -> Iterator[Counts]:
     """`count` for each group of sets. Many groups share a pass over the rows."""
-    for lot in lots(groups, attrgetter("size"), _SETS_A_PASS):
-        yield from np.split(data.count(Ragged.stacked(lot)), np.cumsum([group.size for group in lot[:-1]]))
+    for chunk in chunks(groups, attrgetter("size"), _SETS_A_PASS):
+        yield from np.split(
+            data.count(Ragged.stacked(chunk)), np.cumsum([group.size for group in chunk[:-1]])
+        )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.counting import count_sets
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.ragged import Ragged
 from kbr.runtime.arrays import Counts
 
@@ -18,7 +18,7 @@ class Inference(NamedTuple):
     inference_support: Counts  # the first less the second
 
 
-def inference_of(data: Dataset, sets: Ragged, counts: Counts | None = None) -> Inference:
+def inference_of(data: LocalDataset, sets: Ragged, counts: Counts | None = None) -> Inference:
     """The scores of the patterns that have the items `sets` and are held by `counts` rows.
 
     Without `counts` the patterns are the item sets themselves. Quickest when neighbours share a prefix.

@@ -41,7 +41,7 @@ class Item(NamedTuple):
         return fold(self.attribute), fold(self.value)
 
     def __str__(self) -> str:
-        return spell_item(self.attribute, self.value)
+        return format_item(self.attribute, self.value)
 
 
 def split_labels(labels: list[str]) -> tuple[list[str], list[str]]:
@@ -65,13 +65,13 @@ def escape(name: str) -> str:
     return name.translate(_ESCAPES) if _NEEDS_ESCAPE.search(name) else name
 
 
-def spell_item(attribute: str, value: str) -> str:
+def format_item(attribute: str, value: str) -> str:
     return f"[{escape(attribute)}].[{escape(value) or '*'}]" if attribute else f"[{escape(value)}]"
 
 
-def spell_items(items: Iterable[object]) -> str:
+def format_items(items: Iterable[object]) -> str:
     return ", ".join(map(str, items))
 
 
-def spell_rule(left: Iterable[object], right: Iterable[object], negated: bool = False) -> str:
-    return f"{spell_items(left)} -> {'not ' if negated else ''}{spell_items(right)}".strip()
+def format_rule(left: Iterable[object], right: Iterable[object], negated: bool = False) -> str:
+    return f"{format_items(left)} -> {'not ' if negated else ''}{format_items(right)}".strip()

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.items import Item, fold
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
@@ -21,7 +21,7 @@ _OF_FINDINGS = ("expected", "exact", "status", "because", "among", "adjusted_for
 _DIGITS = range(2, 10)  # to which a measure may have been rounded
 
 
-def require_columns(data: Evidence, items: Iterable[Item]) -> None:
+def require_columns(data: Dataset, items: Iterable[Item]) -> None:
     """Refuse a table that lacks a column of `items`. A value that no row holds is no error."""
     encoding = data.reading.encoding
     if encoding is None or encoding.layout != "table":
@@ -47,7 +47,7 @@ def require_common_items(rules: RuleTable) -> None:
         raise InputError(f"{rules.data.reading.source} has none of the items of the rules, such as {names}.")
 
 
-def recounted(rules: RuleTable, data: Evidence) -> RuleTable:
+def recounted(rules: RuleTable, data: Dataset) -> RuleTable:
     """The rules over the data's items, with its counts. Imported figures wait for `remeasured`."""
     as_spelled = {item: number for number, item in enumerate(data.vocabulary)}  # quicker than folding
     matches = [

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from kbr.core.dataset import Evidence, Reading
-from kbr.core.items import Item, spell_rule
+from kbr.core.dataset import Dataset, Reading
+from kbr.core.items import Item, format_rule
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
@@ -37,7 +37,7 @@ class Rule:
     lift: float | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
-        return spell_rule(self.antecedent, self.consequent, self.negated)
+        return format_rule(self.antecedent, self.consequent, self.negated)
 
 
 class Imported(NamedTuple):
@@ -70,7 +70,7 @@ class RuleTable:
     imported: Imported | None = None
     annotations: Annotations | None = None
     reading: Reading | None = None
-    data: Evidence | None = None  # in the same vocabulary
+    data: Dataset | None = None  # in the same vocabulary
     min_confidence: float | None = None  # what the rules were mined at
     min_count: int | None = None
     targeted: bool = False  # their conclusions were chosen beforehand
@@ -117,7 +117,7 @@ class RuleTable:
             annotations=notes and notes._replace(rows=notes.rows[rules]),
         )
 
-    def counted_in(self, data: Evidence) -> "RuleTable":
+    def counted_in(self, data: Dataset) -> "RuleTable":
         """The same rules with the counts of `data`, which must share their vocabulary."""
         return replace(self, data=data, set_counts=_count_in(data, self.sets.members))
 
@@ -251,6 +251,6 @@ class RuleTable:
         return values
 
 
-def _count_in(data: Evidence, sets: Ragged) -> Counts:
+def _count_in(data: Dataset, sets: Ragged) -> Counts:
     """-1 for a set with an item that only the rules name: the data say nothing about it."""
     return np.where(sets.any(data.item_counts[sets.values] == 0), -1, data.count(sets))

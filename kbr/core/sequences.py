@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kbr.core.dataset import Dataset, Reading
+from kbr.core.dataset import LocalDataset, Reading
 from kbr.core.inference import Inference, inference_of
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
@@ -27,10 +27,10 @@ class SequenceData:
         return len(self.starts) - 1
 
     @cached_property
-    def baskets(self) -> Dataset:
+    def baskets(self) -> LocalDataset:
         """Each sequence as the set of its items."""
         rows = Ragged(self.steps.offsets[self.starts], self.steps.values)
-        return Dataset(self.vocabulary, rows.as_sets(), self.reading)
+        return LocalDataset(self.vocabulary, rows.as_sets(), self.reading)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from unicodedata import normalize
 import numpy as np
 
 from kbr.core.coding import coded
-from kbr.core.items import Item, fold, spell_item
+from kbr.core.items import Item, fold, format_item
 from kbr.core.ragged import Ragged, stable_order
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
@@ -60,7 +60,7 @@ class Vocabulary:
         return self.spell(range(len(self)))
 
     def spell(self, ids: Iterable[int]) -> list[str]:
-        return [spell_item(self.attributes[item], self.values[item]) for item in ids]
+        return [format_item(self.attributes[item], self.values[item]) for item in ids]
 
     def find(self, item: Item) -> int | None:
         """The id of `item`. `[a].[v]` and the label `[a=v]` name each other where only one exists."""

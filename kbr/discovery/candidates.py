@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.ragged import Ragged
 from kbr.measures.significance import passes_fisher
 from kbr.messages.errors import LimitError
@@ -98,7 +98,7 @@ class _Batch(NamedTuple):
 
 
 def find_candidates(
-    data: Evidence, find: Finder, targets: Sequence[int], options: DiscoverOptions, screen: Screen
+    data: Dataset, find: Finder, targets: Sequence[int], options: DiscoverOptions, screen: Screen
 ) -> Candidates:
     """`screen` is a further test of the rules with several conditions."""
     item_count = int(np.count_nonzero(data.item_counts >= options.min_count))
@@ -124,7 +124,7 @@ def find_candidates(
     return Candidates(rules, levels)
 
 
-def frequent_pairs(data: Evidence, find: Finder, options: DiscoverOptions) -> tuple[Ids, Counts]:
+def frequent_pairs(data: Dataset, find: Finder, options: DiscoverOptions) -> tuple[Ids, Counts]:
     """A line for each pair of items in enough rows, and those rows."""
     sets = _SetCounts(*_mined(find, options, 2), data.size, len(data.vocabulary))
     if len(sets.members) < 3:
@@ -160,7 +160,7 @@ class _SetCounts:
         return self.counts[sets.shape[1] - len(columns)][self.places(np.delete(sets, columns, axis=1))]
 
 
-def _among_all(data: Evidence, find: Finder, options: DiscoverOptions) -> Iterator[_Batch]:
+def _among_all(data: Dataset, find: Finder, options: DiscoverOptions) -> Iterator[_Batch]:
     found = _SetCounts(*_mined(find, options, options.max_length), data.size, len(data.vocabulary))
     for length in range(2, len(found.members)):
         places = range(length)
@@ -178,7 +178,7 @@ def _among_all(data: Evidence, find: Finder, options: DiscoverOptions) -> Iterat
 
 
 def _toward(
-    targets: Sequence[int], data: Evidence, find: Finder, options: DiscoverOptions
+    targets: Sequence[int], data: Dataset, find: Finder, options: DiscoverOptions
 ) -> Iterator[_Batch]:
     """Conditions are searched for only in the rows that hold a target, and then counted in all."""
     for target in targets:
@@ -233,9 +233,9 @@ def _mined(find: Finder, options: DiscoverOptions, length: int, target: int = -1
 
 
 def _refusal(reached: str, options: DiscoverOptions) -> LimitError:
-    cures = [f"--max-length {options.max_length - 1}"] * (options.max_length > 2)
-    cures += ["a --target"] * (not options.target)
+    remedies = [f"--max-length {options.max_length - 1}"] * (options.max_length > 2)
+    remedies += ["a --target"] * (not options.target)
     return LimitError(
-        f"There are too many candidates: {reached}. Give {', '.join([*cures, 'a higher --min-count'])}, "
+        f"There are too many candidates: {reached}. Give {', '.join([*remedies, 'a higher --min-count'])}, "
         "or --ignore columns that repeat others."
     )

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from kbr.core.arrow import arrow_array, arrow_ratios, arrow_strings
-from kbr.core.dataset import Evidence
-from kbr.core.items import spell_items
+from kbr.core.dataset import Dataset
+from kbr.core.items import format_items
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Imported, RuleTable
 from kbr.discovery.records import Finding
 
 
-def as_table(records: Sequence[Finding], data: Evidence) -> RuleTable:
+def as_table(records: Sequence[Finding], data: Dataset) -> RuleTable:
     find = cache(data.vocabulary.find)
     left = Ragged.of([find(item) or 0 for item in record.antecedent] for record in records)
     right = Ragged.of([find(item) or 0 for item in record.consequent] for record in records)
@@ -32,7 +32,7 @@ def as_table(records: Sequence[Finding], data: Evidence) -> RuleTable:
         "status": arrow_strings([record.status for record in records]),
         "because": arrow_strings(["; ".join(map(str, record.because)) for record in records]),
         "among": arrow_strings(
-            [spell_items(record.among.items if record.among else ()) for record in records]
+            [format_items(record.among.items if record.among else ()) for record in records]
         ),
         "adjusted_for": arrow_strings([record.adjusted_for or "" for record in records]),
     }

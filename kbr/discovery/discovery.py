@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from kbr.core.items import spell_rule
+from kbr.core.items import format_rule
 from kbr.core.rules import Rule, RuleTable
 from kbr.discovery.candidates import Candidate
 from kbr.discovery.columns import as_table
@@ -19,7 +19,7 @@ from kbr.discovery.records import Among, Connection, Finding, Reason, Show, Stat
 from kbr.discovery.sifting import MOST_LINKS, Sifter, Trial, Verdict
 from kbr.discovery.subgroups import among_linked, among_own, combined_rule
 from kbr.discovery.survey import Survey
-from kbr.discovery.terms import Blank, Size, spell_formula
+from kbr.discovery.terms import Blank, Size, format_formula
 from kbr.knowledge.links import links_of
 from kbr.knowledge.theory import Theory
 from kbr.measures.significance import confidence_interval
@@ -153,7 +153,7 @@ class Discovery:
             "expected": _rounded(expected / verdict.candidate.coverage),
             "odds_ratio": _rounded(effect.odds_ratio),
             "p_value": _rounded(effect.p_value),
-            "adjusted_for": spell_formula(terms, survey.variables) if rule == verdict.candidate else None,
+            "adjusted_for": format_formula(terms, survey.variables) if rule == verdict.candidate else None,
         }
 
     def reasons(self, verdict: Verdict) -> tuple[Reason, ...]:
@@ -181,7 +181,7 @@ class Discovery:
         return tuple(
             Reason("statement", str(self.knowledge[origin]), self.knowledge[origin].label)
             if isinstance(origin, int)
-            else Reason("finding", spell_rule(items(origin.conditions), items([origin.conclusion])))
+            else Reason("finding", format_rule(items(origin.conditions), items([origin.conclusion])))
             for origin in dict.fromkeys(shown for origin in origins for shown in self._shown_for(origin))
         )
 

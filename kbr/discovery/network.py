@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from itertools import combinations, product
 from typing import NamedTuple
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.ragged import Ragged
 from kbr.discovery.candidates import Candidate
 from kbr.discovery.survey import Survey
@@ -165,7 +165,7 @@ class Network:
                 if len(span := whole | variables.of(values)) > 1:
                     yield Link(values, whole, span, statement)
 
-    def _reversed_in(self, data: Evidence) -> set[tuple[Link, int]]:
+    def _reversed_in(self, data: Dataset) -> set[tuple[Link, int]]:
         """Each link of items, with each variable whose item is rarer beside the others than elsewhere.
 
         Such a statement must not explain its own opposite.

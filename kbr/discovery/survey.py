@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.baskets import LEAST_ITEMS, Baskets, companions_among, sizes_vary
 from kbr.discovery.candidates import Candidate, Candidates, find_candidates, frequent_pairs, g_statistic
@@ -32,7 +32,7 @@ _KEPT_ESTIMATES = 1 << 18
 class Survey:
     """It outlives an edit of the knowledge, and with it the candidates, the counts and the fits."""
 
-    data: Evidence
+    data: Dataset
     options: DiscoverOptions = field(default_factory=DiscoverOptions)
     targets: tuple[int, ...] = ()
     derived: frozenset[int] = frozenset()  # the items that the knowledge added to the data
@@ -135,7 +135,7 @@ class Survey:
 
     @cached_property
     def _counter(self) -> Counter:
-        if isinstance(self.data, Dataset):
+        if isinstance(self.data, LocalDataset):
             return RowCounter(self.data.rows, len(self.data.vocabulary))
         counter: Counter = self.data.counter()  # type: ignore[attr-defined]  # a cluster's data has its own
         return counter

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from kbr.core.items import Item, spell_items
+from kbr.core.items import Item, format_items
 from kbr.discovery.variables import Variables
 from kbr.knowledge.reading import parse_terms
 
@@ -43,18 +43,18 @@ Term = Joint | Count | Size | Blank
 _WORDS: dict[str, Term] = {"size": Size(), "size with conditions": Size(True), "blank": Blank()}
 
 
-def spell_formula(terms: Iterable[Term], variables: Variables) -> str:
+def format_formula(terms: Iterable[Term], variables: Variables) -> str:
     """`[age].[*], [smoker].[yes] + count([butter], [curd]) + size`."""
-    return " + ".join(spell_term(term, variables) for term in terms)
+    return " + ".join(format_term(term, variables) for term in terms)
 
 
-def spell_term(term: Term, variables: Variables) -> str:
+def format_term(term: Term, variables: Variables) -> str:
     items = variables.vocabulary.items
     match term:
         case Joint():
-            return spell_items([*map(variables.pattern, sorted(term.variables)), *items(sorted(term.items))])
+            return format_items([*map(variables.pattern, sorted(term.variables)), *items(sorted(term.items))])
         case Count():
-            return f"count({spell_items(items(sorted(term.items)))})"
+            return f"count({format_items(items(sorted(term.items)))})"
     return next(word for word, meaning in _WORDS.items() if meaning == term)
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from kbr.core.intervals import extent
-from kbr.core.items import Item, escape, spell_items
+from kbr.core.items import Item, escape, format_items
 from kbr.engines.protocol import Engine
 from kbr.engines.proving import prove_closure
 from kbr.engines.verification import both_engines
@@ -36,9 +36,11 @@ class Contradiction(NamedTuple):
 
     def __str__(self) -> str:
         if self.statement:
-            return f"Contradictory: it has {spell_items(self.items)}, which {self.statement.label} rules out."
+            return (
+                f"Contradictory: it has {format_items(self.items)}, which {self.statement.label} rules out."
+            )
         attribute = escape(self.items[0].attribute)
-        return f"Contradictory, if a row has one value of [{attribute}]: it has {spell_items(self.items)}."
+        return f"Contradictory, if a row has one value of [{attribute}]: it has {format_items(self.items)}."
 
 
 @dataclass(frozen=True, repr=False)
@@ -109,13 +111,13 @@ class Closure:
         raise OptionError(f"{item} is not an item of the closure.")
 
     def __repr__(self) -> str:
-        return f"<Closure: {printable(spell_items(self.items))}>"
+        return f"<Closure: {printable(format_items(self.items))}>"
 
     def __str__(self) -> str:
         native, clingo = (_table(self.derivations[name]) for name in ("native", "clingo"))
         same = sorted(native) == sorted(clingo)
         sections = {"native and clingo": native} if same else {"native": native, "clingo": clingo}
-        lines = [f"cl({spell_items(self.start)})"]
+        lines = [f"cl({format_items(self.start)})"]
         for name, table in sections.items():
             lines += [f"{name}:", *(table or ["  nothing follows"])]
         return printable("\n".join([*lines, self._verdict(), *map(str, self.contradictions)]))
@@ -125,7 +127,7 @@ class Closure:
             added = len(self.items) - len(self.start)
             return f"The engines agree: {counted(len(self.start), 'item')} given, {added:,} derived."
         findings = (
-            f" Only {name} derives {spell_items(only)}."
+            f" Only {name} derives {format_items(only)}."
             for name, derivation in self.derivations.items()
             if (only := sorted({step.item for step in derivation} - set(self.items)))
         )
@@ -151,6 +153,6 @@ def _exclude_each_other(values: tuple[Item, ...]) -> bool:
 
 def _table(derivation: tuple[Derived, ...]) -> list[str]:
     return aligned(
-        ("", str(item), f"from {spell_items(premises)}" if premises else "always", f"by {statement.label}")
+        ("", str(item), f"from {format_items(premises)}" if premises else "always", f"by {statement.label}")
         for item, premises, statement in derivation
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.items import Item, spell_items
+from kbr.core.items import Item, format_items
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
@@ -36,12 +36,12 @@ class Argument(NamedTuple):
     def sentence(self, rule: Rule) -> str:
         """Why `rule` is redundant, in plain words."""
         shown = self.proof.conclusion
-        premises = spell_items(shown.left)
+        premises = format_items(shown.left)
         role = "condition" if self.item in rule.antecedent else "conclusion"
         if shown.by == "link":
             claim = f"{premises} and {self.item} are known to go together"
         elif shown.negated:
-            absent = spell_items(shown.right)
+            absent = format_items(shown.right)
             claim = f"{premises} is known to rule out {absent}" if premises else f"{absent} is ruled out"
             claim = f"The absence is expected, since {claim}"
         else:
@@ -58,7 +58,7 @@ def prove_closure(
     """The engine's proof that `goals`, which must be in cl(start), follow from some of `start`."""
     fired = engine.derive(start, under_test, goals)
     if fired is None:
-        raise ProofError(f"the engine cannot derive {spell_items(engine.theory.items(goals))}")
+        raise ProofError(f"the engine cannot derive {format_items(engine.theory.items(goals))}")
     return Derivation(engine.theory, start, under_test).fire(fired).proof_of(goals)
 
 

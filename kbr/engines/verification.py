@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.items import Item, spell_items
+from kbr.core.items import Item, format_items
 from kbr.core.itemsets import EMPTY
 from kbr.core.rules import Rule, RuleTable
 from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
@@ -93,7 +93,7 @@ class Opinion(NamedTuple):
 
     def __str__(self) -> str:
         verdict = "redundant" if self.redundant else "not redundant"
-        items = f", by {spell_items(self.items)}" if self.items else ""
+        items = f", by {format_items(self.items)}" if self.items else ""
         return f"{verdict}{items}\n{indent(self.reasoning, '  ')}".rstrip()
 
 
@@ -163,7 +163,9 @@ class Disagreements:
 
     def _closure(self, engine: Engine, start: Sequence[int], under_test: Sequence[int]) -> str:
         atoms = [*start, *(addition.atom for addition in engine.closure(start, under_test))]
-        return f"cl({spell_items(self.theory.items(start))}) = {{{spell_items(engine.theory.items(atoms))}}}"
+        return (
+            f"cl({format_items(self.theory.items(start))}) = {{{format_items(engine.theory.items(atoms))}}}"
+        )
 
 
 @dataclass(frozen=True, repr=False)

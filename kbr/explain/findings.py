@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kbr.core.items import Item, spell_items
+from kbr.core.items import Item, format_items
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Rule
 from kbr.discovery.candidates import Candidate
@@ -63,7 +63,7 @@ def inquire(discovery: Discovery, conditions: tuple[int, ...], conclusion: int) 
     (count, coverage), *wider = data.count(sets).reshape(-1, 2).tolist()
     if not coverage or not data.item_counts[conclusion]:
         side = conditions if not coverage else [conclusion]
-        raise OptionError(f"No row holds {spell_items(data.vocabulary.items(side))}.")
+        raise OptionError(f"No row holds {format_items(data.vocabulary.items(side))}.")
     asked = Candidate(conditions, conclusion, count, coverage)
     log_level = levels.log_p(asked.length)
     log_p = log_fisher_p(count, coverage, *np.transpose(wider)).tolist()
@@ -155,11 +155,11 @@ def _label(term: Term, table: Crosstab, cell: int, discovery: Discovery) -> str:
             low = 1 << (level.bit_length() - 1)
             return f"{low} to {2 * low - 1} other items" if low > 1 else "1 other item"
     assert isinstance(term, Joint)
-    items = spell_items(variables.vocabulary.items(sorted(term.items)))
+    items = format_items(variables.vocabulary.items(sorted(term.items)))
     if term.items and not level:
         return f"not {items}" if len(term.items) == 1 else f"not all of {items}"
     values = []
     for variable in sorted(term.variables):
         code, pattern = int(table.codes(variable)[cell]), variables.pattern(variable)
         values.append(variables.vocabulary[variable + code - 1] if code else f"no {pattern}")
-    return spell_items(filter(None, [*values, items]))
+    return format_items(filter(None, [*values, items]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from types import GeneratorType
 
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.encoding import OWN_BINS, Binning, Encoding
 from kbr.core.rules import RuleTable
 from kbr.io.data.datasets import E
@@ -16,9 +16,9 @@ from kbr.messages.questions import AmbiguityError
 from kbr.options.reading import ReadOptions
 
 
-def read_input(source: object, options: ReadOptions, binning: Binning = OWN_BINS) -> Dataset | RuleTable:
+def read_input(source: object, options: ReadOptions, binning: Binning = OWN_BINS) -> LocalDataset | RuleTable:
     """Read a path, `-` for standard input, a table or matrix in memory, or an iterable of baskets."""
-    if isinstance(source, Dataset | RuleTable):
+    if isinstance(source, LocalDataset | RuleTable):
         return source
     source = source_of(source, options.encoding, options.sheet)
     if is_rules(source, options):
@@ -56,7 +56,7 @@ def read_as_saved(read: Callable[[ReadOptions], E], options: ReadOptions, saved:
     return read(replace(options, layout=saved.layout, id_column=ids, item_column=items))
 
 
-def _fits(data: Evidence, saved: Encoding) -> bool:
+def _fits(data: Dataset, saved: Encoding) -> bool:
     if saved.layout == "table":
         return any(data.vocabulary.attributes[:1])
     return data.reading.layout != "table" or not saved.columns

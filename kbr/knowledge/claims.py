@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kbr.core.dataset import MISSING, Evidence
+from kbr.core.dataset import MISSING, Dataset
 from kbr.core.items import fold
 from kbr.core.ragged import Ragged
 from kbr.knowledge.statements import Statement
@@ -22,7 +22,7 @@ class Claim:
     coverage: int  # the rows that hold its left side; 0 if it cannot be measured
     hits: int  # those of them that bear it out
     theory: Theory = field(compare=False, repr=False)
-    data: Evidence = field(compare=False, repr=False)
+    data: Dataset = field(compare=False, repr=False)
     set_aside: bool = False
 
     @property
@@ -62,7 +62,7 @@ class Claim:
         return self.theory.spell(self.implication)
 
 
-def measure_claims(theory: Theory, data: Evidence) -> list[Claim]:
+def measure_claims(theory: Theory, data: Dataset) -> list[Claim]:
     """Every claim of the theory, in its order."""
     parts = [part for implication in theory.implications for part in parts_of(implication)]
     measurer = _Measurer(theory, data)
@@ -80,7 +80,7 @@ def parts_of(implication: Implication) -> Iterator[Implication]:
 
 
 class _Measurer:
-    def __init__(self, theory: Theory, data: Evidence) -> None:
+    def __init__(self, theory: Theory, data: Dataset) -> None:
         self._theory, self._data = theory, data
         self._occurs = np.append(data.item_counts > 0, np.zeros(len(theory.extras), np.bool_))
         self._definitions = {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.dataset import SEVERAL, Evidence
+from kbr.core.dataset import SEVERAL, Dataset
 from kbr.core.intervals import as_range, splits
 from kbr.core.items import Item, escape, fold
 from kbr.core.ragged import Ragged, offsets_of, row_of
@@ -62,7 +62,7 @@ def shaping(knowledge: Knowledge, level: str | None) -> Knowledge:
     return Knowledge(tuple(each for each in knowledge if each.kind in ("definition", "groups")))
 
 
-def extended(data: Evidence, knowledge: Knowledge, level: str | None) -> Evidence:
+def extended(data: Dataset, knowledge: Knowledge, level: str | None) -> Dataset:
     """At a level, its groups replace their members, and an item that has no group stays."""
     definitions, errors = definitions_of(knowledge)
     raise_any([*errors, *_clashes(definitions, data.vocabulary), *_inexact(definitions, data.vocabulary)])
@@ -147,7 +147,7 @@ def _joined(vocabulary: Vocabulary, added: list[Item]) -> tuple[Vocabulary, Ids]
 
 
 def _notes(
-    data: Evidence, defined: list[Item], groups: list[Item], ungrouped: Sequence[Item], replaced: int
+    data: Dataset, defined: list[Item], groups: list[Item], ungrouped: Sequence[Item], replaced: int
 ) -> Iterator[str]:
     counts = ((item, data.vocabulary.find(item)) for item in defined)
     if held := [f"{z} in {counted(int(data.item_counts[at]), 'row')}" for z, at in counts if at is not None]:
@@ -160,7 +160,7 @@ def _notes(
         yield f"Kept {counted(len(ungrouped), 'item')} with no group: {listed(list(map(str, ungrouped)))}."
 
 
-def _described(data: Evidence, added: list[Item], dropped: list[Item], notes: tuple[str, ...]) -> Evidence:
+def _described(data: Dataset, added: list[Item], dropped: list[Item], notes: tuple[str, ...]) -> Dataset:
     """A basket can hold several categories, where a row of a table has one region."""
     attributes = {fold(item.attribute) for item in added + dropped if item.attribute}
     several = {name for name in attributes if (data.tally([name]).combinations == SEVERAL).any()}

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from kbr.core.intervals import extent
-from kbr.core.items import Item, fold, spell_items
+from kbr.core.items import Item, fold, format_items
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.statements import Term
 from kbr.messages.diagnostics import Fix
@@ -49,7 +49,7 @@ class Guesser:
             return Guess(str(meant), _replacing(term, item, [meant]))
         if parts := self._alternatives(item):
             if concluded:  # where a comma can only mean "and"
-                return None if parts[0].attribute else Guess(text := spell_items(parts), _fix(term, text))
+                return None if parts[0].attribute else Guess(text := format_items(parts), _fix(term, text))
             either = Term(parts[0].attribute, tuple(part.value for part in parts), term.span)
             return Guess(str(either), _replacing(term, item, parts))
         if len(similar := self._similar(item)) == 1:

@@ -18,7 +18,7 @@ def laid_out(text: str, name: str) -> str:
     errors: list[Diagnostic] = []
     for number, source in enumerate(split_lines(text), 1):
         try:
-            line = spell_line(*read_knowledge_line(whole_line(source, name, number)))
+            line = format_line(*read_knowledge_line(whole_line(source, name, number)))
         except KnowledgeError as error:
             errors += error.diagnostics
         else:
@@ -29,7 +29,7 @@ def laid_out(text: str, name: str) -> str:
     return newline.join("".join(line + newline for line in run) for run in paragraphs)
 
 
-def spell_line(content: Statement | Include | None, comment: str) -> str:
+def format_line(content: Statement | Include | None, comment: str) -> str:
     code = f"{content.name}: {content}" if isinstance(content, Statement) and content.name else content or ""
     return f"{code}  {comment}".strip()
 
@@ -37,7 +37,7 @@ def spell_line(content: Statement | Include | None, comment: str) -> str:
 def spell_knowledge(knowledge: Knowledge, name: str) -> str:
     """Each statement with its name and its own comment, for a file that stands beside the file `name`."""
     moved = (_seen_from(Path(name).parent, statement) for statement in knowledge)
-    return "".join(spell_line(each, each.comment and f"# {each.comment}") + "\n" for each in moved)
+    return "".join(format_line(each, each.comment and f"# {each.comment}") + "\n" for each in moved)
 
 
 def _seen_from(folder: Path, statement: Statement) -> Statement:

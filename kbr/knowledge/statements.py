@@ -7,7 +7,7 @@ from itertools import count
 from typing import Literal
 
 from kbr.core.intervals import as_range
-from kbr.core.items import Item, escape, spell_items
+from kbr.core.items import Item, escape, format_items
 from kbr.knowledge.groups import Group, Groups, indexed
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import KnowledgeError
@@ -82,7 +82,7 @@ class Statement:
         return replace(self, left=left, right=right, span=replace(self.span, file=file))
 
     def __str__(self) -> str:
-        left, right = spell_items(self.left), spell_items(self.right)
+        left, right = format_items(self.left), format_items(self.right)
         match self.kind:
             case "association":
                 return f"{left} ~ {right}"

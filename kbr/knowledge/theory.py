@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.items import Item, fold, spell_rule
+from kbr.core.items import Item, fold, format_rule
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.runtime.arrays import Ids
@@ -63,7 +63,7 @@ class Theory:
         return self.knowledge[self.implications[implication].statement]
 
     def spell(self, implication: Implication) -> str:
-        return spell_rule(self.items(implication.left), self.items(implication.right), implication.negated)
+        return format_rule(self.items(implication.left), self.items(implication.right), implication.negated)
 
     def keeping(self, implications: Iterable[Implication]) -> "Theory":
         """A theory over the same atoms."""

@@ -21,7 +21,7 @@ class Choice(NamedTuple):
         return _arguments(self.options)
 
     def __str__(self) -> str:
-        return f"{spell_options(self.options)}  # {self.meaning}"
+        return f"{format_options(self.options)}  # {self.meaning}"
 
 
 class AmbiguityError(InputError):
@@ -36,7 +36,7 @@ class AmbiguityError(InputError):
         return "\n  ".join([f"{self.finding} {request}", *map(str, self.choices)])
 
 
-def spell_options(options: Keywords) -> str:
+def format_options(options: Keywords) -> str:
     """As they are typed in a shell."""
     return shlex.join(_arguments(options))
 

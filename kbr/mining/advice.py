@@ -6,7 +6,7 @@ from decimal import ROUND_DOWN, Context
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.messages.errors import LimitError
@@ -93,7 +93,7 @@ def _cure(rules: RuleTable, options: MineOptions, rows: int) -> str:
     return f" Try {' '.join(advice)}." if advice else ""
 
 
-def length_notes(data: Evidence, sets: Ragged, counts: Counts, least: int, max_length: int) -> list[str]:
+def length_notes(data: Dataset, sets: Ragged, counts: Counts, least: int, max_length: int) -> list[str]:
     """A note if one of the longest frequent `sets`, with one more item, is still held by `least` rows."""
     longest = np.flatnonzero((sets.lengths == max_length) & (counts >= least))
     if not len(longest):

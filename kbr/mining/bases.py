@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.itemsets import ItemSets
 from kbr.core.rules import RuleTable
 from kbr.messages.errors import OptionError
@@ -18,7 +18,7 @@ from kbr.options.base import flag_of
 from kbr.options.mining import MineOptions
 
 
-def mine_basis(data: Dataset, options: MineOptions, target: int) -> RuleTable:
+def mine_basis(data: LocalDataset, options: MineOptions, target: int) -> RuleTable:
     """The rules of `options.basis`, in sort order. `target` is the id of one of `options.target`, or -1."""
     _check(options)
     search = search_for(data, options)._replace(target=target)
@@ -38,7 +38,7 @@ def mine_basis(data: Dataset, options: MineOptions, target: int) -> RuleTable:
     return _rules_between_classes(data, wanted, search)
 
 
-def _generators_beside_target(data: Dataset, search: Search) -> CountedSets:
+def _generators_beside_target(data: LocalDataset, search: Search) -> CountedSets:
     """The generators that are frequent in the rows that hold the target, and their counts there."""
     holding = replace(data, rows=data.rows.take(data.holding([search.target])))
     is_useful = holding.item_counts >= search.min_count
@@ -49,7 +49,7 @@ def _generators_beside_target(data: Dataset, search: Search) -> CountedSets:
     return CountedSets(generators, hits).where(hits >= search.min_count)
 
 
-def _rules_between_classes(data: Dataset, wanted: Wanted, search: Search) -> RuleTable:
+def _rules_between_classes(data: LocalDataset, wanted: Wanted, search: Search) -> RuleTable:
     classes = classes_of(data, search)
     left, right, closure = rules_between(classes, wanted, search)
 

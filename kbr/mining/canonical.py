@@ -11,7 +11,7 @@ from itertools import groupby
 
 import numpy as np
 
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.mining.classes import Classes, classes_of
@@ -56,7 +56,7 @@ class _Implications:
         return rules
 
 
-def canonical_basis(data: Dataset, search: Search) -> RuleTable:
+def canonical_basis(data: LocalDataset, search: Search) -> RuleTable:
     """The rules of it that are frequent, in sort order. What is in every row follows from no condition."""
     basis = _Implications()
     if constant := np.flatnonzero(data.item_counts == max(data.size, search.min_count)).tolist():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.mining.counted_sets import CountedSets, counted_sets
 from kbr.mining.lcm import GENERATORS, LINKED, sets_of_kind
@@ -24,19 +24,19 @@ class Classes(NamedTuple):
         return self.closed.counts[self.closure]
 
 
-def generator_sets(data: Dataset, search: Search) -> CountedSets:
+def generator_sets(data: LocalDataset, search: Search) -> CountedSets:
     """The frequent sets that have fewer rows than each of their subsets."""
     sets = antecedent_sets(data, search)
     return sets.where(sets.counts < data.size)
 
 
-def antecedent_sets(data: Dataset, search: Search) -> CountedSets:
+def antecedent_sets(data: LocalDataset, search: Search) -> CountedSets:
     """The generators that are minimal among non-empty sets."""
     candidates = counted_sets(data, *sets_of_kind(data, search, GENERATORS))
     return candidates.where(candidates.is_generator())
 
 
-def classes_of(data: Dataset, search: Search) -> Classes:
+def classes_of(data: LocalDataset, search: Search) -> Classes:
     """The generators of up to `search.max_length` items, with their closures of any length."""
     rows, counts = sets_of_kind(data, search, LINKED)
     sets, (ids,) = ItemSets.intern(rows.take(slice(0, None, 2)))

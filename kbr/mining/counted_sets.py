@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.ordering import lexicographic_order
 from kbr.core.ragged import Ragged
@@ -39,7 +39,7 @@ class CountedSets:
 
 
 def counted_sets(
-    data: Evidence, members: Ragged, counts: Counts, has_all_subsets: bool = False
+    data: Dataset, members: Ragged, counts: Counts, has_all_subsets: bool = False
 ) -> CountedSets:
     """Distinct non-empty sets and their counts, put in sort order after the empty set."""
     order = lexicographic_order(members)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.counting import count_sets
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.ragged import Ragged
 from kbr.engines.native.constraint import Probe, is_promising
 from kbr.messages.errors import LimitError
@@ -29,7 +29,7 @@ from kbr.mining.projection import (
     stack_slots,
     workspace,
 )
-from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search, search_cures, spell_cures
+from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search, format_remedies, search_remedies
 from kbr.runtime.arrays import Counts, Ids
 from kbr.runtime.intrinsics import unsigned, wide
 from kbr.runtime.kernels import doubled, helper, kernel
@@ -50,12 +50,12 @@ class _Descent(NamedTuple):
     shifts: Counts  # from those to their nodes in the tree
 
 
-def frequent_sets(data: Dataset, search: Search) -> CountedSets:
+def frequent_sets(data: LocalDataset, search: Search) -> CountedSets:
     """Every frequent set that is promising."""
     return frequent_unless_slow(data, search, _explore) or frequent_by_eclat(data, search)
 
 
-def frequent_by_eclat(data: Dataset, search: Search) -> CountedSets:
+def frequent_by_eclat(data: LocalDataset, search: Search) -> CountedSets:
     rows, item_counts = data.rows, data.item_counts
     if search.target >= 0:
         rows = rows.take(data.holding([search.target]))
@@ -101,7 +101,7 @@ def _forecast(rows: Ragged, items: Ids, search: Search) -> None:
         raise LimitError(
             f"About {found} pairs of items are frequent, so the search would have to count over "
             f"{MOST_TRIPLES:,} sets of three, which is its limit. "
-            f"{spell_cures([*search_cures(search.options), 'leave out some columns'])}"
+            f"{format_remedies([*search_remedies(search.options), 'leave out some columns'])}"
         )
 
 

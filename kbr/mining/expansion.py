@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kbr.core.dataset import Dataset, Reading
+from kbr.core.dataset import LocalDataset, Reading
 from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.rules import RuleTable
 from kbr.messages.errors import InputError, LimitError
@@ -11,7 +11,7 @@ from kbr.mining.eclat import frequent_sets
 from kbr.mining.rule_walk import rules_among
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts
-from kbr.runtime.memory import spell_size
+from kbr.runtime.memory import format_size
 
 
 def expanded(basis: RuleTable, budget: int) -> RuleTable:
@@ -22,7 +22,7 @@ def expanded(basis: RuleTable, budget: int) -> RuleTable:
         return _derived(basis, Search(1, int(basis.sets.lengths.max()), budget))
     except LimitError as error:
         raise LimitError(
-            f"The rules that this basis stands for would not fit in {spell_size(budget)} of memory. "
+            f"The rules that this basis stands for would not fit in {format_size(budget)} of memory. "
             "Mine it with a higher support or a max_length, or raise max_memory."
         ) from error
 
@@ -74,7 +74,7 @@ def _subsets_of_rules(basis: RuleTable, search: Search) -> ItemSets:
     unions = basis.sets.used_by(basis.union)
     smaller = basis.sets.subsets[unions[basis.sets.members.owners]]
     unions[smaller[smaller >= 0]] = False
-    rows = Dataset(basis.vocabulary, basis.sets.take(unions), Reading("a basis", "baskets", "rules"))
+    rows = LocalDataset(basis.vocabulary, basis.sets.take(unions), Reading("a basis", "baskets", "rules"))
     return frequent_sets(rows, search).sets
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.inference import Inference, inference_of
 from kbr.core.itemsets import ItemSets
 from kbr.core.ordering import lexicographic_order
@@ -26,7 +26,7 @@ _KINDS = {"closed": CLOSED, "maximal": MAXIMAL}
 class ItemsetTable:
     """Non-empty item sets and their counts."""
 
-    data: Dataset
+    data: LocalDataset
     found: Ragged  # in any order, and perhaps more
     places: Ids  # of each in `found`
     counts: Counts
@@ -49,7 +49,7 @@ class ItemsetTable:
         return inference_of(self.data, self.sets, self.counts)
 
 
-def find_itemsets(data: Dataset, options: ItemsetOptions) -> ItemsetTable:
+def find_itemsets(data: LocalDataset, options: ItemsetOptions) -> ItemsetTable:
     """The item sets that `options` ask for, in sort order."""
     search = search_for(data, options)
     if options.kind in _KINDS:
@@ -78,7 +78,7 @@ def _with_generators(table: ItemsetTable, search: Search) -> ItemsetTable:
     return replace(table, generators=classes.generators, links=links)
 
 
-def _why_none(data: Dataset, options: ItemsetOptions, frequent: int) -> str:
+def _why_none(data: LocalDataset, options: ItemsetOptions, frequent: int) -> str:
     best, asked = int(np.max(data.item_counts, initial=0)), options.least_rows(data.size)
     if frequent:
         cause = "none reaches the inference support asked for. Try a lower --min-inference"

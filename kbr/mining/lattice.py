@@ -66,12 +66,12 @@ def lattice_of(trees: list[Tree], items: Ids, rows: int) -> CountedSets:
     members, subsets = Ragged(offsets, np.empty(offsets[-1], np.int32)), np.empty(offsets[-1], np.int32)
     spell = _spell.sized(3 * len(subsets))
 
-    def spell_share(part: slice) -> None:
+    def format_share(part: slice) -> None:
         spell(
             firsts[part.start], firsts[part.stop], tree.parents, children, items, ids, nodes, members, subsets
         )
 
-    run_tasks(spell_share, shares(len(trees), 4 * len(subsets), len(trees)), "Listing item sets")
+    run_tasks(format_share, shares(len(trees), 4 * len(subsets), len(trees)), "Listing item sets")
     counts = tree.counts.take(nodes).astype(np.int64)
     counts[EMPTY] = rows
     return CountedSets(ItemSets(members, known_subsets=subsets), counts)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged, offsets_of, sort_in_place
 from kbr.messages.errors import LimitError
@@ -57,7 +57,7 @@ class _Output(NamedTuple):
     filled: Counts  # of the last two
 
 
-def sets_of_kind(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
+def sets_of_kind(data: LocalDataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
     """The sets and their counts, in no set order. A generator may still have one item to spare."""
     with suppress(LimitError):  # the frequent sets may be too many where these are not
         every_set = search._replace(max_length=len(data.vocabulary) + 1, target=-1, constraint=None)
@@ -85,7 +85,7 @@ def _sifted(frequent: CountedSets, kind: int, max_length: int) -> tuple[Ragged, 
     return sets.take(chosen), counts[chosen]
 
 
-def sets_by_lcm(data: Dataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
+def sets_by_lcm(data: LocalDataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
     occurrences = Occurrences.of(data.rows, data.item_counts, search.min_count, sketched=True)
     rank_count = len(occurrences.items)
     steps = _steps_of_search(data.rows, rank_count)

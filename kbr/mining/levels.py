@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from kbr.core.counting import WORDS_A_STEP
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.mining.counted_sets import CountedSets, counted_sets
@@ -34,7 +34,9 @@ class _TooSlowError(Exception):
     pass
 
 
-def frequent_unless_slow(data: Dataset, search: Search, alternative: Kernel[..., Any]) -> CountedSets | None:
+def frequent_unless_slow(
+    data: LocalDataset, search: Search, alternative: Kernel[..., Any]
+) -> CountedSets | None:
     """None as soon as the levels would cost more than loading or compiling the `alternative`."""
 
     def spend(steps: float) -> None:
@@ -53,13 +55,13 @@ def frequent_unless_slow(data: Dataset, search: Search, alternative: Kernel[...,
     return None
 
 
-def _frequent_pairs(data: Dataset, search: Search, wanted: Flags) -> Iterable[Ids]:
+def _frequent_pairs(data: LocalDataset, search: Search, wanted: Flags) -> Iterable[Ids]:
     wanted = wanted & (np.arange(len(wanted)) != search.target)
     return pairs_in(data.rows, wanted, search.min_count)
 
 
 def frequent_by_levels(
-    data: Evidence,
+    data: Dataset,
     search: Search,
     nominate: Nominator | None = None,
     announce: Callable[[int], None] = lambda candidates: None,
@@ -86,7 +88,7 @@ def frequent_by_levels(
 
 
 class _Found:
-    def __init__(self, data: Evidence, search: Search) -> None:
+    def __init__(self, data: Dataset, search: Search) -> None:
         self._data, self._search, self._bytes = data, search, 0
         self.sets, self.counts = [Ragged.of([])], [np.zeros(0, np.int64)]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
@@ -20,14 +20,14 @@ from kbr.runtime.memory import memory_budget
 Finder = Callable[[Any, Search], CountedSets]
 
 
-def search_for(data: Evidence, options: SearchOptions) -> Search:
+def search_for(data: Dataset, options: SearchOptions) -> Search:
     max_length = options.max_length or len(data.vocabulary) + 1
     min_count, budget = options.least_rows(data.size), memory_budget(options.max_memory)
     return Search(int(min_count), int(max_length), budget, options=options)
 
 
 def positive_rules(
-    data: Evidence, options: MineOptions, search: Search, find: Finder = frequent_sets
+    data: Dataset, options: MineOptions, search: Search, find: Finder = frequent_sets
 ) -> RuleTable:
     """The rules that meet the support, the confidence and the length limits, in sort order."""
     if search.target >= 0:
@@ -52,7 +52,7 @@ def positive_rules(
 
 
 def _rules_toward_target(
-    data: Evidence, confidence: float, search: Search, find: Finder
+    data: Dataset, confidence: float, search: Search, find: Finder
 ) -> tuple[CountedSets, list[Any]]:
     """Antecedents are searched for only in the rows that hold the target, and then counted in all."""
     halved = search._replace(max_length=search.max_length - 1, budget=search.budget // 2)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
@@ -18,10 +18,10 @@ from kbr.mining.search import (
     BYTES_A_RULE,
     BYTES_A_SET,
     BYTES_AN_ENTRY,
+    format_remedies,
     memory_refusal,
-    rule_cures,
-    search_cures,
-    spell_cures,
+    rule_remedies,
+    search_remedies,
 )
 from kbr.options.mining import MineOptions
 from kbr.runtime import progress
@@ -43,9 +43,7 @@ class _Found(NamedTuple):
     both: Counts  # the rows that hold X and all of Y
 
 
-def negative_rules(
-    data: Evidence, frequent: CountedSets, options: MineOptions, target: int = -1
-) -> RuleTable:
+def negative_rules(data: Dataset, frequent: CountedSets, options: MineOptions, target: int = -1) -> RuleTable:
     """The negative rules that meet `options`, in sort order; with a `target`, those that deny just it.
 
     `frequent` holds every frequent set, whatever the target.
@@ -71,9 +69,9 @@ def negative_rules(
 
 
 class _Pairs:
-    def __init__(self, data: Evidence, frequent: CountedSets, options: MineOptions, target: int) -> None:
+    def __init__(self, data: Dataset, frequent: CountedSets, options: MineOptions, target: int) -> None:
         self.data, self.frequent, self.options = data, frequent, options
-        self.cures = search_cures(options) + rule_cures(options)
+        self.remedies = search_remedies(options) + rule_remedies(options)
         self.min_count, self.budget = int(options.least_rows(data.size)), memory_budget(options.max_memory)
         self.max_length = int(min(options.max_length or len(data.vocabulary), len(data.vocabulary)))
         lengths, attributes = frequent.sets.lengths, data.vocabulary.single_valued_attribute
@@ -94,7 +92,7 @@ class _Pairs:
         if pairs > MOST_PAIRS:
             raise LimitError(
                 f"--negative would have to count {pairs:,} pairs of frequent item sets, and its limit is "
-                f"{MOST_PAIRS:,}. {spell_cures(self.cures)}"
+                f"{MOST_PAIRS:,}. {format_remedies(self.remedies)}"
             )
         if pairs > _PAIRS_A_TASK:
             self._forecast(pairs)
@@ -152,7 +150,7 @@ class _Pairs:
     def _refusal(self, rules: str) -> LimitError:
         lift = "raise --min-lift" if self.options.min_lift else "set --min-lift above 1"
         reached = f"there are {rules} negative rules"
-        return memory_refusal(self.budget, reached, self.options, [*self.cures, lift])
+        return memory_refusal(self.budget, reached, self.options, [*self.remedies, lift])
 
 
 @on_views

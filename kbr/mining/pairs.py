@@ -9,7 +9,7 @@ import numpy as np
 
 from kbr.core.ragged import Ragged, cut_by_entries, offsets_of
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.threads import lots
+from kbr.runtime.threads import chunks
 
 _STEPS_TO_IMPORT = 150_000
 _PRODUCTS_A_STEP = 60
@@ -40,5 +40,5 @@ def pairs_in(rows: Ragged, wanted: Flags, min_count: int) -> Iterator[Ids]:
         return np.sort((first * len(wanted) + second)[(counts.data >= min_count) & (first < second)])
 
     parts = cut_by_entries(offsets_of(partners), _CELLS_AT_ONCE)
-    for keys in lots(map(keys_from, parts), len, _CELLS_AT_ONCE):
+    for keys in chunks(map(keys_from, parts), len, _CELLS_AT_ONCE):
         yield np.column_stack(np.divmod(np.concatenate(keys), len(wanted))).astype(np.int32)

@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.inference import inference_of
 from kbr.core.itemsets import ItemSets
 from kbr.core.rules import RuleTable
@@ -24,13 +24,13 @@ from kbr.options.mining import MineOptions
 
 @runtime_checkable
 class RemoteData(Protocol):
-    """Evidence whose rows are elsewhere, and which therefore searches them itself."""
+    """A data set whose rows are elsewhere, and which therefore searches them itself."""
 
     def frequent_sets(self, search: Search) -> CountedSets: ...
 
 
 def rules_of(
-    loaded: Evidence | RuleTable, mining: MineOptions, constraint: KnowledgeConstraint | None = None
+    loaded: Dataset | RuleTable, mining: MineOptions, constraint: KnowledgeConstraint | None = None
 ) -> RuleTable:
     """The rules of any input: mined from data, or read and held to the thresholds given."""
     if not isinstance(loaded, RuleTable):
@@ -59,7 +59,7 @@ def rules_of(
 
 
 def mine_rules(
-    data: Evidence, options: MineOptions, constraint: KnowledgeConstraint | None = None
+    data: Dataset, options: MineOptions, constraint: KnowledgeConstraint | None = None
 ) -> RuleTable:
     """The rules that `options` ask for, in sort order. With `constraint`, some redundant ones are skipped."""
     search = search_for(data, options)._replace(constraint=constraint)
@@ -96,7 +96,7 @@ def _joined(parts: list[RuleTable]) -> RuleTable:
     return rules.take(rules.sort_order())
 
 
-def _rules_found(data: Evidence, options: MineOptions, search: Search) -> RuleTable:
+def _rules_found(data: Dataset, options: MineOptions, search: Search) -> RuleTable:
     find: Finder = type(data).frequent_sets if isinstance(data, RemoteData) else frequent_sets
     if options.basis:
         from kbr.mining.bases import mine_basis
@@ -130,8 +130,8 @@ def check_for_cluster(options: MineOptions) -> None:
         raise OptionError(f"{flag} runs on one machine only. Leave out {flag} or --scheduler.")
 
 
-def _in_memory(data: Evidence | None, flag: str) -> Dataset:
-    if not isinstance(data, Dataset):
+def _in_memory(data: Dataset | None, flag: str) -> LocalDataset:
+    if not isinstance(data, LocalDataset):
         raise OptionError(f"{flag} needs the data, on this machine.")
     return data
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.messages.errors import LimitError
 from kbr.options.mining import ItemsetOptions, MineOptions, SearchOptions
-from kbr.runtime.memory import spell_size
+from kbr.runtime.memory import format_size
 
 # What a result costs at its peak, with the tables that sort it, link it and judge it.
 BYTES_A_SET = 100
@@ -46,7 +46,7 @@ class Search(NamedTuple):
         return self.refusal(f"there are over {count:,} frequent item sets, of up to {longest} items")
 
     def refusal(self, reached: str, of_rules: bool = False) -> LimitError:
-        options, cures = self.options, search_cures(self.options)
+        options, remedies = self.options, search_remedies(self.options)
         knowledge = ""
         if isinstance(options, ItemsetOptions):
             smaller = {
@@ -54,13 +54,13 @@ class Search(NamedTuple):
                 "generators": "closed or maximal",
                 "closed": "maximal",
             }
-            cures += [f"ask for --kind {smaller[options.kind]}"] if options.kind in smaller else []
+            remedies += [f"ask for --kind {smaller[options.kind]}"] if options.kind in smaller else []
         if isinstance(options, MineOptions):
-            cures += rule_cures(options) if of_rules else []
+            remedies += rule_remedies(options) if of_rules else []
             if not options.basis and not options.negative:
-                cures.append("ask for a --basis")
+                remedies.append("ask for a --basis")
                 knowledge = _MORE_KNOWLEDGE if self.constraint else _SOME_KNOWLEDGE
-        return memory_refusal(self.budget, reached, options, cures, knowledge)
+        return memory_refusal(self.budget, reached, options, remedies, knowledge)
 
 
 _MORE_KNOWLEDGE = "More statements would cut the search further, and `kbr suggest -k` proposes them. "
@@ -70,36 +70,38 @@ _SOME_KNOWLEDGE = (
 )
 
 
-def search_cures(options: SearchOptions) -> list[str]:
+def search_remedies(options: SearchOptions) -> list[str]:
     """What is left to make a search smaller."""
     support = "raise --min-count" if options.min_count else "raise --support"
     return [support, *tightening("--max-length", options.max_length, 2)]
 
 
-def rule_cures(options: MineOptions) -> list[str]:
+def rule_remedies(options: MineOptions) -> list[str]:
     """What is left to make fewer rules of the same item sets."""
-    cures = ["raise --confidence"] if options.least_confidence < 1 else []
+    remedies = ["raise --confidence"] if options.least_confidence < 1 else []
     if not options.target:
-        cures.append("set --target")
-        cures += tightening("--max-consequent", options.max_consequent, 1) if options.max_length != 2 else []
-    return cures
+        remedies.append("set --target")
+        remedies += (
+            tightening("--max-consequent", options.max_consequent, 1) if options.max_length != 2 else []
+        )
+    return remedies
 
 
 def tightening(flag: str, value: int | None, least: int) -> list[str]:
     return [f"set {flag}"] if value is None else [f"lower {flag}"] if value > least else []
 
 
-def spell_cures(cures: list[str]) -> str:
-    *others, last = cures
+def format_remedies(remedies: list[str]) -> str:
+    *others, last = remedies
     text = f"{', '.join(others)}, or {last}" if others else last
     return f"{text[0].upper()}{text[1:]}."
 
 
 def memory_refusal(
-    budget: int, reached: str, options: SearchOptions, cures: list[str], more: str = ""
+    budget: int, reached: str, options: SearchOptions, remedies: list[str], more: str = ""
 ) -> LimitError:
     limit = "A higher --max-memory" if options.max_memory else "--max-memory"
     return LimitError(
-        f"This would not fit in {spell_size(budget)} of memory: {reached}. {spell_cures(cures)} "
+        f"This would not fit in {format_size(budget)} of memory: {reached}. {format_remedies(remedies)} "
         f"{more}{limit} raises the limit."
     )

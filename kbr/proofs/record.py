@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from kbr.core.items import Item, spell_rule
+from kbr.core.items import Item, format_rule
 from kbr.core.rules import Rule
 from kbr.knowledge.reading import parse_terms
 from kbr.knowledge.statements import Knowledge, Statement
@@ -26,7 +26,7 @@ class Line(NamedTuple):
     negated: bool = False
 
     def __str__(self) -> str:
-        return spell_rule(self.left, self.right, self.negated)
+        return format_rule(self.left, self.right, self.negated)
 
     @property
     def cites_statement(self) -> bool:

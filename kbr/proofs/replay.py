@@ -10,7 +10,7 @@ from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
-from kbr.core.items import Item, spell_rule
+from kbr.core.items import Item, format_rule
 from kbr.knowledge.reading import parse_statement
 from kbr.knowledge.statements import Statement, Term
 from kbr.measures.interest import USUAL_MEASURES
@@ -251,7 +251,7 @@ class _Auditor:
             TopologicalSorter(self._witnesses).prepare()
         except CycleError as error:
             x, y, negated = error.args[1][0]
-            rule = spell_rule(sorted(x), sorted(y), negated)
+            rule = format_rule(sorted(x), sorted(y), negated)
             fault(f"{rule} is removed for rules that are removed for it.")
 
     def _admit(self, number: int, proof: Proof) -> None:
@@ -325,4 +325,4 @@ def _recorded(record: Record) -> Recorded:
 
 
 def _spelled(record: Record) -> str:
-    return spell_rule(record["antecedent"], record["consequent"], bool(record.get("negated")))
+    return format_rule(record["antecedent"], record["consequent"], bool(record.get("negated")))

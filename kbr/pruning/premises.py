@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.native.engine import NativeEngine
@@ -34,7 +34,7 @@ class Premises:
         cls,
         knowledge: Knowledge,
         vocabulary: Vocabulary,
-        data: Evidence | None,
+        data: Dataset | None,
         threshold: float,
         trust: bool,
     ) -> "Premises":

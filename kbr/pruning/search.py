@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.native.constraint import KnowledgeConstraint
@@ -18,7 +18,7 @@ Step = tuple[tuple[int, ...], int]
 
 
 def constraint_under(
-    premises: Premises, options: PruneOptions, data: Evidence, min_count: int
+    premises: Premises, options: PruneOptions, data: Dataset, min_count: int
 ) -> KnowledgeConstraint | None:
     """What the miner may skip. It rests on the backed steps that the statements themselves suggest."""
     theory = premises.theory
@@ -38,7 +38,7 @@ def constraint_under(
     return KnowledgeConstraint(left, right.values, len(theory.vocabulary), sparing=not options.trust)
 
 
-def _suggested_steps(engine: NativeEngine, data: Evidence, min_count: int, one_step: bool) -> Iterator[Step]:
+def _suggested_steps(engine: NativeEngine, data: Dataset, min_count: int, one_step: bool) -> Iterator[Step]:
     """Each statement with frequent values for its wildcards, and what its left side leads to.
 
     Definition 4 follows no chains, and takes no left side that is partly in X and partly in Y.
@@ -57,7 +57,7 @@ def _suggested_steps(engine: NativeEngine, data: Evidence, min_count: int, one_s
                     )
 
 
-def _instances(theory: Theory, claim: Implication, data: Evidence, min_count: int) -> list[list[int]]:
+def _instances(theory: Theory, claim: Implication, data: Dataset, min_count: int) -> list[list[int]]:
     """The atoms of a claim, with each frequent combination of values in place of its wildcards."""
     atoms = np.array([*claim.left, *claim.right])
     is_wildcard = theory.wildcard_of[atoms] == atoms

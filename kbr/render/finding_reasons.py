@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from kbr.core.items import spell_items
+from kbr.core.items import format_items
 from kbr.explain.findings import ConditionTest, FindingFacts, Split
 from kbr.messages.text import aligned, counted
 from kbr.options.discovery import DiscoverOptions
@@ -34,9 +34,9 @@ def headline(facts: FindingFacts, options: DiscoverOptions) -> str:
         case "padded" if not padding:
             cause = "among baskets of like size, one of its conditions adds nothing"
         case "padded":
-            cause = f"{spell_items(padding)} {'is' if len(padding) == 1 else 'are'} padding"
+            cause = f"{format_items(padding)} {'is' if len(padding) == 1 else 'are'} padding"
         case "chance" if (rule.lift or 0) <= 1:
-            cause = f"{spell_items(rule.consequent)} is no commoner there than in other rows"
+            cause = f"{format_items(rule.consequent)} is no commoner there than in other rows"
         case "chance" if len(padding) > 1:
             cause = "what each condition adds to the rest could be chance"
         case "chance":
@@ -57,7 +57,7 @@ def reason_lines(facts: FindingFacts, options: DiscoverOptions) -> Iterator[str]
             needed = f"p below {facts.level:.1g} and an odds ratio of at least {options.min_odds:g}"
             yield f"Beyond that expectation, p {_p(record.p_value)}. A finding needs {needed}."
     if facts.strata and facts.tested:
-        left, right = spell_items(facts.tested.antecedent), spell_items(facts.tested.consequent)
+        left, right = format_items(facts.tested.antecedent), format_items(facts.tested.consequent)
         is_turned = record is not None and facts.tested.consequent != record.consequent
         turned = ", since a pair must stand out both ways" * is_turned
         yield from ("", f"How often {right} holds among like rows{turned}:")
@@ -65,7 +65,7 @@ def reason_lines(facts: FindingFacts, options: DiscoverOptions) -> Iterator[str]
         yield from (f"  {line}" for line in aligned([("rows", f"with {left}", "without"), *rows], (1, 2)))
     if not facts.strata:
         among = ", among the rows that hold the others" * (len(facts.conditions) > 1)
-        yield from ("", f"How often {spell_items(facts.rule.consequent)} holds with each condition{among}:")
+        yield from ("", f"How often {format_items(facts.rule.consequent)} holds with each condition{among}:")
         header = "condition", "with", "without", "p", ""
         yield from (f"  {line}" for line in aligned([header, *map(_test_row, facts.conditions)], (1, 2)))
         if record is None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from kbr.core.items import spell_items
+from kbr.core.items import format_items
 from kbr.core.rules import Rule
 from kbr.discovery.discovery import Discovery
 from kbr.discovery.records import Finding
@@ -122,9 +122,9 @@ def sentence_of(record: Finding) -> str:
 
 def remark_lines(finding: Finding) -> Iterator[str]:
     if among := finding.among:
-        own = spell_items(item for item in finding.antecedent if item not in among.items)
+        own = format_items(item for item in finding.antecedent if item not in among.items)
         rates = f"{share(among.confidence)} with {own}, {share(among.without)} without"
-        yield f"among {spell_items(among.items)}: {rates}"
+        yield f"among {format_items(among.items)}: {rates}"
     yield from (f"goes against {statement}" for statement in finding.against)
 
 

@@ -203,10 +203,10 @@ def _advice(pruning: Pruning) -> Iterator[str]:
     if np.count_nonzero(pruning.kept) > _FEW_ENOUGH_TO_READ:
         consequents = rules.consequent[pruning.kept]
         has_synonyms = any(statement.both_ways for statement in pruning.knowledge)
-        cures = [
+        remedies = [
             "`kbr suggest` for more statements",
             *(["--target ITEM"] if consequents.min() != consequents.max() else []),
             *(["--reduce synonyms"] if has_synonyms and "synonyms" not in options.reduce else []),
             *(["--reduce improvement --min-improvement 0.02"] if "improvement" not in options.reduce else []),
         ]
-        yield f"To get fewer rules, try {', '.join(cures)}."
+        yield f"To get fewer rules, try {', '.join(remedies)}."

@@ -26,7 +26,7 @@ def parse_size(size: str | int) -> int:
     return int(float(match[1]) * (1024 if match[3] else 1000) ** _PREFIXES.index(match[2]))
 
 
-def spell_size(size: float) -> str:
+def format_size(size: float) -> str:
     return f"{size / 10**9:,.1f} GB" if size >= 10**9 else f"{size / 10**6:,.3g} MB"
 
 

@@ -56,7 +56,7 @@ def batches(length: int, size: int = 1 << 18) -> list[slice]:
     return [slice(start, min(length, start + size)) for start in range(0, max(1, length), size)]
 
 
-def lots(parts: Iterable[T], size_of: Callable[[T], int], size: int) -> Iterator[list[T]]:
+def chunks(parts: Iterable[T], size_of: Callable[[T], int], size: int) -> Iterator[list[T]]:
     """`parts` in runs, each but the last of which has just reached `size`."""
     lot, held = list[T](), 0
     for part in parts:

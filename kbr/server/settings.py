@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Literal
 
-from kbr.core.items import spell_items
+from kbr.core.items import format_items
 from kbr.knowledge.reading import parse_terms
 from kbr.messages.errors import OptionError
 from kbr.options.base import Options
@@ -40,7 +40,7 @@ def form_of(options: RunOptions, kind: Kind, is_mined: bool) -> Json:
         }
         for name in _names(options, kind)
     ]
-    return {"target": spell_items(options.mining.target), "thresholds": thresholds}
+    return {"target": format_items(options.mining.target), "thresholds": thresholds}
 
 
 def with_thresholds(options: RunOptions, kind: Kind, form: Mapping[str, str]) -> RunOptions:

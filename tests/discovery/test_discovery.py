@@ -11,7 +11,7 @@ import kbr
 from kbr import Item
 from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.expectation import expected_confidences
-from kbr.discovery.terms import Blank, Count, Joint, Size, parse_formula, spell_formula
+from kbr.discovery.terms import Blank, Count, Joint, Size, format_formula, parse_formula
 from kbr.discovery.variables import Variables
 from kbr.run import Run
 
@@ -235,7 +235,7 @@ def test_a_formula_is_read_back_whatever_the_names():
     )
     variables = Variables(vocabulary)
     terms = [Joint(frozenset([0]), frozenset([2])), Count(frozenset([0, 1])), Size(), Size(True), Blank()]
-    assert list(parse_formula(spell_formula(terms, variables), variables)) == terms
+    assert list(parse_formula(format_formula(terms, variables), variables)) == terms
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import kbr
 from kbr.cli.app import build_app, shielded
-from kbr.core.items import spell_rule
+from kbr.core.items import format_rule
 from tests import strategies
 
 pytestmark = pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
@@ -141,7 +141,7 @@ def test_it_agrees_with_prune(rows, text, options, extra, others):
     verdicts = dict(
         zip(map(str, rules), zip(frame.redundant, frame.status, frame.surprise, strict=True), strict=True)
     )
-    asked = [spell_rule(sorted(x), sorted(y), negated) for x, y, negated in others]
+    asked = [format_rule(sorted(x), sorted(y), negated) for x, y, negated in others]
     for rule in [*list(verdicts)[:: 1 + len(rules) // 5], *list(verdicts)[-1:], *asked]:
         answer = kbr.why(rule, knowledge, data, **options)
         record, expected = answer.to_dict(), verdicts.get(str(answer.rule))

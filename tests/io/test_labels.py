@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kbr
-from kbr.core.items import Item, spell_items
+from kbr.core.items import Item, format_items
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
 from kbr.io import labels
@@ -26,7 +26,7 @@ def test_labels_are_the_items_as_they_print(sets, data):
         )
     for column, wanted in zip(found, columns, strict=True):
         column.validate(full=True)
-        assert column.to_pylist() == [spell_items(VOCABULARY.items(sets[place])) for place in wanted]
+        assert column.to_pylist() == [format_items(VOCABULARY.items(sets[place])) for place in wanted]
 
 
 @pytest.mark.usefixtures("both_modes")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from lark import Lark, UnexpectedInput
 
-from kbr.core.items import Item, spell_rule
+from kbr.core.items import Item, format_rule
 from kbr.io.knowledge import parse_knowledge, read_knowledge
 from kbr.knowledge.lines import split_lines
 from kbr.knowledge.reading import (
@@ -54,7 +54,7 @@ def test_spans_point_at_the_terms():
 
 @given(odd_items, odd_items)
 def test_whatever_is_printed_reads_back(left, right):
-    (statement,) = parse_knowledge(spell_rule([left], [right]) + ' # "[')
+    (statement,) = parse_knowledge(format_rule([left], [right]) + ' # "[')
     assert (statement.left[0].items, statement.right[0].items) == ((left,), (right,))
 
 

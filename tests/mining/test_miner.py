@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kbr
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.items import Item
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
@@ -47,7 +47,7 @@ def test_sparse_rows_of_many_words():
         {item} for item in range(200)
     ] * 600  # the hub is now the rarest, and so has many siblings under it
     vocabulary = Vocabulary.of(Item("", f"{item:03}") for item in range(201))
-    data = Dataset(vocabulary, Ragged.of(rows), dataset([]).reading)
+    data = LocalDataset(vocabulary, Ragged.of(rows), dataset([]).reading)
     with sparse_ranks(201):
         sets, counts = frequent_by_eclat(data, search_for(data, MineOptions(min_count=2))).listed()
     found = {

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from kbr.runtime.threads import lots, run_tasks, stop_signal
+from kbr.runtime.threads import chunks, run_tasks, stop_signal
 
 
 @pytest.mark.parametrize("threads", ["1", "3"])
@@ -21,8 +21,8 @@ def test_long_tasks_leave_this_thread_free_to_hear_ctrl_c():
 
 
 def test_a_lot_ends_as_soon_as_it_is_large_enough():
-    assert list(lots(["a", "", "bc", "def", "g"], len, 3)) == [["a", "", "bc"], ["def"], ["g"]]
-    assert list(lots([], len, 3)) == []
+    assert list(chunks(["a", "", "bc", "def", "g"], len, 3)) == [["a", "", "bc"], ["def"], ["g"]]
+    assert list(chunks([], len, 3)) == []
 
 
 def test_an_error_drops_the_tasks_that_are_left(monkeypatch):

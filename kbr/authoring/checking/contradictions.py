@@ -7,7 +7,7 @@ import numpy as np
 
 from kbr.authoring.checking.reasoner import Reasoner, by_statement, cited
 from kbr.core.intervals import extent
-from kbr.core.items import fold, spell_items
+from kbr.core.items import fold, format_items
 from kbr.knowledge.theory import Theory
 from kbr.messages.diagnostics import Diagnostic
 from kbr.runtime.arrays import Ids
@@ -62,9 +62,9 @@ def _described(reasoner: Reasoner, start: Sequence[int], culprit: int, atoms: Se
     theory, last = reasoner.theory, reasoner.theory.implications[culprit]
     needs = last.left if last.negated else ()
     traces = [reasoner.behind([*atoms, *needs]), [culprit]]
-    given = spell_items(theory.items(start))
+    given = format_items(theory.items(start))
     items = theory.items(atoms)
-    outcome = f"{spell_items(items)} and its absence" if last.negated else " and ".join(map(str, items))
+    outcome = f"{format_items(items)} and its absence" if last.negated else " and ".join(map(str, items))
     message = f"{f'from {given}, ' if given else ''}the knowledge gives both {outcome}"
     span = theory.statement(culprit).span
     return Diagnostic("contradiction", "warning", message, span, (f"by {cited(theory, traces)}",))

@@ -12,7 +12,7 @@ from kbr.authoring.checking.tendencies import surprises
 from kbr.authoring.checking.weak_chains import weak_chains
 from kbr.authoring.checking.weak_statements import weaknesses
 from kbr.authoring.checking.wording import duplicates, open_ranges, repeated_items
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.rules import RuleTable
 from kbr.knowledge.definitions import definitions_of
 from kbr.knowledge.names import ungrouped
@@ -115,7 +115,7 @@ def with_removals(first: Review) -> Review:
     return replace(first, diagnostics=found, effects=effects, notes=notes, rule_count=len(rules))
 
 
-def _against_data(effects: Sequence[Effect], premises: Premises, data: Evidence) -> Iterator[Diagnostic]:
+def _against_data(effects: Sequence[Effect], premises: Premises, data: Dataset) -> Iterator[Diagnostic]:
     yield from ungrouped(premises.written.knowledge, data.vocabulary)
     yield from (found for effect in effects for found in weaknesses(effect, premises.threshold))
     yield from weak_chains(premises, data)

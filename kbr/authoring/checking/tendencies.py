@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.dataset import Evidence, count_each
-from kbr.core.items import spell_items
+from kbr.core.dataset import Dataset, count_each
+from kbr.core.items import format_items
 from kbr.core.ragged import Ragged
 from kbr.knowledge.links import associations, links_of
 from kbr.knowledge.theory import Theory
@@ -28,7 +28,7 @@ class _Tendency(NamedTuple):
     right: int
 
 
-def surprises(theory: Theory, data: Evidence) -> Iterator[Diagnostic]:
+def surprises(theory: Theory, data: Dataset) -> Iterator[Diagnostic]:
     """`~` and `together` statements with a part whose items come together less often than by chance."""
     stated = _tendencies(theory, data)
     counted = count_each(data, map(_sets_to_count, stated.values()))
@@ -42,7 +42,7 @@ def surprises(theory: Theory, data: Evidence) -> Iterator[Diagnostic]:
         worst = np.argsort(log_p, kind="stable")[: min(max(1, len(clear)), _MOST_SHOWN)].tolist()
         first, *others = (
             f"{theory.item(right)} is in {percent(y[at] / data.size)} of all rows, and in "
-            f"{percent(xy[at] / x[at])} of the {x[at]:,} with {spell_items(theory.items(left))}"
+            f"{percent(xy[at] / x[at])} of the {x[at]:,} with {format_items(theory.items(left))}"
             for at in worst
             for left, right in [tendencies[at]]
         )
@@ -59,7 +59,7 @@ def _sets_to_count(tendencies: Sequence[_Tendency]) -> Ragged:
     return Ragged.of([*(left for left, _ in tendencies), *wholes]).as_sets()
 
 
-def _tendencies(theory: Theory, data: Evidence) -> dict[int, Sequence[_Tendency]]:
+def _tendencies(theory: Theory, data: Dataset) -> dict[int, Sequence[_Tendency]]:
     """By statement. Whole columns have no direction to reverse, and a column's values never share a row."""
     found = defaultdict(list)
     for index, (*left, right) in associations(theory):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from kbr.authoring.checking.reasoner import by_statement
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.proving import prove_closure
 from kbr.knowledge.claims import Claim, measure_claims
@@ -18,7 +18,7 @@ _MOST_CHAINS = 20
 _MOST_LEFTS = 100  # of one statement, whose lists of alternatives may multiply to 100,000
 
 
-def weak_chains(premises: Premises, data: Evidence) -> Iterator[Diagnostic]:
+def weak_chains(premises: Premises, data: Dataset) -> Iterator[Diagnostic]:
     """The weakest chains that start from a statement's left side, each at its last statement."""
     theory, engine = premises.theory, NativeEngine(premises.theory)
     reached = (

@@ -31,9 +31,9 @@ def _set_aside(effect: Effect, threshold: float) -> Diagnostic:
     advice += [f"{part} is set aside too, at {part.figure}" for part in others[:_MOST_OTHER_PARTS]]
     if unshown := others[_MOST_OTHER_PARTS:]:
         advice.append(f"and {counted(len(unshown), 'more part')}")
-    cures = list(remedies(effect.set_aside))
-    advice += (cure.advice for cure in cures)
-    fix = next((cure.fix for cure in cures if cure.fix), None)
+    offered = list(remedies(effect.set_aside))
+    advice += (remedy.advice for remedy in offered)
+    fix = next((remedy.fix for remedy in offered if remedy.fix), None)
     return Diagnostic("set-aside", "warning", message, effect.statement.span, tuple(advice), fix)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kbr.core.items import spell_rule
+from kbr.core.items import format_rule
 from kbr.core.itemsets import EMPTY
 from kbr.core.rules import RuleTable
 from kbr.engines.asp.engine import ClingoEngine
@@ -74,6 +74,6 @@ def _names(theory: Theory, rules: RuleTable, written: WrittenFacts) -> Iterator[
 def _texts(rules: RuleTable, chosen: Indices) -> str:
     spelled = rules.vocabulary.spellings.__getitem__
     return "".join(
-        f"text({number},{quoted(spell_rule(map(spelled, x), map(spelled, y), negated))}).\n"
+        f"text({number},{quoted(format_rule(map(spelled, x), map(spelled, y), negated))}).\n"
         for number, (x, y, negated) in zip(chosen.tolist(), sides_of(rules.take(chosen)), strict=True)
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kbr.core.intervals import as_range, extent
-from kbr.core.items import Item, escape, fold, spell_items
+from kbr.core.items import Item, escape, fold, format_items
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
@@ -23,7 +23,7 @@ def rule_in(text: str) -> Rule:
     is_base_rate = text.lstrip().startswith(("->", "→"))
     if not (is_base_rate or "*" in text) or not (asked := parse_template(text)).right or asked.both_ways:
         return parse_rule(text)
-    left, right = (parse_items(spell_items(side), wildcards=True) for side in (asked.left, asked.right))
+    left, right = (parse_items(format_items(side), wildcards=True) for side in (asked.left, asked.right))
     return Rule(left, right, asked.negated)
 
 

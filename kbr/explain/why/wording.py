@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from textwrap import indent
 
-from kbr.core.items import spell_items
+from kbr.core.items import format_items
 from kbr.core.rules import Rule
 from kbr.engines.proving import Argument
 from kbr.explain.why.facts import Facts
@@ -53,7 +53,7 @@ def headline(facts: Facts) -> str:
 
 
 def near_miss_sentence(miss: NearMiss) -> str:
-    return f"{citation(miss.statement)} bears on {miss.toward}, but lacks {spell_items(miss.lacked)}."
+    return f"{citation(miss.statement)} bears on {miss.toward}, but lacks {format_items(miss.lacked)}."
 
 
 def miss_clauses(standing: Standing, facts: Facts) -> list[str]:
@@ -131,7 +131,7 @@ def _summary(facts: Facts) -> Iterator[str]:
         ("Rule", str(facts.rule)),
         ("Measures", _measures(facts.rule)),
         ("Criterion", facts.criterion),
-        ("Redundant items", spell_items(reason.item for reason in facts.reasons)),
+        ("Redundant items", format_items(reason.item for reason in facts.reasons)),
         ("Never mined", "; ".join(miss_clauses(facts.standing, facts))),
         ("Status", _status(facts.standing) + _proviso(facts)),
         ("Core", _core(facts)),
@@ -169,7 +169,7 @@ def _core(facts: Facts) -> str:
     if not core.consequent:
         return "none: the rule is wholly known"
     if not core.antecedent:
-        return f"none: all that is left is the base rate of {spell_items(core.consequent)}"
+        return f"none: all that is left is the base rate of {format_items(core.consequent)}"
     if facts.core_standing is None:
         return "the rule itself"
     misses = "; ".join(miss_clauses(facts.core_standing, facts))
@@ -246,7 +246,7 @@ def _why_not(facts: Facts) -> Iterator[str]:
     added = facts.closure[len(facts.rule.antecedent) :]
     yield _section(
         "Closure of the conditions:",
-        [f"{spell_items(facts.closure)}   {'' if added else '(nothing added)'}".strip()],
+        [f"{format_items(facts.closure)}   {'' if added else '(nothing added)'}".strip()],
     )
     if facts.nearest:
         yield _section(
@@ -266,7 +266,7 @@ def _surprise(facts: Facts) -> Iterator[str]:
 
 def _expectation(proof: Proof) -> str:
     shown = proof.conclusion
-    return f"the knowledge {'rules out' if shown.negated else 'expects'} {spell_items(shown.right)}"
+    return f"the knowledge {'rules out' if shown.negated else 'expects'} {format_items(shown.right)}"
 
 
 def _measurements(facts: Facts) -> Iterator[str]:

@@ -12,7 +12,7 @@ from kbr.io.data.arranging import weights_of
 from kbr.io.data.numbers import Convention, numbers_of
 from kbr.io.data.roles import MANY, Profile, Table, answer_of, is_filler, truth_of
 from kbr.messages.errors import LimitError
-from kbr.messages.questions import AmbiguityError, Choice, spell_options
+from kbr.messages.questions import AmbiguityError, Choice, format_options
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
 
@@ -31,18 +31,19 @@ def advice_on(table: Table, roles: Sequence[Role], layout: DataLayout, options: 
 
     if layout == "long" and not cast_as("quantity"):
         for column in filter(_has_returns, cast_as("unused")):
-            option = spell_options({"quantity_column": column.name})
+            option = format_options({"quantity_column": column.name})
             yield f"{column.name} has negative values. If those are returns, say {option}."
     if layout == "baskets":
         fillers = sorted({value for c in cast_as("item name") for value in c.sample if is_filler(value)})
         for filler in fillers:
-            yield f"{filler} is an item. If it marks an empty cell, say {spell_options({'missing': filler})}."
+            option = format_options({"missing": filler})
+            yield f"{filler} is an item. If it marks an empty cell, say {option}."
     if layout == "table":
         if identifiers := [column.name for column in cast_as("identifier")]:
             yield f"Left out {listed(identifiers)}, in which no value repeats. --no-cut keeps a column."
         for column in [] if cast_as("weight") else cast_as("number"):
             if column.kind == "whole" and (column.hint.subject == "weight" or _counts_the_rest(column)):
-                option = spell_options({"weight_column": column.name})
+                option = format_options({"weight_column": column.name})
                 yield f"Each row counts once. If {column.name} says how many it stands for, say {option}."
         if not options.layout:
             yield from _on_absences(cast_as("flag", "number", "code", "date", "category"))

@@ -186,7 +186,7 @@ def flagged(values: Sequence[str], kept: Flags) -> Sequence[str]:
     return values if kept.all() else list(compress(values, kept.tolist()))
 
 
-def spell_cell(value: object) -> str:
+def format_cell(value: object) -> str:
     """A typed value as a CSV file would hold it, so that every format gives the same items."""
     match value:
         case str():

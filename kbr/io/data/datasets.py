@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TypeVar
 
-from kbr.core.dataset import Dataset, Evidence, Reading
+from kbr.core.dataset import Dataset, LocalDataset, Reading
 from kbr.core.encoding import Binning, Encoding, Role
 from kbr.io.data.arranging import arranged
 from kbr.io.data.cells import Cells
@@ -17,7 +17,7 @@ from kbr.messages.notes import spelled
 from kbr.messages.text import counted, listed
 from kbr.options.reading import ReadOptions
 
-E = TypeVar("E", bound=Evidence)
+E = TypeVar("E", bound=Dataset)
 
 _MOST_COLUMNS_SHOWN = 8
 _SHOWN_ROLES: dict[str, tuple[Role, ...]] = {
@@ -31,7 +31,7 @@ _SHOWN_ROLES: dict[str, tuple[Role, ...]] = {
 
 def dataset_of(
     cells: Cells, name: str, options: ReadOptions, binning: Binning, path: str | None = None
-) -> Dataset:
+) -> LocalDataset:
     encoding, noted = settle(cells, name, options, binning)
     rows, groups, repeats = arranged(noted, encoding, options)
     plan = plan_for(rows, encoding, options, binning)
@@ -40,7 +40,7 @@ def dataset_of(
         cells = replace(cells, columns=[], codes=[], rows=items)
     records = CellRecords(cells, encoding, options, groups, repeats)
     reading = reading_of(name, encoding, plan, rows, path)
-    return completed(Dataset(plan.vocabulary, items, reading, records), plan)
+    return completed(LocalDataset(plan.vocabulary, items, reading, records), plan)
 
 
 def completed(data: E, plan: Plan) -> E:
@@ -55,7 +55,7 @@ def completed(data: E, plan: Plan) -> E:
     return replace(data, vocabulary=vocabulary)  # type: ignore[type-var]
 
 
-def rebinned(data: Dataset, binning: Binning) -> Dataset:
+def rebinned(data: LocalDataset, binning: Binning) -> LocalDataset:
     """The same data in other bins. The input is not read again."""
     records, reading = data.records, data.reading
     if not isinstance(records, CellRecords) or reading.layout != "table":

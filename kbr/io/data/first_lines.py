@@ -11,7 +11,7 @@ import numpy as np
 
 from kbr.core.coding import coded
 from kbr.core.items import fold
-from kbr.io.data.cells import Cells, spell_cell
+from kbr.io.data.cells import Cells, format_cell
 from kbr.io.data.dialects import SAMPLE_ROWS, Dialect, commonest
 from kbr.io.data.headers import name_by_place
 from kbr.io.data.hints import is_usual_name
@@ -181,11 +181,11 @@ def refuse_matrix(rows: Sequence[Any]) -> None:
     if len(sample) < _FEW_ROWS or len(set(map(len, sample))) > 1 or len(sample[0]) < 3:
         return
     as_baskets = Choice("each list is a basket", {"layout": "baskets"})
-    if None not in map(truth_of, map(spell_cell, chain.from_iterable(sample))):
+    if None not in map(truth_of, map(format_cell, chain.from_iterable(sample))):
         as_onehot = Choice("each place is an item", {"layout": "onehot"})
         raise AmbiguityError("The list holds rows of 0 and 1, or of true and false.", [as_onehot, as_baskets])
     has_fractions = any(isinstance(value, float | np.floating) and value % 1 > 0 for value in sample[0])
-    cells = (list(map(spell_cell, row)) for row in sample)
+    cells = (list(map(format_cell, row)) for row in sample)
     if len(sample) >= MANY and (has_fractions or not any(are_sets([row]) for row in cells)):
         as_table = Choice("each place is a column", {"layout": "table"})
         finding = "The list has rows of one length that do not look like baskets."

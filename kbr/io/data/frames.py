@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from kbr.core.arrow import arrow_array
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.io.data.cells import Cells, spell_cell
+from kbr.io.data.cells import Cells, format_cell
 from kbr.io.data.headers import find_column, ignored_columns
 from kbr.io.data.lists import list_cells
 from kbr.messages.errors import InputError
@@ -29,7 +29,7 @@ def frame_cells(frame: Any, options: ReadOptions) -> Cells:
     if isinstance(frame, pd.DataFrame):
         names, series = list(map(_spell_name, frame.columns)), [column for _, column in frame.items()]
     else:
-        names, series = list(map(spell_cell, frame.column_names)), frame.columns
+        names, series = list(map(format_cell, frame.column_names)), frame.columns
     ignored = ignored_columns(names, options)
     for place in ignored:  # which may hold anything
         series[place] = pa.chunked_array([pa.nulls(len(frame), pa.bool_())])
@@ -44,7 +44,7 @@ def frame_cells(frame: Any, options: ReadOptions) -> Cells:
 
 def _spell_name(name: object) -> str:
     """Of a name on several levels, as a pivot table has, the levels joined."""
-    return " ".join(filter(None, map(spell_cell, name if isinstance(name, tuple) else [name])))
+    return " ".join(filter(None, map(format_cell, name if isinstance(name, tuple) else [name])))
 
 
 def _without_index(frame: Any, wanted: set[str]) -> tuple[Any, list[str]]:
@@ -105,7 +105,7 @@ def _ones_of(series: Sequence[Any], counts: bool) -> Ragged | None:
 def _stored(column: Any) -> tuple[Any, Any]:
     """A column's numbers, with their rows if it is sparse. Nothing of use for a column of another kind."""
     if isinstance(column, pd.Series):
-        if isinstance(column.dtype, pd.SparseDtype) and spell_cell(column.sparse.fill_value) in _NOTHING:
+        if isinstance(column.dtype, pd.SparseDtype) and format_cell(column.sparse.fill_value) in _NOTHING:
             with suppress(ValueError):  # pandas 2 wants a fill value of 0
                 stored = column.to_frame().sparse.to_coo()
                 return stored.row, stored.data
@@ -123,20 +123,20 @@ def _coded(name: str, column: Any) -> tuple[Sequence[str], Ids]:
     except (TypeError, OverflowError, pa.ArrowException) as error:
         raise InputError(f"The column {name!r} cannot be read as names or numbers: {error}.") from None
     is_float64 = isinstance(values, np.ndarray) and values.dtype == np.float64
-    return _spelled_floats(values) if is_float64 else list(map(spell_cell, values)), codes
+    return _spelled_floats(values) if is_float64 else list(map(format_cell, values)), codes
 
 
 def _spelled_floats(numbers: Ratios) -> list[str]:
     """Arrow is quicker than Python, and spells numbers of ordinary size alike."""
     texts = arrow_array(numbers).cast(pa.string()).to_pylist()
     for place in np.flatnonzero(~((abs(numbers) >= 1e-4) & (abs(numbers) < 1e9))).tolist():
-        texts[place] = spell_cell(numbers[place].item())
+        texts[place] = format_cell(numbers[place].item())
     return texts
 
 
 def _factorized(column: pd.Series) -> tuple[Any, Ids]:
     if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
-        column = column.map(spell_cell)  # or True and 1 would be one value
+        column = column.map(format_cell)  # or True and 1 would be one value
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     if column.dtype == np.float64:
         return distinct.to_numpy(), codes

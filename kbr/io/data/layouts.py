@@ -17,7 +17,7 @@ from kbr.io.data.roles import MANY, Profile, Table, is_filler, is_padded, number
 from kbr.io.data.tables import cuts_in
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.notes import spelled
-from kbr.messages.questions import AmbiguityError, Choice, Keywords, spell_options
+from kbr.messages.questions import AmbiguityError, Choice, Keywords, format_options
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
 
@@ -121,7 +121,7 @@ class _Casting:
         self._roles |= dict.fromkeys(ids, "basket id")
         self._roles |= dict.fromkeys(items, "item name")
         if finer := [column.name for column in finer_key(ids, self._free)]:
-            more = spell_options({"id_column": finer})
+            more = format_options({"id_column": finer})
             self.notes.append(f"A basket holds all lines of a {ids[0].name}. Add {more} to split it.")
         return "long"
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from kbr.core.coding import coded_in_blocks
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.io.data.cells import Cells, Column, spell_cell
+from kbr.io.data.cells import Cells, Column, format_cell
 from kbr.messages.errors import InputError
 from kbr.runtime.arrays import Counts, Ids
 
@@ -68,7 +68,7 @@ def sparse_cells(matrix: Any) -> Cells:
 
 def _as_list(basket: Any, number: int) -> list[Any]:
     if isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
-        if not isinstance(basket, str) and not spell_cell(basket):
+        if not isinstance(basket, str) and not format_cell(basket):
             return []
         raise InputError(
             f"Basket {number} is {basket!r:.40}, not a list of items. Write [['tea', 'jam'], ['tea']]."
@@ -120,9 +120,9 @@ def _of_texts(baskets: list[Any]) -> Cells | None:
     except TypeError:
         return None
     are_texts = set(map(type, values)) <= {str}
-    if not are_texts and any(spell_cell(value) for value in values if not isinstance(value, str)):
+    if not are_texts and any(format_cell(value) for value in values if not isinstance(value, str)):
         return None
-    names = list(map(str.strip if are_texts else spell_cell, values))
+    names = list(map(str.strip if are_texts else format_cell, values))
     return Cells.of_baskets(names, Ragged(blocks.offsets, codes))
 
 
@@ -141,7 +141,7 @@ def _of_anything(baskets: list[list[Any]]) -> Cells:
 def _spell_item(item: object) -> str:
     if isinstance(item, list | set | frozenset | dict):
         raise InputError(f"A basket holds {item!r:.40}, where an item should be a name or a number.")
-    return spell_cell(item)
+    return format_cell(item)
 
 
 def is_printed_list(text: str) -> bool:

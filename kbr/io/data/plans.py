@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kbr.core.coding import coded
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.items import Item, fold, split_labels
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Case, Vocabulary, gather
@@ -110,7 +110,7 @@ def plan_baskets(column: Column, absent: set[str], ignored: Sequence[str], case:
     return Plan.of([column], [naming], case, labels=True)
 
 
-def multi_valued_in(data: Dataset) -> set[str]:
+def multi_valued_in(data: LocalDataset) -> set[str]:
     """The attributes of which some row holds two values."""
     vocabulary, counts = data.vocabulary, data.item_counts
     holders = data.rows.renamed(vocabulary.single_valued_attribute).value_counts(len(vocabulary))

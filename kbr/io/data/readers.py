@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.encoding import Binning
 from kbr.io.data.arff import arff_cells
 from kbr.io.data.cells import Cells
@@ -23,7 +23,7 @@ from kbr.messages.errors import InputError, OptionError
 from kbr.options.reading import ReadOptions
 
 
-def read_data(source: object, options: ReadOptions, binning: Binning) -> Dataset:
+def read_data(source: object, options: ReadOptions, binning: Binning) -> LocalDataset:
     """The data in a `Source` or a Python object."""
     if isinstance(source, Source):
         return dataset_of(file_cells(source, options), source.name, options, binning, source.path)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.arrow import arrow_file
-from kbr.io.data.cells import spell_cell
+from kbr.io.data.cells import format_cell
 from kbr.io.source import Source, with_line_feeds
 from kbr.io.tables.batches import Batches
 from kbr.io.tables.parts import arrow_column, concatenated, with_folder_columns
@@ -73,7 +73,7 @@ def _records(text: str, name: str) -> Iterator[dict[str, Any]]:
                 f"{name}: line {line + getattr(error, 'lineno', 1) - 1:,} is not JSON."
             ) from None
         if array is text and all(isinstance(record, list) for record in records):
-            records = [{"items": list(map(spell_cell, basket))} for basket in records]
+            records = [{"items": list(map(format_cell, basket))} for basket in records]
         if not all(isinstance(record, dict) for record in records):
             raise InputError(f"{name}: line {line:,} holds something other than objects.")
         yield from records

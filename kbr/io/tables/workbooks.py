@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from kbr.io.data.cells import spell_cell
+from kbr.io.data.cells import format_cell
 from kbr.io.source import Source
 from kbr.io.tables.batches import Batches
 from kbr.io.tables.text import flattened
@@ -68,7 +68,7 @@ def read_sheet(source: Source, name: str | None) -> Sheet:
 
 def as_csv(rows: Iterable[list[Any]]) -> str:
     text = StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(spell_cell, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(format_cell, row) for row in rows)
     return text.getvalue().replace("\0", "")
 
 

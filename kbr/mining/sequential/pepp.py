@@ -12,7 +12,7 @@ from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.sequences import PatternTable, SequenceData
 from kbr.messages.errors import LimitError
 from kbr.messages.text import counted
-from kbr.mining.search import memory_refusal, search_cures, tightening
+from kbr.mining.search import memory_refusal, search_remedies, tightening
 from kbr.mining.sequential.containment import contained
 from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Limits, Room, Task, grow
 from kbr.mining.sequential.projection import NO_LIMIT, Index, index_of
@@ -96,10 +96,10 @@ class _Search:
     def _refusal(self) -> LimitError:
         is_compared = self.limits.closed and self.index.max_gap != NO_LIMIT
         patterns = "patterns to compare under --max-gap" if is_compared else "patterns"
-        cures = search_cures(self.options) + tightening("--max-gap", self.options.max_gap, 0)
-        cures += [] if self.options.kind == "closed" else ["ask for --kind closed"]
+        remedies = search_remedies(self.options) + tightening("--max-gap", self.options.max_gap, 0)
+        remedies += [] if self.options.kind == "closed" else ["ask for --kind closed"]
         reached = f"at a count of {self.limits.min_count:,} there are too many {patterns}"
-        return memory_refusal(int(self.limits.budget), reached, self.options, cures)
+        return memory_refusal(int(self.limits.budget), reached, self.options, remedies)
 
     def _attempt(self, limits: Limits) -> _Found:
         return patiently(grow, self.first_edges, partial(self._attempt_with, limits))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.core.inference import inference_of
 from kbr.core.rules import RuleTable
 from kbr.messages.errors import OptionError
@@ -11,7 +11,7 @@ from kbr.pruning.reductions.removals import Context, Removed
 
 
 def coherent(rules: RuleTable, context: Context) -> Removed:
-    if not isinstance(rules.data, Dataset):
+    if not isinstance(rules.data, LocalDataset):
         raise OptionError(
             "--reduce coherent reads the rows of the data. Give the data as the input or with --data, "
             "and no --scheduler."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.rules import RuleTable
 from kbr.messages.errors import OptionError
 from kbr.runtime.arrays import Counts, Ratios
@@ -32,7 +32,7 @@ def require_counts(rules: RuleTable, reduction: str) -> Counts:
     return rules.set_counts
 
 
-def require_data(rules: RuleTable, reduction: str) -> Evidence:
+def require_data(rules: RuleTable, reduction: str) -> Dataset:
     require_counts(rules, reduction)
     if rules.data is None:
         raise _no_data(reduction)

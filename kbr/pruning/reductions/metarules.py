@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from kbr.core.dataset import Dataset, Evidence
+from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
@@ -35,7 +35,7 @@ def metarules(rules: RuleTable, context: Context) -> Removed:
     )
 
 
-def _widest_covers(rules: RuleTable, coverage: Ratios, data: Evidence) -> Ids:
+def _widest_covers(rules: RuleTable, coverage: Ratios, data: Dataset) -> Ids:
     """Each rule is entered again with its closure for an antecedent, and a score that cannot win."""
     distinct, places = np.unique(rules.antecedent, return_inverse=True)
     antecedents = rules.sets.take(distinct)
@@ -47,7 +47,7 @@ def _widest_covers(rules: RuleTable, coverage: Ratios, data: Evidence) -> Ids:
     return best_dominators(entered, scores, links_down(sets, left))[len(rules) :]
 
 
-def _closures(sets: Ragged, data: Evidence) -> Ragged:
+def _closures(sets: Ragged, data: Dataset) -> Ragged:
     """For each set, those of the items of all `sets` that every row holding it has."""
     closures, items = [], np.unique(sets.values).tolist()
     for parts in zip(*data.each_part(partial(_shared_items, sets=sets)), strict=True):
@@ -56,7 +56,7 @@ def _closures(sets: Ragged, data: Evidence) -> Ragged:
     return sets.union(Ragged.of(closures))
 
 
-def _shared_items(data: Dataset, sets: Ragged) -> _Extras:
+def _shared_items(data: LocalDataset, sets: Ragged) -> _Extras:
     """A set's first row names the candidates. Most are soon refuted, and the set then costs nothing more."""
     rows, members = data.rows.where(np.isin(data.rows.values, sets.values)), list(sets.rows())
     extras: _Extras = [None] * sets.size

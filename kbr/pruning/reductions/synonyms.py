@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from kbr.core.dataset import Evidence
+from kbr.core.dataset import Dataset
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
@@ -57,7 +57,7 @@ def _first_synonyms(rules: RuleTable, theory: Theory) -> Ids:
     return first
 
 
-def _paired_in_data(rules: RuleTable, data: Evidence) -> Pairing:
+def _paired_in_data(rules: RuleTable, data: Dataset) -> Pairing:
     """The value that goes with an item in most of its rows, and as often as the run asks of a statement."""
     least = DEFAULT_CONFIDENCE if rules.min_confidence is None else rules.min_confidence
 

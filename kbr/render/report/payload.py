@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kbr.core.items import Item, spell_items
+from kbr.core.items import Item, format_items
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.engines.proving import sides_of
@@ -111,7 +111,7 @@ class Payload:
             assert proof
             shown = proof.conclusion
             verb = "rules out" if shown.negated else "expects"
-            sentence = printable(f"The knowledge {verb} {spell_items(shown.right)} here.")
+            sentence = printable(f"The knowledge {verb} {format_items(shown.right)} here.")
             arguments.append(self._arguments[sentence, self._proofs[self._renamed(proof)]])
         return _spread(arguments, chosen)
 

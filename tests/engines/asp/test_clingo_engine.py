@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbr.core.items import Item, spell_rule
+from kbr.core.items import Item, format_rule
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
@@ -150,7 +150,7 @@ lefts, rights = (st.sets(st.sampled_from(FOUR), min_size=least, max_size=3).map(
 @settings(max_examples=30)
 @given(st.lists(st.tuples(lefts, rights, st.integers(0, 5).map(lambda n: n == 5)), max_size=5))
 def test_the_closure_is_what_the_three_axioms_give(statements):
-    theory = theory_of("\n".join(spell_rule(*each) for each in statements), Vocabulary.of(FOUR))
+    theory = theory_of("\n".join(format_rule(*each) for each in statements), Vocabulary.of(FOUR))
     facts = ClingoEngine(theory).knowledge_facts
     literal = Solver(program(["axioms"], facts, "implies/2"), "--const=items=4").answer().rows("implies", 2)
     every_set = "context(0..15). start(C,A) :- context(C), A = 0..3, C & 2**A > 0."
@@ -164,7 +164,7 @@ def test_the_closure_is_what_the_three_axioms_give(statements):
 def test_a_long_chain():
     links = 3_000
     items = [Item("", f"{number:04}") for number in range(links + 1)]
-    lines = [spell_rule([items[number]], [items[number + 1]]) for number in reversed(range(links))]
+    lines = [format_rule([items[number]], [items[number + 1]]) for number in reversed(range(links))]
     vocabulary = Vocabulary.of(items)
     clingo = ClingoEngine(theory_of("\n".join(lines), vocabulary))
     rules = RuleTable.from_sides(vocabulary, Ragged.of([[0], [links]]), Ragged.of([[links], [0]]))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from kbr.core.intervals import extent
 from kbr.io.data import numbers
 from kbr.io.data.bins import equal_frequency_cuts
-from kbr.io.data.cells import spell_cell
+from kbr.io.data.cells import format_cell
 from kbr.messages.errors import InputError, OptionError
 from tests.io.data.reading import counts_of, notes_of, read, rows_of
 
@@ -143,7 +143,7 @@ def test_a_mark_that_could_mean_either(read_text, mark, as_point, as_comma):
 )
 def test_typed_numbers_are_read_as_their_strings(values, make, options):
     numbers = np.array([*values, *range(30)])
-    texts = list(map(spell_cell, numbers.tolist()))
+    texts = list(map(format_cell, numbers.tolist()))
     assert rows_of(read(make({"x": numbers}), **options)) == rows_of(read(make({"x": texts}), **options))
 
 

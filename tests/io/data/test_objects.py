@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from kbr.core.encoding import Binning
 from kbr.io.data import frames, lists
-from kbr.io.data.cells import Column, spell_cell
+from kbr.io.data.cells import Column, format_cell
 from kbr.io.data.datasets import plan_for
 from kbr.io.data.frames import frame_cells
 from kbr.messages.errors import InputError
@@ -67,7 +67,7 @@ def test_and_in_every_file(tmp_path, suffix, save):
 
 @given(st.lists(st.floats() | st.floats(-2e9, 2e9) | st.integers(-(10**10), 10**10).map(float), min_size=1))
 def test_floats_are_spelled_in_bulk_as_they_are_one_by_one(numbers):
-    assert frames._spelled_floats(np.array(numbers)) == list(map(spell_cell, numbers))
+    assert frames._spelled_floats(np.array(numbers)) == list(map(format_cell, numbers))
 
 
 def test_values_that_python_calls_equal():

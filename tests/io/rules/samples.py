@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kbr.core.dataset import Dataset, Reading
+from kbr.core.dataset import LocalDataset, Reading
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
@@ -39,7 +39,9 @@ def table_of(rules, rows=()):
         vocabulary, ragged(sides[::2]), ragged(sides[1::2]), negated=negated if negated.any() else None
     )
     if rows:
-        table = table.counted_in(Dataset(vocabulary, ragged(rows), Reading("rows", "baskets", "baskets")))
+        table = table.counted_in(
+            LocalDataset(vocabulary, ragged(rows), Reading("rows", "baskets", "baskets"))
+        )
     return table
 
 

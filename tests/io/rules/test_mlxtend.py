@@ -8,7 +8,7 @@ import pytest
 from mlxtend.frequent_patterns import apriori, association_rules
 
 import kbr
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.io.inputs import read_input
 from kbr.io.rules import holds_rules, read_rules
 from kbr.io.rules.mlxtend import to_mlxtend
@@ -49,7 +49,7 @@ def test_saved_measures_are_those_of_the_data(data, name, source):
     saved, dataset = read_rules(data / "rules" / name), read_input(data / source, ReadOptions())
     ids = np.array([saved.vocabulary.find(item) for item in dataset.vocabulary], float)
     rows = dataset.rows.mapped(np.nan_to_num(ids, nan=-1).astype(np.int32)).as_sets()
-    counted = replace(saved, imported=None).counted_in(Dataset(saved.vocabulary, rows, dataset.reading))
+    counted = replace(saved, imported=None).counted_in(LocalDataset(saved.vocabulary, rows, dataset.reading))
     for measure in set(saved.imported.columns.column_names) - {"index"}:
         np.testing.assert_allclose(counted.measure(measure), saved.measure(measure), rtol=1e-11)
     if name.startswith("arules"):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbr.core.items import spell_rule
+from kbr.core.items import format_rule
 from kbr.knowledge.templates import select
 from kbr.messages.errors import KnowledgeError, OptionError
 from tests import strategies
@@ -77,7 +77,7 @@ def test_against_the_definition(rules, left, right, negated):
 
     negated &= not any(term.is_wildcard for term in right)
     expected = [fits(left, x) and fits(right, y) and negated == is_negated for x, y, is_negated in rules]
-    assert select(strategies.rule_table(rules), [spell_rule(left, right, negated)], []).tolist() == expected
+    assert select(strategies.rule_table(rules), [format_rule(left, right, negated)], []).tolist() == expected
 
 
 @pytest.mark.parametrize(

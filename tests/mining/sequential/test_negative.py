@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbr.core.dataset import Dataset, Reading
+from kbr.core.dataset import LocalDataset, Reading
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
 from kbr.io.inputs import read_input
@@ -64,7 +64,7 @@ def naive(rows, min_count, confidence, min_lift, max_length, max_consequent, tar
 )
 def test_rules_follow_the_definition(both_modes, monkeypatch, rows, options):
     monkeypatch.setattr(negative, "_PAIRS_A_TASK", 50)
-    rules = mined(Dataset(VOCABULARY, Ragged.of(rows), Reading("a list", "baskets", "")), **options)
+    rules = mined(LocalDataset(VOCABULARY, Ragged.of(rows), Reading("a list", "baskets", "")), **options)
     found = [(*rules.sides(rule), count) for rule, count in enumerate(rules.measure("count"))]
     assert found == list(naive(rows, **options))
     assert rules.is_negated.all()

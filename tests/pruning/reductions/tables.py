@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from hypothesis import strategies as st
 
-from kbr.core.dataset import Dataset, Reading
+from kbr.core.dataset import LocalDataset, Reading
 from kbr.core.items import Item
 from kbr.core.ragged import Ragged
 from kbr.core.rules import Imported, RuleTable
@@ -68,6 +68,6 @@ def counted_rules(draw):
             confidence = Fraction(both, sum(left))
             lift = confidence / Fraction(sum(right), len(rows))
             plain.append(Plain(x, y, negated, Fraction(both, len(rows)), confidence, lift))
-    data = Dataset(VOCABULARY, Ragged.of(rows), Reading("rows", "baskets", "baskets"))
+    data = LocalDataset(VOCABULARY, Ragged.of(rows), Reading("rows", "baskets", "baskets"))
     table = table_of(plain, [rule.negated for rule in plain])
     return replace(table, data=data, min_count=1, set_counts=data.count(table.sets.members)), plain, rows

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import kbr
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import LocalDataset
 from kbr.pruning.reductions import metarules
 
 
@@ -43,11 +43,11 @@ def test_blocks_and_parts_of_the_rows_change_nothing(examples, monkeypatch):
 
     def in_parts(data, work):
         spans = (slice(0, 5), slice(5, 6), slice(6, 12))
-        return [work(Dataset(data.vocabulary, data.rows.view(span), data.reading)) for span in spans]
+        return [work(LocalDataset(data.vocabulary, data.rows.view(span), data.reading)) for span in spans]
 
     expected = kept()
     monkeypatch.setattr(metarules, "_ROWS_A_BLOCK", 2)
-    monkeypatch.setattr(Dataset, "each_part", in_parts)
+    monkeypatch.setattr(LocalDataset, "each_part", in_parts)
     assert kept() == expected
 
 

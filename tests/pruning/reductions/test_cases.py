@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from kbr.core.dataset import Dataset, Reading
+from kbr.core.dataset import LocalDataset, Reading
 from kbr.core.ragged import Ragged
 from kbr.messages.errors import InputError, OptionError
 from kbr.pruning.reductions.chain import REDUCTIONS, check_names, reduce_rules
@@ -106,7 +106,7 @@ def test_a_reduction_says_what_it_needs(name, cure):
 @pytest.mark.parametrize("name", ["significant", "metarules", "coherent", "absence"])
 def test_a_rule_that_the_data_cannot_count_is_not_judged(name):
     table = exact([([0], [1])])
-    data = Dataset(table.vocabulary, Ragged.of([[0], [2]]), Reading("rows", "baskets", "baskets"))
+    data = LocalDataset(table.vocabulary, Ragged.of([[0], [2]]), Reading("rows", "baskets", "baskets"))
     with pytest.raises(OptionError, match="with every item that the rules name"):
         staying(table.counted_in(data), name)
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbr.core.dataset import Dataset, Reading
-from kbr.core.items import Item, spell_rule
+from kbr.core.dataset import LocalDataset, Reading
+from kbr.core.items import Item, format_rule
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
@@ -33,7 +33,7 @@ def synonyms(knowledge, rules, rows=None, pruned=(), **fields):
     table = RuleTable.from_sides(ITEMS, left, right, **fields).take(slice(len(rules)))
     if rows:
         ids = Ragged.of([ITEMS.find(Item.from_label(label)) for label in row.split()] for row in rows)
-        table = replace(table, data=Dataset(ITEMS, ids, Reading("rows", "table", "a table")))
+        table = replace(table, data=LocalDataset(ITEMS, ids, Reading("rows", "table", "a table")))
     by, witnesses = reduce_rules(table, ["synonyms"], theory=ground(parse_knowledge(knowledge), ITEMS))
     return {rules[index]: rules[witnesses.row(index)[0]] for index in np.flatnonzero(by == 0)}
 
@@ -50,7 +50,7 @@ def test_synonyms_are_those_of_the_definition(case, statements):
         return sorted(sorted(other for other in closure(item) if item in closure(other)) for item in items)
 
     table, plain, _ = case
-    text = "\n".join(spell_rule(VOCABULARY.items(left), [VOCABULARY[right]]) for left, right in statements)
+    text = "\n".join(format_rule(VOCABULARY.items(left), [VOCABULARY[right]]) for left, right in statements)
     by, witnesses = reduce_rules(table, ["synonyms"], theory=ground(parse_knowledge(text), VOCABULARY))
     expected = by_relation(
         dict(enumerate(plain)), lambda other, rule: all(kinds(other[s]) == kinds(rule[s]) for s in (0, 1))

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kbr
-from kbr.core.items import spell_rule
+from kbr.core.items import format_rule
 from kbr.pruning import cores, grounds
 from kbr.pruning.arguments import Arguments
 from kbr.pruning.verdicts import Outcome
@@ -32,7 +32,7 @@ def runs(draw):
     confidence, text = draw(st.sampled_from([0.3, 0.5, 0.7])), draw(strategies.knowledge_texts)
     mined = naive.rules({*rows}, 1, 0.5, max_length=3, max_consequent=1)
     beliefs = [*mined, *((frozenset(), {item}) for item in strategies.ITEMS)]
-    beliefs = sorted(spell_rule(sorted(x), sorted(y)) for x, y in beliefs)
+    beliefs = sorted(format_rule(sorted(x), sorted(y)) for x, y in beliefs)
     text = "\n".join([text, *draw(st.lists(st.sampled_from(beliefs), min_size=2, max_size=6))])
     extra = draw(
         st.sampled_from(

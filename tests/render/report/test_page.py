@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kbr
-from kbr.core.items import Item, spell_rule
+from kbr.core.items import Item, format_rule
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.run import RunOptions
@@ -186,7 +186,7 @@ def test_rules_that_are_left_out_are_counted_and_not_spelled(run_kbr, tmp_path, 
     spelled = [
         [[data["items"][z][2] for z in data["sets"][side]] for side in pair] for pair in sides if pair[0] >= 0
     ]
-    assert {spell_rule(left, right) for left, right in spelled if left and right} == allowed
+    assert {format_rule(left, right) for left, right in spelled if left and right} == allowed
     assert f"--exclude: {92 - len(allowed)} rules" in words_of(tmp_path / "r.html")
 
 

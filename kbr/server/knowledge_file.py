@@ -90,6 +90,10 @@ class KnowledgeFile:
             gone = {last_place[line] for line in lines}
             self._write(now, [line for place, line in enumerate(now.lines) if place not in gone] or [""])
 
+    def close(self) -> None:
+        """Let a write that is under way finish, and allow no other, since the process is about to end."""
+        self._writing.acquire()
+
     def _write(self, now: Contents, lines: Sequence[str]) -> None:
         content = now.encoded(lines)
         with replacing(self.path) as stream:

@@ -23,6 +23,7 @@ _TITLES = {
     "min_odds": "Least odds ratio",
     "alpha": "Risk of chance",
 }
+_LARGEST_SETTING = 1_000_000_000
 _MINED_AT = {"support": DEFAULT_SUPPORT, "confidence": DEFAULT_CONFIDENCE}
 
 
@@ -67,7 +68,8 @@ def _names(options: RunOptions, kind: Kind) -> tuple[str, ...]:
 def _number(name: str, text: str) -> float | None:
     if not text:
         return None
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(text)
-    raise OptionError(f"{_TITLES[name]} takes a number, not {text!r}.")
+    with suppress(ValueError):
+        number = float(text)
+        if abs(number) <= _LARGEST_SETTING:
+            return int(number) if number.is_integer() else number
+    raise OptionError(f"{_TITLES[name]} takes a number up to {_LARGEST_SETTING:,}, not {text[:40]!r}.")

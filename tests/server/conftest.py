@@ -1,12 +1,11 @@
 import shutil
-from threading import Thread
 
 import pytest
 
 from kbr.options.mining import MineOptions
 from kbr.options.run import RunOptions
 from kbr.run import Run
-from kbr.server.app import Server
+from kbr.server.app import WorkbenchServer
 from kbr.server.workbench import Workbench
 
 
@@ -23,12 +22,11 @@ def serve(examples, known):
 
     def started(source=examples / "members.csv", path=known, others=(), **mining):
         run = Run(source, options=RunOptions.of(MineOptions(**{"max_length": 3} | mining)))
-        server = Server(Workbench(run, str(path), list(map(str, others))))
-        running.append((server, thread := Thread(target=server.run)))
-        thread.start()
+        server = WorkbenchServer(Workbench(run, str(path), list(map(str, others))))
+        running.append(server)
+        server.start()
         return server
 
     yield started
-    for server, thread in running:
-        server.should_exit = True
-        thread.join()
+    for server in running:
+        server.stop()

@@ -1,6 +1,7 @@
 """The server without a browser: whom it answers, and what it writes."""
 
 import signal
+import socket
 import subprocess
 import sys
 from urllib.parse import urlsplit
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
+from kbr.server.requests import MAX_BODY_MB
 from kbr.server.workbench import ACTIONS
 
 
@@ -57,11 +59,32 @@ def test_a_malformed_request_is_refused(asker):
         ("append", {"lines": ["# x"], "path": "other.kbr"}),
         ("view", {"kind": "other"}),
         ("configure", {"kind": "rules", "values": {"support": "many"}}),
+        ("configure", {"kind": "findings", "values": {"min_odds": "1e999"}}),
+        ("configure", {"kind": "findings", "values": {"min_odds": "nan"}}),
+        ("configure", {"kind": "findings", "values": {"max_length": "9" * 400}}),
         ("configure", {"kind": "findings", "values": {"target": "[no].[such]"}}),
         ("why", {"kind": "rules", "rule": "[a"}),
     ]:
         assert ask(action, **arguments).status_code == 400
     assert ask("view", kind="findings").json()["problem"] is None
+
+
+def begin_request(address, *headers):
+    """A connection that has sent the head of a request to save, and none of its body."""
+    parts = urlsplit(address)
+    connection = socket.create_connection((parts.hostname, parts.port), timeout=60)
+    lines = [f"POST /save?{parts.query} HTTP/1.1", f"Host: {parts.netloc}", *headers, "", ""]
+    connection.sendall("\r\n".join(lines).encode())
+    return connection
+
+
+def test_a_huge_or_deeply_nested_body_is_refused(serve, http):
+    address = serve().guard.address
+    with begin_request(address, "Content-Length: 300000000") as connection:
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+    save = address.replace("/?", "/save?")
+    assert http.post(save, content=iter([b" " * 1_000_000] * (MAX_BODY_MB + 1))).status_code == 413
+    assert http.post(save, content="[" * 100_000).status_code == 400
 
 
 def test_other_files_are_followed_and_never_written(asker, known, tmp_path):
@@ -97,15 +120,19 @@ def test_marking_a_bin_leaves_the_bins_alone(asker):
 def test_the_command_prints_its_address_and_stops_on_ctrl_c(examples, tmp_path, http, run_kbr):
     arguments = ["serve", examples / "loans.csv", "-k", tmp_path / "new.kbr", "--no-browser"]
     with subprocess.Popen(
-        [sys.executable, "-m", "kbr", *arguments], stdout=subprocess.PIPE, text=True
+        [sys.executable, "-m", "kbr", *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as server:
         try:
             address = server.stdout.readline().strip()
             assert "kbr workbench" in http.get(address).text
             assert "in use" in run_kbr(*arguments, "--port", urlsplit(address).port).stderr
+            with begin_request(address, "Content-Length: 10"):  # Ctrl-C must not wait for its body.
+                assert http.get(address).is_success
+                server.send_signal(signal.SIGINT)
+                assert server.wait(60) == 0
+            assert "Traceback" not in server.stderr.read()
         finally:
-            server.send_signal(signal.SIGINT)
-    assert server.returncode == 0
+            server.kill()
 
 
 def test_the_data_are_not_taken_for_the_knowledge(examples, run_kbr):

@@ -1,10 +1,11 @@
 """`kbr serve`."""
 
+import os
 from typing import Annotated
 
 import typer
 
-from kbr.cli import console, ending
+from kbr.cli import console
 from kbr.cli.options import DataFile, Input, switch
 from kbr.cli.output import check_destinations
 from kbr.options.discovery import FindingOptions
@@ -12,6 +13,7 @@ from kbr.options.run import PRUNING, RunOptions
 
 PANEL = "Write knowledge"
 
+_SECONDS_BETWEEN_SIGNALS = 0.2  # On Windows, Ctrl-C cannot break a wait that has no timeout.
 _KNOWLEDGE = "The knowledge file to edit; it is created if need be. Of several, the last is edited."
 
 
@@ -32,19 +34,23 @@ def command(
     from threading import Thread
 
     from kbr.run import Run
-    from kbr.server.app import Server
+    from kbr.server.app import WorkbenchServer
     from kbr.server.workbench import Workbench
 
     *others, path = knowledge
     check_destinations([path], [source, data])
     run = Run(source, options=options, data_source=data)
-    server = Server(Workbench(run, path, others), port or 0)
+    workbench = Workbench(run, path, others)
+    server = WorkbenchServer(workbench, port or 0)
     console.tell(*(line for each in run.readings for line in each.lines()))
     console.tell(f"Your marks go into {path}. Ctrl-C stops. The workbench is at:")
-    console.show(server.guard.address)
-    if not no_browser:  # in a thread, since some browsers return only when they are closed
-        Thread(target=webbrowser.open, args=[server.guard.address_for_one_visit()], daemon=True).start()
     try:
-        server.run()
+        server.start()
+        console.show(server.guard.address)
+        if not no_browser:  # Some browsers return only when they are closed, hence the thread.
+            Thread(target=webbrowser.open, args=[server.guard.address_for_one_visit()], daemon=True).start()
+        while server.thread.is_alive():
+            server.thread.join(_SECONDS_BETWEEN_SIGNALS)
     except KeyboardInterrupt:
-        ending.expect_stop()
+        workbench.file.close()
+        os._exit(0)  # An ordinary exit would wait for the threads that are still mining.

@@ -31,7 +31,7 @@ from kbr.io.columns import rule_frame, rule_texts
 from kbr.io.output import write_rules
 from kbr.io.tables.batches import Batches
 from kbr.knowledge.reading import parse_statement
-from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.statements import Knowledge, Law, Statement, Tendency, Term
 from kbr.loading import as_data
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import InputError, OptionError
@@ -49,7 +49,7 @@ from kbr.runtime.files import PathLike
 if TYPE_CHECKING:
     import pandas as pd
 
-_CLAIMS = ("implication", "association")  # the kinds of statement that rows can bear out
+_CLAIMS = (Law, Tendency)  # the kinds of statement that rows can bear out
 _MOST_STATEMENTS_LISTED = 20
 
 
@@ -169,7 +169,7 @@ def retest_in(run: Run, tested: object, old: object) -> Retest:
 def _retest_knowledge(run: Run, knowledge: Knowledge, old: object) -> Retest:
     new = replace(run, knowledge=knowledge + run.knowledge)
     earlier = None if old is None else Run(old, new.knowledge, new.options)
-    claims = [each for each in knowledge if each.kind in _CLAIMS]
+    claims: list[Statement] = [each for each in knowledge if isinstance(each, _CLAIMS)]
     if run.options.selection.given():  # each is taken as a rule between the items that it spells
         spelled = [Rule(_items_in(each.left), _items_in(each.right), each.negated) for each in claims]
         vocabulary = Vocabulary.of(item for rule in spelled for item in rule.antecedent + rule.consequent)
@@ -190,10 +190,10 @@ class Rows(RecordTable):
     def __init__(self, run: Run, rule: str | Rule | Statement | None, broken: bool = False) -> None:
         self._source, self._is_check, self._broken = run.source, rule is None, broken or rule is None
         if rule is None:
-            statements = [each for each in run.knowledge if each.kind == "implication"]
+            statements: list[Statement] = [*run.knowledge.of_type(Law)]
             if not statements:
                 raise OptionError("Name a rule, or a knowledge file with -k that has a `->` statement.")
-        elif (statements := [parse_statement(str(rule).strip(), "<rule>")])[0].kind not in _CLAIMS:
+        elif not isinstance((statements := [parse_statement(str(rule).strip(), "<rule>")])[0], _CLAIMS):
             raise OptionError(f"Only a rule has rows, and {rule} is none. Write it with `->`.")
         data, statements, self.notes, self.warnings = _measurable(run, statements)
         self._found = find_rows(data, statements, run.knowledge, self._broken)

@@ -12,7 +12,7 @@ from kbr.core.items import format_rule
 from kbr.core.recounting import require_columns
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.names import unmatched
-from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.statements import Knowledge, Law, Statement, Term
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.text import listed
 from kbr.runtime.arrays import Flags, Ids
@@ -101,7 +101,8 @@ def clauses_of(statement: Statement, atoms: Atoms, data: Dataset) -> Iterator[tu
         return tuple(map(atoms.matching, terms))
 
     forwards = statement.left, statement.right
-    for left, right in (forwards, forwards[::-1]) if statement.both_ways else (forwards,):
+    both_ways = isinstance(statement, Law) and statement.both_ways
+    for left, right in (forwards, forwards[::-1]) if both_ways else (forwards,):
         if statement.negated:
             yield format_rule(left, right, negated=True), Clause(side(left), side(right), negated=True)
             continue

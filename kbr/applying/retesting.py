@@ -18,7 +18,7 @@ from kbr.core.ragged import Ragged
 from kbr.core.rules import Imported, RuleTable
 from kbr.io.columns import rule_texts
 from kbr.knowledge.grounding import Atoms, check_size
-from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.statements import Knowledge, Law, Statement, Tendency, Term
 from kbr.measures.interest import MEASURES, USUAL_MEASURES, Contingency
 from kbr.measures.significance import log_fisher_p
 from kbr.runtime.arrays import Counts, Ids, Indices, Ratios
@@ -102,14 +102,14 @@ def retest_statements(
         changes, old_count = changes_of(old, new), old_counts.xy
         old_confidence, old_expected = old.confidence, old.expected
     else:
-        is_tendency = np.array([owner.kind == "association" for owner in owners], np.bool_)
+        is_tendency = np.array([isinstance(owner, Tendency) for owner in owners], np.bool_)
         raised = _ODDS_OF_A_TENDENCY * new.expected / (1 + (_ODDS_OF_A_TENDENCY - 1) * new.expected)
         old_count = old_confidence = old_expected = np.full(len(owners), np.nan)
         changes = changes_of(
             Figures(np.where(is_tendency, raised, claimed), np.full(len(owners), EXACTLY), old_expected), new
         )
         changes[is_tendency & (changes == Change.WEAKER)] = Change.HELD
-    stand_in = claimed if not old_data and any(owner.kind == "implication" for owner in owners) else None
+    stand_in = claimed if not old_data and any(isinstance(owner, Law) for owner in owners) else None
     measures = {name: arrow_ratios(MEASURES[name](counts)) for name in USUAL_MEASURES}
     columns = {"statement": arrow_strings([owner.label for owner in owners]), "rule": arrow_strings(texts)}
     columns |= measures | {"count": arrow_counts(counts.xy)} | _comparison(old_count, old_confidence, changes)
@@ -130,7 +130,7 @@ def strongest_cases(statements: Sequence[Statement], knowledge: Knowledge, data:
 
 def _is_open(statement: Statement) -> bool:
     terms = statement.left + statement.right
-    return statement.kind == "association" and any(term.is_wildcard for term in terms)
+    return isinstance(statement, Tendency) and any(term.is_wildcard for term in terms)
 
 
 def _choices(statement: Statement, atoms: Atoms) -> list[Ids]:

@@ -11,6 +11,7 @@ from kbr.authoring.symbols import Symbols
 from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
 from kbr.io.knowledge import Loader
+from kbr.knowledge.statements import Definition, Law
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import InputError, KbrError
 from kbr.messages.text import counted, percent
@@ -77,9 +78,9 @@ class Draft:
         items = list(self._vocabulary)
         has_data = bool(items)
         for each in self._knowledge:
-            made = each.left if each.kind == "definition" else each.right * (each.kind == "implication")
+            made = each.left if isinstance(each, Definition) else each.right * (isinstance(each, Law))
             items += (item for term in (made if has_data else each.left + each.right) for item in term.items)
-            items += (group.item for group in each.groups)
+        items += (group.item for group in self._knowledge.listed_groups)
         return items
 
 

@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple
 from kbr.core.intervals import as_range
 from kbr.core.items import Item, escape, fold
 from kbr.core.vocabulary import Vocabulary
-from kbr.knowledge.grounding import directions
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import Definition, GroupsFile, Knowledge, Law, Statement
 from kbr.knowledge.syntax import pattern_of
 from kbr.knowledge.terms import name_spans
 from kbr.messages.diagnostics import Fix, Span
@@ -88,11 +87,11 @@ class Symbols:
         if statement.name:
             span = replace(statement.span, end_column=statement.span.column + len(statement.name))
             yield Mention(Symbol("statement", statement.name), span, "defines")
-        sides = directions(statement, self._knowledge) if statement.kind == "implication" else ()
+        sides = statement.directions(self._knowledge) if isinstance(statement, Law) else ()
         concluded = {term.span for _, right in sides for term in right if not statement.negated}
         for place, term in enumerate(statement.left + statement.right):
             role: Literal["defines", "concludes", "uses"] = "concludes" if term.span in concluded else "uses"
-            if statement.kind == "definition" and place == 0:
+            if isinstance(statement, Definition) and place == 0:
                 role = "defines"
             attribute, spans = fold(term.attribute), name_spans(term.span)
             if attribute:
@@ -109,12 +108,13 @@ class Symbols:
         )
 
     def _is_in_groups_file(self, symbol: Symbol) -> bool:
-        groups = (group for statement in self._knowledge for group in statement.groups)
+        groups = self._knowledge.listed_groups
         return any(symbol in _symbols_of(item) for group in groups for item in (group.item, *group.members))
 
 
 def _names_group(statement: Statement, symbol: Symbol) -> bool:
-    return any(symbol in _symbols_of(group.item) for group in statement.groups)
+    groups = statement.groups if isinstance(statement, GroupsFile) else ()
+    return any(symbol in _symbols_of(group.item) for group in groups)
 
 
 def _symbols_of(item: Item) -> tuple[Symbol, Symbol]:

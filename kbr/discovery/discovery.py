@@ -36,9 +36,7 @@ class Discovery:
     def __init__(self, survey: Survey, theory: Theory) -> None:
         self.survey, self.data, self.options = survey, survey.data, survey.options
         self.knowledge, self._stated = theory.knowledge, links_of(theory)
-        defining = {
-            place for place, each in enumerate(self.knowledge) if each.kind in ("definition", "groups")
-        }
+        defining = {place for place, each in enumerate(self.knowledge) if each.shapes_data}
         self._network = Network(self._stated, survey, defining)
         with _on_one_thread():
             self.verdicts = Sifter(survey, self._network).verdicts()

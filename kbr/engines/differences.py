@@ -15,11 +15,9 @@ from kbr.engines.protocol import Engine, Sides
 from kbr.engines.proving import Prover, prove_closure
 from kbr.engines.verification import both_engines
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import Knowledge, Law, Statement
 from kbr.knowledge.theory import Theory
 from kbr.proofs import Proof, ProofError
-
-_LINKS = ("association", "together", "given")
 
 
 class Gap(NamedTuple):
@@ -41,7 +39,7 @@ class Change:
     @property
     def is_implied(self) -> bool:
         """Only an implication can be. Any other kind of statement also shapes the data, or the findings."""
-        return self.statement.kind == "implication" and not self.failed
+        return isinstance(self.statement, Law) and not self.failed
 
     def gaps(self) -> Iterator[Gap]:
         return map(self._judge.gap, self.failed)
@@ -59,7 +57,7 @@ def changes_between(old: Knowledge, new: Knowledge) -> tuple[list[Change], list[
     """
     statements = (*old, *new)
     items = [item for each in statements for term in each.left + each.right for item in term.items]
-    members = [item for each in statements for group in each.groups for item in group.members]
+    members = [item for group in old.listed_groups + new.listed_groups for item in group.members]
     vocabulary = Vocabulary.of(items + members)
     before, after = _Judge(old, vocabulary), _Judge(new, vocabulary)
     return after.changes_in(before), before.changes_in(after)
@@ -71,9 +69,8 @@ def _wording(statement: Statement) -> Hashable:
         frozenset(frozenset(item.key for item in term.items) for term in side)
         for side in (statement.left, statement.right)
     )
-    is_mutual = statement.both_ways or (statement.kind == "association" and len(left) == len(right) == 1)
-    groups = frozenset((g.item.key, member.key) for g in statement.groups for member in g.members)
-    return statement.kind, statement.negated, frozenset([left, right]) if is_mutual else (left, right), groups
+    sides = frozenset([left, right]) if statement.is_symmetric else (left, right)
+    return type(statement).__name__, statement.qualifiers, sides
 
 
 def _claims(theory: Theory) -> Iterator[tuple[Statement, Sides]]:
@@ -81,7 +78,7 @@ def _claims(theory: Theory) -> Iterator[tuple[Statement, Sides]]:
     for left, right, statement, negated in theory.implications:
         x, y = ({_found(theory.vocabulary, item) for item in theory.items(side)} for side in (left, right))
         rules = [Sides(sorted(x - y), sorted(y), True)] if negated else [Sides(sorted(x), [z]) for z in y - x]
-        if theory.knowledge[statement].kind == "implication":
+        if isinstance(theory.knowledge[statement], Law):
             yield from ((theory.knowledge[statement], rule) for rule in rules)
 
 
@@ -95,7 +92,7 @@ class _Judge:
     """One body of knowledge, asked what it implies."""
 
     def __init__(self, knowledge: Knowledge, vocabulary: Vocabulary) -> None:
-        without_links = Knowledge(tuple(each for each in knowledge if each.kind not in _LINKS))
+        without_links = Knowledge(tuple(each for each in knowledge if not each.is_link))
         self._knowledge, self._theory = knowledge, ground(without_links, vocabulary)
         self._engines = both_engines(self._theory)
 

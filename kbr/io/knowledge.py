@@ -9,7 +9,7 @@ from kbr.io.groups import read_groups
 from kbr.knowledge.definitions import definitions_of
 from kbr.knowledge.limits import DEEPEST_INCLUDE, MOST_ERRORS
 from kbr.knowledge.lines import Include, raise_any, read_knowledge_line, split_lines, whole_line
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import GroupsFile, Knowledge, Statement
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import InputError, KnowledgeError, OptionError
 from kbr.runtime.decoding import decode
@@ -110,12 +110,12 @@ class Loader:
         first = self._named.setdefault(statement.name, statement) if statement.name else statement
         if first is not statement:
             self.errors.append(statement.name_taken_by(first))
-        elif statement.path is None:
-            self._statements.append(statement)
-        else:
+        elif isinstance(statement, GroupsFile):
             self._add_groups(statement, _beside(statement.span, statement.path))
+        else:
+            self._statements.append(statement)
 
-    def _add_groups(self, statement: Statement, path: Path) -> None:
+    def _add_groups(self, statement: GroupsFile, path: Path) -> None:
         self._files.setdefault(os.path.realpath(path), str(path))  # watched even while it is unreadable
         try:
             if not os.path.isfile(path):  # noqa: PTH113 - as for an include

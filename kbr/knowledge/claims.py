@@ -8,7 +8,7 @@ import numpy as np
 from kbr.core.dataset import MISSING, Dataset
 from kbr.core.items import fold
 from kbr.core.ragged import Ragged
-from kbr.knowledge.statements import Statement
+from kbr.knowledge.statements import Definition, Statement
 from kbr.knowledge.theory import Implication, Theory
 from kbr.measures.share import Share
 from kbr.messages.text import counted, percent
@@ -83,9 +83,7 @@ class _Measurer:
     def __init__(self, theory: Theory, data: Dataset) -> None:
         self._theory, self._data = theory, data
         self._occurs = np.append(data.item_counts > 0, np.zeros(len(theory.extras), np.bool_))
-        self._definitions = {
-            index for index, each in enumerate(theory.knowledge) if each.kind == "definition"
-        }
+        self._definitions = {index for index, _ in theory.knowledge.numbered(Definition)}
         attributes = theory.vocabulary.by_attribute.items()
         self._attributes = {
             name for name, ids in attributes if name and self._occurs[ids.start : ids.stop].any()

@@ -6,24 +6,24 @@ from typing import NamedTuple
 
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.grounding import Atoms
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import Definition, Knowledge
 from kbr.messages.diagnostics import Diagnostic
 
 _LONGEST_CYCLE_SHOWN = 8
 
 
 class Definitions(NamedTuple):
-    ordered: list[Statement]  # each after those that it uses
+    ordered: list[Definition]  # each after those that it uses
     errors: list[Diagnostic]  # of the others
 
 
 def definitions_of(knowledge: Knowledge) -> Definitions:
     """An item is defined once, and not by way of itself."""
-    written = [statement for statement in knowledge if statement.kind == "definition"]
+    written = knowledge.of_type(Definition)
     if not written:
         return Definitions([], [])
     atoms = Atoms(Vocabulary.of(statement.defined for statement in written), knowledge)
-    by_atom: dict[int, Statement] = {}
+    by_atom: dict[int, Definition] = {}
     errors = []
     for statement in written:
         first = by_atom.setdefault(atoms.of(statement.defined), statement)
@@ -52,12 +52,12 @@ def columns_behind(knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[tup
             yield defined, values
 
 
-def _cycle(statements: list[Statement]) -> Diagnostic:
+def _cycle(statements: list[Definition]) -> Diagnostic:
     names = [str(statement.defined) for statement in statements]
     if len(names) > _LONGEST_CYCLE_SHOWN:
         names[_LONGEST_CYCLE_SHOWN - 2 : -1] = ["..."]
     return _error("definition-cycle", f"the definitions form a cycle: {' uses '.join(names)}", statements[0])
 
 
-def _error(code: str, message: str, statement: Statement) -> Diagnostic:
+def _error(code: str, message: str, statement: Definition) -> Diagnostic:
     return Diagnostic(code, "error", message, statement.left[0].span)

@@ -15,7 +15,7 @@ from kbr.core.vocabulary import Vocabulary, gather
 from kbr.knowledge.definitions import definitions_of
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.lines import raise_any
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import Definition, Knowledge
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import OptionError
 from kbr.messages.text import counted, listed
@@ -59,7 +59,7 @@ def shaping(knowledge: Knowledge, level: str | None) -> Knowledge:
     """The statements on which `extended` depends, so that an edit of any other need not mine again."""
     if level is None and not knowledge.definitions:
         return Knowledge()
-    return Knowledge(tuple(each for each in knowledge if each.kind in ("definition", "groups")))
+    return Knowledge(tuple(each for each in knowledge if each.shapes_data))
 
 
 def extended(data: Dataset, knowledge: Knowledge, level: str | None) -> Dataset:
@@ -95,7 +95,7 @@ def extended(data: Dataset, knowledge: Knowledge, level: str | None) -> Dataset:
     return _described(data, added, overlays, tuple(notes))
 
 
-def _clashes(definitions: Sequence[Statement], vocabulary: Vocabulary) -> Iterator[Diagnostic]:
+def _clashes(definitions: Sequence[Definition], vocabulary: Vocabulary) -> Iterator[Diagnostic]:
     """A second value in a column's rows would change what every statement about the column means."""
     for statement in definitions:
         item = statement.defined
@@ -109,7 +109,7 @@ def _clashes(definitions: Sequence[Statement], vocabulary: Vocabulary) -> Iterat
         yield Diagnostic("defined-in-data", "error", message, statement.left[0].span, (advice,))
 
 
-def _inexact(definitions: Sequence[Statement], vocabulary: Vocabulary) -> Iterator[Diagnostic]:
+def _inexact(definitions: Sequence[Definition], vocabulary: Vocabulary) -> Iterator[Diagnostic]:
     """Ranges that end inside a bin which the file itself holds, so that there are no numbers to go by."""
     for term in (term for statement in definitions for term in statement.right):
         values = vocabulary.values_of(term.attribute)

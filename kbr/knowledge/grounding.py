@@ -10,12 +10,20 @@ from kbr.core.intervals import Interval, as_range, extent
 from kbr.core.items import Item, fold
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.limits import MOST_ADDED_ITEMS, MOST_CHOICES
-from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.statements import (
+    Definition,
+    Given,
+    GroupsFile,
+    Knowledge,
+    Law,
+    Statement,
+    Tendency,
+    Term,
+    Together,
+)
 from kbr.knowledge.theory import Implication, Pairing, Theory
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError
-
-Side = tuple[Term, ...]
 
 
 def ground(knowledge: Knowledge, vocabulary: Vocabulary) -> Theory:
@@ -23,13 +31,13 @@ def ground(knowledge: Knowledge, vocabulary: Vocabulary) -> Theory:
     atoms = Atoms(vocabulary, knowledge)
     plans, added = [], 0
     for index, statement in enumerate(knowledge):
-        for left, right in directions(statement, knowledge):
+        for left, right in statement.directions(knowledge):
             choices = [atoms.choices(term) for term in left]
             count = prod(map(len, choices))
             added += (count - 1) * (len(left) + len(right))
             check_size(statement, count, added)
             plans.append((index, choices, tuple(dict.fromkeys(atoms.of(term.items[0]) for term in right))))
-        for group in statement.groups:
+        for group in statement.groups if isinstance(statement, GroupsFile) else ():
             if (mined := vocabulary.find(group.item)) is not None:
                 plans.append((index, [atoms.members(group.item)], (mined,)))
     implications = dict.fromkeys(
@@ -45,26 +53,14 @@ def ground(knowledge: Knowledge, vocabulary: Vocabulary) -> Theory:
     return Theory(knowledge, vocabulary, tuple(atoms.extras), tuple(implications), pairings)
 
 
-def directions(statement: Statement, knowledge: Knowledge) -> Iterator[tuple[Side, Side]]:
-    """What is given and what is concluded, each way that the statement is read."""
-    if statement.kind == "implication":
-        yield statement.left, statement.right
-        if statement.both_ways:
-            yield statement.right, statement.left
-    elif statement.kind == "definition":
-        yield statement.right, statement.left
-        if certain := tuple(filter(knowledge.is_plain, statement.right)):
-            yield statement.left, certain
-
-
 def _paired(statement: Statement, atoms: "Atoms") -> Iterator[tuple[tuple[int, ...], tuple[int, ...] | None]]:
-    if statement.kind == "association":
+    if isinstance(statement, Tendency):
         left, right = ([atoms.matching(term) for term in side] for side in (statement.left, statement.right))
         check_size(statement, len(left) * (len(left) + len(right)))
         yield from chain(combinations(left, 2), product(left, right))
-    elif statement.kind == "together":
+    elif isinstance(statement, Together):
         yield from ((members, members) for members in atoms.sets_of(statement.left[0]))
-    elif statement.kind == "given":
+    elif isinstance(statement, Given):
         yield from ((atoms.matching(term), None) for term in statement.left)
 
 
@@ -79,7 +75,7 @@ class Atoms:
         self._extras_by_group: dict[tuple[str, str], list[int]] = defaultdict(list)
         self._scales: dict[str, list[tuple[Interval, int]]] = {}
         for statement in knowledge:
-            if statement.kind in ("implication", "definition"):
+            if isinstance(statement, Law | Definition):
                 for term in statement.left + statement.right:
                     for item in term.items:
                         self.of(item)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kbr.knowledge.limits import LONGEST_LINE
 from kbr.knowledge.lines import Include, raise_any, read_knowledge_line, split_lines, whole_line
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import GroupsFile, Knowledge, Statement
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError
 
@@ -41,7 +41,9 @@ def spell_knowledge(knowledge: Knowledge, name: str) -> str:
 
 
 def _seen_from(folder: Path, statement: Statement) -> Statement:
+    if not isinstance(statement, GroupsFile):
+        return statement
     path, home = statement.path, Path(statement.span.file).parent
-    if path is None or home == folder or path.startswith("~") or Path(path).is_absolute():
+    if home == folder or path.startswith("~") or Path(path).is_absolute():
         return statement
     return replace(statement, path=Path(os.path.relpath(home / path, folder)).as_posix())

@@ -3,18 +3,28 @@
 import re
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kbr.core.intervals import as_range
 from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
-from kbr.knowledge.statements import Statement, Term
-from kbr.knowledge.syntax import Mismatch, Parts, Start, split_line
+from kbr.knowledge.statements import Definition, Given, GroupsFile, Law, Statement, Tendency, Term, Together
+from kbr.knowledge.syntax import Mismatch, Parts, Shape, Start, split_line
 from kbr.knowledge.syntax_errors import line_part, syntax_error
 from kbr.knowledge.terms import read_term
 from kbr.messages.diagnostics import Diagnostic, Fix, Span
 from kbr.messages.errors import KnowledgeError
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
+
+# The class of statement for each rule of the grammar.
+_STATEMENT_CLASSES: dict[str, type[Statement]] = {
+    "law": Law,
+    "tendency": Tendency,
+    "definition": Definition,
+    "groups": GroupsFile,
+    "together": Together,
+    "given": Given,
+}
 
 
 class Include(NamedTuple):
@@ -52,21 +62,29 @@ def read_line(line: Span) -> Line:
     shape, pieces, comment = parts = _parts(line, "line")
     code = "".join(pieces)
     span = line_part(line, len(code) - len(code.lstrip()), len(code.rstrip()))
-    if shape.kind is None or shape.kind == "include":
+    if shape.rule is None or shape.rule == "include":
         return Line(Include(shape.path, span) if shape.path else None, comment)
     terms = _terms(parts, line)
-    statement = Statement(
+    statement = _STATEMENT_CLASSES[shape.rule](
         terms[: shape.left],
         terms[shape.left :],
         span,
-        shape.both_ways,
-        shape.negated,
-        shape.name,
-        comment[1:].strip(),
-        kind=shape.kind,
-        path=shape.path,
+        negated=shape.negated,
+        name=shape.name,
+        comment=comment[1:].strip(),
+        **_own_fields(shape),
     )
     return Line(statement, comment)
+
+
+def _own_fields(shape: Shape) -> dict[str, Any]:
+    """The values of the fields that only one class of statement has."""
+    match shape.rule:
+        case "law":
+            return {"both_ways": shape.both_ways}
+        case "groups":
+            return {"path": shape.path}
+    return {}
 
 
 def read_terms(line: Span) -> tuple[Term, ...]:
@@ -105,11 +123,11 @@ def _terms(parts: Parts, line: Span) -> tuple[Term, ...]:
 
 def _unsound(statement: Statement) -> Iterator[Diagnostic]:
     """What the grammar lets through, but knowledge cannot say."""
-    for term in statement.left if statement.kind == "definition" else ():
+    for term in statement.left if isinstance(statement, Definition) else ():
         if len(term.values) != 1 or as_range(term.values[0]):
             message = "a definition names one new item, with no `|`, `*` or range"
             yield Diagnostic("misplaced-pattern", "error", message, term.span)
-    if statement.kind != "implication":
+    if not isinstance(statement, Law):
         return
     if not statement.right or (statement.both_ways and not statement.left):
         message = "`<->` needs items on both sides" if statement.both_ways else "no item follows the arrow"

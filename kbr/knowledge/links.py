@@ -1,13 +1,13 @@
 """Knowledge as tendencies: what is known to go together, however weakly. `discover` reads it this way."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
 from kbr.core.items import fold
 from kbr.knowledge.grounding import Atoms, check_size
-from kbr.knowledge.statements import Kind, Term
+from kbr.knowledge.statements import Definition, Statement, Tendency, Term, Together
 from kbr.knowledge.theory import Theory
 
 
@@ -37,14 +37,14 @@ def links_of(theory: Theory) -> Links:
     knowledge = theory.knowledge
     atoms = Atoms(theory.vocabulary, knowledge)
     links = list(_implied(theory))
-    for index, parts in associations(theory, ("association", "definition")):
+    for index, parts in associations(theory, (Tendency, Definition)):
         items = frozenset(part for part in parts if isinstance(part, int))
         links.append(Link(items, frozenset(part for part in parts if isinstance(part, str)), index))
     together, given = [], []
     for first, second, index in theory.pairings:
         if second is None and first:
             given.append(Members(first, index))
-        elif knowledge[index].kind == "together" and len(members := _finest(first, atoms, theory)) > 1:
+        elif isinstance(knowledge[index], Together) and len(members := _finest(first, atoms, theory)) > 1:
             together.append(Members(members, index))
     distinct = {link[:2]: link for link in reversed(links) if len(link.items) + len(link.attributes) > 1}
     return Links(tuple(reversed(distinct.values())), tuple(together), tuple(given))
@@ -62,7 +62,7 @@ def _implied(theory: Theory) -> Iterator[Link]:
 
 
 def associations(
-    theory: Theory, kinds: Container[Kind] = ("association",)
+    theory: Theory, kinds: tuple[type[Statement], ...] = (Tendency,)
 ) -> Iterator[tuple[int, tuple[int | str, ...]]]:
     """A statement's index, with an item or a whole attribute for each term on its left and one on its right.
 
@@ -76,9 +76,9 @@ def associations(
         return atoms.matching(term)
 
     for index, statement in enumerate(theory.knowledge):
-        if statement.kind in kinds:
+        if isinstance(statement, kinds):
             left = [choices(term, is_whole=False) for term in statement.left]
-            for right in (choices(term, statement.kind == "definition") for term in statement.right):
+            for right in (choices(term, isinstance(statement, Definition)) for term in statement.right):
                 check_size(statement, prod(map(len, left)) * len(right))
                 yield from ((index, parts) for parts in product(*left, right))
 

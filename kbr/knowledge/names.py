@@ -8,9 +8,9 @@ from functools import cache, cached_property
 from kbr.core.intervals import Interval, as_range, extent, splits
 from kbr.core.items import Item, escape, fold
 from kbr.core.vocabulary import Vocabulary
-from kbr.knowledge.grounding import Atoms, directions
+from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.guesses import Guess, Guesser
-from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.statements import Definition, GroupsFile, Knowledge, Law, Statement, Term, Together
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.text import counted, listed
 
@@ -27,7 +27,7 @@ def unmatched(knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool) -> 
 
 def ungrouped(knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[Diagnostic]:
     """Items that no groups file lists, though one lists others of their attribute."""
-    files = [statement for statement in knowledge if statement.groups]
+    files = [file for file in knowledge.of_type(GroupsFile) if file.groups]
     grouped = set().union(*knowledge.groups.found_in(vocabulary).values())
     attributes = dict.fromkeys(vocabulary.attributes[atom] for atom in sorted(grouped))
     left_out = [
@@ -55,7 +55,7 @@ class _Chains:
         self._needed_by: dict[int | str, set[int]] = defaultdict(set)  # text: any value of that attribute
         self._concluded_by: dict[int | str, set[int]] = defaultdict(set)
         for index, statement in enumerate(knowledge):
-            for left, right in directions(statement, knowledge):
+            for left, right in statement.directions(knowledge):
                 for key in (key for term in left for key in self._needs(term)):
                     self._needed_by[key].add(index)
                 for key in (key for term in right if not statement.negated for key in self._meets(term)):
@@ -83,24 +83,26 @@ class _Names:
         self._bins, self._values = cache(self._bins_of), cache(self._listed)
 
     def check(self, index: int, statement: Statement) -> Iterator[Diagnostic]:
-        if statement.kind == "implication":
+        if isinstance(statement, Law):
             both = statement.both_ways
             for side, given, concluded in ((statement.left, True, both), (statement.right, both, True)):
                 for term, item in _items(side):
                     yield from self._check_item(item, term, index, given, concluded)
-        elif statement.kind == "groups":
+        elif isinstance(statement, GroupsFile):
             yield from self._check_groups(statement)
-        elif statement.kind == "together":
+        elif isinstance(statement, Together):
             yield from self._check_together(statement.left[0], index)
-        elif statement.kind == "definition" and self._from_data and not self._was_applied(statement):
+        elif isinstance(statement, Definition) and self._from_data and not self._was_applied(statement):
             message = f"the rules were mined without {statement.defined}"
             advice = "to add it to the data, give this knowledge when you mine"
             yield Diagnostic("not-defined", "warning", message, statement.left[0].span, (advice,))
         else:
-            for term, item in _items(statement.right + statement.left * (statement.kind != "definition")):
+            for term, item in _items(
+                statement.right if isinstance(statement, Definition) else statement.right + statement.left
+            ):
                 yield from self._check_item(item, term, index, given=True, concluded=False)
 
-    def _check_groups(self, statement: Statement) -> Iterator[Diagnostic]:
+    def _check_groups(self, statement: GroupsFile) -> Iterator[Diagnostic]:
         """The first column should match more of the data than any other."""
         groups, first = statement.groups, statement.groups[0]
         if any(self._vocabulary.find(group.item) is not None for group in groups):
@@ -141,12 +143,12 @@ class _Names:
             yield from self._check_group(item, term, statement, concluded)
             return
         if group := self._mined_in_place_of.get(item.key):
-            if statement.kind != "definition":  # which was applied before the items were replaced
+            if not isinstance(statement, Definition):  # which was applied before the items were replaced
                 yield Diagnostic(
                     "unknown-item", "warning", f"--level put {group} in place of {item}", term.span
                 )
             return
-        if statement.kind == "definition" and self._was_applied(statement) and self._is_binned(item):
+        if isinstance(statement, Definition) and self._was_applied(statement) and self._is_binned(item):
             return  # it was compared with the raw numbers
         all_values_known = self._from_data and has_values and bool(item.attribute)
         if interval := as_range(item.value):
@@ -158,7 +160,7 @@ class _Names:
                 yield self._splits_bins(item, term, split)
             if inside or split:
                 return
-        may_link = statement.kind == "implication" or (statement.kind == "definition" and not self._from_data)
+        may_link = isinstance(statement, Law) or (isinstance(statement, Definition) and not self._from_data)
         alone, feeds = Term.of(item, term.span), concluded and not statement.negated
         if all_values_known or not (may_link and self._chains.is_link(alone, index, given, feeds)):
             is_empty = interval and has_values
@@ -175,7 +177,7 @@ class _Names:
             )
         elif not self._atoms.matching(Term.of(item, term.span)):
             yield Diagnostic("no-members", "warning", f"{self._source} have no member of {item}", term.span)
-        elif concluded or (item.is_wildcard and statement.kind == "implication"):
+        elif concluded or (item.is_wildcard and isinstance(statement, Law)):
             message = f"{self._source} have no item {item}, only its members"
             advice = ("--level mines groups; and on either side of `~`, a group stands for its members",)
             yield Diagnostic("group-not-mined", "warning", message, term.span, advice)
@@ -197,7 +199,7 @@ class _Names:
     def _chains(self) -> _Chains:
         return _Chains(self._knowledge, self._atoms)
 
-    def _was_applied(self, definition: Statement) -> bool:
+    def _was_applied(self, definition: Definition) -> bool:
         return self._vocabulary.find(definition.defined) is not None
 
     def _is_binned(self, item: Item) -> bool:

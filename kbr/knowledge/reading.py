@@ -8,7 +8,7 @@ from kbr.core.items import Item
 from kbr.core.rules import Rule
 from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
 from kbr.knowledge.lines import raise_any, read_knowledge_line, read_line, read_terms, split_lines, whole_line
-from kbr.knowledge.statements import Statement, Term
+from kbr.knowledge.statements import Law, Statement, Term
 from kbr.knowledge.syntax import Parts, split_line
 from kbr.knowledge.terms import Names, read_names
 from kbr.messages.diagnostics import Diagnostic, Span
@@ -34,7 +34,7 @@ def parse_items(text: str, wildcards: bool = False) -> tuple[Item, ...]:
     return _plain(parse_terms(text) if text.strip() or not wildcards else (), wildcards)
 
 
-def parse_template(text: str) -> Statement:
+def parse_template(text: str) -> Law:
     """A statement in which either side may be empty, and patterns may stand anywhere."""
     return _statement(whole_line(text.strip(), "<template>"))
 
@@ -72,7 +72,7 @@ def parse_rules(text: str, name: str) -> Iterator[Rule]:
 def _well_formed_rule(source: str) -> Rule | None:
     """The rule on a line, without the cost of the spans that only a message needs."""
     parts = split_line(source) if len(source) <= LONGEST_LINE else None
-    if not isinstance(parts, Parts) or parts.shape.kind != "implication" or parts.shape.both_ways:
+    if not isinstance(parts, Parts) or parts.shape.rule != "law" or parts.shape.both_ways:
         return None
     keyed = list(map(_keyed_item, parts.pieces[1::2]))
     left, right = set(keyed[: parts.shape.left]), set(keyed[parts.shape.left :])
@@ -92,14 +92,14 @@ def _keyed_item(text: str) -> tuple[object, ...]:
     return item.key, item
 
 
-def _statement(line: Span) -> Statement:
+def _statement(line: Span) -> Law:
     content = read_line(line).content
-    if not isinstance(content, Statement) or content.kind != "implication":
+    if not isinstance(content, Law):
         raise _error("not-a-rule", "expected a rule such as `[income].[high] -> [loan].[yes]`", line)
     return content
 
 
-def _rule(statement: Statement) -> Rule:
+def _rule(statement: Law) -> Rule:
     if statement.both_ways:
         raise _error("not-a-rule", "a rule has one direction: write `->`", statement.span)
     if not statement.right:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kbr.core.items import escape
 from kbr.knowledge.claims import Claim
 from kbr.knowledge.lines import with_arrow
+from kbr.knowledge.statements import Law
 from kbr.messages.diagnostics import Fix
 
 _LEAST_ODDS_RATIO = 1.5  # what `discover` asks of a finding
@@ -20,7 +21,7 @@ class Remedy(NamedTuple):
 def remedies(claims: Sequence[Claim]) -> Iterator[Remedy]:
     """`claims` are the parts of one statement that are set aside."""
     statement = claims[0].statement
-    if statement.kind != "implication" or statement.negated or not statement.left:
+    if not isinstance(statement, Law) or statement.negated or not statement.left:
         return
     encoding = claims[0].data.reading.encoding
     for name in dict.fromkeys(term.attribute for term in statement.left if term.is_wildcard):

@@ -1,10 +1,10 @@
 """Knowledge as it was written."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from itertools import count
-from typing import Literal
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 from kbr.core.intervals import as_range
 from kbr.core.items import Item, escape, format_items
@@ -12,8 +12,6 @@ from kbr.knowledge.groups import Group, Groups, indexed
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import KnowledgeError
 from kbr.runtime.files import Stamp
-
-Kind = Literal["implication", "association", "definition", "groups", "together", "given"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,24 +40,37 @@ class Term:
         return f"[{escape(self.attribute)}].[{values}]" if self.attribute else f"[{values}]"
 
 
+Side = tuple[Term, ...]
+
+
+class Direction(NamedTuple):
+    """One way to read a statement as a law: whoever meets the conditions has the conclusions."""
+
+    conditions: Side
+    conclusions: Side
+
+
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """One line of knowledge. It prints in canonical form, without its name and comment.
+    """One line of knowledge. Each kind of statement is a subclass.
 
-    `left` and `right` are as written. `together` and `given` have only a left side, and `groups` has neither.
+    A statement prints in canonical form, without its name and comment. `left` and `right` hold the terms
+    before and after its operator, and `negated` says whether `not` stands before the right side.
     """
 
-    left: tuple[Term, ...]
-    right: tuple[Term, ...]
+    # Whether the statement adds items to the data, so that a change to it calls for mining again.
+    shapes_data: ClassVar[bool] = False
+    # Whether the statement only says what goes together. Such a statement takes no part in a closure.
+    is_link: ClassVar[bool] = False
+
+    left: Side
+    right: Side
     span: Span = field(compare=False, repr=False)
-    both_ways: bool = False
+    _: KW_ONLY
     negated: bool = False
     name: str | None = None
     comment: str = field(default="", compare=False)
     preface: str = field(default="", compare=False)  # the comment lines right above it
-    kind: Kind = "implication"
-    path: str | None = None  # of a groups file, as written
-    groups: tuple[Group, ...] = field(default=(), repr=False)  # what that file holds
 
     @property
     def label(self) -> str:
@@ -67,33 +78,139 @@ class Statement:
         return self.name or f"{self.span.file}:{self.span.line}"
 
     @property
-    def defined(self) -> Item:
-        """The item that a definition makes."""
-        return self.left[0].items[0]
+    def terms(self) -> Side:
+        """The terms of both sides, in the order written."""
+        return self.left + self.right
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether the statement means the same when its sides are swapped."""
+        return False
+
+    @property
+    def qualifiers(self) -> Hashable:
+        """What, besides its class and its terms, decides the meaning of the statement."""
+        return self.negated
+
+    def directions(self, knowledge: "Knowledge") -> list[Direction]:
+        """The ways in which the statement is read as a law. Most kinds of statement have none."""
+        return []
 
     def name_taken_by(self, first: "Statement") -> Diagnostic:
+        """The error for a statement that repeats the name of an earlier one."""
         return Diagnostic("duplicate-name", "error", f"{self.name} already names {first.span}", self.span)
 
-    def moved_to(self, file: str) -> "Statement":
-        left, right = (
-            tuple(replace(term, span=replace(term.span, file=file)) for term in side)
-            for side in (self.left, self.right)
-        )
-        return replace(self, left=left, right=right, span=replace(self.span, file=file))
+    def moved_to(self, file: str) -> Self:
+        """The same statement, as if it stood in another file."""
+
+        def moved(side: Side) -> Side:
+            return tuple(replace(term, span=replace(term.span, file=file)) for term in side)
+
+        span = replace(self.span, file=file)
+        return replace(self, left=moved(self.left), right=moved(self.right), span=span)
+
+    def _joined_by(self, operator: str) -> str:
+        """The two sides with an operator between them, and `not` after it if the statement is negated."""
+        if self.negated:
+            operator += " not"
+        return f"{format_items(self.left)} {operator} {format_items(self.right)}".strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Law(Statement):
+    """`[a] -> [b]`, `[a] <-> [b]` or `[a] -> not [b]`: a claim about every row. Laws chain."""
+
+    both_ways: bool = field(default=False, kw_only=True)
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.both_ways
+
+    @property
+    def qualifiers(self) -> Hashable:
+        return self.negated, self.both_ways
+
+    def directions(self, knowledge: "Knowledge") -> list[Direction]:
+        forward = Direction(self.left, self.right)
+        return [forward, Direction(self.right, self.left)] if self.both_ways else [forward]
 
     def __str__(self) -> str:
-        left, right = format_items(self.left), format_items(self.right)
-        match self.kind:
-            case "association":
-                return f"{left} ~ {right}"
-            case "definition":
-                return f"{left} := {right}"
-            case "groups":
-                return f'groups "{self.path}"'
-            case "together" | "given":
-                return f"{self.kind} {left}"
-        arrow = "<->" if self.both_ways else "-> not" if self.negated else "->"
-        return f"{left} {arrow} {right}".strip()
+        return self._joined_by("<->" if self.both_ways else "->")
+
+
+@dataclass(frozen=True, slots=True)
+class Tendency(Statement):
+    """`[a] ~ [b]`: the right side is more likely beside the left. After `~ not`, it is less likely."""
+
+    is_link = True
+
+    @property
+    def is_symmetric(self) -> bool:
+        return len(self.left) == len(self.right) == 1
+
+    def __str__(self) -> str:
+        return self._joined_by("~")
+
+
+@dataclass(frozen=True, slots=True)
+class Together(Statement):
+    """`together [a | b]`: the members of the one term on the left go with each other."""
+
+    is_link = True
+
+    def __str__(self) -> str:
+        return f"together {format_items(self.left)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Given(Statement):
+    """`given [store].[*]`: rows are compared only with rows that agree in the terms on the left."""
+
+    is_link = True
+
+    def __str__(self) -> str:
+        return f"given {format_items(self.left)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Definition(Statement):
+    """`[senior] := [age].[65..]`: a new item, held by each row that meets the whole right side."""
+
+    shapes_data = True
+
+    @property
+    def defined(self) -> Item:
+        """The item that the definition makes."""
+        return self.left[0].items[0]
+
+    def directions(self, knowledge: "Knowledge") -> list[Direction]:
+        """The right side gives the defined item, which gives back each term that is one item."""
+        forward = Direction(self.right, self.left)
+        certain = tuple(filter(knowledge.is_plain, self.right))
+        return [forward, Direction(self.left, certain)] if certain else [forward]
+
+    def __str__(self) -> str:
+        return self._joined_by(":=")
+
+
+@dataclass(frozen=True, slots=True)
+class GroupsFile(Statement):
+    """`groups "shelves.csv"`: a table that puts items into groups. Both sides are empty."""
+
+    shapes_data = True
+
+    path: str = field(kw_only=True)  # as written
+    groups: tuple[Group, ...] = field(default=(), kw_only=True, repr=False)  # what that file holds
+
+    @property
+    def qualifiers(self) -> Hashable:
+        return frozenset((group.item.key, member.key) for group in self.groups for member in group.members)
+
+    def __str__(self) -> str:
+        return f'groups "{self.path}"'
+
+
+S = TypeVar("S", bound=Statement)
 
 
 @dataclass(frozen=True)
@@ -113,14 +230,27 @@ class Knowledge:
     def __getitem__(self, index: int) -> Statement:
         return self.statements[index]
 
+    def of_type(self, kind: type[S]) -> list[S]:
+        """The statements of one class, in their order."""
+        return [statement for statement in self if isinstance(statement, kind)]
+
+    def numbered(self, kind: type[S]) -> list[tuple[int, S]]:
+        """The statements of one class, each with its index among all statements."""
+        return [(index, statement) for index, statement in enumerate(self) if isinstance(statement, kind)]
+
     @cached_property
-    def definitions(self) -> dict[tuple[str, str], Statement]:
-        """By the key of the item defined."""
-        return {each.defined.key: each for each in self if each.kind == "definition"}
+    def definitions(self) -> dict[tuple[str, str], Definition]:
+        """The definitions, by the key of the item that each defines."""
+        return {definition.defined.key: definition for definition in self.of_type(Definition)}
+
+    @cached_property
+    def listed_groups(self) -> tuple[Group, ...]:
+        """The groups of all groups files, as each file lists them."""
+        return tuple(group for file in self.of_type(GroupsFile) for group in file.groups)
 
     @cached_property
     def groups(self) -> Groups:
-        return indexed(tuple(group for statement in self for group in statement.groups))
+        return indexed(self.listed_groups)
 
     def is_plain(self, term: Term) -> bool:
         """Whether a term is one item, so that a definition can conclude it."""

@@ -9,7 +9,6 @@ from functools import cache, lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
-from kbr.knowledge.statements import Kind
 from kbr.runtime.resources import GRAMMAR
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ _OPERATORS = ("IMPLIES", "BOTH_WAYS", "GOES_WITH", "DEFINED_AS")
 
 
 class Shape(NamedTuple):
-    kind: Kind | Literal["include"] | None = None
+    rule: str | None = None  # the rule of the grammar that the line fits; None for a blank line
     name: str | None = None
     left: int = 0  # how many terms stand before the operator, if there is one
     both_ways: bool = False
@@ -95,7 +94,7 @@ def _shape(code: str, start: Start) -> Shape | Mismatch:
     texts = {token.type: str(token) for token in tokens}
     before = takewhile(lambda token: token.type not in _OPERATORS, tokens)
     return Shape(
-        cast(Kind, str(cast(Tree[Token], tree.children[-1]).data)),
+        str(cast(Tree[Token], tree.children[-1]).data),
         texts.get("NAME"),
         sum(token.type == "TERM" for token in before),
         "BOTH_WAYS" in texts,

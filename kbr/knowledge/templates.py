@@ -11,7 +11,7 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.names import unmatched
 from kbr.knowledge.reading import parse_template, parse_terms
-from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.statements import Given, GroupsFile, Knowledge, Term
 from kbr.messages.errors import KnowledgeError, OptionError, did_you_mean
 from kbr.messages.text import printable
 from kbr.runtime import progress
@@ -28,7 +28,7 @@ def select(
 
     A group of `knowledge` stands for its members.
     """
-    groups = Knowledge(tuple(each for each in knowledge or () if each.kind == "groups"))
+    groups = Knowledge(tuple(each for each in knowledge or () if isinstance(each, GroupsFile)))
     wanted = _fitting_any(rules, only, groups) if only else np.ones(len(rules), np.bool_)
     return wanted & ~_fitting_any(rules, exclude, groups) if exclude else wanted
 
@@ -71,7 +71,7 @@ def _holding(rules: RuleTable, sets: Ids, terms: Sequence[Term], groups: Knowled
 def _doubts(term: Term, vocabulary: Vocabulary, groups: Knowledge, matches: bool) -> Iterator[str]:
     """Why a term may fit fewer rules than its author thinks."""
     if matches:  # yet an alternative may not, or a range may split a bin
-        alone = Knowledge((*groups, Statement((term,), (), term.span, kind="given")))
+        alone = Knowledge((*groups, Given((term,), (), term.span)))
         found = (each for each in unmatched(alone, vocabulary, False) if each.span == term.span)
         yield from (f"In a template, {each.message}." for each in found)
     elif not term.attribute and vocabulary.values_of(term.values[0]):

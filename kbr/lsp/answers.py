@@ -13,6 +13,7 @@ from kbr.authoring.counter_examples import counter_examples
 from kbr.authoring.drafts import Draft, in_brief
 from kbr.knowledge.highlighting import KbrLexer
 from kbr.knowledge.lines import split_lines
+from kbr.knowledge.statements import Law
 from kbr.lsp.positions import range_of, units
 from kbr.messages.diagnostics import Diagnostic, Fix
 from kbr.messages.text import counted, percent
@@ -121,7 +122,7 @@ def _in_full(effect: Effect, rule_count: int | None) -> Iterator[str]:
         yield "\n- ".join([_code(part), *lines])
     if stronger := len(effect.parts) - len(effect.weakest):
         yield f"and {counted(stronger, 'more part')}, none weaker"
-    if not effect.parts and effect.statement.kind == "implication":
+    if not effect.parts and isinstance(effect.statement, Law):
         yield "It cannot be measured, and is used as written."
 
 

@@ -5,7 +5,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 from kbr.core.items import Item
-from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.statements import (
+    Definition,
+    Given,
+    GroupsFile,
+    Knowledge,
+    Law,
+    Statement,
+    Tendency,
+    Term,
+    Together,
+)
 from kbr.proofs.names import Bounds, Key, aliases, folded, key, range_bounds, spelling, value_bounds
 from kbr.proofs.record import Line
 
@@ -56,10 +66,10 @@ class Cases:
     def __init__(self, knowledge: Knowledge, cased: Collection[Item]) -> None:
         self._knowledge, self._cased = knowledge, frozenset(cased)
         self._groups: dict[Key, set[Item]] = defaultdict(set)
-        for group in (group for statement in knowledge for group in statement.groups):
+        for group in knowledge.listed_groups:
             named = (Item(attribute, cell) for cell in group.values for attribute in ("", group.attribute))
             self._groups[key(group.item)].update(named)
-        self._definitions = {key(s.left[0].items[0]): s.right for s in knowledge if s.kind == "definition"}
+        self._definitions = {key(s.left[0].items[0]): s.right for s in knowledge.of_type(Definition)}
         self._directions, self._links = cache(self._read_directions), cache(self._read_links)
         self._members = cache(self._members_of)
         self._listed = {name: set(map(key, items)) for name, items in self._groups.items()}
@@ -88,12 +98,12 @@ class Cases:
             return False
         statement, terms = self._knowledge[line.cites[0] - 1], self._links(line.cites[0] - 1)
         first, second = terms.met_by(line.left[0]), terms.met_by(line.right[0])
-        match statement.kind:
-            case "association":  # two terms on the right are not linked to each other
+        match statement:
+            case Tendency():  # two terms on the right are not linked to each other
                 return any(a != b and min(a, b) < len(statement.left) for a in first for b in second)
-            case "together":
+            case Together():
                 return bool(first & second)
-        return statement.kind == "given" and bool(first | second)
+        return isinstance(statement, Given) and bool(first | second)
 
     def _cites_a_statement(self, line: Line) -> bool:
         return len(line.cites) == 1 and 0 < line.cites[0] <= len(self._knowledge)
@@ -107,12 +117,14 @@ class Cases:
 
     def _written_directions(self, statement: Statement) -> list[tuple[list[Alternatives], ...]]:
         left, right = _alternatives(statement.left), _alternatives(statement.right)
-        match statement.kind:
-            case "implication":
+        match statement:
+            case Law():
                 return [(left, right), (right, left)] if statement.both_ways else [(left, right)]
-            case "definition":
+            case Definition():
                 return [(right, left), (left, list(filter(self._is_one_item, right)))]
-        return [([[group.item]], [[group.item]]) for group in statement.groups]
+            case GroupsFile():
+                return [([[group.item]], [[group.item]]) for group in statement.groups]
+        return []
 
     def _is_one_item(self, term: Alternatives) -> bool:
         first = term[0]
@@ -121,7 +133,7 @@ class Cases:
     def _read_links(self, index: int) -> _Side:
         statement = self._knowledge[index]
         terms = _alternatives(statement.left + statement.right)
-        if statement.kind == "together":
+        if isinstance(statement, Together):
             sets = [[name] for name in self._named_in(terms[0][0], self._definitions)] or terms
             terms = [list(self._opened(names)) for names in sets if not names[0].is_wildcard]
         widened = ([*term, *(group for z in term for group in self._named_in(z))] for term in terms)

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from kbr.core.items import Item
 from kbr.knowledge.groups import Group
 from kbr.knowledge.reading import parse_statement
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import GroupsFile, Knowledge, Statement
 from kbr.options.pruning import PruneOptions
 from kbr.proofs.record import item_spelled
 
@@ -81,7 +81,8 @@ class Header:
 
 
 def statement_to_json(number: int, statement: Statement) -> dict[str, Any]:
-    span, groups = statement.span, [group._asdict() | {"item": str(group.item)} for group in statement.groups]
+    span, listed = statement.span, statement.groups if isinstance(statement, GroupsFile) else ()
+    groups = [group._asdict() | {"item": str(group.item)} for group in listed]
     record = {"statement": number, "name": statement.name, "file": span.file, "line": span.line}
     return record | {"text": str(statement)} | ({"groups": groups} if groups else {})
 
@@ -92,7 +93,9 @@ def _statement(record: Record) -> Statement:
         for group in record.get("groups", ())
     )
     statement = parse_statement(record["text"], str(record["file"]), int(record["line"]))
-    return replace(statement, name=record["name"], groups=groups)
+    if isinstance(statement, GroupsFile):
+        statement = replace(statement, groups=groups)
+    return replace(statement, name=record["name"])
 
 
 def _old_inputs(record: Record, knowledge: Knowledge) -> list[Input]:

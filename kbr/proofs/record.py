@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from kbr.core.items import Item, format_rule
 from kbr.core.rules import Rule
 from kbr.knowledge.reading import parse_terms
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import Knowledge, Law, Statement
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.text import aligned, printable
 
@@ -120,7 +120,7 @@ def _line_from_json(record: Mapping[str, Any]) -> Line:
 
 
 def _is_verbatim(line: Line, statement: Statement) -> bool:
-    is_one_way = statement.kind == "implication" and not statement.both_ways
+    is_one_way = isinstance(statement, Law) and not statement.both_ways
     return is_one_way and all(
         {item.key for item in items} == {item.key for term in terms for item in term.items}
         for items, terms in ((line.left, statement.left), (line.right, statement.right))

@@ -8,6 +8,7 @@ from kbr.core.itemsets import EMPTY
 from kbr.core.ranking import best_rules
 from kbr.core.rules import RuleTable
 from kbr.knowledge.remedies import remedies
+from kbr.knowledge.statements import Law
 from kbr.messages.text import aligned, counted, listed, percent
 from kbr.pruning.arguments import Arguments
 from kbr.pruning.effects import effects_of
@@ -202,7 +203,7 @@ def _advice(pruning: Pruning) -> Iterator[str]:
         yield f"{counted(base_rates, 'rule')} with no antecedent passed through."
     if np.count_nonzero(pruning.kept) > _FEW_ENOUGH_TO_READ:
         consequents = rules.consequent[pruning.kept]
-        has_synonyms = any(statement.both_ways for statement in pruning.knowledge)
+        has_synonyms = any(law.both_ways for law in pruning.knowledge.of_type(Law))
         remedies = [
             "`kbr suggest` for more statements",
             *(["--target ITEM"] if consequents.min() != consequents.max() else []),

@@ -10,6 +10,7 @@ import pytest
 import kbr
 from kbr.core import intervals, items, vocabulary
 from kbr.knowledge import grounding
+from kbr.knowledge.statements import Law
 from kbr.knowledge.theory import Theory
 from kbr.proofs import ProofError
 from kbr.pruning import premises
@@ -60,11 +61,11 @@ FAULTS = {
     ),
     "a number is misread": (grounding, "extent", lambda value: intervals.extent(value[:1]), True),
     "an alternative is lost": (grounding.Atoms, "choices", every_other(grounding.Atoms.choices), False),
-    "a direction is lost": (grounding, "directions", every_other(grounding.directions), False),
+    "a direction is lost": (Law, "directions", every_other(Law.directions), False),
     "a direction is added": (
-        grounding,
+        Law,
         "directions",
-        lambda s, known, sound=grounding.directions: sound(replace(s, both_ways=True), known),
+        lambda s, known, sound=Law.directions: sound(replace(s, both_ways=True), known),
         True,
     ),
     "a group loses its members": (grounding.Atoms, "members", lambda *_: [], False),

@@ -10,6 +10,7 @@ from kbr.knowledge.grounding import ground
 from kbr.knowledge.highlighting import KbrLexer
 from kbr.knowledge.links import links_of
 from kbr.knowledge.reading import parse_items, parse_rule
+from kbr.knowledge.statements import Definition, Given, GroupsFile, Law, Tendency, Together
 from kbr.messages.errors import KnowledgeError
 
 SHELVES = "item,shelf,floor\nbutter,dairy,fresh\ncurd,dairy,fresh\npears,fruit,fresh\nbeer,drinks,\n"
@@ -27,19 +28,19 @@ def shelves(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "kind", "canonical"),
     [
-        ("{[a],[b].[*]}~[c|d]", "association", "[a], [b].[*] ~ [c | d]"),
-        ("[old]:=[age].[65..],[b]", "definition", "[old] := [age].[65..], [b]"),
-        ('groups"shelves.csv"', "groups", 'groups "shelves.csv"'),
-        ("t:together[a|b]", "together", "t: together [a | b]"),
-        ("given{[a].[*],[b]}", "given", "given [a].[*], [b]"),
-        ("given:[a]->[b]", "implication", "given: [a] -> [b]"),
-        ("together : ->[b]", "implication", "together: -> [b]"),
-        ("groups:[~:=]->[given]", "implication", "groups: [~:=] -> [given]"),
+        ("{[a],[b].[*]}~[c|d]", Tendency, "[a], [b].[*] ~ [c | d]"),
+        ("[old]:=[age].[65..],[b]", Definition, "[old] := [age].[65..], [b]"),
+        ('groups"shelves.csv"', GroupsFile, 'groups "shelves.csv"'),
+        ("t:together[a|b]", Together, "t: together [a | b]"),
+        ("given{[a].[*],[b]}", Given, "given [a].[*], [b]"),
+        ("given:[a]->[b]", Law, "given: [a] -> [b]"),
+        ("together : ->[b]", Law, "together: -> [b]"),
+        ("groups:[~:=]->[given]", Law, "groups: [~:=] -> [given]"),
     ],
 )
 def test_each_kind_is_read_and_laid_out(text, kind, canonical):
     (statement,) = kbr.parse_knowledge(text)
-    assert statement.kind == kind
+    assert type(statement) is kind
     assert kbr.format_knowledge(text) == kbr.format_knowledge(text, minimize=True) == canonical + "\n"
     assert list(kbr.parse_knowledge(canonical)) == [statement]
 

@@ -9,8 +9,8 @@ from kbr.authoring.checking.reasoner import Reasoner, by_statement, cited
 from kbr.authoring.checking.wording import duplicates, removal
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.derivations import Derivation
-from kbr.knowledge.grounding import Atoms, directions, ground
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.grounding import Atoms, ground
+from kbr.knowledge.statements import Knowledge, Law, Statement
 from kbr.knowledge.theory import Implication, Theory
 from kbr.messages.diagnostics import Diagnostic
 
@@ -38,7 +38,7 @@ def _mute_implied(reasoner: Reasoner) -> list[int]:
     needed = _pendant_equivalences(reasoner.theory, groups) | {
         implication.statement for implication in written.set_aside
     }
-    needed |= {index for index, each in enumerate(written.knowledge) if each.kind != "implication"}
+    needed |= {index for index, each in enumerate(written.knowledge) if not isinstance(each, Law)}
     for statement, indices in reversed(groups.items()):
         if statement in needed or any(map(reasoner.is_only_source, indices)):
             continue
@@ -60,7 +60,7 @@ def _pendant_equivalences(theory: Theory, groups: dict[int, list[int]]) -> set[i
     for left, right, statement, _ in theory.implications:
         for atom in left + right:
             users[atom].add(statement)
-    waiting = {statement for statement in groups if theory.knowledge[statement].both_ways}
+    waiting = {index for index, law in theory.knowledge.numbered(Law) if law.both_ways and index in groups}
     plain = set(waiting) - {user for atom in users if theory.wildcard_of[atom] >= 0 for user in users[atom]}
     needed = set()
     while waiting:
@@ -109,7 +109,7 @@ def minimal_cover(knowledge: Knowledge) -> Knowledge:
     origins, parts = [], []
     repeats = duplicates(knowledge, nothing := Vocabulary.of([]))
     for index, statement in enumerate(knowledge):
-        for part in _parts(statement) if statement.kind == "implication" or index not in repeats else ():
+        for part in _parts(statement) if isinstance(statement, Law) or index not in repeats else ():
             origins.append(index)
             parts.append(part)
     whole = Knowledge(tuple(parts))
@@ -124,16 +124,16 @@ def minimal_cover(knowledge: Knowledge) -> Knowledge:
 
 def _parts(statement: Statement) -> Iterator[Statement]:
     """One for each direction and conclusion."""
-    if statement.kind != "implication":
+    if not isinstance(statement, Law):
         yield statement
         return
-    for left, right in directions(statement, Knowledge()):
+    for left, right in statement.directions(Knowledge()):
         for conclusion in [right] if statement.negated else [(term,) for term in right]:
-            yield Statement(left, conclusion, statement.span, negated=statement.negated)
+            yield Law(left, conclusion, statement.span, negated=statement.negated)
 
 
 def _with_least_conditions(part: Statement, reasoner: Reasoner, atoms: Atoms) -> Statement:
-    if part.kind != "implication":
+    if not isinstance(part, Law):
         return part
     right, left = tuple(atoms.of(term.items[0]) for term in part.right), part.left
     for place in reversed(range(len(left))):

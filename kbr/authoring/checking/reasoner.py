@@ -13,7 +13,8 @@ import numpy as np
 from kbr.core.items import Item
 from kbr.engines.native.closure import NOTHING, Workspace, close, holds, new_workspace
 from kbr.engines.native.program import Program
-from kbr.knowledge.grounding import Atoms, directions
+from kbr.knowledge.grounding import Atoms
+from kbr.knowledge.statements import GroupsFile
 from kbr.knowledge.theory import Implication, Theory
 from kbr.messages.text import listed
 from kbr.runtime.arrays import Ids
@@ -162,7 +163,7 @@ def _factored(theory: Theory) -> Theory:
     wide = {
         statement
         for statement, size in sizes.items()
-        if size > _MOST_MULTIPLIED and not theory.knowledge[statement].groups
+        if size > _MOST_MULTIPLIED and not isinstance(theory.knowledge[statement], GroupsFile)
     }
     wide -= {implication.statement for implication in theory.set_aside}
     if not wide:
@@ -171,7 +172,7 @@ def _factored(theory: Theory) -> Theory:
     atoms = Atoms(theory.vocabulary, knowledge)
     implications = [each for each in theory.implications if each.statement not in wide]
     for index in sorted(wide):
-        for left, right in directions(knowledge[index], knowledge):
+        for left, right in knowledge[index].directions(knowledge):
             lists = range(first := len(theory.vocabulary) + len(extras), first + len(left))
             extras += (Item("", str(term)) for term in left)
             for term, some in zip(left, lists, strict=True):

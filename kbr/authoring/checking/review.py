@@ -16,7 +16,7 @@ from kbr.core.dataset import Dataset
 from kbr.core.rules import RuleTable
 from kbr.knowledge.definitions import definitions_of
 from kbr.knowledge.names import ungrouped
-from kbr.knowledge.statements import Knowledge
+from kbr.knowledge.statements import Knowledge, Law
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError, LimitError, OptionError
 from kbr.messages.text import counted
@@ -158,7 +158,7 @@ def _idle(effects: Sequence[Effect], found: Sequence[Diagnostic]) -> Iterator[Di
         span = effect.statement.span
         if (
             effect.removes == 0
-            and effect.statement.kind == "implication"
+            and isinstance(effect.statement, Law)
             and (span.file, span.line) not in explained
         ):
             yield Diagnostic("removes-nothing", "note", "no rule is removed by this statement", span)

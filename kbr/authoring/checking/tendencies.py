@@ -13,6 +13,7 @@ from kbr.core.dataset import Dataset, count_each
 from kbr.core.items import format_items
 from kbr.core.ragged import Ragged
 from kbr.knowledge.links import associations, links_of
+from kbr.knowledge.statements import Together
 from kbr.knowledge.theory import Theory
 from kbr.measures.significance import log_fisher_p
 from kbr.messages.diagnostics import Diagnostic
@@ -66,7 +67,7 @@ def _tendencies(theory: Theory, data: Dataset) -> dict[int, Sequence[_Tendency]]
         items = tuple(part for part in left if isinstance(part, int))
         if isinstance(right, int) and len(items) == len(left):
             found[index].append(_Tendency(items, right))
-    if any(statement.kind == "together" for statement in theory.knowledge):
+    if any(isinstance(statement, Together) for statement in theory.knowledge):
         column = theory.vocabulary.single_valued_attribute.tolist()
         for members, index in links_of(theory.keeping([])).together:
             commonest = sorted(members, key=lambda item: -data.item_counts[item])[:_MOST_MEMBERS]

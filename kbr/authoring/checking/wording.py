@@ -8,7 +8,7 @@ from functools import lru_cache
 from kbr.core.intervals import as_range
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.names import range_on_right
-from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.knowledge.statements import Knowledge, Law, Statement, Term
 from kbr.messages.diagnostics import Diagnostic, Fix
 
 
@@ -20,12 +20,10 @@ def duplicates(knowledge: Knowledge, vocabulary: Vocabulary) -> dict[int, Diagno
         sides = tuple(
             frozenset(_key(term, vocabulary) for term in side) for side in (statement.left, statement.right)
         )
-        is_mutual = statement.both_ways or (statement.kind == "association" and max(map(len, sides)) == 1)
         meaning = (
-            statement.kind,
-            frozenset(sides) if is_mutual else sides,
-            statement.negated,
-            statement.groups,
+            type(statement).__name__,
+            statement.qualifiers,
+            frozenset(sides) if statement.is_symmetric else sides,
         )
         first = firsts.setdefault(meaning, statement)
         if first is not statement:
@@ -38,7 +36,7 @@ def repeated_items(statement: Statement, vocabulary: Vocabulary) -> Iterator[Dia
     """An item twice on one side, or on both sides of `->`."""
     left: set[Hashable] = set()
     right: set[Hashable] = set()
-    may_share = statement.both_ways or statement.negated or statement.kind != "implication"
+    may_share = not isinstance(statement, Law) or statement.both_ways or statement.negated
     for side, seen in ((statement.left, left), (statement.right, right)):
         for term in side:
             key = _key(term, vocabulary)
@@ -55,10 +53,10 @@ def repeated_items(statement: Statement, vocabulary: Vocabulary) -> Iterator[Dia
 
 def open_ranges(statement: Statement) -> Iterator[Diagnostic]:
     """Concluded ranges that lack an end, as the name of a bin never does."""
+    if not isinstance(statement, Law):
+        return
     for term in statement.right + (statement.left if statement.both_ways else ()):
-        if statement.kind == "implication" and any(
-            as_range(value) and ".." in (value[:2], value[-2:]) for value in term.values
-        ):
+        if any(as_range(value) and ".." in (value[:2], value[-2:]) for value in term.values):
             yield range_on_right(term, "a bin is named by its smallest and largest value, as in `17..28`")
 
 

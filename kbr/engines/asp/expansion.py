@@ -11,7 +11,7 @@ from dataclasses import replace
 from kbr.core.items import Item
 from kbr.engines.asp.facts import theory_facts
 from kbr.engines.asp.solver import Solver, program
-from kbr.knowledge.statements import Statement, Term
+from kbr.knowledge.statements import Definition, GroupsFile, Law, Statement, Tendency, Term
 from kbr.knowledge.theory import Implication, Pairing, Theory
 from kbr.proofs.names import Key, aliases, folded, key, range_bounds, spelling, value_bounds
 
@@ -64,7 +64,7 @@ class WrittenFacts:
             terms = statement.left + statement.right
             for term in terms:
                 self._terms.setdefault(term, len(self._terms))
-            if statement.kind in ("implication", "definition"):
+            if isinstance(statement, Law | Definition):
                 for item in (item for term in terms for item in term.items if self._found(item) is None):
                     self._extras[key(item)] = len(self.items)
                     self.items.append(item)
@@ -83,7 +83,7 @@ class WrittenFacts:
             for side, terms in ("left", statement.left), ("right", statement.right):
                 yield from (f" term({number},{side},{p},{self._terms[t]})." for p, t in enumerate(terms, 1))
             yield "\n"
-            for group in statement.groups:
+            for group in statement.groups if isinstance(statement, GroupsFile) else ():
                 name = self._atom(group.item)
                 members = (Item(column, cell) for cell in group.values for column in ("", group.attribute))
                 yield from (f"listed({number},{name},{self._atom(member)}). " for member in members)
@@ -97,7 +97,7 @@ class WrittenFacts:
         yield from (f"any_value({self._atom(wildcard)}).\n" for wildcard in wildcards)
 
         ranges = [(t, folded(x.attribute), b) for x, t in terms for v in x.values if (b := range_bounds(v))]
-        groups = [group.item for statement in self._theory.knowledge for group in statement.groups]
+        groups = [group.item for group in self._theory.knowledge.listed_groups]
         scales = {attribute for _, attribute, _ in ranges}
         wanted = sorted(scales.union(folded(item.attribute) for item in wildcards + groups))
         codes = {attribute: code for code, attribute in enumerate(wanted)}
@@ -137,4 +137,14 @@ class WrittenFacts:
 
 
 def _kind(statement: Statement) -> str:
-    return "equivalence" if statement.both_ways else "exclusion" if statement.negated else statement.kind
+    """The name by which `expansion.lp` knows the kind of a statement."""
+    match statement:
+        case Law(both_ways=True):
+            return "equivalence"
+        case Law():
+            return "exclusion" if statement.negated else "implication"
+        case Tendency():
+            return "association"
+        case GroupsFile():
+            return "groups"
+    return type(statement).__name__.lower()

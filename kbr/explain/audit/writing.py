@@ -96,9 +96,7 @@ def _named_atoms(run: Run, listed: Counts) -> set[int]:
     rules, atoms = run.pruning.rules, Atoms(run.vocabulary, run.knowledge)
     in_rules = rules.sets.take(rules.sets.used_by(rules.union[listed])).values
     written = [item for each in run.knowledge for term in each.left + each.right for item in term.items]
-    written += [
-        item for each in run.knowledge for group in each.groups for item in (group.item, *group.members)
-    ]
+    written += [item for group in run.knowledge.listed_groups for item in (group.item, *group.members)]
     return {atom for atom in map(atoms.find, written) if atom is not None}.union(np.unique(in_rules).tolist())
 
 

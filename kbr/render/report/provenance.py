@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from kbr.core.rules import RuleTable
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import GroupsFile, Knowledge, Statement
 from kbr.options.base import flag_of
 from kbr.options.mining import DEFAULT_SUPPORT
 from kbr.run import Run
@@ -69,7 +69,7 @@ class Provenance:
 
     def _renamed(self, statement: Statement) -> Statement:
         span = replace(statement.span, file=self._names[statement.span.file])
-        if statement.path is None:
+        if not isinstance(statement, GroupsFile):
             return replace(statement, span=span)
         return replace(statement, span=replace(span, source=""), path=PurePath(statement.path).name)
 

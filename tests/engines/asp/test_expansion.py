@@ -17,7 +17,7 @@ from kbr.engines.native.engine import NativeEngine
 from kbr.engines.proving import Prover
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.reading import parse_statement
-from kbr.knowledge.statements import Group, Knowledge
+from kbr.knowledge.statements import Group, GroupsFile, Knowledge
 from kbr.proofs import Checker, Line, Proof, ProofError
 from kbr.pruning.safeguards.set_aside import without
 from tests.engines.asp.test_broken_encodings import rules_of
@@ -56,7 +56,7 @@ def random_theory(seed):
         'groups "kinds.csv"',
     ]
     statements = (parse_statement(text) for text in texts if rng.random() < 0.7)
-    known = (replace(each, groups=groups()) if each.kind == "groups" else each for each in statements)
+    known = (replace(each, groups=groups()) if isinstance(each, GroupsFile) else each for each in statements)
     theory = ground(Knowledge(tuple(known)), VOCABULARY)
     parts = [
         each if each.negated else each._replace(right=(atom,))

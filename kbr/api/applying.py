@@ -5,14 +5,14 @@ from collections.abc import Sequence, Sized
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Unpack, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import numpy as np
 import pyarrow as pa
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.discovering import DiscoverResult
-from kbr.api.keywords import RecommendKeywords, RetestKeywords, RowKeywords
+from kbr.api.keywords import takes_options
 from kbr.api.pruning import PruneResult
 from kbr.api.records import RecordTable
 from kbr.api.rules import Rules
@@ -53,13 +53,14 @@ _CLAIMS = (Law, Tendency)  # the kinds of statement that rows can bear out
 _MOST_STATEMENTS_LISTED = 20
 
 
+@takes_options(RetestOptions, ReadOptions)
 def retest(
     rules: object,
     data: object,
     *,
     knowledge: KnowledgeLike | None = None,
     old: object = None,
-    **options: Unpack[RetestKeywords],
+    **options: Any,
 ) -> "Retest":
     """What became of rules, findings or knowledge in new `data`.
 
@@ -71,13 +72,14 @@ def retest(
     return result
 
 
+@takes_options(RowOptions, ReadOptions)
 def rows(
     rule: str | Rule | Statement | None,
     data: object,
     *,
     broken: bool = False,
     knowledge: KnowledgeLike | None = None,
-    **options: Unpack[RowKeywords],
+    **options: Any,
 ) -> "Rows":
     """The rows of `data` that hold a rule or, if `broken`, that hold its left side and not its right.
 
@@ -88,12 +90,13 @@ def rows(
     return result
 
 
+@takes_options(RecommendOptions, ReadOptions)
 def recommend(
     rules: object,
     data: object,
     *,
     knowledge: KnowledgeLike | None = None,
-    **options: Unpack[RecommendKeywords],
+    **options: Any,
 ) -> "Recommendations":
     """For each row of `data`, up to `n` items that it lacks, with the best of the `rules` behind each."""
     run = run_for(data, _or_own(knowledge, rules), RunOptions.parse(options, ReadOptions, RecommendOptions))
@@ -301,7 +304,7 @@ def _saved_rules(source: object, run: Run) -> RuleTable:
     reading = ReadOptions(
         layout="rules", encoding=run.options.reading.encoding, case=run.options.reading.case
     )
-    rules = run_for(_rules_of(source), None, RunOptions(reading)).input
+    rules = run_for(_rules_of(source), None, RunOptions.of(reading)).input
     if not isinstance(rules, RuleTable):
         raise InputError(f"Rules are needed here, and {rules.reading.source} is data.")
     return rules.take(run.select(rules)) if run.options.selection.given() else rules

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, Unpack
+from typing import Any
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
-from kbr.api.keywords import PruneKeywords
+from kbr.api.keywords import takes_options
 from kbr.authoring.checking.implied import minimal_cover
 from kbr.authoring.checking.review import Review, collector_paused, review
 from kbr.io.knowledge import Loader, parse_knowledge
@@ -15,7 +15,8 @@ from kbr.messages.diagnostics import Diagnostic
 from kbr.options.run import PRUNING, RunOptions
 
 
-def check(knowledge: KnowledgeLike, *, data: object = None, **options: Unpack[PruneKeywords]) -> Review:
+@takes_options(*PRUNING)
+def check(knowledge: KnowledgeLike, *, data: object = None, **options: Any) -> Review:
     """Every mistake in knowledge files, or in knowledge already read. Only an unreadable file raises.
 
     With `data`, or saved rules in its place, also unknown names and each statement's effect. The other

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from textwrap import indent
-from typing import Unpack
+from typing import Any
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
-from kbr.api.keywords import PruneKeywords
+from kbr.api.keywords import takes_options
 from kbr.api.rules import Rules
 from kbr.core.items import format_items
 from kbr.engines.differences import Change, changes_between
@@ -22,9 +22,8 @@ _MOST_PARTS_SHOWN = 3
 _MOST_RULES_SHOWN = 30
 
 
-def diff(
-    old: KnowledgeLike, new: KnowledgeLike, *, data: object = None, **options: Unpack[PruneKeywords]
-) -> "Difference":
+@takes_options(*PRUNING)
+def diff(old: KnowledgeLike, new: KnowledgeLike, *, data: object = None, **options: Any) -> "Difference":
     """What each knowledge implies that the other does not. It prints as `kbr diff` does.
 
     With `data` to mine, or saved rules, it also says which rules go and which come back under `options`.

@@ -1,9 +1,9 @@
 """Finding what is news in some data."""
 
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 from kbr.api.arguments import KnowledgeLike, run_for, warn
-from kbr.api.keywords import DiscoverKeywords
+from kbr.api.keywords import takes_options
 from kbr.api.results import Answer, Printed
 from kbr.api.rules import Rules
 from kbr.core.rules import Rule
@@ -23,9 +23,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def discover(
-    data: object, knowledge: KnowledgeLike | None = None, **options: Unpack[DiscoverKeywords]
-) -> "DiscoverResult":
+@takes_options(*DISCOVERING)
+def discover(data: object, knowledge: KnowledgeLike | None = None, **options: Any) -> "DiscoverResult":
     """The few rules in a path, a table or a list of baskets that are news, given `knowledge`.
 
     The keywords are the options of `kbr discover`, such as `target="[churn].[yes]"` or `max_length=2`.

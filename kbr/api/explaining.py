@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
-from kbr.api.keywords import WhyKeywords
+from kbr.api.keywords import takes_options
 from kbr.api.results import Answer
 from kbr.core.items import Item
 from kbr.core.rules import Rule
@@ -21,6 +21,7 @@ from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import OptionError
 from kbr.messages.text import printable
 from kbr.options.base import flag_of
+from kbr.options.discovery import FindingOptions
 from kbr.options.run import DISCOVERING, PRUNING, RunOptions
 from kbr.proofs import Proof
 from kbr.pruning.premises import Premises
@@ -39,7 +40,7 @@ def why(
     rules: object = None,
     minimal_sets: bool = False,
     discover: Literal[False] = False,
-    **options: Unpack[WhyKeywords],
+    **options: Any,
 ) -> "Explanation": ...
 
 
@@ -50,10 +51,11 @@ def why(
     data: object = None,
     *,
     discover: Literal[True],
-    **options: Unpack[WhyKeywords],
+    **options: Any,
 ) -> "FindingExplanation": ...
 
 
+@takes_options(*PRUNING, FindingOptions)
 def why(
     rule: str | Rule,
     knowledge: KnowledgeLike | None = None,
@@ -62,7 +64,7 @@ def why(
     rules: object = None,
     minimal_sets: bool = False,
     discover: bool = False,
-    **options: Unpack[WhyKeywords],
+    **options: Any,
 ) -> "Explanation | FindingExplanation":
     """The verdict on one rule, with its proof.
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise, repeat
-from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.api.arguments import run_for
-from kbr.api.keywords import ItemsetKeywords
+from kbr.api.keywords import takes_options
 from kbr.api.results import Listing
 from kbr.api.rules import Rules
 from kbr.core.arrow import arrow_array, arrow_strings
@@ -91,7 +91,8 @@ class Itemsets(Listing[Itemset, ItemsetTable]):
         write_records(self.to_arrow(), destination, format)
 
 
-def mine_itemsets(data: object, **options: Unpack[ItemsetKeywords]) -> Itemsets:
+@takes_options(ItemsetOptions, ReadOptions)
+def mine_itemsets(data: object, **options: Any) -> Itemsets:
     """The frequent item sets of a path, a table in memory or a list of baskets.
 
     The keywords are the options of `kbr itemsets`, such as `support=0.2`, `kind="closed"` (or `"maximal"`,
@@ -106,7 +107,7 @@ def expand(basis: object, *, max_memory: str | None = None) -> Rules:
 
     `basis` is what `kbr.mine(..., basis="minmax")` gave, or a file that it was saved to.
     """
-    rules = run_for(basis, None, RunOptions(ReadOptions(layout="rules"))).input
+    rules = run_for(basis, None, RunOptions.of(ReadOptions(layout="rules"))).input
     if not isinstance(rules, RuleTable):
         raise InputError('kbr.expand takes rules, such as those of kbr.mine(data, basis="minmax").')
     return Rules(expanded(rules, memory_budget(max_memory)))

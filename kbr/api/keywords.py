@@ -1,126 +1,41 @@
-"""The keywords of the public functions, for editors and type checkers. `kbr.options` says what each means."""
+"""Documenting the keyword arguments of a public function from the options that it takes."""
 
-from collections.abc import Mapping, Sequence
-from typing import Literal, TypedDict
+from collections.abc import Callable
+from dataclasses import fields
+from inspect import Parameter, cleandoc, signature
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from kbr.core.items import Item
-from kbr.options.mining import Basis, Kind
-from kbr.options.pruning import Criterion, EngineName
-from kbr.options.reading import DecimalMark, Layout
-from kbr.options.sequences import DateOrder, SequenceLayout
-from kbr.runtime.files import PathLike
+from kbr.options.base import Options, help_of, required_type
 
-Texts = str | Sequence[str]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _FileKeywords(TypedDict, total=False):
-    no_header: bool
-    encoding: str
-    separator: str | None
-    decimal: DecimalMark | None
-    sheet: str | None
-    missing: Texts | None
-    case: Literal["fold", "keep"] | None
+def takes_options(*groups: type[Options]) -> Callable[[Function], Function]:
+    """Show the options of `groups` in the signature and the docstring of a function with `**options`.
+
+    `help()` and a notebook's completion then list them, though each is declared only in `kbr.options`.
+    """
+    options = {declared.name: declared for group in groups for declared in fields(group)}
+
+    def describe(function: Function) -> Function:
+        *own, _ = signature(function).parameters.values()
+        keywords = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=declared.default, annotation=declared.type)
+            for name, declared in options.items()
+        ]
+        function.__signature__ = signature(function).replace(parameters=[*own, *keywords])  # type: ignore[attr-defined]
+        lines = [cleandoc(function.__doc__ or ""), "", "Keyword Args:"]
+        for name, declared in options.items():
+            lines.append(f"    {name}: {help_of(declared)}{_choices(declared.type)}")
+        function.__doc__ = "\n".join(lines)
+        return function
+
+    return describe
 
 
-class ReadKeywords(_FileKeywords, total=False):
-    layout: Layout | None
-    ignore: Texts
-    bins: int
-    cut: Texts | Mapping[str, Sequence[float]]
-    no_cut: Texts
-    level: str | None
-    id_column: Texts | None
-    item_column: Texts | None
-    quantity_column: str | None
-    weight_column: str | None
-
-
-class _SearchKeywords(TypedDict, total=False):
-    support: float | None
-    min_count: int | None
-    max_length: int | None
-    min_inference: int | None
-    max_memory: str | None
-
-
-class ThresholdKeywords(_SearchKeywords, total=False):
-    confidence: float | None
-    min_lift: float | None
-    target: Texts | Item | None
-    min_length: int | None
-    max_consequent: int | None
-    basis: Basis | None
-    negative: bool
-    scheduler: str | None
-
-
-class MineKeywords(ReadKeywords, ThresholdKeywords):
-    pass
-
-
-class JudgeKeywords(MineKeywords, total=False):
-    criterion: Criterion | PathLike
-    engine: EngineName
-    trust: bool
-
-
-class PruneKeywords(JudgeKeywords, total=False):
-    rewrite: bool
-    reduce: Texts
-    min_improvement: float
-
-
-class FindingKeywords(TypedDict, total=False):
-    alpha: float
-    min_odds: float
-
-
-class DiscoverKeywords(ReadKeywords, FindingKeywords, total=False):
-    target: Texts | Item | None
-    max_length: int
-    min_count: int
-    scheduler: str | None
-
-
-class WhyKeywords(PruneKeywords, FindingKeywords):
-    pass
-
-
-class SuggestKeywords(JudgeKeywords, total=False):
-    n: int | None
-    min_confidence: float
-
-
-class RowKeywords(ReadKeywords, total=False):
-    scheduler: str | None
-
-
-class RetestKeywords(RowKeywords, total=False):
-    confidence: float
-
-
-class RecommendKeywords(ReadKeywords, total=False):
-    n: int
-
-
-class ItemsetKeywords(ReadKeywords, _SearchKeywords, total=False):
-    kind: Kind
-    with_generators: bool
-
-
-class SequenceKeywords(_FileKeywords, _SearchKeywords, total=False):
-    kind: Literal["closed", "frequent"]
-    max_gap: int | None
-    layout: SequenceLayout | None
-    id_column: Texts
-    time_column: Texts
-    item_column: Texts | None
-    date_order: DateOrder | None
-
-
-class SequenceRuleKeywords(SequenceKeywords, total=False):
-    confidence: float | None
-    target: Texts | Item | None
-    only: Texts
-    exclude: Texts
+def _choices(annotation: Any) -> str:
+    """A sentence that lists the values of an option that has only a few, or else nothing."""
+    wanted = required_type(annotation)
+    if get_origin(wanted) is not Literal:
+        return ""
+    return f" One of: {', '.join(get_args(wanted))}."

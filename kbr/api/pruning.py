@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from kbr.api.arguments import KnowledgeLike, run_for, warn
-from kbr.api.keywords import MineKeywords, PruneKeywords
+from kbr.api.keywords import takes_options
 from kbr.api.results import Printed
 from kbr.api.rules import Rules
 from kbr.core.rules import RuleTable
@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from kbr.engines.verification import Verification
 
 
-def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Unpack[PruneKeywords]) -> Rules:
+@takes_options(*PRUNING)
+def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Any) -> Rules:
     """The association rules of a path, a table in memory or a list of baskets.
 
     With `knowledge`, only what `prune` would keep, without generating the rest. The other keywords are
@@ -44,18 +45,20 @@ def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Unp
     return Rules(with_verdicts(run.constrained_pruning, "kept"), knowledge=run.knowledge)
 
 
-def read_rules(source: object, *, data: object = None, **options: Unpack[MineKeywords]) -> Rules:
+@takes_options(*MINING)
+def read_rules(source: object, *, data: object = None, **options: Any) -> Rules:
     """Rules that kbr or another tool saved. `data` is the data behind them, which turns the safeguards on."""
     keywords = {"layout": None if data is not None else "rules", **options}
     return Rules(run_for(source, None, RunOptions.parse(keywords, *MINING), data).rules)
 
 
+@takes_options(*PRUNING)
 def prune(
     rules: object,
     knowledge: KnowledgeLike | None = None,
     *,
     data: object = None,
-    **options: Unpack[PruneKeywords],
+    **options: Any,
 ) -> "PruneResult":
     """Remove the rules that `knowledge` makes redundant.
 
@@ -68,12 +71,13 @@ def prune(
     return PruneResult(run)
 
 
+@takes_options(*PRUNING)
 def compare(
     rules: object,
     knowledge: KnowledgeLike | None = None,
     *,
     data: object = None,
-    **options: Unpack[PruneKeywords],
+    **options: Any,
 ) -> "Comparison":
     """The pruning ratio of each reduction, without `knowledge` and with it, and as statements are added.
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kbr.api.keywords import RecommendKeywords, ThresholdKeywords
+from kbr.api.keywords import takes_options
 from kbr.api.results import Listing
 from kbr.core.ragged import Ragged
 from kbr.core.ranking import best_rules, by_measure
@@ -80,7 +80,8 @@ class Rules(Listing[Rule, RuleTable]):
         """A measure of each rule; NaN where it is not known."""
         return self.table.measure(name)
 
-    def filter(self, **thresholds: Unpack[ThresholdKeywords]) -> "Rules":
+    @takes_options(MineOptions)
+    def filter(self, **thresholds: Any) -> "Rules":
         """The rules that meet thresholds of mining, such as `confidence=0.9` or `max_length=3`."""
         from kbr.mining.rules import rules_of
 
@@ -108,7 +109,7 @@ class Rules(Listing[Rule, RuleTable]):
         frame = rule_frame(self.table)
         return frame.assign(**{name: self.measure(name) for name in measures}) if measures else frame
 
-    def recommend(self, baskets: object, **options: Unpack[RecommendKeywords]) -> "Recommendations":
+    def recommend(self, baskets: object, **options: Any) -> "Recommendations":
         """For each basket or row, up to `n` items that it lacks, with the best rule behind each."""
         from kbr.api.applying import recommend
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, BinaryIO, Unpack, overload
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
-from kbr.api.keywords import SequenceKeywords, SequenceRuleKeywords
+from kbr.api.keywords import takes_options
 from kbr.api.results import Listing
 from kbr.core.items import Item, format_items
 from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable, steps_of
@@ -124,17 +124,8 @@ def _steps_of_each(patterns: PatternTable) -> Iterator[Steps]:
     return (steps[start:stop] for start, stop in pairwise(starts.tolist()))
 
 
-@overload
-def mine_sequences(data: object, **options: Unpack[SequenceKeywords]) -> SequencePatterns: ...
-
-
-@overload
-def mine_sequences(
-    data: object, **options: Unpack[SequenceRuleKeywords]
-) -> SequencePatterns | SequenceRules: ...
-
-
-def mine_sequences(data: object, **options: Unpack[SequenceRuleKeywords]) -> SequencePatterns | SequenceRules:
+@takes_options(SequenceOptions, SequenceRuleOptions, SequenceReadOptions)
+def mine_sequences(data: object, **options: Any) -> SequencePatterns | SequenceRules:
     """The closed sequential patterns of `data`, or with `kind="frequent"` all frequent ones.
 
     With `confidence`, `target`, `only` or `exclude` it gives sequential rules instead.

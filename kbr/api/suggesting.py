@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import Any
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
-from kbr.api.keywords import SuggestKeywords
+from kbr.api.keywords import takes_options
 from kbr.authoring.suggestions import Suggester, Suggestion
 from kbr.core.rules import RuleTable
 from kbr.io.knowledge import parse_knowledge
@@ -42,12 +42,13 @@ class Suggestions:
         return "\n".join([*(f"# {line}" for line in self.heading.splitlines()), *map(str, self)])
 
 
+@takes_options(SuggestOptions, *JUDGING)
 def suggest(
     source: object,
     knowledge: KnowledgeLike | None = None,
     *,
     data: object = None,
-    **options: Unpack[SuggestKeywords],
+    **options: Any,
 ) -> Suggestions:
     """Up to `n` short statements, true at `min_confidence`, that remove most of what `knowledge` keeps."""
     parsed = RunOptions.parse(options, *JUDGING, SuggestOptions)

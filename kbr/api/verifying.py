@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Unpack
+from typing import Any
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
-from kbr.api.keywords import JudgeKeywords
+from kbr.api.keywords import takes_options
 from kbr.api.pruning import doubts_of
 from kbr.core.items import Item, format_items
 from kbr.core.vocabulary import Vocabulary
@@ -21,6 +21,7 @@ from kbr.run import Run
 from kbr.runtime.files import PathLike
 
 
+@takes_options(*JUDGING)
 def verify(
     rules: object,
     knowledge: KnowledgeLike,
@@ -28,7 +29,7 @@ def verify(
     data: object = None,
     reference: bool = False,
     emit: PathLike | None = None,
-    **options: Unpack[JudgeKeywords],
+    **options: Any,
 ) -> Verification:
     """Have both engines judge every rule, with the statements that `prune` would use.
 

@@ -1,15 +1,20 @@
-"""All the options of one run."""
+"""All the options of one run, and the groups of them that each kind of command takes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
 
-from kbr.options.applying import RowOptions
 from kbr.options.base import Options, option, reject_unknown
 from kbr.options.discovery import DiscoverOptions, FindingOptions
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import JudgeOptions, PruneOptions
 from kbr.options.reading import ReadOptions
+
+Group = TypeVar("Group", bound=Options)
+
+# Both options of a pair set the same threshold, so one that is given displaces the other.
+ALTERNATIVES = {"support": "min_count", "min_count": "support"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,39 +36,58 @@ DISCOVERING = (DiscoverOptions, ReadOptions)
 
 @dataclass(frozen=True)
 class RunOptions:
-    reading: ReadOptions = ReadOptions()
-    mining: MineOptions = MineOptions()
-    pruning: PruneOptions = PruneOptions()
-    selection: SelectOptions = SelectOptions()
-    finding: FindingOptions = field(default_factory=FindingOptions)
+    """The options that the user gave, by name. Each step of a run takes the group that it needs.
 
-    @property
-    def discovering(self) -> DiscoverOptions:
-        return DiscoverOptions.taken_from(vars(self.mining) | vars(self.finding))
+    Groups may share a name and differ in its default. `max_length`, for example, limits both mining and
+    discovery, and only discovery has a limit when none is given.
+    """
+
+    values: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, *groups: Options) -> "RunOptions":
-        """From some of the groups, in any order."""
-        return cls().using(*groups)
+        """The options that are given in any of `groups`."""
+        return cls({name: value for group in groups for name, value in group.given().items()})
 
     @classmethod
     def parse(cls, keywords: Mapping[str, Any], *accepted: type[Options]) -> "RunOptions":
-        """From the keywords of a public function, which takes those of the groups `accepted`."""
+        """Check the keywords of a public function, which takes the options of the `accepted` groups."""
         reject_unknown(keywords, *accepted)
         return cls.of(*(group.taken_from(keywords) for group in accepted))
 
     def using(self, *groups: Options) -> "RunOptions":
-        """With each of `groups` in place of the one of its kind."""
-        by_kind: dict[object, Any] = {type(group): group for group in groups}
-        if JudgeOptions in by_kind:
-            by_kind[PruneOptions] = PruneOptions(**vars(by_kind[JudgeOptions]))
-        for group in groups:  # these have options of mining, under defaults of their own
-            if isinstance(group, DiscoverOptions | RowOptions):
-                by_kind[MineOptions] = MineOptions.taken_from(vars(group))
-        if DiscoverOptions in by_kind:
-            by_kind[FindingOptions] = FindingOptions.taken_from(vars(by_kind[DiscoverOptions]))
-        return replace(self, **{s.name: by_kind[s.type] for s in fields(self) if s.type in by_kind})
+        """These options, with all that `groups` cover set as in `groups`."""
+        new = RunOptions.of(*groups).values
+        displaced = {name for group in groups for name in group.names()}
+        displaced.update(ALTERNATIVES[name] for name in new if name in ALTERNATIVES)
+        kept = {name: value for name, value in self.values.items() if name not in displaced}
+        return RunOptions({**kept, **new})
+
+    def group(self, kind: type[Group]) -> Group:
+        """The options of one group, with its own defaults for those that were not given."""
+        return kind.taken_from(self.values)
+
+    @cached_property
+    def reading(self) -> ReadOptions:
+        return self.group(ReadOptions)
+
+    @cached_property
+    def mining(self) -> MineOptions:
+        return self.group(MineOptions)
+
+    @cached_property
+    def pruning(self) -> PruneOptions:
+        return self.group(PruneOptions)
+
+    @cached_property
+    def discovering(self) -> DiscoverOptions:
+        return self.group(DiscoverOptions)
+
+    @cached_property
+    def selection(self) -> SelectOptions:
+        return self.group(SelectOptions)
 
     def given(self) -> dict[str, Any]:
         """The options that decide the results and are not at their defaults, for a record of the run."""
-        return self.reading.given() | self.mining.given() | self.pruning.given() | self.finding.given()
+        groups = self.reading, self.mining, self.pruning, self.group(FindingOptions)
+        return {name: value for group in groups for name, value in group.given().items()}

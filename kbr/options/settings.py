@@ -1,7 +1,7 @@
 """`kbr.toml`: what a user would otherwise repeat on every command."""
 
 import tomllib
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,14 @@ FILE_NAME = "kbr.toml"
 
 _RUN_GROUPS = (ReadOptions, MineOptions, PruneOptions, FindingOptions, SelectOptions)
 _GROUPS = (*_RUN_GROUPS, ItemsetOptions, SequenceOptions, SequenceReadOptions, SuggestOptions)
+_MAY_BE_TABLES = ("cut",)  # these options map columns to values
 
 
 @dataclass(frozen=True)
 class Settings:
-    path: Path | None = None
+    """The contents of one `kbr.toml`. Its paths have been made relative to the current folder."""
+
+    path: Path | None = None  # of the file itself; None if there is none
     data: Path | None = None
     knowledge: tuple[Path, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)  # as keywords of the API
@@ -36,48 +39,56 @@ class Settings:
 
 def find_settings(folder: Path = Path()) -> Settings:
     """The settings of `folder`, or else of the nearest folder above it that has some."""
-    for height, above in enumerate([folder.resolve(), *folder.resolve().parents]):
-        if (above / FILE_NAME).is_file():
-            return read_settings(
-                (above if folder.is_absolute() else folder.joinpath(*[".."] * height)) / FILE_NAME
-            )
+    for height, ancestor in enumerate([folder.resolve(), *folder.resolve().parents]):
+        if (ancestor / FILE_NAME).is_file():
+            # A relative path stays relative, since messages and audits show it.
+            home = ancestor if folder.is_absolute() else folder.joinpath(*[".."] * height)
+            return read_settings(home / FILE_NAME)
     return Settings()
 
 
 def read_settings(path: Path) -> Settings:
-    """Paths in the file are relative to it."""
+    """Read and check a settings file. The paths in it are taken as relative to its folder."""
     try:
         table = tomllib.loads(decode(path.read_bytes()))
         options = {name.replace("-", "_"): value for name, value in table.items()}
-        data, knowledge = (_paths(name, options.pop(name, []), path.parent) for name in ("data", "knowledge"))
+        data = _paths("data", options.pop("data", []), path.parent)
+        knowledge = _paths("knowledge", options.pop("knowledge", []), path.parent)
         if len(data) > 1:
             raise InputError("data takes one path.")
-        for name in (name for name, value in options.items() if isinstance(value, dict) and name != "cut"):
-            raise InputError(f"{name} cannot be a table. Settings stand at the top, as in support = 0.1.")
+        _reject_tables(options)
         reject_unknown(options, *_GROUPS)
         _check_values(options)
-        if own := PruneOptions.taken_from(options).criterion_file:
-            options["criterion"] = str(*_paths("criterion", own, path.parent))
+        if criterion_file := PruneOptions.taken_from(options).criterion_file:
+            options["criterion"] = str(_paths("criterion", criterion_file, path.parent)[0])
     except (OSError, ValueError, KbrError) as error:
         raise InputError(f"{path}: {error}") from error
     return Settings(path, data[0] if data else None, knowledge, options)
 
 
+def _reject_tables(options: dict[str, Any]) -> None:
+    """Refuse a section such as `[mine]`, which suggests that settings could be grouped by command."""
+    for name, value in options.items():
+        if isinstance(value, dict) and name not in _MAY_BE_TABLES:
+            raise InputError(f"{name} cannot be a table. Settings stand at the top, as in support = 0.1.")
+
+
 def _check_values(options: dict[str, Any]) -> None:
-    """Commands may differ on a name, such as `kind`, so a value need only suit one of them."""
-    refusals: dict[type[Options], OptionError] = {}
+    """Refuse a value that no command accepts. Commands may differ on a name, such as `kind`."""
+    errors: dict[type[Options], OptionError] = {}
     for group in _GROUPS:
         try:
             group.taken_from(options)
-        except OptionError as refusal:
-            refusals[group] = refusal
+        except OptionError as error:
+            errors[group] = error
     for name in options:
-        takers = [group for group in _GROUPS if name in (spec.name for spec in fields(group))]
-        if all(group in refusals for group in takers):
-            raise refusals[takers[0]]
+        groups = [group for group in _GROUPS if name in group.names()]
+        if all(group in errors for group in groups):
+            raise errors[groups[0]]
 
 
 def _paths(name: str, value: object, folder: Path) -> tuple[Path, ...]:
+    """The path or list of paths that the setting `name` has, as seen from outside `folder`."""
     names: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(each, str) for each in names):
         raise InputError(f"{name} takes paths in quotes, not {value!r}.")

@@ -5,8 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import fields
-from typing import get_args, get_type_hints
+from inspect import signature
 
 import pytest
 from typer.main import get_command
@@ -166,15 +165,21 @@ def test_an_empty_knowledge_file_is_refused_everywhere(run_kbr, loans, tmp_path)
         kbr.prune(loans, "empty.kbr")
 
 
-def test_every_keyword_of_the_api_is_typed_and_may_be_a_setting():
-    hints = [
-        each.__annotations__.get("options")
-        for name in kbr.__all__
-        if name.islower() and callable(each := getattr(kbr, name))
-    ]
-    keywords = {name for hint in filter(None, hints) for name in get_type_hints(get_args(hint)[0])}
-    options = {spec.name for group in settings._GROUPS for spec in fields(group)}
-    assert keywords == options
+def test_every_setting_is_a_documented_keyword_of_the_api():
+    functions = [getattr(kbr, name) for name in kbr.__all__ if name.islower() and name != "__version__"]
+    documented = {
+        name for each in functions for name in signature(each).parameters if f" {name}: " in each.__doc__
+    }
+    options = {name for group in settings._GROUPS for name in group.names()}
+    assert options - documented == set()
+    assert "support: Least share of rows" in kbr.mine.__doc__
+
+
+@pytest.mark.parametrize("command", [[], ["prune"]])
+def test_help_is_a_plain_flag(run_kbr, command):
+    printed = run_kbr(*command, "--help").stdout
+    assert "--help" in printed
+    assert "bool" not in printed.lower()
 
 
 @pytest.mark.parametrize("name", ["own.lp", "kbr.toml"])

@@ -20,7 +20,7 @@ def command(
     from kbr.run import Run
 
     output.check(source)
-    itemsets = Itemsets(find_itemsets(Run(source, options=RunOptions(reading)).dataset, mining))
+    itemsets = Itemsets(find_itemsets(Run(source, options=RunOptions.of(reading)).dataset, mining))
     console.tell(str(itemsets.table.data.reading), *itemsets.notes)
 
     def show(most: int) -> None:

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from kbr.cluster.connection import Cluster, Remote
+from kbr.core.columns import RawColumns
 from kbr.core.counting import count_sets
 from kbr.core.dataset import LocalDataset, Reading, Records, Tally
 from kbr.core.ragged import Ragged
@@ -42,13 +43,16 @@ class ClusterDataset:
     reading: Reading
     size: int
     records: Records | None
+    raw_parts: "list[Remote[RawColumns]]"  # One for each partition.
 
     @classmethod
     def spread(cls, cluster: Cluster, data: LocalDataset) -> "ClusterDataset":
         """Data from this process."""
         rows_each = 1 + 2 * LEAST_ENTRIES * data.size // len(data.rows.values)
-        partitions = [cluster.share(data.rows.take(span)) for span in batches(data.size, rows_each)]
-        return cls(cluster, partitions, data.vocabulary, data.reading, data.size, data.records)
+        spans = list(batches(data.size, rows_each))
+        partitions = [cluster.share(data.rows.take(span)) for span in spans]
+        raw_parts = [cluster.share(data.raw.take(span)) for span in spans]
+        return cls(cluster, partitions, data.vocabulary, data.reading, data.size, data.records, raw_parts)
 
     @cached_property
     def item_counts(self) -> Counts:
@@ -93,7 +97,10 @@ class ClusterDataset:
         return [np.column_stack(np.divmod(keys, len(wanted))).astype(np.int32)]
 
     def _on_datasets(self, work: Callable[..., T], *shared: object) -> "list[Remote[T]]":
-        return self.cluster.map(partial(_on_dataset, work), self.partitions, self._without_rows, *shared)
+        return [
+            self.cluster.submit(partial(_on_dataset, work), rows, raw, self._without_rows, *shared)
+            for rows, raw in zip(self.partitions, self.raw_parts, strict=True)
+        ]
 
     @cached_property
     def _without_rows(self) -> "Remote[LocalDataset]":
@@ -126,8 +133,10 @@ def spans_to_join(entries: Sequence[int]) -> list[slice]:
     return [slice(*pair) for pair in pairwise([*(ends[:-1] or [0]), len(entries)])]
 
 
-def _on_dataset(work: Callable[..., T], rows: Ragged, blank: LocalDataset, *shared: object) -> T:
-    return work(replace(blank, rows=rows), *shared)
+def _on_dataset(
+    work: Callable[..., T], rows: Ragged, raw: RawColumns, blank: LocalDataset, *shared: object
+) -> T:
+    return work(replace(blank, rows=rows, raw=raw), *shared)
 
 
 def _nominate(data: LocalDataset, wanted: Flags, search: Search, all_rows: int) -> Counts:

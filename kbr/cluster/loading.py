@@ -14,6 +14,7 @@ from kbr.cluster.dataset import ClusterDataset, spans_to_join
 from kbr.cluster.parts import Part, Parts, Reader
 from kbr.cluster.records import ClusterRecords
 from kbr.cluster.sources import comes_in_parts, file_parts, frame_parts
+from kbr.core.columns import RawColumns
 from kbr.core.dataset import LocalDataset
 from kbr.core.encoding import Binning
 from kbr.core.ragged import Ragged
@@ -58,11 +59,19 @@ def _load(
         parts = arranged_parts(parts, encoding, options)
         cells = replace(parts.outline, notes=cells.notes + parts.outline.notes)
     cluster, plan = parts.cluster, plan_for(cells, encoding, options, binning)
-    rows = cluster.map(_rows_of, parts.remotes, cluster.share(plan))
-    spans = (rows[span] for span in spans_to_join([entries for _, entries in parts.outline.sizes]))
-    partitions = [cluster.submit(Ragged.stacked, span) if span[1:] else span[0] for span in spans]
+    shared_plan = cluster.share(plan)
+    rows = cluster.map(_rows_of, parts.remotes, shared_plan)
+    raw = cluster.map(_raw_columns_of, parts.remotes, shared_plan)
+    spans = spans_to_join([entries for _, entries in parts.outline.sizes])
+    partitions = [cluster.submit(Ragged.stacked, rows[span]) for span in spans]
+    raw_parts = [cluster.submit(RawColumns.stacked, raw[span]) for span in spans]
     reading, records = reading_of(name, encoding, plan, cells, path), ClusterRecords(read, encoding, options)
-    return completed(ClusterDataset(cluster, partitions, plan.vocabulary, reading, cells.size, records), plan)
+    data = ClusterDataset(cluster, partitions, plan.vocabulary, reading, cells.size, records, raw_parts)
+    return completed(data, plan)
+
+
+def _raw_columns_of(part: Part, plan: Plan) -> RawColumns:
+    return plan.raw_columns(part.cells)
 
 
 def _rows_of(part: Part, plan: Plan) -> Ragged:

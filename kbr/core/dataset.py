@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from kbr.core.columns import CategoryColumn, ListColumn, NumberColumn, RawColumns, TypedColumn
 from kbr.core.counting import count_sets
 from kbr.core.encoding import Encoding
-from kbr.core.items import Item
+from kbr.core.items import Item, fold
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
-from kbr.runtime.arrays import Counts, Flags, Ids, Indices
+from kbr.messages.questions import AmbiguityError, Choice
+from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Ratios, Selection
 from kbr.runtime.files import Stamp, stamp_of
 from kbr.runtime.threads import chunks
 
@@ -25,6 +27,13 @@ T = TypeVar("T")
 MISSING, SEVERAL = -1, -2  # in place of a row's one value of an attribute
 
 _SETS_A_PASS = 1 << 18
+
+
+class OpenQuestion(NamedTuple):
+    """A doubt about the data that does not matter to mining, but must be settled before a test."""
+
+    finding: str
+    choices: tuple[Choice, ...]
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,8 @@ class Reading:
     encoding: Encoding | None = None  # of data, or of the data that saved rules were mined from
     overlays: frozenset[Item] = frozenset()  # the exact ranges that had to be added beside the bins
     derived: frozenset[str] = frozenset()  # the attributes that definitions and groups added, folded
+    unit: str | None = None  # The column that says to which customer, patient or case a row belongs.
+    open_questions: tuple[OpenQuestion, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stamp", self.stamp or stamp_of(self.path))
@@ -49,6 +60,11 @@ class Reading:
 
     def lines(self) -> list[str]:
         return [str(self), *(f"  {note}" for note in self.notes)]
+
+    def require_answers(self) -> None:
+        """Ask which column is the unit, or what a weight means. Call this before counting evidence."""
+        if self.open_questions:
+            raise AmbiguityError(*self.open_questions[0])
 
 
 class Tally(NamedTuple):
@@ -122,6 +138,7 @@ class LocalDataset:
     rows: Ragged
     reading: Reading
     records: Records | None = field(default=None, repr=False)
+    raw: RawColumns = field(default_factory=RawColumns, repr=False)
 
     @property
     def size(self) -> int:
@@ -130,6 +147,45 @@ class LocalDataset:
     @cached_property
     def item_counts(self) -> Counts:
         return self.rows.value_counts(len(self.vocabulary))
+
+    @property
+    def units(self) -> CategoryColumn | None:
+        """The unit of each row, or None if rows are independent. A row with the code -1 stands alone."""
+        return self.raw.units
+
+    @property
+    def sampling_weights(self) -> Ratios | None:
+        """Each row's weight in a rate, if a column has the role `sampling-weight`."""
+        return self.raw.sampling_weights
+
+    @cached_property
+    def typed_columns(self) -> tuple[TypedColumn, ...]:
+        """Every column that says something about a row, sorted by name. Basket items belong to no column."""
+        names = sorted({*self._raw_by_name, *self.vocabulary.by_attribute} - {""})
+        return tuple(column for name in names if (column := self.typed_column(name)) is not None)
+
+    def typed_column(self, name: str) -> TypedColumn | None:
+        """The column of this name, in any case. None if there is none, or if it was left out."""
+        if fold(name) in self._raw_by_name:
+            return self._raw_by_name[fold(name)]
+        ids = self.vocabulary.values_of(name)
+        if not (name and ids):
+            return None
+        name, labels = self.vocabulary.attributes[ids.start], self.vocabulary.values[ids.start : ids.stop]
+        if self.vocabulary.has_one_value(name):
+            items = self.column(name)
+            return CategoryColumn(name, "category", np.where(items < 0, -1, items - ids.start), labels)
+        holders = self._holders.take(slice(ids.start, ids.stop))
+        return ListColumn(name, "list", holders.transposed(self.size), labels)
+
+    @cached_property
+    def _raw_by_name(self) -> dict[str, NumberColumn | CategoryColumn]:
+        columns: list[NumberColumn | CategoryColumn] = [*self.raw.numbers, *self.raw.categories]
+        return {fold(column.name): column for column in columns}
+
+    def take(self, rows: Selection) -> "LocalDataset":
+        """Some of the rows, with their typed columns. They no longer lead back to the user's records."""
+        return LocalDataset(self.vocabulary, self.rows.take(rows), self.reading, raw=self.raw.take(rows))
 
     def count(self, sets: Ragged) -> Counts:
         return count_sets(self.rows, sets, len(self.vocabulary))

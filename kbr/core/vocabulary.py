@@ -80,6 +80,10 @@ class Vocabulary:
         """The ids of an attribute's items; of the basket items for the empty attribute."""
         return self.by_attribute.get(fold(attribute), range(0))
 
+    def has_one_value(self, attribute: str) -> bool:
+        """Whether no row can hold two items of a column, as it can of a list or of overlapping ranges."""
+        return bool(attribute) and fold(attribute) not in self.multi_valued
+
     @cached_property
     def by_attribute(self) -> dict[str, range]:
         """The ids of each folded attribute's items."""

@@ -40,7 +40,7 @@ def dataset_of(
         cells = replace(cells, columns=[], codes=[], rows=items)
     records = CellRecords(cells, encoding, options, groups, repeats)
     reading = reading_of(name, encoding, plan, rows, path)
-    return completed(LocalDataset(plan.vocabulary, items, reading, records), plan)
+    return completed(LocalDataset(plan.vocabulary, items, reading, records, plan.raw_columns(rows)), plan)
 
 
 def completed(data: E, plan: Plan) -> E:

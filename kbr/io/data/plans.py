@@ -9,13 +9,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kbr.core.coding import coded
+from kbr.core.columns import NumberColumn, RawColumns
 from kbr.core.dataset import LocalDataset
 from kbr.core.items import Item, fold, split_labels
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Case, Vocabulary, gather
 from kbr.io.data.cells import Cells, Column, flagged
 from kbr.messages.errors import OptionError, did_you_mean
-from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 
 _WHOLE_NUMBER = re.compile(r"\d+(?:\.0)?")
 
@@ -66,6 +67,7 @@ class Plan:
     sets: Ragged | None = None  # where ranges overlap, `items` are indices into these sets of items
     edges: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of the columns that were binned
     overlays: frozenset[Item] = frozenset()  # as in `Reading`
+    numbers: Mapping[int, Ratios] = field(default_factory=dict)  # of each value, by the place of its column
 
     @classmethod
     def of(
@@ -98,6 +100,18 @@ class Plan:
         items = cells.by_code(list(map(_looked_up, cells.columns, self.columns, self.items)))
         rows = cells.rows.renamed(items)
         return rows if self.sets is None else rows.united(self.sets)
+
+    def raw_columns(self, cells: Cells) -> RawColumns:
+        """The unbinned numbers of each row. `cells` may be one partition of many."""
+        columns = []
+        for place, numbers in self.numbers.items():
+            whole, items = self.columns[place], self.items[place]
+            assert items is not None
+            places = _looked_up(cells.columns[place], whole, np.arange(len(numbers), dtype=np.int32))
+            chosen = cells.of_each_row(place, places)
+            values, is_blank = np.append(numbers, np.nan)[chosen], np.append(items < 0, True)[chosen]
+            columns.append(NumberColumn(whole.name, "number", values, is_blank))
+        return RawColumns(tuple(columns))
 
 
 def plan_baskets(column: Column, absent: set[str], ignored: Sequence[str], case: Case | None) -> Plan:

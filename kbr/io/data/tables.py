@@ -21,7 +21,7 @@ from kbr.io.data.roles import answer_of
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
-from kbr.runtime.arrays import Counts
+from kbr.runtime.arrays import Counts, Ratios
 
 MOST_UNBINNED_VALUES = 20
 
@@ -52,7 +52,10 @@ def plan_table(
     ]
     plan = Plan.of(columns, namings, options.case, labels=False)
     notes = (*planner.notes, *plan.notes)
-    return replace(plan, notes=notes, edges=planner.edges, overlays=frozenset(planner.overlays))
+    numbers = {names.index(name): floats for name, floats in planner.numbers.items()}
+    return replace(
+        plan, numbers=numbers, notes=notes, edges=planner.edges, overlays=frozenset(planner.overlays)
+    )
 
 
 def plan_onehot(columns: Sequence[Column], encoding: Encoding, options: ReadOptions) -> Plan:
@@ -154,6 +157,7 @@ class _Planner:
         self.notes: list[str] = []
         self.edges: dict[str, Edges] = {}
         self.overlays: list[Item] = []
+        self.numbers: dict[str, Ratios] = {}
 
     def naming(self, column: Column, role: Role, given: Edges | None, may_cut: bool) -> Naming:
         name, present = column.name, Naming.of(column, self._absent)
@@ -169,6 +173,8 @@ class _Planner:
                 raise OptionError(f"--cut names {name!r}, which is not a column of numbers.")
             self.notes += _why_unbinned(name, role, present.names) if has_many and not column.nominal else []
             return present
+        if role != "flag":
+            self.numbers[name] = np.append(numbers.floats, np.nan)[present.choices]
         if forced or has_many:
             scale = _Scale(numbers)
             if is_cut or (has_many and len(scale.numbers) > MOST_UNBINNED_VALUES):

@@ -12,6 +12,7 @@ from kbr.api.keywords import takes_options
 from kbr.api.results import Printed
 from kbr.api.rules import Rules
 from kbr.core.rules import RuleTable
+from kbr.io.overwriting import AUDIT, CHART, check_document_path
 from kbr.knowledge.claims import Claim
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.text import printable
@@ -164,6 +165,7 @@ class PruneResult(Printed):
         """Write each removal with its proof, for `kbr verify` to replay."""
         from kbr.explain.audit.writing import write_audit
 
+        check_document_path(path, AUDIT)
         write_audit(self.run, path)
 
     def __str__(self) -> str:
@@ -194,6 +196,7 @@ class Comparison:
 
     def to_svg(self, path: PathLike) -> None:
         """Write the chart."""
+        check_document_path(path, CHART)
         with replacing(path) as file:
             file.write(self._repr_svg_().encode())
 

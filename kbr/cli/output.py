@@ -4,17 +4,14 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from glob import glob
-from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, ClassVar
 
 from kbr.cli import console
+from kbr.cli.destinations import NO_DOCUMENTS, Documents, check_destinations
 from kbr.messages.errors import OptionError
 from kbr.messages.text import counted
 from kbr.options.base import Options, option
 from kbr.options.run import RunOptions
-from kbr.options.settings import find_settings
-from kbr.runtime.files import check_writable
 
 if TYPE_CHECKING:
     from kbr.api.records import RecordTable
@@ -26,6 +23,8 @@ _FORMATS = "table, jsonl, csv, tsv, kbr, parquet, xlsx, spmf or pmml"
 
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
+    """`--format`, `-o` and `--top`: a table of the first results on the terminal, or all in a file."""
+
     TITLE: ClassVar[str] = "Output"
     USUAL_TOP: ClassVar[int] = 30
 
@@ -46,24 +45,30 @@ class OutputOptions(Options):
         show: Callable[[int], None],
         write: Callable[[str | BinaryIO, str | None], None],
     ) -> None:
-        """Have `show` print the first of `count` results, or `write` save them all."""
+        """Send `count` results where the options say.
+
+        `show(n)` prints the first n as a table, and `write(destination, format)` saves them all.
+        """
         if not self.is_table:
             write(self.output or sys.stdout.buffer, self.format)
             if self.output:
                 console.tell(f"Wrote {counted(count, noun)} to {self.output}")
             return
-        show(shown := min(count, self.USUAL_TOP if self.top is None else self.top or count))
+        most = self.USUAL_TOP if self.top is None else self.top
+        shown = min(count, most) if most else count
+        show(shown)
         if rest := count - shown:
             console.show(
                 f"... and {counted(rest, 'more ' + noun)}. --top N shows more, and -o FILE saves all."
             )
 
-    def check(self, *inputs: str | None, beside: Sequence[str | None] = ()) -> None:
+    def check(self, *inputs: str | None, beside: Documents = NO_DOCUMENTS) -> None:
         """Refuse now what would otherwise fail after the work, or would overwrite one of `inputs`.
 
         `beside` has the other outputs of the command.
         """
         from kbr.io.output import FORMATS, format_of
+        from kbr.io.overwriting import check_results_path
 
         if self.format not in (None, "table", *FORMATS):
             raise OptionError(f"--format must be {_FORMATS}, not {self.format!r}.")
@@ -74,6 +79,9 @@ class OutputOptions(Options):
         if self.output and not self.format:
             format_of(self.output)
         check_destinations([self.output, *beside], inputs)
+        beside.check()
+        if self.output:
+            check_results_path(self.output)
 
     def checked_run(
         self,
@@ -82,9 +90,9 @@ class OutputOptions(Options):
         options: RunOptions,
         data: str | None = None,
         reads: Sequence[str | None] = (),
-        beside: Sequence[str | None] = (),
+        beside: Documents = NO_DOCUMENTS,
     ) -> "Run":
-        """A run whose inputs, with whatever else the command `reads`, have passed `check`."""
+        """Make the command's run, after checking the outputs against its inputs and all else it `reads`."""
         from kbr.api.arguments import run_for
 
         run = run_for(source, knowledge, options, data)
@@ -97,28 +105,8 @@ class RuleOutputOptions(OutputOptions):
     sort: str | None = option(None, "Order by this measure, best first.", "MEASURE")
 
 
-def check_destinations(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:
-    """No output may land on an input or on another output, or in a folder that is not there."""
-    taken = {_identity(file) for name in inputs if name for file in (name, *glob(name))}  # noqa: PTH207
-    if settings := find_settings().path:
-        taken.add(_identity(settings))
-    for name in filter(None, outputs):
-        path = Path(name).expanduser().resolve()
-        if _identity(name) in taken and not path.is_char_device():
-            raise OptionError(f"{name} is already an input or an output of this run. Choose another name.")
-        if any(_identity(folder) in taken for folder in path.parents):
-            raise OptionError(f"{name} would be read as a part of this run's input. Choose another folder.")
-        check_writable(name)
-        taken.add(_identity(name))
-
-
-def _identity(name: str | Path) -> object:
-    """The same for every name of one file, whatever its links and letter case."""
-    path = Path(name).expanduser()
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
-
-
 def emit_rules(rules: "RuleTable", run: "Run", options: RuleOutputOptions) -> None:
+    """Show or save the rules that pass `--only` and `--exclude`, in the order of `--sort`."""
     from kbr.core.ranking import best_rules, by_measure
     from kbr.io.output import write_rules
     from kbr.render.tables import rule_columns
@@ -138,6 +126,7 @@ def emit_rules(rules: "RuleTable", run: "Run", options: RuleOutputOptions) -> No
 
 
 def emit_records(result: "RecordTable", noun: str, options: OutputOptions) -> None:
+    """Show or save a table of results, between its notes and its summary."""
     console.tell(*result.notes)
     console.tell_diagnostics(result.warnings)
     options.emit(len(result), noun, lambda most: console.show_table(result.columns(most)), result.write)

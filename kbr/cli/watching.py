@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from kbr.cli import console
+from kbr.cli.destinations import check_destinations
 from kbr.cli.ending import expect_stop
-from kbr.cli.output import check_destinations
 from kbr.io.knowledge import Loader
 from kbr.messages.errors import KbrError, KnowledgeError
 from kbr.run import Run

@@ -20,7 +20,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(path).expanduser()
     try:
         check_writable(path)
-        if _is_stream(target):
+        if is_stream(target):
             with target.open("ab") as stream:
                 yield stream
             return
@@ -51,7 +51,7 @@ def check_writable(path: PathLike) -> None:
         raise OutputError(f"Cannot write {path}: it is read-only. Choose another name, or make it writable.")
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """A device, a pipe, or an open descriptor such as /dev/stdout, whatever file stands behind it."""
     link = path.parent / path.readlink() if path.is_symlink() else path
     return path.exists() and (not path.is_file() or any(map(_is_descriptor, (path, link))))

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from kbr.cli import console
+from kbr.cli.destinations import Documents
 from kbr.cli.options import DataFile, Input, KnowledgeFiles
 from kbr.cli.output import OutputOptions
 from kbr.messages.errors import OptionError
@@ -33,7 +34,7 @@ def command(
         raise OptionError(f"The chart is SVG, so end its name in .svg, not as in {chart}.")
     if output.top is not None:
         raise OptionError("The comparison always shows every method. Leave out --top.")
-    run = output.checked_run(source, knowledge, options, data, beside=[chart])
+    run = output.checked_run(source, knowledge, options, data, beside=Documents(chart=chart))
     console.tell(*reading_lines(run.rules))
     comparison = Comparison(run)
     console.tell_diagnostics(run.premises.warnings)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from kbr.cli import console
+from kbr.cli.destinations import Documents
 from kbr.cli.options import DataInput, KnowledgeFiles, switch
 from kbr.cli.output import RuleOutputOptions
 from kbr.messages.errors import OptionError
@@ -60,7 +61,7 @@ def command(
             console.tell(f"Wrote {report}")
         console.tell(*summary_lines(run.discovery))
 
-    run = output.checked_run(source, None if watch else knowledge, options, beside=[report])
+    run = output.checked_run(source, None if watch else knowledge, options, beside=Documents(report))
     if watch:
         watch_knowledge(run, knowledge or [], [output.output, report], publish)
     else:

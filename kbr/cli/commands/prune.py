@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from kbr.cli import console
+from kbr.cli.destinations import Documents
 from kbr.cli.ending import FINDING
 from kbr.cli.options import DataFile, Input, KnowledgeFiles, switch
 from kbr.cli.output import RuleOutputOptions, emit_rules
@@ -59,7 +60,9 @@ def command(
             console.show(line)
         console.tell(*pruning_lines(run.pruning))
 
-    run = output.checked_run(source, None if watch else knowledge, options, data, beside=[report, audit])
+    run = output.checked_run(
+        source, None if watch else knowledge, options, data, beside=Documents(report, audit)
+    )
     if watch:
         watch_knowledge(run, knowledge or [], [output.output, report, audit], publish)
     else:

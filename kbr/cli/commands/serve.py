@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from kbr.cli import console
+from kbr.cli.destinations import check_destinations
 from kbr.cli.options import DataFile, Input, switch
-from kbr.cli.output import check_destinations
 from kbr.options.discovery import FindingOptions
 from kbr.options.run import PRUNING, RunOptions
 

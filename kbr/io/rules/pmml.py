@@ -20,12 +20,14 @@ from kbr.io.rules.labels import item_of, label_of
 from kbr.io.rules.sides import Sides
 from kbr.io.tables.batches import Batches
 from kbr.io.tables.text import as_text, each_text, flattened, joined, joined_lists, lines
-from kbr.messages.text import printable
+from kbr.messages.errors import OutputError
+from kbr.messages.text import counted, printable
 
 T = TypeVar("T")
 
 APPLICATION = "kbr"
-RULE_MEASURES = ("support", "confidence", "lift", "leverage")
+_REQUIRED_MEASURES = ("support", "confidence")
+RULE_MEASURES = (*_REQUIRED_MEASURES, "lift", "leverage")
 
 _ESCAPES_TWICE = re.compile("Rattle|PMML Generator")  # the names that R's package pmml has had
 _OPENING = """\
@@ -114,6 +116,13 @@ def _referred(defined: Mapping[str, T], id: str | None, kind: str) -> T:
 
 
 def write_pmml(rules: RuleTable, stream: BinaryIO) -> None:
+    """Write a document that is valid under the schema of PMML 4.4, or refuse rules that cannot be."""
+    for name in _REQUIRED_MEASURES:
+        if lacking := np.count_nonzero(np.isnan(rules.measure(name))):
+            raise OutputError(
+                f"PMML requires the {name} of every rule, which is unknown for {counted(lacking, 'rule')}. "
+                "Give the --data behind the rules, or write csv, jsonl, parquet, xlsx or kbr."
+            )
     sides = np.flatnonzero(rules.sets.used_by(rules.antecedent, rules.consequent))
     items = rules.item_ids
     totals = _totals(rules, len(items), len(sides))
@@ -168,7 +177,8 @@ def _rules(columns: dict[str, pa.Array]) -> pa.Buffer:
 
 
 def _attribute(name: str, numbers: pa.Array, end: str = "") -> pa.Array:
-    return joined(f'{name}="', as_text(numbers), f'"{end}')
+    texts = pc.replace_substring(as_text(numbers), "inf", "INF")  # as XML Schema spells infinity
+    return joined(f'{name}="', texts, f'"{end}')
 
 
 def _quoted(text: str) -> str:

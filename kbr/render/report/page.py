@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from kbr.io.overwriting import REPORT, check_document_path
 from kbr.render.report.packing import Json
 from kbr.render.report.templating import render
 from kbr.runtime.files import PathLike, replacing
@@ -33,6 +34,7 @@ def report_of(view: View) -> str:
 
 
 def write_view(view: View, path: PathLike) -> None:
+    check_document_path(path, REPORT)
     content = report_of(view).encode()
     with replacing(path) as stream:
         stream.write(content)

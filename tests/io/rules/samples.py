@@ -45,6 +45,12 @@ def table_of(rules, rows=()):
     return table
 
 
+def measured(rules):
+    """The table of some `Rule`s or lines, counted in one row that holds all their items."""
+    table = table_of(rules)
+    return replace(table, set_counts=np.ones(len(table.sets), np.int64))
+
+
 def sample(negative=False):
     return replace(table_of(POSITIVE + [NEGATIVE] * negative, ROWS), min_confidence=0.5, complete=True)
 

@@ -22,7 +22,17 @@ from kbr.io.rules import holds_rules, read_rules
 from kbr.io.tables import batches
 from kbr.measures.interest import MEASURES, USUAL_MEASURES
 from kbr.messages.errors import InputError, OutputError
-from tests.io.rules.samples import NEGATIVE, POSITIVE, base_rate, extra, lines, read_text, sample, table_of
+from tests.io.rules.samples import (
+    NEGATIVE,
+    POSITIVE,
+    base_rate,
+    extra,
+    lines,
+    measured,
+    read_text,
+    sample,
+    table_of,
+)
 
 GOLDEN = Path(__file__).parent / "golden"
 WITH_MEASURES = [name for name in FORMATS if name != "kbr"]
@@ -68,13 +78,13 @@ def through(format, table, folder):
 @example(rules=[Rule((Item("", "'a'"),), (Item("", "'b', 'c'"),))])
 @example(rules=[Rule((Item("", "np.str_('a')"),), (Item("", "np.x"),))])
 def test_any_names_come_back(tmp_path_factory, format, rules):
-    table = table_of(rules)
+    table = measured(rules) if format == "pmml" else table_of(rules)
     assert through(format, table, tmp_path_factory.getbasetemp()).rules() == table.rules()
 
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_nul_comes_back_or_is_refused(tmp_path, format):
-    table = table_of([Rule((Item("", "a\0b"),), (Item("", "c"),))])
+    table = measured([Rule((Item("", "a\0b"),), (Item("", "c"),))])
     if format in ("csv", "tsv", "xlsx", "kbr"):
         with pytest.raises(OutputError, match="NUL"):
             through(format, table, tmp_path)
@@ -107,7 +117,7 @@ def test_a_format_without_negation_refuses_it(tmp_path, format):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_order_repeats_and_empty_antecedents_come_back(tmp_path, format):
-    table = table_of([base_rate("[z]"), "[b] -> [a]", "[a] -> [b]", "[b] -> [a]"])
+    table = measured([base_rate("[z]"), "[b] -> [a]", "[a] -> [b]", "[b] -> [a]"])
     read = through(format, table, tmp_path)
     assert lines(read) == ["-> [z]", "[b] -> [a]", "[a] -> [b]", "[b] -> [a]"]
     assert read.reading.notes == ("Passed through 1 rule with an empty antecedent.",)
@@ -131,7 +141,8 @@ def test_the_content_says_what_a_file_is(tmp_path, format):
 
 @pytest.mark.parametrize("format", ["csv", "tsv", "jsonl", "parquet", "xlsx", "pmml"])
 def test_other_columns_come_back(tmp_path, format):
-    text = "lhs,rhs,confidence,conviction,=who,code,rank\n{a},{b},1,Inf,=1+1,007,2\n{b},{a},0.5,1.5,'-x,8,\n"
+    text = "lhs,rhs,support,confidence,conviction,=who,code,rank\n"
+    text += "{a},{b},0.2,1,Inf,=1+1,007,2\n{b},{a},0.2,0.5,1.5,'-x,8,\n"
     read = through(format, read_text(tmp_path, text, "theirs.csv"), tmp_path)
     assert read.measure("conviction").tolist() == [np.inf, 1.5]
     assert [extra(read, name) for name in ("=who", "code", "rank")] == [

@@ -18,7 +18,7 @@ from kbr.core.rules import Annotations, Rule
 from kbr.io.output import FORMATS, format_of, write_records, write_rules
 from kbr.io.tables import batches, workbooks
 from kbr.messages.errors import LimitError, OptionError, OutputError
-from tests.io.rules.samples import extra, read_text, sample, table_of
+from tests.io.rules.samples import extra, measured, read_text, sample
 
 
 class Terminal(io.BytesIO):
@@ -135,7 +135,7 @@ def test_excel_refuses_what_it_would_cut_short(tmp_path):
 
 @pytest.mark.parametrize("format", ["csv", "tsv", "jsonl", "kbr", "spmf", "pmml"])
 def test_a_terminal_gets_no_control_characters(format):
-    table = table_of([Rule((Item("", "a\x1b[2J\x9b\u202eb"),), (Item("", "c"),))])
+    table = measured([Rule((Item("", "a\x1b[2J\x9b\u202eb"),), (Item("", "c"),))])
     assert written(write_rules, table, format, Terminal()).replace("\n", "").replace("\t", "").isprintable()
 
 

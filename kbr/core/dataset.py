@@ -1,6 +1,6 @@
 """Data as rows of items, and the questions that the rest of kbr asks of it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import attrgetter
@@ -49,6 +49,8 @@ class Reading:
     encoding: Encoding | None = None  # of data, or of the data that saved rules were mined from
     overlays: frozenset[Item] = frozenset()  # the exact ranges that had to be added beside the bins
     derived: frozenset[str] = frozenset()  # the attributes that definitions and groups added, folded
+    # The line of knowledge that defines each defined item, by the item's key.
+    definitions: Mapping[tuple[str, str], str] = field(default_factory=dict, hash=False)
     unit: str | None = None  # The column that says to which customer, patient or case a row belongs.
     open_questions: tuple[OpenQuestion, ...] = field(default=(), compare=False)
 

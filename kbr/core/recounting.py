@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from kbr.core.answered import ANSWERED_COLUMNS
 from kbr.core.dataset import Dataset
 from kbr.core.items import Item, fold
 from kbr.core.itemsets import ItemSets
@@ -87,7 +88,7 @@ def remeasured(saved: RuleTable, rules: RuleTable) -> RuleTable:
     if all(_agree(old[name], new[name]) for name in USUAL_MEASURES):
         return rules
     columns = rules.imported.columns
-    stale = {*MEASURES, *(_OF_FINDINGS if "adjusted_for" in columns.column_names else ())}
+    stale = {*MEASURES, *ANSWERED_COLUMNS, *(_OF_FINDINGS if "adjusted_for" in columns.column_names else ())}
     names = {name: f"old_{name}" if name in stale else name for name in columns.column_names}
     kept = [name for name in names if name in stale or name.removeprefix("old_") not in stale & names.keys()]
     columns = columns.select(kept).rename_columns([names[name] for name in kept])

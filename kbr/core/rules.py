@@ -1,6 +1,6 @@
 """A set of rules as arrays. No Python object exists for a rule until one is asked for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isnan
@@ -75,6 +75,9 @@ class RuleTable:
     min_count: int | None = None
     targeted: bool = False  # their conclusions were chosen beforehand
     complete: bool = False  # mined in full, so a missing rule failed a threshold
+    model: Mapping[str, Any] | None = (
+        None  # of findings about an outcome: the fitted regression, as JSON data
+    )
 
     @classmethod
     def from_sides(cls, vocabulary: Vocabulary, left: Ragged, right: Ragged, **rest: Any) -> "RuleTable":

@@ -92,7 +92,24 @@ def extended(data: Dataset, knowledge: Knowledge, level: str | None) -> Dataset:
     result = replace(vocabulary, attributes=[z.attribute for z in left], values=[z.value for z in left])
     data = data.rewritten(result, _Rewriting(joined, formulas, final).apply)
     notes = _notes(data, added[: len(definitions)], groups, ungrouped, len(replaced))
-    return _described(data, added, overlays, tuple(notes))
+    described = _described(data, added, overlays, tuple(notes))
+    reading = replace(described.reading, definitions=_self_contained(definitions, knowledge))
+    return replace(described, reading=reading)  # type: ignore[type-var]
+
+
+def _self_contained(definitions: Sequence[Definition], knowledge: Knowledge) -> dict[tuple[str, str], str]:
+    """The text of each definition that needs no groups file, by the key of its item.
+
+    Each of `definitions` comes after those that it uses.
+    """
+    needs_groups = {*knowledge.groups, *(Item.wildcard(column).key for column, _ in knowledge.groups)}
+    texts = {}
+    for definition in definitions:
+        if any(item.key in needs_groups for term in definition.right for item in term.items):
+            needs_groups.add(definition.defined.key)
+        else:
+            texts[definition.defined.key] = str(definition)
+    return texts
 
 
 def _clashes(definitions: Sequence[Definition], vocabulary: Vocabulary) -> Iterator[Diagnostic]:

@@ -65,12 +65,16 @@ def assemble(draft: Draft, name: str, path: str | None, case: Case | None) -> Ru
     saved = draft.provenance
     summary = f"{counted(len(rules), 'rule')} from {draft.maker}, {counted(len(vocabulary), 'item')}"
     notes = (*draft.notes, *merges, *renames, *_base_rates(rules))
+    reading = Reading(name, "rules", summary, notes, path)
+    if saved:
+        reading = replace(reading, encoding=saved.encoding, definitions=saved.definitions_by_item)
     return replace(
         rules,
         vocabulary=replace(vocabulary, multi_valued=vocabulary.multi_valued | _multi_valued(rules)),
         set_counts=counts_of_sets(rules, counts),
         imported=Imported(pa.table(columns), np.arange(len(rules), dtype=np.int32), draft.frame),
-        reading=Reading(name, "rules", summary, notes, path, encoding=saved.encoding if saved else None),
+        reading=reading,
+        model=saved.model if saved else None,
         min_confidence=saved.min_confidence if saved else None,
         min_count=saved.min_count if saved else None,
         targeted=saved is not None and saved.targeted,

@@ -1,23 +1,28 @@
 """Rules as Parquet: a plain table for any tool, with what kbr needs to take them up again."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
+from kbr.core.answered import ANSWERED_COLUMNS, answered_counts
+from kbr.core.arrow import arrow_counts
 from kbr.core.encoding import Encoding
-from kbr.core.items import fold
+from kbr.core.items import Item, fold
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary, gather
 from kbr.io.rules.errors import MalformedError
 from kbr.io.tables.batches import Batches
 from kbr.io.tables.parquet import write_parquet
+from kbr.knowledge.reading import parse_statement
+from kbr.knowledge.statements import Definition
+from kbr.messages.errors import KnowledgeError
 
 KEY = "kbr.rules"
-VERSION = 2  # 1 ends at `multi_valued`
+VERSION = 3  # The fields of format 1 end at `multi_valued`, and those of format 2 at `cased`.
 
 # The rows that hold X, Y and X ∪ Y, whether or not the rule is negated.
 COUNT_COLUMNS = ("antecedent_count", "consequent_count", "itemset_count")
@@ -36,11 +41,15 @@ class Provenance:
     min_count: int | None = None
     targeted: bool = False
     cased: Sequence[int] = ()  # the items whose name, in another case, was another item of the data
+    definitions: Sequence[str] = ()  # the lines of knowledge that define items which the rules need
+    model: Mapping[str, Any] | None = None  # as in `RuleTable`
 
     @classmethod
     def of(cls, rules: RuleTable) -> "Provenance":
         words, counts = rules.vocabulary, rules.set_counts
         items, encoding = words.items(rules.item_ids), rules.reading.encoding if rules.reading else None
+        definitions = _definitions_behind(rules)
+        defining = [item for definition in definitions for term in definition.right for item in term.items]
         return cls(
             len(rules),
             None if counts is None or counts[0] < 0 else int(counts[0]),
@@ -49,10 +58,12 @@ class Provenance:
             [item.attribute for item in items],
             [item.value for item in items],
             sorted(words.multi_valued.intersection(fold(item.attribute) for item in items)),
-            encoding and encoding.only(items),
+            encoding and encoding.only([*items, *defining]),
             rules.min_count and int(rules.min_count),
             rules.targeted,
             [place for place, item in enumerate(items) if words.tells_cases_apart(item)],
+            list(map(str, definitions)),
+            rules.model,
         )
 
     @property
@@ -65,6 +76,11 @@ class Provenance:
             words = gather(attributes, values, "keep", blanks_matter=True).vocabulary
         return replace(words, multi_valued=frozenset(self.multi_valued))
 
+    @property
+    def definitions_by_item(self) -> dict[tuple[str, str], str]:
+        """The definitions in the form in which a `Reading` holds them."""
+        return {_parse_definition(line).defined.key: line for line in self.definitions}
+
     def dumps(self) -> str:
         return json.dumps({"version": VERSION, **asdict(self)})
 
@@ -72,7 +88,7 @@ class Provenance:
     def loads(cls, text: bytes) -> "Provenance":
         try:
             fields = json.loads(text)
-            if (version := fields.pop("version")) not in (1, VERSION):
+            if (version := fields.pop("version")) not in (1, 2, VERSION):
                 raise MalformedError(f"it is in format {version}, and this kbr reads {VERSION}. Upgrade kbr.")
             saved = cls(**fields)
             # These raise if a field is of the wrong kind.
@@ -84,19 +100,62 @@ class Provenance:
                 min_count=saved.min_count and int(saved.min_count),
                 cased=[range(len(saved.values))[item] for item in saved.cased],
                 encoding=saved.encoding and Encoding.from_json(fields["encoding"]),
+                definitions=list(saved.definitions_by_item.values()),
+                model=None if saved.model is None else dict(saved.model),
             )
-        except (ValueError, TypeError, LookupError, AttributeError):
+        except (ValueError, TypeError, LookupError, AttributeError, KnowledgeError):
             raise MalformedError(f"its {KEY} metadata is damaged. Save the rules again.") from None
 
 
+def _parse_definition(line: str) -> Definition:
+    statement = parse_statement(line)
+    if not isinstance(statement, Definition):
+        raise TypeError(f"{line} is no definition")
+    return statement
+
+
+def _definitions_behind(rules: RuleTable) -> list[Definition]:
+    """The definitions of the items that the rules name or allow for, and of the items that those use."""
+    lines = {key: line for reading in rules.readings for key, line in reading.definitions.items()}
+    if not lines:
+        return []
+    unused = [_parse_definition(line) for line in lines.values()]
+    formulas = _formulas_of(rules)
+    needed = {item.key for item in rules.vocabulary.items(rules.item_ids)}
+
+    def is_needed(item: Item) -> bool:
+        names = item, Item.wildcard(item.attribute)
+        return any(name.key in needed or str(name) in formulas for name in names)
+
+    used: list[Definition] = []
+    while found := [definition for definition in unused if is_needed(definition.defined)]:
+        used += found
+        unused = [definition for definition in unused if definition not in found]
+        needed.update(item.key for definition in found for term in definition.right for item in term.items)
+    return used
+
+
+def _formulas_of(rules: RuleTable) -> str:
+    """The `adjusted_for` formulas of findings, as one text. It is empty for plain rules."""
+    if rules.imported is None or "adjusted_for" not in rules.imported.columns.column_names:
+        return ""
+    return " + ".join(map(str, rules.imported.columns["adjusted_for"].unique().to_pylist()))
+
+
 def write_parquet_rules(rules: RuleTable, stream: BinaryIO) -> None:
+    """Write the usual columns, the counts behind them, and the provenance as metadata."""
     usual = Batches.of_rules(rules)
+    answered = None if rules.data is None else answered_counts(rules, rules.data)
 
     def columns(rows: slice) -> dict[str, pa.Array]:
         if rules.set_counts is None:
             return usual.columns(rows)
         counts = (rules.set_counts[sets[rows]] for sets in (rules.antecedent, rules.consequent, rules.union))
         known = (pa.array(count, mask=count < 0) for count in counts)
-        return usual.columns(rows) | dict(zip(COUNT_COLUMNS, known, strict=True))
+        batch = usual.columns(rows) | dict(zip(COUNT_COLUMNS, known, strict=True))
+        if answered is not None:
+            for name, count in zip(ANSWERED_COLUMNS, answered, strict=True):
+                batch[name] = arrow_counts(count[rows])
+        return batch
 
     write_parquet(Batches(len(rules), columns), stream, {KEY: Provenance.of(rules).dumps()})

@@ -195,7 +195,7 @@ def test_parquet_that_another_tool_has_cut_is_not_complete(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"version": 3}, "format 3.*Upgrade kbr"), ({"colour": 1}, "damaged"), ({"values": 3}, "damaged")],
+    [({"version": 4}, "format 4.*Upgrade kbr"), ({"colour": 1}, "damaged"), ({"values": 3}, "damaged")],
 )
 def test_parquet_of_another_version_is_refused(tmp_path, change, message):
     table = pq.read_table(shutil.copy(GOLDEN / "rules.parquet", tmp_path))

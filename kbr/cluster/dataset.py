@@ -17,9 +17,9 @@ from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.cells import Cells, Factor, RowCounter
 from kbr.messages.errors import LimitError
+from kbr.mining.apriori import apriori
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.eclat import frequent_sets
-from kbr.mining.levels import frequent_by_levels
 from kbr.mining.search import BYTES_A_SET, Search
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.memory import format_size
@@ -85,7 +85,7 @@ class ClusterDataset:
         return ClusterCounter(self.cluster, self.cluster.map(work, self.partitions))
 
     def frequent_sets(self, search: Search) -> CountedSets:
-        return frequent_by_levels(self, search, self._likely_pairs)
+        return apriori(self, search, self._likely_pairs)
 
     def _likely_pairs(self, search: Search, wanted: Flags) -> list[Ids]:
         """A frequent pair has its share of the rows in at least one partition (Savasere et al., 1995)."""

@@ -13,7 +13,7 @@ import numpy as np
 from kbr.core.ragged import Ragged
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.intrinsics import prefetch, unsigned
-from kbr.runtime.kernels import filling_kernel
+from kbr.runtime.kernels import kernel
 from kbr.runtime.threads import batches, run_tasks
 
 _CELLS_A_STEP = 100  # of `lexsort`
@@ -45,7 +45,7 @@ def lexicographic_order(rows: Ragged) -> Ids:
 
 def sort_rows(rows: Ragged) -> Sorting:
     steps = rows.size * int(rows.lengths.max(initial=0)) / _CELLS_A_STEP
-    return _in_rounds(rows.for_kernels()) if rows.size and _pack.repays(steps) else _by_columns(rows)
+    return _by_columns(rows) if not rows.size or _pack.stays_small(steps) else _in_rounds(rows.for_kernels())
 
 
 def _by_columns(rows: Ragged) -> Sorting:
@@ -81,7 +81,7 @@ def _in_rounds(rows: Ragged) -> Sorting:
     return sorting
 
 
-@filling_kernel
+@kernel
 def _pack(rows: Ragged, members: Ids, turn: _Round, first: int, keys: Counts) -> None:
     """From the numbers of ties to whole keys, for the `members` from `first` on."""
     for index in range(len(keys)):
@@ -95,7 +95,7 @@ def _pack(rows: Ragged, members: Ids, turn: _Round, first: int, keys: Counts) ->
         keys[index] = key << (start + turn.digits - end) * turn.digit_bits + turn.place_bits | first + index
 
 
-@filling_kernel
+@kernel
 def _unpack(rows: Ragged, members: Ids, turn: _Round, keys: Counts, places: Ids, sorting: Sorting) -> int:
     """Put the members at `places` in the order of `keys`.
 

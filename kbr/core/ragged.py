@@ -12,7 +12,7 @@ import numpy as np
 
 from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Selection, Words, plain
 from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch, unsigned
-from kbr.runtime.kernels import filling_kernel, helper, inline_helper
+from kbr.runtime.kernels import helper, inline_helper, kernel
 from kbr.runtime.threads import batches, run_tasks, shares
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ def looked_up(table: Ids, ids: Indices) -> Ids:
 
 def value_counts(values: Ids, size: int) -> Counts:
     """How often each number below `size` is among `values`, which must hold no other."""
-    values, is_long = plain(values, np.int32), _count.repays(len(values) / _ENTRIES_A_STEP)
+    values, is_long = plain(values, np.int32), not _count.stays_small(len(values) / _ENTRIES_A_STEP)
 
     def count(part: slice) -> Counts:
         if not is_long:
@@ -172,7 +172,7 @@ class Ragged(NamedTuple):
         offsets = offsets_of(lengths)
         taken = Ragged(offsets, np.empty(offsets[-1], np.int32))
         values = self.for_kernels().values
-        is_long = _copy_rows.repays(2 * len(taken.values) / _ENTRIES_A_STEP)
+        is_long = not _copy_rows.stays_small(2 * len(taken.values) / _ENTRIES_A_STEP)
 
         def copy(block: slice) -> None:
             entries = taken.entries_of(block)
@@ -213,7 +213,7 @@ class Ragged(NamedTuple):
 
     def renamed(self, new_values: Ids) -> "Ragged":
         """`mapped`, but with each new value once in a row, in any order, and without negative ones."""
-        if not _rename.repays(4 * len(self.values) / _ENTRIES_A_STEP):
+        if _rename.stays_small(4 * len(self.values) / _ENTRIES_A_STEP):
             return self.mapped(new_values).as_sets()
         rows, table = self.for_kernels(), plain(new_values, np.int32)
         renamed, size = Ragged(rows.offsets, np.empty_like(rows.values)), int(table.max(initial=0)) + 2
@@ -289,13 +289,13 @@ def _sets_of(*parts: Ragged) -> Ragged:
     return Ragged.stacked(max(parts, key=lambda part: len(part.values)).by_blocks(sort, "Sorting"))
 
 
-@filling_kernel
+@kernel
 def _count(values: Ids, counts: Counts) -> None:
     for value in values:
         counts[unsigned(value)] += 1
 
 
-@filling_kernel
+@kernel
 def _copy_rows(values: Ids, starts: Counts, taken: Ragged) -> None:
     for row in range(len(starts)):
         prefetch(values, starts[min(row + _ROWS_AHEAD, len(starts) - 1)])
@@ -307,7 +307,7 @@ def _copy_rows(values: Ids, starts: Counts, taken: Ragged) -> None:
             taken.values[place + rest] = values[source + rest]
 
 
-@filling_kernel
+@kernel
 def _rename(values: Ids, new_values: Ids, last_rows: Ids, renamed: Ragged) -> None:
     """`renamed` comes with the offsets of `values`. `last_rows` is indexed by a new value plus one."""
     start = filled = 0

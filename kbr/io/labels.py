@@ -13,7 +13,7 @@ from kbr.core.ragged import Ragged, offsets_of, renumbered
 from kbr.core.vocabulary import Vocabulary
 from kbr.runtime.arrays import Counts, Ids, plain
 from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch, unsigned
-from kbr.runtime.kernels import filling_kernel, helper
+from kbr.runtime.kernels import helper, kernel
 from kbr.runtime.threads import batches, run_tasks
 
 _COMMA = ", "
@@ -43,7 +43,7 @@ def label_columns(vocabulary: Vocabulary, sets: Ragged, *columns: Ids) -> list[p
     """`set_labels` for each column of ids."""
     labels = sum(map(len, columns))
     entries = len(sets.values) * min(1, labels / max(1, sets.size))
-    if not _write.repays(entries / _ENTRIES_A_STEP + labels / _LABELS_A_STEP):
+    if _write.stays_small(entries / _ENTRIES_A_STEP + labels / _LABELS_A_STEP):
         return [pa.chunked_array([_by_arrow(vocabulary, sets, ids)]) for ids in columns]
     if labels < sets.size // 8:  # so that only their items are spelled
         sets, offsets = sets.take(np.concatenate(columns)), offsets_of(np.array(list(map(len, columns))))
@@ -83,7 +83,7 @@ def _by_kernel(spellings: pa.LargeStringArray, sets: Ragged, columns: Sequence[I
     return [pa.chunked_array([next(chunks) for _ in own]) for own in blocks]
 
 
-@filling_kernel
+@kernel
 def _measure(sets: Ragged, ids: Ids, pieces: Counts, offsets: Counts) -> None:
     length = 0
     for label in range(len(ids)):
@@ -95,7 +95,7 @@ def _measure(sets: Ragged, ids: Ids, pieces: Counts, offsets: Counts) -> None:
         offsets[label + 1] = offsets[label] + max(0, length)
 
 
-@filling_kernel
+@kernel
 def _write(sets: Ragged, ids: Ids, pieces: _Text, labels: _Text) -> None:
     """Each label overwrites the last comma of the one before."""
     for label in range(len(ids)):

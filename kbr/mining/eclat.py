@@ -13,10 +13,10 @@ from kbr.core.dataset import LocalDataset
 from kbr.core.ragged import Ragged
 from kbr.engines.native.constraint import Probe, is_promising
 from kbr.messages.errors import LimitError
+from kbr.mining.apriori import apriori_if_small
 from kbr.mining.budget import SETS, Ledger, account
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.lattice import Tree, lattice_of
-from kbr.mining.levels import frequent_unless_slow
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.projection import (
     Projection,
@@ -52,7 +52,7 @@ class _Descent(NamedTuple):
 
 def frequent_sets(data: LocalDataset, search: Search) -> CountedSets:
     """Every frequent set that is promising."""
-    return frequent_unless_slow(data, search, _explore) or frequent_by_eclat(data, search)
+    return apriori_if_small(data, search, _explore) or frequent_by_eclat(data, search)
 
 
 def frequent_by_eclat(data: LocalDataset, search: Search) -> CountedSets:

@@ -13,7 +13,7 @@ from kbr.core.ragged import Ragged, offsets_of
 from kbr.mining.counted_sets import CountedSets
 from kbr.runtime.arrays import Counts, Ids, Words
 from kbr.runtime.intrinsics import popcount, prefetch, unsigned, wide
-from kbr.runtime.kernels import filling_kernel, helper
+from kbr.runtime.kernels import helper, kernel
 from kbr.runtime.threads import run_tasks, shares
 
 _NODES_AHEAD = 8
@@ -102,7 +102,7 @@ def _child(children: _Children, node: int, rank: int) -> int:
     return first
 
 
-@filling_kernel
+@kernel
 def _number(parents: Ids, children: _Children, order: _Order, ids: Ids, nodes: Ids, lengths: Ids) -> None:
     """Give each node its id, and each id its node and its length."""
     _index_children(parents, children)
@@ -165,7 +165,7 @@ def _give_ids(order: _Order, ids: Ids) -> None:
         spans[node] = ids[node] + 1
 
 
-@filling_kernel
+@kernel
 def _spell(
     first: int,
     end: int,

@@ -14,10 +14,10 @@ from kbr.core.dataset import LocalDataset
 from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged, offsets_of, sort_in_place
 from kbr.messages.errors import LimitError
+from kbr.mining.apriori import apriori_if_small
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
 from kbr.mining.closing import Closure, Rows, begin_closure, can_grow, flip, join, join_earlier
 from kbr.mining.counted_sets import CountedSets
-from kbr.mining.levels import frequent_unless_slow
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.projection import (
     Projection,
@@ -61,7 +61,7 @@ def sets_of_kind(data: LocalDataset, search: Search, kind: int) -> tuple[Ragged,
     """The sets and their counts, in no set order. A generator may still have one item to spare."""
     with suppress(LimitError):  # the frequent sets may be too many where these are not
         every_set = search._replace(max_length=len(data.vocabulary) + 1, target=-1, constraint=None)
-        if frequent := frequent_unless_slow(data, every_set, _explore):
+        if frequent := apriori_if_small(data, every_set, _explore):
             return _sifted(frequent, kind, search.max_length)
     return sets_by_lcm(data, search, kind)
 

@@ -14,7 +14,7 @@ from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.intrinsics import unsigned, viewed
-from kbr.runtime.kernels import filling_kernel, helper, kernel, on_views
+from kbr.runtime.kernels import helper, kernel, on_views
 from kbr.runtime.threads import run_tasks, shares, stop_signal
 
 _STEPS_A_RULE = 4
@@ -42,7 +42,7 @@ class _Edges(NamedTuple):
         """Sets come in sort order, which for one source is the order of the item added."""
         sources = np.concatenate([part.sources for part in parts])
         offsets = offsets_of(value_counts(sources, len(sets)))
-        if not _deal.repays(len(sources) / _EDGES_A_STEP):
+        if _deal.stays_small(len(sources) / _EDGES_A_STEP):
             order = stable_order(sources)
             return cls(offsets, *(np.concatenate(column).take(order) for column in zip(*parts, strict=True)))
         edges, cursors = cls(offsets, sources, *np.empty((2, len(sources)), np.int32)), offsets.copy()
@@ -138,7 +138,7 @@ def _confident_links(frequent: CountedSets, confidence: float, blocked: Flags | 
     return sets.members.by_blocks(find, "Linking")
 
 
-@filling_kernel
+@kernel
 def _deal(links: _Links, cursors: Counts, edges: _Edges) -> None:
     for link in range(len(links.sources)):
         source = links.sources[link]

@@ -11,7 +11,7 @@ import kbr
 from kbr.core.ragged import Ragged
 from kbr.io.inputs import read_input
 from kbr.mining import eclat, lcm, occurrences
-from kbr.mining.levels import frequent_by_levels
+from kbr.mining.apriori import apriori
 from kbr.mining.search import Search
 from kbr.options.reading import ReadOptions
 from kbr.runtime.kernels import Kernel
@@ -69,7 +69,7 @@ def test_many_columns_of_few_rows(rows):
 
 
 def check_against_levels(data, search):
-    found, expected = eclat.frequent_by_eclat(data, search), frequent_by_levels(data, search)
+    found, expected = eclat.frequent_by_eclat(data, search), apriori(data, search)
     assert list(found.sets.members.rows()) == list(expected.sets.members.rows())
     assert found.counts.tolist() == expected.counts.tolist()
     assert found.sets.subsets.tolist() == expected.sets.subsets.tolist()
@@ -85,7 +85,7 @@ def test_several_words_of_dense_ranks_and_of_rows(sparse):
     with sparse_ranks(sparse):
         check_against_levels(data, search)
         for kind in (lcm.CLOSED, lcm.MAXIMAL, lcm.LINKED)[: 3 if Kernel.forced else 1]:
-            found, frequent = lcm.sets_by_lcm(data, search, kind), frequent_by_levels(data, search)
+            found, frequent = lcm.sets_by_lcm(data, search, kind), apriori(data, search)
             expected = listing(*lcm._sifted(frequent, kind, search.max_length))
             assert listing(*found) >= expected if kind == lcm.LINKED else listing(*found) == expected
 

@@ -1,5 +1,6 @@
 """When a kernel is compiled, and what becomes of a cache that is out of order."""
 
+import math
 import os
 import pkgutil
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 import kbr
 from kbr.core.ragged import Ragged
 from kbr.runtime.intrinsics import viewed
-from kbr.runtime.kernels import Kernel
+from kbr.runtime.kernels import SMALL_WORK, Kernel
 
 COMPILING = "Compiling kernels"
 SCRIPT = """
@@ -25,7 +26,7 @@ bits, counts = np.full((1, 2), 7, np.uint64), np.zeros(1, int)
 _count_with_prefixes.sized(float(sys.argv[1]))(bits, Ragged.of([[0]]), counts)
 print(counts[0], "numba" in sys.modules)
 """
-SMALL, MIDDLING, LARGE = 1e3, 1e6, 1e9
+SMALL, LARGE = SMALL_WORK, 2 * SMALL_WORK
 
 
 def run(steps, cache, **environment):
@@ -38,22 +39,66 @@ def run(steps, cache, **environment):
     return loaded == "True", result.stderr
 
 
-def test_middling_work_is_worth_loading_a_kernel_but_not_compiling_it(tmp_path):
-    assert run(MIDDLING, tmp_path) == (False, "")
-    assert COMPILING in run(LARGE, tmp_path)[1]
-    assert run(MIDDLING, tmp_path) == (True, "")
+def test_only_large_work_loads_numba_and_the_first_compiles(tmp_path):
     assert run(SMALL, tmp_path) == (False, "")
-
-
-def test_a_damaged_cache_is_compiled_again_and_mended(tmp_path):
-    run(LARGE, tmp_path)
-    (index,), (code,) = tmp_path.glob("*/*.nbi"), tmp_path.glob("*/*.nbc")
-    index.write_bytes(index.read_bytes()[:40])
-    assert COMPILING in run(LARGE, tmp_path)[1]
-    whole = code.read_bytes()
-    code.write_bytes(whole[:2000] + bytes(1000) + whole[3000:])
     assert COMPILING in run(LARGE, tmp_path)[1]
     assert run(LARGE, tmp_path) == (True, "")
+
+    (index,) = tmp_path.glob("*/*.nbi")
+    index.write_bytes(index.read_bytes()[:40])
+    assert COMPILING in run(LARGE, tmp_path)[1], "a damaged cache is compiled again"
+    assert run(LARGE, tmp_path) == (True, ""), "and is mended"
+
+
+def test_many_small_calls_are_large_work():
+    kernel = Kernel(lambda: None)
+    assert [kernel.stays_small(0.3 * SMALL_WORK) for _ in range(5)] == [True, True, True, False, False]
+    assert not Kernel(lambda: None).stays_small(math.inf)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "mine {data}/tables/titanic.csv",
+        "mine {data}/baskets/groceries.csv --support 0.001 --confidence 0.5",
+        "mine {data}/baskets/retail.dat --support 0.001 --confidence 0.3",
+        "prune {data}/tables/adult.csv -k {examples}/census.kbr",
+    ],
+)
+def test_everyday_jobs_do_not_compile(arguments, data, examples, run_kbr, monkeypatch):
+    for kernel in all_kernels():
+        monkeypatch.setattr(kernel, "_steps", 0)
+        monkeypatch.setattr(kernel, "_compiled", None)
+    monkeypatch.setattr(Kernel, "compiled", property(lambda kernel: pytest.fail(kernel._function.__name__)))
+    words = [word.format(data=data, examples=examples) for word in arguments.split()]
+    assert run_kbr(*words, "-o", "rules.csv").exit_code == 0
+
+
+def test_helpers_count_no_references():
+    import numba
+
+    from kbr.runtime.compiler import CompiledKernel
+
+    def total(rows):
+        return _sum_of_first_row(rows)
+
+    CompiledKernel(total, {_sum_of_first_row: "borrowing"})
+    compiled = numba.njit(total)
+    assert compiled(Ragged.of([[1, 2], [4]])) == 3
+    assert "call void @NRT_incref" not in compiled.inspect_llvm(compiled.signatures[0])
+
+
+def _sum_of_first_row(rows):
+    total, row = 0, rows.values[: rows.offsets[1]]
+    while len(row):
+        total, row = total + row[0], row[1:]
+    return total
+
+
+def all_kernels():
+    names = [found.name for found in pkgutil.walk_packages(kbr.__path__, "kbr.")]
+    modules = [import_module(name) for name in names if name != "kbr.__main__"]
+    return {each for module in modules for each in vars(module).values() if isinstance(each, Kernel)}
 
 
 @pytest.mark.parametrize("fails", ["at once", "when saving"])
@@ -71,11 +116,7 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path, fails):
 
 
 def test_warmup_reaches_every_kernel(run_kbr, monkeypatch):
-    names = [found.name for found in pkgutil.walk_packages(kbr.__path__, "kbr.")]
-    members = [
-        each for name in names if name != "kbr.__main__" for each in vars(import_module(name)).values()
-    ]
-    missed = {each._function for each in members if isinstance(each, Kernel)}
+    missed = {kernel._function for kernel in all_kernels()}
     assert len(missed) > 10
 
     def uncompiled(kernel):

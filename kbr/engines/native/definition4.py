@@ -9,7 +9,6 @@ from kbr.core.rules import RuleTable
 from kbr.knowledge.theory import Theory
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import doubled, helper, kernel
-from kbr.runtime.patience import patiently
 
 _FIELDS = 4  # of a record: the condition, two implications, and the item
 
@@ -52,9 +51,7 @@ class Definition4:
         """`first_only` stops at one way for each rule, which is enough for a verdict."""
         steps = len(rules) * (8 + 4 * len(self._steps.positive))
         sides = rules.sets.members, rules.antecedent, rules.consequent, rules.is_negated
-        offsets, records = patiently(
-            _find_conditions, steps, lambda find, stop: find(self._steps, *sides, first_only, stop)
-        )
+        offsets, records = _find_conditions.sized(steps)(self._steps, *sides, first_only)
         return Conditions(*(Ragged(offsets, records[field::_FIELDS].copy()) for field in range(_FIELDS)))
 
 
@@ -66,11 +63,10 @@ def _find_conditions(
     consequent: Ids,
     negated: Flags,
     first_only: bool,
-    stop: Flags,
 ) -> tuple[Counts, Ids]:
     offsets, records = np.zeros(len(antecedent) + 1, np.int64), np.empty(16 * _FIELDS, np.int32)
     rule = 0
-    while rule < len(antecedent) and not stop[0]:
+    while rule < len(antecedent):
         x = row_of(members, antecedent[rule])
         y = row_of(members, consequent[rule])
         room = records[_FIELDS * offsets[rule] :]

@@ -10,7 +10,7 @@ from kbr.core.rules import RuleTable
 from kbr.engines.native.closure import find_derivable, find_reasons
 from kbr.engines.native.program import Program
 from kbr.runtime.arrays import Flags, Ids
-from kbr.runtime.kernels import filling_kernel, helper, kernel, on_views
+from kbr.runtime.kernels import helper, kernel, on_views
 from kbr.runtime.threads import run_tasks, shares
 
 _SETS_A_TASK = 50_000  # keeps Ctrl-C prompt
@@ -135,7 +135,7 @@ def _judge(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, ve
 
 
 @on_views
-@filling_kernel
+@kernel
 def _find_witnesses(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, found: Ragged) -> None:
     for rule in range(len(x)):
         room = found.values[found.offsets[rule] :]

@@ -4,8 +4,6 @@ An item put between two steps may then gain sequences as well as lose them, and 
 does not. No look at a pattern's own sequences settles it, so the patterns that are left are compared.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from kbr.core.ragged import Ragged
@@ -13,8 +11,7 @@ from kbr.core.sequences import steps_of
 from kbr.mining.sequential.projection import Index, Places, index_of
 from kbr.runtime.arrays import Counts, Flags
 from kbr.runtime.kernels import doubled, helper, kernel
-from kbr.runtime.patience import patiently
-from kbr.runtime.threads import run_tasks, shares
+from kbr.runtime.threads import run_tasks, shares, stop_signal
 
 
 def contained(patterns: Ragged, counts: Counts, max_gap: int) -> Flags:
@@ -27,16 +24,14 @@ def contained(patterns: Ragged, counts: Counts, max_gap: int) -> Flags:
     renamed = renamed.take(order)
     steps, starts = steps_of(renamed)
     index, entries = index_of(steps, starts, max_gap), Ragged.singles(steps.values).transposed(len(names))
-    work = 20 * len(keys)
+    work = float((entries.lengths**2).sum())  # Each entry may be tried at every other entry of its item.
+    find, stop = _find_held_twice.sized(work), stop_signal()
 
-    def compare(find: Callable[..., Flags], stop: Flags) -> list[Flags]:
-        parts = shares(patterns.size, work)
-        return run_tasks(
-            lambda part: find(index, entries, renamed, part.start, part.stop, stop), parts, "Comparing", stop
-        )
+    def compare(part: slice) -> Flags:
+        return find(index, entries, renamed, part.start, part.stop, stop)
 
     held = np.empty(patterns.size, np.bool_)
-    held[order] = np.concatenate(patiently(_find_held_twice, work, compare))
+    held[order] = np.concatenate(run_tasks(compare, shares(patterns.size, 20 * len(keys)), "Comparing", stop))
     return held
 
 

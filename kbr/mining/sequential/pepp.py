@@ -1,8 +1,6 @@
 """The miner: it lays out the data, shares the prefixes among threads, and watches the memory."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from threading import Timer
 
 import numpy as np
@@ -17,10 +15,9 @@ from kbr.mining.sequential.containment import contained
 from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Limits, Room, Task, grow
 from kbr.mining.sequential.projection import NO_LIMIT, Index, index_of
 from kbr.options.sequences import SequenceOptions
-from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
+from kbr.runtime.arrays import Counts, Ids, Ratios
 from kbr.runtime.memory import memory_budget
-from kbr.runtime.patience import patiently
-from kbr.runtime.threads import run_tasks, thread_count
+from kbr.runtime.threads import run_tasks, stop_signal, thread_count
 
 _MOST_ENTRIES = 10**9
 _SECONDS_BEFORE_A_FORECAST = 1.0
@@ -71,6 +68,14 @@ def _index_of_items(data: SequenceData, items: Ids, max_gap: int | None) -> Inde
     return index_of(steps, offsets_of(filled.view(np.uint8))[data.starts], NO_LIMIT)
 
 
+def _steps_of_search(index: Index, limits: Limits) -> float:
+    """A bound on the search: for each sequence, its length times the number of patterns that it holds."""
+    lengths = np.diff(index.step_starts[index.sequence_starts]).astype(float)
+    every_subsequence = np.exp2(np.minimum(lengths, 60))
+    short_subsequences = np.minimum(lengths + 1, 1000) ** min(limits.max_length, 60)
+    return float(lengths @ np.minimum(every_subsequence, short_subsequences))
+
+
 class _Search:
     def __init__(
         self, index: Index, item_counts: Counts, min_count: int, options: SequenceOptions, closed: bool
@@ -83,7 +88,6 @@ class _Search:
         max_length = int(min(options.max_length or NO_LIMIT, NO_LIMIT))
         budget = float(memory_budget(options.max_memory))
         self.limits = Limits(int(min_count), max_length, longest, most_ends, closed, False, budget, 0)
-        self.first_edges = float((index.reaches - np.arange(len(index.edges))).sum())
 
     def run(self) -> tuple[Ragged, Counts]:
         outcomes, patterns, counts = self._attempt(self.limits)
@@ -102,9 +106,7 @@ class _Search:
         return memory_refusal(int(self.limits.budget), reached, self.options, remedies)
 
     def _attempt(self, limits: Limits) -> _Found:
-        return patiently(grow, self.first_edges, partial(self._attempt_with, limits))
-
-    def _attempt_with(self, limits: Limits, growing: Callable[..., _Grown], stop: Flags) -> _Found:
+        growing, stop = grow.sized(_steps_of_search(self.index, limits)), stop_signal()
         tasks, outcomes = self._tasks(), set[int]()
         spent = np.zeros(len(tasks))
 

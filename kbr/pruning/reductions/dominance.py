@@ -5,7 +5,6 @@ consequent at a time: those that conclude as much mark their antecedents, and ea
 the best mark among its subsets.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +14,7 @@ from kbr.core.rules import RuleTable
 from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 from kbr.runtime.intrinsics import viewed
 from kbr.runtime.kernels import helper, kernel, on_views
-from kbr.runtime.patience import patiently
-from kbr.runtime.threads import run_tasks, shares
+from kbr.runtime.threads import run_tasks, shares, stop_signal
 
 _RULE_BITS = (1 << 32) - 1
 _NOBODY = -(1 << 62)  # the tie-break of no rule
@@ -52,15 +50,23 @@ def best_dominators(
     arrange, best = _by_consequent.sized(steps / 7), np.empty(len(rules), np.int32)
     grouped, places = arrange(rules.antecedent, rules.consequent, scores, lengths, sign)
     parts = len(shares(len(lengths), steps))
+    dominate, stop = _dominate.sized(steps / 2 + _links_followed(rules, fewer)), stop_signal()
 
-    def dominate_all(dominate: Callable[..., None], stop: Flags) -> None:
-        def dominate_part(part: int) -> None:
-            dominate(grouped, fewer, stronger, strict, part, parts, best, stop)
+    def dominate_part(part: int) -> None:
+        dominate(grouped, fewer, stronger, strict, part, parts, best, stop)
 
-        run_tasks(dominate_part, range(parts), "Reducing", stop)
-
-    patiently(_dominate, steps / 2, dominate_all)
+    run_tasks(dominate_part, range(parts), "Reducing", stop)
     return best[places]
+
+
+def _links_followed(rules: RuleTable, fewer: Ragged) -> float:
+    """A bound on the links in `fewer` that the search follows from the rules' antecedents to their subsets.
+
+    No link is followed twice for one consequent, and a set of n items has n · 2ⁿ⁻¹ links below it.
+    """
+    lengths = np.minimum(rules.sets.lengths[rules.antecedent], 40)
+    for_each_consequent = np.bincount(rules.consequent, weights=lengths * np.exp2(lengths - 1))
+    return float(np.minimum(for_each_consequent, len(fewer.values)).sum())
 
 
 @kernel

@@ -4,9 +4,8 @@ import numpy as np
 
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
-from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.arrays import Counts, Ids
 from kbr.runtime.kernels import doubled, helper, kernel
-from kbr.runtime.patience import patiently
 
 
 def links_down(sets: ItemSets, tops: Ids) -> Ragged:
@@ -26,12 +25,14 @@ def _all_links(sets: ItemSets) -> Ragged:
     present = immediate.values >= 0
     if present.all():
         return immediate
-    arguments = sets.members, sets.subsets, int(sets.lengths.max())
-    return Ragged(*patiently(_link_across_gaps, 20 * len(present), lambda link, stop: link(*arguments, stop)))
+    # From each set, the walk visits no more prefixes than the set has subsets, or the trie has nodes.
+    prefixes = np.minimum(np.exp2(np.minimum(sets.lengths, 40)), len(present))
+    link = _link_across_gaps.sized(float(prefixes.sum()))
+    return Ragged(*link(sets.members, sets.subsets, int(sets.lengths.max())))
 
 
 @kernel
-def _link_across_gaps(members: Ragged, subsets: Ids, longest: int, stop: Flags) -> tuple[Counts, Ids]:
+def _link_across_gaps(members: Ragged, subsets: Ids, longest: int) -> tuple[Counts, Ids]:
     """Link each set to its immediate subsets, and to the subsets that lie under none of those.
 
     Sorted sets are a trie, in which a node is the range of sets with one prefix. The walk visits only
@@ -54,7 +55,7 @@ def _link_across_gaps(members: Ragged, subsets: Ids, longest: int, stop: Flags) 
             filled += 1
         depth = 0
         nodes[0, 0], nodes[0, 1], nodes[0, 2] = 1, count, start
-        while depth >= 0 and not stop[0]:
+        while depth >= 0:
             low, high, entry = nodes[depth, 0], nodes[depth, 1], nodes[depth, 2]
             if low == high or entry == end:
                 depth -= 1

@@ -1,7 +1,5 @@
 """The transitive reduction, among rules of one support and confidence."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from kbr.core.ragged import Ragged
@@ -11,8 +9,7 @@ from kbr.pruning.reductions.lookup import Lookup
 from kbr.pruning.reductions.removals import Context, Removed
 from kbr.runtime.arrays import Flags, Ids
 from kbr.runtime.kernels import helper, kernel
-from kbr.runtime.patience import patiently
-from kbr.runtime.threads import run_tasks
+from kbr.runtime.threads import run_tasks, stop_signal
 
 
 def transitive(rules: RuleTable, context: Context) -> Removed:
@@ -34,11 +31,11 @@ def transitive(rules: RuleTable, context: Context) -> Removed:
     arriving = _grouped(target, is_middle[edges[source]])
     left, right = rules.antecedent[edges], rules.consequent[edges]
 
-    def visit_all(visit: Callable[..., Ids], stop: Flags) -> list[Ids]:
-        arguments = left, right, source, target, leaving, arriving, stop
-        return run_tasks(lambda _: visit(*arguments), [None], "Reducing", stop)
-
-    (legs,) = patiently(_visit, 20 * len(edges), visit_all)
+    # Each rule merges the edges that leave its source with those that arrive at its target.
+    merge_steps = np.minimum(leaving.lengths[source], arriving.lengths[target]).sum()
+    visit, stop = _visit.sized(4 * float(len(edges) + merge_steps)), stop_signal()
+    arguments = left, right, source, target, leaving, arriving, stop
+    (legs,) = run_tasks(lambda _: visit(*arguments), [None], "Reducing", stop)
     goes = legs[:, 0] >= 0
     return Removed(edges[goes], Ragged.of_matrix(edges[legs[goes]].astype(np.int32)))
 

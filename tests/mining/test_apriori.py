@@ -13,7 +13,7 @@ from kbr.core.ragged import Ragged
 from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.io.inputs import read_input
 from kbr.messages.errors import LimitError
-from kbr.mining import levels, pairs
+from kbr.mining import apriori, pairs
 from kbr.mining.eclat import frequent_by_eclat
 from kbr.mining.search import Search
 from kbr.options.reading import ReadOptions
@@ -42,8 +42,8 @@ def test_sparse_baskets_start_from_their_pairs(target, monkeypatch):
     rows = np.random.default_rng(0).integers(0, 900, (3000, 3)).tolist() + [[0, 5, 6, 7]] * 4
     data, search = read_input(rows, ReadOptions(layout="baskets")), Search(2, 9, 10**9, target)
     expected, product = frequent_by_eclat(data, search), Mock(wraps=pairs.pairs_in)
-    monkeypatch.setattr(levels, "pairs_in", product)
-    assert listing(levels.frequent_unless_slow(data, search, Mock(repays=lambda steps: False))) == listing(
+    monkeypatch.setattr(apriori, "pairs_in", product)
+    assert listing(apriori.apriori_if_small(data, search, Mock(stays_small=lambda steps: True))) == listing(
         expected
     )
     assert product.called
@@ -54,7 +54,7 @@ def test_the_pairs_of_one_long_row_are_refused_before_they_fill_the_memory():
     tracemalloc.start()
     try:
         with pytest.raises(LimitError, match="frequent item sets"):
-            levels.frequent_unless_slow(data, Search(1, 2, budget), Mock(repays=lambda steps: False))
+            apriori.apriori_if_small(data, Search(1, 2, budget), Mock(stays_small=lambda steps: True))
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
@@ -83,8 +83,8 @@ def test_it_finds_what_eclat_finds(
     constraint = KnowledgeConstraint(left, right.values, len(LETTERS), exceptions) if statements else None
     search = Search(min_count, max_length, 10**9, target, constraint)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(levels, "_CANDIDATES_AT_ONCE", 7)
-        found = levels.frequent_by_levels(data, search, nominate)
+        patch.setattr(apriori, "_CANDIDATES_AT_ONCE", 7)
+        found = apriori.apriori(data, search, nominate)
     with sparse_ranks(sparse):
         assert listing(found) == listing(frequent_by_eclat(data, search))
 
@@ -95,4 +95,4 @@ def test_it_finds_what_eclat_finds(
 def test_what_cannot_fit_is_refused(max_length, budget, reached):
     data = read_input([list(range(30))], ReadOptions())
     with pytest.raises(LimitError, match=reached):
-        levels.frequent_by_levels(data, Search(1, max_length, budget), every_pair)
+        apriori.apriori(data, Search(1, max_length, budget), every_pair)

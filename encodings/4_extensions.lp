@@ -1,6 +1,7 @@
 % What kbr's language adds to the paper's: wildcards, `not` and links. Each of the three files before this
 % one stands alone on plain statements and rules. Loaded beside one of them, this only adds to it.
-#defined value/2. #defined negative/3. #defined link/2. #defined end/3. #defined open/1. #defined fires/2.
+#defined value/2. #defined negative/3. #defined link/2. #defined end/3. #defined open/1. #defined opposed/1.
+#defined fires/2.
 
 % On a left side, any value meets a wildcard. On a right side, it brings the values under test.
 has(C,W)            :- has(C,V), value(W,V).
@@ -23,5 +24,9 @@ redundant_item(R,Z) :- negative(R,X,Y), member(Y,Z), leads(R,Z).
 
 % A link removes the rules with one item a side, one from each of its ends.
 pair(R,A,B)         :- rule(R,X,Y,U), member(X,A), member(Y,B), #count { Z : member(U,Z) } = 2.
-redundant_item(R,B) :- pair(R,A,B), end(L,N,A), end(L,3-N,B).
+redundant_item(R,B) :- pair(R,A,B), end(L,N,A), end(L,3-N,B), not opposed(L).
 redundant_item(R,B) :- pair(R,A,B), end(L,1,(A;B)), open(L).
+
+% A link by `~ not` removes the negative rules likewise.
+redundant_item(R,B) :- negative(R,X,Y), member(X,A), member(Y,B), #count { Z : member((X;Y),Z) } = 2,
+                       end(L,N,A), end(L,3-N,B), opposed(L).

@@ -1,6 +1,7 @@
 % From statements as they were written to plain implications. Nothing is inferred here.
 %
-% In:  statement(S,Kind)   implication, equivalence, exclusion, definition, association, together or given
+% In:  statement(S,Kind)   implication, equivalence, exclusion, definition, groups,
+%                          association, avoidance, after, together or given
 %      term(S,Side,P,T)    term T is at position P = 1, 2, ... of the `left` or `right` side of S
 %      alternative(T,A)    T names the atom A. A name below 0 is of nothing that a set or closure could hold
 %      range(T,C,Low,High) T takes in the values of attribute C from Low to High

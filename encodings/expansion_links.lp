@@ -1,6 +1,6 @@
-% From `~`, `together` and `given` as they were written to links. Builds on expansion.lp.
+% From `~`, `after`, `together` and `given` as they were written to links. Builds on expansion.lp.
 %
-% Out: link(L,S), end(L,N,Z), open(L)  as links.lp takes them
+% Out: link(L,S), end(L,N,Z), open(L), opposed(L)  as links.lp takes them
 
 % In a link, a wildcard stands for each value of its attribute, and for the members of that column's groups.
 in_column(W,V) :- any_value(W), attribute(W,C), attribute(V,C), V != W.
@@ -9,9 +9,11 @@ spans(W,A)     :- in_column(W,G), in_group(G,A).
 meets_term(T,A) :- fits(T,A).
 meets_term(T,A) :- alternative(T,W), spans(W,A).
 
-% `~` links each term on its left to each other term.
+% `~` links each term on its left to each other term. `~ not` and `after` link only opposite sides.
+paired(S,T,U)    :- statement(S,(avoidance; after)), term(S,left,P,T), term(S,right,Q,U).
 paired(S,T,U)    :- statement(S,association), term(S,left,P,T), term(S,Side,Q,U), (Side,Q) > (left,P).
 link((S,T,U),S)  :- paired(S,T,U).
+opposed((S,T,U)) :- paired(S,T,U), statement(S,avoidance).
 end((S,T,U),1,A) :- paired(S,T,U), meets_term(T,A).
 end((S,T,U),2,A) :- paired(S,T,U), meets_term(U,A).
 

@@ -10,7 +10,7 @@ from kbr.core.ragged import Ragged
 from kbr.discovery.candidates import Candidate
 from kbr.discovery.survey import Survey
 from kbr.discovery.terms import Count, Joint, Term
-from kbr.knowledge.links import Links
+from kbr.knowledge.links import Links, Sign
 
 # Where a link comes from: the index of a statement, or a finding.
 Origin = int | Candidate
@@ -154,7 +154,9 @@ class Network:
 
     def _stated(self, knowledge: Links) -> Iterator[Link]:
         variables = self._variables
-        for items, attributes, statement in knowledge.links:
+        for items, attributes, statement, sign, _ in knowledge.links:
+            if sign == Sign.NEGATIVE:  # a rule that goes against it is news
+                continue
             values = frozenset(item for item in items if variables.is_column(variables.of_item[item]))
             # An attribute with several values in a row is as many variables.
             choices = [

@@ -39,7 +39,8 @@ class Argument(NamedTuple):
         premises = format_items(shown.left)
         role = "condition" if self.item in rule.antecedent else "conclusion"
         if shown.by == "link":
-            claim = f"{premises} and {self.item} are known to go together"
+            relation = "avoid each other" if shown.negated else "go together"
+            claim = f"{premises} and {self.item} are known to {relation}"
         elif shown.negated:
             absent = format_items(shown.right)
             claim = f"{premises} is known to rule out {absent}" if premises else f"{absent} is ruled out"
@@ -153,8 +154,8 @@ class Prover:
     def _proofs(self, rule: Sides, item: int) -> Iterator[Proof]:
         """The proofs that the criterion accepts, the one that asks least of the reader first."""
         x, y, negated = rule
-        if list(y) == [item] and len(x) == 1 and not negated:
-            yield from self._links(x[0], item)
+        if list(y) == [item] and len(x) == 1:
+            yield from self._links(x[0], item, negated)
         if negated and item in y:
             yield from self._ruling_out(x, y, item)
         elif self._criterion == "definition4":
@@ -185,11 +186,12 @@ class Prover:
         ]
         yield from sorted(turned, key=lambda proof: (len(proof.conclusion.right), len(proof.lines)))
 
-    def _links(self, x: int, y: int) -> Iterator[Proof]:
+    def _links(self, x: int, y: int, negated: bool) -> Iterator[Proof]:
         sides = self._theory.items([x]), self._theory.items([y])
-        for first, second, statement in self._theory.pairings:
-            if any(a in first and (second is None or b in second) for a, b in ((x, y), (y, x))):
-                yield Proof((Line(*sides, "link", (statement + 1,)),), self._theory.knowledge)
+        for pairing in self._theory.pairings:
+            if pairing.negated == negated and pairing.pairs(x, y):
+                line = Line(*sides, "link", (pairing.statement + 1,), negated)
+                yield Proof((line,), self._theory.knowledge)
 
     def _meeting(self, condition: Condition, x: Sequence[int], y: Sequence[int]) -> Proof:
         if condition.number == 2:

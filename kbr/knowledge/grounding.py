@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, combinations, product
+from itertools import combinations, product
 from math import prod
 
 from kbr.core.intervals import Interval, as_range, extent
@@ -11,6 +11,7 @@ from kbr.core.items import Item, fold
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.limits import MOST_ADDED_ITEMS, MOST_CHOICES
 from kbr.knowledge.statements import (
+    After,
     Definition,
     Given,
     GroupsFile,
@@ -46,7 +47,7 @@ def ground(knowledge: Knowledge, vocabulary: Vocabulary) -> Theory:
         for chosen in product(*choices)
     )
     pairings = tuple(
-        Pairing(first, second, index)
+        Pairing(first, second, index, statement.negated)
         for index, statement in enumerate(knowledge)
         for first, second in _paired(statement, atoms)
     )
@@ -54,10 +55,12 @@ def ground(knowledge: Knowledge, vocabulary: Vocabulary) -> Theory:
 
 
 def _paired(statement: Statement, atoms: "Atoms") -> Iterator[tuple[tuple[int, ...], tuple[int, ...] | None]]:
-    if isinstance(statement, Tendency):
+    if isinstance(statement, Tendency | After):
         left, right = ([atoms.matching(term) for term in side] for side in (statement.left, statement.right))
         check_size(statement, len(left) * (len(left) + len(right)))
-        yield from chain(combinations(left, 2), product(left, right))
+        if isinstance(statement, Tendency) and not statement.negated:
+            yield from combinations(left, 2)
+        yield from product(left, right)
     elif isinstance(statement, Together):
         yield from ((members, members) for members in atoms.sets_of(statement.left[0]))
     elif isinstance(statement, Given):

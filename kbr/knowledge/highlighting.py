@@ -24,7 +24,7 @@ class KbrLexer(RegexLexer):  # type: ignore[misc]
         "root": [
             (pattern_of("BLANK"), Whitespace),
             (pattern_of("COMMENT"), Comment.Single),
-            ("|".join(map(pattern_of, ("NOT", "INCLUDE", "GROUPS", "TOGETHER", "GIVEN"))), Keyword),
+            ("|".join(map(pattern_of, ("NOT", "AFTER", "INCLUDE", "GROUPS", "TOGETHER", "GIVEN"))), Keyword),
             (pattern_of("NAME"), Name.Label),
             (pattern_of("PATH"), String.Double),
             ("|".join(map(pattern_of, ("BOTH_WAYS", "IMPLIES", "GOES_WITH", "DEFINED_AS"))), Operator),

@@ -7,7 +7,17 @@ from typing import Any, NamedTuple
 
 from kbr.core.intervals import as_range
 from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
-from kbr.knowledge.statements import Definition, Given, GroupsFile, Law, Statement, Tendency, Term, Together
+from kbr.knowledge.statements import (
+    After,
+    Definition,
+    Given,
+    GroupsFile,
+    Law,
+    Statement,
+    Tendency,
+    Term,
+    Together,
+)
 from kbr.knowledge.syntax import Mismatch, Parts, Shape, Start, split_line
 from kbr.knowledge.syntax_errors import line_part, syntax_error
 from kbr.knowledge.terms import read_term
@@ -20,6 +30,7 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 _STATEMENT_CLASSES: dict[str, type[Statement]] = {
     "law": Law,
     "tendency": Tendency,
+    "after": After,
     "definition": Definition,
     "groups": GroupsFile,
     "together": Together,
@@ -127,6 +138,12 @@ def _unsound(statement: Statement) -> Iterator[Diagnostic]:
         if len(term.values) != 1 or as_range(term.values[0]):
             message = "a definition names one new item, with no `|`, `*` or range"
             yield Diagnostic("misplaced-pattern", "error", message, term.span)
+    if isinstance(statement, Tendency) and statement.negated:
+        for term in statement.right:
+            if term.is_wildcard:
+                message = "a whole column has no direction, so it cannot follow `not`"
+                advice = "name the value that is less likely, or write `~` alone"
+                yield Diagnostic("pattern-after-not", "error", message, term.span, (advice,))
     if not isinstance(statement, Law):
         return
     if not statement.right or (statement.both_ways and not statement.left):

@@ -1,86 +1,157 @@
-"""Knowledge as tendencies: what is known to go together, however weakly. `discover` reads it this way."""
+"""Knowledge as links: what is known to go together, or to avoid each other, however weakly.
+
+`discover` reads the knowledge this way. A *part* of a link is an item id, or the folded name of a whole
+attribute, as in the keys of `Vocabulary.by_attribute`.
+"""
 
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
 from kbr.core.items import fold
 from kbr.knowledge.grounding import Atoms, check_size
-from kbr.knowledge.statements import Definition, Statement, Tendency, Term, Together
+from kbr.knowledge.statements import After, Definition, Statement, Tendency, Term, Together
 from kbr.knowledge.theory import Theory
 
+Part = int | str
 
-class Link(NamedTuple):
-    """Items, and whole attributes, that go together."""
+
+class Sign(IntEnum):
+    """How the conditions of a link move the rate of its conclusion."""
+
+    NEGATIVE = -1  # `-> not` and `~ not`
+    EITHER = 0  # `after`, and links with a whole attribute
+    POSITIVE = 1
+
+
+class StatedLink(NamedTuple):
+    """Items, and whole attributes, that one statement relates."""
 
     items: frozenset[int]
-    attributes: frozenset[str]  # folded, as the keys of `Vocabulary.by_attribute`
+    attributes: frozenset[str]
     statement: int  # its index in the knowledge
+    sign: Sign
+    conclusion: Part  # the part that stands on the right; it is among `items` or `attributes` too
+
+    @classmethod
+    def of(cls, parts: Sequence[Part], statement: int, sign: Sign) -> "StatedLink":
+        """The link between `parts`, of which the last is the conclusion."""
+        items = frozenset(part for part in parts if isinstance(part, int))
+        attributes = frozenset(part for part in parts if isinstance(part, str))
+        if attributes and sign == Sign.POSITIVE:
+            sign = Sign.EITHER
+        return cls(items, attributes, statement, sign, parts[-1])
+
+
+class Precedence(NamedTuple):
+    """By an `after` statement, `later` is no control for `earlier`, and no condition of it as a target."""
+
+    later: Part
+    earlier: Part
+    statement: int
 
 
 class Members(NamedTuple):
+    """The items that one `together` or `given` statement stands for."""
+
     items: tuple[int, ...]  # ascending
     statement: int
 
 
 class Links(NamedTuple):
-    """Every number is an item of the vocabulary."""
+    """All that the knowledge relates. Every item id is one of the vocabulary."""
 
-    links: tuple[Link, ...] = ()
+    links: tuple[StatedLink, ...] = ()
     together: tuple[Members, ...] = ()  # an item may be in several
     given: tuple[Members, ...] = ()  # rows are alike when they hold the same ones of these items
+    after: tuple[Precedence, ...] = ()  # each of these is among `links` too
 
 
 def links_of(theory: Theory) -> Links:
-    """`-> not` gives no link, since a rule that goes against it is news."""
+    """The links of a theory's statements. Of several statements that make one link, the first is named."""
     knowledge = theory.knowledge
-    atoms = Atoms(theory.vocabulary, knowledge)
-    links = list(_implied(theory))
+    after = tuple(_precedences(theory))
+    links = list(_links_of_laws(theory))
     for index, parts in associations(theory, (Tendency, Definition)):
-        items = frozenset(part for part in parts if isinstance(part, int))
-        links.append(Link(items, frozenset(part for part in parts if isinstance(part, str)), index))
+        links.append(StatedLink.of(parts, index, _sign_of(knowledge[index].negated)))
+    links += (StatedLink.of((earlier, later), index, Sign.EITHER) for later, earlier, index in after)
+    distinct: dict[object, StatedLink] = {}
+    for link in links:
+        if len(link.items) + len(link.attributes) > 1:
+            distinct.setdefault((link.items, link.attributes, link.sign), link)
+
+    atoms = Atoms(theory.vocabulary, knowledge)
     together, given = [], []
-    for first, second, index in theory.pairings:
-        if second is None and first:
-            given.append(Members(first, index))
-        elif isinstance(knowledge[index], Together) and len(members := _finest(first, atoms, theory)) > 1:
-            together.append(Members(members, index))
-    distinct = {link[:2]: link for link in reversed(links) if len(link.items) + len(link.attributes) > 1}
-    return Links(tuple(reversed(distinct.values())), tuple(together), tuple(given))
+    for pairing in theory.pairings:
+        if pairing.second is None and pairing.first:
+            given.append(Members(pairing.first, pairing.statement))
+        elif isinstance(knowledge[pairing.statement], Together):
+            members = _finest(pairing.first, atoms, theory)
+            if len(members) > 1:
+                together.append(Members(members, pairing.statement))
+    return Links(tuple(distinct.values()), tuple(together), tuple(given), after)
 
 
-def _implied(theory: Theory) -> Iterator[Link]:
-    """Those of the claims whose items and attributes the data have."""
+def _sign_of(negated: bool) -> Sign:
+    return Sign.NEGATIVE if negated else Sign.POSITIVE
+
+
+def _links_of_laws(theory: Theory) -> Iterator[StatedLink]:
+    """A link for each claim of a law, if the data have all its items and attributes."""
     vocabulary = theory.vocabulary
+
+    def part_for(atom: int) -> Part | None:
+        if atom < len(vocabulary):
+            return atom
+        item = theory.item(atom)
+        return fold(item.attribute) if item.is_wildcard and vocabulary.values_of(item.attribute) else None
+
     for left, right, statement, negated in theory.implications:
-        for atoms in () if negated else ((*left, atom) for atom in right):
-            extras = theory.items(atom for atom in atoms if atom >= len(vocabulary))
-            if all(item.is_wildcard and vocabulary.values_of(item.attribute) for item in extras):
-                items = frozenset(atom for atom in atoms if atom < len(vocabulary))
-                yield Link(items, frozenset(fold(item.attribute) for item in extras), statement)
+        # `not` covers the whole right side, so that side is one claim.
+        for conclusion in [right] if negated else [(atom,) for atom in right]:
+            atoms = left + conclusion
+            parts = [part for part in map(part_for, atoms) if part is not None]
+            if len(parts) == len(atoms):
+                yield StatedLink.of(parts, statement, _sign_of(negated))
 
 
 def associations(
     theory: Theory, kinds: tuple[type[Statement], ...] = (Tendency,)
-) -> Iterator[tuple[int, tuple[int | str, ...]]]:
-    """A statement's index, with an item or a whole attribute for each term on its left and one on its right.
+) -> Iterator[tuple[int, tuple[Part, ...]]]:
+    """Each case of the statements of some classes, with the index of its statement.
 
-    A defined item goes with each whole column that it is made from, whatever the bins.
+    A case has a part for each term on the left, and then one for a term on the right. A defined item goes
+    with each whole column that it is made from, whatever the bins.
     """
     atoms = Atoms(theory.vocabulary, theory.knowledge)
-
-    def choices(term: Term, is_whole: bool) -> Sequence[int | str]:
-        if (is_whole or term.is_wildcard) and term.attribute and theory.vocabulary.values_of(term.attribute):
-            return [fold(term.attribute)]
-        return atoms.matching(term)
-
     for index, statement in enumerate(theory.knowledge):
-        if isinstance(statement, kinds):
-            left = [choices(term, is_whole=False) for term in statement.left]
-            for right in (choices(term, isinstance(statement, Definition)) for term in statement.right):
-                check_size(statement, prod(map(len, left)) * len(right))
-                yield from ((index, parts) for parts in product(*left, right))
+        if not isinstance(statement, kinds):
+            continue
+        left = [_parts_for(term, atoms, theory) for term in statement.left]
+        for term in statement.right:
+            right = _parts_for(term, atoms, theory, whole_column=isinstance(statement, Definition))
+            check_size(statement, prod(map(len, left)) * len(right))
+            yield from ((index, parts) for parts in product(*left, right))
+
+
+def _precedences(theory: Theory) -> Iterator[Precedence]:
+    """Each part on the left of an `after`, with each part on its right."""
+    atoms = Atoms(theory.vocabulary, theory.knowledge)
+    for index, statement in theory.knowledge.numbered(After):
+        later = [part for term in statement.left for part in _parts_for(term, atoms, theory)]
+        earlier = [part for term in statement.right for part in _parts_for(term, atoms, theory)]
+        check_size(statement, len(later) * len(earlier))
+        yield from (Precedence(one, other, index) for one, other in product(later, earlier) if one != other)
+
+
+def _parts_for(term: Term, atoms: Atoms, theory: Theory, whole_column: bool = False) -> Sequence[Part]:
+    """The parts that a term stands for: its whole attribute if it is a wildcard, or else its items."""
+    is_column = bool(term.attribute and theory.vocabulary.values_of(term.attribute))
+    if is_column and (whole_column or term.is_wildcard):
+        return [fold(term.attribute)]
+    return atoms.matching(term)
 
 
 def _finest(members: tuple[int, ...], atoms: Atoms, theory: Theory) -> tuple[int, ...]:

@@ -153,6 +153,16 @@ class Tendency(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class After(Statement):
+    """`[exit survey].[*] after [churn].[*]`: the two are related, and the left comes later in time."""
+
+    is_link = True
+
+    def __str__(self) -> str:
+        return self._joined_by("after")
+
+
+@dataclass(frozen=True, slots=True)
 class Together(Statement):
     """`together [a | b]`: the members of the one term on the left go with each other."""
 

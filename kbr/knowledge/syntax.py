@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Start = Literal["line", "items"]
 
-_OPERATORS = ("IMPLIES", "BOTH_WAYS", "GOES_WITH", "DEFINED_AS")
+_OPERATORS = ("IMPLIES", "BOTH_WAYS", "GOES_WITH", "DEFINED_AS", "AFTER")
 
 
 class Shape(NamedTuple):

@@ -27,14 +27,22 @@ class Implication(NamedTuple):
 
 
 class Pairing(NamedTuple):
-    """Each item of `first` goes with each of `second`, by `~`, `together` or `given`.
+    """Each item of `first` goes with each of `second`, by `~`, `after`, `together` or `given`.
 
-    It adds nothing to a closure, and removes just the rules between one item of each.
+    It adds nothing to a closure, and removes just the rules between one item of each. A negated pairing,
+    which `~ not` makes, removes the negative rules between them.
     """
 
     first: tuple[int, ...]
     second: tuple[int, ...] | None  # None for any item
     statement: int
+    negated: bool = False
+
+    def pairs(self, one: int, other: int) -> bool:
+        """Whether one of the two items is at each end."""
+        if self.second is None:
+            return one in self.first or other in self.first
+        return (one in self.first and other in self.second) or (other in self.first and one in self.second)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from functools import cache
 
 from kbr.core.items import Item
 from kbr.knowledge.statements import (
+    After,
     Definition,
     Given,
     GroupsFile,
@@ -93,12 +94,16 @@ class Cases:
         return min(readings, key=len, default=None)
 
     def is_link(self, line: Line) -> bool:
-        """Whether `line` says just what the `~`, `together` or `given` that it cites says."""
-        if not self._cites_a_statement(line) or line.negated or not len(line.left) == len(line.right) == 1:
+        """Whether `line` says just what the `~`, `after`, `together` or `given` that it cites says."""
+        if not self._cites_a_statement(line) or not len(line.left) == len(line.right) == 1:
             return False
         statement, terms = self._knowledge[line.cites[0] - 1], self._links(line.cites[0] - 1)
         first, second = terms.met_by(line.left[0]), terms.met_by(line.right[0])
+        if line.negated != statement.negated:
+            return False
         match statement:
+            case After() | Tendency(negated=True):  # only terms on opposite sides are linked
+                return any(min(a, b) < len(statement.left) <= max(a, b) for a in first for b in second)
             case Tendency():  # two terms on the right are not linked to each other
                 return any(a != b and min(a, b) < len(statement.left) for a in first for b in second)
             case Together():

@@ -31,7 +31,7 @@ class Lemma(NamedTuple):
         if item not in self.right:
             return False
         if self.is_link:
-            return (self.left, self.right, False) == (x, y, negated)
+            return (self.left, self.right, self.negated) == (x, y, negated)
         if self.negated:
             return negated and self.right <= y and self.left <= x and self.taken <= x | y
         against_x = negated or (item in x and criterion != "algorithm1")
@@ -60,7 +60,9 @@ class Checker:
             raise ProofError("it has no lines")
         last = proof.conclusion
         if last.by == "link" and len(proof.lines) == 1 and self._cases.is_link(last):
-            return Lemma(frozenset(last.left), frozenset(last.right), False, frozenset(), 0, is_link=True)
+            return Lemma(
+                frozenset(last.left), frozenset(last.right), last.negated, frozenset(), 0, is_link=True
+            )
         taken: set[Item] = set()
         for number, line in enumerate(proof.lines, 1):
             if line.by == "statement":

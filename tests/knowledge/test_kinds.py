@@ -8,9 +8,9 @@ from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.highlighting import KbrLexer
-from kbr.knowledge.links import links_of
+from kbr.knowledge.links import Precedence, Sign, links_of
 from kbr.knowledge.reading import parse_items, parse_rule
-from kbr.knowledge.statements import Definition, Given, GroupsFile, Law, Tendency, Together
+from kbr.knowledge.statements import After, Definition, Given, GroupsFile, Law, Tendency, Together
 from kbr.messages.errors import KnowledgeError
 
 SHELVES = "item,shelf,floor\nbutter,dairy,fresh\ncurd,dairy,fresh\npears,fruit,fresh\nbeer,drinks,\n"
@@ -29,6 +29,8 @@ def shelves(tmp_path, monkeypatch):
     ("text", "kind", "canonical"),
     [
         ("{[a],[b].[*]}~[c|d]", Tendency, "[a], [b].[*] ~ [c | d]"),
+        ("[a]~not[c|d]", Tendency, "[a] ~ not [c | d]"),
+        ("after:[a].[*]after[b]", After, "after: [a].[*] after [b]"),
         ("[old]:=[age].[65..],[b]", Definition, "[old] := [age].[65..], [b]"),
         ('groups"shelves.csv"', GroupsFile, 'groups "shelves.csv"'),
         ("t:together[a|b]", Together, "t: together [a | b]"),
@@ -111,7 +113,7 @@ def links(text):
     ("text", "expected"),
     [
         ("[beer], [curd] -> [pears], [old]", (["beer curd old", "beer curd pears"], [], [])),
-        ("[beer] -> not [curd]\n[beer] -> [unknown]", ([], [], [])),
+        ("[beer] -> not [curd]\n[beer] -> [unknown]", (["beer curd"], [], [])),
         ("[age].[*] -> [shop].[*]\n[age].[65..] ~ [shop].[*]", (["age shop", "age=70 shop"], [], [])),
         ("[shelf].[dairy] ~ [beer]", (["beer butter", "beer curd"], [], [])),
         ("[old] := [age].[65..]", (["age old", "age=70 old"], [], [])),
@@ -125,6 +127,44 @@ def links(text):
 )
 def test_links(text, expected):
     assert links(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "sign"),
+    [
+        ("[beer] -> [curd]", Sign.POSITIVE),
+        ("[beer] ~ [curd]", Sign.POSITIVE),
+        ("[beer] -> not [curd]", Sign.NEGATIVE),
+        ("[beer] ~ not [curd]", Sign.NEGATIVE),
+        ("[age].[*] ~ [curd]", Sign.EITHER),
+    ],
+)
+def test_a_link_has_a_sign_and_a_conclusion(text, sign):
+    vocabulary = Vocabulary.of(ITEMS)
+    (link,) = links_of(ground(kbr.parse_knowledge(text), vocabulary)).links
+    assert (link.sign, vocabulary[link.conclusion]) == (sign, Item("", "curd"))
+
+
+def test_after_is_a_link_that_says_which_part_is_later():
+    vocabulary = Vocabulary.of(ITEMS)
+    found = links_of(ground(kbr.parse_knowledge("[Shop].[*] after [age].[*]"), vocabulary))
+    assert found.after == (Precedence("shop", "age", 0),)
+    assert [(link.attributes, link.sign) for link in found.links] == [({"shop", "age"}, Sign.EITHER)]
+
+
+def test_avoidance_prunes_the_negative_rules_and_no_other():
+    baskets = [["a", "c"]] * 20 + [["b", "c"]] * 20 + [["a", "b"]]
+    rules = kbr.mine(baskets, min_count=1, confidence=0, max_length=2, negative=True)
+    knowledge = kbr.parse_knowledge("rivals: [a] ~ not [b]")
+    result = kbr.prune(rules, knowledge)
+    assert sorted(map(str, result.pruned)) == ["[a] -> not [b]", "[b] -> not [a]"]
+    assert "known to avoid each other, by rivals" in str(kbr.why("[b] -> not [a]", knowledge))
+
+
+def test_check_says_when_the_data_reverse_an_avoidance():
+    baskets = [["a", "b"]] * 20 + [["c"]] * 20
+    review = kbr.check(kbr.parse_knowledge("[a] ~ not [b]\n[a] ~ not [c]"), data=baskets)
+    assert [each.span.line for each in review.diagnostics if each.code == "surprise"] == [1]
 
 
 def test_a_group_holds_the_groups_that_lie_inside_it():

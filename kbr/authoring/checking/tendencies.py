@@ -36,9 +36,11 @@ def surprises(theory: Theory, data: Dataset) -> Iterator[Diagnostic]:
     for (index, tendencies), counts in zip(stated.items(), counted, strict=True):
         statement, (x, xy) = theory.knowledge[index], counts.reshape(2, -1)
         y = data.item_counts[[right for _, right in tendencies]]
-        log_p = log_fisher_p(x - xy, x, data.size - y, data.size)
+        # The rows that bear a tendency out hold its right side or, after `not`, lack it.
+        hits, base = (x - xy, data.size - y) if statement.negated else (xy, y)
+        log_p = log_fisher_p(x - hits, x, data.size - base, data.size)
         clear = np.flatnonzero(log_p < log(_ALPHA / len(tendencies)))
-        if not len(clear) and not (xy * data.size < x * y).all():
+        if not len(clear) and not (hits * data.size < x * base).all():
             continue
         worst = np.argsort(log_p, kind="stable")[: min(max(1, len(clear)), _MOST_SHOWN)].tolist()
         first, *others = (

@@ -18,7 +18,8 @@ from kbr.runtime.decoding import decode
 MOST_RULES = 1_000_000
 
 _FACTS = (
-    "implication/2 left/3 right/2 negated/1 value/2 link/2 end/3 open/1 member/2 rule/4 negative/3 count/2"
+    "implication/2 left/3 right/2 negated/1 value/2 link/2 end/3 open/1 opposed/1 "
+    "member/2 rule/4 negative/3 count/2"
 )
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _VERDICT = re.compile(r"(?<!\S)redundant\((\S*)\)(?!\S)")

@@ -21,10 +21,21 @@ EXPANSION = ("expansion", "expansion_links")
 def expand(theory: Theory) -> tuple[Theory, str]:
     """The theory as clingo writes it out, over the same atoms, and as the facts that the criteria take."""
     written = WrittenFacts(theory)
-    shown = ("implication/2", "left/3", "right/2", "negated/1", "value/2", "link/2", "end/3", "open/1")
+    shown = (
+        "implication/2",
+        "left/3",
+        "right/2",
+        "negated/1",
+        "value/2",
+        "link/2",
+        "end/3",
+        "open/1",
+        "opposed/1",
+    )
     answer = Solver(program(EXPANSION, str(written), *shown)).answer()
     left, right, ends = answer.grouped("left", 3), answer.grouped("right", 2), answer.grouped("end", 3)
     negated, opened = answer.grouped("negated", 1), answer.grouped("open", 1)
+    opposed = answer.grouped("opposed", 1)
 
     def end(link: str, side: int) -> tuple[int, ...]:
         return tuple(z for n, z in ends[link] if n == side and 0 <= z < len(theory.vocabulary))
@@ -36,7 +47,7 @@ def expand(theory: Theory) -> tuple[Theory, str]:
         for i, ((s,),) in answer.grouped("implication", 2).items()
     }
     pairings = [
-        Pairing(end(link, 1), None if link in opened else end(link, 2), statement)
+        Pairing(end(link, 1), None if link in opened else end(link, 2), statement, link in opposed)
         for link, ((statement,),) in answer.grouped("link", 2).items()
     ]
     expanded = replace(
@@ -144,7 +155,7 @@ def _kind(statement: Statement) -> str:
         case Law():
             return "exclusion" if statement.negated else "implication"
         case Tendency():
-            return "association"
+            return "avoidance" if statement.negated else "association"
         case GroupsFile():
             return "groups"
     return type(statement).__name__.lower()

@@ -37,9 +37,11 @@ def theory_facts(theory: Theory, values: Iterable[Sequence[int]]) -> str:
         lines += (f" left({number},{place},{atom})." for place, atom in enumerate(ordered, 1))
         lines += (f" right({number},{atom})." for atom in right)
         lines.append(f" negated({number}).\n" if negated else "\n")
-    for number, (first, second, statement) in enumerate(theory.pairings):
+    for number, (first, second, statement, negated) in enumerate(theory.pairings):
         lines.append(f"link({number},{statement}).")
         lines += (f" end({number},{n},{z})." for n, end in enumerate((first, second or ()), 1) for z in end)
+        if negated:
+            lines.append(f" opposed({number}).")
         lines.append(f" open({number}).\n" if second is None else "\n")
     return "".join([*lines, *(f"value({wildcard},{value}).\n" for wildcard, value in values)])
 

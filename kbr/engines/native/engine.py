@@ -14,6 +14,7 @@ from kbr.engines.native.closure import close_one, find_reasons
 from kbr.engines.native.consequences import find_denials, find_expected, strike_redundant
 from kbr.engines.native.definition4 import Definition4
 from kbr.engines.native.lookup import Derivables
+from kbr.engines.native.pairings import PairingIndex
 from kbr.engines.native.program import Program
 from kbr.engines.protocol import Addition, Condition, Verdicts
 from kbr.knowledge.theory import Theory
@@ -57,26 +58,20 @@ class NativeEngine:
         return Verdicts(items.lengths > 0, items)
 
     def linked(self, rules: RuleTable) -> Ids:
-        """For each rule, the first `~`, `together` or `given` that pairs its one item a side, or -1."""
+        """For each rule, the first statement that pairs its one item a side, or -1."""
         statements = np.full(len(rules), -1, np.int32)
         if not self.theory.pairings:
             return statements
-        size, members = len(self.theory.vocabulary), rules.sets.members
-        pairings = [(a, range(size) if b is None else b, by) for a, b, by in self.theory.pairings]
-        ways = [way for a, b, by in pairings for way in ((a, b, by), (b, a, by))]
-        sources, targets = Ragged.of(way[0] for way in ways), Ragged.of(way[1] for way in ways)
-        ways_from, reached = sources.transposed(size), targets.owners.astype(np.int64) * size + targets.values
-        stated_by = np.array([way[2] for way in ways], np.int32)
+        members = rules.sets.members
         is_single = members.lengths == 1
-        pairs = np.flatnonzero(is_single[rules.antecedent] & is_single[rules.consequent] & ~rules.is_negated)
-        for part in (pairs[batch] for batch in batches(len(pairs), 1 << 16)):
-            x, y = (
-                members.values[members.offsets[side[part]]] for side in (rules.antecedent, rules.consequent)
-            )
-            tried = ways_from.take(x)
-            found = tried.where(np.isin(tried.values.astype(np.int64) * size + y[tried.owners], reached))
-            is_linked = found.lengths > 0
-            statements[part[is_linked]] = stated_by[found.values[found.offsets[:-1][is_linked]]]
+        is_pair = is_single[rules.antecedent] & is_single[rules.consequent]
+        for negated in (False, True):
+            index = PairingIndex(self.theory, negated)
+            pairs = np.flatnonzero(is_pair & (rules.is_negated == negated))
+            for part in (pairs[batch] for batch in batches(len(pairs), 1 << 16)):
+                conditions = members.values[members.offsets[rules.antecedent[part]]]
+                conclusions = members.values[members.offsets[rules.consequent[part]]]
+                statements[part] = index.statements_pairing(conditions, conclusions)
         return statements
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:

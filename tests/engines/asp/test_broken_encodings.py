@@ -44,6 +44,7 @@ CASES = {
     "[p] -> [link]\n[link] -> [q], [r]": ["[p] -> [q], [r]"],
     "[p] -> [a].[1]\n[a].[*] -> not [r]": ["[r] -> not [p]", "[q] -> not [p]"],
     "[p] ~ [q]\ngiven [r]": ["[q] -> [p]", "[a].[1] -> [r]", "[p], [a].[1] -> [q]"],
+    "[p] ~ not [q]\n[p] ~ [r]": ["[q] -> not [p]", "[q] -> [p]", "[p] -> not [r]"],
 }
 
 # Rules that only save time, and without which the slower way gives the same verdicts.

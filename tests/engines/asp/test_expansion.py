@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import permutations
 
+import numpy as np
 import pytest
 
 from kbr.core.items import Item
@@ -48,6 +49,8 @@ def random_theory(seed):
         f"{side(GIVEN, 0)} -> not {side(PLAIN)}",
         f"{side(CONCLUDED)} <-> {side(CONCLUDED)}",
         f"{side(GIVEN)} ~ {side(GIVEN)}",
+        f"{side(GIVEN)} ~ not {side([term for term in GIVEN if '*' not in term])}",
+        f"{side(GIVEN)} after {side(GIVEN)}",
         f"[d] := {side([term for term in GIVEN if term != '[d]' and '[e]' not in term])}",
         f"[e].[f] := {rng.choice([term for term in GIVEN if '[e]' not in term])}",
         f"together {rng.choice(GIVEN)}",
@@ -74,6 +77,8 @@ def test_the_readings_agree(seed):
     assert written_out(clingo.theory) == written_out(theory)
 
     rules = RuleTable.from_sides(VOCABULARY, *(Ragged.of([pair[side]] for pair in PAIRS) for side in (0, 1)))
+    negated = seed % 3 == 0
+    rules = replace(rules, negated=np.full(len(rules), negated))
     verdicts = list(native.verdicts(rules, "closure").items.rows())
     assert list(clingo.verdicts(rules, "closure").items.rows()) == verdicts
     assert list(ReferenceEngine(theory).verdicts(rules, "closure").items.rows()) == verdicts
@@ -85,7 +90,7 @@ def test_the_readings_agree(seed):
 
     def is_link(x, y, number):
         try:
-            line = Line((VOCABULARY[x],), (VOCABULARY[y],), "link", (number,))
+            line = Line((VOCABULARY[x],), (VOCABULARY[y],), "link", (number,), negated)
             return checker.check(Proof((line,), theory.knowledge)).is_link
         except ProofError:
             return False
@@ -98,8 +103,8 @@ def test_the_readings_agree(seed):
 def written_out(theory):
     implications = {(frozenset(left), frozenset(right), *rest) for left, right, *rest in theory.implications}
     ends = {
-        (a, b, by)
-        for first, second, by in theory.pairings
+        (a, b, by, negated)
+        for first, second, by, negated in theory.pairings
         for a in first
         for b in ([None] if second is None else second)
         if a != b

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 
 from kbr.core.items import Item, fold
 
+DecimalMark = Literal["point", "comma"]
 DataLayout = Literal["table", "baskets", "long", "onehot"]
 Role = Literal[
     "identifier",  # tells the rows apart, and gives no item

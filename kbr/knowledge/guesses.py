@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kbr.core.intervals import extent
 from kbr.core.items import Item, fold, format_items
+from kbr.core.numbers import PLAIN_NUMBER, exact_number
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.statements import Term
 from kbr.messages.diagnostics import Fix
@@ -17,9 +18,10 @@ from kbr.messages.text import listed
 _MOST_COMPARISONS = 300_000  # of spellings; knowledge about other data gets no more suggestions after them
 _LABEL_MARKS = "_.:- "  # that join an attribute to its value in one-hot columns, as in `income_high`
 _LIKENESS_AMONG_RULES = 0.75  # stricter, since rules lack many names that are spelled right
+_MOST_DIGITS = 20  # of a number that a range is proposed for
 
 _LIST_MARK = re.compile(r"[,;/]|\bor\b", re.IGNORECASE)
-_NUMBER = r"\s*(-?\d{1,20}(?:\.\d{1,20})?)\s*"
+_NUMBER = rf"\s*({PLAIN_NUMBER})\s*"
 _RANGE_SPELLINGS = {
     rf"{_NUMBER}(?:[-–—:…]|\.{{3,}}|to){_NUMBER}": "{at}..{to}",
     rf"(?:<=|=<|≤|up to){_NUMBER}": "..{at}",
@@ -66,7 +68,9 @@ class Guesser:
         """`<18` or `1-20`. A range holds its ends, so `<` steps back by the column's last decimal place."""
         for pattern, spelling in _RANGE_SPELLINGS.items():
             if (match := re.fullmatch(pattern, item.value, re.IGNORECASE)) and (ends := self._ends(item)):
-                at = Decimal(match[1])
+                at = exact_number(match[1])
+                if at is None or not at.is_finite() or abs(at.adjusted()) > _MOST_DIGITS:
+                    return None
                 step = Decimal(1).scaleb(min(0, *(int(end.as_tuple().exponent) for end in (at, *ends))))
                 value = spelling.format(at=at, to=match.groups()[-1], before=at - step, after=at + step)
                 return Item(item.attribute, value)
@@ -77,7 +81,7 @@ class Guesser:
         return [
             end
             for found in map(extent, values)
-            if found
+            if found and not found.of_dates
             for end in (found.low, found.high)
             if end.is_finite()
         ]

@@ -1,13 +1,15 @@
 """The measures that came with some rules: their names, their values, and the counts that they imply."""
 
-import re
 from contextlib import suppress
+from decimal import Decimal
 from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kbr.core.encoding import DecimalMark
+from kbr.core.numbers import parse_number
 from kbr.core.rules import RuleTable
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.sides import distinct
@@ -17,7 +19,6 @@ from kbr.runtime.arrays import Counts, Flags, Ratios
 _ALIASES = {"antecedent_support": "coverage"}
 _SHARES = ("support", "coverage", "confidence", "consequent_support")
 _UNKNOWN = ("", "na", "nan", "n/a", "null", "none", "<na>")
-_GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}(?:[,.'’\s]\d{3})+")
 _SLACK = 1e-11  # what printing a ratio to 15 digits and dividing by it may lose, with room to spare
 
 
@@ -57,12 +58,14 @@ def _number(text: str, name: str) -> float:
     text = normalize("NFKC", text).strip().lower()
     if text in _UNKNOWN or text.startswith("#"):  # a spreadsheet's errors
         return np.nan
-    if name == "count" and _GROUPED_DIGITS.fullmatch(text):
-        text = re.sub(r"\D", "", text)
-    try:
-        return float(re.sub(r"\s*%$", "e-2", text.replace(",", ".").replace("−", "-").replace("∞", "inf")))
-    except ValueError:
+    # Where one mark has two readings, a count has thousands, and any other measure has decimals.
+    has_comma = "," in text
+    mark: DecimalMark = "comma" if has_comma != (name == "count") else "point"
+    text = text.replace("∞", "inf").replace("infinity", "inf")
+    number = parse_number(text, mark)
+    if np.isnan(number):
         return -np.inf
+    return float(Decimal(repr(number)) / 100) if text.endswith("%") else number
 
 
 def _impossible(name: str, values: Ratios) -> Flags:

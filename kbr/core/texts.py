@@ -1,0 +1,57 @@
+"""Long lists of texts that stay in Arrow's memory.
+
+A column of a million measurements has a million distinct cells. Making a Python string of each would take
+longer than all the rest of reading, so such a column is searched, filtered and parsed by Arrow.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.runtime.arrays import Flags
+
+_TEXTS_A_BATCH = 1000
+
+
+class ArrowTexts(Sequence[str]):
+    """A sequence of strings, each of which is made only when it is asked for."""
+
+    def __init__(self, array: pa.Array) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.array[index].to_pylist() if isinstance(index, slice) else self.array[index].as_py()
+
+    def __iter__(self) -> Iterator[str]:
+        for start in range(0, len(self), _TEXTS_A_BATCH):
+            yield from self[start : start + _TEXTS_A_BATCH]
+
+
+def as_arrow_texts(texts: Sequence[str]) -> pa.Array:
+    return texts.array if isinstance(texts, ArrowTexts) else arrow_strings(texts)
+
+
+def are_among(texts: Sequence[str], wanted: Collection[str]) -> Flags:
+    """Whether each of `texts` is one of those `wanted`."""
+    if isinstance(texts, ArrowTexts):
+        import pyarrow.compute as pc
+
+        found = pc.is_in(texts.array, arrow_strings(list(wanted)).cast(texts.array.type))
+        return np.from_dlpack(found.cast(pa.uint8())).astype(np.bool_)
+    return np.fromiter(map(frozenset(wanted).__contains__, texts), np.bool_, len(texts))
+
+
+def flagged(texts: Sequence[str], kept: Flags) -> Sequence[str]:
+    """The texts whose flag is set."""
+    if kept.all():
+        return texts
+    if isinstance(texts, ArrowTexts):
+        return ArrowTexts(texts.array.filter(arrow_array(kept)))
+    return list(compress(texts, kept.tolist()))

@@ -1,4 +1,8 @@
-"""One run: read, mine, prune or discover. Every front end asks a `Run`, which does each step at most once."""
+"""One run of kbr: read the input, then mine, prune or discover.
+
+The command line, the Python API, the editor and the workbench all make a `Run` and ask it for a result.
+Each result is a property that asks for the steps before it, and no step is done twice.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,7 +26,7 @@ from kbr.loading import Loader, as_data, binning_for
 from kbr.messages.errors import InputError
 from kbr.mining.rules import check_for_cluster, rules_of
 from kbr.options.base import Options
-from kbr.options.mining import MineOptions
+from kbr.options.mining import ItemsetOptions, MineOptions
 from kbr.options.run import RunOptions
 from kbr.pruning.premises import Premises, threshold_of
 from kbr.pruning.reductions.chain import check_names
@@ -32,18 +36,19 @@ from kbr.runtime.arrays import Flags
 
 if TYPE_CHECKING:
     from kbr.discovery.discovery import Discovery
+    from kbr.mining.kinds import ItemsetTable
 
 T = TypeVar("T")
 
 
-class _Steps:
+class _StepCache:
     """The last result of each step, shared by a run and those that are derived from it."""
 
     def __init__(self) -> None:
         self._last: dict[str, tuple[tuple[object, ...], Any]] = {}
 
     def get(self, name: str, work: Callable[..., T], *inputs: object) -> T:
-        """`work(*inputs)`, unless the step last had equal inputs."""
+        """Return `work(*inputs)`, or the earlier result if the step `name` last had equal inputs."""
         last = self._last.get(name)
         if last is None or last[0] != inputs:
             last = self._last[name] = inputs, work(*inputs)
@@ -52,15 +57,20 @@ class _Steps:
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """An input, knowledge and options, with each result that follows from them as a cached property."""
+
     source: object  # data or saved rules, as a path or an object; None for knowledge by itself
     knowledge: Knowledge = field(default_factory=Knowledge)
     options: RunOptions = field(default_factory=RunOptions)
     data_source: object = None  # the data behind saved rules
-    earlier: RunOptions = field(default_factory=RunOptions)  # those that mined `source`, for the record
-    asked: frozenset[Item] = frozenset()  # by a question; the ends of its ranges become edges
-    exact: frozenset[Item] = frozenset()  # ranges to measure on the raw numbers, as in `Binning`
+    earlier: RunOptions = field(default_factory=RunOptions)  # the options that mined `source`, if it is rules
+
+    # A question such as `why` or `rows` may name ranges of numbers that are not among the bins.
+    asked: frozenset[Item] = frozenset()  # ranges whose ends become edges of bins
+    exact: frozenset[Item] = frozenset()  # ranges to measure on the raw numbers, whatever `--cut` says
     measured: frozenset[Item] = frozenset()  # ranges that each become one item, in place of the bins inside
-    _steps: _Steps = field(default_factory=_Steps, repr=False)
+
+    _steps: _StepCache = field(default_factory=_StepCache, repr=False)
 
     def __post_init__(self) -> None:
         """Refuse now what would otherwise fail after the work."""
@@ -72,7 +82,7 @@ class Run:
             check_for_cluster(self.options.mining)
 
     def knowing(self, knowledge: Knowledge) -> "Run":
-        """The run after an edit, which may leave no statement. It repeats only the steps affected."""
+        """The same run with other knowledge, which may be empty. It repeats only the steps that change."""
         return replace(self, knowledge=knowledge or Knowledge())
 
     def using(self, *groups: Options) -> "Run":
@@ -99,13 +109,14 @@ class Run:
 
     @property
     def data(self) -> Dataset | None:
+        """The data that are mined, or those behind saved rules. None if the run has neither."""
         if self.source is None:
             return None
         return self.input.data if isinstance(self.input, RuleTable) else self.input
 
     @property
     def dataset(self) -> LocalDataset:
-        """The input, for work that needs its rows in this process."""
+        """The input as data in this process, for work that cannot run on rules or on a cluster."""
         if not isinstance(data := as_data(self.input), LocalDataset):
             raise InputError(
                 "This runs on one machine. Leave out --scheduler, or pass the frame's .compute()."
@@ -133,12 +144,19 @@ class Run:
 
     @cached_property
     def rules(self) -> RuleTable:
-        """Mined from the data, or read and held to the thresholds given."""
+        """The rules that are mined from the data, or the saved ones that meet the thresholds given."""
         loaded = self.input
         if self._loader.saved is not None and isinstance(loaded, RuleTable):
             require_common_items(loaded)
             loaded = self._steps.get("measure", remeasured, self._loader.saved, loaded)
         return self._steps.get("mine", rules_of, loaded, self.mining)
+
+    @cached_property
+    def itemsets(self) -> "ItemsetTable":
+        """The frequent item sets of the data, or those of them that `--kind` asks for."""
+        from kbr.mining.kinds import find_itemsets
+
+        return find_itemsets(self.dataset, self.options.group(ItemsetOptions))
 
     @cached_property
     def premises(self) -> Premises:
@@ -154,7 +172,7 @@ class Run:
 
     @cached_property
     def constrained_pruning(self) -> Pruning:
-        """It keeps what `pruning` keeps, but most of the pruned rules are never mined."""
+        """A pruning that keeps the same rules as `pruning`, but never mines most of the redundant ones."""
         if isinstance(self.input, RuleTable):
             return self.pruning
         min_count = self.options.mining.least_rows(self.input.size)
@@ -182,7 +200,7 @@ class Run:
         return select(rules, self.options.selection.only, self.options.selection.exclude, self.knowledge)
 
     def select_among(self, rules: Sequence[Rule], vocabulary: Vocabulary) -> Flags:
-        """The same for rules that are objects, over the items of `vocabulary`."""
+        """Whether each `Rule`, whose items `vocabulary` must have, passes `--only` and `--exclude`."""
         left = Ragged.of([vocabulary.find(item) or 0 for item in rule.antecedent] for rule in rules)
         right = Ragged.of([vocabulary.find(item) or 0 for item in rule.consequent] for rule in rules)
         negated = np.array([rule.negated for rule in rules], np.bool_)
@@ -190,7 +208,7 @@ class Run:
 
     @property
     def record(self) -> dict[str, Any]:
-        """The options that led to the results, by their names."""
+        """The options that led to the results, by name, as an audit or a report records them."""
         return self.earlier.given() | self.options.given()
 
     def judge(self, rules: RuleTable) -> Pruning:

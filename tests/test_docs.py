@@ -16,6 +16,8 @@ from pathlib import Path
 
 import pytest
 
+import kbr
+
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -77,6 +79,17 @@ def run_command(command, expected):
     expected, *status = re.split(r"^\[exit (\d+)\]\n\Z", expected, flags=re.MULTILINE)
     assert result.returncode == int(status[0] if status else 0), f"$ {command}\n{printed}"
     assert doctest.OutputChecker().check_output(expected, printed, FLAGS), f"$ {command}\n{printed}"
+
+
+PUBLIC = {name: getattr(kbr, name) for name in kbr.__all__ if ">>> " in (getattr(kbr, name).__doc__ or "")}
+
+
+@pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
+@pytest.mark.parametrize("name", PUBLIC)
+def test_the_examples_in_docstrings(name, tmp_path, monkeypatch, examples):
+    shutil.copytree(examples, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    run_block("pycon", "", PUBLIC[name].__doc__, {"kbr": kbr})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

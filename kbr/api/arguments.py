@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 from kbr.api.rules import Rules
 from kbr.io.knowledge import read_knowledge
@@ -16,37 +17,45 @@ from kbr.runtime.files import PathLike
 
 KnowledgeLike = Knowledge | PathLike | Iterable[PathLike] | Iterable[Statement]
 
+# Marks that a statement has and a path hardly would.
+_SIGN_OF_A_STATEMENT = re.compile(r"->|→|:=|\]\s*~|^\s*(given|together)\s*\[")
+
 
 def as_knowledge(knowledge: KnowledgeLike | None) -> Knowledge:
-    """From knowledge, the path of a file, several paths, or some statements."""
+    """Turn a `knowledge` argument into `Knowledge`. It may also be a path, paths, statements or None."""
     if knowledge is None:
         return Knowledge()
     if isinstance(knowledge, Knowledge):
         return knowledge
-    if (
-        isinstance(knowledge, str)
-        and "]" in knowledge
-        and re.search(r"->|→|:=|\]\s*~|^\s*(given|together)\s*\[", knowledge)
-    ):
+    if isinstance(knowledge, str) and "]" in knowledge and _SIGN_OF_A_STATEMENT.search(knowledge):
         raise OptionError("A string is taken as a path. For statements, pass kbr.parse_knowledge(text).")
-    parts = (
-        list(knowledge) if isinstance(knowledge, Iterable) and not isinstance(knowledge, str) else [knowledge]
-    )
-    if statements := tuple(part for part in parts if isinstance(part, Statement)):
-        if len(statements) == len(parts):
-            return Knowledge(statements)
-    elif len(paths := [part for part in parts if isinstance(part, str | os.PathLike)]) == len(parts):
-        return read_knowledge(*paths)
+    parts = as_list(knowledge)
+    if are_paths(parts):
+        return read_knowledge(*parts)
+    if all(isinstance(part, Statement) for part in parts):
+        return Knowledge(tuple(parts))
     raise OptionError(f"Knowledge is a Knowledge, paths or statements, not {type(knowledge).__name__}.")
 
 
+def as_list(argument: object) -> list[Any]:
+    """The members of an argument that may be one value or several. A string is one value."""
+    if isinstance(argument, Iterable) and not isinstance(argument, str):
+        return list(argument)
+    return [argument]
+
+
+def are_paths(values: Iterable[object]) -> bool:
+    return all(isinstance(value, str | os.PathLike) for value in values)
+
+
 def run_for(source: object, knowledge: KnowledgeLike | None, options: RunOptions, data: object = None) -> Run:
+    """The run on `source`, which is data or rules. `data` is the data behind rules that were saved."""
     if isinstance(source, Rules):
         return Run(source.table, as_knowledge(knowledge), options, data, earlier=source.options)
     return Run(source, as_knowledge(knowledge), options, data)
 
 
-def warn(doubts: Iterable[object]) -> None:
-    """Raise a `KbrWarning` for each, at the line that called the public function."""
-    for doubt in doubts:
-        warnings.warn(printable(str(doubt)), KbrWarning, stacklevel=3)
+def warn(messages: Iterable[object]) -> None:
+    """Issue a `KbrWarning` for each message, at the line that called the public function."""
+    for message in messages:
+        warnings.warn(printable(str(message)), KbrWarning, stacklevel=3)

@@ -1,10 +1,8 @@
 """Checking and formatting knowledge."""
 
-import os
-from collections.abc import Iterable
 from typing import Any
 
-from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
+from kbr.api.arguments import KnowledgeLike, are_paths, as_knowledge, as_list, run_for
 from kbr.api.keywords import takes_options
 from kbr.authoring.checking.implied import minimal_cover
 from kbr.authoring.checking.review import Review, collector_paused, review
@@ -17,17 +15,39 @@ from kbr.options.run import PRUNING, RunOptions
 
 @takes_options(*PRUNING)
 def check(knowledge: KnowledgeLike, *, data: object = None, **options: Any) -> Review:
-    """Every mistake in knowledge files, or in knowledge already read. Only an unreadable file raises.
+    """Find the mistakes in knowledge, as `kbr check` does. Only a file that cannot be read raises an error.
 
-    With `data`, or saved rules in its place, also unknown names and each statement's effect. The other
-    keywords are the options of `kbr prune`.
+    Args:
+        knowledge: The path of a knowledge file, several paths, or a `Knowledge`.
+        data: Data or saved rules. With them, the check also finds names that match nothing, and measures
+            what each statement removes.
+
+    Returns:
+        A review with `ok`, `diagnostics`, `effects` and a `summary`.
+
+    Example:
+        >>> kbr.check("examples/loans.kbr").ok
+        True
+        >>> typo = kbr.parse_knowledge("[income].[hihg] -> [loan].[yes]")
+        >>> kbr.check(typo, data="examples/loans.csv").diagnostics[0].code
+        'unknown-value'
     """
     run = run_for(data, None, RunOptions.parse(options, *PRUNING))
     return review(run, *load_leniently(knowledge))
 
 
 def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowledge>") -> str:
-    """`text` in canonical layout or, with `minimize`, an equivalent minimal cover of its statements."""
+    """Put the text of a knowledge file in canonical layout, as `kbr fmt` does.
+
+    Args:
+        text: Statements and comments, one to a line.
+        minimize: Return a minimal cover instead: fewer and shorter statements that imply the same.
+        name: What error messages call the text.
+
+    Example:
+        >>> kbr.format_knowledge("[tea],[jam]->[bun]")
+        '[tea], [jam] -> [bun]\\n'
+    """
     if minimize:
         return spell_knowledge(minimal_cover(parse_knowledge(text, name)), name)
     return laid_out(text, name)
@@ -38,10 +58,8 @@ def load_leniently(knowledge: KnowledgeLike) -> tuple[Knowledge, list[Diagnostic
     """The statements that can be read, and the errors of the other lines."""
     if isinstance(knowledge, Knowledge):
         return knowledge, []
-    parts: list[Any] = (
-        list(knowledge) if isinstance(knowledge, Iterable) and not isinstance(knowledge, str) else [knowledge]
-    )
-    if not all(isinstance(part, str | os.PathLike) for part in parts):
+    parts = as_list(knowledge)
+    if not are_paths(parts):
         return as_knowledge(parts), []
     loader = Loader()
     for path in parts:

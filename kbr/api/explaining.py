@@ -66,11 +66,21 @@ def why(
     discover: bool = False,
     **options: Any,
 ) -> "Explanation | FindingExplanation":
-    """The verdict on one rule, with its proof.
+    """Say whether one rule is redundant, and prove it, as `kbr why` does.
 
-    With `data` to mine, or saved `rules`, or both, it also says what `prune` does with the rule under
-    the same `options`. `minimal_sets` asks for every minimal set of statements that makes it redundant.
-    With `discover`, it says instead why `kbr.discover` shows the rule or does not.
+    Args:
+        rule: A rule in the language, or a `Rule`.
+        knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
+        data: Data to mine, or the data behind `rules`. With `data` or `rules`, the answer also says what
+            `prune` does with the rule under the same options.
+        rules: The saved rules that were pruned, if they were not mined from `data`.
+        minimal_sets: Also list every minimal set of statements that makes the rule redundant.
+        discover: Say instead why `kbr.discover` shows the rule, or does not.
+
+    Example:
+        >>> answer = kbr.why("[sex].[female], [unemployed].[no] -> [loan].[yes]", "examples/loans.kbr")
+        >>> answer.redundant, [statement.label for statement in answer.because]
+        (True, ['examples/loans.kbr:3', 'examples/loans.kbr:2'])
     """
     parsed = RunOptions.parse(options, *(DISCOVERING if discover else PRUNING))
     run = run_to_explain(as_knowledge(knowledge), data, rules, parsed)
@@ -89,7 +99,7 @@ class Explanation(Answer):
 
     @property
     def rule(self) -> Rule:
-        """With its measures, where they are known."""
+        """The rule that was asked about, with its measures where they are known."""
         return self.facts.rule
 
     @property
@@ -103,21 +113,22 @@ class Explanation(Answer):
 
     @property
     def proofs(self) -> dict[Item, Proof]:
-        """For each redundant item."""
+        """The proof for each redundant item of the rule."""
         return {reason.item: reason.proof for reason in self.facts.reasons}
 
     @property
     def conditions(self) -> list[int]:
-        """Those of Definition 4 that hold."""
+        """The numbers of the conditions of the KBR paper's Definition 4 that the rule meets."""
         return list(self.facts.conditions)
 
     @property
     def because(self) -> tuple[Statement, ...]:
+        """The statements that the proofs cite."""
         return self.facts.because
 
     @property
     def core(self) -> Rule | None:
-        """Of a redundant rule. Its consequent is empty if the rule is wholly known."""
+        """A redundant rule without its redundant items. It concludes nothing if the rule is wholly known."""
         return self.facts.core
 
     def to_dict(self) -> dict[str, Any]:
@@ -135,6 +146,7 @@ class Explanation(Answer):
 
 
 def run_to_explain(knowledge: Knowledge, data: object, rules: object, options: RunOptions) -> Run:
+    """The run whose verdict is asked for: on the saved `rules` if there are any, or else on `data`."""
     if options.mining.scheduler is not None:
         raise OptionError("`why` does not run on a cluster. Leave out --scheduler.")
     source, behind = (data, None) if rules is None else (rules, data)
@@ -142,7 +154,7 @@ def run_to_explain(knowledge: Knowledge, data: object, rules: object, options: R
 
 
 def explain(rule: str | Rule, run: Run, minimal_sets: bool = False) -> Explanation:
-    """As `why`, but it leaves the warnings to the caller."""
+    """Explain the verdict of `run` on one rule. Showing the answer's warnings is left to the caller."""
     if not isinstance(rule, str | Rule | Statement):
         raise OptionError(f"The rule must be text or a kbr.Rule, not {type(rule).__name__}.")
     asked = rule_in(str(rule))
@@ -160,14 +172,20 @@ def explain(rule: str | Rule, run: Run, minimal_sets: bool = False) -> Explanati
 
 
 def measurable(rule: Rule, run: Run) -> tuple[Rule, Run]:
-    """The rule in the items of a run whose bins end where its ranges do, with one bin for each range."""
+    """Adapt a run so that each range in `rule` is one of its items, and restate the rule in those items.
+
+    A user may ask about `[age].[30..40]` though the run has cut ages elsewhere.
+    """
     run = replace(run, asked=frozenset(rule.antecedent + rule.consequent))
     rule = on_bins(rule, run.vocabulary)
-    lacking = frozenset(z for z in rule.antecedent + rule.consequent if run.vocabulary.find(z) is None)
-    return rule, replace(run, measured=lacking) if lacking else run
+    items = rule.antecedent + rule.consequent
+    if unmeasured := frozenset(item for item in items if run.vocabulary.find(item) is None):
+        run = replace(run, measured=unmeasured)
+    return rule, run
 
 
 def explain_finding(rule: str | Rule, run: Run, minimal_sets: bool = False) -> "FindingExplanation":
+    """Explain why the findings of `run` hold one rule, or do not."""
     from kbr.api.discovering import FindingExplanation
 
     if minimal_sets:
@@ -176,6 +194,7 @@ def explain_finding(rule: str | Rule, run: Run, minimal_sets: bool = False) -> "
 
 
 def _by_logic_alone(rule: Rule, run: Run, minimal_sets: bool) -> Explanation:
+    """Explain a rule from the statements alone, with no data and therefore no safeguards."""
     vocabulary = Vocabulary.of(rule.antecedent + rule.consequent)
     theory = ground(run.knowledge, vocabulary)
     premises = Premises(theory, theory, [], 0.0, [])
@@ -183,5 +202,7 @@ def _by_logic_alone(rule: Rule, run: Run, minimal_sets: bool) -> Explanation:
     options = run.options
     unused = [*options.mining.given(), *options.reading.given()]
     unused += [name for name in ("rewrite", "reduce") if getattr(options.pruning, name)]
-    idle = [f"{flag_of(name)} has no effect without --data." for name in unused]
-    return Explanation(facts, (), idle if facts.reasons else [*idle, *likely_typos(theory)])
+    warnings: list[Diagnostic | str] = [f"{flag_of(name)} has no effect without --data." for name in unused]
+    if not facts.reasons:
+        warnings += likely_typos(theory)
+    return Explanation(facts, (), warnings)

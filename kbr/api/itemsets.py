@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from kbr.api.arguments import run_for
 from kbr.api.keywords import takes_options
-from kbr.api.results import Listing
+from kbr.api.results import ResultSequence
 from kbr.api.rules import Rules
 from kbr.core.arrow import arrow_array, arrow_strings
 from kbr.core.items import Item, format_items
@@ -20,7 +20,7 @@ from kbr.io.labels import item_lists, label_columns, set_labels
 from kbr.io.output import write_records
 from kbr.messages.errors import InputError
 from kbr.mining.expansion import expanded
-from kbr.mining.kinds import ItemsetTable, find_itemsets
+from kbr.mining.kinds import ItemsetTable
 from kbr.options.mining import ItemsetOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
@@ -44,7 +44,9 @@ class Itemset:
         return format_items(self.items)
 
 
-class Itemsets(Listing[Itemset, ItemsetTable]):
+class Itemsets(ResultSequence[Itemset, ItemsetTable]):
+    """Item sets in order. They iterate as `Itemset` objects, and slice into `Itemsets`."""
+
     NOUN = "item set"
 
     @property
@@ -65,20 +67,23 @@ class Itemsets(Listing[Itemset, ItemsetTable]):
         return self[np.argsort(-self.table.counts, kind="stable")[:count]]
 
     def to_arrow(self, inference: bool = True, labels: bool = False) -> pa.Table:
-        """A row for each item set. Sets are lists of items as the language spells them, or else `labels`."""
+        """An Arrow table with a row for each item set, with the three `inference` scores if asked.
+
+        A set is a list of items as the language writes them. With `labels` it is one text instead.
+        """
         table, vocabulary = self.table, self.table.data.vocabulary
-        spell = set_labels if labels else item_lists
-        items = (
-            label_columns(vocabulary, table.found, table.places)[0]
-            if labels
-            else item_lists(vocabulary, table.sets)
-        )
+        if labels:
+            items = label_columns(vocabulary, table.found, table.places)[0]
+        else:
+            items = item_lists(vocabulary, table.sets)
         figures = {"count": table.counts, "support": table.counts / table.data.size}
-        figures |= table.inference()._asdict() if inference else {}
-        columns = {"items": items} | {name: arrow_array(v) for name, v in figures.items()}
+        if inference:
+            figures |= table.inference()._asdict()
+        columns = {"items": items} | {name: arrow_array(values) for name, values in figures.items()}
         if table.generators and table.links:
-            linked = spell(vocabulary, table.generators.take(table.links.values))
-            lists = pa.LargeListArray.from_arrays(arrow_array(table.links.offsets), linked)
+            format_sets = set_labels if labels else item_lists
+            generators = format_sets(vocabulary, table.generators.take(table.links.values))
+            lists = pa.LargeListArray.from_arrays(arrow_array(table.links.offsets), generators)
             columns["generators"] = pc.binary_join(lists, arrow_strings(["; "])[0]) if labels else lists
         return pa.table(columns)
 
@@ -93,19 +98,30 @@ class Itemsets(Listing[Itemset, ItemsetTable]):
 
 @takes_options(ItemsetOptions, ReadOptions)
 def mine_itemsets(data: object, **options: Any) -> Itemsets:
-    """The frequent item sets of a path, a table in memory or a list of baskets.
+    """Mine frequent, closed or maximal item sets, or their generators, as `kbr itemsets` does.
 
-    The keywords are the options of `kbr itemsets`, such as `support=0.2`, `kind="closed"` (or `"maximal"`,
-    or `"generators"`) and `with_generators=True`.
+    Args:
+        data: The path of a file, a table in memory, or a list of baskets.
+
+    Example:
+        >>> baskets = [["tea", "jam"], ["tea", "jam"], ["tea"], ["bun"]]
+        >>> [(str(each), each.count) for each in kbr.mine_itemsets(baskets, support=0.5, kind="closed")]
+        [('[jam], [tea]', 2), ('[tea]', 3)]
     """
-    run = run_for(data, None, RunOptions.parse(options, ItemsetOptions, ReadOptions))
-    return Itemsets(find_itemsets(run.dataset, ItemsetOptions.taken_from(options)))
+    return Itemsets(run_for(data, None, RunOptions.parse(options, ItemsetOptions, ReadOptions)).itemsets)
 
 
 def expand(basis: object, *, max_memory: str | None = None) -> Rules:
-    """All the rules that a `minmax` basis stands for, worked out from its own counts.
+    """Work out all the rules that a `minmax` basis stands for, from its own counts and without data.
 
-    `basis` is what `kbr.mine(..., basis="minmax")` gave, or a file that it was saved to.
+    Args:
+        basis: What `kbr.mine(..., basis="minmax")` returned, or a file that it was saved to.
+        max_memory: The memory that the rules may fill, such as `"8GB"`. Default: what is free.
+
+    Example:
+        >>> basis = kbr.mine("examples/loans.csv", support=0.15, confidence=0.75, basis="minmax")
+        >>> len(basis), len(kbr.expand(basis))
+        (47, 92)
     """
     rules = run_for(basis, None, RunOptions.of(ReadOptions(layout="rules"))).input
     if not isinstance(rules, RuleTable):

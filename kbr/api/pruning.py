@@ -34,21 +34,39 @@ if TYPE_CHECKING:
 
 @takes_options(*PRUNING)
 def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Any) -> Rules:
-    """The association rules of a path, a table in memory or a list of baskets.
+    """Mine association rules, as `kbr mine` does.
 
-    With `knowledge`, only what `prune` would keep, without generating the rest. The other keywords are
-    the options of `kbr mine`, such as `support=0.15`, `target="[loan].[yes]"` or `reduce="minmax"`.
+    Args:
+        data: The path of a file, a table in memory, or a list of baskets.
+        knowledge: A `Knowledge`, the path of a knowledge file, or several paths. With it, only the rules
+            that `prune` would keep are returned, and most of the others are never generated.
+
+    Example:
+        >>> baskets = [["tea", "jam"], ["tea", "jam"], ["tea"], ["bun"]]
+        >>> [(str(rule), rule.confidence) for rule in kbr.mine(baskets, support=0.5)]
+        [('[jam] -> [tea]', 1.0)]
     """
     run = run_for(data, knowledge, RunOptions.parse(options, *PRUNING))
     if knowledge is None and not run.options.pruning.reduce:
         return Rules(run.rules, run.options)
-    warn(doubts_of(run.premises))
+    warn(warnings_about(run.premises))
     return Rules(with_verdicts(run.constrained_pruning, "kept"), knowledge=run.knowledge)
 
 
 @takes_options(*MINING)
 def read_rules(source: object, *, data: object = None, **options: Any) -> Rules:
-    """Rules that kbr or another tool saved. `data` is the data behind them, which turns the safeguards on."""
+    """Read rules that kbr, mlxtend, arules, SPMF, Weka or a PMML exporter saved.
+
+    Args:
+        source: The path of a file of rules, or a DataFrame of them.
+        data: The data that the rules were mined from. The rules are measured in it, and `prune` can then
+            apply its safeguards.
+
+    Example:
+        >>> kbr.mine("examples/loans.csv").write("rules.csv")
+        >>> len(kbr.read_rules("rules.csv"))
+        78
+    """
     keywords = {"layout": None if data is not None else "rules", **options}
     return Rules(run_for(source, None, RunOptions.parse(keywords, *MINING), data).rules)
 
@@ -61,14 +79,20 @@ def prune(
     data: object = None,
     **options: Any,
 ) -> "PruneResult":
-    """Remove the rules that `knowledge` makes redundant.
+    """Remove the rules that knowledge makes redundant, as `kbr prune` does.
 
-    `rules` is what `mine` returned, rules from another tool, or data to mine. For rules from elsewhere,
-    `data` turns on the safeguards that need it. The other keywords are the options of `kbr prune`, such as
-    `criterion="definition4"`, `engine="clingo"` or `trust=True`.
+    Args:
+        rules: What `mine` returned, rules from another tool, or data to mine.
+        knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
+        data: The data behind rules from elsewhere. It turns on the safeguards that need counts.
+
+    Example:
+        >>> result = kbr.prune("examples/loans.csv", "examples/loans.kbr", support=0.15, confidence=0.75)
+        >>> len(result.kept), len(result.pruned)
+        (75, 17)
     """
     run = run_for(rules, knowledge, RunOptions.parse(options, *PRUNING), data)
-    warn(doubts_of(run.premises))
+    warn(warnings_about(run.premises))
     return PruneResult(run)
 
 
@@ -80,32 +104,56 @@ def compare(
     data: object = None,
     **options: Any,
 ) -> "Comparison":
-    """The pruning ratio of each reduction, without `knowledge` and with it, and as statements are added.
+    """Compare how many rules each reduction removes, without knowledge and with it, as `kbr compare` does.
 
-    The arguments are those of `prune`. Several names in `reduce` add a line for their chain.
+    Args:
+        rules: What `mine` returned, rules from another tool, or data to mine.
+        knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
+        data: The data behind rules from elsewhere.
+
+    Returns:
+        A comparison with `to_frame()` and `to_svg(path)`. If `reduce` has several names, it also has a
+        line for those reductions applied in turn.
+
+    Example:
+        >>> table = kbr.compare("examples/loans.csv", support=0.15, confidence=0.75).to_frame()
+        >>> table.query("method == 'minmax'").left.tolist()
+        [47]
     """
     run = run_for(rules, knowledge, RunOptions.parse(options, *PRUNING), data)
-    warn(doubts_of(run.premises))
+    warn(warnings_about(run.premises))
     return Comparison(run)
 
 
-def doubts_of(premises: Premises) -> list[Diagnostic | str]:
-    """One for each statement that does less than its author would think."""
-    firsts = {claim.implication.statement: claim for claim in reversed(premises.set_aside)}.values()
-    return [*premises.warnings, *(f"{claim} holds for {claim.share}, and is set aside." for claim in firsts)]
+def warnings_about(premises: Premises) -> list[Diagnostic | str]:
+    """The warnings about knowledge: names that match nothing, and each statement that is set aside."""
+    first_claims: dict[int, Claim] = {}
+    for claim in premises.set_aside:
+        first_claims.setdefault(claim.implication.statement, claim)
+    set_aside = [f"{claim} holds for {claim.share}, and is set aside." for claim in first_claims.values()]
+    return [*premises.warnings, *set_aside]
 
 
 def with_verdicts(
     pruning: Pruning, which: Literal["kept", "pruned", "all", "spared", "surprises"]
 ) -> RuleTable:
-    """Some of the rules that were judged."""
-    if which == "all":
-        return annotated(pruning, np.arange(len(pruning.rules)))
-    kept = pruning.kept
-    chosen = {"kept": kept, "pruned": ~kept, "spared": kept & pruning.redundant}
-    table = annotated(pruning, np.flatnonzero(pruning.surprises if which == "surprises" else chosen[which]))
-    # By monotonicity, a core that was pruned took its padded variants with it; a reduction promises less.
-    return replace(table, complete=table.complete and which == "kept" and not pruning.options.reduce)
+    """The rules that met one fate, or all rules, with their verdicts as extra columns."""
+    match which:
+        case "all":
+            chosen = np.ones(len(pruning.rules), np.bool_)
+        case "kept":
+            chosen = pruning.kept
+        case "pruned":
+            chosen = ~pruning.kept
+        case "spared":
+            chosen = pruning.kept & pruning.redundant
+        case "surprises":
+            chosen = pruning.surprises
+    table = annotated(pruning, np.flatnonzero(chosen))
+    # The kept rules are still complete, since a core that was pruned took its padded variants with it.
+    # A reduction gives no such promise.
+    is_complete = which == "all" or (which == "kept" and not pruning.options.reduce)
+    return replace(table, complete=table.complete and is_complete)
 
 
 class PruneResult(Printed):
@@ -126,10 +174,12 @@ class PruneResult(Printed):
 
     @cached_property
     def pruned(self) -> Rules:
+        """The rules that were removed, by the knowledge or by a reduction."""
         return Rules(with_verdicts(self.pruning, "pruned"), knowledge=self.run.knowledge)
 
     @property
     def spared(self) -> Rules:
+        """The redundant rules that a safeguard kept."""
         return Rules(with_verdicts(self.pruning, "spared"), knowledge=self.run.knowledge)
 
     @property
@@ -179,7 +229,7 @@ class PruneResult(Printed):
 
 
 class Comparison:
-    """It prints as the table of `kbr compare`, and shows in a notebook as its chart."""
+    """How many rules each method leaves. It prints as `kbr compare` does, and is a chart in a notebook."""
 
     def __init__(self, run: Run) -> None:
         self.pruning = run.using(replace(run.options.pruning, reduce=())).pruning  # by the knowledge alone

@@ -21,6 +21,8 @@ _PRINTED = 30
 
 
 class RecordTable(Printed, ABC):
+    """A result with a record for each row, such as a retest, which prints, converts and saves as a table."""
+
     notes: tuple[str, ...]  # how the inputs were read
     warnings: Sequence[Diagnostic] = ()  # names that match nothing
 
@@ -29,20 +31,22 @@ class RecordTable(Printed, ABC):
 
     @abstractmethod
     def to_arrow(self, most: int | None = None) -> pa.Table:
-        """All results, or the first."""
+        """The records as an Arrow table: all of them, or at most the first `most`."""
 
     @property
     @abstractmethod
-    def summary(self) -> str: ...
+    def summary(self) -> str:
+        """The lines that sum the result up."""
 
     def columns(self, most: int) -> dict[str, list[Any]]:
-        """The first results, as a terminal shows them."""
+        """The columns of the first `most` records, with lists joined into text for a terminal."""
         table = self.to_arrow(most)
         columns = {
             name: flattened(name, table[name].combine_chunks()).to_pylist() for name in table.column_names
         }
-        name = table.column_names[0]
-        return columns | {name: list(map(str, columns[name]))}  # a name, even if it is a number
+        first = table.column_names[0]  # It names the record, so it is not formatted as a figure.
+        columns[first] = list(map(str, columns[first]))
+        return columns
 
     def to_frame(self) -> "pd.DataFrame":
         return self.to_arrow().to_pandas()
@@ -52,6 +56,7 @@ class RecordTable(Printed, ABC):
         write_records(self.to_arrow(), destination, format)
 
     def __repr__(self) -> str:
-        return printable(
-            "\n".join([self.summary, *(table_lines(self.columns(_PRINTED)) if len(self) else ())])
-        )
+        lines = [self.summary]
+        if len(self):
+            lines += table_lines(self.columns(_PRINTED))
+        return printable("\n".join(lines))

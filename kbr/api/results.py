@@ -31,21 +31,24 @@ class Printed:
 
 
 class Answer(Printed, ABC):
-    """To a question about one rule."""
+    """The answer to a question about one rule, which prints as words and converts to JSON."""
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]: ...
 
     def to_json(self) -> str:
-        """One object on one line."""
+        """The answer as one JSON object on one line."""
         return json.dumps(self.to_dict())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Listing(ABC, Generic[T, Table]):
-    """Results in order. They stay in the arrays of `table` until one is asked for."""
+class ResultSequence(ABC, Generic[T, Table]):
+    """A sequence of results of the type `T`, such as rules, that can be indexed, sliced and iterated.
 
-    NOUN: ClassVar[str]
+    The results stay in the arrays of `table`. A Python object is made only for one that is asked for.
+    """
+
+    NOUN: ClassVar[str]  # what one result is called
 
     table: Table
 
@@ -61,10 +64,12 @@ class Listing(ABC, Generic[T, Table]):
     def to_frame(self) -> "pd.DataFrame": ...
 
     def _take(self, places: Counts) -> Self:
+        """The results at some positions."""
         return replace(self, table=self.table.take(places))
 
     @abstractmethod
-    def _objects(self) -> Iterator[T]: ...
+    def _objects(self) -> Iterator[T]:
+        """Every result as an object."""
 
     def __iter__(self) -> Iterator[T]:
         for part in batches(len(self), _OBJECTS_AT_A_TIME):
@@ -77,22 +82,31 @@ class Listing(ABC, Generic[T, Table]):
     def __getitem__(self, which: slice | Sequence[int] | np.ndarray[Any, Any]) -> Self: ...
 
     def __getitem__(self, which: Any) -> T | Self:
-        """One result by its place, or some by a slice, places, or a flag for each."""
+        """One result by its position, or several by a slice, a list of positions or a Boolean mask."""
         if isinstance(which, int | np.integer):
-            return next(self._take(np.array([range(len(self))[which]]))._objects())
+            position = range(len(self))[which]  # A range indexes, and refuses, as a list does.
+            return next(self._take(np.array([position]))._objects())
         if isinstance(which, str):
             raise TypeError(f"For a column, use .to_frame()[{which!r}].")
         if isinstance(which, slice):
             return self._take(np.arange(*which.indices(len(self))))
-        return self._take(np.arange(len(self))[which if len(which) else slice(0)])
+        if not len(which):
+            return self[:0]
+        return self._take(np.arange(len(self))[which])
 
     def __repr__(self) -> str:
-        lines = [f"  {each}" for each in self[:_SHOWN]] + ["  ..."] * (len(self) > _SHOWN)
-        return printable("\n".join([counted(len(self), self.NOUN), *(lines or self.notes)]))
+        lines = [counted(len(self), self.NOUN), *(f"  {each}" for each in self[:_SHOWN])]
+        if len(self) > _SHOWN:
+            lines.append("  ...")
+        if not len(self):
+            lines += self.notes
+        return printable("\n".join(lines))
 
     def _repr_html_(self) -> str:
-        caption = counted(len(self), self.NOUN) + (
-            f", the first {_SHOWN} shown" if len(self) > _SHOWN else ""
-        )
+        caption = counted(len(self), self.NOUN)
+        if len(self) > _SHOWN:
+            caption += f", the first {_SHOWN} shown"
+        if not len(self):
+            caption = " ".join([caption, *self.notes])
         table = self[:_SHOWN].to_frame().to_html(index=False, float_format="{:.3f}".format, na_rep="")
-        return f"<p>{escape(' '.join([caption, *(() if len(self) else self.notes)]))}</p>{table}"
+        return f"<p>{escape(caption)}</p>{table}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kbr.api.keywords import takes_options
-from kbr.api.results import Listing
+from kbr.api.results import ResultSequence
 from kbr.core.ragged import Ragged
 from kbr.core.ranking import best_rules, by_measure
 from kbr.core.rules import Rule, RuleTable
@@ -33,19 +33,27 @@ _PRINTED = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Rules(Listing[Rule, RuleTable]):
-    """Rules in order. They iterate as `Rule` objects, and slice, filter and sort into `Rules`."""
+class Rules(ResultSequence[Rule, RuleTable]):
+    """Association rules in order. They iterate as `Rule` objects, and slice, filter and sort into `Rules`.
+
+    Example:
+        >>> rules = kbr.mine("examples/loans.csv", support=0.15, confidence=0.75)
+        >>> print(rules.only("-> [loan].[yes]").filter(confidence=1).sort("support")[0])
+        [income].[high] -> [loan].[yes]
+    """
 
     NOUN = "rule"
 
-    options: RunOptions = field(default_factory=RunOptions)  # that gave just these, for an audit's record
-    knowledge: Knowledge | None = None  # whose groups a template may name, and which defines items
+    # The options that mined exactly these rules, which an audit of them records.
+    options: RunOptions = field(default_factory=RunOptions)
+    # The knowledge that defines some of their items, and whose groups a template may name.
+    knowledge: Knowledge | None = None
 
     def _objects(self) -> Iterator[Rule]:
         return iter(self.table.rules())
 
     def _take(self, places: Counts) -> "Rules":
-        # What is left out may be the core of what is not.
+        # A part of the rules is not complete, since a rule that is left out may be the core of another.
         is_whole = len(places) >= len(self) and bool(np.bincount(places, minlength=len(self)).all())
         return Rules(
             replace(self.table.take(places), complete=self.table.complete and is_whole),
@@ -53,16 +61,19 @@ class Rules(Listing[Rule, RuleTable]):
         )
 
     def __contains__(self, rule: object) -> bool:
-        """`rule` is a `Rule`, or one in the language."""
-        rule = parse_rule(rule) if isinstance(rule, str) else rule
+        """Whether a `Rule`, or a rule written in the language, is among these."""
+        if isinstance(rule, str):
+            rule = parse_rule(rule)
         if not isinstance(rule, Rule):
             return False
-        sides = [
-            [self.table.vocabulary.find(item) for item in side] for side in (rule.antecedent, rule.consequent)
-        ]
-        left, right = (Ragged.of([sorted(item for item in side if item is not None)]) for side in sides)
-        known = None not in sides[0] + sides[1]
-        return known and bool(self.table.find(left, right, np.array([rule.negated]))[0] >= 0)
+        sides = []
+        for side in (rule.antecedent, rule.consequent):
+            ids = [found for item in side if (found := self.table.vocabulary.find(item)) is not None]
+            if len(ids) < len(side):
+                return False
+            sides.append(Ragged.of([sorted(ids)]))
+        left, right = sides
+        return bool(self.table.find(left, right, np.array([rule.negated]))[0] >= 0)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -73,11 +84,13 @@ class Rules(Listing[Rule, RuleTable]):
         if not len(self):
             return repr(self)
         best = self.best(_PRINTED)
-        rest = [f"... and {counted(len(self) - len(best), 'more rule')}"] * (len(self) > len(best))
-        return printable("\n".join([*table_lines(rule_columns(best.table)), *rest]))
+        lines = list(table_lines(rule_columns(best.table)))
+        if rest := len(self) - len(best):
+            lines.append(f"... and {counted(rest, 'more rule')}")
+        return printable("\n".join(lines))
 
     def measure(self, name: str) -> Ratios:
-        """A measure of each rule; NaN where it is not known."""
+        """One measure of each rule, such as `"leverage"`, as an array. It is NaN where it is not known."""
         return self.table.measure(name)
 
     @takes_options(MineOptions)
@@ -97,15 +110,15 @@ class Rules(Listing[Rule, RuleTable]):
         return self[select(self.table, (), templates, self.knowledge)]
 
     def sort(self, by: str = "lift", descending: bool | None = None) -> "Rules":
-        """By default the best first: the highest, or the lowest `p_value`."""
+        """Sort by a measure. By default the best come first: the highest, or the lowest p-value."""
         return self[by_measure(self.table, by, descending)]
 
     def best(self, count: int = 30) -> "Rules":
-        """The strongest rules, one for each finding before any variant of them."""
+        """The `count` strongest rules, as `kbr mine` lists them. Variants of a stronger rule come last."""
         return self[best_rules(self.table, count)]
 
     def to_frame(self, measures: Sequence[str] = ()) -> "pd.DataFrame":
-        """A row for each rule, with further `measures` if asked."""
+        """A DataFrame with a row for each rule. `measures` names columns to add to the usual ones."""
         frame = rule_frame(self.table)
         return frame.assign(**{name: self.measure(name) for name in measures}) if measures else frame
 
@@ -122,7 +135,10 @@ class Rules(Listing[Rule, RuleTable]):
         return to_mlxtend(self.table)
 
     def write(self, path: PathLike, format: str | None = None) -> None:
-        """Save the rules in the format that the extension names."""
+        """Save the rules as csv, tsv, jsonl, parquet, xlsx, kbr, spmf or pmml.
+
+        The extension of `path` chooses the format, unless `format` names one.
+        """
         from kbr.io.output import write_rules
 
         write_rules(self.table, path, format)

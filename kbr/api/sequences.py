@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from kbr.api.keywords import takes_options
-from kbr.api.results import Listing
+from kbr.api.results import ResultSequence
 from kbr.core.items import Item, format_items
 from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable, steps_of
 from kbr.io.output import write_records
@@ -43,7 +43,7 @@ class SequencePattern:
         return "; ".join(map(format_items, self.pattern))
 
 
-class SequencePatterns(Listing[SequencePattern, PatternTable]):
+class SequencePatterns(ResultSequence[SequencePattern, PatternTable]):
     NOUN = "sequential pattern"
 
     @property
@@ -86,7 +86,7 @@ class SequenceRule:
         return " -> later ".join("; ".join(map(format_items, side)) for side in (self.earlier, self.later))
 
 
-class SequenceRules(Listing[SequenceRule, SequenceRuleTable]):
+class SequenceRules(ResultSequence[SequenceRule, SequenceRuleTable]):
     NOUN = "sequential rule"
 
     @property

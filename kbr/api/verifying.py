@@ -6,7 +6,7 @@ from typing import Any
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.keywords import takes_options
-from kbr.api.pruning import doubts_of
+from kbr.api.pruning import warnings_about
 from kbr.core.items import Item, format_items
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp.emitting import emit_program
@@ -31,18 +31,29 @@ def verify(
     emit: PathLike | None = None,
     **options: Any,
 ) -> Verification:
-    """Have both engines judge every rule, with the statements that `prune` would use.
+    """Have both engines judge every rule, with the statements that `prune` would use, as `kbr verify` does.
 
-    `rules` is what `mine` returned, rules from another tool with the `data` behind them, or data to mine.
-    `reference` has clingo run the plain encodings, on a sample if there are many rules. `emit` is a folder
-    for the facts and encodings. The result has `.agrees` and `.disagreements`.
+    Args:
+        rules: What `mine` returned, rules from another tool, or data to mine.
+        knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
+        data: The data behind rules from elsewhere.
+        reference: Have clingo run the plain reference encodings, on a sample if there are many rules.
+        emit: A folder in which to write the facts and encodings, so that clingo can be run by hand.
+
+    Returns:
+        A verification with `agrees`, `disagreements` and a `summary`.
+
+    Example:
+        >>> kbr.verify("examples/loans.csv", "examples/loans.kbr").agrees
+        True
     """
     run = run_for(rules, knowledge, RunOptions.parse(options, *JUDGING), data)
-    warn(doubts_of(run.premises))
+    warn(warnings_about(run.premises))
     return verify_run(run, reference, emit)
 
 
 def verify_run(run: Run, reference: bool, emit: PathLike | None) -> Verification:
+    """Compare the verdicts of the two engines on the rules of a run. The arguments are those of `verify`."""
     criterion, theory = run.options.pruning.built_in_criterion, run.premises.theory
     rules = reference_sample(theory, run.rules) if reference else run.rules
     if emit is not None:
@@ -56,9 +67,18 @@ def verify_run(run: Run, reference: bool, emit: PathLike | None) -> Verification
 
 
 def closure(items: str | Iterable[Item | str], knowledge: KnowledgeLike) -> Closure:
-    """All that follows from `items`, such as "[sex].[female], [unemployed].[no]", by both engines.
+    """Derive all that follows from some items, with both engines, as `kbr closure` does.
 
-    The result has `.items`, `.agrees`, `.contradictions`, each engine's `.derivations`, and `.proof(item)`.
+    Args:
+        items: Items in the language with commas between them, or a list of items.
+        knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
+
+    Returns:
+        A closure with `items`, `agrees`, `contradictions`, each engine's `derivations`, and `proof(item)`.
+
+    Example:
+        >>> list(map(str, kbr.closure("[income].[high]", "examples/loans.kbr").items))
+        ['[income].[high]', '[loan].[yes]']
     """
     if not isinstance(items, Iterable):
         raise OptionError(f"Items are text or a list, not {type(items).__name__}.")

@@ -21,7 +21,7 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
 def allow_any_text() -> None:
-    """Redirected output is UTF-8, like every file that kbr writes. A terminal gets what it lacks escaped."""
+    """Set redirected output to UTF-8, and have a terminal escape the characters that it cannot show."""
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
@@ -33,7 +33,7 @@ def show(text: str, bold: bool = False) -> None:
 
 
 def show_table(columns: Mapping[str, Sequence[Any]]) -> None:
-    """A table with no rows prints nothing."""
+    """Print columns of results under a bold header. A table with no rows prints nothing."""
     from kbr.render.tables import table_lines
 
     header, *rows = table_lines(columns)
@@ -51,7 +51,7 @@ def show_exactly(text: str) -> None:
 
 
 def tell(*lines: str) -> None:
-    """Print part of the summary."""
+    """Print notes or a summary, on stderr."""
     for line in lines:
         typer.echo(printable(line), err=True)
 
@@ -61,6 +61,7 @@ def tell_error(message: str) -> None:
 
 
 def tell_diagnostics(diagnostics: Iterable[Diagnostic], err: bool = True) -> None:
+    """Print problems in a knowledge file, coloured by severity, on stderr unless `err` is false."""
     for diagnostic in diagnostics:
         head, _, rest = str(diagnostic).partition("\n")
         typer.secho(head, fg=_COLOURS[diagnostic.severity], bold=True, err=err)
@@ -68,17 +69,19 @@ def tell_diagnostics(diagnostics: Iterable[Diagnostic], err: bool = True) -> Non
 
 
 class ProgressBars(progress.Watcher):
-    """On a terminal, a bar for the outermost task, once it has run for a moment. Only then is rich loaded."""
+    """Draws a bar for the outermost task on a terminal, once the task has run for a moment."""
 
     def __init__(self) -> None:
         self._busy = threading.Lock()
 
     @contextmanager
     def task(self, label: str, total: float) -> Iterator[progress.Advance]:
+        """Watch one task. The function that is yielded takes the amount of work that was just done."""
         if not (sys.stderr.isatty() and self._busy.acquire(blocking=False)):
             yield lambda done: None
             return
-        done, ended = list[float](), threading.Event()
+        done: list[float] = []  # Any thread may append to a list, with no lock.
+        ended = threading.Event()
 
         def draw() -> None:
             if ended.wait(_SECONDS_BEFORE_A_BAR):
@@ -99,6 +102,7 @@ class ProgressBars(progress.Watcher):
 
 
 def _new_bars() -> "Progress":
+    """A display of bars on stderr that vanishes when it ends. Only a job that gets this far loads Rich."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 

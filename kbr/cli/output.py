@@ -50,9 +50,7 @@ class OutputOptions(Options):
         `show(n)` prints the first n as a table, and `write(destination, format)` saves them all.
         """
         if not self.is_table:
-            write(self.output or sys.stdout.buffer, self.format)
-            if self.output:
-                console.tell(f"Wrote {counted(count, noun)} to {self.output}")
+            self.save(count, noun, write)
             return
         most = self.USUAL_TOP if self.top is None else self.top
         shown = min(count, most) if most else count
@@ -61,6 +59,12 @@ class OutputOptions(Options):
             console.show(
                 f"... and {counted(rest, 'more ' + noun)}. --top N shows more, and -o FILE saves all."
             )
+
+    def save(self, count: int, noun: str, write: Callable[[str | BinaryIO, str | None], None]) -> None:
+        """Have `write(destination, format)` save `count` results, in the file of `-o` or else on stdout."""
+        write(self.output or sys.stdout.buffer, self.format)
+        if self.output:
+            console.tell(f"Wrote {counted(count, noun)} to {self.output}")
 
     def check(self, *inputs: str | None, beside: Documents = NO_DOCUMENTS) -> None:
         """Refuse now what would otherwise fail after the work, or would overwrite one of `inputs`.

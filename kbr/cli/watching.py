@@ -13,23 +13,27 @@ from kbr.run import Run
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 
-Snapshot = dict[str, bytes | None]
+Snapshot = dict[str, bytes | None]  # the contents of each file, or None if it cannot be read
 
 
 def watch_knowledge(
     run: Run, paths: Sequence[str], outputs: Sequence[str | None], publish: Callable[[Run, Run | None], None]
 ) -> None:
-    """Until Ctrl-C. `publish` gets each run, and the last one that it published. It writes `outputs`."""
+    """Call `publish` now and after each save of the knowledge files at `paths`, until Ctrl-C.
+
+    `publish` gets the run under the edited knowledge, and the run that it published before. `outputs` are
+    the files that it writes, which an edit must not turn into inputs.
+    """
     check_destinations(outputs, paths)
     previous: Run | None = None
     watched = set(paths)
     while True:
-        seen = _snapshot(watched)  # before reading, so that a save during the work is not missed
+        seen = _snapshot(watched)  # This comes first, so that a save during the work is not missed.
         try:
             loader = Loader()
             for path in paths:
                 loader.add_file(path)
-            seen = _snapshot(set(loader.knowledge.files) - watched) | seen  # those with errors too
+            seen = _snapshot(set(loader.knowledge.files) - watched) | seen
             knowledge = loader.finished()
             check_destinations(outputs, knowledge.files)
             edited = run.knowing(knowledge)
@@ -38,7 +42,7 @@ def watch_knowledge(
         except KnowledgeError as error:
             console.tell_diagnostics(error.diagnostics)
         except KbrError as error:
-            if previous is None:  # no edit of the knowledge would mend it
+            if previous is None:  # The fault is in the data or the options, so no edit would mend it.
                 raise
             console.tell_error(str(error))
         watched = set(seen)
@@ -48,11 +52,14 @@ def watch_knowledge(
 
 
 def _wait_for_a_save(seen: Snapshot) -> bool:
-    """False on Ctrl-C. Editors save in several steps, so the files must have come to rest."""
+    """Wait until the files differ from `seen` and have come to rest. Return False on Ctrl-C.
+
+    Editors save in several steps, so a change counts only once two looks in a row agree.
+    """
     try:
-        last = seen
-        while (now := _snapshot(seen)) == seen or now != last:
-            last = now
+        last_look = seen
+        while (look := _snapshot(seen)) == seen or look != last_look:
+            last_look = look
             time.sleep(_SECONDS_BETWEEN_LOOKS)
     except KeyboardInterrupt:
         expect_stop()

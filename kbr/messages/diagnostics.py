@@ -40,6 +40,8 @@ class Fix:
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
+    """A problem at one place in a knowledge file, with advice and perhaps a fix that an editor can apply."""
+
     code: str  # stable, in kebab case: `unknown-value`
     severity: Severity
     message: str
@@ -58,7 +60,8 @@ def _excerpt(span: Span) -> list[str]:
         return []
     start = max(0, min(span.column - 1 - _SHOWN_BEFORE, len(span.source) - _WIDEST_EXCERPT))
     stop = start + _WIDEST_EXCERPT
-    opening, closing = "..." * (start > 0), "..." * (stop < len(span.source))
+    opening = "..." if start > 0 else ""
+    closing = "..." if stop < len(span.source) else ""
     before = printable(opening + span.source[start : span.column - 1])
     inside = printable(span.source[span.column - 1 : min(stop, span.end_column - 1)])
     return [

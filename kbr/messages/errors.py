@@ -7,7 +7,7 @@ from kbr.messages.diagnostics import Diagnostic
 
 
 class KbrError(Exception):
-    """Bad input, bad usage or a refusal. The message names the cause and, if it can, the cure."""
+    """Bad input, bad usage or a refusal. The message names the cause and, if it can, the remedy."""
 
 
 class KbrWarning(UserWarning):
@@ -42,11 +42,12 @@ class KnowledgeError(InputError):
 
 
 def nearest(name: str, names: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The name that `name` most likely misspells.
+    """The one of `names` that `name` most likely misspells, or None if none is as similar as `cutoff`.
 
-    Those that begin with it go first, so `married` is short for `married-civ`, not a typo for `unmarried`.
+    Names that begin with it go first, so `married` is short for `married-civ`, not a typo for `unmarried`.
     """
-    name, spellings = name.casefold(), {candidate.casefold(): candidate for candidate in names}
+    name = name.casefold()
+    spellings = {candidate.casefold(): candidate for candidate in names}
     begun = [spelling for spelling in spellings if spelling.startswith(name)]
     matches = get_close_matches(name, begun or spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None

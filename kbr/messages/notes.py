@@ -10,7 +10,10 @@ MOST_EXAMPLES = 5
 
 @dataclass(frozen=True)
 class Note:
-    """`Note("Skipped {count} with no {subject}.", 3, subject="id")`, or a remark that counts nothing."""
+    """One remark on how an input was read, which may count something and give examples of it.
+
+    `Note("Skipped {count} with no {subject}.", 3, subject="id")` prints as `Skipped 3 rows with no id.`
+    """
 
     kind: str  # its wording; with a count, it may hold {count}, {subject} and {examples}
     count: int | None = None
@@ -23,14 +26,17 @@ class Note:
         if self.count is None:
             return self.kind
         shown = self.examples[:MOST_EXAMPLES]
-        examples = ", ".join(shown) + (f" and {more:,} more" if (more := self.count - len(shown)) > 0 else "")
+        examples = ", ".join(shown)
+        if self.count > len(shown):
+            examples += f" and {self.count - len(shown):,} more"
         if self.example_noun:
-            examples = f"{self.example_noun}{'s' * (self.count > 1)} {examples}"
+            noun = self.example_noun if self.count <= 1 else f"{self.example_noun}s"
+            examples = f"{noun} {examples}"
         return self.kind.format(count=counted(self.count, self.noun), subject=self.subject, examples=examples)
 
 
 def merged(notes: Iterable[Note]) -> tuple[Note, ...]:
-    """One note of each kind and subject, in the order first met. One that counts 0 is dropped."""
+    """Add up the notes of each kind and subject, in the order first met. One that counts 0 is dropped."""
     totals: dict[Note, Note] = {}
     for note in notes:
         key = replace(note, count=None, examples=())
@@ -42,4 +48,5 @@ def merged(notes: Iterable[Note]) -> tuple[Note, ...]:
 
 
 def spelled(notes: Iterable[Note]) -> tuple[str, ...]:
+    """The notes as sentences, after those of one kind have been added up."""
     return tuple(map(str, merged(notes)))

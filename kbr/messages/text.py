@@ -16,18 +16,21 @@ def printable(text: str) -> str:
 
 
 def counted(count: SupportsIndex, noun: str, plural: str = "") -> str:
-    """`1 rule`, `1,200 rules`."""
+    """A number with its noun, as in `1 rule` or `1,200 rules`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
-    """`a, b, c and 4 more`."""
+    """The first `most` names and a count of the rest, as in `a, b, c and 4 more`."""
     shown = ", ".join(names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def aligned(rows: Iterable[Sequence[str]], right: Collection[int] = (), gap: str = "  ") -> list[str]:
-    """Cells as lines. The columns in `right` align right. A very long cell widens only its own row."""
+    """Pad rows of cells into the lines of a table. The columns numbered in `right` align to the right.
+
+    A very long cell widens only its own row.
+    """
     rows = list(rows)
     widths = [
         max((len(cell) for cell in column if len(cell) <= _WIDEST_COLUMN), default=0)
@@ -41,5 +44,8 @@ def aligned(rows: Iterable[Sequence[str]], right: Collection[int] = (), gap: str
 
 
 def percent(share: float, places: int = 1) -> str:
-    """`18.5%`. What falls short of all is never rounded up to it."""
-    return f"{min(share, 1 - 10 ** -(places + 2)) if share < 1 else share:.{places}%}"
+    """A share as a percentage, such as `18.5%`. What falls short of 100% is never rounded up to it."""
+    if share < 1:
+        highest_below_all = 1 - 10 ** -(places + 2)
+        share = min(share, highest_below_all)
+    return f"{share:.{places}%}"

@@ -1,1 +1,5 @@
-"""One module for each command. It has a function `command`, and `PANEL`, its heading in `kbr --help`."""
+"""A module for each command, named as the command is.
+
+Each has a function `command`, whose signature and docstring make its `--help`, and a `PANEL`, the heading
+under which `kbr --help` lists it. `mine.py` is a good one to read first.
+"""

@@ -1,6 +1,5 @@
 """`kbr compare`."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -38,10 +37,11 @@ def command(
     console.tell(*reading_lines(run.rules))
     comparison = Comparison(run)
     console.tell_diagnostics(run.premises.warnings)
-    trials, everything = comparison.to_arrow(), replace(output, top=0)
-    everything.emit(
-        len(trials), "trial", lambda _: console.show(str(comparison)), partial(write_records, trials)
-    )
+    if output.is_table:
+        console.show(str(comparison))
+    else:
+        trials = comparison.to_arrow()
+        output.save(len(trials), "trial", partial(write_records, trials))
     if chart:
         comparison.to_svg(chart)
         console.tell(f"Wrote {chart}")

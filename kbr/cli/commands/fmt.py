@@ -50,7 +50,7 @@ def command(
 
 
 def _format(path: str, write: bool, diff: bool) -> bool:
-    """Whether the file was not in canonical layout."""
+    """Format one file, or only report unless `write`. Return whether its layout was not canonical."""
     from kbr.knowledge.layout import laid_out
 
     text = _read(path)
@@ -68,6 +68,7 @@ def _format(path: str, write: bool, diff: bool) -> bool:
 
 
 def _minimize(paths: list[str]) -> None:
+    """Print a minimal cover of the statements in some files, and say how much shorter it is."""
     from kbr.authoring.checking.implied import minimal_cover
     from kbr.io.knowledge import parse_knowledge, read_knowledge
     from kbr.knowledge.layout import spell_knowledge
@@ -84,6 +85,7 @@ def _size(knowledge: "Knowledge") -> str:
 
 
 def _differences(before: str, after: str, name: str) -> list[str]:
+    """The lines of a unified diff that `patch` can apply, whatever the line endings."""
     old, new = (StringIO(text, newline="").readlines() for text in (before, after))
     lines = unified_diff(old, new, name, name)
     return [line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines]

@@ -33,7 +33,7 @@ def command(
     options: Annotated[RunOptions, (*PRUNING, FindingOptions)],
 ) -> None:
     """Give the verdict on one rule, with its proof."""
-    from kbr.api.explaining import explain, explain_finding, run_to_explain
+    from kbr.api.explaining import Explanation, explain, explain_finding, run_to_explain
     from kbr.io.knowledge import read_knowledge
 
     if not (knowledge or options.pruning.reduce or discover):
@@ -42,7 +42,15 @@ def command(
         raise OptionError("--format dot draws proofs, and --discover has none. Use text or json.")
     run = run_to_explain(read_knowledge(*knowledge or ()), data, rules, options)
     answer = explain_finding(rule, run, minimal_sets) if discover else explain(rule, run, minimal_sets)
-    console.tell(*answer.notes, *(f"warning: {text}" for text in answer.warnings if isinstance(text, str)))
-    console.tell_diagnostics(found for found in answer.warnings if not isinstance(found, str))
-    render = getattr(answer, {"text": "__str__", "dot": "to_dot"}.get(format, "to_json"))
-    console.show(render().rstrip("\n"))
+    console.tell(*answer.notes)
+    for warning in answer.warnings:
+        if isinstance(warning, str):
+            console.tell(f"warning: {warning}")
+        else:
+            console.tell_diagnostics([warning])
+    if format == "text":
+        console.show(str(answer).rstrip("\n"))
+    elif format == "dot" and isinstance(answer, Explanation):
+        console.show(answer.to_dot().rstrip("\n"))
+    else:
+        console.show(answer.to_json())

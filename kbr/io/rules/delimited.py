@@ -1,6 +1,7 @@
-"""CSV and TSV. Arrow reads a regular file, and the reader of data any other.
+"""Rules in CSV and TSV files.
 
-What kbr writes is safe to open in a spreadsheet.
+Arrow reads a file whose lines are all regular, and the slower reader of data reads any other. What kbr
+writes is safe to open in a spreadsheet.
 """
 
 import csv
@@ -18,7 +19,7 @@ from kbr.core.arrow import arrow_file, arrow_strings
 from kbr.io.data.cells import Cells
 from kbr.io.data.delimited import table_plan
 from kbr.io.data.dialects import SEPARATORS, Dialect, sniff
-from kbr.io.rules.assembly import Draft
+from kbr.io.rules.assembly import RawRules
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.figures import measure_name
 from kbr.io.rules.tables import SIDE_NAMES, is_rule_table, read_table, side_columns
@@ -40,12 +41,14 @@ _BARE_SETS = re.compile(rf"(?<![^\s,;|]){_SET}(?:\s*+[=-]>\s*+{_SET})?+(?= *+(?:
 
 
 def is_delimited(text: str, separator: str | None) -> bool:
+    """Whether a text starts like a table of rules, perhaps under a few lines of titles."""
     top = text[:_HEAD]
     is_named = any(names[0] in top.lower() for names in SIDE_NAMES)
     return is_named and _layout(_quoted(top), separator) is not None
 
 
-def read_delimited(text: str, name: str, separator: str | None) -> Draft:
+def read_delimited(text: str, name: str, separator: str | None) -> RawRules:
+    """The rules in the text of a CSV or TSV file called `name`. The separator is detected if it is None."""
     if _INSPECTED.search(text, 0, _HEAD):
         raise MalformedError(
             "arules' inspect() printed it, and that wraps and rounds. Save the rules with write(rules, file)."
@@ -55,42 +58,48 @@ def read_delimited(text: str, name: str, separator: str | None) -> Draft:
     dialect = sniff(text, ".csv", separator)
     dialect = dialect._replace(sample=dialect.sample[titles:])
     notes = [f"Skipped {counted(titles, 'line')} above the header."] if titles else []
-    if (table := _regular_table(dialect) if dialect.sample else pa.table({})) is None:
+    table = _regular_table(dialect) if dialect.sample else pa.table({})
+    if table is None:
         cells = table_plan(dialect).cells(dialect.text, name)
         table = _table_of(cells)
         notes += spelled(cells.notes)
         if not table.num_rows and dialect.sample[1:]:
             raise MalformedError(" ".join(["no line fits its header.", *notes]))
-    draft = read_table(table)
-    return replace(draft, all_text=True, notes=(*notes, *draft.notes))
+    raw = read_table(table)
+    return replace(raw, all_text=True, notes=(*notes, *raw.notes))
 
 
-def restored(draft: Draft) -> Draft:
-    """Without the apostrophes that kbr's CSV puts before a formula."""
-
-    def bare(column: pa.Array) -> pa.Array:
-        if pa.types.is_primitive(column.type):
-            return column
-        return pc.replace_substring_regex(column.cast(pa.string()), f"^'({FORMULA})", r"\1")
-
-    columns = {re.sub(f"^'(?={FORMULA})", "", name): bare(column) for name, column in draft.columns.items()}
-    return replace(draft, columns=columns) if draft.maker == "kbr" else draft
+def without_apostrophes(raw: RawRules) -> RawRules:
+    """Take from the columns of kbr's own CSV the apostrophes that it puts before a formula."""
+    if raw.maker != "kbr":
+        return raw
+    columns = {}
+    for name, column in raw.columns.items():
+        if not pa.types.is_primitive(column.type):
+            column = pc.replace_substring_regex(column.cast(pa.string()), f"^'({FORMULA})", r"\1")
+        columns[re.sub(f"^'(?={FORMULA})", "", name)] = column
+    return replace(raw, columns=columns)
 
 
 def _quoted(text: str) -> str:
-    """arules' `write(quote=FALSE)` leaves the separator bare inside a set."""
+    """Put quotes around the sets of a file that has none, as arules' `write(quote=FALSE)` leaves them."""
     return text if '"' in text else _BARE_SETS.sub(r'"\g<0>"', text)
 
 
 def _layout(text: str, separator: str | None) -> tuple[str, int] | None:
-    """The separator by which a header of rules names the most measures, and the lines above that header."""
-    found = [
-        (sum(measure_name(cell) is not None for cell in line.cells), dialect.separator, titles)
-        for dialect in (sniff(text[:_HEAD], "", mark) for mark in ([separator] if separator else SEPARATORS))
-        for titles, line in enumerate(dialect.sample[: _MOST_TITLE_LINES + 1])
-        if _is_header(*(record.cells for record in dialect.sample[titles : titles + 2]))
-    ]
-    return max(found, key=lambda candidate: candidate[0])[1:] if found else None
+    """Find a header of rules near the top of a text. Return its separator and how many lines precede it.
+
+    Of several separators that give such a header, the one that gives the most measures wins.
+    """
+    best, most_measures = None, -1
+    for mark in [separator] if separator else SEPARATORS:
+        dialect = sniff(text[:_HEAD], "", mark)
+        lines = [line.cells for line in dialect.sample[: _MOST_TITLE_LINES + 2]]
+        for titles, cells in enumerate(lines[: _MOST_TITLE_LINES + 1]):
+            measures = sum(measure_name(cell) is not None for cell in cells)
+            if measures > most_measures and _is_header(*lines[titles : titles + 2]):
+                best, most_measures = (dialect.separator, titles), measures
+    return best
 
 
 def _is_header(names: list[str], row: list[str] | None = None) -> bool:
@@ -98,7 +107,10 @@ def _is_header(names: list[str], row: list[str] | None = None) -> bool:
 
 
 def _regular_table(dialect: Dialect) -> pa.Table | None:
-    """None if a line is ragged, blank or a second header, or a measure is not plainly a number."""
+    """Read a file with Arrow's parser, or return None if the file is not regular enough for that.
+
+    It is not if a line is ragged, blank or a second header, or if a measure is not plainly a number.
+    """
     header = dialect.sample[0]
     measures = [measure_name(name) for name in header.cells]
     if not any(measures) or not side_columns(header.cells):
@@ -122,7 +134,7 @@ def _regular_table(dialect: Dialect) -> pa.Table | None:
 
 
 def _table_of(cells: Cells) -> pa.Table:
-    """Each column as a dictionary. A cell that is empty, or that a short row lacks, is null."""
+    """Parsed cells as an Arrow table. A cell that is empty, or that a short row lacks, becomes null."""
     columns = []
     for place, column in enumerate(cells.columns):
         indices = cells.of_each_row(place)
@@ -134,7 +146,9 @@ def _table_of(cells: Cells) -> pa.Table:
 
 def write_delimited(batches: Batches, stream: BinaryIO, delimiter: str) -> None:
     header = io.StringIO()
-    csv.writer(header, delimiter=delimiter).writerow(_defused(arrow_strings(batches.names)).to_pylist())
+    csv.writer(header, delimiter=delimiter).writerow(
+        _escape_formulas(arrow_strings(batches.names)).to_pylist()
+    )
     stream.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
     options = arrow_csv.WriteOptions(include_header=False, delimiter=delimiter)
 
@@ -148,11 +162,13 @@ def write_delimited(batches: Batches, stream: BinaryIO, delimiter: str) -> None:
 
 
 def _cells(name: str, column: pa.Array) -> pa.Array:
+    """A column as CSV can hold it: lists joined into text, and text made safe for a spreadsheet."""
     if pa.types.is_dictionary(column.type):
         return by_value(lambda values: _cells(name, values), column)
     cells = flattened(name, column)
-    return _defused(cells) if cells.type == TEXT else cells
+    return _escape_formulas(cells) if cells.type == TEXT else cells
 
 
-def _defused(texts: pa.Array) -> pa.Array:
+def _escape_formulas(texts: pa.Array) -> pa.Array:
+    """Put an apostrophe before each text that a spreadsheet would take for a formula."""
     return pc.replace_substring_regex(texts, f"^({FORMULA})", r"'\1")

@@ -4,4 +4,4 @@ from kbr.messages.errors import InputError
 
 
 class MalformedError(InputError):
-    """Its message continues `Cannot read rules from NAME: `."""
+    """A file of rules is not as its format says. The message continues `Cannot read rules from NAME: `."""

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.encoding import DecimalMark
+from kbr.core.itemsets import EMPTY
 from kbr.core.numbers import parse_number
 from kbr.core.rules import RuleTable
 from kbr.io.rules.errors import MalformedError
@@ -18,6 +19,7 @@ from kbr.runtime.arrays import Counts, Flags, Ratios
 
 _ALIASES = {"antecedent_support": "coverage"}
 _SHARES = ("support", "coverage", "confidence", "consequent_support")
+_WANTED = {"count": "a whole number"} | dict.fromkeys(_SHARES, "a number from 0 to 1")
 _UNKNOWN = ("", "na", "nan", "n/a", "null", "none", "<na>")
 _SLACK = 1e-11  # what printing a ratio to 15 digits and dividing by it may lose, with room to spare
 
@@ -30,7 +32,7 @@ def measure_name(column: str) -> str | None:
 
 
 def parse_measure(name: str, column: pa.Array) -> Ratios:
-    """A column of numbers, or of numbers as programs and spreadsheets print them."""
+    """The values of the measure `name`, from numbers or from text as programs and spreadsheets print it."""
     if pa.types.is_nested(column.type):
         raise MalformedError(f"the column {name} must hold numbers.")
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
@@ -39,7 +41,7 @@ def parse_measure(name: str, column: pa.Array) -> Ratios:
         texts, cells = distinct(column)
         values = _numbers(texts, name)[cells]
     if (wrong := np.flatnonzero(_impossible(name, values))).size:
-        wanted = "a whole number" if name == "count" else "a number" + " from 0 to 1" * (name in _SHARES)
+        wanted = _WANTED.get(name, "a number")
         raise MalformedError(
             f"the {name} of rule {wrong[0] + 1:,} is {column[wrong[0]].as_py()!r}, not {wanted}."
         )
@@ -47,14 +49,15 @@ def parse_measure(name: str, column: pa.Array) -> Ratios:
 
 
 def _numbers(texts: pa.Array, name: str) -> Ratios:
-    if name != "count":  # in which 1.000 is a thousand
+    """Parse texts as values of a measure: all at once if Arrow can, or else one by one."""
+    if name != "count":  # As a count, 1.000 is a thousand, where Arrow would read 1.
         with suppress(pa.ArrowInvalid):
             return texts.cast(pa.float64()).to_numpy()
     return np.array([_number(text, name) for text in texts.to_pylist()], np.float64)
 
 
 def _number(text: str, name: str) -> float:
-    """Minus infinity, which no measure takes, for text that is no number."""
+    """One value of a measure. It is NaN if unknown, and minus infinity if the text is no number."""
     text = normalize("NFKC", text).strip().lower()
     if text in _UNKNOWN or text.startswith("#"):  # a spreadsheet's errors
         return np.nan
@@ -69,6 +72,7 @@ def _number(text: str, name: str) -> float:
 
 
 def _impossible(name: str, values: Ratios) -> Flags:
+    """Whether each value lies outside what the measure `name` can be."""
     if name == "count":
         return (values < 0) | (values > 2**53) | (values > np.floor(values))
     return (values < 0) | (values > 1 + _SLACK) if name in _SHARES else values == -np.inf
@@ -92,7 +96,15 @@ def typed(column: pa.Array) -> pa.Array:
 
 
 def implied_counts(printed: dict[str, Ratios], size: int, rows: int | None) -> Contingency:
-    """Each count that the measures fix as a whole number for every rule. Rounded measures fix none."""
+    """Recover the counts behind the measures of `size` rules, where the measures fix them as whole numbers.
+
+    With n rows, of which x hold the antecedent, y the consequent and xy both:
+
+        n = count / support         x = coverage · n = xy / confidence
+        xy = support · n            y = consequent_support · n = confidence · n / lift
+
+    Measures that were rounded give no whole numbers, and the count is then NaN.
+    """
     unknown = np.full(size, np.nan)
     count, support, coverage, confidence, lift, share_of_y = (
         printed.get(name, unknown)
@@ -100,6 +112,7 @@ def implied_counts(printed: dict[str, Ratios], size: int, rows: int | None) -> C
     )
 
     def whole(*candidates: Ratios) -> Ratios:
+        """The first of the candidates whose known values are all whole numbers, rounded to them."""
         for values in candidates:
             nearest = np.rint(values)
             if np.isfinite(values).any() and not (np.abs(values - nearest) > _SLACK * nearest).any():
@@ -111,17 +124,20 @@ def implied_counts(printed: dict[str, Ratios], size: int, rows: int | None) -> C
         least, most = np.fmin.reduce(totals, initial=np.nan), np.fmax.reduce(totals, initial=np.nan)
         n = float(rows or (least if least == most else np.nan))
         xy = whole(count, support * n)
-        return Contingency(
-            xy, whole(coverage * n, xy / confidence), whole(share_of_y * n, confidence * n / lift), n
-        )
+        x = whole(coverage * n, xy / confidence)
+        y = whole(share_of_y * n, confidence * n / lift)
+    return Contingency(xy, x, y, n)
 
 
 def counts_of_sets(rules: RuleTable, counts: Contingency) -> Counts | None:
-    """The count of each set, given those of X ∪ Y, X and Y. None if the rules contradict each other."""
-    known = np.full(len(rules.sets), -1, np.int64)
-    facts = [(np.zeros(1, np.int32), np.array([counts.n]))]
-    facts += zip((rules.union, rules.antecedent, rules.consequent), counts[:3], strict=True)
-    facts = [(sets[is_known], values[is_known]) for sets, values in facts if (is_known := values >= 0).any()]
-    for sets, values in facts:
-        known[sets] = values
-    return known if facts and all((known[sets] == values).all() for sets, values in facts) else None
+    """The count of each of the rules' item sets, or -1, given the counts of X ∪ Y, X and Y of each rule.
+
+    It is None if no count is known, or if two rules give one set different counts.
+    """
+    sets = np.concatenate([[EMPTY], rules.union, rules.antecedent, rules.consequent], dtype=np.int32)
+    stated = np.concatenate([[counts.n], counts.xy, counts.x, counts.y])
+    is_known = stated >= 0
+    sets, stated = sets[is_known], stated[is_known]
+    set_counts = np.full(len(rules.sets), -1, np.int64)
+    set_counts[sets] = stated
+    return set_counts if len(sets) and (set_counts[sets] == stated).all() else None

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from kbr.core.arrow import arrow_array
 from kbr.core.itemsets import ItemSets
-from kbr.io.rules.assembly import Draft
+from kbr.io.rules.assembly import RawRules
 from kbr.io.rules.cells import parse_sides
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.figures import measure_name, parse_measure
@@ -21,8 +21,8 @@ MOST_RULES = 10_000_000
 _DIGITS = 12  # so that 0.24 / 0.3 meets a confidence of 0.8
 
 
-def rules_of_itemsets(table: pa.Table, place: int) -> Draft:
-    """Every way to split each set in two. The column at `place` has the sets."""
+def rules_of_itemsets(table: pa.Table, place: int) -> RawRules:
+    """A rule for every way to split each item set in two. The column at `place` has the sets."""
     maker, sides, notes = parse_sides(table.column(place), table.column(place), ["antecedent"])
     sets, (ids,) = ItemSets.intern(sides.sets.take(sides.left).as_sets())
     figures = {}
@@ -33,12 +33,15 @@ def rules_of_itemsets(table: pa.Table, place: int) -> Draft:
     if (support := figures.get("support")) is None:
         raise MalformedError("its item sets have no column called support.")
     whole, left, right = _splits(sets)
-    rows = figures.get("count", support)
+    frequency = figures.get("count", support)  # Counts are exact, where supports may be rounded.
     columns = {name: values[whole] for name, values in figures.items()}
-    columns |= {"coverage": support[left], "confidence": np.round(rows[whole] / rows[left], _DIGITS)}
+    columns |= {
+        "coverage": support[left],
+        "confidence": np.round(frequency[whole] / frequency[left], _DIGITS),
+    }
     columns["lift"] = np.round(columns["confidence"] / support[right], _DIGITS)
     note = f"These are all the rules of its {counted(len(ids), 'item set')}. --confidence sets a threshold."
-    return Draft(
+    return RawRules(
         maker,
         sides._replace(sets=sets.members, left=left, right=right),
         {name: arrow_array(values) for name, values in columns.items()},
@@ -47,7 +50,7 @@ def rules_of_itemsets(table: pa.Table, place: int) -> Draft:
 
 
 def _splits(sets: ItemSets) -> tuple[Ids, Ids, Ids]:
-    """For each rule, its set and its two sides."""
+    """Split each set in two in every way. For each rule, return the ids of its set and of its two sides."""
     lengths = sets.lengths
     if (sets.subsets < 0).any():
         raise MalformedError(
@@ -62,10 +65,11 @@ def _splits(sets: ItemSets) -> tuple[Ids, Ids, Ids]:
     for length in range(2, int(lengths.max()) + 1):
         ids = np.flatnonzero(lengths == length)
         members = sets.take(ids)
+        # The first and the last choice would leave one side empty.
         for chosen in list(product([False, True], repeat=length))[1:-1]:
             is_left = np.tile(chosen, len(ids))
             halves = [members.where(is_left), members.where(~is_left)]
             parts.append(np.array([ids, *map(sets.find, halves)], np.int32))
-    rules = np.concatenate(parts, axis=1)
-    whole, left, right = rules[:, np.lexsort(rules[:0:-1])]
-    return whole, left, right
+    whole, left, right = np.concatenate(parts, axis=1)
+    order = np.lexsort((right, left))
+    return whole[order], left[order], right[order]

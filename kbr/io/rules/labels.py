@@ -14,6 +14,7 @@ _SPELLED = re.compile(r"\[.*\]")
 
 
 def label_of(item: Item) -> str:
+    """The plain label of an item if that reads back as the item, or else its form in the language."""
     label = item.label
     if Item.from_label(label) == item and label.isprintable() and not _SPELLED.fullmatch(label):
         return label

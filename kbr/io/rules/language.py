@@ -9,20 +9,20 @@ import pyarrow.compute as pc
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.io.formats import NO_RULES
-from kbr.io.rules.assembly import Draft
-from kbr.io.rules.sides import Sides
+from kbr.io.rules.assembly import RawRules
+from kbr.io.rules.sides import RawSides
 from kbr.io.tables.batches import Batches
 from kbr.io.tables.text import as_text, flattened, joined, lines, literal, only_where
 from kbr.knowledge.reading import parse_rules
 
 
-def read_language(text: str, name: str) -> Draft:
+def read_language(text: str, name: str) -> RawRules:
     left, right, negated = [], [], []
     for rule in parse_rules(text, name):
         left.append(rule.antecedent)
         right.append(rule.consequent)
         negated.append(rule.negated)
-    return Draft("kbr", Sides.of_objects(left, right, Item._make), negated=np.array(negated, np.bool_))
+    return RawRules("kbr", RawSides.of_objects(left, right, Item._make), negated=np.array(negated, np.bool_))
 
 
 def write_kbr(rules: RuleTable, stream: BinaryIO) -> None:

@@ -14,10 +14,10 @@ import pyarrow.compute as pc
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.io.columns import measure_columns
-from kbr.io.rules.assembly import Draft
+from kbr.io.rules.assembly import RawRules
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.labels import item_of, label_of
-from kbr.io.rules.sides import Sides
+from kbr.io.rules.sides import RawSides
 from kbr.io.tables.batches import Batches
 from kbr.io.tables.text import as_text, each_text, flattened, joined, joined_lists, lines
 from kbr.messages.errors import OutputError
@@ -47,7 +47,8 @@ _OPENING = """\
 _CLOSING = b"  </AssociationModel>\n</PMML>\n"
 
 
-def read_pmml(document: bytes) -> Draft:
+def read_pmml(document: bytes) -> RawRules:
+    """The rules of the one association model in a PMML document, with their extensions as columns."""
     items: dict[str, Item] = {}
     itemsets: dict[str, tuple[Item, ...]] = {}
     rules: list[dict[str, str]] = []
@@ -61,10 +62,7 @@ def read_pmml(document: bytes) -> Draft:
             references = [child.get("itemRef") for child in element if _tag(child) == "ItemRef"]
             itemsets[element.get("id", "")] = tuple(_referred(items, id, "Item") for id in references)
         elif tag == "AssociationRule":
-            extensions = {
-                child.get("name", ""): child.get("value", "") for child in element if child.get("name")
-            }
-            rules.append(element.attrib | extensions | element.attrib)
+            rules.append(_fields_of(element))
             left.append(_referred(itemsets, rules[-1].pop("antecedent", None), "Itemset"))
             right.append(_referred(itemsets, rules[-1].pop("consequent", None), "Itemset"))
             element.clear()
@@ -77,10 +75,19 @@ def read_pmml(document: bytes) -> Draft:
     names = dict.fromkeys(name for rule in rules for name in rule)
     columns = {name: pa.array([rule.get(name) for rule in rules], pa.string()) for name in names}
     rows = int(totals[0]) if re.fullmatch(r"[0-9]{1,15}", totals[0]) else None
-    return Draft("PMML", Sides.of_objects(left, right, lambda item: item), columns, rows=rows, all_text=True)
+    return RawRules(
+        "PMML", RawSides.of_objects(left, right, lambda item: item), columns, rows=rows, all_text=True
+    )
+
+
+def _fields_of(rule: Element) -> dict[str, str]:
+    """The attributes of a rule, followed by those of its extensions that have other names."""
+    extensions = {child.get("name", ""): child.get("value", "") for child in rule if child.get("name")}
+    return rule.attrib | {name: value for name, value in extensions.items() if name not in rule.attrib}
 
 
 def _elements(document: bytes) -> Iterator[tuple[str, Element]]:
+    """Each element of an XML document as it is closed, with its tag. Entities are never expanded."""
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import iterparse
 
@@ -95,10 +102,12 @@ def _elements(document: bytes) -> Iterator[tuple[str, Element]]:
 
 
 def _tag(element: Element) -> str:
+    """The tag of an element without its namespace, which differs between the versions of PMML."""
     return element.tag.rpartition("}")[2]
 
 
 def _item(element: Element, maker: str) -> Item:
+    """The item of an `<Item>` element, in a document that the application `maker` wrote."""
     field, category = (element.get(name, "").strip() for name in ("field", "category"))
     if field and category:
         return Item(field, category)
@@ -110,6 +119,7 @@ def _item(element: Element, maker: str) -> Item:
 
 
 def _referred(defined: Mapping[str, T], id: str | None, kind: str) -> T:
+    """Look up the item or item set that an element refers to by its id."""
     if id is None or id not in defined:
         raise MalformedError(f"it refers to the {kind} {id!r}, which it does not define.")
     return defined[id]
@@ -142,7 +152,7 @@ def write_pmml(rules: RuleTable, stream: BinaryIO) -> None:
 
 
 def _totals(rules: RuleTable, items: int, itemsets: int) -> str:
-    """PMML requires each of these, so 0 stands for unknown."""
+    """The attributes of the `<AssociationModel>`. PMML requires each of them, so 0 stands for unknown."""
     totals = {
         "numberOfTransactions": 0 if rules.set_counts is None else max(0, rules.set_counts[0]),
         "minimumSupport": _least(rules, "support"),
@@ -155,17 +165,19 @@ def _totals(rules: RuleTable, items: int, itemsets: int) -> str:
 
 
 def _least(rules: RuleTable, measure: str) -> float:
+    """The lowest value of a measure among the rules, or 0 if there are none."""
     return float(np.nan_to_num(np.fmin.reduce(rules.measure(measure), initial=np.nan)))
 
 
 def _itemsets(columns: dict[str, pa.Array]) -> pa.Buffer:
+    """A batch of item sets as `<Itemset>` elements."""
     references = joined_lists(columns["items"], lambda items: _attribute("<ItemRef itemRef", items, "/>"), "")
     size = _attribute(" numberOfItems", pc.list_value_length(columns["items"]))
     return lines(_attribute("    <Itemset id", columns["id"]), size, ">", references, "</Itemset>")
 
 
 def _rules(columns: dict[str, pa.Array]) -> pa.Buffer:
-    """A column that PMML has no attribute for becomes an extension."""
+    """A batch of rules as `<AssociationRule>` elements. Columns that PMML lacks become extensions."""
     own = ("antecedent", "consequent", *RULE_MEASURES)
     attributes = [_attribute(f" {name}", columns[name]) for name in own if name in columns]
     extensions = [
@@ -177,11 +189,12 @@ def _rules(columns: dict[str, pa.Array]) -> pa.Buffer:
 
 
 def _attribute(name: str, numbers: pa.Array, end: str = "") -> pa.Array:
+    """The text `name="number"` for each number, followed by `end`."""
     texts = pc.replace_substring(as_text(numbers), "inf", "INF")  # as XML Schema spells infinity
     return joined(f'{name}="', texts, f'"{end}')
 
 
 def _quoted(text: str) -> str:
-    """An attribute's value. XML cannot hold control characters, and reads a bare line break as a blank."""
+    """Text as the quoted value of an attribute, with line breaks and control characters made safe."""
     legal = printable(text).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
     return '"{}"'.format(escape(legal).replace("\n", "&#10;"))

@@ -10,12 +10,12 @@ import pyarrow as pa
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.io.formats import format_of, source_of
-from kbr.io.rules.assembly import Draft, assemble
-from kbr.io.rules.delimited import is_delimited, read_delimited, restored
+from kbr.io.rules.assembly import RawRules, assemble
+from kbr.io.rules.delimited import is_delimited, read_delimited, without_apostrophes
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.language import read_language
 from kbr.io.rules.pmml import read_pmml
-from kbr.io.rules.sides import Sides
+from kbr.io.rules.sides import RawSides
 from kbr.io.rules.spmf import read_spmf
 from kbr.io.rules.tables import is_rule_table, read_frame, read_table, side_columns
 from kbr.io.rules.weka import read_weka
@@ -25,7 +25,7 @@ from kbr.io.tables.parquet import parquet_file, read_parquet
 from kbr.messages.errors import InputError
 from kbr.options.reading import ReadOptions
 
-Reader = Callable[[], Draft]
+Reader = Callable[[], RawRules]
 
 
 def holds_rules(source: object, options: ReadOptions | None = None) -> bool:
@@ -41,30 +41,32 @@ def read_rules(source: object, options: ReadOptions | None = None, names: Collec
     """
     options = options or ReadOptions()
     source = source_of(source, options.encoding, options.sheet)
-    file = source if isinstance(source, Source) else None
-    name, path, notes = (
-        (file.name, file.path, file.notes) if file else (f"the {type(source).__name__}", None, ())
-    )
+    if isinstance(source, Source):
+        name, path, notes = source.name, source.path, source.notes
+    else:
+        name, path, notes = f"the {type(source).__name__}", None, ()
     try:
         if (reader := _reader(source, options, insist=True, names=names)) is None:
             raise MalformedError("it is neither a file nor a table.")
-        draft = reader()
-        return assemble(replace(draft, notes=(*notes, *draft.notes)), name, path, options.case)
+        raw = reader()
+        return assemble(replace(raw, notes=(*notes, *raw.notes)), name, path, options.case)
     except MalformedError as error:
         raise InputError(f"Cannot read rules from {name}: {error}") from None
 
 
 def _reader(source: Any, options: ReadOptions, insist: bool, names: Collection[Item] = ()) -> Reader | None:
-    """One who `insist`s gets the reader of tables for whatever is in doubt, and it says what is missing."""
+    """The function that reads the rules of a file or a table, or None if it seems to hold something else.
+
+    With `insist`, a doubtful table gets a reader too, whose error then says what the table lacks.
+    """
     if isinstance(source, Source):
         return _file_reader(source, options, insist, names)
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
-        header, first = list(source.columns), source[:1]
-        if insist or (side_columns(header) and is_rule_table(header, next(iter(first.to_numpy()), None))):
+        if insist or _is_rule_frame(source):
             return lambda: read_frame(source)
         return None
-    is_table = hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns")  # and not a stream
-    if is_table and (insist or (side_columns(_names(source)) and _starts_with_rule(pa.table(source[:1])))):
+    is_arrow_table = hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns")
+    if is_arrow_table and (insist or _is_rule_arrow_table(source)):
         return lambda: read_table(pa.table(source))
     return None
 
@@ -72,15 +74,19 @@ def _reader(source: Any, options: ReadOptions, insist: bool, names: Collection[I
 def _file_reader(
     source: Source, options: ReadOptions, insist: bool, names: Collection[Item]
 ) -> Reader | None:
+    """The reader for a file, by its format. A format that can also hold data must start with a rule."""
     match format_of(source):
         case "parquet":
-            return (lambda: read_table(read_parquet(source))) if insist or _is_rule_parquet(source) else None
+            if insist or _is_rule_parquet(source):
+                return lambda: read_table(read_parquet(source))
         case "jsonl" if not source.glance():  # JSON Lines has no header, so this is how no rules are saved
-            return lambda: Draft("kbr", Sides.of_objects([], [], Item._make), notes=("The file is empty.",))
+            return lambda: RawRules(
+                "kbr", RawSides.of_objects([], [], Item._make), notes=("The file is empty.",)
+            )
         case "jsonl":
             first = first_object(source.glance())
-            is_rules = insist or is_rule_table(list(first), list(first.values()))
-            return (lambda: read_table(read_json(source))) if is_rules else None
+            if insist or is_rule_table(list(first), list(first.values())):
+                return lambda: read_table(read_json(source))
         case "pmml":
             return lambda: read_pmml(source.data)
         case "kbr":
@@ -92,12 +98,19 @@ def _file_reader(
         case "xlsx" if insist or is_delimited(source.text, ","):
             return lambda: read_delimited(source.text, source.name, ",")
         case _ if insist or is_delimited(source.glance(), options.separator):
-            return lambda: restored(read_delimited(source.text, source.name, options.separator))
+            return lambda: without_apostrophes(read_delimited(source.text, source.name, options.separator))
     return None
 
 
-def _names(table: Any) -> list[str]:
-    return table.column_names if hasattr(table, "column_names") else list(table.columns)
+def _is_rule_frame(frame: Any) -> bool:
+    header = list(frame.columns)
+    return bool(side_columns(header)) and is_rule_table(header, next(iter(frame[:1].to_numpy()), None))
+
+
+def _is_rule_arrow_table(table: Any) -> bool:
+    """Whether a table of Arrow's, or of a library such as Polars that converts to one, holds rules."""
+    names = table.column_names if hasattr(table, "column_names") else list(table.columns)
+    return bool(side_columns(names)) and _starts_with_rule(pa.table(table[:1]))
 
 
 def _starts_with_rule(table: pa.Table | pa.RecordBatch) -> bool:
@@ -108,6 +121,6 @@ def _starts_with_rule(table: pa.Table | pa.RecordBatch) -> bool:
 def _is_rule_parquet(source: Source) -> bool:
     with parquet_file(source.parts[0]) as file:
         schema = file.schema_arrow
-        return bool(side_columns(schema.names)) and _starts_with_rule(
-            next(file.iter_batches(1), schema.empty_table())
-        )
+        if not side_columns(schema.names):
+            return False
+        return _starts_with_rule(next(file.iter_batches(1), schema.empty_table()))

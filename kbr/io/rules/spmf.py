@@ -15,10 +15,10 @@ from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.io.columns import measure_columns
 from kbr.io.formats import SPMF_SIGNATURE
-from kbr.io.rules.assembly import Draft
+from kbr.io.rules.assembly import RawRules
 from kbr.io.rules.errors import MalformedError
 from kbr.io.rules.labels import item_of, label_of
-from kbr.io.rules.sides import Sides, distinct
+from kbr.io.rules.sides import RawSides, distinct
 from kbr.io.tables.batches import Batches
 from kbr.io.tables.text import as_text, is_number, joined, joined_lists, lines
 from kbr.messages.text import listed
@@ -39,14 +39,15 @@ def is_wordy(text: str) -> bool:
     return not text.startswith(SPMF_SIGNATURE) and bool(_WORD_IN_A_RULE.search(text))
 
 
-def read_spmf(text: str, known: Collection[Item]) -> Draft:
+def read_spmf(text: str, known: Collection[Item]) -> RawRules:
+    """The rules in the text of an SPMF file. `known` items show where a name with blanks ends."""
     whole = pa.array([text.replace("\t", " ").replace("\xa0#", " #")], pa.large_string())
     lines = pc.utf8_trim_whitespace(pc.split_pattern(whole, "\n").flatten())
-    marks = pc.utf8_slice_codeunits(lines, 0, 1)
-    namings = map(_NAMING.match, lines.filter(pc.equal(marks, "@")).to_pylist())
+    first_characters = pc.utf8_slice_codeunits(lines, 0, 1)
+    namings = map(_NAMING.match, lines.filter(pc.equal(first_characters, "@")).to_pylist())
     names = {match[1]: match[2] for match in namings if match}
-    is_rule = pc.invert(pc.is_in(marks, pa.array(["", "#", "%", "@"])))
-    numbers = np.flatnonzero(is_rule) + 1
+    is_rule = pc.invert(pc.is_in(first_characters, pa.array(["", "#", "%", "@"])))
+    numbers = np.flatnonzero(is_rule) + 1  # of the lines that are rules
 
     halves = pc.split_pattern(lines.filter(is_rule), "==>")
     _check(pc.list_value_length(halves).to_numpy() == 2, numbers)
@@ -59,14 +60,16 @@ def read_spmf(text: str, known: Collection[Item]) -> Draft:
         return [item_of(names.get(word, word), by_kbr)] if word not in ("", _NO_ITEM) else []
 
     _refuse_sequential(cells, labels)
-    words, notes = (
-        _named(cells.to_pylist(), rows, labels) if is_wordy(text) else ([pc.utf8_split_whitespace(cells)], ())
-    )
+    if is_wordy(text):
+        words, notes = _split_into_names(cells.to_pylist(), rows, labels)
+    else:
+        words, notes = [pc.utf8_split_whitespace(cells)], ()
     columns = _measures(pc.list_slice(tails, 1), numbers)
-    return Draft("SPMF", Sides.parsed(words, rows, items_of), columns, all_text=True, notes=notes)
+    return RawRules("SPMF", RawSides.parsed(words, rows, items_of), columns, all_text=True, notes=notes)
 
 
 def _refuse_sequential(sides: pa.Array, known: set[str]) -> None:
+    """Refuse a side such as `1,2`, unless that is the name of a known item."""
     for side in sides.filter(pc.match_substring_regex(sides, r"^ *[^ ,=]+(,[^ ,=]+)+ *$")).to_pylist():
         if fold(side) not in known:
             raise MalformedError(
@@ -75,30 +78,38 @@ def _refuse_sequential(sides: pa.Array, known: set[str]) -> None:
             )
 
 
-def _named(sides: list[str], rows: Ids, known: set[str]) -> tuple[list[pa.ListArray], tuple[str, ...]]:
-    """Each side cut into names, and a note on what was assumed. SPMF parts both names and words by blanks."""
+def _split_into_names(
+    sides: list[str], rows: Ids, known: set[str]
+) -> tuple[list[pa.ListArray], tuple[str, ...]]:
+    """Split each side into names, with notes on what was assumed. SPMF parts names and words alike by blanks.
+
+    `rows` says which side each antecedent is, and then each consequent. `known` has folded names.
+    """
     known = known | {fold(side) for side in sides if len(side.split()) == 1}
-    doubts = []
-    cut = [list(_longest_names(side, known)) for side in sides]
-    pairs = zip(*np.split(rows, 2), strict=True)
-    if any(len(set(named := cut[left] + cut[right])) < len(named) for left, right in pairs):
-        # No rule has an item twice, so there are names of several words. Most also stand alone somewhere.
+    notes = []
+    names = [list(_longest_names(side, known)) for side in sides]
+    rules = (names[left] + names[right] for left, right in zip(*np.split(rows, 2), strict=True))
+    if any(len(set(rule)) < len(rule) for rule in rules):
+        # No rule has an item twice, so there are names of several words. Most are a whole side somewhere.
+        assumed = []
         for side in sorted(sides, key=lambda side: len(side.split())):
             if known.isdisjoint(map(fold, _longest_names(side, known))):
                 known.add(fold(side))
-                doubts.append(repr(side.strip()))
-        cut = [list(_longest_names(side, known)) for side in sides]
-    notes = [f"Took these for one name each: {listed(doubts)}."] if doubts else []
-    pieces = (pair for names in cut for pair in pairwise(names))
-    if split := [repr(" ".join(pair)) for pair in dict.fromkeys(pieces) if not known >= set(map(fold, pair))]:
+                assumed.append(repr(side.strip()))
+        if assumed:
+            notes.append(f"Took these for one name each: {listed(assumed)}.")
+        names = [list(_longest_names(side, known)) for side in sides]
+    neighbours = dict.fromkeys(pair for side in names for pair in pairwise(side))
+    if doubtful := [repr(" ".join(pair)) for pair in neighbours if not known.issuperset(map(fold, pair))]:
         notes.append(
-            f"Took the blank in {listed(split)} to separate two items. If it is part of a name, give the "
+            f"Took the blank in {listed(doubtful)} to separate two items. If it is part of a name, give the "
             "--data, or use that name in the knowledge."
         )
-    return [pa.array(cut, pa.list_(pa.string()))], tuple(notes)
+    return [pa.array(names, pa.list_(pa.string()))], tuple(notes)
 
 
 def _longest_names(side: str, known: set[str]) -> Iterator[str]:
+    """Split a side from the left, taking each time the longest known name, or else one word."""
     words, start = side.split(), 0
     while start < len(words):
         stops = range(min(start + _MOST_WORDS, len(words)), start + 1, -1)
@@ -108,14 +119,16 @@ def _longest_names(side: str, known: set[str]) -> Iterator[str]:
 
 
 def _measures(tails: pa.ListArray, numbers: Indices) -> dict[str, pa.Array]:
-    """A column for each tag. Of a tag that a line repeats, the last counts."""
+    """A column for each measure, from each rule's list of texts such as `SUP: 5`.
+
+    `numbers` has the rules' line numbers, for errors. Of a tag that a line repeats, the last counts.
+    """
     owners = pc.list_parent_indices(tails).to_numpy()
     pairs = pc.split_pattern(tails.flatten(), ":", max_splits=1)
     _check(pc.list_value_length(pairs).to_numpy() == 2, numbers[owners])
     tags, codes = distinct(pc.utf8_upper(pc.list_element(pairs, 0)))
-    values = pc.replace_substring(pc.utf8_trim_whitespace(pc.list_element(pairs, 1)), ",", ".").cast(
-        pa.string()
-    )
+    values = pc.utf8_trim_whitespace(pc.list_element(pairs, 1))
+    values = pc.replace_substring(values, ",", ".").cast(pa.string())  # SPMF follows the user's locale.
     columns = {}
     for code, tag in enumerate(tags.to_pylist()):
         entries, places = np.flatnonzero(codes == code), np.full(len(tails), -1)
@@ -129,11 +142,12 @@ def _measures(tails: pa.ListArray, numbers: Indices) -> dict[str, pa.Array]:
 
 
 def _are_shares(supports: pa.Array) -> bool:
-    """A few of SPMF's miners print `#SUP` as a fraction."""
+    """Whether `#SUP` holds fractions, as it does from a few of SPMF's miners, and not counts."""
     return bool(pc.any(pc.match_substring_regex(pc.unique(supports), r"^0\.0*[1-9]|[eE]-")).as_py())
 
 
 def _check(is_sound: Flags, numbers: Indices) -> None:
+    """Refuse the first of some lines that is not sound, by its number."""
     if not is_sound.all():
         raise MalformedError(
             f"line {numbers[is_sound.argmin()]:,} is not a rule such as 1 2 ==> 3 #SUP: 5 #CONF: 0.8."
@@ -166,7 +180,7 @@ def numbering(vocabulary: Vocabulary, used: list[int]) -> tuple[str, pa.Array]:
 
 
 def _lines(columns: dict[str, pa.Array]) -> pa.Buffer:
-    """SPMF's own measures come first, as its tools expect. Other numbers follow; text has no place."""
+    """A batch of rules as lines. SPMF's own measures come first, as its tools expect, then other numbers."""
     others = [name for name in columns if name.isidentifier() and is_number(columns[name].type)]
     names = [name for name in dict.fromkeys([*MEASURE_TAGS, *others]) if name in columns]
     measures = [

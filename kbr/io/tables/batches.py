@@ -36,7 +36,7 @@ class Batches:
 
     @classmethod
     def of_rules(cls, rules: RuleTable) -> "Batches":
-        """The two sides, as dictionaries of item lists, and then every other column."""
+        """The batches of some rules: their two sides as lists of items, and then every other column."""
 
         def columns(rows: slice) -> dict[str, pa.Array]:
             part = rules.take(rows)
@@ -50,7 +50,7 @@ class Batches:
         return list(self.columns(slice(0, 0)))
 
     def map(self, convert: Callable[[dict[str, pa.Array]], T]) -> Iterator[T]:
-        """Each batch converted, in order. Threads convert a few ahead of the one that is being written."""
+        """Yield `convert(columns)` for each batch in order. Threads convert a few batches ahead."""
         threads = thread_count()
         ahead: deque[Future[T]] = deque()
         with progress.task("Writing", self.size) as advance, ThreadPoolExecutor(threads, "kbr") as pool:
@@ -64,7 +64,7 @@ class Batches:
 
 
 def _side(rules: RuleTable, sets: Ids) -> pa.DictionaryArray:
-    """Rules share their sides, so each distinct one is spelled once."""
+    """One side of some rules as lists of items. Each distinct one is formatted once."""
     used, places = np.unique(sets, return_inverse=True)
     lists = item_lists(rules.vocabulary, rules.sets.take(used))
     return pa.DictionaryArray.from_arrays(arrow_array(places), lists)

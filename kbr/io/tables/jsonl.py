@@ -29,32 +29,35 @@ from kbr.io.tables.text import (
 from kbr.messages.errors import InputError
 
 _COMMENTS = ("#", "//", "```")
-_FIRST_OBJECT = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*+\[?\s*+")
+_BEFORE_FIRST_OBJECT = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*+\[?\s*+")
 _BLOCK_BYTES = 1 << 23
 # What Python's `splitlines` breaks at, but JSON lets stand.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def read_json(source: Source) -> pa.Table:
-    """Objects, one to a line or all in an array; or an array of baskets."""
+    """Read JSON as a table. It may have an object on each line, an array of objects, or one of baskets."""
     return concatenated([with_folder_columns(_json_table(part), part) for part in source.parts], source)
 
 
 def first_object(head: str) -> dict[str, Any]:
-    """Of JSON that may be cut short; empty if it has none."""
-    with suppress(ValueError, RecursionError):
-        first = json.JSONDecoder().raw_decode(head, _FIRST_OBJECT.match(head).end())[0]  # type: ignore[union-attr]
-        return first if isinstance(first, dict) else {}
-    return {}
+    """The first object in the start of a JSON file, or an empty one if no whole object is there."""
+    preamble = _BEFORE_FIRST_OBJECT.match(head)
+    try:
+        first, _ = json.JSONDecoder().raw_decode(head, preamble.end() if preamble else 0)
+    except (ValueError, RecursionError):
+        return {}
+    return first if isinstance(first, dict) else {}
 
 
 def _json_table(part: Source) -> pa.Table:
+    """Read one JSON file with Arrow if it is strict JSON Lines, or else with Python's parser."""
     from pyarrow import json as arrow_json
 
-    # Arrow reads strict JSON Lines whose fields keep their types, but respells text like a date.
     with suppress(pa.ArrowException):
-        lines = arrow_file(part.text.encode(errors="replace"))
-        table = arrow_json.read_json(lines, arrow_json.ReadOptions(block_size=_BLOCK_BYTES))
+        file = arrow_file(part.text.encode(errors="replace"))
+        table = arrow_json.read_json(file, arrow_json.ReadOptions(block_size=_BLOCK_BYTES))
+        # Arrow turns text that looks like a date into a timestamp, which would print differently.
         if not any("timestamp[" in str(kind) for kind in table.schema.types):
             return table
     records = list(_records(with_line_feeds(part.text), part.name))
@@ -63,20 +66,31 @@ def _json_table(part: Source) -> pa.Table:
 
 
 def _records(text: str, name: str) -> Iterator[dict[str, Any]]:
-    lines = enumerate(map(str.strip, text.split("\n")), 1)
-    arrays = ((n, f"[{line.removesuffix(',')}]") for n, line in lines if not line.startswith(_COMMENTS))
-    for line, array in [(1, text)] if text.lstrip().startswith("[") else arrays:
-        try:
-            records = json.loads(array)
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"{name}: line {line + getattr(error, 'lineno', 1) - 1:,} is not JSON."
-            ) from None
-        if array is text and all(isinstance(record, list) for record in records):
-            records = [{"items": list(map(format_cell, basket))} for basket in records]
-        if not all(isinstance(record, dict) for record in records):
-            raise InputError(f"{name}: line {line:,} holds something other than objects.")
-        yield from records
+    """The objects of one JSON array, or of JSON Lines with comments. A basket becomes `{"items": [...]}`."""
+    if text.lstrip().startswith("["):
+        values = _parse_array(text, name, 1)
+        if all(isinstance(value, list) for value in values):
+            values = [{"items": list(map(format_cell, basket))} for basket in values]
+        yield from _require_objects(values, name, 1)
+        return
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if not line.startswith(_COMMENTS):
+            values = _parse_array(f"[{line.removesuffix(',')}]", name, number)
+            yield from _require_objects(values, name, number)
+
+
+def _parse_array(text: str, name: str, first_line: int) -> list[Any]:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = first_line + getattr(error, "lineno", 1) - 1
+        raise InputError(f"{name}: line {line:,} is not JSON.") from None
+
+
+def _require_objects(values: list[Any], name: str, line: int) -> list[dict[str, Any]]:
+    if not all(isinstance(value, dict) for value in values):
+        raise InputError(f"{name}: line {line:,} holds something other than objects.")
+    return values
 
 
 def write_jsonl(batches: Batches, stream: BinaryIO) -> None:
@@ -84,17 +98,21 @@ def write_jsonl(batches: Batches, stream: BinaryIO) -> None:
 
 
 def _objects(columns: dict[str, pa.Array]) -> pa.Buffer:
+    """A batch of rows as JSON objects, one to a line."""
     parts: list[pa.Array | str] = []
     for name, column in columns.items():
-        parts += [f"{', ' if parts else '{'}{_quoted(name)}: ", _json(column)]
+        opening = ", " if parts else "{"
+        parts += [f"{opening}{_quoted(name)}: ", _json(column)]
     return lines(*parts, "}")
 
 
 def _json(column: pa.Array) -> pa.Array:
+    """Each value of a column as JSON text."""
     return _json_or_null(column).fill_null(literal("null"))
 
 
 def _json_or_null(column: pa.Array) -> pa.Array:
+    """Each value of a column as JSON text, or an Arrow null where JSON would have `null`."""
     if pa.types.is_dictionary(column.type):
         return by_value(_json, column)
     if is_list(column.type):
@@ -107,5 +125,6 @@ def _json_or_null(column: pa.Array) -> pa.Array:
 
 
 def _quoted(text: str) -> str:
+    """Text as a JSON string that stays on one line for any reader."""
     quoted = json.dumps(text, ensure_ascii=False)
     return quoted if quoted.isascii() else quoted.translate(_LINE_BREAKS)

@@ -18,6 +18,7 @@ from kbr.messages.errors import InputError
 
 @contextmanager
 def parquet_file(part: Source) -> Iterator[Any]:
+    """Open one Parquet file. Whatever Arrow raises while it is open becomes an `InputError`."""
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -51,7 +52,11 @@ def _table(columns: dict[str, pa.Array]) -> pa.Table:
 
 
 def _stored(column: pa.Array) -> pa.Array:
-    """Parquet has no dictionaries of lists, and would store the values of a dictionary that no row has."""
+    """A column in the form in which it is saved.
+
+    A dictionary of lists is spread out, since Parquet has none. Any other dictionary loses the values that
+    no row uses, which could be cells of the data that the results do not need.
+    """
     if not pa.types.is_dictionary(column.type):
         return column
     if is_list(column.type.value_type):

@@ -11,6 +11,7 @@ from kbr.messages.text import listed
 
 
 def with_folder_columns(table: pa.Table, part: Source) -> pa.Table:
+    """Add the columns that the folders above a part name, as in `year=2024/part-0.parquet`."""
     for name, value in part.folder_columns:
         if name not in table.column_names:
             table = table.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(table)))
@@ -18,6 +19,7 @@ def with_folder_columns(table: pa.Table, part: Source) -> pa.Table:
 
 
 def require_same_columns(one: str, columns: Sequence[str], other: str, others: Sequence[str]) -> None:
+    """Refuse two parts, called `one` and `other`, whose columns differ."""
     if columns != others:
         raise InputError(
             f"{one} holds {listed(columns, 12)}, but {other} holds {listed(others, 12)}. "
@@ -26,7 +28,7 @@ def require_same_columns(one: str, columns: Sequence[str], other: str, others: S
 
 
 def arrow_column(values: Any) -> pa.Array:
-    """A list or a pandas column: values of one type as they are, and a mixture as text."""
+    """A list or a pandas column as an Arrow array. Values of mixed types become text."""
     try:
         return pa.table([values], names=["cells"])["cells"].combine_chunks()
     except (pa.ArrowException, TypeError, OverflowError, UnicodeError):

@@ -16,6 +16,7 @@ _ITEM_LISTS = ("antecedent", "consequent", "items")
 
 
 def literal(text: str) -> pa.Scalar:
+    """A constant for Arrow's compute functions, made without the import of pandas."""
     return arrow_strings([text])[0]
 
 
@@ -34,11 +35,12 @@ def by_value(convert: Callable[[pa.Array], pa.Array], column: pa.Array) -> pa.Ar
 
 
 def each_text(convert: Callable[[str], str], column: pa.Array) -> pa.Array:
-    """`convert` on the text of each distinct value."""
+    """Apply a Python function to the text of each value. It is called once for each distinct value."""
     return by_value(lambda texts: arrow_strings(list(map(convert, texts.to_pylist()))), as_text(column))
 
 
 def only_where(keep: pa.Array, column: pa.Array) -> pa.Array:
+    """The column with null wherever `keep` is false."""
     return pc.if_else(keep, column, pa.nulls(len(column), column.type))
 
 
@@ -61,7 +63,7 @@ def joined_lists(lists: pa.Array, convert: Callable[[pa.Array], pa.Array], separ
 
 
 def flattened(name: str, column: pa.Array) -> pa.Array:
-    """A column that fits in cells. Items are joined as in the language, and other lists by semicolons."""
+    """The column `name` with each list joined into text: items by commas, and others by semicolons."""
     if pa.types.is_dictionary(column.type):
         return by_value(lambda values: flattened(name, values), column)
     if is_list(column.type):

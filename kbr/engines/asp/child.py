@@ -1,6 +1,6 @@
 """clingo as a child process, which ends when its parent does, however that ends.
 
-It is run as a script, so that it imports nothing but clingo. The program is one JSON string on stdin.
+It is run as a script, so that it imports little but clingo. The program is one JSON string on stdin.
 """
 
 import json
@@ -21,20 +21,26 @@ class _Application(clingo.Application):
         try:
             control.add("base", [], self._text)
             if files:
-                with ast.ProgramBuilder(control) as builder:
-                    ast.parse_files(files, lambda statement: builder.add(_unless_script(statement)))
-            control.ground([("base", [])])
+                _ground_with_criterion(control, files)
+            else:
+                control.ground([("base", [])])
         except RuntimeError:  # the cause has been printed
             return
         control.solve()
 
 
-def _unless_script(statement: ast.AST) -> ast.AST:
-    if statement.ast_type == ast.ASTType.Script:
-        file, line, _ = statement.location.begin
-        print(f"{file}:{line}: a criterion cannot have a #script.", file=sys.stderr, flush=True)
-        raise RuntimeError
-    return statement
+def _ground_with_criterion(control: clingo.Control, files: Sequence[str]) -> None:
+    """Add a user's files to the program, with their arithmetic checked, and ground it."""
+    from kbr.engines.asp.arithmetic import ArithmeticChecker, CheckedArithmetic, CriterionError
+
+    checker = ArithmeticChecker()
+    try:
+        with ast.ProgramBuilder(control) as builder:
+            ast.parse_files(files, lambda statement: builder.add(checker(statement)))
+        control.ground([("base", [])], context=CheckedArithmetic())
+    except CriterionError as error:
+        print(error, file=sys.stderr, flush=True)
+        raise RuntimeError from error
 
 
 def _end_with_parent() -> None:

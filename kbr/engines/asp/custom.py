@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from kbr.core.rules import RuleTable
+from kbr.engines.asp.arithmetic import LARGEST_INTEGER
 from kbr.engines.asp.engine import ClingoEngine
 from kbr.engines.asp.facts import facts, quoted, rule_facts
 from kbr.engines.asp.solver import solve_apart
@@ -68,6 +69,11 @@ def _program(theory: Theory, rules: RuleTable) -> str:
     engine = ClingoEngine(theory)
     items = enumerate(engine.theory.items(range(engine.theory.atom_count)))
     counts = np.zeros(0, np.int64) if rules.set_counts is None else rules.set_counts
+    if counts.max(initial=0) > LARGEST_INTEGER:
+        raise LimitError(
+            f"A criterion takes counts of up to {LARGEST_INTEGER:,}, and one here is {counts.max():,}. "
+            "Scale the weights down."
+        )
     counted = np.flatnonzero(counts >= 0)
     return "".join(
         [

@@ -3,12 +3,15 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import kbr
 from kbr.engines.asp import child
+from kbr.engines.asp.custom import redundant_under
+from kbr.knowledge.grounding import ground
 
 THRESHOLDS = {"support": 0.15, "confidence": 0.75}
 
@@ -46,7 +49,8 @@ def test_names_and_counts_are_facts(prune):
         ("\nredundant(R) :- rule(R,", r"mine.lp:\d.*syntax error"),
         ("\nredundant(R) :- not rule(R,_,_,_).", r"mine.lp:2.*unsafe"),
         ("redundant(R) :- rule(R,X,_,_), not membr(X,1).", r"(?s)mine.lp:1.*membr"),
-        ("redundant(R) :- rule(R,X,_,_), X = @f(1).", r"(?s)mine.lp:1.*not found"),
+        ("redundant(R) :- rule(R,X,_,_), X = @f(1).", "mine.lp:1: a criterion cannot call @f"),
+        ("redundant(R) :- rule(R,X,_,_), a * X > 0.", "mine.lp:1: the operation a . .* is undefined"),
         ("redundant(0) :- “a”.", r"mine.lp:1.*lexer error"),
         ("\ufeff\r\nredundant(R).", r"mine.lp:2.*unsafe"),
         ("p.", "no rule that derives redundant"),
@@ -60,6 +64,41 @@ def test_names_and_counts_are_facts(prune):
 def test_mistakes_point_at_the_file(prune, text, message):
     with pytest.raises(kbr.InputError, match=message):
         prune(text)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "100*N < 50*M",
+        "K = N*M, K < 0",
+        "40*N + 40*M < 0",
+        "N**2 < 0",
+        "N < 3000000000",
+        "S = #sum { W,I : count(U,W), I = 1..60 }, S < 0",
+    ],
+)
+def test_arithmetic_that_overflows_is_refused(body, heavy_prune):
+    with pytest.raises(kbr.InputError, match=r"mine.lp:1: .* does not fit into clingo's integers"):
+        heavy_prune(body)
+
+
+def test_arithmetic_that_fits_is_right(heavy_prune):
+    body = "4*N < 3*M + 2**3 - 1, S = #sum { W,I : count(U,W), I = 1..3 }, S = 3*N, member(X,Z), member(X,Q+1), Q = Z-1"
+    assert list(map(str, heavy_prune(body))) == ["[a] -> [b]"]
+
+
+@pytest.fixture
+def heavy_prune(tmp_path):
+    """b -> a holds in all of 45 million rows, and a -> b in half of its own."""
+    rules = kbr.mine([["a", "b"], ["a"], ["c"]], min_count=1, confidence=0.1).table
+    heavy = replace(rules, set_counts=rules.set_counts * 45_000_000)
+
+    def prune(body):
+        (tmp_path / "mine.lp").write_text(f"redundant(R) :- rule(R,X,Y,U), count(U,N), count(X,M), {body}.")
+        theory = ground(kbr.Knowledge(), rules.vocabulary)
+        return rules.take(redundant_under(str(tmp_path / "mine.lp"), theory, heavy)).rules()
+
+    return prune
 
 
 def test_no_script_runs(prune, tmp_path):

@@ -1,25 +1,31 @@
 """How two bodies of knowledge differ, in logic and on data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from textwrap import indent
-from typing import Any
+from typing import Any, TypeVar
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
 from kbr.api.keywords import takes_options
 from kbr.api.rules import Rules
 from kbr.core.items import format_items
-from kbr.engines.differences import Change, changes_between
+from kbr.engines.differences import StatementChange, changes_between
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import OptionError
-from kbr.messages.text import printable
+from kbr.messages.text import counted, listed, printable
 from kbr.options.run import PRUNING, RunOptions
 from kbr.render.summary import change_lines
 from kbr.run import Run
 
+# How much the text shows, unless all of it is asked for.
+_MOST_STATEMENTS_SHOWN = 10
 _MOST_PARTS_SHOWN = 3
+_MOST_ITEMS_SHOWN = 8
+_MOST_PROOF_LINES_SHOWN = 12
 _MOST_RULES_SHOWN = 30
+
+T = TypeVar("T")
 
 
 @takes_options(*PRUNING)
@@ -40,8 +46,8 @@ def difference(old: Knowledge, new: Knowledge, data: object, options: RunOptions
 
 @dataclass(frozen=True, repr=False)
 class Difference:
-    removed: list[Change]  # the statements that only the old knowledge has
-    added: list[Change]  # and only the new
+    removed: list[StatementChange]  # the statements that only the old knowledge has
+    added: list[StatementChange]  # and only the new
     runs: tuple[Run, Run] | None
 
     @property
@@ -71,15 +77,22 @@ class Difference:
         return f"<Difference: {self.summary}>"
 
     def __str__(self) -> str:
+        return self.format()
+
+    def format(self, full: bool = False) -> str:
+        """The text of `kbr diff`. Long lists and proofs are summarised, unless `full` is set."""
+        writer = _ChangeWriter(full)
         sides = ("old", "new", self.removed), ("new", "old", self.added)
         paragraphs = [self.summary]
         for ours, theirs, changes in sides:
-            lines = [line for change in changes if not change.is_implied for line in _gaps(change, theirs)]
-            paragraphs += [_section(f"Only the {ours} knowledge says:", lines)] * bool(lines)
+            if not_implied := [change for change in changes if not change.is_implied]:
+                paragraphs.append(writer.section(f"Only the {ours} knowledge says:", not_implied, theirs))
         for ours, theirs, changes in sides:
-            lines = [line for change in changes if change.is_implied for line in _proofs(change)]
-            title = f"Written only in the {ours} knowledge, but implied by the {theirs}:"
-            paragraphs += [_section(title, lines)] * bool(lines)
+            if implied := [change for change in changes if change.is_implied]:
+                title = f"Written only in the {ours} knowledge, but implied by the {theirs}:"
+                paragraphs.append(writer.section(title, implied, theirs))
+        if writer.has_shortened:
+            paragraphs.append("This is a summary. --full prints every statement and proof.")
         if self.runs:
             before, after = self.runs
             paragraphs.append("\n".join(change_lines(before.pruning, after.pruning, _MOST_RULES_SHOWN)))
@@ -91,23 +104,56 @@ class Difference:
         return self.runs
 
 
-def _gaps(change: Change, other: str) -> Iterator[str]:
-    yield f"{change.statement.label}  {change.statement}"
-    gaps = change.gaps()
-    for claim, reached in islice(gaps, _MOST_PARTS_SHOWN):
-        given = format_items(claim.antecedent) or "no items"
-        derived = f"only {format_items(reached)}" if reached else "nothing"
-        part = "" if str(claim) == str(change.statement) else f"{claim}: "
-        yield f"  {part}from {given} the {other} knowledge derives {derived}"
-    yield from ["  ... and more of its parts."] * any(gaps)
+class _ChangeWriter:
+    """Writes statements with their gaps or proofs, and remembers whether it has left anything out."""
 
+    def __init__(self, full: bool) -> None:
+        self._full = full
+        self.has_shortened = False
 
-def _proofs(change: Change) -> Iterator[str]:
-    yield f"{change.statement.label}  {change.statement}"
-    proofs = change.proofs()
-    yield from (indent(str(proof), "  ") for proof in islice(proofs, _MOST_PARTS_SHOWN))
-    yield from ["  ... and likewise for its other parts."] * any(proofs)
+    def section(self, title: str, changes: list[StatementChange], other: str) -> str:
+        """`other` names the knowledge that the statements were judged by: "old" or "new"."""
+        shown, has_more = self._first(changes, _MOST_STATEMENTS_SHOWN)
+        lines = []
+        for change in shown:
+            lines.append(f"{change.statement.label}  {change.statement}")
+            details = self._proofs(change) if change.is_implied else self._gaps(change, other)
+            lines += (indent(detail, "  ") for detail in details)
+        if has_more:
+            lines.append(f"... and {counted(len(changes) - len(shown), 'more statement')}.")
+        return title + "\n" + indent("\n".join(lines), "  ")
 
+    def _gaps(self, change: StatementChange, other: str) -> Iterator[str]:
+        gaps, has_more = self._first(change.gaps(), _MOST_PARTS_SHOWN)
+        for claim, reached, uncovered in gaps:
+            part = "" if str(claim) == str(change.statement) else f"{claim}: "
+            if uncovered:
+                yield f"{part}the {other} knowledge does not derive it for {uncovered}"
+                continue
+            given = format_items(claim.antecedent) or "no items"
+            items, _ = self._first(reached, _MOST_ITEMS_SHOWN)
+            derived = f"only {listed(list(map(str, reached)), len(items))}" if reached else "nothing"
+            yield f"{part}from {given} the {other} knowledge derives {derived}"
+        if has_more:
+            yield "... and more of its parts."
 
-def _section(title: str, lines: list[str]) -> str:
-    return title + "\n" + indent("\n".join(lines), "  ")
+    def _proofs(self, change: StatementChange) -> Iterator[str]:
+        proofs, has_more = self._first(change.proofs(), _MOST_PARTS_SHOWN)
+        for proof in proofs:
+            _, is_long = self._first(proof.lines, _MOST_PROOF_LINES_SHOWN)
+            if is_long:
+                labels = listed([statement.label for statement in proof.statements])
+                yield f"{proof.conclusion} follows in {counted(len(proof.lines), 'step')}, by {labels}"
+            else:
+                yield str(proof)
+        if has_more:
+            yield "... and likewise for its other parts."
+
+    def _first(self, values: Iterable[T], most: int) -> tuple[list[T], bool]:
+        """The values to show, and whether there are more."""
+        if self._full:
+            return list(values), False
+        first = list(islice(values, most + 1))
+        has_more = len(first) > most
+        self.has_shortened |= has_more
+        return first[:most], has_more

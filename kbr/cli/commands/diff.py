@@ -16,6 +16,9 @@ def command(
     old: Annotated[str, typer.Argument(metavar="OLD", help="A knowledge file.", show_default=False)],
     new: Annotated[str, typer.Argument(metavar="NEW", help="Its next version.", show_default=False)],
     data: DataFile = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Print every statement and proof, however long.")
+    ] = False,
     *,
     options: Annotated[RunOptions, PRUNING],
 ) -> None:
@@ -27,6 +30,6 @@ def command(
     if result.runs:
         console.tell(*(line for read in result.runs[1].readings for line in read.lines()))
         console.tell_diagnostics(result.runs[1].premises.warnings)
-    console.show(str(result))
+    console.show(result.format(full))
     if not result.equivalent:
         raise typer.Exit(FINDING)

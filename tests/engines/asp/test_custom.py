@@ -83,7 +83,8 @@ def test_arithmetic_that_overflows_is_refused(body, heavy_prune):
 
 
 def test_arithmetic_that_fits_is_right(heavy_prune):
-    body = "4*N < 3*M + 2**3 - 1, S = #sum { W,I : count(U,W), I = 1..3 }, S = 3*N, member(X,Z), member(X,Q+1), Q = Z-1"
+    body = "4*N < 3*M + 2**3 - 1, S = #sum { W,I : count(U,W), I = 1..3 }, S = 3*N"
+    body += ", member(X,Z), member(X,Q+1), Q = Z-1"
     assert list(map(str, heavy_prune(body))) == ["[a] -> [b]"]
 
 

@@ -1,6 +1,3 @@
-from .api.applying import recommend as recommend
-from .api.applying import retest as retest
-from .api.applying import rows as rows
 from .api.auditing import replay_audit as replay_audit
 from .api.authoring import check as check
 from .api.authoring import format_knowledge as format_knowledge
@@ -15,6 +12,9 @@ from .api.pruning import compare as compare
 from .api.pruning import mine as mine
 from .api.pruning import prune as prune
 from .api.pruning import read_rules as read_rules
+from .api.recommending import recommend as recommend
+from .api.retesting import retest as retest
+from .api.rows import rows as rows
 from .api.rules import Rules as Rules
 from .api.sequences import mine_sequences as mine_sequences
 from .api.suggesting import suggest as suggest

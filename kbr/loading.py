@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kbr.backends import Backend
 from kbr.core.dataset import Dataset, LocalDataset
-from kbr.core.encoding import Binning
+from kbr.core.encoding import Binning, Encoding
 from kbr.core.intervals import as_range, extent
 from kbr.core.items import Item
 from kbr.core.recounting import recounted
@@ -80,9 +80,8 @@ class Loader:
         rules, last = self.saved, self._read
         if rules is not None:
             items = binning.items.union(item for item in rules.vocabulary if item.attribute)
-            binning = binning._replace(
-                items=items, encoding=rules.reading.encoding if rules.reading else None
-            )
+            names = binning.names.union(item for item in rules.vocabulary if not item.attribute)
+            binning = binning._replace(items=items, names=names, encoding=_encoding_behind(rules))
         if isinstance(last, LocalDataset) and last is not self._source:
             return rebinned(last, binning)
         if last is None or (not isinstance(last, RuleTable) and last.reading.layout == "table"):
@@ -96,6 +95,13 @@ class Loader:
         elif level and not any(read.vocabulary.values_of(column) for column, _ in adding.groups):
             raise OptionError("--level needs data to mine, and the input is rules.")
         return read if self.saved is None else recounted(self.saved, as_data(read))
+
+
+def _encoding_behind(rules: RuleTable) -> Encoding | None:
+    """How the data behind saved rules were read. Rules that name no column must have come from baskets."""
+    if rules.reading and rules.reading.encoding:
+        return rules.reading.encoding
+    return None if any(rules.vocabulary.attributes) else Encoding("baskets")
 
 
 def _are_binned_alike(one: Dataset | RuleTable, other: Dataset | RuleTable) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kbr.api.keywords import takes_options
+from kbr.api.recommendations import Recommendations
 from kbr.api.results import ResultSequence
 from kbr.core.ragged import Ragged
 from kbr.core.ranking import best_rules, by_measure
@@ -16,17 +17,18 @@ from kbr.knowledge.reading import parse_rule
 from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.templates import select
 from kbr.messages.text import counted, printable
+from kbr.options.applying import RecommendOptions
 from kbr.options.base import reject_unknown
 from kbr.options.mining import MineOptions
+from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 from kbr.render.tables import rule_columns, table_lines
+from kbr.run import Run
 from kbr.runtime.arrays import Counts, Ratios
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from kbr.api.applying import Recommendations
 
 
 _PRINTED = 30
@@ -122,11 +124,15 @@ class Rules(ResultSequence[Rule, RuleTable]):
         frame = rule_frame(self.table)
         return frame.assign(**{name: self.measure(name) for name in measures}) if measures else frame
 
-    def recommend(self, baskets: object, **options: Any) -> "Recommendations":
-        """For each basket or row, up to `n` items that it lacks, with the best rule behind each."""
-        from kbr.api.applying import recommend
+    @takes_options(RecommendOptions, ReadOptions)
+    def recommend(self, baskets: object, **options: Any) -> Recommendations:
+        """For each basket or row, up to `n` items that it lacks, with the best rule behind each.
 
-        return recommend(self, baskets, **options)
+        Args:
+            baskets: A path, a table or a list of baskets. `kbr.recommend` also takes other knowledge.
+        """
+        parsed = RunOptions.parse(options, RecommendOptions, ReadOptions)
+        return Recommendations(self.table, Run(baskets, self.knowledge or Knowledge(), parsed))
 
     def to_mlxtend(self) -> "pd.DataFrame":
         """The frame of mlxtend's `association_rules`. Rules that came from one give its own rows back."""

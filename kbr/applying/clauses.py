@@ -1,4 +1,4 @@
-"""Statements as tests that each row passes or fails, where the data can speak to them."""
+"""Statements as tests that each row passes or fails."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,63 +9,29 @@ import numpy as np
 
 from kbr.core.dataset import Dataset, LocalDataset, Tally
 from kbr.core.items import format_rule
-from kbr.core.recounting import require_columns
 from kbr.knowledge.grounding import Atoms
-from kbr.knowledge.names import unmatched
-from kbr.knowledge.statements import Knowledge, Law, Statement, Term
-from kbr.messages.diagnostics import Diagnostic
-from kbr.messages.text import listed
+from kbr.knowledge.statements import Law, Statement, Term
 from kbr.runtime.arrays import Flags, Ids
 
-Side = tuple[tuple[int, ...], ...]  # a row holds it if it has an item of each part
-
-
-class Measurable(NamedTuple):
-    data: Dataset
-    statements: list[Statement]
-    notes: tuple[str, ...]
-    warnings: list[Diagnostic]
-
-
-def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Dataset) -> Measurable:
-    """Less the statements that pass through a linking item. Any other column must be there."""
-    concluded = {item.key for each in knowledge for term in each.right for item in term.items}
-    links = concluded.intersection(
-        item.key for each in knowledge for term in each.left for item in term.items
-    )
-    atoms = Atoms(data.vocabulary, knowledge)
-
-    def is_lacking(term: Term) -> bool:
-        return not (atoms.matching(term) or (term.attribute and data.vocabulary.values_of(term.attribute)))
-
-    def is_link(term: Term) -> bool:
-        return is_lacking(term) and any(item.key in links for item in term.items)
-
-    usable = [each for each in statements if not any(map(is_link, each.left + each.right))]
-    require_columns(
-        data, (term.items[0] for each in usable for term in each.left + each.right if is_lacking(term))
-    )
-    notes, spans = data.reading.lines(), {(each.span.file, each.span.line) for each in usable}
-    if skipped := [each.label for each in statements if (each.span.file, each.span.line) not in spans]:
-        notes.append(f"Not measured, since the data lack an item that links them: {listed(skipped)}")
-    doubts = unmatched(knowledge + Knowledge(tuple(usable)), data.vocabulary, from_data=True)
-    warnings = [
-        each for each in doubts if each.severity == "warning" and (each.span.file, each.span.line) in spans
-    ]
-    return Measurable(data, usable, tuple(notes), warnings)
+# One side of a clause. A row holds it if it has an item of each tuple.
+ItemChoices = tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Clause:
-    """One direction of a statement, with one term on its right; or with all of them, if it is negated."""
+    """One direction of a statement, with one term on its right; or with all of them, if it is negated.
 
-    left: Side
-    right: Side
+    A clause that concludes `[b].[*]` is a *dependency*: the columns with a `*` on its left determine b.
+    """
+
+    left: ItemChoices
+    right: ItemChoices
     negated: bool = False
-    dependency: tuple[str, ...] = ()  # for `-> [b].[*]`, the attributes with a `*`; b is the last
-    usual: Ids | None = None  # of a dependency: each combination on its left, with the commonest b
+    dependency: tuple[str, ...] = ()  # of a dependency: the columns with a `*`, of which b is the last
+    usual: Ids | None = None  # of a dependency: a line for each left side, with the commonest b beside it
 
     def covers(self, data: LocalDataset) -> Flags:
+        """Whether each row holds the left side."""
         return _holding(self.left, data)
 
     def concludes(self, data: LocalDataset) -> Flags:
@@ -77,14 +43,13 @@ class Clause:
         return np.isin(numbers[len(self.usual) :], numbers[: len(self.usual)])
 
     def fitted(self, data: Dataset) -> "Clause":
-        """With the values that a dependency takes in these data."""
+        """The clause with the usual values that its dependency, if it is one, has in these data."""
         if not self.dependency:
             return self
         combinations, counts = Tally.merged(data.each_part(partial(Clause._tally, self)))
-        combinations = combinations[np.argsort(-counts, kind="stable")]
-        return replace(
-            self, usual=combinations[np.unique(combinations[:, :-1], axis=0, return_index=True)[1]]
-        )
+        commonest_first = combinations[np.argsort(-counts, kind="stable")]
+        first_of_each_left = np.unique(commonest_first[:, :-1], axis=0, return_index=True)[1]
+        return replace(self, usual=commonest_first[first_of_each_left])
 
     def _tally(self, data: LocalDataset) -> Tally:
         combinations = self._combinations(data)[self.covers(data)]
@@ -94,25 +59,40 @@ class Clause:
         return np.column_stack([data.column(attribute) for attribute in self.dependency])
 
 
-def clauses_of(statement: Statement, atoms: Atoms, data: Dataset) -> Iterator[tuple[str, Clause]]:
-    """Each with its spelling."""
+class StatedClause(NamedTuple):
+    """A clause with the statement and the terms that it comes from. It prints as a rule."""
 
-    def side(terms: Sequence[Term]) -> Side:
+    statement: Statement
+    left: Sequence[Term]
+    right: Sequence[Term]
+    clause: Clause
+
+    def __str__(self) -> str:
+        return format_rule(self.left, self.right, self.clause.negated)
+
+
+def clauses_of(statement: Statement, atoms: Atoms, data: Dataset) -> Iterator[StatedClause]:
+    """Split a statement into its clauses, with each dependency fitted to `data`."""
+
+    def choices(terms: Sequence[Term]) -> ItemChoices:
         return tuple(map(atoms.matching, terms))
 
-    forwards = statement.left, statement.right
-    both_ways = isinstance(statement, Law) and statement.both_ways
-    for left, right in (forwards, forwards[::-1]) if both_ways else (forwards,):
+    directions = [(statement.left, statement.right)]
+    if isinstance(statement, Law) and statement.both_ways:
+        directions.append((statement.right, statement.left))
+    for left, right in directions:
         if statement.negated:
-            yield format_rule(left, right, negated=True), Clause(side(left), side(right), negated=True)
+            yield StatedClause(statement, left, right, Clause(choices(left), choices(right), negated=True))
             continue
         for term in right:
-            wildcards = tuple(each.attribute for each in (*left, term) if each.is_wildcard)
-            clause = Clause(side(left), side([term]), dependency=wildcards if term.is_wildcard else ())
-            yield format_rule(left, [term]), clause.fitted(data)
+            clause = Clause(choices(left), choices([term]))
+            if term.is_wildcard:
+                columns = tuple(each.attribute for each in (*left, term) if each.is_wildcard)
+                clause = replace(clause, dependency=columns).fitted(data)
+            yield StatedClause(statement, left, [term], clause)
 
 
-def _holding(side: Side, data: LocalDataset) -> Flags:
+def _holding(side: ItemChoices, data: LocalDataset) -> Flags:
     held = np.ones(data.size, np.bool_)
     for items in side:
         held &= data.holding_any(items)

@@ -1,199 +1,207 @@
-"""Rules, findings and statements measured again in new data."""
+"""Retesting rules and findings: measure them in new data, and set that against their old figures."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from math import prod
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from kbr.applying.changes import EXACTLY, Change, Figures, changes_of
-from kbr.applying.clauses import Clause, clauses_of
-from kbr.core.arrow import arrow_array, arrow_counts, arrow_ratios, arrow_strings
-from kbr.core.dataset import Dataset, LocalDataset, count_each
-from kbr.core.itemsets import EMPTY
-from kbr.core.ragged import Ragged
+from kbr.applying.findings import finding_columns, is_findings, with_refitted_effects, with_saved_effects
+from kbr.applying.measurements import Measurement, Proportion
+from kbr.applying.missing import diagnose, may_be_empty
+from kbr.applying.retested import Causes, MovedBaseRate, Retested, verdict_columns
+from kbr.applying.verdicts import RetestVerdict, compare, judge_laws, moved_base_rates
+from kbr.core.answered import ANSWERED_COLUMNS, AnsweredCounts, answered_counts, blank_conclusions
+from kbr.core.arrow import arrow_ratios
+from kbr.core.dataset import Dataset
+from kbr.core.items import Item, format_items
+from kbr.core.recounting import require_columns, require_common_items
 from kbr.core.rules import Imported, RuleTable
-from kbr.io.columns import rule_texts
-from kbr.knowledge.grounding import Atoms, check_size
-from kbr.knowledge.statements import Knowledge, Law, Statement, Tendency, Term
-from kbr.measures.interest import MEASURES, USUAL_MEASURES, Contingency
-from kbr.measures.significance import log_fisher_p
-from kbr.runtime.arrays import Counts, Ids, Indices, Ratios
-
-_ODDS_OF_A_TENDENCY = 1.5  # the least that `~` is taken to claim, where there are no old data
+from kbr.knowledge.statements import Knowledge
+from kbr.measures.interest import USUAL_MEASURES, Contingency
+from kbr.runtime.arrays import Flags, Ratios
 
 
-@dataclass(frozen=True, eq=False)
-class Retested:
-    results: RuleTable | pa.Table  # with the new figures, `old_count`, `old_confidence` and `change`
-    changes: NDArray[np.int8]
-    old_confidence: Ratios  # NaN where none was saved
-    old_expected: Ratios
-    new: Figures
-    is_size_assumed: bool = False  # the old counts were not saved, so as many rows as now were assumed
-    claimed: float | None = None  # the confidence that stood in for old figures, if some rule had none
+class MeasuredRules(NamedTuple):
+    """Rules over the items of one data set, and what that data set shows of them."""
 
-    def __len__(self) -> int:
-        return len(self.changes)
-
-    def most_changed(self) -> Counts:
-        """All places: the significant changes by their size, then what is unseen, then the rest."""
-        size = np.nan_to_num(np.abs(self.new.confidence - self.old_confidence))
-        return np.lexsort((self.changes, -size, np.maximum(self.changes, Change.STRONGER)))
-
-    def texts(self, places: Indices) -> list[str]:
-        if isinstance(self.results, RuleTable):
-            return rule_texts(self.results.take(places)).to_pylist()
-        return self.results["rule"].take(arrow_array(places)).to_pylist()
+    rules: RuleTable
+    data: Dataset
+    measurement: Measurement  # without the rows in which the conclusion is blank
+    with_blanks: Measurement | None  # with those rows, if there are any
+    causes: Causes
 
 
-@np.errstate(divide="ignore", invalid="ignore")
-def retest_rules(old: RuleTable, counted: RuleTable, claimed: float, knowledge: Knowledge) -> Retested:
-    """`counted` is `old` with the counts of the new data. A rule with no figures claims `claimed`."""
+class Baseline(NamedTuple):
+    """The old figures of some rules."""
+
+    measurement: Measurement
+    may_count_blanks: bool = False  # whether a blank conclusion may have been counted as a no
+    is_size_assumed: bool = False
+
+
+def measure_rules(counted: RuleTable, knowledge: Knowledge) -> MeasuredRules:
+    """Measure rules that have been counted in their `data`. Findings get their regressions fitted again."""
+    data = counted.data
+    assert data is not None
     assert counted.set_counts is not None
-    rules = replace(counted, set_counts=np.maximum(counted.set_counts, 0), imported=None, annotations=None)
-    counts, columns = rules.contingency(), dict[str, pa.Array]()
-    new = _figures(counts, rules.antecedent == EMPTY)
-    count, support, confidence, lift = old.measures(USUAL_MEASURES).values()
-    expected, is_finding = confidence / lift, np.zeros(len(old), np.bool_)
-    if old.imported and {"expected", "adjusted_for"} <= set(old.imported.columns.column_names):
-        from kbr.discovery.expectation import expected_confidences
-        from kbr.discovery.survey import derived_items
+    require_columns(data, _of_real_columns(counted))
+    require_common_items(counted)
+    causes = _causes(counted, data)
+    is_measured = causes.of_rule < 0
+    # A set with an item that no row holds has an unknown count. For a rule that is measured, the count is 0.
+    set_counts = counted.set_counts.copy()
+    for sets in counted.antecedent[is_measured], counted.union[is_measured]:
+        set_counts[sets] = np.maximum(set_counts[sets], 0)
+    rules = replace(counted, set_counts=set_counts)
 
-        formulas = old.imported.columns["adjusted_for"].take(arrow_array(old.imported.rows)).cast(pa.string())
-        then, now = (
-            old.measure("expected"),
-            expected_confidences(rules, formulas.to_pylist(), derived_items(knowledge, rules.vocabulary)),
-        )
-        is_finding = ~np.isnan(then + now)
-        expected, new = (
-            np.where(is_finding, then, expected),
-            new._replace(expected=np.where(is_finding, now, new.expected)),
-        )
-        columns = {"expected": arrow_ratios(new.expected), "adjusted_for": formulas.combine_chunks()}
-    rows = _first_known(count / confidence, support / confidence * counts.n, counts.x)
-    is_claim = np.isnan(confidence)
-    before = Figures(np.where(is_claim, claimed, confidence), np.where(is_claim, EXACTLY, rows), expected)
-    changes = changes_of(before, new, is_finding)
-    columns |= _comparison(count, confidence, changes)
-    imported = Imported(pa.table(columns), np.arange(len(rules), dtype=np.int32))
-    results = replace(rules, imported=imported, complete=False, min_confidence=None)
-    lacks_size = bool((np.isnan(count) & ~is_claim).any())
-    return Retested(
-        results, changes, confidence, expected, new, lacks_size, claimed if is_claim.any() else None
-    )
+    counts = rules.contingency()
+    counts = counts._replace(xy=np.where(is_measured, counts.xy, np.nan))
+    answered = answered_counts(rules, data)
+    measurement = _measurement_of(counts, rules.is_negated, answered)
+    with_blanks = None if answered is None else _measurement_of(counts, rules.is_negated, None)
+    if is_findings(rules):
+        measurement = with_refitted_effects(measurement, rules, knowledge)
+        with_blanks = None
+    return MeasuredRules(rules, data, measurement, with_blanks, causes)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def retest_statements(
-    statements: Sequence[Statement],
-    knowledge: Knowledge,
-    data: Dataset,
-    old_data: Dataset | None,
-    claimed: float,
-) -> Retested:
-    """Without old data, `->` claims the confidence `claimed`, and `~` claims some lift."""
-    owners, texts, counts, new = _measured(statements, knowledge, data)
-    if old_data:
-        *_, old_counts, old = _measured(statements, knowledge, old_data)
-        changes, old_count = changes_of(old, new), old_counts.xy
-        old_confidence, old_expected = old.confidence, old.expected
-    else:
-        is_tendency = np.array([isinstance(owner, Tendency) for owner in owners], np.bool_)
-        raised = _ODDS_OF_A_TENDENCY * new.expected / (1 + (_ODDS_OF_A_TENDENCY - 1) * new.expected)
-        old_count = old_confidence = old_expected = np.full(len(owners), np.nan)
-        changes = changes_of(
-            Figures(np.where(is_tendency, raised, claimed), np.full(len(owners), EXACTLY), old_expected), new
-        )
-        changes[is_tendency & (changes == Change.WEAKER)] = Change.HELD
-    stand_in = claimed if not old_data and any(isinstance(owner, Law) for owner in owners) else None
-    measures = {name: arrow_ratios(MEASURES[name](counts)) for name in USUAL_MEASURES}
-    columns = {"statement": arrow_strings([owner.label for owner in owners]), "rule": arrow_strings(texts)}
-    columns |= measures | {"count": arrow_counts(counts.xy)} | _comparison(old_count, old_confidence, changes)
-    return Retested(pa.table(columns), changes, old_confidence, old_expected, new, claimed=stand_in)
-
-
-def strongest_cases(statements: Sequence[Statement], knowledge: Knowledge, data: Dataset) -> list[Statement]:
-    """A tendency between whole columns becomes the one between their values that the data show best."""
-    atoms = Atoms(data.vocabulary, knowledge)
-    choices = {place: _choices(each, atoms) for place, each in enumerate(statements) if _is_open(each)}
-    groups = (_wholes_and_sides(statements[place], own) for place, own in choices.items())
-    strongest = {
-        place: _strongest_case(statements[place], own, counts, data)
-        for (place, own), counts in zip(choices.items(), count_each(data, groups), strict=True)
-    }
-    return [strongest.get(place, each) for place, each in enumerate(statements)]
-
-
-def _is_open(statement: Statement) -> bool:
-    terms = statement.left + statement.right
-    return isinstance(statement, Tendency) and any(term.is_wildcard for term in terms)
-
-
-def _choices(statement: Statement, atoms: Atoms) -> list[Ids]:
-    """For each term, its items. A *case* takes one of each."""
-    choices = [np.array(atoms.matching(term), np.int32) for term in statement.left + statement.right]
-    check_size(statement, prod(map(len, choices)))
-    return choices
-
-
-def _cases(choices: list[Ids], numbers: Indices) -> Ids:
-    """A line for each case so numbered. A statement may have more terms than NumPy has dimensions."""
-    columns = []
-    for items in reversed(choices):
-        numbers, places = np.divmod(numbers, len(items))
-        columns.append(items[places])
-    return np.column_stack(columns[::-1])
-
-
-def _wholes_and_sides(statement: Statement, choices: list[Ids]) -> Ragged:
-    cases = _cases(choices, np.arange(prod(map(len, choices))))
-    parts = cases, *np.hsplit(cases, [len(statement.left)])
-    return Ragged.stacked(list(map(Ragged.of_matrix, parts))).as_sets()
-
-
-def _strongest_case(statement: Statement, choices: list[Ids], counts: Counts, data: Dataset) -> Statement:
-    """`counts` are those of `_wholes_and_sides`."""
-    if not len(counts):
-        return statement
-    xy, x, y = counts.reshape(3, -1)
-    (best,) = _cases(choices, np.argmin(log_fisher_p(xy, x, y, data.size), keepdims=True))
-    items = data.vocabulary.items(best.tolist())
-    chosen = tuple(
-        Term(item.attribute, (item.value,), term.span) if term.is_wildcard else term
-        for term, item in zip(statement.left + statement.right, items, strict=True)
+def saved_baseline(saved: RuleTable, new: MeasuredRules) -> Baseline:
+    """The old figures that rules were saved with. Where they lack counts, the new data lend their size."""
+    count, support, confidence, lift = saved.measures(USUAL_MEASURES).values()
+    exact = saved.contingency()
+    # Supports may have been rounded, so the rules need not agree on the size of the old data.
+    sizes = _first_known(exact.n, count / support, new.data.size)
+    size = float(np.rint(np.median(sizes))) if len(saved) else 0.0
+    coverage = _first_known(
+        exact.x, count / confidence, support / confidence * size, new.rules.contingency().x
     )
-    return replace(statement, left=chosen[: len(statement.left)], right=chosen[len(statement.left) :])
+    coverage = np.rint(coverage)
+    hits = np.rint(_first_known(exact.xy, confidence * coverage))
+    counts = Contingency(hits, coverage, np.rint(_first_known(exact.y, confidence / lift * size)), size)
+
+    if saved.data is not None and saved.origin == "mined":
+        answered, may_count_blanks = answered_counts(saved, saved.data), False
+    else:
+        answered = _saved_answered_counts(saved)
+        may_count_blanks = answered is None
+    measurement = _measurement_of(counts, saved.is_negated, answered)
+    if is_findings(saved):
+        measurement = with_saved_effects(measurement, saved)
+    is_size_assumed = bool((np.isnan(count) & ~np.isnan(confidence)).any())
+    return Baseline(measurement, may_count_blanks, is_size_assumed)
 
 
-def _measured(
-    statements: Sequence[Statement], knowledge: Knowledge, data: Dataset
-) -> tuple[list[Statement], list[str], Contingency, Figures]:
-    """For each clause: its statement, its spelling, its counts and its figures."""
-    atoms = Atoms(data.vocabulary, knowledge)
-    found = [(each, text, clause) for each in statements for text, clause in clauses_of(each, atoms, data)]
-    owners, texts, clauses = map(list, zip(*found, strict=True))
-    xy, x, y = np.stack(data.each_part(partial(_counts_in, clauses))).sum(axis=0, dtype=np.float64).T
-    counts = Contingency(xy, x, np.where([bool(each.dependency) for each in clauses], np.nan, y), data.size)
-    return owners, texts, counts, _figures(counts, np.array([not each.left for each in clauses]))
+def retest_rules(baseline: Baseline, new: MeasuredRules, claimed: float) -> Retested:
+    """Give each rule its verdict. One that has no old figures is held to the confidence `claimed`."""
+    old = baseline.measurement
+    new_with_blanks = new.with_blanks if baseline.may_count_blanks else None
+    verdicts = compare(old, new.measurement, new_with_blanks)
+    lacks_figures = np.isnan(old.confidence)
+    if lacks_figures.any():
+        verdicts[lacks_figures] = judge_laws(new.measurement, claimed)[lacks_figures]
+    verdicts[new.causes.of_rule >= 0] = RetestVerdict.UNMEASURED
+
+    columns = _new_columns(new) | verdict_columns(old, verdicts, new.causes)
+    imported = Imported(pa.table(columns), np.arange(len(verdicts), dtype=np.int32))
+    results = replace(new.rules, imported=imported, annotations=None, complete=False, min_confidence=None)
+    return Retested(
+        results,
+        verdicts,
+        old,
+        new.measurement,
+        new.causes,
+        _base_rates(old, new, new_with_blanks),
+        blank_conclusions(new.rules, new.data),
+        baseline.is_size_assumed,
+        claimed if lacks_figures.any() else None,
+    )
 
 
-def _counts_in(clauses: list[Clause], data: LocalDataset) -> Counts:
-    sides = ((clause.covers(data), clause.concludes(data)) for clause in clauses)
-    return np.array([[np.count_nonzero(rows) for rows in (x & y, x, y)] for x, y in sides])
+def _of_real_columns(rules: RuleTable) -> list[Item]:
+    """The items of the rules, less those whose attribute was no column of the old table, but defined."""
+    items = rules.vocabulary.items(rules.item_ids)
+    encoding = rules.reading.encoding if rules.reading else None
+    if encoding is None or encoding.layout != "table":
+        return list(items)
+    return [item for item in items if encoding.role_of(item.attribute) is not None]
 
 
-def _figures(counts: Contingency, is_base_rate: NDArray[np.bool_]) -> Figures:
-    return Figures(counts.xy / counts.x, counts.x, np.where(is_base_rate, np.nan, counts.y / counts.n))
+def _causes(rules: RuleTable, data: Dataset) -> Causes:
+    """For each rule, an item of it that the data lack.
+
+    A range or a defined item that holds no row leaves a rule unseen if it is a condition, and is missing only
+    as a conclusion.
+    """
+    named = rules.item_ids
+    absent = [item for item in named if data.item_counts[item] == 0]
+    as_condition = [item for item in absent if not may_be_empty(rules.vocabulary[item], data)]
+    missing_item = np.full(len(rules), -1)
+    for sides, items in (rules.antecedent, as_condition), (rules.consequent, absent):
+        members = rules.sets.take(sides)
+        is_missing = np.isin(members.values, items)
+        missing_item[members.owners[is_missing]] = members.values[is_missing]
+    missing = np.unique(missing_item[missing_item >= 0])
+    diagnoses = diagnose(rules.vocabulary.items(missing.tolist()), data, set(rules.vocabulary.items(named)))
+    return Causes(diagnoses, np.where(missing_item < 0, -1, np.searchsorted(missing, missing_item)))
 
 
-def _first_known(*candidates: Ratios) -> Ratios:
-    return np.select([np.isfinite(each) for each in candidates], candidates, np.nan)
+def _measurement_of(counts: Contingency, is_negated: Flags, answered: AnsweredCounts | None) -> Measurement:
+    """The 2 × 2 tables of rules, less their unanswered rows."""
+    inside = Proportion(counts.xy, counts.x)
+    overall = Proportion(counts.y, np.broadcast_to(counts.n, len(counts.y)))
+    if answered is not None:
+        inside = _among_answered(inside, answered.with_antecedent, is_negated)
+        overall = _among_answered(overall, answered.in_all, is_negated)
+    return Measurement.of_counts(inside, overall)
 
 
-def _comparison(count: Ratios, confidence: Ratios, changes: NDArray[np.int8]) -> dict[str, pa.Array]:
-    names = pa.DictionaryArray.from_arrays(arrow_array(changes), arrow_strings(list(map(str, Change))))
-    return {"old_count": arrow_counts(count), "old_confidence": arrow_ratios(confidence), "change": names}
+def _among_answered(counts: Proportion, answered_rows: Ratios, is_negated: Flags) -> Proportion:
+    """An unanswered row lacks Y, so it had been counted as a hit of X → not Y."""
+    unanswered = counts.rows - answered_rows
+    return Proportion(counts.hits - unanswered * is_negated, answered_rows)
+
+
+def _saved_answered_counts(saved: RuleTable) -> AnsweredCounts | None:
+    if saved.imported is None or not set(ANSWERED_COLUMNS) <= set(saved.imported.columns.column_names):
+        return None
+    return AnsweredCounts(*map(saved.measure, ANSWERED_COLUMNS))
+
+
+def _first_known(*candidates: Ratios | float) -> Ratios:
+    """For each rule, the first of the candidates that is a finite number."""
+    arrays = np.broadcast_arrays(*candidates)
+    return np.select([np.isfinite(each) for each in arrays], arrays, np.nan)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _new_columns(new: MeasuredRules) -> dict[str, pa.Array]:
+    """The new figures that do not follow from the plain counts of the rules."""
+    columns = {}
+    inside, overall = new.measurement.inside, new.measurement.overall
+    if blank_conclusions(new.rules, new.data):
+        columns = {
+            "count": arrow_ratios(inside.hits),
+            "support": arrow_ratios(inside.hits / overall.rows),
+            "confidence": arrow_ratios(inside.share),
+            "lift": arrow_ratios(inside.share / overall.share),
+        }
+    if is_findings(new.rules):
+        columns |= finding_columns(new.rules, new.measurement)
+    return columns
+
+
+def _base_rates(old: Measurement, new: MeasuredRules, with_blanks: Measurement | None) -> list[MovedBaseRate]:
+    """The conclusions that became more or less common. A set of items counts only if no single item does."""
+    rules, overall = new.rules, new.measurement.overall
+    is_known = np.flatnonzero(np.isfinite(old.overall.share + overall.share))
+    is_single = rules.sets.lengths[rules.consequent[is_known]] == 1
+    candidates = is_known[is_single] if is_single.any() else is_known
+    one_of_each = candidates[np.unique(rules.consequent[candidates], return_index=True)[1]]
+    moved = []
+    for rule in moved_base_rates(old, new.measurement, one_of_each, with_blanks).tolist():
+        conclusion = format_items(rules.vocabulary.items(rules.sides(rule)[1]))
+        shares = (float(each.hits[rule] / each.rows[rule]) for each in (old.overall, overall))
+        moved.append(MovedBaseRate.of(conclusion, bool(rules.is_negated[rule]), *shares))
+    return moved

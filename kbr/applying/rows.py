@@ -57,7 +57,7 @@ def find_rows(
 ) -> FoundRows:
     """The rows that have the left side of some statement and bear it out or, if `broken`, do not."""
     atoms = Atoms(data.vocabulary, knowledge)
-    tests = [[clause for _, clause in clauses_of(statement, atoms, data)] for statement in statements]
+    tests = [[each.clause for each in clauses_of(statement, atoms, data)] for statement in statements]
     sizes, rows, finders, contents = zip(*data.each_part(partial(_rows_in, tests, broken)), strict=True)
     numbers = np.concatenate(
         [start + part for start, part in zip(offsets_of(np.array(sizes)), rows, strict=False)]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.applying.clauses import Clause, Side
+from kbr.applying.clauses import Clause, ItemChoices
 from kbr.core.dataset import LocalDataset
 from kbr.core.items import Item, format_items
 from kbr.knowledge.claims import Claim
@@ -39,7 +39,7 @@ def _clause_of(claim: Claim) -> Clause:
     (left, right, _, negated), theory = claim.implication, claim.theory
     wildcards = {atom: item.attribute for atom in left + right if (item := theory.item(atom)).is_wildcard}
 
-    def side(atoms: tuple[int, ...]) -> Side:
+    def side(atoms: tuple[int, ...]) -> ItemChoices:
         items = (theory.vocabulary.values_of(wildcards[z]) if z in wildcards else [z] for z in atoms)
         return tuple(tuple(z for z in each if z < len(theory.vocabulary)) for each in items)
 

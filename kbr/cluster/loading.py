@@ -36,7 +36,7 @@ def load_on(
         def load(options: ReadOptions) -> ClusterDataset:
             return _load(partial(Parts.read, cluster, reader, options), name, options, binning, path)
 
-        return read_as_saved(load, options, binning.encoding)
+        return read_as_saved(load, options, binning)
 
     if isinstance(source, dd.DataFrame | dd.Series):
         frame = source.to_frame() if isinstance(source, dd.Series) else source

@@ -73,7 +73,7 @@ def answered_counts(rules: RuleTable, data: Dataset) -> AnsweredCounts | None:
         rules.sets.take(rules.antecedent).union(markers), markers
     )
     count_part = partial(_count_with_markers, sets.members, marker_of, len(marker_of) + len(columns))
-    counts = np.sum(data.each_part(count_part), axis=0, dtype=np.float64)
+    counts = np.stack(data.each_part(count_part)).sum(axis=0).astype(np.float64)
     return AnsweredCounts(counts[with_antecedent], counts[alone])
 
 

@@ -22,21 +22,34 @@ _OF_FINDINGS = ("expected", "exact", "status", "because", "among", "adjusted_for
 _DIGITS = range(2, 10)  # to which a measure may have been rounded
 
 
-def require_columns(data: Dataset, items: Iterable[Item]) -> None:
-    """Refuse a table that lacks a column of `items`. A value that no row holds is no error."""
+def lacking_columns(data: Dataset, items: Iterable[Item]) -> list[str]:
+    """The columns of `items` that a table does not have. Data in other layouts have no fixed columns."""
     encoding = data.reading.encoding
     if encoding is None or encoding.layout != "table":
+        return []
+    return [name for name in _columns_named(data, items) if encoding.role_of(name) in (None, "unused")]
+
+
+def require_columns(data: Dataset, items: Iterable[Item]) -> None:
+    """Refuse a table that lacks a column of `items`. A value that no row holds is no error."""
+    encoding, items = data.reading.encoding, list(items)
+    if encoding is None or encoding.layout != "table":
         return
-    attributes = dict.fromkeys(
-        item.attribute
-        for item in items
-        if item.attribute and fold(item.attribute) not in data.reading.derived
-    )
-    if lacking := [name for name in attributes if encoding.role_of(name) in (None, "unused")]:
+    if lacking := lacking_columns(data, items):
         columns = f"{'columns' if lacking[1:] else 'column'} {listed(lacking, 12)}"
-        raise InputError(f"{data.reading.source} lacks the {columns}. It has {listed(encoding.columns, 12)}.")
-    for name in (name for name in attributes if encoding.role_of(name) == "identifier"):
-        raise InputError(f"The column {name} was left out as an identifier. Keep it with --no-cut.")
+        raise InputError(
+            f"{data.reading.source} lacks the {columns}. It has {listed(encoding.columns, 12)}. "
+            "An attribute that your knowledge defines needs -k."
+        )
+    for name in _columns_named(data, items):
+        if encoding.role_of(name) == "identifier":
+            raise InputError(f"The column {name} was left out as an identifier. Keep it with --no-cut.")
+
+
+def _columns_named(data: Dataset, items: Iterable[Item]) -> list[str]:
+    """The attributes of `items` that a table must have as columns, since no knowledge has added them."""
+    attributes = dict.fromkeys(item.attribute for item in items if item.attribute)
+    return [name for name in attributes if fold(name) not in data.reading.derived]
 
 
 def require_common_items(rules: RuleTable) -> None:

@@ -1,12 +1,13 @@
 """An input, which is data to mine or rules that were saved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from types import GeneratorType
 
 from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.encoding import OWN_BINS, Binning, Encoding
+from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.io.data.datasets import E
 from kbr.io.data.readers import read_data
@@ -25,18 +26,19 @@ def read_input(source: object, options: ReadOptions, binning: Binning = OWN_BINS
         return read_rules(source, options, binning.names)
     if isinstance(source, GeneratorType | map | filter):  # it may be read twice
         source = list(source)
-    return read_as_saved(partial(read_data, source, binning=binning), options, binning.encoding)
+    return read_as_saved(partial(read_data, source, binning=binning), options, binning)
 
 
 def is_rules(source: object, options: ReadOptions) -> bool:
     return options.layout == "rules" or (options.layout is None and holds_rules(source, options))
 
 
-def read_as_saved(read: Callable[[ReadOptions], E], options: ReadOptions, saved: Encoding | None) -> E:
+def read_as_saved(read: Callable[[ReadOptions], E], options: ReadOptions, binning: Binning) -> E:
     """Read new data as those behind saved rules were read, unless they are plainly laid out otherwise.
 
     Options that the user gives come first. Rules that were mined from orders also fit plain baskets.
     """
+    saved = binning.encoding
     if saved is None:
         return read(options)
     missing = saved.missing if options.missing is None else options.missing
@@ -49,11 +51,26 @@ def read_as_saved(read: Callable[[ReadOptions], E], options: ReadOptions, saved:
         layouts = [choice.options.get("layout") for choice in question.choices]
         if saved.layout not in ("table", "long", *layouts):
             raise
-    else:
-        if _fits(data, saved):
-            return data
+        data = read(_laid_out_as(saved, options))
+        if saved.layout == "baskets" and not saved.columns and not _starts_with_any(data, binning.names):
+            raise  # The first line may well be a header, such as `customer,item`.
+        return data
+    return data if _fits(data, saved) else read(_laid_out_as(saved, options))
+
+
+def _starts_with_any(data: Dataset, items: Collection[Item]) -> bool:
+    """Whether the first row of the data holds one of `items`."""
+    first_row = next(row for rows in data.each_part(_first_rows) for row in rows)
+    return not {item.key for item in items}.isdisjoint(item.key for item in data.vocabulary.items(first_row))
+
+
+def _first_rows(part: LocalDataset) -> list[list[int]]:
+    return [part.rows.row(0)] if part.size else []
+
+
+def _laid_out_as(saved: Encoding, options: ReadOptions) -> ReadOptions:
     ids, items = saved.names("basket id"), saved.names("item name", "item list")
-    return read(replace(options, layout=saved.layout, id_column=ids, item_column=items))
+    return replace(options, layout=saved.layout, id_column=ids, item_column=items)
 
 
 def _fits(data: Dataset, saved: Encoding) -> bool:

@@ -5,48 +5,86 @@ from typing import Any
 
 import numpy as np
 
-from kbr.applying.changes import Change
-from kbr.applying.retesting import Retested
+from kbr.applying.retested import Retested
+from kbr.applying.verdicts import RetestVerdict
 from kbr.core.rules import RuleTable
-from kbr.messages.text import counted, percent
+from kbr.messages.text import counted, listed, percent
+
+_MOST_LINES_OF_A_KIND = 3
 
 
 def change_columns(retested: Retested, most: int) -> dict[str, list[Any]]:
-    """The table of those that changed most."""
-    first, new = retested.most_changed()[:most], retested.new
-    shares = {"was": retested.old_confidence, "now": new.confidence, "expected": new.expected}
-    return {
-        "change": [str(Change(change)) for change in retested.changes[first].tolist()],
-        **{
-            name: [None if np.isnan(share) else percent(share) for share in column[first].tolist()]
-            for name, column in shares.items()
-            if not np.isnan(column[first]).all()
-        },
-        "rows": new.coverage[first].astype(int).tolist(),
-        "rule": retested.texts(first),
+    """The table of the `most` rules that changed most, without the columns that would be empty."""
+    shown, new = retested.most_changed()[:most], retested.new
+    columns: dict[str, list[Any]] = {
+        "change": [str(RetestVerdict(verdict)) for verdict in retested.verdicts[shown].tolist()]
     }
+    figures = {"was": retested.old.confidence, "now": new.confidence, "expected": new.expected}
+    for name, shares in figures.items():
+        if not np.isnan(shares[shown]).all():
+            columns[name] = [None if np.isnan(share) else percent(share) for share in shares[shown].tolist()]
+    columns["rows"] = [None if np.isnan(rows) else int(rows) for rows in new.inside.rows[shown].tolist()]
+    columns["rule"] = retested.texts(shown)
+    return columns
 
 
 def change_lines(retested: Retested) -> Iterator[str]:
-    """The greatest change, and then the totals."""
-    (first,), new, changes = retested.most_changed()[:1], retested.new, retested.changes
-    if changes[first] < Change.UNSEEN:
-        old = retested.old_confidence[first]
-        was = "at" if np.isnan(old) else f"from {percent(old)} to"
-        (rule,) = retested.texts(np.array([first]))
-        yield f"Changed most: {rule} is {Change(changes[first])}, {was} {percent(new.confidence[first])}."
-    elif changes[first] == Change.UNSEEN:
-        yield "Some left sides are in no row now. Nothing else changed by more than chance would explain."
-    else:
-        yield "Nothing changed by more than chance would explain."
-    totals = np.bincount(changes, minlength=len(Change))
+    """The summary of a retest: the news first, then the totals, then what the verdicts rest on."""
+    news = [*_base_rate_lines(retested), *_greatest_change(retested), *_unmeasured_lines(retested)]
+    yield from news or [_without_news(retested)]
+
+    totals = np.bincount(retested.verdicts, minlength=len(RetestVerdict))
     noun = "rule" if isinstance(retested.results, RuleTable) else "claim"
-    parts = ", ".join(f"{totals[change]:,} {change}" for change in Change if totals[change])
+    parts = ", ".join(f"{totals[verdict]:,} {verdict}" for verdict in RetestVerdict if totals[verdict])
     yield f"{counted(len(retested), noun)} retested: {parts}"
-    lost_lift = (retested.old_confidence > retested.old_expected) & (new.confidence <= new.expected)
-    if doubtful := np.count_nonzero(lost_lift & (changes == Change.HELD)):
-        yield f"Of those that held, {doubtful:,} lost their lift, but by no more than chance could."
+
+    if retested.blank_rows:
+        blanks = [f"{column} in {counted(rows, 'row')}" for column, rows in retested.blank_rows.items()]
+        yield f"Left out the rows in which a conclusion is blank: {listed(blanks)}."
     if retested.is_size_assumed:
         yield "The rules were saved without counts, so the old data are taken to be as large as the new."
     if retested.claimed is not None:
         yield f"With no old figures, `->` is held to --confidence {retested.claimed:g}. --old gives some."
+
+
+def _base_rate_lines(retested: Retested) -> Iterator[str]:
+    for conclusion, old, new in retested.base_rates[:_MOST_LINES_OF_A_KIND]:
+        verb = "fell" if new < old else "rose"
+        yield f"The base rate of {conclusion} {verb} from {percent(old)} to {percent(new)}."
+    if rest := retested.base_rates[_MOST_LINES_OF_A_KIND:]:
+        yield f"{counted(len(rest), 'more base rate')} moved: {listed([each.conclusion for each in rest])}."
+
+
+def _greatest_change(retested: Retested) -> Iterator[str]:
+    """A line about the rule that changed most, if any changed."""
+    first = retested.most_changed()[:1]
+    verdict = RetestVerdict(retested.verdicts[first].item())
+    if verdict > RetestVerdict.STRONGER:
+        return
+    (rule,) = retested.texts(first)
+    old, new = retested.old.confidence[first].item(), retested.new.confidence[first].item()
+    move = f"at {percent(new)}" if np.isnan(old) else f"from {percent(old)} to {percent(new)}"
+    expected = retested.new.expected[first].item()
+    if verdict == RetestVerdict.GONE and not np.isnan(expected):
+        move += f", where you would expect {percent(expected)}"
+    yield f"Changed most: {rule} is {verdict}, {move}."
+
+
+def _unmeasured_lines(retested: Retested) -> Iterator[str]:
+    """The causes that left most rules unmeasured."""
+    missing, of_rule = retested.causes
+    rules = np.bincount(of_rule[of_rule >= 0], minlength=len(missing))
+    order = np.argsort(-rules, kind="stable").tolist()
+    for cause in order[:_MOST_LINES_OF_A_KIND]:
+        yield f"{rules[cause]:,} could not be measured. {missing[cause]}"
+    if rest := order[_MOST_LINES_OF_A_KIND:]:
+        items = listed([str(missing[cause].item) for cause in rest])
+        yield f"{rules[rest].sum():,} more could not be measured, for lack of {items}."
+
+
+def _without_news(retested: Retested) -> str:
+    """The headline where no change is significant. It says that nothing changed only if all rules held."""
+    undecided = np.count_nonzero(retested.verdicts != RetestVerdict.HELD)
+    if not undecided:
+        return "Nothing changed by more than chance would explain."
+    return f"No change is beyond chance, but the new data cannot confirm {undecided:,} of {len(retested):,}."

@@ -6,9 +6,9 @@ from pathlib import PurePath
 from threading import Lock
 from typing import get_args
 
-from kbr.api.applying import Rows
 from kbr.api.discovering import FindingExplanation
 from kbr.api.explaining import explain
+from kbr.api.rows import RowList
 from kbr.api.suggesting import Session
 from kbr.authoring.drafts import Draft
 from kbr.core.items import Item
@@ -110,7 +110,7 @@ class Workbench:
 
     def rows(self, rule: str, broken: bool) -> Json:
         with self._working["rules"]:
-            found = Rows(self._run("rules"), rule, broken)
+            found = RowList(self._run("rules"), rule, broken)
             columns = found.columns(_ROWS_SHOWN)
         cells = [
             ["" if cell is None else str(cell) for cell in row] for row in zip(*columns.values(), strict=True)

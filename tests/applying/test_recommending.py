@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kbr
-from kbr.applying import recommending
+from kbr.applying import proposals
 
 BASKETS = st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=5), min_size=1, max_size=12)
 
@@ -26,8 +26,8 @@ def naive(rules, baskets, most):
 def test_recommendations_follow_the_definition(old, new, most, room, negative):
     rules = kbr.mine(old, min_count=1, confidence=0.3, negative=negative)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(recommending, "_MOST_MATCHES", room)
-        patch.setattr(recommending, "_CELLS_A_BLOCK", 5 << 10)
+        patch.setattr(proposals, "_MOST_MATCHES", room)
+        patch.setattr(proposals, "_CELLS_A_BLOCK", 5 << 10)
         found = rules.recommend(new, n=most).to_arrow().to_pylist()
     assert [tuple(row.values()) for row in found] == list(naive(rules, new, most))
 
@@ -80,3 +80,23 @@ def test_a_weighted_record_gets_one_answer():
     rules = kbr.mine(table, weight_column="Freq", target="[left].[*]")
     assert rules.recommend(table.drop(columns="left")).summary == "2 recommendations for 2 of 2 rows"
     assert "only for a column that it lacks" in rules.recommend(table).summary
+
+
+def test_a_table_may_lack_the_column_that_is_to_be_filled(loans):
+    rules, frame = kbr.mine(loans, support=0.15, confidence=0.75), pd.read_csv(loans)
+    found = rules.recommend(frame.drop(columns="loan"))
+    offers = found.to_frame()
+    assert set(offers.item) == {"[loan].[yes]", "[loan].[no]"}
+    assert set(np.flatnonzero(frame.income == "high") + 1) <= set(offers.row[offers.item == "[loan].[yes]"])
+    assert "no column loan" in found.notes[-1]
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_a_header_is_not_taken_for_a_basket(run_kbr, tmp_path, format):
+    kbr.mine([["pasta", "tomatoes"], ["limes", "tonic"], ["jam", "bread"]]).write(rules := f"rules.{format}")
+    (tmp_path / "new.csv").write_text("customer,item\nann,pasta\nbob,limes\ncyd,jam\n")
+    result = run_kbr("recommend", rules, "--data", "new.csv")
+    assert result.exit_code == 2
+    assert "header" in result.stderr
+    result = run_kbr("recommend", rules, "--data", "new.csv", "--layout", "long")
+    assert "3 recommendations for 3 of 3 rows" in result.stderr

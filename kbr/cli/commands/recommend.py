@@ -20,12 +20,12 @@ def command(
     data: DataFile,
     knowledge: KnowledgeFiles = None,
     *,
-    recommending: RecommendOptions,
-    options: Annotated[RunOptions, (ReadOptions, SelectOptions)],
+    options: Annotated[RunOptions, (RecommendOptions, ReadOptions, SelectOptions)],
     output: OutputOptions,
 ) -> None:
     """For each basket, list the items that it lacks, with the rule behind each."""
-    from kbr.api.applying import Recommendations
+    from kbr.api.recommendations import Recommendations
+    from kbr.api.saved import saved_rules
 
     run = output.checked_run(data, knowledge, options, reads=[rules])
-    emit_records(Recommendations(rules, run, recommending.n), "recommendation", output)
+    emit_records(Recommendations(saved_rules(rules, run), run), "recommendation", output)

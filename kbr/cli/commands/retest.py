@@ -29,8 +29,8 @@ def command(
     output: OutputOptions,
 ) -> None:
     """Measure rules, findings or knowledge in new data, and say what changed."""
-    from kbr.api.applying import retest_in
     from kbr.api.arguments import as_knowledge
+    from kbr.api.retesting import retest_in
     from kbr.knowledge.statements import Knowledge
 
     if data is None or not (rules or knowledge):

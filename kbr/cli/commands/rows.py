@@ -27,6 +27,6 @@ def command(
     output: OutputOptions,
 ) -> None:
     """List the rows that hold a rule or break it. With -k alone, those that break any statement."""
-    from kbr.api.applying import Rows
+    from kbr.api.rows import RowList
 
-    emit_records(Rows(output.checked_run(data, knowledge, options), rule, broken), "row", output)
+    emit_records(RowList(output.checked_run(data, knowledge, options), rule, broken), "row", output)

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from kbr.applying.changes import EXACTLY, Sample
+from kbr.applying.measurements import EXACTLY, Proportion
 from kbr.measures.significance import log_fisher_p
 
 
@@ -14,7 +14,7 @@ def test_the_shortcut_spares_no_table_that_would_pass(level):
     other_rows[::3] = EXACTLY
     shares = random.beta(0.3, 0.3, len(rows))
     nudged = np.clip(shares + random.normal(0, 2, len(rows)) / np.sqrt(rows), 0, 1)
-    ours, other = Sample.at(nudged, rows), Sample.at(shares, other_rows)
+    ours, other = Proportion.at(nudged, rows), Proportion.at(shares, other_rows)
     passes = log_fisher_p(ours.hits, rows, ours.hits + other.hits, rows + other_rows) < math.log(level)
     assert 100 < passes.sum() < len(rows) / 2
     assert (ours.exceeds(other, level) == passes).all()

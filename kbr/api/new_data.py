@@ -1,0 +1,33 @@
+"""Reading new data so that saved rules, or statements, can be measured in them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kbr.applying.measurable import Measurable, measurable
+from kbr.core.rules import RuleTable
+from kbr.io.knowledge import parse_knowledge
+from kbr.knowledge.statements import Statement
+from kbr.loading import as_data
+from kbr.run import Run
+
+
+def with_saved_definitions(run: Run, saved: RuleTable) -> Run:
+    """The run, knowing the definitions that rules were saved with. Its own definitions come first."""
+    definitions = {key: line for reading in saved.readings for key, line in reading.definitions.items()}
+    lines = [line for key, line in definitions.items() if key not in run.knowledge.definitions]
+    if not lines:
+        return run
+    return run.knowing(run.knowledge + parse_knowledge("\n".join(lines), "<saved definitions>"))
+
+
+def counted_in(run: Run, saved: RuleTable) -> RuleTable:
+    """The saved rules in the same order, over the items of the run's data and with their counts."""
+    counted = Run(saved, run.knowledge, run.options, data_source=run.source).input
+    assert isinstance(counted, RuleTable)
+    return counted
+
+
+def measurable_in(run: Run, statements: Sequence[Statement]) -> Measurable:
+    """Read the run's data in bins such that each range of the statements holds exactly its rows."""
+    items = frozenset(item for statement in statements for term in statement.terms for item in term.items)
+    return measurable(statements, run.knowledge, as_data(replace(run, exact=items).input))

@@ -1,0 +1,64 @@
+"""Sorting out the statements that a data set can measure."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kbr.core.dataset import Dataset
+from kbr.core.recounting import require_columns
+from kbr.knowledge.grounding import Atoms
+from kbr.knowledge.names import unmatched
+from kbr.knowledge.statements import Knowledge, Statement, Term
+from kbr.messages.diagnostics import Diagnostic
+from kbr.messages.text import listed
+
+
+class Measurable(NamedTuple):
+    """Statements that can be measured in `data`, and what the user should hear about them."""
+
+    data: Dataset
+    statements: list[Statement]
+    notes: tuple[str, ...]
+    warnings: list[Diagnostic]  # about names that match nothing
+
+
+def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Dataset) -> Measurable:
+    """Leave out the statements that pass through a linking item, and refuse data that lack any other column.
+
+    A linking item is one that the knowledge concludes in one place and uses in another, and that is not in
+    the data, such as `[risk].[low]` between an income and a loan.
+    """
+    concluded = {item.key for statement in knowledge for term in statement.right for item in term.items}
+    given = {item.key for statement in knowledge for term in statement.left for item in term.items}
+    linking = concluded & given
+    atoms = Atoms(data.vocabulary, knowledge)
+
+    def is_lacking(term: Term) -> bool:
+        has_column = bool(term.attribute) and bool(data.vocabulary.values_of(term.attribute))
+        return not has_column and not atoms.matching(term)
+
+    def is_link(term: Term) -> bool:
+        return is_lacking(term) and any(item.key in linking for item in term.items)
+
+    usable, skipped = [], []
+    for statement in statements:
+        if any(map(is_link, statement.terms)):
+            skipped.append(statement.label)
+        else:
+            usable.append(statement)
+    require_columns(data, (term.items[0] for each in usable for term in each.terms if is_lacking(term)))
+
+    notes = data.reading.lines()
+    if skipped:
+        notes.append(f"Not measured, since the data lack an item that links them: {listed(skipped)}")
+    return Measurable(data, usable, tuple(notes), _warnings_about(usable, knowledge, data))
+
+
+def _warnings_about(statements: list[Statement], knowledge: Knowledge, data: Dataset) -> list[Diagnostic]:
+    """The warnings about unknown names that stand in the lines of `statements`."""
+    lines = {(statement.span.file, statement.span.line) for statement in statements}
+    doubts = unmatched(knowledge + Knowledge(tuple(statements)), data.vocabulary, from_data=True)
+    return [
+        doubt
+        for doubt in doubts
+        if doubt.severity == "warning" and (doubt.span.file, doubt.span.line) in lines
+    ]

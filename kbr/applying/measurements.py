@@ -1,0 +1,127 @@
+"""The figures of rules in one data set, in the form in which `retest` compares them."""
+
+import math
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.measures.significance import passes_fisher
+from kbr.runtime.arrays import Flags, Indices, Ratios
+
+# The one-sided level at which a data set shows an effect. It bounds the share of rules that are called held
+# after their effect has been removed.
+EFFECT_LEVEL = 0.025
+
+# So many rows stand behind a share that is claimed and not measured, which leaves it no sampling error.
+EXACTLY = 1e9
+
+
+def critical_z(level: float) -> float:
+    """The value that a standard normal variable exceeds with probability `level`."""
+    return -NormalDist().inv_cdf(level)
+
+
+class Proportion(NamedTuple):
+    """For each rule, `hits` out of `rows`. NaN is unknown."""
+
+    hits: Ratios
+    rows: Ratios
+
+    @classmethod
+    def at(cls, share: Ratios, rows: Ratios | float) -> "Proportion":
+        """The whole numbers that come nearest to a share of some rows."""
+        whole_rows = np.broadcast_to(np.rint(rows), share.shape)
+        return cls(np.rint(share * whole_rows), whole_rows)
+
+    @property
+    def share(self) -> Ratios:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.hits / self.rows
+
+    def take(self, rules: Indices) -> "Proportion":
+        return Proportion(self.hits[rules], self.rows[rules])
+
+    def plus(self, other: "Proportion") -> "Proportion":
+        """The two groups of rows taken together."""
+        return Proportion(self.hits + other.hits, self.rows + other.rows)
+
+    def minus(self, part: "Proportion") -> "Proportion":
+        """The rows that are left without `part`. Rounded figures may overshoot, so counts stop at 0."""
+        rows = np.maximum(self.rows - part.rows, 0)
+        return Proportion(np.clip(self.hits - part.hits, 0, rows), rows)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def exceeds(self, other: "Proportion", level: float) -> Flags:
+        """Whether each share is above the other's, by Fisher's exact test at the one-sided `level`.
+
+        Fisher's p-value is never far below exp(−χ²), so a small χ² spares most rules the exact test.
+        """
+        hits, rows = self.plus(other)
+        lead = self.hits * other.rows - other.hits * self.rows
+        chi_squared = rows * lead * lead / (self.rows * other.rows * hits * (rows - hits))
+        is_above = (lead > 0) & (2 * chi_squared > -math.log(level))
+        xy, x, y, n = (counts[is_above] for counts in (self.hits, self.rows, hits, rows))
+        is_above[is_above] = passes_fisher(xy, x, y, n, math.log(level))
+        return is_above
+
+    def log_odds(self) -> tuple[Ratios, Ratios]:
+        """The log of the odds, and its variance 1/hits + 1/misses (Woolf, 1955).
+
+        Half a row is added to each count, so that both stay finite (the Haldane-Anscombe correction).
+        """
+        hits, misses = self.hits + 0.5, self.rows - self.hits + 0.5
+        return np.log(hits / misses), 1 / hits + 1 / misses
+
+
+class Effects(NamedTuple):
+    """How much the conditions of each rule favour its conclusion: a log odds ratio. NaN is unknown."""
+
+    estimate: Ratios
+    error: Ratios  # the standard error of `estimate`
+    is_shown: Flags  # whether the estimate is above 0 at `EFFECT_LEVEL`
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """Rules X → Y as one data set shows them."""
+
+    inside: Proportion  # the rows with Y, among those with X
+    overall: Proportion  # the base rate: the rows with Y, among all rows
+    effects: Effects
+    expected: Ratios  # the confidence if X made no difference
+    is_adjusted: Flags  # whether the effect comes from a regression that allows for other columns
+
+    @classmethod
+    def of_counts(cls, inside: Proportion, overall: Proportion) -> "Measurement":
+        """Measure rules by their 2 × 2 tables."""
+        outside = overall.minus(inside)
+        log_odds_inside, variance_inside = inside.log_odds()
+        log_odds_outside, variance_outside = outside.log_odds()
+        has_both_groups = (inside.rows > 0) & (outside.rows > 0)
+        effects = Effects(
+            estimate=np.where(has_both_groups, log_odds_inside - log_odds_outside, np.nan),
+            error=np.sqrt(variance_inside + variance_outside),
+            is_shown=inside.exceeds(outside, EFFECT_LEVEL),
+        )
+        return cls(inside, overall, effects, overall.share, np.zeros(len(inside.rows), np.bool_))
+
+    @property
+    def confidence(self) -> Ratios:
+        return self.inside.share
+
+    @property
+    def outside(self) -> Proportion:
+        """The rows with Y, among those without X."""
+        return self.overall.minus(self.inside)
+
+    def adjusted(self, chosen: Flags, effects: Effects, expected: Ratios) -> "Measurement":
+        """The same, with the figures of a regression for the `chosen` rules."""
+        merged = (np.where(chosen, new, old) for new, old in zip(effects, self.effects, strict=True))
+        return replace(
+            self,
+            effects=Effects(*merged),
+            expected=np.where(chosen, expected, self.expected),
+            is_adjusted=self.is_adjusted | chosen,
+        )

@@ -1,0 +1,66 @@
+"""Items that rules name and that the new data lack, each with its likeliest cause."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from kbr.core.dataset import Dataset
+from kbr.core.intervals import as_range, extent
+from kbr.core.items import Item
+from kbr.io.data.roles import answer_of
+from kbr.messages.errors import nearest
+
+# Comparing spellings is slow, and a reader looks only at the first few causes.
+_MOST_GUESSES = 20
+_LEAST_LIKENESS = 0.75
+
+
+class MissingItem(NamedTuple):
+    """An item that no row holds. It prints as the cause of an `unmeasured` verdict."""
+
+    item: Item
+    likely_spelling: Item | None = None
+    may_be_defined: bool = False  # whether knowledge that was not given could define it
+
+    def __str__(self) -> str:
+        if self.likely_spelling is not None:
+            return f"No row has {self.item}. It may now be spelled {self.likely_spelling}."
+        if self.may_be_defined:
+            return f"No row has {self.item}. If your knowledge defines it, add -k."
+        return f"No row has {self.item}."
+
+
+def may_be_empty(item: Item, data: Dataset) -> bool:
+    """Whether a condition that no row holds has still been measured, as a range or a defined item has."""
+    is_range = as_range(item.value) is not None and bool(data.vocabulary.values_of(item.attribute))
+    return is_range or item.key in data.reading.definitions
+
+
+def diagnose(missing: Iterable[Item], data: Dataset, named: Collection[Item]) -> list[MissingItem]:
+    """Say of each missing item why it may be missing. `named` has all the items of the rules."""
+    diagnoses = []
+    for place, item in enumerate(missing):
+        values = data.vocabulary.values_of(item.attribute)
+        has_column = bool(item.attribute) and data.item_counts[values.start : values.stop].any()
+        likely = _likely_spelling(item, data, named) if place < _MOST_GUESSES else None
+        is_defined = item.key in data.reading.definitions
+        diagnoses.append(MissingItem(item, likely, may_be_defined=not has_column and not is_defined))
+    return diagnoses
+
+
+def _likely_spelling(item: Item, data: Dataset, named: Collection[Item]) -> Item | None:
+    """The value of the same column that most likely took the place of `item`, such as `Y` for `yes`."""
+    held = (value for value in data.vocabulary.values_of(item.attribute) if data.item_counts[value])
+    newcomers = [other for other in data.vocabulary.items(held) if other not in named]
+    answer = answer_of(item.value) if item.attribute else None
+    for other in newcomers:
+        if answer is not None and answer_of(other.value) == answer:
+            return other
+    if extent(item.value):  # One number is no misspelling of another.
+        return None
+    # A word with another first letter is more often an opposite, as `female` is of `male`.
+    initial = item.value[:1].casefold()
+    alike = {other.value: other for other in newcomers if other.value[:1].casefold() == initial}
+    match = nearest(item.value, alike, _LEAST_LIKENESS)
+    if match is None and item.attribute:
+        match = next((value for value in alike if item.value.casefold().startswith(value.casefold())), None)
+    return None if match is None else alike[match]

@@ -1,0 +1,84 @@
+"""Choosing the values on which a `~` statement between whole columns is measured.
+
+`[age].[*] ~ [plan].[*]` does not say which age goes with which plan. A *case* of it takes one value for each
+of its terms, and the statement is measured on the case that the data show most clearly.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from kbr.core.dataset import Dataset, count_each
+from kbr.core.ragged import Ragged
+from kbr.knowledge.grounding import Atoms, check_size
+from kbr.knowledge.statements import Knowledge, Statement, Tendency
+from kbr.measures.significance import log_fisher_p
+from kbr.runtime.arrays import Counts, Ids, Indices
+
+
+class ClearestCase(NamedTuple):
+    """A statement without `*` in its tendency, and the number of cases from which it was chosen."""
+
+    statement: Statement
+    candidates: int = 1
+
+
+def clearest_cases(
+    statements: Sequence[Statement], knowledge: Knowledge, data: Dataset
+) -> list[ClearestCase]:
+    """Narrow each tendency between whole columns to its clearest case. Other statements stay as they are."""
+    atoms = Atoms(data.vocabulary, knowledge)
+    choices = {
+        place: _choices(statement, atoms)
+        for place, statement in enumerate(statements)
+        if isinstance(statement, Tendency) and any(term.is_wildcard for term in statement.terms)
+    }
+    sets_to_count = (_sets_of_cases(statements[place], own) for place, own in choices.items())
+    cases = [ClearestCase(statement) for statement in statements]
+    for (place, own), counts in zip(choices.items(), count_each(data, sets_to_count), strict=True):
+        if len(counts):
+            cases[place] = _clearest_case(statements[place], own, counts, data)
+    return cases
+
+
+def _choices(statement: Statement, atoms: Atoms) -> list[Ids]:
+    """The items that each term of the statement stands for."""
+    choices = [np.array(atoms.matching(term), np.int32) for term in statement.terms]
+    check_size(statement, prod(map(len, choices)))
+    return choices
+
+
+def _cases(choices: list[Ids], numbers: Indices) -> Ids:
+    """A line of items for each of the numbered cases.
+
+    This does the work of `numpy.unravel_index`, which cannot take as many terms as a statement may have.
+    """
+    columns = []
+    for items in reversed(choices):
+        numbers, places = np.divmod(numbers, len(items))
+        columns.append(items[places])
+    return np.column_stack(columns[::-1])
+
+
+def _sets_of_cases(statement: Statement, choices: list[Ids]) -> Ragged:
+    """The item sets whose counts measure all cases: first each whole case, then each left and right side."""
+    cases = _cases(choices, np.arange(prod(map(len, choices))))
+    left, right = np.hsplit(cases, [len(statement.left)])
+    return Ragged.stacked([Ragged.of_matrix(part) for part in (cases, left, right)]).as_sets()
+
+
+def _clearest_case(statement: Statement, choices: list[Ids], counts: Counts, data: Dataset) -> ClearestCase:
+    """The case with the least p-value in Fisher's test. `counts` are those of `_sets_of_cases`."""
+    xy, x, y = counts.reshape(3, -1)
+    if statement.negated:
+        xy, y = x - xy, data.size - y
+    (best,) = _cases(choices, np.argmin(log_fisher_p(xy, x, y, data.size), keepdims=True))
+    terms = tuple(
+        replace(term, attribute=item.attribute, values=(item.value,)) if term.is_wildcard else term
+        for term, item in zip(statement.terms, data.vocabulary.items(best.tolist()), strict=True)
+    )
+    split = len(statement.left)
+    return ClearestCase(replace(statement, left=terms[:split], right=terms[split:]), candidates=len(xy))

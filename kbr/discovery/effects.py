@@ -20,7 +20,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from kbr.discovery.glm import Predictor, RegressionFit, sums_by
+from kbr.discovery.glm import CellDesign, Predictor, RegressionFit, sums_by
 from kbr.runtime.arrays import Counts, Flags, Ratios
 
 _LEAST_INFORMATION = 0.03  # A design column with less only repeats what the other predictors say.
@@ -162,6 +162,40 @@ class AddedEffect:
         information, directions = np.linalg.eigh((columns * weights) @ columns.T)
         is_new = information > _LEAST_INFORMATION
         return (directions[:, is_new] / np.sqrt(information[is_new])).T @ columns
+
+
+class ScoreTest:
+    """Quick figures for a group of rows that need no new fit (Rao's score test)."""
+
+    def __init__(self, fit: RegressionFit) -> None:
+        self._fit = fit
+
+    def understatement(self, rows: Flags) -> float:
+        """How many times the residuals understate a group's evidence, since the fit has taken up some.
+
+        With z for the group's indicator, the variance of its score is z'Wz - z'WX (X'WX)⁻¹ X'Wz. The result
+        is what that would be with only an intercept in X, over what it is.
+        """
+        weights = sums_by(self._fit.cells[rows], self._weights[rows], len(self._fit.examples))
+        own, products = float(weights.sum()), self._design.transposed_times(weights)
+        variance = own - float(products @ self._fit.solution.information.solve(products))
+        return own * (1 - own / self._weights.sum()) / variance if variance > _LEAST_INFORMATION else 0.0
+
+    def robust_evidence(self, rows: Flags) -> float:
+        """U² / Σ u², where u is one unit's part of the group's score U."""
+        response = self._fit.response
+        assert response.units is not None
+        centred = rows - np.average(rows, weights=self._weights)
+        scores = sums_by(response.units, centred * response.weighted(response.values - self._fit.expected))
+        return float(scores.sum() ** 2 / (scores @ scores + 1e-300)) * self.understatement(rows)
+
+    @cached_property
+    def _weights(self) -> Ratios:
+        return self._fit.response.weighted(self._fit.variances / self._fit.dispersion)
+
+    @cached_property
+    def _design(self) -> CellDesign:
+        return self._fit.design()
 
 
 def _exact_evidence(base: RegressionFit, inside: Flags, direction: float) -> float:

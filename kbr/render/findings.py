@@ -1,6 +1,7 @@
 """Findings in words."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 
 from kbr.core.items import format_items
@@ -9,24 +10,70 @@ from kbr.discovery.discovery import Discovery
 from kbr.discovery.records import Finding
 from kbr.messages.text import counted, listed, percent
 
+_ID_SUFFIX = re.compile(r"(?i:(^|[\s_.-])(id|key|no|nr|number|code))$|(?<=[a-z])(ID|Id)$")
 _MOST_VARIANTS = 2
 _MOST_ODDS = 100  # beyond it, a few rows more or less change the figure a great deal
 _HARDLY_DETECTABLE = 0.75
 
 
 def reading_of(finding: Finding) -> str:
-    """`29%, where you would expect 8%`."""
-    confidence, expected = finding.confidence or 0.0, finding.expected
-    places = int(expected is not None and abs(confidence - expected) < 0.03)
-    observed = "always" if finding.exact else share(confidence, places)
+    """`29%, where you would expect 8%`. A negative finding gives the rate of the outcome itself."""
+    observed, expected = observed_and_expected(finding)
+    if finding.is_numeric:
+        observed = f"a mean of {observed}"
+    elif finding.negated:
+        rate = "never holds" if finding.exact else f"in {observed}"
+        observed = f"{format_items(finding.consequent)} {rate}"
+    elif finding.exact:
+        observed = "always"
     if others := _rate_in_other_rows(finding):
-        observed += f" against {share(others, places)} in the other rows"
-    return observed if expected is None else f"{observed}, where you would expect {share(expected, places)}"
+        observed += f" against {share(others)} in the other rows"
+    return f"{observed}, where you would expect {expected}" if expected else observed
+
+
+def observed_and_expected(finding: Finding) -> tuple[str, str]:
+    """The rate or mean in a finding's rows and in like rows, with enough digits to tell them apart.
+
+    The second is empty for a rule that is known, which has no expectation.
+    """
+    observed, expected = finding.observed, finding.baseline
+    gap = abs(observed - expected) if expected is not None else math.inf
+    if finding.is_numeric:
+        scale = min(gap or math.inf, abs(observed) or 1.0)
+        return amount(observed, scale), "" if expected is None else amount(expected, scale)
+    places = int(gap < 0.03)
+    return share(observed, places), "" if expected is None else share(expected, places)
+
+
+def amount(number: float, scale: float | None = None) -> str:
+    """A number, with the decimals that give four significant digits to one of the size of `scale`."""
+    size = abs(number if scale is None else scale)
+    places = max(0, 3 - math.floor(math.log10(size))) if 0 < size < math.inf else 0
+    places = min(places, max(0, 5 - math.floor(math.log10(abs(number) or 1))))
+    text = f"{number:,.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def rows_of(finding: Finding) -> str:
+    """`184 of 400 rows`, and the units that they come from. It counts the rows with the outcome itself."""
+    rows = counted(finding.coverage, "row")
+    if not finding.is_numeric:
+        rows = f"{finding.cases:,} of {rows}"
+    return rows if finding.units is None else f"{rows}, {units_of(finding.units, finding.unit or 'unit')}"
+
+
+def units_of(count: int, column: str) -> str:
+    """`15 households`, for a column such as `household`, `household_id` or `HouseholdID`."""
+    noun = _ID_SUFFIX.sub("", column).replace("_", " ").strip().lower()
+    if not noun or noun.endswith(("s", "x", "y", "ch", "sh")):
+        return f"{counted(count, 'value')} of {column}"
+    return counted(count, noun)
 
 
 def _rate_in_other_rows(finding: Finding) -> float | None:
     """Only for a condition that most rows hold, since that sets the expectation itself."""
     is_shown = finding.status in ("finding", "variant") and len(finding.antecedent) == 1
+    is_shown = is_shown and finding.effect is None
     if not (is_shown and finding.count and finding.support and finding.lift):
         return None
     rows = finding.count / finding.support
@@ -44,10 +91,17 @@ def odds_of(finding: Finding) -> str:
     odds_ratio = finding.odds_ratio
     if finding.exact or odds_ratio is None:
         return ""
-    if math.isclose((finding.support or 0) * (finding.lift or 0), finding.confidence or 0):
+    holds_every_case = math.isclose((finding.support or 0) * (finding.lift or 0), finding.confidence or 0)
+    if holds_every_case and not finding.negated:
         return "and in no other row"
     if math.isinf(odds_ratio):
         return "exact among like rows"
+    if finding.negated:
+        return (
+            f"odds ratio under {1 / _MOST_ODDS}"
+            if odds_ratio > _MOST_ODDS
+            else f"odds ratio {1 / odds_ratio:.2f}"
+        )
     return f"odds ratio over {_MOST_ODDS}" if odds_ratio > _MOST_ODDS else f"odds ratio {odds_ratio:.1f}"
 
 
@@ -116,8 +170,9 @@ def change_lines(before: Discovery, after: Discovery) -> Iterator[str]:
 
 
 def sentence_of(record: Finding) -> str:
-    rows = f"{record.count:,} of {counted(record.coverage, 'row')}"
-    return f"{record}: {reading_of(record)} ({', '.join(filter(None, [rows, odds_of(record)]))})"
+    """A finding on one line, with its figures."""
+    figures = ", ".join(filter(None, [rows_of(record), odds_of(record)]))
+    return f"{record}: {reading_of(record)} ({figures})"
 
 
 def remark_lines(finding: Finding) -> Iterator[str]:
@@ -126,6 +181,11 @@ def remark_lines(finding: Finding) -> Iterator[str]:
         rates = f"{share(among.confidence)} with {own}, {share(among.without)} without"
         yield f"among {format_items(among.items)}: {rates}"
     yield from (f"goes against {statement}" for statement in finding.against)
+    if finding.reversed_by:
+        controls = "; ".join(map(str, finding.reversed_by))
+        yield f"the plain comparison points the other way: allowing for {controls} turns it"
+    if finding.gives_away:
+        yield "this all but gives the outcome away, so it is kept from explaining the other findings"
 
 
 def telling_variants(finding: Finding) -> list[Finding]:

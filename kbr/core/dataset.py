@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from kbr.core.columns import CategoryColumn, ListColumn, NumberColumn, RawColumns, TypedColumn
-from kbr.core.counting import count_sets
+from kbr.core.counting import Tidlists, count_sets
 from kbr.core.encoding import Encoding
 from kbr.core.items import Item, fold
 from kbr.core.ragged import Ragged
@@ -177,8 +177,8 @@ class LocalDataset:
         if self.vocabulary.has_one_value(name):
             items = self.column(name)
             return CategoryColumn(name, "category", np.where(items < 0, -1, items - ids.start), labels)
-        holders = self._holders.take(slice(ids.start, ids.stop))
-        return ListColumn(name, "list", holders.transposed(self.size), labels)
+        tidlists = self.tidlists.lists.take(slice(ids.start, ids.stop))
+        return ListColumn(name, "list", tidlists.transposed(self.size), labels)
 
     @cached_property
     def _raw_by_name(self) -> dict[str, NumberColumn | CategoryColumn]:
@@ -216,28 +216,28 @@ class LocalDataset:
     def each_part(self, work: Callable[["LocalDataset"], T]) -> list[T]:
         return [work(self)]
 
+    @cached_property
+    def tidlists(self) -> Tidlists:
+        """The rows of each item, which tell what rows meet a condition."""
+        return Tidlists.of(self.rows, len(self.vocabulary))
+
     def holding_any(self, items: Sequence[int]) -> Flags:
-        held = np.zeros(self.size, np.bool_)
-        held[self._holders.take(np.array(items, int)).values] = True
-        return held
+        """Whether each row holds at least one of `items`."""
+        return self.tidlists.holding_any(items)
 
     def holding(self, items: Sequence[int]) -> Flags:
         """Whether each row holds all of `items`."""
-        return np.bincount(self._holders.take(np.array(items, int)).values, minlength=self.size) == len(items)
+        return self.tidlists.holding_all(items)
 
     def column(self, attribute: str) -> Ids:
         """Each row's item of `attribute`, or MISSING, or SEVERAL."""
         ids = self.vocabulary.values_of(attribute)
-        holders = self._holders.take(slice(ids.start, ids.stop))
+        tidlists = self.tidlists.lists.take(slice(ids.start, ids.stop))
         column = np.full(self.size, MISSING, np.int32)
-        column[holders.values] = holders.owners + ids.start
-        if np.count_nonzero(column != MISSING) < len(holders.values):
-            column[np.bincount(holders.values, minlength=self.size) > 1] = SEVERAL
+        column[tidlists.values] = tidlists.owners + ids.start
+        if np.count_nonzero(column != MISSING) < len(tidlists.values):
+            column[np.bincount(tidlists.values, minlength=self.size) > 1] = SEVERAL
         return column
-
-    @cached_property
-    def _holders(self) -> Ragged:
-        return self.rows.transposed(len(self.vocabulary))
 
 
 def count_each(data: Dataset, groups: Iterable[Ragged]) -> Iterator[Counts]:

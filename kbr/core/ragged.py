@@ -1,8 +1,4 @@
-"""A list of lists of integers in two flat arrays.
-
-Three steps are common and costly enough to have a kernel beside NumPy's way: counting values, taking rows and
-renaming values. NumPy serves until a kernel repays loading.
-"""
+"""A list of lists of integers, stored in two flat arrays, and NumPy operations on all its rows at once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
@@ -10,32 +6,30 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Selection, Words, plain
-from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch, unsigned
-from kbr.runtime.kernels import helper, inline_helper, kernel
-from kbr.runtime.threads import batches, run_tasks, shares
+from kbr.runtime.arrays import Counts, Flags, Ids, Indices, Selection, Words
+from kbr.runtime.kernels import inline_helper
+from kbr.runtime.threads import batches, run_tasks
 
 T = TypeVar("T")
 
-_ENTRIES_A_STEP = 500  # NumPy counts so many in the time of one step of Python
-_ROWS_AHEAD = 8
-_FEW_TO_SORT = 20
-_ENTRIES_A_BLOCK = 1 << 16  # what NumPy makes of so many stays in the cache
+_ENTRIES_A_BLOCK = 1 << 16  # NumPy's temporary arrays for this many entries stay in the processor's cache.
 
 
 def offsets_of(lengths: Indices) -> Counts:
+    """Where each row of these lengths starts, followed by where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
 
 
 def renumbered(ids: Indices, size: int) -> tuple[Ids, Ids]:
-    """The distinct `ids`, which are below `size`, ascending; and the place of each id among them."""
+    """What `np.unique(ids, return_inverse=True)` gives, without sorting. The ids must be below `size`."""
     is_used = np.zeros(size, np.bool_)
     run_tasks(lambda part: is_used.put(ids[part], True), batches(len(ids), _ENTRIES_A_BLOCK), "Numbering")
-    used, place_of = np.flatnonzero(is_used).astype(np.int32), np.empty(size, np.int32)
-    place_of[used] = np.arange(len(used), dtype=np.int32)
-    return used, looked_up(place_of, ids)
+    distinct = np.flatnonzero(is_used).astype(np.int32)
+    place_of = np.empty(size, np.int32)
+    place_of[distinct] = np.arange(len(distinct), dtype=np.int32)
+    return distinct, looked_up(place_of, ids)
 
 
 def looked_up(table: Ids, ids: Indices) -> Ids:
@@ -50,27 +44,24 @@ def looked_up(table: Ids, ids: Indices) -> Ids:
 
 
 def value_counts(values: Ids, size: int) -> Counts:
-    """How often each number below `size` is among `values`, which must hold no other."""
-    values, is_long = plain(values, np.int32), not _count.stays_small(len(values) / _ENTRIES_A_STEP)
+    """How often each number below `size` occurs among `values`, which must hold no other number."""
 
     def count(part: slice) -> Counts:
-        if not is_long:
-            return np.bincount(values[part], minlength=size)
-        _count.compiled(values[part], counts := np.zeros(size, np.int64))
-        return counts
+        return np.bincount(values[part], minlength=size)
 
-    parts = batches(len(values), max(8 * _ENTRIES_A_BLOCK, 32 * size))
+    parts = batches(len(values), max(_ENTRIES_A_BLOCK, 32 * size))
     return np.sum(run_tasks(count, parts, "Counting"), axis=0)
 
 
 def cut_by_entries(offsets: Counts, entries: int) -> list[slice]:
-    """Runs of rows that cover them all, each with about so many entries."""
+    """Cut the rows that have these `offsets` into runs of about so many entries each."""
     cuts = np.searchsorted(offsets, range(entries, offsets[-1], entries))
-    return [slice(*pair) for pair in pairwise([0, *sorted({*cuts.tolist(), len(offsets) - 1})])]
+    ends = sorted({*cuts.tolist(), len(offsets) - 1})
+    return [slice(start, stop) for start, stop in pairwise([0, *ends])]
 
 
 def stable_order(keys: Indices) -> Counts:
-    """`np.argsort` of ids, with ties in their order. Sorting plain numbers is several times quicker."""
+    """A stable `np.argsort` of 32-bit keys. Sorting each key with its index below it is far quicker."""
     packed = keys.astype(np.int64) << 32
     packed |= np.arange(len(keys))
     packed.sort()
@@ -79,9 +70,12 @@ def stable_order(keys: Indices) -> Counts:
 
 
 class Ragged(NamedTuple):
-    """Row `r` is `values[offsets[r] : offsets[r + 1]]`. An index into `values` is an *entry*.
+    """Rows of integers, where row `r` is `values[offsets[r] : offsets[r + 1]]`.
 
-    A named tuple, so that kernels can take it whole. Hence `size` and `row`, not `len` and `[]`.
+    This is the layout of a sparse matrix in CSR form. An index into `values` is called an *entry*. A row is
+    a *set* if its values ascend without repeats.
+
+    It is a named tuple so that kernels can take it whole, and so has `size` and `row` for `len` and `[]`.
     """
 
     offsets: Counts
@@ -95,21 +89,19 @@ class Ragged(NamedTuple):
 
     @classmethod
     def of_matrix(cls, matrix: Ids) -> "Ragged":
-        """A row for each line."""
+        """The rows of a two-dimensional array."""
         return cls(np.arange(len(matrix) + 1, dtype=np.int64) * matrix.shape[1], matrix.ravel())
 
     @classmethod
     def singles(cls, values: Indices) -> "Ragged":
-        """A row for each value."""
+        """Rows of one value each."""
         return cls(np.arange(len(values) + 1, dtype=np.int64), values.astype(np.int32))
 
     @classmethod
     def grouped(cls, owners: Indices, values: Indices, size: int) -> "Ragged":
-        """`size` rows, each with the values that it owns, in the order given."""
-        order = stable_order(owners)
-        return cls(
-            offsets_of(np.bincount(owners, minlength=size)), values[order].astype(np.int32, copy=False)
-        )
+        """`size` rows, where `values[i]` goes to row `owners[i]`. Within a row, values keep their order."""
+        offsets = offsets_of(np.bincount(owners, minlength=size))
+        return cls(offsets, values[stable_order(owners)].astype(np.int32, copy=False))
 
     @classmethod
     def stacked(cls, parts: Sequence["Ragged"]) -> "Ragged":
@@ -121,6 +113,7 @@ class Ragged(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The number of rows."""
         return len(self.offsets) - 1
 
     @property
@@ -129,20 +122,17 @@ class Ragged(NamedTuple):
 
     @property
     def owners(self) -> Ids:
-        """The row of each entry."""
+        """For each entry, the row that it belongs to."""
         return np.repeat(np.arange(self.size, dtype=np.int32), self.lengths)
 
-    def for_kernels(self) -> "Ragged":
-        """With arrays of the one type that kernels are compiled for."""
-        return Ragged(plain(self.offsets, np.int64), plain(self.values, np.int32))
-
     def padded(self) -> np.ndarray:
-        """A column for each row, with zeros after its end. There is at least one line."""
+        """A matrix of at least one line, whose columns are the rows, filled up with zeros."""
         table = np.zeros((int(self.lengths.max(initial=1)), self.size), self.values.dtype)
         table.T[np.arange(len(table)) < self.lengths[:, None]] = self.values
         return table
 
     def value_counts(self, size: int) -> Counts:
+        """How often each value below `size` occurs. There must be no other value."""
         return value_counts(self.values, size)
 
     def row(self, index: int) -> list[int]:
@@ -153,10 +143,11 @@ class Ragged(NamedTuple):
         return (values[start:stop] for start, stop in pairwise(self.offsets.tolist()))
 
     def by_blocks(self, work: Callable[[slice], T], label: str) -> list[T]:
-        """`work` on each of some runs of rows that cover them all, on every core."""
+        """Cut the rows into blocks, run `work` on each on every core, and return the results in order."""
         return run_tasks(work, cut_by_entries(self.offsets, _ENTRIES_A_BLOCK), label)
 
     def entries_of(self, rows: slice) -> slice:
+        """The part of `values` that a run of rows takes."""
         return slice(self.offsets[rows.start], self.offsets[rows.stop])
 
     def view(self, rows: slice) -> "Ragged":
@@ -165,70 +156,60 @@ class Ragged(NamedTuple):
         return Ragged(self.offsets[rows.start : rows.stop + 1] - entries.start, self.values[entries])
 
     def take(self, rows: Selection) -> "Ragged":
-        if not isinstance(rows, slice):  # NumPy would widen the indices for each use
+        """A copy of the rows that are chosen by indices, by flags or by a slice."""
+        if not isinstance(rows, slice):  # NumPy would otherwise convert them for each use.
             rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.int64, copy=False)
         starts = self.offsets[:-1][rows]
         lengths = self.offsets[1:][rows] - starts
-        offsets = offsets_of(lengths)
-        taken = Ragged(offsets, np.empty(offsets[-1], np.int32))
-        values = self.for_kernels().values
-        is_long = not _copy_rows.stays_small(2 * len(taken.values) / _ENTRIES_A_STEP)
+        taken_offsets = offsets_of(lengths)
+        taken = Ragged(taken_offsets, np.empty(taken_offsets[-1], np.int32))
 
         def copy(block: slice) -> None:
             entries = taken.entries_of(block)
-            if is_long:
-                _copy_rows.compiled(values, plain(starts[block], np.int64), taken.view(block))
-            else:
-                sources = np.repeat(starts[block] - offsets[block], lengths[block])
-                taken.values[entries] = values.take(sources + np.arange(entries.start, entries.stop))
+            sources = np.repeat(starts[block] - taken_offsets[block], lengths[block])
+            sources += np.arange(entries.start, entries.stop)
+            taken.values[entries] = self.values.take(sources)
 
         taken.by_blocks(copy, "Copying")
         return taken
 
     def where(self, keep: Flags) -> "Ragged":
-        """The same rows with only the entries flagged."""
-        return Ragged(offsets_of(keep.view(np.uint8))[self.offsets], self.values[keep])
+        """The same rows with only the entries that are flagged."""
+        kept_before = offsets_of(keep.view(np.uint8))
+        return Ragged(kept_before[self.offsets], self.values[keep])
 
     def spread(self, chosen: Flags) -> "Ragged":
-        """The rows at the `chosen` places, with empty rows between."""
-        return Ragged(self.offsets[offsets_of(chosen.view(np.uint8))], self.values)
+        """The reverse of `take(chosen)`: these rows at the flagged places, and empty rows elsewhere."""
+        chosen_before = offsets_of(chosen.view(np.uint8))
+        return Ragged(self.offsets[chosen_before], self.values)
 
     def any(self, flags: Flags) -> Flags:
         """Whether each row has a flagged entry."""
-        return np.diff(offsets_of(flags.view(np.uint8))[self.offsets]) > 0
+        flagged_before = offsets_of(flags.view(np.uint8))
+        return np.diff(flagged_before[self.offsets]) > 0
 
     def sums(self, words: Words) -> Words:
-        """For each row, the sum of a word for each of its entries. It wraps around."""
+        """Given a word for each entry, the sum over each row, modulo 2⁶⁴."""
         totals = np.zeros(len(words) + 1, np.uint64)
         np.cumsum(words, out=totals[1:])
         return np.diff(totals[self.offsets])
 
     def numbered(self) -> "Ragged":
-        """With each entry's own number in place of its value."""
+        """The same rows with each entry's own index in place of its value."""
         return Ragged(self.offsets, np.arange(len(self.values), dtype=np.int32))
 
     def mapped(self, new_values: Ids) -> "Ragged":
-        """With `new_values[v]` for each value `v`."""
-        return Ragged(self.offsets, new_values[self.values])
+        """The same rows with `new_values[v]` in place of each value `v`."""
+        return Ragged(self.offsets, new_values.take(self.values))
 
     def renamed(self, new_values: Ids) -> "Ragged":
-        """`mapped`, but with each new value once in a row, in any order, and without negative ones."""
-        if _rename.stays_small(4 * len(self.values) / _ENTRIES_A_STEP):
-            return self.mapped(new_values).as_sets()
-        rows, table = self.for_kernels(), plain(new_values, np.int32)
-        renamed, size = Ragged(rows.offsets, np.empty_like(rows.values)), int(table.max(initial=0)) + 2
-
-        def rename(block: slice) -> Ragged:
-            own = renamed.view(block)
-            _rename.compiled(rows.values[rows.entries_of(block)], table, np.full(size, -1, np.int32), own)
-            return Ragged(own.offsets, own.values[: own.offsets[-1]])
-
-        parts = run_tasks(rename, shares(self.size, len(self.values) - size, 1), "Reading")
-        has_no_gap = sum(len(part.values) for part in parts) == len(self.values)
-        return renamed if has_no_gap else Ragged.stacked(parts)
+        """The same as `mapped(new_values).as_sets()`, but a block at a time, on every core."""
+        return Ragged.stacked(
+            self.by_blocks(lambda block: self.view(block).mapped(new_values).as_sets(), "Reading")
+        )
 
     def united(self, rows: "Ragged") -> "Ragged":
-        """For each row, the set of all that is in the `rows` that its values name."""
+        """Take each value as an index into `rows`, and give for each row the union of those that it names."""
 
         def unite(block: slice) -> Ragged:
             choices = self.view(block)
@@ -240,19 +221,20 @@ class Ragged(NamedTuple):
     def as_sets(self) -> "Ragged":
         """Each row sorted, without repeats and without negative values."""
         rows = self.where(self.values >= 0) if self.values.min(initial=0) < 0 else self
-        return _sets_of(rows)
+        return _union_of(rows)
 
     def union(self, other: "Ragged") -> "Ragged":
-        """Row by row, as sets."""
-        return _sets_of(self, other)
+        """For each row, the set of the values that are in it or in the same row of `other`."""
+        return _union_of(self, other)
 
     def difference(self, other: "Ragged") -> "Ragged":
-        """Row by row. Both must be sets, as is the result."""
+        """Each row without the values in the same row of `other`. The rows of both must be sets."""
         bits = _bits_of_values(self, other)
 
         def stays(block: slice) -> Flags:
             own, others = _entry_keys(self.view(block), bits), _entry_keys(other.view(block), bits)
-            return np.append(others, -1)[np.searchsorted(others, own)] != own
+            nearest = np.append(others, -1)[np.searchsorted(others, own)]
+            return nearest != own
 
         return self.where(np.concatenate(self.by_blocks(stays, "Comparing")))
 
@@ -262,92 +244,37 @@ class Ragged(NamedTuple):
 
 
 def _bits_of_values(*parts: Ragged) -> int:
+    """The number of bits that the largest value needs."""
     return max(int(part.values.max(initial=0)) for part in parts).bit_length()
 
 
 def _entry_keys(rows: Ragged, bits: int) -> Indices:
     """For each entry, a number that sorts by its row and then by its value, which takes the low `bits`."""
-    width: type[np.signedinteger] = np.int32 if max(1, rows.size) << bits < 2**31 else np.int64
+    fits_32_bits = max(1, rows.size) << bits < 2**31
+    width: type[np.signedinteger] = np.int32 if fits_32_bits else np.int64
     keys = np.repeat(np.arange(rows.size).astype(width) << bits, rows.lengths)
     keys |= rows.values
     return keys
 
 
-def _sets_of(*parts: Ragged) -> Ragged:
-    """For each row, the set of its values in all `parts`."""
+def _union_of(*parts: Ragged) -> Ragged:
+    """For each row, the set of its values in all `parts`. One sort orders all the rows of a block."""
     bits = _bits_of_values(*parts)
 
-    def sort(block: slice) -> Ragged:
-        some = [part.view(block) for part in parts]
-        keys = np.concatenate([_entry_keys(rows, bits) for rows in some])
+    def unite(block: slice) -> Ragged:
+        views = [part.view(block) for part in parts]
+        keys = np.concatenate([_entry_keys(view, bits) for view in views])
         keys.sort()
         values = (keys & ((1 << bits) - 1)).astype(np.int32, copy=False)
-        rows = Ragged(np.sum([rows.offsets for rows in some], axis=0), values)
+        rows = Ragged(np.sum([view.offsets for view in views], axis=0), values)
         is_new = keys[1:] != keys[:-1]
         return rows if is_new.all() else rows.where(np.append(True, is_new))
 
-    return Ragged.stacked(max(parts, key=lambda part: len(part.values)).by_blocks(sort, "Sorting"))
-
-
-@kernel
-def _count(values: Ids, counts: Counts) -> None:
-    for value in values:
-        counts[unsigned(value)] += 1
-
-
-@kernel
-def _copy_rows(values: Ids, starts: Counts, taken: Ragged) -> None:
-    for row in range(len(starts)):
-        prefetch(values, starts[min(row + _ROWS_AHEAD, len(starts) - 1)])
-        source, place, end = starts[row], taken.offsets[row], taken.offsets[row + 1]
-        while place < end and place + BLOCK <= len(taken.values) and source + BLOCK <= len(values):
-            copy_block(values, source, taken.values, place)
-            source, place = source + BLOCK, place + BLOCK
-        for rest in range(end - place):
-            taken.values[place + rest] = values[source + rest]
-
-
-@kernel
-def _rename(values: Ids, new_values: Ids, last_rows: Ids, renamed: Ragged) -> None:
-    """`renamed` comes with the offsets of `values`. `last_rows` is indexed by a new value plus one."""
-    start = filled = 0
-    for row in range(len(renamed.offsets) - 1):
-        last_rows[0], end = row, renamed.offsets[row + 1]
-        for entry in range(unsigned(start), unsigned(end)):
-            value = max(-1, new_values[unsigned(values[entry])])
-            renamed.values[unsigned(filled)] = value
-            filled += last_rows[unsigned(value + 1)] != row
-            last_rows[unsigned(value + 1)] = row
-        start, renamed.offsets[row + 1] = end, filled
+    largest = max(parts, key=lambda part: len(part.values))
+    return Ragged.stacked(largest.by_blocks(unite, "Sorting"))
 
 
 @inline_helper
 def row_of(rows: Ragged, row: int) -> Ids:
     """A view of one row, for kernels."""
     return rows.values[rows.offsets[row] : rows.offsets[row + 1]]
-
-
-@helper
-def sort_in_place(values: Ids, ordered: int) -> None:
-    """The first `ordered` ascend already. A few more are carried into place, with no branch to mispredict.
-
-    Many take a Shell sort, which is quick to compile.
-    """
-    if len(values) - ordered <= _FEW_TO_SORT:
-        for entry in range(ordered, len(values)):
-            carried = values[entry]
-            for place in range(entry):
-                values[place], carried = min(values[place], carried), max(values[place], carried)
-            values[entry] = carried
-        return
-    gap = 1
-    while 12 * gap < len(values):
-        gap = 3 * gap + 1
-    while gap:
-        for entry in range(gap, len(values)):
-            value, place = values[entry], entry
-            while place >= gap and values[place - gap] > value:
-                values[place] = values[place - gap]
-                place -= gap
-            values[place] = value
-        gap //= 3

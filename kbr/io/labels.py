@@ -1,124 +1,77 @@
-"""Item sets as Arrow text, spelled as in the language."""
+"""Item sets as Arrow text, written as in the knowledge language."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
-from kbr.core.ragged import Ragged, offsets_of, renumbered
+from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
-from kbr.runtime.arrays import Counts, Ids, plain
-from kbr.runtime.intrinsics import BLOCK, copy_block, prefetch, unsigned
-from kbr.runtime.kernels import helper, kernel
+from kbr.runtime.arrays import Ids
 from kbr.runtime.threads import batches, run_tasks
 
 _COMMA = ", "
-_ENTRIES_A_SPELLING = 1000  # looking through so many for the items in use costs as much as spelling one
-_ENTRIES_A_STEP, _LABELS_A_STEP = 50, 30  # in Arrow
-_LABELS_A_BLOCK = 1 << 14
-_LABELS_AHEAD = 8
-_SLACK = 2 * BLOCK  # what a copy may run over
-
-
-class _Text(NamedTuple):
-    offsets: Counts
-    characters: np.ndarray  # UTF-8
+_LABELS_A_BLOCK = 1 << 15
+# Looking through this many entries for the items in use costs as much as formatting one item.
+_ENTRIES_AN_ITEM = 1000
 
 
 def item_lists(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeListArray:
     """Each set as a list of its items."""
-    return arrow_lists(sets, _spellings(vocabulary, sets))
+    return arrow_lists(sets, _item_names(vocabulary, sets))
 
 
 def set_labels(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeStringArray:
-    """Each set as `[a].[b], [c]`."""
-    return pc.binary_join(item_lists(vocabulary, sets), arrow_strings([_COMMA])[0])
+    """Each set as one text, such as `[a].[b], [c]`."""
+    return _joined(_with_and_without_comma(_item_names(vocabulary, sets)), sets)
 
 
 def label_columns(vocabulary: Vocabulary, sets: Ragged, *columns: Ids) -> list[pa.ChunkedArray]:
-    """`set_labels` for each column of ids."""
-    labels = sum(map(len, columns))
-    entries = len(sets.values) * min(1, labels / max(1, sets.size))
-    if _write.stays_small(entries / _ENTRIES_A_STEP + labels / _LABELS_A_STEP):
-        return [pa.chunked_array([_by_arrow(vocabulary, sets, ids)]) for ids in columns]
-    if labels < sets.size // 8:  # so that only their items are spelled
-        sets, offsets = sets.take(np.concatenate(columns)), offsets_of(np.array(list(map(len, columns))))
-        columns = tuple(np.arange(start, end) for start, end in pairwise(offsets))
-    return _by_kernel(_spellings(vocabulary, sets), sets.for_kernels(), columns)
+    """For each column of ids into `sets`, the `set_labels` of those sets. The work runs on every core."""
+    if sum(map(len, columns)) < sets.size // 8:  # Few sets are asked for, so only their items are formatted.
+        return [pa.chunked_array([set_labels(vocabulary, sets.take(ids))]) for ids in columns]
+    pieces = _with_and_without_comma(_item_names(vocabulary, sets))
+
+    def label_block(ids: Ids) -> pa.LargeStringArray:
+        # Rules in sort order repeat their antecedent, which is then joined once and copied.
+        is_new = np.diff(ids, prepend=-1) != 0
+        labels = _joined(pieces, sets.take(ids[is_new]))
+        return labels if is_new.all() else _take(labels, np.cumsum(is_new) - 1)
+
+    blocks = [[ids[block] for block in batches(len(ids), _LABELS_A_BLOCK)] for ids in columns]
+    chunks = iter(run_tasks(label_block, list(chain.from_iterable(blocks)), "Naming"))
+    return [pa.chunked_array([next(chunks) for _ in of_column]) for of_column in blocks]
 
 
-def _spellings(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeStringArray:
-    """Of each item, or blank if it is in none of `sets`."""
-    if len(vocabulary) * _ENTRIES_A_SPELLING < len(sets.values):
+def _item_names(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeStringArray:
+    """The text of each item in the vocabulary. That of an item in none of `sets` may be left empty."""
+    if len(vocabulary) * _ENTRIES_AN_ITEM < len(sets.values):
         return arrow_strings(vocabulary.spellings)
     is_used = sets.value_counts(len(vocabulary)) > 0
     names = arrow_strings(["", *vocabulary.spell(np.flatnonzero(is_used).tolist())])
     return names.take(arrow_array(np.cumsum(is_used) * is_used))
 
 
-def _by_arrow(vocabulary: Vocabulary, sets: Ragged, ids: Ids) -> pa.LargeStringArray:
-    used, places = renumbered(ids, sets.size)
-    return set_labels(vocabulary, sets.take(used)).take(arrow_array(places))
+def _with_and_without_comma(names: pa.LargeStringArray) -> pa.LargeStringArray:
+    """All the names with a comma after each, and then all the names as they are."""
+    nothing, comma = arrow_strings(["", _COMMA])
+    return pa.concat_arrays([pc.binary_join_element_wise(names, comma, nothing), names])
 
 
-def _by_kernel(spellings: pa.LargeStringArray, sets: Ragged, columns: Sequence[Ids]) -> list[pa.ChunkedArray]:
-    _, ends, characters = pc.binary_join_element_wise(spellings, *arrow_strings(["", _COMMA])).buffers()
-    padded = np.append(np.frombuffer(characters, np.uint8), np.zeros(_SLACK, np.uint8))
-    pieces = _Text(np.frombuffer(ends, np.int64, len(spellings) + 1).copy(), padded)
+def _joined(pieces: pa.LargeStringArray, sets: Ragged) -> pa.LargeStringArray:
+    """The label of each set, from the `pieces` that `_with_and_without_comma` makes.
 
-    def chunk(ids: Ids) -> pa.LargeStringArray:
-        ids, offsets = plain(ids, np.int32), np.zeros(len(ids) + 1, np.int64)
-        _measure.compiled(sets, ids, pieces.offsets, offsets)
-        text = pa.allocate_buffer(int(offsets[-1]) + len(_COMMA) + _SLACK)
-        _write.compiled(sets, ids, pieces, _Text(offsets, np.frombuffer(text, np.uint8)))
-        return pa.LargeStringArray.from_buffers(len(ids), pa.py_buffer(offsets), text)
-
-    blocks = [batches(len(ids), _LABELS_A_BLOCK) for ids in columns]
-    parts = [ids[block] for ids, own in zip(columns, blocks, strict=True) for block in own]
-    chunks = iter(run_tasks(chunk, parts, "Naming"))
-    return [pa.chunked_array([next(chunks) for _ in own]) for own in blocks]
+    Arrow lays the pieces end to end in one buffer, so the labels are that same buffer with fewer offsets.
+    """
+    choices = sets.values.copy()
+    last_entries = sets.offsets[1:][sets.lengths > 0] - 1
+    choices[last_entries] += len(pieces) // 2
+    _, piece_offsets, characters = _take(pieces, choices).buffers()
+    offsets = np.frombuffer(piece_offsets, np.int64).take(sets.offsets)
+    return pa.LargeStringArray.from_buffers(sets.size, pa.py_buffer(offsets), characters)
 
 
-@kernel
-def _measure(sets: Ragged, ids: Ids, pieces: Counts, offsets: Counts) -> None:
-    length = 0
-    for label in range(len(ids)):
-        if label == 0 or ids[label] != ids[label - 1]:
-            length = -len(_COMMA)
-            for entry in _entries(sets, ids, label):
-                item = unsigned(sets.values[entry])
-                length += pieces[item + unsigned(1)] - pieces[item]
-        offsets[label + 1] = offsets[label] + max(0, length)
-
-
-@kernel
-def _write(sets: Ragged, ids: Ids, pieces: _Text, labels: _Text) -> None:
-    """Each label overwrites the last comma of the one before."""
-    for label in range(len(ids)):
-        place = labels.offsets[label]
-        for entry in _entries(sets, ids, label):
-            item = unsigned(sets.values[entry])
-            start, end = pieces.offsets[item], pieces.offsets[item + unsigned(1)]
-            _copy(pieces.characters, start, end, labels.characters, place)
-            place += end - start
-
-
-@helper
-def _entries(sets: Ragged, ids: Ids, label: int) -> range:
-    """Those of one label's set. Later ones may be anywhere in memory, so it sends for them."""
-    prefetch(sets.offsets, ids[min(label + 2 * _LABELS_AHEAD, len(ids) - 1)])
-    prefetch(sets.values, sets.offsets[unsigned(ids[min(label + _LABELS_AHEAD, len(ids) - 1)])])
-    itemset = unsigned(ids[label])
-    return range(unsigned(sets.offsets[itemset]), unsigned(sets.offsets[itemset + unsigned(1)]))
-
-
-@helper
-def _copy(source: np.ndarray, start: int, end: int, target: np.ndarray, place: int) -> None:
-    while start < end:
-        copy_block(source, start, target, place)
-        copy_block(source, start + BLOCK, target, place + BLOCK)
-        start, place = start + _SLACK, place + _SLACK
+def _take(texts: pa.LargeStringArray, indices: np.ndarray) -> pa.LargeStringArray:
+    return pc.take(texts, arrow_array(indices), boundscheck=False)

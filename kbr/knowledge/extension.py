@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.counting import Tidlists
 from kbr.core.dataset import SEVERAL, Dataset
 from kbr.core.intervals import as_range, splits
 from kbr.core.items import Item, escape, fold
-from kbr.core.ragged import Ragged, offsets_of, row_of
+from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.vocabulary import Vocabulary, gather
 from kbr.knowledge.definitions import definitions_of
 from kbr.knowledge.grounding import Atoms
@@ -40,17 +41,18 @@ class _Rewriting(NamedTuple):
 
     def apply(self, rows: Ragged) -> Ragged:
         rows = rows.mapped(self.joined)
-        written = rows.transposed(len(self.final))
+        written = Tidlists.of(rows, len(self.final))
+        no_rows = np.zeros(0, np.int32)
         gained: dict[int, Ids] = {}
 
         def holding_any(clause: tuple[int, ...]) -> Ids:
-            holders = (gained.get(item, row_of(written, item)) for item in clause)
-            return np.unique(np.concatenate([written.values[:0], *holders]))
+            tidlists = (gained.get(item, written[item]) for item in clause)
+            return np.unique(np.concatenate([no_rows, *tidlists]))
 
         for item, clauses in self.formulas:
             gained[item] = reduce(np.intersect1d, map(holding_any, clauses))
-        lengths = np.array([len(holders) for holders in gained.values()], np.int64)
-        added = Ragged(offsets_of(lengths), np.concatenate([written.values[:0], *gained.values()]))
+        lengths = np.array([len(tidlist) for tidlist in gained.values()], np.int64)
+        added = Ragged(offsets_of(lengths), np.concatenate([no_rows, *gained.values()]))
         added = added.transposed(rows.size).mapped(self.final[list(gained)])
         return rows.mapped(self.final).as_sets().union(added.as_sets())
 

@@ -12,13 +12,14 @@ import numpy as np
 
 from kbr.core.dataset import LocalDataset
 from kbr.core.itemsets import EMPTY
-from kbr.core.ragged import Ragged, offsets_of, sort_in_place
+from kbr.core.ragged import Ragged, offsets_of
 from kbr.messages.errors import LimitError
 from kbr.mining.apriori import apriori_if_small
 from kbr.mining.budget import ENTRIES, SETS, Ledger, account
 from kbr.mining.closing import Closure, Rows, begin_closure, can_grow, flip, join, join_earlier
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.occurrences import Occurrences
+from kbr.mining.primitives import sort_in_place
 from kbr.mining.projection import (
     Projection,
     Stack,

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.counting import set_bit
 from kbr.core.ragged import Ragged, offsets_of
+from kbr.mining.primitives import set_bit
 from kbr.runtime.arrays import Counts, Ids, Words
 from kbr.runtime.intrinsics import BLOCK, unsigned
 from kbr.runtime.kernels import helper, kernel

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.counting import set_bit
-from kbr.core.ragged import sort_in_place
 from kbr.mining.occurrences import END, Occurrences
+from kbr.mining.primitives import set_bit, sort_in_place
 from kbr.runtime.arrays import Counts, Ids, Words
 from kbr.runtime.intrinsics import BLOCK, copy_block, lowest_bit, popcount, prefetch, unsigned, wide
 from kbr.runtime.kernels import allocating_helper, helper

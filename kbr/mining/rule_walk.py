@@ -13,12 +13,11 @@ from kbr.messages.errors import LimitError
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.intrinsics import unsigned, viewed
+from kbr.runtime.intrinsics import viewed
 from kbr.runtime.kernels import helper, kernel, on_views
 from kbr.runtime.threads import run_tasks, shares, stop_signal
 
 _STEPS_A_RULE = 4
-_EDGES_A_STEP = 50  # sorted by NumPy
 
 
 class _Links(NamedTuple):
@@ -42,13 +41,8 @@ class _Edges(NamedTuple):
         """Sets come in sort order, which for one source is the order of the item added."""
         sources = np.concatenate([part.sources for part in parts])
         offsets = offsets_of(value_counts(sources, len(sets)))
-        if _deal.stays_small(len(sources) / _EDGES_A_STEP):
-            order = stable_order(sources)
-            return cls(offsets, *(np.concatenate(column).take(order) for column in zip(*parts, strict=True)))
-        edges, cursors = cls(offsets, sources, *np.empty((2, len(sources)), np.int32)), offsets.copy()
-        for part in parts:
-            _deal.compiled(part, cursors, edges)
-        return edges
+        order = stable_order(sources)
+        return cls(offsets, *(np.concatenate(column).take(order) for column in zip(*parts, strict=True)))
 
 
 class _Walk(NamedTuple):
@@ -136,17 +130,6 @@ def _confident_links(frequent: CountedSets, confidence: float, blocked: Flags | 
         )
 
     return sets.members.by_blocks(find, "Linking")
-
-
-@kernel
-def _deal(links: _Links, cursors: Counts, edges: _Edges) -> None:
-    for link in range(len(links.sources)):
-        source = links.sources[link]
-        edge = np.uint64(cursors[unsigned(source)])
-        cursors[unsigned(source)] += 1
-        edges.sources[edge] = source
-        edges.items[edge] = links.items[link]
-        edges.targets[edge] = links.targets[link]
 
 
 def _steps_of_walk(growth: _Edges, longest: int) -> float:

@@ -1,7 +1,5 @@
 """Names for the kinds of array that kbr passes around."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,8 +10,3 @@ Ratios = NDArray[np.float64]  # NaN is "unknown"
 Words = NDArray[np.uint64]  # bit sets and hashes
 Indices = NDArray[np.integer]  # of any width
 Selection = Indices | Flags | slice
-
-
-def plain(values: Indices, dtype: type[np.integer]) -> NDArray[Any]:
-    """Contiguous, writable and of `dtype`, since a kernel is compiled again for each kind of array."""
-    return np.require(values, dtype, ("C", "W"))

@@ -3,7 +3,6 @@
 Only this module and `borrowing.py` import Numba, which a small job never loads.
 """
 
-import pickle
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -20,18 +19,20 @@ Function = Callable[..., Any]
 
 _NO_CACHE = "kbr cannot save its compiled kernels. Set NUMBA_CACHE_DIR to a folder that it can write."
 
+_kernel_functions: set[Function] = set()
+
 
 class CompiledKernel:
     """A function that Numba compiles, or loads from its cache, for each kind of arguments that it meets.
 
-    The cache only saves time, so a fault in it does not stop a run. Kernels read no files, so the errors
-    caught here come from the cache, before the kernel starts.
+    The cache only saves time, so a fault in it does not stop a run.
     """
 
     def __init__(self, function: Function, helpers: Mapping[Function, str]) -> None:
         for helper, kind in helpers.items():
             _register(helper, kind)
         self._function = function
+        _kernel_functions.add(function)
         try:
             self._dispatcher = self._jit(cache=True)
         except RuntimeError:  # Numba found no folder that it can write.
@@ -40,7 +41,7 @@ class CompiledKernel:
     def __call__(self, *arguments: Any) -> Any:
         try:
             return self._call_mending_cache(arguments)
-        except OSError:
+        except OSError:  # Kernels open no files, so the cache cannot be written.
             self._stop_caching()
             return self._dispatcher(*arguments)
 
@@ -50,7 +51,10 @@ class CompiledKernel:
     def _call_mending_cache(self, arguments: tuple[Any, ...]) -> Any:
         try:
             return self._dispatcher(*arguments)
-        except (pickle.UnpicklingError, EOFError):
+        except Exception:  # Reading a damaged file can raise any error.
+            kernel_started = tuple(map(numba.typeof, arguments)) in self._dispatcher.signatures
+            if kernel_started:
+                raise
             # A new dispatcher has nothing to recompile, so this only discards the damaged entries.
             self._jit(cache=True).recompile()
             return self._dispatcher(*arguments)
@@ -88,7 +92,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Tells the user why a job pauses. Numba raises the event when it compiles, and not when it loads."""
 
     def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"].py_func.__module__.startswith("kbr."):
+        if compilation.data["dispatcher"].py_func in _kernel_functions:
             _say_once("Compiling kernels. This happens once; later runs start quickly.")
 
     def on_end(self, compilation: Any) -> None:

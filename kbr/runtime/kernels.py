@@ -97,8 +97,9 @@ def _cache_name(function: Function, helpers: list[Function]) -> str:
 
     By itself Numba notices an edit only in the kernel's own file, and would go on using an old helper.
     """
-    sources = sorted({Path(each.__code__.co_filename) for each in (function, *helpers)})
-    checksum = zlib.crc32(b"".join(source.read_bytes() for source in sources))
+    sources = {Path(each.__code__.co_filename) for each in (function, *helpers)}
+    sources |= {Path(__file__).with_name(name) for name in ("borrowing.py", "compiler.py", "intrinsics.py")}
+    checksum = zlib.crc32(b"".join(source.read_bytes() for source in sorted(sources)))
     return f"{function.__name__}_{checksum:08x}"
 
 

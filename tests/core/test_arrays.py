@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbr.core.counting import count_sets
+from kbr.core.counting import Tidlists, common_items, count_sets
 from kbr.core.itemsets import ItemSets
 from kbr.core.ordering import sort_rows
 from kbr.core.ragged import Ragged
@@ -67,6 +67,27 @@ def test_interned_sets_are_sorted_distinct_and_found(rows, queries):
 def test_counting(rows, sets):
     expected = [sum(set(items) <= set(row) for row in rows) for items in sets]
     assert count_sets(Ragged.of(rows), Ragged.of(sets), 8).tolist() == expected
+    lacking = [sum(set(items).isdisjoint(row) for row in rows) for items in sorted(sets)]
+    assert count_sets(Ragged.of(rows), Ragged.of(sorted(sets)), 8, absent=True).tolist() == lacking
+
+
+@given(itemsets, st.lists(itemset, max_size=3))
+def test_matching_rows(rows, clauses):
+    tidlists = Tidlists.of(Ragged.of(rows), 8)
+    assert tidlists.matching(clauses).tolist() == [all({*row} & {*each} for each in clauses) for row in rows]
+    for items in clauses:
+        assert tidlists.holding_all(items).tolist() == [{*items} <= {*row} for row in rows]
+
+
+@given(itemsets, itemsets)
+def test_items_common_to_the_rows_of_a_set(rows, sets):
+    def common(items):
+        covered = [{*row} for row in rows if {*items} <= {*row}]
+        return sorted(set().union(*sets).intersection(*covered) - {*items}) if covered else None
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("kbr.core.counting._ROWS_A_BLOCK", 4)
+        assert common_items(Ragged.of(rows), Ragged.of(sets), 8) == list(map(common, sets))
 
 
 @pytest.mark.usefixtures("both_modes")
@@ -83,7 +104,6 @@ def test_thresholds_are_exact(parts, total):
     assert least_count(parts / 10_000, total) == -(-parts * total // 10_000)
 
 
-@pytest.mark.usefixtures("both_modes")
 @given(st.sampled_from([1, 254, 255, 256, 65_535, 70_000]), st.data())
 def test_sorting_is_stable_and_tells_equal_rows(largest, data):
     value = st.sampled_from([0, 1, largest - 1, largest])
@@ -95,7 +115,6 @@ def test_sorting_is_stable_and_tells_equal_rows(largest, data):
     assert [rows[row] for row in order[is_new]] == [list(row) for row in sorted(set(map(tuple, rows)))]
 
 
-@pytest.mark.usefixtures("both_modes")
 @given(st.lists(itemset | st.lists(st.integers(0, 9), min_size=15, max_size=40), max_size=12), st.data())
 def test_taking_rows(rows, data):
     chosen = data.draw(st.lists(st.sampled_from(range(len(rows))))) if rows else []
@@ -109,7 +128,6 @@ def test_sets_that_share_a_hash_are_told_apart(monkeypatch):
     assert sets.find(Ragged.of([[1], [2], [0, 2]])).tolist() == [3, -1, -1]
 
 
-@pytest.mark.usefixtures("both_modes")
 @given(
     st.lists(st.lists(st.integers(0, 7)), max_size=12), st.lists(st.integers(-2, 7), min_size=8, max_size=8)
 )

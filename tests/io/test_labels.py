@@ -13,14 +13,13 @@ NAMES = ["a", "é|", "[b]", "x" * 28, "y" * 29, "茶" * 30, "never used"]
 VOCABULARY = Vocabulary.of([*(Item("", name) for name in NAMES), Item("size", "big")])
 
 
-@pytest.mark.usefixtures("both_modes")
 @given(st.lists(st.sets(st.integers(0, 7)).map(sorted), min_size=1, max_size=30), st.data())
 def test_labels_are_the_items_as_they_print(sets, data):
     ids = st.lists(st.integers(0, len(sets) - 1), max_size=9)
     columns = data.draw(st.lists(ids, min_size=1, max_size=2))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(labels, "_LABELS_A_BLOCK", 4)
-        patch.setattr(labels, "_ENTRIES_A_SPELLING", data.draw(st.sampled_from([0, 1000])))
+        patch.setattr(labels, "_ENTRIES_AN_ITEM", data.draw(st.sampled_from([0, 1000])))
         found = labels.label_columns(
             VOCABULARY, Ragged.of(sets), *(np.array(each, np.int32) for each in columns)
         )
@@ -29,7 +28,6 @@ def test_labels_are_the_items_as_they_print(sets, data):
         assert column.to_pylist() == [format_items(VOCABULARY.items(sets[place])) for place in wanted]
 
 
-@pytest.mark.usefixtures("both_modes")
 def test_the_sides_in_a_frame_are_plain_text():
     frame = kbr.mine([["tea", "jam"], ["tea", "jam"], ["tea"]]).to_frame()
     assert list(frame.antecedent + " -> " + frame.consequent) == ["[jam] -> [tea]"]

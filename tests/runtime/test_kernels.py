@@ -19,35 +19,43 @@ COMPILING = "Compiling kernels"
 SCRIPT = """
 import sys
 import numpy as np
-from kbr.core.counting import _count_with_prefixes
-from kbr.core.ragged import Ragged
+from kbr.runtime.kernels import kernel
 
-bits, counts = np.full((1, 2), 7, np.uint64), np.zeros(1, int)
-_count_with_prefixes.sized(float(sys.argv[1]))(bits, Ragged.of([[0]]), counts)
-print(counts[0], "numba" in sys.modules)
+@kernel
+def total(values):
+    return values[0] + values[1]
+
+print(total.sized(float(sys.argv[1]))(np.array([2, 4])), "numba" in sys.modules)
 """
 SMALL, LARGE = SMALL_WORK, 2 * SMALL_WORK
 
 
-def run(steps, cache, **environment):
+@pytest.fixture(scope="module")
+def script(tmp_path_factory):
+    path = tmp_path_factory.mktemp("script") / "job.py"
+    path.write_text(SCRIPT)
+    return path
+
+
+def run(script, steps, cache, **environment):
     """Whether Numba was loaded, and what was said."""
     environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)} | environment
-    command = [sys.executable, "-c", SCRIPT, str(steps)]
+    command = [sys.executable, script, str(steps)]
     result = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     count, loaded = result.stdout.split()
     assert count == "6"
     return loaded == "True", result.stderr
 
 
-def test_only_large_work_loads_numba_and_the_first_compiles(tmp_path):
-    assert run(SMALL, tmp_path) == (False, "")
-    assert COMPILING in run(LARGE, tmp_path)[1]
-    assert run(LARGE, tmp_path) == (True, "")
+def test_only_large_work_loads_numba_and_the_first_compiles(script, tmp_path):
+    assert run(script, SMALL, tmp_path) == (False, "")
+    assert COMPILING in run(script, LARGE, tmp_path)[1]
+    assert run(script, LARGE, tmp_path) == (True, "")
 
     (index,) = tmp_path.glob("*/*.nbi")
     index.write_bytes(index.read_bytes()[:40])
-    assert COMPILING in run(LARGE, tmp_path)[1], "a damaged cache is compiled again"
-    assert run(LARGE, tmp_path) == (True, ""), "and is mended"
+    assert COMPILING in run(script, LARGE, tmp_path)[1], "a damaged cache is compiled again"
+    assert run(script, LARGE, tmp_path) == (True, ""), "and is mended"
 
 
 def test_many_small_calls_are_large_work():
@@ -102,15 +110,17 @@ def all_kernels():
 
 
 @pytest.mark.parametrize("fails", ["at once", "when saving"])
-def test_kernels_run_where_no_cache_can_be_written(tmp_path, fails):
+def test_kernels_run_where_no_cache_can_be_written(script, tmp_path, fails):
     if fails == "at once":
-        _, said = run(LARGE, "/dev/null/cache", NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator")
+        _, said = run(
+            script, LARGE, "/dev/null/cache", NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator"
+        )
     else:
-        run(LARGE, tmp_path)
+        run(script, LARGE, tmp_path)
         (code,) = tmp_path.glob("*/*.nbc")
         code.unlink()
         code.mkdir()
-        _, said = run(LARGE, tmp_path)
+        _, said = run(script, LARGE, tmp_path)
     assert "NUMBA_CACHE_DIR" in said
     assert COMPILING in said
 

@@ -6,7 +6,6 @@ import pytest
 
 import kbr
 from kbr.core.dataset import LocalDataset
-from kbr.pruning.reductions import metarules
 
 
 def planted(effect):
@@ -46,7 +45,7 @@ def test_blocks_and_parts_of_the_rows_change_nothing(examples, monkeypatch):
         return [work(LocalDataset(data.vocabulary, data.rows.view(span), data.reading)) for span in spans]
 
     expected = kept()
-    monkeypatch.setattr(metarules, "_ROWS_A_BLOCK", 2)
+    monkeypatch.setattr("kbr.core.counting._ROWS_A_BLOCK", 2)
     monkeypatch.setattr(LocalDataset, "each_part", in_parts)
     assert kept() == expected
 

@@ -13,7 +13,7 @@ from kbr.options.reading import ReadOptions
 from kbr.pruning.verdicts import Judge
 
 if TYPE_CHECKING:
-    from kbr.engines.verification import Comparison
+    from kbr.engines.verification import JointVerdicts
 
 
 class Backend(Protocol):
@@ -23,7 +23,7 @@ class Backend(Protocol):
 
     def load(self, source: Any, options: ReadOptions, binning: Binning) -> Dataset | RuleTable: ...
 
-    def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "Comparison": ...
+    def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "JointVerdicts": ...
 
 
 class LocalBackend:
@@ -32,7 +32,7 @@ class LocalBackend:
     def load(self, source: Any, options: ReadOptions, binning: Binning) -> LocalDataset | RuleTable:
         return read_input(source.compute() if is_dask_frame(source) else source, options, binning)
 
-    def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "Comparison":
+    def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> "JointVerdicts":
         from kbr.engines.verification import compare_engines
 
         return compare_engines(theory, rules, criterion)

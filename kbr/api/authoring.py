@@ -6,7 +6,7 @@ from kbr.api.arguments import KnowledgeLike, are_paths, as_knowledge, as_list, r
 from kbr.api.keywords import takes_options
 from kbr.authoring.checking.implied import minimal_cover
 from kbr.authoring.checking.review import Review, collector_paused, review
-from kbr.io.knowledge import Loader, parse_knowledge
+from kbr.io.knowledge import KnowledgeLoader, parse_knowledge
 from kbr.knowledge.layout import laid_out, spell_knowledge
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.diagnostics import Diagnostic
@@ -61,7 +61,7 @@ def load_leniently(knowledge: KnowledgeLike) -> tuple[Knowledge, list[Diagnostic
     parts = as_list(knowledge)
     if not are_paths(parts):
         return as_knowledge(parts), []
-    loader = Loader()
+    loader = KnowledgeLoader()
     for path in parts:
         loader.add_file(path)
     return loader.knowledge, loader.errors

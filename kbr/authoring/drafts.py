@@ -10,7 +10,7 @@ from kbr.authoring.completion import Completions, completions
 from kbr.authoring.symbols import Symbols
 from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
-from kbr.io.knowledge import Loader
+from kbr.io.knowledge import KnowledgeLoader
 from kbr.knowledge.statements import Definition, Law
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import InputError, KbrError
@@ -92,12 +92,12 @@ def in_brief(effect: Effect) -> str:
     return ", ".join(notes)
 
 
-def _loader_with(path: str, texts: Mapping[str, str], files: Iterable[PathLike]) -> Loader:
-    loader = Loader(texts)
+def _loader_with(path: str, texts: Mapping[str, str], files: Iterable[PathLike]) -> KnowledgeLoader:
+    loader = KnowledgeLoader(texts)
     for file in files:
         with suppress(InputError):  # no fault of this file
             loader.add_file(file)
     if os.path.realpath(path) not in map(os.path.realpath, loader.knowledge.files):
-        loader = Loader(texts)
+        loader = KnowledgeLoader(texts)
         loader.add_file(path)
     return loader

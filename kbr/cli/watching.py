@@ -7,7 +7,7 @@ from pathlib import Path
 from kbr.cli import console
 from kbr.cli.destinations import check_destinations
 from kbr.cli.ending import expect_stop
-from kbr.io.knowledge import Loader
+from kbr.io.knowledge import KnowledgeLoader
 from kbr.messages.errors import KbrError, KnowledgeError
 from kbr.run import Run
 
@@ -30,7 +30,7 @@ def watch_knowledge(
     while True:
         seen = _snapshot(watched)  # This comes first, so that a save during the work is not missed.
         try:
-            loader = Loader()
+            loader = KnowledgeLoader()
             for path in paths:
                 loader.add_file(path)
             seen = _snapshot(set(loader.knowledge.files) - watched) | seen

@@ -16,7 +16,7 @@ from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.ragged import renumbered
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
-from kbr.engines.verification import Comparison, compare_engines, slices_of
+from kbr.engines.verification import JointVerdicts, compare_engines, slices_of
 from kbr.knowledge.theory import Theory
 from kbr.options.pruning import Criterion, PruneOptions
 from kbr.options.reading import ReadOptions
@@ -48,9 +48,9 @@ class ClusterBackend:
             redundant[numbers] = verdicts
         return redundant
 
-    def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> Comparison:
+    def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> JointVerdicts:
         comparisons = self._sharded(partial(compare_engines, criterion=criterion), theory, rules, "Comparing")
-        return Comparison.joined(len(rules), comparisons)
+        return JointVerdicts.joined(len(rules), comparisons)
 
     def _sharded(
         self, work: Callable[[Theory, RuleTable], T], theory: Theory, rules: RuleTable, label: str

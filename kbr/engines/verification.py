@@ -34,14 +34,14 @@ def both_engines(theory: Theory, reference: bool = False) -> dict[EngineName, En
     return {"native": NativeEngine(theory), "clingo": clingo(theory)}
 
 
-class Comparison(NamedTuple):
+class JointVerdicts(NamedTuple):
     """For each rule."""
 
     redundant: Flags  # both engines say so, and it is no base rate
     disputed: Flags  # they differ on the verdict, or on the redundant items
 
     @classmethod
-    def joined(cls, size: int, slices: Iterable[tuple[Ids, "Comparison"]]) -> "Comparison":
+    def joined(cls, size: int, slices: Iterable[tuple[Ids, "JointVerdicts"]]) -> "JointVerdicts":
         whole = cls(np.zeros(size, np.bool_), np.zeros(size, np.bool_))
         with progress.task("Verifying", size) as advance:
             for numbers, part in slices:
@@ -52,13 +52,13 @@ class Comparison(NamedTuple):
 
 def compare_engines(
     theory: Theory, rules: RuleTable, criterion: Criterion, reference: bool = False
-) -> Comparison:
+) -> JointVerdicts:
     engines = both_engines(theory, reference)
     slices = ((part, _compare(engines, rules.take(part), criterion)) for part in slices_of(rules))
-    return Comparison.joined(len(rules), slices)
+    return JointVerdicts.joined(len(rules), slices)
 
 
-def _compare(engines: dict[EngineName, Engine], rules: RuleTable, criterion: Criterion) -> Comparison:
+def _compare(engines: dict[EngineName, Engine], rules: RuleTable, criterion: Criterion) -> JointVerdicts:
     native = engines["native"]
     ours, theirs = native.verdicts(rules, criterion), engines["clingo"].verdicts(rules, criterion)
     quick = native.redundant(rules, criterion)  # what pruning relies on, and a path of its own
@@ -67,7 +67,7 @@ def _compare(engines: dict[EngineName, Engine], rules: RuleTable, criterion: Cri
     if not (np.array_equal(offsets, theirs.items.offsets) and np.array_equal(values, theirs.items.values)):
         for one, other in (ours.items, theirs.items), (theirs.items, ours.items):
             disputed |= one.difference(other).lengths > 0
-    return Comparison(quick & theirs.redundant & (rules.antecedent != EMPTY), disputed)
+    return JointVerdicts(quick & theirs.redundant & (rules.antecedent != EMPTY), disputed)
 
 
 def slices_of(rules: RuleTable, at_least: int = 1) -> list[Ids]:

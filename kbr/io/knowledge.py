@@ -20,14 +20,14 @@ def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
     """The knowledge in `text`. `name` is its file name in messages, and includes are relative to it."""
     if not isinstance(text, str):
         raise OptionError(f"parse_knowledge takes text, not {type(text).__name__}. Try read_knowledge.")
-    loader = Loader()
+    loader = KnowledgeLoader()
     loader.add_text(text, name)
     return loader.finished()
 
 
 def read_knowledge(*paths: PathLike) -> Knowledge:
     """The knowledge in some files and in those that they include. Each file is read once."""
-    loader = Loader()
+    loader = KnowledgeLoader()
     for path in paths:
         loader.add_file(path)
     return loader.finished()
@@ -49,7 +49,7 @@ def decoded(content: bytes, name: PathLike) -> str:
         raise InputError(f"Cannot read {name}: it is not UTF-8 text. Save it as UTF-8.") from error
 
 
-class Loader:
+class KnowledgeLoader:
     """Reads each file once. `unsaved` holds texts, by real path, that stand in for files."""
 
     def __init__(self, unsaved: Mapping[str, str] | None = None) -> None:

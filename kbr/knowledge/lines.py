@@ -18,7 +18,7 @@ from kbr.knowledge.statements import (
     Term,
     Together,
 )
-from kbr.knowledge.syntax import Mismatch, Parts, Shape, Start, split_line
+from kbr.knowledge.syntax import Mismatch, Shape, SplitLine, Start, split_line
 from kbr.knowledge.syntax_errors import line_part, syntax_error
 from kbr.knowledge.terms import read_term
 from kbr.messages.diagnostics import Diagnostic, Fix, Span
@@ -46,7 +46,7 @@ class Include(NamedTuple):
         return f'include "{self.path}"'
 
 
-class Line(NamedTuple):
+class ParsedLine(NamedTuple):
     content: Statement | Include | None
     comment: str  # from its `#` on
 
@@ -60,7 +60,7 @@ def whole_line(text: str, file: str, number: int = 1) -> Span:
     return Span(file, number, 1, len(text) + 1, text)
 
 
-def read_knowledge_line(line: Span) -> Line:
+def read_knowledge_line(line: Span) -> ParsedLine:
     """A line of a knowledge file."""
     result = read_line(line)
     if isinstance(result.content, Statement) and (errors := list(_unsound(result.content))):
@@ -68,13 +68,13 @@ def read_knowledge_line(line: Span) -> Line:
     return result
 
 
-def read_line(line: Span) -> Line:
+def read_line(line: Span) -> ParsedLine:
     """A line of the grammar, whatever its sides hold."""
     shape, pieces, comment = parts = _parts(line, "line")
     code = "".join(pieces)
     span = line_part(line, len(code) - len(code.lstrip()), len(code.rstrip()))
     if shape.rule is None or shape.rule == "include":
-        return Line(Include(shape.path, span) if shape.path else None, comment)
+        return ParsedLine(Include(shape.path, span) if shape.path else None, comment)
     terms = _terms(parts, line)
     statement = _STATEMENT_CLASSES[shape.rule](
         terms[: shape.left],
@@ -85,7 +85,7 @@ def read_line(line: Span) -> Line:
         comment=comment[1:].strip(),
         **_own_fields(shape),
     )
-    return Line(statement, comment)
+    return ParsedLine(statement, comment)
 
 
 def _own_fields(shape: Shape) -> dict[str, Any]:
@@ -112,7 +112,7 @@ def raise_any(errors: list[Diagnostic]) -> None:
         raise KnowledgeError(errors)
 
 
-def _parts(line: Span, start: Start) -> Parts:
+def _parts(line: Span, start: Start) -> SplitLine:
     if len(line.source) > LONGEST_LINE:
         message = f"this line has {len(line.source):,} characters, and the limit is {LONGEST_LINE:,}"
         raise KnowledgeError(
@@ -124,7 +124,7 @@ def _parts(line: Span, start: Start) -> Parts:
     return parts
 
 
-def _terms(parts: Parts, line: Span) -> tuple[Term, ...]:
+def _terms(parts: SplitLine, line: Span) -> tuple[Term, ...]:
     ends = list(accumulate(map(len, parts.pieces)))
     return tuple(
         read_term(parts.pieces[piece], line_part(line, ends[piece - 1], ends[piece]))

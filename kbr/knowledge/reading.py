@@ -9,7 +9,7 @@ from kbr.core.rules import Rule
 from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
 from kbr.knowledge.lines import raise_any, read_knowledge_line, read_line, read_terms, split_lines, whole_line
 from kbr.knowledge.statements import Law, Statement, Term
-from kbr.knowledge.syntax import Parts, split_line
+from kbr.knowledge.syntax import SplitLine, split_line
 from kbr.knowledge.terms import Names, read_names
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import KnowledgeError
@@ -72,7 +72,7 @@ def parse_rules(text: str, name: str) -> Iterator[Rule]:
 def _well_formed_rule(source: str) -> Rule | None:
     """The rule on a line, without the cost of the spans that only a message needs."""
     parts = split_line(source) if len(source) <= LONGEST_LINE else None
-    if not isinstance(parts, Parts) or parts.shape.rule != "law" or parts.shape.both_ways:
+    if not isinstance(parts, SplitLine) or parts.shape.rule != "law" or parts.shape.both_ways:
         return None
     keyed = list(map(_keyed_item, parts.pieces[1::2]))
     left, right = set(keyed[: parts.shape.left]), set(keyed[parts.shape.left :])

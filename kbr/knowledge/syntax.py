@@ -28,7 +28,7 @@ class Shape(NamedTuple):
     path: str | None = None
 
 
-class Parts(NamedTuple):
+class SplitLine(NamedTuple):
     shape: Shape
     pieces: list[str]  # the line before its comment: what stands between terms, and the terms, in turn
     comment: str  # from its `#` on
@@ -41,13 +41,13 @@ class Mismatch(NamedTuple):
     expected: frozenset[str]  # names of terminals; `$END` for the end of the line
 
 
-def split_line(line: str, start: Start = "line") -> Parts | Mismatch:
+def split_line(line: str, start: Start = "line") -> SplitLine | Mismatch:
     code = without_comment(line)
     pieces = _term().split(code)
     shape = _cached_shape("[].[]".join(pieces[::2]), start)
     if isinstance(shape, Mismatch) or shape.path:  # these depend on the very characters
         shape, pieces = _shape(code, start), [code]
-    return shape if isinstance(shape, Mismatch) else Parts(shape, pieces, line[len(code) :])
+    return shape if isinstance(shape, Mismatch) else SplitLine(shape, pieces, line[len(code) :])
 
 
 def without_comment(line: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Thread
 
 from kbr.authoring.checking.review import review
-from kbr.io.knowledge import Loader
+from kbr.io.knowledge import KnowledgeLoader
 from kbr.messages.errors import KbrError
 from kbr.options.settings import Settings, find_settings
 from kbr.run import Run
@@ -51,7 +51,7 @@ class Projects:
         with _noting_problems(project):
             run = Run(project.settings.data, options=project.settings.run_options)
             quick = replace(run.options.pruning, engine="native")  # the one that keeps up with typing
-            loader = Loader()  # the saved knowledge may add items to the data
+            loader = KnowledgeLoader()  # the saved knowledge may add items to the data
             for file in filter(Path.is_file, project.settings.knowledge):
                 loader.add_file(file)
             project.notes = review(run := run.using(quick), loader.knowledge, loader.errors).notes

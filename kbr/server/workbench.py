@@ -14,7 +14,7 @@ from kbr.authoring.drafts import Draft
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.explain.why.naming import rule_in, table_of
-from kbr.io.knowledge import Loader
+from kbr.io.knowledge import KnowledgeLoader
 from kbr.knowledge.lines import raise_any, split_lines
 from kbr.messages.diagnostics import Span
 from kbr.messages.errors import InputError, KbrError
@@ -150,7 +150,7 @@ class Workbench:
             return self._runs[kind]
 
     def _runs_on_disk(self) -> dict[Kind, Run]:
-        loader = Loader({os.path.realpath(self.file.path): self.file.read().text})
+        loader = KnowledgeLoader({os.path.realpath(self.file.path): self.file.read().text})
         for path in (*self._others, self.file.path):
             loader.add_file(path)
         self._watched = {*self._others, *loader.knowledge.files} - {self.file.path}

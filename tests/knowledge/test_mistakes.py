@@ -1,13 +1,13 @@
 import pytest
 from hypothesis import given
 
-from kbr.io.knowledge import Loader, parse_knowledge
+from kbr.io.knowledge import KnowledgeLoader, parse_knowledge
 from kbr.messages.errors import KnowledgeError
 from tests.knowledge.texts import edited
 
 
 def errors_in(text):
-    loader = Loader()
+    loader = KnowledgeLoader()
     loader.add_text(text, "k.kbr")
     return loader.errors
 
@@ -74,7 +74,7 @@ def test_a_message_shows_the_place_and_what_was_expected():
 
 
 def test_reading_goes_on_at_the_next_line():
-    loader = Loader()
+    loader = KnowledgeLoader()
     loader.add_text("[a -> \n[b] -> [c]\n[d] => [e]", "k.kbr")
     assert [error.span.line for error in loader.errors] == [1, 3]
     assert str(loader.knowledge) == "[b] -> [c]\n"

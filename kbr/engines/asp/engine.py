@@ -11,7 +11,7 @@ from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.asp.expansion import expand
 from kbr.engines.asp.facts import facts, lone_rule_facts, query_facts, rule_facts
-from kbr.engines.asp.solver import CRITERIA, REFERENCES, Answer, Solver, answer_apart, program
+from kbr.engines.asp.solver import CRITERIA, REFERENCES, AnswerSet, Solver, answer_apart, program
 from kbr.engines.protocol import Addition, Condition, Sides, Verdicts
 from kbr.knowledge.theory import Theory
 from kbr.options.pruning import Criterion
@@ -132,7 +132,7 @@ class ClingoEngine:
 
     def _trace(
         self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int], *shown: str
-    ) -> Answer:
+    ) -> AnswerSet:
         encodings = ("statements", "armstrong", "derivation")
         solver = Solver(self._program(encodings, query_facts(start, under_test) + "#show."))
         fired = [implication.number for _, implication in solver.derived("fires", 2)]

@@ -46,7 +46,7 @@ def program(encodings: Sequence[str], facts: str, *shown: str) -> str:
     return "\n".join(parts)
 
 
-class Answer(NamedTuple):
+class AnswerSet(NamedTuple):
     """The shown atoms of an answer set, as clingo prints them."""
 
     text: str
@@ -95,12 +95,12 @@ class Solver:
         """The arguments of a predicate's atoms, in the order in which the grounder derived them."""
         return [atom.symbol.arguments for atom in self._control.symbolic_atoms.by_signature(predicate, arity)]
 
-    def answer(self) -> Answer:
+    def answer(self) -> AnswerSet:
         """The one answer set of a program without choices, which grounding has already settled."""
         with self._control.solve(yield_=True) as models:
             return _read(next(iter(models)))
 
-    def search(self) -> Iterator[Answer]:
+    def search(self) -> Iterator[AnswerSet]:
         """Each answer set. The search runs on a thread of clingo's, so that Ctrl-C can end it."""
         with self._control.solve(yield_=True, async_=True) as handle:
             while True:
@@ -112,7 +112,7 @@ class Solver:
                 yield _read(model)
 
 
-def answer_apart(text: str) -> Answer:
+def answer_apart(text: str) -> AnswerSet:
     """`Solver(text).answer()` from a child process.
 
     clingo keeps every symbol that it has seen until its process ends, and each rule is one.
@@ -120,7 +120,7 @@ def answer_apart(text: str) -> Answer:
     output, messages = solve_apart(text)
     if messages or not output.endswith("\nSATISFIABLE\n"):
         raise SolverError(messages or "clingo ended without an answer")
-    return Answer(output)
+    return AnswerSet(output)
 
 
 def solve_apart(text: str, *arguments: str) -> tuple[str, str]:
@@ -136,6 +136,6 @@ def solve_apart(text: str, *arguments: str) -> tuple[str, str]:
         return output, messages.read().decode(errors="replace")
 
 
-def _read(model: clingo.Model) -> Answer:
+def _read(model: clingo.Model) -> AnswerSet:
     # As one tuple, the atoms are printed by one call into clingo and not by two for each.
-    return Answer(str(clingo.Tuple_(model.symbols(shown=True))))
+    return AnswerSet(str(clingo.Tuple_(model.symbols(shown=True))))

@@ -13,7 +13,7 @@ from kbr.runtime.kernels import doubled, helper, kernel
 _FIELDS = 4  # of a record: the condition, two implications, and the item
 
 
-class _Steps(NamedTuple):
+class _ImplicationIndex(NamedTuple):
     lefts: Ragged
     rights: Ragged  # less the atoms of the left side; empty for a negated implication
     suppliers: Ragged  # for each atom, the implications whose right side may give it
@@ -39,7 +39,7 @@ class Definition4:
         valued = (wildcard_of >= 0) & (wildcard_of != atoms)
         owners = np.concatenate([atoms, atoms[valued], wildcard_of[valued]])
         kin = Ragged.grouped(owners, np.concatenate([atoms, wildcard_of[valued], atoms[valued]]), len(atoms))
-        self._steps = _Steps(
+        self._steps = _ImplicationIndex(
             Ragged.of(implication.left for implication in implications),
             rights,
             rights.united(kin).transposed(len(atoms)),
@@ -57,7 +57,7 @@ class Definition4:
 
 @kernel
 def _find_conditions(
-    steps: _Steps,
+    steps: _ImplicationIndex,
     members: Ragged,
     antecedent: Ids,
     consequent: Ids,
@@ -82,7 +82,7 @@ def _find_conditions(
 
 
 @helper
-def _one_step(steps: _Steps, x: Ids, y: Ids, room: Ids, first_only: bool) -> int:
+def _one_step(steps: _ImplicationIndex, x: Ids, y: Ids, room: Ids, first_only: bool) -> int:
     """Conditions 1, 3 and 4."""
     count = 0
     for number, premises, conclusions in ((1, x, y), (3, x, x), (4, y, y)):
@@ -96,7 +96,7 @@ def _one_step(steps: _Steps, x: Ids, y: Ids, room: Ids, first_only: bool) -> int
 
 
 @helper
-def _two_steps(steps: _Steps, x: Ids, y: Ids, room: Ids, count: int) -> int:
+def _two_steps(steps: _ImplicationIndex, x: Ids, y: Ids, room: Ids, count: int) -> int:
     """Condition 2."""
     for second in row_of(steps.suppliers, y[0]):
         gives_all = True
@@ -119,7 +119,7 @@ def _two_steps(steps: _Steps, x: Ids, y: Ids, room: Ids, count: int) -> int:
 
 
 @helper
-def _left_holds(steps: _Steps, implication: int, items: Ids, left_out: int) -> bool:
+def _left_holds(steps: _ImplicationIndex, implication: int, items: Ids, left_out: int) -> bool:
     holds = True
     for atom in row_of(steps.lefts, implication):
         holds = holds and _meets(steps, items, atom, left_out)
@@ -127,7 +127,7 @@ def _left_holds(steps: _Steps, implication: int, items: Ids, left_out: int) -> b
 
 
 @helper
-def _meets(steps: _Steps, atoms: Ids, wanted: int, left_out: int) -> bool:
+def _meets(steps: _ImplicationIndex, atoms: Ids, wanted: int, left_out: int) -> bool:
     """Whether `atoms`, but for `left_out`, have the item `wanted`, or a value of the wildcard `wanted`."""
     met = False
     for atom in atoms:
@@ -136,7 +136,7 @@ def _meets(steps: _Steps, atoms: Ids, wanted: int, left_out: int) -> bool:
 
 
 @helper
-def _gives(steps: _Steps, implication: int, item: int) -> bool:
+def _gives(steps: _ImplicationIndex, implication: int, item: int) -> bool:
     """Whether Y′ has an item of the rule, by name or by its wildcard."""
     given = False
     for atom in row_of(steps.rights, implication):
@@ -145,7 +145,7 @@ def _gives(steps: _Steps, implication: int, item: int) -> bool:
 
 
 @helper
-def _feeds(steps: _Steps, implication: int, needs: Ids, x: Ids, y: Ids) -> bool:
+def _feeds(steps: _ImplicationIndex, implication: int, needs: Ids, x: Ids, y: Ids) -> bool:
     """Whether Y′, with the values that its wildcards take from the rule, has all of `needs`."""
     fed = True
     for atom in needs:

@@ -16,7 +16,7 @@ from kbr.runtime.threads import run_tasks, shares
 _SETS_A_TASK = 50_000  # keeps Ctrl-C prompt
 
 
-class _Table(NamedTuple):
+class _DerivableTable(NamedTuple):
     members: Ragged
     derivable: Flags  # for each entry of `members`
     reducible: Flags  # for each set: D(S) is not empty
@@ -30,7 +30,7 @@ class Derivables:
         self.derivable = np.zeros(len(sets.members.values), np.bool_)
         self.reducible = np.zeros(len(sets), np.bool_)
         self._program = program
-        self._table = _Table(sets.members, self.derivable, self.reducible)
+        self._table = _DerivableTable(sets.members, self.derivable, self.reducible)
         self._known = np.zeros(len(sets), np.bool_)
 
     def learn(self, wanted: Flags) -> None:
@@ -92,8 +92,8 @@ class Derivables:
         self.learn(~self._known if many else self.sets.used_by(rules.antecedent, rules.union))
 
 
-def _closed(program: Program, sets: Ragged) -> _Table:
-    table = _Table(sets, np.zeros(len(sets.values), np.bool_), np.zeros(sets.size, np.bool_))
+def _closed(program: Program, sets: Ragged) -> _DerivableTable:
+    table = _DerivableTable(sets, np.zeros(len(sets.values), np.bool_), np.zeros(sets.size, np.bool_))
     steps = program.closure_steps(int(program.givable[sets.values].sum()))
     find, ids = find_derivable.sized(steps), np.arange(sets.size, dtype=np.int32)
     run_tasks(
@@ -105,7 +105,7 @@ def _closed(program: Program, sets: Ragged) -> _Table:
 
 
 @helper
-def _witnesses(table: _Table, x: int, xy: int, negated: bool, assume_rule: bool, found: Ids) -> int:
+def _witnesses(table: _DerivableTable, x: int, xy: int, negated: bool, assume_rule: bool, found: Ids) -> int:
     """Fill `found`, as far as it goes, with the witnesses of one rule. Returns their number."""
     members = table.members
     count, in_x = 0, members.offsets[x]
@@ -125,7 +125,9 @@ def _witnesses(table: _Table, x: int, xy: int, negated: bool, assume_rule: bool,
 
 @on_views
 @kernel
-def _judge(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, verdicts: Flags) -> None:
+def _judge(
+    table: _DerivableTable, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, verdicts: Flags
+) -> None:
     first = np.empty(1, np.int32)
     for rule in range(len(verdicts)):
         verdicts[rule] = table.reducible[x[rule]] or (
@@ -136,7 +138,9 @@ def _judge(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, ve
 
 @on_views
 @kernel
-def _find_witnesses(table: _Table, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, found: Ragged) -> None:
+def _find_witnesses(
+    table: _DerivableTable, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, found: Ragged
+) -> None:
     for rule in range(len(x)):
         room = found.values[found.offsets[rule] :]
         count = _witnesses(table, x[rule], xy[rule], negated[rule], assume_rule, room)

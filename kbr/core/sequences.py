@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.measures.interest import MEASURES, USUAL_MEASURES, Contingency
 from kbr.runtime.arrays import Counts, Ratios, Selection
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 
 @dataclass(frozen=True, eq=False)
 class SequenceData:
@@ -21,6 +25,10 @@ class SequenceData:
     steps: Ragged
     starts: Counts
     reading: Reading
+    times: Ratios | None = None  # of each step, ascending within a sequence; None if the log has only order
+    has_clock: bool = False  # whether the times are seconds, and not plain numbers in the log's own unit
+    case_ids: "pa.Array | None" = None  # the user's name for each sequence, if the input names them
+    case_columns: LocalDataset | None = None  # a row for each sequence, with the columns that describe it
 
     @property
     def size(self) -> int:

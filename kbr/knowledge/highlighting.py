@@ -7,6 +7,10 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation
 
 from kbr.knowledge.syntax import pattern_of
 
+_KEYWORDS = (
+    *("NOT", "AFTER", "INCLUDE", "GROUPS", "TOGETHER", "GIVEN"),
+    *("EACH", "LATER", "EARLIER", "NEXT", "WITHIN", "AND"),
+)
 _INSIDE = r"(?:[^\[\]\\\n]|\\.)*+"
 _NAME = r"(?:[^\[\]\\|\n]|\\.)++"
 _VALUE_ENDS = r"(?=[^\S\n]*+[|\]])"
@@ -24,13 +28,14 @@ class KbrLexer(RegexLexer):  # type: ignore[misc]
         "root": [
             (pattern_of("BLANK"), Whitespace),
             (pattern_of("COMMENT"), Comment.Single),
-            ("|".join(map(pattern_of, ("NOT", "AFTER", "INCLUDE", "GROUPS", "TOGETHER", "GIVEN"))), Keyword),
+            ("|".join(map(pattern_of, _KEYWORDS)), Keyword),
+            (pattern_of("AMOUNT"), Number),
             (pattern_of("NAME"), Name.Label),
             (pattern_of("PATH"), String.Double),
             ("|".join(map(pattern_of, ("BOTH_WAYS", "IMPLIES", "GOES_WITH", "DEFINED_AS"))), Operator),
             (rf"(\[)({_INSIDE})(\])(?=[^\S\n]*\.)", bygroups(Punctuation, Name.Attribute, Punctuation)),
             (r"\[", Punctuation, "values"),
-            (r"[{},.:]", Punctuation),
+            (r"[{},.:;]", Punctuation),
             (r"\w+|\\.|.", Text),
         ],
         "values": [

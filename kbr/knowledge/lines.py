@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from kbr.core.gaps import GapLimit
 from kbr.core.intervals import as_range
 from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
 from kbr.knowledge.statements import (
@@ -13,13 +14,19 @@ from kbr.knowledge.statements import (
     Given,
     GroupsFile,
     Law,
+    SequentialStatement,
+    Side,
     Statement,
+    TemporalLaw,
+    TemporalStatement,
     Tendency,
     Term,
     Together,
+    split_into_steps,
 )
 from kbr.knowledge.syntax import Mismatch, Shape, SplitLine, Start, split_line
 from kbr.knowledge.syntax_errors import line_part, syntax_error
+from kbr.knowledge.temporal_lines import limit_of, patterns_among, temporal_fields, temporal_mistakes
 from kbr.knowledge.terms import read_term
 from kbr.messages.diagnostics import Diagnostic, Fix, Span
 from kbr.messages.errors import KnowledgeError
@@ -35,6 +42,8 @@ _STATEMENT_CLASSES: dict[str, type[Statement]] = {
     "groups": GroupsFile,
     "together": Together,
     "given": Given,
+    "each": TemporalLaw,
+    "sequential": SequentialStatement,
 }
 
 
@@ -83,24 +92,34 @@ def read_line(line: Span) -> ParsedLine:
         negated=shape.negated,
         name=shape.name,
         comment=comment[1:].strip(),
-        **_own_fields(shape),
+        **_own_fields(shape, span),
     )
     return ParsedLine(statement, comment)
 
 
-def _own_fields(shape: Shape) -> dict[str, Any]:
+def _own_fields(shape: Shape, span: Span) -> dict[str, Any]:
     """The values of the fields that only one class of statement has."""
     match shape.rule:
         case "law":
             return {"both_ways": shape.both_ways}
         case "groups":
             return {"path": shape.path}
+        case "each" | "sequential":
+            return temporal_fields(shape, span)
     return {}
 
 
 def read_terms(line: Span) -> tuple[Term, ...]:
     """A line that is one side of a statement."""
     return _terms(_parts(line, "items"), line)
+
+
+def read_pattern(line: Span) -> tuple[tuple[Side, ...], GapLimit]:
+    """A line that is a sequential pattern, such as `[a], [b]; [c] within 1h`: its steps, and its limit."""
+    parts = _parts(line, "pattern")
+    terms = _terms(parts, line)
+    raise_any(list(patterns_among(terms)))
+    return split_into_steps(terms, parts.shape.step_ends), limit_of(parts.shape, line)
 
 
 def raise_any(errors: list[Diagnostic]) -> None:
@@ -144,6 +163,8 @@ def _unsound(statement: Statement) -> Iterator[Diagnostic]:
                 message = "a whole column has no direction, so it cannot follow `not`"
                 advice = "name the value that is less likely, or write `~` alone"
                 yield Diagnostic("pattern-after-not", "error", message, term.span, (advice,))
+    if isinstance(statement, TemporalStatement):
+        yield from temporal_mistakes(statement)
     if not isinstance(statement, Law):
         return
     if not statement.right or (statement.both_ways and not statement.left):

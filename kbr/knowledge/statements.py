@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from itertools import count
+from itertools import count, pairwise
 from typing import ClassVar, NamedTuple, Self, TypeVar
 
+from kbr.core.gaps import NO_GAP_LIMIT, GapLimit
 from kbr.core.intervals import as_range
 from kbr.core.items import Item, escape, format_items
 from kbr.knowledge.groups import Group, Groups, indexed
@@ -218,6 +219,58 @@ class GroupsFile(Statement):
 
     def __str__(self) -> str:
         return f'groups "{self.path}"'
+
+
+@dataclass(frozen=True, slots=True)
+class TemporalStatement(Statement):
+    """A statement about order in time. It speaks of the steps of a sequence, and says nothing of a table."""
+
+    limit: GapLimit = field(default=NO_GAP_LIMIT, kw_only=True)  # `next` is `later` within 1 step
+
+
+@dataclass(frozen=True, slots=True)
+class TemporalLaw(TemporalStatement):
+    """`each [a] -> later [b] within 1h`: a claim about every occurrence of the one term on the left.
+
+    These are the response, precedence, chain response and not response of DECLARE (Pesic, Schonenberg and
+    van der Aalst, 2007).
+    """
+
+    looks_back: bool = field(default=False, kw_only=True)  # whether it says `earlier`
+
+    @property
+    def qualifiers(self) -> Hashable:
+        return self.negated, self.looks_back, self.limit.key
+
+    def __str__(self) -> str:
+        target = format_items(self.right)
+        claim = self.limit.format(f"earlier {target}") if self.looks_back else self.limit.format_later(target)
+        return f"each {format_items(self.left)} -> {'not ' if self.negated else ''}{claim}"
+
+
+@dataclass(frozen=True, slots=True)
+class SequentialStatement(TemporalStatement):
+    """`[a]; [b] -> later [c]`: a sequence that holds a and then b has a c after some such b."""
+
+    step_ends: tuple[int, ...] = field(default=(), kw_only=True)  # how many terms precede each `;`
+
+    @property
+    def earlier_steps(self) -> tuple[Side, ...]:
+        """The terms of the left side, step by step."""
+        return split_into_steps(self.left, self.step_ends)
+
+    @property
+    def qualifiers(self) -> Hashable:
+        steps = tuple(frozenset(term.items[0].key for term in step) for step in self.earlier_steps)
+        return steps, self.limit.key
+
+    def __str__(self) -> str:
+        conditions = "; ".join(map(format_items, self.earlier_steps))
+        return f"{conditions} -> {self.limit.format_later(format_items(self.right))}"
+
+
+def split_into_steps(terms: Side, step_ends: tuple[int, ...]) -> tuple[Side, ...]:
+    return tuple(terms[start:stop] for start, stop in pairwise((0, *step_ends, len(terms))))
 
 
 S = TypeVar("S", bound=Statement)

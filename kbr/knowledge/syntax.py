@@ -6,7 +6,7 @@ parses each shape once.
 
 import re
 from functools import cache, lru_cache
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from kbr.runtime.resources import GRAMMAR
@@ -14,9 +14,10 @@ from kbr.runtime.resources import GRAMMAR
 if TYPE_CHECKING:
     from lark import Lark
 
-Start = Literal["line", "items"]
+Start = Literal["line", "items", "pattern"]
 
 _OPERATORS = ("IMPLIES", "BOTH_WAYS", "GOES_WITH", "DEFINED_AS", "AFTER")
+_TIME_WORDS = ("LATER", "EARLIER", "NEXT")
 
 
 class Shape(NamedTuple):
@@ -26,6 +27,9 @@ class Shape(NamedTuple):
     both_ways: bool = False
     negated: bool = False
     path: str | None = None
+    when: str | None = None  # `later`, `earlier` or `next`
+    step_ends: tuple[int, ...] = ()  # for each `;`, how many terms stand before it
+    limits: tuple[str, ...] = ()  # the amounts after `within`
 
 
 class SplitLine(NamedTuple):
@@ -66,7 +70,7 @@ def _parser() -> "Lark":
     from lark import Lark
 
     grammar = GRAMMAR.read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", start=["line", "items"])
+    return Lark(grammar, parser="lalr", start=["line", "items", "pattern"])
 
 
 @cache
@@ -94,12 +98,23 @@ def _shape(code: str, start: Start) -> Shape | Mismatch:
     texts = {token.type: str(token) for token in tokens}
     before = takewhile(lambda token: token.type not in _OPERATORS, tokens)
     return Shape(
-        str(cast(Tree[Token], tree.children[-1]).data),
+        start if start == "pattern" else str(cast(Tree[Token], tree.children[-1]).data),
         texts.get("NAME"),
         sum(token.type == "TERM" for token in before),
         "BOTH_WAYS" in texts,
         "NOT" in texts,
         texts["PATH"][1:-1] if "PATH" in texts else None,
+        when=next((str(token) for token in tokens if token.type in _TIME_WORDS), None),
+        step_ends=_terms_before_each([token.type for token in tokens], "THEN"),
+        limits=tuple(str(token) for token in tokens if token.type == "AMOUNT"),
+    )
+
+
+def _terms_before_each(terminals: list[str], mark: str) -> tuple[int, ...]:
+    """For each occurrence of the terminal `mark` in a line, how many terms precede it."""
+    terms_so_far = accumulate(terminal == "TERM" for terminal in terminals)
+    return tuple(
+        int(count) for terminal, count in zip(terminals, terms_so_far, strict=True) if terminal == mark
     )
 
 

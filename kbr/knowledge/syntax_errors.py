@@ -18,6 +18,7 @@ _WORDS = {
     "IMPLIES": "`->`",
     "GOES_WITH": "`~`",
     "PATH": "a file name in double quotes",
+    "AMOUNT": "a limit such as `90m` or `3 steps`",
     "$END": "the end of the line",
 }
 
@@ -52,6 +53,15 @@ _MISTAKES = (
     Mistake("wrong-keyword", "AFTER", r"(?i:after|follows|comes after)\b", "the keyword is `after`", "after"),
     Mistake("wrong-keyword", "AFTER", r"(?i:before|precedes)\b",
             "what comes later stands on the left, as in `[refund].[*] after [order].[*]`"),
+    Mistake("wrong-keyword", "EACH", r"(?i:each|every)(?=\s*\[)", "the keyword is `each`", "each"),
+    Mistake("wrong-keyword", "LATER", r"(?i:later|after|then|eventually)(?=\s*\[)",
+            "what comes at a later step follows the word `later`", "later"),
+    Mistake("wrong-keyword", "EARLIER", r"(?i:earlier|before|previously)(?=\s*\[)",
+            "what comes at an earlier step follows the word `earlier`", "earlier"),
+    Mistake("missing-time", "LATER", r"(?=\[[^\[\]]*\])",
+            "after `each` or `;`, say when: `later`, `earlier` or `next`; the items of a row take commas"),
+    Mistake("bad-limit", "AND", r"\s*(?i:(s)ec(?:ond)?|(m)in(?:ute)?|(h)(?:ou)?r|(d)ay)s?\b",
+            "the units of time are `s`, `m`, `h` and `d`", lambda match: match[0].strip()[0].lower()),
     Mistake("wrong-keyword", "GROUPS", r"""(?i:group)(?=\s*["'])""", "the keyword is `groups`", "groups"),
     Mistake("wrong-arrow", "DEFINED_AS", r"::=|:\s+=|[≔≡]|=(?=\s*\[[^\]]*(?:\||\]\.)[^>→~]*$)",
             "a definition is written `:=`", ":="),

@@ -10,7 +10,7 @@ import pytest
 import kbr
 from kbr import Item
 from kbr.core.vocabulary import Vocabulary
-from kbr.discovery.expectation import expected_confidences
+from kbr.discovery.expectation import refitted_effects
 from kbr.discovery.terms import Blank, Count, Joint, Size, format_formula, parse_formula
 from kbr.discovery.variables import Variables
 from kbr.run import Run
@@ -224,7 +224,7 @@ def test_a_saved_finding_has_the_same_expectation_in_the_same_data(examples, tmp
     frame = saved.to_frame()
     formulas = frame.adjusted_for.fillna("").tolist()
     assert any(formulas)
-    assert expected_confidences(saved.table, formulas) == pytest.approx(
+    assert refitted_effects(saved.table, formulas)[0] == pytest.approx(
         frame.expected.to_numpy(float), rel=1e-3
     )
 

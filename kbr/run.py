@@ -30,7 +30,7 @@ from kbr.options.mining import ItemsetOptions, MineOptions
 from kbr.options.run import RunOptions
 from kbr.pruning.premises import Premises, threshold_of
 from kbr.pruning.reductions.chain import check_names
-from kbr.pruning.search import constraint_under
+from kbr.pruning.search import mine_and_prune
 from kbr.pruning.verdicts import Pruning, prune_rules
 from kbr.runtime.arrays import Flags
 
@@ -172,12 +172,10 @@ class Run:
 
     @cached_property
     def constrained_pruning(self) -> Pruning:
-        """A pruning that keeps the same rules as `pruning`, but never mines most of the redundant ones."""
+        """A pruning for when only the rules that stay are wanted. Many pruned rules may never be mined."""
         if isinstance(self.input, RuleTable):
             return self.pruning
-        min_count = self.options.mining.least_rows(self.input.size)
-        constraint = constraint_under(self.premises, self.options.pruning, self.input, min_count)
-        return self.judge(rules_of(self.input, self.mining, constraint))
+        return mine_and_prune(self.input, self.premises, self.mining, self.options.pruning, self.judge)
 
     @cached_property
     def discovery(self) -> "Discovery":

@@ -50,6 +50,10 @@ def mine(data: object, *, knowledge: KnowledgeLike | None = None, **options: Any
     if knowledge is None and not run.options.pruning.reduce:
         return Rules(run.rules, run.options)
     warn(warnings_about(run.premises))
+    if run.constrained_pruning.may_lack_spared_rules:
+        from kbr.render.summary import SEARCH_WAS_LIMITED
+
+        warn([SEARCH_WAS_LIMITED])
     return Rules(with_verdicts(run.constrained_pruning, "kept"), knowledge=run.knowledge)
 
 

@@ -8,7 +8,7 @@ from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
-from kbr.pruning.grounds import Grounds
+from kbr.pruning.backing import Backing
 from kbr.runtime.arrays import Counts, Flags, Indices
 from kbr.runtime.threads import batches, run_tasks
 
@@ -20,56 +20,85 @@ class Cores(NamedTuple):
 
     @property
     def is_known(self) -> Flags:
-        """Nothing is left to conclude."""
+        """Whether each core has no conclusion left, so that its rules are wholly known."""
         return self.rules.consequent == EMPTY
 
     @property
+    def is_base_rate(self) -> Flags:
+        """Whether each core has a conclusion left, but no condition."""
+        return ~self.is_known & (self.rules.antecedent == EMPTY)
+
+    @property
     def is_rule(self) -> Flags:
-        """Neither wholly known nor a base rate."""
+        """Whether each core has both a condition and a conclusion left."""
         return ~self.is_known & (self.rules.antecedent != EMPTY)
 
 
-class _Sides(NamedTuple):
+class _CoreSides(NamedTuple):
+    """Cores as plain lists of items, before they are made a table."""
+
     left: Ragged
     right: Ragged
     negated: Flags
 
 
-def cores_of(rules: RuleTable, engine: NativeEngine, grounds: Grounds | None) -> tuple[Cores, Counts]:
-    """The cores, and which of them each rule has. With `grounds`, only backed items are struck."""
+def cores_of(rules: RuleTable, engine: NativeEngine, backing: Backing | None) -> tuple[Cores, Counts]:
+    """The distinct cores of `rules`, and each rule's place among them.
 
-    def find(part: slice) -> tuple[_Sides, Indices]:
-        some = rules.take(part)
-        if grounds is None:
-            return _distinct(_Sides(*engine.cores(some), some.is_negated), np.arange(len(some)))
-        antecedents, left_of = np.unique(some.antecedent, return_inverse=True)
-        left, right = grounds.struck_conditions(antecedents), grounds.struck_conclusions(some)
-        if engine.theory.pairings:
-            right = right.where((engine.linked(some) < 0)[right.owners])
-        return _distinct(_Sides(left, right, some.is_negated), left_of)
-
-    parts = run_tasks(find, batches(len(rules)), "Finding cores")
-    sides, which = parts[0]
-    if len(parts) > 1:
-        left, right, negated = zip(*(found for found, _ in parts), strict=True)
-        starts = np.cumsum([0, *map(len, negated)])
-        stacked = _Sides(Ragged.stacked(left), Ragged.stacked(right), np.concatenate(negated))
-        sides, merged = _distinct(stacked, np.arange(starts[-1]))
-        which = np.concatenate([merged[start + own] for start, (_, own) in zip(starts, parts, strict=False)])
-    flags = None if rules.negated is None else sides.negated
-    cores = RuleTable.from_sides(rules.vocabulary, sides.left, sides.right, negated=flags)
-    return Cores(cores), which.astype(np.int64, copy=False)
-
-
-def _distinct(sides: _Sides, left_of: Indices) -> tuple[_Sides, Indices]:
-    """`left_of` says which row of `sides.left` goes with each row of the rest."""
-    (_, (x,)), (rights, (y,)) = ItemSets.intern(sides.left), ItemSets.intern(sides.right)
-    keys = (x[left_of].astype(np.int64) * len(rights) + y) * 2 + sides.negated
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    return _Sides(sides.left.take(left_of[first]), sides.right.take(first), sides.negated[first]), which
+    With `backing`, only the items that the data back are struck.
+    """
+    parts = run_tasks(
+        lambda batch: _core_sides(rules.take(batch), engine, backing), batches(len(rules)), "Finding cores"
+    )
+    sides, core_of_rule = parts[0] if len(parts) == 1 else _merged(parts)
+    negated = None if rules.negated is None else sides.negated
+    cores = RuleTable.from_sides(rules.vocabulary, sides.left, sides.right, negated=negated)
+    return Cores(cores), core_of_rule.astype(np.int64, copy=False)
 
 
 def with_missing_cores(rules: RuleTable, cores: Cores) -> RuleTable:
-    """`rules`, and after them each of `cores` that is a rule which they lack."""
+    """`rules`, followed by each of the `cores` that has two sides and is not among them."""
     missing = cores.rules.take(cores.is_rule & (rules.places_of(cores.rules) < 0))
     return rules.with_rules(missing) if len(missing) else rules
+
+
+def _core_sides(
+    rules: RuleTable, engine: NativeEngine, backing: Backing | None
+) -> tuple[_CoreSides, Indices]:
+    """The distinct cores of one batch of rules, and each rule's place among them."""
+    if backing is None:
+        return _distinct(_CoreSides(*engine.cores(rules), rules.is_negated), np.arange(len(rules)))
+    antecedents, antecedent_of_rule = np.unique(rules.antecedent, return_inverse=True)
+    left, right = backing.core_conditions(antecedents), backing.core_conclusions(rules)
+    if engine.theory.pairings:
+        is_linked = engine.linked(rules) >= 0
+        right = right.where(~is_linked[right.owners])
+    return _distinct(_CoreSides(left, right, rules.is_negated), antecedent_of_rule)
+
+
+def _merged(parts: list[tuple[_CoreSides, Indices]]) -> tuple[_CoreSides, Indices]:
+    """The cores of several batches without repeats, and the place among them of each rule of each batch."""
+    stacked = _CoreSides(
+        Ragged.stacked([sides.left for sides, _ in parts]),
+        Ragged.stacked([sides.right for sides, _ in parts]),
+        np.concatenate([sides.negated for sides, _ in parts]),
+    )
+    distinct, new_places = _distinct(stacked, np.arange(len(stacked.negated)))
+    places, start = [], 0
+    for sides, core_of_rule in parts:
+        places.append(new_places[start + core_of_rule])
+        start += len(sides.negated)
+    return distinct, np.concatenate(places)
+
+
+def _distinct(sides: _CoreSides, left_of_core: Indices) -> tuple[_CoreSides, Indices]:
+    """Each core once, in sort order, and the place among those of each core given.
+
+    Cores may share a left side: `left_of_core` says which row of `sides.left` each one has.
+    """
+    _, (left_ids,) = ItemSets.intern(sides.left)
+    right_sets, (right_ids,) = ItemSets.intern(sides.right)
+    keys = (left_ids[left_of_core].astype(np.int64) * len(right_sets) + right_ids) * 2 + sides.negated
+    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    distinct = _CoreSides(sides.left.take(left_of_core[first]), sides.right.take(first), sides.negated[first])
+    return distinct, places

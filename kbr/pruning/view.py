@@ -13,7 +13,7 @@ from kbr.core.rules import Rule, RuleTable
 from kbr.measures.share import Share
 from kbr.measures.significance import log_fisher_p
 from kbr.pruning.cores import Cores, cores_of
-from kbr.pruning.safeguards.exception import Levels, Shifts
+from kbr.pruning.safeguards.exception import ConditionCounts, SignificanceLevels
 from kbr.pruning.verdicts import Outcome, Pruning
 from kbr.runtime.arrays import Counts, Flags, Indices
 
@@ -22,32 +22,37 @@ SAFEGUARDS = (SET_ASIDE, *(outcome.safeguard for outcome in Outcome if outcome.s
 
 
 class Shift(NamedTuple):
-    """A condition that matters."""
+    """A condition that moves the confidence of an exception, with the p-value of Fisher's test."""
 
     item: Item
-    without: Share  # the rule's confidence when it is dropped
+    without: Share  # the rule's confidence when the condition is dropped
     p_value: float
 
 
 class Deviation(NamedTuple):
-    """How an exception differs from what would stand for it."""
+    """How an exception differs from its stand-in, the rule that would otherwise stand for it."""
 
     stand_in: Rule  # with its measures; it may have no antecedent
     share: Share  # the confidence of the exception itself
     conditions: tuple[Shift, ...]
-    level: float  # that each p-value is below
+    level: float  # the significance level, which each p-value is below
     stand_in_share: Share | None  # None if the data lack one of its items
-    is_known: bool  # whether the stand-in is known, and not a core
+    is_known: bool  # whether the knowledge implies the stand-in, which is otherwise the core
 
 
 class Reduction(NamedTuple):
+    """The reduction that removed a rule."""
+
     name: str
-    witnesses: list[int]  # the rules for which it removed one, by their indices in the pruning
+    witnesses: list[int]  # the rules in whose favour it did so, by their indices in the pruning
 
 
 @dataclass(frozen=True, eq=False)
 class VerdictView:
-    """A rule is known here by its *place* in `indices`. Each column is worked out when first asked for."""
+    """The verdicts on the rules of a pruning at `indices`, as columns that are worked out when first read.
+
+    A rule is known here by its *place* in `indices`.
+    """
 
     pruning: Pruning
     indices: Indices
@@ -73,6 +78,7 @@ class VerdictView:
 
     @cached_property
     def added(self) -> Flags:
+        """Whether each rule is a core that `--rewrite` added."""
         return self.indices >= self.pruning.given
 
     @cached_property
@@ -81,9 +87,13 @@ class VerdictView:
 
     @cached_property
     def safeguards(self) -> Counts:
-        """For each rule a place in `SAFEGUARDS`, or -1."""
-        codes = np.array([SAFEGUARDS.index(o.safeguard) if o.safeguard else -1 for o in Outcome])
-        return np.where(self.saved_by_setting_aside, SAFEGUARDS.index(SET_ASIDE), codes[self.outcomes])
+        """For each rule, the place in `SAFEGUARDS` of the one that saved it, or -1."""
+        code_of_outcome = np.array(
+            [SAFEGUARDS.index(outcome.safeguard) if outcome.safeguard else -1 for outcome in Outcome]
+        )
+        return np.where(
+            self.saved_by_setting_aside, SAFEGUARDS.index(SET_ASIDE), code_of_outcome[self.outcomes]
+        )
 
     @cached_property
     def because(self) -> Ragged:
@@ -92,71 +102,76 @@ class VerdictView:
 
     @property
     def cores(self) -> Cores:
-        return self._cores[0]
+        """The distinct cores of the redundant rules."""
+        return self._cores_of_redundant[0]
 
     @cached_property
     def core_of(self) -> Counts:
-        """For each rule a place in `cores`, or -1 if it is not redundant."""
+        """For each rule, the place of its core in `cores`, or -1 if it is not redundant."""
         places = np.full(len(self), -1)
-        places[self.redundant] = self._cores[1]
+        places[self.redundant] = self._cores_of_redundant[1]
         return places
 
     @cached_property
     def exceptions(self) -> dict[int, Deviation]:
-        """By place."""
-        pruning, places = self.pruning, np.flatnonzero(self.outcomes == Outcome.EXCEPTION)
+        """How each exception among the rules differs from its stand-in, by the rule's place."""
+        places = np.flatnonzero(self.outcomes == Outcome.EXCEPTION)
         if not len(places):
             return {}
-        rules = self.rules.take(places)
-        found = np.searchsorted(pruning.exceptions.rules, self.indices[places])
-        conditions = pruning.exceptions.conditions.take(found)
-        shifts = Shifts.of(rules.take(conditions.owners), conditions.values)
-        each = list(
-            map(
-                Shift,
-                rules.vocabulary.items(conditions.values.tolist()),
-                map(Share, *(counts.astype(int).tolist() for counts in shifts[2:])),
-                np.exp(log_fisher_p(*shifts.one_sided())).tolist(),
-            )
-        )
-        stand_ins = _without(rules, conditions)
+        rules, exceptions = self.rules.take(places), self.pruning.exceptions
+        among_exceptions = np.searchsorted(exceptions.rules, self.indices[places])
+        conditions = exceptions.conditions.take(among_exceptions)
+        stand_ins = _without_conditions(rules, conditions)
         deviations = map(
             Deviation,
             stand_ins.rules(),
-            filter(None, shares_of(rules)),
-            (tuple(each[a:b]) for a, b in zip(conditions.offsets, conditions.offsets[1:], strict=False)),
-            np.exp(Levels.of(pruning.rules).logs(rules)).tolist(),
+            filter(None, shares_of(rules)),  # An exception has always been measured.
+            _shifts(rules, conditions),
+            np.exp(SignificanceLevels.of(self.pruning.rules).logs(rules)).tolist(),
             shares_of(stand_ins),
-            (pruning.exceptions.steps[found] >= 0).tolist(),
+            (exceptions.implied_rules[among_exceptions] >= 0).tolist(),
         )
         return dict(zip(places.tolist(), deviations, strict=True))
 
     @cached_property
     def reductions(self) -> dict[int, Reduction]:
-        """By place."""
+        """The reduction that removed each reduced rule, by the rule's place."""
         reduced, names = self.pruning.reduced, self.pruning.options.reduce
+        if reduced is None:
+            return {}
         places = np.flatnonzero(self.outcomes == Outcome.REDUCED)
         return {
             place: Reduction(names[reduced.by[index]], reduced.witnesses.row(index))
             for place, index in zip(places.tolist(), self.indices[places].tolist(), strict=True)
-            if reduced
         }
 
     @cached_property
-    def _cores(self) -> tuple[Cores, Counts]:
-        return cores_of(self.rules.take(self.redundant), self.pruning.native, self.pruning.grounds)
+    def _cores_of_redundant(self) -> tuple[Cores, Counts]:
+        return cores_of(self.rules.take(self.redundant), self.pruning.native, self.pruning.backing)
 
 
 def shares_of(rules: RuleTable) -> list[Share | None]:
-    """The confidence of each rule as it was counted, or None if it could not be."""
+    """The confidence of each rule as its two counts, or None if it could not be counted."""
     counts = rules.contingency()
-    pairs = zip(counts.xy.tolist(), counts.x.tolist(), strict=True)
     return [
-        Share(int(hits), int(rows)) if rows > 0 and not math.isnan(hits) else None for hits, rows in pairs
+        Share(int(hits), int(rows)) if rows > 0 and not math.isnan(hits) else None
+        for hits, rows in zip(counts.xy.tolist(), counts.x.tolist(), strict=True)
     ]
 
 
-def _without(rules: RuleTable, conditions: Ragged) -> RuleTable:
+def _shifts(rules: RuleTable, conditions: Ragged) -> list[tuple[Shift, ...]]:
+    """For each rule, what each of its `conditions` does to its confidence."""
+    counts = ConditionCounts.of(rules.take(conditions.owners), conditions.values)
+    items = rules.vocabulary.items(conditions.values.tolist())
+    without = map(Share, counts.hits_without.astype(int).tolist(), counts.rows_without.astype(int).tolist())
+    p_values = np.exp(log_fisher_p(*counts.in_direction_of_shift())).tolist()
+    shifts = list(map(Shift, items, without, p_values))
+    return [tuple(shifts[entry] for entry in entries) for entries in conditions.numbered().rows()]
+
+
+def _without_conditions(rules: RuleTable, conditions: Ragged) -> RuleTable:
+    """Each rule less its row of `conditions`, counted in the data."""
     assert rules.data
-    left, right = rules.sets.take(rules.antecedent).difference(conditions), rules.sets.take(rules.consequent)
+    left = rules.sets.take(rules.antecedent).difference(conditions)
+    right = rules.sets.take(rules.consequent)
     return RuleTable.from_sides(rules.vocabulary, left, right, negated=rules.negated).counted_in(rules.data)

@@ -21,6 +21,11 @@ _MOST_SET_ASIDE = 10
 _MOST_EXAMPLES = 3
 _FEW_ENOUGH_TO_READ = 100
 
+SEARCH_WAS_LIMITED = (
+    "The search was large, so it looked for exceptions and stranded rules only up to two conditions beyond "
+    "what is known. `kbr prune` looks for all of them."
+)
+
 
 def reading_lines(rules: RuleTable) -> Iterator[str]:
     return (line for reading in rules.readings for line in reading.lines())
@@ -41,6 +46,8 @@ def search_lines(pruning: Pruning) -> Iterator[str]:
         "; all the rest are redundant" if pruning.given and not kept else ""
     )
     yield from safeguard_lines(pruning, kept_only=True)
+    if pruning.may_lack_spared_rules:
+        yield SEARCH_WAS_LIMITED
     yield from reduction_lines(pruning)
     yield from _advice(pruning)
 
@@ -65,7 +72,7 @@ def safeguard_lines(pruning: Pruning, kept_only: bool = False) -> Iterator[str]:
     yield from _unmeasured_lines(pruning)
     yield from _unbacked_lines(pruning)
     yield from _exception_lines(pruning)
-    yield from _stranded_lines(pruning, counts_cores=not kept_only)
+    yield from _stranded_lines(pruning)
     yield from _surprise_lines(pruning, pruning.surprises & pruning.kept if kept_only else pruning.surprises)
 
 
@@ -145,21 +152,21 @@ def _shifts(exception: Deviation) -> str:
     after = exception.share.confidence
     return "; ".join(
         f"{item} {'lifts' if after > without.confidence else 'lowers'} it "
-        f"from {percent(without.confidence, 0)} to {percent(after, 0)}"
+        f"from {_rounded(without.confidence)} to {_rounded(after)}"
         for item, without, _ in exception.conditions
     )
 
 
-def _stranded_lines(pruning: Pruning, counts_cores: bool) -> Iterator[str]:
+def _rounded(confidence: float) -> str:
+    """A confidence in whole percent, with a decimal near 0% and 100%, where small differences matter."""
+    return percent(confidence, 0 if 0.1 <= confidence <= 0.97 else 1)
+
+
+def _stranded_lines(pruning: Pruning) -> Iterator[str]:
     can_rewrite = pruning.options.criterion == "closure" and not pruning.options.rewrite
     if stranded := pruning.totals[Outcome.STRANDED]:
         cure = " --rewrite adds the cores instead." if can_rewrite else ""
         yield f"{counted(stranded, 'stranded rule')} spared, for a core that the rules lack.{cure}"
-    if counts_cores and pruning.bare_cores:
-        yield (
-            f"No rule stands for {counted(pruning.bare_cores, 'core')} that met the thresholds only with "
-            f"three or more known conditions.{' --rewrite adds them.' if can_rewrite else ''}"
-        )
 
 
 def _surprise_lines(pruning: Pruning, surprises: Flags) -> Iterator[str]:
@@ -178,7 +185,7 @@ def _unmeasured_lines(pruning: Pruning) -> Iterator[str]:
     labels = [
         theory.knowledge[p.statement].label for p in unmeasured if not links.isdisjoint(p.left + p.right)
     ]
-    if labels and pruning.grounds:
+    if labels and pruning.backing:
         names = listed(list(map(str, theory.items(sorted(links)))))
         statements = listed(list(dict.fromkeys(labels)))
         yield f"Checked only by what they conclude together, since the data lack {names}: {statements}"

@@ -61,7 +61,10 @@ def standing_of(alone: Pruning, run: Run) -> Standing:
     if mining.basis or (options.reduce and outcome != Outcome.PRUNED):
         return _among(run.pruning, rule) or standing._replace(misses=(Miss("basis"),))
     if outcome == Outcome.STRANDED:
-        return _among(run.constrained_pruning, rule) or _as_pruned(standing)
+        found = _among(run.constrained_pruning, rule)
+        if found is None and run.constrained_pruning.may_lack_spared_rules:
+            found = _among(run.pruning, rule)
+        return found or _as_pruned(standing)
     return standing
 
 

@@ -1,45 +1,77 @@
-"""Which pruned rules could be exceptions or stranded. Most are ruled out by their antecedent alone."""
+"""A quick test that rules out most pruned rules as exceptions or stranded, by their antecedent alone.
+
+Call a condition *inert* if under 5% of the rows that hold the other conditions lack it. Such a condition
+cannot move any confidence by 5 points, nor make a rule hold or fail half as often again.
+"""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
-from kbr.pruning.grounds import Grounds, places_among
-from kbr.pruning.safeguards.exception import LEAST_SHIFT, MOST_CONDITIONS, count_without
+from kbr.pruning.backing import Backing, places_among
+from kbr.pruning.safeguards.exception import LEAST_POINTS, LEAST_RATIO
 from kbr.runtime.arrays import Flags, Ids
 from kbr.runtime.threads import batches, run_tasks
 
-
-def worth_testing(pruned: RuleTable, among: RuleTable, grounds: Grounds) -> Flags:
-    """`pruned` have one conclusion each, and are some of `among`."""
-    sets = pruned.sets
-    core_of, may_differ = np.full(len(sets), -1, np.int32), np.zeros(len(sets), np.bool_)
-    antecedents = np.flatnonzero(sets.used_by(pruned.antecedent)).astype(np.int32)
-
-    def screen(part: slice) -> None:
-        some = antecedents[part]
-        core_of[some], may_differ[some] = _screened(some, pruned, grounds)
-
-    run_tasks(screen, batches(len(antecedents), 1 << 16), "Finding cores")
-    longest_ground = grounds.steps.sets.lengths[grounds.steps.antecedent].max(initial=0)
-    may_differ |= sets.lengths <= longest_ground + MOST_CONDITIONS  # from a step, if it is wholly known
-    cores = replace(pruned, antecedent=core_of[pruned.antecedent])
-    lacks_core = places_among(np.sort(among.sort_keys(), kind="stable"), cores.sort_keys()) < 0
-    return may_differ[pruned.antecedent] | lacks_core | (cores.antecedent < 0)
+# From this confidence up, a fall by the least ratio is also a fall by the least points.
+_RARE_CONFIDENCE = LEAST_POINTS / 100 / (LEAST_RATIO - 1)
 
 
-def _screened(antecedents: Ids, rules: RuleTable, grounds: Grounds) -> tuple[Ids, Flags]:
-    """The set that is left of each when it is struck, or -1, and whether all that was struck could matter."""
-    sets, counts = rules.sets, rules.set_counts
-    assert counts is not None
-    left = grounds.struck_conditions(antecedents)
-    struck_count = sets.lengths[antecedents] - left.lengths
-    may_differ = (struck_count > 0) & (struck_count <= MOST_CONDITIONS)
-    near = antecedents[may_differ]
-    struck = sets.take(near).difference(left.take(may_differ))
-    wholes = near[struck.owners]
-    # A condition moves the confidence by no more than the share of the other rows that lack it.
-    without = count_without(rules, wholes, struck.values)
-    may_differ[may_differ] = ~struck.any(100 * (without - counts[wholes]) < LEAST_SHIFT * without)
-    return sets.find(left), may_differ
+class _AntecedentFacts(NamedTuple):
+    """What holds for every rule with a given antecedent. Each array is indexed by the id of that set."""
+
+    core: Ids  # the set that is left when its backed items are struck, or -1 if the rules lack that set
+    may_differ_from_core: Flags  # items are struck, and none of them is inert
+    may_differ_from_implied: Flags  # the premises of an implied rule could take in all of its inert items
+
+
+def worth_testing(pruned: RuleTable, mined: RuleTable, backing: Backing) -> Flags:
+    """Whether each of the `pruned` rules could be an exception, or has a core that is not among `mined`.
+
+    The rules of both tables have one conclusion, and share their item sets.
+    """
+    facts = _antecedent_facts(pruned, backing)
+    may_differ = (facts.may_differ_from_core | facts.may_differ_from_implied)[pruned.antecedent]
+    if (pruned.min_confidence or 0) < _RARE_CONFIDENCE:
+        may_differ |= pruned.measure("confidence") < _RARE_CONFIDENCE  # even an inert condition can lower it
+    cores = replace(pruned, antecedent=facts.core[pruned.antecedent])
+    places_of_cores = places_among(np.sort(mined.sort_keys(), kind="stable"), cores.sort_keys())
+    return may_differ | (cores.antecedent < 0) | (places_of_cores < 0)
+
+
+def _antecedent_facts(rules: RuleTable, backing: Backing) -> _AntecedentFacts:
+    sets, implied = rules.sets, backing.implied.rules
+    most_premises = implied.sets.lengths[implied.antecedent].max(initial=0)
+    antecedents = np.flatnonzero(sets.used_by(rules.antecedent)).astype(np.int32)
+    facts = _AntecedentFacts(
+        np.full(len(sets), -1, np.int32), np.zeros(len(sets), np.bool_), np.zeros(len(sets), np.bool_)
+    )
+    subset_ids = Ragged(sets.members.offsets, sets.subsets)
+
+    def fill(batch: slice) -> None:
+        some = antecedents[batch]
+        conditions, core_conditions = sets.take(some), backing.core_conditions(some)
+        inert = conditions.where(_is_inert(rules, some, subset_ids.take(some)))
+        has_struck_item = core_conditions.lengths < conditions.lengths
+        has_inert_struck_item = inert.difference(core_conditions).lengths > 0
+        facts.core[some] = sets.find(core_conditions)
+        facts.may_differ_from_core[some] = has_struck_item & ~has_inert_struck_item
+        facts.may_differ_from_implied[some] = inert.lengths <= most_premises
+
+    run_tasks(fill, batches(len(antecedents), 1 << 16), "Finding cores")
+    return facts
+
+
+def _is_inert(rules: RuleTable, antecedents: Ids, subset_ids: Ragged) -> Flags:
+    """Whether each condition of each antecedent is known to be inert.
+
+    `subset_ids` has, for each condition, the id of its antecedent without it, or -1 if that was not counted.
+    """
+    assert rules.set_counts is not None
+    rows = np.repeat(rules.set_counts[antecedents], subset_ids.lengths)
+    rows_without = rules.set_counts[subset_ids.values]
+    is_counted = (subset_ids.values >= 0) & (rows_without >= 0)
+    return is_counted & (100 * (rows_without - rows) < LEAST_POINTS * rows_without)

@@ -1,36 +1,32 @@
-"""Stranded: a rule whose core is not among the rules, so that nothing else would say what it adds."""
+"""The safeguard for stranded rules: their core is not among the rules, so nothing else says what they add."""
 
 import numpy as np
 
-from kbr.core.itemsets import EMPTY
 from kbr.core.rules import RuleTable
 from kbr.pruning.cores import Cores
-from kbr.pruning.safeguards.exception import MOST_CONDITIONS
 from kbr.runtime.arrays import Counts, Flags
 
 
-def missing_cores(cores: Cores, among: RuleTable, threshold: float) -> Flags:
-    """A base rate is never among the rules, so it is missing only if it falls short of the confidence."""
-    missing = cores.is_rule & (among.places_of(cores.rules) < 0)
-    is_base_rate = ~cores.is_known & (cores.rules.antecedent == EMPTY)
-    if among.data and is_base_rate.any():
-        sides = cores.rules.take(is_base_rate)
-        left, right = sides.sets.take(sides.antecedent), sides.sets.take(sides.consequent)
-        rates = RuleTable.from_sides(sides.vocabulary, left, right, negated=sides.negated)
-        missing[is_base_rate] = rates.counted_in(among.data).measure("confidence") < threshold
+def missing_cores(cores: Cores, rules: RuleTable, threshold: float) -> Flags:
+    """Whether each core is absent from `rules`.
+
+    A base rate is never mined, so it counts as missing only if the data hold it below `threshold`.
+    """
+    missing = cores.is_rule & (rules.places_of(cores.rules) < 0)
+    if rules.data and cores.is_base_rate.any():
+        rates = cores.rules.take(cores.is_base_rate)
+        # A table of their own has few sets to count.
+        left, right = rates.sets.take(rates.antecedent), rates.sets.take(rates.consequent)
+        rates = RuleTable.from_sides(rates.vocabulary, left, right, negated=rates.negated)
+        missing[cores.is_base_rate] = rates.counted_in(rules.data).measure("confidence") < threshold
     return missing
 
 
-def find_stranded(rules: RuleTable, cores: Cores, core_of: Counts, unrepresented: Flags) -> Counts:
-    """For each `unrepresented` core, the most confident of the shortest of these pruned rules that have it.
-
-    Mined rules may have any number of struck conditions, but `mine -k` could not then cut its search.
-    """
-    places = np.flatnonzero(unrepresented[core_of])
-    if rules.complete:
-        left = cores.rules.sets.lengths[cores.rules.antecedent[core_of[places]]]
-        places = places[rules.sets.lengths[rules.antecedent[places]] - left <= MOST_CONDITIONS]
-    some = rules.take(places)
-    confidence = np.nan_to_num(some.measure("confidence"))
-    places = places[np.lexsort((-confidence, some.sets.lengths[some.union]))]
-    return places[np.unique(core_of[places], return_index=True)[1]]
+def find_stranded(pruned: RuleTable, core_of_rule: Counts, needs_rule: Flags) -> Counts:
+    """For each core that `needs_rule`, the place of the most confident of its shortest `pruned` rules."""
+    candidates = np.flatnonzero(needs_rule[core_of_rule])
+    rules = pruned.take(candidates)
+    confidence = np.nan_to_num(rules.measure("confidence"))
+    best_first = candidates[np.lexsort((-confidence, rules.sets.lengths[rules.union]))]
+    _, first_of_each_core = np.unique(core_of_rule[best_first], return_index=True)
+    return best_first[first_of_each_core]

@@ -7,12 +7,35 @@ from math import comb
 
 from tests import naive
 
+RATIO = Fraction(3, 2)
+
+
+def bearing_on(pool, y, negated, implications):
+    """The implications that fire within `pool` and `y`, and that give an attribute on the way to the goal."""
+
+    def names(atoms):
+        return {atom.attribute or atom.value for atom in atoms}
+
+    known = naive.closure(pool | y if negated else pool, implications, pool | y)
+    firing = [each for each in implications if naive.holds(each[0] | each[1] if each[2] else each[0], known)]
+    useful = {each for each in firing if each[2] and negated}
+    wanted = names(y).union(*(names(left | right) for left, right, _ in useful))
+    for _ in firing:
+        useful |= {each for each in firing if not each[2] and names(each[1]) & wanted}
+        wanted = wanted.union(*(names(left) for left, _, _ in useful))
+    return frozenset(useful)
+
 
 class Safeguards:
     def __init__(self, rows, implications, threshold, min_count=1, targeted=False, criterion="closure"):
         self.rows, self.implications, self.criterion = Counter(map(frozenset, rows)), implications, criterion
         self.threshold, self.targeted = Fraction(str(threshold)), targeted
-        self.count, self.grounds, self.core = cache(self.count), cache(self.grounds), cache(self.core)
+        self.count, self.premises, self.core = cache(self.count), cache(self.premises), cache(self.core)
+        self.parts = frozenset(
+            (left, part, negated)
+            for left, right, negated in implications
+            for part in ([right] if negated else [frozenset({atom}) for atom in right])
+        )
         self.frequent = sum(self.count(frozenset({item})) >= min_count for item in set().union(*rows))
 
     def count(self, items):
@@ -24,20 +47,31 @@ class Safeguards:
     def confidence(self, x, y, negated=False):
         return Fraction(self.hits(x, y, negated), self.count(x))
 
-    def grounds(self, pool, y, negated=False):
+    def minimal_premises(self, pool, y, negated, implications):
         """The minimal parts of `pool` that lead to the one item of `y`, or that rule out `y`."""
 
         def follows(part):
             if negated:
-                return naive.denied(part, y, self.implications)
-            return y <= naive.closure(part, self.implications, part | y)
+                return naive.denied(part, y, implications)
+            return y <= naive.closure(part, implications, part | y)
 
         enough = [part for part in naive.subsets(pool, 0) if follows(part)]
         return [part for part in enough if not any(other < part for other in enough)]
 
+    def premises(self, pool, y, negated, implications):
+        """The parts of `pool` that are minimal under some of the implications, where that could matter."""
+        found = set(self.minimal_premises(pool, y, negated, implications))
+        if any(self.confidence(part, y, negated) < self.threshold for part in found):
+            useful = bearing_on(pool, y, negated, implications)
+            for implication in useful:
+                found |= self.premises(pool, y, negated, useful - {implication})
+        return found
+
     def backed_grounds(self, pool, y, negated=False):
-        grounds = self.grounds(pool - y, frozenset(y), negated)
-        return [part for part in grounds if self.confidence(part, frozenset(y), negated) >= self.threshold]
+        y = frozenset(y)
+        premises = self.premises(pool - y, y, negated, self.parts)
+        backed = [part for part in premises if self.confidence(part, y, negated) >= self.threshold]
+        return [part for part in backed if not any(other < part for other in backed)]
 
     def has_backed_item(self, x, y, negated):
         items = naive.redundant_items(x, y, self.implications, self.criterion, negated)
@@ -57,8 +91,11 @@ class Safeguards:
         return left, right, False
 
     def matters(self, item, x, y, negated, either_way):
-        shift = self.confidence(x, y, negated) - self.confidence(x - {item}, y, negated)
-        if (abs(shift) if either_way else shift) < Fraction(5, 100):
+        after, before = self.confidence(x, y, negated), self.confidence(x - {item}, y, negated)
+        shift = after - before
+        rises = shift >= Fraction(5, 100) or after >= RATIO * before
+        falls = -shift >= Fraction(5, 100) or before >= RATIO * after or 1 - after >= RATIO * (1 - before)
+        if not shift or not (rises or (either_way and falls)):
             return False
         flipped = negated != (shift < 0)
         drawn, total, good = self.count(x), self.count(x - {item}), self.hits(x - {item}, y, flipped)
@@ -74,7 +111,7 @@ class Safeguards:
         if len(y) > 1 and not negated:
             return False
         stand_ins = [left] if right else self.backed_grounds(x, y, negated)
-        beyond = set().union(*(x - part for part in stand_ins if len(x - part) <= 2))
+        beyond = set().union(*(x - part for part in stand_ins))
         return bool(beyond) and all(self.matters(item, x, y, negated, not right) for item in beyond)
 
     def is_stated(self, x, y, negated):
@@ -88,20 +125,20 @@ class Safeguards:
         return bool(right) and (core not in rules if left else self.confidence(*core) < self.threshold)
 
     def outcomes(self, rules, complete):
-        """The name of each rule's outcome, and the number of cores for which no rule stands."""
+        """The name of each rule's outcome."""
         outcomes = {rule: self._outcome_alone(*rule) for rule in rules}
         voiced = {self.core(*rule) for rule in rules if outcomes[rule] == "exception"}
         candidates = defaultdict(list)
         for rule in rules:
-            x, y, negated = rule
+            _, y, negated = rule
             if outcomes[rule] == "pruned" and (not complete or negated or len(y) == 1):
                 core = self.core(*rule)
                 if core not in voiced and self.is_missing(core, outcomes):
-                    candidates[core] += [rule] * (not complete or len(x - core[0]) <= 2)
-        for alike in filter(None, candidates.values()):
+                    candidates[core].append(rule)
+        for alike in candidates.values():
             outcomes[min(alike, key=lambda r: (len(r[0] | r[1]), -self.confidence(*r)))] = "stranded"
         outcomes |= {rule: "pruned" for rule in rules if outcomes[rule] != "kept" and self.is_stated(*rule)}
-        return list(outcomes.values()), sum(not alike for alike in candidates.values())
+        return list(outcomes.values())
 
     def _outcome_alone(self, x, y, negated):
         if not naive.redundant_items(x, y, self.implications, self.criterion, negated):

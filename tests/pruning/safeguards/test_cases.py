@@ -1,6 +1,7 @@
 """Each safeguard on a small case, and how it shows."""
 
 from collections import Counter, defaultdict
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -177,12 +178,12 @@ def nearly_enough(needed):
     return [["x", "y", *usual]] * 9 + [["x", *usual]] + [["x", *{*usual} - {u}] for u in usual] + [usual] * 50
 
 
-@pytest.mark.parametrize(("needed", "spared", "bare"), [(1, 1, 0), (2, 1, 0), (3, 0, 1)])
-def test_a_core_that_was_never_mined_keeps_a_rule_or_is_counted(needed, spared, bare):
+@pytest.mark.parametrize("needed", [1, 2, 3])
+def test_a_core_that_was_never_mined_keeps_a_rule(needed):
     knowledge = kbr.parse_knowledge("\n".join(f"-> [u{number}]" for number in range(needed)))
     result = kbr.prune(nearly_enough(needed), knowledge, target="y", confidence=0.9)
-    assert result.kept.to_frame().safeguard.tolist() == ["stranded"] * spared
-    assert ("No rule stands for 1 core" in str(result)) == bare
+    assert result.kept.to_frame().safeguard.tolist() == ["stranded"]
+    assert kbr.why(result.kept[0], knowledge, nearly_enough(needed), confidence=0.9).status == "spared"
     rewritten = kbr.prune(nearly_enough(needed), knowledge, target="y", confidence=0.9, rewrite=True)
     assert list(map(str, rewritten.kept)) == ["[x] -> [y]"]
 
@@ -211,3 +212,59 @@ def test_the_summary_lists_only_some_of_what_is_set_aside():
 def test_the_summary_says_how_statements_about_a_linking_item_are_checked():
     result = kbr.prune([list("ac")] * 9 + [["b"]], kbr.parse_knowledge("[a] -> [link]\n[link] -> [c]", "k"))
     assert "Checked only by what they conclude together, since the data lack [link]: k:1, k:2" in str(result)
+
+
+def risks(alone, together, outcome="ill"):
+    """Of 9,000 smokers, and of 1,000 more who met asbestos, so many in a hundred have the outcome."""
+    rows = [["smoker", outcome]] * round(90 * alone) + [["smoker"]] * round(90 * (100 - alone))
+    rows += [["smoker", "asbestos", outcome]] * round(10 * together)
+    return rows + [["smoker", "asbestos"]] * round(10 * (100 - together))
+
+
+@pytest.mark.parametrize(
+    ("alone", "together", "words"),
+    [
+        (1.5, 5, "lifts it from 1.8% to 5.0%"),
+        (4, 6.2, None),
+        (5, 1.5, "lowers it from 4.7% to 1.5%"),
+        (98.5, 95, "lowers it from 98.2% to 95%"),
+        (96, 93.8, None),
+    ],
+)
+def test_a_rare_risk_that_changes_by_half_is_an_exception(alone, together, words):
+    knowledge, options = kbr.parse_knowledge("[smoker] -> [ill]"), {"min_count": 10, "confidence": 0.01}
+    result = kbr.prune(risks(alone, together), knowledge, target="ill", **options)
+    assert ("[asbestos], [smoker] -> [ill]" in result.spared) == bool(words)
+    assert not words or f"[asbestos] {words}" in str(result)
+
+
+def trial():
+    """The drug cures half, but 99 in 100 of those with b, c and e."""
+    rows = []
+    for present in product([0, 1], repeat=3):
+        row = ["drug", *(name for name, has in zip("bce", present, strict=True) if has)]
+        cured = 198 if all(present) else 100
+        rows += [[*row, "cured"]] * cured + [row] * (200 - cured)
+    return rows + [["b", "c", "e"]] * 200
+
+
+@pytest.mark.parametrize("text", ["[drug] -> [cured]", "-> [b]\n-> [c]\n-> [e]"])
+def test_an_exception_may_have_any_number_of_conditions(text, monkeypatch):
+    knowledge, options = kbr.parse_knowledge(text), {"target": "cured", "confidence": 0.5, "support": 0.02}
+    rule = "[b], [c], [drug], [e] -> [cured]"
+    assert rule in kbr.prune(trial(), knowledge, **options).spared
+    assert rule in kbr.mine(trial(), knowledge=knowledge, **options)
+    assert kbr.why(rule, knowledge, trial(), **options).to_dict()["safeguard"] == "exception"
+    monkeypatch.setattr("kbr.pruning.search.FULL_SEARCH_BYTES", 1)
+    with pytest.warns(kbr.KbrWarning, match="only up to two conditions"):
+        kbr.mine(trial(), knowledge=knowledge, **options)
+
+
+@pytest.mark.parametrize("conclusion", ["[z]", "not [w]"])
+def test_a_weak_chain_does_not_hide_a_statement_that_holds(conclusion):
+    """Most rows are u and most u are z, but not most rows. The young are all z."""
+    rows = [["young", "x", "u", "z"]] * 20 + [["u", "z"]] * 50 + [["u", "w"]] * 12 + [["w"]] * 18
+    knowledge = kbr.parse_knowledge(f"young: [young] -> {conclusion}\n-> [u]\n[u] -> {conclusion}")
+    answer = kbr.why(f"[x], [young] -> {conclusion}", knowledge, rows, negative=True)
+    assert (answer.status, [each.label for each in answer.because]) == ("pruned", ["young"])
+    assert "holds for 100.0% (20 of 20)" in str(answer)

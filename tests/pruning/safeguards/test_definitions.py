@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import kbr
 from kbr.core.items import format_rule
-from kbr.pruning import cores, grounds
+from kbr.pruning import backing, cores, search
 from kbr.pruning.arguments import Arguments
 from kbr.pruning.verdicts import Outcome
 from kbr.pruning.view import VerdictView
@@ -59,7 +59,7 @@ def test_each_rule_has_the_outcome_and_the_core_defined(run, criterion, stride):
     rules = kbr.mine(dataset(rows), **mining)[::stride]
     pruning = kbr.prune(rules, knowledge, criterion=criterion).pruning
     twin, outcomes = twin_of(pruning, rows, mining), [Outcome(o).name.lower() for o in pruning.outcomes]
-    assert (outcomes, pruning.bare_cores) == twin.outcomes(triples(rules), rules.table.complete)
+    assert outcomes == twin.outcomes(triples(rules), rules.table.complete)
     view = VerdictView(pruning, np.flatnonzero(pruning.redundant))
     found = triples(view.cores.rules.take(view.core_of).rules())
     assert found == [twin.core(*rule) for rule in triples(view.rules.rules())]
@@ -70,7 +70,7 @@ def test_each_rule_has_the_outcome_and_the_core_defined(run, criterion, stride):
 def test_something_kept_or_known_stands_for_every_pruned_rule(run):
     rows, knowledge, mining = run
     result = kbr.prune(dataset(rows), knowledge, **mining)
-    twin, kept, bare = twin_of(result.pruning, rows, mining), set(triples(result.kept)), set()
+    twin, kept = twin_of(result.pruning, rows, mining), set(triples(result.kept))
     kept |= set(
         triples(result.pruning.rules.take(list(result.pruning.stated)).rules())
     )  # known word for word
@@ -84,16 +84,13 @@ def test_something_kept_or_known_stands_for_every_pruned_rule(run):
                 stand_ins = twin.backed_grounds(x, y, negated)
             elif core in kept or (not left and twin.confidence(*core) >= twin.threshold):
                 stand_ins = [left]
-            else:  # a rule is spared in place of the core, or else the summary owns up to it
-                assert core in voiced or len(x - left) > 2
-                bare |= {core} - voiced
+            else:  # a rule is spared in place of the core
+                assert core in voiced
                 continue
             assert any(
-                not 1 <= len(x - part) <= 2
-                or not all(twin.matters(item, x, y, negated, not right) for item in x - part)
+                x == part or not all(twin.matters(item, x, y, negated, not right) for item in x - part)
                 for part in stand_ins
             )
-    assert result.pruning.bare_cores == len(bare)
 
 
 @settings(max_examples=40)
@@ -116,7 +113,6 @@ def test_a_proof_is_about_what_decided_the_outcome(run, criterion):
             )
 
 
-@pytest.mark.usefixtures("both_modes")
 @settings(max_examples=40)
 @given(runs(), criteria, st.booleans())
 def test_knowledge_inside_the_search_keeps_the_same_rules(run, criterion, trust):
@@ -125,6 +121,41 @@ def test_knowledge_inside_the_search_keeps_the_same_rules(run, criterion, trust)
     whole = kbr.prune(dataset(rows), knowledge, **options).kept
     cut = kbr.mine(dataset(rows), knowledge=knowledge, **options)
     assert cut.to_frame().astype(str).equals(whole.to_frame().astype(str))
+
+
+@pytest.mark.usefixtures("both_modes")
+@settings(max_examples=25)
+@given(runs(), criteria)
+def test_a_search_too_large_to_make_in_full_lacks_only_long_spared_rules(run, criterion):
+    rows, knowledge, mining = run
+    whole = kbr.prune(dataset(rows), knowledge, criterion=criterion, **mining).kept
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(search, "_every_rule_if_few", lambda *_: None)
+        cut = set(kbr.mine(dataset(rows), knowledge=knowledge, criterion=criterion, **mining))
+    for rule, safeguard in zip(whole, whole.to_frame().safeguard, strict=True):
+        assert rule in cut or (safeguard in ("exception", "stranded") and len(rule.antecedent) > 2)
+
+
+def backed_items(pruning):
+    """Each rule's index with each of its items that the data back."""
+    if pruning.backing is None:
+        return set()
+    items = pruning.native.verdicts(pruning.rules, pruning.criterion).items
+    best = pruning.backing.most_confident(pruning.rules, items, pruning.criterion)
+    is_backed = (best >= 0) & (best < pruning.backing.implied.backed_count)
+    return set(zip(items.owners[is_backed].tolist(), items.values[is_backed].tolist(), strict=True))
+
+
+@settings(max_examples=30)
+@given(runs(), criteria)
+def test_a_further_statement_never_takes_an_items_backing_away(run, criterion):
+    rows, knowledge, mining = run
+    rules, lines, before = kbr.mine(dataset(rows), **mining), list(map(str, knowledge)), set()
+    for size in range(max(1, len(lines) - 2), len(lines) + 1):
+        first = kbr.parse_knowledge("\n".join(lines[:size]))
+        after = backed_items(kbr.prune(rules, first, criterion=criterion).pruning)
+        assert before <= after
+        before = after
 
 
 @settings(max_examples=25)
@@ -149,7 +180,7 @@ def test_batches_change_nothing(run):
     rows, knowledge, mining = run
     whole = kbr.prune(dataset(rows), knowledge, **mining).to_frame()
     with pytest.MonkeyPatch.context() as patch:
-        for module in (cores, grounds):
+        for module in (cores, backing):
             patch.setattr(module, "batches", lambda length: batches(length, 17))
         assert kbr.prune(dataset(rows), knowledge, **mining).to_frame().equals(whole)
 

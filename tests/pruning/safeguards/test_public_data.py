@@ -89,14 +89,14 @@ def test_the_census_keeps_about_a_hundred_rules_under_either_engine(data, exampl
     frame = native.kept.to_frame()
     assert frame.safeguard.value_counts().to_dict() == {
         "stranded": 14,
-        "exception": 11,
+        "exception": 15,
         "unbacked": 0,
         "set aside": 0,
     }
-    assert len(frame) == 77 + 14 + 11
+    assert len(frame) == 77 + 14 + 15
     assert "[income].[>50K] -> [race].[White]" in native.spared
     assert list(clingo.kept) == list(native.kept)
-    assert list(native.kept.best(102).to_frame().safeguard[-14:]) == ["stranded"] * 14
+    assert list(native.kept.best(106).to_frame().safeguard[-14:]) == ["stranded"] * 14
 
 
 def test_the_census_belief_is_set_aside_and_offered_as_a_tendency(data):
@@ -104,3 +104,15 @@ def test_the_census_belief_is_set_aside_and_offered_as_a_tendency(data):
     result = kbr.prune(data / "tables/adult.csv", knowledge, confidence=0.6, max_length=3)
     assert [round(claim.confidence, 2) for claim in result.set_aside] == [0.45]
     assert "with a lift of 1.86 it is a tendency: write `~`" in str(result)
+
+
+def test_a_further_true_statement_brings_no_census_rule_back_as_unbacked(data, examples):
+    rules, knowledge = kbr.mine(data / "tables/adult.csv"), kbr.read_knowledge(examples / "census.kbr")
+    further = kbr.parse_knowledge("[capital-gain].[0], [capital-loss].[0] -> [income].[<=50K]")
+    before, after = kbr.prune(rules, knowledge), kbr.prune(rules, knowledge + further)
+    unbacked = after.kept[(after.kept.to_frame().safeguard == "unbacked").tolist()]
+    assert set(unbacked) <= set(before.kept)
+    answer = kbr.why(
+        "[age].[17..28], [sex].[Male] -> [income].[<=50K]", knowledge + further, data / "tables/adult.csv"
+    )
+    assert (answer.status, [each.label for each in answer.because]) == ("pruned", ["young"])

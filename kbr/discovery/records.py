@@ -13,7 +13,7 @@ Show = Literal["findings", "explained", "all"]
 class Reason(NamedTuple):
     """Something that an expectation allows for, or why a rule is no finding."""
 
-    kind: Literal["statement", "finding", "parts", "size", "blanks", "weak"]
+    kind: Literal["statement", "finding", "parts", "size", "blanks", "weak", "units", "thin"]
     text: str  # a statement or a finding in the language, or else a few words
     label: str = ""  # of a statement
 
@@ -88,6 +88,8 @@ class Finding(Rule):
     profile: OutcomeProfile | None = field(default=None, compare=False, repr=False)
     # For each earlier finding about the same outcome, the rows that the two share.
     overlaps: tuple[int, ...] = field(default=(), compare=False, repr=False)
+    # The items that all go together, if it stands for them. Their other findings are among its variants.
+    members: tuple[Item, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def is_numeric(self) -> bool:
@@ -130,6 +132,14 @@ class OutcomeSummary(NamedTuple):
     covered_rows: int
     covered_total: float
     units: int | None = None
+
+
+class SkippedQuestions(NamedTuple):
+    """Columns that are blank in the same rows."""
+
+    columns: tuple[str, ...]
+    rows: int
+    gate: Item | None  # The answer that those rows give to another question, such as `[has_pet].[no]`.
 
 
 class Connection(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 
 from kbr.api.keywords import takes_options
 from kbr.api.results import ResultSequence
+from kbr.core.gaps import NO_GAP_LIMIT, GapLimit
 from kbr.core.items import Item, format_items
 from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable, steps_of
 from kbr.io.output import write_records
@@ -81,9 +82,11 @@ class SequenceRule:
     support: float
     confidence: float
     lift: float
+    limit: GapLimit = NO_GAP_LIMIT
 
     def __str__(self) -> str:
-        return " -> later ".join("; ".join(map(format_items, side)) for side in (self.earlier, self.later))
+        conditions = "; ".join(map(format_items, self.earlier))
+        return f"{conditions} -> {self.limit.format_later(format_items(self.later[0]))}"
 
 
 class SequenceRules(ResultSequence[SequenceRule, SequenceRuleTable]):
@@ -96,7 +99,7 @@ class SequenceRules(ResultSequence[SequenceRule, SequenceRuleTable]):
     def _objects(self) -> Iterator[SequenceRule]:
         measures = (measure.tolist() for measure in self.table.measures().values())
         for steps, *figures in zip(_steps_of_each(self.table.patterns), *measures, strict=True):
-            yield SequenceRule(steps[:-1], steps[-1:], *figures)
+            yield SequenceRule(steps[:-1], steps[-1:], *figures, limit=self.table.patterns.limit)
 
     def best(self, count: int = 30) -> "SequenceRules":
         """The surest rules, by the low end of the interval for their confidence, and then the shortest."""

@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kbr.core.dataset import LocalDataset, Reading
+from kbr.core.gaps import NO_GAP_LIMIT, Duration, GapLimit
 from kbr.core.inference import Inference, inference_of
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
-from kbr.measures.interest import MEASURES, USUAL_MEASURES, Contingency
-from kbr.runtime.arrays import Counts, Ratios, Selection
+from kbr.messages.errors import InputError
+from kbr.runtime.arrays import Counts, Ids, Ratios, Selection
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_ROUNDING_OF_TIMES = 5e-7  # A float holds the seconds since 1970 only to about this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,55 @@ class SequenceData:
         rows = Ragged(self.steps.offsets[self.starts], self.steps.values)
         return LocalDataset(self.vocabulary, rows.as_sets(), self.reading)
 
+    @cached_property
+    def step_rows(self) -> LocalDataset:
+        """Each step as a row, for questions about the items that occur together."""
+        return LocalDataset(self.vocabulary, self.steps, self.reading)
+
+    @cached_property
+    def owners(self) -> Ids:
+        """The sequence of each step."""
+        return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.starts))
+
+    def times_for(self, duration: Duration) -> Ratios:
+        """The time of each step. A duration that cannot be measured in those times is refused."""
+        name = self.reading.source
+        if self.times is None:
+            raise InputError(
+                f"{name} gives only the order of its events and no times, so `within {duration}` cannot be "
+                "measured. Name its --time-column, or limit the steps, as in `within 3 steps` or --max-gap 2."
+            )
+        if self.has_clock and not duration.unit:
+            raise InputError(f"{name} has dates or clock times, so {duration} needs a unit: s, m, h or d.")
+        if duration.unit and not self.has_clock:
+            raise InputError(
+                f"The times of {name} are plain numbers, whose unit kbr cannot know. "
+                f"In place of {duration}, give a plain number in that unit."
+            )
+        return self.times
+
+    def deadlines(self, steps: Selection, duration: Duration) -> Ratios:
+        """For each of some steps, the last time that lies within `duration` after it."""
+        return self.times_for(duration)[steps] + (float(duration.length) + _ROUNDING_OF_TIMES)
+
+    def reaches(self, limit: GapLimit) -> Counts:
+        """For each step, the first step that is too far after it under `limit`, or in the next sequence."""
+        reaches = reaches_by_steps(self.starts, limit.steps)
+        if limit.time is None:
+            return reaches
+        # Complex numbers sort by their real part first, which makes this a search within each sequence.
+        moments = self.owners + 1j * self.times_for(limit.time)
+        deadlines = self.owners + 1j * self.deadlines(slice(None), limit.time)
+        return np.minimum(reaches, np.searchsorted(moments, deadlines, side="right"))
+
+
+def reaches_by_steps(starts: Counts, most_steps: int | None) -> Counts:
+    """For each step, the first that is more than `most_steps` after it, or else the end of its sequence."""
+    sequence_ends = np.repeat(starts[1:], np.diff(starts))
+    if most_steps is None:
+        return sequence_ends
+    return np.minimum(sequence_ends, np.arange(starts[-1]) + min(most_steps, int(starts[-1])) + 1)
+
 
 @dataclass(frozen=True, eq=False)
 class PatternTable:
@@ -52,6 +104,7 @@ class PatternTable:
     edges: Ragged
     counts: Counts
     notes: tuple[str, ...] = ()  # why there are none
+    limit: GapLimit = NO_GAP_LIMIT  # under which they were counted
 
     def __len__(self) -> int:
         return self.edges.size
@@ -72,22 +125,23 @@ class SequenceRuleTable:
     """Patterns as rules, which lead from their earlier steps to their last."""
 
     patterns: PatternTable
-    earlier_counts: Counts
-    later_counts: Counts
+    earlier_counts: Counts  # the sequences that hold each rule's conditions
+    lifts: Ratios
 
     def __len__(self) -> int:
         return len(self.patterns)
 
     def take(self, rules: Selection) -> "SequenceRuleTable":
-        return SequenceRuleTable(
-            self.patterns.take(rules), self.earlier_counts[rules], self.later_counts[rules]
-        )
+        return SequenceRuleTable(self.patterns.take(rules), self.earlier_counts[rules], self.lifts[rules])
+
+    @property
+    def confidences(self) -> Ratios:
+        return self.patterns.counts / np.maximum(self.earlier_counts, 1)
 
     def measures(self) -> dict[str, Counts | Ratios]:
         counts = self.patterns.counts
-        both, earlier, later = np.array([counts, self.earlier_counts, self.later_counts], np.float64)
-        table = Contingency(both, earlier, later, self.patterns.data.size)
-        return {name: MEASURES[name](table) for name in USUAL_MEASURES} | {"count": counts}
+        supports = counts / self.patterns.data.size
+        return {"count": counts, "support": supports, "confidence": self.confidences, "lift": self.lifts}
 
 
 def items_of(edges: Ragged) -> Ragged:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal
 
+from kbr.core.gaps import Duration, GapLimit
+from kbr.messages.errors import OptionError
 from kbr.options.base import Options, option
 from kbr.options.mining import DEFAULT_CONFIDENCE, SearchOptions
 from kbr.options.reading import DecimalMark, ReadOptions
@@ -16,10 +18,38 @@ def _as_for_tables(name: str) -> Any:
     return next(field(default=s.default, metadata=s.metadata) for s in fields(ReadOptions) if s.name == name)
 
 
+def parse_duration(flag: str, text: str) -> Duration:
+    try:
+        return Duration.parse(text)
+    except ValueError as error:
+        raise OptionError(f"For {flag}, {error}.") from None
+
+
 @dataclass(frozen=True, kw_only=True)
-class SequenceOptions(SearchOptions):
-    kind: Literal["closed", "frequent"] = option("closed", "Which patterns to list. Rules come from all.")
+class GapOptions(Options):
+    """How far apart the steps of a pattern or a rule may lie."""
+
+    TITLE: ClassVar[str] = "Order in time"
+
     max_gap: int | None = option(None, "Most steps to skip at a time; 0 means adjacent.", "N", least=0)
+    within: str | None = option(None, "Most time from one step to the next, such as 90m or 30d.", "TIME")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.within is not None:
+            parse_duration("--within", self.within)
+
+    @property
+    def gap_limit(self) -> GapLimit:
+        steps = None if self.max_gap is None else self.max_gap + 1
+        return GapLimit(steps, None if self.within is None else Duration.parse(self.within))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequenceOptions(GapOptions, SearchOptions):
+    TITLE: ClassVar[str] = SearchOptions.TITLE
+
+    kind: Literal["closed", "frequent"] = option("closed", "Which patterns to list. Rules come from all.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,6 @@ from kbr.core.itemsets import item_hash
 from kbr.core.ragged import Ragged
 from kbr.mining.sequential.insertions import Marks, Prefix, item_fits, new_marks, skips_an_item
 from kbr.mining.sequential.projection import (
-    NO_LIMIT,
     Extensions,
     Index,
     Places,
@@ -145,7 +144,7 @@ def _check_backward(
     index: Index, prefix: Prefix, length: int, projections: Places, marks: Marks, limits: Limits
 ) -> tuple[bool, bool]:
     """Whether the pattern may be closed, and whether any that grows from it may."""
-    gapped = index.max_gap != NO_LIMIT  # `contained` then has the last word
+    gapped = index.is_gapped  # `contained` then has the last word
     if not (gapped or item_fits(index, prefix, length, projections, marks, False)):
         return True, True
     ends = projections[prefix.bounds[2 * length - 2] : prefix.bounds[2 * length - 1]]

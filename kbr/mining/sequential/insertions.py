@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.mining.sequential.projection import NO_LIMIT, Index, Places
+from kbr.mining.sequential.projection import Index, Places
 from kbr.runtime.arrays import Counts
 from kbr.runtime.intrinsics import unsigned
 from kbr.runtime.kernels import helper
@@ -48,7 +48,7 @@ def item_fits(
     """
     first, last = prefix.bounds[2 * length - 2], prefix.bounds[2 * length - 1]
     marks.rounds[-1] += 1
-    gapped, high, began = index.max_gap != NO_LIMIT, length, marks.rounds[-1]
+    gapped, high, began = index.is_gapped, length, marks.rounds[-1]
     while high:
         low = _step_start(prefix, high)
         may_open = low == 0 or not gapped
@@ -126,7 +126,7 @@ def _match_back(index: Index, prefix: Prefix, low: int, projections: Places, mar
     step, high = marks.matches[match + 1], marks.matches[match + 2]
     while high > low:
         start = _step_start(prefix, high)
-        if index.max_gap != NO_LIMIT:
+        if index.is_gapped:
             step = int(
                 index.steps[projections[_seek(prefix, high, projections, index.step_starts[step]) - 1]]
             )
@@ -150,7 +150,7 @@ def _earliest_step(
 ) -> int:
     """The first step from `opening` on that may come between the first `low` edges and step `latest`."""
     if low == 0:
-        return max(opening, latest - 1 - index.max_gap)
+        return int(index.step_floors[latest])
     return int(index.steps[projections[_seek(prefix, low, projections, index.step_starts[opening])]]) + 1
 
 

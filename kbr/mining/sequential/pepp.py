@@ -5,14 +5,15 @@ from threading import Timer
 
 import numpy as np
 
+from kbr.core.gaps import GapLimit
 from kbr.core.ordering import lexicographic_order
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.sequences import PatternTable, SequenceData
 from kbr.messages.errors import LimitError
 from kbr.messages.text import counted
 from kbr.mining.search import memory_refusal, search_remedies, tightening
-from kbr.mining.sequential.containment import contained
 from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Limits, Room, Task, grow
+from kbr.mining.sequential.matching import contained
 from kbr.mining.sequential.projection import NO_LIMIT, Index, index_of
 from kbr.options.sequences import SequenceOptions
 from kbr.runtime.arrays import Counts, Ids, Ratios
@@ -34,12 +35,15 @@ def find_patterns(data: SequenceData, options: SequenceOptions, *, every: bool =
         raise LimitError(f"The sequences have over {_MOST_ENTRIES:,} items in all. Mine a sample of them.")
     min_count = min(options.least_rows(data.size), data.size + 1)
     items = np.flatnonzero(data.baskets.item_counts >= min_count).astype(np.int32)
-    index, closed = _index_of_items(data, items, options.max_gap), options.kind == "closed" and not every
+    limit = options.gap_limit
+    index, closed = _index_of_items(data, items, limit), options.kind == "closed" and not every
     edges, counts = _Search(index, data.baskets.item_counts[items], min_count, options, closed).run()
     edges = Ragged(edges.offsets, 2 * items[edges.values >> 1] + (edges.values & 1))
-    patterns = PatternTable(data, edges, counts).take(lexicographic_order(edges))
-    if closed and index.max_gap != NO_LIMIT:
-        patterns = patterns.take(~contained(patterns.edges, patterns.counts, index.max_gap))
+    patterns = PatternTable(data, edges, counts, limit=limit).take(lexicographic_order(edges))
+    if closed and index.is_gapped:
+        # A pattern has no times, so under a limit on time it is sure to hold only runs of its own steps.
+        most_steps = limit.steps if limit.steps and not limit.time else 1
+        patterns = patterns.take(~contained(patterns.edges, patterns.counts, most_steps))
     if not len(patterns):
         best = int(data.baskets.item_counts.max())
         note = f"No item is frequent: the commonest is in {best:,} of {counted(data.size, 'sequence')}."
@@ -55,17 +59,18 @@ def with_inference(patterns: PatternTable, least: int) -> PatternTable:
     return patterns.take(supports >= least)
 
 
-def _index_of_items(data: SequenceData, items: Ids, max_gap: int | None) -> Index:
+def _index_of_items(data: SequenceData, items: Ids, limit: GapLimit) -> Index:
     """The data with `items` alone, numbered afresh. A step left empty stays only where gaps count."""
     numbers = np.full(len(data.vocabulary), -1, np.int32)
     numbers[items] = np.arange(len(items))
     steps = data.steps.mapped(numbers)
     steps = steps.where(steps.values >= 0)
-    if max_gap is not None and max_gap + 2 < np.diff(data.starts).max(initial=0):
-        return index_of(steps, data.starts, int(max_gap))
+    limits_steps = limit.steps is not None and limit.steps + 1 < np.diff(data.starts).max(initial=0)
+    if limits_steps or limit.time is not None:
+        return index_of(steps, data.starts, data.reaches(limit))
     filled = steps.lengths > 0
     steps = Ragged(steps.offsets[np.append(filled, True)], steps.values)
-    return index_of(steps, offsets_of(filled.view(np.uint8))[data.starts], NO_LIMIT)
+    return index_of(steps, offsets_of(filled.view(np.uint8))[data.starts], None)
 
 
 def _steps_of_search(index: Index, limits: Limits) -> float:
@@ -98,8 +103,8 @@ class _Search:
         return Ragged.stacked(patterns), np.concatenate(counts)
 
     def _refusal(self) -> LimitError:
-        is_compared = self.limits.closed and self.index.max_gap != NO_LIMIT
-        patterns = "patterns to compare under --max-gap" if is_compared else "patterns"
+        is_compared = self.limits.closed and self.index.is_gapped
+        patterns = "patterns to compare under a limit on gaps" if is_compared else "patterns"
         remedies = search_remedies(self.options) + tightening("--max-gap", self.options.max_gap, 0)
         remedies += [] if self.options.kind == "closed" else ["ask for --kind closed"]
         reached = f"at a count of {self.limits.min_count:,} there are too many {patterns}"

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbr.core.ragged import Ragged
+from kbr.core.sequences import reaches_by_steps
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.intrinsics import unsigned, wide
 from kbr.runtime.kernels import helper
@@ -31,21 +32,41 @@ class Index(NamedTuple):
     repeats: Flags  # of each entry: whether it matters though a pattern ends earlier in its sequence too
     step_starts: Counts  # the first entry of each step
     sequence_starts: Counts  # the first step of each sequence
-    max_gap: int
+    step_reaches: Counts  # of each step: just past the last step that may follow it
+    step_floors: Counts  # of each step: the first step that it may follow
+    is_gapped: bool  # there is a limit on gaps
     has_sets: bool  # some step has several items
 
 
-def index_of(steps: Ragged, starts: Counts, max_gap: int) -> Index:
+def index_of(steps: Ragged, starts: Counts, step_reaches: Counts | None) -> Index:
+    """Lay out some sequences. `step_reaches` is as `SequenceData.reaches` gives it, or None for no limit."""
+    is_gapped = step_reaches is not None
+    if step_reaches is None:
+        step_reaches, floors = reaches_by_steps(starts, None), np.repeat(starts[:-1], np.diff(starts))
+    else:
+        floors = np.searchsorted(step_reaches, np.arange(steps.size), side="right")
     step = steps.owners
     owner = Ragged(steps.offsets[starts], steps.values).owners
-    reach = steps.offsets[np.minimum(step.astype(np.int64) + max_gap + 2, starts[1:][owner])]
+    reach = steps.offsets[step_reaches[step]]
     can_be_joined = np.zeros(len(step), np.bool_)
     can_be_joined[:-1] = step[:-1] == step[1:]
     edges, owners, step_numbers, reaches = (
         a.astype(np.uint32) for a in (2 * steps.values, owner, step, reach)
     )
-    repeats, has_sets = can_be_joined | (max_gap != NO_LIMIT), bool(can_be_joined.any())
-    return Index(edges, owners, step_numbers, reaches, repeats, steps.offsets, starts, max_gap, has_sets)
+    repeats, has_sets = can_be_joined | is_gapped, bool(can_be_joined.any())
+    return Index(
+        edges,
+        owners,
+        step_numbers,
+        reaches,
+        repeats,
+        steps.offsets,
+        starts,
+        step_reaches,
+        floors,
+        is_gapped,
+        has_sets,
+    )
 
 
 class Extensions(NamedTuple):

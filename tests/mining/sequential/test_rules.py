@@ -21,12 +21,14 @@ def by_definition(sequences, confidence, target, min_count, max_length, max_gap)
             naive.holds(each, pattern, len(each) if max_gap is None else max_gap) for each in sequences
         )
 
-    return {
-        pattern: (
-            hits,
-            hits / count(pattern[:-1]),
-            hits * len(sequences) / (count(pattern[:-1]) * count(pattern[-1:])),
+    def lift(pattern, hits):
+        """Under a limit on gaps it is tested apart."""
+        return (
+            hits * len(sequences) / (count(pattern[:-1]) * count(pattern[-1:])) if max_gap is None else None
         )
+
+    return {
+        pattern: (hits, hits / count(pattern[:-1]), lift(pattern, hits))
         for pattern, hits in naive.frequent(sequences, min_count, max_length, max_gap).items()
         if len(pattern) > 1 and hits / count(pattern[:-1]) >= confidence
         if target is None or pattern[-1] == (target,)
@@ -41,7 +43,7 @@ def test_rules_and_their_figures(sequences, options, confidence, is_targeted):
         tuple(tuple(item.value for item in step) for step in r.earlier + r.later): (
             r.count,
             r.confidence,
-            r.lift,
+            r.lift if options["max_gap"] is None else None,
         )
         for r in rules
     }

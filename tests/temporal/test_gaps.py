@@ -63,7 +63,7 @@ def test_matching_follows_the_definition(both_modes, log, wanted, limit):
 @pytest.mark.parametrize("max_gap", [0, 2])
 def test_lift_under_a_limit_is_one_for_random_order(max_gap):
     chance = random.Random(0)
-    sequences = [chance.choices("abc", [6, 3, 1], k=chance.randint(2, 30)) for _ in range(600)]
+    sequences = [chance.choices("abc", [6, 3, 1], k=chance.randint(2, 30)) for _ in range(4000)]
     rules = kbr.mine_sequences(sequences, max_gap=max_gap, max_length=2, confidence=0)
     assert len(rules) == 9
     assert all(0.85 < rule.lift < 1.15 for rule in rules)

@@ -13,7 +13,7 @@ from kbr.options.base import flag_of
 from kbr.options.mining import MineOptions
 from kbr.options.run import RunOptions
 from kbr.run import Run
-from kbr.server.settings import Kind
+from kbr.server.runs import ViewKind
 from kbr.server.workbench import Workbench
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -38,32 +38,26 @@ def run(data: Path) -> Iterator[Result]:
         yield Result(workload, seconds, "the first findings, data already read", first, target=1)
 
 
-def _in_workbench(path: Path, knowledge: str, kind: Kind, options: MineOptions) -> tuple[float, float]:
+def _in_workbench(path: Path, knowledge: str, kind: ViewKind, options: MineOptions) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         known = shutil.copy(EXAMPLES / knowledge, folder)
         return _marks(Workbench(Run(path, options=RunOptions.of(options)), known, []), kind)
 
 
-def _marks(bench: Workbench, kind: Kind) -> tuple[float, float]:
+def _marks(bench: Workbench, kind: ViewKind) -> tuple[float, float]:
     """The time of the first view, and the median from a mark on its best rule to the new view as JSON."""
 
     def answer(line: str | None) -> str:
-        bench.append([line] if line else [])
+        bench.append(line.splitlines() if line else [])
         return json.dumps(bench.view(kind))
 
     first, view = _timed(lambda: answer(None))
     times = []
     for _ in range(MARKS):
-        line = _best_rule(json.loads(view)["data"], " -> " if kind == "rules" else " ~ ")
+        line = json.loads(view)["data"]["markLines"][0]
         seconds, view = _timed(lambda line=line: answer(line))
         times.append(seconds)
     return first, median(times)
-
-
-def _best_rule(data: dict, arrow: str) -> str:
-    """A finding is marked by its columns."""
-    sides = (data["sets"][data["rules"][side][0]] for side in "xy")
-    return arrow.join(", ".join(data["items"][z][3 if "~" in arrow else 2] for z in side) for side in sides)
 
 
 def _timed(work: Callable[[], str]) -> tuple[float, str]:

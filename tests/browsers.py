@@ -84,7 +84,7 @@ class Tab:
 
     def go(self, address=None):
         self.driver.get(address) if address else self.driver.refresh()
-        self.shows("#loading", [])
+        self.shows("#loading:not([hidden])", [])
 
     def resize(self, size):
         viewport = dict(zip(("width", "height"), size, strict=True))
@@ -144,6 +144,18 @@ class Tab:
 
     def box(self, selector):
         return self.run("arguments[0].getBoundingClientRect().toJSON()", self.find(selector))
+
+    def cut_off(self):
+        """The text of each visible element that reaches past the side of the window."""
+        return self.run("""[...document.querySelectorAll("body *:not(svg *)")].filter((e) =>
+            e.checkVisibility() && e.getBoundingClientRect().right > document.documentElement.clientWidth + 1
+        ).map((e) => e.textContent.trim().slice(0, 40))""")
+
+    def has_focus_in_sight(self):
+        """Whether some element has the focus, and nothing covers it."""
+        return self.run("""((e, box = e.getClientRects()[0]) => e !== document.body
+            && e.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))
+        )(document.activeElement)""")
 
     def open_rule(self, section, text):
         self.type(f"#{section} [name=search]", text)

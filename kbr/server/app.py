@@ -14,15 +14,22 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from kbr.messages.errors import KbrError, OptionError
+from kbr.messages.errors import KbrError, KnowledgeError, OptionError
+from kbr.messages.questions import AmbiguityError
 from kbr.messages.text import printable
-from kbr.render.report.page import asset, page_of
+from kbr.render.report.packing import Json
+from kbr.render.report.page import PageAssets, asset, modules_of, page_of, report_assets
+from kbr.render.report.templating import render
+from kbr.server.composing import EXAMPLES
 from kbr.server.guard import LOOPBACK, Guard
+from kbr.server.jobs import JobCancelledError
 from kbr.server.knowledge_file import ConflictError
+from kbr.server.names import UnclearNameError
 from kbr.server.requests import arguments_for
+from kbr.server.wording import PHRASES, naming_controls
 from kbr.server.workbench import ACTIONS, Workbench
 
-_SCRIPTS = ("client", "editor", "news", "workbench")
+_PACKAGE = "kbr.server"
 _FAULT = "This is a fault in kbr, not in your input. The terminal has the details."
 _PAGE_HEADERS = {"Cache-Control": "no-store", "Referrer-Policy": "same-origin", "X-Frame-Options": "DENY"}
 
@@ -61,18 +68,25 @@ def _listen_on(port: int) -> socket.socket:
 
 
 def app_for(workbench: Workbench) -> Starlette:
-    page = page_of(
-        "workbench",
-        f"{workbench.title} · kbr workbench",
-        "\n".join(asset(f"{name}.js", "kbr.server") for name in _SCRIPTS),
-        asset("workbench.css", "kbr.server"),
-        server="kbr.server",
-        file=PurePath(workbench.file.path).name,
-        has_data=workbench.has_data,
-    )
+    """The page at `/`, and an address for each action."""
+    page = _page(workbench)
     routes = [_route_for(getattr(workbench, name)) for name in ACTIONS]
     routes.append(Route("/", lambda _: HTMLResponse(page, headers=_PAGE_HEADERS)))
     return Starlette(routes=routes, exception_handlers={500: lambda *_: PlainTextResponse(_FAULT, 500)})
+
+
+def _page(workbench: Workbench) -> str:
+    """The workbench's page, which has the report's scripts, styles and words as well as its own."""
+    shared = report_assets()
+    assets = PageAssets(
+        modules={**shared.modules, **modules_of(_PACKAGE, "workbench")},
+        main_module="workbench/workbench.js",
+        style=shared.style + asset("workbench.css", _PACKAGE),
+        phrases={**shared.phrases, **PHRASES},
+        has_server=True,
+    )
+    body = render("workbench", _PACKAGE, file=PurePath(workbench.file.path).name, examples=EXAMPLES)
+    return page_of(f"{workbench.title} · kbr workbench", body, assets)
 
 
 def _route_for(action: Callable[..., object]) -> Route:
@@ -80,12 +94,29 @@ def _route_for(action: Callable[..., object]) -> Route:
 
     async def answer(request: Request) -> Response:
         try:
-            result = await run_in_threadpool(action, **await arguments_for(action, request))
+            return _json(await run_in_threadpool(action, **await arguments_for(action, request)))
         except ClientDisconnect:
             return Response(status_code=400)
+        except JobCancelledError:
+            return _json({"message": "The work was cancelled."}, 409)
         except KbrError as error:
-            return PlainTextResponse(printable(str(error)), 409 if isinstance(error, ConflictError) else 400)
-        # Escaped to ASCII, the answer can repeat even half of a character that the page sent.
-        return Response(json.dumps(result, allow_nan=False), media_type="application/json")
+            return _json(_refusal(error), 409 if isinstance(error, ConflictError) else 400)
 
     return Route(f"/{action.__name__}", answer, methods=["POST"])
+
+
+def _refusal(error: KbrError) -> Json:
+    """An error as the page shows it. A question comes with its answers, to be shown as buttons."""
+    if isinstance(error, UnclearNameError):
+        return {"message": printable(str(error)), "choices": error.choices, "typed": error.typed}
+    if isinstance(error, AmbiguityError):
+        meanings = [choice.meaning for choice in error.choices]
+        return {"message": printable(naming_controls(error.finding)), "choices": meanings}
+    if isinstance(error, KnowledgeError):
+        return {"message": printable(naming_controls(error.diagnostics[0].message))}
+    return {"message": printable(naming_controls(str(error)))}
+
+
+def _json(value: object, status: int = 200) -> Response:
+    # Escaped to ASCII, an answer can repeat even half of a character that the page sent.
+    return Response(json.dumps(value, allow_nan=False), status, media_type="application/json")

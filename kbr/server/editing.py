@@ -1,62 +1,58 @@
-"""The answers of a `Draft`, and suggestions, in the terms of the page's editor."""
+"""What the page's editor shows of a draft of the knowledge: its mistakes, its effects, and completions."""
 
 from contextlib import suppress
 
 from kbr.authoring.drafts import Draft, in_brief
-from kbr.authoring.suggestions import Suggestion
+from kbr.knowledge.lines import split_lines
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import LimitError
-from kbr.messages.text import counted, percent
+from kbr.messages.text import percent
 from kbr.pruning.effects import Effect
 from kbr.render.report.packing import Json
+from kbr.server.wording import naming_controls
 
 
 def remarks_on(draft: Draft, with_removals: bool) -> Json:
+    """The diagnostics of a draft, and the effect of each statement. Removals need the mined rules."""
     effects = [effect for effect in draft.review.effects if effect.statement.span.file == draft.name]
-    with suppress(LimitError):  # the view says that there are too many rules
-        effects = draft.effects if with_removals else effects
+    if with_removals:
+        with suppress(LimitError):  # The view says that there are too many rules.
+            effects = draft.effects
     return {
-        "diagnostics": list(map(_diagnostic, draft.diagnostics())),
-        "effects": list(map(_effect, effects)),
+        "diagnostics": list(map(_packed_diagnostic, draft.diagnostics())),
+        "effects": list(map(_packed_effect, effects)),
     }
 
 
-def offers_at(draft: Draft, cursor: Span) -> list[Json]:
-    span, offers, _ = draft.completions(cursor)
-    return [{"name": offer.name, "text": offer.text, **_place(span)} for offer in offers]
+def offers_at(draft: Draft, text: str, line: int, column: int) -> list[Json]:
+    """The completions for a cursor in the draft's text, each with the stretch that it replaces."""
+    source = "".join(split_lines(text)[line - 1 : line])
+    completions = draft.completions(Span("", line, column, column, source))
+    return [
+        {"name": offer.name, "text": offer.text, **_stretch(completions.span)} for offer in completions.offers
+    ]
 
 
-def proposal_of(suggestion: Suggestion) -> Json:
-    confidence = percent(suggestion.confidence)
+def _packed_diagnostic(diagnostic: Diagnostic) -> Json:
+    fix = diagnostic.fix
     return {
-        "line": f"{suggestion.statement}  # confidence {confidence}",
-        "statement": str(suggestion.statement),
-        "effect": f"It holds for {confidence}, and removes {counted(suggestion.removes, 'rule')}.",
+        "severity": diagnostic.severity,
+        "message": naming_controls(diagnostic.message),
+        "help": list(map(naming_controls, diagnostic.help)),
+        "fix": fix and {"title": fix.title, "text": fix.text, **_stretch(fix.span)},
+        **_stretch(diagnostic.span),
     }
 
 
-def _diagnostic(found: Diagnostic) -> Json:
-    fix = found.fix and {"title": found.fix.title, "text": found.fix.text, **_place(found.fix.span)}
-    return {
-        "severity": found.severity,
-        "message": found.message,
-        "help": found.help,
-        "fix": fix,
-        **_place(found.span),
-    }
+def _packed_effect(effect: Effect) -> Json:
+    """The margin has the rules that a statement removes or, failing that, its lowest confidence."""
+    margin = percent(effect.parts[0].share.confidence, 0) if effect.parts else ""
+    if effect.removes:
+        margin = f"−{effect.removes:,}"
+    lines = [in_brief(effect) or str(effect.statement)]
+    lines += (f"{part} holds for {part.figure}" for part in effect.weakest)
+    return {"line": effect.statement.span.line, "margin": margin, "lines": lines}
 
 
-def _effect(effect: Effect) -> Json:
-    weakest = percent(effect.parts[0].share.confidence, 0) if effect.parts else ""
-    return {
-        "line": effect.statement.span.line,
-        "margin": f"−{effect.removes:,}" if effect.removes else weakest,
-        "lines": [
-            in_brief(effect) or str(effect.statement),
-            *(f"{part} holds for {part.figure}" for part in effect.weakest),
-        ],
-    }
-
-
-def _place(span: Span) -> Json:
+def _stretch(span: Span) -> Json:
     return {"line": span.line, "column": span.column, "end_column": span.end_column}

@@ -26,14 +26,16 @@ class Guard:
         return f"http://{LOOPBACK}:{self._port}/?token={self._token}"
 
     def address_for_one_visit(self) -> str:
-        """For a browser's command line, which other users of the machine can read."""
+        """An address that works once, for a browser's command line, which other users can read."""
         self._ticket = secrets.token_urlsafe(24)
         return self.address.replace(self._token, self._ticket)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._answer(HTTPConnection(scope)) or self._app)(scope, receive, send)
+        responder = self._intercept(HTTPConnection(scope)) or self._app
+        await responder(scope, receive, send)
 
-    def _answer(self, request: HTTPConnection) -> Response | None:
+    def _intercept(self, request: HTTPConnection) -> Response | None:
+        """A refusal, or the redirect for the address that works once. None lets the request through."""
         host, token = request.headers.get("host"), request.query_params.get("token", "").encode()
         if host not in self._hosts or request.headers.get("origin") not in (None, f"http://{host}"):
             return PlainTextResponse("The workbench answers only its own page.", 403)

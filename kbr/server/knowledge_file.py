@@ -20,16 +20,16 @@ class ConflictError(KbrError):
     """The file is no longer what a change was meant for."""
 
 
-class Contents(NamedTuple):
+class FileContents(NamedTuple):
     """A file as lines, and what it takes to write the same bytes again."""
 
     lines: list[str]
-    ends: list[str]  # one fewer than the lines
+    ends: list[str]  # What ends each line but the last.
     has_bom: bool
 
     @property
     def text(self) -> str:
-        """As a browser's text area holds it."""
+        """The text with line feeds only, as a browser's text area holds it."""
         return "\n".join(self.lines)
 
     @property
@@ -37,9 +37,10 @@ class Contents(NamedTuple):
         return hashlib.sha256(self.text.encode()).hexdigest()
 
     def encoded(self, lines: Sequence[str]) -> bytes:
-        """Other lines in this file's manner. One that it already has keeps its own line end."""
-        own, usual = dict(zip(self.lines, self.ends, strict=False)), next(iter(self.ends), "\n")
-        text = "".join(line + own.get(line, usual) for line in lines[:-1]) + lines[-1]
+        """A new version of the file as bytes. Its lines keep their ends, and new ones end as its first."""
+        own_ends = dict(zip(self.lines, self.ends, strict=False))
+        usual_end = self.ends[0] if self.ends else "\n"
+        text = "".join(line + own_ends.get(line, usual_end) for line in lines[:-1]) + lines[-1]
         try:
             return text.encode("utf-8-sig" if self.has_bom else "utf-8")
         except UnicodeEncodeError as error:
@@ -47,12 +48,14 @@ class Contents(NamedTuple):
 
 
 class KnowledgeFile:
+    """A knowledge file that other tabs and editors may change at any time."""
+
     def __init__(self, path: str) -> None:
         self.path = str(Path(path).expanduser())
         self._writing = Lock()
 
-    def read(self) -> Contents:
-        """A file that does not exist yet is empty."""
+    def read(self) -> FileContents:
+        """What the file holds now. One that does not exist yet is empty."""
         try:
             content = Path(self.path).read_bytes()
         except FileNotFoundError:
@@ -60,24 +63,29 @@ class KnowledgeFile:
         except OSError as error:
             raise InputError(f"Cannot read {self.path}: {error.strerror}.") from error
         text = decoded(content, self.path)
-        return Contents(split_lines(text), _LINE_END.findall(text), content.startswith(codecs.BOM_UTF8))
+        return FileContents(split_lines(text), _LINE_END.findall(text), content.startswith(codecs.BOM_UTF8))
 
-    def save(self, text: str, revision: str) -> Contents:
-        """`revision` is that of the text that was edited."""
+    def save(self, text: str, revision: str) -> FileContents:
+        """Replace the file's text, unless it is no longer the `revision` that the edit began from."""
         with self._writing:
             if (now := self.read()).revision != revision:
                 raise ConflictError(
                     f"{self.path} has changed since you began this edit, so it was not saved."
                 )
-            self._write(now, lines := split_lines(text))
+            lines = split_lines(text)
+            self._write(now, lines)
             return now._replace(lines=lines)
 
     def append(self, lines: Sequence[str]) -> list[str]:
-        """Returns the lines that the file did not have yet."""
+        """Add the lines that the file does not have yet, and return those."""
         with self._writing:
             now = self.read()
-            if added := [line for line in lines if line not in now.lines]:
-                self._write(now, [*now.lines, *added] if now.lines[-1] else [*now.lines[:-1], *added, ""])
+            added = [line for line in lines if line not in now.lines]
+            if not added:
+                return []
+            # The file goes on ending as it did, so that `remove` gives back the same bytes.
+            has_final_line_end = now.lines[-1] == ""
+            self._write(now, [*now.lines[:-1], *added, ""] if has_final_line_end else [*now.lines, *added])
             return added
 
     def remove(self, lines: Sequence[str]) -> None:
@@ -94,7 +102,7 @@ class KnowledgeFile:
         """Let a write that is under way finish, and allow no other, since the process is about to end."""
         self._writing.acquire()
 
-    def _write(self, now: Contents, lines: Sequence[str]) -> None:
+    def _write(self, now: FileContents, lines: Sequence[str]) -> None:
         content = now.encoded(lines)
         with replacing(self.path) as stream:
             stream.write(content)

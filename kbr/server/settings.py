@@ -1,75 +1,86 @@
-"""The target and the thresholds, as the fields of a form."""
+"""The target and the thresholds of a view, as the fields of a form."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields, replace
-from typing import Literal
+from typing import Any
 
-from kbr.core.items import format_items
 from kbr.knowledge.reading import parse_terms
 from kbr.messages.errors import OptionError
 from kbr.options.base import Options
 from kbr.options.mining import DEFAULT_CONFIDENCE, DEFAULT_SUPPORT
 from kbr.options.run import RunOptions
 from kbr.render.report.packing import Json
+from kbr.server.names import name_of
+from kbr.server.runs import OptionsByView, ViewKind
+from kbr.server.wording import THRESHOLD_TITLES, naming_controls
 
-Kind = Literal["findings", "rules"]
-
-_TITLES = {
-    "support": "Support (0–1)",
-    "min_count": "Least rows",
-    "confidence": "Confidence (0–1)",
-    "max_length": "Most items",
-    "min_odds": "Least odds ratio",
-    "alpha": "Risk of chance",
-}
-_LARGEST_SETTING = 1_000_000_000
-_MINED_AT = {"support": DEFAULT_SUPPORT, "confidence": DEFAULT_CONFIDENCE}
+_LARGEST_THRESHOLD = 1_000_000_000
+_MINING_DEFAULTS = {"support": DEFAULT_SUPPORT, "confidence": DEFAULT_CONFIDENCE}
 
 
-def form_of(options: RunOptions, kind: Kind, is_mined: bool) -> Json:
-    """Saved rules have no default thresholds."""
-    group = _group(options, kind)
-    specs = {spec.name: spec for spec in fields(group)}
+def form_of(options: RunOptions, kind: ViewKind, is_mined: bool) -> Json:
+    """The values for a view's form. A threshold that was not given is empty, and shows its default instead.
+
+    Rules that were saved, and not mined here, have no default thresholds.
+    """
+    group = _option_group(options, kind)
+    specs, given = {spec.name: spec for spec in fields(group)}, group.given()
+    defaults = _MINING_DEFAULTS if is_mined else {}
     thresholds = [
         {
             "name": name,
-            "title": _TITLES[name],
-            "help": specs[name].metadata["help"],
-            "value": getattr(group, name),
-            "otherwise": specs[name].default or (is_mined and _MINED_AT.get(name)) or "any",
+            "title": THRESHOLD_TITLES[name],
+            "help": naming_controls(specs[name].metadata["help"]),
+            "value": given.get(name),
+            "otherwise": specs[name].default or defaults.get(name, "any"),
         }
-        for name in _names(options, kind)
+        for name in _threshold_names(options, kind)
     ]
-    return {"target": format_items(options.mining.target), "thresholds": thresholds}
+    return {"target": target_text(options), "thresholds": thresholds}
 
 
-def with_thresholds(options: RunOptions, kind: Kind, form: Mapping[str, str]) -> RunOptions:
-    values = {name: _number(name, form.get(name, "")) for name in _names(options, kind)}
-    return options.using(replace(_group(options, kind), **values))
+def target_text(options: RunOptions) -> str:
+    """The targets as their field shows them: by their plain names, unless one lists alternatives."""
+    names = []
+    for target in options.mining.target:
+        items = (
+            [item for term in parse_terms(target) for item in term.items] if target.startswith("[") else []
+        )
+        names.append(name_of(items[0]) if len(items) == 1 else target)
+    return ", ".join(names)
 
 
-def with_target(options: RunOptions, text: str) -> RunOptions:
-    """Several targets have commas between them. One may also go without brackets, as in `loan=yes`."""
-    targets = tuple(map(str, parse_terms(text))) if "[" in text else tuple(filter(None, [text.strip()]))
-    return options.using(replace(options.mining, target=targets))
+def with_thresholds(options: RunOptions, kind: ViewKind, form: Mapping[str, str]) -> RunOptions:
+    """The options with the thresholds of a view's form, checked."""
+    values = {name: _number(name, form.get(name, "")) for name in _threshold_names(options, kind)}
+    return options.using(replace(_option_group(options, kind), **values))
 
 
-def _group(options: RunOptions, kind: Kind) -> Options:
+def with_shared(options: OptionsByView, values: Mapping[str, Any]) -> OptionsByView:
+    """The options of every view with some that they all share, such as the target or how to read the data."""
+    return {kind: RunOptions({**each.values, **values}) for kind, each in options.items()}
+
+
+def _option_group(options: RunOptions, kind: ViewKind) -> Options:
     return options.discovering if kind == "findings" else options.mining
 
 
-def _names(options: RunOptions, kind: Kind) -> tuple[str, ...]:
+def _threshold_names(options: RunOptions, kind: ViewKind) -> tuple[str, ...]:
     if kind == "findings":
         return "min_count", "max_length", "min_odds", "alpha"
-    return "min_count" if options.mining.min_count else "support", "confidence", "max_length"
+    frequency = "min_count" if options.mining.min_count else "support"
+    return frequency, "confidence", "max_length"
 
 
 def _number(name: str, text: str) -> float | None:
+    """The number in a field, which is None if the field is empty."""
     if not text:
         return None
     with suppress(ValueError):
         number = float(text)
-        if abs(number) <= _LARGEST_SETTING:
+        if abs(number) <= _LARGEST_THRESHOLD:
             return int(number) if number.is_integer() else number
-    raise OptionError(f"{_TITLES[name]} takes a number up to {_LARGEST_SETTING:,}, not {text[:40]!r}.")
+    raise OptionError(
+        f"“{THRESHOLD_TITLES[name]}” takes a number up to {_LARGEST_THRESHOLD:,}, not {text[:40]!r}."
+    )

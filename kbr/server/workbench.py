@@ -1,67 +1,106 @@
 """What the page can ask for. Each method of `ACTIONS` takes and gives plain JSON values."""
 
 import os
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import PurePath
-from threading import Lock
-from typing import get_args
 
 from kbr.api.discovering import FindingExplanation
 from kbr.api.explaining import explain
-from kbr.api.rows import RowList
-from kbr.api.suggesting import Session
 from kbr.authoring.drafts import Draft
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.explain.why.naming import rule_in, table_of
-from kbr.io.knowledge import KnowledgeLoader
-from kbr.knowledge.lines import raise_any, split_lines
-from kbr.messages.diagnostics import Span
-from kbr.messages.errors import InputError, KbrError
-from kbr.options.suggesting import SuggestOptions
+from kbr.knowledge.lines import split_lines
+from kbr.messages.errors import OptionError
+from kbr.messages.questions import AmbiguityError
 from kbr.render.report.findings import findings_view
 from kbr.render.report.packing import Json
-from kbr.render.report.page import View, report_of
-from kbr.render.report.pruning import confirmed_view, live_view, one_rule
+from kbr.render.report.page import report_of
+from kbr.render.report.pruning import confirmed_view, live_view, payload_for_rule
 from kbr.run import Run
-from kbr.runtime.files import stamp_of
-from kbr.server import editing, settings
+from kbr.server import composing, editing, proposals, settings
+from kbr.server.jobs import JobQueue
 from kbr.server.knowledge_file import KnowledgeFile
 from kbr.server.merging import merged
-from kbr.server.settings import Kind
+from kbr.server.names import DataNames, spell_question
+from kbr.server.rows import RowChoice, as_csv, as_table, rows_behind
+from kbr.server.runs import VIEW_KINDS, LiveRuns, OptionsByView, ViewKind
+from kbr.server.wording import naming_controls
 
-ACTIONS = ["state", "append", "remove", "save", "merge", "view", "configure", "targets"]
-ACTIONS += ["why", "rows", "report", "review", "complete", "suggest"]
+ACTIONS = [
+    *("state", "view", "cancel", "report"),
+    *("append", "remove", "save", "merge"),
+    *("configure", "answer", "restore"),
+    *("names", "spell_rule", "why", "rows", "rows_file"),
+    *("review", "complete", "compose", "suggest"),
+]
 
-_ROWS_SHOWN = 50
-_MOST_TARGETS = 2_000
+_UNSAVED_EDIT = (
+    "When this report was saved, the knowledge had edits that were not. It does not allow for them."
+)
 
 
 class Workbench:
-    """`path` is the knowledge file that it writes. It only reads the `others`."""
+    """The workbench for the input of `run`. It edits the knowledge file `path`, and reads the `others`."""
 
     def __init__(self, run: Run, path: str, others: list[str]) -> None:
-        self.file, self._others = KnowledgeFile(path), others
-        self.title, self.has_data = PurePath(run.readings[0].source).name, run.data is not None
-        self._is_mined = not isinstance(run.input, RuleTable)
-        self._runs = dict.fromkeys(get_args(Kind), run)  # the last good one for each view
-        self._watched = set(others)
-        self._changes_of_settings = 0
-        self._seen: str | None = None  # the version of the files that the runs, or else `_problem`, are for
-        self._problem: str | None = None
-        self._working = {kind: Lock() for kind in self._runs}  # a slow view must not hold up the other
-        self._changing = Lock()
+        self.file = KnowledgeFile(path)
+        self.title = PurePath(str(run.source)).name
+        self.runs = LiveRuns(run, self.file, others)
+        # Each view has a queue of its own, so that a slow one does not hold up the other.
+        self._jobs = {kind: JobQueue() for kind in VIEW_KINDS}
+        self._question: AmbiguityError | None = None
+        self._names: tuple[Run, DataNames] | None = None
+        self._has_data = self._is_mined = True
+        with suppress(AmbiguityError):  # The page will ask. Any other fault of the input ends the command.
+            self._run("rules")
+
+    # The results.
 
     def state(self) -> Json:
-        """Quick, since every tab keeps asking. The version changes whenever a view may have."""
+        """Where things stand. It is quick, since every tab keeps asking."""
+        version, contents = self.runs.version, self.file.read()
         return {
-            "version": f"{self._version_of_files()} {self._changes_of_settings}",
-            "file": self._file(),
+            "version": version,
+            "file": {"text": contents.text, "revision": contents.revision},
+            "hasData": self._has_data,
             "settings": {
-                k: settings.form_of(run.options, k, self._is_mined) for k, run in self._runs.items()
+                kind: settings.form_of(options, kind, self._is_mined)
+                for kind, options in self.runs.options.items()
             },
-            "hasData": self.has_data,
+            "progress": {kind: jobs.progress() for kind, jobs in self._jobs.items()},
         }
+
+    def view(self, kind: ViewKind) -> Json:
+        """The findings or the rules, with the notes on reading the data, and why they are stale, if so."""
+        with self._jobs[kind].turn(is_cancellable=True):
+            try:
+                run, problem = self._run(kind), self.runs.problem
+                view = findings_view(run, live=True) if kind == "findings" else live_view(run)
+            except AmbiguityError as question:
+                self._question = question
+                raise
+        notes = [naming_controls(note) for reading in run.readings for note in reading.notes]
+        return {
+            "html": view.html,
+            "data": view.data,
+            "notes": notes,
+            "problem": problem and naming_controls(problem),
+        }
+
+    def cancel(self, kind: ViewKind) -> None:
+        self._jobs[kind].cancel()
+
+    def report(self, kind: ViewKind, is_edited: bool) -> Json:
+        """The view as a report. It says so if the knowledge has a mistake, or has unsaved edits."""
+        with self._jobs[kind].turn():
+            run, stale_notice = self._run(kind), self.runs.problem
+            view = findings_view(run) if kind == "findings" else confirmed_view(run)[0]
+        if is_edited and not stale_notice:
+            stale_notice = _UNSAVED_EDIT
+        return {"name": f"{PurePath(self.title).stem}-{kind}.html", "text": report_of(view, stale_notice)}
+
+    # The knowledge file.
 
     def append(self, lines: list[str]) -> list[str]:
         return self.file.append(lines)
@@ -74,109 +113,115 @@ class Workbench:
         return {"text": saved.text, "revision": saved.revision}
 
     def merge(self, base: str, mine: str, theirs: str) -> str:
-        return "\n".join(merged(*map(split_lines, (base, mine, theirs))))
+        return "\n".join(merged(split_lines(base), split_lines(mine), split_lines(theirs)))
 
-    def view(self, kind: Kind) -> Json:
-        with self._working[kind]:
-            view = _live(self._run(kind), kind)
-            return {"html": view.html, "data": view.data, "problem": self._problem}
+    # The settings. A change returns the number with which `restore` takes it back.
 
-    def configure(self, kind: Kind, values: dict[str, str]) -> None:
-        """The views share their target. Settings that give no result are refused, and the old ones stay."""
-        run, target = self._run(kind), values.get("target", "")
-        options = settings.with_target(settings.with_thresholds(run.options, kind, values), target)
-        with self._working[kind]:
-            _live(tried := replace(run, options=options), kind)
-        with self._changing:
-            for each, now in self._runs.items():
-                chosen = options if each == kind else settings.with_target(now.options, target)
-                self._runs[each] = tried if now is run and each == kind else replace(now, options=chosen)
-            self._changes_of_settings += 1
+    def configure(self, kind: ViewKind, values: dict[str, str]) -> int:
+        """Set a view's thresholds, and the target of both views, from the fields of the form."""
+        before = self.runs.options
+        options: OptionsByView = {**before, kind: settings.with_thresholds(before[kind], kind, values)}
+        target = values.get("target", "").strip()
+        if target != settings.target_text(before[kind]):
+            items = self._data_names().resolve_all(target) if target else []
+            options = settings.with_shared(options, {"target": tuple(map(str, items))})
+        return self._change_options(options)
 
-    def targets(self) -> list[str]:
-        with self._working["rules"]:
-            items = list(self._run("rules").vocabulary)[:_MOST_TARGETS]
-        columns = dict.fromkeys(Item.wildcard(item.attribute) for item in items if item.attribute)
-        return list(map(str, [*columns, *items]))
+    def answer(self, meaning: str) -> int:
+        """Answer the question that the last view asked about the data, with one of its choices."""
+        for choice in self._question.choices if self._question else ():
+            if choice.meaning == meaning:
+                return self._change_options(settings.with_shared(self.runs.options, choice.options))
+        raise OptionError("That question is no longer open.")
 
-    def why(self, kind: Kind, rule: str) -> Json:
-        """A rule of the pruning comes as a list of its own, and any other in the words of `kbr why`."""
-        with self._working[kind]:
+    def restore(self, number: int) -> None:
+        self._cancel_views()
+        self.runs.restore_options(number)
+
+    # Questions about a rule.
+
+    def names(self) -> list[str]:
+        return self._data_names().offered()
+
+    def spell_rule(self, first: str, second: str) -> str:
+        """The rule between two typed names. With a target, the second may be left out."""
+        names, target = self._data_names(), settings.target_text(self.runs.options["findings"])
+        is_about_target = bool(target) and second.strip() in ("", target)
+        if is_about_target:
+            second = target
+        return spell_question(first, second, names, self._numeric_column(second) if is_about_target else None)
+
+    def why(self, kind: ViewKind, rule: str) -> Json:
+        """A mined rule as the data for its dialog, and any other in the words of `kbr why`."""
+        with self._jobs[kind].turn():
             run = self._run(kind)
             if kind == "findings":
-                return {"words": str(FindingExplanation(rule, run))}
-            (index,) = run.pruning.rules.places_of(self._table_of(rule, run)).tolist()
-            return {"data": one_rule(run, index)} if index >= 0 else {"words": str(explain(rule, run))}
+                words = str(FindingExplanation(rule, run))
+            else:
+                asked = table_of(rule_in(rule), run.vocabulary, self.title)
+                index = int(run.pruning.rules.places_of(asked)[0])
+                if index >= 0:
+                    return {"data": payload_for_rule(run, index)}
+                words = str(explain(rule, run))
+        headline, _, evidence = naming_controls(words).partition("\n")
+        return {"headline": headline, "evidence": evidence.strip("\n")}
 
-    def rows(self, rule: str, broken: bool) -> Json:
-        with self._working["rules"]:
-            found = RowList(self._run("rules"), rule, broken)
-            columns = found.columns(_ROWS_SHOWN)
-        cells = [
-            ["" if cell is None else str(cell) for cell in row] for row in zip(*columns.values(), strict=True)
-        ]
-        return {"total": len(found), "header": list(columns), "rows": cells}
+    def rows(self, rule: str, which: RowChoice) -> Json:
+        with self._jobs["rules"].turn():
+            return as_table(rows_behind(self._run("rules"), rule, which))
 
-    def report(self, kind: Kind) -> Json:
-        with self._working[kind]:
-            run = self._run(kind)
-            view = findings_view(run) if kind == "findings" else confirmed_view(run)[0]
-        return {"name": f"{PurePath(self.title).stem}-{kind}.html", "html": report_of(view)}
+    def rows_file(self, rule: str, which: RowChoice) -> Json:
+        with self._jobs["rules"].turn():
+            text = as_csv(rows_behind(self._run("rules"), rule, which))
+        return {"name": f"{PurePath(self.title).stem}-rows.csv", "text": text}
 
-    def review(self, kind: Kind, text: str) -> Json:
-        """Only the view of rules has mined them, so only there are a statement's removals counted."""
-        with self._working["rules"]:
+    # Help with writing statements.
+
+    def review(self, kind: ViewKind, text: str) -> Json:
+        """The remarks on the editor's text. Only the view of rules has mined any, to count removals with."""
+        with self._jobs["rules"].turn(is_cancellable=kind == "rules"):
             return editing.remarks_on(self._draft(text), with_removals=kind == "rules")
 
     def complete(self, text: str, line: int, column: int) -> list[Json]:
-        source = "".join(split_lines(text)[line - 1 : line])
-        with self._working["rules"]:
-            return editing.offers_at(self._draft(text), Span("", line, column, column, source))
+        with self._jobs["rules"].turn():
+            return editing.offers_at(self._draft(text), text, line, column)
 
-    def suggest(self) -> Json:
-        with self._working["rules"]:
-            found = Session(self._run("rules"), SuggestOptions()).accept_all()
-        return {"heading": found.heading, "proposals": list(map(editing.proposal_of, found))}
+    def compose(self, relation: composing.Relation, names: list[str], called: str) -> Json:
+        items = list(map(self._data_names().resolve, names))
+        return composing.compose(relation, items, called)._asdict()
 
-    def _run(self, kind: Kind) -> Run:
-        """Under the knowledge that is on disk or, if that is broken, the last that was not."""
-        with self._changing:
-            if (version := self._version_of_files()) != self._seen:
-                try:
-                    self._runs, self._problem = self._runs_on_disk(), None
-                except KbrError as error:
-                    self._problem = f"The knowledge has a mistake, so this is the last good result.\n{error}"
-                self._seen = version
-            return self._runs[kind]
+    def suggest(self, kind: ViewKind) -> Json:
+        propose = proposals.proposals_for_findings if kind == "findings" else proposals.proposals_for_rules
+        with self._jobs[kind].turn(is_cancellable=True):
+            return propose(self._run(kind))
 
-    def _runs_on_disk(self) -> dict[Kind, Run]:
-        loader = KnowledgeLoader({os.path.realpath(self.file.path): self.file.read().text})
-        for path in (*self._others, self.file.path):
-            loader.add_file(path)
-        self._watched = {*self._others, *loader.knowledge.files} - {self.file.path}
-        raise_any(loader.errors)
-        runs = {kind: run.knowing(loader.knowledge) for kind, run in self._runs.items()}
-        assert runs["rules"].premises  # some mistakes show only in the data
-        return runs
+    def _run(self, kind: ViewKind) -> Run:
+        """The current run of a view. What its input is gets noted, since `state` must not wait for a read."""
+        run = self.runs.current(kind)
+        self._has_data, self._is_mined = run.data is not None, not isinstance(run.input, RuleTable)
+        return run
 
-    def _version_of_files(self) -> str:
-        try:
-            revision = self.file.read().revision
-        except InputError as error:  # reading the knowledge will say so
-            revision = str(error)
-        return f"{revision} {list(map(stamp_of, sorted(self._watched)))}"
+    def _change_options(self, options: OptionsByView) -> int:
+        self._cancel_views()
+        return self.runs.change_options(options)
 
-    def _file(self) -> Json:
-        contents = self.file.read()
-        return {"text": contents.text, "revision": contents.revision}
+    def _cancel_views(self) -> None:
+        """Stop the work on results that other settings are about to replace."""
+        for jobs in self._jobs.values():
+            jobs.cancel()
+
+    def _data_names(self) -> DataNames:
+        run = self._run("rules")
+        if self._names is None or self._names[0] is not run:
+            self._names = run, DataNames(run)
+        return self._names[1]
+
+    def _numeric_column(self, name: str) -> Item | None:
+        """The wildcard of the column with this name, if it holds numbers."""
+        column = self._run("findings").dataset.typed_column(name) if self._has_data else None
+        return Item.wildcard(column.name) if column and column.role == "number" else None
 
     def _draft(self, text: str) -> Draft:
+        """The editor's text in place of the file, together with the other knowledge."""
         path = self.file.path
-        return Draft(path, {os.path.realpath(path): text}, self._runs["rules"], [*self._others, path])
-
-    def _table_of(self, rule: str, run: Run) -> RuleTable:
-        return table_of(rule_in(rule), run.vocabulary, self.title)
-
-
-def _live(run: Run, kind: Kind) -> View:
-    return findings_view(run, live=True) if kind == "findings" else live_view(run)
+        return Draft(path, {os.path.realpath(path): text}, self._run("rules"), self.runs.knowledge_paths)

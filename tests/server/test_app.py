@@ -112,19 +112,22 @@ def test_a_file_that_turns_unreadable_keeps_the_last_result(asker, known):
 
 def test_marking_a_bin_leaves_the_bins_alone(asker):
     ask = asker()
-    before = ask("targets").json()
+    before = ask("names").json()
     ask("append", lines=["[visits].[0..3] -> [trainer].[no]", "[age].[18..29] ~ [plan].[student]"])
-    assert ask("targets").json() == before
+    assert ask("names").json() == before
 
 
 def test_the_command_prints_its_address_and_stops_on_ctrl_c(examples, tmp_path, http, run_kbr):
-    arguments = ["serve", examples / "loans.csv", "-k", tmp_path / "new.kbr", "--no-browser"]
+    arguments = ["serve", examples / "loans.csv", "--no-browser"]
     with subprocess.Popen(
         [sys.executable, "-m", "kbr", *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as server:
         try:
             address = server.stdout.readline().strip()
             assert "kbr workbench" in http.get(address).text
+            assert list(tmp_path.iterdir()) == []
+            http.post(address.replace("/?", "/append?"), json={"lines": ["[sex].[*] ~ [loan].[*]"]})
+            assert (tmp_path / "loans.kbr").read_text() == "[sex].[*] ~ [loan].[*]\n"
             assert "in use" in run_kbr(*arguments, "--port", urlsplit(address).port).stderr
             with begin_request(address, "Content-Length: 10"):  # Ctrl-C must not wait for its body.
                 assert http.get(address).is_success

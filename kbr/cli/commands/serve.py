@@ -1,6 +1,9 @@
 """`kbr serve`."""
 
 import os
+import re
+from contextlib import suppress
+from pathlib import PurePath
 from typing import Annotated
 
 import typer
@@ -8,18 +11,24 @@ import typer
 from kbr.cli import console
 from kbr.cli.destinations import check_destinations
 from kbr.cli.options import DataFile, Input, switch
+from kbr.messages.questions import AmbiguityError
 from kbr.options.discovery import FindingOptions
 from kbr.options.run import PRUNING, RunOptions
 
 PANEL = "Write knowledge"
 
 _SECONDS_BETWEEN_SIGNALS = 0.2  # On Windows, Ctrl-C cannot break a wait that has no timeout.
-_KNOWLEDGE = "The knowledge file to edit; it is created if need be. Of several, the last is edited."
+_KNOWLEDGE = (
+    "The knowledge file to edit, which the first mark creates. Of several, the last is edited. "
+    "Default: one in this folder that is named after the data."
+)
 
 
 def command(
     source: Input,
-    knowledge: Annotated[list[str], typer.Option("--knowledge", "-k", metavar="FILE", help=_KNOWLEDGE)],
+    knowledge: Annotated[
+        list[str] | None, typer.Option("--knowledge", "-k", metavar="FILE", help=_KNOWLEDGE)
+    ] = None,
     data: DataFile = None,
     port: Annotated[
         int | None,
@@ -37,12 +46,14 @@ def command(
     from kbr.server.app import WorkbenchServer
     from kbr.server.workbench import Workbench
 
-    *others, path = knowledge
+    *others, path = knowledge or [_knowledge_file_for(source)]
     check_destinations([path], [source, data])
-    run = Run(source, options=options, data_source=data)
-    workbench = Workbench(run, path, others)
+    workbench = Workbench(Run(source, options=options, data_source=data), path, others)
     server = WorkbenchServer(workbench, port or 0)
-    console.tell(*(line for each in run.readings for line in each.lines()))
+    with suppress(AmbiguityError):  # The page asks how to read the data.
+        console.tell(
+            *(line for reading in workbench.runs.current("rules").readings for line in reading.lines())
+        )
     console.tell(f"Your marks go into {path}. Ctrl-C stops. The workbench is at:")
     try:
         server.start()
@@ -54,3 +65,10 @@ def command(
     except KeyboardInterrupt:
         workbench.file.close()
         os._exit(0)  # An ordinary exit would wait for the threads that are still mining.
+
+
+def _knowledge_file_for(source: str) -> str:
+    """`sales.kbr` for `data/sales.csv.gz`. Rules in `rules.kbr` get `rules-known.kbr`."""
+    name = PurePath(source).name
+    stem = re.sub(r"[*?\[\]]", "", name.split(".")[0]).strip("-_ ") or "known"
+    return f"{stem}-known.kbr" if name.lower().endswith(".kbr") else f"{stem}.kbr"

@@ -1,34 +1,112 @@
-"""What a report needs to keep its reader's marks from one round to the next."""
+"""What "I already know this" writes, and what a report needs to keep its reader's marks between runs."""
 
 import hashlib
+import math
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import PurePath
 
+import numpy as np
+
+from kbr.core.items import Item, format_items
+from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
+from kbr.discovery.records import Finding
+from kbr.io.columns import rule_texts
 from kbr.io.knowledge import read_text
 from kbr.knowledge.lines import split_lines
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import InputError
+from kbr.messages.text import percent
 from kbr.render.report.packing import Json
 
-_DOWNLOADS = ("known.kbr", "known(*).kbr", "known (*).kbr", "known-[0-9]*.kbr")  # as browsers number them
+# From this confidence up, a marked rule is written as a law, with `->`. Below it, it is a tendency, with `~`.
+_LAW_CONFIDENCE = 0.8
+
+# The first line of a download, by which a later report knows the file under any name.
+DOWNLOAD_HEADER = "# Marked as known in a report of kbr."
+# A download without that line is known by its name, as browsers number them.
+_DOWNLOAD_NAMES = ("known.kbr", "known(*).kbr", "known (*).kbr", "known-[0-9]*.kbr")
 
 
-def marks_of(title: str, vocabulary: Vocabulary, knowledge: Knowledge) -> Json:
-    """`subject` is the same for all reports on these data. `earlier` is what the next download must keep."""
+def lines_for_rules(rules: RuleTable) -> list[str]:
+    """The line that a mark on each mined rule writes, so that `prune` removes the rule next time.
+
+    `~` prunes only a rule with one item on each side, so any other rule is a law whatever its confidence.
+    """
+    lines = rule_texts(rules).to_pylist()
+    confidences, lengths = rules.measure("confidence"), rules.sets.lengths
+    is_pair = (lengths[rules.antecedent] == 1) & (lengths[rules.consequent] == 1) & ~rules.is_negated
+    weak_pairs = np.flatnonzero(is_pair & (confidences < _LAW_CONFIDENCE))
+    for place, rule in zip(weak_pairs.tolist(), rules.take(weak_pairs).rules(), strict=True):
+        lines[place] = _tendency(rule.antecedent, rule.consequent)
+    return list(map(_with_confidence, lines, confidences.tolist()))
+
+
+def lines_for_finding(finding: Finding) -> list[str]:
+    """The lines that a mark on a finding writes, so that `discover` lists nothing in its place next time.
+
+    A finding may stand for whole columns, with variants or a cut that could as well be another. Its mark then
+    links the columns. One that nearly always holds is also stated as a law.
+    """
+    confidence = finding.confidence or 0.0
+    is_law = confidence >= _LAW_CONFIDENCE and not (finding.negated or finding.is_numeric)
+    law = [_with_confidence(str(finding), confidence)] if is_law else []
+    if finding.variants or finding.profile:
+        link = _tendency(map(column_of, finding.antecedent), map(column_of, finding.consequent))
+        return [*law, link] if law else [f"{link}  # such as {finding}"]
+    if finding.is_numeric:
+        return [_tendency(finding.antecedent, finding.consequent)]
+    tendency = _tendency(finding.antecedent, finding.consequent, finding.negated)
+    return law or [_with_confidence(tendency, confidence)]
+
+
+def column_of(item: Item) -> Item:
+    """The pattern for an item's whole column. A basket item has none, and stands for itself."""
+    return Item.wildcard(item.attribute) if item.attribute else item
+
+
+def _tendency(left: Iterable[Item], right: Iterable[Item], negated: bool = False) -> str:
+    sign = "~ not" if negated else "~"
+    return f"{format_items(dict.fromkeys(left))} {sign} {format_items(right)}"
+
+
+def _with_confidence(statement: str, confidence: float) -> str:
+    return statement if math.isnan(confidence) else f"{statement}  # confidence {percent(confidence)}"
+
+
+def mark_context(title: str, vocabulary: Vocabulary, knowledge: Knowledge) -> Json:
+    """What a report's script needs to collect marks.
+
+    The browser stores them under the `subject`, which is the same for all reports on these data. The next
+    download starts with the `earlier` lines, so that it can replace the downloads that this run read.
+    """
     columns = dict.fromkeys(item.attribute or item.value for item in vocabulary)
     subject = hashlib.sha256(ascii([title, *columns]).encode()).hexdigest()[:16]
+    return {"subject": subject, "header": DOWNLOAD_HEADER, "earlier": _earlier_lines(knowledge)}
+
+
+def _earlier_lines(knowledge: Knowledge) -> list[tuple[str, str | None]]:
+    """The lines of the downloads among the knowledge files, each with its statement if it has one.
+
+    A later download repeats an earlier one, so a statement or a comment that comes again is left out.
+    """
     statements = {(each.span.file, each.span.line): str(each) for each in knowledge}
-    earlier = []
-    for file in (file for file in knowledge.files if any(map(PurePath(file).match, _DOWNLOADS))):
-        for number, line in enumerate(_lines_of(file, knowledge), 1):
-            earlier.append((line, statements.get((file, number))))
-    return {"subject": subject, "earlier": earlier}
+    distinct: dict[str, tuple[str, str | None]] = {}
+    for file in knowledge.files:
+        lines = _lines_of(file, knowledge)
+        if DOWNLOAD_HEADER not in lines and not any(map(PurePath(file).match, _DOWNLOAD_NAMES)):
+            continue
+        for number, line in enumerate(lines, 1):
+            if line.strip() not in ("", DOWNLOAD_HEADER):
+                statement = statements.get((file, number))
+                distinct.setdefault(statement or line.strip(), (line, statement))
+    return list(distinct.values())
 
 
 def _lines_of(file: str, knowledge: Knowledge) -> list[str]:
-    """With its comments, if the file is still there."""
+    """The lines of a knowledge file. If it cannot be read any more, only its statements are known."""
     with suppress(InputError):
-        return split_lines(read_text(file).rstrip())
+        return split_lines(read_text(file))
     written = {each.span.line: each.span.source for each in knowledge if each.span.file == file}
     return [written.get(number + 1, "") for number in range(max(written, default=0))]

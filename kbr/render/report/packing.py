@@ -1,4 +1,4 @@
-"""What the data of every view share. Rules are columns of numbers; `assets/rules.js` reads them."""
+"""What the data of every view share. Rules are packed as columns of numbers, which `listing.js` reads."""
 
 import json
 import math
@@ -10,6 +10,7 @@ import numpy as np
 from kbr.core.items import Item
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.text import printable
+from kbr.render.report.wording import OutcomeWords
 from kbr.runtime.arrays import Ratios
 
 Json = dict[str, Any]
@@ -23,31 +24,32 @@ class Numbering(dict[Key, int], Generic[Key]):
         return self.setdefault(key, len(self))
 
     def of(self, keys: Iterable[Key]) -> list[int]:
+        """The number of each key."""
         return [self[key] for key in keys]
 
 
-def packed_items(items: Iterable[Item]) -> list[tuple[str, str, str, str]]:
-    """The two names of each, its spelling, and that of its whole column."""
-    return [
-        (*(printable(item.attribute), printable(item.value)), str(item), str(_column_of(item)))
-        for item in items
-    ]
+def packed_items(items: Iterable[Item]) -> list[tuple[str, str, str]]:
+    """The attribute and the value of each item, and its spelling in the language."""
+    return [(printable(item.attribute), printable(item.value), str(item)) for item in items]
 
 
 def packed_statements(knowledge: Knowledge) -> list[Json]:
     return [{"label": printable(each.label), "text": printable(str(each))} for each in knowledge]
 
 
-def packed_measures(measures: Mapping[str, Ratios]) -> Json:
-    """Each value once and in full, so that a filter compares exactly. Infinity and NaN go as text."""
+def packed_outcome(name: str, status: str, is_news: bool, words: OutcomeWords) -> Json:
+    """One thing that can become of a rule. The rules that are news are those that the reader should read."""
+    return {"name": name, "status": status, "isNews": is_news, **words._asdict()}
 
-    def by_value(measure: Ratios) -> Json:
+
+def packed_measures(measures: Mapping[str, Ratios]) -> Json:
+    """Each measure as its distinct values, and which of them each rule has.
+
+    The values are not rounded, so that a filter compares them exactly. Infinity and NaN go as text.
+    """
+    packed = {}
+    for name, measure in measures.items():
         distinct, which = np.unique(measure, return_inverse=True)
         values = [value if math.isfinite(value) else json.dumps(value) for value in distinct.tolist()]
-        return {"values": values, "which": which.tolist()}
-
-    return {name: by_value(measure) for name, measure in measures.items()}
-
-
-def _column_of(item: Item) -> Item:
-    return Item.wildcard(item.attribute) if item.attribute else item
+        packed[name] = {"values": values, "which": which.tolist()}
+    return packed

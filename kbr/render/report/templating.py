@@ -1,25 +1,28 @@
-"""The templates, and how they write figures. All that enters them is escaped."""
+"""The Jinja templates, and the filters with which they write figures. All that enters them is escaped."""
 
 from collections.abc import Callable
 from functools import cache
-from itertools import count
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from kbr.knowledge.statements import Statement
 from kbr.messages.text import counted, percent, printable
 
+REPORT_PACKAGE = "kbr.render.report"
 
-def render(template: str, package: str = "kbr.render.report", **values: object) -> Markup:
-    """A template of `package`, which may extend the report's."""
+_MOST_DECIMALS = 10
+
+
+def render(template: str, package: str = REPORT_PACKAGE, **values: object) -> Markup:
+    """The HTML of `templates/TEMPLATE.html.jinja` in a package, filled with these values."""
     return Markup(_environment(package).get_template(f"{template}.html.jinja").render(values))
 
 
 @cache
 def _environment(package: str) -> Environment:
     environment = Environment(
-        loader=ChoiceLoader([PackageLoader(package), PackageLoader("kbr.render.report")]),
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
@@ -30,24 +33,27 @@ def _environment(package: str) -> Environment:
         "counted": counted,
         "percent": percent,
         "number": "{:,}".format,
-        "exactly": _exactly,
-        "short_of": _short_of,
-        "source": _source,
+        "exact_percent": _exact_percent,
+        "percent_below": _percent_below,
+        "as_written": _as_written,
     }
     environment.filters.update(filters)
     return environment
 
 
-def _exactly(share: float) -> str:
+def _exact_percent(share: float) -> str:
+    """A threshold as a percentage with just the digits that it has, such as `48.5%`."""
     return f"{100 * share:.10g}%"
 
 
-def _short_of(share: float, threshold: float) -> str:
-    """With as many places as show that it is below the threshold."""
-    return percent(share, next(n for n in count(1) if round(share, n + 2) < threshold or n == 10))
+def _percent_below(share: float, threshold: float) -> str:
+    """A share as a percentage, with as many decimals as it takes to show that it is below the threshold."""
+    decimals = 1
+    while decimals < _MOST_DECIMALS and round(share, decimals + 2) >= threshold:
+        decimals += 1
+    return percent(share, decimals)
 
 
-def _source(statement: Statement) -> str:
-    """As it was written, without its comment."""
-    span = statement.span
-    return span.source[span.column - 1 : span.end_column - 1].expandtabs(1) or str(statement)
+def _as_written(statement: Statement) -> str:
+    """A statement as its author typed it, without its comment, or else in its canonical form."""
+    return statement.span.text.expandtabs(1) or str(statement)

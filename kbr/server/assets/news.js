@@ -1,27 +1,100 @@
-// What an action did: the lines that it wrote, the rules that went or came, and the way back.
+// The bar at the foot of the page, which says what the reader's last action did and offers the way back.
 
-const MOST_CHANGES_LISTED = 100;
-const FEW = 3; // changes, which are shown without a click
+import { byId, fill, html, oncePerClick } from "report/dom.js";
+import { phrase } from "report/wording.js";
+import { asRefusal } from "workbench/client.js";
+import { hide, leaveRoomFor } from "workbench/focus.js";
 
-function tell(...children) {
-  fill(byId("news-text"), children);
-  byId("news").hidden = false;
-}
+/** @import { Child } from "report/types.js" */
+/**
+ * An action that can be taken back.
+ * @typedef {{name: string, takeBack: () => Promise<unknown>}} Undoable
+ */
 
-/** The rules to read that one listing has and the other lacks. */
-function onlyIn(listing, other) {
-  const toRead = ({ rules }) => rules.filter((rule) => rule.isNews && !["variant", "combined"].includes(rule.outcome));
-  const others = new Set(toRead(other).map(spell));
-  return toRead(listing).filter((rule) => !others.has(spell(rule)));
-}
+export class NewsBar {
+  /**
+   * The latest last.
+   * @type {Undoable[]}
+   */
+  undoable = [];
+  /** Whether the bar tells of an action whose effect on the results has not been shown yet. */
+  awaitsEffects = false;
 
-function changesBetween(before, after) {
-  const noun = after.data.kind === "findings" ? "finding" : "rule";
-  const [gone, come] = [onlyIn(before, after), onlyIn(after, before)];
-  // Past the room of a listing, a rule may only have moved in or out of sight.
-  const among = before.data.unseen || after.data.unseen ? " among those listed" : "";
-  const list = (rules, verb) =>
-    rules.length > 0 &&
-    h("details", rules.length <= FEW ? { open: "" } : {}, h("summary", {}, `${counted(rules.length, noun)} ${verb}${among}`), rules.slice(0, MOST_CHANGES_LISTED).map((rule) => ruleLink(rule)));
-  return gone.length + come.length ? [list(gone, "went"), list(come, "came")] : note(`The ${noun}s are the same.`);
+  /** @param {() => Promise<unknown>} refresh Brings the page up to date after an action. */
+  constructor(refresh) {
+    this.refresh = refresh;
+    byId("undo").addEventListener(
+      "click",
+      oncePerClick(() => this.undo()),
+    );
+    byId("dismiss").addEventListener("click", () => hide(byId("news")));
+    leaveRoomFor(byId("status"));
+  }
+
+  /** @param {Child[]} children */
+  tell(...children) {
+    fill(byId("news-text"), children);
+    byId("news").hidden = false;
+    this.awaitsEffects = false;
+  }
+
+  /**
+   * Says how the results changed, beneath the action that changed them if there was one.
+   * @param {Child} effects
+   */
+  tellEffects(effects) {
+    if (this.awaitsEffects) byId("news-text").append(html("div", {}, effects));
+    else this.tell(effects);
+    this.awaitsEffects = false;
+  }
+
+  /**
+   * Runs an action of the reader's, and tells her what it returns or why it was refused.
+   * @param {() => Promise<Child | void>} action
+   * @returns Whether it was done.
+   */
+  async attempt(action) {
+    let isDone = true;
+    try {
+      const news = await action();
+      if (news) {
+        this.tell(news);
+        this.awaitsEffects = true;
+      }
+    } catch (error) {
+      this.tell(html("span", { class: "refusal" }, asRefusal(error).message));
+      this.awaitsEffects = true; // A view that arrives late must not replace the refusal.
+      isDone = false;
+    }
+    await this.refresh();
+    return isDone;
+  }
+
+  /** @param {Undoable} action */
+  offerUndo(action) {
+    this.undoable.push(action);
+    this.nameUndo();
+    return action;
+  }
+
+  /**
+   * Takes back one action, by default the latest.
+   * @param {Undoable | undefined} action
+   */
+  async undo(action = this.undoable.at(-1)) {
+    if (!action) return this.tell(phrase("undo.nothing"));
+    this.undoable = this.undoable.filter((other) => other !== action);
+    this.nameUndo();
+    await this.attempt(async () => {
+      await action.takeBack();
+      return phrase("undo.done", { name: action.name });
+    });
+  }
+
+  nameUndo() {
+    const latest = this.undoable.at(-1);
+    if (!latest) return hide(byId("undo"), byId("dismiss"));
+    fill(byId("undo"), phrase("undo.button", { name: latest.name }));
+    byId("undo").hidden = false;
+  }
 }

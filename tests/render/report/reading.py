@@ -9,9 +9,14 @@ import re
 
 def words_of(path):
     """The text of the page, and of the data packed into it."""
+    return text_of(path) + json.dumps(payload_in(path), ensure_ascii=False)
+
+
+def text_of(path):
+    """What a reader without scripts sees."""
     page = path.read_text(encoding="utf-8")
     text = html.unescape(re.sub(r"<(script|style).*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL))
-    return " ".join(text.split()) + json.dumps(payload_in(path))
+    return " ".join(text.split())
 
 
 def payload_in(path):

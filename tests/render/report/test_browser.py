@@ -9,8 +9,8 @@ import pytest
 
 import kbr
 from kbr.engines.asp.engine import ClingoEngine
-from kbr.pruning.reductions.chain import REDUCTIONS
 from kbr.render.report import listing
+from kbr.render.report.marks import DOWNLOAD_HEADER
 from tests.browsers import PHONE, Keys, in_both
 
 LOANS = {"support": 0.15, "confidence": 0.75}
@@ -90,6 +90,8 @@ def test_a_search_means_the_item_that_it_names(show):
         ("male", [], [], [male]),
         ("type=p", [], [], [poison]),
         ("pay band = <=50K, type p", [], [], [low, poison]),
+        ("pay band<=50K", [], [], [low]),
+        ("pay band <= 50K -> sex Male", [low], [male], []),
         ("type=p ->", [poison], [], []),
         ("→ [Type].[P]", [], [poison], []),
         ("{sex=Male} => {pay band=<=50K}", [male], [low], []),
@@ -181,6 +183,10 @@ def test_a_proof_links_to_its_statements_and_its_core(show, loans):
     page.until(lambda: page.run("document.activeElement.id") == "statement-1")
     assert 0 < page.box("#statement-1")["top"] < page.run("innerHeight")
     page.shows("dialog[open]", [])
+    page.driver.back()
+    page.shows("dialog[open] .subject", [PRUNED])
+    page.press(Keys.ESCAPE)
+    page.until(lambda: page.run("location.hash") == "")
 
 
 @in_both
@@ -251,7 +257,7 @@ def test_two_tabs_keep_each_others_marks(show, loans):
 
 @in_both
 def test_a_second_round_keeps_the_lines_of_the_first(show, loans, tmp_path):
-    result, known = loans(negative=True), tmp_path / "known.kbr"
+    result, known = loans(negative=True), tmp_path / "from-ann.kbr"
     page = show(result)
     mark(page, 1)
     page.type("#kept [name=search]", "-> not")
@@ -260,10 +266,15 @@ def test_a_second_round_keeps_the_lines_of_the_first(show, loans, tmp_path):
     marked = set(map(str, kbr.read_knowledge(known)))
     assert any(" not " in line for line in marked)
     assert len(marked) == 2
-    known.write_text(f"# From Monday\n{known.read_text()}")
 
-    page.run("localStorage.clear()")  # as on another machine
-    again = loans(known, negative=True)
+    # Firefox stores nothing in common for two files on disk. Elsewhere the marks must not come twice.
+    other = show(result, "other.html")
+    other.find("#earlier-file").send_keys(str(known))
+    other.shows("#collected code", known.read_text().replace("  #", " #").splitlines()[1:])
+
+    other.run("localStorage.clear()")  # The next round is on another machine.
+    known.write_text(f"{known.read_text()}# From Monday\n")
+    again = loans(known, shutil.copy(known, tmp_path / "known (1).kbr"), negative=True)
     assert marked <= set(map(str, again.pruned))
     page = show(again, "again.html")
     mark(page, 1)
@@ -287,7 +298,7 @@ def test_copying(show, loans):
     page.type("#kept [name=search]", Keys.CONTROL, "v")
     assert (
         page.find("#kept [name=search]").get_property("value").split()
-        == page.texts("#collected code")[0].split()
+        == f"{DOWNLOAD_HEADER} {page.texts('#collected code')[0]}".split()
     )
 
 
@@ -349,8 +360,6 @@ def test_a_reduction_names_its_witness(show):
     page.open_rule("removed", "a b → y")
     page.shows("dialog .sentence", "fewer conditions")
     page.shows("dialog .related a", ["a → y"])
-    script = page.find("script[type=module]").get_property("textContent")
-    assert [name for name in REDUCTIONS if not re.search(rf'^  "?{name}"?: "', script, re.MULTILINE)] == []
 
 
 @in_both
@@ -386,7 +395,7 @@ def test_a_run_with_no_rules(show, loans):
 
 
 def test_a_partial_list_says_so(show, loans, monkeypatch):
-    monkeypatch.setattr(listing, "ROOM", 20)
+    monkeypatch.setattr(listing, "MOST_RULES", 20)
     page = show(loans())
     page.shows(".stages .result", "75 kept")
     page.shows("#partial", "10 of the 17 pruned")

@@ -1,11 +1,13 @@
 """The report of findings."""
 
+import re
+
 import pytest
 
 import kbr
 from kbr.render.report import findings
-from tests.browsers import PHONE, in_both
-from tests.render.report.reading import payload_in, words_of
+from tests.browsers import PHONE, Keys, in_both
+from tests.render.report.reading import payload_in, text_of, words_of
 
 
 @pytest.fixture(scope="module")
@@ -13,61 +15,108 @@ def gym(examples):
     return kbr.discover(examples / "members.csv", examples / "members.kbr")
 
 
+@pytest.fixture
+def report(tmp_path):
+    def written(result):
+        result.to_html(tmp_path / "findings.html")
+        return tmp_path / "findings.html"
+
+    return written
+
+
+def test_the_findings_can_be_read_without_a_script(gym, report):
+    text, best = text_of(report(gym)), gym.findings[0]
+    assert "You asked what goes together in these 3,000 rows" in text
+    assert "associations, not causes" in text
+    assert (
+        "183 of 316 rows with club = Harbour and time = evening have left = yes. "
+        f"That is 58%, against {best.expected:.0%} in like rows."
+    ) in text
+    assert "the true rate is likely between 52% and 63%" in text
+    assert f"about {round(183 - 316 * best.expected)} more cases" in text
+    before_the_glossary = text.partition("Words used here")[0].lower()
+    assert re.findall("confidence|odds|interval|p-value", before_the_glossary) == []
+
+
 @in_both
-def test_each_finding_stands_beside_its_expectation(browser, gym, tmp_path):
-    gym.to_html(tmp_path / "gym.html")
-    page, best = browser.open((tmp_path / "gym.html").as_uri()), gym.findings[0]
-    page.shows("#findings [data-name=Expected]", [f"{each.expected:.1%}" for each in gym.findings])
-    track, interval = page.box("#findings .track"), page.box("#findings .range")
-    end = int(page.texts(".scale-end")[0].rstrip("%")) / 100
-
-    def share_at(box):
-        return end * (box["x"] + box["width"] / 2 - track["x"]) / track["width"]
-
-    drawn = [
-        share_at(box)
-        for box in (page.box("#findings circle.expected"), page.box("#findings circle.confidence"), interval)
-    ]
-    assert drawn == pytest.approx([best.expected, best.confidence, sum(best.interval) / 2], abs=0.01)
+def test_the_pictures_show_the_figures(browser, gym, report):
+    page, best = browser.open(report(gym).as_uri()), gym.findings[0]
+    observed, expected, interval = map(page.box, [".observed rect", ".expected rect", ".observed .range"])
+    ends = [expected["right"], interval["left"], interval["right"]]
+    drawn = [best.observed * (end - observed["left"]) / observed["width"] for end in ends]
+    assert drawn == pytest.approx([best.baseline, *best.interval], abs=0.01)
 
     assert len(page.texts(".map .found a")) == len(gym.findings)
     assert {"club", "left", "age", "plan"} < set(page.texts(".map li"))
     page.pointer().move_to_element(page.reach(".map li", "age")).perform()
     page.find(".map .known .lit")
     page.shows(".map .found .lit", [])
-    page.click("#findings tbody a.rule")
-    page.shows("dialog[open]", f"You would expect {best.expected:.1%}")
     page.resize(PHONE)
-    assert page.run("document.documentElement.scrollWidth <= innerWidth")
+    assert page.cut_off() == []
+    page.click(".finding .actions a")
+    page.shows("dialog[open] .measures", "Confidence57.9%")
+
+
+def test_any_pair_gets_its_true_answer(browser, examples, report):
+    result = kbr.discover(examples / "baskets.csv")
+    number, finding = next(
+        (number, each) for number, each in enumerate(result.findings, 1) if "[flour]" in str(each)
+    )
+    (left,), (right,) = finding.antecedent, finding.consequent
+    page = browser.open(report(result).as_uri())
+    for typed, answer in [
+        (f"{right.value} -> {left.value}", f"turned round, which is the same link: Finding {number}."),
+        (f"{left} -> not {right}", f"The data show the opposite: Finding {number}."),
+        ("flour -> limes", "It is no finding"),
+    ]:
+        page.type("#findings [name=search]", typed)
+        page.click("#findings .elsewhere a.rule")
+        page.shows("dialog[open]", answer)
+        page.press(Keys.ESCAPE)
+        page.until(lambda: page.run("location.hash") == "")
+
+
+def test_a_search_finds_variants_and_tells_a_real_item_from_a_slip(browser, report):
+    plans = {"basic": 10, "plus": 50, "pro": 90, "trial": 90}
+    rows = [
+        [f"plan={plan}", f"left={'yes' if number < leaving else 'no'}", f"sex={sex}", "city=Zürich"]
+        for plan, leaving in plans.items()
+        for number in range(100)
+        for sex in ("Male", "Female")
+    ]
+    result = kbr.discover(rows, max_length=2)
+    (finding,) = result.findings
+    variant_plans = {item for each in finding.variants for item in each.antecedent + each.consequent}
+    plan = min(
+        variant_plans - {*finding.antecedent, *finding.consequent}, key=lambda z: z.attribute != "plan"
+    )
+    path = report(result)
+    assert "Zürich" not in words_of(path)
+    page = browser.open(path.as_uri())
+    for typed, shown, remark in [
+        (plan.label, 1, ""),
+        ("sex = Male", 0, "“sex=Male” is in the data, but in nothing that is listed here."),
+        ("zürich", 0, "“zürich” is in the data, but in nothing that is listed here."),
+        ("zurch", 0, "Nothing is called “zurch”. It may be mistyped, or in very few rows."),
+    ]:
+        page.type("#findings [name=search]", typed)
+        page.shows("#findings .elsewhere", remark)
+        assert len(page.texts(".finding:not([hidden])")) == shown
 
 
 @pytest.mark.parametrize("name", ["members", "baskets"])
-def test_what_is_marked_is_no_finding_next_time(browser, examples, tmp_path, name):
-    data, knowledge = examples / f"{name}.csv", examples / f"{name}.kbr"
-    kbr.discover(data, knowledge).to_html(tmp_path / "findings.html")
-    page = browser.open((tmp_path / "findings.html").as_uri())
-    assert (
-        page.run("[...document.querySelectorAll('#findings .know')].map((each) => each.click()).length") > 1
-    )
-    assert kbr.discover(data, [knowledge, page.download("#download", "known.kbr")]).findings == ()
+def test_what_is_marked_is_no_finding_next_time(examples, report, name):
+    data, knowledge = examples / f"{name}.csv", kbr.read_knowledge(examples / f"{name}.kbr")
+    result = kbr.discover(data, knowledge)
+    lines = payload_in(report(result))["markLines"][: len(result.findings)]
+    assert len(lines) > 1
+    assert kbr.discover(data, knowledge + kbr.parse_knowledge("\n".join(lines))).findings == ()
 
 
-def test_only_the_explained_rules_that_are_listed_are_fitted(examples, tmp_path, monkeypatch):
-    monkeypatch.setattr(findings, "ROOM", 1)
-    result = kbr.discover(examples / "members.csv", examples / "members.kbr")
-    result.to_html(tmp_path / "gym.html")
-    fitted = result.discovery.survey.finished_estimate.cache_info().currsize
-    unlisted = len(result.explained) + len(result.known) - 2
-    assert f"The weakest {unlisted} of the known and explained" in (tmp_path / "gym.html").read_text()
-    assert fitted <= 1 < result.discovery.survey.finished_estimate.cache_info().currsize
-
-
-def test_a_target_ends_with_the_combined_rule(browser, examples, tmp_path):
-    result = kbr.discover(examples / "members.csv", target="[left].[yes]")
-    result.to_html(tmp_path / "left.html")
-    page = browser.open((tmp_path / "left.html").as_uri())
-    page.click("#combined a")
-    page.shows("dialog[open] .words", f"{result.combined[0].count} ({result.combined[0].confidence:.1%})")
+def test_the_rules_for_which_there_is_no_room_are_counted(gym, report, monkeypatch):
+    monkeypatch.setattr(findings, "MOST_DISMISSED", 1)
+    unlisted = len(gym.explained) + len(gym.known) - 2
+    assert f"{unlisted} of them are not listed" in text_of(report(gym))
 
 
 def test_what_is_excluded_is_only_counted(run_kbr, examples, tmp_path):
@@ -78,19 +127,7 @@ def test_what_is_excluded_is_only_counted(run_kbr, examples, tmp_path):
     assert "limes" in words
 
 
-def test_no_findings(tmp_path):
-    kbr.discover([["a"], ["b"]]).to_html(tmp_path / "none.html")
-    assert "There are none" in words_of(tmp_path / "none.html")
-    assert payload_in(tmp_path / "none.html")["items"] == []
-
-
-def test_a_finding_says_in_which_rows_it_matters(browser, tmp_path):
-    counts = {"on,yes,yes": 70, "on,yes,no": 30, "on,no,no": 100, "off,yes,no": 900, "off,no,no": 900}
-    (data := tmp_path / "lamps.csv").write_text(
-        "power,bulb,light\n" + "".join(f"{row}\n" * n for row, n in counts.items())
-    )
-    result = kbr.discover(data, target="[light].[yes]")
-    result.to_html(tmp_path / "lamps.html")
-    page = browser.open((tmp_path / "lamps.html").as_uri())
-    page.open_rule("findings", "bulb yes → light yes")
-    page.shows("dialog .words", "Among the rows with power on, it is 70.0% with bulb yes, and 0.0% without.")
+def test_no_findings(report):
+    path = report(kbr.discover([["a"], ["b"]]))
+    assert "There are no findings" in text_of(path)
+    assert payload_in(path)["items"] == []

@@ -18,9 +18,9 @@ from kbr.options.pruning import PruneOptions
 from kbr.options.run import RunOptions
 from kbr.pruning.verdicts import Outcome
 from kbr.render.report import listing
-from kbr.render.report.payload import Payload
-from kbr.render.report.provenance import short_names
+from kbr.render.report.payload import PruningPayload
 from kbr.render.report.pruning import write_report
+from kbr.render.report.run_description import short_names
 from kbr.render.report.statements import MOST_RERUNS, statement_rows
 from kbr.run import Run
 from tests import naive, strategies
@@ -46,7 +46,7 @@ def test_the_payload_says_what_the_definitions_say(rows, text, criterion, reduce
     pruning, listed = run.pruning, listing.listed_rules(run.pruning, run.selected, room)
     assert len(set(listed)) == len(listed) >= min(room, len(pruning.rules))
     data = json.loads(
-        json.dumps(Payload(run, listed, run.knowledge).with_proofs(np.zeros(len(listed), bool)))
+        json.dumps(PruningPayload(run, listed, run.knowledge).with_proofs(np.zeros(len(listed), bool)))
     )
     implications, columns = naive.implications_of(pruning.theory), data["rules"]
 
@@ -118,7 +118,7 @@ def test_namesakes_keep_the_folders_that_tell_them_apart():
 
 
 def test_the_command_gives_the_rest(examples, tmp_path, run_kbr, monkeypatch):
-    monkeypatch.setattr(listing, "ROOM", 20)
+    monkeypatch.setattr(listing, "MOST_RULES", 20)
     monkeypatch.setattr("kbr.render.report.pruning._MOST_CONFIRMED", 50)
     shutil.copy(examples / "loans.csv", "my loans.csv")
     shutil.copy(examples / "loans.kbr", ".")
@@ -135,7 +135,7 @@ def test_the_command_gives_the_rest(examples, tmp_path, run_kbr, monkeypatch):
 
 
 def test_no_command_is_made_up_from_unknown_options(examples, tmp_path, monkeypatch):
-    monkeypatch.setattr(listing, "ROOM", 20)
+    monkeypatch.setattr(listing, "MOST_RULES", 20)
     rules = kbr.mine(examples / "loans.csv", **LOANS)
     kbr.prune(rules).to_html(tmp_path / "report.html")
     assert "kbr prune loans.csv --support 0.15 --confidence 0.75" in words_of(tmp_path / "report.html")

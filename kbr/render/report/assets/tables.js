@@ -1,147 +1,168 @@
-// Tables of rules: filtered and sorted as numbers, and drawn a page at a time.
+// A table of rules, sorted by its measures and drawn a page at a time.
 
-const ROWS_AT_ONCE = 50; // more are drawn between keystrokes
+import { choiceFor, saveChoices } from "report/choices.js";
+import { closestTo, fill, find, findAll, html } from "report/dom.js";
+import { ruleLink, traitBadges } from "report/pieces.js";
+import { phrase } from "report/wording.js";
 
-const measureCell = (name, title = MEASURES[name].title) => (rule) =>
-  h("td", { class: "figure", "data-name": title }, figure(name, rule));
-const lastCell = (content) => (rule) => h("td", { class: "last" }, content(rule));
-const USUAL_CELLS = ["count", "support", "confidence", "lift"].map((name) => measureCell(name));
+/** @import { Child } from "report/types.js" */
+/** @import { Rule } from "report/listing.js" */
 
-/** What the reader chose for each table, by its id. It outlasts a reload, and new results. */
-const CHOICES = `kbr choices ${location.pathname}`;
-const choices = stored(() => JSON.parse(sessionStorage.getItem(CHOICES))) ?? {};
+const ROWS_AT_ONCE = 50; // A longer page is drawn in parts, so that typing stays quick.
+const PAUSE_BEFORE_MORE_ROWS = 200; // Milliseconds.
+const SMALLEST_PAGE = 5;
 
-class RuleTable {
-  /** `cells` make a row after the rule, and `remark` what stands by the rule. `groups` fill a filter. */
-  constructor(frame, listing, all, { size = 15, cells, remark = badgesOf, groups = [], onFilter = () => {} }) {
-    Object.assign(this, { frame, listing, all, cells, remark, groups, onFilter });
-    this.choice = choices[frame.id] ??= { size, page: 0, key: "rank", descending: false, filters: {} };
-    this.form = frame.querySelector("form");
-    this.pager = frame.querySelector(".pager");
-    this.listen();
-    if (this.form) this.fillForm();
-    this.filter();
-  }
+/**
+ * The order of rules by a measure. Those that lack it come last.
+ * @param {string} measure
+ * @param {boolean} descending
+ */
+function byMeasure(measure, descending) {
+  return (/** @type {Rule} */ first, /** @type {Rule} */ second) => {
+    const [a, b] = [first.measure(measure), second.measure(measure)];
+    if (Number.isNaN(a) || Number.isNaN(b)) return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
+    if (a === b) return 0;
+    return descending ? b - a : a - b;
+  };
+}
 
-  listen() {
-    const size = this.pager.querySelector("select");
-    size.value = this.choice.size;
-    size.addEventListener("change", () => this.turnTo(0, Number(size.value)));
-    for (const sorter of this.frame.querySelectorAll("[data-sort]")) {
-      sorter.addEventListener("click", () => this.sortBy(sorter.dataset.sort));
+export class RuleTable {
+  /**
+   * The rules that pass the filters, in their own order.
+   * @type {Rule[]}
+   */
+  chosen = [];
+  /**
+   * The same rules, in the reader's order.
+   * @type {Rule[]}
+   */
+  sorted = [];
+  pendingRows = 0;
+
+  /**
+   * @param {HTMLElement} frame The element that holds the table and its pager.
+   * @param {Rule[]} rules
+   * @param {object} options
+   * @param {(rule: Rule) => Child} options.cells The cells of a row, after that of the rule.
+   * @param {(rule: Rule) => Child} [options.remark] What stands beside the rule.
+   * @param {number} [options.size] The rules on a page, until the reader chooses.
+   */
+  constructor(frame, rules, { cells, remark = traitBadges, size = 15 }) {
+    this.rules = rules;
+    this.cells = cells;
+    this.remark = remark;
+    this.choice = choiceFor(frame.id);
+    this.size = this.choice.size ?? size;
+    this.body = find(frame, "tbody", HTMLElement);
+    this.pager = find(frame, ".pager", HTMLElement);
+    this.sorters = findAll(frame, "[data-sort]");
+    this.previous = find(this.pager, "[name=previous]", HTMLElement);
+    this.next = find(this.pager, "[name=next]", HTMLElement);
+
+    const sizes = find(this.pager, "select", HTMLSelectElement);
+    sizes.value = String(this.size);
+    sizes.addEventListener("change", () => {
+      this.size = this.choice.size = Number(sizes.value);
+      this.turnTo(0);
+    });
+    this.previous.addEventListener("click", () => this.turnTo(this.choice.page - 1));
+    this.next.addEventListener("click", () => this.turnTo(this.choice.page + 1));
+    for (const sorter of this.sorters) {
+      sorter.addEventListener("click", () => this.sortBy(sorter.dataset.sort ?? "rank"));
     }
-    for (const turner of this.pager.querySelectorAll("[data-turn]")) {
-      turner.addEventListener("click", () => this.turnTo(this.choice.page + Number(turner.dataset.turn)));
-    }
-    this.form?.addEventListener("submit", (event) => event.preventDefault());
-    for (const field of this.form?.querySelectorAll("[name]") ?? []) {
-      const apply = () => this.showOnly(Object.fromEntries(new FormData(this.form)));
-      field.addEventListener(field.options ? "change" : "input", apply);
-    }
-    this.form?.querySelector(".clear").addEventListener("click", () => this.showOnly({}));
   }
 
-  fillForm() {
-    const fields = this.form.elements;
-    for (const side of ["x", "y"]) {
-      const sets = new Set(this.all.map((rule) => rule.at(side)));
-      const used = new Set([...sets].flatMap((set) => this.listing.sets[set]));
-      for (const item of this.listing.items) if (used.has(item)) fields[side].add(new Option(item.label, item.spelling));
-    }
-    for (const { name } of this.groups) fields.group.add(new Option(name, name));
-    fields.group.parentElement.hidden = this.groups.length === 0;
-  }
-
-  showOnly(filters) {
-    Object.assign(this.choice, { filters, page: 0 });
-    this.filter();
-  }
-
-  filter() {
-    const tests = this.form ? this.tests() : [];
-    this.form?.classList.toggle("active", tests.length > 0);
-    this.chosen = this.all.filter((rule) => tests.every((test) => test(rule)));
-    this.sort();
-    this.onFilter(this);
-  }
-
-  /** A choice that the form no longer offers is dropped. */
-  tests() {
-    const { listing } = this;
-    const fields = this.form.elements;
-    for (const field of this.form.querySelectorAll("[name]")) {
-      const value = this.choice.filters[field.name] ?? "";
-      if (field.value !== value) field.value = value;
-      if (field.selectedIndex < 0) field.value = "";
-    }
-    this.query = readQuery(listing.items, fields.search.value);
-    const sides = ["x", "y"].map((side) => (fields[side].value ? [itemsSpelled(listing.items, fields[side].value)] : []));
-    const tests = [...testsOfQuery(listing, this.query), ...testsOfQuery(listing, { sides })];
-    for (const name of ["support", "confidence", "lift"].filter((name) => fields[name]?.value)) {
-      // Moving the point in the text gives the very float of 0.007; dividing 0.7 by 100 does not.
-      const [digits, exponent = 0] = fields[name].value.split(/e/i);
-      const least = Number(`${digits}e${exponent - (name === "lift" ? 0 : 2)}`);
-      tests.push((rule) => rule.measure(name) >= least);
-    }
-    const group = this.groups.find(({ name }) => name === fields.group.value);
-    return group ? [...tests, group.test] : tests;
-  }
-
-  sortBy(key) {
-    const descending = key !== "rank" && !(key === this.choice.key && this.choice.descending);
-    Object.assign(this.choice, { key, descending, page: 0 });
-    this.sort();
-  }
-
-  sort() {
+  /**
+   * Shows only these of the table's rules.
+   * @param {Rule[]} chosen
+   */
+  show(chosen) {
     const { key, descending } = this.choice;
-    const unknown = (rule) => Number.isNaN(rule.measure(key));
-    const order = (a, b) => unknown(a) - unknown(b) || (descending ? -1 : 1) * (a.measure(key) - b.measure(key)) || 0;
-    this.sorted = key === "rank" ? this.chosen : this.chosen.toSorted(order);
-    for (const sorter of this.frame.querySelectorAll("[data-sort]")) {
+    this.chosen = chosen;
+    this.sorted = key === "rank" ? chosen : chosen.toSorted(byMeasure(key, descending));
+    for (const sorter of this.sorters) {
       const isActive = sorter.dataset.sort === key && key !== "rank";
-      sorter.parentElement.setAttribute("aria-sort", isActive ? (descending ? "descending" : "ascending") : "none");
+      const direction = descending ? "descending" : "ascending";
+      sorter.parentElement?.setAttribute("aria-sort", isActive ? direction : "none");
     }
     this.draw();
   }
 
-  /** The pager stays under the pointer, with the first row right below it. */
-  turnTo(page, size = this.choice.size) {
-    const top = this.pager.getBoundingClientRect().top;
-    Object.assign(this.choice, { page, size });
+  /**
+   * Sorts with the highest first or, on a second click, the lowest.
+   * @param {string} key
+   */
+  sortBy(key) {
+    const wasDescending = key === this.choice.key && this.choice.descending;
+    Object.assign(this.choice, { key, descending: !wasDescending, page: 0 });
+    this.show(this.chosen);
+  }
+
+  /**
+   * Turns the page. The pager stays under the pointer, with the first row right below it.
+   * @param {number} page
+   */
+  turnTo(page) {
+    const pagerTop = this.pager.getBoundingClientRect().top;
+    this.choice.page = page;
     this.draw();
-    scrollBy(0, this.pager.parentElement.getBoundingClientRect().top - top);
+    const tableTop = this.pager.parentElement?.getBoundingClientRect().top ?? pagerTop;
+    scrollBy(0, tableTop - pagerTop);
   }
 
   draw() {
-    const [{ size }, total] = [this.choice, this.sorted.length];
-    const lastPage = Math.max(0, Math.ceil(total / size) - 1);
-    const page = (this.choice.page = Math.max(0, Math.min(this.choice.page, lastPage)));
-    const shown = this.sorted.slice(page * size, (page + 1) * size);
-    this.frame.querySelector("tbody").replaceChildren();
-    this.append(shown);
+    const lastPage = Math.max(0, Math.ceil(this.sorted.length / this.size) - 1);
+    const page = Math.max(0, Math.min(this.choice.page, lastPage));
+    const shown = this.sorted.slice(page * this.size, (page + 1) * this.size);
+    fill(this.body);
+    this.appendRows(shown, PAUSE_BEFORE_MORE_ROWS);
 
-    const range = total ? `${whole(page * size + 1)}–${whole(page * size + shown.length)} of ${whole(total)}` : "No rules";
-    const filtered = total < this.all.length ? ` matching, out of ${whole(this.all.length)}` : "";
-    const listed = this.listing.data.partial ? " listed" : "";
-    this.pager.querySelector("[role=status]").textContent = range + filtered + listed;
-    this.pager.classList.toggle("short", this.all.length <= 5);
+    fill(find(this.pager, "[role=status]", HTMLElement), this.describePage(page * this.size, shown.length));
+    this.pager.classList.toggle("short", this.rules.length <= SMALLEST_PAGE);
     // A button that is really disabled would drop the keyboard's focus.
-    const [previous, next] = this.pager.querySelectorAll("[data-turn]");
-    previous.setAttribute("aria-disabled", page === 0);
-    next.setAttribute("aria-disabled", page === lastPage);
-    stored(() => sessionStorage.setItem(CHOICES, JSON.stringify(choices)));
+    this.previous.setAttribute("aria-disabled", String(page === 0));
+    this.next.setAttribute("aria-disabled", String(page === lastPage));
+    this.choice.page = page;
+    saveChoices();
   }
 
-  append(rules, pause = 200) {
-    clearTimeout(this.pending);
-    this.frame.querySelector("tbody").append(...rules.slice(0, ROWS_AT_ONCE).map((rule) => this.row(rule)));
-    if (rules.length > ROWS_AT_ONCE) this.pending = setTimeout(() => this.append(rules.slice(ROWS_AT_ONCE), 0), pause);
+  /**
+   * Words such as "16–30 of 41 matching, out of 75".
+   * @param {number} skipped
+   * @param {number} shown
+   */
+  describePage(skipped, shown) {
+    const [total, all] = [this.sorted.length, this.rules.length];
+    const range = { first: skipped + 1, last: skipped + shown, total };
+    return [
+      total > 0 ? phrase("pager.range", range) : phrase("pager.none"),
+      total < all && phrase("pager.matching", { all }),
+      this.rules[0]?.listing.data.partial && phrase("pager.listed"),
+    ];
   }
 
+  /**
+   * Draws the first of these rules now, and the others after a pause.
+   * @param {Rule[]} rules
+   * @param {number} pause
+   */
+  appendRows(rules, pause) {
+    clearTimeout(this.pendingRows);
+    this.body.append(...rules.slice(0, ROWS_AT_ONCE).map((rule) => this.row(rule)));
+    if (rules.length > ROWS_AT_ONCE) {
+      this.pendingRows = setTimeout(() => this.appendRows(rules.slice(ROWS_AT_ONCE), 0), pause);
+    }
+  }
+
+  /**
+   * A row opens its rule wherever it is clicked, unless the click was on a control or selected text.
+   * @param {Rule} rule
+   */
   row(rule) {
     const link = ruleLink(rule);
-    const click = ({ target }) => !target.closest("a, button, summary") && getSelection().isCollapsed && link.click();
-    return h("tr", { click }, h("td", {}, link, this.remark(rule)), this.cells.map((cell) => cell(rule)));
+    const click = (/** @type {MouseEvent} */ event) => {
+      if (!closestTo(event, "a, button, summary") && getSelection()?.isCollapsed) link.click();
+    };
+    return html("tr", { click }, html("td", {}, link, this.remark(rule)), this.cells(rule));
   }
 }

@@ -1,118 +1,160 @@
-// Fills the sections of a view, which is the pruning or the findings of one run.
+// Brings a view to life. A view is the pruning or the findings of one run, as Python rendered it.
 
+import { drawPruningCurve, ScatterPlot } from "report/charts.js";
+import { MEASURE_TITLES, shiftsOf } from "report/detail.js";
+import { byId, code, fill, find, findAll, html, joined, note } from "report/dom.js";
+import { briefFigures, figure } from "report/figures.js";
+import { showLists, statementGroups } from "report/lists.js";
+import { drawMap } from "report/map.js";
+import { markButton, statementLink, statusBadge, TRAITS } from "report/pieces.js";
+import { RuleTable } from "report/tables.js";
+import { phrase } from "report/wording.js";
+
+/** @import { Child, Group, Marker, RuleTest } from "report/types.js" */
+/** @import { Listing, Rule } from "report/listing.js" */
+/** @import { RuleList } from "report/lists.js" */
+
+const MOST_CAUSES_NAMED = 3;
+
+/** @param {Listing} listing @param {Marker} marker */
+export function showView(listing, marker) {
+  for (const element of findAll(document, "[data-needs-script]")) element.hidden = false;
+  const news = listing.data.kind === "findings" ? findingCards(listing, marker) : keptTable(listing, marker);
+  const rest = listing.data.kind === "findings" ? explainedTable(listing) : prunedTable(listing);
+  showLists(listing, news, rest);
+  showAttention(listing);
+  const map = document.querySelector("#map .map");
+  if (map instanceof HTMLElement) drawMap(map, byId("map-note"), listing, news.rules);
+  const curveBox = document.getElementById("curve");
+  if (curveBox && listing.data.curve) drawPruningCurve(curveBox, byId("curve-note"), listing.data.curve);
+}
+
+/**
+ * The cells of a mined rule's measures, and then a last one.
+ * @param {Rule} rule
+ * @param {Child} last
+ */
+function measureCells(rule, last) {
+  const cells = Object.entries(MEASURE_TITLES).map(([name, title]) => {
+    return html("td", { class: "figure", "data-name": title }, figure(name, rule));
+  });
+  return [cells, html("td", { class: "last" }, last)];
+}
+
+/**
+ * What removed or explained a rule, in a few words.
+ * @param {Rule} rule
+ * @returns {Child}
+ */
+function causesOf({ listing, outcome, statements, reduction, account }) {
+  if (reduction) return code(`--reduce ${reduction.name}`);
+  if (outcome.name === "unproved") return phrase("cause.criterionFile");
+  /** @type {Child[]} */
+  const causes = statements.slice(0, MOST_CAUSES_NAMED).map((index) => statementLink(listing, index));
+  if (statements.length > causes.length)
+    causes.push(phrase("cause.more", { count: statements.length - causes.length }));
+  if (account?.earlier.length) causes.push(phrase("cause.findings", { count: account.earlier.length }));
+  return joined(causes.length > 0 ? causes : (account?.allowances ?? []));
+}
+
+/** @param {Rule[]} rules */
 const traitsAmong = (rules) => TRAITS.filter(({ test }) => rules.some(test));
 
-function ruleSpelled(listing, text) {
-  const sides = sidesOfQuery(readQuery(listing.items, text));
-  return sides && listing.find(sides);
-}
-
-/** Under a search, the way to what it finds in the other table. */
-function pointElsewhere(table, other, noun) {
-  const sides = sidesOfQuery(table.query);
-  const rule = sides && table.listing.find(sides);
-  const tests = testsOfQuery(table.listing, table.query);
-  const count = tests.length && other.all.filter((each) => tests.every((test) => test(each))).length;
-  const click = () => other.showOnly({ search: table.choice.filters.search });
-  fill(
-    table.frame.querySelector(".elsewhere"),
-    rule && !table.all.includes(rule) && ["This rule is ", statusOf(rule), " ", ruleLink(rule, "See why."), " "],
-    sides && !rule && ["This very rule is not listed. ", ruleLink(sides, "Why not?"), " "],
-    count > 0 && h("a", { href: `#${other.frame.id}`, click }, `The search also finds ${counted(count, noun)}.`),
-  );
-}
-
-/** The rules to read and the rest, each of which points to the other. */
-function showPair(listing, ...descriptions) {
-  const tables = descriptions.map(({ id, rules, ...options }) => new RuleTable(byId(id), listing, rules, options));
-  for (const [place, table] of tables.entries()) {
-    const { onFilter } = table;
-    const point = () => pointElsewhere(table, tables[1 - place], descriptions[1 - place].noun);
-    table.onFilter = () => [onFilter(table), point()];
-    point();
+/** @param {Listing} listing @param {Marker} marker @returns {RuleList} */
+function keptTable(listing, marker) {
+  const section = byId("kept");
+  const rules = listing.rules.filter((rule) => rule.outcome.isNews);
+  const table = new RuleTable(section, rules, {
+    cells: (rule) => measureCells(rule, markButton(rule, marker)),
+  });
+  const plot = new ScatterPlot(byId("scatter"), byId("scatter-note"));
+  /** @param {Rule[]} chosen */
+  function show(chosen) {
+    table.show(chosen);
+    plot.show(chosen);
   }
-  for (const link of document.querySelectorAll("[data-statement]")) {
-    link.addEventListener("click", () => tables[1].showOnly({ group: statementGroup(listing, Number(link.dataset.statement)).name }));
-  }
+  return { section, rules, show, groups: traitsAmong(rules), alsoFinds: "search.alsoKept" };
 }
 
-function statementGroup(listing, index) {
-  const { label, text } = listing.data.statements[index];
-  return { name: `${label}: ${text}`, test: (rule) => rule.outcome !== "reduced" && rule.statements.includes(index) };
+/** @param {Listing} listing @returns {RuleList} */
+function prunedTable(listing) {
+  const section = byId("removed");
+  const rules = listing.rules.filter((rule) => !rule.outcome.isNews);
+  const table = new RuleTable(section, rules, { cells: (rule) => measureCells(rule, causesOf(rule)) });
+  /** @type {Group[]} */
+  const byReduction = Object.keys(listing.data.reductionReasons ?? {}).map((name) => {
+    return { name: `--reduce ${name}`, test: (rule) => rule.reduction?.name === name };
+  });
+  const groups = [...traitsAmong(rules), ...statementGroups(listing, rules), ...byReduction];
+  return { section, rules, groups, show: (chosen) => table.show(chosen), alsoFinds: "search.alsoPruned" };
 }
 
-function statementGroups(listing, rules) {
-  const sets = new Set(rules.map((rule) => rule.statements));
-  return [...new Set([...sets].flat())].sort((a, b) => a - b).map((index) => statementGroup(listing, index));
-}
-
-function removers(rule) {
-  if (rule.outcome === "reduced") return h("code", {}, `--reduce ${rule.extra("reductions").name}`);
-  if (rule.outcome === "unproved") return "the criterion file";
-  const [{ statements }, most] = [rule, 3];
-  const links = statements.slice(0, most).map((index) => statementLink(rule.listing, index));
-  const earlier = rule.extra("earlier")?.length;
-  const more = statements.length > most && `${whole(statements.length - most)} more`;
-  const causes = [...links, more, earlier && counted(earlier, "finding")].filter(Boolean);
-  return joined(causes.length ? causes : (rule.extra("allowances") ?? []));
-}
-
+/**
+ * Fills those tables under "Needs attention" that the view has.
+ * @param {Listing} listing
+ */
 function showAttention(listing) {
-  const cells = [...USUAL_CELLS, lastCell(statusOf)];
-  for (const [id, test, remark] of [
-    ["surprises", (rule) => rule.is("surprise"), (rule) => note(listing.data.arguments[rule.at("against")]?.[0])],
-    ["exceptions", (rule) => rule.outcome === "exception", (rule) => note(shiftsOf(rule))],
-    ["unbacked", (rule) => rule.outcome === "unbacked", () => ""],
-  ]) {
-    if (byId(id)) new RuleTable(byId(id), listing, listing.rules.filter(test), { size: 5, cells, remark });
+  /** @param {string} id @param {RuleTest} test @param {(rule: Rule) => Child} remark */
+  function showTable(id, test, remark) {
+    const frame = document.getElementById(id);
+    if (!frame) return;
+    const rules = listing.rules.filter(test);
+    new RuleTable(frame, rules, {
+      size: 5,
+      remark,
+      cells: (rule) => measureCells(rule, statusBadge(rule)),
+    }).show(rules);
   }
-}
-
-function showPruning(listing, marks) {
-  const [kept, removed] = [true, false].map((isNews) => listing.rules.filter((rule) => rule.isNews === isNews));
-  const reductions = [...new Set(Object.values(listing.data.reductions).map(({ name }) => name))];
-  const byReduction = reductions.map((name) => ({ name: `--reduce ${name}`, test: (rule) => rule.extra("reductions")?.name === name }));
-  const plot = scatterPlot(byId("scatter"), byId("scatter-note"));
-  showAttention(listing);
-  showPair(
-    listing,
-    {
-      id: "kept",
-      noun: "kept rule",
-      rules: kept,
-      cells: [...USUAL_CELLS, lastCell((rule) => knowButton(rule, marks))],
-      groups: traitsAmong(kept),
-      onFilter: (table) => plot(table.chosen),
-    },
-    {
-      id: "removed",
-      noun: "pruned rule",
-      rules: removed,
-      cells: [...USUAL_CELLS, lastCell(removers)],
-      groups: [...traitsAmong(removed), ...statementGroups(listing, removed), ...byReduction],
-    },
+  showTable(
+    "surprises",
+    (rule) => rule.is("surprise"),
+    (rule) => note(listing.data.arguments?.[rule.at("against")]?.[0]),
   );
-  if (byId("curve")) pruningCurve(byId("curve"), byId("curve-note"), listing.data.curve);
-}
-
-function showFindings(listing, marks) {
-  const having = (...outcomes) => listing.rules.filter((rule) => outcomes.includes(rule.outcome));
-  const [findings, explained, end] = [having("finding"), having("explained", "known"), scaleFor(listing.rules)];
-  const picture = (rule) => h("td", { class: "picture" }, intervalPicture(rule, end));
-  const cells = [measureCell("count"), measureCell("expected"), picture, measureCell("confidence", "Observed")];
-  const variant = (rule) => h("div", {}, ruleLink(rule), " ", figure("confidence", rule));
-  const beneath = (variants) => h("details", { class: "note" }, h("summary", {}, counted(variants.length, "variant")), variants.map(variant));
-  const remark = (rule) => [badgesOf(rule), rule.variants.length > 0 && beneath(rule.variants)];
-  showPair(
-    listing,
-    { id: "findings", noun: "finding", rules: findings, size: 100, cells: [...cells, lastCell((rule) => knowButton(rule, marks))], remark },
-    { id: "explained", noun: "explained rule", rules: explained, cells: [...cells, lastCell(removers)], groups: statementGroups(listing, explained) },
+  showTable(
+    "exceptions",
+    (rule) => rule.outcome.name === "exception",
+    (rule) => note(shiftsOf(rule, false)),
   );
-  for (const label of document.querySelectorAll(".scale-end")) label.textContent = `${whole(100 * end)}%`;
-  for (const rule of having("combined")) byId("combined").append(h("div", { class: "related" }, ruleLink(rule), note(inWords(rule))));
-  if (byId("map")) linkMap(byId("map").querySelector(".map"), byId("map-note"), listing, findings);
+  showTable(
+    "unbacked",
+    (rule) => rule.outcome.name === "unbacked",
+    () => false,
+  );
 }
 
-function showView(listing, marks) {
-  (listing.data.kind === "findings" ? showFindings : showPruning)(listing, marks);
+/**
+ * Gives the cards of the findings their buttons. A search hides the cards that do not match.
+ * @param {Listing} listing
+ * @param {Marker} marker
+ * @returns {RuleList}
+ */
+function findingCards(listing, marker) {
+  const section = byId("findings");
+  const cards = new Map(
+    findAll(section, "[data-place]").map((card) => [listing.rules[Number(card.dataset.place)], card]),
+  );
+  for (const [rule, card] of cards) fill(find(card, ".mark", HTMLElement), markButton(rule, marker));
+  /** @param {Rule[]} chosen */
+  function show(chosen) {
+    const shown = new Set(chosen);
+    for (const [rule, card] of cards) card.hidden = !shown.has(rule);
+    const isFiltered = shown.size < cards.size;
+    fill(byId("matching"), isFiltered && phrase("search.matching", { count: shown.size, all: cards.size }));
+    // The variant that matched may be one of those that are folded away.
+    for (const details of section.querySelectorAll("details")) details.open = isFiltered;
+  }
+  return { section, rules: [...cards.keys()], show, groups: [], alsoFinds: "search.alsoFindings" };
+}
+
+/** @param {Listing} listing @returns {RuleList} */
+function explainedTable(listing) {
+  const section = byId("explained");
+  const rules = listing.rules.filter((rule) => !rule.outcome.isNews);
+  const cells = (/** @type {Rule} */ rule) => [
+    html("td", { class: "brief" }, briefFigures(rule)),
+    html("td", { class: "last" }, causesOf(rule)),
+  ];
+  const table = new RuleTable(section, rules, { cells });
+  const groups = statementGroups(listing, rules);
+  return { section, rules, groups, show: (chosen) => table.show(chosen), alsoFinds: "search.alsoExplained" };
 }

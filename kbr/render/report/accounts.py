@@ -1,0 +1,191 @@
+"""A finding in plain sentences. The terms of the trade are kept for the figures of its details."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kbr.discovery.records import Finding
+from kbr.messages.text import counted, listed
+from kbr.render.report.plain import plain_item, plain_items, plain_number, plain_rate
+
+# An overlap is worth a sentence from this share of a finding's rows.
+_NOTABLE_OVERLAP = 0.2
+_MOST_OVERLAPS = 3
+# Beyond this odds ratio, a few rows more or less change the figure a great deal.
+_LARGEST_ODDS_RATIO = 100
+
+
+@dataclass(frozen=True)
+class FindingAccount:
+    """The words for one rule that `discover` judged. They speak of the outcome, never of its absence."""
+
+    finding: Finding
+    noun: str  # What a row is called.
+    earlier_numbers: Sequence[int] = ()  # The numbers of the earlier findings about the same outcome.
+
+    def format(self, value: float) -> str:
+        """A rate of the outcome, or its mean if it is a number."""
+        return plain_number(value) if self.finding.is_numeric else plain_rate(value)
+
+    @property
+    def direction(self) -> str:
+        """The words that lead from the conditions to the outcome in a heading."""
+        if self.finding.is_numeric:
+            return "lower" if self.finding.negated else "higher"
+        return "less often" if self.finding.negated else "more often"
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval of the outcome's own rate or mean."""
+        low, high = self.finding.interval
+        is_of_absence = self.finding.negated and not self.finding.is_numeric
+        return (1 - high, 1 - low) if is_of_absence else (low, high)
+
+    @property
+    def brief(self) -> str:
+        """The main figures, for a table: `183 of 316 (58%), against 42%`."""
+        finding, observed = self.finding, self.format(self.finding.observed)
+        if finding.is_numeric:
+            text = f"an average of {observed} in {counted(finding.coverage, self.noun)}"
+        else:
+            text = f"{finding.cases:,} of {finding.coverage:,} ({observed})"
+        if finding.negated and not finding.is_numeric:
+            text += " have it"
+        return text if finding.baseline is None else f"{text}, against {self.format(finding.baseline)}"
+
+    @property
+    def comparison(self) -> str:
+        """The first sentence: the counts, and the rate or mean beside that of like rows."""
+        finding, observed = self.finding, self.format(self.finding.observed)
+        rows, outcome = counted(finding.coverage, self.noun), plain_items(finding.consequent)
+        group = f"{rows} with {plain_items(finding.antecedent)}"
+        if finding.is_numeric:
+            text = f"In the {group}, {outcome} averages {observed}"
+        else:
+            text = f"{finding.cases:,} of {group} have {outcome}. That is {observed}"
+        if finding.baseline is None:
+            return f"{text}."
+        return f"{text}, against {self.format(finding.baseline)} in like {self.noun}s."
+
+    @property
+    def remarks(self) -> list[str]:
+        """The sentences that follow the comparison."""
+        sentences = [
+            self._range(),
+            self._excess(),
+            self._share(),
+            self._units(),
+            self._among(),
+            self._overlaps(),
+        ]
+        return [sentence for sentence in sentences if sentence]
+
+    @property
+    def cautions(self) -> list[str]:
+        """What the reader must know before she acts on the finding."""
+        finding, cautions = self.finding, []
+        if finding.gives_away:
+            cautions.append(
+                "This all but gives the outcome away. It may be another record of it, or come after it. "
+                "The other findings hold without it."
+            )
+        if finding.reversed_by:
+            controls = "; ".join(reason.text for reason in finding.reversed_by)
+            cautions.append(f"A plain comparison points the other way. It turns round with {controls}.")
+        cautions += (f"This goes against your statement {reason.text}." for reason in finding.against)
+        return cautions
+
+    @property
+    def figures(self) -> list[tuple[str, str]]:
+        """The measures of the rule as it is written, under their names in the trade."""
+        finding, (low, high) = self.finding, self.finding.interval
+        figures = {
+            "Mean": None if finding.mean is None else plain_number(finding.mean),
+            "Confidence": None if finding.confidence is None else f"{finding.confidence:.1%}",
+            "95% interval": f"{self.format(low)} to {self.format(high)}",
+            "Expected": None if finding.expected is None else self.format(finding.expected),
+            "Support": None if finding.support is None else plain_rate(finding.support),
+            "Lift": None if finding.lift is None else f"{finding.lift:.2f}",
+            "Odds ratio": None if finding.odds_ratio is None else _format_odds_ratio(finding.odds_ratio),
+            "p-value": None if finding.p_value is None else _format_p_value(finding.p_value),
+        }
+        return [(name, text) for name, text in figures.items() if text is not None]
+
+    def _range(self) -> str:
+        low, high = map(self.format, self.interval)
+        measure = "average" if self.finding.is_numeric else "rate"
+        return f"Allowing for chance, the true {measure} is likely between {low} and {high}."
+
+    def _excess(self) -> str | None:
+        """The cases, or the total of a number, beyond what like rows would give."""
+        finding, excess = self.finding, self.finding.excess
+        if finding.baseline is None or finding.status not in ("finding", "variant"):
+            return None
+        if excess is None:
+            excess = (finding.observed - finding.baseline) * finding.coverage
+        if finding.is_numeric:
+            amount = f"{plain_number(abs(excess))} {'more' if excess > 0 else 'less'} in total"
+        else:
+            cases = round(abs(excess))
+            amount = f"{cases:,} {'more' if excess > 0 else 'fewer'} {'case' if cases == 1 else 'cases'}"
+        return f"It comes to about {amount} than like {self.noun}s would give."
+
+    def _share(self) -> str | None:
+        if self.finding.share is None or self.finding.negated:
+            return None
+        whole = "the total" if self.finding.is_numeric else "all cases"
+        return f"The group holds {plain_rate(self.finding.share)} of {whole}."
+
+    def _units(self) -> str | None:
+        finding = self.finding
+        if finding.units is None:
+            return None
+        return f"Counted by “{finding.unit}”, the group has {finding.units:,} members."
+
+    def _among(self) -> str | None:
+        """Where a condition matters, if it does so only among some rows."""
+        among = self.finding.among
+        if among is None:
+            return None
+        own = plain_items(item for item in self.finding.antecedent if item not in among.items)
+        rates = [among.confidence, among.without]
+        if self.finding.negated:
+            rates = [1 - rate for rate in rates]
+        with_own, without = map(plain_rate, rates)
+        rows = f"{self.noun}s with {plain_items(among.items)}"
+        return f"Among the {rows}, it is {with_own} with {own}, and {without} without."
+
+    def _overlaps(self) -> str | None:
+        """Which earlier findings hold many of the same rows, the largest overlap first."""
+        coverage = self.finding.coverage
+        overlaps = sorted(zip(self.finding.overlaps, self.earlier_numbers, strict=False), key=lambda o: -o[0])
+        parts = [
+            f"{rows:,} are also in finding {number}"
+            for rows, number in overlaps
+            if rows >= _NOTABLE_OVERLAP * coverage
+        ]
+        if not parts:
+            return None
+        return (
+            f"The groups overlap: of these {counted(coverage, self.noun)}, {listed(parts, _MOST_OVERLAPS)}."
+        )
+
+    @property
+    def profile_caption(self) -> str:
+        """What the small plot shows, for a finding that has a profile."""
+        finding = self.finding
+        assert finding.profile is not None
+        measure = "The average" if finding.is_numeric else "The rate of"
+        others = [item for item in finding.antecedent if item.attribute != finding.profile.column]
+        among = f", among {self.noun}s with {plain_items(others)}" if others else ""
+        return f"{measure} {plain_item(finding.consequent[0])} along {finding.profile.column}{among}."
+
+
+def _format_odds_ratio(odds_ratio: float) -> str:
+    if math.isinf(odds_ratio):
+        return "no exception"
+    return f"over {_LARGEST_ODDS_RATIO}" if odds_ratio > _LARGEST_ODDS_RATIO else f"{odds_ratio:.1f}"
+
+
+def _format_p_value(p_value: float) -> str:
+    return "under 0.000001" if p_value < 1e-6 else f"{p_value:.6f}".rstrip("0").rstrip(".")

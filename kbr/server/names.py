@@ -1,0 +1,131 @@
+"""The names that the page's fields offer, and what a typed name means. It never means a similar one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from kbr.core.intervals import as_range
+from kbr.core.items import Item, format_rule
+from kbr.explain.why.naming import rule_in
+from kbr.knowledge.reading import parse_terms
+from kbr.messages.errors import InputError, nearest
+from kbr.render.report.names import search_key
+from kbr.run import Run
+
+_MOST_OFFERED = 5_000
+_MOST_CHOICES = 12
+_ARROW = re.compile(r"\s*(?:->|→)\s*")
+_COMPARISON = re.compile(r"(?P<column>.+?)\s*(?P<sign>>=|<=|=)\s*(?P<value>.+)")
+_RANGE_FOR_SIGN = {">=": "{}..", "<=": "..{}", "=": "{}"}
+
+
+class UnclearNameError(InputError):
+    """What was `typed` is not the name of just one item or column. The `choices` may be what was meant."""
+
+    def __init__(self, message: str, typed: str, choices: Sequence[Item]) -> None:
+        super().__init__(message)
+        self.typed, self.choices = typed, [name_of(item) for item in choices[:_MOST_CHOICES]]
+
+
+def name_of(item: Item) -> str:
+    """An item as a field shows it: `flour`, `sex = Male`, or `sex` for the whole column."""
+    return " = ".join(filter(None, item))
+
+
+class DataNames:
+    """The columns and items of a run's input, and the groups of its knowledge. A column is its wildcard."""
+
+    def __init__(self, run: Run) -> None:
+        items = list(run.vocabulary)
+        if run.data is not None and len(items) > _MOST_OFFERED:
+            counts = dict(zip(run.data.vocabulary, run.data.item_counts.tolist(), strict=True))
+            items.sort(key=lambda item: -counts.get(item, 0))
+        items += (group.item for group in run.knowledge.listed_groups)
+        columns = [Item.wildcard(item.attribute) for item in items if item.attribute]
+        self._items = list(dict.fromkeys([*columns, *items]))
+        self._by_key: dict[str, list[Item]] = defaultdict(list)
+        for item in self._items:
+            for key in {search_key(name_of(item)), search_key(item.attribute + item.value)}:
+                self._by_key[key].append(item)
+
+    def offered(self) -> list[str]:
+        """The names for a field's list: the columns, and then as many items as it can hold."""
+        return list(map(name_of, self._items[:_MOST_OFFERED]))
+
+    def resolve(self, typed: str) -> Item:
+        """The one item, range or column that has this name, which may also be spelled in brackets."""
+        name = typed = typed.strip()
+        if typed.startswith("[") and len(items := _items_in(typed)) == 1:
+            name = name_of(items[0])
+        matches = self._by_key.get(search_key(name)) or self._range_called(name)
+        matches = matches or [item for item in self._items if search_key(item.value) == search_key(name)]
+        # Where two names differ only in case or blanks, the spelling decides.
+        matches = [item for item in matches if name_of(item) == name] or matches
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise UnclearNameError(f"“{typed}” fits several names. Pick one:", typed, matches)
+        similar = self._similar_to(name)
+        advice = "Pick what you mean:" if similar else "Pick a name from the list."
+        raise UnclearNameError(f"Nothing in the data is called “{typed}”. {advice}", typed, similar)
+
+    def resolve_all(self, typed: str) -> list[Item]:
+        """The items of one name, or of several with commas between them."""
+        if typed.strip().startswith("[") and search_key(typed) not in self._by_key:
+            return [self.resolve(str(item)) for item in _items_in(typed)]
+        is_one_name = search_key(typed) in self._by_key
+        names = [typed] if is_one_name else typed.split(",")
+        return [self.resolve(name) for name in names if name.strip()]
+
+    def values_of(self, column: Item) -> list[Item]:
+        return [item for item in self._items if item.attribute == column.attribute and item.value]
+
+    def _range_called(self, name: str) -> list[Item]:
+        """The range that `age = 40..64`, `age >= 65` or `age <= 17` names, or the blanks of `age = ?`."""
+        match = _COMPARISON.fullmatch(name)
+        if match is None:
+            return []
+        value = _RANGE_FOR_SIGN[match["sign"]].format(match["value"])
+        if value != "?" and not as_range(value):
+            return []
+        called = self._by_key.get(search_key(match["column"]), [])
+        return [Item(column.attribute, value) for column in called if column.is_wildcard]
+
+    def _similar_to(self, name: str) -> list[Item]:
+        """The names that hold this one, else the values of the column in it, else the nearest in spelling."""
+        key = search_key(name)
+        if holding := [item for item in self._items if key in search_key(name_of(item))]:
+            return holding
+        if match := _COMPARISON.fullmatch(name):
+            for column in self._by_key.get(search_key(match["column"]), []):
+                return self.values_of(column)
+        by_name = {name_of(item): item for item in self._items}
+        guess = nearest(name, by_name)
+        return [by_name[guess]] if guess else []
+
+
+def _items_in(spelled: str) -> list[Item]:
+    return [item for term in parse_terms(spelled.strip()) for item in term.items]
+
+
+def spell_question(first: str, second: str, names: DataNames, numeric_outcome: Item | None) -> str:
+    """The rule that the two fields of a question ask about. The first may also hold the whole rule.
+
+    A rule is about values, so a column's name is unclear, unless it concludes the `numeric_outcome`.
+    """
+    if "[" in first and _ARROW.search(first):
+        rule = rule_in(first)
+        left, right = (
+            [names.resolve(str(item)) for item in side] for side in (rule.antecedent, rule.consequent)
+        )
+        return format_rule(left, right, rule.negated)
+    if _ARROW.search(first):
+        first, second = _ARROW.split(first, maxsplit=1)
+    if not (first.strip() and second.strip()):
+        raise InputError("Pick a name in each of the two fields.")
+    left, right = names.resolve_all(first), names.resolve_all(second)
+    for item in [*left, *(item for item in right if item != numeric_outcome)]:
+        if item.is_wildcard:
+            message = f"“{item.attribute}” is a column. Pick one of its values:"
+            raise UnclearNameError(message, item.attribute, names.values_of(item))
+    return format_rule(left, right)

@@ -1,7 +1,9 @@
 """Sequences of item sets: the data, and the patterns and rules found in them."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,8 +11,9 @@ import numpy as np
 from kbr.core.dataset import LocalDataset, Reading
 from kbr.core.gaps import NO_GAP_LIMIT, Duration, GapLimit
 from kbr.core.inference import Inference, inference_of
-from kbr.core.ragged import Ragged
-from kbr.core.vocabulary import Vocabulary
+from kbr.core.items import Item
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.vocabulary import Vocabulary, gather
 from kbr.messages.errors import InputError
 from kbr.runtime.arrays import Counts, Ids, Ratios, Selection
 
@@ -36,6 +39,27 @@ class SequenceData:
     @property
     def size(self) -> int:
         return len(self.starts) - 1
+
+    @classmethod
+    def without_events(cls, vocabulary: Vocabulary, size: int, reading: Reading) -> "SequenceData":
+        """A stand-in for a log that is not at hand, of which only some items and the size are known."""
+        return cls(vocabulary, Ragged.of([]), np.zeros(size + 1, np.int64), reading)
+
+    @property
+    def has_events(self) -> bool:
+        return self.steps.size > 0
+
+    def with_items(self, items: Iterable[Item]) -> "SequenceData":
+        """The same sequences over a vocabulary that also has `items`, even if no step holds them."""
+        missing = Vocabulary.of(item for item in items if self.vocabulary.find(item) is None)
+        if not len(missing):
+            return self
+        attributes, values = (
+            [*self.vocabulary.attributes, *missing.attributes],
+            [*self.vocabulary.values, *missing.values],
+        )
+        vocabulary, ids, _ = gather(attributes, values, "keep")
+        return replace(self, vocabulary=vocabulary, steps=self.steps.mapped(ids))
 
     @cached_property
     def baskets(self) -> LocalDataset:
@@ -161,3 +185,23 @@ def steps_of(edges: Ragged) -> tuple[Ragged, Counts]:
     offsets = np.append(np.flatnonzero(edges.values & 1 == 0), len(edges.values))
     steps = Ragged(offsets, edges.values >> 1)
     return steps, np.searchsorted(offsets, edges.offsets)
+
+
+def edges_of_steps(steps: Ragged, starts: Counts) -> Ragged:
+    """The inverse of `steps_of`: rows of edges from steps that are not empty, and each row's first step."""
+    edges = 2 * steps.values + 1
+    edges[steps.offsets[:-1]] -= 1
+    return Ragged(steps.offsets[starts], edges)
+
+
+def edges_of_patterns(patterns: Sequence[Sequence[Sequence[int]]]) -> Ragged:
+    """Rows of edges from patterns that are lists of steps, each of ascending item ids."""
+    starts = offsets_of(np.array([len(pattern) for pattern in patterns], np.int64))
+    return edges_of_steps(Ragged.of(step for pattern in patterns for step in pattern), starts)
+
+
+def patterns_in(edges: Ragged) -> list[tuple[tuple[int, ...], ...]]:
+    """Rows of edges as tuples of steps, each a tuple of item ids."""
+    steps, starts = steps_of(edges)
+    tuples = tuple(map(tuple, steps.rows()))
+    return [tuples[start:stop] for start, stop in pairwise(starts.tolist())]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from kbr.core.dataset import Reading
 from kbr.core.gaps import NO_GAP_LIMIT, Duration, GapLimit
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.core.sequences import SequenceData, steps_of
+from kbr.core.sequences import SequenceData, patterns_in
 from kbr.core.vocabulary import Vocabulary
 
 LETTERS = "abcd"
@@ -23,6 +23,8 @@ cases = st.lists(_steps, min_size=1, max_size=5).map(
     lambda steps: list(zip(accumulate(wait for wait, _ in steps), (items for _, items in steps), strict=True))
 )
 logs = st.lists(cases, min_size=1, max_size=5)
+steps = st.frozensets(st.sampled_from(LETTERS), min_size=1, max_size=2).map(sorted).map(tuple)
+patterns = st.lists(steps | st.sampled_from(LETTERS).map(tuple), min_size=1, max_size=4).map(tuple)
 durations = st.integers(1, 5).map(lambda length: Duration(Decimal(length), ""))
 gap_limits = st.builds(GapLimit, st.none() | st.integers(1, 3), st.none() | durations)
 
@@ -32,7 +34,7 @@ def data_of(log):
     return SequenceData(
         Vocabulary([""] * len(LETTERS), list(LETTERS)),
         Ragged.of(sorted(map(LETTERS.index, items)) for _, items in steps),
-        offsets_of(np.array(list(map(len, log)))),
+        offsets_of(np.array(list(map(len, log)), int)),
         Reading("the log", "events", "a log"),
         times=np.array([time for time, _ in steps], np.float64),
     )
@@ -46,9 +48,7 @@ def edges_of(patterns):
 
 
 def patterns_of(edges):
-    steps, starts = steps_of(edges)
-    steps = [tuple(LETTERS[item] for item in step) for step in steps.rows()]
-    return [tuple(steps[starts[row] : starts[row + 1]]) for row in range(edges.size)]
+    return [tuple(tuple(LETTERS[item] for item in step) for step in each) for each in patterns_in(edges)]
 
 
 def is_near(case, first, second, limit):

@@ -13,10 +13,7 @@ from kbr.mining.sequential.matching import match_patterns
 from kbr.mining.sequential.pepp import find_patterns
 from kbr.options.sequences import SequenceOptions
 from tests.temporal import logs as naive
-from tests.temporal.logs import data_of, durations, edges_of, gap_limits, logs, patterns_of
-
-steps = st.frozensets(st.sampled_from(naive.LETTERS), min_size=1, max_size=2).map(sorted).map(tuple)
-patterns = st.lists(steps, min_size=1, max_size=3).map(tuple)
+from tests.temporal.logs import data_of, durations, edges_of, gap_limits, logs, patterns, patterns_of
 
 
 def mined(log, limit, **options):

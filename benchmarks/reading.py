@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Result, best_times
-from kbr.io.data.tables import MOST_UNBINNED_VALUES
+from kbr.io.data.binning import MOST_UNBINNED_VALUES
 from kbr.io.inputs import read_input
 from kbr.options.reading import ReadOptions
 

@@ -1,35 +1,62 @@
 """The input of a run. It is read once, and binned again whenever the knowledge asks for other edges."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from kbr.backends import Backend
 from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.encoding import Binning, Encoding
 from kbr.core.intervals import as_range, extent
-from kbr.core.items import Item
+from kbr.core.items import Item, fold
 from kbr.core.recounting import recounted
 from kbr.core.rules import RuleTable
-from kbr.io.data.datasets import rebinned
+from kbr.io.data.datasets import encoded_again
 from kbr.io.formats import format_of, source_of
-from kbr.io.inputs import read_input
+from kbr.io.inputs import lacks_named_zeros, read_input
 from kbr.io.rules.spmf import is_wordy
 from kbr.io.source import Source
 from kbr.knowledge.extension import extended
-from kbr.knowledge.statements import Knowledge
+from kbr.knowledge.statements import Knowledge, Law
 from kbr.messages.errors import InputError, OptionError
 from kbr.options.reading import ReadOptions
 
 
-def binning_for(knowledge: Knowledge, ranges: Iterable[Item], exact: Iterable[Item]) -> Binning:
-    """A definition speaks of raw numbers, whatever the bins. Other statements speak of the bins inside."""
-    named = [item for each in knowledge for term in each.left + each.right for item in term.items]
+def binning_for(knowledge: Knowledge, asked: Iterable[Item], exact: Iterable[Item]) -> Binning:
+    """What the knowledge, and the items that targets and questions have `asked` for, need of the columns.
+
+    A definition speaks of raw numbers, whatever the bins, and so do the `exact` items. A wildcard among those
+    asks for every number of its column. Other statements speak of the bins inside their ranges.
+    """
+    asked, exact = list(asked), list(exact)
+    named = [item for statement in knowledge for term in statement.terms for item in term.items] + asked
     defining = [item for each in knowledge.definitions.values() for term in each.right for item in term.items]
+    added = [each.defined for each in knowledge.definitions.values()] + list(knowledge.groups.values())
+    unbinned = [*_determinants(knowledge), *(item.attribute for item in exact if item.is_wildcard)]
     return Binning(
-        frozenset(item for item in (*named, *ranges) if item.attribute and as_range(item.value)),
-        frozenset(item for item in (*defining, *exact) if item.attribute and extent(item.value)),
-        names=frozenset(named),
+        ranges=frozenset(item for item in named if item.attribute and _spans_several(item.value)),
+        exact=frozenset(item for item in (*defining, *exact) if item.attribute and extent(item.value)),
+        names=frozenset(named + exact),
+        bare_targets=frozenset(fold(item.value) for item in asked if not item.attribute),
+        added=frozenset(fold(item.attribute) for item in added),
+        unbinned=frozenset(map(fold, unbinned)),
     )
+
+
+def _spans_several(value: str) -> bool:
+    """Whether `value` is a range, or a date, which takes in all the times of its day or month."""
+    interval = extent(value)
+    return as_range(value) is not None or (interval is not None and interval.of_dates)
+
+
+def _determinants(knowledge: Knowledge) -> Iterator[str]:
+    """The columns that a law such as `[zip].[*] -> [city].[*]` says determine another.
+
+    A bin of them would not.
+    """
+    for law in knowledge.of_type(Law):
+        for conditions, conclusions in law.directions(knowledge):
+            if any(term.is_wildcard for term in conclusions):
+                yield from (term.attribute for term in conditions if term.is_wildcard)
 
 
 def as_data(loaded: Dataset | RuleTable) -> Dataset:
@@ -82,11 +109,15 @@ class Loader:
             items = binning.items.union(item for item in rules.vocabulary if item.attribute)
             names = binning.names.union(item for item in rules.vocabulary if not item.attribute)
             binning = binning._replace(items=items, names=names, encoding=_encoding_behind(rules))
-        if isinstance(last, LocalDataset) and last is not self._source:
-            return rebinned(last, binning)
-        if last is None or (not isinstance(last, RuleTable) and last.reading.layout == "table"):
+        if last is None:
             return self._backend.load(self._source, self._options, binning)
-        return last
+        if isinstance(last, RuleTable) or last is self._source:
+            return last
+        if isinstance(last, LocalDataset) and not lacks_named_zeros(last, self._options, binning):
+            return encoded_again(last, binning)
+        if isinstance(last, LocalDataset) or binning.named_columns or last.vocabulary.attributes[-1]:
+            return self._backend.load(self._source, self._options, binning)
+        return last  # These are baskets on a cluster, and nothing is asked of a column.
 
     def _completed(self, read: Dataset | RuleTable, adding: Knowledge) -> Dataset | RuleTable:
         level = self._options.level

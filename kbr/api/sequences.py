@@ -20,7 +20,8 @@ from kbr.measures.significance import confidence_interval
 from kbr.mining.sequential.pepp import find_patterns
 from kbr.mining.sequential.rules import find_sequence_rules
 from kbr.options.base import reject_unknown
-from kbr.options.sequences import SequenceOptions, SequenceReadOptions, SequenceRuleOptions
+from kbr.options.reading import ReadOptions
+from kbr.options.sequences import SequenceOptions, SequenceRuleOptions
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -127,7 +128,7 @@ def _steps_of_each(patterns: PatternTable) -> Iterator[Steps]:
     return (steps[start:stop] for start, stop in pairwise(starts.tolist()))
 
 
-@takes_options(SequenceOptions, SequenceRuleOptions, SequenceReadOptions)
+@takes_options(SequenceOptions, SequenceRuleOptions, ReadOptions)
 def mine_sequences(data: object, **options: Any) -> SequencePatterns | SequenceRules:
     """The closed sequential patterns of `data`, or with `kind="frequent"` all frequent ones.
 
@@ -136,9 +137,9 @@ def mine_sequences(data: object, **options: Any) -> SequencePatterns | SequenceR
     or a list of sequences, in which a step is an item or a list of items. The keywords are the options
     of `kbr sequences`, such as `support=0.2`, `max_gap=0` or `time_column="date"`.
     """
-    search, reading = SequenceOptions.taken_from(options), SequenceReadOptions.taken_from(options)
+    search, reading = SequenceOptions.taken_from(options), ReadOptions.taken_from(options)
     wanted = SequenceRuleOptions.taken_from(options)
-    reject_unknown(options, SequenceOptions, SequenceRuleOptions, SequenceReadOptions)
+    reject_unknown(options, SequenceOptions, SequenceRuleOptions, ReadOptions)
     return found_in(read_sequences(data, reading), search, wanted)
 
 

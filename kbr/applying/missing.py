@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kbr.core.dataset import Dataset
 from kbr.core.intervals import as_range, extent
 from kbr.core.items import Item
-from kbr.io.data.roles import answer_of
+from kbr.io.data.answers import answer_of
 from kbr.messages.errors import nearest
 
 # Comparing spellings is slow, and a reader looks only at the first few causes.

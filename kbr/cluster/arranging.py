@@ -13,10 +13,10 @@ from kbr.cluster.connection import Remote
 from kbr.cluster.parts import Part, Parts
 from kbr.cluster.sources import partitions_of
 from kbr.core.encoding import Encoding
+from kbr.core.numbers import Convention
 from kbr.io.data.arranging import arranged
 from kbr.io.data.cells import Cells
 from kbr.io.data.frames import frame_cells
-from kbr.io.data.numbers import Convention
 from kbr.options.reading import ReadOptions
 
 T = TypeVar("T")
@@ -35,13 +35,14 @@ def on_whole_baskets(
     """`work` on cells that have all records of their baskets, in order. `lines` numbers the records."""
     cluster, remotes = parts.cluster, parts.with_starts(_numbered)
     if encoding.layout == "long":
-        places = encoding.places("basket id", "item name", "quantity", "weight")
+        key = [encoding.columns.index(name) for name in encoding.basket_key]
+        places = sorted({*key, *encoding.places("item", "quantity"), *encoding.row_places})
         types = {**dict.fromkeys(map(str, places), "string"), _RECORD: "int64"}
         with cluster.client.as_current():
             frame = dd.from_delayed(
                 cluster.map(partial(_frame_of, places), remotes), types, verify_meta=False
             )
-            frame = frame.shuffle(list(map(str, encoding.places("basket id"))), shuffle_method="tasks")
+            frame = frame.shuffle(list(map(str, key)), shuffle_method="tasks")
             buckets = partitions_of(cluster, frame)
         remotes = cluster.map(partial(_cells_of, parts.outline.convention), buckets)
         encoding = encoding.at(places)

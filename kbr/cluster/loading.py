@@ -19,9 +19,11 @@ from kbr.core.dataset import LocalDataset
 from kbr.core.encoding import Binning
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
-from kbr.io.data.datasets import completed, plan_for, reading_of
-from kbr.io.data.layouts import settle
+from kbr.io.data.datasets import completed, reading_of
+from kbr.io.data.encoders import plan_for
 from kbr.io.data.plans import Plan
+from kbr.io.data.settling import settle
+from kbr.io.data.units import checked_against
 from kbr.io.formats import source_of
 from kbr.io.inputs import read_as_saved, read_input
 from kbr.options.reading import ReadOptions
@@ -54,10 +56,13 @@ def _load(
 ) -> ClusterDataset:
     """The steps of `dataset_of`, with those that touch rows run on the workers."""
     parts = read()
-    encoding, cells = settle(parts.outline, name, options, binning)
-    if encoding.places("item name", "item list", "weight"):
-        parts = arranged_parts(parts, encoding, options)
+    cells = parts.outline
+    settled = settle(cells, name, options, binning)
+    if (cells.headed and settled.encoding.has_baskets) or settled.encoding.places("weight"):
+        parts = arranged_parts(parts, settled.encoding, options)
         cells = replace(parts.outline, notes=cells.notes + parts.outline.notes)
+    settled = checked_against(settled, cells, options)
+    encoding = settled.encoding
     cluster, plan = parts.cluster, plan_for(cells, encoding, options, binning)
     shared_plan = cluster.share(plan)
     rows = cluster.map(_rows_of, parts.remotes, shared_plan)
@@ -65,7 +70,7 @@ def _load(
     spans = spans_to_join([entries for _, entries in parts.outline.sizes])
     partitions = [cluster.submit(Ragged.stacked, rows[span]) for span in spans]
     raw_parts = [cluster.submit(RawColumns.stacked, raw[span]) for span in spans]
-    reading, records = reading_of(name, encoding, plan, cells, path), ClusterRecords(read, encoding, options)
+    reading, records = reading_of(name, settled, plan, cells, path), ClusterRecords(read, encoding, options)
     data = ClusterDataset(cluster, partitions, plan.vocabulary, reading, cells.size, records, raw_parts)
     return completed(data, plan)
 

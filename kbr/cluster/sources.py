@@ -29,7 +29,11 @@ _TELLING_BYTES = 1000
 def comes_in_parts(source: Source, options: ReadOptions) -> bool:
     """Whether an input is data in files of delimited text or Parquet."""
     is_stored = source.parts[0].path is not None
-    return is_stored and format_of(source) not in ("xlsx", "jsonl", "arff") and not is_rules(source, options)
+    return (
+        is_stored
+        and format_of(source) not in ("xlsx", "jsonl", "arff", "xes", "markup")
+        and not is_rules(source, options)
+    )
 
 
 def file_parts(cluster: Cluster, source: Source, options: ReadOptions) -> "list[Remote[Part]]":

@@ -53,6 +53,7 @@ class Reading:
     definitions: Mapping[tuple[str, str], str] = field(default_factory=dict, hash=False)
     unit: str | None = None  # The column that says to which customer, patient or case a row belongs.
     open_questions: tuple[OpenQuestion, ...] = field(default=(), compare=False)
+    reasons: tuple[str, ...] = field(default=(), compare=False)  # Why each column of data has its role.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stamp", self.stamp or stamp_of(self.path))

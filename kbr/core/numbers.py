@@ -150,7 +150,7 @@ def _parse_plain(values: Sequence[str]) -> Ratios | None:
         if len(values) > _WORTH_ARROW:
             from kbr.core.texts import as_arrow_texts
 
-            floats = np.from_dlpack(as_arrow_texts(values).cast("float64"))
+            floats = np.asarray(np.from_dlpack(as_arrow_texts(values).cast("float64")), np.float64)
         elif values and "_" not in "".join(values):  # NumPy takes 1_0 for ten.
             floats = np.array(values, np.float64)
         else:

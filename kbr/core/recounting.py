@@ -27,7 +27,7 @@ def lacking_columns(data: Dataset, items: Iterable[Item]) -> list[str]:
     encoding = data.reading.encoding
     if encoding is None or encoding.layout != "table":
         return []
-    return [name for name in _columns_named(data, items) if encoding.role_of(name) in (None, "unused")]
+    return [name for name in _columns_named(data, items) if encoding.role_of(name) in (None, "ignore")]
 
 
 def require_columns(data: Dataset, items: Iterable[Item]) -> None:
@@ -42,8 +42,8 @@ def require_columns(data: Dataset, items: Iterable[Item]) -> None:
             "An attribute that your knowledge defines needs -k."
         )
     for name in _columns_named(data, items):
-        if encoding.role_of(name) == "identifier":
-            raise InputError(f"The column {name} was left out as an identifier. Keep it with --no-cut.")
+        if encoding.role_of(name) in ("id", "unit", "text"):
+            raise InputError(f"The column {name} gives no items. Give it the role category.")
 
 
 def _columns_named(data: Dataset, items: Iterable[Item]) -> list[str]:

@@ -1,6 +1,6 @@
 """Sequences of item sets: the data, and the patterns and rules found in them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kbr.core.dataset import LocalDataset, Reading
+from kbr.core.encoding import OWN_BINS, Binning
 from kbr.core.gaps import NO_GAP_LIMIT, Duration, GapLimit
 from kbr.core.inference import Inference, inference_of
 from kbr.core.items import Item
@@ -34,7 +35,8 @@ class SequenceData:
     times: Ratios | None = None  # of each step, ascending within a sequence; None if the log has only order
     has_clock: bool = False  # whether the times are seconds, and not plain numbers in the log's own unit
     case_ids: "pa.Array | None" = None  # the user's name for each sequence, if the input names them
-    case_columns: LocalDataset | None = None  # a row for each sequence, with the columns that describe it
+    # Makes `case_columns` under what a run asks of them. Mining needs none, and must not fail for their sake.
+    read_case_columns: Callable[[Binning], LocalDataset | None] | None = None
 
     @property
     def size(self) -> int:
@@ -60,6 +62,14 @@ class SequenceData:
         )
         vocabulary, ids, _ = gather(attributes, values, "keep")
         return replace(self, vocabulary=vocabulary, steps=self.steps.mapped(ids))
+
+    @cached_property
+    def case_columns(self) -> LocalDataset | None:
+        """A row for each sequence, with the columns of the log that have one value in it.
+
+        None if none has.
+        """
+        return self.read_case_columns(OWN_BINS) if self.read_case_columns else None
 
     @cached_property
     def baskets(self) -> LocalDataset:

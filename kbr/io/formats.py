@@ -10,7 +10,7 @@ from kbr.proofs.header import FORMAT_KEY
 
 Format = Literal[
     "parquet", "xlsx", "pmml", "audit", "jsonl", "kbr", "spmf", "weka", "arff", "fasta",
-    "spmf sequences", "csv",
+    "spmf sequences", "xes", "markup", "csv",
 ]  # fmt: skip
 
 SUFFIXES = {
@@ -29,11 +29,14 @@ _TELLING_SUFFIXES: dict[str, Format] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "xlsx"),
     ".kbr": "kbr",
     ".arff": "arff",
+    ".xes": "xes",
 }
 _OPENINGS: dict[Format, str] = {
     "parquet": r"PAR1\x15",
     "xlsx": r"PK\x03\x04",
     "pmml": r"(?s)\s*+(?=<).*?<(?:\w+:|!DOCTYPE\s+)?PMML[\s>\[]",
+    "xes": r"(?s)\s*+(?:<\?.*?\?>\s*+|<!--.*?-->\s*+)*+<(?:\w+:)?log[\s>]",
+    "markup": r"(?is)\s*+<(?:\?xml|!doctype|!--|([a-z][\w:.-]*+)(?:\s[^<>]*+)?>.*?(?:</|/>))",
     "audit": rf'(?s).{{0,4000}}?\{{"{FORMAT_KEY}"',
     "jsonl": r'(?:\s*+(?:#|//|```).*+)*+\s*+(?:\[?\s*+\{\s*+"(?:[^"\\]|\\.)*+"\s*+:|\[\s*+\[\s*+["\d\]])',
     "kbr": rf"\s*+{NO_RULES}(?:\s*+#.*+)*+\s*+$"

@@ -7,9 +7,9 @@ from types import GeneratorType
 
 from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.encoding import OWN_BINS, Binning, Encoding
-from kbr.core.items import Item
+from kbr.core.items import Item, fold
 from kbr.core.rules import RuleTable
-from kbr.io.data.datasets import E
+from kbr.io.data.datasets import AnyDataset
 from kbr.io.data.readers import read_data
 from kbr.io.formats import source_of
 from kbr.io.rules import holds_rules, read_rules
@@ -33,14 +33,17 @@ def is_rules(source: object, options: ReadOptions) -> bool:
     return options.layout == "rules" or (options.layout is None and holds_rules(source, options))
 
 
-def read_as_saved(read: Callable[[ReadOptions], E], options: ReadOptions, binning: Binning) -> E:
+def read_as_saved(
+    read: Callable[[ReadOptions], AnyDataset], options: ReadOptions, binning: Binning
+) -> AnyDataset:
     """Read new data as those behind saved rules were read, unless they are plainly laid out otherwise.
 
     Options that the user gives come first. Rules that were mined from orders also fit plain baskets.
     """
     saved = binning.encoding
     if saved is None:
-        return read(options)
+        data = read(options)
+        return read(replace(options, layout="table")) if lacks_named_zeros(data, options, binning) else data
     missing = saved.missing if options.missing is None else options.missing
     options = replace(options, missing=missing, no_header=options.no_header or saved.no_header)
     if options.layout or options.id_column or options.item_column:
@@ -58,6 +61,14 @@ def read_as_saved(read: Callable[[ReadOptions], E], options: ReadOptions, binnin
     return data if _fits(data, saved) else read(_laid_out_as(saved, options))
 
 
+def lacks_named_zeros(data: Dataset, options: ReadOptions, binning: Binning) -> bool:
+    """Whether 0/1 columns were read as one-hot, though the user names a value, as in `[ill].[1]`."""
+    encoding = data.reading.encoding
+    if options.layout or encoding is None or encoding.layout != "onehot":
+        return False
+    return not binning.named_columns.isdisjoint(map(fold, encoding.names("item")))
+
+
 def _starts_with_any(data: Dataset, items: Collection[Item]) -> bool:
     """Whether the first row of the data holds one of `items`."""
     first_row = next(row for rows in data.each_part(_first_rows) for row in rows)
@@ -69,7 +80,7 @@ def _first_rows(part: LocalDataset) -> list[list[int]]:
 
 
 def _laid_out_as(saved: Encoding, options: ReadOptions) -> ReadOptions:
-    ids, items = saved.names("basket id"), saved.names("item name", "item list")
+    ids, items = saved.basket_key, saved.names("item") if saved.has_baskets else []
     return replace(options, layout=saved.layout, id_column=ids, item_column=items)
 
 

@@ -19,7 +19,8 @@ def targets_of(patterns: Sequence[str], vocabulary: Vocabulary) -> tuple[int, ..
 def named_by(patterns: Sequence[str]) -> list[Item]:
     """The items and ranges that the patterns spell out."""
     terms = [term for each in patterns if each.lstrip().startswith("[") for term in parse_terms(each.strip())]
-    return [item for term in terms for item in term.items]
+    labels = [Item.from_label(each) for each in patterns if not each.lstrip().startswith("[")]
+    return [item for term in terms for item in term.items] + labels
 
 
 def with_members(patterns: Sequence[str], knowledge: Knowledge, vocabulary: Vocabulary) -> list[str]:

@@ -8,6 +8,9 @@ from kbr.messages.errors import InputError
 
 Keywords = Mapping[str, str | bool | Sequence[str]]  # options, as the API takes them
 
+# A keyword of the API may take at once what its flag takes one at a time.
+SINGULAR_FLAGS = {"columns": "column"}
+
 
 class Choice(NamedTuple):
     """One way to read an input. Its options settle the question by themselves."""
@@ -44,7 +47,7 @@ def format_options(options: Keywords) -> str:
 def _arguments(options: Keywords) -> list[str]:
     words = []
     for name, given in options.items():
-        flag = "--" + name.replace("_", "-")
+        flag = "--" + SINGULAR_FLAGS.get(name, name).replace("_", "-")
         if isinstance(given, bool):
             words.append(flag)
         else:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, Self, Union, get_args, get_origin
 
 from kbr.core.items import Item
 from kbr.messages.errors import OptionError, did_you_mean
+from kbr.messages.questions import SINGULAR_FLAGS
 
 
 def option(default: Any, help: str, metavar: str | None = None, **bounds: float) -> Any:
@@ -22,7 +23,7 @@ def option(default: Any, help: str, metavar: str | None = None, **bounds: float)
 def flag_of(name: str) -> str:
     """An option's name on the command line: `--min-count` for `min_count`, and `-n` for `n`."""
     dashes = "-" if len(name) == 1 else "--"
-    return dashes + name.replace("_", "-")
+    return dashes + SINGULAR_FLAGS.get(name, name).replace("_", "-")
 
 
 def help_of(declared: Field[Any]) -> str:

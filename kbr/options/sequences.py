@@ -1,21 +1,13 @@
 """The options of `kbr sequences`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 from kbr.core.gaps import Duration, GapLimit
 from kbr.messages.errors import OptionError
 from kbr.options.base import Options, option
 from kbr.options.mining import DEFAULT_CONFIDENCE, SearchOptions
-from kbr.options.reading import DecimalMark, ReadOptions
-
-SequenceLayout = Literal["spmf", "events", "spade", "fasta", "lines"]
-DateOrder = Literal["day-first", "month-first", "year-first"]
-
-
-def _as_for_tables(name: str) -> Any:
-    return next(field(default=s.default, metadata=s.metadata) for s in fields(ReadOptions) if s.name == name)
 
 
 def parse_duration(flag: str, text: str) -> Duration:
@@ -50,38 +42,6 @@ class SequenceOptions(GapOptions, SearchOptions):
     TITLE: ClassVar[str] = SearchOptions.TITLE
 
     kind: Literal["closed", "frequent"] = option("closed", "Which patterns to list. Rules come from all.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class SequenceReadOptions(Options):
-    TITLE: ClassVar[str] = ReadOptions.TITLE
-
-    layout: SequenceLayout | None = option(None, "How the input is laid out, where the file does not say.")
-    no_header: bool = _as_for_tables("no_header")
-    id_column: Sequence[str] = option(
-        (), "In an event log, a column that names the sequence. Repeatable.", "COLUMN"
-    )
-    time_column: Sequence[str] = option(
-        (), "The column of times; twice for a date and a clock time.", "COLUMN"
-    )
-    item_column: str | None = option(None, "In an event log, the column that names the item.", "COLUMN")
-    date_order: DateOrder | None = option(None, "How to read a date such as 01/02/2024.")
-    encoding: str = _as_for_tables("encoding")
-    separator: str | None = _as_for_tables("separator")
-    decimal: DecimalMark | None = _as_for_tables("decimal")  # noqa: RUF009
-    sheet: str | None = _as_for_tables("sheet")
-    missing: Sequence[str] | None = _as_for_tables("missing")
-    case: Literal["fold", "keep"] | None = _as_for_tables("case")
-
-    @property
-    def names_columns(self) -> bool:
-        return bool(self.time_column or self.id_column) or self.item_column is not None
-
-    @property
-    def for_cells(self) -> ReadOptions:
-        """What the readers of tables need to know."""
-        shared = ("encoding", "separator", "decimal", "sheet", "missing", "case")
-        return ReadOptions(layout="table", **{name: getattr(self, name) for name in shared})
 
 
 @dataclass(frozen=True, kw_only=True)

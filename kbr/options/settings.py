@@ -12,15 +12,15 @@ from kbr.options.mining import ItemsetOptions, MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions, SelectOptions
-from kbr.options.sequences import SequenceOptions, SequenceReadOptions
+from kbr.options.sequences import SequenceOptions
 from kbr.options.suggesting import SuggestOptions
 from kbr.runtime.decoding import decode
 
 FILE_NAME = "kbr.toml"
 
 _RUN_GROUPS = (ReadOptions, MineOptions, PruneOptions, FindingOptions, SelectOptions)
-_GROUPS = (*_RUN_GROUPS, ItemsetOptions, SequenceOptions, SequenceReadOptions, SuggestOptions)
-_MAY_BE_TABLES = ("cut",)  # these options map columns to values
+_GROUPS = (*_RUN_GROUPS, ItemsetOptions, SequenceOptions, SuggestOptions)
+_MAY_BE_TABLES = ("cut", "columns")  # these options map columns to values
 
 
 @dataclass(frozen=True)

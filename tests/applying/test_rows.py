@@ -85,8 +85,8 @@ def test_a_weighted_record_is_listed_once_and_counted_by_its_weight():
     assert found.summary.startswith("10 of 200 rows break a statement\n  10  ")
 
 
-def test_a_rule_about_an_identifier_names_the_cure(members):
+def test_a_column_that_a_rule_names_is_no_identifier(members):
     table = members[:50].assign(customer_id=[f"c{number}" for number in range(50)])
-    with pytest.raises(kbr.InputError, match="--no-cut"):
-        kbr.rows("[customer_id].[c1] -> [left].[yes]", table)
-    assert len(kbr.rows("-> [customer_id].[c1]", table, no_cut="customer_id")) == 1
+    assert len(kbr.rows("-> [customer_id].[c1]", table)) == 1
+    with pytest.raises(kbr.InputError, match="customer_id gives no items"):
+        kbr.rows("[customer_id].[c1] -> [left].[yes]", table, columns={"customer_id": "id"})

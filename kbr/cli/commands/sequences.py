@@ -7,7 +7,8 @@ from kbr.cli import console
 from kbr.cli.options import DataInput
 from kbr.cli.output import OutputOptions
 from kbr.messages.text import counted
-from kbr.options.sequences import SequenceOptions, SequenceReadOptions, SequenceRuleOptions
+from kbr.options.reading import ReadOptions
+from kbr.options.sequences import SequenceOptions, SequenceRuleOptions
 
 if TYPE_CHECKING:
     from kbr.api.sequences import SequencePatterns, SequenceRules
@@ -22,7 +23,7 @@ def command(
     *,
     mining: SequenceOptions,
     rules: SequenceRuleOptions,
-    reading: SequenceReadOptions,
+    reading: ReadOptions,
     output: OutputOptions,
 ) -> None:
     """Mine sequential patterns or rules from an event log, SPMF's format or FASTA."""

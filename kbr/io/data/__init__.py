@@ -1,6 +1,17 @@
-"""Data in any layout and format, read in three steps.
+"""Reads data in any layout and format as rows of items.
 
-1. A reader turns its input into `Cells`: each column's distinct values with their counts, and rows of codes.
-2. A `Plan` names the item of each distinct value. It needs the columns only, which merge across partitions.
-3. Applying the plan to the codes gives rows of items.
+Start at `readers.read_data` and `datasets.dataset_of`.
+
+Reading has three steps, each with a typed result.
+
+1. Parse: bytes or objects become `cells.Cells`, the distinct values of each column and rows of codes.
+   `delimited` reads text, `frames` tables in memory, `lists` baskets in memory, and `arff` and `xes` those
+   formats.
+2. Settle: `settling.settle` finds the layout (`layouts`) and gives each column a role (`roles`), from the
+   facts in `profiles`. The result is an `Encoding`. Where the facts leave real doubt, it asks.
+3. Encode: `arranging` gathers lines into baskets, and `encoders.plan_for` makes a `plans.Plan`, which turns
+   codes into items. Only here are numbers and dates binned (`binning`), and the raw ones are kept beside the
+   items.
+
+The last two steps decide by the columns and the first rows alone, so a cluster reads as one machine does.
 """

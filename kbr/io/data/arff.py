@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kbr.core.ragged import Ragged
+from kbr.io.data.answers import truth_of
 from kbr.io.data.cells import Cells
-from kbr.io.data.roles import truth_of
 from kbr.io.data.rows import table_rows
 from kbr.io.source import Source, with_line_feeds
 from kbr.io.tables.workbooks import as_csv
@@ -45,7 +45,10 @@ def arff_cells(source: Source, keep_zeros: bool) -> Cells:
         body = as_csv(_dense(row, attributes) for row in rows)
     cells = table_rows(body, ",", names, source.name, line)
     columns = [
-        column._replace(values=["" if value == "?" else value for value in column.values], nominal=a.nominal)
+        column._replace(
+            values=["" if value == "?" else value for value in column.values],
+            declared="category" if a.nominal else None,
+        )
         for column, a in zip(cells.columns, attributes, strict=True)
     ]
     return replace(cells, columns=columns)

@@ -1,122 +1,164 @@
-"""From the records of an input to its rows: lines gathered into baskets, and weighted rows repeated."""
+"""From the records of an input to its rows: lines are gathered into baskets, and weighted rows repeated."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from kbr.core.encoding import Encoding
-from kbr.core.ragged import Ragged
+from kbr.core.numbers import Convention, parse_numbers
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.io.data.answers import FILLERS
 from kbr.io.data.cells import Cells, Column
-from kbr.io.data.lists import list_cells, split_items
-from kbr.io.data.numbers import Convention, numbers_of
-from kbr.io.data.plans import Naming
+from kbr.io.data.lists import split_lists
+from kbr.io.data.naming import Naming
+from kbr.io.data.weights import weights_of
 from kbr.messages.errors import InputError
 from kbr.messages.notes import Note
 from kbr.options.reading import ReadOptions
-from kbr.runtime.arrays import Flags, Ids, Ratios
+from kbr.runtime.arrays import Counts, Flags, Ids
+
+VARIES = "\0"  # It stands for the value of a column in a basket whose lines differ in it. No text holds it.
 
 
 class Arranged(NamedTuple):
-    cells: Cells  # baskets are all one column
-    groups: Ids | None = None  # the basket of each record, or -1; None where each record stands alone
-    repeats: Ids | None = None  # the basket or record of each row; None where each counts once
+    """The rows of an input, and the way back from them to its records."""
+
+    # A basket has a cell for each of `Encoding.row_places`, and then its items, which are all one column.
+    cells: Cells
+    groups: Ids | None = None  # The basket of each record, or -1. None where each record stands alone.
+    repeats: Ids | None = None  # The basket or record of each row. None where each counts once.
 
 
 def arranged(cells: Cells, encoding: Encoding, options: ReadOptions) -> Arranged:
-    """`cells` may be one partition of many, if it has all the lines of its baskets."""
+    """The rows that `cells` hold. They may be one partition of many, if it has all lines of its baskets."""
     if not encoding.columns:
         return Arranged(cells)
     rows, groups = cells, None
     if encoding.layout == "long":
-        groups, notes = _basket_of_lines(cells, encoding, options.absent)
+        groups, notes = _basket_of_lines(cells, encoding, options)
         rows = _baskets(cells.noting(*notes), encoding, groups, options.absent)
     elif encoding.layout == "baskets":
-        rows = _baskets(cells, encoding, np.arange(cells.rows.size, dtype=np.int32), options.absent)
-    for place in encoding.places("weight"):
-        weights = weights_of(cells.columns[place], cells.convention).astype(np.int32)
-        weights = cells.of_each_row(place, weights)
-        if (weights < 0).any():
-            raise InputError(f"A row is too short to have a weight in {encoding.columns[place]!r}.")
-        if groups is not None:
-            weights = _shared_weights(weights, groups, encoding.columns[place])
-        repeats = np.repeat(np.arange(len(weights), dtype=np.int32), weights)
-        return Arranged(rows.with_rows(rows.rows.take(repeats)), groups, repeats)
-    return Arranged(rows, groups)
+        rows = _baskets(cells, encoding, np.arange(cells.size, dtype=np.int32), options.absent)
+    weight_places = encoding.at(encoding.row_places).places("weight")
+    if not weight_places:
+        return Arranged(rows, groups)
+    repeats = np.repeat(np.arange(rows.size, dtype=np.int32), _counts_of_rows(rows, weight_places[0]))
+    return Arranged(rows.with_rows(rows.rows.take(repeats)), groups, repeats)
 
 
-def weights_of(column: Column, convention: Convention) -> Ratios:
-    """Of each value."""
-    weights = _floats(column, convention)
-    for place in np.flatnonzero(~((weights >= 0) & (weights == np.floor(weights)))).tolist():
+def returns_in(cells: Cells, place: int) -> Flags:
+    """Whether each line has a quantity of 0 or less in the column at `place`, and so is no purchase."""
+    column = cells.columns[place]
+    numbers = parse_numbers(column.name, column.values, Convention())
+    if numbers is None:
+        return np.zeros(cells.size, np.bool_)
+    return cells.of_each_row(place, (numbers.floats <= 0).astype(np.int32)) > 0
+
+
+def _counts_of_rows(rows: Cells, place: int) -> Ids:
+    """How many rows each row stands for, by the column of weights at `place`."""
+    column = rows.columns[place]
+    if VARIES in column.values:
         raise InputError(
-            f"The weight column {column.name!r} holds {column.values[place]!r}. "
-            "A weight is a number of rows: a whole number, 0 or more."
+            f"The lines of one basket differ in {column.name!r}, so it is not the basket's weight. "
+            "If it says how many were bought, name it with --quantity-column."
         )
-    return weights
+    counts = rows.of_each_row(place, weights_of(column, "weight", rows.convention).astype(np.int32))
+    if (counts < 0).any():
+        raise InputError(f"A row is too short to have a weight in {column.name!r}.")
+    return counts
 
 
-def _floats(column: Column, convention: Convention) -> Ratios:
-    numbers = numbers_of(column.name, column.values, convention, forced=True)
-    return numbers.floats if numbers else np.full(len(column.values), np.nan)
+def _basket_of_lines(cells: Cells, encoding: Encoding, options: ReadOptions) -> tuple[Ids, list[Note]]:
+    """The basket of each line, or -1 for a line that is skipped, with notes on those.
 
+    Baskets are numbered in the order met, without gaps. One that has only returns is no basket.
+    """
+    keys, is_kept, notes = np.zeros(cells.size, np.int64), np.ones(cells.size, np.bool_), []
 
-def _basket_of_lines(cells: Cells, encoding: Encoding, absent: set[str]) -> tuple[Ids, list[Note]]:
-    """Baskets are numbered from 0 without gaps. One that has only returns is none."""
-    keys, kept, notes = np.zeros(cells.rows.size, np.int64), np.ones(cells.rows.size, np.bool_), []
+    def skip(lines: Flags, wording: str, column: str) -> None:
+        notes.append(Note(wording, int(np.count_nonzero(lines & is_kept)), subject=column))
+        is_kept[lines] = False
 
-    def skip(lines: Flags, wording: str, place: int) -> None:
-        notes.append(Note(wording, int(np.count_nonzero(lines & kept)), subject=encoding.columns[place]))
-        kept[lines] = False
-
-    for index, place in enumerate(encoding.places("basket id")):
-        ids = Naming.of(cells.columns[place], absent).merged()
-        numbers = cells.of_each_row(place, ids.choices)
-        skip(numbers < 0, "Skipped {count} with no {subject}.", place)
-        keys = _in_order_met(keys * (len(ids.names) + 1) + numbers + 1) if index else numbers.astype(np.int64)
+    blanks = options.absent | FILLERS if options.missing is None else options.absent
+    for index, name in enumerate(encoding.basket_key):
+        place = encoding.columns.index(name)
+        ids = Naming.of(cells.columns[place], blanks).merged()
+        codes = cells.of_each_row(place, ids.choices)
+        skip(codes < 0, "Skipped {count} with no {subject}.", name)
+        keys = _in_order_met(keys * (len(ids.names) + 1) + codes + 1) if index else codes.astype(np.int64)
     for place in encoding.places("quantity"):
-        is_return = _floats(cells.columns[place], Convention()) <= 0
-        lines = cells.of_each_row(place, is_return.astype(np.int32)) > 0
-        skip(lines, "Skipped {count} with a {subject} of 0 or less, which is no purchase.", place)
-    numbering = np.append(np.cumsum(np.bincount(keys[kept]) > 0) - 1, -1).astype(np.int32)
-    return numbering[np.where(kept, keys, -1)], notes
+        wording = "Skipped {count} with a {subject} of 0 or less, which is no purchase."
+        skip(returns_in(cells, place), wording, encoding.columns[place])
+    is_basket = np.bincount(keys[is_kept]) > 0
+    basket_of_key = np.append(np.cumsum(is_basket) - 1, -1).astype(np.int32)
+    return basket_of_key[np.where(is_kept, keys, -1)], notes
 
 
-def _in_order_met(keys: np.ndarray) -> np.ndarray:
+def _in_order_met(keys: Counts) -> Counts:
+    """The keys renumbered from 0, in the order in which each first occurs."""
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[places]
 
 
 def _baskets(cells: Cells, encoding: Encoding, groups: Ids, absent: set[str]) -> Cells:
-    """The items of each group of records. A group with no item is an empty basket."""
-    names: list[str] = []
-    owners, entries, is_filled = [], [], groups < 0
-    for place in encoding.places("item name", "item list"):
+    """The cells of the baskets to which `groups` assigns the records. One with no item is an empty basket."""
+    size = int(groups.max(initial=-1)) + 1
+    columns, owners, codes = [], [], []
+    for place in encoding.row_places:
+        values, indices = shared_values(cells, place, groups, absent)
+        columns.append(cells.columns[place]._replace(name=encoding.columns[place], values=values))
+        owners.append(np.arange(size, dtype=np.int32))
+        codes.append(indices)
+    labels, records, indices = _items_of_records(cells, encoding, groups >= 0, absent)
+    columns.append(Column("", labels, np.zeros(0, np.int64)))
+    owners.append(groups[records])
+    codes.append(indices)
+
+    first_codes = offsets_of(np.array([len(column.values) for column in columns]))
+    entries = np.concatenate([own + first for own, first in zip(codes, first_codes, strict=False)])
+    rows = Ragged.grouped(np.concatenate(owners), entries, size)
+    baskets = Cells.numbered(columns, rows, convention=cells.convention, headed=False).with_rows(rows)
+    has_item = np.bincount(records, minlength=cells.size) > 0
+    without_item = int(np.count_nonzero(~has_item & (groups >= 0))) if encoding.layout == "long" else 0
+    subject = " or ".join(encoding.names("item"))
+    return baskets.noting(
+        *cells.notes, Note("Skipped {count} with no {subject}.", without_item, subject=subject)
+    )
+
+
+def shared_values(cells: Cells, place: int, groups: Ids, absent: set[str]) -> tuple[list[str], Ids]:
+    """The values of a column, and for each group of records the index of the one that its records share.
+
+    Blank cells do not count. A group has the empty value if all are blank, and `VARIES` if they differ.
+    """
+    present = Naming.of(cells.columns[place], absent).merged()
+    indices = cells.of_each_row(place, present.choices)
+    is_counted = (indices >= 0) & (groups >= 0)
+    indices, owners = indices[is_counted], groups[is_counted]
+    blank, varies = len(present.names), len(present.names) + 1
+    shared = np.full(int(groups.max(initial=-1)) + 1, blank, np.int32)
+    shared[owners] = indices
+    shared[owners[shared[owners] != indices]] = varies
+    return [*present.names, "", VARIES], shared
+
+
+def _items_of_records(
+    cells: Cells, encoding: Encoding, is_kept: Flags, absent: set[str]
+) -> tuple[list[str], Counts, Ids]:
+    """The labels in all item columns, and for each item of a record, that record and its label's index."""
+    all_labels: list[str] = []
+    all_records, all_indices = [], []
+    for place in encoding.places("item"):
         present = Naming.of(cells.columns[place], absent)
-        values = cells.of_each_row(place, present.choices)
-        records = np.flatnonzero((values >= 0) & (groups >= 0))
-        is_filled[records] = True
-        labels, values = present.names, values[records]
-        if encoding.roles[place] == "item list":
-            lists = list_cells([split_items(text, encoding.list_mark) for text in labels])
-            items = lists.rows.take(values)
-            labels, values, records = lists.columns[0].values, items.values, records[items.owners]
-        owners.append(groups[records])
-        entries.append(values + len(names))
-        names += labels
-    rows = Ragged.grouped(np.concatenate(owners), np.concatenate(entries), int(groups.max(initial=-1)) + 1)
-    baskets = Cells.of_baskets(names, rows).with_rows(rows)
-    subject = " or ".join(encoding.names("item name"))
-    empty = int(np.count_nonzero(~is_filled)) if encoding.layout == "long" else 0
-    return baskets.noting(*cells.notes, Note("Skipped {count} with no {subject}.", empty, subject=subject))
-
-
-def _shared_weights(weights: Ids, groups: Ids, column: str) -> Ids:
-    weights, groups = weights[groups >= 0], groups[groups >= 0]
-    shared = np.zeros(int(groups.max(initial=-1)) + 1, np.int32)
-    shared[groups] = weights
-    if (shared[groups] != weights).any():
-        raise InputError(
-            f"The lines of one basket differ in {column!r}, so it is not the basket's weight. "
-            "If it says how many were bought, name it with --quantity-column."
-        )
-    return shared
+        indices = cells.of_each_row(place, present.choices)
+        records = np.flatnonzero((indices >= 0) & is_kept)
+        labels, indices = present.names, indices[records]
+        if mark := encoding.list_marks.get(encoding.columns[place]):
+            labels, lists = split_lists(labels, mark)
+            items = lists.take(indices)
+            indices, records = items.values, records[items.owners]
+        all_records.append(records)
+        all_indices.append(indices + len(all_labels))
+        all_labels += labels
+    return all_labels, np.concatenate(all_records), np.concatenate(all_indices)

@@ -1,44 +1,121 @@
-"""Where to cut sorted distinct numbers into bins. A cut is the index just past a bin's last value."""
+"""Where to cut the distinct numbers of a column into bins.
+
+A *cut* is an index into the rising numbers, just past a bin's last one. An *edge* is a number: a bin holds
+those above the edge before it, up to and including its own. A *span* is a range of indices into the rising
+numbers.
+"""
 
 import heapq
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from kbr.core.ragged import offsets_of
+from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.texts import flagged
+from kbr.io.data.naming import Naming
 from kbr.runtime.arrays import Counts, Ratios
 
 
+class Scale:
+    """The distinct numbers of a column in rising order. Several values may spell one of them."""
+
+    def __init__(self, floats: Ratios, spell: Callable[[int], str]) -> None:
+        """`floats` has the number of each value, or NaN for a text.
+
+        `spell` names a value, given its index.
+        """
+        self._spell = spell
+        self.is_stray = np.isnan(floats)
+        self._order = np.argsort(floats)[: np.count_nonzero(~self.is_stray)]  # NaN sorts last.
+        rising = floats[self._order]
+        # Where in `_order` each distinct number starts, and then where the last one ends.
+        self._starts = np.flatnonzero(np.concatenate([[True], rising[1:] != rising[:-1], [True]]))
+        self.numbers = rising[self._starts[:-1]]
+
+    def totals(self, counts: Counts) -> Counts:
+        """How many cells hold each number, given how many hold each value."""
+        return np.add.reduceat(counts[self._order], self._starts[:-1])
+
+    def span(self, above: float, at_most: float) -> range:
+        """The span of the numbers between two edges."""
+        return range(*np.searchsorted(self.numbers, (above, at_most), "right"))
+
+    def name(self, span: range) -> str:
+        """`17..28`, by the smallest and the largest number of a span, or just `17`."""
+        low, high = (self._spell(self._order[self._starts[end]]) for end in (span[0], span[-1]))
+        return low if low == high else f"{low}..{high}"
+
+    def respelled(self, present: Naming) -> Naming:
+        """The values by themselves, each number in its one spelling and each stray text as it is."""
+        values = enumerate(zip(present.names, self.is_stray.tolist(), strict=True))
+        return present._replace(names=[text if stray else self._spell(i) for i, (text, stray) in values])
+
+    def naming(self, values: Sequence[str], spans: Mapping[str, range]) -> Naming:
+        """Each number is called by the `spans` that it lies in, which cover all, and a stray what it is."""
+        # Between two borders, all numbers lie in the same spans.
+        borders = sorted({end for span in spans.values() for end in (span.start, span.stop)})
+        names_of_piece: list[list[int]] = [[] for _ in borders[1:]]
+        for index, span in enumerate(spans.values()):
+            for piece in range(bisect_left(borders, span.start), bisect_left(borders, span.stop)):
+                names_of_piece[piece].append(index)
+        strays, piece_count = flagged(values, self.is_stray), len(names_of_piece)
+        choices = np.empty(len(values), np.int32)
+        choices[self._order] = np.repeat(np.arange(piece_count), np.diff(self._starts[borders]))
+        choices[self.is_stray] = piece_count + np.arange(len(strays))
+        sets = Ragged.of([*names_of_piece, *([len(spans) + index] for index in range(len(strays)))])
+        if len(sets.values) == sets.size:  # No spans overlap.
+            return Naming([*spans, *strays], sets.values[choices])
+        return Naming([*spans, *strays], choices, sets)
+
+
 def cuts_at(numbers: Ratios, edges: Sequence[float]) -> list[int]:
-    """Bins with these inclusive upper edges, and one for the rest. Empty bins are left out."""
+    """The cuts of bins with these edges, and of one more bin for the rest. Empty bins are left out."""
     return sorted({*np.searchsorted(numbers, edges, side="right").tolist(), len(numbers)} - {0})
 
 
 def equal_frequency_cuts(counts: Counts, bins: int) -> list[int]:
-    """A value with a bin's share of the rows stands alone; the stretches between share the other bins."""
-    below = offsets_of(counts)
-    bins = min(bins, int(below[-1]))
-    alone = set(np.flatnonzero(counts * bins >= below[-1]).tolist())
+    """The cuts of about `bins` bins with equally many rows, given the rows that have each number.
+
+    A number that has a bin's share of the rows stands alone. The stretches between those share the other
+    bins.
+    """
+    rows_below = offsets_of(counts)
+    total = int(rows_below[-1])
+    bins = min(bins, total)
+    alone = set(np.flatnonzero(counts * bins >= total).tolist())
     borders = sorted({0, len(counts), *alone, *(index + 1 for index in alone)})
     stretches = [(start, stop) for start, stop in pairwise(borders) if start not in alone]
-    sizes = [int(below[stop] - below[start]) for start, stop in stretches]
+    sizes = [int(rows_below[stop] - rows_below[start]) for start, stop in stretches]
     cuts = set(borders[1:])
-    for (start, _), size, parts in zip(stretches, sizes, _shares(sizes, bins - len(alone)), strict=True):
-        quantiles = below[start] - (-size * np.arange(1, parts) // parts)  # rounded up
-        cuts.update(np.searchsorted(below, quantiles).tolist())
+    for (start, _), size, parts in zip(stretches, sizes, _apportion(sizes, bins - len(alone)), strict=True):
+        quantiles = rows_below[start] + (size * np.arange(1, parts) + parts - 1) // parts  # Rounded up.
+        cuts.update(np.searchsorted(rows_below, quantiles).tolist())
     return sorted(cuts)
 
 
+def _apportion(sizes: list[int], bins: int) -> list[int]:
+    """One bin for each stretch, and each further one where the bins are fullest (Adams's method)."""
+    shares = [1] * len(sizes)
+    fullest = sorted((-float(size), index) for index, size in enumerate(sizes))
+    for _ in range(bins - len(sizes) if sizes else 0):
+        index = fullest[0][1]
+        shares[index] += 1
+        heapq.heapreplace(fullest, (-sizes[index] / shares[index], index))
+    return shares
+
+
 def edges_of(numbers: Ratios, cuts: Sequence[int]) -> list[float]:
-    """The upper edges of all bins but the last. A bin of one value takes in nothing below it."""
-    sizes = np.diff([0, *cuts]).tolist()
-    return [
-        math.nextafter(numbers[cut], -math.inf) if size > 1 == next_size else float(numbers[cut - 1])
-        for cut, size, next_size in zip(cuts, sizes, sizes[1:], strict=False)
-    ]
+    """The edges of all bins but the last. In new data, a bin of one number takes in nothing below it."""
+    edges = []
+    for (start, cut), (_, next_cut) in pairwise(pairwise([0, *cuts])):
+        if next_cut - cut == 1 and cut - start > 1:
+            edges.append(math.nextafter(numbers[cut], -math.inf))
+        else:
+            edges.append(float(numbers[cut - 1]))
+    return edges
 
 
 def with_edges(numbers: Ratios, edges: Sequence[float], more: Iterable[float]) -> list[float]:
@@ -48,17 +125,6 @@ def with_edges(numbers: Ratios, edges: Sequence[float], more: Iterable[float]) -
 
 
 def widened(low: float, high: float, edges: Sequence[float]) -> tuple[float, float]:
-    """The edges of a bin, from those of the values that it is named by."""
+    """The edges of a saved bin, from those of the range that it is named by and all saved `edges`."""
     padded = [-math.inf, *edges, math.inf]
     return padded[bisect_right(padded, low) - 1], padded[bisect_left(padded, high)]
-
-
-def _shares(sizes: list[int], bins: int) -> list[int]:
-    """One bin for each stretch, and each further one for the stretch whose bins are fullest."""
-    shares = [1] * len(sizes)
-    fullest = sorted((-float(size), index) for index, size in enumerate(sizes))
-    for _ in range(bins - len(sizes) if sizes else 0):
-        index = fullest[0][1]
-        shares[index] += 1
-        heapq.heapreplace(fullest, (-sizes[index] / shares[index], index))
-    return shares

@@ -1,19 +1,19 @@
-"""An input's cells, before anything is decided about what they mean."""
+"""An input's cells, before anything is decided about what they mean. This is the result of parsing."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from functools import cached_property
-from itertools import compress, pairwise
-from typing import NamedTuple, Self
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from kbr.core.items import Item
+from kbr.core.numbers import Convention
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.io.data.numbers import Convention
+from kbr.core.texts import are_among, flagged
 from kbr.messages.notes import Note
 from kbr.runtime.arrays import Counts, Flags, Ids
 
@@ -21,58 +21,51 @@ _LARGEST_EXACT_FLOAT = 2**53
 
 
 class Column(NamedTuple):
-    """The values of a column, trimmed, and the cells that hold each. A value may be listed twice."""
+    """The values of a column, trimmed, and how many cells hold each. A value may be listed twice."""
 
     name: str
     values: Sequence[str]
     counts: Counts
-    nominal: bool = False  # the file declares that its values are names, even if they look like numbers
+    declared: Literal["category", "list"] | None = None  # What the input itself says that the values are.
 
     @classmethod
     def merged(cls, parts: Sequence["Column"]) -> "Column":
-        """One column from its parts in several partitions."""
+        """One column from its parts in several partitions, with each value listed once."""
         totals: Counter[str] = Counter()
         for part in parts:
             for value, count in zip(part.values, part.counts.tolist(), strict=True):
                 totals[value] += count
-        return parts[0]._replace(values=list(totals), counts=np.fromiter(totals.values(), np.int64))
-
-    def places_of(self, value: str) -> list[int]:
-        places = [-1]
-        with suppress(ValueError):
-            while True:
-                places.append(self.values.index(value, places[-1] + 1))
-        return places[1:]
-
-    def distinct(self) -> set[str]:
-        return set(self.values) - {""}
+        declared = next((part.declared for part in parts if part.declared), None)
+        return cls(parts[0].name, list(totals), np.fromiter(totals.values(), np.int64), declared)
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Rows of codes. `codes[c][v]` stands for `columns[c].values[v]`; baskets are all one column."""
+    """Rows of codes, in which `codes[c][v]` stands for `columns[c].values[v]`.
+
+    In a table, the n-th cell of a row belongs to the n-th column. The cells of baskets are all one column.
+    """
 
     columns: list[Column]
     codes: list[Ids]
     rows: Ragged
     notes: tuple[Note, ...] = ()
     convention: Convention = field(default_factory=Convention)
-    lines: Counts | None = None  # where each row starts in its text, counting from 1
-    headed: bool = True  # False for baskets, which have no columns of their own
-    beside: tuple[str, ...] = ()  # the columns of a table, if these are the baskets in one of them
+    lines: Counts | None = None  # Where each row starts in its text, counting from 1.
+    headed: bool = True  # False for baskets, which have no header.
+    beside: tuple[str, ...] = ()  # The columns of a table, if these are the baskets in one of them.
 
     @classmethod
-    def numbered(cls, columns: list[Column], rows: Ragged) -> Self:
+    def numbered(cls, columns: list[Column], rows: Ragged, **fields: Any) -> Self:
         """Cells whose codes run through the values of one column after another."""
         ends = offsets_of(np.array([len(column.values) for column in columns], np.int64)).tolist()
         codes = np.arange(ends[-1], dtype=np.int32)
-        return cls(columns, [codes[start:stop] for start, stop in pairwise(ends)], rows)
+        return cls(columns, [codes[start:stop] for start, stop in pairwise(ends)], rows, **fields)
 
     @classmethod
     def of_baskets(cls, values: Sequence[str], rows: Ragged) -> Self:
-        """`rows` hold indices into `values`."""
-        column = Column("", values, rows.value_counts(len(values)))
-        return cls([column], [np.arange(len(values), dtype=np.int32)], rows, headed=False)
+        """Baskets, whose `rows` hold indices into `values`."""
+        return cls.numbered([Column("", values, rows.value_counts(len(values)))], rows, headed=False)
 
     @classmethod
     def of_columns(cls, names: Sequence[str], coded: Iterable[tuple[Sequence[str], Ids]], size: int) -> Self:
@@ -80,7 +73,7 @@ class Cells:
         codes, columns, first_code = np.empty((len(names), size), np.int32), [], 0
         for name, own_codes, (values, indices) in zip(names, codes, coded, strict=True):
             columns.append(Column(name, values, np.bincount(indices, minlength=len(values))))
-            own_codes[:] = indices + first_code
+            np.add(indices, first_code, out=own_codes, casting="unsafe")
             first_code += len(values)
         return cls.numbered(columns, Ragged.of_matrix(codes.T))
 
@@ -95,23 +88,22 @@ class Cells:
         """The rows of parts that have the same columns, one part after another."""
         if len(parts) == 1:
             return parts[0]
-        whole = cls.numbered(
-            list(map(Column.merged, zip(*(p.columns for p in parts), strict=True))), parts[0].rows
-        )
-        codes = [
-            dict(zip(c.values, own, strict=True)) for c, own in zip(whole.columns, whole.codes, strict=True)
-        ]
+        columns = list(map(Column.merged, zip(*(part.columns for part in parts), strict=True)))
+        codes = cls.numbered(columns, Ragged.of([])).codes
+        code_of = [dict(zip(c.values, own, strict=True)) for c, own in zip(columns, codes, strict=True)]
 
         def recoded(part: Cells) -> Ragged:
-            pairs = zip(codes, part.columns, strict=True)
-            return part.rows.mapped(part.by_code([np.array([of[v] for v in c.values]) for of, c in pairs]))
+            pairs = zip(code_of, part.columns, strict=True)
+            new_codes = [np.array([code[value] for value in column.values]) for code, column in pairs]
+            return part.rows.mapped(part.by_code(new_codes))
 
         notes = tuple(note for part in parts for note in part.notes)
         rows = Ragged.stacked(list(map(recoded, parts)))
-        return replace(parts[0], columns=whole.columns, codes=whole.codes, rows=rows, notes=notes, lines=None)
+        return replace(parts[0], columns=columns, codes=codes, rows=rows, notes=notes, lines=None)
 
     @property
     def size(self) -> int:
+        """The number of rows."""
         return self.rows.size
 
     @property
@@ -122,16 +114,12 @@ class Cells:
     def code_count(self) -> int:
         return max((int(codes.max()) + 1 for codes in self.codes if len(codes)), default=0)
 
-    def is_key(self, column: Column) -> bool:
-        """Whether every row has a value of its own."""
-        return len(column.values) == self.size == len(column.distinct())
-
     def noting(self, *notes: Note | str) -> Self:
-        """A string is a remark, which counts nothing."""
+        """The cells with more notes. A string is a remark, which counts nothing."""
         return replace(self, notes=(*self.notes, *(Note(n) if isinstance(n, str) else n for n in notes)))
 
     def by_code(self, numbers: Sequence[Ids | None]) -> Ids:
-        """A number for each value of each column, as an array to index by code; -1 for a column of None."""
+        """An array to index by code, from a number for each value of each column. A column of None has -1."""
         table = np.full(self.code_count, -1, np.int32)
         for codes, column_numbers in zip(self.codes, numbers, strict=True):
             if column_numbers is not None:
@@ -142,21 +130,28 @@ class Cells:
         """For each code, whether it stands for the one of `values` that is given for its column."""
         flags = np.zeros(self.code_count, np.bool_)
         for column, codes, value in zip(self.columns, self.codes, values, strict=False):
-            flags[codes[column.places_of(value)]] = True
+            flags[codes[are_among(column.values, [value])]] = True
         return flags
 
-    def places_in(self, place: int) -> Ids:
-        """For each code, the index of its value in one column; -1 for the codes of the others."""
-        places = np.full(self.code_count, -1, np.int32)
-        places[self.codes[place]] = np.arange(len(self.codes[place]))
-        return places
+    def indices_in(self, place: int, numbers: Ids | None = None) -> Ids:
+        """For each code of one column, the index of its value or that entry of `numbers`. Others have -1."""
+        indices = np.full(self.code_count, -1, np.int32)
+        indices[self.codes[place]] = np.arange(len(self.codes[place])) if numbers is None else numbers
+        return indices
 
     def of_each_row(self, place: int, numbers: Ids | None = None) -> Ids:
-        """The index of each row's value in one column, or its entry of `numbers`; -1 if the row is short."""
-        by_code, offsets = self.places_in(place), self.rows.offsets
-        if numbers is not None:
-            by_code[self.codes[place]] = numbers
-        return by_code[self.rows.values[np.minimum(offsets[:-1] + place, offsets[1:] - 1)]]
+        """The index of each row's value in one column, or that entry of `numbers`. A short row has -1."""
+        if self._width is not None and place < self._width:
+            codes = self.rows.values[place :: self._width]
+        else:  # A short row gives its last cell, which belongs to another column.
+            codes = self.rows.values[np.minimum(self.rows.offsets[:-1] + place, self.rows.offsets[1:] - 1)]
+        return self.indices_in(place, numbers).take(codes)
+
+    @cached_property
+    def _width(self) -> int | None:
+        """The number of cells in a row, if all rows have equally many."""
+        lengths = self.rows.lengths
+        return int(lengths[0]) if len(lengths) and (lengths == lengths[0]).all() else None
 
     def head(self, size: int) -> list[list[str]]:
         """The first rows as text."""
@@ -167,6 +162,7 @@ class Cells:
         return [[texts[code] for code in row] for row in first.rows.rows()]
 
     def without(self, dropped: Flags) -> Self:
+        """The cells without the flagged rows."""
         if not dropped.any():
             return self
         lines = None if self.lines is None else self.lines[~dropped]
@@ -182,10 +178,6 @@ class Cells:
         return replace(self, columns=columns, codes=all_codes, rows=rows)
 
 
-def flagged(values: Sequence[str], kept: Flags) -> Sequence[str]:
-    return values if kept.all() else list(compress(values, kept.tolist()))
-
-
 def format_cell(value: object) -> str:
     """A typed value as a CSV file would hold it, so that every format gives the same items."""
     match value:
@@ -197,7 +189,7 @@ def format_cell(value: object) -> str:
             if value.is_integer() and abs(float(value)) <= _LARGEST_EXACT_FLOAT:
                 return str(int(value))
             return "" if np.isnan(value) else str(value)
-        case _ if type(value).__name__ in ("NAType", "NaTType"):  # without importing pandas
+        case _ if type(value).__name__ in ("NAType", "NaTType"):  # This spares importing pandas.
             return ""
         case datetime() if value.time() == time() and not value.tzinfo:
             return str(value.date())

@@ -1,89 +1,113 @@
-"""From cells to a dataset: settle the roles, arrange the rows, plan the items, and say how all was read."""
+"""From cells to a data set: settle the roles, arrange the rows, encode the items, and report on it."""
 
 from dataclasses import replace
 from typing import TypeVar
 
 from kbr.core.dataset import Dataset, LocalDataset, Reading
-from kbr.core.encoding import Binning, Encoding, Role
+from kbr.core.encoding import Binning, Encoding
+from kbr.core.items import fold
 from kbr.io.data.arranging import arranged
 from kbr.io.data.cells import Cells
-from kbr.io.data.headers import ignored_items
-from kbr.io.data.layouts import settle
-from kbr.io.data.plans import Plan, multi_valued_in, plan_baskets
+from kbr.io.data.encoders import plan_for
+from kbr.io.data.plans import Plan
 from kbr.io.data.records import CellRecords
-from kbr.io.data.tables import plan_onehot, plan_table
+from kbr.io.data.settling import Settled, settle
+from kbr.io.data.units import checked_against
 from kbr.messages.errors import InputError
 from kbr.messages.notes import spelled
 from kbr.messages.text import counted, listed
 from kbr.options.reading import ReadOptions
 
-E = TypeVar("E", bound=Dataset)
+AnyDataset = TypeVar("AnyDataset", bound=Dataset)
 
-_MOST_COLUMNS_SHOWN = 8
-_SHOWN_ROLES: dict[str, tuple[Role, ...]] = {
-    "basket": ("basket id",),
-    "item": ("item name", "item list"),
-    "quantity": ("quantity",),
-    "weight": ("weight",),
-    "identifier": ("identifier",),
-}
+_LONGEST_LIST_OF_NAMES = 50  # In characters. Past that, the summary counts the columns.
 
 
 def dataset_of(
-    cells: Cells, name: str, options: ReadOptions, binning: Binning, path: str | None = None
+    cells: Cells, source: str, options: ReadOptions, binning: Binning, path: str | None = None
 ) -> LocalDataset:
-    encoding, noted = settle(cells, name, options, binning)
-    rows, groups, repeats = arranged(noted, encoding, options)
-    plan = plan_for(rows, encoding, options, binning)
+    """The data set that `cells` hold. `source` names them in messages."""
+    settled = settle(cells, source, options, binning)
+    rows, groups, repeats = arranged(cells, settled.encoding, options)
+    settled = checked_against(settled, rows, options)
+    plan = plan_for(rows, settled.encoding, options, binning)
     items = plan.apply(rows)
-    if not cells.headed:  # the items say it all
+    if not cells.headed:  # The items say all that the cells would.
         cells = replace(cells, columns=[], codes=[], rows=items)
-    records = CellRecords(cells, encoding, options, groups, repeats)
-    reading = reading_of(name, encoding, plan, rows, path)
+    records = CellRecords(cells, settled.encoding, options, groups, repeats)
+    reading = reading_of(source, settled, plan, rows, path)
     return completed(LocalDataset(plan.vocabulary, items, reading, records, plan.raw_columns(rows)), plan)
 
 
-def completed(data: E, plan: Plan) -> E:
-    """Knowing of which attributes some row holds two values. In a table only overlapping ranges do that."""
+def completed(data: AnyDataset, plan: Plan) -> AnyDataset:
+    """The data set, checked to have an item, and with the attributes that have several values in a row."""
     reading, vocabulary = data.reading, data.vocabulary
     if not data.item_counts.any():
         finding = "has no items: every cell is empty, missing or zero."
         raise InputError(" ".join([f"{reading.source}, read as {reading.layout}, {finding}", *reading.notes]))
-    if not vocabulary.attributes[0] or (reading.layout == "table" and plan.sets is None):
+    has_one_item_a_cell = reading.layout == "table" and plan.sets is None
+    if has_one_item_a_cell or not vocabulary.attributes[-1]:  # Basket items sort first.
         return data
-    vocabulary = replace(vocabulary, multi_valued=frozenset().union(*data.each_part(multi_valued_in)))
-    return replace(data, vocabulary=vocabulary)  # type: ignore[type-var]
+    lists = map(fold, reading.encoding.names("list") if reading.encoding else ())
+    multi_valued = frozenset(lists).union(*data.each_part(_multi_valued_in))
+    return replace(data, vocabulary=replace(vocabulary, multi_valued=multi_valued))  # type: ignore[type-var]
 
 
-def rebinned(data: LocalDataset, binning: Binning) -> LocalDataset:
-    """The same data in other bins. The input is not read again."""
+def _multi_valued_in(data: LocalDataset) -> set[str]:
+    """The attributes of which some row holds two values: their items are held more often than they are."""
+    vocabulary, counts = data.vocabulary, data.item_counts
+    holders = data.rows.renamed(vocabulary.single_valued_attribute).value_counts(len(vocabulary))
+    spans = vocabulary.by_attribute.items()
+    return {name for name, ids in spans if name and counts[ids.start : ids.stop].sum() > holders[ids.start]}
+
+
+def encoded_again(data: LocalDataset, binning: Binning) -> LocalDataset:
+    """The same cells under what another run asks of their columns. The input is not read again."""
     records, reading = data.records, data.reading
-    if not isinstance(records, CellRecords) or reading.layout != "table":
+    if not isinstance(records, CellRecords) or not records.cells.headed:
         return data
     data = dataset_of(records.cells, reading.source, records.options, binning, reading.path)
     return replace(data, reading=replace(data.reading, stamp=reading.stamp))
 
 
-def plan_for(cells: Cells, encoding: Encoding, options: ReadOptions, binning: Binning) -> Plan:
-    """It reads only the columns of arranged `cells`, which may therefore be merged from many partitions."""
-    if encoding.layout == "table":
-        return plan_table(cells.columns, encoding, options, cells.convention, binning)
-    if encoding.layout == "onehot":
-        return plan_onehot(cells.columns, encoding, options)
-    ignored = ignored_items(encoding.columns or cells.beside, options)
-    return plan_baskets(cells.columns[0], options.absent, ignored, options.case)
+def reading_of(source: str, settled: Settled, plan: Plan, rows: Cells, path: str | None) -> Reading:
+    """The record of how arranged `rows` were read."""
+    encoding = replace(settled.encoding, edges=plan.edges)
+    return Reading(
+        source,
+        encoding.layout,
+        _summary(encoding, rows.size, len(plan.vocabulary)),
+        (*spelled(rows.noting(*settled.notes).notes), *plan.notes),
+        path,
+        encoding=encoding,
+        overlays=frozenset(item for column in plan.columns for item in column.overlays),
+        unit=encoding.unit,
+        open_questions=settled.open_questions,
+        reasons=settled.reasons,
+    )
 
 
-def reading_of(name: str, encoding: Encoding, plan: Plan, cells: Cells, path: str | None) -> Reading:
-    rows = cells.size
+def _summary(encoding: Encoding, rows: int, items: int) -> str:
+    """`a table of 12 rows, 11 items; binned: age`. It stays short, and leaves the rest to `kbr columns`."""
     shape = {
         "table": f"a table of {counted(rows, 'row')}",
         "onehot": f"a one-hot table of {counted(rows, 'row')}",
         "baskets": counted(rows, "basket"),
         "long": f"a long table of {counted(rows, 'basket')}",
     }[encoding.layout]
-    cast = {word: encoding.names(*roles) for word, roles in _SHOWN_ROLES.items()} | {"binned": [*plan.edges]}
-    parts = [f"{word}: {listed(names, _MOST_COLUMNS_SHOWN)}" for word, names in cast.items() if names]
-    summary = "; ".join([f"{shape}, {counted(len(plan.vocabulary), 'item')}", *parts])
-    remarks, encoding = (*spelled(cells.notes), *plan.notes), replace(encoding, edges=plan.edges)
-    return Reading(name, encoding.layout, summary, remarks, path, encoding=encoding, overlays=plan.overlays)
+    columns = {
+        "basket": encoding.basket_key,
+        "item": encoding.names("item") if encoding.has_baskets else [],
+        "quantity": encoding.names("quantity"),
+        "weight": encoding.names("weight", "sampling-weight"),
+        "unit": [encoding.unit] if encoding.unit else [],
+        "identifier": [] if encoding.layout == "long" else encoding.names("id"),
+        "binned": list(encoding.edges),
+    }
+    parts, is_cut_short = [f"{shape}, {counted(items, 'item')}"], False
+    for word, names in columns.items():
+        if len(listing := listed(names, len(names))) > _LONGEST_LIST_OF_NAMES:
+            listing, is_cut_short = counted(len(names), "column"), True
+        if names:
+            parts.append(f"{word}: {listing}")
+    return "; ".join(parts) + (" (see `kbr columns`)" if is_cut_short else "")

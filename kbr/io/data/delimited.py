@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Literal
 
+from kbr.core.numbers import Convention
 from kbr.io.data.cells import Cells
 from kbr.io.data.dialects import (
     FILLED_LINE,
@@ -19,8 +20,8 @@ from kbr.io.data.dialects import (
 )
 from kbr.io.data.first_lines import heads_baskets, holds_table, lacks_header, start_with_ids
 from kbr.io.data.headers import name_by_place
-from kbr.io.data.lists import is_printed_list, list_cells, split_items
-from kbr.io.data.numbers import Convention
+from kbr.io.data.lists import is_printed_list, split_values
+from kbr.io.data.objects import list_cells
 from kbr.io.data.rows import basket_rows, table_rows
 from kbr.io.data.splitting import places_in_rows
 from kbr.io.data.titles_and_totals import footer_of, holds_units, titles_of_baskets
@@ -60,7 +61,7 @@ class TextPlan:
             start = self._first_row(text, name)
             text, line = text[start:], 1 + text.count("\n", 0, start)
         if self.style == "printed":
-            cells = list_cells([split_items(each.strip(), ",") for each in FILLED_LINE.findall(text)])
+            cells = list_cells([split_values(each.strip(), ",") for each in FILLED_LINE.findall(text)])
         elif self.names is None:
             cells = basket_rows(text, self.separator, name, line)
             if self.has_ids:

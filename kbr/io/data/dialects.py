@@ -8,7 +8,7 @@ from io import StringIO
 from itertools import islice
 from typing import NamedTuple
 
-from kbr.io.data.numbers import is_number
+from kbr.core.numbers import is_number
 from kbr.io.source import with_line_feeds
 from kbr.messages.errors import OptionError
 

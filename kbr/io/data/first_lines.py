@@ -11,24 +11,17 @@ import numpy as np
 
 from kbr.core.coding import coded
 from kbr.core.items import fold
+from kbr.core.numbers import is_number
+from kbr.io.data.answers import answer_of, truth_of
 from kbr.io.data.cells import Cells, format_cell
+from kbr.io.data.dates import is_clock, looks_like_a_date
 from kbr.io.data.dialects import SAMPLE_ROWS, Dialect, commonest
 from kbr.io.data.headers import name_by_place
 from kbr.io.data.hints import is_usual_name
+from kbr.io.data.lists import Rows, are_sets, wanders
 from kbr.io.data.long import evident_groupings, groupings_with, possible_groupings
-from kbr.io.data.numbers import is_number
-from kbr.io.data.roles import (
-    MANY,
-    Rows,
-    Table,
-    answer_of,
-    are_sets,
-    is_date,
-    is_padded,
-    numbered_places,
-    truth_of,
-    wanders,
-)
+from kbr.io.data.profiles import MANY, TableProfile
+from kbr.io.data.slots import is_padded, numbered_places
 from kbr.messages.questions import AmbiguityError, Choice
 from kbr.options.reading import ReadOptions
 
@@ -109,14 +102,14 @@ def _looks_like_a_table(dialect: Dialect, header: list[str], body: list[list[str
 def _refuse_row_as_header(rows: Rows, separator: str, name: str) -> None:
     header, *body = rows = [list(filter(None, row)) for row in rows] if separator == " " else rows
     if len(header) > 1 and body and (not _is_header(header, body) or _may_be_a_row(header, body)):
-        headed = groupings_with((), (), _table_of(header, body).profiles)[0].as_choice()
+        headed = groupings_with((), (), _table_of(header, body).columns)[0].as_choice()
         choices = [*_long_choices(rows, sure=True), headed._replace(meaning=_UNDER_A_HEADER.meaning)]
         raise AmbiguityError(f"The first line of {name} looks like data, not like a header.", choices)
 
 
 def _long_choices(rows: Rows, sure: bool = False) -> list[Choice]:
     """The ways to read lines without a header in the long layout."""
-    columns = _table_of([name_by_place(place) for place in range(len(rows[0]))], rows).profiles
+    columns = _table_of([name_by_place(place) for place in range(len(rows[0]))], rows).columns
     if sure or len(columns) == 2:
         groupings = groupings_with((), (), columns)
     else:
@@ -124,9 +117,9 @@ def _long_choices(rows: Rows, sure: bool = False) -> list[Choice]:
     return [grouping.as_choice(no_header=True) for grouping in groupings]
 
 
-def _table_of(names: Sequence[str], rows: Rows) -> Table:
+def _table_of(names: Sequence[str], rows: Rows) -> TableProfile:
     columns = (coded(row[place] if place < len(row) else "" for row in rows) for place in range(len(names)))
-    return Table(Cells.of_columns(names, columns, len(rows)), {""})
+    return TableProfile(Cells.of_columns(names, columns, len(rows)), "", ReadOptions())
 
 
 def _heads_slots(header: Sequence[str], body: Rows) -> bool:
@@ -217,7 +210,7 @@ def _form(cell: str) -> str:
     """What numbers have in common, and dates, answers, and codes such as `T17`. Nothing for a word."""
     if cell.lower() in ("yes", "no", "true", "false"):
         return "answer"
-    if is_number(cell) or is_date(cell):
+    if is_number(cell) or looks_like_a_date(cell) or is_clock(cell):
         return "number" if is_number(cell) else "date"
     return _DIGITS.sub("9", cell) if _DIGITS.search(cell) else ""
 

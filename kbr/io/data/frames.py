@@ -14,7 +14,7 @@ from kbr.core.arrow import arrow_array
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.io.data.cells import Cells, format_cell
 from kbr.io.data.headers import find_column, ignored_columns
-from kbr.io.data.lists import list_cells
+from kbr.io.data.objects import list_cells
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions

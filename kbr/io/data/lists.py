@@ -1,164 +1,76 @@
-"""Baskets that are lists: Python collections, or texts such as `tea, jam` and `['tea', 'jam']`."""
+"""Cells that list several values: `tea, jam`, `tea;jam`, `tea|jam`, or `['tea', 'jam']` as Python prints
+them.
+"""
 
 import re
-from array import array
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import reduce
-from itertools import chain
-from operator import getitem, iconcat
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from kbr.core.coding import coded_in_blocks
+from kbr.core.coding import coded
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.io.data.cells import Cells, Column, format_cell
-from kbr.messages.errors import InputError
-from kbr.runtime.arrays import Counts, Ids
 
-_BASKETS_A_BLOCK = 256
+Rows = Sequence[Sequence[str]]
+
+_MARKS = ";|,"  # On a tie the first wins, since a comma is the likeliest to be part of a value.
 _PRINTED = re.compile(r"""[\[{(]\s*(['"].*['"]|-?\d[-\d\s,]*|),?\s*[\]})],?""", re.DOTALL)
-_PRINTED_ITEM = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,]+)""")
+_PRINTED_VALUE = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,]+)""")
 _ESCAPED = re.compile(r"""\\(['"\\])""")
-
-
-def list_cells(baskets: list[Any]) -> Cells:
-    """Integers and texts take no Python step each."""
-    if cells := _of_integers(baskets) or _of_texts(baskets):
-        return cells
-    lists = as_lists(baskets)
-    return _of_anything(lists) if lists is baskets else list_cells(lists)
-
-
-def as_lists(baskets: list[Any]) -> list[list[Any]]:
-    kinds = set(map(type, baskets))
-    if kinds <= {list, tuple, set, frozenset}:
-        return baskets if kinds <= {list} else list(map(list, baskets))
-    return [_as_list(basket, number) for number, basket in enumerate(baskets, 1)]
-
-
-def _integer_cells(offsets: Counts, values: Counts | Ids) -> Cells:
-    """Baskets whose entries are `values`."""
-    largest = int(values.max(initial=0))
-    if len(values) and largest <= 4 * len(values) and (values.dtype.kind == "u" or values.min() >= 0):
-        rows = Ragged(offsets, values.view(np.int32) if values.itemsize == 4 else values.astype(np.int32))
-        counts = rows.value_counts(largest + 1)
-        distinct = np.flatnonzero(counts).astype(np.int32)
-        column = Column("", list(map(str, distinct.tolist())), counts[distinct])
-        return Cells([column], [distinct], rows, headed=False)
-    numbers, places = np.unique(values, return_inverse=True)
-    return Cells.of_baskets(list(map(str, numbers.tolist())), Ragged(offsets, places.astype(np.int32)))
-
-
-def sparse_cells(matrix: Any) -> Cells:
-    """A SciPy matrix, whose columns are items named by their numbers."""
-    if matrix.ndim != 2:
-        raise InputError(
-            "A sparse matrix needs two dimensions: a row for each basket, a column for each item."
-        )
-    matrix = matrix.tocsr(copy=True)
-    matrix.sum_duplicates()
-    if not (matrix.data >= 0).all():
-        raise InputError("The sparse matrix holds a negative number or NaN, where it should hold 0 or 1.")
-    matrix.eliminate_zeros()
-    return _integer_cells(matrix.indptr.astype(np.int64), matrix.indices)
-
-
-def _as_list(basket: Any, number: int) -> list[Any]:
-    if isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
-        if not isinstance(basket, str) and not format_cell(basket):
-            return []
-        raise InputError(
-            f"Basket {number} is {basket!r:.40}, not a list of items. Write [['tea', 'jam'], ['tea']]."
-        )
-    is_array = isinstance(basket, np.ndarray) and basket.ndim == 1 and basket.dtype.kind in "iuU"
-    return basket.tolist() if is_array else list(basket)  # type: ignore[attr-defined]
-
-
-class _Blocks:
-    """The baskets, some at a time. Their lengths are noted while they are in the cache."""
-
-    def __init__(self, baskets: list[Any]) -> None:
-        self._baskets, self._lengths = baskets, array("Q")
-
-    def __iter__(self) -> Iterator[list[Any]]:
-        for start in range(0, len(self._baskets), _BASKETS_A_BLOCK):
-            block = self._baskets[start : start + _BASKETS_A_BLOCK]
-            self._lengths.fromlist(list(map(len, block)))
-            yield block
-
-    @property
-    def offsets(self) -> Counts:
-        return offsets_of(np.asarray(self._lengths).view(np.int64))
-
-
-def _of_integers(baskets: list[Any]) -> Cells | None:
-    """`array` fills twice as fast as Arrow or NumPy and, unlike them, refuses to round a fraction."""
-    for typecode in "Iq":
-        with suppress(TypeError, OverflowError):
-            blocks, numbers = _Blocks(baskets), array(typecode)
-            deque(map(numbers.fromlist, chain.from_iterable(blocks)), maxlen=0)
-            offsets, values = blocks.offsets, np.asarray(numbers)
-            return None if _holds_truths(baskets, offsets, values) else _integer_cells(offsets, values)
-    return None
-
-
-def _holds_truths(baskets: list[list[Any]], offsets: Counts, values: Ids) -> bool:
-    """True passes for 1, and is another item."""
-    entries = np.flatnonzero(values <= 1)
-    rows = np.searchsorted(offsets, entries, "right") - 1
-    suspects = map(getitem, map(baskets.__getitem__, rows.tolist()), (entries - offsets[rows]).tolist())
-    return not {bool, np.bool_}.isdisjoint(map(type, suspects))
-
-
-def _of_texts(baskets: list[Any]) -> Cells | None:
-    """None unless they are lists of texts and gaps, since other values can be equal and print apart."""
-    try:
-        values, codes = coded_in_blocks(map(_flattened, blocks := _Blocks(baskets)))
-    except TypeError:
-        return None
-    are_texts = set(map(type, values)) <= {str}
-    if not are_texts and any(format_cell(value) for value in values if not isinstance(value, str)):
-        return None
-    names = list(map(str.strip if are_texts else format_cell, values))
-    return Cells.of_baskets(names, Ragged(blocks.offsets, codes))
-
-
-def _flattened(baskets: list[Any]) -> list[Any]:
-    if set(map(type, baskets)) != {list}:
-        raise TypeError
-    return reduce(iconcat, baskets, [])
-
-
-def _of_anything(baskets: list[list[Any]]) -> Cells:
-    blocks = _Blocks(baskets)
-    values, codes = coded_in_blocks(list(map(_spell_item, _flattened(block))) for block in blocks)
-    return Cells.of_baskets(values, Ragged(blocks.offsets, codes))
-
-
-def _spell_item(item: object) -> str:
-    if isinstance(item, list | set | frozenset | dict):
-        raise InputError(f"A basket holds {item!r:.40}, where an item should be a name or a number.")
-    return format_cell(item)
+# A comma parts no values within brackets, as in `Meat (beef, pork)`, or within an amount, as in `$25,000`.
+_VALUE_UP_TO_A_COMMA = re.compile(r"(?:\([^()]*\)|[$€£]\d{1,3}(?:,\d{3})+|[^,])+")
 
 
 def is_printed_list(text: str) -> bool:
     return bool(_PRINTED.fullmatch(text))
 
 
+def printed_list(values: Iterable[str]) -> str:
+    """The values in brackets and quotes, from which `split_values` gives them back whatever they hold."""
+    quoted = ("'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'" for value in values)
+    return f"[{', '.join(quoted)}]"
+
+
 def list_mark(texts: Sequence[str]) -> str:
-    """The commonest of the marks that usually part items."""
-    return max(";|,", key=lambda mark: sum(mark in text for text in texts))
+    """The mark that the most `texts` hold, of those that usually part values."""
+    return max(_MARKS, key=lambda mark: sum(mark in text for text in texts))
 
 
-def split_baskets(texts: Sequence[str]) -> list[list[str]]:
-    mark = list_mark(texts)
-    return [split_items(text, mark) for text in texts]
-
-
-def split_items(text: str, mark: str) -> list[str]:
+def split_values(text: str, mark: str) -> list[str]:
+    """The values in a cell that is a printed list, or else in which `mark` parts them."""
     if printed := _PRINTED.fullmatch(text):
-        return [_ESCAPED.sub(r"\1", "".join(item)) for item in _PRINTED_ITEM.findall(printed[1])]
-    return [item.strip() for item in text.split(mark)]
+        return [_ESCAPED.sub(r"\1", "".join(groups)) for groups in _PRINTED_VALUE.findall(printed[1])]
+    parts = _VALUE_UP_TO_A_COMMA.findall(text) if mark == "," else text.split(mark)
+    return [part.strip() for part in parts]
+
+
+def split_lists(texts: Sequence[str], mark: str) -> tuple[list[str], Ragged]:
+    """The distinct values that `texts` list, and for each text the indices of its own."""
+    lists = [split_values(text, mark) for text in texts]
+    values, indices = coded(value.strip() for each in lists for value in each)
+    return values, Ragged(offsets_of(np.array(list(map(len, lists)), np.int64)), indices)
+
+
+def look_like_lists(texts: Sequence[str]) -> bool:
+    """Whether distinct cells are lists, whose values come back in other company and at other places.
+
+    Those of `Paris, Texas` and `Austin, Texas` come back too, but each keeps its place.
+    """
+    mark = list_mark(texts)
+    lists = [split_values(text, mark) for text in texts]
+    with_several = sum(len(values) > 1 for values in lists)
+    has_few_values = len({value for values in lists for value in values}) < len(lists)
+    return len(lists) > 2 and (has_few_values or 2 * with_several > len(lists)) and wanders(lists)
+
+
+def are_sets(rows: Rows) -> bool:
+    """Whether at most a quarter of the rows hold a value twice."""
+    filled = ([cell for cell in row if cell] for row in rows)
+    return 4 * sum(len(set(row)) < len(row) for row in filled) <= len(rows)
+
+
+def wanders(rows: Rows) -> bool:
+    """Whether values turn up at several places but seldom twice in a row, as the items of baskets do."""
+    placed = {(cell, place) for row in rows for place, cell in enumerate(row) if cell}
+    distinct = len({cell for cell, _ in placed})
+    further_places = len(placed) - distinct
+    return 5 * further_places >= distinct and are_sets(rows)

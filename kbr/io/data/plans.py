@@ -1,150 +1,126 @@
-"""The item that each distinct value stands for, and rows of items from rows of codes."""
+"""The third step of reading: a plan that gives each distinct value its items, and turns cells into rows.
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+A plan is made from the columns alone, which merge across the partitions of a cluster. It is then applied to
+the rows of each partition.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kbr.core.coding import coded
-from kbr.core.columns import NumberColumn, RawColumns
-from kbr.core.dataset import LocalDataset
-from kbr.core.items import Item, fold, split_labels
+from kbr.core.columns import CategoryColumn, NumberColumn, RawColumns
+from kbr.core.items import Item, split_labels
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Case, Vocabulary, gather
-from kbr.io.data.cells import Cells, Column, flagged
-from kbr.messages.errors import OptionError, did_you_mean
-from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
-
-_WHOLE_NUMBER = re.compile(r"\d+(?:\.0)?")
+from kbr.io.data.cells import Cells, Column
+from kbr.io.data.naming import Naming
+from kbr.runtime.arrays import Ids, Ratios
 
 
-class Naming(NamedTuple):
-    """What the values of one column are called as items."""
+class EncodedColumn(NamedTuple):
+    """What becomes of each distinct value of one column."""
 
-    names: Sequence[str]
-    choices: Ids  # for each value an index into `names`, or -1 if it is no item
-    sets: Ragged | None = None  # where ranges overlap, the choices are of these sets of names
-
-    @classmethod
-    def of(cls, column: Column, absent: set[str]) -> "Naming":
-        """Each value is called what it is."""
-        is_item = np.ones(len(column.values), np.bool_)
-        is_item[[place for cell in absent for place in column.places_of(cell)]] = False
-        return cls.keeping(column.values, is_item)
-
-    @classmethod
-    def keeping(cls, names: Sequence[str], kept: Flags) -> "Naming":
-        if kept.all():
-            return cls(names, np.arange(len(names), dtype=np.int32))
-        choices = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1)
-        return cls(flagged(names, kept), choices)
-
-    def then(self, other: "Naming") -> "Naming":
-        """With the names renamed as `other` says."""
-        return Naming(other.names, np.append(other.choices, np.int32(-1))[self.choices], other.sets)
-
-    def merged(self) -> "Naming":
-        """With each name once."""
-        return self if len(set(self.names)) == len(self.names) else self.then(Naming(*coded(self.names)))
-
-    def uses(self, counts: Counts) -> Counts:
-        if self.sets:  # the names are numbers, whose spellings do not compete
-            return np.ones(len(self.names), np.int64)
-        uses = np.zeros(len(self.names) + 1, np.int64)  # -1 counts in the last
-        np.add.at(uses, self.choices, counts)
-        return uses[:-1]
+    column: Column
+    naming: Naming | None = None  # None for a column that gives no items.
+    are_labels: bool = False  # Whether the names are whole items, `jam` or `income=high`, and not values.
+    numbers: Ratios | None = None  # The unbinned number of each value, or NaN.
+    numbers_are: Literal["number", "date", "sampling-weight"] = "number"
+    units: Naming | None = None  # Set for the column that is the unit.
+    edges: tuple[float, ...] | None = None  # Set for a column that was binned.
+    overlays: tuple[Item, ...] = ()  # The exact ranges that had to be added beside the bins.
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """The items of all values of all columns, in one vocabulary."""
+
     vocabulary: Vocabulary
-    columns: Sequence[Column]
-    items: Sequence[Ids | None]  # of each value of each column, or -1; None for a column that is not used
-    notes: tuple[str, ...] = ()
-    sets: Ragged | None = None  # where ranges overlap, `items` are indices into these sets of items
-    edges: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of the columns that were binned
-    overlays: frozenset[Item] = frozenset()  # as in `Reading`
-    numbers: Mapping[int, Ratios] = field(default_factory=dict)  # of each value, by the place of its column
+    columns: Sequence[EncodedColumn]
+    items: Sequence[Ids | None]  # For each column that gives items, the item of each value, or -1.
+    sets: Ragged | None  # Where some value has several items, `items` are indices into these sets of items.
+    notes: tuple[str, ...]
 
     @classmethod
-    def of(
-        cls, columns: Sequence[Column], namings: Sequence[Naming | None], case: Case | None, *, labels: bool
-    ) -> Self:
-        """Names are values of their columns, or with `labels` whole items: `jam`, `income=high`."""
-        used = [(column, naming) for column, naming in zip(columns, namings, strict=True) if naming]
-        values = list(chain.from_iterable(naming.names for _, naming in used))
-        if labels:
-            attributes, values = split_labels(values)
-        else:
-            attributes = list(chain.from_iterable([c.name] * len(naming.names) for c, naming in used))
-        uses = np.concatenate([np.zeros(0, np.int64), *(naming.uses(c.counts) for c, naming in used)])
-        vocabulary, ids, notes = gather(attributes, values, case, uses)
+    def of(cls, columns: Sequence[EncodedColumn], case: Case | None) -> "Plan":
+        """Number the names of all columns. Spellings that differ only in case merge, as `case` says."""
+        named = [(each, each.naming) for each in columns if each.naming is not None]
+        uses = [naming.uses(each.column.counts) for each, naming in named]
+        attributes, values = _attributes_and_values(named)
+        vocabulary, ids, notes = gather(attributes, values, case, np.concatenate([np.zeros(0, int), *uses]))
+
+        # The first sets each hold one item, so that the index of such a set is its item.
+        sets = [Ragged.singles(np.arange(len(vocabulary)))]
         items: list[Ids | None] = []
-        sets, first = [Ragged.singles(np.arange(len(vocabulary)))], 0
-        for naming in namings:
+        for naming in (each.naming for each in columns):
             if naming is None:
                 items.append(None)
                 continue
-            own, first = ids[first : first + len(naming.names)], first + len(naming.names)
-            if naming.sets:
-                sets.append(naming.sets.mapped(own))
-                own = np.arange(-naming.sets.size, 0, dtype=np.int32) + sum(part.size for part in sets)
-            items.append(np.append(own, np.int32(-1))[naming.choices])
-        return cls(vocabulary, columns, items, notes, Ragged.stacked(sets) if sets[1:] else None)
+            chosen, ids = ids[: len(naming.names)], ids[len(naming.names) :]
+            if naming.sets is not None:
+                first_set = sum(earlier.size for earlier in sets)
+                sets.append(naming.sets.mapped(chosen))
+                chosen = first_set + np.arange(naming.sets.size, dtype=np.int32)
+            items.append(np.append(chosen, np.int32(-1))[naming.choices])
+        all_notes = (*chain.from_iterable(each.notes for each in columns), *notes)
+        return cls(vocabulary, columns, items, Ragged.stacked(sets) if len(sets) > 1 else None, all_notes)
+
+    @cached_property
+    def edges(self) -> dict[str, tuple[float, ...]]:
+        """The upper edges of the bins, for each column that was binned."""
+        return {each.column.name: each.edges for each in self.columns if each.edges is not None}
 
     def apply(self, cells: Cells) -> Ragged:
         """The rows of items. `cells` may be one partition of many."""
-        items = cells.by_code(list(map(_looked_up, cells.columns, self.columns, self.items)))
-        rows = cells.rows.renamed(items)
+        items = [
+            None if own is None else own[self._values_in(cells, place)]
+            for place, own in enumerate(self.items)
+        ]
+        rows = cells.rows.renamed(cells.by_code(items))
         return rows if self.sets is None else rows.united(self.sets)
 
     def raw_columns(self, cells: Cells) -> RawColumns:
-        """The unbinned numbers of each row. `cells` may be one partition of many."""
-        columns = []
-        for place, numbers in self.numbers.items():
-            whole, items = self.columns[place], self.items[place]
-            assert items is not None
-            places = _looked_up(cells.columns[place], whole, np.arange(len(numbers), dtype=np.int32))
-            chosen = cells.of_each_row(place, places)
-            values, is_blank = np.append(numbers, np.nan)[chosen], np.append(items < 0, True)[chosen]
-            columns.append(NumberColumn(whole.name, "number", values, is_blank))
-        return RawColumns(tuple(columns))
+        """The unbinned numbers, the unit and the sampling weight of each row of a partition."""
+        numbers, units, weights = [], None, None
+        for place, each in enumerate(self.columns):
+            if each.numbers is None and each.units is None:
+                continue
+            # A row that is too short to have the cell gets -1, and so the entry that is appended for it.
+            values = cells.of_each_row(place, self._values_in(cells, place))
+            if each.units is not None:
+                codes = np.append(each.units.choices, np.int32(-1))[values]
+                units = CategoryColumn(each.column.name, "unit", codes, each.units.names)
+            if each.numbers is not None and each.numbers_are == "sampling-weight":
+                weights = np.append(each.numbers, 0)[values]
+            elif each.numbers is not None and each.naming and each.numbers_are != "sampling-weight":
+                floats = np.append(each.numbers, np.nan)[values]
+                is_blank = np.append(each.naming.choices < 0, True)[values]
+                numbers.append(NumberColumn(each.column.name, each.numbers_are, floats, is_blank))
+        return RawColumns(tuple(numbers), units=units, sampling_weights=weights)
+
+    def _values_in(self, cells: Cells, place: int) -> Ids:
+        """For each value of a column in one partition, its index among the values of the whole column."""
+        own, whole = cells.columns[place].values, self.columns[place].column.values
+        if own is whole:
+            return np.arange(len(own), dtype=np.int32)
+        index_of = {value: index for index, value in enumerate(whole)}
+        return np.fromiter(map(index_of.__getitem__, own), np.int32, len(own))
 
 
-def plan_baskets(column: Column, absent: set[str], ignored: Sequence[str], case: Case | None) -> Plan:
-    naming = Naming.of(column, absent)
-    if ".0" in "".join(naming.names) and all(map(_WHOLE_NUMBER.fullmatch, naming.names)):
-        # pandas saves item 7 as 7.0 in each column that has a gap.
-        naming = naming._replace(names=[name.removesuffix(".0") for name in naming.names])
-    if ignored:
-        naming = naming.then(Naming.keeping(naming.names, ~_are_named(naming.names, ignored)))
-    return Plan.of([column], [naming], case, labels=True)
-
-
-def multi_valued_in(data: LocalDataset) -> set[str]:
-    """The attributes of which some row holds two values."""
-    vocabulary, counts = data.vocabulary, data.item_counts
-    holders = data.rows.renamed(vocabulary.single_valued_attribute).value_counts(len(vocabulary))
-    spans = vocabulary.by_attribute.items()
-    return {name for name, ids in spans if counts[ids.start : ids.stop].sum() > holders[ids.start]}
-
-
-def _are_named(labels: Sequence[str], ignored: Sequence[str]) -> Flags:
-    """`--ignore income` also drops the label `income=high`."""
-    keys = [(fold(label), fold(Item.from_label(label).attribute)) for label in labels]
-    known, unwanted = set(chain(*keys)), set(map(fold, ignored))
-    for name in ignored:
-        if fold(name) not in known:
-            hint = did_you_mean(name, labels)
-            raise OptionError(f"--ignore names {name!r}, but there is no such column or item.{hint}")
-    return np.array([not unwanted.isdisjoint(pair) for pair in keys], np.bool_)
-
-
-def _looked_up(part: Column, whole: Column, items: Ids | None) -> Ids | None:
-    if items is None or part.values is whole.values:
-        return items
-    item_of = dict(zip(whole.values, items.tolist(), strict=True))
-    return np.fromiter(map(item_of.__getitem__, part.values), np.int32, len(part.values))
+def _attributes_and_values(named: Sequence[tuple[EncodedColumn, Naming]]) -> tuple[list[str], list[str]]:
+    """The attribute and the value of every name. Labels come last, and are split only if all have both."""
+    attributes: list[str] = []
+    values: list[str] = []
+    labels: list[str] = []
+    for each, naming in named:
+        if each.are_labels:
+            labels += naming.names
+        else:
+            attributes += [each.column.name] * len(naming.names)
+            values += naming.names
+    label_attributes, label_values = split_labels(labels)
+    return attributes + label_attributes, values + label_values

@@ -14,7 +14,8 @@ from kbr.io.data.cells import Cells
 from kbr.io.data.datasets import dataset_of
 from kbr.io.data.delimited import plan_text
 from kbr.io.data.first_lines import refuse_matrix
-from kbr.io.data.lists import as_lists, list_cells, sparse_cells
+from kbr.io.data.objects import as_lists, list_cells, sparse_cells
+from kbr.io.data.xes import xes_cells
 from kbr.io.formats import format_of, source_of
 from kbr.io.source import Source
 from kbr.io.tables.jsonl import read_json
@@ -41,10 +42,22 @@ def file_cells(source: Source, options: ReadOptions) -> Cells:
         return _frame_cells((read_parquet if format == "parquet" else read_json)(source), options)
     if format == "arff":
         return arff_cells(source, keep_zeros=not options.allows_onehot)
+    if format == "xes":
+        return xes_cells(source)
+    refuse_markup(source, options)
     if format == "xlsx":
         options = replace(options, decimal=None)  # typed numbers have points
     plan = plan_text(source, (part.text for part in source.parts), options)
     return Cells.stacked([plan.cells(part.text, part.name) for part in source.parts]).noting(*source.notes)
+
+
+def refuse_markup(source: Source, options: ReadOptions) -> None:
+    """Refuse XML or HTML, whose tags would be mined as items, unless the user says what parts its cells."""
+    if format_of(source) == "markup" and not options.separator:
+        raise InputError(
+            f"{source.name} is XML or HTML, of which kbr reads only XES logs and PMML rules. "
+            "Save its table as CSV, Excel or Parquet."
+        )
 
 
 def _is_a(value: object, module: str, *classes: str) -> bool:

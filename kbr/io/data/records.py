@@ -32,7 +32,7 @@ class CellRecords:
     def names(self, rows: Indices) -> pa.Array:
         members = self.of_rows(rows)
         firsts = members.values[members.offsets[:-1]]
-        if places := self.encoding.places("basket id"):
+        if places := [self.encoding.columns.index(name) for name in self.encoding.basket_key]:
             import pyarrow.compute as pc
 
             cells = replace(self.cells, rows=self.cells.rows.take(firsts))
@@ -51,7 +51,7 @@ class CellRecords:
     def _texts(self, cells: Cells, place: int) -> pa.Array:
         values, chosen, rows = [*cells.columns[place].values, ""], np.full(cells.size, -1), cells.rows
         if self.encoding.layout == "onehot":  # the zeros may have been left out, so a cell has no fixed place
-            numbers = cells.places_in(place)[rows.values]
+            numbers = cells.indices_in(place)[rows.values]
             chosen[rows.owners[numbers >= 0]], values[-1] = numbers[numbers >= 0], "0"
         else:
             chosen[:] = cells.of_each_row(place)

@@ -1,246 +1,211 @@
-"""The role of each column, from its values first and its name second.
-
-Only each column's distinct values and the first rows are looked at, so a cluster decides as one machine does.
-"""
+"""The role of a column, as an option gives it, as it was saved, or as its values and name show."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby, islice, zip_longest
-from typing import Literal
+from collections.abc import Callable
+from typing import NamedTuple
 
-import numpy as np
+from kbr.core.dates import date_span
+from kbr.core.encoding import VALUE_ROLES, Role
+from kbr.core.intervals import extent
+from kbr.core.items import fold
+from kbr.core.numbers import Convention, is_number, parse_numbers
+from kbr.io.data.cuts import parse_cut
+from kbr.io.data.dates import looks_like_a_date
+from kbr.io.data.headers import ignored_columns
+from kbr.io.data.lists import look_like_lists
+from kbr.io.data.profiles import MANY, ColumnProfile, TableProfile
+from kbr.messages.errors import OptionError
 
-from kbr.core.encoding import Role
-from kbr.io.data.cells import Cells, Column
-from kbr.io.data.dialects import SAMPLE_ROWS
-from kbr.io.data.hints import Hint, hint_of
-from kbr.io.data.lists import split_baskets
-from kbr.io.data.numbers import are_amounts, is_number
+FEWEST_UNITS = 50  # So few units would hide every real finding, and are a category.
 
-Rows = Sequence[Sequence[str]]
-Kind = Literal["empty", "flag", "whole", "number", "date", "code", "text"]
-
-MANY = 20  # values or rows, past which a likeness is no accident
-
-_VALUES_SAMPLED = 200
-_MOST_SPELLINGS_OF_A_FLAG = 24
-_FEWEST_ROWS_OF_AN_IDENTIFIER = 5
-_FEWEST_SCATTERED_IDS = 200
-_TRUTH = re.compile(r"(true|1(?:[.,]0+)?(?:e\+?0+)?)|false|0(?:[.,]0+)?(?:e\+?0+)?", re.IGNORECASE)
-_YES = "t|y|yes|x|✓|present|ja|j|oui|si|sí|sì|sim|tak|kyllä|да|是|wahr|vrai|vero|verdadero|verdadeiro|waar"
-_NO = "f|n|no|absent|nein|non|nee|nej|nei|não|nie|ei|нет|否|falsch|faux|falso|onwaar"
-_ANSWERS = dict.fromkeys(_YES.split("|"), True) | dict.fromkeys(_NO.split("|"), False)
-_DAY = r"\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./ ](\d\d?|[^\W\d]{3,})[-./ ]\d\d(\d\d)?|[^\W\d]{3,} \d\d?,? \d{4}"
-_DATE = re.compile(rf"({_DAY})([ T,].*)?|(?P<clock>\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)")
-_CODE = re.compile(r"(?=.*\d)[-\w#/]+")
-_NO_AMOUNT = re.compile(r"0\d+|[A-Za-z]\d+")  # such as an invoice that was cancelled, `C5017`
-_WHOLE = re.compile(r"-?(0|[1-9]\d*)(\.0)?")
-_YEAR = re.compile(r"(19|20)\d\d")
-_NUMBERED_NAME = re.compile(r"(\D*?)(\d+)")
+_FEWEST_ROWS_OF_AN_ID = 5
+_FEWEST_WORDS_OF_A_TEXT = 4
+_FEW_STRAYS = 5
+_MOST_VERSIONS = 200
+_LEADING_ZERO = re.compile(r"0[0-9]")
+_VERSION = re.compile(r"\d+(\.(0|[1-9]\d*))?")
+_ENDS_IN_ZERO = re.compile(r"\d+\.[1-9]0")
 
 
-def truth_of(value: str) -> bool | None:
-    """What a cell of a 0/1 or true/false table says; None for any other."""
-    match = _TRUTH.fullmatch(value)
-    return bool(match[1]) if match else None
+class Assignment(NamedTuple):
+    """A column's role, and why it has it."""
+
+    role: Role
+    reason: str  # It completes the sentence "The column has this role because ...".
+    is_surprising: bool = False  # Whether the values look as if they could be binned, and are not.
 
 
-def answer_of(value: str) -> bool | None:
-    """Like `truth_of`, but also of `yes`, `N` or `x`."""
-    return _ANSWERS.get(value.lower(), truth_of(value))
+def _is_declared(role: Role) -> Callable[[ColumnProfile], bool]:
+    return lambda column: column.column.declared == role
 
 
-def is_filler(value: str) -> bool:
-    """Whether a cell is what R, SQL or a person writes where there is nothing."""
-    return value.lower() in ("?", "-", "na", "n/a", "nan", "null")
+def _is_date(column: ColumnProfile) -> bool:
+    return column.form == "date" and len(column.date_orders) == 1 and not _is_named_as_written(column)
 
 
-def is_date(value: str) -> bool:
-    return bool(_DATE.fullmatch(value))
+def _is_doubtful_date(column: ColumnProfile) -> bool:
+    return column.form == "date" and len(column.date_orders) > 1
 
 
-@dataclass(frozen=True, eq=False)
-class Profile:
-    """What one column shows of itself."""
-
-    place: int
-    column: Column
-    table: "Table"
-
-    @property
-    def name(self) -> str:
-        return self.column.name
-
-    @cached_property
-    def hint(self) -> Hint:
-        return hint_of(self.name)
-
-    @cached_property
-    def sample(self) -> list[str]:
-        """Its first distinct values that are not missing."""
-        present = (value for value in self.column.values if value not in self.table.absent)
-        return list(dict.fromkeys(islice(present, _VALUES_SAMPLED)))
-
-    @property
-    def head(self) -> Sequence[str]:
-        """Its cells in the first rows."""
-        return self.table.head[self.place]
-
-    @cached_property
-    def kind(self) -> Kind:
-        values = self.sample
-        if not values:
-            return "empty"
-        if len(values) <= _MOST_SPELLINGS_OF_A_FLAG and None not in map(answer_of, values):
-            return "flag"
-        if all(map(_WHOLE.fullmatch, values)):
-            return "whole"
-        if 2 * sum(map(is_date, values)) > len(values):
-            return "date"
-        codes = [value for value in values if _CODE.fullmatch(value)]
-        is_coded = 2 * len(codes) > len(values)
-        if is_coded and self.hint.is_id and not all(map(_WHOLE.fullmatch, codes)):
-            return "code"
-        if len(codes) == len(values) and any(map(_NO_AMOUNT.fullmatch, codes)):
-            return "code"
-        return "number" if are_amounts(values) else "code" if is_coded else "text"
-
-    @cached_property
-    def is_binary(self) -> bool:
-        return self.kind in ("flag", "empty") and None not in map(truth_of, self.sample)
-
-    @cached_property
-    def is_unique(self) -> bool:
-        """Whether no value repeats, and few rows lack one."""
-        values, counts = self.column.values, self.column.counts
-        if 10 * len(values) < 9 * self.table.cells.size or len(self.sample) < 2:
-            return False
-        present = [value for value in values if value not in self.table.absent]
-        repeated = {values[place] for place in np.flatnonzero(counts > 1).tolist()}
-        return repeated <= self.table.absent and len(set(present)) == len(present)
-
-    @cached_property
-    def role(self) -> Role:
-        """In a table whose rows stand by themselves."""
-        if self.kind in ("flag", "empty"):
-            return "flag"
-        if self.kind == "code" or (self.kind == "whole" and self.hint.is_key):
-            return "code"
-        if self.kind in ("whole", "number"):
-            return "number"
-        return "date" if self.kind == "date" else "category"
-
-    @property
-    def is_identifier(self) -> bool:
-        """Amounts seldom repeat either, so whole numbers need a name that says so."""
-        if self.kind in ("flag", "empty", "number") or not self.is_unique:
-            return False
-        if self.hint.is_id or (self.kind != "date" and self.hint.subject == "basket" and not self.place):
-            return True
-        return self.kind != "whole" and self.table.cells.size >= _FEWEST_ROWS_OF_AN_IDENTIFIER
-
-    @cached_property
-    def holds_lists(self) -> bool:
-        """Whether most cells hold several items, which turn up in any order."""
-        texts = [value for value in self.sample[:SAMPLE_ROWS] if not is_number(value)]
-        baskets = split_baskets(texts)
-        several = sum(len(basket) > 1 for basket in baskets)
-        return len(texts) > 2 and 2 * several > len(texts) and wanders(baskets)
-
-    @property
-    def tells_days(self) -> bool:
-        match = _DATE.fullmatch(self.sample[0]) if self.kind == "date" else None
-        return not match["clock"] if match else self.hint.subject == "date"
-
-    @property
-    def lines_a_value(self) -> float:
-        return float(self.column.counts.mean())
-
-    @cached_property
-    def comes_in_runs(self) -> bool:
-        """Whether equal values stand together, as the lines of an order do."""
-        runs = [value for value, _ in groupby(filter(None, self.head))]
-        return len(set(runs)) == len(runs) and 1 < len(runs) <= 0.8 * len(self.head)
-
-    @property
-    def looks_like_ids(self) -> bool:
-        """Serial numbers or codes, each on a few lines. A table that is sorted by age or year has none."""
-        distinct = len(self.column.values)
-        if self.kind not in ("whole", "code", "text") or distinct < 3 or not 1.2 <= self.lines_a_value <= 200:
-            return False
-        if self.kind == "text":
-            return self.comes_in_runs and distinct > MANY
-        if self.kind == "code":
-            return self.comes_in_runs or distinct > _FEWEST_SCATTERED_IDS
-        if self.comes_in_runs:
-            first, others = self.sample[0], [other for other in self.table.profiles if other is not self]
-            is_no_age = len(first) > 2 or (distinct > MANY and len(others) == 1 and others[0].fills(self))
-            return first in ("0", "1") or (is_no_age and not _YEAR.fullmatch(first))
-        numbers = list(map(float, self.sample))
-        return distinct > _FEWEST_SCATTERED_IDS and min(numbers) >= 0 and np.ptp(numbers) < 2 * distinct
-
-    def settles(self, other: "Profile") -> bool:
-        """Whether, in the first rows, equal values here come with equal values there."""
-        return len(set(zip(self.head, other.head, strict=True))) == len(set(self.head))
-
-    def fills(self, baskets: "Profile") -> bool:
-        """Whether its values come back in other baskets, but seldom in the same one."""
-        pairs = list(zip(baskets.head, self.head, strict=True))
-        contents = defaultdict(set)
-        for basket, item in pairs:
-            contents[basket].add(item)
-        are_alike = len(set(map(frozenset, list(contents.values())[:-1]))) == 1 and len(contents) > 3
-        are_alike |= len(set(map(frozenset, contents.values()))) == 1
-        return 4 * len(set(pairs)) >= 3 * len(pairs) and not (are_alike or self.is_unique)
+def _is_named_as_written(column: ColumnProfile) -> bool:
+    """Whether a statement or saved rule names a day of the column in a spelling other than 2024-03-31."""
+    binning = column.table.binning
+    values = (
+        item.value for item in binning.names | binning.items if fold(item.attribute) == fold(column.name)
+    )
+    return any(looks_like_a_date(value) and not (date_span(value) or extent(value)) for value in values)
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    """Cells under a header, of which only the columns and the first rows are read."""
-
-    cells: Cells
-    absent: set[str]
-
-    @cached_property
-    def profiles(self) -> list[Profile]:
-        return [Profile(place, column, self) for place, column in enumerate(self.cells.columns)]
-
-    @cached_property
-    def head(self) -> list[Sequence[str]]:
-        """Each column's cells in the first rows."""
-        names = [column.name for column in self.cells.columns]
-        return [cells[1:] for cells in zip_longest(names, *self.cells.head(SAMPLE_ROWS), fillvalue="")]
+def is_list(column: ColumnProfile) -> bool:
+    if column.column.declared == "list":
+        return True
+    texts = [value for value in column.sample if not is_number(value)]
+    return column.form in ("word", "code", "number") and look_like_lists(texts)
 
 
-def numbered_places(names: Sequence[str]) -> list[int]:
-    """The most names that only count their columns, as `0, 1, 2` or `Item 1, Item 2` do, in that order."""
-    matches = {place: match for place, name in enumerate(names) if (match := _NUMBERED_NAME.fullmatch(name))}
-    for stem, _ in Counter(match[1] for match in matches.values()).most_common(1):
-        places = {match[2].lstrip("0") or "0": place for place, match in matches.items() if match[1] == stem}
-        for first in 0, 1:
-            numbers = list(map(str, range(first, first + len(places))))
-            if len(places) > 1 and places.keys() == set(numbers):
-                return [places[number] for number in numbers]
-    return []
+def _is_text(column: ColumnProfile) -> bool:
+    """Whether there are many values, most in one row only, and most are several words long."""
+    is_varied = column.value_count > MANY and 5 * column.value_count >= 4 * column.filled.counts.sum()
+    phrases = sum(len(value.split()) >= _FEWEST_WORDS_OF_A_TEXT for value in column.sample)
+    return column.form == "word" and is_varied and 2 * phrases > len(column.sample)
 
 
-def are_sets(rows: Rows) -> bool:
-    """Whether few rows hold a value twice."""
-    filled = ([cell for cell in row if cell] for row in rows)
-    return 4 * sum(len(set(row)) < len(row) for row in filled) <= len(rows)
+def _is_named_id(column: ColumnProfile) -> bool:
+    """Whether no value repeats under a name such as `CustomerID`, or `order` as the first column."""
+    says_id = column.hint.is_id or (column.hint.subject == "basket" and column.place == 0)
+    return says_id and column.form in ("whole", "code", "word") and column.is_unique
 
 
-def is_padded(rows: Rows) -> bool:
-    """Whether rows differ in length, and have empty cells at their ends only."""
-    lengths = [sum(map(bool, row)) for row in rows]
-    return len(set(lengths)) > 1 and all(all(row[:size]) for row, size in zip(rows, lengths, strict=True))
+def _is_unnamed_id(column: ColumnProfile) -> bool:
+    """Whether no word or code repeats, in enough rows or before nothing but ticks.
+
+    Amounts seldom repeat either, and in a table of counts each value may well have one row.
+    """
+    table = column.table
+    if column.form not in ("code", "word", "clock", "date") or table.options.named_as("weight"):
+        return False
+    others = table.columns[1:]
+    names_ticks = column.place == 0 and len(others) > 1 and all(other.form == "answer" for other in others)
+    return (table.cells.size >= _FEWEST_ROWS_OF_AN_ID or names_ticks) and column.is_unique
 
 
-def wanders(rows: Rows) -> bool:
-    """Whether values turn up in several columns but seldom twice in a row, as items in baskets do."""
-    places = {(cell, place) for row in rows for place, cell in enumerate(row) if cell}
-    distinct = len({cell for cell, _ in places})
-    return 5 * (len(places) - distinct) >= distinct and are_sets(rows)
+def is_unit(column: ColumnProfile) -> bool:
+    """Whether a column has the name and the values of customers, patients, stores or the like.
+
+    No unit is sought if the user has settled it, or if each row stands for many.
+    """
+    table, hint = column.table, column.hint
+    saved = table.binning.encoding
+    if table.options.unit or table.options.named_as("unit") or table.options.named_as("weight"):
+        return False
+    if saved and (saved.no_unit or saved.names("weight") or fold(saved.unit or "") in map(fold, table.names)):
+        return False
+    is_tally = column.form == "whole" and column.name.lower().endswith("s")  # Such as `cases` or `users`.
+    if hint.subject in ("basket", "shop"):
+        says_unit = hint.is_id or column.form != "whole" or hint.subject == "shop"
+    else:
+        says_unit = hint.subject == "owner" or (hint.subject is None and hint.is_key)
+    is_identifier = says_unit and not is_tally and column.form in ("whole", "code", "word")
+    return is_identifier and column.value_count >= FEWEST_UNITS and column.filled.counts.max() > 1
+
+
+def _has_leading_zeros(column: ColumnProfile) -> bool:
+    return column.form in ("code", "number") and any(map(_LEADING_ZERO.match, column.sample))
+
+
+def _is_key(column: ColumnProfile) -> bool:
+    return column.form == "whole" and column.hint.is_key
+
+
+def _is_uncut_version(column: ColumnProfile) -> bool:
+    """Whether `--no-cut` names numbers whose spelling matters, as that of the version 3.10 does."""
+    if not (column.is_uncut and column.form == "number"):
+        return False
+    values = column.sample
+    decimals = {len(value.partition(".")[2]) for value in values}
+    are_versions = all(map(_VERSION.fullmatch, values)) and any(map(_ENDS_IN_ZERO.fullmatch, values))
+    return (are_versions and len(decimals) > 1) or bool(rival_spellings(column))
+
+
+def rival_spellings(column: ColumnProfile) -> list[tuple[str, str]]:
+    """The pairs of values that are one number, shorter first. `7.0`, as pandas writes 7, is no rival."""
+    if column.value_count > _MOST_VERSIONS:
+        return []
+    convention = Convention(column.table.cells.convention.decimal)
+    numbers = parse_numbers(column.name, column.sample, convention)
+    pairs = [sorted(pair, key=len) for pair in numbers.synonyms(column.sample)] if numbers else []
+    return [(short, long) for short, long in pairs if long != f"{short}.0"]
+
+
+def _is_number(column: ColumnProfile) -> bool:
+    """Whether the values are numbers in one unit, but for a few strays such as `>100`."""
+    if column.form != "number":
+        return column.form == "whole"
+    amounts, units = column.amounts
+    return units <= 1 and len(column.sample) - amounts <= max(_FEW_STRAYS, len(column.sample) // 10)
+
+
+def _has_numbers_among_words(column: ColumnProfile) -> bool:
+    shapes = {re.sub(r"\d[\d.,' ]*", "0", value) for value in column.sample[:MANY]}
+    return column.form == "number" or (column.form == "word" and len(shapes) == 1 and "0" in shapes.pop())
+
+
+# A column of a table has the role of the first test that it passes.
+_TESTS: tuple[tuple[Callable[[ColumnProfile], bool], Assignment], ...] = (
+    (lambda column: column.form == "empty", Assignment("category", "it has no values")),
+    (lambda column: column.form == "answer", Assignment("category", "its values say yes or no")),
+    (_is_declared("list"), Assignment("list", "the input holds its cells as lists")),
+    (_is_date, Assignment("date", "its values are dates")),
+    (_is_doubtful_date, Assignment("category", "its dates do not show if the day or the month comes first")),
+    (is_list, Assignment("list", "its cells hold several values, which also turn up apart")),
+    (_is_text, Assignment("text", "its cells are phrases that seldom repeat")),
+    (_is_named_id, Assignment("id", "it is named like an id, and no value repeats")),
+    (_is_unnamed_id, Assignment("id", "no value repeats")),
+    (is_unit, Assignment("unit", f"it is named like an id, and its {FEWEST_UNITS} or more values repeat")),
+    (_is_declared("category"), Assignment("category", "the file declares that its values are names")),
+    (_has_leading_zeros, Assignment("category", "its digits have leading zeros", is_surprising=True)),
+    (_is_key, Assignment("category", "its name says that its digits are codes", is_surprising=True)),
+    (_is_uncut_version, Assignment("category", "--no-cut keeps its spellings apart")),
+    (_is_number, Assignment("number", "its values are numbers")),
+    (_has_numbers_among_words, Assignment("category", "it mixes numbers with words or units", True)),
+)
+_OTHERWISE = Assignment("category", "its values are names")
+
+
+def guessed_role(column: ColumnProfile, *, must_give_items: bool = False) -> Assignment:
+    """The role that a column shows. No test can leave out a column that the user names."""
+    for test, assignment in _TESTS:
+        is_allowed = assignment.role in VALUE_ROLES or not (must_give_items or column.is_named)
+        if is_allowed and test(column):
+            return assignment
+    return _OTHERWISE
+
+
+def saved_role(column: ColumnProfile) -> Assignment | None:
+    """The role that the column had in the data from which the saved rules were mined."""
+    saved = column.table.binning.encoding
+    role = saved.role_of(column.name) if saved else None
+    if role is None or (column.is_named and role in ("id", "unit", "text", "ignore")):
+        return None
+    return Assignment(role, "the saved rules were mined so")
+
+
+def given_roles(table: TableProfile) -> dict[ColumnProfile, Assignment]:
+    """The roles that the options give. `--column` outranks the options that stand for one role each."""
+    options = table.options
+    given: dict[ColumnProfile, Assignment] = {}
+    for flag, name, role in options.roles_by_shorthand:
+        column = table.find(name, flag)
+        if column in given and given[column].role != role:
+            raise OptionError(f"{flag} and another option name the same column, {column.name!r}.")
+        given[column] = Assignment(role, f"{flag} names it")
+    for place in ignored_columns(table.names, options):
+        given.setdefault(table.columns[place], Assignment("ignore", "--ignore names it"))
+    for cut in options.cut:
+        column = table.columns[parse_cut(table.names, cut).place]
+        if column.is_uncut:
+            raise OptionError(f"--cut and --no-cut both name {column.name!r}. Give one of them.")
+        given.setdefault(column, Assignment("date" if column.form == "date" else "number", "--cut names it"))
+    for name, role in options.roles_by_column.items():
+        given[table.find(name, "--column")] = Assignment(role, "--column says so")
+    return given

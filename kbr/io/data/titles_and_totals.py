@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
+from kbr.core.numbers import is_number
 from kbr.io.data.dialects import Dialect, Line, sniff
-from kbr.io.data.numbers import is_number
 
 _FEWEST_ROWS = 5  # to show that a line is unlike the others
 _MOST_TITLES = 3

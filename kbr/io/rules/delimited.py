@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from kbr.core.arrow import arrow_file, arrow_strings
+from kbr.core.texts import are_among
 from kbr.io.data.cells import Cells
 from kbr.io.data.delimited import table_plan
 from kbr.io.data.dialects import SEPARATORS, Dialect, sniff
@@ -138,7 +139,7 @@ def _table_of(cells: Cells) -> pa.Table:
     columns = []
     for place, column in enumerate(cells.columns):
         indices = cells.of_each_row(place)
-        missing = np.isin(indices, [-1, *column.places_of("")])
+        missing = np.isin(indices, [-1, *np.flatnonzero(are_among(column.values, [""]))])
         values = pa.array(column.values, pa.string())
         columns.append(pa.DictionaryArray.from_arrays(pa.array(indices, mask=missing), values))
     return pa.Table.from_arrays(columns, [column.name for column in cells.columns])

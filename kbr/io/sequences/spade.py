@@ -12,7 +12,7 @@ from kbr.io.data.splitting import split_lines
 from kbr.io.sequences.events import event_steps
 from kbr.io.sequences.steps import Steps, holding
 from kbr.messages.errors import InputError
-from kbr.options.sequences import SequenceReadOptions
+from kbr.options.reading import ReadOptions
 
 _HEADER = ["sequenceid", "eventid", "size"]
 
@@ -22,7 +22,7 @@ def holds_spade(head: str) -> bool:
     return len(lines) > 1 and all(map(_is_event, lines))
 
 
-def spade_steps(text: str, name: str, options: SequenceReadOptions) -> Steps:
+def spade_steps(text: str, name: str, options: ReadOptions) -> Steps:
     text = _headless(text)
     for number, line in enumerate(text.split("\n"), 1):
         if (words := line.split()) and ('"' in line or not _is_event(words)):
@@ -37,7 +37,7 @@ def spade_steps(text: str, name: str, options: SequenceReadOptions) -> Steps:
     items = np.flatnonzero(np.arange(len(indices)) - firsts >= len(_HEADER))
     coded = [(values, indices[places]) for places in (firsts[items], firsts[items] + 1, items)]
     events = Cells.of_columns(["sequence", "time", "item"], coded, len(items))
-    options = replace(options, id_column=["sequence"], time_column=["time"], item_column="item")
+    options = replace(options, id_column=["sequence"], time_column=["time"], item_column=["item"])
     steps = event_steps(events, name, options, lambda row: f"{name}:{lines.owners[items[row]] + 1}")
     return steps._replace(layout="spade", description=" in SPADE's format")
 

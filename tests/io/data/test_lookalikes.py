@@ -74,5 +74,6 @@ def test_numbers_that_are_not_all_items(read_text, text, message):
 
 def test_stray_cells_in_every_column_of_a_onehot_table(read_text):
     text = "tea,jam,bun\n1,0,NA\n0,NA,1\nNA,1,0\n1,1,1\n"
-    assert "not every cell is 0/1: NA." in notes_of(read_text(text))
-    assert read_text(text, missing=["NA"]).reading.layout == "onehot"
+    assert rows_of(read_text(text)) == [{"tea"}, {"bun"}, {"jam"}, {"tea", "jam", "bun"}]
+    assert "Took NA in tea for a blank." in notes_of(read_text(text))
+    assert not notes_of(read_text(text, missing=["NA"]))

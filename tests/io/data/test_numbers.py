@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kbr.core import numbers
 from kbr.core.intervals import extent
-from kbr.io.data import numbers
 from kbr.io.data.bins import equal_frequency_cuts
 from kbr.io.data.cells import format_cell
 from kbr.messages.errors import InputError, OptionError
@@ -115,8 +115,9 @@ def test_amounts_are_binned_without_their_unit():
 
 def test_stray_text_stays_outside_the_bins():
     data = read_column([*range(22), "NA", "NA", ">100", "?"], bins=2)
-    assert counts_of(data, "x") == {"0..10": 11, "11..21": 11, "NA": 2, ">100": 1}
-    assert "x holds text among its numbers, kept outside the bins: >100, NA." in notes_of(data)
+    assert counts_of(data, "x") == {"0..10": 11, "11..21": 11, ">100": 1}
+    assert "x holds text among its numbers, kept outside the bins: >100." in notes_of(data)
+    assert "Took NA in x for a blank." in notes_of(data)
 
 
 def test_codes_are_not_binned_unless_asked():
@@ -151,7 +152,7 @@ def test_typed_numbers_are_read_as_their_strings(values, make, options):
 def test_numbers_are_parsed_in_bulk_as_they_are_one_by_one(monkeypatch, values):
     def parsed(worth_arrow):
         monkeypatch.setattr(numbers, "_WORTH_ARROW", worth_arrow)
-        found = numbers.numbers_of("x", [value.strip() for value in values], numbers.Convention(), True)
+        found = numbers.parse_numbers("x", [value.strip() for value in values], numbers.Convention())
         return found and list(map(str, found.floats))
 
     assert parsed(0) == parsed(9)

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbr.core.encoding import Binning
-from kbr.io.data import frames, lists
+from kbr.io.data import frames, objects
 from kbr.io.data.cells import Column, format_cell
-from kbr.io.data.datasets import plan_for
+from kbr.io.data.encoders import plan_for
 from kbr.io.data.frames import frame_cells
 from kbr.messages.errors import InputError
 from kbr.options.reading import ReadOptions
@@ -162,7 +162,7 @@ ODD = st.sampled_from([True, 7.0, 7.5, float("nan"), np.int64(7)])
     )
 )
 def test_lists_by_the_definition(both_modes, monkeypatch, baskets):
-    monkeypatch.setattr(lists, "_BASKETS_A_BLOCK", 3)
+    monkeypatch.setattr(objects, "_BASKETS_A_BLOCK", 3)
     labels = [
         {str(item).strip().removesuffix(".0") for item in basket} - {"", "?", "None", "nan"}
         for basket in baskets

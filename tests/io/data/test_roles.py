@@ -300,7 +300,7 @@ def test_accounting_signs(negative):
 def test_mixed_units_and_numbered_names_stay_text():
     frame = pd.DataFrame({"x": [f"{n} {'kg' if n % 2 else 'g'}" for n in range(30)]})
     data = read(frame.assign(room=[f"Room {n // 2}" for n in range(30)]))
-    assert "Kept x as text" in notes_of(data)
+    assert "Kept x as a category, since it mixes numbers" in notes_of(data)
     assert (len(counts_of(data, "x")), len(counts_of(data, "room"))) == (30, 15)
 
 
@@ -417,7 +417,9 @@ def test_values_that_are_not_to_be_cut_are_not_merged(read_text):
 
 
 def test_numbers_among_words_are_said_to_be_text():
-    assert "Kept x as text" in notes_of(read(pd.DataFrame({"x": [f"about {n // 2}" for n in range(60)]})))
+    assert "Kept x as a category, since it mixes numbers" in notes_of(
+        read(pd.DataFrame({"x": [f"about {n // 2}" for n in range(60)]}))
+    )
 
 
 def test_lakhs():

@@ -10,12 +10,12 @@ from kbr.api.sequences import mine_sequences
 from kbr.io.sequences.readers import read_sequences
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.questions import AmbiguityError
-from kbr.options.sequences import SequenceReadOptions
+from kbr.options.reading import ReadOptions
 
 
 def shown(source, **options):
     """`a,b c / d` for two sequences, the first of two steps."""
-    data = read_sequences(source, SequenceReadOptions(**options))
+    data = read_sequences(source, ReadOptions(**options))
     steps = [",".join(item.label for item in data.vocabulary.items(step)) for step in data.steps.rows()]
     return " / ".join(" ".join(steps[a:b]) for a, b in zip(data.starts, data.starts[1:], strict=False))
 
@@ -184,7 +184,8 @@ def test_an_ambiguous_date_is_not_guessed(read):
         ("1 -1 -2\n\n2 -1\n", ":3: the line does not end in -2"),
         ("# note\n1 -1 2 -1 -2\n3 -1 4-1 -2\n", ":3: '4-1' is no item"),
         ("1 -1 -2\n-3 -1 -2\n", ":2: '-3' is no item"),
-        ("<0> 1 -1 <1> 2 -1 -2\n", ":1: '<0>' is no item"),
+        ("<0> 1 -1 -2\n<0> 1 -1 2 -1 -2\n", ":2: each step needs one time"),
+        ("<3> 1 -1 <1> 2 -1 -2\n", ":1: each step needs one time, and they must rise"),
         (">one\nMK\nM1K\n", ":3: '1' is not a letter"),
         (">one\n>two\n", "holds no sequence with an item"),
         ("id,time,item\n", "has no events"),

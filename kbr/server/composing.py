@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from kbr.core.items import Item, escape, format_items
+from kbr.core.items import Item, format_items
 from kbr.messages.errors import InputError
-from kbr.render.report.marks import column_of
+from kbr.render.report.marks import any_of, are_alternatives, column_of, going_together
 from kbr.server.names import name_of
 
 Relation = Literal["together", "same", "later"]
@@ -49,30 +49,13 @@ def compose(relation: Relation, items: Sequence[Item], called: str) -> Composed:
     return Composed([f"{later} after {format_items(earlier)}"], meaning)
 
 
-def going_together(items: Sequence[Item]) -> str:
-    """The tendency that links every two of these items or columns."""
-    if len(items) > 2 and _are_alternatives(items):
-        return f"together {_any_of(items)}"
-    return f"{format_items(items[:-1])} ~ {items[-1]}"
-
-
 def _one_thing(items: Sequence[Item], names: str, called: str) -> Composed:
     """Basket items, or values of a column, get a name for any of them. Different columns mean each other."""
-    if _are_alternatives(items):
+    if are_alternatives(items):
         if not called:
             return Composed([], "Say what they are called together.")
-        return Composed([f"{Item('', called)} := {_any_of(items)}"], f"{names} all count as {called}.")
+        return Composed([f"{Item('', called)} := {any_of(items)}"], f"{names} all count as {called}.")
     if len({item.is_wildcard for item in items}) > 1:
         raise InputError("A whole column and a single value cannot be one thing. Pick columns, or values.")
     lines = [f"{first} <-> {second}" for first, second in pairwise(items)]
     return Composed(lines, f"{names} say the same: each one tells the rest.")
-
-
-def _are_alternatives(items: Sequence[Item]) -> bool:
-    """Whether the items can stand in one pair of brackets, as basket items and the values of a column can."""
-    return len({item.attribute for item in items}) == 1 and not any(item.is_wildcard for item in items)
-
-
-def _any_of(items: Sequence[Item]) -> str:
-    values = " | ".join(escape(item.value) for item in items)
-    return f"[{escape(items[0].attribute)}].[{values}]" if items[0].attribute else f"[{values}]"

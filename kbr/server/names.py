@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from kbr.core.dataset import LocalDataset
 from kbr.core.intervals import as_range
 from kbr.core.items import Item, format_rule
 from kbr.explain.why.naming import rule_in
@@ -42,6 +43,11 @@ class DataNames:
             items.sort(key=lambda item: -counts.get(item, 0))
         items += (group.item for group in run.knowledge.listed_groups)
         columns = [Item.wildcard(item.attribute) for item in items if item.attribute]
+        if isinstance(run.data, LocalDataset):  # A column that describes whole baskets may have no items.
+            columns += (
+                Item.wildcard(each.name) for each in (*run.data.raw.numbers, *run.data.raw.categories)
+            )
+            items += (Item(each.name, label) for each in run.data.raw.categories for label in each.labels)
         self._items = list(dict.fromkeys([*columns, *items]))
         self._by_key: dict[str, list[Item]] = defaultdict(list)
         for item in self._items:
@@ -54,9 +60,12 @@ class DataNames:
 
     def resolve(self, typed: str) -> Item:
         """The one item, range or column that has this name, which may also be spelled in brackets."""
-        name = typed = typed.strip()
-        if typed.startswith("[") and len(items := _items_in(typed)) == 1:
-            name = name_of(items[0])
+        typed = typed.strip()
+        items = _items_in(typed) if self._is_spelled(typed) else []
+        return self.called(name_of(items[0]) if len(items) == 1 else typed, typed)
+
+    def called(self, name: str, typed: str) -> Item:
+        """The one item, range or column with a plain name. A refusal quotes what was `typed` for it."""
         matches = self._by_key.get(search_key(name)) or self._range_called(name)
         matches = matches or [item for item in self._items if search_key(item.value) == search_key(name)]
         # Where two names differ only in case or blanks, the spelling decides.
@@ -71,14 +80,18 @@ class DataNames:
 
     def resolve_all(self, typed: str) -> list[Item]:
         """The items of one name, or of several with commas between them."""
-        if typed.strip().startswith("[") and search_key(typed) not in self._by_key:
-            return [self.resolve(str(item)) for item in _items_in(typed)]
+        if self._is_spelled(typed):
+            return [self.called(name_of(item), str(item)) for item in _items_in(typed)]
         is_one_name = search_key(typed) in self._by_key
         names = [typed] if is_one_name else typed.split(",")
         return [self.resolve(name) for name in names if name.strip()]
 
     def values_of(self, column: Item) -> list[Item]:
         return [item for item in self._items if item.attribute == column.attribute and item.value]
+
+    def _is_spelled(self, typed: str) -> bool:
+        """Whether a text is in the rule language, and not a name that happens to start with a bracket."""
+        return typed.lstrip().startswith("[") and search_key(typed) not in self._by_key
 
     def _range_called(self, name: str) -> list[Item]:
         """The range that `age = 40..64`, `age >= 65` or `age <= 17` names, or the blanks of `age = ?`."""
@@ -116,7 +129,8 @@ def spell_question(first: str, second: str, names: DataNames, numeric_outcome: I
     if "[" in first and _ARROW.search(first):
         rule = rule_in(first)
         left, right = (
-            [names.resolve(str(item)) for item in side] for side in (rule.antecedent, rule.consequent)
+            [names.called(name_of(item), str(item)) for item in side]
+            for side in (rule.antecedent, rule.consequent)
         )
         return format_rule(left, right, rule.negated)
     if _ARROW.search(first):

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from kbr.api.suggesting import Session
 from kbr.core.items import Item
 from kbr.discovery.records import Finding
-from kbr.messages.text import counted, listed, percent
+from kbr.messages.text import counted, percent
 from kbr.options.suggesting import SuggestOptions
 from kbr.render.report.marks import column_of, lines_for_finding
 from kbr.render.report.packing import Json
 from kbr.run import Run
-from kbr.server.composing import going_together
 
 _MOST_PROPOSALS = 10
 _LEAST_FINDINGS_FOR_GIVEN = 3
@@ -40,11 +39,11 @@ def proposals_for_rules(run: Run) -> Json:
 
 
 def proposals_for_findings(run: Run) -> Json:
-    """Statements that speak of several findings at once, and then the marks of the strongest single ones."""
+    """Statements that would change many findings, and then the marks of the strongest ones."""
     findings = run.discovery.findings
     if not findings:
         return {"heading": "There are no findings, so there is nothing to propose.", "proposals": []}
-    proposals = [*_consequences(findings), *_families(findings)]
+    proposals = _consequences(findings)
     if not run.mining.target:
         proposals += _common_causes(findings)
     proposals += (
@@ -60,10 +59,6 @@ def _variables(finding: Finding) -> set[Item]:
     return set(map(column_of, finding.antecedent + finding.consequent))
 
 
-def _numbers(findings: Sequence[Finding], chosen: Sequence[Finding]) -> str:
-    return listed([str(number) for number, finding in enumerate(findings, 1) if finding in chosen])
-
-
 def _consequences(findings: Sequence[Finding]) -> list[_Proposal]:
     """For each column that gives the outcome away, the statement that it comes later."""
     return [
@@ -74,29 +69,6 @@ def _consequences(findings: Sequence[Finding]) -> list[_Proposal]:
         for number, finding in enumerate(findings, 1)
         if finding.gives_away
     ]
-
-
-def _families(findings: Sequence[Finding]) -> list[_Proposal]:
-    """One statement for each set of three or more variables of which every two are a finding.
-
-    The sets are cliques of the graph of pairs, each grown greedily from the strongest pair that is left.
-    """
-    pairs = {frozenset(_variables(f)): f for f in findings if len(_variables(f)) == 2 and not f.negated}
-    variables = sorted({variable for pair in pairs for variable in pair})
-    proposals, covered = [], set[frozenset[Item]]()
-    for pair in pairs:
-        if pair in covered:
-            continue
-        family = sorted(pair)
-        for variable in variables:
-            if all(frozenset([variable, member]) in pairs for member in family):
-                family.append(variable)
-        inside = [other for other in pairs if other <= set(family)]
-        covered.update(inside)
-        if len(family) > 2:
-            effect = f"It states findings {_numbers(findings, [pairs[other] for other in inside])}."
-            proposals.append(_Proposal([going_together(family)], effect))
-    return proposals
 
 
 def _common_causes(findings: Sequence[Finding]) -> list[_Proposal]:

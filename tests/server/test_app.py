@@ -110,6 +110,38 @@ def test_a_file_that_turns_unreadable_keeps_the_last_result(asker, known):
     assert ask("append", lines=["# x"]).status_code == 400
 
 
+def test_a_saved_report_says_when_it_is_stale(asker, known):
+    ask = asker()
+    assert 'id="stale"' not in ask("report", kind="findings", is_edited=False).json()["text"]
+    assert "had edits that were not" in ask("report", kind="findings", is_edited=True).json()["text"]
+    known.write_text("[club].[*] ~\n")
+    assert "from before it. gym.kbr, line 1" in ask("report", kind="findings", is_edited=False).json()["text"]
+
+
+def test_changed_data_are_read_again(asker, tmp_path):
+    (data := tmp_path / "baskets.txt").write_text("tea jam\ntea\n")
+    ask = asker(source=data, path=tmp_path / "new.kbr")
+    assert ask("names").json() == ["jam", "tea"]
+    data.write_text("tea jam\ntea milk jam\ntea\n")
+    assert ask("names").json() == ["jam", "milk", "tea"]
+
+
+def test_a_change_of_settings_is_taken_back_whole(asker):
+    ask = asker()
+    before = ask("state").json()["settings"]
+    number = ask("configure", kind="findings", values={"target": "[left].[yes]", "min_odds": "2"}).json()
+    assert ask("state").json()["settings"]["rules"]["target"] == "left = yes"
+    ask("restore", number=number)
+    assert ask("state").json()["settings"] == before
+
+
+def test_messages_name_controls_and_not_flags(asker):
+    ask = asker()
+    refusal = ask("configure", kind="findings", values={"alpha": "0"}).json()
+    assert refusal["message"].startswith("“Risk of chance” must be above 0")
+    assert "--" not in " ".join(ask("view", kind="findings").json()["notes"])
+
+
 def test_marking_a_bin_leaves_the_bins_alone(asker):
     ask = asker()
     before = ask("names").json()

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from kbr.discovery.records import Finding
 from kbr.messages.text import counted, listed
-from kbr.render.report.plain import plain_item, plain_items, plain_number, plain_rate
+from kbr.render.findings import amount, observed_and_expected, share, units_of
+from kbr.render.report.plain import plain_item, plain_items
 
 # An overlap is worth a sentence from this share of a finding's rows.
 _NOTABLE_OVERLAP = 0.2
@@ -25,7 +27,15 @@ class FindingAccount:
 
     def format(self, value: float) -> str:
         """A rate of the outcome, or its mean if it is a number."""
-        return plain_number(value) if self.finding.is_numeric else plain_rate(value)
+        if self.finding.is_numeric:
+            return amount(value)
+        # Where the two main rates need a decimal to differ, so do the others.
+        return share(value, places=int("." in self.rates[0]))
+
+    @cached_property
+    def rates(self) -> tuple[str, str]:
+        """The rate or mean in the group and in like rows, as the terminal writes them."""
+        return observed_and_expected(self.finding)
 
     @property
     def direction(self) -> str:
@@ -43,29 +53,25 @@ class FindingAccount:
 
     @property
     def brief(self) -> str:
-        """The main figures, for a table: `183 of 316 (58%), against 42%`."""
-        finding, observed = self.finding, self.format(self.finding.observed)
+        """The main figures, for a table: `183 of 316 have it (58%), against 42%`."""
+        finding, (observed, expected) = self.finding, self.rates
         if finding.is_numeric:
             text = f"an average of {observed} in {counted(finding.coverage, self.noun)}"
         else:
-            text = f"{finding.cases:,} of {finding.coverage:,} ({observed})"
-        if finding.negated and not finding.is_numeric:
-            text += " have it"
-        return text if finding.baseline is None else f"{text}, against {self.format(finding.baseline)}"
+            text = f"{finding.cases:,} of {finding.coverage:,} have it ({observed})"
+        return f"{text}, against {expected}" if expected else text
 
     @property
     def comparison(self) -> str:
         """The first sentence: the counts, and the rate or mean beside that of like rows."""
-        finding, observed = self.finding, self.format(self.finding.observed)
+        finding, (observed, expected) = self.finding, self.rates
         rows, outcome = counted(finding.coverage, self.noun), plain_items(finding.consequent)
         group = f"{rows} with {plain_items(finding.antecedent)}"
         if finding.is_numeric:
             text = f"In the {group}, {outcome} averages {observed}"
         else:
             text = f"{finding.cases:,} of {group} have {outcome}. That is {observed}"
-        if finding.baseline is None:
-            return f"{text}."
-        return f"{text}, against {self.format(finding.baseline)} in like {self.noun}s."
+        return f"{text}, against {expected} in like {self.noun}s." if expected else f"{text}."
 
     @property
     def remarks(self) -> list[str]:
@@ -77,6 +83,7 @@ class FindingAccount:
             self._units(),
             self._among(),
             self._overlaps(),
+            self._members(),
         ]
         return [sentence for sentence in sentences if sentence]
 
@@ -100,11 +107,11 @@ class FindingAccount:
         """The measures of the rule as it is written, under their names in the trade."""
         finding, (low, high) = self.finding, self.finding.interval
         figures = {
-            "Mean": None if finding.mean is None else plain_number(finding.mean),
+            "Mean": None if finding.mean is None else amount(finding.mean),
             "Confidence": None if finding.confidence is None else f"{finding.confidence:.1%}",
             "95% interval": f"{self.format(low)} to {self.format(high)}",
             "Expected": None if finding.expected is None else self.format(finding.expected),
-            "Support": None if finding.support is None else plain_rate(finding.support),
+            "Support": None if finding.support is None else share(finding.support),
             "Lift": None if finding.lift is None else f"{finding.lift:.2f}",
             "Odds ratio": None if finding.odds_ratio is None else _format_odds_ratio(finding.odds_ratio),
             "p-value": None if finding.p_value is None else _format_p_value(finding.p_value),
@@ -124,23 +131,23 @@ class FindingAccount:
         if excess is None:
             excess = (finding.observed - finding.baseline) * finding.coverage
         if finding.is_numeric:
-            amount = f"{plain_number(abs(excess))} {'more' if excess > 0 else 'less'} in total"
+            difference = f"{amount(abs(excess))} {'more' if excess > 0 else 'less'} in total"
         else:
             cases = round(abs(excess))
-            amount = f"{cases:,} {'more' if excess > 0 else 'fewer'} {'case' if cases == 1 else 'cases'}"
-        return f"It comes to about {amount} than like {self.noun}s would give."
+            difference = f"{cases:,} {'more' if excess > 0 else 'fewer'} {'case' if cases == 1 else 'cases'}"
+        return f"It comes to about {difference} than like {self.noun}s would give."
 
     def _share(self) -> str | None:
         if self.finding.share is None or self.finding.negated:
             return None
         whole = "the total" if self.finding.is_numeric else "all cases"
-        return f"The group holds {plain_rate(self.finding.share)} of {whole}."
+        return f"The group holds {share(self.finding.share)} of {whole}."
 
     def _units(self) -> str | None:
         finding = self.finding
         if finding.units is None:
             return None
-        return f"Counted by “{finding.unit}”, the group has {finding.units:,} members."
+        return f"These {self.noun}s come from {units_of(finding.units, finding.unit or 'unit')}."
 
     def _among(self) -> str | None:
         """Where a condition matters, if it does so only among some rows."""
@@ -151,9 +158,15 @@ class FindingAccount:
         rates = [among.confidence, among.without]
         if self.finding.negated:
             rates = [1 - rate for rate in rates]
-        with_own, without = map(plain_rate, rates)
+        with_own, without = map(share, rates)
         rows = f"{self.noun}s with {plain_items(among.items)}"
         return f"Among the {rows}, it is {with_own} with {own}, and {without} without."
+
+    def _members(self) -> str | None:
+        if not self.finding.members:
+            return None
+        members = ", ".join(map(plain_item, self.finding.members))
+        return f"It stands for a set of items that all go together: {members}."
 
     def _overlaps(self) -> str | None:
         """Which earlier findings hold many of the same rows, the largest overlap first."""

@@ -2,13 +2,13 @@
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import PurePath
 
 import numpy as np
 
-from kbr.core.items import Item, format_items
+from kbr.core.items import Item, escape, format_items
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.records import Finding
@@ -49,10 +49,13 @@ def lines_for_finding(finding: Finding) -> list[str]:
     A finding may stand for whole columns, with variants or a cut that could as well be another. Its mark then
     links the columns. One that nearly always holds is also stated as a law.
     """
+    if finding.members:
+        return [going_together(finding.members)]
     confidence = finding.confidence or 0.0
     is_law = confidence >= _LAW_CONFIDENCE and not (finding.negated or finding.is_numeric)
     law = [_with_confidence(str(finding), confidence)] if is_law else []
-    if finding.variants or finding.profile:
+    has_cut = any(item.attribute and ".." in item.value for item in finding.antecedent + finding.consequent)
+    if finding.variants or finding.profile or has_cut:
         link = _tendency(map(column_of, finding.antecedent), map(column_of, finding.consequent))
         return [*law, link] if law else [f"{link}  # such as {finding}"]
     if finding.is_numeric:
@@ -64,6 +67,24 @@ def lines_for_finding(finding: Finding) -> list[str]:
 def column_of(item: Item) -> Item:
     """The pattern for an item's whole column. A basket item has none, and stands for itself."""
     return Item.wildcard(item.attribute) if item.attribute else item
+
+
+def going_together(items: Sequence[Item]) -> str:
+    """The tendency that links every two of these items or columns."""
+    if len(items) > 2 and are_alternatives(items):
+        return f"together {any_of(items)}"
+    return _tendency(items[:-1], items[-1:])
+
+
+def are_alternatives(items: Sequence[Item]) -> bool:
+    """Whether the items can stand in one pair of brackets, as basket items and the values of a column can."""
+    return len({item.attribute for item in items}) == 1 and not any(item.is_wildcard for item in items)
+
+
+def any_of(items: Sequence[Item]) -> str:
+    """The pattern for any one of some alternatives, such as `[tea | coffee]`."""
+    values = " | ".join(escape(item.value) for item in items)
+    return f"[{escape(items[0].attribute)}].[{values}]" if items[0].attribute else f"[{values}]"
 
 
 def _tendency(left: Iterable[Item], right: Iterable[Item], negated: bool = False) -> str:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from kbr.discovery.records import OutcomeSummary
 from kbr.messages.text import counted
+from kbr.render.findings import amount, share
 from kbr.render.report.accounts import FindingAccount
-from kbr.render.report.plain import plain_item, plain_number, plain_rate
+from kbr.render.report.plain import plain_item
 
 _MOST_HIGHLIGHTS = 3
 
@@ -65,9 +66,9 @@ def _overall(summary: OutcomeSummary, noun: str) -> str:
     """`In all, 1,869 of 7,043 rows have it (27%).`"""
     rows = counted(summary.rows, noun)
     if summary.outcome.is_wildcard:
-        text = f"Over all {rows}, it averages {plain_number(summary.mean)}."
+        text = f"Over all {rows}, it averages {amount(summary.mean)}."
     else:
-        text = f"In all, {round(summary.total):,} of {rows} have it ({plain_rate(summary.mean)})."
+        text = f"In all, {round(summary.total):,} of {rows} have it ({share(summary.mean)})."
     if summary.blank_rows:
         text += f" That leaves out {counted(summary.blank_rows, noun)} in which it is blank."
     return text
@@ -77,10 +78,10 @@ def _coverage(summary: OutcomeSummary, noun: str) -> str:
     """How much of the rows, and of the outcome, lies in the groups that raise it."""
     if not summary.covered_rows:
         return ""
-    rows = f"{plain_rate(summary.covered_rows / summary.rows)} of the {noun}s"
+    rows = f"{share(summary.covered_rows / summary.rows)} of the {noun}s"
     # A number that can be negative has no total of which a share could be taken.
     if not 0 < summary.covered_total <= summary.total:
         return f"Together, the groups in which it is higher hold {rows}."
     whole = "the total" if summary.outcome.is_wildcard else "all cases"
-    share = plain_rate(summary.covered_total / summary.total)
-    return f"Together, the groups in which it is higher hold {rows} and {share} of {whole}."
+    covered = share(summary.covered_total / summary.total)
+    return f"Together, the groups in which it is higher hold {rows} and {covered} of {whole}."

@@ -39,7 +39,12 @@ class PageAssets(NamedTuple):
 def report_of(view: View, stale_notice: str | None = None) -> str:
     """The whole file of a report. `stale_notice` says why its results are out of date, if they are."""
     body = render(
-        "report", view=view.html, data=_compressed(view.data), stale_notice=stale_notice, version=__version__
+        "report",
+        view=view.html,
+        has_findings=view.data["kind"] == "findings",
+        data=_compressed(view.data),
+        stale_notice=stale_notice,
+        version=__version__,
     )
     return page_of(view.title, body, report_assets())
 

@@ -1,10 +1,9 @@
-"""Items and figures as someone who knows neither the rule language nor statistics would say them."""
+"""Items as someone who does not know the rule language would say them."""
 
 from collections.abc import Iterable
 
 from kbr.core.intervals import as_range
 from kbr.core.items import Item
-from kbr.messages.text import percent
 
 
 def plain_value(item: Item) -> str:
@@ -32,20 +31,6 @@ def plain_item(item: Item) -> str:
 
 def plain_items(items: Iterable[Item]) -> str:
     return " and ".join(map(plain_item, items))
-
-
-def plain_rate(rate: float) -> str:
-    """A percentage, with decimals only near the ends of the scale, where they tell."""
-    rate = min(1.0, max(0.0, round(rate, 6)))
-    if 0 < rate < 0.001:
-        return "under 0.1%"
-    is_near_an_end = 0 < rate < 0.1 or 0.99 < rate < 1
-    return percent(rate, 1 if is_near_an_end else 0)
-
-
-def plain_number(number: float) -> str:
-    """A number with three significant digits, or whole if it is larger: `0.0123`, `34.5`, `32,050`."""
-    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
 
 
 def row_noun(layout: str) -> str:

@@ -20,6 +20,7 @@ TOPICS = (
     "reading",
     "rule_files",
     "applying",
+    "checking",
     "authoring",
     "workbench",
     "commands",

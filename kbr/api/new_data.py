@@ -6,7 +6,7 @@ from dataclasses import replace
 from kbr.applying.measurable import Measurable, measurable
 from kbr.core.rules import RuleTable
 from kbr.io.knowledge import parse_knowledge
-from kbr.knowledge.statements import Statement
+from kbr.knowledge.statements import Law, Statement
 from kbr.loading import as_data
 from kbr.run import Run
 
@@ -28,6 +28,12 @@ def counted_in(run: Run, saved: RuleTable) -> RuleTable:
 
 
 def measurable_in(run: Run, statements: Sequence[Statement]) -> Measurable:
-    """Read the run's data in bins such that each range of the statements holds exactly its rows."""
-    items = frozenset(item for statement in statements for term in statement.terms for item in term.items)
+    """Read the run's data so that each range holds exactly its rows, and no column of a `*` law is binned."""
+    items = frozenset(
+        item
+        for statement in statements
+        for term in statement.terms
+        for item in term.items
+        if isinstance(statement, Law) or not item.is_wildcard
+    )
     return measurable(statements, run.knowledge, as_data(replace(run, exact=items).input))

@@ -1,17 +1,19 @@
 """Statements as tests that each row passes or fails."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from kbr.applying.cells import ItemCells
+from kbr.applying.usual_values import NO_VALUE, UsualValues
 from kbr.core.dataset import Dataset, LocalDataset, Tally
 from kbr.core.items import format_rule
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.statements import Law, Statement, Term
-from kbr.runtime.arrays import Flags, Ids
+from kbr.runtime.arrays import Flags, Indices
 
 # One side of a clause. A row holds it if it has an item of each tuple.
 ItemChoices = tuple[tuple[int, ...], ...]
@@ -27,36 +29,36 @@ class Clause:
     left: ItemChoices
     right: ItemChoices
     negated: bool = False
-    dependency: tuple[str, ...] = ()  # of a dependency: the columns with a `*`, of which b is the last
-    usual: Ids | None = None  # of a dependency: a line for each left side, with the commonest b beside it
+    dependency: tuple[str, ...] = ()  # Of a dependency: the columns with a `*`, of which b is the last.
+    usual: UsualValues | None = None  # Of a dependency, once it has been `fitted`.
 
-    def covers(self, data: LocalDataset) -> Flags:
+    def covers(self, cells: ItemCells) -> Flags:
         """Whether each row holds the left side."""
-        return _holding(self.left, data)
+        covered = _holding(self.left, cells)
+        for column in self.dependency[:-1]:
+            covered &= cells.column(column) >= 0
+        return covered
 
-    def concludes(self, data: LocalDataset) -> Flags:
-        """Whether each row bears out the right side. A dependency must have been `fitted`."""
+    def concludes(self, cells: ItemCells) -> Flags:
+        """Whether each row bears out the right side. For a dependency, it must have the usual value."""
         if self.usual is None:
-            return _holding(self.right, data) != self.negated
-        combinations = np.concatenate([self.usual, self._combinations(data)])
-        numbers = np.unique(combinations, axis=0, return_inverse=True)[1].ravel()
-        return np.isin(numbers[len(self.usual) :], numbers[: len(self.usual)])
+            return _holding(self.right, cells) != self.negated
+        usual = self.usual.values[self.groups_of(cells)]
+        return (usual != NO_VALUE) & (cells.column(self.dependency[-1]) == usual)
+
+    def groups_of(self, cells: ItemCells) -> Indices:
+        """Each row's group in the table of a fitted dependency, or -1."""
+        assert self.usual is not None
+        return self.usual.groups_of([cells.column(column) for column in self.dependency[:-1]], cells.size)
 
     def fitted(self, data: Dataset) -> "Clause":
         """The clause with the usual values that its dependency, if it is one, has in these data."""
-        if not self.dependency:
-            return self
-        combinations, counts = Tally.merged(data.each_part(partial(Clause._tally, self)))
-        commonest_first = combinations[np.argsort(-counts, kind="stable")]
-        first_of_each_left = np.unique(commonest_first[:, :-1], axis=0, return_index=True)[1]
-        return replace(self, usual=commonest_first[first_of_each_left])
+        return fit_dependencies([self], data)[0]
 
-    def _tally(self, data: LocalDataset) -> Tally:
-        combinations = self._combinations(data)[self.covers(data)]
-        return Tally(*np.unique(combinations[(combinations >= 0).all(axis=1)], axis=0, return_counts=True))
-
-    def _combinations(self, data: LocalDataset) -> Ids:
-        return np.column_stack([data.column(attribute) for attribute in self.dependency])
+    def tally(self, cells: ItemCells) -> Tally:
+        """The combinations of a dependency's columns, in the rows that hold its other conditions."""
+        rows = _holding(self.left, cells) if self.left else slice(None)
+        return Tally.of([cells.column(column)[rows] for column in self.dependency])
 
 
 class StatedClause(NamedTuple):
@@ -71,8 +73,8 @@ class StatedClause(NamedTuple):
         return format_rule(self.left, self.right, self.clause.negated)
 
 
-def clauses_of(statement: Statement, atoms: Atoms, data: Dataset) -> Iterator[StatedClause]:
-    """Split a statement into its clauses, with each dependency fitted to `data`."""
+def clauses_of(statement: Statement, atoms: Atoms) -> Iterator[StatedClause]:
+    """Split a statement into its clauses. Their dependencies have yet to be fitted."""
 
     def choices(terms: Sequence[Term]) -> ItemChoices:
         return tuple(map(atoms.matching, terms))
@@ -85,15 +87,47 @@ def clauses_of(statement: Statement, atoms: Atoms, data: Dataset) -> Iterator[St
             yield StatedClause(statement, left, right, Clause(choices(left), choices(right), negated=True))
             continue
         for term in right:
-            clause = Clause(choices(left), choices([term]))
             if term.is_wildcard:
+                conditions = [each for each in left if not each.is_wildcard]
                 columns = tuple(each.attribute for each in (*left, term) if each.is_wildcard)
-                clause = replace(clause, dependency=columns).fitted(data)
+                clause = Clause(choices(conditions), (), dependency=columns)
+            else:
+                clause = Clause(choices(left), choices([term]))
             yield StatedClause(statement, left, [term], clause)
 
 
-def _holding(side: ItemChoices, data: LocalDataset) -> Flags:
-    held = np.ones(data.size, np.bool_)
+def fitted_clauses(statements: Sequence[Statement], atoms: Atoms, data: Dataset) -> list[StatedClause]:
+    """The clauses of some statements, with their dependencies fitted to `data`."""
+    stated = [clause for statement in statements for clause in clauses_of(statement, atoms)]
+    fitted = fit_dependencies([each.clause for each in stated], data)
+    return [each._replace(clause=clause) for each, clause in zip(stated, fitted, strict=True)]
+
+
+def fit_dependencies(
+    clauses: Sequence[Clause], data: Dataset, translate: Callable[[Tally], Tally] | None = None
+) -> list[Clause]:
+    """Give each dependency among `clauses` its usual values in `data`, in one pass over the rows.
+
+    `translate` turns the items of a tally into those of other data, in which the clauses are to be tested.
+    """
+    fitted = list(clauses)
+    places = [place for place, clause in enumerate(clauses) if clause.dependency]
+    parts = data.each_part(partial(_tallies, [clauses[place] for place in places])) if places else []
+    for place, tallies in zip(places, zip(*parts, strict=True), strict=True):
+        tally = tallies[0] if len(tallies) == 1 else Tally.merged(tallies)
+        fitted[place] = replace(
+            clauses[place], usual=UsualValues.of(translate(tally) if translate else tally)
+        )
+    return fitted
+
+
+def _tallies(clauses: Sequence[Clause], part: LocalDataset) -> list[Tally]:
+    cells = ItemCells(part)
+    return [clause.tally(cells) for clause in clauses]
+
+
+def _holding(side: ItemChoices, cells: ItemCells) -> Flags:
+    held = np.ones(cells.size, np.bool_)
     for items in side:
-        held &= data.holding_any(items)
+        held &= cells.holding_any(items)
     return held

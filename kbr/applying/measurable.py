@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kbr.core.dataset import Dataset
+from kbr.core.items import fold
 from kbr.core.recounting import require_columns
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.names import unmatched
@@ -19,6 +20,7 @@ class Measurable(NamedTuple):
     statements: list[Statement]
     notes: tuple[str, ...]
     warnings: list[Diagnostic]  # about names that match nothing
+    skipped: list[Statement]  # those that pass through a linking item
 
 
 def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Dataset) -> Measurable:
@@ -29,7 +31,8 @@ def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Data
     """
     concluded = {item.key for statement in knowledge for term in statement.right for item in term.items}
     given = {item.key for statement in knowledge for term in statement.left for item in term.items}
-    linking = concluded & given
+    # A law about whole columns speaks of the data, so a column that it lacks is never a linking item.
+    linking = {(attribute, value) for attribute, value in concluded & given if value}
     atoms = Atoms(data.vocabulary, knowledge)
 
     def is_lacking(term: Term) -> bool:
@@ -42,15 +45,36 @@ def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Data
     usable, skipped = [], []
     for statement in statements:
         if any(map(is_link, statement.terms)):
-            skipped.append(statement.label)
+            skipped.append(statement)
         else:
             usable.append(statement)
     require_columns(data, (term.items[0] for each in usable for term in each.terms if is_lacking(term)))
 
     notes = data.reading.lines()
     if skipped:
-        notes.append(f"Not measured, since the data lack an item that links them: {listed(skipped)}")
-    return Measurable(data, usable, tuple(notes), _warnings_about(usable, knowledge, data))
+        labels = listed([statement.label for statement in skipped])
+        notes.append(f"Not measured, since the data lack an item that links them: {labels}")
+    return Measurable(data, usable, tuple(notes), _warnings_about(usable, knowledge, data), skipped)
+
+
+def empty_columns(statements: Sequence[Statement], knowledge: Knowledge, data: Dataset) -> list[str]:
+    """The columns that the statements need, also by way of definitions, and in which no row has a value."""
+    terms = [term for statement in statements for term in statement.terms]
+    unopened = dict(knowledge.definitions)
+    for term in terms:  # The list grows by the terms of each definition that is reached.
+        for item in term.items:
+            if definition := unopened.pop(item.key, None):
+                terms += definition.right
+    made = {attribute for attribute, _ in (*knowledge.definitions, *knowledge.groups)}
+    empty = []
+    for column in dict.fromkeys(term.attribute for term in terms if term.attribute):
+        if fold(column) in made or data.vocabulary.values_of(column):
+            continue
+        # In a one-hot table or in baskets, `[a].[b]` may name the item `a=b`.
+        items = (item for term in terms if term.attribute == column for item in term.items)
+        if all(data.vocabulary.find(item) is None for item in items):
+            empty.append(column)
+    return empty
 
 
 def _warnings_about(statements: list[Statement], knowledge: Knowledge, data: Dataset) -> list[Diagnostic]:

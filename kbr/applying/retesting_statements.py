@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from kbr.applying.clauses import StatedClause, clauses_of
+from kbr.applying.cells import ItemCells
+from kbr.applying.clauses import StatedClause, fitted_clauses
 from kbr.applying.measurements import Measurement, Proportion
 from kbr.applying.missing import diagnose, may_be_empty
 from kbr.applying.retested import Causes, MovedBaseRate, Retested, verdict_columns
@@ -47,7 +48,7 @@ def retest_statements(
     else:
         old = _measure(cases, knowledge, old_data).measurement
         verdicts = compare(old, new)
-    causes = _causes(clauses, data)
+    causes = _causes(clauses, knowledge, data)
     verdicts[causes.of_rule >= 0] = RetestVerdict.UNMEASURED
 
     results = pa.table(_new_columns(clauses, new) | verdict_columns(old, verdicts, causes))
@@ -60,7 +61,7 @@ def retest_statements(
 
 def _measure(cases: Sequence[ClearestCase], knowledge: Knowledge, data: Dataset) -> _MeasuredClauses:
     atoms = Atoms(data.vocabulary, knowledge)
-    clauses = [clause for case in cases for clause in clauses_of(case.statement, atoms, data)]
+    clauses = fitted_clauses([case.statement for case in cases], atoms, data)
     concluded = dict.fromkeys(term.attribute for each in clauses for term in each.right)
     blanks = {column: rows for column in concluded if (rows := blank_rows(data, column))}
     parts = data.each_part(partial(_count_part, clauses, set(blanks)))
@@ -74,38 +75,38 @@ def _measure(cases: Sequence[ClearestCase], knowledge: Knowledge, data: Dataset)
 
 def _count_part(clauses: list[StatedClause], columns_with_blanks: set[str], part: LocalDataset) -> Counts:
     """For each clause, its answered rows that hold both sides, the left, the right, and all of them."""
-    counts = []
+    cells, counts = ItemCells(part), []
     for _, _, right, clause in clauses:
         is_answered = np.ones(part.size, np.bool_)
         for column in columns_with_blanks.intersection(term.attribute for term in right):
-            is_answered &= part.column(column) != MISSING
-        covers, concludes = clause.covers(part) & is_answered, clause.concludes(part) & is_answered
+            is_answered &= cells.column(column) != MISSING
+        covers, concludes = clause.covers(cells) & is_answered, clause.concludes(cells) & is_answered
         counts.append(
             [np.count_nonzero(rows) for rows in (covers & concludes, covers, concludes, is_answered)]
         )
     return np.array(counts)
 
 
-def _causes(clauses: list[StatedClause], data: Dataset) -> Causes:
+def _causes(clauses: list[StatedClause], knowledge: Knowledge, data: Dataset) -> Causes:
     """For each clause, an item of it that the data lack."""
-    lacked = [_lacked_item(clause, data) for clause in clauses]
+    atoms = Atoms(data.vocabulary, knowledge)
+    lacked = [_lacked_item(clause, atoms, data) for clause in clauses]
     places = {item: place for place, item in enumerate(dict.fromkeys(filter(None, lacked)))}
     named = {item for each in clauses for term in each.statement.terms for item in term.items}
     of_clause = np.array([-1 if item is None else places[item] for item in lacked])
     return Causes(diagnose(places, data, named), of_clause)
 
 
-def _lacked_item(stated: StatedClause, data: Dataset) -> Item | None:
+def _lacked_item(stated: StatedClause, atoms: Atoms, data: Dataset) -> Item | None:
     """The first item of a term that no row holds, unless the clause can be measured all the same.
 
     A law that rules something out is borne out where that never happens.
     """
     rules_out = stated.clause.negated and not isinstance(stated.statement, Tendency)
-    for term, items in zip(stated.right, stated.clause.right, strict=True):
-        if not rules_out and not data.item_counts[list(items)].any():
-            return term.items[0]
-    for term, items in zip(stated.left, stated.clause.left, strict=True):
-        if not data.item_counts[list(items)].any() and not may_be_empty(term.items[0], data):
+    needed = [] if rules_out else list(stated.right)
+    needed += [term for term in stated.left if not may_be_empty(term.items[0], data)]
+    for term in needed:
+        if not data.item_counts[list(atoms.matching(term))].any():
             return term.items[0]
     return None
 

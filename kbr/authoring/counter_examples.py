@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.applying.cells import ItemCells
 from kbr.applying.clauses import Clause, ItemChoices
 from kbr.core.dataset import LocalDataset
 from kbr.core.items import Item, format_items
@@ -26,7 +27,10 @@ def counter_examples(claim: Claim) -> list[CounterExample]:
     data, clause = claim.data, _clause_of(claim)
     if claim.hits == claim.coverage or not isinstance(data, LocalDataset):
         return []
-    rows = np.flatnonzero(clause.covers(data) & ~clause.fitted(data).concludes(data))[:_MOST_COUNTER_EXAMPLES]
+    cells = ItemCells(data)
+    rows = np.flatnonzero(clause.covers(cells) & ~clause.fitted(data).concludes(cells))[
+        :_MOST_COUNTER_EXAMPLES
+    ]
     attributes = (item.attribute for item in claim.theory.items(claim.implication.right) if item.attribute)
     values = {value for attribute in attributes for value in data.vocabulary.values_of(attribute)}
     held = (claim.theory.items(sorted(values.intersection(items))) for items in data.rows.take(rows).rows())

@@ -77,6 +77,22 @@ class Tally(NamedTuple):
     counts: Counts
 
     @classmethod
+    def of(cls, columns: Sequence[Ids]) -> "Tally":
+        """Count the combinations in some columns of items, in ascending order."""
+        group = np.zeros(len(columns[0]), np.int64)
+        for column in columns:
+            # Counted from the column's first item, with SEVERAL and MISSING just before it.
+            first_item = column.min(initial=np.iinfo(np.int32).max, where=column >= 0)
+            codes = np.where(column < 0, column, column - first_item) - SEVERAL
+            group = group * (int(codes.max(initial=0)) + 1) + codes
+            if group.max(initial=0) > 4 * len(group):  # The numbers are too sparse to count by index.
+                group = np.unique(group, return_inverse=True)[1]
+        counts = np.bincount(group)
+        example = np.zeros(len(counts), np.int64)
+        example[group] = np.arange(len(group))
+        return cls(np.stack([column[example[counts > 0]] for column in columns], axis=1), counts[counts > 0])
+
+    @classmethod
     def merged(cls, parts: Sequence["Tally"]) -> "Tally":
         combinations, counts = map(np.concatenate, zip(*parts, strict=True))
         distinct, places = np.unique(combinations, axis=0, return_inverse=True)
@@ -195,19 +211,7 @@ class LocalDataset:
 
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
         chosen = self.holding(within) if within else slice(None)
-        columns = [self.column(attribute)[chosen] for attribute in attributes]
-        group = np.zeros(len(columns[0]), np.int64)
-        for attribute, column in zip(attributes, columns, strict=True):
-            ids = self.vocabulary.values_of(attribute)
-            group = group * (len(ids) + 2) + np.where(column < 0, column, column - ids.start) + 2
-            if group.max(initial=0) > 4 * len(group):  # too sparse to count by index
-                group = np.unique(group, return_inverse=True)[1]
-        counts = np.bincount(group)
-        example = np.zeros(len(counts), np.int64)
-        example[group] = np.arange(len(group))
-        return Tally(
-            np.stack([column[example[counts > 0]] for column in columns], axis=1), counts[counts > 0]
-        )
+        return Tally.of([self.column(attribute)[chosen] for attribute in attributes])
 
     def rewritten(
         self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None

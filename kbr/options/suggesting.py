@@ -12,5 +12,13 @@ class SuggestOptions(Options):
 
     TITLE: ClassVar[str] = "Suggesting"
 
-    n: int | None = option(None, "Most statements to propose. Default: 10.", "N", least=1)
-    min_confidence: float = option(0.95, "Least confidence of a statement.", "C", least=0, most=1)
+    n: int | None = option(
+        None, "Most statements to propose. Default: 20 dependencies and 10 others.", "N", least=1
+    )
+    min_confidence: float | None = option(
+        None,
+        "Least confidence of a statement. Default: 0.95, or 0.85 for a dependency on many values.",
+        "C",
+        least=0,
+        most=1,
+    )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kbr.api.suggesting import Session
+from kbr.api.suggesting import Suggestions
 from kbr.core.items import Item
 from kbr.discovery.records import Finding
 from kbr.messages.text import counted, percent
@@ -27,12 +27,14 @@ class _Proposal(NamedTuple):
 
 
 def proposals_for_rules(run: Run) -> Json:
-    """What `kbr suggest` proposes: the laws that remove most of the kept rules."""
-    suggestions = Session(run, SuggestOptions()).accept_all()
+    """What `kbr suggest` proposes: dependencies between columns, and the laws that remove most rules."""
+    suggestions = Suggestions.of(run, SuggestOptions())
     proposals = []
     for suggestion in suggestions:
         confidence = percent(suggestion.confidence)
         effect = f"It holds for {confidence}, and removes {counted(suggestion.removes, 'rule')}."
+        if suggestion.exceptions is not None:
+            effect = f"It holds for {confidence}, with {suggestion.effect}."
         proposals.append(_Proposal([f"{suggestion.statement}  # confidence {confidence}"], effect))
     heading = suggestions.heading if proposals else "No short statement would remove any of the kept rules."
     return {"heading": heading, "proposals": [each.to_json() for each in proposals]}

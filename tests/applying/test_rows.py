@@ -34,9 +34,9 @@ def test_knowledge_as_a_check_of_the_data(run_kbr, tmp_path):
     result = run_kbr("rows", "-k", "k.kbr", "--data", "d.csv", "--layout", "table", "-o", "bad.csv")
     assert "2 of 4 rows break a statement" in result.stderr
     assert (tmp_path / "bad.csv").read_text().replace('"', "").splitlines() == [
-        "row,id,zip,state,age,plan,breaks",
-        "5,c,1,Y,30,senior,zips",
-        "6,d,2,Z,70,junior,old",
+        "row,id,zip,state,age,plan,breaks,breaches",
+        "5,c,1,Y,30,senior,zips,zips: state is Y, expected X",
+        "6,d,2,Z,70,junior,old,old: plan is junior",
     ]
 
 

@@ -28,7 +28,7 @@ def test_constants_synonyms_and_dependencies_are_found():
     grades = ["low", "mid", "high"] * 20
     frame = pd.DataFrame({"grade": grades, "code": [grade[0] for grade in grades], "planet": "earth"})
     found = [str(statement) for statement in kbr.suggest(frame).knowledge]
-    assert found == ["-> [planet].[earth]", "[code].[*] <-> [grade].[*]"]
+    assert found == ["[grade].[*] <-> [code].[*]", "-> [planet].[earth]"]
     assert str(kbr.suggest([["a", "b"], ["c"]]).knowledge) == "[a] <-> [b]\n"
 
 

@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
+from kbr.cli.ending import FINDING
 from kbr.cli.options import DataFile, KnowledgeFiles, switch
 from kbr.cli.output import OutputOptions, emit_records
-from kbr.options.applying import RowOptions
+from kbr.options.applying import CheckOptions, RowOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 
@@ -23,10 +24,17 @@ def command(
     broken: Annotated[
         bool, switch("--broken", "The rows that hold its left side and not its right.")
     ] = False,
-    options: Annotated[RunOptions, (RowOptions, ReadOptions)],
+    reference: Annotated[
+        str | None, typer.Option(metavar="DATA", help="Trusted rows, from which a * law takes its values.")
+    ] = None,
+    options: Annotated[RunOptions, (CheckOptions, RowOptions, ReadOptions)],
     output: OutputOptions,
 ) -> None:
     """List the rows that hold a rule or break it. With -k alone, those that break any statement."""
-    from kbr.api.rows import RowList
+    from kbr.api.rows import DataCheck, rows_in
 
-    emit_records(RowList(output.checked_run(data, knowledge, options), rule, broken), "row", output)
+    run = output.checked_run(data, knowledge, options, reads=[reference])
+    result = rows_in(run, rule, broken, reference)
+    emit_records(result, "row", output)
+    if isinstance(result, DataCheck) and not result.passed:
+        raise typer.Exit(FINDING)

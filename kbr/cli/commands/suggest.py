@@ -14,7 +14,7 @@ from kbr.options.suggesting import SuggestOptions
 from kbr.runtime.files import replacing
 
 if TYPE_CHECKING:
-    from kbr.api.suggesting import Session
+    from kbr.authoring.proposing import Proposer
 
 PANEL = "Write knowledge"
 
@@ -30,38 +30,40 @@ def command(
     suggesting: SuggestOptions,
     options: Annotated[RunOptions, JUDGING],
 ) -> None:
-    """Propose the statements that would remove most of what is still kept."""
+    """Propose dependencies between columns, and the statements that would remove most rules."""
     from kbr.api.arguments import as_knowledge, run_for
-    from kbr.api.suggesting import Session
-    from kbr.render.summary import reading_lines
+    from kbr.api.suggesting import Suggestions
+    from kbr.authoring.proposing import Proposer
 
     files = knowledge or []
     if interactive and (not files or "-" in (source, data)):
         raise OptionError("--interactive needs a file to append to (-k), and stdin free for your answers.")
     is_new = interactive and not Path(files[-1]).exists()
     known = as_knowledge(files[:-1] if is_new else files)
-    run = run_for(source, None, options, data)
-    session = Session(run.knowing(known), suggesting)
-    console.tell(*reading_lines(session.suggester.pruning.rules))
-    console.tell_diagnostics(session.suggester.pruning.premises.warnings)
+    run = run_for(source, None, options, data).knowing(known)
+    console.tell(*(line for reading in run.readings for line in reading.lines()))
+    console.tell_diagnostics(run.premises.warnings)
     if interactive:
-        _interview(session, Path(files[-1]))
+        _interview(Proposer(run, suggesting), Path(files[-1]))
     else:
-        console.show_exactly(f"{session.accept_all()}\n")
+        console.show_exactly(f"{Suggestions.of(run, suggesting)}\n")
 
 
-def _interview(session: "Session", path: Path) -> None:
-    console.tell(session.heading())
-    accepted = 0
-    while accepted < session.most and (proposal := session.suggester.propose()):
-        answer = _asked(f"\n{printable(str(proposal))}\nDid you know this? (y)es, (n)o, (q)uit")
+def _interview(proposer: "Proposer", path: Path) -> None:
+    """Ask about each proposal, and append those that the user knew to her file."""
+    from kbr.authoring.proposing import Remark
+
+    for line in proposer:
+        if isinstance(line, Remark):
+            console.tell(line.text)
+            continue
+        answer = _asked(f"\n{printable(str(line))}\nDid you know this? (y)es, (n)o, (q)uit")
         if answer == "q":
             break
         if answer == "y":
-            _append_line(path, str(proposal))
-            session.suggester.accept()
-            accepted += 1
-    console.tell(f"Added {counted(accepted, 'statement')} to {path}")
+            _append_line(path, str(line))
+            proposer.accept()
+    console.tell(f"Added {counted(proposer.accepted, 'statement')} to {path}")
 
 
 def _asked(question: str) -> str:

@@ -99,11 +99,16 @@ def write_jsonl(batches: Batches, stream: BinaryIO) -> None:
 
 def _objects(columns: dict[str, pa.Array]) -> pa.Buffer:
     """A batch of rows as JSON objects, one to a line."""
+    return lines(*_object_parts(columns))
+
+
+def _object_parts(columns: dict[str, pa.Array]) -> list[pa.Array | str]:
+    """The pieces of text that make a JSON object of each row, when they are run together."""
     parts: list[pa.Array | str] = []
     for name, column in columns.items():
         opening = ", " if parts else "{"
         parts += [f"{opening}{_quoted(name)}: ", _json(column)]
-    return lines(*parts, "}")
+    return [*parts, "}"]
 
 
 def _json(column: pa.Array) -> pa.Array:
@@ -117,6 +122,9 @@ def _json_or_null(column: pa.Array) -> pa.Array:
         return by_value(_json, column)
     if is_list(column.type):
         return joined("[", joined_lists(column, _json, ", "), "]")
+    if pa.types.is_struct(column.type) and column.type.num_fields:
+        fields = dict(zip((field.name for field in column.type), column.flatten(), strict=True))
+        return only_where(column.is_valid(), joined(*_object_parts(fields)))
     if pa.types.is_floating(column.type):  # JSON has neither NaN nor infinity
         return as_text(only_where(pc.is_finite(column), column))
     if is_number(column.type) or pa.types.is_boolean(column.type):

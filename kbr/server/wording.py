@@ -23,6 +23,7 @@ PHRASES = {
     "add.done": "Added to {file}.",
     "add.nothing": "The file already says that.",
     "settings.changed": "The settings are changed.",
+    "settings.question": "{doubt} Which is right?",
     "report.writing": "Writing the report…",
     "report.saved": "The report is in your downloads, as {name}.",
     "change.findings": "{count:finding}",
@@ -72,7 +73,16 @@ THRESHOLD_TITLES = {
     "alpha": "Risk of chance",
 }
 
-_ROLE_OPTIONS = ("column", "no_cut", "ignore", "unit", "id_column", "item_column", "weight_column")
+_ROLE_OPTIONS = (
+    "column",
+    "no_cut",
+    "ignore",
+    "unit",
+    "id_column",
+    "item_column",
+    "quantity_column",
+    "weight_column",
+)
 _CONTROLS = {
     flag_of("target"): "“Outcome”",
     **{flag_of(name): f"“{title}”" for name, title in THRESHOLD_TITLES.items()},
@@ -82,5 +92,10 @@ _FLAG = re.compile(r"(?<![\w\[-])--[a-z]+(?:-[a-z]+)*")
 
 
 def naming_controls(message: str) -> str:
-    """A message with the page's control in place of each flag that has one."""
-    return _FLAG.sub(lambda flag: _CONTROLS.get(flag[0], flag[0]), message)
+    """A message with the page's control in place of each flag. It says where the other flags belong."""
+    reworded = _FLAG.sub(lambda flag: _CONTROLS.get(flag[0], flag[0]), message)
+    if others := dict.fromkeys(_FLAG.findall(reworded)):
+        reworded += (
+            f" (This page has no control for {' or '.join(others)}. Give it when you start kbr serve.)"
+        )
+    return reworded

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from kbr.api.discovering import FindingExplanation
 from kbr.api.explaining import explain
 from kbr.authoring.drafts import Draft
+from kbr.core.encoding import Role
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.explain.why.naming import rule_in, table_of
@@ -19,6 +20,7 @@ from kbr.render.report.page import report_of
 from kbr.render.report.pruning import confirmed_view, live_view, payload_for_rule
 from kbr.run import Run
 from kbr.server import composing, editing, proposals, settings
+from kbr.server.columns import columns_panel
 from kbr.server.jobs import JobQueue
 from kbr.server.knowledge_file import KnowledgeFile
 from kbr.server.merging import merged
@@ -30,7 +32,7 @@ from kbr.server.wording import naming_controls
 ACTIONS = [
     *("state", "view", "cancel", "report"),
     *("append", "remove", "save", "merge"),
-    *("configure", "answer", "restore"),
+    *("configure", "answer", "columns", "set_role", "restore"),
     *("names", "spell_rule", "why", "rows", "rows_file"),
     *("review", "complete", "compose", "suggest"),
 ]
@@ -134,6 +136,14 @@ class Workbench:
                 return self._change_options(settings.with_shared(self.runs.options, choice.options))
         raise OptionError("That question is no longer open.")
 
+    def columns(self) -> Json:
+        return columns_panel(self._run("rules"))
+
+    def set_role(self, name: str, role: Role) -> int:
+        """Give a column a role in both views. The data are then read again."""
+        roles = self.runs.options["rules"].reading.with_role(name, role)
+        return self._change_options(settings.with_shared(self.runs.options, roles))
+
     def restore(self, number: int) -> None:
         self._cancel_views()
         self.runs.restore_options(number)
@@ -202,6 +212,9 @@ class Workbench:
         return run
 
     def _change_options(self, options: OptionsByView) -> int:
+        """Put options in force, unless they contradict each other."""
+        for each in options.values():
+            each.given()  # This checks every group of them.
         self._cancel_views()
         return self.runs.change_options(options)
 

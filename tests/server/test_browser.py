@@ -223,7 +223,7 @@ def test_a_slow_run_shows_progress_and_can_be_cancelled(bench, monkeypatch):
     page.find("#freshness[hidden]")
 
 
-def test_a_question_about_the_layout_is_answered_in_the_page(bench, tmp_path):
+def test_the_layout_and_the_roles_are_settled_in_the_page(bench, tmp_path):
     (data := tmp_path / "orders.csv").write_text(
         "customer,item\nann,tea\nann,jam\nbob,tea\nbob,jam\ncyd,tea\n"
     )
@@ -234,6 +234,17 @@ def test_a_question_about_the_layout_is_answered_in_the_page(bench, tmp_path):
     page.click("#question button")
     page.shows("#opening", "You asked")
     page.find("#question[hidden]")
+    page.shows("#opening", "these 3 baskets")
+
+    page.click("#undo")
+    page.click("#question:not([hidden]) button:last-child")
+    page.shows("#opening", "these 5 rows")
+    page.click("#columns summary")
+    page.choose("[aria-label='The role of item']", "Left out")
+    page.shows("#undo", ["Undo the new role of item"])
+    page.find("[aria-label='The role of item'] [value=ignore]:checked")
+    page.type("#settings [name=target]", "item = tea", Keys.ENTER)
+    page.shows("#settings-remark", "Nothing in the data is called “item = tea”")
 
 
 @in_both

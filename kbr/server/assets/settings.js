@@ -106,7 +106,11 @@ export class Settings {
         this.changed(await ask("answer", { meaning }), phrase("undo.answer", { meaning })),
       );
     const buttons = question.choices.map((meaning) => button(meaning, () => answer(meaning)));
-    fill(byId("question"), html("p", {}, question.message), html("div", { class: "choices" }, buttons));
+    fill(
+      byId("question"),
+      html("p", {}, phrase("settings.question", { doubt: question.message })),
+      html("div", { class: "choices" }, buttons),
+    );
     byId("question").focus();
   }
 
@@ -137,6 +141,6 @@ export class Settings {
         return this.changed(earlier, phrase("undo.role", { name }));
       });
     const list = html("select", { change, "aria-label": phrase("columns.roleOf", { name }) }, options);
-    return html("li", {}, html("b", {}, name), list, note(reason, " ", figures));
+    return html("li", {}, html("b", {}, name), list, html("div", {}, note(figures), note(reason)));
   }
 }

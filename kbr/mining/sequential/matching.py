@@ -8,7 +8,7 @@ from kbr.core.gaps import GapLimit
 from kbr.core.ordering import lexicographic_order
 from kbr.core.ragged import Ragged
 from kbr.core.sequences import SequenceData, reaches_by_steps, steps_of
-from kbr.mining.sequential.projection import Index, Places, index_of
+from kbr.mining.sequential.projection import SequenceIndex, Unsigned
 from kbr.runtime.arrays import Counts, Flags
 from kbr.runtime.intrinsics import unsigned
 from kbr.runtime.kernels import doubled, helper, kernel
@@ -26,7 +26,7 @@ class PatternMatches(NamedTuple):
 
 def match_patterns(data: SequenceData, patterns: Ragged, limit: GapLimit) -> PatternMatches:
     """Find rows of edges, in any order, in the data. An item past the vocabulary occurs nowhere."""
-    index = index_of(data.steps, data.starts, data.reaches(limit) if limit.is_set else None)
+    index = SequenceIndex.of(data.steps, data.starts, data.reaches(limit) if limit.is_set else None)
     return _match(index, patterns)
 
 
@@ -41,10 +41,10 @@ def contained(patterns: Ragged, counts: Counts, most_steps: int) -> Flags:
     _, items = np.unique(counts[patterns.owners] << 32 | patterns.values >> 1, return_inverse=True)
     renamed = Ragged(patterns.offsets, (2 * items + (patterns.values & 1)).astype(np.int32))
     steps, starts = steps_of(renamed)
-    return _match(index_of(steps, starts, reaches_by_steps(starts, most_steps)), renamed).counts > 1
+    return _match(SequenceIndex.of(steps, starts, reaches_by_steps(starts, most_steps)), renamed).counts > 1
 
 
-def _match(index: Index, patterns: Ragged) -> PatternMatches:
+def _match(index: SequenceIndex, patterns: Ragged) -> PatternMatches:
     """Match the patterns in sort order, so that neighbours share the work on their common prefix."""
     order = lexicographic_order(patterns)
     ordered = patterns.take(order)
@@ -68,7 +68,13 @@ def _match(index: Index, patterns: Ragged) -> PatternMatches:
 
 @kernel
 def _match_in_order(
-    index: Index, entries: Ragged, patterns: Ragged, first: int, last: int, found: PatternMatches, stop: Flags
+    index: SequenceIndex,
+    entries: Ragged,
+    patterns: Ragged,
+    first: int,
+    last: int,
+    found: PatternMatches,
+    stop: Flags,
 ) -> None:
     """Fill `found` for the patterns from `first` up to `last`. `entries` lists those of each item.
 
@@ -101,7 +107,7 @@ def _match_in_order(
 
 
 @helper
-def _follow(index: Index, ends: Places, edge: int, onward: Places) -> int:
+def _follow(index: SequenceIndex, ends: Unsigned, edge: int, onward: Unsigned) -> int:
     """Write the entries to which one edge leads from `ends`, and return how many they are."""
     size = scanned = 0
     for end in ends:
@@ -115,14 +121,14 @@ def _follow(index: Index, ends: Places, edge: int, onward: Places) -> int:
 
 
 @helper
-def _record(index: Index, ends: Places, pattern: int, found: PatternMatches) -> None:
+def _record(index: SequenceIndex, ends: Unsigned, pattern: int, found: PatternMatches) -> None:
     """Enter in `found` the figures of one pattern, from the entries at which it ends."""
     count = reachable = reached = 0
-    last_owner = -1
+    last_sequence = -1
     for end in ends:
-        owner, step = int(index.owners[end]), int(index.steps[end])
-        count += int(owner != last_owner)
-        found.sequences[owner], last_owner = True, owner
+        sequence, step = int(index.sequences[end]), int(index.steps[end])
+        count += int(sequence != last_sequence)
+        found.sequences[sequence], last_sequence = True, sequence
         reachable += int(index.step_reaches[step]) - max(step + 1, reached)
         reached = int(index.step_reaches[step])
     found.counts[pattern], found.ends[pattern], found.reachable[pattern] = count, len(ends), reachable

@@ -1,7 +1,8 @@
-"""The miner: it lays out the data, shares the prefixes among threads, and watches the memory."""
+"""The miner of sequential patterns, which lays out the data, runs the search and limits its memory."""
 
 from dataclasses import replace
 from threading import Timer
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,46 +13,55 @@ from kbr.core.sequences import PatternTable, SequenceData
 from kbr.messages.errors import LimitError
 from kbr.messages.text import counted
 from kbr.mining.search import memory_refusal, search_remedies, tightening
-from kbr.mining.sequential.growth import AT_MAX_LENGTH, DONE, OUT_OF_MEMORY, Limits, Room, Task, grow
+from kbr.mining.sequential.growth import (
+    AT_MAX_LENGTH,
+    DONE,
+    OUT_OF_MEMORY,
+    GrowthLimits,
+    GrowthScratch,
+    GrowthTask,
+    grow,
+)
 from kbr.mining.sequential.matching import contained
-from kbr.mining.sequential.projection import NO_LIMIT, Index, index_of
+from kbr.mining.sequential.projection import NO_LIMIT, SequenceIndex
 from kbr.options.sequences import SequenceOptions
-from kbr.runtime.arrays import Counts, Ids, Ratios
+from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 from kbr.runtime.memory import memory_budget
 from kbr.runtime.threads import run_tasks, stop_signal, thread_count
 
 _MOST_ENTRIES = 10**9
 _SECONDS_BEFORE_A_FORECAST = 1.0
 _ROUGH_SAMPLE, _FINE_SAMPLE = 12, 128
-_FORECAST_MARGIN = 3  # a forecast refuses only what is this far past the budget
-
-_Grown = tuple[int, Counts, Ids, Counts]  # what `grow` returns
-_Found = tuple[set[int], list[Ragged], list[Counts]]  # why tasks ended early, and their patterns and counts
+_FORECAST_MARGIN = 3  # A forecast refuses only a search that would need this many times the budget.
 
 
 def find_patterns(data: SequenceData, options: SequenceOptions, *, every: bool = False) -> PatternTable:
-    """With `every`, all frequent patterns, whatever the kind in `options`."""
+    """The patterns that `options` ask for, in sort order. With `every`, all frequent ones, of any kind."""
     if len(data.steps.values) > _MOST_ENTRIES:
         raise LimitError(f"The sequences have over {_MOST_ENTRIES:,} items in all. Mine a sample of them.")
     min_count = min(options.least_rows(data.size), data.size + 1)
-    items = np.flatnonzero(data.baskets.item_counts >= min_count).astype(np.int32)
+    item_counts = data.baskets.item_counts
+    items = np.flatnonzero(item_counts >= min_count).astype(np.int32)
     limit = options.gap_limit
-    index, closed = _index_of_items(data, items, limit), options.kind == "closed" and not every
-    edges, counts = _Search(index, data.baskets.item_counts[items], min_count, options, closed).run()
-    edges = Ragged(edges.offsets, 2 * items[edges.values >> 1] + (edges.values & 1))
+    index = _index_of_items(data, items, limit)
+    closed = options.kind == "closed" and not every
+
+    found, counts = _PatternSearch(index, item_counts[items], min_count, options, closed).run()
+    edges = Ragged(found.offsets, 2 * items[found.values >> 1] + (found.values & 1))  # with the data's ids
     patterns = PatternTable(data, edges, counts, limit=limit).take(lexicographic_order(edges))
-    if closed and index.is_gapped:
+    if closed and index.has_gap_limit:
         # A pattern has no times, so under a limit on time it is sure to hold only runs of its own steps.
         most_steps = limit.steps if limit.steps and not limit.time else 1
         patterns = patterns.take(~contained(patterns.edges, patterns.counts, most_steps))
     if not len(patterns):
-        best = int(data.baskets.item_counts.max())
+        best = int(item_counts.max())
         note = f"No item is frequent: the commonest is in {best:,} of {counted(data.size, 'sequence')}."
         return replace(patterns, notes=(f"{note} --min-count {best} would give a pattern.",))
     return patterns if options.min_inference is None else with_inference(patterns, options.min_inference)
 
 
 def with_inference(patterns: PatternTable, least: int) -> PatternTable:
+    """The patterns whose inference support is at least `least`, with a note if there are none."""
     supports = patterns.inference().inference_support
     if supports.max() < least:
         note = f"No pattern meets --min-inference. The highest inference support is {supports.max():,}."
@@ -59,95 +69,144 @@ def with_inference(patterns: PatternTable, least: int) -> PatternTable:
     return patterns.take(supports >= least)
 
 
-def _index_of_items(data: SequenceData, items: Ids, limit: GapLimit) -> Index:
-    """The data with `items` alone, numbered afresh. A step left empty stays only where gaps count."""
+def _index_of_items(data: SequenceData, items: Ids, limit: GapLimit) -> SequenceIndex:
+    """Index the data with only `items` in it, which are numbered from 0.
+
+    A step that is left empty still takes room in a gap. It is dropped if no gap can exceed the limit.
+    """
     numbers = np.full(len(data.vocabulary), -1, np.int32)
     numbers[items] = np.arange(len(items))
     steps = data.steps.mapped(numbers)
     steps = steps.where(steps.values >= 0)
     limits_steps = limit.steps is not None and limit.steps + 1 < np.diff(data.starts).max(initial=0)
     if limits_steps or limit.time is not None:
-        return index_of(steps, data.starts, data.reaches(limit))
-    filled = steps.lengths > 0
-    steps = Ragged(steps.offsets[np.append(filled, True)], steps.values)
-    return index_of(steps, offsets_of(filled.view(np.uint8))[data.starts], None)
+        return SequenceIndex.of(steps, data.starts, data.reaches(limit))
+    is_filled = steps.lengths > 0
+    steps = Ragged(steps.offsets[np.append(is_filled, True)], steps.values)
+    return SequenceIndex.of(steps, offsets_of(is_filled.view(np.uint8))[data.starts], None)
 
 
-def _steps_of_search(index: Index, limits: Limits) -> float:
-    """A bound on the search: for each sequence, its length times the number of patterns that it holds."""
-    lengths = np.diff(index.step_starts[index.sequence_starts]).astype(float)
-    every_subsequence = np.exp2(np.minimum(lengths, 60))
-    short_subsequences = np.minimum(lengths + 1, 1000) ** min(limits.max_length, 60)
-    return float(lengths @ np.minimum(every_subsequence, short_subsequences))
+class _Grown(NamedTuple):
+    """What one task found, and why it ended."""
+
+    outcome: int
+    patterns: Ragged
+    counts: Counts
 
 
-class _Search:
+class _PatternSearch:
+    """Runs the kernel `grow` over an index on every core."""
+
     def __init__(
-        self, index: Index, item_counts: Counts, min_count: int, options: SequenceOptions, closed: bool
+        self,
+        index: SequenceIndex,
+        item_counts: Counts,
+        min_count: int,
+        options: SequenceOptions,
+        closed: bool,
     ) -> None:
-        self.index, self.options = index, options
-        self.entries = Ragged.singles(index.edges >> 1).transposed(len(item_counts))
-        self.items = np.argsort(-item_counts, kind="stable").astype(np.int32)
-        longest = int(np.diff(index.step_starts[index.sequence_starts]).max(initial=0))
-        most_ends = int(self.entries.lengths.max(initial=0))
-        max_length = int(min(options.max_length or NO_LIMIT, NO_LIMIT))
-        budget = float(memory_budget(options.max_memory))
-        self.limits = Limits(int(min_count), max_length, longest, most_ends, closed, False, budget, 0)
+        self._index, self._options = index, options
+        self._entries = Ragged.singles(index.edges >> 1).transposed(len(item_counts))
+        self._commonest_first = np.argsort(-item_counts, kind="stable").astype(np.int32)
+        sequence_lengths = np.diff(index.step_starts[index.sequence_starts])
+        self._limits = GrowthLimits(
+            min_count=int(min_count),
+            max_length=int(min(options.max_length or NO_LIMIT, NO_LIMIT)),
+            longest=int(sequence_lengths.max(initial=0)),
+            most_ends=int(self._entries.lengths.max(initial=0)),
+            closed=closed,
+            cautious=False,
+            budget=float(memory_budget(options.max_memory)),
+            sample=0,
+        )
+        self._grow = grow.sized(_steps_of_search(sequence_lengths, self._limits.max_length))
 
     def run(self) -> tuple[Ragged, Counts]:
-        outcomes, patterns, counts = self._attempt(self.limits)
-        if AT_MAX_LENGTH in outcomes:
-            outcomes, patterns, counts = self._attempt(self.limits._replace(cautious=True))
-        if OUT_OF_MEMORY in outcomes:
+        """The patterns and their counts, in no set order. Raises `LimitError` if they would not fit."""
+        results = self._search(self._limits)
+        if any(result.outcome == AT_MAX_LENGTH for result in results):
+            results = self._search(self._limits._replace(cautious=True))
+        if any(result.outcome == OUT_OF_MEMORY for result in results):
             raise self._refusal()
-        return Ragged.stacked(patterns), np.concatenate(counts)
+        patterns = Ragged.stacked([result.patterns for result in results])
+        return patterns, np.concatenate([result.counts for result in results])
 
-    def _refusal(self) -> LimitError:
-        is_compared = self.limits.closed and self.index.is_gapped
-        patterns = "patterns to compare under a limit on gaps" if is_compared else "patterns"
-        remedies = search_remedies(self.options) + tightening("--max-gap", self.options.max_gap, 0)
-        remedies += [] if self.options.kind == "closed" else ["ask for --kind closed"]
-        reached = f"at a count of {self.limits.min_count:,} there are too many {patterns}"
-        return memory_refusal(int(self.limits.budget), reached, self.options, remedies)
+    def _search(self, limits: GrowthLimits) -> list[_Grown]:
+        """Run every task. The first that ends early stops the others.
 
-    def _attempt(self, limits: Limits) -> _Found:
-        growing, stop = grow.sized(_steps_of_search(self.index, limits)), stop_signal()
-        tasks, outcomes = self._tasks(), set[int]()
+        If the search takes over a second, a forecast starts beside it, and may stop it too.
+        """
+        tasks, stop = self._tasks(), stop_signal()
         spent = np.zeros(len(tasks))
+        bad_forecasts: list[_Grown] = []
 
-        def search(limits: Limits, task: Task, spent: Ratios) -> _Grown:
-            room = Room.of(self.index, self.entries, limits)
-            return growing(self.index, self.entries, limits, task, room, spent, stop)
-
-        def work(limits: Limits, task: Task, spent: Ratios) -> tuple[Ragged, Counts]:
-            outcome, offsets, edges, counts = search(limits, task, spent)
-            if outcome != DONE:
-                outcomes.add(outcome)
+        def work(task: GrowthTask) -> _Grown:
+            result = self._run_task(limits, task, spent, stop)
+            if result.outcome != DONE:
                 stop[0] = True
-            return Ragged(offsets, edges), counts
+            return result
 
-        def foresee() -> None:
-            """A sample sees far sooner that a search cannot fit. A rough one says whether to take it."""
-            whole = Task(0, self.items, 0, 1)
-            rough = limits._replace(sample=_ROUGH_SAMPLE, budget=limits.budget / _FORECAST_MARGIN)
-            if search(rough, whole, np.zeros(1))[0] != DONE:
-                fine = limits._replace(sample=_FINE_SAMPLE, budget=limits.budget * _FORECAST_MARGIN)
-                work(fine, whole, np.zeros(1))
+        def forecast() -> None:
+            result = self._forecast(limits, stop)
+            if result.outcome != DONE:
+                bad_forecasts.append(result)
+                stop[0] = True
 
-        timer = Timer(_SECONDS_BEFORE_A_FORECAST, foresee)
+        timer = Timer(_SECONDS_BEFORE_A_FORECAST, forecast)
         timer.start()
         try:
-            found = run_tasks(lambda task: work(limits, task, spent), tasks, "Mining sequences", stop)
+            return run_tasks(work, tasks, "Mining sequences", stop) + bad_forecasts
         finally:
             timer.cancel()
             stop[0] = True
-        return outcomes, [patterns for patterns, _ in found], [counts for _, counts in found]
 
-    def _tasks(self) -> list[Task]:
-        """The commonest items are each shared by all threads. The others go to the tasks in turn."""
+    def _forecast(self, limits: GrowthLimits, stop: Flags) -> _Grown:
+        """Search a sample of the patterns, which shows far sooner that the whole search cannot fit.
+
+        A rough sample first tells whether the fine one is worth taking.
+        """
+        whole = GrowthTask(0, self._commonest_first, 0, 1)
+        rough = limits._replace(sample=_ROUGH_SAMPLE, budget=limits.budget / _FORECAST_MARGIN)
+        result = self._run_task(rough, whole, np.zeros(1), stop)
+        if result.outcome == DONE:
+            return result
+        fine = limits._replace(sample=_FINE_SAMPLE, budget=limits.budget * _FORECAST_MARGIN)
+        return self._run_task(fine, whole, np.zeros(1), stop)
+
+    def _run_task(self, limits: GrowthLimits, task: GrowthTask, spent: Ratios, stop: Flags) -> _Grown:
+        scratch = GrowthScratch.of(self._index, self._entries.size, limits)
+        outcome, offsets, edges, counts = self._grow(
+            self._index, self._entries, limits, task, scratch, spent, stop
+        )
+        return _Grown(outcome, Ragged(offsets, edges), counts)
+
+    def _tasks(self) -> list[GrowthTask]:
+        """Split the search by first item. The commonest start so many patterns that each is split too."""
         threads = thread_count()
-        common, others = np.split(self.items, [2 * threads])
+        common, others = np.split(self._commonest_first, [2 * threads])
+        tasks: list[GrowthTask] = []
+        for rank in range(len(common)):
+            for part in range(threads):
+                tasks.append(GrowthTask(len(tasks), common[[rank]], part, threads))
         groups = max(1, min(len(others), 16 * threads))
-        work = [(common[[rank]], part, threads) for rank in range(len(common)) for part in range(threads)]
-        work += [(others[group::groups].copy(), 0, 1) for group in range(groups)]
-        return [Task(number, *share) for number, share in enumerate(work)]
+        for group in range(groups):
+            tasks.append(GrowthTask(len(tasks), others[group::groups].copy(), 0, 1))
+        return tasks
+
+    def _refusal(self) -> LimitError:
+        """The error for a search whose patterns would not fit in memory, with what would help."""
+        is_compared = self._limits.closed and self._index.has_gap_limit
+        patterns = "patterns to compare under a limit on gaps" if is_compared else "patterns"
+        remedies = search_remedies(self._options) + tightening("--max-gap", self._options.max_gap, 0)
+        if self._options.kind != "closed":
+            remedies.append("ask for --kind closed")
+        reached = f"at a count of {self._limits.min_count:,} there are too many {patterns}"
+        return memory_refusal(int(self._limits.budget), reached, self._options, remedies)
+
+
+def _steps_of_search(sequence_lengths: Counts, max_length: int) -> float:
+    """A bound on the search's work: each sequence is scanned once for each pattern that it holds."""
+    lengths = sequence_lengths.astype(float)
+    subsequences = np.exp2(np.minimum(lengths, 60))
+    short_subsequences = np.minimum(lengths + 1, 1000) ** min(max_length, 60)
+    return float(lengths @ np.minimum(subsequences, short_subsequences))

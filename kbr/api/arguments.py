@@ -1,9 +1,12 @@
 """From the arguments of a public function to knowledge and a run."""
 
+import inspect
 import os
 import re
+import traceback
 import warnings
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
 from kbr.api.rules import Rules
@@ -57,5 +60,8 @@ def run_for(source: object, knowledge: KnowledgeLike | None, options: RunOptions
 
 def warn(messages: Iterable[object]) -> None:
     """Issue a `KbrWarning` for each message, at the line that called the public function."""
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    own_frames = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("kbr."), frames)
+    callers_level = 1 + len(list(own_frames))
     for message in messages:
-        warnings.warn(printable(str(message)), KbrWarning, stacklevel=3)
+        warnings.warn(printable(str(message)), KbrWarning, stacklevel=callers_level)

@@ -2,12 +2,15 @@
 
 A command's parameter whose type is an `Options` class stands for all the options of that class. One of
 the type `Annotated[RunOptions, groups]` stands for those of several classes. These options, and the
-parameters named `source`, `knowledge` and `data`, fall back on `kbr.toml`.
+parameters named `source`, `knowledge` and `data`, fall back on `kbr.toml`. Every command also gets
+`--max-memory`, and runs within it.
 """
 
+import os
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import Field, fields
+from functools import partial
 from glob import glob
 from inspect import Parameter, signature
 from pathlib import Path
@@ -16,11 +19,15 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 from typer.models import OptionInfo
 
+from kbr.cli import console
 from kbr.cli.defaults import defaults_for
-from kbr.messages.errors import OptionError
+from kbr.cli.ending import BAD_INPUT
+from kbr.messages.errors import LimitError, OptionError
 from kbr.options.base import Options, check_choice, flag_of, help_of, required_type
+from kbr.options.memory import MemoryOptions
 from kbr.options.run import RunOptions, SelectOptions
 from kbr.options.settings import find_settings
+from kbr.runtime.memory import run_within_memory
 
 # Typer cannot require these parameters, since `kbr.toml` may give them. Each has its request to the user.
 _INPUTS = {
@@ -35,13 +42,21 @@ def flattened_command(command: Callable[..., None]) -> Callable[..., None]:
     layout = _CommandParameters(command)
 
     def run(**arguments: Any) -> None:
-        command(**layout.gather(arguments))
+        values = layout.values_of(arguments)
+        job = partial(command, **layout.arguments_from(values))
+        run_within_memory(job, MemoryOptions.taken_from(values).max_memory, if_stuck=_refuse_and_exit)
 
     parameters = list(map(_for_typer, layout.flat))
     run.__doc__ = command.__doc__
     run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _refuse_and_exit(refusal: LimitError) -> None:
+    """End the process from another thread, since the command is in a call that cannot be interrupted."""
+    console.tell_error(str(refusal))
+    os._exit(BAD_INPUT)
 
 
 class _CommandParameters:
@@ -53,11 +68,13 @@ class _CommandParameters:
         groups.sort(key=lambda group: group is SelectOptions)  # --only and --exclude end the help.
         self.flat = [parameter for parameter in self._declared if not _groups_of(parameter)]
         self.flat += [_parameter_for(option, group) for group in groups for option in fields(group)]
+        if all(parameter.name != "max_memory" for parameter in self.flat):
+            self.flat += [_parameter_for(option, MemoryOptions) for option in fields(MemoryOptions)]
         self._reads_settings = bool(groups) or any(each.name == "knowledge" for each in self.flat)
         self._not_settings = {name for group in groups if not group.IN_SETTINGS for name in group.names()}
 
-    def gather(self, parsed: dict[str, Any]) -> dict[str, Any]:
-        """The arguments for the command, from what Typer parsed and from `kbr.toml`."""
+    def values_of(self, parsed: dict[str, Any]) -> dict[str, Any]:
+        """The value of each flat parameter, from what Typer parsed and from `kbr.toml`."""
         values = dict(parsed)
         for parameter in filter(_takes_one_value, self.flat):
             values[parameter.name] = _only_value(parameter, parsed[parameter.name])
@@ -67,6 +84,10 @@ class _CommandParameters:
             settable = {name: value for name, value in values.items() if name not in self._not_settings}
             values |= defaults_for(settable, find_settings())
         self._require_inputs(values)
+        return values
+
+    def arguments_from(self, values: dict[str, Any]) -> dict[str, Any]:
+        """The arguments for the command as it declares them, with the options gathered into their groups."""
         return {parameter.name: _argument_for(parameter, values) for parameter in self._declared}
 
     def _require_inputs(self, values: dict[str, Any]) -> None:

@@ -214,8 +214,8 @@ class Source:
             size += len(chunk)
             if size > most and size > (most := memory_budget() // _MEMORY_PER_BYTE):
                 raise LimitError(
-                    f"{self.name} holds over {most // 10**6:,} MB, too much for the memory that is free. "
-                    "Read a part of it, or mine it on a cluster with --scheduler."
+                    f"{self.name} holds over {most // 10**6:,} MB, too much for the memory limit. "
+                    "Read a part of it, raise --max-memory, or mine it on a cluster with --scheduler."
                 )
         return b"".join(chunks)
 

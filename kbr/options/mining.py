@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from kbr.messages.errors import OptionError
-from kbr.options.base import Options, option
+from kbr.options.base import option
+from kbr.options.memory import MemoryOptions
 
 Kind = Literal["frequent", "closed", "maximal", "generators"]
 Basis = Literal["generic", "informative", "reduced", "minmax", "canonical"]
@@ -15,7 +16,7 @@ DEFAULT_CONFIDENCE = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchOptions(Options):
+class SearchOptions(MemoryOptions):
     """Which patterns are frequent."""
 
     TITLE: ClassVar[str] = "Mining"
@@ -24,7 +25,6 @@ class SearchOptions(Options):
     min_count: int | None = option(None, "Least number of rows, in place of --support.", "N", least=1)
     max_length: int | None = option(None, "Most items in a pattern or a whole rule.", "N", least=1)
     min_inference: int | None = option(None, "Least inference support, in rows.", "N")
-    max_memory: str | None = option(None, "Memory for results, such as 8GB. Default: what is free.", "SIZE")
 
     def __post_init__(self) -> None:
         super().__post_init__()

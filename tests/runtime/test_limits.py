@@ -1,12 +1,20 @@
 """The memory and the cores that a job may take."""
 
 import os
+import subprocess
+import sys
+import time
+from pathlib import Path
 
+import numpy as np
 import pytest
+import typer
 
 import kbr
-from kbr.runtime import cgroups
-from kbr.runtime.memory import memory_budget
+from kbr.cli.app import build_app
+from kbr.runtime import cgroups, memory
+from kbr.runtime.files import replacing
+from kbr.runtime.memory import memory_budget, run_within_memory
 from kbr.runtime.threads import thread_count
 
 
@@ -76,3 +84,86 @@ def test_a_refusal_advises_only_what_is_left(mine, options, advised, not_advised
     with pytest.raises(kbr.LimitError) as refusal:
         mine(baskets, max_memory="2KB", **options)
     assert [words for words in advised + not_advised if words in str(refusal.value)] == advised
+
+
+@pytest.fixture
+def nothing_for_code(monkeypatch):
+    monkeypatch.setattr(memory, "BYTES_FOR_CODE", 0)
+
+
+def hoard():
+    """Take 400 MB, slowly, and swallow every ordinary error."""
+    held = []
+    for _ in range(40):
+        try:
+            held.append(np.ones(10**7, np.uint8))
+            time.sleep(0.01)
+        except Exception:
+            continue
+
+
+@pytest.mark.usefixtures("nothing_for_code")
+def test_a_job_that_foresees_nothing_is_stopped_and_cleans_up(tmp_path):
+    def job():
+        with replacing(tmp_path / "out.csv"):
+            hoard()
+
+    with pytest.raises(kbr.LimitError, match="over 30 MB of memory, which is the limit of --max-memory"):
+        run_within_memory(job, "30MB")
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_a_limit_a_job_is_stopped_before_the_memory_runs_out(monkeypatch):
+    monkeypatch.setattr(memory, "_free_memory", lambda: 30 * 10**6)
+    with pytest.raises(kbr.LimitError, match="nearly all that was free"):
+        run_within_memory(hoard, None)
+
+
+def test_every_step_of_a_job_plans_for_its_limit():
+    assert run_within_memory(lambda: run_within_memory(memory_budget, None), "5MB") == 5 * 10**6
+    assert memory_budget() > 5 * 10**6
+
+
+def test_every_command_takes_the_limit():
+    for name, command in typer.main.get_command(build_app()).commands.items():
+        assert any("--max-memory" in option.opts for option in command.params), name
+
+
+@pytest.mark.usefixtures("nothing_for_code")
+def test_the_limit_binds_a_function_that_does_not_mine():
+    def baskets():
+        hoard()
+        yield ["a"]
+
+    with pytest.raises(kbr.LimitError, match="over 30 MB"):
+        kbr.discover(baskets(), max_memory="30MB")
+
+
+@pytest.mark.usefixtures("nothing_for_code")
+def test_the_limit_binds_the_process_of_clingo(run_kbr, loans, examples):
+    Path("vast.lp").write_text("vast(1..20000000). redundant(R) :- rule(R,_,_,_), vast(R).")
+    result = run_kbr(
+        "prune", loans, "-k", examples / "loans.kbr", "--criterion", "vast.lp", "--max-memory=150MB"
+    )
+    assert result.exit_code == 2
+    assert "over 150 MB" in result.stderr
+    assert "clingo" in result.stderr
+
+
+def test_a_command_that_cannot_be_interrupted_is_ended():
+    script = """
+import clingo
+from kbr.cli.signatures import flattened_command
+from kbr.runtime import memory
+
+def command():
+    control = clingo.Control()
+    control.add("base", [], "vast(1..20000000).")
+    control.ground([("base", [])])
+
+memory.BYTES_FOR_CODE = 0
+flattened_command(command)(max_memory=["30MB"])
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert result.returncode == 2
+    assert "over 30 MB" in result.stderr

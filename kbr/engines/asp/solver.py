@@ -15,6 +15,7 @@ import numpy as np
 
 from kbr.options.pruning import Criterion
 from kbr.runtime.arrays import Counts
+from kbr.runtime.memory import watched_child
 from kbr.runtime.resources import ENCODINGS
 
 _SECONDS_BETWEEN_SIGNALS = 0.1
@@ -126,7 +127,11 @@ def answer_apart(text: str) -> AnswerSet:
 def solve_apart(text: str, *arguments: str) -> tuple[str, str]:
     """What a clingo process prints for a program and any more options and files, and its messages."""
     command = [sys.executable, "-P", str(Path(__file__).with_name("child.py")), *arguments]
-    with TemporaryFile() as messages, Popen(command, stdin=PIPE, stdout=PIPE, stderr=messages) as child:
+    with (
+        TemporaryFile() as messages,
+        Popen(command, stdin=PIPE, stdout=PIPE, stderr=messages) as child,
+        watched_child(child.pid),
+    ):
         assert child.stdin
         assert child.stdout
         child.stdin.write(json.dumps(text).encode() + b"\n")

@@ -57,7 +57,8 @@ def test_a_mark_goes_into_the_file_and_the_rows_stay_put(bench, known):
     holds(page, before + line)
     assert page.box(".finding .know") == place
 
-    page.pointer().click().perform()  # A second click falls on the same finding, and takes its mark back.
+    # A later click falls on the same finding, and takes its mark back. Without a pause it is a triple click.
+    page.pointer().pause(0.7).click().perform()
     page.shows("#news summary", "1 finding came")
     assert known.read_text() == before
     page.click(".finding .know")

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import PurePath
 
 import numpy as np
@@ -40,7 +41,8 @@ def lines_for_rules(rules: RuleTable) -> list[str]:
     weak_pairs = np.flatnonzero(is_pair & (confidences < _LAW_CONFIDENCE))
     for place, rule in zip(weak_pairs.tolist(), rules.take(weak_pairs).rules(), strict=True):
         lines[place] = _tendency(rule.antecedent, rule.consequent)
-    return list(map(_with_confidence, lines, confidences.tolist()))
+    comment = cache(_confidence_comment)  # Many rules share a confidence.
+    return [line + comment(confidence) for line, confidence in zip(lines, confidences.tolist(), strict=True)]
 
 
 def lines_for_finding(finding: Finding) -> list[str]:
@@ -53,7 +55,7 @@ def lines_for_finding(finding: Finding) -> list[str]:
         return [going_together(finding.members)]
     confidence = finding.confidence or 0.0
     is_law = confidence >= _LAW_CONFIDENCE and not (finding.negated or finding.is_numeric)
-    law = [_with_confidence(str(finding), confidence)] if is_law else []
+    law = [f"{finding}{_confidence_comment(confidence)}"] if is_law else []
     has_cut = any(item.attribute and ".." in item.value for item in finding.antecedent + finding.consequent)
     if finding.variants or finding.profile or has_cut:
         link = _tendency(map(column_of, finding.antecedent), map(column_of, finding.consequent))
@@ -61,7 +63,7 @@ def lines_for_finding(finding: Finding) -> list[str]:
     if finding.is_numeric:
         return [_tendency(finding.antecedent, finding.consequent)]
     tendency = _tendency(finding.antecedent, finding.consequent, finding.negated)
-    return law or [_with_confidence(tendency, confidence)]
+    return law or [tendency + _confidence_comment(confidence)]
 
 
 def column_of(item: Item) -> Item:
@@ -92,8 +94,9 @@ def _tendency(left: Iterable[Item], right: Iterable[Item], negated: bool = False
     return f"{format_items(dict.fromkeys(left))} {sign} {format_items(right)}"
 
 
-def _with_confidence(statement: str, confidence: float) -> str:
-    return statement if math.isnan(confidence) else f"{statement}  # confidence {percent(confidence)}"
+def _confidence_comment(confidence: float) -> str:
+    """The comment for the end of a mark's line. It is empty for a rule that was saved without figures."""
+    return "" if math.isnan(confidence) else f"  # confidence {percent(confidence)}"
 
 
 def mark_context(title: str, vocabulary: Vocabulary, knowledge: Knowledge) -> Json:

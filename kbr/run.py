@@ -9,18 +9,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-
 from kbr.backends import Backend, backend_for
 from kbr.core.dataset import Dataset, LocalDataset, Reading
 from kbr.core.items import Item
-from kbr.core.ragged import Ragged
 from kbr.core.recounting import remeasured, require_common_items
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.extension import shaping
 from kbr.knowledge.statements import Knowledge
-from kbr.knowledge.targets import named_by, targets_of, with_members
+from kbr.knowledge.targets import named_by, with_members
 from kbr.knowledge.templates import select
 from kbr.loading import Loader, as_data, binning_for
 from kbr.messages.errors import InputError
@@ -35,7 +32,8 @@ from kbr.pruning.verdicts import Pruning, prune_rules
 from kbr.runtime.arrays import Flags
 
 if TYPE_CHECKING:
-    from kbr.discovery.discovery import Discovery
+    from kbr.discovery.listing import Listing
+    from kbr.discovery.table import FeatureTable
     from kbr.mining.kinds import ItemsetTable
 
 T = TypeVar("T")
@@ -178,15 +176,26 @@ class Run:
         return mine_and_prune(self.input, self.premises, self.mining, self.options.pruning, self.judge)
 
     @cached_property
-    def discovery(self) -> "Discovery":
-        """What is news in the data. The candidates outlive an edit of the knowledge."""
+    def feature_table(self) -> "FeatureTable":
+        """The data as the features that `discover` searches. They outlive an edit of the knowledge."""
+        from kbr.discovery.table import FeatureTable, derived_items
+
+        data = as_data(self.input)
+        derived = derived_items(self.knowledge, data.vocabulary)
+        return self._steps.get("features", FeatureTable.of, data, derived, tuple(self.options.reading.cut))
+
+    @cached_property
+    def discovery(self) -> "Listing":
+        """What is news in the data: about the targets, or about anything if there are none."""
         from kbr.discovery.discovery import Discovery
+        from kbr.discovery.outcome.result import OutcomeDiscovery
         from kbr.discovery.survey import Survey, derived_items
 
         data, options, theory = as_data(self.input), self.options.discovering, self.premises.written
-        targets = targets_of(self.mining.target, data.vocabulary)
+        if self.mining.target:
+            return OutcomeDiscovery(data, self.feature_table, self.mining.target, theory, options)
         derived = derived_items(self.knowledge, data.vocabulary)
-        return Discovery(self._steps.get("survey", Survey, data, options, targets, derived), theory)
+        return Discovery(self._steps.get("survey", Survey, data, options, (), derived), theory)
 
     @cached_property
     def selected(self) -> Flags:
@@ -198,11 +207,10 @@ class Run:
         return select(rules, self.options.selection.only, self.options.selection.exclude, self.knowledge)
 
     def select_among(self, rules: Sequence[Rule], vocabulary: Vocabulary) -> Flags:
-        """Whether each `Rule`, whose items `vocabulary` must have, passes `--only` and `--exclude`."""
-        left = Ragged.of([vocabulary.find(item) or 0 for item in rule.antecedent] for rule in rules)
-        right = Ragged.of([vocabulary.find(item) or 0 for item in rule.consequent] for rule in rules)
-        negated = np.array([rule.negated for rule in rules], np.bool_)
-        return self.select(RuleTable.from_sides(vocabulary, left.as_sets(), right.as_sets(), negated=negated))
+        """Whether each `Rule` passes `--only` and `--exclude`. `vocabulary` may lack some of its items."""
+        from kbr.discovery.columns import rule_table
+
+        return self.select(rule_table(rules, vocabulary))
 
     @property
     def record(self) -> dict[str, Any]:
@@ -211,4 +219,8 @@ class Run:
 
     def judge(self, rules: RuleTable) -> Pruning:
         """Prune any rules over the run's vocabulary."""
+        if rules.concludes_a_number:
+            raise InputError(
+                "Findings about a number cannot be pruned. Give the knowledge to `kbr discover`."
+            )
         return prune_rules(rules, self.premises, self.options.pruning, self.backend.judge)

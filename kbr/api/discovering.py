@@ -7,15 +7,18 @@ from kbr.api.keywords import takes_options
 from kbr.api.results import Answer, Printed
 from kbr.api.rules import Rules
 from kbr.core.rules import Rule
-from kbr.discovery.records import Finding, Reason, Show
-from kbr.explain.findings import inquire
+from kbr.discovery.discovery import Discovery
+from kbr.discovery.outcome.result import OutcomeDiscovery
+from kbr.discovery.records import Finding, OutcomeSummary, Reason, Show
+from kbr.explain.findings import FindingFacts, inquire
+from kbr.explain.outcomes import OutcomeFacts, inquire_about_outcome
 from kbr.explain.why.naming import rule_in, table_of
 from kbr.knowledge.statements import Statement
 from kbr.messages.errors import OptionError
 from kbr.messages.text import printable
 from kbr.options.run import DISCOVERING, RunOptions
-from kbr.render import finding_reasons
-from kbr.render.findings import combined_line, finding_lines, headline, summary_lines
+from kbr.render import finding_reasons, outcome_reasons
+from kbr.render.findings import finding_lines, headline, summary_lines
 from kbr.run import Run
 from kbr.runtime.files import PathLike
 
@@ -57,8 +60,19 @@ class DiscoverResult(Printed):
 
     @property
     def combined(self) -> tuple[Rule, ...]:
-        """For each target, the most confident rule in which every condition counts."""
-        return self.discovery.combined
+        """For each target, the finding in whose rows the outcome is highest."""
+        best = []
+        for summary in self.outcomes:
+            raising = (
+                each for each in self.findings if each.consequent == (summary.outcome,) and not each.negated
+            )
+            best += sorted(raising, key=lambda finding: -finding.observed)[:1]
+        return tuple(best)
+
+    @property
+    def outcomes(self) -> tuple[OutcomeSummary, ...]:
+        """For each target, its rows and cases, and how many of them the findings that raise it cover."""
+        return self.discovery.outcomes
 
     def rules(self, show: Show = "findings") -> Rules:
         """The findings, or the `explained` and known rules, or `all`, to save, prune or retest."""
@@ -81,7 +95,7 @@ class DiscoverResult(Printed):
         write_view(findings_view(self.run), path)
 
     def __str__(self) -> str:
-        lines = [*finding_lines(self.findings), *map(combined_line, self.combined)]
+        lines = finding_lines(self.findings, as_stories=bool(self.outcomes))
         return printable("\n".join([*lines, *summary_lines(self.discovery)]))
 
     def __repr__(self) -> str:
@@ -95,14 +109,22 @@ class FindingExplanation(Answer):
         asked = rule_in(str(rule))
         if run.source is None:
             raise OptionError("--discover needs the --data.")
-        if asked.negated or len(asked.consequent) != 1 or not asked.antecedent:
-            raise OptionError("A finding has conditions, one conclusion and no `not`.")
-        reading = run.discovery.data.reading
-        conditions, (conclusion,) = table_of(asked, run.vocabulary, reading.source).sides(0)
-        self.facts, self._options = (
-            inquire(run.discovery, tuple(conditions), conclusion),
-            run.discovery.options,
-        )
+        if len(asked.consequent) != 1 or not asked.antecedent:
+            raise OptionError("A finding has conditions and one conclusion.")
+        discovery, reading = run.discovery, run.discovery.data.reading
+        self.facts: FindingFacts | OutcomeFacts
+        if isinstance(discovery, OutcomeDiscovery):
+            self.facts = inquire_about_outcome(discovery, asked)
+            self._lines = list(outcome_reasons.reason_lines(self.facts, discovery.options))
+            self._record = outcome_reasons.record_of(self.facts)
+        else:
+            assert isinstance(discovery, Discovery)
+            if asked.negated:
+                raise OptionError("A finding has conditions, one conclusion and no `not`.")
+            conditions, (conclusion,) = table_of(asked, run.vocabulary, reading.source).sides(0)
+            self.facts = inquire(discovery, tuple(conditions), conclusion)
+            self._lines = list(finding_reasons.reason_lines(self.facts, discovery.options))
+            self._record = finding_reasons.record_of(self.facts)
         self.notes, self.warnings = tuple(reading.lines()), tuple(run.premises.warnings)
 
     @property
@@ -111,7 +133,11 @@ class FindingExplanation(Answer):
 
     @property
     def status(self) -> str:
-        """That of a `Finding`, or else `chance`, `padded`, `rare`, `long` or `off-target`."""
+        """That of a `Finding`, or else `chance`, `padded`, `rare`, `long` or `off-target`.
+
+        With a target it may also be `excluded`, where a condition is part of the outcome, or
+        `passed-over`.
+        """
         return self.facts.status
 
     @property
@@ -119,10 +145,10 @@ class FindingExplanation(Answer):
         return self.facts.record.because if self.facts.record else ()
 
     def to_dict(self) -> dict[str, Any]:
-        return finding_reasons.record_of(self.facts)
+        return self._record
 
     def __str__(self) -> str:
-        return printable("\n".join(finding_reasons.reason_lines(self.facts, self._options)))
+        return printable("\n".join(self._lines))
 
     def __repr__(self) -> str:
-        return printable(f"<FindingExplanation: {finding_reasons.headline(self.facts, self._options)}>")
+        return printable(f"<FindingExplanation: {self._lines[0]}>")

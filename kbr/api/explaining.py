@@ -190,6 +190,8 @@ def explain_finding(rule: str | Rule, run: Run, minimal_sets: bool = False) -> "
 
     if minimal_sets:
         raise OptionError("--minimal-sets is about pruning. Leave it out, or --discover.")
+    if run.options.mining.target:  # The search for an outcome measures any range on the raw numbers.
+        return FindingExplanation(rule, run)
     return FindingExplanation(*measurable(rule_in(str(rule)), run))
 
 

@@ -93,6 +93,13 @@ class RuleTable:
         return np.zeros(len(self), np.bool_) if self.negated is None else self.negated
 
     @property
+    def concludes_a_number(self) -> bool:
+        """Whether some rule is a finding about a numeric outcome, whose conclusion is `[column].[*]`."""
+        return "" in self.vocabulary.values and any(
+            self.vocabulary[item].is_wildcard for item in self.item_ids
+        )
+
+    @property
     def origin(self) -> Literal["read", "mined"]:
         return "read" if self.data is None or (self.reading and self.reading.layout == "rules") else "mined"
 

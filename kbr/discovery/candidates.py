@@ -102,7 +102,7 @@ def find_candidates(
 ) -> Candidates:
     """`screen` is a further test of the rules with several conditions."""
     item_count = int(np.count_nonzero(data.item_counts >= options.min_count))
-    levels = Levels(options.alpha, options.max_length, item_count, len(targets))
+    levels = Levels(options.alpha, options.most_items, item_count, len(targets))
     by_length = defaultdict(list)
     for batch in _toward(targets, data, find, options) if targets else _among_all(data, find, options):
         by_length[batch.length].append(_significant(batch, levels))
@@ -161,7 +161,7 @@ class _SetCounts:
 
 
 def _among_all(data: Dataset, find: Finder, options: DiscoverOptions) -> Iterator[_Batch]:
-    found = _SetCounts(*_mined(find, options, options.max_length), data.size, len(data.vocabulary))
+    found = _SetCounts(*_mined(find, options, options.most_items), data.size, len(data.vocabulary))
     for length in range(2, len(found.members)):
         places = range(length)
         for span in batches(len(found.counts[length]), 1 << 16):
@@ -184,7 +184,7 @@ def _toward(
     for target in targets:
         if data.item_counts[target] < options.min_count:
             continue
-        sets, counts = _mined(find, options, options.max_length - 1, target)
+        sets, counts = _mined(find, options, options.most_items - 1, target)
         hits = _SetCounts(sets, counts, int(data.item_counts[target]), len(data.vocabulary))
         rows = _SetCounts(sets, data.count(sets), data.size, len(data.vocabulary))
         for length in range(1, len(hits.members)):
@@ -228,12 +228,12 @@ def _mined(find: Finder, options: DiscoverOptions, length: int, target: int = -1
     try:
         return find(search).listed()
     except LimitError:
-        reached = f"too many sets of up to {options.max_length} items are in {options.min_count} rows or more"
+        reached = f"too many sets of up to {options.most_items} items are in {options.min_count} rows or more"
         raise _refusal(reached, options) from None
 
 
 def _refusal(reached: str, options: DiscoverOptions) -> LimitError:
-    remedies = [f"--max-length {options.max_length - 1}"] * (options.max_length > 2)
+    remedies = [f"--max-length {options.most_items - 1}"] * (options.most_items > 2)
     remedies += ["a --target"] * (not options.target)
     return LimitError(
         f"There are too many candidates: {reached}. Give {', '.join([*remedies, 'a higher --min-count'])}, "

@@ -10,7 +10,7 @@ from kbr.core.arrow import arrow_array, arrow_counts, arrow_ratios, arrow_string
 from kbr.core.dataset import Dataset
 from kbr.core.items import Item, format_items
 from kbr.core.ragged import Ragged
-from kbr.core.rules import Imported, RuleTable
+from kbr.core.rules import Imported, Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary, gather
 from kbr.discovery.records import Finding
 from kbr.runtime.arrays import Counts
@@ -22,23 +22,22 @@ def as_table(records: Sequence[Finding], data: Dataset) -> RuleTable:
     A finding may name an item that the data lack, such as a range with cuts of its own. The table then has a
     vocabulary of its own, and no data behind it.
     """
-    named = list(dict.fromkeys(item for each in records for item in each.antecedent + each.consequent))
-    vocabulary, ids = _with_items(data.vocabulary, named)
-    left = Ragged.of(sorted(ids[item] for item in record.antecedent) for record in records)
-    right = Ragged.of(sorted(ids[item] for item in record.consequent) for record in records)
-    negated = np.array([record.negated for record in records], np.bool_)
-    table = RuleTable.from_sides(
-        vocabulary,
-        left,
-        right,
-        negated=negated if negated.any() else None,
-        reading=data.reading,
-        data=data if vocabulary is data.vocabulary else None,
-    )
+    table = rule_table(records, data.vocabulary)
+    table = replace(table, reading=data.reading, data=data if table.vocabulary is data.vocabulary else None)
     columns = _columns(records)
     own = pa.Table.from_arrays(list(columns.values()), list(columns))
     imported = Imported(own, np.arange(len(records), dtype=np.int32))
     return replace(table, set_counts=_set_counts(table, records, data.size), imported=imported)
+
+
+def rule_table(rules: Sequence[Rule], vocabulary: Vocabulary) -> RuleTable:
+    """Rules over a vocabulary, which is extended by any of their items that it lacks."""
+    named = list(dict.fromkeys(item for rule in rules for item in rule.antecedent + rule.consequent))
+    vocabulary, ids = _with_items(vocabulary, named)
+    left = Ragged.of(sorted(ids[item] for item in rule.antecedent) for rule in rules)
+    right = Ragged.of(sorted(ids[item] for item in rule.consequent) for rule in rules)
+    negated = np.array([rule.negated for rule in rules], np.bool_)
+    return RuleTable.from_sides(vocabulary, left, right, negated=negated if negated.any() else None)
 
 
 def _with_items(vocabulary: Vocabulary, items: Sequence[Item]) -> tuple[Vocabulary, dict[Item, int]]:

@@ -11,13 +11,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from kbr.core.items import format_rule
-from kbr.core.rules import Rule, RuleTable
+from kbr.core.rules import Rule
 from kbr.discovery.candidates import Candidate
-from kbr.discovery.columns import as_table
+from kbr.discovery.listing import Listing
 from kbr.discovery.network import Adjustment, Network, Origin
-from kbr.discovery.records import Among, Connection, Finding, Reason, Show, Status
+from kbr.discovery.records import Among, Connection, Finding, Reason, Status
 from kbr.discovery.sifting import MOST_LINKS, Sifter, Trial, Verdict
-from kbr.discovery.subgroups import among_linked, among_own, combined_rule
+from kbr.discovery.subgroups import among_linked, among_own
 from kbr.discovery.survey import Survey
 from kbr.discovery.terms import Blank, Size, format_formula
 from kbr.knowledge.links import links_of
@@ -30,7 +30,7 @@ _BLANKS = Reason("blanks", "columns that are blank in the same rows")
 _WEAK = Reason("weak", "too weak")
 
 
-class Discovery:
+class Discovery(Listing):
     """What in some data is news, given some knowledge."""
 
     def __init__(self, survey: Survey, theory: Theory) -> None:
@@ -40,7 +40,6 @@ class Discovery:
         self._network = Network(self._stated, survey, defining)
         with _on_one_thread():
             self.verdicts = Sifter(survey, self._network).verdicts()
-        self.tally: Counter[Status] = Counter(verdict.status for verdict in self.verdicts)
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -65,17 +64,6 @@ class Discovery:
     @cached_property
     def known(self) -> tuple[Finding, ...]:
         return self.records(self.with_status("known"))
-
-    @cached_property
-    def combined(self) -> tuple[Rule, ...]:
-        """For each target, the most confident rule in which every condition counts."""
-        items: dict[int, list[int]] = defaultdict(list)
-        if self.survey.targets:
-            standing = [*self._ranked, *self.with_status("known"), *self.with_status("variant")]
-            for rule, *_ in standing + self.verdicts:
-                items[rule.conclusion] += rule.conditions
-        best = (combined_rule(y, list(dict.fromkeys(items[y])), self.survey) for y in sorted(items))
-        return tuple(self.rule(rule) for rule in best if rule)
 
     @cached_property
     def links(self) -> tuple[Connection, ...]:
@@ -115,15 +103,12 @@ class Discovery:
             if self.survey.are_blank_together(*pair)
         ]
 
-    def listed(self, show: Show = "findings") -> list[Finding]:
-        if show == "findings":
-            return list(self.findings)
-        shown = (record for finding in self.findings for record in (finding, *finding.variants))
-        return [*(shown if show == "all" else ()), *self.explained, *self.known]
+    @cached_property
+    def tally(self) -> Counter[Status]:
+        return Counter(verdict.status for verdict in self.verdicts)
 
-    def table(self, show: Show = "findings") -> RuleTable:
-        """The rules of `listed`, in that order, with their fields as columns."""
-        return as_table(self.listed(show), self.data)
+    def dismissed(self, status: Status, most: int) -> Sequence[Finding]:
+        return self.records(self.with_status(status)[:most])
 
     def records(self, verdicts: Sequence[Verdict]) -> tuple[Finding, ...]:
         """Each with its figures and reasons. One that is explained may cost the fit that it cut short."""

@@ -156,11 +156,12 @@ class AddedEffect:
         design, parents = base.design(), base.cells[examples]
         weights = self.fit.sums.weights * base.variances[examples] / base.dispersion
         columns = self.predictor.columns(examples).astype(np.float64)
+        least_information = min(_LEAST_INFORMATION, 0.1 * (columns**2 @ weights).max(initial=0))
         for column in columns:
             products = design.transposed_times(sums_by(parents, column * weights))
             column -= design.times(base.solution.information.solve(products))[parents]
         information, directions = np.linalg.eigh((columns * weights) @ columns.T)
-        is_new = information > _LEAST_INFORMATION
+        is_new = information > least_information
         return (directions[:, is_new] / np.sqrt(information[is_new])).T @ columns
 
 
@@ -179,7 +180,11 @@ class ScoreTest:
         weights = sums_by(self._fit.cells[rows], self._weights[rows], len(self._fit.examples))
         own, products = float(weights.sum()), self._design.transposed_times(weights)
         variance = own - float(products @ self._fit.solution.information.solve(products))
-        return own * (1 - own / self._weights.sum()) / variance if variance > _LEAST_INFORMATION else 0.0
+        return (
+            own * (1 - own / self._weights.sum()) / variance
+            if variance > min(_LEAST_INFORMATION, 0.3 * own)
+            else 0.0
+        )
 
     def robust_evidence(self, rows: Flags) -> float:
         """U² / Σ u², where u is one unit's part of the group's score U."""

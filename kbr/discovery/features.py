@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.dates import SECONDS_A_DAY, format_date
 from kbr.core.intervals import extent
 from kbr.core.items import Item, fold
 from kbr.discovery.cuts import LevelSpans, candidate_cuts, levels_of, shortest_between
@@ -20,7 +21,6 @@ from kbr.runtime.arrays import Counts, Flags, Indices, Ratios
 
 BLANK = 0  # The level of a blank cell, and of a row that lacks an item.
 BLANK_VALUE = "?"  # As in `[income].[?]`.
-SECONDS_IN_A_DAY = 86_400
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,7 +196,7 @@ class NumberFeature(Feature):
 
     def _parse_range(self, value: str) -> tuple[float, float] | None:
         """The least and the greatest number that a value takes in."""
-        if (interval := extent(value)) is None:
+        if (interval := extent(value)) is None or interval.of_dates:
             return None
         above, most = interval.edges
         return float(np.nextafter(above, np.inf)), most
@@ -209,30 +209,29 @@ class DateFeature(NumberFeature):
     @cached_property
     def spans(self) -> LevelSpans:
         seconds = self.values[~np.isnan(self.values)]
-        days = np.unique(seconds // SECONDS_IN_A_DAY)
+        days = np.unique(seconds // SECONDS_A_DAY)
         if self.edges is not None or len(days) < 4:
             return levels_of(seconds, self.edges)
-        return levels_of(seconds, np.nextafter((days + 1) * SECONDS_IN_A_DAY, -np.inf))
+        return levels_of(seconds, np.nextafter((days + 1) * SECONDS_A_DAY, -np.inf))
 
     def format_number(self, number: float) -> str:
-        moment = np.datetime64(int(number), "s")
-        return str(moment.astype("datetime64[D]") if number % SECONDS_IN_A_DAY == 0 else moment)
+        return format_date(number, with_time=None if self._has_whole_days else True)
+
+    @cached_property
+    def _has_whole_days(self) -> bool:
+        """Whether no day is parted between two levels, so that a day alone can name a level."""
+        return bool(
+            np.all(self.spans.largest[:-1] // SECONDS_A_DAY < self.spans.smallest[1:] // SECONDS_A_DAY)
+        )
 
     def _format_cut(self, included: float, excluded: float) -> str:
-        if included // SECONDS_IN_A_DAY == excluded // SECONDS_IN_A_DAY:
-            return str(np.datetime64(int(included), "s"))
-        return self.format_number(included // SECONDS_IN_A_DAY * SECONDS_IN_A_DAY)
+        return format_date(included, with_time=included // SECONDS_A_DAY == excluded // SECONDS_A_DAY)
 
     def _parse_range(self, value: str) -> tuple[float, float] | None:
-        """A day at the upper end takes in all its hours."""
-        start, dots, end = (part.strip() for part in value.partition(".."))
-        end = end if dots else start
-        try:
-            first = np.datetime64(start).astype("datetime64[s]").astype(float) if start else -np.inf
-            after = (np.datetime64(end) + 1).astype("datetime64[s]").astype(float) if end else np.inf
-        except ValueError:
+        """The last second is taken in whole, with its fractions."""
+        if (interval := extent(value)) is None or not interval.of_dates:
             return None
-        return float(first), float(np.nextafter(after, -np.inf))
+        return float(interval.low), float(np.nextafter(float(interval.high) + 1, -np.inf))
 
 
 @dataclass(frozen=True, eq=False)
@@ -269,7 +268,7 @@ def calendar_features(date: DateFeature) -> list[CalendarFeature]:
     seconds = np.where(is_known, date.values, 0).astype(np.int64)
     parts = {
         "month": (seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12, _MONTHS),
-        "weekday": ((seconds // SECONDS_IN_A_DAY + 3) % 7, _WEEKDAYS),  # 1970 began on a Thursday.
+        "weekday": ((seconds // SECONDS_A_DAY + 3) % 7, _WEEKDAYS),  # 1970 began on a Thursday.
         "hour": (seconds // 3600 % 24, _HOURS),
     }
     never_blank = np.zeros_like(is_known)  # The date itself offers its blank as a condition.

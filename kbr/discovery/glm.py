@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbr.runtime.arrays import Counts, Flags, Indices, Ratios, Selection
 from kbr.runtime.threads import batches
@@ -93,9 +94,11 @@ class CellDesign(NamedTuple):
 
     def times(self, coefficients: Ratios) -> Ratios:
         """Xβ for each cell. The intercepts come first in β."""
-        intercepts, slopes = np.split(coefficients, [len(self.stratum_starts)])
-        lengths = np.diff(self.stratum_starts, append=self.columns.shape[1])
-        return np.repeat(intercepts, lengths) + slopes @ self.columns
+        strata = len(self.stratum_starts)
+        intercepts = coefficients[:strata]
+        if strata > 1:
+            intercepts = np.repeat(intercepts, np.diff(self.stratum_starts, append=self.columns.shape[1]))
+        return intercepts + coefficients[strata:] @ self.columns
 
     def transposed_times(self, figures: Ratios) -> Ratios:
         """X'v for a figure v of each cell."""
@@ -123,7 +126,7 @@ class InformationMatrix:
 
     def solve(self, right_side: Ratios) -> Ratios:
         """The vector b for which (X'WX + λI) b is `right_side`."""
-        upper, lower = np.split(right_side, [len(self._diagonal)])
+        upper, lower = right_side[: len(self._diagonal)], right_side[len(self._diagonal) :]
         slopes = np.linalg.solve(self.complement, lower - self._border @ (upper / self._diagonal))
         return np.concatenate([(upper - slopes @ self._border) / self._diagonal, slopes])
 
@@ -146,7 +149,7 @@ class CellFit(NamedTuple):
     information: InformationMatrix
 
 
-def sums_by(keys: Indices, figures: Ratios | None, key_count: int = 0) -> Ratios:
+def sums_by(keys: Indices, figures: NDArray[np.floating] | None, key_count: int = 0) -> Ratios:
     """The sum of the figures that have each key. Without figures, the number of them."""
     return np.bincount(keys, figures, key_count).astype(np.float64, copy=False)
 

@@ -1,7 +1,6 @@
 """The rows in which a finding matters, and the profile that several findings add up to."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import log
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from kbr.discovery.survey import Survey
 from kbr.measures.significance import passes_fisher
 from kbr.runtime.arrays import Counts, Flags
 
-_MOST_PROFILE_ITEMS = 14
 _LEAST_SHARE_OF_HITS = 0.95  # that a subgroup holds, where a rule is said to matter only there
 _MOST_SHARE_OF_ROWS = 0.5
 
@@ -50,28 +48,6 @@ def _subgroups(rule: Candidate, variable: int, survey: Survey) -> Iterator[Among
         yield Among(
             survey.data.vocabulary.items([variable + code - 1]), both, both / covered, only_y / others
         )
-
-
-def combined_rule(target: int, items: Sequence[int], survey: Survey) -> Candidate | None:
-    """The most confident rule of two or more of the first `items` in which every condition counts."""
-    items = sorted(items[:_MOST_PROFILE_ITEMS])
-    held, counts = _held(survey, (target, *items))
-    bits, sets = 1 << np.arange(len(items)), np.arange(1 << len(items))
-    hits, rows = (np.bincount(bits @ held[1:], weights, len(sets)) for weights in (counts * held[0], counts))
-    for bit in bits:  # from the rows with just these items to those with at least these
-        lacking = sets[sets & bit == 0]
-        hits[lacking] += hits[lacking | bit]
-        rows[lacking] += rows[lacking | bit]
-    sets = sets[(hits >= survey.options.min_count) & (sets & (sets - 1) > 0)]
-    level = log(survey.options.alpha / max(1, len(sets)))
-    for bit in bits:
-        rest = sets & ~bit
-        sets = sets[(rest == sets) | passes_fisher(hits[sets], rows[sets], hits[rest], rows[rest], level)]
-    if not len(sets):
-        return None
-    best = sets[np.lexsort((-hits[sets], -hits[sets] / rows[sets]))[0]]
-    conditions = tuple(item for item, bit in zip(items, bits, strict=True) if best & bit)
-    return Candidate(conditions, target, int(hits[best]), int(rows[best]))
 
 
 def _held(survey: Survey, items: Sequence[int]) -> tuple[Flags, Counts]:

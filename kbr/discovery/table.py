@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
 from kbr.core.columns import CategoryColumn, NumberColumn, RawColumns, TypedColumn
-from kbr.core.dataset import LocalDataset, Reading
+from kbr.core.dataset import Dataset, LocalDataset, Reading
 from kbr.core.items import Item, fold
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
@@ -22,6 +23,8 @@ from kbr.discovery.features import (
     calendar_features,
 )
 from kbr.discovery.glm import Response
+from kbr.io.data.cuts import parse_cut
+from kbr.knowledge.statements import Knowledge
 from kbr.runtime.arrays import Counts, Flags, Indices, Ratios
 
 
@@ -36,6 +39,23 @@ class FeatureTable:
     fixed_edges: Mapping[str, Sequence[float]] = field(
         default_factory=dict
     )  # By folded column, from `--cut`.
+
+    @classmethod
+    def of(
+        cls, data: Dataset, derived: frozenset[Item] = frozenset(), cuts: Sequence[str] = ()
+    ) -> "FeatureTable":
+        """The features of any data. `cuts` are the values of `--cut`.
+
+        The parts of a data set on a cluster are fetched, as items and numbers, and joined in their order.
+        """
+        if not isinstance(data, LocalDataset):
+            rows, raw = zip(*data.each_part(attrgetter("rows", "raw")), strict=True)
+            data = LocalDataset(
+                data.vocabulary, Ragged.stacked(rows), data.reading, raw=RawColumns.stacked(raw)
+            )
+        columns = data.reading.encoding.columns if data.reading.encoding else ()
+        parsed = (parse_cut(columns, text) for text in cuts)
+        return cls(data, derived, {fold(columns[cut.place]): cut.edges for cut in parsed if cut.edges})
 
     @classmethod
     def of_columns(
@@ -140,12 +160,13 @@ class FeatureTable:
         """The items and columns of ticks that make up the size of a basket."""
         return [each for each in self.features if _is_tick(each) and each.item_for(1, 1) not in self.derived]
 
+    def holders_of(self, feature: Feature) -> Indices:
+        """The numbers of the rows that hold an item or a tick."""
+        return feature.holders if isinstance(feature, ItemFeature) else np.flatnonzero(feature.levels)
+
     def count_of(self, features: Iterable[Feature]) -> Counts:
         """How many of some items or ticks each row holds."""
-        holders = [
-            each.holders if isinstance(each, ItemFeature) else np.flatnonzero(each.levels)
-            for each in features
-        ]
+        holders = map(self.holders_of, features)
         return np.bincount(np.concatenate([np.zeros(0, np.int64), *holders]), minlength=self.size)
 
     def _basket_items(self) -> Iterator[Feature]:
@@ -182,6 +203,14 @@ class FeatureTable:
     @cached_property
     def _by_item(self) -> dict[Item, Feature]:
         return {feature.pattern: feature for feature in self.features if isinstance(feature, ItemFeature)}
+
+
+def derived_items(knowledge: Knowledge, vocabulary: Vocabulary) -> frozenset[Item]:
+    """The items that definitions add, and the groups that are mined beside their members."""
+    defined = [definition.defined for definition in knowledge.definitions.values()]
+    beside = [knowledge.groups[key] for key, ids in knowledge.groups.found_in(vocabulary).items() if ids]
+    found = map(vocabulary.find, defined + beside)
+    return frozenset(vocabulary[item] for item in found if item is not None)
 
 
 def _is_tick(feature: Feature) -> bool:

@@ -79,7 +79,7 @@ def inquire(discovery: Discovery, conditions: tuple[int, ...], conclusion: int) 
     rule, level = discovery.rule(asked), float(np.exp(log_level))
     if (verdict := _verdict_on(asked, discovery)) is None:
         status: Obstacle = (
-            "long" if asked.length > options.max_length
+            "long" if asked.length > options.most_items
             else "off-target" if discovery.survey.targets and conclusion not in discovery.survey.targets
             else "rare" if count < options.min_count
             else "padded" if any(test.passes for test in tests)

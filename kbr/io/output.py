@@ -79,6 +79,10 @@ def write_rules(rules: RuleTable, destination: PathLike | BinaryIO, format: str 
             f"{format.upper()} has no way to say X -> not Y. Write negative rules as csv, jsonl, parquet, "
             "xlsx or kbr."
         )
+    if format in _WITHOUT_NEGATION and rules.concludes_a_number:
+        raise OutputError(
+            f"{format.upper()} has no way to conclude a number. Write csv, jsonl, parquet, xlsx or kbr."
+        )
     if format in _WITHOUT_NUL and "\0" in "".join(rules.vocabulary.spellings):
         raise OutputError(f"A name holds a NUL character, which {format} cannot. Write jsonl or parquet.")
 

@@ -28,8 +28,17 @@ class DiscoverOptions(FindingOptions):
     """With the options that `discover` shares with mining, under defaults of its own."""
 
     target: Sequence[str] = option(
-        (), "Conclude only this, such as '[loan].[yes]' or '[loan].[*]'. Repeatable.", "PATTERN"
+        (),
+        "The outcome to study: an item, a range such as '[cost].[500..]', or a column. Repeatable.",
+        "PATTERN",
     )
-    max_length: int = option(3, "Most items in a whole rule.", "N", least=2)
+    max_length: int | None = option(
+        None, "Most items in a whole rule. Default: 3, or 5 with --target.", "N", least=2
+    )
     min_count: int = option(5, "Least number of rows that hold a rule.", "N", least=1)
     scheduler: str | None = option(None, "Run on the Dask cluster at this address.", "ADDRESS")
+
+    @property
+    def most_items(self) -> int:
+        """`max_length`, or its default."""
+        return self.max_length or (5 if self.target else 3)

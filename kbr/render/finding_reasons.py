@@ -8,7 +8,8 @@ from kbr.core.items import format_items
 from kbr.explain.findings import ConditionTest, FindingFacts, Split
 from kbr.messages.text import aligned, counted
 from kbr.options.discovery import DiscoverOptions
-from kbr.render.findings import remark_lines, sentence_of, share, verdict_of
+from kbr.render.figures import share
+from kbr.render.findings import remark_lines, sentence_of, verdict_of
 
 
 def headline(facts: FindingFacts, options: DiscoverOptions) -> str:
@@ -24,7 +25,7 @@ def headline(facts: FindingFacts, options: DiscoverOptions) -> str:
             assert facts.record
             return f"{rule} is no finding: it is {verdict_of(facts.record)}."
         case "long":
-            cause = f"it has more than {options.max_length} items (--max-length)"
+            cause = f"it has more than {options.most_items} items (--max-length)"
         case "off-target":
             cause = "its conclusion is no --target"
         case "rare":

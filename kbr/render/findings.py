@@ -1,18 +1,19 @@
 """Findings in words."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from kbr.core.items import format_items
-from kbr.core.rules import Rule
 from kbr.discovery.discovery import Discovery
+from kbr.discovery.listing import Listing
+from kbr.discovery.outcome.result import OutcomeDiscovery
 from kbr.discovery.records import Finding
-from kbr.messages.text import counted, listed, percent
+from kbr.messages.text import counted, listed
+from kbr.render.figures import observed_and_expected, odds_of, rows_of, share
+from kbr.render.outcomes import outcome_headline, outcome_summary_lines, story_lines
 
-_ID_SUFFIX = re.compile(r"(?i:(^|[\s_.-])(id|key|no|nr|number|code))$|(?<=[a-z])(ID|Id)$")
 _MOST_VARIANTS = 2
-_MOST_ODDS = 100  # beyond it, a few rows more or less change the figure a great deal
 _HARDLY_DETECTABLE = 0.75
 
 
@@ -31,45 +32,6 @@ def reading_of(finding: Finding) -> str:
     return f"{observed}, where you would expect {expected}" if expected else observed
 
 
-def observed_and_expected(finding: Finding) -> tuple[str, str]:
-    """The rate or mean in a finding's rows and in like rows, with enough digits to tell them apart.
-
-    The second is empty for a rule that is known, which has no expectation.
-    """
-    observed, expected = finding.observed, finding.baseline
-    gap = abs(observed - expected) if expected is not None else math.inf
-    if finding.is_numeric:
-        scale = min(gap or math.inf, abs(observed) or 1.0)
-        return amount(observed, scale), "" if expected is None else amount(expected, scale)
-    places = int(gap < 0.03)
-    return share(observed, places), "" if expected is None else share(expected, places)
-
-
-def amount(number: float, scale: float | None = None) -> str:
-    """A number, with the decimals that give four significant digits to one of the size of `scale`."""
-    size = abs(number if scale is None else scale)
-    places = max(0, 3 - math.floor(math.log10(size))) if 0 < size < math.inf else 0
-    places = min(places, max(0, 5 - math.floor(math.log10(abs(number) or 1))))
-    text = f"{number:,.{places}f}"
-    return text.rstrip("0").rstrip(".") if places else text
-
-
-def rows_of(finding: Finding) -> str:
-    """`184 of 400 rows`, and the units that they come from. It counts the rows with the outcome itself."""
-    rows = counted(finding.coverage, "row")
-    if not finding.is_numeric:
-        rows = f"{finding.cases:,} of {rows}"
-    return rows if finding.units is None else f"{rows}, {units_of(finding.units, finding.unit or 'unit')}"
-
-
-def units_of(count: int, column: str) -> str:
-    """`15 households`, for a column such as `household`, `household_id` or `HouseholdID`."""
-    noun = _ID_SUFFIX.sub("", column).replace("_", " ").strip().lower()
-    if not noun or noun.endswith(("s", "x", "y", "ch", "sh")):
-        return f"{counted(count, 'value')} of {column}"
-    return counted(count, noun)
-
-
 def _rate_in_other_rows(finding: Finding) -> float | None:
     """Only for a condition that most rows hold, since that sets the expectation itself."""
     is_shown = finding.status in ("finding", "variant") and len(finding.antecedent) == 1
@@ -81,45 +43,31 @@ def _rate_in_other_rows(finding: Finding) -> float | None:
     return (concluded - finding.count) / (rows - finding.coverage) if finding.coverage > rows / 2 else None
 
 
-def share(rate: float, places: int = 0) -> str:
-    """With a decimal only near the ends of the scale, where it tells."""
-    return percent(min(1.0, round(rate, 6)), 1 if 0 < rate < 0.05 or 0.99 < rate < 0.999999 else places)
-
-
-def odds_of(finding: Finding) -> str:
-    """An odds ratio that is infinite is told as the exact relation that it is."""
-    odds_ratio = finding.odds_ratio
-    if finding.exact or odds_ratio is None:
-        return ""
-    holds_every_case = math.isclose((finding.support or 0) * (finding.lift or 0), finding.confidence or 0)
-    if holds_every_case and not finding.negated:
-        return "and in no other row"
-    if math.isinf(odds_ratio):
-        return "exact among like rows"
-    if finding.negated:
-        return (
-            f"odds ratio under {1 / _MOST_ODDS}"
-            if odds_ratio > _MOST_ODDS
-            else f"odds ratio {1 / odds_ratio:.2f}"
-        )
-    return f"odds ratio over {_MOST_ODDS}" if odds_ratio > _MOST_ODDS else f"odds ratio {odds_ratio:.1f}"
-
-
-def finding_lines(records: Sequence[Finding], all_variants: bool = False) -> Iterator[str]:
-    """Findings are numbered, with their variants beneath them."""
+def finding_lines(
+    records: Sequence[Finding], all_variants: bool = False, as_stories: bool = False
+) -> Iterator[str]:
+    """Findings are numbered, with their variants beneath them. Those about a target are told `as_stories`."""
     width = len(str(sum(record.status == "finding" for record in records)))
     margin, number = " " * (width + 4), 0
     for record in records:
         if record.status == "finding":
             number += 1
-            yield f"{number:>{width}}. {sentence_of(record)}"
-            yield from (margin + line for line in remark_lines(record))
+            yield f"{number:>{width}}. {record if as_stories else sentence_of(record)}"
+            remarks = _story(record) if as_stories else remark_lines(record)
+            yield from (margin + line for line in remarks)
             yield from (margin + line for line in (() if all_variants else _variant_lines(record)))
         elif record.status == "variant":
             yield f"{margin}also {sentence_of(record)}"
         else:
             yield sentence_of(record)
             yield f"{margin}{verdict_of(record)}"
+
+
+def _story(finding: Finding) -> Iterator[str]:
+    """A finding in whole sentences. They have figures enough without the rates for single conditions."""
+    yield from story_lines(finding)
+    for remark in remark_lines(replace(finding, among=None)):
+        yield f"{remark[0].upper()}{remark[1:]}."
 
 
 def verdict_of(record: Finding) -> str:
@@ -132,19 +80,18 @@ def verdict_of(record: Finding) -> str:
     return f"explained by {causes}"
 
 
-def combined_line(rule: Rule) -> str:
-    assert rule.count is not None
-    assert rule.confidence is not None
-    confidence = "always" if rule.confidence == 1 else share(rule.confidence)
-    return f"Combined: {rule}: {confidence} ({rule.count:,} of {round(rule.count / rule.confidence):,} rows)"
-
-
-def headline(discovery: Discovery) -> str:
+def headline(discovery: Listing) -> str:
+    if isinstance(discovery, OutcomeDiscovery):
+        return outcome_headline(discovery)
     findings = counted(discovery.tally["finding"], "finding") if discovery.findings else "No findings"
     return f"{findings} in {counted(discovery.data.size, 'row')}"
 
 
-def summary_lines(discovery: Discovery) -> Iterator[str]:
+def summary_lines(discovery: Listing) -> Iterator[str]:
+    if isinstance(discovery, OutcomeDiscovery):
+        yield from outcome_summary_lines(discovery)
+        return
+    assert isinstance(discovery, Discovery)
     tally, total = discovery.tally, len(discovery.verdicts)
     if not total:
         yield f"{headline(discovery)}. {_why_nothing(discovery)}"
@@ -160,7 +107,7 @@ def summary_lines(discovery: Discovery) -> Iterator[str]:
         yield f"These are few rows. {_detectable(discovery)}"
 
 
-def change_lines(before: Discovery, after: Discovery) -> Iterator[str]:
+def change_lines(before: Listing, after: Listing) -> Iterator[str]:
     """The findings that went, and those that came."""
     old, new = set(before.findings), set(after.findings)
     yield from (f"- {finding}" for finding in before.findings if finding not in new)
@@ -225,9 +172,6 @@ def _why_nothing(discovery: Discovery) -> str:
     options, survey = discovery.options, discovery.survey
     if survey.candidates.levels.item_count < 2:
         return f"That is too little data: no two items are in {options.min_count} rows each (--min-count)."
-    counts = discovery.data.item_counts
-    if survey.targets and (most := max(counts[list(survey.targets)])) < options.min_count:
-        return f"That is too little data: the target is in {counted(most, 'row')}, fewer than --min-count."
     if survey.least_detectable > _HARDLY_DETECTABLE:
         return f"That is too little data to tell. {_detectable(discovery)}"
     return f"Every rule could be chance. {_detectable(discovery)}"

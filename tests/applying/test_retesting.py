@@ -64,7 +64,7 @@ def test_findings_are_held_to_their_expectation(examples, tmp_path):
         frame = kbr.retest(findings, examples / "members-next.csv").to_frame()
         changes = dict(zip(frame.antecedent, frame.change, strict=True))
         assert changes["[club].[Harbour], [time].[evening]"] == "gone"
-        assert changes["[referred].[no]"] == "held"
+        assert changes["[referred].[yes]"] == "held"
 
 
 def test_knowledge_is_held_to_its_claims():

@@ -49,14 +49,6 @@ def test_only_sort_and_top(run_kbr, baskets):
     assert "1 more finding" in listed
 
 
-def test_the_combined_rule_ends_the_list_but_stays_out_of_a_file(run_kbr, examples):
-    arguments = "discover", examples / "members.csv", "--target", "left=yes"
-    assert run_kbr(*arguments).stdout.splitlines()[-1].startswith("Combined: ")
-    saved = run_kbr(*arguments, "--format", "jsonl")
-    assert "Combined" in saved.stderr
-    assert "Combined" not in saved.stdout
-
-
 def test_the_long_layout_gives_the_same_findings(run_kbr, examples):
     lines = (examples / "baskets.csv").read_text().splitlines()
     pairs = (f"{number},{item}\n" for number, line in enumerate(lines) for item in line.split(","))

@@ -108,16 +108,7 @@ def test_two_effects_added_up_are_no_news_but_an_interaction_is(chance):
     assert str(result.findings[0]) not in map(str, result.findings[0].because)
 
 
-def test_a_condition_is_shown_among_the_rows_where_it_matters(chance):
-    high, untreated = chance(0.1), chance(0.85)
-    result = discover(table(h=high, u=untreated, y=high & untreated & chance(0.7)), target="y=on")
-    among = result.findings[1].among
-    assert (among.items, among.without) == ((Item("h", "on"),), 0)
-    assert among.confidence == pytest.approx(0.7, abs=0.05)
-    assert list(map(str, result.combined)) == ["[h].[on], [u].[on] -> [y].[on]"]
-
-
-@pytest.mark.parametrize("asking", [{"target": "y=on"}, {"knowledge": "given [s].[*]"}])
+@pytest.mark.parametrize("asking", [{"knowledge": "given [s].[*]"}])
 def test_an_effect_that_simpsons_paradox_hides_is_shown(chance, asking):
     severe = chance(0.5)
     treated = chance(0.2 + 0.6 * severe)

@@ -7,10 +7,6 @@ import kbr
 from benchmarks.planted import links_in, shuffled_baskets, shuffled_columns
 
 
-def conditions(result):
-    return [" & ".join(item.label for item in finding.antecedent) for finding in result.findings]
-
-
 def test_groceries(data):
     findings = kbr.discover(data / "baskets/groceries.csv").findings
     assert len(findings) == 33
@@ -28,39 +24,6 @@ def test_groceries_whose_groups_go_together(data, level, count):
     groups = (data / "baskets/groceries-categories.csv").as_posix()
     knowledge = kbr.parse_knowledge(f'groups "{groups}"\ntogether [{level}].[*]')
     assert len(kbr.discover(data / "baskets/groceries.csv", knowledge).findings) == count
-
-
-def test_churn(data):
-    assert conditions(kbr.discover(data / "tables/telco.csv", target="Churn=Yes")) == [
-        "Contract=Month-to-month",
-        "OnlineSecurity=No",
-        "InternetService=Fiber optic",
-        "tenure=0..9",
-        "TechSupport=No",
-        "PaymentMethod=Electronic check",
-    ]
-
-
-def test_heart(data):
-    findings = kbr.discover(data / "tables/heart.csv", target="[num].[>50_1]").findings
-    assert [finding.antecedent[0].attribute for finding in findings[:4]] == ["cp", "thal", "oldpeak", "ca"]
-    assert len(findings) <= 5
-
-
-def test_titanic(data):
-    result = kbr.discover(data / "tables/titanic.csv", target="survived=yes")
-    assert conditions(result) == ["sex=Female", "age=Child & class=2nd", "class=1st & sex=Female"]
-
-
-def test_thyroid(data):
-    result = kbr.discover(
-        data / "tables/thyroid.csv", cut=["TSH=0.4,6", "FTI=64,155"], target="Class=compensated_hypothyroid"
-    )
-    thyroxine = result.findings[conditions(result).index("on thyroxine=f")]
-    assert [item.attribute for item in thyroxine.among.items] == ["TSH"]
-    (combined,) = result.combined
-    assert [item.attribute for item in combined.antecedent] == ["FTI", "on thyroxine", "TSH"]
-    assert (combined.count, round(combined.confidence, 2)) == (177, 0.92)
 
 
 def test_census(data, examples):

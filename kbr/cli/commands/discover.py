@@ -42,7 +42,7 @@ def command(
     """List the few findings that are news, given what you know."""
     from kbr.api.discovering import DiscoverResult
     from kbr.cli.watching import watch_knowledge
-    from kbr.render.findings import change_lines, combined_line, summary_lines
+    from kbr.render.findings import change_lines, summary_lines
 
     if watch and not knowledge:
         raise OptionError("--watch follows a knowledge file. Name one with -k, or set it in kbr.toml.")
@@ -54,7 +54,7 @@ def command(
         if not (previous and output.is_table):
             _emit(run, show, output)
         changes = change_lines(previous.discovery, run.discovery) if previous else ()
-        for line in (*changes, *map(combined_line, run.discovery.combined)):
+        for line in changes:
             (console.show if output.is_table else console.tell)(line)
         if report:
             DiscoverResult(run).to_html(report)
@@ -82,7 +82,8 @@ def _emit(run: "Run", show: "Show", output: FindingOutputOptions) -> None:
 
     def show_first(most: int) -> None:
         records = run.discovery.listed(show)
-        for line in finding_lines([records[place] for place in places[:most]], all_variants=show == "all"):
+        first = [records[place] for place in places[:most]]
+        for line in finding_lines(first, all_variants=show == "all", as_stories=bool(run.discovery.outcomes)):
             console.show(line)
 
     noun = "finding" if show == "findings" else "rule"

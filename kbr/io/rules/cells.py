@@ -82,6 +82,6 @@ def _split_items(cells: pa.Array) -> pa.ListArray:
 
 def _items_in_language(text: str) -> Iterable[Item]:
     try:
-        return parse_items(text) if text.strip() else ()
+        return parse_items(text, wildcards=True) if text.strip() else ()
     except KnowledgeError as error:
         raise MalformedError(f"{text!r} is no item: {error.diagnostics[0].message}") from None

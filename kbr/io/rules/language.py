@@ -34,6 +34,9 @@ def write_kbr(rules: RuleTable, stream: BinaryIO) -> None:
 def _statements(columns: dict[str, pa.Array]) -> pa.Buffer:
     left, right = (flattened(side, columns[side]) for side in ("antecedent", "consequent"))
     parts = [left, pc.if_else(pc.equal(left, literal("")), literal("-> "), literal(" -> "))]
+    if "mean" in columns:
+        # After `->`, a `*` would say that the conditions determine the number.
+        parts[1] = pc.if_else(pc.ends_with(right, "].[*]"), literal(" ~ "), parts[1])
     if "negated" in columns:
         parts.append(pc.if_else(columns["negated"], literal("not "), literal("")))
     parts.append(right)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from kbr.discovery.records import Finding
 from kbr.messages.text import counted, listed
-from kbr.render.findings import amount, observed_and_expected, share, units_of
+from kbr.render.figures import amount, observed_and_expected, share, units_of
 from kbr.render.report.plain import plain_item, plain_items
 
 # An overlap is worth a sentence from this share of a finding's rows.

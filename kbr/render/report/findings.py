@@ -6,8 +6,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from kbr.core.items import Item
-from kbr.discovery.discovery import Discovery
-from kbr.discovery.records import Finding, OutcomeSummary, Status
+from kbr.discovery.records import Finding, Status
 from kbr.messages.text import counted, printable
 from kbr.render.findings import telling_variants
 from kbr.render.report.accounts import FindingAccount
@@ -42,7 +41,7 @@ def findings_view(run: Run, live: bool = False) -> View:
     discovery, noun = run.discovery, row_noun(run.discovery.data.reading.layout)
     description = RunDescription(run, run.options.reading.given() | discovery.options.given())
     cards = _cards(run, noun)
-    fetched = [record for status in _DISMISSED for record in _strongest(discovery, status)]
+    fetched = [record for status in _DISMISSED for record in discovery.dismissed(status, MOST_DISMISSED)]
     dismissed = _selected(run, fetched)
     totals = {status: discovery.tally[status] for status in ("finding", *_DISMISSED)}
     withheld = len(discovery.findings) - len(cards) + len(fetched) - len(dismissed)
@@ -69,15 +68,6 @@ def findings_view(run: Run, live: bool = False) -> View:
         has_map=not run.mining.target and bool(cards or data["links"]),
     )
     return View(f"{description.title} · findings", html, data)
-
-
-def _strongest(discovery: Discovery, status: Status) -> Sequence[Finding]:
-    """The known or the explained rules that a page has room for."""
-    return discovery.records(discovery.with_status(status)[:MOST_DISMISSED])
-
-
-def _outcomes(run: Run) -> Sequence[OutcomeSummary]:
-    return getattr(run.discovery, "outcomes", ())
 
 
 def _selected(run: Run, records: Sequence[Finding]) -> list[Finding]:
@@ -112,7 +102,7 @@ def _cards(run: Run, noun: str) -> list[FindingCard]:
 
 def _opening(run: Run, cards: list[FindingCard], noun: str) -> list[OpeningPart]:
     numbered = [(card.number, card.account) for card in cards]
-    if outcomes := _outcomes(run):
+    if outcomes := run.discovery.outcomes:
         return [opening_for_outcome(summary, numbered, noun) for summary in outcomes]
     rows = counted(run.discovery.data.size, noun)
     return [opening_without_target(numbered, len(run.discovery.findings), rows, len(run.knowledge))]
@@ -123,7 +113,7 @@ def _unlisted_answer(run: Run, is_partial: bool, has_withheld: bool) -> str:
     if has_withheld:
         return "It is no finding, or this report was asked to leave it out. Whoever ran kbr can ask it why."
     answer = "It is no finding: it could be chance, is too weak or too rare, or follows from other links."
-    if outcomes := _outcomes(run):
+    if outcomes := run.discovery.outcomes:
         asked = ", ".join(plain_item(summary.outcome) for summary in outcomes)
         answer = f"This run asked only what goes with {asked}, and this is none of the groups that stand out."
     elif is_partial:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kbr.discovery.records import OutcomeSummary
 from kbr.messages.text import counted
-from kbr.render.findings import amount, share
+from kbr.render.figures import amount, share
 from kbr.render.report.accounts import FindingAccount
 from kbr.render.report.plain import plain_item
 

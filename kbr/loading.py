@@ -108,7 +108,7 @@ class Loader:
         if rules is not None:
             items = binning.items.union(item for item in rules.vocabulary if item.attribute)
             names = binning.names.union(item for item in rules.vocabulary if not item.attribute)
-            binning = binning._replace(items=items, names=names, encoding=_encoding_behind(rules))
+            binning = binning._replace(items=items, names=names, encoding=encoding_behind(rules))
         if last is None:
             return self._backend.load(self._source, self._options, binning)
         if isinstance(last, RuleTable) or last is self._source:
@@ -128,7 +128,7 @@ class Loader:
         return read if self.saved is None else recounted(self.saved, as_data(read))
 
 
-def _encoding_behind(rules: RuleTable) -> Encoding | None:
+def encoding_behind(rules: RuleTable) -> Encoding | None:
     """How the data behind saved rules were read. Rules that name no column must have come from baskets."""
     if rules.reading and rules.reading.encoding:
         return rules.reading.encoding

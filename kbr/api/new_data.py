@@ -4,10 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kbr.applying.measurable import Measurable, measurable
+from kbr.applying.missing import source_column
+from kbr.core.dataset import LocalDataset
+from kbr.core.items import Item
+from kbr.core.recounting import require_columns
 from kbr.core.rules import RuleTable
+from kbr.discovery.table import FeatureTable
 from kbr.io.knowledge import parse_knowledge
+from kbr.knowledge.extension import shaping
 from kbr.knowledge.statements import Law, Statement
-from kbr.loading import as_data
+from kbr.loading import Loader, as_data, binning_for, encoding_behind
 from kbr.run import Run
 
 
@@ -25,6 +31,19 @@ def counted_in(run: Run, saved: RuleTable) -> RuleTable:
     counted = Run(saved, run.knowledge, run.options, data_source=run.source).input
     assert isinstance(counted, RuleTable)
     return counted
+
+
+def features_in(run: Run, findings: RuleTable, needed: Sequence[Item]) -> FeatureTable:
+    """The run's data as features, read as the old data were. They must have the `needed` columns."""
+    needed = list(map(source_column, needed))
+    binning = binning_for(run.knowledge, (), ())
+    binning = binning._replace(names=binning.names.union(needed), encoding=encoding_behind(findings))
+    loader = Loader(run.backend, run.source, None, run.options.reading)
+    data = as_data(loader.under(binning, shaping(run.knowledge, run.options.reading.level)))
+    require_columns(data, needed)
+    return FeatureTable(
+        LocalDataset.gathered(data), frozenset(each.defined for each in run.knowledge.definitions.values())
+    )
 
 
 def measurable_in(run: Run, statements: Sequence[Statement]) -> Measurable:

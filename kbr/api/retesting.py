@@ -11,15 +11,19 @@ import pyarrow as pa
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.keywords import takes_options
-from kbr.api.new_data import counted_in, measurable_in, with_saved_definitions
+from kbr.api.new_data import counted_in, features_in, measurable_in, with_saved_definitions
 from kbr.api.records import RecordTable
 from kbr.api.rules import Rules
 from kbr.api.saved import knowledge_behind, saved_rules
-from kbr.applying.retested import Retested
-from kbr.applying.retesting import Baseline, measure_rules, retest_rules, saved_baseline
+from kbr.applying.findings import are_findings, items_needed, measure_findings
+from kbr.applying.missing import of_real_columns
+from kbr.applying.plain_rules import measure_rules
+from kbr.applying.retested import MeasuredRules, Retested
+from kbr.applying.retesting import Baseline, retest_rules, saved_baseline
 from kbr.applying.retesting_statements import retest_statements
 from kbr.applying.tendencies import clearest_cases
 from kbr.applying.verdicts import RetestVerdict
+from kbr.core.recounting import require_columns, require_common_items
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.io.columns import rule_frame
@@ -32,7 +36,6 @@ from kbr.options.applying import RetestOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
 from kbr.render.changes import change_columns, change_lines
-from kbr.render.summary import reading_lines
 from kbr.run import Run
 from kbr.runtime.files import PathLike
 
@@ -134,14 +137,29 @@ def retest_in(run: Run, tested: object, old: object) -> Retest:
 
 def _retest_rules(run: Run, saved: RuleTable, old: object) -> Retest:
     run = with_saved_definitions(run, saved)
-    new = measure_rules(counted_in(run, saved), run.knowledge)
+    new = _measured(saved, run)
     if old is None:
         baseline = saved_baseline(saved, new)
     else:
         earlier = Run(old, run.knowledge, run.options)
-        baseline = Baseline(measure_rules(counted_in(earlier, saved), run.knowledge).measurement)
+        baseline = Baseline(_measured(saved, earlier).measurement)
     retested = retest_rules(baseline, new, run.options.mining.least_confidence)
-    return Retest(retested, list(reading_lines(new.rules)))
+    about_the_rules = saved.reading.lines() if saved.reading and saved.reading.layout == "rules" else []
+    return Retest(retested, [*about_the_rules, *new.data.reading.lines()])
+
+
+def _measured(saved: RuleTable, run: Run) -> MeasuredRules:
+    """Measure saved rules or findings in the data of `run`."""
+    if are_findings(saved):
+        table = features_in(run, saved, items_needed(saved))
+        table.data.reading.require_answers()
+        return measure_findings(saved, table)
+    counted = counted_in(run, saved)
+    assert counted.data is not None
+    require_columns(counted.data, of_real_columns(counted.vocabulary.items(counted.item_ids), saved))
+    require_common_items(counted)
+    counted.data.reading.require_answers()
+    return measure_rules(counted)
 
 
 def _retest_knowledge(run: Run, tested: Knowledge, old: object) -> Retest:
@@ -154,6 +172,7 @@ def _retest_knowledge(run: Run, tested: Knowledge, old: object) -> Retest:
     cases = [case for case in cases if case.statement in new.statements]
     if not cases:
         raise InputError("The knowledge has no `->` or `~` statement that the data can measure.")
+    new.data.reading.require_answers()
     old_data = measurable_in(earlier, new.statements).data if earlier else None
     claimed = run.options.mining.least_confidence
     retested = retest_statements(cases, run.knowledge, new.data, old_data, claimed)

@@ -6,7 +6,9 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from kbr.core.arrow import arrow_counts, arrow_ratios
 from kbr.measures.significance import passes_fisher
 from kbr.runtime.arrays import Flags, Indices, Ratios
 
@@ -28,6 +30,7 @@ class Proportion(NamedTuple):
 
     hits: Ratios
     rows: Ratios
+    design_effect: Ratios = np.ones(1)  # So many rows say only as much as one independent row (`units.py`).
 
     @classmethod
     def at(cls, share: Ratios, rows: Ratios | float) -> "Proportion":
@@ -41,16 +44,16 @@ class Proportion(NamedTuple):
             return self.hits / self.rows
 
     def take(self, rules: Indices) -> "Proportion":
-        return Proportion(self.hits[rules], self.rows[rules])
+        return Proportion(*(np.broadcast_to(column, self.rows.shape)[rules] for column in self))
 
-    def plus(self, other: "Proportion") -> "Proportion":
-        """The two groups of rows taken together."""
-        return Proportion(self.hits + other.hits, self.rows + other.rows)
+    def effective(self) -> tuple[Ratios, Ratios]:
+        """The hits and rows of an independent sample that would say as much."""
+        return self.hits / self.design_effect, self.rows / self.design_effect
 
     def minus(self, part: "Proportion") -> "Proportion":
         """The rows that are left without `part`. Rounded figures may overshoot, so counts stop at 0."""
         rows = np.maximum(self.rows - part.rows, 0)
-        return Proportion(np.clip(self.hits - part.hits, 0, rows), rows)
+        return Proportion(np.clip(self.hits - part.hits, 0, rows), rows, self.design_effect)
 
     @np.errstate(divide="ignore", invalid="ignore")
     def exceeds(self, other: "Proportion", level: float) -> Flags:
@@ -58,11 +61,12 @@ class Proportion(NamedTuple):
 
         Fisher's p-value is never far below exp(−χ²), so a small χ² spares most rules the exact test.
         """
-        hits, rows = self.plus(other)
-        lead = self.hits * other.rows - other.hits * self.rows
-        chi_squared = rows * lead * lead / (self.rows * other.rows * hits * (rows - hits))
+        own_hits, own_rows, other_hits, other_rows = np.rint([*self.effective(), *other.effective()])
+        hits, rows = own_hits + other_hits, own_rows + other_rows
+        lead = own_hits * other_rows - other_hits * own_rows
+        chi_squared = rows * lead * lead / (own_rows * other_rows * hits * (rows - hits))
         is_above = (lead > 0) & (2 * chi_squared > -math.log(level))
-        xy, x, y, n = (counts[is_above] for counts in (self.hits, self.rows, hits, rows))
+        xy, x, y, n = (counts[is_above] for counts in (own_hits, own_rows, hits, rows))
         is_above[is_above] = passes_fisher(xy, x, y, n, math.log(level))
         return is_above
 
@@ -71,12 +75,13 @@ class Proportion(NamedTuple):
 
         Half a row is added to each count, so that both stay finite (the Haldane-Anscombe correction).
         """
-        hits, misses = self.hits + 0.5, self.rows - self.hits + 0.5
+        hits, rows = self.effective()
+        hits, misses = hits + 0.5, rows - hits + 0.5
         return np.log(hits / misses), 1 / hits + 1 / misses
 
 
 class Effects(NamedTuple):
-    """How much the conditions of each rule favour its conclusion: a log odds ratio. NaN is unknown."""
+    """How much the conditions of each rule favour its conclusion: a log odds ratio, or a shift in a mean."""
 
     estimate: Ratios
     error: Ratios  # the standard error of `estimate`
@@ -90,7 +95,8 @@ class Measurement:
     inside: Proportion  # the rows with Y, among those with X
     overall: Proportion  # the base rate: the rows with Y, among all rows
     effects: Effects
-    expected: Ratios  # the confidence if X made no difference
+    mean: Ratios  # in the rows with X, where Y is a number; otherwise NaN
+    expected: Ratios  # the confidence or the mean if X made no difference
     is_adjusted: Flags  # whether the effect comes from a regression that allows for other columns
 
     @classmethod
@@ -105,16 +111,32 @@ class Measurement:
             error=np.sqrt(variance_inside + variance_outside),
             is_shown=inside.exceeds(outside, EFFECT_LEVEL),
         )
-        return cls(inside, overall, effects, overall.share, np.zeros(len(inside.rows), np.bool_))
+        no_mean = np.full(len(inside.rows), np.nan)
+        return cls(inside, overall, effects, no_mean, overall.share, np.zeros(len(inside.rows), np.bool_))
 
     @property
     def confidence(self) -> Ratios:
         return self.inside.share
 
     @property
+    def observed(self) -> Ratios:
+        """The mean of a numeric outcome, and the confidence of any other rule."""
+        return np.where(np.isnan(self.mean), self.confidence, self.mean)
+
+    @property
     def outside(self) -> Proportion:
         """The rows with Y, among those without X."""
         return self.overall.minus(self.inside)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def usual_columns(self) -> dict[str, pa.Array]:
+        """The count, support, confidence and lift of each rule."""
+        return {
+            "count": arrow_counts(self.inside.hits),
+            "support": arrow_ratios(self.inside.hits / self.overall.rows),
+            "confidence": arrow_ratios(self.confidence),
+            "lift": arrow_ratios(self.confidence / self.overall.share),
+        }
 
     def adjusted(self, chosen: Flags, effects: Effects, expected: Ratios) -> "Measurement":
         """The same, with the figures of a regression for the `chosen` rules."""

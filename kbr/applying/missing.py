@@ -1,17 +1,21 @@
 """Items that rules name and that the new data lack, each with its likeliest cause."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from kbr.core.dataset import Dataset
 from kbr.core.intervals import as_range, extent
 from kbr.core.items import Item
+from kbr.core.rules import RuleTable
 from kbr.io.data.answers import answer_of
 from kbr.messages.errors import nearest
 
 # Comparing spellings is slow, and a reader looks only at the first few causes.
 _MOST_GUESSES = 20
 _LEAST_LIKENESS = 0.75
+
+_PART_OF_A_DATE = re.compile(r"(.+) \((?:month|weekday|hour)\)", re.IGNORECASE)
 
 
 class MissingItem(NamedTuple):
@@ -27,6 +31,20 @@ class MissingItem(NamedTuple):
         if self.may_be_defined:
             return f"No row has {self.item}. If your knowledge defines it, add -k."
         return f"No row has {self.item}."
+
+
+def source_column(item: Item) -> Item:
+    """The item itself or, for a part of a date such as `[day (month)].[Jun]`, the column of that date."""
+    match = _PART_OF_A_DATE.fullmatch(item.attribute)
+    return Item.wildcard(match[1]) if match else item
+
+
+def of_real_columns(items: Iterable[Item], saved: RuleTable) -> list[Item]:
+    """Those of the items of saved rules whose attribute was a column of the old table, and not defined."""
+    encoding = saved.reading.encoding if saved.reading else None
+    if encoding is None or encoding.layout != "table":
+        return list(items)
+    return [item for item in items if encoding.role_of(item.attribute) is not None]
 
 
 def may_be_empty(item: Item, data: Dataset) -> bool:

@@ -10,17 +10,18 @@ import pyarrow as pa
 from kbr.applying.cells import ItemCells
 from kbr.applying.clauses import StatedClause, fitted_clauses
 from kbr.applying.measurements import Measurement, Proportion
-from kbr.applying.missing import diagnose, may_be_empty
+from kbr.applying.missing import may_be_empty
 from kbr.applying.retested import Causes, MovedBaseRate, Retested, verdict_columns
 from kbr.applying.tendencies import ClearestCase
+from kbr.applying.units import DesignEffects, UnitCounter, numbered_units
 from kbr.applying.verdicts import RetestVerdict, compare, judge_laws, judge_tendencies, moved_base_rates
 from kbr.core.answered import blank_rows
-from kbr.core.arrow import arrow_counts, arrow_ratios, arrow_strings
+from kbr.core.arrow import arrow_strings
 from kbr.core.dataset import MISSING, Dataset, LocalDataset
 from kbr.core.items import Item, format_items
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.statements import Knowledge, Tendency
-from kbr.runtime.arrays import Counts
+from kbr.runtime.arrays import Ratios
 
 
 class _MeasuredClauses(NamedTuple):
@@ -51,11 +52,23 @@ def retest_statements(
     causes = _causes(clauses, knowledge, data)
     verdicts[causes.of_rule >= 0] = RetestVerdict.UNMEASURED
 
-    results = pa.table(_new_columns(clauses, new) | verdict_columns(old, verdicts, causes))
+    names = {
+        "statement": arrow_strings([each.statement.label for each in clauses]),
+        "rule": arrow_strings(list(map(str, clauses))),
+    }
+    results = pa.table(names | new.usual_columns() | verdict_columns(old, verdicts, causes))
     has_stand_in = old_data is None and not is_tendency.all()
     base_rates = _base_rates(clauses, old, new, causes)
     return Retested(
-        results, verdicts, old, new, causes, base_rates, blanks, claimed=claimed if has_stand_in else None
+        results,
+        verdicts,
+        old,
+        new,
+        causes,
+        base_rates,
+        blanks,
+        data.reading.unit,
+        claimed=claimed if has_stand_in else None,
     )
 
 
@@ -64,37 +77,45 @@ def _measure(cases: Sequence[ClearestCase], knowledge: Knowledge, data: Dataset)
     clauses = fitted_clauses([case.statement for case in cases], atoms, data)
     concluded = dict.fromkeys(term.attribute for each in clauses for term in each.right)
     blanks = {column: rows for column in concluded if (rows := blank_rows(data, column))}
-    parts = data.each_part(partial(_count_part, clauses, set(blanks)))
-    counts = np.stack(parts).sum(axis=0).astype(np.float64)
-    hits, coverage, concluding, size = counts.T
+    # The rows of one unit may lie in several parts of a cluster, so they are counted in one place.
+    whole = data if data.reading.unit is None else LocalDataset.gathered(data)
+    parts = whole.each_part(partial(_count_part, clauses, set(blanks)))
+    counts = np.stack(parts).sum(axis=0)
+    hits, coverage, concluding, size = counts.T[:4]
+    inside_effect, overall_effect = counts.T[4:] / len(parts)
     # A dependency concludes no one value, so it has no base rate.
     concluding[[bool(each.clause.dependency) for each in clauses]] = np.nan
-    measurement = Measurement.of_counts(Proportion(hits, coverage), Proportion(concluding, size))
+    measurement = Measurement.of_counts(
+        Proportion(hits, coverage, inside_effect), Proportion(concluding, size, overall_effect)
+    )
     return _MeasuredClauses(clauses, measurement, blanks)
 
 
-def _count_part(clauses: list[StatedClause], columns_with_blanks: set[str], part: LocalDataset) -> Counts:
-    """For each clause, its answered rows that hold both sides, the left, the right, and all of them."""
-    cells, counts = ItemCells(part), []
+def _count_part(clauses: list[StatedClause], columns_with_blanks: set[str], part: LocalDataset) -> Ratios:
+    """A line for each clause: its answered rows with both sides, the left, the right, and in all.
+
+    Its two design effects follow.
+    """
+    cells, units, lines = ItemCells(part), numbered_units(part), []
     for _, _, right, clause in clauses:
         is_answered = np.ones(part.size, np.bool_)
         for column in columns_with_blanks.intersection(term.attribute for term in right):
             is_answered &= cells.column(column) != MISSING
         covers, concludes = clause.covers(cells) & is_answered, clause.concludes(cells) & is_answered
-        counts.append(
-            [np.count_nonzero(rows) for rows in (covers & concludes, covers, concludes, is_answered)]
-        )
-    return np.array(counts)
+        counts = [np.count_nonzero(rows) for rows in (covers & concludes, covers, concludes, is_answered)]
+        design_effects = DesignEffects()
+        if units is not None:
+            design_effects = UnitCounter(units, concludes, is_answered).design_effects(covers)
+        lines.append([*counts, *design_effects])
+    return np.array(lines)
 
 
 def _causes(clauses: list[StatedClause], knowledge: Knowledge, data: Dataset) -> Causes:
     """For each clause, an item of it that the data lack."""
     atoms = Atoms(data.vocabulary, knowledge)
     lacked = [_lacked_item(clause, atoms, data) for clause in clauses]
-    places = {item: place for place, item in enumerate(dict.fromkeys(filter(None, lacked)))}
     named = {item for each in clauses for term in each.statement.terms for item in term.items}
-    of_clause = np.array([-1 if item is None else places[item] for item in lacked])
-    return Causes(diagnose(places, data, named), of_clause)
+    return Causes.of(lacked, data, named)
 
 
 def _lacked_item(stated: StatedClause, atoms: Atoms, data: Dataset) -> Item | None:
@@ -109,18 +130,6 @@ def _lacked_item(stated: StatedClause, atoms: Atoms, data: Dataset) -> Item | No
         if not data.item_counts[list(atoms.matching(term))].any():
             return term.items[0]
     return None
-
-
-@np.errstate(divide="ignore", invalid="ignore")
-def _new_columns(clauses: list[StatedClause], new: Measurement) -> dict[str, pa.Array]:
-    return {
-        "statement": arrow_strings([each.statement.label for each in clauses]),
-        "rule": arrow_strings(list(map(str, clauses))),
-        "count": arrow_counts(new.inside.hits),
-        "support": arrow_ratios(new.inside.hits / new.overall.rows),
-        "confidence": arrow_ratios(new.confidence),
-        "lift": arrow_ratios(new.confidence / new.overall.share),
-    }
 
 
 def _base_rates(

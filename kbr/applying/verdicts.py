@@ -25,7 +25,9 @@ _TESTS_PER_RULE = 4
 # The level at which the rows without the conditions count as having moved along with the rule.
 _BACKGROUND_LEVEL = 0.05
 
-# A rule without an effect has held if its confidence is shown to be at most this far below the old one.
+_LEAST_EXCEPTIONS = 5
+
+# Confidences within this share of each other count as much the same.
 _CONFIDENCE_MARGIN = 0.1
 
 # The least odds ratio that a `~` statement is taken to claim, where there are no old data.
@@ -77,8 +79,10 @@ def compare(old: Measurement, new: Measurement, new_with_blanks: Measurement | N
     if new_with_blanks is not None:
         shifts = shifts.confirmed_by(_shifts(old, new_with_blanks, had_effect))
 
-    lowest_confidence = Proportion.at(np.maximum(old.confidence - _CONFIDENCE_MARGIN, 0), EXACTLY)
-    is_as_confident = new.inside.exceeds(lowest_confidence, EFFECT_LEVEL)
+    # A rule may have had lift in too few rows to prove it. Its confidence alone cannot confirm such a rule.
+    lowest_confidence = old.confidence * (1 - _CONFIDENCE_MARGIN)
+    had_lift = had_effect | (lowest_confidence > old.outside.share)
+    is_as_confident = new.inside.exceeds(Proportion.at(lowest_confidence, EXACTLY), EFFECT_LEVEL)
     has_effect = new.effects.is_shown
     return _first_that_applies(
         {
@@ -86,7 +90,7 @@ def compare(old: Measurement, new: Measurement, new_with_blanks: Measurement | N
             RetestVerdict.GONE: shifts.fell & had_effect & ~has_effect,
             RetestVerdict.WEAKER: shifts.fell,
             RetestVerdict.STRONGER: shifts.rose,
-            RetestVerdict.HELD: has_effect | (~had_effect & is_as_confident),
+            RetestVerdict.HELD: has_effect | (~had_lift & is_as_confident),
         }
     )
 
@@ -162,13 +166,19 @@ def _shifts(old: Measurement, new: Measurement, had_effect: Flags) -> Shifts:
     confidence = Shifts.between(old.inside, new.inside, level)
     background = Shifts.between(old.outside, new.outside, _BACKGROUND_LEVEL)
     # The confidence of a finding also moves with the mix of the columns that it allows for.
-    by_regression = new.is_adjusted & np.isfinite(z)
+    by_regression = new.is_adjusted & np.isfinite(z) & ~_is_nearly_exact(old) & ~_is_nearly_exact(new)
     effect_fell = (z < -critical_z(level)) | (confidence.fell & ~background.fell & ~by_regression)
     effect_rose = (z > critical_z(level)) | (confidence.rose & ~background.rose & ~by_regression)
     return Shifts(
         fell=np.where(had_effect, effect_fell, confidence.fell),
         rose=np.where(had_effect, effect_rose, confidence.rose),
     )
+
+
+def _is_nearly_exact(measurement: Measurement) -> Flags:
+    """Whether a rule has too few exceptions for its odds ratio to have a useful standard error."""
+    hits, rows, _ = measurement.inside
+    return rows - hits < _LEAST_EXCEPTIONS
 
 
 def _level_of_one_test(measurement: Measurement) -> float:

@@ -4,18 +4,19 @@ A customer whose `left` cell is still empty has neither left nor stayed. Such a 
 rule that concludes a value of that column.
 """
 
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from kbr.core.counting import count_sets
-from kbr.core.dataset import Dataset, LocalDataset
+from kbr.core.dataset import MISSING, Dataset, LocalDataset
 from kbr.core.items import fold
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
-from kbr.runtime.arrays import Counts, Ids, Ratios
+from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 
 
 class AnsweredCounts(NamedTuple):
@@ -44,6 +45,15 @@ def blank_rows(data: Dataset, attribute: str) -> int:
     if np.count_nonzero(counts) < 2:
         return 0
     return data.size - int(counts.sum())
+
+
+def is_answered(data: LocalDataset, attributes: Iterable[str]) -> Flags:
+    """Whether each row answers all the columns named."""
+    answered = np.ones(data.size, np.bool_)
+    for attribute in attributes:
+        if blank_rows(data, attribute):
+            answered &= data.column(attribute) != MISSING
+    return answered
 
 
 def blank_conclusions(rules: RuleTable, data: Dataset) -> dict[str, int]:

@@ -202,6 +202,14 @@ class LocalDataset:
         columns: list[NumberColumn | CategoryColumn] = [*self.raw.numbers, *self.raw.categories]
         return {fold(column.name): column for column in columns}
 
+    @classmethod
+    def gathered(cls, data: Dataset) -> "LocalDataset":
+        """Any data set in this process. The parts on a cluster are fetched, and joined in their order."""
+        if isinstance(data, LocalDataset):
+            return data
+        rows, raw = zip(*data.each_part(attrgetter("rows", "raw")), strict=True)
+        return cls(data.vocabulary, Ragged.stacked(rows), data.reading, data.records, RawColumns.stacked(raw))
+
     def take(self, rows: Selection) -> "LocalDataset":
         """Some of the rows, with their typed columns. They no longer lead back to the user's records."""
         return LocalDataset(self.vocabulary, self.rows.take(rows), self.reading, raw=self.raw.take(rows))

@@ -9,6 +9,8 @@ from kbr.applying.retested import Retested
 from kbr.applying.verdicts import RetestVerdict
 from kbr.core.rules import RuleTable
 from kbr.messages.text import counted, listed, percent
+from kbr.render.findings import amount
+from kbr.runtime.arrays import Ratios
 
 _MOST_LINES_OF_A_KIND = 3
 
@@ -19,10 +21,10 @@ def change_columns(retested: Retested, most: int) -> dict[str, list[Any]]:
     columns: dict[str, list[Any]] = {
         "change": [str(RetestVerdict(verdict)) for verdict in retested.verdicts[shown].tolist()]
     }
-    figures = {"was": retested.old.confidence, "now": new.confidence, "expected": new.expected}
-    for name, shares in figures.items():
-        if not np.isnan(shares[shown]).all():
-            columns[name] = [None if np.isnan(share) else percent(share) for share in shares[shown].tolist()]
+    figures = {"was": retested.old.observed, "now": new.observed, "expected": new.expected}
+    for name, values in figures.items():
+        if not np.isnan(values[shown]).all():
+            columns[name] = [_figure(retested, values, rule) for rule in shown.tolist()]
     columns["rows"] = [None if np.isnan(rows) else int(rows) for rows in new.inside.rows[shown].tolist()]
     columns["rule"] = retested.texts(shown)
     return columns
@@ -41,10 +43,20 @@ def change_lines(retested: Retested) -> Iterator[str]:
     if retested.blank_rows:
         blanks = [f"{column} in {counted(rows, 'row')}" for column, rows in retested.blank_rows.items()]
         yield f"Left out the rows in which a conclusion is blank: {listed(blanks)}."
+    if retested.unit is not None:
+        yield f"Evidence is counted in units of {retested.unit}. --unit none counts it in rows."
     if retested.is_size_assumed:
         yield "The rules were saved without counts, so the old data are taken to be as large as the new."
     if retested.claimed is not None:
         yield f"With no old figures, `->` is held to --confidence {retested.claimed:g}. --old gives some."
+
+
+def _figure(retested: Retested, values: Ratios, rule: int) -> str | None:
+    """One rule's figure: an amount for a numeric outcome, or else a percentage. None if unknown."""
+    if np.isnan(values[rule]):
+        return None
+    is_numeric = not (np.isnan(retested.old.mean[rule]) and np.isnan(retested.new.mean[rule]))
+    return amount(values[rule]) if is_numeric else percent(values[rule])
 
 
 def _base_rate_lines(retested: Retested) -> Iterator[str]:
@@ -62,11 +74,11 @@ def _greatest_change(retested: Retested) -> Iterator[str]:
     if verdict > RetestVerdict.STRONGER:
         return
     (rule,) = retested.texts(first)
-    old, new = retested.old.confidence[first].item(), retested.new.confidence[first].item()
-    move = f"at {percent(new)}" if np.isnan(old) else f"from {percent(old)} to {percent(new)}"
-    expected = retested.new.expected[first].item()
-    if verdict == RetestVerdict.GONE and not np.isnan(expected):
-        move += f", where you would expect {percent(expected)}"
+    figures = retested.old.observed, retested.new.observed, retested.new.expected
+    old, new, expected = (_figure(retested, values, first.item()) for values in figures)
+    move = f"at {new}" if old is None else f"from {old} to {new}"
+    if verdict == RetestVerdict.GONE and expected is not None:
+        move += f", where you would expect {expected}"
     yield f"Changed most: {rule} is {verdict}, {move}."
 
 

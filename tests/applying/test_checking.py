@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kbr
-from benchmarks.checking import read_text_table, repairs
+from benchmarks.checking import read_text_table, repairs, with_swapped_values
 
 PLACES = [("N1", "London", "UK"), ("N2", "London", "UK"), ("M1", "Leeds", "UK"), ("P1", "Paris", "FR")]
 CHAIN = "towns: [zip].[*] -> [town].[*]\nlands: [town].[*] -> [land].[*]"
@@ -172,3 +172,15 @@ def test_the_typing_errors_of_the_hospitals_are_repaired(hospital):
     _, precision, recall = repairs(*hospital)
     assert precision >= 0.96
     assert recall >= 0.86
+
+
+def test_valid_values_in_the_wrong_rows_are_repaired(hospital):
+    _, clean = hospital
+    _, precision, recall = repairs(with_swapped_values(clean, 0.03, seed=0), clean)
+    assert precision >= 0.9
+    assert recall >= 0.85
+
+
+def test_the_clean_hospitals_pass(hospital):
+    _, clean = hospital
+    assert repairs(clean, clean).named < 20

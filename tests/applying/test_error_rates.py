@@ -49,3 +49,10 @@ def test_the_rates_hold_from_data_to_verdict(find):
     unchanged, alarms = verdicts(find, 2000, 3, runs=10)
     assert unchanged["held"] >= 0.9 * unchanged.total()
     assert alarms <= 1
+
+
+@pytest.mark.parametrize("find", [rules_in, findings_in])
+def test_repeat_customers_count_once(find):
+    removed, _ = verdicts(find, 2000, 1, runs=10, customers=100)
+    assert removed["held"] <= 3  # Of 30 or 40 verdicts, a rate of 5% gives up to three.
+    assert verdicts(find, 2000, 3, runs=10, customers=100)[1] <= 1

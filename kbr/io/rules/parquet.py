@@ -11,7 +11,7 @@ import pyarrow as pa
 from kbr.core.answered import ANSWERED_COLUMNS, answered_counts
 from kbr.core.arrow import arrow_counts
 from kbr.core.encoding import Encoding
-from kbr.core.items import Item, fold
+from kbr.core.items import Item, escape, fold
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary, gather
 from kbr.io.rules.errors import MalformedError
@@ -58,7 +58,7 @@ class Provenance:
             [item.attribute for item in items],
             [item.value for item in items],
             sorted(words.multi_valued.intersection(fold(item.attribute) for item in items)),
-            encoding and encoding.only([*items, *defining]),
+            encoding and encoding.only([*items, *defining, *_columns_mentioned(rules, encoding)]),
             rules.min_count and int(rules.min_count),
             rules.targeted,
             [place for place, item in enumerate(items) if words.tells_cases_apart(item)],
@@ -120,12 +120,12 @@ def _definitions_behind(rules: RuleTable) -> list[Definition]:
     if not lines:
         return []
     unused = [_parse_definition(line) for line in lines.values()]
-    formulas = _formulas_of(rules)
+    mentions = _mentions(rules)
     needed = {item.key for item in rules.vocabulary.items(rules.item_ids)}
 
     def is_needed(item: Item) -> bool:
         names = item, Item.wildcard(item.attribute)
-        return any(name.key in needed or str(name) in formulas for name in names)
+        return any(name.key in needed or str(name) in mentions for name in names)
 
     used: list[Definition] = []
     while found := [definition for definition in unused if is_needed(definition.defined)]:
@@ -135,11 +135,25 @@ def _definitions_behind(rules: RuleTable) -> list[Definition]:
     return used
 
 
-def _formulas_of(rules: RuleTable) -> str:
-    """The `adjusted_for` formulas of findings, as one text. It is empty for plain rules."""
+def _mentions(rules: RuleTable) -> str:
+    """A text in which findings spell whatever they name, allow for or score by. Plain rules have none."""
     if rules.imported is None or "adjusted_for" not in rules.imported.columns.column_names:
         return ""
-    return " + ".join(map(str, rules.imported.columns["adjusted_for"].unique().to_pylist()))
+    texts = [
+        *rules.vocabulary.spell(rules.item_ids),
+        *rules.imported.columns["adjusted_for"].unique().to_pylist(),
+    ]
+    for outcome in rules.model["outcomes"] if rules.model else ():
+        texts += [str(Item(*item)) for term in outcome["terms"] for item in term["items"]]
+        texts.append(str(Item(*outcome["outcome"])))
+    return " ".join(map(str, texts))
+
+
+def _columns_mentioned(rules: RuleTable, encoding: Encoding) -> list[Item]:
+    """The columns that findings mention: as `[day]`, or by a part of a date, as `[day (month)]`."""
+    text = _mentions(rules)
+    names = (name for name in encoding.columns if f"[{escape(name)}]" in text or f"[{escape(name)} (" in text)
+    return list(map(Item.wildcard, names))
 
 
 def write_parquet_rules(rules: RuleTable, stream: BinaryIO) -> None:

@@ -73,10 +73,14 @@ def workspace_edit(
 
 def completion_list(found: Completions, codec: PositionCodec) -> types.CompletionList:
     edited = range_of(found.span, codec)
-    kinds = {True: types.CompletionItemKind.Field, False: types.CompletionItemKind.EnumMember}
+    kinds = {
+        "attribute": types.CompletionItemKind.Field,
+        "value": types.CompletionItemKind.EnumMember,
+        "keyword": types.CompletionItemKind.Keyword,
+    }
     items = [
-        types.CompletionItem(name, kind=kinds[is_attribute], text_edit=types.TextEdit(edited, text))
-        for name, is_attribute, text in found.offers
+        types.CompletionItem(name, kind=kinds[kind], text_edit=types.TextEdit(edited, text))
+        for name, kind, text in found.offers
     ]
     return types.CompletionList(is_incomplete=found.is_partial, items=items)
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from kbr.core.intervals import as_range
 from kbr.core.items import Item
-from kbr.discovery.features import BLANK_VALUE
 from kbr.discovery.outcome.result import OutcomeDiscovery
 from kbr.discovery.outcome.search import OutcomeSearch
 from kbr.discovery.outcome.selection import MOST_FINDINGS
 from kbr.discovery.records import Finding, OutcomeSummary
 from kbr.messages.text import counted
 from kbr.render.figures import amount, observed_and_expected, odds_of, share, units_of
+from kbr.render.plain import plain_value
 
 _HARDLY_DETECTABLE = 0.75  # A rate that a condition in half of the rows would need.
 
@@ -39,16 +38,7 @@ def in_words(item: Item) -> str:
     """`age is 40 or more`, `income is blank`, `plan is pro` or `tea is present`."""
     if not item.attribute:
         return f"{item.value} is present"
-    if item.value == BLANK_VALUE:
-        return f"{item.attribute} is blank"
-    start, dots, end = item.value.partition("..")
-    interval = as_range(item.value)
-    if not dots or (interval is None and not (start.isalpha() and end.isalpha())):
-        return f"{item.attribute} is {item.value}"
-    if start and end:
-        return f"{item.attribute} is {start} to {end}"
-    more, less = ("later", "earlier") if interval and interval.of_dates else ("more", "less")
-    return f"{item.attribute} is {start} or {more}" if start else f"{item.attribute} is {end} or {less}"
+    return f"{item.attribute} is {plain_value(item)}"
 
 
 def outcome_headline(discovery: OutcomeDiscovery) -> str:

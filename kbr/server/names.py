@@ -44,9 +44,8 @@ class DataNames:
         items += (group.item for group in run.knowledge.listed_groups)
         columns = [Item.wildcard(item.attribute) for item in items if item.attribute]
         if isinstance(run.data, LocalDataset):  # A column that describes whole baskets may have no items.
-            columns += (
-                Item.wildcard(each.name) for each in (*run.data.raw.numbers, *run.data.raw.categories)
-            )
+            columns += (Item.wildcard(each.name) for each in run.data.raw.numbers)
+            columns += (Item.wildcard(each.name) for each in run.data.raw.categories)
             items += (Item(each.name, label) for each in run.data.raw.categories for label in each.labels)
         self._items = list(dict.fromkeys([*columns, *items]))
         self._by_key: dict[str, list[Item]] = defaultdict(list)
@@ -121,10 +120,11 @@ def _items_in(spelled: str) -> list[Item]:
     return [item for term in parse_terms(spelled.strip()) for item in term.items]
 
 
-def spell_question(first: str, second: str, names: DataNames, numeric_outcome: Item | None) -> str:
+def spell_question(first: str, second: str, names: DataNames, outcomes: Sequence[Item]) -> str:
     """The rule that the two fields of a question ask about. The first may also hold the whole rule.
 
-    A rule is about values, so a column's name is unclear, unless it concludes the `numeric_outcome`.
+    A rule is about values, so a column's name is unclear, unless it stands for one of the run's `outcomes`.
+    If there is just one of those, the second field may be empty.
     """
     if "[" in first and _ARROW.search(first):
         rule = rule_in(first)
@@ -135,10 +135,12 @@ def spell_question(first: str, second: str, names: DataNames, numeric_outcome: I
         return format_rule(left, right, rule.negated)
     if _ARROW.search(first):
         first, second = _ARROW.split(first, maxsplit=1)
-    if not (first.strip() and second.strip()):
-        raise InputError("Pick a name in each of the two fields.")
     left, right = names.resolve_all(first), names.resolve_all(second)
-    for item in [*left, *(item for item in right if item != numeric_outcome)]:
+    if len(outcomes) == 1 and right in ([], [Item.wildcard(outcomes[0].attribute)]):
+        right = list(outcomes)
+    if not (left and right):
+        raise InputError("Pick a name in each of the two fields.")
+    for item in [*left, *(item for item in right if item not in outcomes)]:
         if item.is_wildcard:
             message = f"“{item.attribute}” is a column. Pick one of its values:"
             raise UnclearNameError(message, item.attribute, names.values_of(item))

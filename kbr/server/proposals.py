@@ -9,7 +9,8 @@ from kbr.core.items import Item
 from kbr.discovery.records import Finding
 from kbr.messages.text import counted, percent
 from kbr.options.suggesting import SuggestOptions
-from kbr.render.report.marks import column_of, lines_for_finding
+from kbr.render.report.finding_marks import lines_for_finding
+from kbr.render.report.marks import column_of
 from kbr.render.report.packing import Json
 from kbr.run import Run
 
@@ -49,7 +50,7 @@ def proposals_for_findings(run: Run) -> Json:
     if not run.mining.target:
         proposals += _common_causes(findings)
     proposals += (
-        _Proposal(lines_for_finding(finding), f"It states finding {number}.")
+        _Proposal(lines_for_finding(finding, run), f"It states finding {number}.")
         for number, finding in enumerate(findings, 1)
     )
     heading = f"Proposals for the {counted(len(findings), 'finding')}. Accept only what you knew already."

@@ -26,7 +26,9 @@ def form_of(options: RunOptions, kind: ViewKind, is_mined: bool) -> Json:
     """
     group = _option_group(options, kind)
     specs, given = {spec.name: spec for spec in fields(group)}, group.given()
-    defaults = _MINING_DEFAULTS if is_mined else {}
+    defaults: dict[str, float] = _MINING_DEFAULTS if is_mined else {}
+    if kind == "findings":
+        defaults = {"max_length": options.discovering.most_items}
     thresholds = [
         {
             "name": name,

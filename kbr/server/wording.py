@@ -55,6 +55,7 @@ PHRASES = {
     "suggest.hide": "Hide",
     "columns.none": "These data are lists of items, so they have no columns.",
     "columns.roleOf": "The role of {name}",
+    "why.looking": "Working out the answer…",
     "why.title": "About this rule",
     "why.none": "There is no answer",
     "rows.heading": "The rows behind it",

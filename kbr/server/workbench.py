@@ -2,14 +2,15 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import PurePath
 
 from kbr.api.discovering import FindingExplanation
 from kbr.api.explaining import explain
 from kbr.authoring.drafts import Draft
 from kbr.core.encoding import Role
-from kbr.core.items import Item
 from kbr.core.rules import RuleTable
+from kbr.discovery.outcome.targets import outcomes_named
 from kbr.explain.why.naming import rule_in, table_of
 from kbr.knowledge.lines import split_lines
 from kbr.messages.errors import OptionError
@@ -154,19 +155,21 @@ class Workbench:
         return self._data_names().offered()
 
     def spell_rule(self, first: str, second: str) -> str:
-        """The rule between two typed names. With a target, the second may be left out."""
-        names, target = self._data_names(), settings.target_text(self.runs.options["findings"])
-        is_about_target = bool(target) and second.strip() in ("", target)
-        if is_about_target:
-            second = target
-        return spell_question(first, second, names, self._numeric_column(second) if is_about_target else None)
+        """The rule between two typed names. If the run has one outcome, the second name may be left out."""
+        run = self._run("findings")
+        outcomes = (
+            outcomes_named(run.mining.target, run.feature_table)
+            if self._has_data and run.mining.target
+            else []
+        )
+        return spell_question(first, second, self._data_names(), outcomes)
 
     def why(self, kind: ViewKind, rule: str) -> Json:
         """A mined rule as the data for its dialog, and any other in the words of `kbr why`."""
         with self._jobs[kind].turn():
             run = self._run(kind)
             if kind == "findings":
-                words = str(FindingExplanation(rule, run))
+                words = _why_finding(rule, run)
             else:
                 asked = table_of(rule_in(rule), run.vocabulary, self.title)
                 index = int(run.pruning.rules.places_of(asked)[0])
@@ -229,12 +232,20 @@ class Workbench:
             self._names = run, DataNames(run)
         return self._names[1]
 
-    def _numeric_column(self, name: str) -> Item | None:
-        """The wildcard of the column with this name, if it holds numbers."""
-        column = self._run("findings").dataset.typed_column(name) if self._has_data else None
-        return Item.wildcard(column.name) if column and column.role == "number" else None
-
     def _draft(self, text: str) -> Draft:
         """The editor's text in place of the file, together with the other knowledge."""
         path = self.file.path
         return Draft(path, {os.path.realpath(path): text}, self._run("rules"), self.runs.knowledge_paths)
+
+
+def _why_finding(rule: str, run: Run) -> str:
+    """Why a rule is a finding or is none. A pair that is not about the run's outcome is judged without it."""
+    asked = rule_in(rule)
+    outcomes = [summary.outcome for summary in run.discovery.outcomes]
+    if len(asked.antecedent) == 1 and asked.antecedent[0] in outcomes and not asked.negated:
+        asked = replace(asked, antecedent=asked.consequent, consequent=asked.antecedent)
+    explanation = FindingExplanation(asked, run)
+    if explanation.status != "off-target":
+        return str(explanation)
+    untargeted = run.using(replace(run.options.mining, target=()))
+    return f"With no outcome picked, {FindingExplanation(rule, untargeted)}"

@@ -1,5 +1,6 @@
 """The server without a browser: whom it answers, and what it writes."""
 
+import io
 import signal
 import socket
 import subprocess
@@ -7,6 +8,7 @@ import sys
 from urllib.parse import urlsplit
 
 import httpx
+import pandas as pd
 import pytest
 
 from kbr.server.requests import MAX_BODY_MB
@@ -133,6 +135,24 @@ def test_a_change_of_settings_is_taken_back_whole(asker):
     assert ask("state").json()["settings"]["rules"]["target"] == "left = yes"
     ask("restore", number=number)
     assert ask("state").json()["settings"] == before
+
+
+def test_with_an_outcome_any_pair_is_still_answered(asker):
+    ask = asker()
+    ask("configure", kind="findings", values={"target": "left"})
+    assert ask("spell_rule", first="club = Harbour", second="").json() == "[club].[Harbour] -> [left].[yes]"
+    answer = ask("why", kind="findings", rule="[plan].[student] -> [billing].[monthly]").json()
+    assert answer["headline"].startswith("With no outcome picked, [plan].[student] -> [billing].[monthly] is")
+    assert "known from" in answer["headline"]
+
+
+def test_the_rows_of_a_finding_on_a_number(asker, examples):
+    ask, members = asker(), pd.read_csv(examples / "members.csv")
+    text = ask("rows_file", rule="[age].[47..], [club].[Harbour] -> [visits].[*]", which="group").json()[
+        "text"
+    ]
+    expected = members[(members.age >= 47) & (members.club == "Harbour")]
+    assert pd.read_csv(io.StringIO(text)).member.tolist() == expected.member.tolist()
 
 
 def test_messages_name_controls_and_not_flags(asker):

@@ -58,12 +58,13 @@ def test_every_name_that_is_offered_means_itself(rows):
 
 def test_a_question_is_spelled_from_either_field():
     names, rule = DataNames(Run(PEOPLE)), "[sex].[Male], [paid].[no] -> [left].[yes]"
-    assert spell_question("sex = Male, paid = no", "left = yes", names, None) == rule
-    assert spell_question("male, paid no -> left yes", "", names, None) == rule
+    assert spell_question("sex = Male, paid = no", "left = yes", names, []) == rule
+    assert spell_question("male, paid no -> left yes", "", names, []) == rule
     assert (
-        spell_question("[sex].[male] -> not [left].[yes]", "", names, None)
+        spell_question("[sex].[male] -> not [left].[yes]", "", names, [])
         == "[sex].[Male] -> not [left].[yes]"
     )
-    assert spell_question("male", "age", names, Item.wildcard("age")) == "[sex].[Male] -> [age].[*]"
+    assert spell_question("male", "age", names, [Item.wildcard("age")]) == "[sex].[Male] -> [age].[*]"
+    assert spell_question("male, paid no", "", names, [Item("left", "yes")]) == rule
     with pytest.raises(UnclearNameError, match="is a column"):
-        spell_question("male", "left", names, None)
+        spell_question("male", "left", names, [])

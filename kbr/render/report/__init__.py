@@ -5,5 +5,5 @@ the data from which the scripts in `assets/` draw the long lists. `page.py` wrap
 workbench shows the same views, one after another.
 
 Python decides every word (`wording.py`, `accounts.py`, `opening.py`) and the line that a mark writes
-(`marks.py`). The scripts search, sort and draw.
+(`marks.py`, `finding_marks.py`). The scripts search, sort and draw.
 """

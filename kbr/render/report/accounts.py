@@ -8,7 +8,7 @@ from functools import cached_property
 from kbr.discovery.records import Finding
 from kbr.messages.text import counted, listed
 from kbr.render.figures import amount, observed_and_expected, share, units_of
-from kbr.render.report.plain import plain_item, plain_items
+from kbr.render.plain import plain_item, plain_items
 
 # An overlap is worth a sentence from this share of a finding's rows.
 _NOTABLE_OVERLAP = 0.2
@@ -71,7 +71,8 @@ class FindingAccount:
             text = f"In the {group}, {outcome} averages {observed}"
         else:
             text = f"{finding.cases:,} of {group} have {outcome}. That is {observed}"
-        return f"{text}, against {expected} in like {self.noun}s." if expected else f"{text}."
+        others = "the other" if finding.gives_away else "like"
+        return f"{text}, against {expected} in {others} {self.noun}s." if expected else f"{text}."
 
     @property
     def remarks(self) -> list[str]:
@@ -171,17 +172,15 @@ class FindingAccount:
     def _overlaps(self) -> str | None:
         """Which earlier findings hold many of the same rows, the largest overlap first."""
         coverage = self.finding.coverage
-        overlaps = sorted(zip(self.finding.overlaps, self.earlier_numbers, strict=False), key=lambda o: -o[0])
-        parts = [
-            f"{rows:,} are also in finding {number}"
-            for rows, number in overlaps
-            if rows >= _NOTABLE_OVERLAP * coverage
-        ]
-        if not parts:
+        shared_rows = dict(zip(self.earlier_numbers, self.finding.overlaps, strict=False))
+        numbers = [number for number, rows in shared_rows.items() if rows >= _NOTABLE_OVERLAP * coverage]
+        numbers.sort(key=lambda number: -shared_rows[number])
+        if not numbers:
             return None
-        return (
-            f"The groups overlap: of these {counted(coverage, self.noun)}, {listed(parts, _MOST_OVERLAPS)}."
-        )
+        if shared_rows[numbers[0]] == coverage:
+            return f"All of its {self.noun}s are also in finding {numbers[0]}."
+        parts = [f"{shared_rows[number]:,} with finding {number}" for number in numbers]
+        return f"The groups overlap: of its {self.noun}s, it shares {listed(parts, _MOST_OVERLAPS)}."
 
     @property
     def profile_caption(self) -> str:

@@ -9,14 +9,15 @@ from kbr.core.items import Item
 from kbr.discovery.records import Finding, Status
 from kbr.messages.text import counted, printable
 from kbr.render.findings import telling_variants
+from kbr.render.plain import plain_item, plain_value, row_noun
 from kbr.render.report.accounts import FindingAccount
-from kbr.render.report.marks import lines_for_finding, mark_context
+from kbr.render.report.finding_marks import lines_for_finding
+from kbr.render.report.marks import mark_context
 from kbr.render.report.names import name_checksums
 from kbr.render.report.opening import OpeningPart, opening_for_outcome, opening_without_target
 from kbr.render.report.packing import Json, Numbering, packed_items, packed_outcome, packed_statements
 from kbr.render.report.page import View
 from kbr.render.report.pictures import AxisScale, ProfilePlot, profile_plot, shared_scale
-from kbr.render.report.plain import plain_item, plain_value, row_noun
 from kbr.render.report.run_description import RunDescription
 from kbr.render.report.templating import render
 from kbr.render.report.wording import FINDING_OUTCOMES
@@ -163,7 +164,9 @@ def _payload(
             _packed_account(account, title, places, statement_numbers)
             for account, title in zip(accounts, titles, strict=True)
         ],
-        "markLines": ["\n".join(lines_for_finding(each)) if each.status in _NEWS else "" for each in records],
+        "markLines": [
+            "\n".join(lines_for_finding(each, run)) if each.status in _NEWS else "" for each in records
+        ],
         "links": [
             {"variables": list(map(printable, link.variables)), "statement": statement_numbers[link.label]}
             for link in run.discovery.links

@@ -12,7 +12,6 @@ import numpy as np
 from kbr.core.items import Item, escape, format_items
 from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
-from kbr.discovery.records import Finding
 from kbr.io.columns import rule_texts
 from kbr.io.knowledge import read_text
 from kbr.knowledge.lines import split_lines
@@ -22,7 +21,7 @@ from kbr.messages.text import percent
 from kbr.render.report.packing import Json
 
 # From this confidence up, a marked rule is written as a law, with `->`. Below it, it is a tendency, with `~`.
-_LAW_CONFIDENCE = 0.8
+LAW_CONFIDENCE = 0.8
 
 # The first line of a download, by which a later report knows the file under any name.
 DOWNLOAD_HEADER = "# Marked as known in a report of kbr."
@@ -38,32 +37,11 @@ def lines_for_rules(rules: RuleTable) -> list[str]:
     lines = rule_texts(rules).to_pylist()
     confidences, lengths = rules.measure("confidence"), rules.sets.lengths
     is_pair = (lengths[rules.antecedent] == 1) & (lengths[rules.consequent] == 1) & ~rules.is_negated
-    weak_pairs = np.flatnonzero(is_pair & (confidences < _LAW_CONFIDENCE))
+    weak_pairs = np.flatnonzero(is_pair & (confidences < LAW_CONFIDENCE))
     for place, rule in zip(weak_pairs.tolist(), rules.take(weak_pairs).rules(), strict=True):
-        lines[place] = _tendency(rule.antecedent, rule.consequent)
-    comment = cache(_confidence_comment)  # Many rules share a confidence.
+        lines[place] = tendency(rule.antecedent, rule.consequent)
+    comment = cache(confidence_comment)  # Many rules share a confidence.
     return [line + comment(confidence) for line, confidence in zip(lines, confidences.tolist(), strict=True)]
-
-
-def lines_for_finding(finding: Finding) -> list[str]:
-    """The lines that a mark on a finding writes, so that `discover` lists nothing in its place next time.
-
-    A finding may stand for whole columns, with variants or a cut that could as well be another. Its mark then
-    links the columns. One that nearly always holds is also stated as a law.
-    """
-    if finding.members:
-        return [going_together(finding.members)]
-    confidence = finding.confidence or 0.0
-    is_law = confidence >= _LAW_CONFIDENCE and not (finding.negated or finding.is_numeric)
-    law = [f"{finding}{_confidence_comment(confidence)}"] if is_law else []
-    has_cut = any(item.attribute and ".." in item.value for item in finding.antecedent + finding.consequent)
-    if finding.variants or finding.profile or has_cut:
-        link = _tendency(map(column_of, finding.antecedent), map(column_of, finding.consequent))
-        return [*law, link] if law else [f"{link}  # such as {finding}"]
-    if finding.is_numeric:
-        return [_tendency(finding.antecedent, finding.consequent)]
-    tendency = _tendency(finding.antecedent, finding.consequent, finding.negated)
-    return law or [tendency + _confidence_comment(confidence)]
 
 
 def column_of(item: Item) -> Item:
@@ -75,7 +53,7 @@ def going_together(items: Sequence[Item]) -> str:
     """The tendency that links every two of these items or columns."""
     if len(items) > 2 and are_alternatives(items):
         return f"together {any_of(items)}"
-    return _tendency(items[:-1], items[-1:])
+    return tendency(items[:-1], items[-1:])
 
 
 def are_alternatives(items: Sequence[Item]) -> bool:
@@ -89,12 +67,13 @@ def any_of(items: Sequence[Item]) -> str:
     return f"[{escape(items[0].attribute)}].[{values}]" if items[0].attribute else f"[{values}]"
 
 
-def _tendency(left: Iterable[Item], right: Iterable[Item], negated: bool = False) -> str:
+def tendency(left: Iterable[Item], right: Iterable[Item], negated: bool = False) -> str:
+    """The statement that two sides go together or, if `negated`, avoid each other."""
     sign = "~ not" if negated else "~"
     return f"{format_items(dict.fromkeys(left))} {sign} {format_items(right)}"
 
 
-def _confidence_comment(confidence: float) -> str:
+def confidence_comment(confidence: float) -> str:
     """The comment for the end of a mark's line. It is empty for a rule that was saved without figures."""
     return "" if math.isnan(confidence) else f"  # confidence {percent(confidence)}"
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from kbr.discovery.records import OutcomeSummary
 from kbr.messages.text import counted
 from kbr.render.figures import amount, share
+from kbr.render.plain import plain_item
 from kbr.render.report.accounts import FindingAccount
-from kbr.render.report.plain import plain_item
 
 _MOST_HIGHLIGHTS = 3
 

@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+from kbr.core.items import Item
 from kbr.discovery.records import OutcomeProfile
+from kbr.render.plain import plain_value
 from kbr.render.report.accounts import FindingAccount
 
 
@@ -71,7 +73,7 @@ def profile_plot(profile: OutcomeProfile, account: FindingAccount) -> ProfilePlo
         for place, (before, after) in enumerate(pairwise(bands), 1)
         if before.is_inside != after.is_inside
     ]
-    first, last = bands[0].label.split("..")[0], bands[-1].label.split("..")[-1]
+    first, last = (plain_value(Item(profile.column, band.label)) for band in (bands[0], bands[-1]))
     return ProfilePlot(bars, cuts, first, last, account.format(scale.high))
 
 

@@ -33,8 +33,9 @@ export class Questions {
   async askAbout(first, second) {
     const remark = byId("ask-remark");
     try {
-      this.dialog.open(addressOf(await ask("spell_rule", { first, second })));
+      const rule = await ask("spell_rule", { first, second });
       fill(remark);
+      this.dialog.open(addressOf(rule));
     } catch (error) {
       fill(
         remark,
@@ -73,7 +74,9 @@ export class Questions {
    * @returns {Promise<Answer>}
    */
   async serverAnswer(rule) {
-    const { data, headline, evidence } = await ask("why", { rule, kind: this.currentKind() });
+    fill(byId("ask-remark"), note(phrase("why.looking")));
+    const answer = ask("why", { rule, kind: this.currentKind() }).finally(() => fill(byId("ask-remark")));
+    const { data, headline, evidence } = await answer;
     if (data) return detailOf(new Listing(data).rules[0], this.results);
     return { title: phrase("why.title"), body: [sentence(headline), html("pre", {}, evidence)] };
   }

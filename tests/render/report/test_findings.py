@@ -51,6 +51,8 @@ def test_the_pictures_show_the_figures(browser, gym, report):
     page.pointer().move_to_element(page.reach(".map li", "age")).perform()
     page.find(".map .known .lit")
     page.shows(".map .found .lit", [])
+    injected = "document.head.append(Object.assign(document.createElement('script'), {text: 'ran = 1'}))"
+    assert page.run(f"({injected}, window.ran)") is None  # The policy allows only the page's own scripts.
     page.resize(PHONE)
     assert page.cut_off() == []
     page.click(".finding .actions a")

@@ -4,21 +4,24 @@ from collections.abc import Iterable
 
 from kbr.core.intervals import as_range
 from kbr.core.items import Item
+from kbr.discovery.features import BLANK_VALUE
 
 
 def plain_value(item: Item) -> str:
-    """An item's value, with a range in words: `up to 3`, `30 to 39`, `65 or more`."""
-    if item.attribute and item.value == "?":
-        return "blank"
-    if not (item.attribute and as_range(item.value)):
+    """A value, with a range in words: `3 or less`, `30 to 39`, `Jun to Aug`, `2024-06-01 or later`."""
+    if not item.attribute:
         return item.value
-    low, _, high = item.value.partition("..")
-    if not low:
-        return f"up to {high}"
-    if not high:
-        is_date = "-" in low[1:]
-        return f"{low} or later" if is_date else f"{low} or more"
-    return f"{low} to {high}"
+    if item.value == BLANK_VALUE:
+        return "blank"
+    start, dots, end = item.value.partition("..")
+    interval = as_range(item.value)
+    is_range = dots and (interval is not None or (start.isalpha() and end.isalpha()))
+    if not is_range:
+        return item.value
+    if start and end:
+        return f"{start} to {end}"
+    more, less = ("later", "earlier") if interval and interval.of_dates else ("more", "less")
+    return f"{start} or {more}" if start else f"{end} or {less}"
 
 
 def plain_item(item: Item) -> str:

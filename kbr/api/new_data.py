@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from kbr.applying.measurable import Measurable, measurable
 from kbr.applying.missing import source_column
-from kbr.core.dataset import LocalDataset
 from kbr.core.items import Item
 from kbr.core.recounting import require_columns
 from kbr.core.rules import RuleTable
-from kbr.discovery.table import FeatureTable
+from kbr.discovery.table import FeatureTable, derived_items
 from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.extension import shaping
 from kbr.knowledge.statements import Law, Statement
@@ -33,17 +32,20 @@ def counted_in(run: Run, saved: RuleTable) -> RuleTable:
     return counted
 
 
-def features_in(run: Run, findings: RuleTable, needed: Sequence[Item]) -> FeatureTable:
-    """The run's data as features, read as the old data were. They must have the `needed` columns."""
+def features_in(
+    run: Run, findings: RuleTable, needed: Sequence[Item], wanted: Sequence[Item] = ()
+) -> FeatureTable:
+    """The run's data as features, read as the old data were.
+
+    They must have the columns of the `needed` items, and may have those of the `wanted` ones.
+    """
     needed = list(map(source_column, needed))
     binning = binning_for(run.knowledge, (), ())
-    binning = binning._replace(names=binning.names.union(needed), encoding=encoding_behind(findings))
+    binning = binning._replace(names=binning.names.union(needed, wanted), encoding=encoding_behind(findings))
     loader = Loader(run.backend, run.source, None, run.options.reading)
     data = as_data(loader.under(binning, shaping(run.knowledge, run.options.reading.level)))
     require_columns(data, needed)
-    return FeatureTable(
-        LocalDataset.gathered(data), frozenset(each.defined for each in run.knowledge.definitions.values())
-    )
+    return FeatureTable.of(data, derived_items(run.knowledge, data.vocabulary))
 
 
 def measurable_in(run: Run, statements: Sequence[Statement]) -> Measurable:

@@ -16,6 +16,7 @@ from kbr.applying.checking import check_rows
 from kbr.applying.measurable import Measurable, empty_columns
 from kbr.applying.rows import FoundRows, find_rows
 from kbr.core.dataset import Dataset
+from kbr.core.items import format_items
 from kbr.core.rules import Rule
 from kbr.io.output import format_of, write_records
 from kbr.knowledge.reading import parse_statement
@@ -94,7 +95,7 @@ class RowList(ListedRows):
     """The rows of the run's data that hold one rule or, if `broken`, that break it."""
 
     def __init__(self, run: Run, rule: str | Rule | Statement, broken: bool = False) -> None:
-        statement = parse_statement(str(rule).strip(), "<rule>")
+        statement = parse_statement(_text_of(rule), "<rule>")
         if not isinstance(statement, Law | Tendency):
             raise OptionError(f"Only a rule has rows, and {rule} is none. Write it with `->`.")
         measured = measurable_in(run, [statement])
@@ -173,6 +174,13 @@ def rows_in(
     if reference is not None or run.options.group(CheckOptions).given():
         raise OptionError("--reference and --fail-above are for a check of the data. Give -k, and no rule.")
     return RowList(run, rule, broken)
+
+
+def _text_of(rule: str | Rule | Statement) -> str:
+    """A rule in the language. A finding about a number takes `~`, as `-> [x].[*]` is a dependency."""
+    if isinstance(rule, Rule) and any(item.is_wildcard for item in rule.consequent):
+        return f"{format_items(rule.antecedent)} ~ {format_items(rule.consequent)}"
+    return str(rule).strip()
 
 
 def _trusted_rows(run: Run, laws: list[Statement]) -> Dataset:

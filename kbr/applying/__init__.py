@@ -7,6 +7,7 @@ There is one entry point for each command:
   `verdicts.py` decides.
 - `rows` lists the rows that hold or break a rule (`rows.py`), or checks the data against all laws and names
   the wrong cells (`checking.py`). `clauses.py` tests a statement on each row.
+- `score` gives each row the rate or mean that findings lead one to expect (`scoring.py`).
 - `recommend` proposes items for each basket (`recommending.py`), with a prefix tree of the rules' conditions.
 
 Nothing here reads a file. The modules of `kbr.api` do that, and pass in data sets and tables of rules.

@@ -1,12 +1,22 @@
 """Rows seen as cells of columns, some of which can be changed on trial."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from kbr.core.dataset import LocalDataset
-from kbr.core.items import fold
+from kbr.core.items import Item, fold
+from kbr.discovery.table import FeatureTable
 from kbr.runtime.arrays import Flags, Ids, Selection
+
+
+@dataclass(frozen=True)
+class DateParts:
+    """Some months, weekdays or hours of a date column, such as `[day (month)].[Jun..Aug]`."""
+
+    items: tuple[Item, ...]
 
 
 class ItemCells:
@@ -34,6 +44,14 @@ class ItemCells:
         ):
             return np.isin(self.column(attribute), items, kind="table")
         return self.data.holding_any(items)
+
+    def holding_date_parts(self, parts: DateParts) -> Flags:
+        """Whether the date of each row falls in any of the parts."""
+        return np.any([self._features.holding_all([item]) for item in parts.items], axis=0)
+
+    @cached_property
+    def _features(self) -> FeatureTable:
+        return FeatureTable(self.data)
 
     def with_column(self, attribute: str, values: Ids) -> "ItemCells":
         """The same rows with other values in one column."""

@@ -66,7 +66,9 @@ def check_rows(
 ) -> CheckedData:
     """Check the rows of `data` against laws. Dependencies take their values from `trusted` rows, if given."""
     atoms = Atoms(data.vocabulary, knowledge)
-    owned = [(place, clause) for place, each in enumerate(statements) for clause in clauses_of(each, atoms)]
+    owned = [
+        (place, clause) for place, each in enumerate(statements) for clause in clauses_of(each, atoms, data)
+    ]
     clauses = [_with_folded_columns(stated.clause) for _, stated in owned]
     derived = [Clause((), (), dependency=pair) for pair in derived_dependencies(clauses)]
 
@@ -77,7 +79,9 @@ def check_rows(
         columns = dict.fromkeys(column for clause in clauses for column in clause.dependency)
         reference = ReferenceRows(trusted, data.vocabulary, list(columns))
         trusted_atoms = Atoms(trusted.vocabulary, knowledge)
-        over_trusted = [stated.clause for each in statements for stated in clauses_of(each, trusted_atoms)]
+        over_trusted = [
+            stated.clause for each in statements for stated in clauses_of(each, trusted_atoms, trusted)
+        ]
         tables = reference.fit([*over_trusted, *derived])
         fitted = [
             replace(own, usual=table.usual) for own, table in zip([*clauses, *derived], tables, strict=True)
@@ -99,7 +103,7 @@ def check_rows(
     is_unseen = None if reference is None else reference.unseen_items
     parts = data.each_part(partial(_test_part, tests, len(statements), is_unseen))
     suspects = gather_rows(data, statements, [rows for rows, _ in parts])
-    cells = ItemCells(LocalDataset(data.vocabulary, suspects.items, data.reading))
+    cells = ItemCells(LocalDataset(data.vocabulary, suspects.items, data.reading, raw=suspects.raw))
     blamed = blame([*(test.voter for test in tests), *derived_voters], cells)
     breaches = _BreachNamer(cells, blamed, reference).breaches(tests, statements)
     found, breaches = _only_with_breaches(suspects, breaches)
@@ -258,6 +262,7 @@ def _only_with_breaches(suspects: FoundRows, breaches: Breaches) -> tuple[FoundR
         rows=suspects.rows[kept],
         weights=suspects.weights[kept],
         items=suspects.items.take(kept),
+        raw=suspects.raw.take(kept),
         found_by=Ragged.grouped(places, arrays.statements, len(kept)).as_sets(),
     )
     return found, replace(breaches, arrays=arrays._replace(rows=places))

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.applying.cells import ItemCells
+from kbr.applying.cells import DateParts, ItemCells
+from kbr.applying.terms import TermMeanings
 from kbr.applying.usual_values import NO_VALUE, UsualValues
 from kbr.core.dataset import Dataset, LocalDataset, Tally
 from kbr.core.items import format_rule
 from kbr.knowledge.grounding import Atoms
-from kbr.knowledge.statements import Law, Statement, Term
+from kbr.knowledge.statements import Law, Statement, Tendency, Term
 from kbr.runtime.arrays import Flags, Indices
 
 # One side of a clause. A row holds it if it has an item of each tuple.
-ItemChoices = tuple[tuple[int, ...], ...]
+ItemChoices = tuple[tuple[int, ...] | DateParts, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +32,11 @@ class Clause:
     negated: bool = False
     dependency: tuple[str, ...] = ()  # Of a dependency: the columns with a `*`, of which b is the last.
     usual: UsualValues | None = None  # Of a dependency, once it has been `fitted`.
+    lacking: tuple[int, ...] = ()  # The items of which a row must hold none, as after `not` or for a blank.
 
     def covers(self, cells: ItemCells) -> Flags:
         """Whether each row holds the left side."""
-        covered = _holding(self.left, cells)
+        covered = self._meets_conditions(cells)
         for column in self.dependency[:-1]:
             covered &= cells.column(column) >= 0
         return covered
@@ -57,8 +59,12 @@ class Clause:
 
     def tally(self, cells: ItemCells) -> Tally:
         """The combinations of a dependency's columns, in the rows that hold its other conditions."""
-        rows = _holding(self.left, cells) if self.left else slice(None)
+        rows = self._meets_conditions(cells) if self.left or self.lacking else slice(None)
         return Tally.of([cells.column(column)[rows] for column in self.dependency])
+
+    def _meets_conditions(self, cells: ItemCells) -> Flags:
+        meets = _holding(self.left, cells)
+        return meets & ~cells.holding_any(self.lacking) if self.lacking else meets
 
 
 class StatedClause(NamedTuple):
@@ -70,35 +76,42 @@ class StatedClause(NamedTuple):
     clause: Clause
 
     def __str__(self) -> str:
-        return format_rule(self.left, self.right, self.clause.negated)
+        return format_rule(self.left, self.right, self.statement.negated)
 
 
-def clauses_of(statement: Statement, atoms: Atoms) -> Iterator[StatedClause]:
-    """Split a statement into its clauses. Their dependencies have yet to be fitted."""
-
-    def choices(terms: Sequence[Term]) -> ItemChoices:
-        return tuple(map(atoms.matching, terms))
-
+def clauses_of(statement: Statement, atoms: Atoms, data: Dataset) -> Iterator[StatedClause]:
+    """Split a statement into its clauses, over the items of `data`. Dependencies have yet to be fitted."""
+    terms = TermMeanings(atoms, data)
     directions = [(statement.left, statement.right)]
     if isinstance(statement, Law) and statement.both_ways:
         directions.append((statement.right, statement.left))
     for left, right in directions:
-        if statement.negated:
-            yield StatedClause(statement, left, right, Clause(choices(left), choices(right), negated=True))
+        # A tendency towards a whole column, such as a finding about a number, asks only for some value there.
+        is_about_a_column = isinstance(statement, Tendency) and right[0].is_wildcard
+        if statement.negated and not is_about_a_column:
+            yield StatedClause(statement, left, right, _plain_clause(terms, left, right, negated=True))
             continue
         for term in right:
-            if term.is_wildcard:
-                conditions = [each for each in left if not each.is_wildcard]
-                columns = tuple(each.attribute for each in (*left, term) if each.is_wildcard)
-                clause = Clause(choices(conditions), (), dependency=columns)
+            if term.is_wildcard and not is_about_a_column:
+                determinants = [each for each in left if each.is_wildcard and not terms.is_absence(each)]
+                clause = _plain_clause(terms, [each for each in left if each not in determinants], [], False)
+                clause = replace(clause, dependency=tuple(each.attribute for each in (*determinants, term)))
             else:
-                clause = Clause(choices(left), choices([term]))
+                clause = _plain_clause(terms, left, [term], negated=False)
             yield StatedClause(statement, left, [term], clause)
+
+
+def _plain_clause(terms: TermMeanings, left: Sequence[Term], right: Sequence[Term], negated: bool) -> Clause:
+    lacking = sorted({item for term in left if terms.is_absence(term) for item in terms.items_of(term)})
+    conditions = tuple(terms.choice_of(term) for term in left if not terms.is_absence(term))
+    concludes_a_blank = len(right) == 1 and terms.is_absence(right[0])
+    conclusions = tuple(map(terms.choice_of, right))
+    return Clause(conditions, conclusions, negated != concludes_a_blank, lacking=tuple(lacking))
 
 
 def fitted_clauses(statements: Sequence[Statement], atoms: Atoms, data: Dataset) -> list[StatedClause]:
     """The clauses of some statements, with their dependencies fitted to `data`."""
-    stated = [clause for statement in statements for clause in clauses_of(statement, atoms)]
+    stated = [clause for statement in statements for clause in clauses_of(statement, atoms, data)]
     fitted = fit_dependencies([each.clause for each in stated], data)
     return [each._replace(clause=clause) for each, clause in zip(stated, fitted, strict=True)]
 
@@ -129,5 +142,5 @@ def _tallies(clauses: Sequence[Clause], part: LocalDataset) -> list[Tally]:
 def _holding(side: ItemChoices, cells: ItemCells) -> Flags:
     held = np.ones(cells.size, np.bool_)
     for items in side:
-        held &= cells.holding_any(items)
+        held &= cells.holding_date_parts(items) if isinstance(items, DateParts) else cells.holding_any(items)
     return held

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kbr.applying.missing import source_column
+from kbr.applying.terms import TermMeanings
 from kbr.core.dataset import Dataset
-from kbr.core.items import fold
+from kbr.core.items import Item, fold
 from kbr.core.recounting import require_columns
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.names import unmatched
@@ -34,10 +36,11 @@ def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Data
     # A law about whole columns speaks of the data, so a column that it lacks is never a linking item.
     linking = {(attribute, value) for attribute, value in concluded & given if value}
     atoms = Atoms(data.vocabulary, knowledge)
+    meanings = TermMeanings(atoms, data)
 
     def is_lacking(term: Term) -> bool:
         has_column = bool(term.attribute) and bool(data.vocabulary.values_of(term.attribute))
-        return not has_column and not atoms.matching(term)
+        return not (has_column or atoms.matching(term) or meanings.is_part_of_a_date(term))
 
     def is_link(term: Term) -> bool:
         return is_lacking(term) and any(item.key in linking for item in term.items)
@@ -54,7 +57,7 @@ def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Data
     if skipped:
         labels = listed([statement.label for statement in skipped])
         notes.append(f"Not measured, since the data lack an item that links them: {labels}")
-    return Measurable(data, usable, tuple(notes), _warnings_about(usable, knowledge, data), skipped)
+    return Measurable(data, usable, tuple(notes), _warnings_about(usable, knowledge, meanings), skipped)
 
 
 def empty_columns(statements: Sequence[Statement], knowledge: Knowledge, data: Dataset) -> list[str]:
@@ -68,7 +71,8 @@ def empty_columns(statements: Sequence[Statement], knowledge: Knowledge, data: D
     made = {attribute for attribute, _ in (*knowledge.definitions, *knowledge.groups)}
     empty = []
     for column in dict.fromkeys(term.attribute for term in terms if term.attribute):
-        if fold(column) in made or data.vocabulary.values_of(column):
+        names = column, source_column(Item.wildcard(column)).attribute
+        if fold(column) in made or any(map(data.vocabulary.values_of, names)):
             continue
         # In a one-hot table or in baskets, `[a].[b]` may name the item `a=b`.
         items = (item for term in terms if term.attribute == column for item in term.items)
@@ -77,12 +81,18 @@ def empty_columns(statements: Sequence[Statement], knowledge: Knowledge, data: D
     return empty
 
 
-def _warnings_about(statements: list[Statement], knowledge: Knowledge, data: Dataset) -> list[Diagnostic]:
+def _warnings_about(
+    statements: list[Statement], knowledge: Knowledge, meanings: TermMeanings
+) -> list[Diagnostic]:
     """The warnings about unknown names that stand in the lines of `statements`."""
     lines = {(statement.span.file, statement.span.line) for statement in statements}
-    doubts = unmatched(knowledge + Knowledge(tuple(statements)), data.vocabulary, from_data=True)
+    terms = (term for statement in statements for term in statement.terms)
+    understood = [term.span for term in terms if meanings.is_blank(term) or meanings.is_part_of_a_date(term)]
+    doubts = unmatched(knowledge + Knowledge(tuple(statements)), meanings.data.vocabulary, from_data=True)
     return [
         doubt
         for doubt in doubts
-        if doubt.severity == "warning" and (doubt.span.file, doubt.span.line) in lines
+        if doubt.severity == "warning"
+        and (doubt.span.file, doubt.span.line) in lines
+        and doubt.span not in understood
     ]

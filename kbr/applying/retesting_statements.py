@@ -13,6 +13,7 @@ from kbr.applying.measurements import Measurement, Proportion
 from kbr.applying.missing import may_be_empty
 from kbr.applying.retested import Causes, MovedBaseRate, Retested, verdict_columns
 from kbr.applying.tendencies import ClearestCase
+from kbr.applying.terms import TermMeanings
 from kbr.applying.units import DesignEffects, UnitCounter, numbered_units
 from kbr.applying.verdicts import RetestVerdict, compare, judge_laws, judge_tendencies, moved_base_rates
 from kbr.core.answered import blank_rows
@@ -112,22 +113,24 @@ def _count_part(clauses: list[StatedClause], columns_with_blanks: set[str], part
 
 def _causes(clauses: list[StatedClause], knowledge: Knowledge, data: Dataset) -> Causes:
     """For each clause, an item of it that the data lack."""
-    atoms = Atoms(data.vocabulary, knowledge)
-    lacked = [_lacked_item(clause, atoms, data) for clause in clauses]
+    meanings = TermMeanings(Atoms(data.vocabulary, knowledge), data)
+    lacked = [_lacked_item(clause, meanings) for clause in clauses]
     named = {item for each in clauses for term in each.statement.terms for item in term.items}
     return Causes.of(lacked, data, named)
 
 
-def _lacked_item(stated: StatedClause, atoms: Atoms, data: Dataset) -> Item | None:
+def _lacked_item(stated: StatedClause, meanings: TermMeanings) -> Item | None:
     """The first item of a term that no row holds, unless the clause can be measured all the same.
 
     A law that rules something out is borne out where that never happens.
     """
+    data = meanings.data
     rules_out = stated.clause.negated and not isinstance(stated.statement, Tendency)
     needed = [] if rules_out else list(stated.right)
     needed += [term for term in stated.left if not may_be_empty(term.items[0], data)]
     for term in needed:
-        if not data.item_counts[list(atoms.matching(term))].any():
+        needs_an_item = not meanings.is_absence(term) and not meanings.is_part_of_a_date(term)
+        if needs_an_item and not data.item_counts[list(meanings.items_of(term))].any():
             return term.items[0]
     return None
 

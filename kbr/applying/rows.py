@@ -12,6 +12,7 @@ from kbr.applying.breaches import Breaches
 from kbr.applying.cells import ItemCells
 from kbr.applying.clauses import Clause, fitted_clauses
 from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
+from kbr.core.columns import RawColumns
 from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.knowledge.grounding import Atoms
@@ -29,6 +30,7 @@ class FoundRows:
     weights: Counts  # A weighted record is listed once, and stands for this many rows.
     found_by: Ragged  # For each of `rows`, places in `statements`.
     items: Ragged  # The items of each of `rows`.
+    raw: RawColumns  # Their numbers and dates.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -81,6 +83,7 @@ class PartRows(NamedTuple):
     rows: Counts
     found_by: Ragged
     items: Ragged
+    raw: RawColumns
 
     @classmethod
     def of(cls, part: LocalDataset, found: Sequence[Counts]) -> "PartRows":
@@ -88,7 +91,11 @@ class PartRows(NamedTuple):
         rows, owners = np.unique(np.concatenate([np.zeros(0, np.int64), *found]), return_inverse=True)
         statements = np.repeat(np.arange(len(found)), list(map(len, found)))
         return cls(
-            part.size, rows, Ragged.grouped(owners, statements, len(rows)), part.rows.take(rows).as_sets()
+            part.size,
+            rows,
+            Ragged.grouped(owners, statements, len(rows)),
+            part.rows.take(rows).as_sets(),
+            part.raw.take(rows),
         )
 
 
@@ -99,7 +106,8 @@ def gather_rows(data: Dataset, statements: Sequence[Statement], parts: Sequence[
     order, weights = distinct_records(data, rows)
     found_by = Ragged.stacked([part.found_by for part in parts]).take(order)
     items = Ragged.stacked([part.items for part in parts]).take(order)
-    return FoundRows(data, statements, rows[order], weights, found_by, items)
+    raw = RawColumns.stacked([part.raw for part in parts]).take(order)
+    return FoundRows(data, statements, rows[order], weights, found_by, items, raw)
 
 
 def find_rows(data: Dataset, statement: Statement, knowledge: Knowledge, broken: bool) -> FoundRows:

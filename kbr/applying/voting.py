@@ -93,7 +93,7 @@ def derived_dependencies(clauses: Sequence[Clause]) -> list[tuple[str, str]]:
     """
     determinants = defaultdict(list)
     for clause in clauses:
-        if len(clause.dependency) == 2 and not clause.left:
+        if len(clause.dependency) == 2 and not clause.left and not clause.lacking:
             determinants[clause.dependency[1]].append(clause.dependency[0])
     derived = []
     for column, stated in determinants.items():

@@ -9,7 +9,7 @@ from kbr.applying.retested import Retested
 from kbr.applying.verdicts import RetestVerdict
 from kbr.core.rules import RuleTable
 from kbr.messages.text import counted, listed, percent
-from kbr.render.findings import amount
+from kbr.render.figures import amount
 from kbr.runtime.arrays import Ratios
 
 _MOST_LINES_OF_A_KIND = 3

@@ -1,0 +1,143 @@
+"""Scoring new rows by the regression that findings about an outcome were saved with."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from kbr.applying.missing import MissingItem, diagnose, may_be_empty
+from kbr.applying.rows import distinct_records, with_own_columns
+from kbr.core.arrow import arrow_lists, arrow_ratios
+from kbr.core.dataset import Dataset
+from kbr.core.items import Item
+from kbr.core.ragged import Ragged
+from kbr.core.rules import RuleTable
+from kbr.discovery.fitted import FittedModel
+from kbr.discovery.table import FeatureTable
+from kbr.io.columns import rule_texts
+from kbr.messages.errors import InputError
+from kbr.runtime.arrays import Indices, Ratios
+
+TOP_SHARE = 0.1
+
+
+class ScoreQuality(NamedTuple):
+    """How well the scores of one outcome fit the rows in which it is known."""
+
+    rows: int
+    observed: float  # The rate or the mean of those rows.
+    predicted: float  # Their mean score.
+    observed_at_the_top: float  # In the `TOP_SHARE` of them with the highest scores.
+    error: float  # The root of the mean squared error of the scores.
+    base_error: float  # The same if every row got the old base rate or mean.
+    auc: float | None  # The chance that a case outscores another row. None for a number, or without both.
+
+
+class OutcomeScores(NamedTuple):
+    """The scores of all rows for one outcome."""
+
+    outcome: Item
+    base: float  # The rate or the mean in the old data.
+    scores: Ratios
+    quality: ScoreQuality | None  # None if the new data do not have the outcome.
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRows:
+    """Each record of some data, with its scores and the findings that it holds."""
+
+    data: Dataset
+    findings: RuleTable
+    rows: Indices  # The first row of each record, in the order of the file.
+    outcomes: list[OutcomeScores]
+    held: Ragged  # For each row of the data, places in `findings`.
+    missing: list[MissingItem]  # Conditions of the findings that no row holds.
+
+    def score_names(self) -> list[str]:
+        """The name of each outcome's column of scores. It is just `score` if there is one outcome."""
+        if len(self.outcomes) == 1:
+            return ["score"]
+        return [f"score {each.outcome.label.removesuffix('=')}" for each in self.outcomes]
+
+    def added_columns(self, rows: Indices) -> dict[str, pa.Array]:
+        """The scores of some rows, and their `findings`."""
+        scores = (arrow_ratios(each.scores[rows]) for each in self.outcomes)
+        columns = dict(zip(self.score_names(), scores, strict=True))
+        return columns | {"findings": arrow_lists(self.held.take(rows), rule_texts(self.findings))}
+
+    def to_arrow(self, most: int | None = None) -> pa.Table:
+        """The first records, or all. A row of a table keeps its own columns, and a basket has one line."""
+        records, rows = self.data.records, self.rows[:most]
+        assert records is not None
+        has_one_line_a_row = self.data.reading.layout != "long"
+        own = records.columns(records.of_rows(rows).values) if has_one_line_a_row else {}
+        return with_own_columns(records.names(rows), own, self.added_columns(rows))
+
+
+def models_of(findings: RuleTable) -> list[FittedModel]:
+    """The fitted regression of each outcome that the findings are about."""
+    source = (
+        findings.reading.source if findings.reading and findings.reading.layout == "rules" else "This result"
+    )
+    if not findings.model or not findings.model.get("outcomes"):
+        raise InputError(
+            f"{source} has no fitted model to score by. Only findings about an outcome have one, and only "
+            "Parquet keeps it: kbr discover DATA --target OUTCOME -o findings.parquet"
+        )
+    try:
+        return list(map(FittedModel.from_json, findings.model["outcomes"]))
+    except (ValueError, TypeError, LookupError):
+        raise InputError(f"The model in {source} is damaged. Save the findings again.") from None
+
+
+def score_rows(findings: RuleTable, models: list[FittedModel], table: FeatureTable) -> ScoredRows:
+    """Score each row of `table` by each model, and note which findings it holds."""
+    outcomes = []
+    for model in models:
+        scores = model.predict(table)
+        outcomes.append(OutcomeScores(model.outcome, model.base, scores, _quality(model, scores, table)))
+
+    conditions = list(findings.vocabulary.each_of(findings.sets.take(findings.antecedent)))
+    holders = [np.flatnonzero(table.holding_all(items)) for items in conditions]
+    places = np.repeat(np.arange(len(holders)), list(map(len, holders)))
+    held = Ragged.grouped(np.concatenate([np.zeros(0, np.int64), *holders]), places, table.size)
+
+    named = dict.fromkeys(item for items in conditions for item in items)
+    absent = [item for item in named if table.holding(item) is None and not may_be_empty(item, table.data)]
+    known = {*named, *(item for model in models for item in model.items)}
+    first_rows, _ = distinct_records(table.data, np.arange(table.size))
+    return ScoredRows(table.data, findings, first_rows, outcomes, held, diagnose(absent, table.data, known))
+
+
+def _quality(model: FittedModel, scores: Ratios, table: FeatureTable) -> ScoreQuality | None:
+    values = table.outcome_values(model.outcome)
+    if values is None or np.isnan(values).all():
+        return None
+    is_known = ~np.isnan(values)
+    values, scores = values[is_known], scores[is_known]
+    weights = (
+        np.ones(len(values)) if table.data.sampling_weights is None else table.data.sampling_weights[is_known]
+    )
+
+    # Rows with one score are taken together, so that no figure depends on how ties are ordered.
+    _, level_of = np.unique(scores, return_inverse=True)
+    rows, totals = np.bincount(level_of, weights), np.bincount(level_of, weights * values)
+    rows_above = rows.sum() - np.cumsum(rows)
+    rows_at_the_top = np.clip(TOP_SHARE * rows.sum() - rows_above, 0, rows)
+    return ScoreQuality(
+        rows=len(values),
+        observed=float(np.average(values, weights=weights)),
+        predicted=float(np.average(scores, weights=weights)),
+        observed_at_the_top=float(np.average(totals / np.where(rows > 0, rows, 1), weights=rows_at_the_top)),
+        error=float(np.sqrt(np.average((values - scores) ** 2, weights=weights))),
+        base_error=float(np.sqrt(np.average((values - model.base) ** 2, weights=weights))),
+        auc=None if model.outcome.is_wildcard else _area_under_roc(totals, rows - totals),
+    )
+
+
+def _area_under_roc(cases: Ratios, others: Ratios) -> float | None:
+    """The Mann-Whitney statistic, from the cases and the other rows at each rising score. Ties count half."""
+    pairs = cases.sum() * others.sum()
+    others_below = np.cumsum(others) - others / 2
+    return float(cases @ others_below / pairs) if pairs > 0 else None

@@ -49,7 +49,7 @@ PHRASES = {
     "editor.place": "{severity}, line {line}",
     "editor.line": "Line {line}: ",
     "editor.more": "More",
-    "compose.another": "Another, if you like",
+    "compose.another": "One more",
     "suggest.looking": "Looking…",
     "suggest.accept": "Accept",
     "suggest.hide": "Hide",

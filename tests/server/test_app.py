@@ -155,6 +155,16 @@ def test_the_rows_of_a_finding_on_a_number(asker, examples):
     assert pd.read_csv(io.StringIO(text)).member.tolist() == expected.member.tolist()
 
 
+def test_the_rows_of_a_finding_on_a_month(asker, tmp_path):
+    days = pd.date_range("2024-01-01", "2024-12-31")
+    pd.DataFrame({"day": days, "sold": ["ice", "soup"] * 183}).to_csv(
+        data := tmp_path / "shop.csv", index=False
+    )
+    ask = asker(source=data, path=tmp_path / "new.kbr")
+    answer = ask("rows", rule="[day (month)].[Jun..Aug] -> [sold].[ice]", which="group").json()
+    assert answer["caption"].startswith("92 rows")
+
+
 def test_messages_name_controls_and_not_flags(asker):
     ask = asker()
     refusal = ask("configure", kind="findings", values={"alpha": "0"}).json()

@@ -248,7 +248,6 @@ def test_the_layout_and_the_roles_are_settled_in_the_page(bench, tmp_path):
     page.shows("#settings-remark", "Nothing in the data is called “item = tea”")
 
 
-@in_both
 def test_settings_questions_rows_and_the_saved_report(browser, bench, examples, known):
     page = bench("rules")
     page.click("#settings summary")

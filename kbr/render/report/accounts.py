@@ -1,11 +1,11 @@
 """A finding in plain sentences. The terms of the trade are kept for the figures of its details."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from kbr.discovery.records import Finding
+from kbr.discovery.records import Finding, Reason
 from kbr.messages.text import counted, listed
 from kbr.render.figures import amount, observed_and_expected, share, units_of
 from kbr.render.plain import plain_item, plain_items
@@ -23,6 +23,7 @@ class FindingAccount:
 
     finding: Finding
     noun: str  # What a row is called.
+    numbers: Mapping[str, int] = field(default_factory=dict)  # The number of each finding, by its text.
     earlier_numbers: Sequence[int] = ()  # The numbers of the earlier findings about the same outcome.
 
     def format(self, value: float) -> str:
@@ -98,8 +99,11 @@ class FindingAccount:
                 "The other findings hold without it."
             )
         if finding.reversed_by:
-            controls = "; ".join(reason.text for reason in finding.reversed_by)
-            cautions.append(f"A plain comparison points the other way. It turns round with {controls}.")
+            controls = " and ".join(map(self._name_of, finding.reversed_by))
+            cautions.append(
+                f"Against all other {self.noun}s, this group differs the other way. "
+                f"That turns round once you allow for {controls}."
+            )
         cautions += (f"This goes against your statement {reason.text}." for reason in finding.against)
         return cautions
 
@@ -118,6 +122,12 @@ class FindingAccount:
             "p-value": None if finding.p_value is None else _format_p_value(finding.p_value),
         }
         return [(name, text) for name, text in figures.items() if text is not None]
+
+    def _name_of(self, reason: Reason) -> str:
+        """A finding by its number, a statement by its text, and anything else in its own words."""
+        if reason.kind == "statement":
+            return f"your statement {reason.text}"
+        return f"finding {self.numbers[reason.text]}" if reason.text in self.numbers else reason.text
 
     def _range(self) -> str:
         low, high = map(self.format, self.interval)

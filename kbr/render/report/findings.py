@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -78,15 +79,24 @@ def _selected(run: Run, records: Sequence[Finding]) -> list[Finding]:
     return list(compress(records, run.select_among(records, run.vocabulary)))
 
 
+def _discreet(run: Run, finding: Finding) -> Finding:
+    """A finding without the remarks that could name an item which `--only` or `--exclude` leaves out."""
+    if not run.options.selection.given():
+        return finding
+    shows_all_variants = len(_selected(run, finding.variants)) == len(finding.variants)
+    return replace(finding, among=None, members=finding.members if shows_all_variants else ())
+
+
 def _cards(run: Run, noun: str) -> list[FindingCard]:
     """A card for each finding that may be shown. The bars of those that can be compared share a scale."""
     selected = set(_selected(run, run.discovery.findings))
+    numbers = {str(finding): number for number, finding in enumerate(run.discovery.findings, 1)}
     accounts: dict[int, FindingAccount] = {}
     numbers_by_outcome: dict[tuple[Item, ...], list[int]] = {}
     for number, finding in enumerate(run.discovery.findings, 1):
         earlier_numbers = numbers_by_outcome.setdefault(finding.consequent, [])
         if finding in selected:
-            accounts[number] = FindingAccount(finding, noun, tuple(earlier_numbers))
+            accounts[number] = FindingAccount(_discreet(run, finding), noun, numbers, tuple(earlier_numbers))
         earlier_numbers.append(number)
 
     rate_scale = shared_scale(account for account in accounts.values() if not account.finding.is_numeric)
@@ -175,7 +185,7 @@ def _payload(
         "sets": list(sets),
         "statementSets": list(statement_sets),
         "statements": packed_statements(description.knowledge),
-        "items": packed_items(items),
+        "items": packed_items(items, plain_value),
         "nameChecksums": name_checksums(run),
     }
 

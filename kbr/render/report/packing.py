@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -28,9 +29,14 @@ class Numbering(dict[Key, int], Generic[Key]):
         return [self[key] for key in keys]
 
 
-def packed_items(items: Iterable[Item]) -> list[tuple[str, str, str]]:
-    """The attribute and the value of each item, and its spelling in the language."""
-    return [(printable(item.attribute), printable(item.value), str(item)) for item in items]
+def packed_items(
+    items: Iterable[Item], show_value: Callable[[Item], str] = attrgetter("value")
+) -> list[list[str]]:
+    """The attribute and the value of each item, its spelling in the language, and the value to show."""
+    return [
+        [printable(item.attribute), printable(item.value), str(item), printable(show_value(item))]
+        for item in items
+    ]
 
 
 def packed_statements(knowledge: Knowledge) -> list[Json]:

@@ -44,7 +44,7 @@ export class StatementForm {
   constructor(addLines) {
     this.form = find(document, "#compose", HTMLFormElement);
     this.preview = oneAtATime(() => this.fetchPreview());
-    this.form.addEventListener("input", () => this.changed());
+    for (const type of ["input", "change"]) this.form.addEventListener(type, () => this.changed());
     onSubmit(this.form, async () => {
       await this.preview();
       if (this.lines.length === 0 || !(await addLines(this.lines))) return;

@@ -47,7 +47,7 @@ export class Questions {
   /** @param {string} text @returns {Promise<Answer>} */
   async answerFor(text) {
     try {
-      const isListed = this.results.latest?.listing.rules.some((each) => spell(each) === text);
+      const isListed = this.results.listingFor(text)?.rules.some((each) => spell(each) === text);
       const rule = isListed ? text : await ask("spell_rule", { first: text, second: "" });
       const { title, body } = this.listedFinding(rule) ?? (await this.serverAnswer(rule));
       return { title, body: [body, this.hasData() && rowsBehind(rule)] };
@@ -62,7 +62,7 @@ export class Questions {
    * @returns {Answer | undefined}
    */
   listedFinding(rule) {
-    const listing = this.results.latest?.listing;
+    const listing = this.results.listingFor(rule);
     if (listing?.data.kind !== "findings") return undefined;
     const same = listing.rules.find((each) => spell(each) === rule);
     return same ? detailOf(same, this.results) : listedAnswer(listing, rule, this.results);

@@ -66,6 +66,16 @@ export class Results {
     return this.shown !== this.latest;
   }
 
+  /**
+   * The listing that answers for a rule. That is the newest, unless the rule is on the page and is still
+   * news, in which case its details must agree with its row.
+   * @param {string} spelling
+   */
+  listingFor(spelling) {
+    const isStillNews = this.shownNews.has(spelling) && this.latestNews.has(spelling);
+    return (isStillNews ? this.shown : this.latest)?.listing;
+  }
+
   /** @param {string} spelling */
   stateOf(spelling) {
     if (this.marked.has(spelling)) return "marked";

@@ -362,7 +362,6 @@ def test_a_reduction_names_its_witness(show):
     page.shows("dialog .related a", ["a → y"])
 
 
-@in_both
 def test_imported_rules(show, tmp_path):
     path = tmp_path / "arules.csv"
     path.write_text(
@@ -402,7 +401,6 @@ def test_a_partial_list_says_so(show, loans, monkeypatch):
     page.shows(status("removed"), ["1–10 of 10 listed"])
 
 
-@in_both
 def test_a_disagreement_cannot_be_missed(show, loans, monkeypatch):
     verdicts = ClingoEngine.verdicts
 

@@ -33,8 +33,14 @@ export class Listing {
   constructor(data) {
     this.data = data;
     /** @type {Item[]} */
-    this.items = data.items.map(([attribute, value, spelling]) => {
-      return { attribute, value, spelling, label: [attribute, value].filter(Boolean).join(" = ") };
+    this.items = data.items.map(([attribute, value, spelling, shownValue]) => {
+      return {
+        attribute,
+        value,
+        spelling,
+        shownValue,
+        label: [attribute, value].filter(Boolean).join(" = "),
+      };
     });
     this.sets = data.sets.map((ids) => this.itemsAt(ids));
     /** @type {Rule[]} */

@@ -12,7 +12,7 @@ import { phrase } from "report/wording.js";
  * An item as a small box. An item without a value stands for its whole column.
  * @param {Item} item
  */
-export function chip({ attribute, value }) {
+export function chip({ attribute, shownValue: value }) {
   if (!attribute || !value) return html("span", { class: "item" }, html("bdi", {}, attribute || value));
   const column = html("bdi", { class: "attribute" }, attribute);
   return html("span", { class: "item" }, column, " ", html("bdi", {}, value));

@@ -12,6 +12,8 @@ export interface Item {
   spelling: string;
   /** As a person writes it: `sex = Male`. */
   label: string;
+  /** In a view of findings, a range is shown in words: `65 or more`. */
+  shownValue: string;
 }
 
 export interface Sides {
@@ -91,7 +93,7 @@ export interface Payload {
   rules: Record<string, number[]>;
   measures: Record<string, { values: (number | string)[]; which: number[] }>;
   outcomes: Outcome[];
-  items: [attribute: string, value: string, spelling: string][];
+  items: [attribute: string, value: string, spelling: string, shownValue: string][];
   sets: number[][];
   statements: { label: string; text: string }[];
   statementSets: number[][];

@@ -6,7 +6,7 @@ from kbr.messages.text import percent
 
 
 class Share(NamedTuple):
-    """So many of some rows. It prints as `44.7% (6,692 of 14,976)`."""
+    """The `hits` among some `rows`. It prints as `44.7% (6,692 of 14,976)`."""
 
     hits: int
     rows: int

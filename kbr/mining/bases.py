@@ -1,4 +1,10 @@
-"""Bases of rules (Bastide et al., 2000). Each rule leads from a generator to a closed set that holds it."""
+"""Bases of rules, each of which leads from a generator to a closed set that contains it.
+
+They are those of Bastide et al., "Mining minimal non-redundant association rules using frequent closed
+itemsets" (2000). The generic basis has the exact rules, and the informative basis the approximate ones. The
+reduced basis keeps of those only the rules to the next larger closed sets. The min-max basis is the first two
+together.
+"""
 
 from dataclasses import replace
 
@@ -12,7 +18,7 @@ from kbr.mining.canonical import canonical_basis
 from kbr.mining.classes import antecedent_sets, classes_of
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.miner import positive_rules, search_for
-from kbr.mining.pairing import Wanted, rules_between
+from kbr.mining.pairing import WantedRules, rules_between
 from kbr.mining.search import Search
 from kbr.options.base import flag_of
 from kbr.options.mining import MineOptions
@@ -20,11 +26,11 @@ from kbr.options.mining import MineOptions
 
 def mine_basis(data: LocalDataset, options: MineOptions, target: int) -> RuleTable:
     """The rules of `options.basis`, in sort order. `target` is the id of one of `options.target`, or -1."""
-    _check(options)
+    _check_options(options)
     search = search_for(data, options)._replace(target=target)
     if options.basis == "canonical":
         return canonical_basis(data, search)
-    wanted = Wanted(
+    wanted = WantedRules(
         confidence=options.least_confidence,
         max_consequent=int(options.max_consequent or search.max_length),
         exact=options.basis in ("generic", "minmax"),
@@ -40,33 +46,40 @@ def mine_basis(data: LocalDataset, options: MineOptions, target: int) -> RuleTab
 
 def _generators_beside_target(data: LocalDataset, search: Search) -> CountedSets:
     """The generators that are frequent in the rows that hold the target, and their counts there."""
-    holding = replace(data, rows=data.rows.take(data.holding([search.target])))
-    is_useful = holding.item_counts >= search.min_count
+    with_target = replace(data, rows=data.rows.take(data.holding([search.target])))
+    is_useful = with_target.item_counts >= search.min_count
     is_useful[search.target] = False
     useful = replace(data, rows=data.rows.where(is_useful[data.rows.values]))
     generators = antecedent_sets(useful, search).sets
-    hits = holding.count(generators.members)
+    hits = with_target.count(generators.members)
     return CountedSets(generators, hits).where(hits >= search.min_count)
 
 
-def _rules_between_classes(data: LocalDataset, wanted: Wanted, search: Search) -> RuleTable:
+def _rules_between_classes(data: LocalDataset, wanted: WantedRules, search: Search) -> RuleTable:
+    """The wanted rules of a basis as a table, in sort order."""
     classes = classes_of(data, search)
-    left, right, closure = rules_between(classes, wanted, search)
-
-    # Only a rule that a length limit cut short has a union that is not the closed set itself.
     generators, closed = classes.generators, classes.closed
-    is_cut = generators.lengths[left] + right.lengths < closed.sets.lengths[closure]
-    cut = generators.take(left[is_cut]).union(right.take(is_cut))
-    sets, (x, y, whole, part) = ItemSets.intern(generators.members, right, closed.sets.members, cut)
-    xy = whole[closure]
-    xy[is_cut] = part
+    generator, consequents, upper = rules_between(classes, wanted, search)
+
+    # A rule's union is its closed set, unless a limit on length has cut its consequent short.
+    is_cut = generators.lengths[generator] + consequents.lengths < closed.sets.lengths[upper]
+    cut_unions = generators.take(generator[is_cut]).union(consequents.take(is_cut))
+    sets, ids = ItemSets.intern(generators.members, consequents, closed.sets.members, cut_unions)
+    generator_ids, y, closed_ids, cut_ids = ids
+    xy = closed_ids[upper]
+    xy[is_cut] = cut_ids
+
     counts = np.full(len(sets), -1, np.int64)
-    counts[x], counts[whole], counts[xy] = classes.counts, closed.counts, closed.counts[closure]
-    counts[counts < 0] = data.count(sets.take(counts < 0))
+    counts[generator_ids], counts[closed_ids], counts[xy] = (
+        classes.counts,
+        closed.counts,
+        closed.counts[upper],
+    )
+    counts[counts < 0] = data.count(sets.take(counts < 0))  # Only consequents are left to count.
     rules = RuleTable(
         data.vocabulary,
         sets,
-        x[left],
+        generator_ids[generator],
         y,
         xy,
         set_counts=counts,
@@ -77,12 +90,14 @@ def _rules_between_classes(data: LocalDataset, wanted: Wanted, search: Search) -
     return rules.take(rules.sort_order())
 
 
-def _check(options: MineOptions) -> None:
+def _check_options(options: MineOptions) -> None:
     """Refuse the filters that could drop a rule of the basis, though not all that it stands for."""
-    limits = ("max_length", "max_consequent", "min_lift", "target")
-    for name in (name for name in limits if options.basis == "canonical" and name in options.given()):
+    filters = [
+        name for name in ("max_length", "max_consequent", "min_lift", "target") if name in options.given()
+    ]
+    if options.basis == "canonical" and filters:
         raise OptionError(
-            f"{flag_of(name)} would drop rules that --basis canonical needs to imply the others. "
+            f"{flag_of(filters[0])} would drop rules that --basis canonical needs to imply the others. "
             "Leave it out, or use --basis generic."
         )
     if options.min_inference is not None or options.min_length:

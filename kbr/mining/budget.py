@@ -9,20 +9,26 @@ from kbr.runtime.arrays import Counts, Flags
 from kbr.runtime.kernels import helper
 from kbr.runtime.threads import stop_signal
 
+# The columns of `SharedBudget.found`: the number of sets, their items in all, and the greatest length.
 SETS, ENTRIES, LONGEST = range(3)
 
+_CACHE_LINE = 8  # Each task has this many numbers to itself, so that threads do not slow each other.
+_SETS_BETWEEN_CHECKS = 4096  # a power of two
 
-class Ledger(NamedTuple):
+
+class SharedBudget(NamedTuple):
+    """The limits of a search in a form that kernels can read, and what each of its tasks has found."""
+
     min_count: int
     max_length: int
-    fatal_length: int  # a set this long stops the search
-    budget: int
-    found: Counts  # for each task, a cache line that starts with SETS, ENTRIES and LONGEST
+    fatal_length: int  # A set of this length stops the search.
+    most_bytes: int
+    found: Counts  # a line for each task
     stop: Flags
 
     @classmethod
-    def of(cls, search: Search, tasks: int, fatal_length: int) -> "Ledger":
-        found = np.zeros((tasks, 8), np.int64)
+    def of(cls, search: Search, task_count: int, fatal_length: int) -> "SharedBudget":
+        found = np.zeros((task_count, _CACHE_LINE), np.int64)
         return cls(search.min_count, search.max_length, fatal_length, search.set_budget, found, stop_signal())
 
     @property
@@ -30,8 +36,9 @@ class Ledger(NamedTuple):
         return range(len(self.found))
 
     @property
-    def is_overdrawn(self) -> bool:
-        return bool(self.stop[0]) or _spent(self.found) > self.budget
+    def is_exceeded(self) -> bool:
+        """Whether the search was stopped, or found more than fits in memory."""
+        return bool(self.stop[0]) or _bytes_found(self.found) > self.most_bytes
 
     @property
     def set_count(self) -> int:
@@ -43,19 +50,20 @@ class Ledger(NamedTuple):
 
 
 @helper
-def account(ledger: Ledger, task: int, length: int, sets: int) -> bool:
-    """Count more sets of one length. Returns whether the search may go on."""
-    ledger.found[task, SETS] += sets
-    ledger.found[task, ENTRIES] += sets * length
-    ledger.found[task, LONGEST] = max(ledger.found[task, LONGEST], length)
-    is_due = ledger.found[task, SETS] & 4095 < sets
-    if length >= ledger.fatal_length or (is_due and _spent(ledger.found) > ledger.budget):
-        ledger.stop[0] = True
-    return not ledger.stop[0]
+def record_sets(budget: SharedBudget, task: int, length: int, sets: int) -> bool:
+    """Record that a task found more sets of one length, and return whether the search may go on."""
+    budget.found[task, SETS] += sets
+    budget.found[task, ENTRIES] += sets * length
+    budget.found[task, LONGEST] = max(budget.found[task, LONGEST], length)
+    check_is_due = budget.found[task, SETS] & (_SETS_BETWEEN_CHECKS - 1) < sets
+    if length >= budget.fatal_length or (check_is_due and _bytes_found(budget.found) > budget.most_bytes):
+        budget.stop[0] = True
+    return not budget.stop[0]
 
 
 @helper
-def _spent(found: Counts) -> int:
+def _bytes_found(found: Counts) -> int:
+    """The memory that the sets of all tasks will take."""
     total = 0
     for task in range(len(found)):
         total += found[task, SETS] * BYTES_A_SET + found[task, ENTRIES] * BYTES_AN_ENTRY

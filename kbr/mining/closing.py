@@ -1,210 +1,243 @@
-"""What else the rows of a set hold, among the ranks that the search will not add to it.
+"""The closure of LCM's current set: the other ranks that all its rows hold.
 
-The dense ranks, and the sparse ones after the first of the set, have slots, and so bit sets to compare. The
-sparse ranks before it are looked up in the rows, once a sketch has shown that they may be in all.
+A later rank that is in all the rows shows itself when the set's children are counted. This module looks at
+the earlier ranks, which the search never adds. Those with a slot have a bitmap to compare with the set's
+cover. The *unslotted* ranks, which are the sparse ones before the projection's own, are looked up in the
+rows themselves, once the rows' signatures show that one may be in all.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kbr.mining.occurrences import END, sketch_of
+from kbr.mining.occurrences import END, signature_of
 from kbr.mining.projection import Projection, Suffixes, count_with
 from kbr.runtime.arrays import Counts, Ids, Words
 from kbr.runtime.intrinsics import highest_bit, lowest_bit, unsigned, wide
 from kbr.runtime.kernels import helper
 
 
-class Rows(NamedTuple):
-    """The rows of a projection, each with its ranks. Its *key* leads to the sparse ones before the first."""
+class ProjectedRows(NamedTuple):
+    """The way from the rows of a projection back to what `Occurrences` has of them."""
 
-    holders: Ids
-    masks: Words  # by holder, as in `Occurrences`
+    tids: Ids  # of each row
+    keys: Ids  # for each row, its index into the next two arrays
+    unslotted_ends: Counts  # where a row's unslotted ranks end in `ranks`
+    unslotted_signatures: Words
+    tally: Ids  # scratch for each rank; all zero between uses
+    # These are the fields of `Occurrences`.
+    masks: Words
     first_dense: int
-    keys: Ids
-    ends: Counts  # by key: where those ranks end in `ranks`
-    sketches: Words  # by key
-    ranks: Ids  # of all rows, as in `Occurrences`
-    row_ends: Counts  # likewise
-    tally: Ids  # for each rank; zero between uses
+    ranks: Ids
+    row_ends: Counts
 
 
-class Closure(NamedTuple):
-    """That of the set at hand."""
+class PathClosure(NamedTuple):
+    """The closure of the set on the search's path. The search keeps its length."""
 
-    trail: Ids  # its ranks, as they joined
-    settled: Words  # a bit for each of those, and for each dense rank without a slot
-    shift: int  # from a rank to its bit, so that the dense ranks start a word
-    hints: Ids  # for each slot, the word in which it last lacked a row
+    members: Ids  # its ranks, in the order in which they joined
+    settled: Words  # a bit for each rank that needs no test: the members, and the dense ranks without a slot
+    shift: int  # from a rank to its bit in `settled`, chosen so that the dense ranks start a word
+    hints: Ids  # for each slot, the word in which its bitmap last lacked a row of a cover
 
     @classmethod
-    def of(cls, size: int, first_dense: int) -> "Closure":
-        trail, hints = np.zeros((2, size), np.int32)
-        return cls(trail, np.zeros(size // 64 + 3, np.uint64), -first_dense % 64, hints)
+    def of(cls, size: int, first_dense: int) -> "PathClosure":
+        members, hints = np.zeros((2, size), np.int32)
+        return cls(members, np.zeros(size // 64 + 3, np.uint64), -first_dense % 64, hints)
 
 
 @helper
-def begin_closure(closure: Closure, under: Projection, first_dense: int) -> None:
-    """Make an empty one ready for a projection."""
+def begin_closure(closure: PathClosure, projection: Projection, first_dense: int) -> None:
+    """Make a closure that has no members ready for a new projection."""
     for word in range((first_dense + closure.shift) >> 6, len(closure.settled)):
         closure.settled[word] = ~np.uint64(0)
-    for slot in range(1, under.slots):
+    for slot in range(1, projection.slot_count):
         closure.hints[slot] = 0
-        if slot >= under.sparse_slots:
-            flip(closure, wide(under.ranks[slot]))
+        if slot >= projection.first_dense_slot:
+            _toggle_settled(closure, wide(projection.ranks[slot]))
 
 
 @helper
-def flip(closure: Closure, rank: int) -> None:
+def add_member(closure: PathClosure, rank: int, length: int) -> int:
+    """Add a rank to a closure of `length` members, and return the new length."""
+    closure.members[length] = rank
+    _toggle_settled(closure, rank)
+    return length + 1
+
+
+@helper
+def drop_members(closure: PathClosure, length: int, kept: int) -> int:
+    """Cut a closure of `length` members back to its first `kept`, and return the new length."""
+    while length > kept:
+        length -= 1
+        _toggle_settled(closure, wide(closure.members[length]))
+    return length
+
+
+@helper
+def _toggle_settled(closure: PathClosure, rank: int) -> None:
     bit = np.uint64(rank + closure.shift)
     closure.settled[bit >> np.uint64(6)] ^= np.uint64(1) << (bit & np.uint64(63))
 
 
 @helper
-def _is_settled(closure: Closure, rank: int) -> bool:
+def _is_settled(closure: PathClosure, rank: int) -> bool:
     bit = np.uint64(rank + closure.shift)
     return bool(closure.settled[bit >> np.uint64(6)] >> (bit & np.uint64(63)) & np.uint64(1))
 
 
 @helper
-def join(closure: Closure, rank: int, length: int) -> int:
-    """Returns the new length of the trail."""
-    closure.trail[length] = rank
-    flip(closure, rank)
-    return length + 1
-
-
-@helper
-def join_earlier(
-    rows: Rows,
-    under: Projection,
+def add_earlier_members(
+    rows: ProjectedRows,
+    projection: Projection,
     suffixes: Suffixes,
-    closure: Closure,
+    closure: PathClosure,
     depth: int,
     below: int,
     length: int,
     most: int,
 ) -> int:
-    """Join the ranks below `below` that are in all the rows held at `depth`, until the trail has `most`.
+    """Add to the closure the ranks below `below` that are in all the rows of the cover at `depth`.
 
-    The first of those rows and the last both hold them all. Returns the new length.
+    It stops once the closure has `most` members, and returns the new length. Only the ranks that are in the
+    cover's first row, and where possible in its last row too, need a test.
     """
-    own = under.held[depth * under.span : depth * under.span + under.words]
-    low, high = 0, len(own) - 1
-    while not own[unsigned(low)]:
-        low += 1
-    while not own[unsigned(high)]:
-        high -= 1
-    first = unsigned(64 * low + lowest_bit(own[unsigned(low)]))
-    last = unsigned(64 * high + highest_bit(own[unsigned(high)]))
+    cover = projection.covers[
+        depth * projection.cover_words : depth * projection.cover_words + projection.words
+    ]
+    first, last = _first_and_last_row(cover)
 
-    one, other = unsigned(rows.holders[first]), unsigned(rows.holders[last])
-    first_word = (rows.first_dense + closure.shift) >> 6
-    for block in range((below - rows.first_dense + 63) >> 6):
-        first_rank = rows.first_dense + 64 * block
-        suspects = rows.masks[one, block] & rows.masks[other, block]
-        suspects &= ~closure.settled[unsigned(first_word + block)]
-        suspects &= ~np.uint64(0) >> np.uint64(max(0, first_rank + 64 - below))
-        while suspects and length < most:
-            rank = first_rank + lowest_bit(suspects)
-            if _is_in_all(under, closure, own, rank):
-                length = join(closure, rank, length)
-            suspects &= suspects - np.uint64(1)
-    if under.sparse_slots > 2:
+    # The dense ranks are read from the two rows' masks, 64 at a time.
+    first_tid, last_tid = unsigned(rows.tids[first]), unsigned(rows.tids[last])
+    first_dense_word = (rows.first_dense + closure.shift) >> 6
+    for word in range((below - rows.first_dense + 63) >> 6):
+        first_rank = rows.first_dense + 64 * word
+        candidates = rows.masks[first_tid, word] & rows.masks[last_tid, word]
+        candidates &= ~closure.settled[unsigned(first_dense_word + word)]
+        candidates &= ~np.uint64(0) >> np.uint64(max(0, first_rank + 64 - below))
+        while candidates and length < most:
+            rank = first_rank + lowest_bit(candidates)
+            if _bitmap_contains(projection, closure, cover, rank):
+                length = add_member(closure, rank, length)
+            candidates &= candidates - np.uint64(1)
+
+    # The sparse ranks with a slot are read from the first row's suffix.
+    if projection.first_dense_slot > 2:
         for entry in range(suffixes.starts[first], len(suffixes.ranks)):
             rank = wide(suffixes.ranks[entry])
-            if not 0 <= rank < below or length == most:
+            if rank == END or rank >= below or length == most:
                 break
-            if (
-                under.slot_of[unsigned(rank + 1)]
-                and not _is_settled(closure, rank)
-                and _is_in_all(under, closure, own, rank)
-            ):
-                length = join(closure, rank, length)
-    if length < most and rows.sketches[unsigned(rows.keys[first])] & rows.sketches[unsigned(rows.keys[last])]:
-        length = _join_unslotted(rows, closure, own, rows.ends[rows.keys[first]], length, most)
+            needs_test = projection.slot_of[unsigned(rank + 1)] > 0 and not _is_settled(closure, rank)
+            if needs_test and _bitmap_contains(projection, closure, cover, rank):
+                length = add_member(closure, rank, length)
+
+    first_key, last_key = unsigned(rows.keys[first]), unsigned(rows.keys[last])
+    if length < most and rows.unslotted_signatures[first_key] & rows.unslotted_signatures[last_key]:
+        length = _add_unslotted_members(rows, closure, cover, rows.unslotted_ends[first_key], length, most)
     return length
 
 
 @helper
-def _is_in_all(under: Projection, closure: Closure, own: Words, rank: int) -> bool:
-    """Whether a rank that has a slot is in all the rows `own`."""
-    slot = unsigned(under.slot_of[unsigned(rank + 1)])
-    start, hint = slot * unsigned(under.words), unsigned(closure.hints[slot])
-    if own[hint] & ~under.bits[start + hint]:
+def _first_and_last_row(cover: Words) -> tuple[int, int]:
+    """The positions of the lowest and the highest bit of a cover, which must have one."""
+    low, high = 0, len(cover) - 1
+    while not cover[unsigned(low)]:
+        low += 1
+    while not cover[unsigned(high)]:
+        high -= 1
+    first, last = 64 * low + lowest_bit(cover[unsigned(low)]), 64 * high + highest_bit(cover[unsigned(high)])
+    return unsigned(first), unsigned(last)
+
+
+@helper
+def _bitmap_contains(projection: Projection, closure: PathClosure, cover: Words, rank: int) -> bool:
+    """Whether a rank that has a slot is in all the rows of `cover`. It tries the slot's hint first."""
+    slot = unsigned(projection.slot_of[unsigned(rank + 1)])
+    bitmap, hint = slot * unsigned(projection.words), unsigned(closure.hints[slot])
+    if cover[hint] & ~projection.bitmaps[bitmap + hint]:
         return False
-    for word in range(len(own)):
-        if own[word] & ~under.bits[start + unsigned(word)]:
+    for word in range(len(cover)):
+        if cover[word] & ~projection.bitmaps[bitmap + unsigned(word)]:
             closure.hints[slot] = word
             return False
     return True
 
 
 @helper
-def _join_unslotted(rows: Rows, closure: Closure, own: Words, end: int, length: int, most: int) -> int:
-    """As `join_earlier`, for the sparse ranks before the first. One of the rows has them up to `end`."""
-    sketch, place = _shared_sketch(rows, own), end - 1
-    while sketch and length < most and place >= 0 and rows.ranks[place] != END:
+def _add_unslotted_members(
+    rows: ProjectedRows, closure: PathClosure, cover: Words, end: int, length: int, most: int
+) -> int:
+    """Do `add_earlier_members` for the unslotted ranks. Those of one row end at `end` in `rows.ranks`."""
+    signature, place = _shared_signature(rows, cover), end - 1
+    while signature and length < most and place >= 0 and rows.ranks[place] != END:
         rank = wide(rows.ranks[place])
-        if sketch & sketch_of(rank) and not _is_settled(closure, rank) and _all_list(rows, own, rank):
-            length = join(closure, rank, length)
+        if signature & signature_of(rank) and not _is_settled(closure, rank) and _all_hold(rows, cover, rank):
+            length = add_member(closure, rank, length)
         place -= 1
     return length
 
 
 @helper
-def _shared_sketch(rows: Rows, own: Words) -> np.uint64:
-    sketch = ~np.uint64(0)
-    for word in range(len(own)):
-        rest = own[word]
-        while rest:
-            sketch &= rows.sketches[unsigned(rows.keys[unsigned(64 * word + lowest_bit(rest))])]
-            if not sketch:
-                return sketch
-            rest &= rest - np.uint64(1)
-    return sketch
+def _shared_signature(rows: ProjectedRows, cover: Words) -> np.uint64:
+    """The bits that the signatures of the unslotted ranks have in every row of `cover`."""
+    signature = ~np.uint64(0)
+    for word in range(len(cover)):
+        rows_left = cover[word]
+        while rows_left:
+            row = unsigned(64 * word + lowest_bit(rows_left))
+            signature &= rows.unslotted_signatures[unsigned(rows.keys[row])]
+            if not signature:
+                return signature
+            rows_left &= rows_left - np.uint64(1)
+    return signature
 
 
 @helper
-def _all_list(rows: Rows, own: Words, rank: int) -> bool:
-    for word in range(len(own)):
-        rest = own[word]
-        while rest:
-            row = 64 * word + lowest_bit(rest)
-            holder, end = rows.holders[row], rows.ends[rows.keys[row]]
-            place = rows.row_ends[holder - 1] + 1 if holder else 0
-            while end - place > 1:
-                middle = (place + end) >> 1
-                place, end = (middle, end) if rows.ranks[middle] <= rank else (place, middle)
-            if place == end or rows.ranks[place] != rank:
+def _all_hold(rows: ProjectedRows, cover: Words, rank: int) -> bool:
+    """Whether every row of `cover` holds an unslotted rank, by a binary search in each."""
+    for word in range(len(cover)):
+        rows_left = cover[word]
+        while rows_left:
+            row = 64 * word + lowest_bit(rows_left)
+            tid, end = rows.tids[row], rows.unslotted_ends[rows.keys[row]]
+            start = rows.row_ends[tid - 1] + 1 if tid else 0
+            while end - start > 1:
+                middle = (start + end) >> 1
+                start, end = (middle, end) if rows.ranks[middle] <= rank else (start, middle)
+            if start == end or rows.ranks[start] != rank:
                 return False
-            rest &= rest - np.uint64(1)
+            rows_left &= rows_left - np.uint64(1)
     return True
 
 
 @helper
-def can_grow(rows: Rows, under: Projection, closure: Closure, depth: int, min_count: int) -> bool:
-    """Whether `min_count` of the rows held at `depth` share an item outside the closure."""
-    for slot in range(under.slots - 1, 0, -1):
-        if not _is_settled(closure, wide(under.ranks[slot])) and count_with(under, depth, slot) >= min_count:
+def has_frequent_superset(
+    rows: ProjectedRows, projection: Projection, closure: PathClosure, depth: int, min_count: int
+) -> bool:
+    """Whether some rank outside the closure is in `min_count` of the rows of the cover at `depth`."""
+    for slot in range(projection.slot_count - 1, 0, -1):
+        is_outside = not _is_settled(closure, wide(projection.ranks[slot]))
+        if is_outside and count_with(projection, depth, slot) >= min_count:
             return True
-    own = under.held[depth * under.span : depth * under.span + under.words]
-    most = _tally_unslotted(rows, own, 1)
-    _tally_unslotted(rows, own, -1)
-    return most >= min_count
+    cover = projection.covers[
+        depth * projection.cover_words : depth * projection.cover_words + projection.words
+    ]
+    highest_count = _tally_unslotted(rows, cover, 1)
+    _tally_unslotted(rows, cover, -1)  # This resets the tally.
+    return highest_count >= min_count
 
 
 @helper
-def _tally_unslotted(rows: Rows, own: Words, step: int) -> int:
-    """Add `step` for each sparse rank before the first, in the rows `own`. Returns the highest tally."""
-    most = 0
-    for word in range(len(own)):
-        rest = own[word]
-        while rest:
-            place = rows.ends[rows.keys[64 * word + lowest_bit(rest)]] - 1
+def _tally_unslotted(rows: ProjectedRows, cover: Words, step: int) -> int:
+    """Add `step` to the tally of each unslotted rank in each row of `cover`, and return the highest tally."""
+    highest = 0
+    for word in range(len(cover)):
+        rows_left = cover[word]
+        while rows_left:
+            place = rows.unslotted_ends[rows.keys[64 * word + lowest_bit(rows_left)]] - 1
             while place >= 0 and rows.ranks[place] != END:
                 rows.tally[rows.ranks[place]] += step
-                most = max(most, int(rows.tally[rows.ranks[place]]))
+                highest = max(highest, int(rows.tally[rows.ranks[place]]))
                 place -= 1
-            rest &= rest - np.uint64(1)
-    return most
+            rows_left &= rows_left - np.uint64(1)
+    return highest

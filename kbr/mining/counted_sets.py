@@ -1,4 +1,4 @@
-"""Item sets with their counts: what `kbr itemsets` finds."""
+"""Item sets with their counts, which is what every search for item sets returns."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from kbr.runtime.arrays import Counts, Flags
 
 @dataclass(frozen=True, eq=False)
 class CountedSets:
-    """Item sets and the rows that hold each. The empty set is first, so `counts[0]` is all rows."""
+    """Item sets and the number of rows that hold each. The empty set is first, so `counts[0]` is all rows."""
 
     sets: ItemSets
     counts: Counts
@@ -22,17 +22,17 @@ class CountedSets:
         return len(self.sets)
 
     def listed(self) -> tuple[Ragged, Counts]:
-        """Without the empty set."""
+        """The sets and their counts, without the empty set."""
         offsets, values = self.sets.members
         return Ragged(offsets[1:], values), self.counts[1:]
 
     def where(self, wanted: Flags) -> "CountedSets":
-        """The empty set stays."""
+        """The flagged sets, and the empty set whether it is flagged or not."""
         wanted = np.append(True, wanted[1:])
         return CountedSets(ItemSets(self.sets.take(wanted)), self.counts[wanted])
 
     def is_generator(self) -> Flags:
-        """Whether each set has fewer rows than all its non-empty subsets, which must be here."""
+        """Whether each set has fewer rows than each of its non-empty subsets, which must all be listed."""
         members, subsets = self.sets.members, self.sets.subsets
         same_rows = self.counts[subsets] == np.repeat(self.counts, members.lengths)
         return ~members.any(same_rows & (subsets != EMPTY))

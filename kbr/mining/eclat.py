@@ -1,7 +1,8 @@
-"""Frequent item sets by Eclat (Zaki, 2000).
+"""Frequent item sets by Eclat (Zaki, "Scalable algorithms for association mining", 2000).
 
-Each frequent item starts a search of its own, over just the rows that hold it and the commoner items.
-Those rows are the bits of a bit set, so extending an item set is an AND and a popcount.
+Eclat searches depth first. It extends a set by each of its later siblings, and counts the result by
+intersecting their rows. Here each frequent item starts a search of its own, in its projection
+(`projection.py`), where an intersection is an AND of two short bitmaps.
 """
 
 from typing import NamedTuple
@@ -14,22 +15,29 @@ from kbr.core.ragged import Ragged
 from kbr.engines.native.constraint import Probe, is_promising
 from kbr.messages.errors import LimitError
 from kbr.mining.apriori import apriori_if_small
-from kbr.mining.budget import SETS, Ledger, account
+from kbr.mining.budget import SETS, SharedBudget, record_sets
 from kbr.mining.counted_sets import CountedSets
-from kbr.mining.lattice import Tree, lattice_of
+from kbr.mining.lattice import SearchTree, lattice_of
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.projection import (
+    CandidateStack,
     Projection,
-    Stack,
     Suffixes,
     count_with,
-    narrow,
-    projected,
-    stack_children,
-    stack_slots,
-    workspace,
+    empty_projection,
+    project,
+    push_children,
+    push_slots,
+    set_cover,
 )
-from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search, format_remedies, search_remedies
+from kbr.mining.search import (
+    BYTES_A_SET,
+    BYTES_AN_ENTRY,
+    Search,
+    format_estimate,
+    format_remedies,
+    search_remedies,
+)
 from kbr.runtime.arrays import Counts, Ids
 from kbr.runtime.intrinsics import unsigned, wide
 from kbr.runtime.kernels import doubled, helper, kernel
@@ -40,151 +48,192 @@ MOST_TRIPLES = 10**10
 _PAIRS_WORTH_A_FORECAST, _PAIRS_SAMPLED = 2_000_000, 2000
 
 
-class _Descent(NamedTuple):
-    """Where a search stands. The arrays after the first are indexed by the length of a set."""
+class _EclatPath(NamedTuple):
+    """Where a search stands, so that it can pause and go on. The last three arrays are indexed by depth."""
 
-    length: Counts  # one number: that of the set whose children are next
-    path: Ids  # the items of the current set
-    cursors: Counts  # the next node of the stack
-    tops: Counts  # the end of the level's nodes
-    shifts: Counts  # from those to their nodes in the tree
+    depth: Counts  # one number: the length of the set whose children are found next
+    items: Ids  # of the current set
+    next_nodes: Counts  # the next candidate to extend, as a place in the stack
+    tops: Counts  # where the candidates of this depth end
+    tree_shifts: Counts  # what to add to a candidate's place in the stack, to get its node in the tree
+
+    @classmethod
+    def of(cls, most_depth: int) -> "_EclatPath":
+        next_nodes, tops, tree_shifts = np.zeros((3, most_depth), np.int64)
+        return cls(np.zeros(1, np.int64), np.empty(most_depth, np.int32), next_nodes, tops, tree_shifts)
 
 
 def frequent_sets(data: LocalDataset, search: Search) -> CountedSets:
-    """Every frequent set that is promising."""
-    return apriori_if_small(data, search, _explore) or frequent_by_eclat(data, search)
+    """Every frequent set that meets the search's constraint, by Apriori if the job is small or by Eclat."""
+    return apriori_if_small(data, search, _eclat) or frequent_by_eclat(data, search)
 
 
 def frequent_by_eclat(data: LocalDataset, search: Search) -> CountedSets:
+    """`frequent_sets` by Eclat, on every core. Raises `LimitError` if they would not fit in memory."""
     rows, item_counts = data.rows, data.item_counts
     if search.target >= 0:
         rows = rows.take(data.holding([search.target]))
         item_counts = np.bincount(rows.values, minlength=len(item_counts))
         item_counts[search.target] = 0
     occurrences = Occurrences.of(rows, item_counts, search.min_count)
-    _forecast(rows, occurrences.items, search)
-    steps = 4 * float(np.exp2(np.minimum(rows.lengths[:1000], 30)).sum()) + 8 * len(rows.values)
-    ledger = Ledger.of(search, len(shares(len(occurrences.items), steps)), search.fatal_length)
-    explore = _explore.sized(steps)
+    _refuse_if_too_wide(rows, occurrences.items, search)
+    rank_count = len(occurrences.items)
+    subsets_of_first_rows = float(np.exp2(np.minimum(rows.lengths[:1000], 30)).sum())
+    steps = 4 * subsets_of_first_rows + 8 * len(rows.values)
+    budget = SharedBudget.of(search, len(shares(rank_count, steps)), search.fatal_length)
+    eclat = _eclat.sized(steps)
 
-    def explore_share(task: int) -> Tree:
+    def run_task(task: int) -> SearchTree:
         probe = search.constraint.probe(search.target) if search.constraint else None
-        depth = ledger.fatal_length + 2
-        stack = Stack(*np.empty((2, depth * len(occurrences.items)), np.int32))
-        at = _Descent(np.zeros(1, np.int64), np.empty(depth, np.int32), *np.zeros((3, depth), np.int64))
-        tree = Tree(*np.empty((3, 1024 + len(occurrences.items)), np.int32))
-        return explore(occurrences, *workspace(occurrences), stack, at, tree, task, ledger, probe)
+        most_depth = budget.fatal_length + 2
+        stack = CandidateStack(*np.empty((2, most_depth * rank_count), np.int32))
+        tree = SearchTree(*np.empty((3, 1024 + rank_count), np.int32))
+        projection, suffixes = empty_projection(occurrences)
+        path = _EclatPath.of(most_depth)
+        return eclat(occurrences, projection, suffixes, stack, path, tree, task, budget, probe)
 
-    trees = run_tasks(explore_share, ledger.tasks, "Mining item sets", ledger.stop)
-    if ledger.is_overdrawn:
-        raise search.too_many_sets(ledger.set_count, ledger.longest)
+    trees = run_tasks(run_task, budget.tasks, "Mining item sets", budget.stop)
+    if budget.is_exceeded:
+        raise search.too_many_sets(budget.set_count, budget.longest)
     return lattice_of(trees, occurrences.items, data.size)
 
 
-def _forecast(rows: Ragged, items: Ids, search: Search) -> None:
-    """Refuse at once if a sample of the pairs shows that the search would be far too long or too large."""
+def _refuse_if_too_wide(rows: Ragged, items: Ids, search: Search) -> None:
+    """Refuse at once if a sample of the pairs of `items` shows that the search would be far too large."""
     pairs = len(items) * (len(items) - 1) / 2
-    most_frequent = min(pairs, (rows.lengths**2).sum() / 2 / search.min_count)
-    if search.max_length < 2 or most_frequent < _PAIRS_WORTH_A_FORECAST:
+    most_frequent_pairs = min(pairs, (rows.lengths**2).sum() / 2 / search.min_count)
+    if search.max_length < 2 or most_frequent_pairs < _PAIRS_WORTH_A_FORECAST:
         return
     sample = Ragged.of(np.random.default_rng(0).choice(items, (_PAIRS_SAMPLED, 2))).as_sets()
-    is_found = (count_sets(rows, sample, int(rows.values.max()) + 1) >= search.min_count) & (
-        sample.lengths == 2
-    )
+    counts = count_sets(rows, sample, int(rows.values.max()) + 1)
+    is_found = (counts >= search.min_count) & (sample.lengths == 2)
     if search.constraint:
         is_found &= search.constraint.of(sample, search.target)
-    share = max(0, is_found.sum() - 3 * is_found.sum() ** 0.5) / _PAIRS_SAMPLED  # the least that is likely
-    found = f"{float(f'{share * pairs:.1e}'):,.0f}"
-    if share * pairs * (BYTES_A_SET + 2 * BYTES_AN_ENTRY) > search.set_budget:
-        raise search.refusal(f"about {found} pairs of items are frequent")
-    if search.max_length > 2 and share**2 * pairs * len(items) / 3 > MOST_TRIPLES:
+
+    # The share is taken three standard errors low, so that chance does not refuse a search that would fit.
+    share = max(0, is_found.sum() - 3 * is_found.sum() ** 0.5) / _PAIRS_SAMPLED
+    frequent_pairs = share * pairs
+    if frequent_pairs * (BYTES_A_SET + 2 * BYTES_AN_ENTRY) > search.set_budget:
+        raise search.refusal(f"about {format_estimate(frequent_pairs)} pairs of items are frequent")
+    triples_to_count = share**2 * pairs * len(items) / 3
+    if search.max_length > 2 and triples_to_count > MOST_TRIPLES:
         raise LimitError(
-            f"About {found} pairs of items are frequent, so the search would have to count over "
-            f"{MOST_TRIPLES:,} sets of three, which is its limit. "
+            f"About {format_estimate(frequent_pairs)} pairs of items are frequent, so the search would have "
+            f"to count over {MOST_TRIPLES:,} sets of three, which is its limit. "
             f"{format_remedies([*search_remedies(search.options), 'leave out some columns'])}"
         )
 
 
 @kernel
-def _explore(
+def _eclat(
     data: Occurrences,
-    under: Projection,
+    projection: Projection,
     suffixes: Suffixes,
-    stack: Stack,
-    at: _Descent,
-    tree: Tree,
+    stack: CandidateStack,
+    path: _EclatPath,
+    tree: SearchTree,
     task: int,
-    ledger: Ledger,
+    budget: SharedBudget,
     probe: Probe | None,
-) -> Tree:
-    """The sets under this task's share of the ranks. Only this function makes room for them."""
-    for first in range(task, len(data.items), len(ledger.found)):
-        under = projected(data, first, first, ledger.min_count, under, suffixes)
-        at.length[0] = 0
-        while not _descend(data.items, under, suffixes, stack, at, tree, task, ledger, probe):
-            tree = Tree(doubled(tree.parents), doubled(tree.ranks), doubled(tree.counts))
-        if ledger.stop[0]:
+) -> SearchTree:
+    """The tree of the frequent sets whose rarest item is in this task's share of the ranks."""
+    task_count = len(budget.found)
+    for rank in range(task, len(data.items), task_count):
+        projection = project(data, rank, rank, budget.min_count, projection, suffixes)
+        path.depth[0] = 0
+        while not _search_projection(
+            data.items, projection, suffixes, stack, path, tree, task, budget, probe
+        ):
+            tree = SearchTree(doubled(tree.parents), doubled(tree.ranks), doubled(tree.counts))
+        if budget.stop[0]:
             break
-    end = 1 + ledger.found[task, SETS]
-    return Tree(tree.parents[:end], tree.ranks[:end], tree.counts[:end])
+    size = 1 + budget.found[task, SETS]
+    return SearchTree(tree.parents[:size], tree.ranks[:size], tree.counts[:size])
 
 
 @helper
-def _descend(
+def _search_projection(
     items: Ids,
-    under: Projection,
+    projection: Projection,
     suffixes: Suffixes,
-    stack: Stack,
-    at: _Descent,
-    tree: Tree,
+    stack: CandidateStack,
+    path: _EclatPath,
+    tree: SearchTree,
     task: int,
-    ledger: Ledger,
+    budget: SharedBudget,
     probe: Probe | None,
 ) -> bool:
-    """Search on under one rank. Returns whether it is done, which it is not if the tree is full."""
-    length = at.length[0]
+    """Add the sets of one projection to `tree`, going on from where `path` stands.
+
+    Returns False if it had to pause because the tree is full, and True once it is done.
+    """
+    depth = path.depth[0]
     while True:
-        filled = 1 + ledger.found[task, SETS]
-        if filled + under.slots > len(tree.ranks):
-            at.length[0] = length
+        tree_size = 1 + budget.found[task, SETS]
+        if tree_size + projection.slot_count > len(tree.ranks):
+            path.depth[0] = depth
             return False
-        node, top, parent = at.cursors[length], at.tops[length], 0
-        if length == 0:
-            stack.slots[0], stack.counts[0], end = 1, count_with(under, 0, 1), 1
+
+        # Take the next set, and push its children. They lie in the stack from `top` up to `end`.
+        node, top, parent = path.next_nodes[depth], path.tops[depth], 0
+        if depth == 0:  # The empty set has one child here, the projection's own rank.
+            stack.slots[0], stack.counts[0], end = 1, count_with(projection, 0, 1), 1
         else:
-            at.cursors[length] += 1
-            at.path[length - 1], parent = items[under.ranks[stack.slots[node]]], node + at.shifts[length]
-            narrow(under, length - 1, length, wide(stack.slots[node]))
-            if length == 1:
-                end = stack_slots(stack, under, 2, top)
+            path.next_nodes[depth] += 1
+            path.items[depth - 1] = items[projection.ranks[stack.slots[node]]]
+            parent = node + path.tree_shifts[depth]
+            set_cover(projection, depth - 1, depth, wide(stack.slots[node]))
+            if depth == 1:
+                end = push_slots(stack, projection, 2, top)
             else:
-                end = stack_children(stack, under, suffixes, length, node, top, ledger.min_count)
+                end = push_children(stack, projection, suffixes, depth, node, top, budget.min_count)
         if probe is not None:
-            end = _keep_promising(probe, items, under, stack, top, end, at.path[: length + 1])
-        for child in range(unsigned(top), unsigned(end)):
-            place = unsigned(filled - top + wide(child))
-            tree.parents[place], tree.counts[place] = parent, stack.counts[child]
-            tree.ranks[place] = under.ranks[unsigned(stack.slots[child])]
-        if end > top and not account(ledger, task, length + 1, end - top):
+            end = _keep_promising(probe, items, projection, stack, top, end, path.items[: depth + 1])
+
+        _add_to_tree(tree, tree_size, parent, projection, stack, top, end)
+        if end > top and not record_sets(budget, task, depth + 1, end - top):
             return True
-        # The last child has no later sibling to grow by, unless it is the rank itself.
-        if end - top > (length > 0) and length + 1 < ledger.max_length:
-            length += 1
-            at.cursors[length], at.tops[length], at.shifts[length] = top, end, filled - top
-        while length and at.cursors[length] == at.tops[length] - (length > 1):
-            length -= 1
-        if not length:
+
+        # Go down to the children, or else back up. The last of some siblings has no later one to grow by,
+        # so it is passed over, unless it is the projection's own rank.
+        children_to_extend = end - top - (depth > 0)
+        if children_to_extend > 0 and depth + 1 < budget.max_length:
+            depth += 1
+            path.next_nodes[depth], path.tops[depth], path.tree_shifts[depth] = top, end, tree_size - top
+        while depth and path.next_nodes[depth] == path.tops[depth] - (depth > 1):
+            depth -= 1
+        if not depth:
             return True
+
+
+@helper
+def _add_to_tree(
+    tree: SearchTree,
+    size: int,
+    parent: int,
+    projection: Projection,
+    stack: CandidateStack,
+    top: int,
+    end: int,
+) -> None:
+    """Append the candidates from `top` up to `end` to a tree of `size` nodes, as children of `parent`."""
+    for child in range(unsigned(top), unsigned(end)):
+        node = unsigned(size - top + wide(child))
+        tree.parents[node], tree.counts[node] = parent, stack.counts[child]
+        tree.ranks[node] = projection.ranks[unsigned(stack.slots[child])]
 
 
 @helper
 def _keep_promising(
-    probe: Probe, items: Ids, under: Projection, stack: Stack, top: int, end: int, path: Ids
+    probe: Probe, items: Ids, projection: Projection, stack: CandidateStack, top: int, end: int, itemset: Ids
 ) -> int:
-    """Drop the nodes from `top` on that are not promising as the last item of `path`. Returns the new end."""
+    """Drop the candidates from `top` up to `end` that the knowledge rules out, and return their new end.
+
+    Each is tried as the last item of `itemset`.
+    """
     kept = top
     for node in range(top, end):
-        path[-1] = items[under.ranks[stack.slots[node]]]
+        itemset[-1] = items[projection.ranks[stack.slots[node]]]
         stack.slots[kept], stack.counts[kept] = stack.slots[node], stack.counts[node]
-        kept += is_promising(probe, path)
+        kept += is_promising(probe, itemset)
     return kept

@@ -1,4 +1,8 @@
-"""Every rule that a basis stands for, from the counts of its own rules."""
+"""Every rule that a basis stands for, worked out from the counts of the basis alone.
+
+An item set that lies between a generator and its closure has the same count as both. So the basis fixes the
+count of each such set, and a rule follows from it if the counts of X and of X ∪ Y are both fixed.
+"""
 
 import numpy as np
 
@@ -19,7 +23,7 @@ def expanded(basis: RuleTable, budget: int) -> RuleTable:
     if not len(basis):
         return basis
     try:
-        return _derived(basis, Search(1, int(basis.sets.lengths.max()), budget))
+        return _derive_rules(basis, Search(1, int(basis.sets.lengths.max()), budget))
     except LimitError as error:
         raise LimitError(
             f"The rules that this basis stands for would not fit in {format_size(budget)} of memory. "
@@ -27,19 +31,20 @@ def expanded(basis: RuleTable, budget: int) -> RuleTable:
         ) from error
 
 
-def _derived(basis: RuleTable, search: Search) -> RuleTable:
+def _derive_rules(basis: RuleTable, search: Search) -> RuleTable:
+    """Do the work of `expanded`. Throughout, the count -1 stands for one that is not known."""
     stated = _stated_counts(basis)
     sets = _subsets_of_rules(basis, search)
     ids = sets.find(basis.sets.members)
     counts = np.full(len(sets), -1, np.int64)
     counts[ids[ids >= 0]] = stated[ids >= 0]
     least = _lower_bounds(sets, counts)
-    _settle(sets, counts, least)
+    _fill_in_counts(sets, counts, least)
 
     confidence = float((stated[basis.union] / stated[basis.antecedent]).min())
     x, y, xy = rules_among(CountedSets(sets, least), confidence, search.max_length, search)
     follows = (counts[x] >= 0) & (counts[xy] >= 0)
-    if basis.data:  # only lift needs these
+    if basis.data:  # The counts of the consequents are needed for lift.
         counts[counts < 0] = basis.data.count(sets.take(counts < 0))
     return RuleTable(
         basis.vocabulary,
@@ -70,25 +75,25 @@ def _stated_counts(basis: RuleTable) -> Counts:
 
 
 def _subsets_of_rules(basis: RuleTable, search: Search) -> ItemSets:
-    """They are the sets that occur at all, if each rule is taken as a row."""
-    unions = basis.sets.used_by(basis.union)
-    smaller = basis.sets.subsets[unions[basis.sets.members.owners]]
-    unions[smaller[smaller >= 0]] = False
-    rows = LocalDataset(basis.vocabulary, basis.sets.take(unions), Reading("a basis", "baskets", "rules"))
+    """Every subset of the items of any one rule. These are mined, with the largest unions as the rows."""
+    is_row = basis.sets.used_by(basis.union)
+    smaller = basis.sets.subsets[is_row[basis.sets.members.owners]]
+    is_row[smaller[smaller >= 0]] = False
+    rows = LocalDataset(basis.vocabulary, basis.sets.take(is_row), Reading("a basis", "baskets", "rules"))
     return frequent_sets(rows, search).sets
 
 
-def _links_by_length(sets: ItemSets, length: int) -> tuple[Counts, Counts]:
-    """The sets of one length as a column, and a row of immediate subsets beside each."""
+def _sets_and_subsets(sets: ItemSets, length: int) -> tuple[Counts, Counts]:
+    """The ids of the sets of one length, as a column, and a matrix with the immediate subsets of each."""
     ids = np.flatnonzero(sets.lengths == length)[:, None]
     return ids, sets.subsets[sets.members.offsets[ids] + np.arange(length)].astype(np.int64)
 
 
 def _lower_bounds(sets: ItemSets, counts: Counts) -> Counts:
-    """A set has at least the rows of any larger one."""
+    """For each set, the highest known count of itself or of any superset, which its own is at least."""
     least = counts.copy()
     for length in range(int(sets.lengths.max()), 0, -1):
-        ids, subsets = _links_by_length(sets, length)
+        ids, subsets = _sets_and_subsets(sets, length)
         np.maximum.at(least, subsets.ravel(), np.repeat(least[ids], length))
     if (least > counts)[counts >= 0].any():
         raise InputError(
@@ -97,9 +102,9 @@ def _lower_bounds(sets: ItemSets, counts: Counts) -> Counts:
     return least
 
 
-def _settle(sets: ItemSets, counts: Counts, least: Counts) -> None:
-    """Fill in the count of each set that is caught between a smaller and a larger one with equal counts."""
+def _fill_in_counts(sets: ItemSets, counts: Counts, least: Counts) -> None:
+    """Fill in the count of each set that lies between a subset and a superset with equal counts."""
     for length in range(1, int(sets.lengths.max()) + 1):
-        ids, subsets = _links_by_length(sets, length)
-        caught = ids[(counts[subsets] == least[ids]).any(axis=1)]
-        counts[caught] = least[caught]
+        ids, subsets = _sets_and_subsets(sets, length)
+        between = ids[(counts[subsets] == least[ids]).any(axis=1)]
+        counts[between] = least[between]

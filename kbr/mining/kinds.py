@@ -1,4 +1,4 @@
-"""From data to the item sets of one kind."""
+"""Mining the frequent, closed or maximal item sets, or the generators, as `kbr itemsets` does."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,16 +19,16 @@ from kbr.mining.search import Search
 from kbr.options.mining import ItemsetOptions
 from kbr.runtime.arrays import Counts, Ids, Selection
 
-_KINDS = {"closed": CLOSED, "maximal": MAXIMAL}
+_LCM_KINDS = {"closed": CLOSED, "maximal": MAXIMAL}
 
 
 @dataclass(frozen=True, eq=False)
 class ItemsetTable:
-    """Non-empty item sets and their counts."""
+    """Non-empty item sets and their counts. Sorting or filtering it changes `places`, and copies no set."""
 
     data: LocalDataset
-    found: Ragged  # in any order, and perhaps more
-    places: Ids  # of each in `found`
+    found: Ragged  # the sets as the search found them
+    places: Ids  # for each set of the table, its row in `found`
     counts: Counts
     generators: ItemSets | None = None
     links: Ragged | None = None  # for each set, the ids of its generators
@@ -52,8 +52,8 @@ class ItemsetTable:
 def find_itemsets(data: LocalDataset, options: ItemsetOptions) -> ItemsetTable:
     """The item sets that `options` ask for, in sort order."""
     search = search_for(data, options)
-    if options.kind in _KINDS:
-        sets, counts = sets_of_kind(data, search, _KINDS[options.kind])
+    if options.kind in _LCM_KINDS:
+        sets, counts = sets_of_kind(data, search, _LCM_KINDS[options.kind])
         places = lexicographic_order(sets)
     else:
         find = frequent_sets if options.kind == "frequent" else generator_sets
@@ -71,16 +71,18 @@ def find_itemsets(data: LocalDataset, options: ItemsetOptions) -> ItemsetTable:
 
 
 def _with_generators(table: ItemsetTable, search: Search) -> ItemsetTable:
+    """A table of closed sets, with the generators of each."""
     classes = classes_of(table.data, search)
-    is_listed = classes.counts < table.data.size  # otherwise the generator is the empty set
+    is_listed = classes.counts < table.data.size  # The generator of what is in every row is the empty set.
     of_closed = Ragged.singles(classes.closure).where(is_listed).transposed(len(classes.closed))
     links = of_closed.take(classes.closed.sets.find(table.sets))
     return replace(table, generators=classes.generators, links=links)
 
 
-def _why_none(data: LocalDataset, options: ItemsetOptions, frequent: int) -> str:
+def _why_none(data: LocalDataset, options: ItemsetOptions, found: int) -> str:
+    """The note for an empty result. `found` is the number of sets before `--min-inference` was applied."""
     best, asked = int(np.max(data.item_counts, initial=0)), options.least_rows(data.size)
-    if frequent:
+    if found:
         cause = "none reaches the inference support asked for. Try a lower --min-inference"
     elif not best:
         cause = "no row holds an item"

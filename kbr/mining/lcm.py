@@ -1,8 +1,15 @@
 """Closed sets, maximal sets and generators, by one depth-first search that never lists the frequent sets.
 
-It is Eclat with two changes. A later item that is in all of a set's rows joins its closure and is not
-branched on. An earlier one shows that another branch finds that closure, which is the test of LCM
-(Uno, Kiyomi and Arimura, 2004).
+The method is LCM (Uno, Kiyomi and Arimura, "LCM ver. 2: efficient mining algorithms for
+frequent/closed/maximal itemsets", 2004), on the same projections as Eclat. It differs from Eclat in two ways:
+
+- A later item that is in all the rows of a set joins the set's closure, and starts no branch of its own.
+- If an earlier item is in all the rows, another branch finds the same closure, and this one ends. That is
+  LCM's test for a *prefix-preserving closure extension*.
+
+A set is *closed* if every larger set has fewer rows, *maximal* if no larger set is frequent, and a
+*generator* if every smaller set has more rows. For generators, the search reports the items that it branched
+on, in place of their closure.
 """
 
 from contextlib import suppress
@@ -15,21 +22,29 @@ from kbr.core.itemsets import EMPTY
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.messages.errors import LimitError
 from kbr.mining.apriori import apriori_if_small
-from kbr.mining.budget import ENTRIES, SETS, Ledger, account
-from kbr.mining.closing import Closure, Rows, begin_closure, can_grow, flip, join, join_earlier
+from kbr.mining.budget import ENTRIES, SETS, SharedBudget, record_sets
+from kbr.mining.closing import (
+    PathClosure,
+    ProjectedRows,
+    add_earlier_members,
+    add_member,
+    begin_closure,
+    drop_members,
+    has_frequent_superset,
+)
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.occurrences import Occurrences
 from kbr.mining.primitives import sort_in_place
 from kbr.mining.projection import (
+    CandidateStack,
     Projection,
-    Stack,
     Suffixes,
     count_with,
-    narrow,
-    projected,
-    stack_children,
-    stack_slots,
-    workspace,
+    empty_projection,
+    project,
+    push_children,
+    push_slots,
+    set_cover,
 )
 from kbr.mining.search import BYTES_A_SET, BYTES_AN_ENTRY, Search
 from kbr.runtime.arrays import Counts, Ids
@@ -37,211 +52,276 @@ from kbr.runtime.intrinsics import BLOCK, copy_block, unsigned, wide
 from kbr.runtime.kernels import doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares
 
-CLOSED, MAXIMAL, GENERATORS, LINKED = range(4)  # the last is each generator, followed by its closure
+# The kinds of set. The last gives each generator, followed by its closure.
+CLOSED, MAXIMAL, GENERATORS, GENERATORS_AND_CLOSURES = range(4)
 _NOUNS = ("closed item sets", "maximal item sets", "generators", "generators and closures")
-_LONGEST_GENERATOR = 32  # it has more subsets than there are ids
 
-# A level's next node, the end of those to visit and of all, and its parent's trail and place in the output.
-_NEXT, _END, _TOP, _LENGTH, _WRITTEN = range(5)
+_LONGEST_GENERATOR = (
+    32  # Every subset of a generator is one too, and a longer one has more than there are ids.
+)
 
-
-class _Descent(NamedTuple):
-    levels: Counts  # for each depth
-    path: Ids  # the ranks branched on
-    at: Counts  # the depth, and the length of the trail
+# What the search keeps for each depth. In the stack: the next candidate, the end of those to visit, and the
+# end of them all. Of their parent: the length of its closure, and where it starts in the output.
+_NEXT, _END, _TOP, _PARENT_LENGTH, _PARENT_START, _FIELDS = range(6)
 
 
-class _Output(NamedTuple):
+class _LcmPath(NamedTuple):
+    """Where a search stands, so that it can pause and go on."""
+
+    levels: Counts  # a line of `_FIELDS` numbers for each depth
+    branches: Ids  # the rank that was branched on at each depth
+    paused_at: Counts  # two numbers: the depth, and the length of the closure
+
+
+class _LcmOutput(NamedTuple):
+    """The sets that one task has found."""
+
     items: Ids  # of each rank
     heads: Ids  # a length and a count for each set
-    values: Ids
-    filled: Counts  # of the last two
+    values: Ids  # the items of every set
+    filled: Counts  # two numbers: how much of `heads` is in use, and how much of `values`
 
 
 def sets_of_kind(data: LocalDataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
-    """The sets and their counts, in no set order. A generator may still have one item to spare."""
-    with suppress(LimitError):  # the frequent sets may be too many where these are not
+    """The frequent sets of one kind and their counts, in no set order.
+
+    The generators may include sets that are not quite minimal: see `CountedSets.is_generator`.
+    """
+    with suppress(LimitError):  # The frequent sets may be too many where those of this kind are not.
         every_set = search._replace(max_length=len(data.vocabulary) + 1, target=-1, constraint=None)
-        if frequent := apriori_if_small(data, every_set, _explore):
-            return _sifted(frequent, kind, search.max_length)
+        if frequent := apriori_if_small(data, every_set, _lcm):
+            return _picked_from(frequent, kind, search.max_length)
     return sets_by_lcm(data, search, kind)
 
 
-def _sifted(frequent: CountedSets, kind: int, max_length: int) -> tuple[Ragged, Counts]:
-    """Those of a kind among all frequent sets, which spares a small job the wait for compiled code."""
+def _picked_from(frequent: CountedSets, kind: int, max_length: int) -> tuple[Ragged, Counts]:
+    """Pick the sets of one kind from all the frequent sets, which a small job can afford to list."""
     sets, counts = frequent.sets, frequent.counts
-    owners, ids = sets.members.owners, np.arange(len(sets))
-    same_rows = counts[sets.subsets] == counts[owners]
+    supersets, ids = sets.members.owners, np.arange(len(sets))
+    # Each set points to a larger one with the same rows, if there is one. The pointers end at its closure.
+    has_same_rows = counts[sets.subsets] == counts[supersets]
     closure = ids.copy()
-    closure[sets.subsets[same_rows]] = owners[same_rows]
+    closure[sets.subsets[has_same_rows]] = supersets[has_same_rows]
     while (closure[closure] != closure).any():
         closure = closure[closure]
-    if kind >= GENERATORS:
-        wanted = frequent.is_generator()
+
+    if kind == CLOSED:
+        is_of_kind = closure == ids
+    elif kind == MAXIMAL:
+        is_of_kind = ~sets.used_by(sets.subsets)
     else:
-        wanted = closure == ids if kind == CLOSED else ~sets.used_by(sets.subsets)
-    chosen = ids[wanted & (ids != EMPTY) & (sets.lengths <= max_length)]
-    if kind == LINKED:
+        is_of_kind = frequent.is_generator()
+    chosen = ids[is_of_kind & (ids != EMPTY) & (sets.lengths <= max_length)]
+    if kind == GENERATORS_AND_CLOSURES:
         chosen = np.column_stack([chosen, closure[chosen]]).ravel()
     return sets.take(chosen), counts[chosen]
 
 
 def sets_by_lcm(data: LocalDataset, search: Search, kind: int) -> tuple[Ragged, Counts]:
-    occurrences = Occurrences.of(data.rows, data.item_counts, search.min_count, sketched=True)
+    """`sets_of_kind` by LCM, on every core. Raises `LimitError` if they would not fit in memory."""
+    occurrences = Occurrences.of(data.rows, data.item_counts, search.min_count, with_signatures=True)
     rank_count = len(occurrences.items)
     steps = _steps_of_search(data.rows, rank_count)
-    ledger = Ledger.of(search, len(shares(rank_count, steps)), fatal_length=rank_count + 1)
-    explore = _explore.sized(steps)
-    numbers, size = np.arange(occurrences.most_rows, dtype=np.int32), rank_count + BLOCK
+    budget = SharedBudget.of(search, len(shares(rank_count, steps)), fatal_length=rank_count + 1)
+    lcm = _lcm.sized(steps)
+    row_numbers, size = np.arange(occurrences.longest_tidlist, dtype=np.int32), rank_count + BLOCK
 
-    def explore_share(task: int) -> tuple[Ids, Ids]:
-        descent = _Descent(np.empty((size, 5), np.int64), np.empty(size, np.int32), np.zeros(2, np.int64))
-        closure, tally = Closure.of(size, occurrences.first_dense), np.zeros(size, np.int32)
-        return explore(
-            occurrences, *workspace(occurrences), descent, closure, numbers, tally, task, ledger, kind
-        )
+    def run_task(task: int) -> tuple[Ids, Ids]:
+        projection, suffixes = empty_projection(occurrences)
+        path = _LcmPath(np.empty((size, _FIELDS), np.int64), np.empty(size, np.int32), np.zeros(2, np.int64))
+        closure, tally = PathClosure.of(size, occurrences.first_dense), np.zeros(size, np.int32)
+        return lcm(occurrences, projection, suffixes, path, closure, row_numbers, tally, task, budget, kind)
 
-    parts = run_tasks(explore_share, ledger.tasks, "Mining item sets", ledger.stop)
-    if ledger.is_overdrawn:
-        raise search.refusal(f"there are at least {ledger.set_count:,} {_NOUNS[kind]}")
+    parts = run_tasks(run_task, budget.tasks, "Mining item sets", budget.stop)
+    if budget.is_exceeded:
+        raise search.refusal(f"there are at least {budget.set_count:,} {_NOUNS[kind]}")
     heads, values = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return Ragged(offsets_of(heads[::2]), values), heads[1::2].astype(np.int64)
+    lengths, counts = heads[::2], heads[1::2]
+    return Ragged(offsets_of(lengths), values), counts.astype(np.int64)
 
 
 def _steps_of_search(rows: Ragged, rank_count: int) -> float:
-    """Each rank reads the rows that hold it. Each branch is a subset of a row, and has rows of its own."""
+    """A bound on LCM's work, which is to make the projections and then to visit each branch.
+
+    A branch is a subset of some row, and has a different set of rows from every other branch.
+    """
     rows_of_length = np.bincount(rows.lengths)
     lengths = np.arange(float(len(rows_of_length)))
+    projecting = rows_of_length @ lengths**2
     branches = min(rows_of_length @ np.exp2(np.minimum(lengths, 30)), 2.0 ** min(rows.size, 40))
-    return float(rows_of_length @ lengths**2 + (branches + len(rows.values)) * min(rank_count, 40))
+    return float(projecting + (branches + len(rows.values)) * min(rank_count, 40))
 
 
 @kernel
-def _explore(
+def _lcm(
     data: Occurrences,
-    under: Projection,
+    projection: Projection,
     suffixes: Suffixes,
-    descent: _Descent,
-    closure: Closure,
-    numbers: Ids,
+    path: _LcmPath,
+    closure: PathClosure,
+    row_numbers: Ids,
     tally: Ids,
     task: int,
-    ledger: Ledger,
+    budget: SharedBudget,
     kind: int,
 ) -> tuple[Ids, Ids]:
-    """The sets that start with this task's share of the ranks. Only this function makes room for them."""
-    size = len(closure.trail)
-    stack = Stack(np.empty(2 * size, np.int32), np.empty(2 * size, np.int32))
+    """The `heads` and `values` of the sets whose first branch is in this task's share of the ranks."""
+    size, levels, task_count = len(closure.members), path.levels, len(budget.found)
+    stack = CandidateStack(np.empty(2 * size, np.int32), np.empty(2 * size, np.int32))
     heads, values, filled = np.empty(1024, np.int32), np.empty(4 * size, np.int32), np.empty(2, np.int64)
     filled[0] = filled[1] = 0
-    output = _Output(data.items, heads, values, filled)
-    for first in range(task, len(data.items), len(ledger.found)):
-        under = projected(data, first, min(first, data.first_dense), ledger.min_count, under, suffixes)
-        own = slice(data.offsets[first], data.offsets[first + 1])
-        holders = data.holders[own]
-        keys, ends, sketches = holders, data.ends, data.row_sketches
-        if first < data.first_dense:
-            keys, ends, sketches = numbers, data.places[own], data.sketches[own]
-        rows = Rows(holders, data.masks, data.first_dense, keys, ends, sketches, data.ranks, data.ends, tally)
-        begin_closure(closure, under, data.first_dense)
-        top, levels = stack_slots(stack, under, wide(under.slot_of[first + 1]), 0), descent.levels
-        levels[1, _NEXT], levels[1, _END], levels[1, _TOP], levels[1, _LENGTH] = 0, 1, top, 0
-        descent.at[0] = 1
-        while not _descend(rows, under, suffixes, stack, descent, closure, output, task, ledger, kind):
+    output = _LcmOutput(data.items, heads, values, filled)
+    for rank in range(task, len(data.items), task_count):
+        projection = project(data, rank, min(rank, data.first_dense), budget.min_count, projection, suffixes)
+        occurrences = slice(data.offsets[rank], data.offsets[rank + 1])
+        tids = data.tids[occurrences]
+        if rank < data.first_dense:  # A row's unslotted ranks are those before this occurrence.
+            keys, ends, signatures = (
+                row_numbers,
+                data.places[occurrences],
+                data.prefix_signatures[occurrences],
+            )
+        else:  # They are all its sparse ranks.
+            keys, ends, signatures = tids, data.row_ends, data.row_signatures
+        rows = ProjectedRows(
+            tids, keys, ends, signatures, tally, data.masks, data.first_dense, data.ranks, data.row_ends
+        )
+        begin_closure(closure, projection, data.first_dense)
+
+        # At depth 1 only the rank itself is visited. The later slots are its siblings.
+        top = push_slots(stack, projection, wide(projection.slot_of[rank + 1]), 0)
+        levels[1, _NEXT], levels[1, _END], levels[1, _TOP], levels[1, _PARENT_LENGTH] = 0, 1, top, 0
+        path.paused_at[0] = 1
+        while not _search_projection(
+            rows, projection, suffixes, stack, path, closure, output, task, budget, kind
+        ):
             heads = doubled(heads) if filled[0] + 4 > len(heads) else heads
             values = doubled(values) if filled[1] + 2 * size > len(values) else values
-            output = _Output(data.items, heads, values, filled)
-            if 2 * levels[descent.at[0], _TOP] > len(stack.slots):
-                stack = Stack(doubled(stack.slots), doubled(stack.counts))
-        if ledger.stop[0]:
+            output = _LcmOutput(data.items, heads, values, filled)
+            if 2 * levels[path.paused_at[0], _TOP] > len(stack.slots):
+                stack = CandidateStack(doubled(stack.slots), doubled(stack.counts))
+        if budget.stop[0]:
             break
     return heads[: filled[0]], values[: filled[1]]
 
 
 @helper
-def _descend(
-    rows: Rows,
-    under: Projection,
+def _search_projection(
+    rows: ProjectedRows,
+    projection: Projection,
     suffixes: Suffixes,
-    stack: Stack,
-    descent: _Descent,
-    closure: Closure,
-    output: _Output,
+    stack: CandidateStack,
+    path: _LcmPath,
+    closure: PathClosure,
+    output: _LcmOutput,
     task: int,
-    ledger: Ledger,
+    budget: SharedBudget,
     kind: int,
 ) -> bool:
-    """Search on in one projection. Returns whether it is done, which it is not if an array is full."""
-    levels, path, at = descent
-    depth, length, trail, min_count = at[0], at[1], closure.trail, ledger.min_count
-    while depth and not ledger.stop[0]:
+    """Write the sets of one projection to `output`, going on from where `path` stands.
+
+    Returns False if it had to pause because the output or the stack is full, and True once it is done.
+    """
+    levels, branches, paused_at = path
+    depth, length, min_count = paused_at[0], paused_at[1], budget.min_count
+    wants_generators = kind >= GENERATORS
+    while depth and not budget.stop[0]:
+        length = drop_members(closure, length, levels[depth, _PARENT_LENGTH])
         node, top = levels[depth, _NEXT], levels[depth, _TOP]
-        while length > levels[depth, _LENGTH]:
-            length -= 1
-            flip(closure, wide(trail[length]))
         if node == levels[depth, _END]:
             depth -= 1
             continue
-        if 2 * top > len(stack.slots) or _is_full(output, len(trail)):
-            at[0], at[1] = depth, length
+        if 2 * top > len(stack.slots) or _is_full(output, len(closure.members)):
+            paused_at[0], paused_at[1] = depth, length
             return False
+
+        # Branch on the next candidate.
         levels[depth, _NEXT] += 1
         slot, count = wide(stack.slots[node]), stack.counts[node]
-        path[depth - 1] = rank = wide(under.ranks[slot])
-        narrow(under, depth - 1, depth, slot)
-
-        if kind >= GENERATORS and depth > 2 and not _each_is_needed(under, path[:depth]):
+        branches[depth - 1] = rank = wide(projection.ranks[slot])
+        set_cover(projection, depth - 1, depth, slot)
+        if wants_generators and depth > 2 and not _each_is_needed(projection, branches[:depth]):
             continue
+
+        # Close the set. Where only closures are wanted, one earlier member is enough to end the branch.
         if kind != GENERATORS:
-            before, most = length, len(trail) if kind == LINKED else length + 1
-            length = join_earlier(rows, under, suffixes, closure, depth, rank, length, most)
-            if length > before and kind != LINKED:
+            parent_length, most = length, len(closure.members) if wants_generators else length + 1
+            length = add_earlier_members(rows, projection, suffixes, closure, depth, rank, length, most)
+            if length > parent_length and not wants_generators:
                 continue
-        length = join(closure, rank, length)
+        length = add_member(closure, rank, length)
+        end = push_children(stack, projection, suffixes, depth, node, top, min_count)
+        end, length = _add_later_members(projection, stack, closure, count, top, end, length)
 
-        end = stack_children(stack, under, suffixes, depth, node, top, min_count)
-        end, length = _absorb(under, stack, closure, count, top, end, length)
-
-        members = path[:depth] if kind >= GENERATORS else trail[:length]
-        if len(members) > ledger.max_length:
+        # Report it.
+        members = branches[:depth] if wants_generators else closure.members[:length]
+        if len(members) > budget.max_length:
             continue
-        written = output.filled[1]
-        if kind != MAXIMAL or not (end > top or can_grow(rows, under, closure, depth, min_count)):
-            known = 0 if kind == MAXIMAL else levels[depth, _LENGTH] if kind == CLOSED else depth - 1
-            _write(members, count, output, levels[depth, _WRITTEN], known)
-            account(ledger, task, len(members), 1)
-            if kind == LINKED:
-                _write(trail[:length], count, output, 0, 0)
-                ledger.found[task, ENTRIES] += length
-        if kind != MAXIMAL and _is_hopeless(under, path[:depth], ledger.budget):
-            ledger.found[task, SETS], ledger.stop[0] = max(ledger.found[task, SETS], 1 << (depth - 1)), True
-        if end > top and len(members) < ledger.max_length:
-            leaps = kind == MAXIMAL and _leap(under, stack, depth, top, end, min_count)
+        start, has_children = output.filled[1], end > top
+        if kind != MAXIMAL or not (
+            has_children or has_frequent_superset(rows, projection, closure, depth, min_count)
+        ):
+            inherited = _members_of_parent(levels, depth, kind)
+            _write(members, count, output, levels[depth, _PARENT_START], inherited)
+            record_sets(budget, task, len(members), 1)
+            if kind == GENERATORS_AND_CLOSURES:
+                _write(closure.members[:length], count, output, 0, 0)
+                budget.found[task, ENTRIES] += length
+        if kind != MAXIMAL:
+            _stop_if_too_many(projection, branches[:depth], budget, task)
+
+        # Go down to its children.
+        if has_children and len(members) < budget.max_length:
+            is_settled = kind == MAXIMAL and _merge_children(projection, stack, depth, top, end, min_count)
             depth += 1
-            levels[depth, _NEXT], levels[depth, _END] = top, top + 1 if leaps else end
-            levels[depth, _TOP], levels[depth, _LENGTH], levels[depth, _WRITTEN] = end, length, written
-    at[1] = 0
+            levels[depth, _NEXT], levels[depth, _TOP] = top, end
+            levels[depth, _END] = top + 1 if is_settled else end
+            levels[depth, _PARENT_LENGTH], levels[depth, _PARENT_START] = length, start
+    paused_at[1] = 0
     return True
 
 
 @helper
-def _is_hopeless(under: Projection, path: Ids, budget: int) -> bool:
-    """Whether `path` proves too many sets: if each later rank is needed, each choice of them gives one."""
-    later = len(path) - 1
-    if later > _LONGEST_GENERATOR or budget >> later >= BYTES_A_SET + later // 2 * BYTES_AN_ENTRY:
-        return False
-    return _each_is_needed(under, path)
+def _members_of_parent(levels: Counts, depth: int, kind: int) -> int:
+    """How many members of the set at `depth` are in the output already, as those of its parent."""
+    if kind == MAXIMAL:
+        return 0
+    return levels[depth, _PARENT_LENGTH] if kind == CLOSED else depth - 1
 
 
 @helper
-def _absorb(
-    under: Projection, stack: Stack, closure: Closure, count: int, top: int, end: int, length: int
+def _stop_if_too_many(projection: Projection, branches: Ids, budget: SharedBudget, task: int) -> None:
+    """Stop the search if `branches` alone prove that its sets cannot fit in memory.
+
+    If each of the n branches after the first is needed, every choice among them gives another of 2ⁿ sets.
+    """
+    later = len(branches) - 1
+    bytes_a_set = BYTES_A_SET + later // 2 * BYTES_AN_ENTRY
+    if later > _LONGEST_GENERATOR or budget.most_bytes >> later >= bytes_a_set:
+        return
+    if _each_is_needed(projection, branches):
+        budget.found[task, SETS] = max(budget.found[task, SETS], 1 << later)
+        budget.stop[0] = True
+
+
+@helper
+def _add_later_members(
+    projection: Projection,
+    stack: CandidateStack,
+    closure: PathClosure,
+    count: int,
+    top: int,
+    end: int,
+    length: int,
 ) -> tuple[int, int]:
-    """Move the children that keep all `count` rows to the trail. Returns the new top and length."""
+    """Move the children from `top` up to `end` that keep all `count` rows off the stack and into the closure.
+
+    Returns the new end of the children, and the new length of the closure.
+    """
     kept = top
     for child in range(top, end):
         if stack.counts[child] == count:
-            length = join(closure, wide(under.ranks[stack.slots[child]]), length)
+            length = add_member(closure, wide(projection.ranks[stack.slots[child]]), length)
         else:
             stack.slots[kept], stack.counts[kept] = stack.slots[child], stack.counts[child]
             kept += 1
@@ -249,52 +329,66 @@ def _absorb(
 
 
 @helper
-def _leap(under: Projection, stack: Stack, depth: int, top: int, end: int, min_count: int) -> bool:
-    """If all the children are frequent together, only that set can be maximal: give the first its rows."""
+def _merge_children(
+    projection: Projection, stack: CandidateStack, depth: int, top: int, end: int, min_count: int
+) -> bool:
+    """Whether the children from `top` up to `end` are frequent all together, so that no part can be maximal.
+
+    If so, the cover is narrowed to the rows of them all, and visiting the first child then finds their union.
+    This is the look-ahead of Max-Miner (Bayardo, 1998).
+    """
     source, count = depth, 0
     for slot in stack.slots[top:end]:
-        count = count_with(under, source, wide(slot))
+        count = count_with(projection, source, wide(slot))
         if count < min_count:
             return False
-        narrow(under, source, depth + 1, wide(slot))
+        set_cover(projection, source, depth + 1, wide(slot))
         source = depth + 1
-    narrow(under, source, depth, wide(stack.slots[top]))
+    set_cover(projection, source, depth, wide(stack.slots[top]))
     stack.counts[top] = count
     return True
 
 
 @helper
-def _is_full(output: _Output, longest: int) -> bool:
+def _is_full(output: _LcmOutput, longest: int) -> bool:
+    """Whether the output lacks room for two more sets of the `longest` possible length."""
     return output.filled[0] + 4 > len(output.heads) or output.filled[1] + 2 * longest > len(output.values)
 
 
 @helper
-def _write(members: Ids, count: int, output: _Output, source: int, known: int) -> None:
-    """The first `known` members make the set that was written at `source`."""
+def _write(ranks: Ids, count: int, output: _LcmOutput, parent_start: int, inherited: int) -> None:
+    """Append the set of these `ranks` to the output, as ascending items.
+
+    The first `inherited` ranks are the set that was written at `parent_start`, so they are copied in order.
+    """
     head, start = output.filled[0], output.filled[1]
-    spelled = output.values[start : start + len(members)]
-    for done in range(0, known, BLOCK):
-        copy_block(output.values, source + done, output.values, start + done)
-    for position in range(unsigned(known), unsigned(len(members))):
-        spelled[position] = output.items[unsigned(members[position])]
-    sort_in_place(spelled, known)
-    output.heads[head], output.heads[head + 1] = len(members), count
-    output.filled[0], output.filled[1] = head + 2, start + len(members)
+    items = output.values[start : start + len(ranks)]
+    for copied in range(0, inherited, BLOCK):
+        copy_block(output.values, parent_start + copied, output.values, start + copied)
+    for position in range(unsigned(inherited), unsigned(len(ranks))):
+        items[position] = output.items[unsigned(ranks[position])]
+    sort_in_place(items, inherited)
+    output.heads[head], output.heads[head + 1] = len(ranks), count
+    output.filled[0], output.filled[1] = head + 2, start + len(ranks)
 
 
 @helper
-def _each_is_needed(under: Projection, path: Ids) -> bool:
-    """Whether, for each rank of `path` after the first, some row lacks that one and none of the others."""
-    unproven = (1 << len(path)) - 2
-    for word in range(under.words):
-        lack_one = lack_two = np.uint64(0)
-        for step in range(1, len(path)):
-            lacking = ~under.bits[under.slot_of[path[step] + 1] * under.words + word]
+def _each_is_needed(projection: Projection, branches: Ids) -> bool:
+    """Whether dropping any one of the `branches` after the first would gain the set a row.
+
+    A branch is needed if some row of the projection lacks that rank and holds all the others.
+    """
+    bitmaps, slot_of, words = projection.bitmaps, projection.slot_of, projection.words
+    unproven = (1 << len(branches)) - 2  # a bit for each branch after the first
+    for word in range(words):
+        lack_one = lack_two = np.uint64(0)  # the rows that lack at least one rank, and at least two
+        for step in range(1, len(branches)):
+            lacking = ~bitmaps[slot_of[branches[step] + 1] * words + word]
             lack_two |= lack_one & lacking
             lack_one |= lacking
-        near_misses = lack_one & ~lack_two & under.held[word]
-        for step in range(1, len(path)):
-            is_needed = near_misses & ~under.bits[under.slot_of[path[step] + 1] * under.words + word] != 0
+        lack_just_one = lack_one & ~lack_two & projection.covers[word]
+        for step in range(1, len(branches)):
+            is_needed = lack_just_one & ~bitmaps[slot_of[branches[step] + 1] * words + word] != 0
             unproven &= ~(int(is_needed) << step)
         if not unproven:
             return True

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kbr.core.dataset import Dataset
-from kbr.core.itemsets import ItemSets
+from kbr.core.itemsets import EMPTY, ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
 from kbr.mining.counted_sets import CountedSets, counted_sets
@@ -16,11 +16,12 @@ from kbr.mining.search import Search
 from kbr.options.mining import MineOptions, SearchOptions
 from kbr.runtime.memory import memory_budget
 
-# `frequent_sets`, or what takes its place for another kind of evidence.
+# A function from a data set and a search to the sets that it finds, such as `frequent_sets`.
 Finder = Callable[[Any, Search], CountedSets]
 
 
 def search_for(data: Dataset, options: SearchOptions) -> Search:
+    """The search that `options` ask for in `data`, with its defaults filled in."""
     max_length = options.max_length or len(data.vocabulary) + 1
     min_count, budget = options.least_rows(data.size), memory_budget(options.max_memory)
     return Search(int(min_count), int(max_length), budget, options=options)
@@ -54,17 +55,24 @@ def positive_rules(
 def _rules_toward_target(
     data: Dataset, confidence: float, search: Search, find: Finder
 ) -> tuple[CountedSets, list[Any]]:
-    """Antecedents are searched for only in the rows that hold the target, and then counted in all."""
-    halved = search._replace(max_length=search.max_length - 1, budget=search.budget // 2)
-    antecedents = (
-        find(data, halved) if halved.max_length else counted_sets(data, Ragged.of([]), np.zeros(0, int))
-    )
-    left, hits = antecedents.sets.members, antecedents.counts
-    hits[0] = data.item_counts[search.target]
-    both = left.union(Ragged.singles(np.full(left.size, search.target)))
-    coverage = data.count(left)
-    sets, (x, xy) = ItemSets.intern(left, both)
+    """The counted sets of the confident rules X → target, and the ids of X, Y and X ∪ Y of each rule.
+
+    Antecedents are searched for only in the rows that hold the target, and are then counted in all rows.
+    """
+    # Each antecedent is stored twice, with the target and without, so it gets half the memory.
+    for_antecedents = search._replace(max_length=search.max_length - 1, budget=search.budget // 2)
+    if for_antecedents.max_length:
+        found = find(data, for_antecedents)
+    else:
+        found = counted_sets(data, Ragged.of([]), np.zeros(0, int))
+    antecedents, hits = found.sets.members, found.counts
+    hits[EMPTY] = data.item_counts[search.target]
+    coverage = data.count(antecedents)
+
+    unions = antecedents.union(Ragged.singles(np.full(antecedents.size, search.target)))
+    sets, (x, xy) = ItemSets.intern(antecedents, unions)
     counts = np.empty(len(sets), np.int64)
     counts[x], counts[xy] = coverage, hits
-    confident = np.flatnonzero(hits[1:] / coverage[1:] >= confidence) + 1
-    return CountedSets(sets, counts), [x[confident], np.full(len(confident), xy[0]), xy[confident]]
+    confident = 1 + np.flatnonzero(hits[1:] / coverage[1:] >= confidence)  # The empty set gives no rule.
+    target_alone = xy[EMPTY]
+    return CountedSets(sets, counts), [x[confident], np.full(len(confident), target_alone), xy[confident]]

@@ -1,4 +1,8 @@
-"""Rules from each generator to the closed sets that hold it."""
+"""The rules of a basis: from each generator to the closed sets that contain it.
+
+For each closed set, the *upper* one, the kernel finds the generators inside it that give a confident rule.
+The closure of such a generator is the *lower* closed set. The rule is exact if the two are the same.
+"""
 
 from typing import NamedTuple
 
@@ -6,195 +10,232 @@ import numpy as np
 
 from kbr.core.itemsets import SetIndex, find_set
 from kbr.core.ragged import Ragged, offsets_of, row_of
-from kbr.mining.budget import Ledger, account
-from kbr.mining.classes import Classes
+from kbr.mining.budget import ENTRIES, SETS, SharedBudget, record_sets
+from kbr.mining.classes import EquivalenceClasses
 from kbr.mining.search import Search
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import allocating_helper, doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares
 
-_MOST_LEVELS = 34  # a generator of 32 items has more subsets than there are ids, and each is a generator
+_MOST_LEVELS = (
+    34  # Every subset of a generator is one too, and 32 items have more subsets than there are ids.
+)
+_ITEM, _GENERATOR = range(2)  # the lines of the stack in `_generators_below`
+_NEXT, _TOP = range(2)  # the columns of its levels
 
 
-class Wanted(NamedTuple):
+class WantedRules(NamedTuple):
+    """Which rules belong to a basis."""
+
     confidence: float
     max_consequent: int
-    exact: bool  # rules to the generator's own closure
-    approximate: bool  # rules to larger closed sets
-    covers_only: bool  # of those, only the next larger
+    exact: bool  # the rules to a generator's own closure
+    approximate: bool  # the rules to larger closed sets
+    covers_only: bool  # of those, only the rules to the next larger closed sets
 
 
-class _Lattice(NamedTuple):
+class _ClosedLattice(NamedTuple):
+    """The closed sets and their generators, for the kernel."""
+
     generators: SetIndex
     closure: Ids  # of each generator
     closed: Ragged
     counts: Counts  # of each closed set
-    minimal: Ragged  # the generators of each closed set
+    generators_of: Ragged  # for each closed set
 
 
-class _Scratch(NamedTuple):
-    held: Flags  # for each item; all false between calls
-    chosen: Flags  # likewise
+class _PairingScratch(NamedTuple):
+    """Scratch arrays for one rule. The flags are for each item, and all false between calls."""
+
+    in_antecedent: Flags
+    in_consequent: Flags
     rest: Ids  # the items of a closed set that are not in the antecedent
-    free: Ids  # those of them that a consequent may or may not have
-    picks: Ids  # places in `free`
+    optional: Ids  # those of them that a consequent may or may not have
+    picks: Ids  # places in `optional`
 
 
-def rules_between(classes: Classes, wanted: Wanted, search: Search) -> tuple[Ids, Ragged, Ids]:
-    """For each rule, in no set order: its generator, its consequent, and the closure of the two."""
-    closed, generators = classes.closed, classes.generators
-    minimal = Ragged.singles(classes.closure).transposed(len(closed))
-    lattice = _Lattice(generators.index, classes.closure, closed.sets.members, closed.counts, minimal)
-    longest, items = int(closed.sets.lengths.max()), int(closed.sets.members.values.max(initial=0)) + 1
+def rules_between(
+    classes: EquivalenceClasses, wanted: WantedRules, search: Search
+) -> tuple[Ids, Ragged, Ids]:
+    """For each wanted rule, in no set order: its generator, its consequent, and the closure of the two."""
+    closed = classes.closed
+    generators_of = Ragged.singles(classes.closure).transposed(len(closed))
+    members = closed.sets.members
+    lattice = _ClosedLattice(classes.generators.index, classes.closure, members, closed.counts, generators_of)
+    longest, item_count = int(closed.sets.lengths.max()), int(members.values.max(initial=0)) + 1
     steps = 20 * float(np.exp2(np.minimum(closed.sets.lengths, 30)).sum())
-    ledger = Ledger.of(search, len(shares(len(closed), steps, 16)), longest + 1)
-    pair = _pair.sized(steps)
+    budget = SharedBudget.of(search, len(shares(len(closed), steps, 16)), longest + 1)
+    make_rules = _make_rules.sized(steps)
 
-    def pair_share(task: int) -> tuple[Ids, Ids]:
-        scratch = _Scratch(*np.zeros((2, items), np.bool_), *np.empty((3, longest + 1), np.int32))
-        return pair(lattice, wanted, task, ledger, scratch)
+    def run_task(task: int) -> tuple[Ids, Ids]:
+        scratch = _PairingScratch(*np.zeros((2, item_count), np.bool_), *np.empty((3, longest + 1), np.int32))
+        return make_rules(lattice, wanted, task, budget, scratch)
 
-    parts = run_tasks(pair_share, ledger.tasks, "Making rules", ledger.stop)
-    if ledger.is_overdrawn:
-        raise search.refusal(f"the basis has over {ledger.set_count:,} rules")
+    parts = run_tasks(run_task, budget.tasks, "Making rules", budget.stop)
+    if budget.is_exceeded:
+        raise search.refusal(f"the basis has over {budget.set_count:,} rules")
     heads, values = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return heads[::3], Ragged(offsets_of(heads[1::3]), values), heads[2::3]
+    generators, lengths, uppers = heads.reshape(-1, 3).T
+    return generators, Ragged(offsets_of(lengths), values), uppers
 
 
 @kernel
-def _pair(lattice: _Lattice, wanted: Wanted, task: int, ledger: Ledger, scratch: _Scratch) -> tuple[Ids, Ids]:
-    """The rules into a share of the closed sets: (generator, length, closed set), and the consequents."""
-    room = _MOST_LEVELS * len(scratch.rest)
-    stack, path = np.empty((2, room), np.int32), np.empty(len(scratch.rest), np.int32)
-    levels, below = np.empty((_MOST_LEVELS, 2), np.int64), np.empty(len(lattice.closure), np.int32)
+def _make_rules(
+    lattice: _ClosedLattice, wanted: WantedRules, task: int, budget: SharedBudget, scratch: _PairingScratch
+) -> tuple[Ids, Ids]:
+    """The rules into this task's share of the closed sets.
+
+    The first array has three numbers for each rule: its generator, the length of its consequent, and its
+    closed set. The second has the items of every consequent.
+    """
+    longest, task_count = len(scratch.rest), len(budget.found)
+    stack, levels = np.empty((2, _MOST_LEVELS * longest), np.int32), np.empty((_MOST_LEVELS, 2), np.int64)
+    path, below = np.empty(longest, np.int32), np.empty(len(lattice.closure), np.int32)
     heads, values = np.empty(1024, np.int32), np.empty(1024, np.int32)
-    for upper in range(1 + task, len(lattice.counts), len(ledger.found)):
+    for upper in range(1 + task, len(lattice.counts), task_count):
         count = _generators_below(lattice, wanted, upper, stack, levels, path, below)
         for generator in below[:count]:
             lower = lattice.closure[generator]
             if lower == upper or not wanted.covers_only or _is_cover(lattice, lower, upper, scratch):
-                heads, values = _conclude(
-                    lattice, wanted, generator, upper, task, ledger, scratch, heads, values
+                heads, values = _append_rules(
+                    lattice, wanted, generator, upper, task, budget, scratch, heads, values
                 )
-        if ledger.stop[0]:
+        if budget.stop[0]:
             break
-    return heads[: 3 * ledger.found[task, 0]], values[: ledger.found[task, 1]]
+    return heads[: 3 * budget.found[task, SETS]], values[: budget.found[task, ENTRIES]]
 
 
 @helper
 def _generators_below(
-    lattice: _Lattice, wanted: Wanted, upper: int, stack: Ids, levels: Counts, path: Ids, below: Ids
+    lattice: _ClosedLattice,
+    wanted: WantedRules,
+    upper: int,
+    stack: Ids,
+    levels: Counts,
+    path: Ids,
+    below: Ids,
 ) -> int:
-    """Put into `below` the generators that give a wanted rule into a closed set. Returns their number.
+    """Put into `below` the generators that give a wanted rule into a closed set, and return their number.
 
-    They are walked as Eclat walks frequent sets. The stack holds an item and a generator for each candidate.
+    The subsets of the closed set are walked as Eclat walks frequent sets, for as long as they are generators.
+    A candidate on the stack is an item, and the generator that it makes with `path`.
     """
-    count, closed, minimal = 0, lattice.closed, lattice.minimal
-    for entry in range(minimal.offsets[upper], minimal.offsets[upper + 1]):
-        below[count] = minimal.values[entry]
-        count += wanted.exact
-    depth = 0 if wanted.approximate else -1
-    levels[0, 0], levels[0, 1] = 0, closed.offsets[upper + 1] - closed.offsets[upper]
-    for node in range(levels[0, 1]):
-        stack[0, node] = path[0] = closed.values[closed.offsets[upper] + node]
-        stack[1, node] = find_set(lattice.generators, path[:1])
+    count, closed = 0, lattice.closed
+    if wanted.exact:
+        for generator in row_of(lattice.generators_of, upper):
+            below[count] = generator
+            count += 1
+    if not wanted.approximate:
+        return count
+
+    depth = 0
+    levels[0, _NEXT], levels[0, _TOP] = 0, closed.offsets[upper + 1] - closed.offsets[upper]
+    for node in range(levels[0, _TOP]):
+        stack[_ITEM, node] = path[0] = closed.values[closed.offsets[upper] + node]
+        stack[_GENERATOR, node] = find_set(lattice.generators, path[:1])
     while depth >= 0:
-        node, top = levels[depth, 0], levels[depth, 1]
+        node, top = levels[depth, _NEXT], levels[depth, _TOP]
         for sibling in range(node, top):
-            path[depth + sibling - node] = stack[0, sibling]
-        # Nothing that is left of this level is more confident than all of it together.
+            path[depth + sibling - node] = stack[_ITEM, sibling]
+        # No set of the candidates that are left is more confident than all of them together.
         widest = find_set(lattice.generators, path[: depth + top - node]) if top > node + 1 else -1
         if node == top or (widest >= 0 and _confidence(lattice, widest, upper) < wanted.confidence):
             depth -= 1
             continue
-        levels[depth, 0] += 1
-        if lattice.closure[stack[1, node]] == upper:
+        levels[depth, _NEXT] += 1
+        generator = stack[_GENERATOR, node]
+        if lattice.closure[generator] == upper:  # Its rule is exact, and no larger subset is a generator.
             continue
-        below[count] = stack[1, node]
-        count += _confidence(lattice, stack[1, node], upper) >= wanted.confidence
+        if _confidence(lattice, generator, upper) >= wanted.confidence:
+            below[count] = generator
+            count += 1
         end = top
         for sibling in range(node + 1, top):
-            stack[0, end] = path[depth + 1] = stack[0, sibling]
-            stack[1, end] = find_set(lattice.generators, path[: depth + 2])
-            end += stack[1, end] >= 0
+            stack[_ITEM, end] = path[depth + 1] = stack[_ITEM, sibling]
+            stack[_GENERATOR, end] = find_set(lattice.generators, path[: depth + 2])
+            end += stack[_GENERATOR, end] >= 0
         depth += 1
-        levels[depth, 0], levels[depth, 1] = top, end
+        levels[depth, _NEXT], levels[depth, _TOP] = top, end
     return count
 
 
 @helper
-def _confidence(lattice: _Lattice, generator: int, upper: int) -> float:
+def _confidence(lattice: _ClosedLattice, generator: int, upper: int) -> float:
+    """The confidence of the rule from a generator to a closed set that contains it."""
     return lattice.counts[upper] / lattice.counts[lattice.closure[generator]]
 
 
 @helper
-def _mark(sets: Ragged, row: int, flags: Flags, value: bool) -> None:
+def _set_flags(sets: Ragged, row: int, flags: Flags, value: bool) -> None:
+    """Set the flag of each item in one of `sets` to `value`."""
     for entry in range(sets.offsets[row], sets.offsets[row + 1]):
         flags[sets.values[entry]] = value
 
 
 @helper
-def _lacking(sets: Ragged, row: int, held: Flags, items: Ids) -> int:
-    """Put into `items` those of a set that are not `held`. Returns their number."""
+def _list_unflagged(sets: Ragged, row: int, flags: Flags, items: Ids) -> int:
+    """Put into `items` those items of one of `sets` whose flag is false, and return their number."""
     count = 0
     for entry in range(sets.offsets[row], sets.offsets[row + 1]):
         items[count] = sets.values[entry]
-        count += not held[sets.values[entry]]
+        count += not flags[sets.values[entry]]
     return count
 
 
 @helper
-def _is_cover(lattice: _Lattice, lower: int, upper: int, scratch: _Scratch) -> bool:
-    """Whether no closed set lies between two: each item that the lower lacks completes an upper generator."""
-    _mark(lattice.closed, lower, scratch.held, True)
-    for entry in range(lattice.minimal.offsets[upper], lattice.minimal.offsets[upper + 1]):
-        if (
-            _lacking(lattice.generators.members, lattice.minimal.values[entry], scratch.held, scratch.rest)
-            == 1
-        ):
-            scratch.chosen[scratch.rest[0]] = True
-    _mark(lattice.closed, lower, scratch.held, False)
-    _mark(lattice.closed, lower, scratch.chosen, True)
-    is_cover = _lacking(lattice.closed, upper, scratch.chosen, scratch.rest) == 0
-    _mark(lattice.closed, upper, scratch.chosen, False)
+def _is_cover(lattice: _ClosedLattice, lower: int, upper: int, scratch: _PairingScratch) -> bool:
+    """Whether no closed set lies between `lower` and `upper`.
+
+    That is so if each item that the lower set lacks would, by itself, complete a generator of the upper one.
+    """
+    in_lower, is_accounted_for = scratch.in_antecedent, scratch.in_consequent
+    _set_flags(lattice.closed, lower, in_lower, True)
+    for generator in row_of(lattice.generators_of, upper):
+        if _list_unflagged(lattice.generators.members, generator, in_lower, scratch.rest) == 1:
+            is_accounted_for[scratch.rest[0]] = True
+    _set_flags(lattice.closed, lower, in_lower, False)
+    _set_flags(lattice.closed, lower, is_accounted_for, True)
+    is_cover = _list_unflagged(lattice.closed, upper, is_accounted_for, scratch.rest) == 0
+    _set_flags(lattice.closed, upper, is_accounted_for, False)
     return is_cover
 
 
 @allocating_helper
-def _conclude(
-    lattice: _Lattice,
-    wanted: Wanted,
+def _append_rules(
+    lattice: _ClosedLattice,
+    wanted: WantedRules,
     generator: int,
     upper: int,
     task: int,
-    ledger: Ledger,
-    scratch: _Scratch,
+    budget: SharedBudget,
+    scratch: _PairingScratch,
     heads: Ids,
     values: Ids,
 ) -> tuple[Ids, Ids]:
-    """Append the rule from a generator to a closed set or, if that is too long, its longest parts.
+    """Append the rule from a generator to a closed set, and return the arrays, which may have grown.
 
-    A part must keep the rule's count, so it completes one of the closed set's generators, its *anchor*.
+    If the consequent would be too long, each of its longest parts that keeps the rule's count gives a rule.
+    Such a part completes one of the closed set's generators, its *anchor*, and has any other items besides.
     """
-    generators, held, chosen = lattice.generators.members, scratch.held, scratch.chosen
-    _mark(generators, generator, held, True)
-    rest = scratch.rest[: _lacking(lattice.closed, upper, held, scratch.rest)]
-    length = min(len(rest), wanted.max_consequent, ledger.max_length - len(row_of(generators, generator)))
-    anchors = row_of(lattice.minimal, upper)
-    for anchor in range(0 if not length else 1 if length == len(rest) else len(anchors)):
-        picked = length - _lacking(generators, anchors[anchor], held, scratch.free)
-        if picked < 0:
+    generators = lattice.generators.members
+    in_antecedent, in_consequent = scratch.in_antecedent, scratch.in_consequent
+    _set_flags(generators, generator, in_antecedent, True)
+    rest = scratch.rest[: _list_unflagged(lattice.closed, upper, in_antecedent, scratch.rest)]
+    length = min(len(rest), wanted.max_consequent, budget.max_length - len(row_of(generators, generator)))
+    anchors = row_of(lattice.generators_of, upper)
+    anchors_to_try = 1 if length == len(rest) else len(anchors)  # Any anchor gives the whole consequent.
+    for anchor in range(anchors_to_try if length else 0):
+        pick_count = length - _list_unflagged(generators, anchors[anchor], in_antecedent, scratch.optional)
+        if pick_count < 0:
             continue
-        _mark(generators, anchors[anchor], chosen, True)
-        free = 0
-        for item in rest:
-            scratch.free[free], scratch.picks[free] = item, free
-            free += not chosen[item]
-        while not ledger.stop[0]:
-            for pick in scratch.picks[:picked]:
-                chosen[scratch.free[pick]] = True
-            if not _completes_any(generators, anchors[:anchor], held, chosen):
-                head, filled = 3 * ledger.found[task, 0], ledger.found[task, 1]
+        _set_flags(generators, anchors[anchor], in_consequent, True)
+        optional_count = _list_optional(rest, scratch)
+        picks, has_more = scratch.picks[:pick_count], True
+        while has_more and not budget.stop[0]:
+            _flag_picks(picks, scratch, True)
+            # A consequent that completes an earlier anchor too has been appended already.
+            if not _completes_any(generators, anchors[:anchor], scratch):
+                head, filled = 3 * budget.found[task, SETS], budget.found[task, ENTRIES]
                 if head + 3 > len(heads):
                     heads = doubled(heads)
                 while filled + length >= len(values):
@@ -202,31 +243,53 @@ def _conclude(
                 heads[head], heads[head + 1], heads[head + 2] = generator, length, upper
                 for item in rest:
                     values[filled] = item
-                    filled += chosen[item]
-                account(ledger, task, length, 1)
-            for pick in scratch.picks[:picked]:
-                chosen[scratch.free[pick]] = False
-            if not _next_combination(scratch.picks[:picked], free):
-                break
-        _mark(generators, anchors[anchor], chosen, False)
-    _mark(generators, generator, held, False)
+                    filled += in_consequent[item]
+                record_sets(budget, task, length, 1)
+            _flag_picks(picks, scratch, False)
+            has_more = _next_combination(picks, optional_count)
+        _set_flags(generators, anchors[anchor], in_consequent, False)
+    _set_flags(generators, generator, in_antecedent, False)
     return heads, values
 
 
 @helper
-def _completes_any(generators: Ragged, anchors: Ids, held: Flags, chosen: Flags) -> bool:
+def _list_optional(rest: Ids, scratch: _PairingScratch) -> int:
+    """List the items of `rest` that are not yet in the consequent, and return their number.
+
+    The picks are reset to the first combination of them.
+    """
+    count = 0
+    for item in rest:
+        scratch.optional[count], scratch.picks[count] = item, count
+        count += not scratch.in_consequent[item]
+    return count
+
+
+@helper
+def _flag_picks(picks: Ids, scratch: _PairingScratch, value: bool) -> None:
+    """Put the picked optional items into the consequent, or take them out."""
+    for pick in picks:
+        scratch.in_consequent[scratch.optional[pick]] = value
+
+
+@helper
+def _completes_any(generators: Ragged, anchors: Ids, scratch: _PairingScratch) -> bool:
+    """Whether the antecedent and the consequent together contain one of the generators `anchors`."""
+    in_antecedent, in_consequent = scratch.in_antecedent, scratch.in_consequent
     for anchor in anchors:
-        entry, stop = generators.offsets[anchor], generators.offsets[anchor + 1]
-        while entry < stop and (held[generators.values[entry]] or chosen[generators.values[entry]]):
+        entry, end = generators.offsets[anchor], generators.offsets[anchor + 1]
+        while entry < end and (
+            in_antecedent[generators.values[entry]] or in_consequent[generators.values[entry]]
+        ):
             entry += 1
-        if entry == stop:
+        if entry == end:
             return True
     return False
 
 
 @helper
 def _next_combination(picks: Ids, choices: int) -> bool:
-    """Step ascending `picks` on. Returns False after the last combination."""
+    """Turn `picks`, ascending numbers below `choices`, into the next combination. False after the last."""
     place = len(picks) - 1
     while place >= 0 and picks[place] == choices - len(picks) + place:
         place -= 1

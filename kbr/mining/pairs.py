@@ -1,6 +1,7 @@
-"""The frequent pairs of sparse rows, from the product of their matrix with itself.
+"""The frequent pairs of items in sparse data, from one product of sparse matrices.
 
-Its work follows the pairs that occur, which in a shop's baskets are few of all that could.
+If M has a one where a row holds an item, MᵀM has the count of every pair. The work follows the pairs that
+occur, which in a shop's baskets are few of all that could.
 """
 
 from collections.abc import Iterator
@@ -17,25 +18,26 @@ _CELLS_AT_ONCE = 1 << 19
 
 
 def steps_of_pairing(rows: Ragged, wanted: Flags) -> float:
-    """What `pairs_in` would cost."""
+    """The steps that `pairs_in` would take for the `wanted` items, including the import of SciPy."""
     return _STEPS_TO_IMPORT + float((rows.where(wanted[rows.values]).lengths ** 2).sum()) / _PRODUCTS_A_STEP
 
 
 def pairs_in(rows: Ragged, wanted: Flags, min_count: int) -> Iterator[Ids]:
-    """A line for each pair of `wanted` items that so many rows hold, in lexicographic order.
+    """The pairs of `wanted` items that `min_count` rows hold, one on each line, in lexicographic order.
 
-    They come some at a time, so that the caller can give up before they fill its memory.
+    They come in chunks, so that the caller can give up before they fill its memory.
     """
     from scipy.sparse import csr_array
 
     offsets, items = rows.where(wanted[rows.values])
     matrix = csr_array((np.ones(len(items), np.int32), items, offsets), shape=(rows.size, len(wanted)))
-    holders = matrix.T.tocsr()
+    tidlists = matrix.T.tocsr()
     # An item has no more partners than there are entries in its rows.
-    partners = np.minimum(holders @ np.diff(offsets), np.count_nonzero(wanted))
+    partners = np.minimum(tidlists @ np.diff(offsets), np.count_nonzero(wanted))
 
     def keys_from(part: slice) -> Counts:
-        counts = (holders[part] @ matrix).tocoo()
+        """The frequent pairs whose first item is in `part`, each as one number, ascending."""
+        counts = (tidlists[part] @ matrix).tocoo()
         first, second = counts.row + np.int64(part.start), counts.col
         return np.sort((first * len(wanted) + second)[(counts.data >= min_count) & (first < second)])
 

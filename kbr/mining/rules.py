@@ -33,29 +33,31 @@ def rules_of(
     loaded: Dataset | RuleTable, mining: MineOptions, constraint: KnowledgeConstraint | None = None
 ) -> RuleTable:
     """The rules of any input: mined from data, or read and held to the thresholds given."""
-    if not isinstance(loaded, RuleTable):
-        rules = mine_rules(loaded, mining, constraint)
-        if not len(rules):
-            return _noting(
-                rules, why_no_rules(partial(mine_rules, loaded), mining, loaded.size, bool(constraint))
-            )
-        if mining.max_length and rules.set_counts is not None:
-            least, sets = mining.least_rows(loaded.size), rules.sets.members
-            return _noting(rules, *length_notes(loaded, sets, rules.set_counts, least, mining.max_length))
+    if isinstance(loaded, RuleTable):
+        return _filtered(loaded, mining)
+    rules = mine_rules(loaded, mining, constraint)
+    if not len(rules):
+        note = why_no_rules(partial(mine_rules, loaded), mining, loaded.size, bool(constraint))
+        return _with_notes(rules, note)
+    if mining.max_length and rules.set_counts is not None:
+        least, sets = mining.least_rows(loaded.size), rules.sets.members
+        return _with_notes(rules, *length_notes(loaded, sets, rules.set_counts, least, mining.max_length))
+    return rules
+
+
+def _filtered(saved: RuleTable, options: MineOptions) -> RuleTable:
+    """The saved rules that meet the thresholds given, with a note of how many do not."""
+    if options.basis or options.negative:
+        flag = "--basis" if options.basis else "--negative"
+        raise OptionError(f"{flag} needs data to mine, and the input is rules.")
+    rules = with_inference(meeting(saved, options, targets_of(options.target, saved.vocabulary)), options)
+    rules = replace(rules, targeted=saved.targeted or bool(options.target))
+    if options.confidence is not None:
+        rules = replace(rules, min_confidence=max(options.confidence, saved.min_confidence or 0))
+    left_out = len(saved) - len(rules)
+    if not left_out:
         return rules
-    if mining.basis or mining.negative:
-        raise OptionError(
-            f"--{'basis' if mining.basis else 'negative'} needs data to mine, and the input is rules."
-        )
-    rules = with_inference(meeting(loaded, mining, targets_of(mining.target, loaded.vocabulary)), mining)
-    rules = replace(rules, targeted=loaded.targeted or bool(mining.target))
-    if mining.confidence is not None:
-        rules = replace(rules, min_confidence=max(mining.confidence, loaded.min_confidence or 0))
-    if len(rules) == len(loaded):
-        return rules
-    return _noting(
-        rules, f"{len(loaded) - len(rules):,} of its rules miss the thresholds given, and are left out."
-    )
+    return _with_notes(rules, f"{left_out:,} of its rules miss the thresholds given, and are left out.")
 
 
 def mine_rules(
@@ -64,15 +66,15 @@ def mine_rules(
     """The rules that `options` ask for, in sort order. With `constraint`, some redundant ones are skipped."""
     search = search_for(data, options)._replace(constraint=constraint)
     targets = targets_of(options.target, data.vocabulary) or (-1,)
-    parts = [_rules_found(data, options, search._replace(target=target)) for target in targets]
+    parts = [_rules_of_search(data, options, search._replace(target=target)) for target in targets]
     rules = parts[0] if len(parts) == 1 else _joined(parts)
     rules = replace(rules, min_count=search.min_count, targeted=bool(options.target))
-    later = MineOptions(min_lift=options.min_lift, min_length=options.min_length)
-    return with_inference(meeting(rules, later), options)
+    after_mining = MineOptions(min_lift=options.min_lift, min_length=options.min_length)
+    return with_inference(meeting(rules, after_mining), options)
 
 
 def _joined(parts: list[RuleTable]) -> RuleTable:
-    """Mined tables as one, in sort order."""
+    """Join the tables that were mined for different targets into one, in sort order."""
     sets, ids = ItemSets.intern(*(part.sets.members for part in parts))
     counts = np.empty(len(sets), np.int64)
     for new, part in zip(ids, parts, strict=True):
@@ -96,7 +98,8 @@ def _joined(parts: list[RuleTable]) -> RuleTable:
     return rules.take(rules.sort_order())
 
 
-def _rules_found(data: Dataset, options: MineOptions, search: Search) -> RuleTable:
+def _rules_of_search(data: Dataset, options: MineOptions, search: Search) -> RuleTable:
+    """The rules of one search, for one target or none: a basis, or all positive rules and any negative."""
     find: Finder = type(data).frequent_sets if isinstance(data, RemoteData) else frequent_sets
     if options.basis:
         from kbr.mining.bases import mine_basis
@@ -124,19 +127,21 @@ def with_inference(rules: RuleTable, options: MineOptions) -> RuleTable:
 
 
 def check_for_cluster(options: MineOptions) -> None:
-    """Refuse before the data are read what `_in_memory` would refuse after."""
+    """Refuse the options that cannot run on a cluster, before any data are read."""
     if options.basis or options.min_inference is not None:
         flag = "--basis" if options.basis else "--min-inference"
         raise OptionError(f"{flag} runs on one machine only. Leave out {flag} or --scheduler.")
 
 
 def _in_memory(data: Dataset | None, flag: str) -> LocalDataset:
+    """`data`, if its rows are in this process. Otherwise the option `flag`, which needs them, is refused."""
     if not isinstance(data, LocalDataset):
         raise OptionError(f"{flag} needs the data, on this machine.")
     return data
 
 
-def _noting(rules: RuleTable, *notes: str) -> RuleTable:
-    return replace(
-        rules, reading=rules.reading and replace(rules.reading, notes=(*rules.reading.notes, *notes))
-    )
+def _with_notes(rules: RuleTable, *notes: str) -> RuleTable:
+    """The rules with more notes on their reading, which the user is shown."""
+    if rules.reading is None:
+        return rules
+    return replace(rules, reading=replace(rules.reading, notes=(*rules.reading.notes, *notes)))

@@ -12,7 +12,7 @@ from kbr.options.base import flag_of
 from kbr.options.mining import MineOptions
 from kbr.runtime.arrays import Flags, Ratios
 
-# What each option limits: a measure, or the length of a side.
+# What each option limits from below or from above: a measure, or the length of a set of the rule.
 _LEAST = {
     "support": "support",
     "min_count": "count",
@@ -24,7 +24,7 @@ _MOST = {"max_length": "union", "max_consequent": "consequent"}
 
 
 class Threshold(NamedTuple):
-    """One option, applied to each of some rules."""
+    """One threshold, with the figure that each of some rules has for it, and whether the rule meets it."""
 
     option: str
     values: Ratios  # NaN where the rule's figure is not known
@@ -32,12 +32,15 @@ class Threshold(NamedTuple):
 
 
 def thresholds(rules: RuleTable, options: MineOptions, targets: Sequence[int] = ()) -> Iterator[Threshold]:
-    """Those that were given. Defaults filter nothing."""
+    """Apply to `rules` each threshold that the user gave. One that is left at its default filters nothing."""
     for option, quantity in (_LEAST | _MOST).items():
-        if (limit := getattr(options, option)) is not None:
-            is_length = quantity in _MOST.values()
-            values = rules.sets.lengths[getattr(rules, quantity)] if is_length else rules.measure(quantity)
-            yield Threshold(option, values, values <= limit if option in _MOST else values >= limit)
+        limit = getattr(options, option)
+        if limit is None:
+            continue
+        is_length = quantity in ("union", "consequent")
+        values = rules.sets.lengths[getattr(rules, quantity)] if is_length else rules.measure(quantity)
+        met = values <= limit if option in _MOST else values >= limit
+        yield Threshold(option, values, met)
     if targets:
         met = np.isin(rules.consequent, rules.sets.find(Ragged.singles(np.array(targets))))
         yield Threshold("target", met.astype(np.float64), met)

@@ -31,7 +31,7 @@ def listing(sets, counts):
 
 def searches(data, min_count):
     search = Search(min_count, 99, 10**9)
-    kinds = lcm.CLOSED, lcm.MAXIMAL, lcm.GENERATORS, lcm.LINKED
+    kinds = lcm.CLOSED, lcm.MAXIMAL, lcm.GENERATORS, lcm.GENERATORS_AND_CLOSURES
     found = (
         eclat.frequent_by_eclat(data, search).listed(),
         *(lcm.sets_by_lcm(data, search, kind) for kind in kinds),
@@ -65,10 +65,10 @@ def test_merged_rows_of_several_words():
 @pytest.mark.parametrize("rows", [40, 200, 380, 500])
 def test_many_columns_of_few_rows(rows):
     data, search = flagged(np.random.default_rng(rows).random((rows, 45)) < 0.45), Search(rows // 7, 3, 10**9)
-    check_against_levels(data, search)
+    check_against_apriori(data, search)
 
 
-def check_against_levels(data, search):
+def check_against_apriori(data, search):
     found, expected = eclat.frequent_by_eclat(data, search), apriori(data, search)
     assert list(found.sets.members.rows()) == list(expected.sets.members.rows())
     assert found.counts.tolist() == expected.counts.tolist()
@@ -83,11 +83,15 @@ def test_several_words_of_dense_ranks_and_of_rows(sparse):
     table[:, 1:9] |= table[:, 21:29] & table[:, :1]
     data, search = flagged(table), Search(3, 161, 10**9)
     with sparse_ranks(sparse):
-        check_against_levels(data, search)
-        for kind in (lcm.CLOSED, lcm.MAXIMAL, lcm.LINKED)[: 3 if Kernel.forced else 1]:
+        check_against_apriori(data, search)
+        for kind in (lcm.CLOSED, lcm.MAXIMAL, lcm.GENERATORS_AND_CLOSURES)[: 3 if Kernel.forced else 1]:
             found, frequent = lcm.sets_by_lcm(data, search, kind), apriori(data, search)
-            expected = listing(*lcm._sifted(frequent, kind, search.max_length))
-            assert listing(*found) >= expected if kind == lcm.LINKED else listing(*found) == expected
+            expected = listing(*lcm._picked_from(frequent, kind, search.max_length))
+            assert (
+                listing(*found) >= expected
+                if kind == lcm.GENERATORS_AND_CLOSURES
+                else listing(*found) == expected
+            )
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""From the records of an input to its rows, on the workers. The long layout takes a shuffle."""
+"""Turning the records of an input into rows, on the workers.
+
+In the long layout the records of one basket may be in different parts, so they are first shuffled together.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from kbr.cluster.connection import Remote
-from kbr.cluster.parts import Part, Parts
+from kbr.cluster.parts import InputParts, Part
 from kbr.cluster.sources import partitions_of
 from kbr.core.encoding import Encoding
 from kbr.core.numbers import Convention
@@ -21,18 +24,22 @@ from kbr.options.reading import ReadOptions
 
 T = TypeVar("T")
 
-_RECORD = "record"  # beside columns that are named by their places
+_RECORD = "record"  # the column of record numbers. The other columns are named by their places.
 
 
-def arranged_parts(parts: Parts, encoding: Encoding, options: ReadOptions) -> Parts:
+def arranged_parts(parts: InputParts, encoding: Encoding, options: ReadOptions) -> InputParts:
+    """The parts with a row for each basket, or for each repeat of a weighted record."""
     rows = on_whole_baskets(partial(_arranged, options=options), parts, encoding)
-    return Parts.of(parts.cluster, rows, options)
+    return InputParts.of(parts.cluster, rows, options)
 
 
 def on_whole_baskets(
-    work: Callable[[Cells, Encoding], T], parts: Parts, encoding: Encoding
+    work: Callable[[Cells, Encoding], T], parts: InputParts, encoding: Encoding
 ) -> "list[Remote[T]]":
-    """`work` on cells that have all records of their baskets, in order. `lines` numbers the records."""
+    """Start `work` on groups of records, each of which has all the records of its baskets, in order.
+
+    The cells' `lines` are the numbers of those records in the whole input.
+    """
     cluster, remotes = parts.cluster, parts.with_starts(_numbered)
     if encoding.layout == "long":
         key = [encoding.columns.index(name) for name in encoding.basket_key]
@@ -50,10 +57,13 @@ def on_whole_baskets(
 
 
 def _numbered(part: Part, start: int) -> Cells:
+    """A part's cells, with its records numbered from `start` in their `lines`."""
     return replace(part.cells, notes=(), lines=start + np.arange(part.cells.rows.size))
 
 
 def _frame_of(places: list[int], cells: Cells) -> pd.DataFrame:
+    """The columns at `places` and the record numbers, as a frame that Dask can shuffle."""
+
     def texts(place: int) -> Any:
         return pd.array([*cells.columns[place].values, ""], "string").take(cells.of_each_row(place))
 
@@ -61,6 +71,7 @@ def _frame_of(places: list[int], cells: Cells) -> pd.DataFrame:
 
 
 def _cells_of(convention: Convention, bucket: pd.DataFrame) -> Cells:
+    """Turn one bucket of the shuffle back into cells, with the records in their first order."""
     bucket = bucket.sort_values(_RECORD)
     cells = frame_cells(bucket.drop(columns=_RECORD), ReadOptions(layout="long"))
     return replace(cells, convention=convention, lines=bucket[_RECORD].to_numpy())

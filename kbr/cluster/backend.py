@@ -30,10 +30,13 @@ _LEAST_RULES_A_SHARD = 2_000
 
 @dataclass(frozen=True)
 class ClusterBackend:
+    """Loads data on a cluster, and judges rules there."""
+
     cluster: Cluster
 
     @classmethod
     def of(cls, scheduler: str | None, data: Dataset | None) -> "ClusterBackend | None":
+        """The cluster at `scheduler`, or else the one that holds `data`, or else the user's open client."""
         if scheduler is not None:
             return cls(Cluster.at(scheduler))
         cluster = data.cluster if isinstance(data, ClusterDataset) else Cluster.current()
@@ -43,22 +46,26 @@ class ClusterBackend:
         return load_on(self.cluster, source, options, binning)
 
     def judge(self, theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:
+        """Whether each rule is redundant, by the engine that `options` name."""
         redundant = np.zeros(len(rules), np.bool_)
         for numbers, verdicts in self._sharded(partial(_judge, options=options), theory, rules, "Judging"):
             redundant[numbers] = verdicts
         return redundant
 
     def compare(self, theory: Theory, rules: RuleTable, criterion: Criterion) -> JointVerdicts:
+        """The verdicts of both engines on each rule."""
         comparisons = self._sharded(partial(compare_engines, criterion=criterion), theory, rules, "Comparing")
         return JointVerdicts.joined(len(rules), comparisons)
 
     def _sharded(
         self, work: Callable[[Theory, RuleTable], T], theory: Theory, rules: RuleTable, label: str
     ) -> Iterator[tuple[Ids, T]]:
-        cluster, shared = self.cluster, self.cluster.share(theory)
-        slices = slices_of(rules, at_least=min(2 * cluster.threads, len(rules) // _LEAST_RULES_A_SHARD))
-        remotes = [cluster.submit(partial(_run, work, _packed(rules.take(part))), shared) for part in slices]
-        return zip(slices, cluster.results(remotes, label), strict=True)
+        """Run `work` on shards of the rules, on the workers. Gives each shard's indices and its result."""
+        cluster, shared_theory = self.cluster, self.cluster.share(theory)
+        shards = slices_of(rules, at_least=min(2 * cluster.threads, len(rules) // _LEAST_RULES_A_SHARD))
+        jobs = (partial(_run_on_packed, work, _packed(rules.take(shard))) for shard in shards)
+        remotes = [cluster.submit(job, shared_theory) for job in jobs]
+        return zip(shards, cluster.results(remotes, label), strict=True)
 
 
 def _judge(theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:
@@ -66,11 +73,12 @@ def _judge(theory: Theory, rules: RuleTable, options: PruneOptions) -> Flags:
 
 
 def _packed(rules: RuleTable) -> RuleTable:
-    """Only what a verdict needs, and only the item sets in use. The vocabulary comes with the theory."""
+    """The rules with only what a verdict needs, for sending. The vocabulary travels with the theory."""
     used, ids = renumbered(np.r_[EMPTY, rules.antecedent, rules.consequent, rules.union], len(rules.sets))
     x, y, xy = np.split(ids[1:], 3)
     return RuleTable(Vocabulary([], []), ItemSets(rules.sets.take(used)), x, y, xy, rules.negated)
 
 
-def _run(work: Callable[[Theory, RuleTable], T], rules: RuleTable, theory: Theory) -> T:
+def _run_on_packed(work: Callable[[Theory, RuleTable], T], rules: RuleTable, theory: Theory) -> T:
+    """Give packed rules their vocabulary back, and run `work` on them."""
     return work(theory, replace(rules, vocabulary=theory.vocabulary))

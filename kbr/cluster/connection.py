@@ -41,11 +41,13 @@ class ClusterError(KbrError):
 
 @dataclass(frozen=True, eq=False)
 class Cluster:
+    """A Dask client that reports failures as kbr's errors. A `Remote` is a value that a worker holds."""
+
     client: distributed.Client
 
     @classmethod
     def at(cls, address: str) -> "Cluster":
-        """One connection serves every call in this process."""
+        """The cluster whose scheduler is at `address`. One connection serves every call in this process."""
         if not (isinstance(address, str) and address.strip()):
             raise OptionError("--scheduler takes an address as text, such as tcp://HOST:8786.")
         if address not in _connected or _connected[address].client.status != "running":
@@ -64,7 +66,7 @@ class Cluster:
 
     @classmethod
     def current(cls) -> "Cluster | None":
-        """That of the `Client` which the user has opened, if any."""
+        """The cluster of the Dask `Client` that the user has opened, or None."""
         try:
             client = distributed.default_client()
         except ValueError:
@@ -73,6 +75,7 @@ class Cluster:
 
     @property
     def threads(self) -> int:
+        """The number of threads that all the workers have together."""
         with self._failures_explained():
             return sum(self.client.nthreads().values())
 
@@ -81,7 +84,7 @@ class Cluster:
         """The bytes that a task may fill on any worker."""
         with self._failures_explained():
             workers = self.client.scheduler_info(n_workers=-1)["workers"]
-            free = self.client.run(memory_budget, on_error="ignore")  # a worker may be dying
+            free = self.client.run(memory_budget, on_error="ignore")  # A worker may be dying.
         budgets = (
             min(free[address], (worker["memory_limit"] or math.inf) * _SHARE_FOR_TASKS) // worker["nthreads"]
             for address, worker in workers.items()
@@ -90,29 +93,34 @@ class Cluster:
         return int(min(budgets, default=memory_budget()))
 
     def submit(self, work: Callable[..., T], *remotes: object) -> "Remote[T]":
-        """Bind other arguments with `partial`, which Dask does not search for tasks."""
+        """Start `work` on a worker, with the values of `remotes` as its arguments.
+
+        Bind any other argument with `partial`, so that Dask does not search it for tasks.
+        """
         with self._failures_explained(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(work, *remotes, pure=False)
 
     def share(self, value: T) -> "Remote[T]":
         """Send a value once, for many tasks to use."""
-        return self.submit(partial(_same, value))
+        return self.submit(partial(_identity, value))
 
     def map(self, work: Callable[..., T], remotes: Sequence[Any], *shared: Any) -> "list[Remote[T]]":
+        """Start `work` on each of `remotes`, with the `shared` values as further arguments."""
         with self._failures_explained():
             return self.client.map(work, remotes, *([each] * len(remotes) for each in shared), pure=False)
 
     def results(self, remotes: "Sequence[Remote[T]]", label: str) -> Iterator[T]:
+        """Wait for each of `remotes` in turn, and fetch its value."""
         with self._failures_explained(), progress.task(label, len(remotes)) as advance:
             for remote in remotes:
                 yield remote.result()
                 advance(1)
 
     def merged(self, remotes: "list[Remote[T]]", merge: Callable[[Sequence[T]], T], label: str) -> T:
-        """Merge in order, in a tree on the workers, so that what comes back does not grow with the parts.
+        """Merge the values in order, by a tree of tasks, so that little is fetched however many they are.
 
-        It empties `remotes`, which lets the workers forget each value once it is merged.
+        This replaces the contents of `remotes`, so that the workers can forget each value once it is merged.
         """
         while len(remotes) > _FAN_IN:
             remotes[:] = [
@@ -125,20 +133,22 @@ class Cluster:
         return self.merged(remotes, partial(np.sum, axis=0), "Counting")
 
     def _checked(self) -> "Cluster":
+        """This cluster, once it has a worker, and all its machines are known to run this version of kbr."""
         try:
             self.client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
         except TimeoutError:
             raise ClusterError("The cluster has no workers. Start some with `dask worker`.") from None
-        theirs = set()
+        versions = set()
         with suppress(ImportError), self._failures_explained():
             ask = partial(version, "kbr")
-            theirs = {self.client.run_on_scheduler(ask), *self.client.run(ask).values()}
-        if theirs != {version("kbr")}:
+            versions = {self.client.run_on_scheduler(ask), *self.client.run(ask).values()}
+        if versions != {version("kbr")}:
             raise ClusterError(f"Install kbr {version('kbr')} on the scheduler and on every worker.")
         return self
 
     @contextmanager
     def _failures_explained(self) -> Iterator[None]:
+        """Turn Dask's errors for dead workers and lost connections into ones that say what to do."""
         try:
             yield
         except distributed.KilledWorker:
@@ -152,5 +162,5 @@ class Cluster:
             ) from None
 
 
-def _same(value: T) -> T:
+def _identity(value: T) -> T:
     return value

@@ -11,7 +11,7 @@ import numpy as np
 from kbr.cluster.arranging import arranged_parts
 from kbr.cluster.connection import Cluster
 from kbr.cluster.dataset import ClusterDataset, spans_to_join
-from kbr.cluster.parts import Part, Parts, Reader
+from kbr.cluster.parts import InputParts, Part, Reader
 from kbr.cluster.records import ClusterRecords
 from kbr.cluster.sources import comes_in_parts, file_parts, frame_parts
 from kbr.core.columns import RawColumns
@@ -32,11 +32,11 @@ from kbr.options.reading import ReadOptions
 def load_on(
     cluster: Cluster, source: object, options: ReadOptions, binning: Binning
 ) -> ClusterDataset | RuleTable:
-    """Rules, and data that do not come in parts, are read in this process."""
+    """Read an input into the cluster. Rules, and data that cannot be read in parts, are read here first."""
 
     def in_parts(reader: Reader, name: str, path: str | None = None) -> ClusterDataset:
         def load(options: ReadOptions) -> ClusterDataset:
-            return _load(partial(Parts.read, cluster, reader, options), name, options, binning, path)
+            return _load(partial(InputParts.read, cluster, reader, options), name, options, binning, path)
 
         return read_as_saved(load, options, binning)
 
@@ -52,9 +52,12 @@ def load_on(
 
 
 def _load(
-    read: Callable[[], Parts], name: str, options: ReadOptions, binning: Binning, path: str | None
+    read: Callable[[], InputParts], name: str, options: ReadOptions, binning: Binning, path: str | None
 ) -> ClusterDataset:
-    """The steps of `dataset_of`, with those that touch rows run on the workers."""
+    """Make a data set of the parts that `read` gives, by the same steps as `dataset_of` on one machine.
+
+    The layout and the items are settled here, from the outline of all parts. The workers apply that plan.
+    """
     parts = read()
     cells = parts.outline
     settled = settle(cells, name, options, binning)
@@ -80,6 +83,7 @@ def _raw_columns_of(part: Part, plan: Plan) -> RawColumns:
 
 
 def _rows_of(part: Part, plan: Plan) -> Ragged:
+    """The rows of one part, as the ids of their items."""
     if part.cells.is_blank:
         return Ragged(np.zeros(part.cells.size + 1, np.int64), np.zeros(0, np.int32))
     return plan.apply(part.cells)

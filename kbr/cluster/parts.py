@@ -1,4 +1,4 @@
-"""The cells of an input, in parts that the workers hold, and the outline that is gathered from them all."""
+"""The cells of an input, in parts that the workers hold, and an outline of them all for the client."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -21,14 +21,16 @@ from kbr.runtime.arrays import Counts
 T = TypeVar("T")
 
 _BYTES_A_VALUE = 80
-_VALUES_OF_AN_IDLE_COLUMN = 500  # they may still show the file's decimal mark
+_VALUES_OF_AN_UNUSED_COLUMN = 500  # These may still show the file's decimal mark.
 _MAY_BE_AN_INDEX = re.compile("|Unnamed: .*")
 
-Reader = Callable[[ReadOptions], "list[Remote[Part]]"]  # starts reading all parts, one or more
+Reader = Callable[[ReadOptions], "list[Remote[Part]]"]  # It starts reading every part. There is at least one.
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
+    """The cells of one block of a file, one row group or one partition of a frame."""
+
     name: str
     cells: Cells
 
@@ -37,30 +39,35 @@ class Part:
         return cls(name, frame_cells(frame, options))
 
     def __sizeof__(self) -> int:
-        """Dask goes by this when it moves data to disk."""
+        """An estimate of the part's bytes, by which Dask decides when to move data to disk."""
         values = sum(len(column.values) for column in self.cells.columns)
         return self.cells.rows.offsets.nbytes + self.cells.rows.values.nbytes + values * _BYTES_A_VALUE
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Outline(Cells):
-    """The columns, notes and first rows of some parts. The other rows are only counted."""
+    """What the client needs to settle how some parts are read: their columns, notes and first rows."""
 
     name: str  # of the first part
     first_rows: list[list[str]]
     sizes: list[tuple[int, int]]  # the rows and the entries of each part
-    only_ones: set[bool]  # whether a part looks like a 0/1 table whose zeros the reader has left out
+    only_ones: set[bool]  # for each part, whether it looks like a 0/1 table without its zeros
 
     @classmethod
     def of(cls, part: Part, options: ReadOptions) -> "Outline":
-        """Columns that give no items may have a value for each row, so most of theirs stay behind."""
+        """The outline of one part.
+
+        A column that gives no items may have a different value in each row, so only its first few are taken.
+        """
         cells, names = part.cells, [column.name for column in part.cells.columns]
-        idle = ignored_columns(names, options) if cells.headed else set()
+        unused = ignored_columns(names, options) if cells.headed else set()
         if cells.headed and options.id_column and options.item_column and not options.weight_column:
-            idle |= {place for place, name in enumerate(names) if not _MAY_BE_AN_INDEX.fullmatch(name)}
-        few = slice(_VALUES_OF_AN_IDLE_COLUMN)
+            unused |= {place for place, name in enumerate(names) if not _MAY_BE_AN_INDEX.fullmatch(name)}
+        few = slice(_VALUES_OF_AN_UNUSED_COLUMN)
         columns = [
-            column._replace(values=column.values[few], counts=column.counts[few]) if place in idle else column
+            column._replace(values=column.values[few], counts=column.counts[few])
+            if place in unused
+            else column
             for place, column in enumerate(cells.columns)
         ]
         return cls(
@@ -73,8 +80,9 @@ class Outline(Cells):
 
     @classmethod
     def merged(cls, parts: Sequence["Outline"]) -> "Outline":
+        """One outline of several parts, in order. Refuses parts that differ in their columns."""
         filled = [part for part in parts if part.size] or list(parts[:1])
-        if not all(part.headed for part in filled):  # a blank part cannot show that its column is for lists
+        if not all(part.headed for part in filled):  # A blank part cannot show that its column has lists.
             filled = [part for part in filled if not (part.headed and part.is_blank)]
         names = [[column.name for column in part.columns] if part.headed else ["baskets"] for part in filled]
         for part, own in zip(filled, names, strict=True):
@@ -96,15 +104,16 @@ class Outline(Cells):
         return self.first_rows[:size]
 
 
-class Parts(NamedTuple):
-    """The parts that have rows, in order."""
+class InputParts(NamedTuple):
+    """The parts of an input that have rows, in order, and their outline."""
 
     cluster: Cluster
     remotes: "list[Remote[Part]]"
     outline: Outline
 
     @classmethod
-    def of(cls, cluster: Cluster, remotes: "list[Remote[Part]]", options: ReadOptions) -> "Parts":
+    def of(cls, cluster: Cluster, remotes: "list[Remote[Part]]", options: ReadOptions) -> "InputParts":
+        """Gather the outline of the parts on the workers, and drop the parts without rows."""
         outlines = cluster.map(partial(Outline.of, options=options), remotes)
         outline = cluster.merged(outlines, Outline.merged, "Reading")
         filled = [place for place, (rows, _) in enumerate(outline.sizes) if rows] or [0]
@@ -112,7 +121,8 @@ class Parts(NamedTuple):
         return cls(cluster, [remotes[place] for place in filled], outline)
 
     @classmethod
-    def read(cls, cluster: Cluster, reader: Reader, options: ReadOptions) -> "Parts":
+    def read(cls, cluster: Cluster, reader: Reader, options: ReadOptions) -> "InputParts":
+        """Have the workers read an input, and read it again as a table if the parts disagree on that."""
         parts = cls.of(cluster, reader(options), options)
         if options.allows_onehot and len(parts.outline.only_ones) > 1:
             # Some frames took themselves for a 0/1 table and left out their zeros, which may be items.
@@ -120,7 +130,7 @@ class Parts(NamedTuple):
         return parts
 
     def with_starts(self, work: Callable[[Part, int], T]) -> "list[Remote[T]]":
-        """`work` on each part and the number of its first row."""
+        """Start `work` on each part, with the number of that part's first row."""
         return list(map(partial(self.cluster.submit, work), self.remotes, self.starts.tolist()))
 
     @property

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from kbr.cluster.arranging import on_whole_baskets
 from kbr.cluster.connection import Remote
-from kbr.cluster.parts import Part, Parts
+from kbr.cluster.parts import InputParts, Part
 from kbr.core.encoding import Encoding
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.io.data.arranging import arranged
@@ -23,9 +23,9 @@ from kbr.runtime.arrays import Counts, Indices
 
 @dataclass(frozen=True, eq=False)
 class ClusterRecords:
-    """`Records`, of which only those that are asked for leave the workers."""
+    """The `Records` of a `ClusterDataset`. Only those that are asked for leave the workers."""
 
-    read: Callable[[], Parts]
+    read: Callable[[], InputParts]
     encoding: Encoding
     options: ReadOptions
 
@@ -47,15 +47,17 @@ class ClusterRecords:
         return {name: pa.concat_arrays([part[name] for part in found]).take(order) for name in found[0]}
 
     @cached_property
-    def _parts(self) -> Parts:
+    def _parts(self) -> InputParts:
         return self.read()
 
     @cached_property
     def _records(self) -> "tuple[list[Remote[CellRecords]], Counts]":
+        """The records of each part, and the number of each part's first record."""
         return self._parts.with_starts(partial(_records_in, self.encoding, self.options)), self._parts.starts
 
     @cached_property
     def _members(self) -> "tuple[list[Remote[Ragged]], Counts]":
+        """For each part of the rows, the records that make up each row; and each part's first row."""
         cluster = self._parts.cluster
         remotes = on_whole_baskets(partial(_members_in, options=self.options), self._parts, self.encoding)
         sizes = cluster.results(cluster.map(attrgetter("size"), remotes), "Finding rows")
@@ -64,24 +66,29 @@ class ClusterRecords:
     def _fetched(
         self, work: Any, remotes: list[Any], starts: Counts, numbers: Indices
     ) -> tuple[list[Any], Counts]:
-        """`work` on each part with its share of `numbers`, and the order to take the results in."""
-        rising, order = np.unique(numbers, return_inverse=True)
-        shares, cluster = np.split(rising, np.searchsorted(rising, starts[1:-1])), self._parts.cluster
+        """Run `work` on each part with those of `numbers` that fall in it, counted from the part's start.
+
+        Returns the results, and the indices that put them, once joined, into the order of `numbers`.
+        """
+        distinct, order = np.unique(numbers, return_inverse=True)
+        shares, cluster = np.split(distinct, np.searchsorted(distinct, starts[1:-1])), self._parts.cluster
         asked = [
             cluster.submit(work, remotes[place], cluster.share(share - starts[place]))
             for place, share in enumerate(shares)
-            if len(share) or not place
+            if len(share) or place == 0  # There must be one result, even if no number was asked for.
         ]
         return list(cluster.results(asked, "Finding rows")), order
 
 
 def _records_in(encoding: Encoding, options: ReadOptions, part: Part, start: int) -> CellRecords:
+    """The records of a part that begins with record `start`. Without lines, they count from `start + 1`."""
     cells = part.cells
     lines = start + 1 + np.arange(cells.rows.size) if cells.lines is None else cells.lines
     return CellRecords(replace(cells, lines=lines), encoding, options, None, None)
 
 
 def _members_in(cells: Cells, encoding: Encoding, options: ReadOptions) -> Ragged:
+    """For each row that `cells` give, the numbers of its records in the whole input."""
     rows, groups, repeats = arranged(cells, encoding, options)
     records = CellRecords(cells, encoding, options, groups, repeats)
     members = records.of_rows(np.arange(rows.rows.size))

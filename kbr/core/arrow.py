@@ -1,4 +1,4 @@
-"""Arrow arrays from NumPy and from strings. `pyarrow.array` would wait to import pandas."""
+"""Converting between NumPy and Arrow. `pyarrow.array` could do it, but would first import pandas."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,31 +12,34 @@ from kbr.runtime.arrays import Flags, Ratios
 
 
 def arrow_array(values: NDArray[Any], missing: Flags | None = None) -> pa.Array:
-    """Numbers or flags. Numbers are shared, not copied."""
+    """An Arrow array of numbers or flags, null where `missing`. Numbers are shared, and not copied."""
     validity = _bitmap(~missing) if missing is not None and missing.any() else None
     data = _bitmap(values) if values.dtype == np.bool_ else pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
 
 
 def arrow_ratios(values: Ratios | Sequence[float | None]) -> pa.Array:
-    """What is unknown, NaN or None, becomes null."""
+    """An Arrow array of floats, in which NaN and None become null."""
     ratios = np.asarray(values, np.float64)
     return arrow_array(ratios, missing=np.isnan(ratios))
 
 
 def arrow_counts(values: Ratios) -> pa.Array:
-    """Counts that were floats so that NaN could mean unknown, as whole numbers or null."""
+    """An Arrow array of whole numbers, from counts that are floats. NaN becomes null."""
     unknown = np.isnan(values)
     return arrow_array(np.rint(np.where(unknown, 0, values)).astype(np.int64), missing=unknown)
 
 
 def numpy_array(values: pa.Array) -> NDArray[Any]:
-    """A copy of numbers, none of them missing. `to_numpy` would import pandas."""
+    """A NumPy copy of Arrow numbers, of which none may be null. `to_numpy` would import pandas."""
     return np.from_dlpack(values).copy()
 
 
 def arrow_file(content: bytes) -> pa.BufferReader:
-    """A copy that Arrow owns. A reader's thread that frees Python's bytes at exit aborts the process."""
+    """A file for Arrow's readers, over a copy of `content` that Arrow owns.
+
+    Without the copy, a reader's thread may free Python's bytes at exit, which aborts the process.
+    """
     copy = pa.allocate_buffer(len(content))
     pa.FixedSizeBufferWriter(copy).write(content)
     return pa.BufferReader(copy)
@@ -56,4 +59,5 @@ def arrow_lists(rows: Ragged, names: pa.Array) -> pa.LargeListArray:
 
 
 def _bitmap(flags: Flags) -> pa.Buffer:
+    """Flags as Arrow stores them, eight to a byte."""
     return pa.py_buffer(np.packbits(flags, bitorder="little"))

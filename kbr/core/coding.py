@@ -1,4 +1,4 @@
-"""Python objects as the numbers of their distinct values, without a Python step for each."""
+"""Dictionary encoding of Python objects: each becomes the number of its distinct value."""
 
 from array import array
 from collections import defaultdict
@@ -20,8 +20,11 @@ def coded(cells: Iterable[T]) -> tuple[list[T], Ids]:
 
 
 def coded_in_blocks(blocks: Iterable[Sequence[T]]) -> tuple[list[T], Ids]:
-    codes, indices = defaultdict[T, int](count().__next__), array("I")
+    """`coded` for cells that come in blocks, which are taken as one list."""
+    codes = defaultdict[T, int](count().__next__)  # A value gets the next number when it is first looked up.
+    indices = array("I")
     for cells in blocks:
+        # `itemgetter` looks them all up in one call, but returns a tuple only for two or more.
         found = itemgetter(*cells)(codes) if len(cells) > 1 else [codes[cell] for cell in cells]
         indices += array("I", found)
     return list(codes), np.asarray(indices).view(np.int32)

@@ -11,7 +11,7 @@ from kbr.runtime.arrays import Counts
 
 
 class Inference(NamedTuple):
-    """The scores of some patterns, in rows. `_asdict()` gives them under the names of their columns."""
+    """The scores of some patterns, as numbers of rows. The fields are named as their columns are."""
 
     positive_score: Counts  # rows that hold the pattern, or none of its items
     negative_score: Counts  # all other rows
@@ -19,12 +19,13 @@ class Inference(NamedTuple):
 
 
 def inference_of(data: LocalDataset, sets: Ragged, counts: Counts | None = None) -> Inference:
-    """The scores of the patterns that have the items `sets` and are held by `counts` rows.
+    """The scores of some patterns, given the items of each in `sets` and its count in `counts`.
 
-    Without `counts` the patterns are the item sets themselves. Quickest when neighbours share a prefix.
+    Without `counts` the patterns are the item sets themselves. Sort order makes this quickest.
     """
     holding = data.count(sets) if counts is None else counts
     lacking = count_sets(data.rows, sets, len(data.vocabulary), absent=True)
-    positive = np.where(sets.lengths > 0, holding + lacking, data.size)  # a row does both for the empty set
+    # Every row both holds the empty set and lacks all its items, and must count only once.
+    positive = np.where(sets.lengths > 0, holding + lacking, data.size)
     negative = data.size - positive
     return Inference(positive, negative, positive - negative)

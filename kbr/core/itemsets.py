@@ -1,4 +1,4 @@
-"""Item sets as integers."""
+"""Distinct item sets, each known by an integer id, and a hash table that finds the id of a set."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -15,54 +15,69 @@ from kbr.runtime.kernels import helper
 
 EMPTY = 0  # the id of the empty set
 
-_Speller = Callable[[Counts], Ragged]
+# Gives the items of the sets that are being looked up, by their places in the query.
+_QueriedSets = Callable[[Counts], Ragged]
 
 
 class SetIndex(NamedTuple):
-    """A hash table of item sets. A set's hash is the sum of its items' hashes.
+    """A hash table of item sets, with linear probing. The high bits of a hash name its first slot.
 
-    A set is in the slot that the high bits of its hash name or, if that was taken, in one of the next.
+    A set's hash is the sum of its items' hashes, so the hash of a set without one item is a subtraction.
     """
 
     members: Ragged
     hashes: Words
-    slots: Ids  # -1 where free, as the last always is
-    shift: int  # from a hash to its slot
-    has_equal_hashes: bool
+    slots: Ids  # the id of the set in each slot, or -1. The last is always free.
+    shift: int  # from a hash to its first slot
+    has_equal_hashes: bool  # whether two of the sets have the same hash
 
     @classmethod
     def of(cls, members: Ragged) -> "SetIndex":
+        """Build the table for all the sets at once, by inserting them in the order of their hashes."""
         hashes = np.concatenate(members.by_blocks(lambda block: _set_hashes(members.view(block)), "Linking"))
         ids, id_bits = np.arange(members.size), members.size.bit_length()
-        keys = hashes >> id_bits << id_bits | ids.view(np.uint64)
+        keys = hashes >> id_bits << id_bits | ids.view(np.uint64)  # The id takes the place of the low bits.
         keys.sort()
-        order, shift = (keys & (1 << id_bits) - 1).view(np.int64), 62 - id_bits
-        places = np.maximum.accumulate((keys >> shift).view(np.int64) - ids) + ids
+        order = (keys & ((1 << id_bits) - 1)).view(np.int64)
+
+        # There are four or more slots for each set. Each set takes its first slot or, if the set before it
+        # has come that far, the slot after that set's.
+        shift = 62 - id_bits
+        first_slots = (keys >> shift).view(np.int64)
+        places = np.maximum.accumulate(first_slots - ids) + ids
         slots = np.full(max(4 << id_bits, places[-1] + 1) + 1, -1, np.int32)
         slots[places] = order
-        alike = np.flatnonzero(np.diff(keys >> id_bits) == 0)
-        suspects = hashes[order[np.union1d(alike, alike + 1)]].tolist() if len(alike) else []
-        return cls(members, hashes, slots, shift, len(set(suspects)) < len(suspects))
 
-    def probe(self, hashes: Words, spell: _Speller | None) -> Ids:
-        """The id of the set with each hash, or -1. `spell` gives the sets asked for, to compare items too."""
+        same_high_bits = np.flatnonzero(np.diff(keys >> id_bits) == 0)
+        has_equal_hashes = False
+        if len(same_high_bits):
+            suspects = hashes[order[np.union1d(same_high_bits, same_high_bits + 1)]].tolist()
+            has_equal_hashes = len(set(suspects)) < len(suspects)
+        return cls(members, hashes, slots, shift, has_equal_hashes)
+
+    def probe(self, hashes: Words, queried: _QueriedSets | None) -> Ids:
+        """The id of the set with each hash, or -1. With `queried`, the items are compared too."""
         ids = self.slots.take((hashes >> self.shift).view(np.int64))
-        queries, step = self._misses(ids, hashes, spell), 0
-        while len(queries):
-            wanted, step = hashes[queries], step + 1
-            ids[queries] = found = self.slots.take((wanted >> self.shift).view(np.int64) + step)
-            queries = queries[self._misses(found, wanted, spell, queries)]
+        unsettled, step = self._collisions(ids, hashes, queried), 0
+        while len(unsettled):
+            wanted, step = hashes[unsettled], step + 1
+            found = self.slots.take((wanted >> self.shift).view(np.int64) + step)
+            ids[unsettled] = found
+            unsettled = unsettled[self._collisions(found, wanted, queried, unsettled)]
         return ids
 
-    def _misses(
-        self, found: Ids, hashes: Words, spell: _Speller | None, queries: Counts | None = None
+    def _collisions(
+        self, found: Ids, hashes: Words, queried: _QueriedSets | None, places: Counts | None = None
     ) -> Counts:
-        """Where a slot holds another set than the one asked for."""
+        """The indices at which a slot held another set than the one wanted, so that probing must go on.
+
+        `places` tells where each of `found` is in the query, if they are only a part of it.
+        """
         is_other, is_taken = self.hashes.take(found) != hashes, found >= 0
-        if spell:
+        if queried:
             hits = np.flatnonzero(is_taken & ~is_other)
-            asked = spell(hits if queries is None else queries[hits])
-            is_other[hits] = _differ(self.members.take(found[hits]), asked)
+            wanted = queried(hits if places is None else places[hits])
+            is_other[hits] = _rows_differ(self.members.take(found[hits]), wanted)
         return np.flatnonzero(is_other & is_taken)
 
 
@@ -71,8 +86,8 @@ class ItemSets:
     """Distinct item sets in lexicographic order, the empty set first. Comparing ids compares sets."""
 
     members: Ragged
-    has_all_subsets: bool = False  # a promise, which saves comparing items in `subsets`
-    known_subsets: Ids | None = None  # from a search that came upon them
+    has_all_subsets: bool = False  # If this is known, `subsets` need not compare items.
+    known_subsets: Ids | None = None  # `subsets`, where the search has found them already
 
     @classmethod
     def intern(cls, *parts: Ragged) -> tuple["ItemSets", list[Ids]]:
@@ -119,14 +134,16 @@ class ItemSets:
         return np.concatenate(sets.by_blocks(find_block, "Linking"))
 
     def find_one(self, items: Sequence[int]) -> int:
+        """The id of one set, or -1. This is a binary search, so it does not build the hash table."""
         wanted = sorted(items)
         place = bisect_left(range(len(self)), wanted, key=self.__getitem__)
         return place if place < len(self) and self[place] == wanted else -1
 
     def entries(self, ids: Ids, items: Ids) -> Counts:
-        """Where in `members` each set holds the item beside it."""
+        """For each `i`, the entry of `members` at which the set `ids[i]` has the item `items[i]`."""
         sets = self.take(ids)
-        return self.members.offsets[ids] + sets.where(sets.values < np.repeat(items, sets.lengths)).lengths
+        smaller_items = sets.where(sets.values < np.repeat(items, sets.lengths))
+        return self.members.offsets[ids] + smaller_items.lengths
 
     @cached_property
     def index(self) -> SetIndex:
@@ -134,7 +151,7 @@ class ItemSets:
 
     @cached_property
     def subsets(self) -> Ids:
-        """For each entry of `members`, the id of its set less that item, or -1."""
+        """For each entry of `members`, the id of its set without that item, or -1 if that is not here."""
         if self.known_subsets is not None:
             return self.known_subsets
         index, subsets = self.index, np.empty(len(self.members.values), np.int32)
@@ -144,8 +161,8 @@ class ItemSets:
         def link(block: slice) -> None:
             sets = self.members.view(block)
             hashes = np.repeat(index.hashes[block], sets.lengths) - _item_hashes(sets.values)
-            spell = None if is_sure else partial(_without, sets)
-            subsets[self.members.entries_of(block)] = index.probe(hashes, spell)
+            queried = None if is_sure else partial(_sets_without, sets)
+            subsets[self.members.entries_of(block)] = index.probe(hashes, queried)
 
         self.members.by_blocks(link, "Linking")
         return subsets
@@ -153,13 +170,14 @@ class ItemSets:
 
 @helper
 def item_hash(item: Any) -> Any:
-    """SplitMix64's mixing step, of a number or of each in an array."""
+    """The hash of an item, or of each in an array, by the mixing step of SplitMix64."""
     bits = (np.uint64(item) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     return bits ^ (bits >> np.uint64(31))
 
 
 def _item_hashes(items: Ids) -> Words:
+    """`item_hash` of each item, through a table if items repeat enough for that to be quicker."""
     alphabet = int(items.max(initial=0)) + 1
     return item_hash(np.arange(alphabet)).take(items) if alphabet < len(items) else item_hash(items)
 
@@ -168,14 +186,14 @@ def _set_hashes(sets: Ragged) -> Words:
     return sets.sums(_item_hashes(sets.values))
 
 
-def _without(sets: Ragged, entries: Counts) -> Ragged:
-    """For each entry, the rest of its set."""
+def _sets_without(sets: Ragged, entries: Counts) -> Ragged:
+    """For each of these `entries`, the set that it is in, without its item."""
     whole = sets.take(sets.owners[entries])
     return whole.where(whole.values != np.repeat(sets.values[entries], whole.lengths))
 
 
-def _differ(first: Ragged, second: Ragged) -> Flags:
-    """Row by row."""
+def _rows_differ(first: Ragged, second: Ragged) -> Flags:
+    """Whether each row of `first` differs from the same row of `second`."""
     differs = first.lengths != second.lengths
     if differs.any():
         first, second = first.take(~differs), second.take(~differs)
@@ -186,19 +204,20 @@ def _differ(first: Ragged, second: Ragged) -> Flags:
 @helper
 def find_set(index: SetIndex, items: Ids) -> int:
     """The id of the set with these ascending items, or -1, for kernels."""
-    code = np.uint64(0)
+    set_hash = np.uint64(0)
     for item in items:
-        code += item_hash(item)
-    slot = np.int64(code >> np.uint64(index.shift))
+        set_hash += item_hash(item)
+    slot = np.int64(set_hash >> np.uint64(index.shift))
     while True:
         found = int(index.slots[slot])
-        if found < 0 or (index.hashes[found] == code and _is_row(index.members, found, items)):
+        if found < 0 or (index.hashes[found] == set_hash and _is_row(index.members, found, items)):
             return found
         slot += 1
 
 
 @helper
 def _is_row(rows: Ragged, row: int, items: Ids) -> bool:
+    """Whether one of `rows` has exactly these `items`."""
     start, position = rows.offsets[row], 0
     if rows.offsets[row + 1] - start != len(items):
         return False

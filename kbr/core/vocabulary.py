@@ -50,7 +50,7 @@ class Vocabulary:
         return tuple(self[item] for item in ids)
 
     def each_of(self, sets: Ragged) -> Iterator[tuple[Item, ...]]:
-        """`items` of each set. They share one object for each item."""
+        """The items of each of `sets`. An item that is in several is one object, which saves memory."""
         item = cache(self.__getitem__)
         return (tuple(map(item, ids)) for ids in sets.rows())
 
@@ -60,13 +60,14 @@ class Vocabulary:
         return self.spell(range(len(self)))
 
     def spell(self, ids: Iterable[int]) -> list[str]:
+        """These items as the language spells them."""
         return [format_item(self.attributes[item], self.values[item]) for item in ids]
 
     def find(self, item: Item) -> int | None:
         """The id of `item`. `[a].[v]` and the label `[a=v]` name each other where only one exists."""
         for name in (item, Item("", item.label) if item.attribute else Item.from_label(item.value)):
             matches = self._by_key.get(name.key, [])
-            if len(matches) > 1:  # `--case keep`, so the spelling decides
+            if len(matches) > 1:  # Under `--case keep`, the exact spelling decides.
                 matches = [match for match in matches if _exact(self.values[match]) == _exact(name.value)]
             if matches:
                 return matches[0]
@@ -77,7 +78,7 @@ class Vocabulary:
         return len(self._by_key.get(item.key, ())) > 1
 
     def values_of(self, attribute: str) -> range:
-        """The ids of an attribute's items; of the basket items for the empty attribute."""
+        """The ids of an attribute's items. The empty attribute has the basket items."""
         return self.by_attribute.get(fold(attribute), range(0))
 
     def has_one_value(self, attribute: str) -> bool:
@@ -93,7 +94,7 @@ class Vocabulary:
 
     @cached_property
     def single_valued_attribute(self) -> Ids:
-        """For each item a number that the other values of its attribute share, or -1 if they can join it."""
+        """For each item, the first id of its attribute if a row has only one value of that, or else -1."""
         numbers = np.full(len(self), -1, np.int32)
         for attribute, ids in self.by_attribute.items():
             if attribute and attribute not in self.multi_valued:
@@ -102,6 +103,7 @@ class Vocabulary:
 
     @cached_property
     def _by_key(self) -> dict[tuple[str, str], list[int]]:
+        """The ids of the items with each folded attribute and value."""
         ids = defaultdict(list)
         for item, key in enumerate(zip(fold_all(self.attributes), fold_all(self.values), strict=True)):
             ids[key].append(item)
@@ -109,8 +111,10 @@ class Vocabulary:
 
 
 class Gathered(NamedTuple):
+    """A vocabulary, with the id of each name that it was made from and notes on the spellings merged."""
+
     vocabulary: Vocabulary
-    ids: Ids  # of each name given
+    ids: Ids
     notes: tuple[str, ...]
 
 
@@ -124,34 +128,48 @@ def gather(
 ) -> Gathered:
     """Number the items named by two parallel lists, in which no value is blank.
 
-    Spellings of one item merge into the one with the most `uses`. Attributes always match by folding.
+    Values that differ only in case are one item, unless `case` is "keep". So are values that differ only in
+    their blanks, unless `blanks_matter`. The item takes the spelling that has the most `uses`. Attributes
+    always match in any case.
     """
-    names, owners = _numbered_attributes(attributes)
+    names, attribute_numbers = _numbered_attributes(attributes)
     values = list(map(str.strip, values))
     keys: Sequence[Any] = fold_all(values)
     if case == "keep":
         keys = list(zip(keys, map(_exact, values), strict=True))
     if blanks_matter:
         keys = list(zip(keys, (tuple(re.findall(r"\s+", value)) for value in values), strict=True))
-
-    order = np.fromiter(sorted(range(len(keys)), key=keys.__getitem__), np.int64, len(keys))
-    order = order[stable_order(owners[order])]
-    in_order, is_new = _objects(keys)[order], np.diff(owners[order], prepend=-1) > 0
-    is_new[1:] |= in_order[1:] != in_order[:-1]
-    ids, picks = np.empty(len(keys), np.int32), order[is_new]
-    ids[order] = np.cumsum(is_new) - 1
+    ids, chosen = _number_in_order(attribute_numbers, keys)
 
     merged = []
-    for item, spellings in _repeated_names(ids, values, uses).items():
-        picks[item] = spellings[0]
-        if len(variants := list(dict.fromkeys(_exact(values[index]) for index in spellings))) > 1:
-            merged.append([Item(names[owners[spellings[0]]], variant) for variant in variants])
-    vocabulary = Vocabulary(_objects(names)[owners[picks]].tolist(), _objects(values)[picks].tolist())
+    for item, indices in _repeated_names(ids, values, uses).items():
+        chosen[item] = indices[0]
+        variants = list(dict.fromkeys(_exact(values[index]) for index in indices))
+        if len(variants) > 1:
+            attribute = names[attribute_numbers[indices[0]]]
+            merged.append([Item(attribute, variant) for variant in variants])
+    chosen_attributes = _objects(names)[attribute_numbers[chosen]].tolist()
+    vocabulary = Vocabulary(chosen_attributes, _objects(values)[chosen].tolist())
     return Gathered(vocabulary, ids, _merge_notes(merged, case))
 
 
+def _number_in_order(attribute_numbers: Ids, keys: Sequence[Any]) -> tuple[Ids, Counts]:
+    """Number the distinct pairs of an attribute and a key, in sort order.
+
+    Returns the number of each pair given, and for each number the index of the first pair that has it.
+    """
+    order = np.fromiter(sorted(range(len(keys)), key=keys.__getitem__), np.int64, len(keys))
+    order = order[stable_order(attribute_numbers[order])]
+    sorted_keys = _objects(keys)[order]
+    is_new = np.diff(attribute_numbers[order], prepend=-1) > 0
+    is_new[1:] |= sorted_keys[1:] != sorted_keys[:-1]
+    ids = np.empty(len(keys), np.int32)
+    ids[order] = np.cumsum(is_new) - 1
+    return ids, order[is_new]
+
+
 def _numbered_attributes(attributes: Sequence[str]) -> tuple[list[str], Ids]:
-    """The distinct ones in sort order, each as it was first spelled, and the place of each given."""
+    """The distinct attributes in sort order, as each was first spelled, and the index of each one given."""
     spellings, codes = coded(attributes)
     first = {fold(name): name.strip() for name in reversed(spellings)}
     places = {folded: place for place, folded in enumerate(sorted(first))}
@@ -160,6 +178,7 @@ def _numbered_attributes(attributes: Sequence[str]) -> tuple[list[str], Ids]:
 
 
 def _objects(values: Sequence[object]) -> np.ndarray:
+    """A flat array of objects, even if they are tuples, which `np.array` would unpack."""
     return np.fromiter(values, object, len(values))
 
 
@@ -173,11 +192,12 @@ def fold_all(names: Sequence[str]) -> Sequence[str]:
 
 
 def _exact(name: str) -> str:
+    """The form in which names match when case matters. Blanks and Unicode composition still do not."""
     return normalize("NFC", " ".join(name.split()))
 
 
 def _repeated_names(ids: Ids, values: Sequence[str], uses: Counts | None) -> dict[int, list[int]]:
-    """For each item that was named more than once, where; the commonest spelling first."""
+    """For each item that several of `values` name, their indices, with the most used spelling first."""
     places = defaultdict(list)
     for index in np.flatnonzero(np.bincount(ids)[ids] > 1).tolist():
         places[int(ids[index])].append(index)
@@ -191,6 +211,7 @@ def _repeated_names(ids: Ids, values: Sequence[str], uses: Counts | None) -> dic
 
 
 def _merge_notes(merged: list[list[Item]], case: Case | None) -> tuple[str, ...]:
+    """A note on the merged spellings. Without a `case`, merging codes such as `a` and `A` is refused."""
     for spellings in merged:
         if case is None and sum(map(str.isalpha, spellings[0].value)) <= _MOST_LETTERS_OF_A_CODE:
             raise InputError(

@@ -8,15 +8,16 @@ from pathlib import Path
 ROOT = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
 
-_UNLIMITED = 2**62  # version 1 has no word for it
+_UNLIMITED = 2**62  # Version 1 of control groups writes a huge number where there is no limit.
 
 
 def free_memory() -> list[int]:
-    """The bytes that each group leaves. Its file cache gives way, so it counts as free."""
+    """The bytes that each limiting group leaves free. Its file cache gives way, so that counts as free."""
     free = []
-    for limit, statistics, usage in _memory_limits(ROOT, MEMBERSHIP):
+    for limit, statistics_file, usage in _memory_limits(ROOT, MEMBERSHIP):
         with suppress(OSError, KeyError):
-            free.append(limit - int(dict(map(str.split, statistics.read_text().splitlines()))[usage]))
+            statistics = dict(map(str.split, statistics_file.read_text().splitlines()))
+            free.append(limit - int(statistics[usage]))
     return free
 
 
@@ -38,6 +39,7 @@ def _memory_limits(root: Path, membership: Path) -> list[tuple[int, Path, str]]:
 
 @cache
 def _cpu_quotas(root: Path, membership: Path) -> list[float]:
+    """For each group that limits processor time, the time that it allows in a period, over that period."""
     quotas = []
     for folder, version in _groups(root, membership, "cpu"):
         files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if version == 1 else ["cpu.max"]
@@ -48,9 +50,17 @@ def _cpu_quotas(root: Path, membership: Path) -> list[float]:
 
 
 def _groups(root: Path, membership: Path, controller: str) -> Iterator[tuple[Path, int]]:
-    """The folder of each group above this process, and the version of its files."""
-    for line in membership.read_text().splitlines() if membership.exists() else []:
+    """The folder of this process's group for a `controller`, and of each group above, with its version."""
+    if not membership.exists():
+        return
+    for line in membership.read_text().splitlines():
         _, controllers, name = line.split(":", 2)
-        if not controllers or controller in controllers.split(","):
-            group, top = Path(name.lstrip("/")), root / controller if controllers else root
-            yield from ((top / level, 1 if controllers else 2) for level in (group, *group.parents))
+        if not controllers:  # Version 2 has one tree of groups for all controllers.
+            top, version = root, 2
+        elif controller in controllers.split(","):
+            top, version = root / controller, 1
+        else:
+            continue
+        group = Path(name.lstrip("/"))
+        for level in (group, *group.parents):
+            yield top / level, version

@@ -41,7 +41,10 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def check_writable(path: PathLike) -> None:
-    """Replacing a file needs no leave to write it, so a file that its owner protected is refused here."""
+    """Refuse a path that is a folder, lies in no folder, or is read-only.
+
+    The system would let kbr replace a read-only file, so this check is what protects one.
+    """
     target = Path(path).expanduser()
     if target.is_dir():
         raise OutputError(f"Cannot write {path}: it is a folder.")
@@ -52,17 +55,18 @@ def check_writable(path: PathLike) -> None:
 
 
 def is_stream(path: Path) -> bool:
-    """A device, a pipe, or an open descriptor such as /dev/stdout, whatever file stands behind it."""
+    """Whether a path is a device, a pipe, or an open descriptor such as /dev/stdout, even of a file."""
     link = path.parent / path.readlink() if path.is_symlink() else path
     return path.exists() and (not path.is_file() or any(map(_is_descriptor, (path, link))))
 
 
 def _is_descriptor(path: Path) -> bool:
+    """Whether a path names an open descriptor, as /dev/fd/1 and /proc/self/fd/1 do."""
     return path.parent.name == "fd" and path.parent.resolve().parts[1] in ("dev", "proc")
 
 
 def stamp_of(path: str | None) -> Stamp:
-    """Enough to tell later that a file has changed; None if it is no regular file."""
+    """A file's size and time, which tell later whether it has changed. None if it is no regular file."""
     try:
         status = Path(path or "").stat()
     except OSError:

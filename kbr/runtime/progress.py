@@ -1,4 +1,4 @@
-"""How long work tells whoever is watching. The command line installs a watcher that draws bars."""
+"""Reporting the progress of long work to a watcher. The command line installs one that draws bars."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ Advance = Callable[[float], None]
 
 
 class Watcher:
-    """The default: no bars, and notices on stderr."""
+    """The default watcher, which draws no bars, and prints notices on stderr."""
 
     @contextmanager
     def task(self, label: str, total: float) -> Iterator[Advance]:
@@ -22,14 +22,16 @@ _watcher = Watcher()
 
 
 def install(watcher: Watcher) -> None:
+    """Send all later reports in this process to `watcher`."""
     global _watcher
     _watcher = watcher
 
 
 def task(label: str, total: float) -> AbstractContextManager[Advance]:
-    """A stretch of work. Call what it yields with each amount done."""
+    """Announce work of the size `total`. The context gives a function to call with each amount done."""
     return _watcher.task(label, total)
 
 
 def notice(message: str) -> None:
+    """Tell the user something while work is going on."""
     _watcher.notice(message)

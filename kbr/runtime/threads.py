@@ -24,7 +24,9 @@ _SECONDS_BETWEEN_SIGNALS = 0.1
 
 
 class _Worker(threading.local):
-    is_busy = False  # a task's own tasks run on its thread, since waiting for the pool could deadlock
+    """What each thread knows about itself."""
+
+    is_busy = False  # A task's own tasks run on its thread, since waiting for the pool could deadlock.
 
 
 _worker = _Worker()
@@ -46,40 +48,46 @@ def stop_signal() -> Flags:
 
 
 def shares(length: int, steps: float, per_thread: int = 4) -> list[slice]:
-    """`range(length)` cut into tasks, or left whole where `steps` of work do not repay a thread."""
+    """Cut `range(length)` into up to `per_thread` tasks for each thread, or fewer if the `steps` are few."""
     parts = int(max(1, min(length, steps // _STEPS_WORTH_A_TASK, per_thread * thread_count())))
     return [slice(*ends) for ends in pairwise(length * part // parts for part in range(parts + 1))]
 
 
 def batches(length: int, size: int = 1 << 18) -> list[slice]:
-    """`range(length)` in one or more slices, for work whose memory should not follow the whole."""
+    """Cut `range(length)` into slices of at most `size`. There is always at least one."""
     return [slice(start, min(length, start + size)) for start in range(0, max(1, length), size)]
 
 
 def chunks(parts: Iterable[T], size_of: Callable[[T], int], size: int) -> Iterator[list[T]]:
-    """`parts` in runs, each but the last of which has just reached `size`."""
-    lot, held = list[T](), 0
+    """Gather `parts` into lists, each of which ends as soon as its parts' sizes add up to `size`."""
+    chunk, chunk_size = list[T](), 0
     for part in parts:
-        lot.append(part)
-        if (held := held + size_of(part)) >= size:
-            yield lot
-            lot, held = [], 0
-    if lot:
-        yield lot
+        chunk.append(part)
+        chunk_size += size_of(part)
+        if chunk_size >= size:
+            yield chunk
+            chunk, chunk_size = [], 0
+    if chunk:
+        yield chunk
 
 
 def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flags | None = None) -> list[R]:
-    """The result of `work` on each task, in order. An error or Ctrl-C raises `stop` and drops the rest."""
+    """Run `work` on each task on every core, and return the results in order.
+
+    An error or Ctrl-C drops the tasks that have not begun. Long tasks should poll a `stop` signal, which is
+    then set too. `label` names the work in a progress bar.
+    """
     if _worker.is_busy or (len(tasks) == 1 and stop is None):
         return list(map(work, tasks))
     results: dict[int, R] = {}
     pending = deque(enumerate(tasks))
 
-    def drain(advance: progress.Advance) -> None:
+    def work_until_done(advance: progress.Advance) -> None:
         _worker.is_busy = True
         try:
-            while taken := _first_of(pending):
-                results[taken[0]] = work(taken[1])
+            while numbered_task := _next_of(pending):
+                number, task = numbered_task
+                results[number] = work(task)
                 advance(1)
         except BaseException:
             pending.clear()
@@ -88,24 +96,27 @@ def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flag
             _worker.is_busy = False
 
     threads = thread_count()
-    helps = stop is None  # this thread must be free to hear Ctrl-C while long tasks run
+    pool = _pool(threads, os.getpid())
+    takes_part = stop is None  # While long tasks run, this thread must stay free to hear Ctrl-C.
+    pool_threads = min(threads, len(tasks)) - int(takes_part)
     with progress.task(label, len(tasks)) as advance:
         try:
-            drains = [_pool(threads, os.getpid()).submit(drain, advance) for _ in tasks[helps:threads]]
-            if helps:
-                drain(advance)
-                drains = [each for each in drains if not each.cancel()]
-            for finished in completed(drains):
-                finished.result()
+            futures = [pool.submit(work_until_done, advance) for _ in range(pool_threads)]
+            if takes_part:
+                work_until_done(advance)
+                futures = [future for future in futures if not future.cancel()]
+            for future in completed(futures):
+                future.result()
         except BaseException:
             pending.clear()
             if stop is not None:
                 stop[0] = True
             raise
-    return [results[index] for index in range(len(tasks))]
+    return [results[number] for number in range(len(tasks))]
 
 
-def _first_of(pending: deque[T]) -> T | None:
+def _next_of(pending: deque[T]) -> T | None:
+    """Take the first of `pending`, or None. Testing for one first would race with the other threads."""
     try:
         return pending.popleft()
     except IndexError:
@@ -113,7 +124,7 @@ def _first_of(pending: deque[T]) -> T | None:
 
 
 def completed(futures: Iterable[Future[R]]) -> Iterator[Future[R]]:
-    """Each future as it ends. On Windows, Ctrl-C cannot break a wait that has no timeout."""
+    """Yield each future as it ends. It waits in short turns, since Ctrl-C cannot break a wait on Windows."""
     running = set(futures)
     while running:
         done, running = wait(running, _SECONDS_BETWEEN_SIGNALS, FIRST_COMPLETED)
@@ -122,5 +133,5 @@ def completed(futures: Iterable[Future[R]]) -> Iterator[Future[R]]:
 
 @cache
 def _pool(threads: int, process: int) -> ThreadPoolExecutor:
-    """Threads do not survive a fork, so each process has its own."""
+    """The pool of threads of one process. Threads do not survive a fork, so each process has its own."""
     return ThreadPoolExecutor(threads, "kbr")

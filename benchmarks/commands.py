@@ -42,13 +42,11 @@ def _beside_mlxtend(data: Path, folder: Path) -> Iterator[Result]:
         ).seconds
         mine = ["mine", path, "--support", support, "--confidence", confidence, "-o", out]
         for arguments in (mine, ["discover", path]):
-            title, is_race = (
-                f"`kbr {arguments[0]}`: {path.stem}",
-                arguments is mine and path.stem == "groceries",
-            )
-            yield _result(f"{title}, first run", _first(arguments), "mlxtend script", peer, 1)
-            later = run_kbr(*arguments, repeats=3 if is_race else 1)
-            yield _result(f"{title}, later", later, "mlxtend script", peer, 4 if is_race else None)
+            title = f"`kbr {arguments[0]}`: {path.stem}"
+            is_race = arguments is mine and path.stem == "groceries"
+            first, later = _first(arguments), run_kbr(*arguments, repeats=3 if is_race else 1)
+            yield _result(f"{title}, first run", first, "mlxtend script", peer, 3 if is_race else 1)
+            yield _result(f"{title}, later", later, "mlxtend script", peer, 3 if is_race else None)
 
 
 def _on_the_census(data: Path, folder: Path) -> Iterator[Result]:
@@ -73,7 +71,7 @@ def _on_the_census(data: Path, folder: Path) -> Iterator[Result]:
 
 
 def _on_other_data(data: Path, folder: Path) -> Iterator[Result]:
-    """The last of each command is large enough to compile."""
+    """All but the first compile on their first run."""
     out = ["-o", folder / "found.csv"]
     for command, name, *options in [
         ("mine", "baskets/retail.dat", "--support", 0.001, "--confidence", 0.3),

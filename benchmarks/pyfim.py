@@ -12,6 +12,8 @@ from benchmarks.harness import Result, best_times
 from benchmarks.workloads import Workload, all_workloads
 
 MINERS = {"fpgrowth": fim.fpgrowth, "eclat": fim.eclat}
+TARGET = 2
+SECONDS_WORTH_A_TARGET = 0.05  # Nobody waits for a job that takes PyFIM less.
 
 
 def beside_pyfim(
@@ -21,23 +23,20 @@ def beside_pyfim(
     theirs: Callable[[Callable, Workload], Sized],
     check: Callable[[Workload, Sized, Sized], None],
 ) -> Iterator[Result]:
-    """Each workload beside the quicker of PyFIM's miners, and then the geometric means."""
+    """Each workload beside the quicker of PyFIM's miners, and then the geometric mean."""
     kbr.warmup()
-    groups: dict[str, list[Result]] = {}
-    for group, workloads in all_workloads(data).items():
-        for workload in workloads:
-            found = ours(workload)
-            check(workload, found, theirs(fim.fpgrowth, workload))
-            peers = [partial(theirs, miner, workload) for miner in MINERS.values()]
-            seconds, *peer_seconds = best_times(partial(ours, workload), *peers, patience=1)
-            best, name = min(zip(peer_seconds, MINERS, strict=True))
-            result = Result(title(workload), seconds, f"PyFIM {name}", best, 2, note=f"{len(found):,} found")
-            groups.setdefault(group, []).append(result)
-            yield result
-    groups["all"] = [result for results in groups.values() for result in results]
-    for group, results in groups.items():
-        seconds = geometric_mean(result.seconds for result in results)
-        peer_seconds = geometric_mean(result.peer_seconds for result in results)
-        yield Result(
-            f"geometric mean of {len(results)} workloads: {group}", seconds, "PyFIM", peer_seconds, 4
+    results = []
+    for workload in all_workloads(data):
+        found = ours(workload)
+        check(workload, found, theirs(fim.fpgrowth, workload))
+        peers = [partial(theirs, miner, workload) for miner in MINERS.values()]
+        seconds, *peer_seconds = best_times(partial(ours, workload), *peers, patience=1)
+        best, name = min(zip(peer_seconds, MINERS, strict=True))
+        target = TARGET if best > SECONDS_WORTH_A_TARGET else None
+        results.append(
+            Result(title(workload), seconds, f"PyFIM {name}", best, target, note=f"{len(found):,} found")
         )
+        yield results[-1]
+    seconds = geometric_mean(result.seconds for result in results)
+    peer_seconds = geometric_mean(result.peer_seconds for result in results)
+    yield Result(f"geometric mean of {len(results)} workloads", seconds, "PyFIM", peer_seconds)

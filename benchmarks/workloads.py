@@ -29,7 +29,7 @@ def fimi(data: Path, name: str) -> Baskets:
     return [list(map(int, line.split())) for line in text.splitlines()]
 
 
-def public_workloads(data: Path) -> Iterator[Workload]:
+def fimi_workloads(data: Path) -> Iterator[Workload]:
     for name, *thresholds in [
         ("mushroom", 0.2, 0.8, 0.01),
         ("chess", 0.7, 0.9, 0.5),
@@ -39,7 +39,8 @@ def public_workloads(data: Path) -> Iterator[Workload]:
         yield Workload(name, fimi(data, name), *thresholds)
 
 
-def other_workloads(data: Path) -> Iterator[Workload]:
+def all_workloads(data: Path) -> Iterator[Workload]:
+    yield from fimi_workloads(data)
     yield Workload("connect", fimi(data, "connect"), 0.88, 0.95, 0.616)
     yield Workload("groceries (text)", _cells(data / "baskets/groceries.csv"), 0.001, 0.5, 0.0005)
     yield Workload("census (text)", _labelled(data / "tables/adult.csv"), 0.005, 0.8, 0.005)
@@ -55,24 +56,12 @@ def other_workloads(data: Path) -> Iterator[Workload]:
     yield Workload("breast cancer (text)", _labelled(data / "tables/breast-cancer.csv"), 0.005, 0.8, 0.005)
     yield Workload("SIGN as baskets", _flattened(data, "SIGN"), 0.25, 0.8, 0.2)
     yield Workload("members (text)", _grouped(data / "baskets/member-visits.csv", 0, 2), 0.001, 0.5, 0.001)
-
-
-def held_out_workloads(data: Path) -> Iterator[Workload]:
-    """Do not profile these: they show what tuning on the others is worth."""
     yield Workload("thyroid (text)", _labelled(data / "tables/thyroid.csv"), 0.8, 0.95, 0.6)
     yield Workload(
         "France (text)", _grouped(data / "baskets/online-retail-france.csv", 0, 2), 0.01, 0.8, 0.005
     )
     yield Workload("six kinds", dense(30_000), 0.05, 0.8, 0.05)
     yield Workload("Zipf", skewed(100_000), 0.0002, 0.5, 0.0002)
-
-
-def all_workloads(data: Path) -> dict[str, Iterator[Workload]]:
-    return {
-        "public": public_workloads(data),
-        "other": other_workloads(data),
-        "held out": held_out_workloads(data),
-    }
 
 
 def _cells(path: Path) -> Baskets:

@@ -41,7 +41,7 @@ class Rule:
 
 
 class Imported(NamedTuple):
-    """What came with rules from a file or a frame."""
+    """The columns that came with rules which were read from a file or a frame."""
 
     columns: "pa.Table"  # measures under kbr's names, then any other columns
     rows: Ids  # each rule's row in `columns` and in `frame`, or -1 for a rule that kbr added
@@ -53,7 +53,7 @@ class Annotations(NamedTuple):
 
     make: Callable[[Ids], dict[str, "pa.Array"]]
     rows: Ids  # what to ask `make` for, for each rule
-    come_last: Flags | None = None  # in a ranking; indexed by those rows
+    come_last: Flags | None = None  # for each of those rows, whether its rule goes last in a ranking
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,19 +65,17 @@ class RuleTable:
     antecedent: Ids
     consequent: Ids
     union: Ids
-    negated: Flags | None = None  # None: no rule is X → not Y
-    set_counts: Counts | None = None  # the rows that hold each set (so all rows come first), or -1
+    negated: Flags | None = None  # whether each rule is X → not Y, or None if none is
+    set_counts: Counts | None = None  # the count of each set, or -1. The empty set's is all the rows.
     imported: Imported | None = None
     annotations: Annotations | None = None
     reading: Reading | None = None
     data: Dataset | None = None  # in the same vocabulary
     min_confidence: float | None = None  # what the rules were mined at
     min_count: int | None = None
-    targeted: bool = False  # their conclusions were chosen beforehand
-    complete: bool = False  # mined in full, so a missing rule failed a threshold
-    model: Mapping[str, Any] | None = (
-        None  # of findings about an outcome: the fitted regression, as JSON data
-    )
+    targeted: bool = False  # whether their conclusions were chosen beforehand
+    complete: bool = False  # whether they were mined in full, so that a missing rule failed a threshold
+    model: Mapping[str, Any] | None = None  # for findings about an outcome, the fitted regression as JSON
 
     @classmethod
     def from_sides(cls, vocabulary: Vocabulary, left: Ragged, right: Ragged, **rest: Any) -> "RuleTable":
@@ -101,17 +99,18 @@ class RuleTable:
 
     @property
     def origin(self) -> Literal["read", "mined"]:
+        """Whether the rules were read from a file or a frame, or mined from data."""
         return "read" if self.data is None or (self.reading and self.reading.layout == "rules") else "mined"
 
     @property
     def readings(self) -> list[Reading]:
-        """Of the input, and of the data behind it if that is another."""
+        """How the input was read and, for saved rules, how the data that they are counted in were."""
         behind = self.data.reading if self.data and self.origin == "read" else None
         return list(filter(None, [self.reading, behind]))
 
     @property
     def item_ids(self) -> list[int]:
-        """Of the items that the rules name, ascending. The vocabulary may have every cell of the data."""
+        """The ids of the items that the rules name, ascending. The vocabulary may have many others."""
         return self.sets.items_in(self.union)
 
     def take(self, rules: Selection) -> "RuleTable":
@@ -132,7 +131,7 @@ class RuleTable:
         return replace(self, data=data, set_counts=_count_in(data, self.sets.members))
 
     def with_sets(self, *more: Ragged) -> tuple["RuleTable", list[Ids]]:
-        """The same rules over sets that include `more`, counted if there is data, and the ids of those."""
+        """The same rules with `more` sets in `sets`, counted if there are data, and the ids of those sets."""
         sets, (old, *ids) = ItemSets.intern(self.sets.members, *more)
         counts = None
         if self.set_counts is not None:
@@ -144,7 +143,7 @@ class RuleTable:
         return replace(self, sets=sets, antecedent=x, consequent=y, union=xy, set_counts=counts), ids
 
     def with_rules(self, more: "RuleTable") -> "RuleTable":
-        """With more rules at the end. They take no imported figure from the others."""
+        """These rules, followed by `more`. The added rules have no imported figures."""
         table, (ids,) = self.with_sets(more.sets.members)
         x, y, xy = ids[more.antecedent], ids[more.consequent], ids[more.union]
         imported, positive = self.imported, self.negated is None and more.negated is None
@@ -159,7 +158,7 @@ class RuleTable:
         )
 
     def find(self, left: Ragged, right: Ragged, negated: Flags) -> Counts:
-        """The index of each rule, or -1."""
+        """The index of each rule `left` → `right`, or `left` → not `right` where `negated`; or -1."""
         x, y = self.sets.find(left), self.sets.find(right)
         order, keys = self._sorted_keys
         wanted = self._keys(x, y, negated)
@@ -167,7 +166,7 @@ class RuleTable:
         return np.where((keys[places] == wanted) & (x >= 0) & (y >= 0), order[places], -1)
 
     def places_of(self, others: "RuleTable") -> Counts:
-        """The index of each rule of another table, or -1."""
+        """For each rule of another table, which may have another vocabulary, its index here, or -1."""
         left, right = others.sets.take(others.antecedent), others.sets.take(others.consequent)
         if others.vocabulary is not self.vocabulary:
             found = map(self.vocabulary.find, others.vocabulary)
@@ -177,11 +176,12 @@ class RuleTable:
 
     @cached_property
     def _sorted_keys(self) -> tuple[Counts, Counts]:
-        """With one more place, for what sorts last and is not there."""
+        """The sort order and the keys in that order. Both end in -1, for a search that runs off the end."""
         order = self.sort_order()
         return np.append(order, -1), np.append(self.sort_keys()[order], -1)
 
     def _keys(self, x: Ids, y: Ids, negated: Flags) -> Counts:
+        """The `sort_keys` of rules with these sides."""
         return (x.astype(np.int64) * len(self.sets) + y) * 2 + negated
 
     def sort_keys(self) -> Counts:
@@ -192,32 +192,40 @@ class RuleTable:
         return np.argsort(self.sort_keys(), kind="stable")
 
     def sides(self, rule: int) -> tuple[list[int], list[int]]:
+        """The items of one rule's antecedent, and those of its consequent."""
         return self.sets[self.antecedent[rule]], self.sets[self.consequent[rule]]
 
     def rules(self) -> list[Rule]:
-        """Every rule as an object. Take a slice first."""
-        columns = self.measures(USUAL_MEASURES).values()
-        measures = [[None if isnan(value) else value for value in column.tolist()] for column in columns]
-        measures[0] = [None if count is None else round(count) for count in measures[0]]
+        """Every rule as an object. That is slow for many rules, so `take` those that are needed first."""
+        counts, supports, confidences, lifts = (
+            [None if isnan(value) else value for value in column.tolist()]
+            for column in self.measures(USUAL_MEASURES).values()
+        )
+        whole_counts = [None if count is None else round(count) for count in counts]
+        # Rules that share a side share one tuple of its items.
         used, places = np.unique([self.antecedent, self.consequent], return_inverse=True)
         sides = list(self.vocabulary.each_of(self.sets.take(used)))
-        left, right = (map(sides.__getitem__, own) for own in places.reshape(2, -1).tolist())
-        return list(map(Rule, left, right, self.is_negated.tolist(), *measures))
+        left, right = ([sides[place] for place in of_side] for of_side in places.reshape(2, -1).tolist())
+        return list(
+            map(Rule, left, right, self.is_negated.tolist(), whole_counts, supports, confidences, lifts)
+        )
 
     def measure(self, name: str) -> Ratios:
         """A measure of each rule: as it was imported, or else from the counts, or else NaN."""
         return self.measures([name])[name]
 
     def measures(self, names: Sequence[str]) -> dict[str, Ratios]:
-        printed = self.imported.columns.column_names if self.imported else []
-        counted = self._counted_measures([name for name in names if name not in printed])
-        columns = {name: counted[name] if name in counted else self._printed_measure(name) for name in names}
-        if {"support", "confidence", "lift"} <= set(printed):  # a file may give these three, and no counts
+        """`measure` for each of `names`."""
+        imported = self.imported.columns.column_names if self.imported else []
+        counted = self._counted_measures([name for name in names if name not in imported])
+        columns = {name: counted[name] if name in counted else self._imported_measure(name) for name in names}
+        if {"support", "confidence", "lift"} <= set(imported):  # A file may give these, and no counts.
             for name in counted.keys() - {"count"}:
                 np.copyto(columns[name], self._measure_of_shares(name), where=np.isnan(columns[name]))
         return columns
 
     def contingency(self, rules: Selection = slice(None)) -> Contingency:
+        """The contingency table of each of `rules`. That of X → not Y counts the rows without Y as its Y."""
         xy, x, y = (self._counts_of(ids[rules]) for ids in (self.union, self.antecedent, self.consequent))
         n = float(self._counts_of(np.zeros(1, np.int32))[0])
         if self.negated is not None:
@@ -225,14 +233,16 @@ class RuleTable:
         return Contingency(xy, x, y, n)
 
     def _counts_of(self, sets: Ids) -> Ratios:
+        """The count of each of `sets`, or NaN where it is not known."""
         if self.set_counts is None:
             return np.full(len(sets), np.nan)
         counts = self.set_counts.take(sets).astype(np.float64)
         return np.where(counts < 0, np.nan, counts) if counts.min(initial=0) < 0 else counts
 
     def _counted_measures(self, names: Sequence[str]) -> dict[str, Ratios]:
-        for name in sorted(set(names) - set(MEASURES)):
-            raise OptionError(f"There is no measure {name!r}.{did_you_mean(name, MEASURES)}")
+        """Compute measures from the counts, on every core."""
+        if unknown := sorted(set(names) - set(MEASURES)):
+            raise OptionError(f"There is no measure {unknown[0]!r}.{did_you_mean(unknown[0], MEASURES)}")
         # One large block gets large pages of memory, which are far quicker to touch first.
         columns = dict(zip(names, np.empty((len(names), len(self))), strict=True))
 
@@ -248,19 +258,20 @@ class RuleTable:
 
     @np.errstate(divide="ignore", invalid="ignore")
     def _measure_of_shares(self, name: str) -> Ratios:
-        return MEASURES[name](
-            Contingency.of_shares(*map(self._printed_measure, ("support", "confidence", "lift")))
-        )
+        """Compute a measure from the imported support, confidence and lift."""
+        support, confidence, lift = map(self._imported_measure, ("support", "confidence", "lift"))
+        return MEASURES[name](Contingency.of_shares(support, confidence, lift))
 
-    def _printed_measure(self, name: str) -> Ratios:
+    def _imported_measure(self, name: str) -> Ratios:
+        """An imported column as floats. For a rule that kbr added, the measure comes from the counts."""
         assert self.imported
-        printed = np.append(self.imported.columns[name].to_numpy().astype(np.float64), np.nan)
-        values: Ratios = printed[self.imported.rows]
+        imported = np.append(self.imported.columns[name].to_numpy().astype(np.float64), np.nan)
+        values: Ratios = imported[self.imported.rows]
         if name in MEASURES and (added := self.imported.rows < 0).any():
             values[added] = self.take(added)._counted_measures([name])[name]
         return values
 
 
 def _count_in(data: Dataset, sets: Ragged) -> Counts:
-    """-1 for a set with an item that only the rules name: the data say nothing about it."""
+    """The count of each set, or -1 if it has an item that no row holds, since the data cannot measure it."""
     return np.where(sets.any(data.item_counts[sets.values] == 0), -1, data.count(sets))

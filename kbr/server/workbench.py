@@ -106,13 +106,20 @@ class Workbench:
     # The knowledge file.
 
     def append(self, lines: list[str]) -> list[str]:
-        return self.file.append(lines)
+        """Add lines to the file, and return those that it did not have."""
+        added = self.file.append(lines)
+        if added:
+            self._cancel_views()
+        return added
 
     def remove(self, lines: list[str]) -> None:
         self.file.remove(lines)
+        self._cancel_views()
 
     def save(self, text: str, revision: str) -> Json:
         saved = self.file.save(text, revision)
+        if saved.revision != revision:
+            self._cancel_views()
         return {"text": saved.text, "revision": saved.revision}
 
     def merge(self, base: str, mine: str, theirs: str) -> str:
@@ -222,7 +229,7 @@ class Workbench:
         return self.runs.change_options(options)
 
     def _cancel_views(self) -> None:
-        """Stop the work on results that other settings are about to replace."""
+        """Stop the work on results that a change has made out of date."""
         for jobs in self._jobs.values():
             jobs.cancel()
 

@@ -23,8 +23,9 @@ export class ViewFeed {
   /** When the work that is under way was asked for. */
   startTime = Date.now();
 
-  /** @param {Kind} kind @param {() => void} onArrival */
-  constructor(kind, onArrival) {
+  /** @param {Kind} kind @param {() => void} onArrival @param {() => Promise<unknown>} refresh */
+  constructor(kind, onArrival, refresh) {
+    this.refresh = refresh;
     this.kind = kind;
     this.onArrival = onArrival;
     this.fetchOnce = oneAtATime(() => this.fetch());
@@ -56,6 +57,8 @@ export class ViewFeed {
       this.latest = { ...rest, version, listing: new Listing(data) };
       this.failure = undefined;
     } catch (error) {
+      // A change of the file cancels the work on its old version, so first find out what is wanted now.
+      await this.refresh();
       // Work that the reader cancelled ends in a refusal too, which is no news to her.
       const isStillWanted = this.isBusy && startTime === this.startTime;
       if (isStillWanted) this.failure = { version, refusal: asRefusal(error) };

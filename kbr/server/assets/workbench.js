@@ -51,7 +51,10 @@ const refresh = oneAtATime(async () => {
   draw();
 });
 
-const feeds = { findings: new ViewFeed("findings", draw), rules: new ViewFeed("rules", draw) };
+const feeds = {
+  findings: new ViewFeed("findings", draw, refresh),
+  rules: new ViewFeed("rules", draw, refresh),
+};
 const news = new NewsBar(refresh);
 const addLines = lineAdder(news);
 const results = new Results(news, addLines);

@@ -1,6 +1,7 @@
 from .api.auditing import replay_audit as replay_audit
 from .api.authoring import check as check
 from .api.authoring import format_knowledge as format_knowledge
+from .api.columns import columns as columns
 from .api.differences import diff as diff
 from .api.discovering import DiscoverResult as DiscoverResult
 from .api.discovering import discover as discover

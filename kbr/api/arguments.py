@@ -24,7 +24,7 @@ KnowledgeLike = Knowledge | PathLike | Iterable[PathLike] | Iterable[Statement]
 _SIGN_OF_A_STATEMENT = re.compile(r"->|→|:=|\]\s*~|^\s*(given|together)\s*\[")
 
 
-def as_knowledge(knowledge: KnowledgeLike | None) -> Knowledge:
+def as_knowledge(knowledge: KnowledgeLike | None, encoding: str = "utf-8") -> Knowledge:
     """Turn a `knowledge` argument into `Knowledge`. It may also be a path, paths, statements or None."""
     if knowledge is None:
         return Knowledge()
@@ -34,7 +34,7 @@ def as_knowledge(knowledge: KnowledgeLike | None) -> Knowledge:
         raise OptionError("A string is taken as a path. For statements, pass kbr.parse_knowledge(text).")
     parts = as_list(knowledge)
     if are_paths(parts):
-        return read_knowledge(*parts)
+        return read_knowledge(*parts, encoding=encoding)
     if all(isinstance(part, Statement) for part in parts):
         return Knowledge(tuple(parts))
     raise OptionError(f"Knowledge is a Knowledge, paths or statements, not {type(knowledge).__name__}.")
@@ -53,9 +53,10 @@ def are_paths(values: Iterable[object]) -> bool:
 
 def run_for(source: object, knowledge: KnowledgeLike | None, options: RunOptions, data: object = None) -> Run:
     """The run on `source`, which is data or rules. `data` is the data behind rules that were saved."""
+    known = as_knowledge(knowledge, options.reading.encoding)
     if isinstance(source, Rules):
-        return Run(source.table, as_knowledge(knowledge), options, data, earlier=source.options)
-    return Run(source, as_knowledge(knowledge), options, data)
+        return Run(source.table, known, options, data, earlier=source.options)
+    return Run(source, known, options, data)
 
 
 def warn(messages: Iterable[object]) -> None:

@@ -30,7 +30,7 @@ def watch_knowledge(
     while True:
         seen = _snapshot(watched)  # This comes first, so that a save during the work is not missed.
         try:
-            loader = KnowledgeLoader()
+            loader = KnowledgeLoader(encoding=run.options.reading.encoding)
             for path in paths:
                 loader.add_file(path)
             seen = _snapshot(set(loader.knowledge.files) - watched) | seen

@@ -46,7 +46,9 @@ def load_on(
     if isinstance(source, str | os.PathLike):
         source = file = source_of(source, options.encoding, options.sheet)
         if comes_in_parts(file, options):
-            return in_parts(partial(file_parts, cluster, file), file.name, file.path)
+            return in_parts(
+                partial(file_parts, cluster, file, binning.possible_columns), file.name, file.path
+            )
     loaded = read_input(source, options, binning)
     return ClusterDataset.spread(cluster, loaded) if isinstance(loaded, LocalDataset) else loaded
 

@@ -36,15 +36,20 @@ def comes_in_parts(source: Source, options: ReadOptions) -> bool:
     )
 
 
-def file_parts(cluster: Cluster, source: Source, options: ReadOptions) -> "list[Remote[Part]]":
-    """Start reading the files of `source` on the workers, by row groups or by blocks of text."""
+def file_parts(
+    cluster: Cluster, source: Source, named: set[str], options: ReadOptions
+) -> "list[Remote[Part]]":
+    """Start reading the files of `source` on the workers, by row groups or by blocks of text.
+
+    `named` has the folded names of the columns that statements or targets speak of.
+    """
     files = [replace(part, location=str(Path(part.path or "").absolute())) for part in source.parts]
     if format_of(source) == "parquet":
         jobs = (
             partial(_read_row_groups, file, group, options) for file in files for group in _row_groups(file)
         )
         return list(map(cluster.submit, jobs))
-    plan = plan_text(source, (part.glance(_BYTES_TO_PLAN_BY) for part in source.parts), options)
+    plan = plan_text(source, (part.glance(_BYTES_TO_PLAN_BY) for part in source.parts), options, named)
     shared = cluster.share(plan)
     cuts = [cluster.submit(partial(blocks_of, file, block_bytes=BLOCK_BYTES), shared) for file in files]
     return [

@@ -163,5 +163,10 @@ class Binning(NamedTuple):
         items = self.ranges | self.exact | self.items | self.names
         return {fold(item.attribute) for item in items if item.attribute} - self.added
 
+    @property
+    def possible_columns(self) -> set[str]:
+        """The folded names in statements, targets and saved rules that may mean a column."""
+        return self.named_columns | self.bare_targets
+
 
 OWN_BINS = Binning()

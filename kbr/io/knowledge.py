@@ -25,9 +25,12 @@ def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
     return loader.finished()
 
 
-def read_knowledge(*paths: PathLike) -> Knowledge:
-    """The knowledge in some files and in those that they include. Each file is read once."""
-    loader = KnowledgeLoader()
+def read_knowledge(*paths: PathLike, encoding: str = "utf-8") -> Knowledge:
+    """The knowledge in some files and in those that they include. Each file is read once.
+
+    `encoding` is that of any groups file which is not in UTF-8.
+    """
+    loader = KnowledgeLoader(encoding=encoding)
     for path in paths:
         loader.add_file(path)
     return loader.finished()
@@ -52,7 +55,8 @@ def decoded(content: bytes, name: PathLike) -> str:
 class KnowledgeLoader:
     """Reads each file once. `unsaved` holds texts, by real path, that stand in for files."""
 
-    def __init__(self, unsaved: Mapping[str, str] | None = None) -> None:
+    def __init__(self, unsaved: Mapping[str, str] | None = None, encoding: str = "utf-8") -> None:
+        self._encoding = encoding  # That of any groups file which is not in UTF-8.
         self.errors: list[Diagnostic] = []
         self._unsaved = unsaved or {}
         self._statements: list[Statement] = []
@@ -120,7 +124,7 @@ class KnowledgeLoader:
         try:
             if not os.path.isfile(path):  # noqa: PTH113 - as for an include
                 raise InputError(f"there is no file {path}")
-            self._statements.append(replace(statement, groups=read_groups(path)))
+            self._statements.append(replace(statement, groups=read_groups(path, self._encoding)))
         except InputError as error:
             self._error("unreadable-groups", str(error), statement.span)
 

@@ -34,6 +34,10 @@ _MEMORY_PER_BYTE = 4  # the bytes, their text, and what is parsed from it
 _SPARKS_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
+class UndecodableError(InputError):
+    """A file is not text in the encoding that it was read in."""
+
+
 def _open_zip(packed: IO[bytes]) -> IO[bytes]:
     archive = zipfile.ZipFile(packed)
     files = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
@@ -74,7 +78,7 @@ class Source:
             "".encode(encoding)
         except (LookupError, ValueError):
             raise OptionError(
-                f"--encoding {encoding} is no text encoding. Try utf-8, cp1252, latin-1 or utf-16."
+                f"--encoding {encoding} is no text encoding. Try utf-8, cp1252, gbk, shift_jis or utf-16."
             ) from None
         return cls(os.fspath(location), encoding)
 
@@ -140,9 +144,9 @@ class Source:
         except UnicodeError as error:
             content, position = getattr(error, "object", content), getattr(error, "start", 0)
         line = first_line + content.count(b"\n", 0, position)
-        raise InputError(
+        raise UndecodableError(
             f"{self.name} is not {self.encoding} text (line {line}, byte 0x{content[position]:02x}). "
-            "Name its encoding with --encoding, such as cp1252 or utf-16."
+            "Name its encoding with --encoding, such as cp1252, gbk, shift_jis or utf-16."
         )
 
     @cached_property

@@ -51,7 +51,8 @@ class Projects:
         with _noting_problems(project):
             run = Run(project.settings.data, options=project.settings.run_options)
             quick = replace(run.options.pruning, engine="native")  # the one that keeps up with typing
-            loader = KnowledgeLoader()  # the saved knowledge may add items to the data
+            # The saved knowledge may add items to the data.
+            loader = KnowledgeLoader(encoding=run.options.reading.encoding)
             for file in filter(Path.is_file, project.settings.knowledge):
                 loader.add_file(file)
             project.notes = review(run := run.using(quick), loader.knowledge, loader.errors).notes

@@ -91,7 +91,8 @@ class LiveRuns:
 
     def _load_knowledge(self) -> Knowledge:
         # The edited file is passed as text, since it may not exist yet.
-        loader = KnowledgeLoader({os.path.realpath(self._file.path): self._file.read().text})
+        texts = {os.path.realpath(self._file.path): self._file.read().text}
+        loader = KnowledgeLoader(texts, self.options[VIEW_KINDS[0]].reading.encoding)
         for path in self.knowledge_paths:
             loader.add_file(path)
         self._watched_files = {*self.knowledge_paths, *loader.knowledge.files} - {self._file.path}

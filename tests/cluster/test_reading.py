@@ -1,5 +1,6 @@
 """Every option of reading gives, on a cluster, the rows and the records that it gives on one machine."""
 
+from itertools import chain
 from operator import attrgetter
 
 import numpy as np
@@ -40,6 +41,12 @@ CASES = {
     "a weighted table": (LINES, {"layout": "table", "weight_column": "visits"}, Binning()),
     "weighted ones": (ONES, {"weight_column": "times"}, Binning()),
     "ones": (ONES.drop(columns="times"), {}, Binning()),
+    "described baskets": (LINES, LONG | {"columns": {"visits": "number"}, "unit": "visits"}, Binning()),
+    "a unit and sampling weights": (
+        LINES,
+        {"layout": "table", "unit": "member", "columns": {"visits": "sampling-weight"}},
+        Binning(),
+    ),
     "ranges as edges": (LINES, {"layout": "table"}, Binning(ranges=YOUNG)),
     "exact ranges": (LINES, {"layout": "table", "cut": "age=40"}, Binning(exact=YOUNG)),
     "ranges as items": (LINES, {"layout": "table"}, Binning(items=YOUNG | {Item("age", "20..30")})),
@@ -57,6 +64,16 @@ def described(data):
     return sorted(zip(members.rows(), data.records.names(everything).to_pylist(), rows, own, strict=True))
 
 
+def raw_rows(data):
+    """Each row's items with its unbinned numbers, its unit and its sampling weight."""
+    columns = [map(sorted, data.rows.rows()), *(column.values.tolist() for column in data.raw.numbers)]
+    if data.units is not None:
+        columns.append([data.units.labels[code] for code in data.units.codes])
+    if data.sampling_weights is not None:
+        columns.append(data.sampling_weights.tolist())
+    return list(zip(*columns, strict=True))
+
+
 def assert_read_alike(scheduler, source, options, binning):
     options = ReadOptions(**options)
     ours, theirs = (
@@ -69,6 +86,7 @@ def assert_read_alike(scheduler, source, options, binning):
     assert ours.vocabulary.multi_valued == theirs.vocabulary.multi_valued
     assert ours.item_counts.tolist() == theirs.item_counts.tolist()
     assert described(ours) == described(theirs)
+    assert sorted(chain(*ours.each_part(raw_rows))) == sorted(raw_rows(theirs))
 
 
 @pytest.mark.parametrize(

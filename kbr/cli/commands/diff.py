@@ -26,7 +26,10 @@ def command(
     from kbr.api.differences import difference
     from kbr.io.knowledge import read_knowledge
 
-    result = difference(read_knowledge(old), read_knowledge(new), data, options)
+    encoding = options.reading.encoding
+    result = difference(
+        read_knowledge(old, encoding=encoding), read_knowledge(new, encoding=encoding), data, options
+    )
     if result.runs:
         console.tell(*(line for read in result.runs[1].readings for line in read.lines()))
         console.tell_diagnostics(result.runs[1].premises.warnings)

@@ -20,26 +20,29 @@ _SAMPLE_CHARACTERS = 1 << 16
 _FEWEST_SAMPLE_LINES = 12
 _MOST_TITLE_LINES = 10
 _EXCEL_HINT = re.compile(r'"?sep=([\t -~])"?\n', re.IGNORECASE)
+_COMMENTS = re.compile(r"\A(?:\s*[#%] .*\n)+")
 _QUOTED = re.compile(r'"[^"]*"')
 _WRAPPED_LINE = re.compile(r'^"(.*)" *$', re.MULTILINE)
 _SPARE_SPACES = re.compile(r'("[^"]*")|^ +|(?<= ) +| ++$', re.MULTILINE)
 _NUMBERS_AND_SPACES = re.compile(r"[-\d\s]*")
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     """A record that is not blank."""
 
-    cells: list[str]  # trimmed
-    start: int  # in the text
+    cells: list[str]  # They are trimmed.
+    start: int  # Its position in the text.
     stop: int
-    filled: int  # cells that are not empty
+    filled: int  # How many cells are not empty.
 
 
 class Dialect(NamedTuple):
-    text: str  # with every line ending in a line feed
+    """A text, what parts its cells, and its first records."""
+
+    text: str  # Every line ends in a line feed.
     separator: str
-    sample: list[Line]  # the first records
-    start: int = 0  # past a line that only names the separator
+    sample: list[TextLine]  # The first records.
+    start: int = 0  # The position past a first line that only names the separator.
 
     @property
     def is_wrapped(self) -> bool:
@@ -49,54 +52,67 @@ class Dialect(NamedTuple):
 
     @property
     def title_lines(self) -> int:
-        """How many lines of the sample stand above the header, if this is a table."""
+        """How many lines of the sample stand above the header, if this is a table.
+
+        The header is the first line that is more than half as full as the fullest, unless it is plainly a
+        title.
+        """
         width = commonest([len(line.cells) for line in self.sample])
         fullest = max(min(line.filled, width) for line in self.sample)
         for index, line in enumerate(self.sample[: min(_MOST_TITLE_LINES + 1, len(self.sample) - 1)]):
-            lacks_index_name = len(line.cells) == width == line.filled + 1 and not line.cells[0]
+            lacks_only_index_name = len(line.cells) == width == line.filled + 1 and not line.cells[0]
+            if lacks_only_index_name:
+                return index
             is_set_apart = line.filled < fullest and self.text.startswith("\n", line.stop)
-            if lacks_index_name or (2 * line.filled > fullest and not (is_set_apart or self._yields(index))):
+            if 2 * line.filled > fullest and not (is_set_apart or self._precedes_header(index)):
                 return index
         return 0
 
-    def _yields(self, index: int) -> bool:
+    def _precedes_header(self, index: int) -> bool:
         """Whether a line is a comment or is short, and the next has only words that no row repeats."""
         line, below, *rows = self.sample[index:]
         if line.filled >= below.filled and not line.cells[0].startswith("#"):
             return False
         cells = [cell for row in rows for cell in row.cells if cell]
-        is_fresh = set(below.cells).isdisjoint(cells) and not any(map(is_number, below.cells))
-        return is_fresh and len(rows) >= _FEWEST_SAMPLE_LINES and len(set(cells)) < len(cells)
+        has_new_words = set(below.cells).isdisjoint(cells) and not any(map(is_number, below.cells))
+        return has_new_words and len(rows) >= _FEWEST_SAMPLE_LINES and len(set(cells)) < len(cells)
 
 
 def sniff(text: str, suffix: str = "", separator: str | None = None) -> Dialect:
-    """The dialect of `text`, from a file whose name ends in `suffix`."""
+    """The dialect of `text`, from a file whose name ends in `suffix`.
+
+    The user may have named its `separator`.
+    """
     text = with_line_feeds(text)
     hint = _EXCEL_HINT.match(text)
     start = hint.end() if hint else 0
     head = _head(text, start)
-    separator = _named(separator) if separator else hint[1] if hint else _likeliest_separator(head, suffix)
+    if separator:
+        separator = _mark_called(separator)
+    else:
+        separator = hint[1] if hint else _likeliest_separator(_COMMENTS.sub("", head) or head, suffix)
     if separator == " " and "\t" in text:
         text, head = text.replace("\t", " "), head.replace("\t", " ")
     return Dialect(text, separator, _records(head, separator, start), start)
 
 
 def unwrapped(text: str) -> str:
-    """Without the quotes around whole lines."""
+    """The text without the quotes around whole lines."""
     return _WRAPPED_LINE.sub(lambda line: line[1].replace('""', '"'), text)
 
 
 def unaligned(text: str) -> str:
-    """With one space between the cells of a table that spaces line up."""
+    """The text of a table that spaces line up, with one space between its cells."""
     return _SPARE_SPACES.sub(lambda match: match[1] or "", text)
 
 
 def commonest(numbers: Sequence[int]) -> int:
-    """The largest of the commonest."""
+    """The number that occurs most often, or the largest of several such."""
     return max((count, number) for number, count in Counter(numbers).items())[1]
 
 
-def _named(separator: str) -> str:
+def _mark_called(separator: str) -> str:
+    """The character that `--separator` gives, as itself or by its name."""
     mark = ({name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t"}).get(separator, separator)
     if len(mark) != 1 or not mark.isascii() or mark in '"\n\r\0':
         raise OptionError(f"--separator takes one ASCII character, tab or space, not {separator!r}.")
@@ -114,35 +130,39 @@ def _head(text: str, start: int) -> str:
 
 
 def _likeliest_separator(head: str, suffix: str) -> str:
-    """The mark that most lines hold equally often; failing that, the one in most lines."""
+    """The mark that most lines hold equally often, or else the one in most lines, or else the space."""
     if " " in head and _NUMBERS_AND_SPACES.fullmatch(head):
         return " "
-    bare = _QUOTED.sub("_", head)
-    lines = [line for line in bare.split("\n") if line.strip()]
-    scores = {}
-    for rank, mark in enumerate("\t;,|"):
-        if mark in bare:
-            counts = [line.count(mark) for line in lines]
-            usual = commonest(counts)
-            steady = counts.count(usual) if usual else 0
-            # On a tie a bar loses, as it more often joins values within a cell.
-            spread = (len(lines) - counts.count(0)) * (2 if mark in "\t;" else 1)  # names seldom hold these
-            scores[mark] = (steady if 4 * steady > 3 * len(lines) else 0, spread, -rank)
-    is_tabular = suffix in (".csv", ".tsv")
+    lines = [line for line in _QUOTED.sub("_", head).split("\n") if line.strip()]
+    # On a tie the earlier mark wins. A bar comes last, since it more often joins values within a cell.
+    scores = {mark: _score(mark, lines) for mark in "\t;,|" if any(mark in line for line in lines)}
     best = max(scores, key=scores.__getitem__, default="\t" if suffix == ".tsv" else ",")
     is_rare = not scores or 10 * scores[best][1] < sum(" " in line.strip() for line in lines)
-    return " " if is_rare and not is_tabular else best
+    return " " if is_rare and suffix not in (".csv", ".tsv") else best
 
 
-def _records(head: str, separator: str, start: int) -> list[Line]:
+def _score(mark: str, lines: Sequence[str]) -> tuple[int, int]:
+    """How many lines hold a mark equally often, if over three quarters do, and how many hold it at all.
+
+    The latter count twice for a tab or a semicolon, which names seldom hold.
+    """
+    counts = [line.count(mark) for line in lines]
+    usual = commonest(counts)
+    steady = counts.count(usual) if usual else 0
+    holding = len(lines) - counts.count(0)
+    return steady if 4 * steady > 3 * len(lines) else 0, 2 * holding if mark in "\t;" else holding
+
+
+def _records(head: str, separator: str, start: int) -> list[TextLine]:
+    """The records of `head` that are not blank. It stands at `start` in its text."""
     stream = StringIO(head)
     lines, position = [], start
     try:
         for record in csv.reader(stream, delimiter=separator, skipinitialspace=separator != " "):
             cells = list(map(str.strip, record))
             if filled := len(cells) - cells.count(""):
-                lines.append(Line(cells, position, start + stream.tell(), filled))
+                lines.append(TextLine(cells, position, start + stream.tell(), filled))
             position = start + stream.tell()
-    except csv.Error:  # a huge cell; the lines before it will do
+    except csv.Error:  # A cell is huge, and the lines before it will do.
         pass
     return lines

@@ -1,4 +1,4 @@
-"""The cells of pandas, Polars and Arrow tables."""
+"""The cells of pandas, Polars and Arrow tables. A "series" here is a column of either pandas or Arrow."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,44 +11,52 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.arrow import arrow_array
+from kbr.core.coding import coded
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.io.data.cells import Cells, format_cell
 from kbr.io.data.headers import find_column, ignored_columns
-from kbr.io.data.objects import list_cells
+from kbr.io.data.lists import printed_list
+from kbr.io.data.objects import as_lists, list_cells, spell_item
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
 from kbr.runtime.arrays import Ids, Ratios
 
-_NOTHING = ("", "0", "False")
+_SPELLINGS_OF_ZERO = ("", "0", "False")
 
 
 def frame_cells(frame: Any, options: ReadOptions) -> Cells:
     """The cells of a pandas frame or an Arrow table."""
-    frame, notes = _without_index(frame, {*options.id_column, *options.item_column})
+    frame, notes = _without_index(frame, options)
     if isinstance(frame, pd.DataFrame):
         names, series = list(map(_spell_name, frame.columns)), [column for _, column in frame.items()]
     else:
-        names, series = list(map(format_cell, frame.column_names)), frame.columns
+        names = list(map(format_cell, frame.column_names))
+        series = [_arrow_series(frame, place) for place in range(frame.num_columns)]
     ignored = ignored_columns(names, options)
-    for place in ignored:  # which may hold anything
+    for place in ignored:  # Such a column may hold anything, so it is not even looked at.
         series[place] = pa.chunked_array([pa.nulls(len(frame), pa.bool_())])
-    if any(map(holds_lists, series)):
-        column = series[_basket_column(names, series, ignored, options)]
-        baskets = column.tolist() if isinstance(column, pd.Series) else column.to_pylist()
-        return replace(list_cells(baskets), beside=tuple(names)).noting(*notes)
-    if options.allows_onehot and (ones := _ones_of(series, counts=options.layout == "onehot")):
+    lists = [place for place, column in enumerate(series) if holds_lists(column)]
+    if lists and (place := _basket_column(names, lists, ignored, options)) is not None:
+        return replace(list_cells(_as_objects(series[place])), beside=tuple(names)).noting(*notes)
+    if options.allows_onehot and (ones := _ones_of(series, may_count=options.layout == "onehot")):
         return Cells.of_ones(names, ones.transposed(len(frame))).noting(*notes)
-    return Cells.of_columns(names, map(_coded, names, series), len(frame)).noting(*notes)
+    cells = Cells.of_columns(names, map(_coded, names, series), len(frame))
+    columns = [c._replace(declared="list") if place in lists else c for place, c in enumerate(cells.columns)]
+    return replace(cells, columns=columns).noting(*notes)
 
 
 def _spell_name(name: object) -> str:
-    """Of a name on several levels, as a pivot table has, the levels joined."""
+    """A column's name as text. The levels of a name in a pivot table are joined."""
     return " ".join(filter(None, map(format_cell, name if isinstance(name, tuple) else [name])))
 
 
-def _without_index(frame: Any, wanted: set[str]) -> tuple[Any, list[str]]:
-    """A pandas index is not data, also where Parquet keeps it as a column, unless an option names it."""
+def _without_index(frame: Any, options: ReadOptions) -> tuple[Any, list[str]]:
+    """The frame, and a note on its pandas index, which is no data unless an option names it.
+
+    That also holds where Parquet keeps the index as a column.
+    """
+    wanted = {*options.roles_by_column, *(name for _, name, _ in options.roles_by_shorthand), options.unit}
     if isinstance(frame, pd.DataFrame):
         levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
         if named := [name for name in levels if name in wanted]:
@@ -61,40 +69,54 @@ def _without_index(frame: Any, wanted: set[str]) -> tuple[Any, list[str]]:
     return frame, [f"Left out the index {listed(left)}. reset_index() makes it a column."] if left else []
 
 
-def holds_lists(column: Any) -> bool:
-    if not isinstance(column, pd.Series):
-        return pa.types.is_nested(column.type)
-    if isinstance(column.dtype, pd.ArrowDtype):
-        return pa.types.is_nested(column.dtype.pyarrow_dtype)
-    if column.dtype != object:
+def _arrow_series(table: pa.Table, place: int) -> Any:
+    """One column of an Arrow table.
+
+    A period or an interval of pandas is only numbers until pandas reads it.
+    """
+    field = table.schema.field(place)
+    stored_name = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode(errors="replace")
+    if getattr(field.type, "extension_name", stored_name).startswith("pandas."):
+        return table.select([place]).to_pandas(ignore_metadata=False).iloc[:, 0]
+    return table.column(place)
+
+
+def holds_lists(series: Any) -> bool:
+    """Whether the cells of a column are collections, judging by its type or else by its first value."""
+    if not isinstance(series, pd.Series):
+        return pa.types.is_nested(series.type)
+    if isinstance(series.dtype, pd.ArrowDtype):
+        return pa.types.is_nested(series.dtype.pyarrow_dtype)
+    if series.dtype != object:
         return False
-    first = next((value for value in column.array if not pd.api.types.is_scalar(value) or pd.notna(value)), 0)
-    return isinstance(first, list | tuple | set | frozenset | np.ndarray)
+    filled = (value for value in series.array if not pd.api.types.is_scalar(value) or pd.notna(value))
+    return isinstance(next(filled, None), list | tuple | set | frozenset | np.ndarray)
 
 
-def _basket_column(names: list[str], series: Sequence[Any], ignored: set[int], options: ReadOptions) -> int:
-    """The column of lists that holds the baskets."""
-    left = set(range(len(names))) - ignored
-    if options.item_column:
-        left = {find_column(names, name, "--item-column") for name in options.item_column}
-    lists = [place for place, column in enumerate(series) if holds_lists(column)]
-    if len(left) > 1 or not left <= set(lists):
-        raise InputError(
-            f"The column {names[lists[0]]!r} holds lists. Name it with --item-column if those are the "
-            "baskets, or drop it with --ignore."
-        )
-    return left.pop()
+def _as_objects(series: Any) -> list[Any]:
+    return series.tolist() if isinstance(series, pd.Series) else series.to_pylist()
 
 
-def _ones_of(series: Sequence[Any], counts: bool) -> Ragged | None:
-    """For each column the rows where it is one, if all are 0/1 or `counts`. Memory follows the ones."""
+def _basket_column(names: list[str], lists: list[int], ignored: set[int], options: ReadOptions) -> int | None:
+    """The column of `lists` that is the whole input, since no other is left or it alone is named."""
+    in_use = set(range(len(names))) - ignored
+    if options.item_column and len(options.roles_by_shorthand) == 1 and not options.columns:
+        in_use = {find_column(names, options.item_column[0], "--item-column")}
+    is_alone = len(in_use) == 1 and in_use <= set(lists)
+    return in_use.pop() if is_alone and options.layout != "table" else None
+
+
+def _ones_of(all_series: Sequence[Any], may_count: bool) -> Ragged | None:
+    """For each column the rows in which it is 1, or None unless all are 0/1. Memory follows the ones.
+
+    With `may_count`, any number above 0 is taken for 1.
+    """
     ones = []
-    for column in series:
-        rows, values = _stored(column)
-        if values.dtype.kind not in "biuf":
+    for series in all_series:
+        rows, values = _stored_numbers(series)
+        if values is None:
             return None
-        held = values if values.dtype.kind == "b" else values > 0 if counts else values == 1
-        places = np.flatnonzero(held)
+        places = np.flatnonzero(values > 0 if may_count else values == 1)
         blanks = np.count_nonzero(np.isnan(values)) if values.dtype.kind == "f" else 0
         if len(places) + blanks != np.count_nonzero(values):
             return None
@@ -102,59 +124,96 @@ def _ones_of(series: Sequence[Any], counts: bool) -> Ragged | None:
     return Ragged(offsets_of(np.array(list(map(len, ones)))), np.concatenate(ones)) if ones else None
 
 
-def _stored(column: Any) -> tuple[Any, Any]:
-    """A column's numbers, with their rows if it is sparse. Nothing of use for a column of another kind."""
-    if isinstance(column, pd.Series):
-        if isinstance(column.dtype, pd.SparseDtype) and format_cell(column.sparse.fill_value) in _NOTHING:
-            with suppress(ValueError):  # pandas 2 wants a fill value of 0
-                stored = column.to_frame().sparse.to_coo()
-                return stored.row, stored.data
-        if column.dtype.kind in "biuf":
-            return None, np.asarray(column)
-    elif pa.types.is_boolean(column.type) or pa.types.is_integer(column.type):
-        return None, pc.fill_null(column, pa.scalar(0).cast(column.type)).to_numpy()
-    return None, np.zeros(0, object)
+def _stored_numbers(series: Any) -> tuple[Any, Any]:
+    """The rows of a column's stored numbers if it is sparse, and those numbers. None where there are none."""
+    rows = values = None
+    if not isinstance(series, pd.Series):
+        if pa.types.is_boolean(series.type) or pa.types.is_integer(series.type):
+            values = pc.fill_null(series, pa.scalar(0).cast(series.type)).to_numpy()
+        return rows, values
+    if (
+        isinstance(series.dtype, pd.SparseDtype)
+        and format_cell(series.sparse.fill_value) in _SPELLINGS_OF_ZERO
+    ):
+        with suppress(ValueError):  # pandas 2 wants a fill value of 0.
+            stored = series.to_frame().sparse.to_coo()
+            rows, values = stored.row, stored.data
+    if values is None and series.dtype.kind in "biuf":
+        values = np.asarray(series)
+    return (rows, values) if values is not None and values.dtype.kind in "biuf" else (None, None)
 
 
-def _coded(name: str, column: Any) -> tuple[Sequence[str], Ids]:
-    """The distinct values, a missing one among them, and each row's index into them."""
+def _coded(name: str, series: Any) -> tuple[Sequence[str], Ids]:
+    """A column's distinct values as text, with an empty one for a blank, and each row's index into them."""
     try:
-        values, codes = _factorized(column) if isinstance(column, pd.Series) else _dictionary_of(column)
-    except (TypeError, OverflowError, pa.ArrowException) as error:
-        raise InputError(f"The column {name!r} cannot be read as names or numbers: {error}.") from None
+        if holds_lists(series):
+            lists = as_lists(_as_objects(series))
+            return coded(printed_list(map(spell_item, values)) if values else "" for values in lists)
+        values, codes = _factorized(series) if isinstance(series, pd.Series) else _dictionary_of(series)
+    except (TypeError, OverflowError, pa.ArrowException, InputError) as error:
+        raise InputError(
+            f"The column {name!r} cannot be read as names or numbers, and --ignore would drop it: {error}"
+        ) from None
     is_float64 = isinstance(values, np.ndarray) and values.dtype == np.float64
     return _spelled_floats(values) if is_float64 else list(map(format_cell, values)), codes
 
 
 def _spelled_floats(numbers: Ratios) -> list[str]:
-    """Arrow is quicker than Python, and spells numbers of ordinary size alike."""
+    """`format_cell` of each number. Arrow is quicker than Python, and spells those of ordinary size alike."""
     texts = arrow_array(numbers).cast(pa.string()).to_pylist()
     for place in np.flatnonzero(~((abs(numbers) >= 1e-4) & (abs(numbers) < 1e9))).tolist():
         texts[place] = format_cell(numbers[place].item())
     return texts
 
 
-def _factorized(column: pd.Series) -> tuple[Any, Ids]:
-    if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
-        column = column.map(format_cell)  # or True and 1 would be one value
-    codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    if column.dtype == np.float64:
+def _factorized(series: pd.Series) -> tuple[Any, Ids]:
+    """The distinct values of a pandas column, and each row's index into them."""
+    if series.dtype == object and pd.api.types.infer_dtype(series).startswith("mixed"):
+        series = series.map(format_cell)  # Otherwise True and 1 would be one value.
+    codes, distinct = pd.factorize(series, use_na_sentinel=False)
+    if series.dtype == np.float64:
         return distinct.to_numpy(), codes
-    is_narrow = column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) < 8
-    return distinct.to_numpy(np.float32, na_value=np.nan) if is_narrow else distinct.tolist(), codes
+    if series.dtype.kind == "f" and getattr(series.dtype, "itemsize", 8) < 8:
+        return distinct.to_numpy(
+            np.float32, na_value=np.nan
+        ), codes  # As a Python float, 0.1 would grow digits.
+    return distinct.tolist(), codes
 
 
 def _dictionary_of(column: pa.ChunkedArray) -> tuple[Any, Ids]:
-    if pa.types.is_dictionary(column.type):  # it may list values that no row has
-        kind = _plain(column.type.value_type)
+    """The distinct values of an Arrow column, and each row's index into them."""
+    if pa.types.is_dictionary(column.type):  # It may list values that no row has.
+        kind = _encodable(column.type.value_type)
         column = pa.chunked_array([c.dictionary.cast(kind).take(c.indices) for c in column.chunks], kind)
     if pa.types.is_null(column.type):
         return [""], np.zeros(len(column), np.int32)
-    encoded = column.cast(_plain(column.type)).dictionary_encode("encode").combine_chunks()
+    encoded = column.cast(_encodable(column.type)).dictionary_encode("encode").combine_chunks()
     distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
-    return distinct.to_numpy(False) if pa.types.is_floating(column.type) else distinct.to_pylist(), codes
+    if pa.types.is_floating(column.type):
+        return distinct.to_numpy(False), codes
+    if isinstance(column.type, pa.BaseExtensionType):
+        distinct = column.type.wrap_array(distinct)
+    try:
+        return distinct.to_pylist(), codes
+    except OverflowError:
+        return [_python_value(value) for value in distinct], codes
 
 
-def _plain(kind: Any) -> Any:
-    """Polars hands over views of strings, which few of Arrow's functions take."""
+def _python_value(value: pa.Scalar) -> object:
+    """A date as Python holds it.
+
+    One past its year 9999, as 9999-12-31 may be in its own zone, is text in UTC.
+    """
+    try:
+        return value.as_py()
+    except OverflowError:
+        if pa.types.is_timestamp(value.type) and value.type.tz:
+            value = value.cast(pa.timestamp(value.type.unit, "UTC"))
+        return value.cast(pa.string()).as_py()
+
+
+def _encodable(kind: Any) -> Any:
+    """The type in which Arrow can number the values: the storage of a UUID, or strings for Polars' views."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return kind.storage_type
     return pa.large_string() if pa.types.is_string_view(kind) else kind

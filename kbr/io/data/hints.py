@@ -30,6 +30,7 @@ _MARKS = {
     "key": "id|tid|key|uuid|guid|identifier|identifiant|kennung",
     "number": "no|nr|num|number|nummer|numero|ref|reference|row|rownumber|index|#|номер|号|编号",
     "code": "code|cod|codigo|codice|kod|ean|upc|barcode|код",
+    "contact": "zip|zipcode|postcode|plz|phone|telephone|fax",
     "name": "name|title|naam|nom|nombre|nome|nazwa|название|名称",
     "description": "desc|description|bezeichnung|beschreibung|libelle|designation|descripcion|descrizione"
     "|descricao|omschrijving|наименование",
@@ -55,10 +56,10 @@ class Hint(NamedTuple):
 
     subject: Subject | None = None
     is_key: bool = False  # True of `CustomerID`, whose values are never amounts.
-    is_id: bool = False  # True of that, and also of `InvoiceNo` and `StockCode`.
+    is_id: bool = False  # True of that, and also of `InvoiceNo`, `StockCode` and `zip`.
 
 
-_OF_XES = {XES_CASE: Hint("owner", is_key=True, is_id=True), XES_ACTIVITY: Hint("item")}
+_OF_XES = {XES_CASE: Hint("basket", is_key=True, is_id=True), XES_ACTIVITY: Hint("item")}
 
 
 def is_usual_name(name: str) -> bool:
@@ -76,7 +77,7 @@ def hint_of(name: str) -> Hint:
         return Hint()
     matches = [_BARE_MARK.fullmatch(word) or _COMPOUND.fullmatch(word) for word in words]
     found = {kind for match in matches if match for kind, text in match.groupdict().items() if text}
-    is_id = bool(found & {"key", "number", "code"})
+    is_id = bool(found & {"key", "number", "code", "contact"})
     subject = _subject_among(found, words)
     # An unknown word may change the meaning, as `order status` is no order, unless the rest is clear enough.
     if not (all(matches) or is_id or "name" in found or subject in ("quantity", "date")):

@@ -39,6 +39,9 @@ def shape_of(table: TableProfile, given: Mapping[ColumnProfile, Assignment]) -> 
     # A column of the key may have another role too, as the member does whose visits are the baskets.
     key = tuple(dict.fromkeys(table.find(name, "--id-column") for name in options.named_as("id")))
     items, quantities = given_as("item"), given_as("quantity")
+    is_list_of_items = not key and any(column.column.declared == "list" for column in items)
+    if is_list_of_items and not options.layout:
+        return TableShape("baskets", items=items)
     if options.layout == "long" or (not options.layout and (options.id_column or items or quantities)):
         return _long_shape(table, key, items, quantities, free)
     telling = [column for column in free if guessed_role(column).role in VALUE_ROLES]

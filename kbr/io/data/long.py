@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from kbr.io.data.hints import Hint
+from kbr.io.data.hints import XES_CASE, Hint
 from kbr.io.data.profiles import MANY, ColumnProfile
 from kbr.messages.questions import Choice
 
@@ -196,6 +196,8 @@ def _keys(ids: ColumnProfile, columns: Sequence[ColumnProfile]) -> list[Profiles
 
     A customer comes on many days, and the numbers of receipts may start again each day or in each shop.
     """
+    if ids.name == XES_CASE:
+        return [(ids,)]
     days = next((column for column in columns if column.tells_days and column is not ids), None)
     shop = next((column for column in columns if column.hint.subject == "shop" and column is not ids), None)
     scopes = [column for column in (shop, days) if column and column.value_count > 1 and not column.is_unique]

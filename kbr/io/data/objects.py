@@ -2,7 +2,7 @@
 
 from array import array
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from itertools import chain
@@ -13,15 +13,43 @@ import numpy as np
 
 from kbr.core.coding import coded_in_blocks
 from kbr.core.ragged import Ragged, offsets_of
+from kbr.io.data.answers import truth_of
 from kbr.io.data.cells import Cells, Column, format_cell
+from kbr.io.data.dialects import SAMPLE_ROWS
+from kbr.io.data.lists import are_sets
 from kbr.messages.errors import InputError
+from kbr.messages.questions import AmbiguityError, Choice
 from kbr.runtime.arrays import Counts, Ids
 
 _BASKETS_A_BLOCK = 256
+_FEWEST_ROWS_OF_ONES, _FEWEST_ROWS_OF_A_TABLE = 4, 20
+
+
+def ask_if_matrix(rows: Sequence[Any]) -> None:
+    """Ask about lists of one length that repeat their values or hold fractions, as rows do and baskets do
+    not.
+    """
+    sample = rows[:SAMPLE_ROWS]
+    if not all(isinstance(row, list | tuple | np.ndarray) and np.iterable(row) for row in sample):
+        return
+    if len(sample) < _FEWEST_ROWS_OF_ONES or len(set(map(len, sample))) > 1 or len(sample[0]) < 3:
+        return
+    texts = [list(map(format_cell, row)) for row in sample]
+    as_baskets = Choice("each list is a basket", {"layout": "baskets"})
+    if None not in map(truth_of, chain.from_iterable(texts)):
+        as_onehot = Choice("each place is an item", {"layout": "onehot"})
+        raise AmbiguityError("The list holds rows of 0 and 1, or of true and false.", [as_onehot, as_baskets])
+    has_fractions = any(isinstance(value, float | np.floating) and value % 1 > 0 for value in sample[0])
+    if len(sample) >= _FEWEST_ROWS_OF_A_TABLE and (
+        has_fractions or not any(are_sets([row]) for row in texts)
+    ):
+        as_table = Choice("each place is a column", {"layout": "table"})
+        finding = "The list has rows of one length that do not look like baskets."
+        raise AmbiguityError(finding, [as_table, as_baskets])
 
 
 def list_cells(baskets: list[Any]) -> Cells:
-    """Integers and texts take no Python step each."""
+    """The cells of baskets. Those that hold only integers or only texts take no Python step for each item."""
     if cells := _of_integers(baskets) or _of_texts(baskets):
         return cells
     lists = as_lists(baskets)
@@ -29,6 +57,7 @@ def list_cells(baskets: list[Any]) -> Cells:
 
 
 def as_lists(baskets: list[Any]) -> list[list[Any]]:
+    """Each basket as a list, or `baskets` itself if all are. A blank, such as None, is an empty basket."""
     kinds = set(map(type, baskets))
     if kinds <= {list, tuple, set, frozenset}:
         return baskets if kinds <= {list} else list(map(list, baskets))
@@ -36,7 +65,7 @@ def as_lists(baskets: list[Any]) -> list[list[Any]]:
 
 
 def _integer_cells(offsets: Counts, values: Counts | Ids) -> Cells:
-    """Baskets whose entries are `values`."""
+    """The cells of baskets whose entries are `values`. Small whole numbers serve as their own codes."""
     largest = int(values.max(initial=0))
     if len(values) and largest <= 4 * len(values) and (values.dtype.kind == "u" or values.min() >= 0):
         rows = Ragged(offsets, values.view(np.int32) if values.itemsize == 4 else values.astype(np.int32))
@@ -49,7 +78,7 @@ def _integer_cells(offsets: Counts, values: Counts | Ids) -> Cells:
 
 
 def sparse_cells(matrix: Any) -> Cells:
-    """A SciPy matrix, whose columns are items named by their numbers."""
+    """The cells of a SciPy matrix, whose columns are items named by their numbers."""
     if matrix.ndim != 2:
         raise InputError(
             "A sparse matrix needs two dimensions: a row for each basket, a column for each item."
@@ -74,7 +103,7 @@ def _as_list(basket: Any, number: int) -> list[Any]:
 
 
 class _Blocks:
-    """The baskets, some at a time. Their lengths are noted while they are in the cache."""
+    """Gives baskets some at a time, and notes their lengths while the processor has them in its cache."""
 
     def __init__(self, baskets: list[Any]) -> None:
         self._baskets, self._lengths = baskets, array("Q")
@@ -91,18 +120,21 @@ class _Blocks:
 
 
 def _of_integers(baskets: list[Any]) -> Cells | None:
-    """`array` fills twice as fast as Arrow or NumPy and, unlike them, refuses to round a fraction."""
-    for typecode in "Iq":
+    """The cells of baskets that are lists of integers, or else None.
+
+    An `array` fills twice as fast as Arrow or NumPy and, unlike them, refuses to round a fraction.
+    """
+    for typecode in "Iq":  # Unsigned 32 bits are tried first, and then signed 64.
         with suppress(TypeError, OverflowError):
             blocks, numbers = _Blocks(baskets), array(typecode)
-            deque(map(numbers.fromlist, chain.from_iterable(blocks)), maxlen=0)
+            deque(map(numbers.fromlist, chain.from_iterable(blocks)), maxlen=0)  # This runs the loop in C.
             offsets, values = blocks.offsets, np.asarray(numbers)
             return None if _holds_truths(baskets, offsets, values) else _integer_cells(offsets, values)
     return None
 
 
 def _holds_truths(baskets: list[list[Any]], offsets: Counts, values: Ids) -> bool:
-    """True passes for 1, and is another item."""
+    """Whether an entry that became 0 or 1 was False or True, which is another item."""
     entries = np.flatnonzero(values <= 1)
     rows = np.searchsorted(offsets, entries, "right") - 1
     suspects = map(getitem, map(baskets.__getitem__, rows.tolist()), (entries - offsets[rows]).tolist())
@@ -110,7 +142,11 @@ def _holds_truths(baskets: list[list[Any]], offsets: Counts, values: Ids) -> boo
 
 
 def _of_texts(baskets: list[Any]) -> Cells | None:
-    """None unless they are lists of texts and gaps, since other values can be equal and print apart."""
+    """The cells of baskets that are lists of texts and blanks, or else None.
+
+    Other values cannot be told apart by a dict, since they may be equal and print differently, as 1 and True
+    do.
+    """
     try:
         values, codes = coded_in_blocks(map(_flattened, blocks := _Blocks(baskets)))
     except TypeError:
@@ -123,18 +159,20 @@ def _of_texts(baskets: list[Any]) -> Cells | None:
 
 
 def _flattened(baskets: list[Any]) -> list[Any]:
+    """The items of all baskets in one list. Raises TypeError unless every basket is a list."""
     if set(map(type, baskets)) != {list}:
         raise TypeError
     return reduce(iconcat, baskets, [])
 
 
 def _of_anything(baskets: list[list[Any]]) -> Cells:
+    """The cells of baskets with items of any type, each of which is spelled in turn."""
     blocks = _Blocks(baskets)
-    values, codes = coded_in_blocks(list(map(_spell_item, _flattened(block))) for block in blocks)
+    values, codes = coded_in_blocks(list(map(spell_item, _flattened(block))) for block in blocks)
     return Cells.of_baskets(values, Ragged(blocks.offsets, codes))
 
 
-def _spell_item(item: object) -> str:
+def spell_item(item: object) -> str:
     if isinstance(item, list | set | frozenset | dict):
         raise InputError(f"A basket holds {item!r:.40}, where an item should be a name or a number.")
     return format_cell(item)

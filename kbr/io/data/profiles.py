@@ -191,8 +191,7 @@ class TableProfile:
 
     @cached_property
     def named(self) -> set[str]:
-        """The folded names in statements, targets and saved rules that may mean a column."""
-        return self.binning.named_columns | self.binning.bare_targets
+        return self.binning.possible_columns
 
     @cached_property
     def uncut_places(self) -> set[int]:

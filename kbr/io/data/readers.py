@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from kbr.core.dataset import LocalDataset
-from kbr.core.encoding import Binning
+from kbr.core.encoding import OWN_BINS, Binning
 from kbr.io.data.arff import arff_cells
 from kbr.io.data.cells import Cells
 from kbr.io.data.datasets import dataset_of
 from kbr.io.data.delimited import plan_text
-from kbr.io.data.first_lines import refuse_matrix
-from kbr.io.data.objects import as_lists, list_cells, sparse_cells
+from kbr.io.data.objects import as_lists, ask_if_matrix, list_cells, sparse_cells
 from kbr.io.data.xes import xes_cells
 from kbr.io.formats import format_of, source_of
 from kbr.io.source import Source
@@ -27,7 +26,7 @@ from kbr.options.reading import ReadOptions
 def read_data(source: object, options: ReadOptions, binning: Binning) -> LocalDataset:
     """The data in a `Source` or a Python object."""
     if isinstance(source, Source):
-        return dataset_of(file_cells(source, options), source.name, options, binning, source.path)
+        return dataset_of(file_cells(source, options, binning), source.name, options, binning, source.path)
     if (frame := as_frame(source)) is not None:
         return dataset_of(_frame_cells(frame, options), f"the {type(source).__name__}", options, binning)
     if _is_a(source, "scipy.sparse", "sparray", "spmatrix"):
@@ -35,7 +34,8 @@ def read_data(source: object, options: ReadOptions, binning: Binning) -> LocalDa
     return dataset_of(_iterable_cells(source, options), "the list", options, binning)
 
 
-def file_cells(source: Source, options: ReadOptions) -> Cells:
+def file_cells(source: Source, options: ReadOptions, binning: Binning = OWN_BINS) -> Cells:
+    """The cells of a file in any format, or of a folder of parts."""
     source = source_of(source, options.encoding, options.sheet)
     format = format_of(source)
     if format in ("parquet", "jsonl"):
@@ -46,8 +46,8 @@ def file_cells(source: Source, options: ReadOptions) -> Cells:
         return xes_cells(source)
     refuse_markup(source, options)
     if format == "xlsx":
-        options = replace(options, decimal=None)  # typed numbers have points
-    plan = plan_text(source, (part.text for part in source.parts), options)
+        options = replace(options, decimal=None)  # A sheet's numbers are spelled with points.
+    plan = plan_text(source, (part.text for part in source.parts), options, binning.possible_columns)
     return Cells.stacked([plan.cells(part.text, part.name) for part in source.parts]).noting(*source.notes)
 
 
@@ -61,14 +61,13 @@ def refuse_markup(source: Source, options: ReadOptions) -> None:
 
 
 def _is_a(value: object, module: str, *classes: str) -> bool:
-    """A library that was never imported has made no objects."""
-    return module in sys.modules and isinstance(
-        value, tuple(getattr(sys.modules[module], c) for c in classes)
-    )
+    """Whether `value` is of one of a library's classes, without importing the library."""
+    library = sys.modules.get(module)
+    return library is not None and isinstance(value, tuple(getattr(library, name) for name in classes))
 
 
 def as_frame(source: Any) -> Any:
-    """A pandas frame or an Arrow table, for anything that has columns."""
+    """A pandas frame or an Arrow table, for anything that has columns. None for anything else."""
     if _is_a(source, "pandas", "DataFrame") or _is_a(source, "pyarrow", "Table"):
         return source
     if _is_a(source, "pandas", "Series") or _is_a(source, "polars", "Series"):
@@ -93,6 +92,7 @@ def _is_binary(matrix: Any) -> bool:
 
 
 def _iterable_cells(source: object, options: ReadOptions) -> Cells:
+    """The cells of baskets, or of a table's rows if those are dicts or the layout says so."""
     if isinstance(source, Mapping):
         raise InputError("A dict may hold columns or baskets. Give DataFrame(data), or list(data.values()).")
     if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
@@ -106,7 +106,7 @@ def _iterable_cells(source: object, options: ReadOptions) -> Cells:
     if options.names_columns:
         raise OptionError("A list of baskets has no columns for --cut, --id-column or the like to name.")
     if options.layout is None:
-        refuse_matrix(rows)
+        ask_if_matrix(rows)
     return list_cells(rows)
 
 
@@ -117,7 +117,7 @@ def _of_equal_length(rows: list[list[Any]]) -> list[list[Any]]:
 
 
 def _frame_cells(table: Any, options: ReadOptions) -> Cells:
-    """Of a frame, or of rows whose columns are named by the keys of dicts or else numbered from 0."""
+    """The cells of a frame, or of rows whose columns are the keys of dicts or are numbered from 0."""
     import pandas as pd
 
     from kbr.io.data.frames import frame_cells

@@ -20,6 +20,7 @@ FEWEST_UNITS = 50  # So few units would hide every real finding, and are a categ
 
 _FEWEST_ROWS_OF_AN_ID = 5
 _FEWEST_WORDS_OF_A_TEXT = 4
+_FEWEST_DIGITS_OF_A_CODE = 4
 _FEW_STRAYS = 5
 _MOST_VERSIONS = 200
 _LEADING_ZERO = re.compile(r"0[0-9]")
@@ -57,6 +58,7 @@ def _is_named_as_written(column: ColumnProfile) -> bool:
 
 
 def is_list(column: ColumnProfile) -> bool:
+    """Whether the input declares the cells to be lists, or their texts look like lists."""
     if column.column.declared == "list":
         return True
     texts = [value for value in column.sample if not is_number(value)]
@@ -101,10 +103,10 @@ def is_unit(column: ColumnProfile) -> bool:
     if saved and (saved.no_unit or saved.names("weight") or fold(saved.unit or "") in map(fold, table.names)):
         return False
     is_tally = column.form == "whole" and column.name.lower().endswith("s")  # Such as `cases` or `users`.
-    if hint.subject in ("basket", "shop"):
-        says_unit = hint.is_id or column.form != "whole" or hint.subject == "shop"
+    if hint.subject == "basket":
+        says_unit = hint.is_id or column.form != "whole"  # A `sale` or a `bill` may be an amount.
     else:
-        says_unit = hint.subject == "owner" or (hint.subject is None and hint.is_key)
+        says_unit = hint.subject in ("owner", "shop") or (hint.subject is None and hint.is_key)
     is_identifier = says_unit and not is_tally and column.form in ("whole", "code", "word")
     return is_identifier and column.value_count >= FEWEST_UNITS and column.filled.counts.max() > 1
 
@@ -114,7 +116,10 @@ def _has_leading_zeros(column: ColumnProfile) -> bool:
 
 
 def _is_key(column: ColumnProfile) -> bool:
-    return column.form == "whole" and column.hint.is_key
+    """Whether whole numbers are named like `StoreID`, or like `ZipCode` and are all equally long."""
+    lengths = {len(value) for value in column.sample}
+    is_fixed_code = column.hint.is_id and len(lengths) == 1 and min(lengths) >= _FEWEST_DIGITS_OF_A_CODE
+    return column.form == "whole" and (column.hint.is_key or is_fixed_code)
 
 
 def _is_uncut_version(column: ColumnProfile) -> bool:
@@ -185,7 +190,8 @@ def saved_role(column: ColumnProfile) -> Assignment | None:
     """The role that the column had in the data from which the saved rules were mined."""
     saved = column.table.binning.encoding
     role = saved.role_of(column.name) if saved else None
-    if role is None or (column.is_named and role in ("id", "unit", "text", "ignore")):
+    # Options may choose another unit, so that is settled apart.
+    if role is None or role == "unit" or (column.is_named and role in ("id", "text", "ignore")):
         return None
     return Assignment(role, "the saved rules were mined so")
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kbr.core.texts import are_among
 from kbr.io.data.cells import Cells, Column
 from kbr.io.data.splitting import UnclosedQuoteError, places_in_rows, split_lines, split_table
 from kbr.messages.errors import InputError
@@ -11,77 +12,95 @@ from kbr.messages.notes import MOST_EXAMPLES, Note
 from kbr.runtime.arrays import Flags
 
 
-def basket_rows(text: str, separator: str, name: str, first_line: int) -> Cells:
-    cells = _split(text, separator, None, name, first_line)
-    blank = _blank(cells)
-    return cells.without(blank).noting(_on_blanks(blank))
+def basket_rows(text: str, separator: str, source: str, first_line: int) -> Cells:
+    """A basket for each line that is not blank. The text starts at `first_line` of the file `source`."""
+    cells = _split(text, separator, None, source, first_line)
+    is_blank = _are_blank(cells)
+    return cells.without(is_blank).noting(_note_on_blanks(is_blank))
 
 
-def table_rows(text: str, separator: str, names: list[str], name: str, first_line: int) -> Cells:
+def table_rows(text: str, separator: str, names: list[str], source: str, first_line: int) -> Cells:
+    """A row for each line that fits the columns `names`.
+
+    The text starts at `first_line` of the file `source`.
+    """
     width = len(names)
-    cells = _split(text, separator, width, name, first_line)
-    blank, lengths = _blank(cells), cells.rows.lengths
-    long = _filled_from(cells, width, lengths > width)
-    lone = (lengths == 1) & ~blank & (width > 2)
-    short = (lengths < max((n + 1 for n in range(width) if names[n]), default=width)) & ~blank & ~lone
-    repeated = _equal_to(cells, names)
+    named_width = max((place + 1 for place in range(width) if names[place]), default=width)
+    cells = _split(text, separator, width, source, first_line)
+    is_blank, lengths = _are_blank(cells), cells.rows.lengths
+    is_long = _are_filled_from(cells, width, lengths > width)
+    is_lone = (lengths == 1) & ~is_blank & (width > 2)  # Such as a remark between the rows.
+    is_short = (lengths < named_width) & ~is_blank & ~is_lone
+    is_header = _repeat_header(cells, names)
     too_long = f"Skipped {{count}} with more cells than the header's {width}: {{examples}}."
-    cells = cells.without(blank | long | lone | repeated).noting(
-        _on_blanks(blank),
-        replace(
-            _on_lines(cells, long, too_long + " Quote a cell that holds {subject}."), subject=repr(separator)
+    notes = [
+        _note_on_blanks(is_blank),
+        _note_on_lines(cells, is_long, too_long + " Quote a cell that holds {subject}.", repr(separator)),
+        _note_on_lines(cells, is_lone, "Skipped {count} with a single cell: {examples}."),
+        _note_on_lines(cells, is_header, "Skipped {count} repeating the header: {examples}."),
+        _note_on_lines(
+            cells, is_short, "Read {count} with too few cells as lacking the last values: {examples}."
         ),
-        _on_lines(cells, lone, "Skipped {count} with a single cell: {examples}."),
-        _on_lines(cells, repeated, "Skipped {count} repeating the header: {examples}."),
-        _on_lines(cells, short, "Read {count} with too few cells as lacking the last values: {examples}."),
-    )
-    absent, rows = width - len(cells.columns), cells.rows
-    columns = cells.columns[:width] + [Column("", [], np.zeros(0, np.int64))] * absent
-    codes = cells.codes[:width] + [np.zeros(0, np.int32)] * absent
-    if absent < 0:  # empty cells beyond the last column
+    ]
+    return _with_columns(cells.without(is_blank | is_long | is_lone | is_header), names).noting(*notes)
+
+
+def _with_columns(cells: Cells, names: list[str]) -> Cells:
+    """The cells with just the columns `names`.
+
+    Any beyond those are empty, and any that no row reaches are added.
+    """
+    width, rows = len(names), cells.rows
+    if len(cells.columns) > width:
         rows = rows.where(places_in_rows(rows) < width)
+    lacking = width - len(cells.columns)
+    columns = cells.columns[:width] + [Column("", [], np.zeros(0, np.int64))] * lacking
+    codes = cells.codes[:width] + [np.zeros(0, np.int32)] * lacking
     named = [column._replace(name=name) for column, name in zip(columns, names, strict=True)]
     return replace(cells, columns=named, codes=codes, rows=rows)
 
 
-def _split(text: str, separator: str, width: int | None, name: str, line: int) -> Cells:
+def _split(text: str, separator: str, width: int | None, source: str, line: int) -> Cells:
+    """The cells of a table of `width` columns, or of baskets if that is None."""
     try:
         return split_table(text, separator, width, line) if width else split_lines(text, separator, line)
     except UnclosedQuoteError as error:
         raise InputError(
-            f"{name}:{error.line}: a cell opens a quote that is not closed. "
+            f"{source}:{error.line}: a cell opens a quote that is not closed. "
             'Close it, or write the cell as "say ""when""" if the mark belongs to it.'
         ) from None
 
 
-def _blank(cells: Cells) -> Flags:
+def _are_blank(cells: Cells) -> Flags:
+    """Whether each row has only empty cells."""
     starts_empty = cells.holding([""])[cells.rows.values[cells.rows.offsets[:-1]]]
-    return starts_empty & ~_filled_from(cells, 0, starts_empty)
+    return starts_empty & ~_are_filled_from(cells, 0, starts_empty)
 
 
-def _filled_from(cells: Cells, place: int, among: Flags) -> Flags:
-    """Which of the flagged rows have a value at `place` or beyond."""
-    filled = among.copy()
+def _are_filled_from(cells: Cells, place: int, among: Flags) -> Flags:
+    """Whether each row is flagged in `among`, and has a value at `place` or beyond."""
+    is_filled = among.copy()
     if among.any():
-        rows, empty = cells.rows.take(among), cells.holding([""] * len(cells.columns))
-        places = places_in_rows(rows)
-        filled[among] = rows.any(~empty[rows.values] & (places >= place))
-    return filled
+        rows, is_empty = cells.rows.take(among), cells.holding([""] * len(cells.columns))
+        is_filled[among] = rows.any(~is_empty[rows.values] & (places_in_rows(rows) >= place))
+    return is_filled
 
 
-def _equal_to(cells: Cells, names: list[str]) -> Flags:
-    """Which rows repeat the header, as when files were joined."""
-    rows = cells.rows
-    if len(names) < 2 or not all(n in c.values for n, c in zip(names, cells.columns, strict=False)):
+def _repeat_header(cells: Cells, names: list[str]) -> Flags:
+    """Whether each row repeats the header, as happens when files are joined."""
+    rows, columns = cells.rows, zip(names, cells.columns, strict=False)
+    if len(names) < 2 or not all(are_among(column.values, [name]).any() for name, column in columns):
         return np.zeros(rows.size, np.bool_)
     return (rows.lengths == len(names)) & ~rows.any(~cells.holding(names)[rows.values])
 
 
-def _on_blanks(blank: Flags) -> Note:
-    return Note("Skipped {count}.", int(blank.sum()), "blank line")
+def _note_on_blanks(is_blank: Flags) -> Note:
+    return Note("Skipped {count}.", int(is_blank.sum()), "blank line")
 
 
-def _on_lines(cells: Cells, rows: Flags, kind: str) -> Note:
+def _note_on_lines(cells: Cells, rows: Flags, wording: str, subject: str = "") -> Note:
+    """A note that counts the flagged rows, and gives the lines of the first few."""
     assert cells.lines is not None
     lines = cells.lines[rows]
-    return Note(kind, len(lines), examples=tuple(map(str, lines[:MOST_EXAMPLES])), example_noun="line")
+    examples = tuple(map(str, lines[:MOST_EXAMPLES]))
+    return Note(wording, len(lines), subject=subject, examples=examples, example_noun="line")

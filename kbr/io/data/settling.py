@@ -152,6 +152,7 @@ def _encoding_of(
     lists = [column for column, role in roles.items() if role == "list"]
     if shape.layout == "baskets" and (table.options.named_as("item") or table.options.named_as("list")):
         lists += [column for column in shape.items if len(shape.items) == 1 or is_list(column)]
+    lists += [column for column in shape.items if column.column.declared == "list"]
     dates = [c for c, role in roles.items() if role == "date" and any(map(needs_an_order, c.sample))]
     saved = table.binning.encoding
     return replace(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from kbr.core.numbers import is_number
-from kbr.io.data.dialects import Dialect, Line, sniff
+from kbr.io.data.dialects import Dialect, TextLine, sniff
 
 _FEWEST_ROWS = 5  # to show that a line is unlike the others
 _MOST_TITLES = 3
@@ -16,7 +16,7 @@ _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _BASKETS = re.compile(r"(item|product|basket|transaction)s?([ _]?(list|name)s?)?", re.IGNORECASE)
 
 
-def titles_of_baskets(dialect: Dialect) -> list[Line]:
+def titles_of_baskets(dialect: Dialect) -> list[TextLine]:
     """The first lines, if unlike any basket, and a word such as `items`, or padded, or above a gap."""
     lines = dialect.sample
     gaps = [place for place in range(1, len(lines)) if lines[place].start > lines[place - 1].stop]
@@ -35,7 +35,7 @@ def titles_of_baskets(dialect: Dialect) -> list[Line]:
     return titles if is_marked and all(words.isdisjoint(line.cells) for line in others) else []
 
 
-def holds_units(sample: Sequence[Line]) -> bool:
+def holds_units(sample: Sequence[TextLine]) -> bool:
     """Whether the first line under a header has only dashes, or only words that each stand above numbers."""
     if sample[1:] and _DASHES.fullmatch("".join(sample[0].cells)):  # unless + and - are values
         return not any(_DASHES.fullmatch(cell) for line in sample[1:] for cell in line.cells)
@@ -49,7 +49,7 @@ def holds_units(sample: Sequence[Line]) -> bool:
     return all(len(column) >= _FEWEST_ROWS and all(map(is_number, column)) for column in columns)
 
 
-def footer_of(text: str, separator: str, width: int, earlier: Iterable[str]) -> list[Line]:
+def footer_of(text: str, separator: str, width: int, earlier: Iterable[str]) -> list[TextLine]:
     """The last lines of a table's rows, if they are totals, footnotes or both. `earlier` has the rest."""
     top = len(text)
     for _ in range(MOST_LINES_BELOW):
@@ -64,7 +64,7 @@ def footer_of(text: str, separator: str, width: int, earlier: Iterable[str]) -> 
     return lines[rows:]
 
 
-def _footnotes(lines: Sequence[Line]) -> int:
+def _footnotes(lines: Sequence[TextLine]) -> int:
     """How many lines at the end are each a phrase in the first column, with a gap above them all."""
     for count, (line, above) in enumerate(zip(lines[::-1], lines[-2::-1], strict=False), 1):
         if line.filled > 1 or " " not in line.cells[0]:
@@ -74,7 +74,7 @@ def _footnotes(lines: Sequence[Line]) -> int:
     return 0
 
 
-def _is_total(line: Line, text: str, earlier: Iterable[str]) -> bool:
+def _is_total(line: TextLine, text: str, earlier: Iterable[str]) -> bool:
     """A `Total` that also starts an earlier line is a value like any other."""
     label, *amounts = filter(None, line.cells)
     if not (_TOTAL.fullmatch(label) and amounts and all(map(is_number, amounts))):

@@ -9,6 +9,11 @@ from kbr.io.source import Source
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
 
+JOINING_ADVICE = (
+    " kbr joins no tables. If one of them names the items of the other, read that other alone, add the line "
+    'groups "NAMES.csv" to your knowledge, and give --level the column of names.'
+)
+
 
 def with_folder_columns(table: pa.Table, part: Source) -> pa.Table:
     """Add the columns that the folders above a part name, as in `year=2024/part-0.parquet`."""
@@ -21,9 +26,10 @@ def with_folder_columns(table: pa.Table, part: Source) -> pa.Table:
 def require_same_columns(one: str, columns: Sequence[str], other: str, others: Sequence[str]) -> None:
     """Refuse two parts, called `one` and `other`, whose columns differ."""
     if columns != others:
+        are_joinable = 0 < len(set(columns) & set(others)) < min(len(columns), len(others))
         raise InputError(
             f"{one} holds {listed(columns, 12)}, but {other} holds {listed(others, 12)}. "
-            "Give every part the same columns in the same order."
+            "Give every part the same columns in the same order." + (JOINING_ADVICE if are_joinable else "")
         )
 
 

@@ -5,6 +5,7 @@ In what kbr writes, text is only ever text.
 
 import csv
 import math
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,11 +15,12 @@ from io import BytesIO, StringIO
 from itertools import islice
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
+from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
 
 from kbr.io.data.cells import format_cell
-from kbr.io.source import Source
+from kbr.io.source import Source, with_line_feeds
 from kbr.io.tables.batches import Batches
 from kbr.io.tables.text import flattened
 from kbr.messages.errors import InputError, LimitError, OptionError
@@ -26,6 +28,9 @@ from kbr.messages.questions import AmbiguityError, Choice
 from kbr.messages.text import counted, listed
 
 _ROWS_TO_JUDGE_BY = 200
+_BYTES_TO_JUDGE_BY = 1 << 22
+_SHEET_MEMBER = re.compile(r"xl/worksheets/[^/]+\.xml")
+_FORMULA_RESULT = re.compile(rb"<c ([^<>]*)><f(?:[^<>]*/>|[^<>]*>[^<]*</f>)(?:<v>([^<]*))?")
 MOST_ROWS = (1 << 20) - 1  # below the header
 MOST_CHARACTERS = 32_767
 
@@ -59,16 +64,45 @@ def read_sheet(source: Source, name: str | None) -> Sheet:
         raise InputError(f"{source.name} cannot be read as a workbook: {error}.") from None
     if not sheets:
         raise InputError(f"The sheet {name!r} is empty." if name else f"{source.name} is empty.")
-    sheet = _first_table(sheets, source.name)
-    others = [] if name else [other for other in book.sheet_names if other != sheet.name]
-    note = f"Read the sheet {sheet.name}, and not {listed(others)}. --sheet chooses another."
-    text = "\n" * sheet.start[0] + as_csv(_unmerged(sheet))  # so that line numbers are true
-    return Sheet(source.location, notes=(note,) if others else (), content=text)
+    try:
+        sheet = _first_table(sheets, source.name)
+        text = "\n" * sheet.start[0] + as_csv(_unmerged(sheet))  # The empty lines keep line numbers true.
+    except OverflowError:
+        raise InputError(
+            f"A cell of {source.name} is formatted as a duration or a date, and its number is too large for "
+            "one. Format it as a number."
+        ) from None
+    notes = []
+    if not name and (others := [other for other in book.sheet_names if other != sheet.name]):
+        notes.append(f"Read the sheet {sheet.name}, and not {listed(others)}. --sheet chooses another.")
+    if _lacks_results_of_formulas(source.data):
+        notes.append(
+            "The workbook has formulas whose results it does not store. They are read as blanks or zeros. "
+            "Open it in a spreadsheet and save it again."
+        )
+    return Sheet(source.location, notes=tuple(notes), content=text)
+
+
+def _lacks_results_of_formulas(workbook: bytes) -> bool:
+    """Whether an .xlsx file was saved by a program that computes nothing, and stores no result or always 0.
+
+    Calamine does not tell which cells are formulas, so the start of each sheet's XML is searched.
+    """
+    results = []
+    with suppress(BadZipFile), ZipFile(BytesIO(workbook)) as archive:
+        for member in filter(_SHEET_MEMBER.fullmatch, archive.namelist()):
+            with archive.open(member) as sheet:
+                results += _FORMULA_RESULT.findall(sheet.read(_BYTES_TO_JUDGE_BY))
+    # An empty text is a result, and its cell says so by its type.
+    is_missing = any(not result and b't="str"' not in attributes for attributes, result in results)
+    return is_missing or (len(results) > 1 and all(result == b"0" for _, result in results))
 
 
 def as_csv(rows: Iterable[list[Any]]) -> str:
     text = StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(format_cell, row) for row in rows)
+    # The writer quotes a cell for a line feed, but not for a lone carriage return.
+    lines = ([with_line_feeds(format_cell(cell)) for cell in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue().replace("\0", "")
 
 

@@ -1,6 +1,10 @@
 """What the tests of reading share."""
 
+import pytest
+
+import kbr
 from kbr.io.inputs import read_input
+from kbr.messages.questions import AmbiguityError
 from kbr.options.reading import ReadOptions
 
 LOANS = [
@@ -20,6 +24,17 @@ LOAN_ROWS = [
 
 def read(source, **options):
     return read_input(source, ReadOptions(**options))
+
+
+def choices_for(reader, source, **options):
+    with pytest.raises(AmbiguityError) as question:
+        reader(source, **options)
+    return [choice.options for choice in question.value.choices]
+
+
+def breaches(statement, source):
+    """How many rows break a statement."""
+    return len(kbr.rows(None, source, knowledge=kbr.parse_knowledge(statement)))
 
 
 def rows_of(data):

@@ -1,426 +1,291 @@
-"""Files whose columns play other roles than those of a plain table, under any names and in any order."""
+"""The role of each column: what kbr guesses, what the user says, and what a saved run keeps."""
 
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import kbr
-from kbr.io.data.hints import hint_of
+from kbr.core.encoding import Binning
+from kbr.io.data import weights
+from kbr.io.inputs import read_input
 from kbr.messages.errors import InputError, LimitError, OptionError
 from kbr.messages.questions import AmbiguityError
-from tests.io.data.reading import as_text, counts_of, notes_of, read, rows_of
+from kbr.options.reading import ReadOptions
+from tests.io.data.reading import breaches, choices_for, counts_of, notes_of, read, rows_of
 
-ORDERS = [{"tea", "jam"}, {"tea", "jam"}, {"bun"}]
-VISITS = "member,date,item\n1,d1,tea\n1,d1,jam\n1,d2,bun\n2,d1,egg\n"
-RETURNS = "order,item,quantity\n1,tea,2\n1,jam,1\n2,tea,1\n2,jam,3\nC3,tea,-2\n"
-FRUIT = "red,round,apple\nyellow,long,banana\nyellow,long,banana\ngreen,oval,lime\ngreen,oval,lime\n"
-PLANS = "plan,left,Freq\nbasic,yes,90\nbasic,no,10\npro,yes,5\npro,no,95\n"
+STORED = Path(__file__).parent.parent / "stored"
+SIZE = 120
+ROWS = range(SIZE)
+WORDS = ["the", "quick", "brown", "fox", "jumps", "over", "a", "lazy", "dog", "again"]
+TICKS = ["tea", "tea;jam", "jam;fig", "tea;jam;fig", "fig", "jam"]
+# For each name, the role that it should get and its cells.
+COLUMNS = {
+    "plan": ("category", ["basic", "pro"] * 60),
+    "left": ("category", [0, 1, 1] * 40),
+    "age": ("number", [20 + n % 50 for n in ROWS]),
+    "cases": ("number", [n % 60 for n in ROWS]),
+    "price": ("number", [f"${n % 30}.50" for n in ROWS]),
+    "zip": ("category", [10_000 + n % 30 for n in ROWS]),
+    "branch code": ("category", [f"{n % 30:03}" for n in ROWS]),
+    "store_id": ("category", [n % 30 for n in ROWS]),
+    "joined": ("date", [f"{1 + n % 28} March 2024" for n in ROWS]),
+    "likes": ("list", TICKS * 20),
+    "town": ("category", ["Paris, Texas", "Austin, Texas", "Paris, France"] * 40),
+    "income": ("category", ["$0 to $9,999", "$10,000 to $24,999", "$25,000 and up"] * 40),
+    "remark": ("text", [" ".join(WORDS[n % 5 :]) + f" {n}" for n in ROWS]),
+    "RespondentID": ("id", [500 + n for n in ROWS]),
+    "email": ("id", [f"u{n}@example.org" for n in ROWS]),
+    "patient": ("unit", [n * 7 % 60 for n in ROWS]),
+}
+TABLE = pd.DataFrame({name: cells for name, (_, cells) in COLUMNS.items()})
+VISITS = TABLE[["plan", "left", "age", "patient"]]
 
 
-def choices_for(reader, source, **options):
+def roles_of(source, knowledge=None, **options):
+    known = knowledge and kbr.parse_knowledge(knowledge)
+    return {column.name: column.role for column in kbr.columns(source, known, **options)}
+
+
+def choices_in(data):
     with pytest.raises(AmbiguityError) as question:
-        reader(source, **options)
+        data.reading.require_answers()
     return [choice.options for choice in question.value.choices]
 
 
-def readings(reader, source, **options):
-    """The rows under each choice that kbr offers. None may need a second question."""
-    return [rows_of(reader(source, **options | choice)) for choice in choices_for(reader, source, **options)]
+def test_each_kind_of_column_gets_its_role(tmp_path):
+    TABLE.to_csv(path := tmp_path / "table.csv", index=False)
+    expected = {name: role for name, (role, _) in COLUMNS.items()}
+    assert roles_of(TABLE, layout="table") == roles_of(path, layout="table") == expected
+    assert {column.name for column in read(TABLE, layout="table").typed_columns} == {
+        name for name, role in expected.items() if role in ("category", "number", "date", "list")
+    }
 
 
-def sales(baskets=300):
-    """Lines of baskets, with what a till adds to them; and the baskets."""
-    random = np.random.default_rng(0)
-    goods = [
-        f"{size} {name}" for size in ("small", "large") for name in ["tea", "jam", "bun", "egg", "oil", "ham"]
-    ]
-    lines, contents = [], []
-    for number in range(baskets):
-        chosen = random.choice(len(goods), random.integers(1, 5), replace=False)
-        day, town = f"2024-03-{1 + number * 28 // baskets:02}", random.choice(["Bern", "Lyon", "Graz"])
-        lines += [
-            (5000 + number, day, f"A{100 + i}", goods[i], random.integers(1, 9), 0.5 + i, town)
-            for i in chosen
-        ]
-        contents.append({goods[i] for i in chosen})
-    return pd.DataFrame(lines), contents
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        "InvoiceNo,InvoiceDate,StockCode,Description,Quantity,UnitPrice,Country",
-        "SalesOrderID,OrderDate,ProductKey,ProductName,OrderQty,LineTotal,Territory",
-        "Belegnummer,Datum,Artikelnummer,Bezeichnung,Menge,Preis,Ort",
-        "numéro de commande,date,code produit,nom du produit,quantité,prix,ville",
-        "id_pedido,fecha,sku,producto,cantidad,precio,ciudad",
-        "VBELN,ERDAT,MATNR,ARKTX,KWMENG,NETPR,WERKS",
-    ],
-)
-@pytest.mark.parametrize("order", [range(7), [3, 6, 4, 2, 0, 5, 1]])
-def test_order_lines_under_any_header(read_text, names, order):
-    frame, baskets = sales()
-    frame = frame.set_axis(names.split(","), axis=1).iloc[:, list(order)]
-    for reader, source in (read, frame), (read_text, frame.to_csv(index=False)):
-        assert readings(reader, source)[0] == baskets
-
-
-@pytest.mark.parametrize("header", ["SalesOrderID,ProductName,OrderQty", "Bon,Ware,Stk", "p,q,r"])
-def test_a_few_order_lines(read_text, header):
-    assert readings(read_text, f"{header}\n1,tea,1\n1,jam,1\n2,tea,1\n2,jam,1\n3,bun,1\n")[0] == ORDERS
-
-
-def test_the_choices_can_be_pasted(run_kbr, tmp_path):
-    (tmp_path / "a.csv").write_text(VISITS.replace("member", "Member's no"))
-    asked = run_kbr("mine", "a.csv")
-    assert asked.exit_code == 2
-    lines = [shlex.split(line, comments=True) for line in asked.stderr.splitlines()[1:]]
-    results = [run_kbr("mine", "a.csv", "--format", "kbr", *line) for line in lines]
-    assert [result.exit_code for result in results] == [0, 0, 0]
-    assert results[0].stdout == "[jam] -> [tea]\n[tea] -> [jam]\n"
-    assert "3 baskets, 4 items; basket: Member's no, date; item: item" in results[0].stderr
-
-
-def test_the_options_work_in_the_settings(run_kbr, tmp_path):
-    (tmp_path / "a.csv").write_text("1,d1,tea,1,3\n1,d1,jam,2,3\n1,d2,bun,1,1\n2,d1,egg,-1,1\n")
-    (tmp_path / "kbr.toml").write_text(
-        'no-header = true\nid-column = ["column 1", "column 2"]\nitem-column = "column 3"\n'
-        'quantity-column = "column 4"\nweight-column = "column 5"\n'
+def test_the_command_shows_roles_and_one_option_changes_them(run_kbr, tmp_path):
+    pd.DataFrame({"Police_Force": [1 + n % 40 for n in ROWS], "area": COLUMNS["plan"][1]}).to_csv(
+        "a.csv", index=False
     )
-    assert "a long table of 4 baskets, 3 items" in run_kbr("mine", "a.csv").stderr
-
-
-def test_a_basket_named_by_two_columns(read_text):
-    by_visit, by_member, _ = readings(read_text, VISITS)
-    assert by_visit == [{"tea", "jam"}, {"bun"}, {"egg"}]
-    assert by_member == [{"tea", "jam", "bun"}, {"egg"}]
-    assert rows_of(read_text(VISITS, id_column=["member", "date"])) == by_visit
-    assert "Add --id-column date" in notes_of(read_text(VISITS, id_column="member", item_column="item"))
-
-
-@pytest.mark.parametrize("scope", ["day", "store"])
-def test_receipt_numbers_that_start_again(scope):
-    lines = [(f"s{place}", number, item) for place in (1, 2) for number in range(80) for item in "ab"]
-    frame = pd.DataFrame(lines, columns=[scope, "receipt", "item"])
-    assert sorted(map(len, readings(read, frame))) == [80, 160, 320]
-
-
-def test_scattered_lines_under_unknown_names(read_text):
-    random = np.random.default_rng(0)
-    days, goods = pd.date_range("2024-01-01", periods=9).date, ["tea", "jam", "bun", "egg"]
-    frame = pd.DataFrame(
-        {"jäsen": random.integers(1000, 1400, 2000), "pvm": random.choice(days, 2000)}
-    ).assign(tuote=random.choice(goods, 2000))
-    for reader, source in (read, frame), (read_text, frame.to_csv(index=False, header=False)):
-        assert reader(source, **choices_for(reader, source)[0]).size == len(frame.groupby(["jäsen", "pvm"]))
-
-
-@pytest.mark.parametrize("spell", ["{:08}".format, lambda number: f"{'C' * (number % 9 == 0)}{number}"])
-def test_ids_that_are_mostly_digits(spell):
-    frame, baskets = sales(40)
-    frame = frame.set_axis(list("abcdefg"), axis=1)
-    assert readings(read, frame.assign(a=frame.a.map(spell)))[0] == baskets
-
-
-def test_baskets_named_by_their_time(read_text):
-    lines = [("9:58", "tea"), ("9:58", "jam"), ("10:05", "tea"), ("10:05", "jam"), ("10:07", "bun")]
-    assert (
-        readings(read_text, "Date,Time,Item\n" + as_text(["2024-01-02", *line] for line in lines))[0]
-        == ORDERS
+    assert run_kbr("columns", "a.csv").stdout.splitlines()[1].split() == (
+        ["Police_Force", "number", "4", "40", "0", "1..40", "its", "values", "are", "numbers"]
     )
-
-
-@pytest.mark.parametrize("by", ["age", "year", "children", "job", "pay"])
-def test_a_sorted_table_is_no_list_of_orders(by):
-    random = np.random.default_rng(0)
-    ranges = {"age": (18, 80), "year": (1950, 2020), "children": (0, 4), "pay": (20_000, 90_000)}
-    frame = pd.DataFrame({name: random.integers(*ends, 400) for name, ends in ranges.items()})
-    frame = frame.assign(job=random.choice([*"abcdefgh"], 400), owner=random.choice(["yes", "no"], 400))
-    assert read(frame.sort_values(by)).reading.layout == "table"
-
-
-def test_several_item_columns(read_text):
-    text = "id,food,drink\n1,bun,tea\n1,egg,\n2,bun,milk\n"
-    data = read_text(text, id_column="id", item_column=["food", "drink"])
-    assert rows_of(data) == [{"bun", "tea", "egg"}, {"bun", "milk"}]
-    data = read_text(text, layout="baskets", item_column=["food", "drink"])
-    assert rows_of(data) == [{"bun", "tea"}, {"egg"}, {"bun", "milk"}]
-
-
-def test_returns_are_no_purchases(read_text):
-    data = read_text(RETURNS + "2,bun,0\n", layout="long")
-    assert rows_of(data) == ORDERS[:2]
-    assert "Skipped 2 rows with a quantity of 0 or less" in notes_of(data)
-    unknown, columns = RETURNS.replace("quantity", "kpl"), {"id_column": "order", "item_column": "item"}
-    assert "--quantity-column kpl" in notes_of(read_text(unknown, **columns))
-    assert rows_of(read_text(unknown, quantity_column="kpl")) == ORDERS[:2]
-    assert read_text(RETURNS, ignore="quantity", **columns).size == 3
-    with pytest.raises(OptionError, match="holds no numbers"):
-        read_text("a,b,c\n1,tea,few\n", quantity_column="c")
-
-
-@pytest.mark.parametrize("header", ["product,order_id", "p,q"])
-def test_the_id_may_come_second(read_text, header):
-    data = read_text(f"{header}\ntea,1\njam,1\ntea,2\njam,2\nbun,3\n", layout="long")
-    assert rows_of(data) == ORDERS
-    assert data.reading.summary.endswith("basket: {1}; item: {0}".format(*header.split(",")))
-
-
-@pytest.mark.parametrize("header", ["TID,Item 1,Item 2,Item 3", "Nr,Ware1,Ware2,Ware3", "who,a1,a2,a3"])
-@pytest.mark.parametrize("padded", [True, False])
-@pytest.mark.parametrize("layout", [None, "baskets"])
-def test_item_slots(read_text, header, padded, layout):
-    lines = ["1,tea,jam,", "2,jam,tea,bun", "3,bun,jam,tea", "4,egg,,"]
-    text = "\n".join([header, *(line if padded else line.rstrip(",") for line in lines)])
-    data = read_text(text, layout=layout)
-    assert rows_of(data) == [{"tea", "jam"}, {"tea", "jam", "bun"}, {"tea", "jam", "bun"}, {"egg"}]
-    assert len(kbr.mine(data, support=0.5)) == 7
-    assert not notes_of(data) or not padded
-
-
-def test_item_slots_in_any_order(read_text):
-    assert rows_of(read_text("Item 2,TID,Item 1\njam,1,tea\ntea,2,jam\n,3,bun\n")) == ORDERS
-
-
-def test_item_slots_beside_other_columns(read_text):
-    text = "shop,Item 1,Item 2\nA,tea,jam\nA,jam,tea\nB,bun,\n"
-    assert readings(read_text, text)[0] == ORDERS
-
-
-def test_a_table_without_a_header(read_text):
-    data = read_text(FRUIT, no_header=True)
-    assert (data.size, rows_of(data)[0]) == (5, {"column 1=red", "column 2=round", "column 3=apple"})
-    assert rows_of(data) in readings(read_text, FRUIT)
-    assert read_text(FRUIT.replace("red,round,apple", "colour,shape,fruit")).size == 4
-
-
-@pytest.mark.parametrize("options", [{}, {"layout": "long"}])
-@pytest.mark.parametrize("line", ["{id},{item}", "T{id},{item}", "{item},{id}", "2024-01-02,{id},{item},1"])
-def test_the_long_layout_without_a_header(read_text, line, options):
-    lines = [(1, "ham"), (1, "jam"), (2, "tea"), (2, "jam"), (3, "tea")]
-    text = "\n".join(line.format(id=number, item=item) for number, item in lines)
-    assert readings(read_text, text, **options)[0] == [{"ham", "jam"}, {"tea", "jam"}, {"tea"}]
-
-
-@pytest.mark.parametrize(("yes", "no"), [("Y", "N"), ("ja", "nein"), ("да", "нет"), ("3", "0")])
-def test_absences_in_a_matrix_are_pointed_out(read_text, yes, no):
-    text = as_text([["id", "milk", "jam"], ["1", yes, no], ["2", yes, yes], ["3", no, yes]])
-    assert f"Absences such as [milk].[{no}] are items too" in notes_of(read_text(text))
-    assert rows_of(read_text(text, layout="onehot")) == [{"milk"}, {"milk", "jam"}, {"jam"}]
-
-
-def test_a_column_that_names_the_rows_of_a_matrix(read_text):
-    assert rows_of(read_text("who,tea,jam\nann,1,0\nbo,1,1\n")) == [{"tea"}, {"tea", "jam"}]
-    assert readings(read_text, "x,tea,jam\n7,1,0\n9,1,1\n")[0] == [{"tea"}, {"tea", "jam"}]
-
-
-def test_weights(read_text):
-    assert "say --weight-column Freq" in notes_of(read_text(PLANS))
-    data = read_text(PLANS + "free,no,0\n", weight_column="Freq")
-    assert data.reading.summary == "a table of 200 rows, 4 items; weight: Freq"
-    rules = {str(rule): rule for rule in kbr.mine(data, support=0.25)}
-    rule = rules["[plan].[basic] -> [left].[yes]"]
-    assert (len(rules), rule.support, rule.confidence) == (4, 0.45, 0.9)
+    changed = run_kbr("columns", "a.csv", "--column", "police_force=category").stdout
+    assert changed.splitlines()[1].split()[:3] == ["Police_Force", "category", "40"]
+    (tmp_path / "kbr.toml").write_text('[columns]\nPolice_Force = "category"\n')
+    assert run_kbr("columns", "a.csv").stdout == changed
 
 
 @pytest.mark.parametrize(
-    ("columns", "options"),
+    ("columns", "message"),
     [
-        ({"x": range(60, 90), "y": [*"abc"] * 10}, {}),
-        ({"x": [0, 1, 1] * 10, "y": [1, 0] * 15}, {}),
-        ({"x": ["a;b", "b", "c;a"] * 10}, {"layout": "baskets", "item_column": "x"}),
+        ({"age": "catgory"}, "Did you mean category"),
+        ("age", "takes NAME=ROLE"),
+        ({"agee": "id"}, "Did you mean age"),
+        ({"plan": "number"}, "not a column of numbers"),
+        ({"plan": "date"}, "holds no dates"),
+        ({"age": "weight", "left": "weight"}, "Only one column"),
+        ({"age": "unit", "left": "unit"}, "several units"),
     ],
 )
-@pytest.mark.parametrize("most", [2, 9])
-def test_a_weighted_row_is_that_many_rows(columns, options, most):
-    frame, weights = pd.DataFrame(columns), np.random.default_rng(0).integers(0, most, 30)
-    weighted = read(frame.assign(w=weights), weight_column="w", **options)
-    assert rows_of(weighted) == rows_of(read(frame.loc[frame.index.repeat(weights)], **options))
+def test_roles_that_make_no_sense(columns, message):
+    with pytest.raises(OptionError, match=message):
+        read(VISITS, columns=columns)
 
 
-def test_weighted_baskets(read_text):
-    options = {"layout": "long", "weight_column": "w"}
-    assert rows_of(read_text("id,item,w\n1,tea,2\n1,jam,2\n2,bun,1\n", **options)) == ORDERS
-    with pytest.raises(InputError, match="--quantity-column"):
-        read_text("id,item,w\n1,tea,2\n1,jam,1\n", **options)
+def test_roles_stand_for_the_older_options():
+    lines = pd.DataFrame({"a": [1, 1, 2], "b": ["tea", "jam", "bun"], "c": [1, 1, -1], "d": [2, 2, 1]})
+    data = read(lines, columns={"a": "id", "b": "item", "c": "quantity", "d": "weight"})
+    assert rows_of(data) == [{"tea", "jam"}] * 2
 
 
-@pytest.mark.parametrize("weight", ["0.5", "-1", "", "many", "1e12", "inf"])
-def test_weights_that_are_no_numbers_of_rows(read_text, weight):
-    with pytest.raises((InputError, LimitError), match=r"whole number|the limit is 200,000,000"):
-        read_text(f"a,w\nx,1\ny,{weight}\n", weight_column="w")
+@pytest.mark.parametrize("spell", [";".join, ", ".join, "|".join, str, list])
+def test_tick_boxes_in_one_cell(spell):
+    ticks = [cell.replace("fig", "fruit (fig, date)").split(";") for cell in TICKS] * 20
+    data = read(VISITS.assign(likes=list(map(spell, ticks))), layout="table")
+    assert counts_of(data, "likes") == {"tea": 60, "jam": 80, "fruit (fig, date)": 60}
+    assert not data.vocabulary.has_one_value("likes")
+    assert data.typed_column("likes").codes.lengths.tolist() == list(map(len, ticks))
 
 
-@pytest.mark.parametrize(
-    ("name", "spelling"),
-    [("customerID", "{}-VHVEG"), ("CustomerID", "{}"), ("Kundennr", "{}"), ("x", "u{}@b.c")],
-)
-def test_identifiers_are_left_out(name, spelling):
-    frame = pd.DataFrame({name: [spelling.format(7 * n) for n in range(30)], "plan": [*"abc"] * 10})
-    data = read(frame)
-    assert data.reading.summary == f"a table of 30 rows, 3 items; identifier: {name}"
-    assert f"Left out {name}, in which no value repeats." in notes_of(data)
-    assert len(counts_of(read(frame, no_cut=name), name)) == 30
+def test_what_the_user_names_is_never_left_out():
+    for name in "RespondentID", "remark", "patient":
+        assert roles_of(TABLE, f"[{name}].[*] ~ [left].[1]", layout="table")[name] in ("category", "number")
+    assert kbr.mine(VISITS, target="patient", min_count=2, confidence=0.01, max_length=2)
 
 
-def test_amounts_are_no_identifiers():
-    frame = pd.DataFrame({"pay": range(0, 3000, 100), "CustomerID": range(30), "plan": [*"abc"] * 10})
-    assert read(frame, cut="CustomerID").reading.summary.endswith("binned: pay, CustomerID")
+def test_a_named_column_settles_the_layout(read_text, tmp_path):
+    (path := tmp_path / "a.csv").write_text("student,default\n" + "yes,yes\nno,\nyes,no\nno,yes\n" * 5)
+    with pytest.raises(AmbiguityError):
+        read(path)
+    assert len(kbr.mine(path, target="default=yes", confidence=0.1)) == 2
+    ones = pd.DataFrame({"smokes": [0, 1, 1], "ill": [0, 1, 1]})
+    assert list(map(str, kbr.mine(ones, target="[ill].[0]"))) == ["[smokes].[0] -> [ill].[0]"]
+    assert list(map(str, kbr.mine(ones, target="ill"))) == ["[smokes] -> [ill]"]
+    repeated = VISITS[["patient", "plan"]].sort_values("patient")
+    assert kbr.mine(repeated, target="plan").table.data.reading.layout == "table"
 
 
-def test_versions_are_not_merged(read_text):
-    text = "version,result\n3.1,ok\n3.1,ok\n3.10,crash\n3.10,crash\n"
-    apart, merged = readings(read_text, text)
-    assert apart[1:3] == [{"version=3.1", "result=ok"}, {"version=3.10", "result=crash"}]
-    assert merged[2] == {"version=3.1", "result=crash"}
+def test_the_left_of_a_dependency_is_not_binned():
+    places = pd.DataFrame({"area": [n % 40 for n in ROWS], "city": [f"c{n % 40 % 3}" for n in ROWS]})
+    assert not breaches("[area].[*] -> [city].[*]", places)
 
 
-@pytest.mark.parametrize(
-    "spell",
-    [
-        *(form.format for form in ("{} USD", "{} kg", "{}km/h", "KRW {}", "₩{}", "{} sq ft", "CHF {}.-")),
-        lambda n: f"CHF {n:,}".replace(",", "'"),
-    ],
-)
-def test_amounts_with_units(spell):
-    amounts = range(100, 3100, 100)
-    data, bare = (read(pd.DataFrame({"x": values})) for values in (list(map(spell, amounts)), amounts))
-    assert rows_of(data) == rows_of(bare)
+def test_the_clean_and_the_dirty_hospitals_read_alike(data):
+    clean, dirty = (roles_of(data / f"tables/{name}.csv") for name in ("hospital-clean", "hospital"))
+    typos_spoil = {"Score", "Sample"}
+    assert {name for name in clean if clean[name] != dirty[name]} <= typos_spoil
+    assert not breaches("[ZipCode].[*] -> [City].[*]", data / "tables/hospital-clean.csv")
 
 
-@pytest.mark.parametrize("negative", ["({})", "{}-", "(${})"])
-def test_accounting_signs(negative):
-    amounts = range(-1500, 1500, 100)
-    spelled = [negative.format(-amount) if amount < 0 else str(amount) for amount in amounts]
-    assert rows_of(read(pd.DataFrame({"x": spelled}))) == rows_of(read(pd.DataFrame({"x": amounts})))
+@pytest.mark.parametrize("filler", ["NA", "n/a", "NaN", "NULL", "#N/A", "."])
+def test_a_filler_among_numbers_is_a_blank(filler):
+    for numbers in [21.5, 30, 25], [0, 1, 1], list(range(30)):
+        data = read(pd.DataFrame({"BMI": [*numbers, filler]}), layout="table")
+        assert (rows_of(data)[-1], bool(data.typed_column("BMI").is_blank[-1])) == (set(), True)
+    assert filler in counts_of(read(pd.DataFrame({"region": ["EU", "EU", filler]})), "region")
 
 
-def test_mixed_units_and_numbered_names_stay_text():
-    frame = pd.DataFrame({"x": [f"{n} {'kg' if n % 2 else 'g'}" for n in range(30)]})
-    data = read(frame.assign(room=[f"Room {n // 2}" for n in range(30)]))
-    assert "Kept x as a category, since it mixes numbers" in notes_of(data)
-    assert (len(counts_of(data, "x")), len(counts_of(data, "room"))) == (30, 15)
+def test_a_filler_that_a_statement_names_stays_an_item():
+    table = pd.DataFrame({"BMI": [20, 25, "NA"] * 2, "plan": list("aabaab")})
+    assert breaches("[BMI].[NA] -> [plan].[a]", table) == 2
 
 
-def test_an_item_can_be_ignored(read_text):
-    baskets = [["post", "tea", "jam"], ["post", "tea", "jam"], ["post", "bun"], ["tea", "jam"]]
-    lines = "id,item\n" + as_text([str(number), item] for number, b in enumerate(baskets) for item in b)
-    for data in (
-        read(baskets, ignore="post"),
-        read_text(as_text(baskets), ignore="Post"),
-        read_text(lines, layout="long", ignore="post"),
-    ):
-        assert rows_of(data) == [*ORDERS, {"tea", "jam"}]
-    with pytest.raises(OptionError, match=r"no such column or item\. Did you mean post"):
-        read(baskets, ignore="posts")
+@pytest.mark.parametrize("sentinels", [[999], [-999], [-99.9, 9999]])
+def test_a_sentinel_stands_apart(sentinels):
+    ages = list(range(20, 60))
+    data = read(pd.DataFrame({"age": ages + sentinels}))
+    bins = counts_of(read(pd.DataFrame({"age": ages})), "age")
+    assert counts_of(data, "age") == bins | dict.fromkeys(map(str, sentinels), 1)
+    assert all(f"say --missing {value}." in notes_of(data) for value in sentinels)
+    assert not notes_of(read(pd.DataFrame({"age": [*ages, 99]})))
 
 
-@pytest.mark.parametrize(
-    "name", ["order status", "product category", "number of orders", "paid", "page views"]
-)
-def test_names_that_only_hold_a_telling_word(name):
-    assert hint_of(name).subject is None
+def test_the_unit_is_an_identifier_that_repeats():
+    data = read(VISITS, layout="table")
+    assert (data.reading.unit, data.typed_column("patient")) == ("patient", None)
+    assert [data.units.labels[code] for code in data.units.codes] == list(map(str, VISITS.patient))
+    assert read(VISITS.assign(patient=VISITS.patient % 49), layout="table").units is None
+    assert read(VISITS, layout="table", unit="none").units is None
+    assert read(VISITS.assign(age=["NA", *VISITS.age[1:]]), layout="table", unit="age").units.codes[0] == -1
 
 
-@pytest.mark.parametrize(
-    ("name", "baskets"), [("BreadBasket", 9_531), ("member-visits", 14_963), ("online-retail-france", 392)]
-)
-def test_the_first_choice_is_right_for_public_data(data, name, baskets):
-    path = data / f"baskets/{name}.csv"
-    sizes = [read(path, **choice).size for choice in choices_for(read, path)]
-    assert sizes[0] == baskets
+def test_several_units_are_asked_about_only_where_evidence_counts():
+    table = VISITS.assign(store_id=[n // 2 for n in ROWS])
+    choices = choices_in(read(table, layout="table"))
+    assert choices == [{"unit": "patient"}, {"unit": "store_id"}, {"unit": "none"}]
+    for choice, unit in zip(choices, ["patient", "store_id", None], strict=True):
+        reading = read(table, layout="table", **choice).reading
+        assert (reading.unit, reading.open_questions) == (unit, ())
 
 
-BASKETS = [["tea", "jam"], ["jam", "tea", "bun"], ["bun", "jam", "tea"], ["egg"]]
-
-
-@pytest.mark.parametrize("header", ["Item A,Item B,Item C", "Item,Item,Item", "first,second,third"])
-def test_item_slots_that_are_not_numbered(read_text, header):
-    text = f"{header}\n" + as_text([*basket, "", ""][:3] for basket in BASKETS)
-    assert readings(read_text, text)[0] == list(map(set, BASKETS))
-
-
-def test_item_slots_that_are_all_filled(read_text):
-    text = "TID,Item A,Item B\n1,tea,jam\n2,jam,tea\n3,bun,tea\n"
-    assert readings(read_text, text)[0] == [{"tea", "jam"}, {"tea", "jam"}, {"bun", "tea"}]
-
-
-@pytest.mark.parametrize("filler", ["NA", "-", "NULL"])
-def test_item_slots_with_a_word_for_nothing(read_text, filler):
-    text = "p1,p2,p3\n" + as_text([*basket, filler, filler][:3] for basket in BASKETS)
-    assert f"say --missing {filler}." in notes_of(read_text(text))
-    assert rows_of(read_text(text, missing=filler)) == list(map(set, BASKETS))
-
-
-@pytest.mark.parametrize("header", ["", "TID,Items\n", "Bon,Waren,,\n"])
-@pytest.mark.parametrize("spell", ["{}", "T{}00"])
-def test_baskets_that_start_with_their_id(read_text, header, spell):
-    data = read_text(header + as_text([spell.format(n), *basket] for n, basket in enumerate(BASKETS, 1)))
-    assert rows_of(data) == list(map(set, BASKETS))
-    assert "Skipped the first cell of each line" in notes_of(data)
-
-
-def test_numbered_items_are_no_ids(read_text):
-    assert len(read_text("1,7,8\n2,7\n3\n4,8\n").vocabulary) == 6
-
-
-def test_an_id_that_comes_second_under_another_name(read_text):
-    lines = "\ntea,Ann\njam,Ann\ntea,Bo\njam,Bo\nbun,Cy\n"
-    assert rows_of(read_text("item,who" + lines, layout="long")) == ORDERS
-    assert readings(read_text, "tuote,kuka" + lines, layout="long")[0] == ORDERS
-
-
-def test_two_columns_whose_ids_start_anywhere():
-    frame, baskets = sales(40)
-    assert readings(read, pd.DataFrame({"tilaus": frame[0] - 4983, "tuote": frame[3]}))[0] == baskets
-
-
-@pytest.mark.parametrize("other", ["Units in stock", "Qty returned", "Qty per box"])
-def test_other_quantities_drop_no_purchase(read_text, other):
-    text = f"order,item,{other},Quantity\n1,tea,0,2\n1,jam,0,1\n2,tea,1,1\n2,jam,0,3\n3,bun,0,2\n"
-    assert rows_of(read_text(text, layout="long")) == ORDERS
-
-
-@pytest.mark.parametrize("names", [("product", "sales"), ("sex", "ticket")])
-def test_amounts_and_shared_numbers_name_no_basket(names):
-    random = np.random.default_rng(0)
-    words = random.choice([*"abcdefgh"] if names[0] == "product" else [*"mf"], 40)
-    frame = pd.DataFrame({names[0]: words, names[1]: random.integers(100, 160, 40), "size": range(40)})
-    assert read(frame).reading.layout == "table"
-
-
-def test_a_first_row_is_known_by_its_answers_or_its_capitals(read_text):
-    weather = "Sunny;Hot;No\nRain;Mild;Yes\nRain;Mild;Yes\nOvercast;Cool;Yes\n"
-    assert rows_of(read_text(weather, no_header=True)) in readings(read_text, weather)
-    people = "Ann,ham\nBo,jam\nBo,tea\nCy,jam\nCy,tea\n"
-    assert readings(read_text, people, layout="long")[0] == [{"ham"}, {"tea", "jam"}, {"tea", "jam"}]
-
-
-def test_a_table_of_frequencies_under_any_name(read_text):
-    assert "say --weight-column lkm" in notes_of(read_text(PLANS.replace("Freq", "lkm")))
-
-
-@pytest.mark.parametrize(
-    ("name", "values"),
-    [("v", "3,1 3,10"), ("v", "1.1 1.100"), ("v", "3.1 3.10 3.2.1"), ("icd", "250.0 250.00")],
-)
-def test_codes_that_are_one_number(read_text, name, values):
-    text = f"{name};result\n" + as_text(([value, "ok"] for value in values.split() * 2), ";")
-    assert readings(read_text, text)[0][:2] == [{f"{name}={v}", "result=ok"} for v in values.split()[:2]]
-
-
-def test_values_that_are_not_to_be_cut_are_not_merged(read_text):
-    assert counts_of(read_text("part,n\n1E3,a\n1000,a\n", no_cut="part"), "part") == {"1E3": 1, "1000": 1}
-    assert counts_of(read_text("part,n\n7,a\n7.0,a\n", no_cut="part"), "part") == {"7": 2}
-
-
-def test_numbers_among_words_are_said_to_be_text():
-    assert "Kept x as a category, since it mixes numbers" in notes_of(
-        read(pd.DataFrame({"x": [f"about {n // 2}" for n in range(60)]}))
+def order_lines():
+    lines = [(order, item) for order in ROWS for item in (["tea", "jam"] if order % 2 else ["bun", "egg"])]
+    frame = pd.DataFrame(lines, columns=["order_id", "item"])
+    order = frame.order_id
+    return frame.assign(
+        household_id=order // 2, store=np.where(order % 2, "north", "south"), price=frame.index
     )
 
 
-def test_lakhs():
-    assert set(counts_of(read(pd.DataFrame({"x": ["1,20,000", "5"] * 2})), "x")) == {"120000", "5"}
+LONG = {"id_column": "order_id", "item_column": "item"}
+
+
+def test_the_unit_of_baskets_is_a_column_that_groups_them():
+    lines = order_lines().assign(
+        receipt_id=lambda frame: frame.order_id + 7, clerk_id=lambda frame: frame.index % 55
+    )
+    data = read(lines, **LONG)
+    assert (data.reading.unit, data.units.codes.tolist()) == ("household_id", [n // 2 for n in ROWS])
+    by_visit = read(
+        lines, id_column=["household_id", "store"], item_column="item", ignore=["order_id", "receipt_id"]
+    )
+    assert (by_visit.size, by_visit.reading.unit) == (SIZE, "household_id")
+    with pytest.raises(InputError, match="differ in 'clerk_id'"):
+        read(lines, unit="clerk_id", **LONG)
+
+
+def test_a_column_that_describes_the_baskets_is_there_when_it_is_named():
+    lines = order_lines()
+    assert rows_of(read(lines, **LONG))[1] == {"tea", "jam"}
+    assert rows_of(read(lines, columns={"store": "category"}, **LONG))[1] == {"tea", "jam", "store=north"}
+    assert "[tea] -> [store].[north]" in map(str, kbr.mine(lines, target="store", **LONG))
+    with pytest.raises(AmbiguityError, match="may list one item"):
+        kbr.mine(lines, target="store")
+    columns = kbr.columns(lines, kbr.parse_knowledge("given [price].[*]"), **LONG)
+    assert columns["price"].reason == "it differs between the lines of a basket"
+
+
+@pytest.mark.parametrize("place", [0, 1, 50])
+def test_a_filler_among_the_ids_changes_no_column(place):
+    lines = order_lines().set_axis(list("abcde"), axis=1)[["a", "b", "e"]].astype({"a": object})
+    spoiled = lines.copy()
+    spoiled.loc[place, "a"] = "n/a"
+    assert choices_for(read, spoiled) == choices_for(read, lines)
+    data = read(spoiled, **choices_for(read, spoiled)[0])
+    assert (data.size, "Skipped 1 row with no a." in data.reading.notes) == (SIZE, True)
+
+
+@pytest.mark.parametrize("name", ["weight", "n"])
+def test_weights_that_are_plainly_no_counts_are_asked_about(name):
+    table = VISITS[["plan", "left"]].assign(**{name: [50 + n for n in ROWS]})
+    as_sampling, as_count = choices_in(read(table, weight_column=name))
+    sampled = read(table, weight_column=name, **as_sampling)
+    assert (sampled.size, sampled.sampling_weights.tolist()) == (SIZE, table[name].tolist())
+    counted = read(table, weight_column=name, **as_count)
+    assert (counted.size, counted.reading.open_questions) == (table[name].sum(), ())
+
+
+def test_a_table_of_counts_is_not_asked_about():
+    counts = VISITS.groupby(["plan", "left"]).size().reset_index(name="Freq")
+    assert not read(counts, weight_column="Freq").reading.open_questions
+    with pytest.raises(InputError, match="--column Freq=sampling-weight"):
+        read(counts.assign(Freq=0.5), weight_column="Freq")
+
+
+def test_rows_are_not_repeated_past_the_memory_limit(monkeypatch):
+    monkeypatch.setattr(weights, "memory_budget", lambda: 200 * 10**6)
+    with pytest.raises(LimitError, match=r"38,400,000 rows.*kbr may use 200 MB"):
+        read(VISITS[:24].assign(n=1_600_000), weight_column="n")
+
+
+def test_a_saved_run_keeps_its_roles(tmp_path):
+    table = TABLE[["plan", "age", "likes", "joined", "patient"]].assign(
+        joined=["13/01/2024", "01/02/2024"] * 60
+    )
+    options = {"layout": "table", "columns": {"age": "category"}, "min_count": 2, "max_length": 2}
+    kbr.mine(table, **options).write(path := tmp_path / "rules.parquet")
+    tonight = table[:4].assign(joined="01/02/2024", likes="tea;jam")
+    data = kbr.read_rules(path, data=tonight).table.data
+    assert data.reading.encoding.roles == ("category", "category", "list", "date", "unit")
+    assert rows_of(data)[0] == {"plan=basic", "age=20", "likes=tea", "likes=jam", "joined=2024-02-01"}
+    assert kbr.read_rules(path, data=table, unit="none").table.data.units is None
+
+
+def test_rules_that_were_saved_with_the_former_roles_are_measured_as_they_were():
+    saved = kbr.read_rules(STORED / "roles-format-2.parquet")
+    again = kbr.read_rules(STORED / "roles-format-2.parquet", data=STORED / "roles.csv")
+    assert {str(rule): rule.count for rule in again} == {str(rule): rule.count for rule in saved}
+    assert "[likes].[tea;jam] -> [day].[13/01/2024]" in map(str, again)
+
+
+def test_the_first_line_stays_short():
+    wide = pd.DataFrame({f"a long name for measurement {n}": range(30) for n in range(9)})
+    assert read(wide).reading.summary == "a table of 30 rows, 36 items; binned: 9 columns (see `kbr columns`)"
+
+
+def test_a_question_about_roles_can_be_pasted(run_kbr, tmp_path):
+    (tmp_path / "a.csv").write_text("app version,result\n3.1,ok\n3.1,ok\n3.10,crash\n3.10,crash\n")
+    apart, merged = (
+        shlex.split(line, comments=True) for line in run_kbr("mine", "a.csv").stderr.splitlines()[1:]
+    )
+    assert "4 items" in run_kbr("mine", "a.csv", *apart).stderr
+    assert "3 items" in run_kbr("mine", "a.csv", *merged).stderr
+
+
+def test_reading_again_under_other_names_equals_reading_once():
+    knowledge = kbr.parse_knowledge("given [store].[*]")
+    run = kbr.prune(order_lines(), kbr.parse_knowledge("[tea] -> [jam]"), **LONG).run.knowing(knowledge)
+    once = read_input(order_lines(), ReadOptions(**LONG), Binning(names=frozenset([kbr.Item("store", "")])))
+    assert rows_of(run.input) == rows_of(once)

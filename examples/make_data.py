@@ -25,6 +25,17 @@ BOUGHT_WITH = [
     ("jam", "bread", 0.3),
 ]
 
+TOWNS = [
+    *((town, "North") for town in ("Leeds", "York", "Hull")),
+    *((town, "South") for town in ("Dover", "Lewes", "Poole")),
+    *((town, "West") for town in ("Bath", "Truro")),
+]
+PRODUCTS = [
+    *((product, "Kit") for product in ("towel", "bottle", "padlock", "gloves")),
+    *((product, "Food") for product in ("flapjack", "banana", "shake", "nuts")),
+    *((product, "Clothes") for product in ("socks", "vest", "shorts", "cap")),
+]
+
 
 def member(random: Random, number: int, is_next_month: bool) -> dict[str, object]:
     def chance(share: float) -> str:
@@ -74,6 +85,25 @@ def basket(random: Random) -> list[str]:
     return sorted(items) or basket(random)
 
 
+def orders(random: Random, count: int, slips: float) -> list[list[object]]:
+    """Orders of the gym's shop. A share `slips` of the cells is mistyped, or has another row's value."""
+    rows: list[list[object]] = []
+    for _ in range(count):
+        district, product = random.randrange(24), random.randrange(len(PRODUCTS))
+        town, region = TOWNS[district // 3]
+        rows.append(
+            [f"P{10 + district}", town, region, f"S{101 + product}", *PRODUCTS[product], random.randint(1, 4)]
+        )
+    for row in rows:
+        for place in range(6):
+            if random.random() < slips:
+                cell, cut = str(row[place]), random.randrange(1, len(str(row[place])))
+                row[place] = (
+                    random.choice(rows)[place] if random.random() < 0.5 else cell[:cut] + cell[cut - 1 :]
+                )
+    return [["postcode", "town", "region", "sku", "product", "aisle", "packs"], *rows]
+
+
 def write(name: str, rows: list[list[object]]) -> None:
     with Path(__file__).with_name(name).open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(rows)
@@ -88,3 +118,6 @@ if __name__ == "__main__":
     write(
         "shelves.csv", [["item", "shelf"], *([item, shelf] for shelf in SHELVES for item in SHELVES[shelf])]
     )
+    random = Random(2)
+    write("orders.csv", orders(random, 600, slips=0.005))
+    write("orders-tonight.csv", orders(random, 40, slips=0.015))

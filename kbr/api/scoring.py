@@ -9,7 +9,7 @@ from kbr.api.keywords import takes_options
 from kbr.api.new_data import features_in, with_saved_definitions
 from kbr.api.records import RecordTable
 from kbr.api.saved import knowledge_behind, saved_rules
-from kbr.applying.scoring import ScoreQuality, models_of, score_rows
+from kbr.applying.scoring import ScoreQuality, gives_away, score_rows, scoring_models
 from kbr.core.rules import RuleTable
 from kbr.options.applying import RowOptions
 from kbr.options.reading import ReadOptions
@@ -50,11 +50,13 @@ class Scores(RecordTable):
 
     def __init__(self, findings: RuleTable, run: Run) -> None:
         """Score the rows that are the source of `run`."""
-        models = models_of(findings)
-        conditions = findings.vocabulary.items(findings.sets.items_in(findings.antecedent))
+        models = scoring_models(findings)
+        conditions = findings.vocabulary.items(
+            findings.sets.items_in(findings.antecedent[~gives_away(findings)])
+        )
         needed = [*conditions, *(item for model in models for item in model.items)]
-        outcomes = [model.outcome for model in models]
-        table = features_in(with_saved_definitions(run, findings), findings, needed, outcomes)
+        wanted = [*findings.vocabulary.items(findings.item_ids), *(model.outcome for model in models)]
+        table = features_in(with_saved_definitions(run, findings), findings, needed, wanted)
         self._scored = score_rows(findings, models, table)
         self.notes = tuple(table.data.reading.lines())
 

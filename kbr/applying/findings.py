@@ -5,6 +5,7 @@ findings are looked up in the raw columns, through the `FeatureTable` in which t
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,8 +14,10 @@ import pyarrow as pa
 
 from kbr.applying.measurements import EFFECT_LEVEL, Effects, Measurement, Proportion, critical_z
 from kbr.applying.missing import may_be_empty, of_real_columns, source_column
-from kbr.applying.retested import Causes, MeasuredRules
+from kbr.applying.retested import Causes, MeasuredRules, MovedBaseRate
+from kbr.applying.scoring import models_of
 from kbr.applying.units import DesignEffects, UnitCounter
+from kbr.applying.verdicts import BASE_RATE_ALARM_LEVEL
 from kbr.core.arrow import arrow_array, arrow_counts, arrow_ratios
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
@@ -22,6 +25,9 @@ from kbr.discovery.controls import parse_formula
 from kbr.discovery.reestimation import reestimate
 from kbr.discovery.table import FeatureTable
 from kbr.runtime.arrays import Flags, Ratios
+
+# The mean of fewer rows need not be anywhere near normal.
+_LEAST_ROWS_FOR_A_MEAN = 30
 
 
 class _Figures(NamedTuple):
@@ -64,7 +70,8 @@ def measure_findings(saved: RuleTable, table: FeatureTable) -> MeasuredRules:
 
     counted = replace(saved, set_counts=None, data=None)
     columns = _columns(saved, measurement)
-    return MeasuredRules(counted, table.data, measurement, None, causes, _blank_rows(saved, table), columns)
+    blank_rows, moved_means = _blank_rows(saved, table), list(_moved_means(saved, table))
+    return MeasuredRules(counted, table.data, measurement, None, causes, blank_rows, columns, moved_means)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -147,6 +154,30 @@ def _blank_rows(saved: RuleTable, table: FeatureTable) -> dict[str, int]:
     return blanks
 
 
+def _moved_means(saved: RuleTable, table: FeatureTable) -> Iterator[MovedBaseRate]:
+    """The numeric outcomes whose mean over all rows is no longer that of the saved model.
+
+    The new mean has a cluster-robust variance. The old one is taken to have the same for each row.
+    """
+    if not saved.model or not _is_numeric(saved).any():
+        return
+    old_rows = np.nanmax(saved.measure("count") / saved.measure("support"), initial=1)
+    models = [model for model in models_of(saved) if model.outcome.is_wildcard]
+    for model in models:
+        values = table.outcome_values(model.outcome)
+        if values is None or np.count_nonzero(is_known := ~np.isnan(values)) < _LEAST_ROWS_FOR_A_MEAN:
+            continue
+        weights = (
+            np.ones(table.size) if table.data.sampling_weights is None else table.data.sampling_weights
+        )[is_known]
+        mean = float(np.average(values[is_known], weights=weights))
+        residuals = weights * (values[is_known] - mean) / weights.sum()
+        by_unit = residuals if table.units is None else np.bincount(table.units[is_known], residuals)
+        error = math.sqrt(by_unit @ by_unit * (1 + len(residuals) / old_rows))
+        if abs(mean - model.base) > critical_z(BASE_RATE_ALARM_LEVEL / 2 / len(models)) * error:
+            yield MovedBaseRate(model.outcome.attribute, model.base, mean, is_mean=True)
+
+
 def _columns(saved: RuleTable, measurement: Measurement) -> dict[str, pa.Array]:
     """The new figures, under the names that `discover` gives them. The results can so be retested in turn."""
     estimate, error, _ = measurement.effects
@@ -155,6 +186,9 @@ def _columns(saved: RuleTable, measurement: Measurement) -> dict[str, pa.Array]:
     if is_numeric.any():
         columns["count"] = arrow_counts(
             np.where(is_numeric, measurement.inside.rows, measurement.inside.hits)
+        )
+        columns["support"] = arrow_ratios(
+            columns["count"].to_numpy(zero_copy_only=False) / measurement.overall.rows
         )
         columns["mean"] = arrow_ratios(measurement.mean)
     return columns | {

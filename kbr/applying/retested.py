@@ -19,11 +19,12 @@ from kbr.runtime.arrays import Counts, Indices
 
 
 class MovedBaseRate(NamedTuple):
-    """A conclusion whose share of all rows changed by more than chance."""
+    """A conclusion whose share of all rows, or a number whose mean, changed by more than chance."""
 
-    conclusion: str  # in the language
+    conclusion: str  # in the language, or the name of the number's column
     old: float
     new: float
+    is_mean: bool = False
 
     @classmethod
     def of(cls, conclusion: str, is_negated: bool, old: float, new: float) -> "MovedBaseRate":
@@ -55,6 +56,7 @@ class MeasuredRules(NamedTuple):
     causes: Causes
     blank_rows: dict[str, int]  # left out, by the column that is blank
     columns: dict[str, pa.Array]  # the figures that do not follow from the counts in `rules`
+    moved_means: Sequence[MovedBaseRate] = ()  # of numeric outcomes, against the saved model
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,7 +61,7 @@ def retest_rules(baseline: Baseline, new: MeasuredRules, claimed: float) -> Rete
         old=old,
         new=new.measurement,
         causes=new.causes,
-        base_rates=_base_rates(old, new, new_with_blanks),
+        base_rates=[*new.moved_means, *_base_rates(old, new, new_with_blanks)],
         blank_rows=new.blank_rows,
         unit=new.data.reading.unit,
         is_size_assumed=baseline.is_size_assumed,

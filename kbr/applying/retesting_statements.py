@@ -12,7 +12,7 @@ from kbr.applying.clauses import StatedClause, fitted_clauses
 from kbr.applying.measurements import Measurement, Proportion
 from kbr.applying.missing import may_be_empty
 from kbr.applying.retested import Causes, MovedBaseRate, Retested, verdict_columns
-from kbr.applying.tendencies import ClearestCase
+from kbr.applying.tendencies import ClearestCase, is_saved_finding
 from kbr.applying.terms import TermMeanings
 from kbr.applying.units import DesignEffects, UnitCounter, numbered_units
 from kbr.applying.verdicts import RetestVerdict, compare, judge_laws, judge_tendencies, moved_base_rates
@@ -21,7 +21,7 @@ from kbr.core.arrow import arrow_strings
 from kbr.core.dataset import MISSING, Dataset, LocalDataset
 from kbr.core.items import Item, format_items
 from kbr.knowledge.grounding import Atoms
-from kbr.knowledge.statements import Knowledge, Tendency
+from kbr.knowledge.statements import Knowledge, Statement, Tendency
 from kbr.runtime.arrays import Ratios
 
 
@@ -40,7 +40,7 @@ def retest_statements(
 ) -> Retested:
     """Give each clause its verdict. Without old data, a `->` statement claims the confidence `claimed`."""
     clauses, new, blanks = _measure(cases, knowledge, data)
-    is_tendency = np.array([isinstance(each.statement, Tendency) for each in clauses])
+    is_tendency = np.array([_claims_a_tendency(each.statement) for each in clauses])
     if old_data is None:
         unknown = Proportion(*np.full((2, len(clauses)), np.nan))
         old = Measurement.of_counts(unknown, unknown)
@@ -71,6 +71,10 @@ def retest_statements(
         data.reading.unit,
         claimed=claimed if has_stand_in else None,
     )
+
+
+def _claims_a_tendency(statement: Statement) -> bool:
+    return isinstance(statement, Tendency) or is_saved_finding(statement)
 
 
 def _measure(cases: Sequence[ClearestCase], knowledge: Knowledge, data: Dataset) -> _MeasuredClauses:
@@ -125,7 +129,7 @@ def _lacked_item(stated: StatedClause, meanings: TermMeanings) -> Item | None:
     A law that rules something out is borne out where that never happens.
     """
     data = meanings.data
-    rules_out = stated.clause.negated and not isinstance(stated.statement, Tendency)
+    rules_out = stated.clause.negated and not _claims_a_tendency(stated.statement)
     needed = [] if rules_out else list(stated.right)
     needed += [term for term in stated.left if not may_be_empty(term.items[0], data)]
     for term in needed:

@@ -1,6 +1,7 @@
 """Scoring new rows by the regression that findings about an outcome were saved with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,16 @@ from kbr.core.dataset import Dataset
 from kbr.core.items import Item
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
-from kbr.discovery.fitted import FittedModel
+from kbr.discovery.fitted import FittedModel, GroupTerm
 from kbr.discovery.table import FeatureTable
 from kbr.io.columns import rule_texts
 from kbr.messages.errors import InputError
-from kbr.runtime.arrays import Indices, Ratios
+from kbr.runtime.arrays import Flags, Indices, Ratios
 
 TOP_SHARE = 0.1
+
+# A model holds log odds, which are finite only for a rate between 0 and 1.
+_LEAST_RATE = 0.001
 
 
 class ScoreQuality(NamedTuple):
@@ -53,6 +57,9 @@ class ScoredRows:
     outcomes: list[OutcomeScores]
     held: Ragged  # For each row of the data, places in `findings`.
     missing: list[MissingItem]  # Conditions of the findings that no row holds.
+    giveaways: list[
+        tuple[Item, ...]
+    ]  # The conditions that give an outcome away, and are left out of its scores.
 
     def score_names(self) -> list[str]:
         """The name of each outcome's column of scores. It is just `score` if there is one outcome."""
@@ -91,6 +98,42 @@ def models_of(findings: RuleTable) -> list[FittedModel]:
         raise InputError(f"The model in {source} is damaged. Save the findings again.") from None
 
 
+def gives_away(findings: RuleTable) -> Flags:
+    """Whether each finding all but gives its outcome away. `discover` keeps those out of its model."""
+    if findings.imported is None or "gives_away" not in findings.imported.columns.column_names:
+        return np.zeros(len(findings), np.bool_)
+    return findings.measure("gives_away") > 0
+
+
+def scoring_models(findings: RuleTable) -> list[FittedModel]:
+    """The model by which each outcome is scored.
+
+    A column that gives the outcome away is often filled in only afterwards, and would then score every new
+    row alike. So it is used only for an outcome that has no other finding.
+    """
+    is_giveaway, models = gives_away(findings), []
+    outcomes = findings.vocabulary.items(findings.sets.take(findings.consequent).values.tolist())
+    for model in models_of(findings):
+        own = np.flatnonzero([outcome.key == model.outcome.key for outcome in outcomes])
+        has_only_giveaways = len(own) > 0 and is_giveaway[own].all()
+        models.append(_model_of_giveaway(findings.take(own[:1]), model) if has_only_giveaways else model)
+    return models
+
+
+def _model_of_giveaway(finding: RuleTable, model: FittedModel) -> FittedModel:
+    """A model that gives the rows of one finding their old rate or mean, and all others theirs."""
+    is_numeric = model.outcome.is_wildcard
+    figures = np.concatenate(
+        [finding.measure("mean" if is_numeric else "confidence"), finding.measure("expected")]
+    )
+    if not is_numeric:
+        rates = np.clip(1 - figures if finding.is_negated[0] else figures, _LEAST_RATE, 1 - _LEAST_RATE)
+        figures = np.log(rates / (1 - rates))
+    inside, outside = figures.tolist()
+    term = GroupTerm(finding.vocabulary.items(finding.sides(0)[0]), inside - outside)
+    return replace(model, intercept=outside, terms=(term,))
+
+
 def score_rows(findings: RuleTable, models: list[FittedModel], table: FeatureTable) -> ScoredRows:
     """Score each row of `table` by each model, and note which findings it holds."""
     outcomes = []
@@ -103,11 +146,16 @@ def score_rows(findings: RuleTable, models: list[FittedModel], table: FeatureTab
     places = np.repeat(np.arange(len(holders)), list(map(len, holders)))
     held = Ragged.grouped(np.concatenate([np.zeros(0, np.int64), *holders]), places, table.size)
 
-    named = dict.fromkeys(item for items in conditions for item in items)
+    modelled = {item for model in models for item in model.items}
+    is_left_out = gives_away(findings) & np.array(
+        [not modelled.issuperset(items) for items in conditions], np.bool_
+    )
+    giveaways = list(compress(conditions, is_left_out))
+    named = dict.fromkeys(item for items in compress(conditions, ~is_left_out) for item in items)
     absent = [item for item in named if table.holding(item) is None and not may_be_empty(item, table.data)]
-    known = {*named, *(item for model in models for item in model.items)}
+    missing = diagnose(absent, table.data, {*named, *modelled})
     first_rows, _ = distinct_records(table.data, np.arange(table.size))
-    return ScoredRows(table.data, findings, first_rows, outcomes, held, diagnose(absent, table.data, known))
+    return ScoredRows(table.data, findings, first_rows, outcomes, held, missing, giveaways)
 
 
 def _quality(model: FittedModel, scores: Ratios, table: FeatureTable) -> ScoreQuality | None:
@@ -122,7 +170,8 @@ def _quality(model: FittedModel, scores: Ratios, table: FeatureTable) -> ScoreQu
 
     # Rows with one score are taken together, so that no figure depends on how ties are ordered.
     _, level_of = np.unique(scores, return_inverse=True)
-    rows, totals = np.bincount(level_of, weights), np.bincount(level_of, weights * values)
+    rows = np.bincount(level_of, weights).astype(np.float64)
+    totals = np.bincount(level_of, weights * values).astype(np.float64)
     rows_above = rows.sum() - np.cumsum(rows)
     rows_at_the_top = np.clip(TOP_SHARE * rows.sum() - rows_above, 0, rows)
     return ScoreQuality(

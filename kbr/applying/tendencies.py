@@ -31,6 +31,7 @@ def clearest_cases(
 ) -> list[ClearestCase]:
     """Narrow each tendency between whole columns to its clearest case. Other statements stay as they are."""
     atoms = Atoms(data.vocabulary, knowledge)
+    statements = [_with_high_values(statement, atoms) for statement in statements]
     choices = {
         place: _choices(statement, atoms)
         for place, statement in enumerate(statements)
@@ -42,6 +43,26 @@ def clearest_cases(
         if len(counts):
             cases[place] = _clearest_case(statements[place], own, counts, data)
     return cases
+
+
+def is_saved_finding(statement: Statement) -> bool:
+    """Whether `discover` wrote the statement. It then claims a tendency, even if it has a `->`."""
+    return statement.comment.lstrip("# ") in ("finding", "variant")
+
+
+def _with_high_values(statement: Statement, atoms: Atoms) -> Statement:
+    """Narrow a saved finding about a number to the upper half of that number's bins.
+
+    It claims that the number is higher or, after `not`, lower. The clearest of all bins could be either.
+    """
+    outcome = statement.right[0]
+    if not is_saved_finding(statement) or not outcome.is_wildcard:
+        return statement
+    bins = [interval for interval, _ in atoms.scale(outcome.attribute)]
+    if len(bins) < 2:
+        return statement
+    upper_half = replace(outcome, values=(f"{bins[len(bins) // 2].low:f}..",))
+    return replace(statement, right=(upper_half,))
 
 
 def _choices(statement: Statement, atoms: Atoms) -> list[Ids]:

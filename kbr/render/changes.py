@@ -60,9 +60,10 @@ def _figure(retested: Retested, values: Ratios, rule: int) -> str | None:
 
 
 def _base_rate_lines(retested: Retested) -> Iterator[str]:
-    for conclusion, old, new in retested.base_rates[:_MOST_LINES_OF_A_KIND]:
+    for conclusion, old, new, is_mean in retested.base_rates[:_MOST_LINES_OF_A_KIND]:
         verb = "fell" if new < old else "rose"
-        yield f"The base rate of {conclusion} {verb} from {percent(old)} to {percent(new)}."
+        subject, figure = ("mean", amount) if is_mean else ("base rate", percent)
+        yield f"The {subject} of {conclusion} {verb} from {figure(old)} to {figure(new)}."
     if rest := retested.base_rates[_MOST_LINES_OF_A_KIND:]:
         yield f"{counted(len(rest), 'more base rate')} moved: {listed([each.conclusion for each in rest])}."
 

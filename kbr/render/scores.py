@@ -40,6 +40,8 @@ def score_lines(scored: ScoredRows) -> Iterator[str]:
         rows, mean = counted(len(scored.rows), "row"), figure(float(each.scores.mean()))
         yield f"Scored {rows} for {outcome}: {mean} on average, where the old {base} was {figure(each.base)}."
         yield from _quality_lines(each)
+    for conditions in scored.giveaways:
+        yield f"The scores leave out {format_items(conditions)}, which all but gives the outcome away."
     for missing in scored.missing[:_MOST_MISSING_ITEMS]:
         yield f"A finding applies to no row. {missing}"
 

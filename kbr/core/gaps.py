@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _DURATION = re.compile(r"(\d{1,15}(?:\.\d{1,6})?)\s*([smhd]?)")
 _STEPS = re.compile(r"(\d{1,9})\s*steps?")
 
@@ -27,15 +27,15 @@ class Duration(NamedTuple):
     @classmethod
     def about(cls, length: float, has_clock: bool) -> "Duration":
         """A measured time, rounded to two digits or to a whole number, in the largest unit that it fills."""
-        fitting = [unit for unit, seconds in _SECONDS_IN.items() if seconds <= length]
+        fitting = [unit for unit, seconds in SECONDS_IN.items() if seconds <= length]
         unit = "" if not has_clock else fitting[-1] if fitting else "s"
-        amount = length / _SECONDS_IN.get(unit, 1)
+        amount = length / SECONDS_IN.get(unit, 1)
         return cls(Decimal(round(amount) if amount >= 10 else f"{amount:.2g}"), unit)
 
     @property
     def length(self) -> Decimal:
         """The time in seconds or, for a plain number, in the log's own unit. It is exact, so sums are too."""
-        return self.amount * _SECONDS_IN.get(self.unit, 1)
+        return self.amount * SECONDS_IN.get(self.unit, 1)
 
     def __str__(self) -> str:
         return f"{self.amount.normalize():f}{self.unit}"

@@ -14,8 +14,9 @@ from kbr.core.gaps import NO_GAP_LIMIT, Duration, GapLimit
 from kbr.core.inference import Inference, inference_of
 from kbr.core.items import Item
 from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.rules import Annotations
 from kbr.core.vocabulary import Vocabulary, gather
-from kbr.messages.errors import InputError
+from kbr.messages.errors import InputError, did_you_mean
 from kbr.runtime.arrays import Counts, Ids, Ratios, Selection
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ class SequenceData:
     case_ids: "pa.Array | None" = None  # the user's name for each sequence, if the input names them
     # Makes `case_columns` under what a run asks of them. Mining needs none, and must not fail for their sake.
     read_case_columns: Callable[[Binning], LocalDataset | None] | None = None
+    # Given one of those columns, the step at which each sequence first has a value in it.
+    first_steps_with: Callable[[str], Counts] | None = None
 
     @property
     def size(self) -> int:
@@ -87,10 +90,16 @@ class SequenceData:
         """The sequence of each step."""
         return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.starts))
 
+    def absence_of(self, item: Item) -> str:
+        """A sentence which says that no sequence holds an item, and names the one that it may misspell."""
+        present = self.vocabulary.spell(np.flatnonzero(self.baskets.item_counts).tolist())
+        return f"No case of {self.reading.source} has {item}.{did_you_mean(str(item), present)}"
+
     def times_for(self, duration: Duration) -> Ratios:
         """The time of each step. A duration that cannot be measured in those times is refused."""
         name = self.reading.source
         if self.times is None:
+            self.reading.require_answers()  # The times may only wait for an answer about the order of dates.
             raise InputError(
                 f"{name} gives only the order of its events and no times, so `within {duration}` cannot be "
                 "measured. Name its --time-column, or limit the steps, as in `within 3 steps` or --max-gap 2."
@@ -139,12 +148,14 @@ class PatternTable:
     counts: Counts
     notes: tuple[str, ...] = ()  # why there are none
     limit: GapLimit = NO_GAP_LIMIT  # under which they were counted
+    annotations: Annotations | None = None  # the verdicts of a pruning
 
     def __len__(self) -> int:
         return self.edges.size
 
     def take(self, patterns: Selection) -> "PatternTable":
-        return replace(self, edges=self.edges.take(patterns), counts=self.counts[patterns])
+        notes = self.annotations and self.annotations._replace(rows=self.annotations.rows[patterns])
+        return replace(self, edges=self.edges.take(patterns), counts=self.counts[patterns], annotations=notes)
 
     @property
     def step_counts(self) -> Counts:

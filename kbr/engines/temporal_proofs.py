@@ -39,6 +39,17 @@ class SequenceProver:
         check_sequence_proof(proof, self.premises, self.limit)
         return proof
 
+    def prove_law(self, pair: Pattern, looks_back: bool) -> SequenceProof | None:
+        """The checked proof that one of two single steps follows from the other: the first, if `looks_back`."""
+        position = 0 if looks_back else 1
+        (item,), source = pair[position], pair[1 - position]
+        if (chain := self._engine.neighbours(source, looks_back).get(item)) is None:
+            return None
+        strike = ProofStrike("first" if looks_back else "last", position, self._texts[item], chain)
+        proof = SequenceProof(self._as_text(pair), False, (strike,), self._as_text((source,)))
+        check_sequence_proof(proof, self.premises, self.limit)
+        return proof
+
     def _as_text(self, pattern: Pattern) -> TextSteps:
         return tuple(tuple(self._texts[item] for item in step) for step in pattern)
 

@@ -10,6 +10,7 @@ from kbr.options.discovery import DiscoverOptions, FindingOptions
 from kbr.options.mining import MineOptions
 from kbr.options.pruning import JudgeOptions, PruneOptions
 from kbr.options.reading import ReadOptions
+from kbr.options.sequences import LandmarkOptions, SequenceOptions, SequencePruneOptions, SequenceRuleOptions
 
 Group = TypeVar("Group", bound=Options)
 
@@ -31,7 +32,8 @@ class SelectOptions(Options):
 MINING = (MineOptions, ReadOptions)
 JUDGING = (JudgeOptions, *MINING)
 PRUNING = (PruneOptions, *MINING)
-DISCOVERING = (DiscoverOptions, ReadOptions)
+DISCOVERING = (DiscoverOptions, LandmarkOptions, ReadOptions)
+SEQUENCING = (SequenceOptions, SequenceRuleOptions, SequencePruneOptions, ReadOptions)
 
 
 @dataclass(frozen=True)

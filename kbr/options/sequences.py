@@ -31,6 +31,10 @@ class GapOptions(Options):
         if self.within is not None:
             parse_duration("--within", self.within)
 
+    @classmethod
+    def of(cls, limit: GapLimit) -> "GapOptions":
+        return cls(max_gap=limit.steps and limit.steps - 1, within=limit.time and str(limit.time))
+
     @property
     def gap_limit(self) -> GapLimit:
         steps = None if self.max_gap is None else self.max_gap + 1
@@ -59,3 +63,19 @@ class SequenceRuleOptions(Options):
     @property
     def least_confidence(self) -> float:
         return DEFAULT_CONFIDENCE if self.confidence is None else float(self.confidence)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequencePruneOptions(Options):
+    TITLE: ClassVar[str] = "Pruning"
+
+    trust: bool = option(False, "Prune by logic alone, with no safeguards.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LandmarkOptions(Options):
+    TITLE: ClassVar[str] = GapOptions.TITLE
+
+    until: str | None = option(
+        None, "For a log, how far a case's history goes: to an activity, a time such as 2d, or end.", "LANDMARK"
+    )

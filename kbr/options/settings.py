@@ -12,14 +12,14 @@ from kbr.options.mining import ItemsetOptions, MineOptions
 from kbr.options.pruning import PruneOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions, SelectOptions
-from kbr.options.sequences import SequenceOptions
+from kbr.options.sequences import LandmarkOptions, SequenceOptions
 from kbr.options.suggesting import SuggestOptions
 from kbr.runtime.decoding import decode
 
 FILE_NAME = "kbr.toml"
 
 _RUN_GROUPS = (ReadOptions, MineOptions, PruneOptions, FindingOptions, SelectOptions)
-_GROUPS = (*_RUN_GROUPS, ItemsetOptions, SequenceOptions, SuggestOptions)
+_GROUPS = (*_RUN_GROUPS, ItemsetOptions, SequenceOptions, LandmarkOptions, SuggestOptions)
 _MAY_BE_TABLES = ("cut", "columns")  # these options map columns to values
 
 

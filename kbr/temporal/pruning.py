@@ -1,10 +1,14 @@
 """Pruning sequential patterns and rules by knowledge."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+import pyarrow as pa
 
+from kbr.core.arrow import arrow_array, arrow_strings
+from kbr.core.rules import Annotations
+from kbr.knowledge.sequence_text import format_sequence
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.sequences import PatternTable, SequenceRuleTable, edges_of_steps, patterns_in
@@ -12,7 +16,7 @@ from kbr.engines.native.temporal import SequenceCores, TemporalEngine
 from kbr.engines.temporal_proofs import SequenceProver
 from kbr.mining.sequential.matching import match_patterns
 from kbr.proofs.temporal import SequenceProof
-from kbr.runtime.arrays import Counts, Flags, Indices
+from kbr.runtime.arrays import Counts, Flags, Ids, Indices
 from kbr.temporal.premises import TemporalPremises
 from kbr.temporal.safeguards import Fate, Fates, fates_of_patterns, fates_of_rules
 
@@ -29,6 +33,7 @@ class SequencePruning:
     cores: SequenceCores  # of those that were judged
     premises: TemporalPremises
     engine: TemporalEngine
+    was_read: bool = False  # from a file, and not mined
 
     @property
     def are_rules(self) -> bool:
@@ -101,3 +106,34 @@ def _prune_patterns(
 
 def _by_logic(cores: SequenceCores) -> Fates:
     return np.where(cores.is_redundant, Fate.PRUNED, Fate.KEPT).astype(np.int8)
+
+
+def with_verdicts(pruning: SequencePruning, rows: Indices) -> PatternTable | SequenceRuleTable:
+    """Some rows of a pruning's table, with their verdicts as columns that are made when they are written."""
+    annotations = Annotations(partial(_verdict_columns, pruning), np.arange(len(pruning.fates), dtype=np.int32))
+    patterns = replace(pruning.patterns, annotations=annotations)
+    if isinstance(pruning.table, SequenceRuleTable):
+        return replace(pruning.table, patterns=patterns).take(rows)
+    return patterns.take(rows)
+
+
+def _verdict_columns(pruning: SequencePruning, rows: Ids) -> dict[str, pa.Array]:
+    """The status and the safeguard of each row and, if it is redundant, its core and the statements cited."""
+    fates = arrow_array(pruning.fates[rows])
+    is_redundant = (pruning.fates[rows] != Fate.KEPT) & (pruning.fates[rows] != Fate.CORE)
+    cores, because = [], []
+    for proof in filter(None, pruning.proofs(rows[is_redundant])):
+        limit = pruning.patterns.limit
+        cores.append(format_sequence(proof.core, pruning.are_rules, limit) if proof.core else "known")
+        cited = (pruning.prover.premises[index].label for strike in proof.strikes for index in strike.premises)
+        because.append("; ".join(dict.fromkeys(cited)))
+    places = arrow_array(np.maximum(np.cumsum(is_redundant) - 1, 0), missing=~is_redundant)
+    has_safeguard = np.array([fate.safeguard is not None for fate in Fate])[pruning.fates[rows]]
+    return {
+        "status": arrow_strings([fate.status for fate in Fate]).take(fates),
+        "safeguard": arrow_strings([fate.safeguard or "" for fate in Fate]).take(
+            arrow_array(pruning.fates[rows], missing=~has_safeguard)
+        ),
+        "core": arrow_strings(cores).take(places),
+        "because": arrow_strings(because).take(places),
+    }

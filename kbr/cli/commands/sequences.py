@@ -1,56 +1,90 @@
 """`kbr sequences`."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
 
 from kbr.cli import console
-from kbr.cli.options import DataInput
+from kbr.cli.destinations import Documents
+from kbr.cli.options import DataInput, KnowledgeFiles
 from kbr.cli.output import OutputOptions
+from kbr.messages.errors import OptionError
 from kbr.messages.text import counted
-from kbr.options.reading import ReadOptions
+from kbr.options.run import SEQUENCING, RunOptions
 from kbr.options.sequences import SequenceOptions, SequenceRuleOptions
 
 if TYPE_CHECKING:
-    from kbr.api.sequences import SequencePatterns, SequenceRules
+    from kbr.api.sequence_results import SequencePatterns, SequenceRules
+    from kbr.log_run import LogRun
 
 PANEL = "Mine and prune"
 
-_HEADINGS = {"positive_score": "positive", "negative_score": "negative", "inference_support": "inference"}
+Show = Literal["kept", "pruned", "all"]
 
 
 def command(
     source: DataInput,
+    knowledge: KnowledgeFiles = None,
+    show: Annotated[Show, typer.Option(help="With -k, which results to list.")] = "kept",
+    report: Annotated[
+        str | None, typer.Option(metavar="FILE.html", help="With -k, write a report with a graph of the laws.")
+    ] = None,
+    audit: Annotated[
+        str | None, typer.Option(metavar="FILE.jsonl", help="With -k, write each removal's proof.")
+    ] = None,
     *,
-    mining: SequenceOptions,
-    rules: SequenceRuleOptions,
-    reading: ReadOptions,
+    options: Annotated[RunOptions, SEQUENCING],
     output: OutputOptions,
 ) -> None:
-    """Mine sequential patterns or rules from an event log, SPMF's format or FASTA."""
-    from kbr.api.sequences import found_in
-    from kbr.io.sequences.readers import read_sequences
+    """Mine sequential patterns or rules from a log. With -k, only those that its laws do not explain."""
+    from kbr.api.sequence_results import results_of
     from kbr.io.sequences.writing import sequence_format
+    from kbr.log_run import LogRun
 
-    output.check(source)
-    of_rules = bool(rules.given())
+    documents = Documents(report, audit)
+    if not knowledge and (any(documents) or show != "kept"):
+        raise OptionError("--show, --report and --audit are about pruning. Name a knowledge file with -k.")
+    run = LogRun.of(output.checked_run(source, knowledge, options, beside=documents))
     if not output.is_table:
-        sequence_format(output.output or sys.stdout.buffer, output.format, of_rules=of_rules)
-    data = read_sequences(source, reading)
-    found, noun = found_in(data, mining, rules), "rule" if of_rules else "pattern"
-    console.tell(str(data.reading), *found.notes)
-    output.emit(
-        len(found), noun, lambda most: console.show_table(_columns(found.best(most), noun)), found.write
-    )
-    least = counted(mining.least_rows(data.size), "sequence")
-    total = counted(len(found), noun if of_rules else f"{mining.kind} {noun}")
-    confidence = f", at confidence {rules.least_confidence:g} or more" if of_rules else ""
-    console.tell(f"{total} in at least {least}{confidence}")
+        sequence_format(output.output or sys.stdout.buffer, output.format, of_rules=run.asks_for_sequence_rules)
+    if knowledge:
+        publish_pruning(run, show, output, documents)
+        return
+    found = results_of(run.sequences)
+    console.tell(str(run.log.reading), *found.notes)
+    _emit(found, output)
+    console.tell(_total(len(found), run))
 
 
-def _columns(found: "SequencePatterns | SequenceRules", noun: str) -> dict[str, list[Any]]:
-    from kbr.measures.interest import USUAL_MEASURES
+def publish_pruning(run: "LogRun", show: Show, output: OutputOptions, documents: Documents) -> None:
+    """Print or save the patterns or rules that `show` names, write the documents, and sum up."""
+    from kbr.api.sequence_pruning import SequencePruneResult
 
-    results = list(found)
-    figures = USUAL_MEASURES if noun == "rule" else ("count", "support", *_HEADINGS)
-    columns = {_HEADINGS.get(name, name): [getattr(each, name) for each in results] for name in figures}
-    return columns | {noun: list(map(str, results))}
+    result = SequencePruneResult(run)
+    found = getattr(result, show)
+    if run.saved and run.log.has_events:
+        console.tell(str(run.saved.reading))
+    console.tell(str(run.log.reading), *found.notes)
+    console.tell_diagnostics(run.log_warnings)
+    _emit(found, output)
+    for path, write in ((documents.audit, result.write_audit), (documents.report, result.to_html)):
+        if path:
+            write(path)
+            console.tell(f"Wrote {path}")
+    console.tell(str(result))
+
+
+def _emit(found: "SequencePatterns | SequenceRules", output: OutputOptions) -> None:
+    noun = found.NOUN.removeprefix("sequential ")
+    output.emit(len(found), noun, lambda most: console.show_table(found.best(most).columns()), found.write)
+
+
+def _total(count: int, run: "LogRun") -> str:
+    """The last line of a run without knowledge, such as `12 closed patterns in at least 5 sequences`."""
+    search = run.options.group(SequenceOptions)
+    least = counted(search.least_rows(run.log.size), "sequence")
+    if not run.asks_for_sequence_rules:
+        return f"{counted(count, f'{search.kind} pattern')} in at least {least}"
+    confidence = run.options.group(SequenceRuleOptions).least_confidence
+    return f"{counted(count, 'rule')} in at least {least}, at confidence {confidence:g} or more"

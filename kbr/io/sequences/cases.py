@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from kbr.core.dataset import LocalDataset
 from kbr.core.encoding import Binning
 from kbr.io.data.answers import FILLERS
@@ -11,10 +13,11 @@ from kbr.io.data.cells import Cells
 from kbr.io.data.cuts import parse_cut
 from kbr.io.data.datasets import dataset_of
 from kbr.io.data.headers import ignored_columns
+from kbr.io.data.naming import Naming
 from kbr.io.data.profiles import ColumnProfile, TableProfile
 from kbr.messages.errors import InputError
 from kbr.options.reading import ReadOptions
-from kbr.runtime.arrays import Ids
+from kbr.runtime.arrays import Counts, Ids
 
 
 def read_case_columns(columns: Sequence[ColumnProfile], cases: Ids, binning: Binning) -> LocalDataset | None:
@@ -39,6 +42,22 @@ def read_case_columns(columns: Sequence[ColumnProfile], cases: Ids, binning: Bin
     cells = Cells.of_columns([column.name for column in constant], constant.values(), int(cases.max()) + 1)
     cells = replace(cells.with_rows(cells.rows), convention=log.cells.convention)
     return dataset_of(cells, log.source, options, binning)
+
+
+def first_steps_with(
+    columns: Sequence[ColumnProfile], events: Counts, step_starts: Counts, case_starts: Counts, name: str
+) -> Counts:
+    """For each case, the first step with a value in the column `name`, or else a number past its last step.
+
+    `events` has the rows of the log in order of time. `step_starts` says where in it each step starts, and
+    `case_starts` has the first step of each case.
+    """
+    column = next(column for column in columns if column.name == name)
+    table = column.table
+    choices = Naming.of(column.column, table.options.absent | FILLERS).choices
+    is_filled = table.cells.of_each_row(column.place, choices)[events] >= 0
+    steps = np.flatnonzero(np.logical_or.reduceat(is_filled, step_starts))
+    return np.append(steps, len(step_starts))[np.searchsorted(steps, case_starts[:-1])]
 
 
 def _options_for(columns: list[ColumnProfile], log: TableProfile) -> ReadOptions:

@@ -18,7 +18,7 @@ from kbr.io.data.cells import Cells
 from kbr.io.data.headers import named_columns
 from kbr.io.data.naming import Naming
 from kbr.io.data.profiles import ColumnProfile, TableProfile
-from kbr.io.sequences.cases import read_case_columns
+from kbr.io.sequences.cases import first_steps_with, read_case_columns
 from kbr.io.sequences.columns import CALENDAR, EventColumns, event_columns
 from kbr.io.sequences.steps import Steps
 from kbr.io.sequences.times import BadTimeError, Times, read_times
@@ -69,6 +69,7 @@ def event_steps(cells: Cells, source: str, options: ReadOptions, locate: Locator
         has_clock=times.has_clock,
         case_ids=_ids_in(columns.ids, events[firsts[starts[:-1]]]),
         read_case_columns=partial(read_case_columns, others, all_cases),
+        first_steps_with=partial(first_steps_with, others, events, firsts, starts),
     )
 
 

@@ -33,6 +33,7 @@ class Steps(NamedTuple):
     has_clock: bool = False
     case_ids: pa.Array | None = None
     read_case_columns: Callable[[Binning], LocalDataset | None] | None = None
+    first_steps_with: Callable[[str], Counts] | None = None
 
     @classmethod
     def single(cls, cells: Cells, layout: str, description: str) -> "Steps":
@@ -58,6 +59,7 @@ class Steps(NamedTuple):
             self.has_clock,
             self.case_ids,
             self.read_case_columns,
+            self.first_steps_with,
         )
 
 

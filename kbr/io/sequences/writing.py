@@ -3,6 +3,7 @@
 import os
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 
 from kbr.core.arrow import arrow_array
@@ -12,26 +13,36 @@ from kbr.core.vocabulary import Vocabulary
 from kbr.io.labels import item_lists
 from kbr.io.output import format_of, opened, write_records
 from kbr.io.sequences.spmf import write_spmf
+from kbr.io.tables.text import literal
 from kbr.messages.errors import OptionError
 from kbr.runtime.files import PathLike
 
 _TABLE_FORMATS = ("jsonl", "csv", "tsv", "parquet", "xlsx")
 
 
-def pattern_records(patterns: PatternTable) -> pa.Table:
-    """A row for each pattern, which is a list of steps, each a list of items as the language spells them."""
-    lists = _step_lists(patterns.data.vocabulary, patterns.edges)
-    measures = {"count": patterns.counts, "support": patterns.counts / patterns.data.size}
-    measures |= patterns.inference()._asdict()
-    return pa.table({"pattern": lists} | {name: arrow_array(column) for name, column in measures.items()})
+def sequence_records(table: PatternTable | SequenceRuleTable) -> pa.Table:
+    """A row for each pattern or rule, with its measures, its limit on gaps if any, and its verdict if any.
 
-
-def rule_records(rules: SequenceRuleTable) -> pa.Table:
-    """The sides are not named as those of association rules, so that no reader takes them for such."""
-    patterns = rules.patterns
-    earlier, later = (_step_lists(patterns.data.vocabulary, side) for side in split_last_step(patterns.edges))
-    measures = {name: arrow_array(column) for name, column in rules.measures().items()}
-    return pa.table({"earlier": earlier, "later": later} | measures)
+    Steps are lists of items as the language writes them. The sides of a rule are not named as those of
+    association rules are, so that no reader takes them for such.
+    """
+    if isinstance(table, PatternTable):
+        patterns, sides = table, {"pattern": table.edges}
+        measures = {"count": table.counts, "support": table.counts / table.data.size}
+        measures |= table.inference()._asdict()
+    else:
+        patterns, measures = table.patterns, table.measures()
+        sides = dict(zip(("earlier", "later"), split_last_step(patterns.edges), strict=True))
+    columns = {name: _step_lists(patterns.data.vocabulary, edges) for name, edges in sides.items()}
+    columns |= {name: arrow_array(column) for name, column in measures.items()}
+    steps, time = patterns.limit
+    if steps is not None:
+        columns["max_gap"] = arrow_array(np.full(len(patterns), steps - 1))
+    if time is not None:
+        columns["within"] = pa.repeat(literal(str(time)), len(patterns))
+    if patterns.annotations:
+        columns |= patterns.annotations.make(patterns.annotations.rows)
+    return pa.table(columns)
 
 
 def _step_lists(vocabulary: Vocabulary, edges: Ragged) -> pa.Array:
@@ -58,4 +69,4 @@ def write_patterns(
         with opened(destination, format) as stream:
             write_spmf(patterns, stream)
     else:
-        write_records(pattern_records(patterns), destination, format)
+        write_records(sequence_records(patterns), destination, format)

@@ -1,0 +1,148 @@
+"""A run whose input is an event log, or sequential patterns and rules that were saved."""
+
+from dataclasses import fields, replace
+from functools import cached_property, partial
+
+from kbr.core.dataset import Reading
+from kbr.core.gaps import GapLimit
+from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable
+from kbr.core.vocabulary import Vocabulary
+from kbr.io.knowledge import parse_knowledge
+from kbr.io.sequences.readers import is_log, read_sequences
+from kbr.io.sequences.saved import SavedSequences, saved_sequences
+from kbr.knowledge.names import unmatched
+from kbr.knowledge.statements import Knowledge, Law, TemporalStatement
+from kbr.knowledge.temporal_theory import items_about_order
+from kbr.messages.diagnostics import Diagnostic
+from kbr.messages.errors import OptionError
+from kbr.messages.text import counted
+from kbr.mining.sequential.matching import match_patterns
+from kbr.mining.sequential.pepp import find_patterns
+from kbr.mining.sequential.rules import find_sequence_rules, measure_rules
+from kbr.options.reading import ReadOptions
+from kbr.options.sequences import (
+    GapOptions,
+    LandmarkOptions,
+    SequenceOptions,
+    SequencePruneOptions,
+    SequenceRuleOptions,
+)
+from kbr.run import Run
+from kbr.temporal.premises import TemporalPremises
+from kbr.temporal.pruning import SequencePruning, prune_sequences
+
+
+class LogRun(Run):
+    """A `Run` with the steps for sequences: read the log, mine it, measure the laws, and prune."""
+
+    @classmethod
+    def of(cls, run: Run) -> "LogRun":
+        return cls(**{each.name: getattr(run, each.name) for each in fields(run)})
+
+    @classmethod
+    def if_about_order(cls, run: Run) -> "LogRun | None":
+        """The run as one on a log, if its input is one, or its knowledge or options are about order."""
+        if run.source is None:
+            return None
+        has_temporal_knowledge = bool(run.knowledge.of_type(TemporalStatement))
+        if has_temporal_knowledge and run.options.reading.layout is None:
+            return cls.of(run)
+        if run.options.group(GapOptions).given() or is_log(run.source, run.options.reading):
+            return cls.of(run)
+        return None
+
+    @cached_property
+    def saved(self) -> SavedSequences | None:
+        """The input, if it is patterns or rules from an earlier run."""
+        return saved_sequences(self.source, self.options.reading)
+
+    @cached_property
+    def _log_as_read(self) -> SequenceData:
+        """The log, or a stand-in without events if the run has none."""
+        source = self.source if self.saved is None else self.data_source
+        if source is not None:
+            return self._steps.get("read log", partial(read_sequences, source), self.options.reading)
+        if self.saved is None:
+            return SequenceData.without_events(Vocabulary([], []), 0, Reading("the knowledge", "rules", "no log"))
+        return SequenceData.without_events(Vocabulary.of(self.saved.items), self.saved.case_count, self.saved.reading)
+
+    @cached_property
+    def log(self) -> SequenceData:
+        """The log, over a vocabulary that has every item of the knowledge, the question and what was saved."""
+        saved = self.saved.items if self.saved else ()
+        return self._log_as_read.with_items([*items_about_order(self.knowledge), *self.asked, *saved])
+
+    @cached_property
+    def log_warnings(self) -> list[Diagnostic]:
+        """The names in laws that match no activity. Other statements may speak of the columns of the cases."""
+        laws = tuple(each for each in self.knowledge if each.shapes_data or isinstance(each, Law | TemporalStatement))
+        log = self._log_as_read
+        return unmatched(Knowledge(laws), log.vocabulary, from_data=log.has_events)
+
+    @property
+    def gap_limit(self) -> GapLimit:
+        """The limit that results were saved with, or else that of the options."""
+        if self.saved and self.saved.limit.is_set:
+            return self.saved.limit
+        return self.options.group(GapOptions).gap_limit
+
+    @property
+    def asks_for_sequence_rules(self) -> bool:
+        return self.saved.are_rules if self.saved else bool(self.options.group(SequenceRuleOptions).given())
+
+    @cached_property
+    def sequences(self) -> PatternTable | SequenceRuleTable:
+        """The patterns or rules that are mined from the log, or the saved ones, counted in it if it is there."""
+        log, saved = self.log, self.saved
+        if saved is None:
+            search = self.options.group(SequenceOptions)
+            if self.asks_for_sequence_rules:
+                return find_sequence_rules(log, search, self.options.group(SequenceRuleOptions))
+            return find_patterns(log, search)
+        if log.has_events:
+            edges = saved.edges(log.vocabulary)
+            if saved.are_rules:
+                return measure_rules(log, edges, self.gap_limit)
+            return PatternTable(log, edges, match_patterns(log, edges, self.gap_limit).counts, limit=self.gap_limit)
+        if not saved.are_rules:
+            raise OptionError("A pruned pattern is replaced by its core, which must be counted. Give the log with --data.")
+        return saved.with_old_figures(log)
+
+    @property
+    def sequence_patterns(self) -> PatternTable:
+        """The `sequences` as patterns, whether or not they are rules."""
+        return self.sequences.patterns if isinstance(self.sequences, SequenceRuleTable) else self.sequences
+
+    @cached_property
+    def temporal_premises(self) -> TemporalPremises:
+        """The laws, measured in the log. This needs no mining."""
+        threshold = self.options.group(SequenceRuleOptions).least_confidence
+        trust = self.options.group(SequencePruneOptions).trust
+        return TemporalPremises.of(self.knowledge, self.log, self.gap_limit, threshold, trust)
+
+    @cached_property
+    def sequence_pruning(self) -> SequencePruning:
+        """What becomes of every pattern or rule."""
+        return replace(prune_sequences(self.sequences, self.temporal_premises), was_read=self.saved is not None)
+
+    def on_cases(self) -> Run:
+        """The run on a table of the log's cases, for a search for an outcome. It allows for their length."""
+        from kbr.temporal.cases import LENGTH_COLUMN, table_of_cases
+
+        log, discovering = self._log_as_read, self.options.discovering
+        if not discovering.target:
+            raise OptionError(
+                f"{log.reading.source} is an event log of {counted(log.size, 'case')}. With --target, discover "
+                "tells what in a case's history goes with an outcome: an activity, or a column of the case. "
+                "`kbr suggest` proposes the laws of its process, and `kbr sequences -k` lists what departs from "
+                "them. To take each event as a row instead, say --layout table."
+            )
+        cases = table_of_cases(log, discovering.target, self.options.group(LandmarkOptions).until)
+        about_cases = tuple(each for each in self.knowledge if not isinstance(each, TemporalStatement))
+        knowledge = replace(self.knowledge, statements=about_cases)
+        if LENGTH_COLUMN in cases.roles:
+            knowledge += parse_knowledge(f"length: given [{LENGTH_COLUMN}].[*]", "<the length of a case>")
+        reading = ReadOptions(layout="table", columns=cases.roles, unit=cases.unit or "none", cut=self.options.reading.cut)
+        options = self.options.using(reading, replace(discovering, target=cases.targets), GapOptions())
+        notes = (*log.reading.lines(), *cases.notes)
+        return Run(cases.table, knowledge if knowledge else Knowledge(), options, preamble=notes)

@@ -18,6 +18,7 @@ from .api.retesting import retest as retest
 from .api.rows import rows as rows
 from .api.rules import Rules as Rules
 from .api.scoring import score as score
+from .api.sequence_pruning import prune_sequences as prune_sequences
 from .api.sequences import mine_sequences as mine_sequences
 from .api.suggesting import suggest as suggest
 from .api.verifying import closure as closure

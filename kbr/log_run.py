@@ -7,6 +7,7 @@ from kbr.core.dataset import Reading
 from kbr.core.gaps import GapLimit
 from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable
 from kbr.core.vocabulary import Vocabulary
+from kbr.io.data.readers import DerivedTable
 from kbr.io.knowledge import parse_knowledge
 from kbr.io.sequences.readers import is_log, read_sequences
 from kbr.io.sequences.saved import SavedSequences, saved_sequences
@@ -19,7 +20,7 @@ from kbr.messages.text import counted
 from kbr.mining.sequential.matching import match_patterns
 from kbr.mining.sequential.pepp import find_patterns
 from kbr.mining.sequential.rules import find_sequence_rules, measure_rules
-from kbr.options.reading import ReadOptions
+from kbr.options.reading import LOG_LAYOUTS, ReadOptions
 from kbr.options.sequences import (
     GapOptions,
     LandmarkOptions,
@@ -41,15 +42,25 @@ class LogRun(Run):
 
     @classmethod
     def if_about_order(cls, run: Run) -> "LogRun | None":
-        """The run as one on a log, if its input is one, or its knowledge or options are about order."""
+        """The run as one on a log, if its options or its knowledge are about order.
+
+        A file of events is also a table, and stays one for a question that is not about order.
+        """
+        reading, knowledge = run.options.reading, run.knowledge
         if run.source is None:
             return None
-        has_temporal_knowledge = bool(run.knowledge.of_type(TemporalStatement))
-        if has_temporal_knowledge and run.options.reading.layout is None:
+        if reading.layout in LOG_LAYOUTS or reading.time_column or run.options.group(GapOptions).given():
             return cls.of(run)
-        if run.options.group(GapOptions).given() or is_log(run.source, run.options.reading):
-            return cls.of(run)
-        return None
+        if reading.layout or not knowledge.of_type(TemporalStatement):
+            return None
+        speaks_of_columns = any(term.attribute for law in knowledge.of_type(Law) for term in law.terms)
+        return cls.if_on_log(run) if speaks_of_columns else cls.of(run)
+
+    @classmethod
+    def if_on_log(cls, run: Run) -> "LogRun | None":
+        """The run as one on a log, if its input plainly is one, or its options say so."""
+        is_asked = run.options.group(LandmarkOptions).until is not None
+        return cls.of(run) if is_asked or is_log(run.source, run.options.reading) else None
 
     @cached_property
     def saved(self) -> SavedSequences | None:
@@ -63,36 +74,46 @@ class LogRun(Run):
         if source is not None:
             return self._steps.get("read log", partial(read_sequences, source), self.options.reading)
         if self.saved is None:
-            return SequenceData.without_events(Vocabulary([], []), 0, Reading("the knowledge", "rules", "no log"))
-        return SequenceData.without_events(Vocabulary.of(self.saved.items), self.saved.case_count, self.saved.reading)
+            return SequenceData.without_events(
+                Vocabulary([], []), 0, Reading("the knowledge", "rules", "no log")
+            )
+        return SequenceData.without_events(
+            Vocabulary.of(self.saved.items), self.saved.case_count, self.saved.reading
+        )
 
     @cached_property
     def log(self) -> SequenceData:
-        """The log, over a vocabulary that has every item of the knowledge, the question and what was saved."""
-        saved = self.saved.items if self.saved else ()
+        """The log, over a vocabulary with every item of the knowledge, the question and what was saved."""
+        saved = self.saved.items if self.saved is not None else ()
         return self._log_as_read.with_items([*items_about_order(self.knowledge), *self.asked, *saved])
 
     @cached_property
     def log_warnings(self) -> list[Diagnostic]:
-        """The names in laws that match no activity. Other statements may speak of the columns of the cases."""
-        laws = tuple(each for each in self.knowledge if each.shapes_data or isinstance(each, Law | TemporalStatement))
+        """The names in laws that match no activity. Other statements may name columns of the cases."""
+        laws = tuple(
+            each for each in self.knowledge if each.shapes_data or isinstance(each, Law | TemporalStatement)
+        )
         log = self._log_as_read
         return unmatched(Knowledge(laws), log.vocabulary, from_data=log.has_events)
 
     @property
     def gap_limit(self) -> GapLimit:
         """The limit that results were saved with, or else that of the options."""
-        if self.saved and self.saved.limit.is_set:
+        if self.saved is not None and self.saved.limit.is_set:
             return self.saved.limit
         return self.options.group(GapOptions).gap_limit
 
     @property
     def asks_for_sequence_rules(self) -> bool:
-        return self.saved.are_rules if self.saved else bool(self.options.group(SequenceRuleOptions).given())
+        return (
+            self.saved.are_rules
+            if self.saved is not None
+            else bool(self.options.group(SequenceRuleOptions).given())
+        )
 
     @cached_property
     def sequences(self) -> PatternTable | SequenceRuleTable:
-        """The patterns or rules that are mined from the log, or the saved ones, counted in it if it is there."""
+        """The patterns or rules mined from the log, or the saved ones, counted in it if it is there."""
         log, saved = self.log, self.saved
         if saved is None:
             search = self.options.group(SequenceOptions)
@@ -103,9 +124,13 @@ class LogRun(Run):
             edges = saved.edges(log.vocabulary)
             if saved.are_rules:
                 return measure_rules(log, edges, self.gap_limit)
-            return PatternTable(log, edges, match_patterns(log, edges, self.gap_limit).counts, limit=self.gap_limit)
+            return PatternTable(
+                log, edges, match_patterns(log, edges, self.gap_limit).counts, limit=self.gap_limit
+            )
         if not saved.are_rules:
-            raise OptionError("A pruned pattern is replaced by its core, which must be counted. Give the log with --data.")
+            raise OptionError(
+                "A pruned pattern is replaced by its core, which must be counted. Give the log with --data."
+            )
         return saved.with_old_figures(log)
 
     @property
@@ -123,8 +148,11 @@ class LogRun(Run):
     @cached_property
     def sequence_pruning(self) -> SequencePruning:
         """What becomes of every pattern or rule."""
-        return replace(prune_sequences(self.sequences, self.temporal_premises), was_read=self.saved is not None)
+        return replace(
+            prune_sequences(self.sequences, self.temporal_premises), was_read=self.saved is not None
+        )
 
+    @cached_property
     def on_cases(self) -> Run:
         """The run on a table of the log's cases, for a search for an outcome. It allows for their length."""
         from kbr.temporal.cases import LENGTH_COLUMN, table_of_cases
@@ -132,17 +160,27 @@ class LogRun(Run):
         log, discovering = self._log_as_read, self.options.discovering
         if not discovering.target:
             raise OptionError(
-                f"{log.reading.source} is an event log of {counted(log.size, 'case')}. With --target, discover "
-                "tells what in a case's history goes with an outcome: an activity, or a column of the case. "
-                "`kbr suggest` proposes the laws of its process, and `kbr sequences -k` lists what departs from "
-                "them. To take each event as a row instead, say --layout table."
+                f"{log.reading.source} is an event log of {counted(log.size, 'case')}. With --target, "
+                "discover tells what in a case's history goes with an outcome: an activity, or a column of "
+                "the case. `kbr suggest` proposes the laws of its process, and `kbr sequences -k` lists what "
+                "departs from them. To take each event as a row instead, say --layout table."
             )
         cases = table_of_cases(log, discovering.target, self.options.group(LandmarkOptions).until)
-        about_cases = tuple(each for each in self.knowledge if not isinstance(each, TemporalStatement))
-        knowledge = replace(self.knowledge, statements=about_cases)
+        knowledge = Knowledge(
+            tuple(each for each in self.knowledge if not isinstance(each, TemporalStatement))
+        )
         if LENGTH_COLUMN in cases.roles:
-            knowledge += parse_knowledge(f"length: given [{LENGTH_COLUMN}].[*]", "<the length of a case>")
-        reading = ReadOptions(layout="table", columns=cases.roles, unit=cases.unit or "none", cut=self.options.reading.cut)
-        options = self.options.using(reading, replace(discovering, target=cases.targets), GapOptions())
-        notes = (*log.reading.lines(), *cases.notes)
-        return Run(cases.table, knowledge if knowledge else Knowledge(), options, preamble=notes)
+            knowledge += parse_knowledge(f"given [{LENGTH_COLUMN}].[*]", "<the length of a case>")
+        roles = [f"{name}={role}" for name, role in cases.roles.items()]
+        reading = ReadOptions(
+            layout="table", columns=roles, unit=cases.unit or "none", cut=self.options.reading.cut
+        )
+        options = self.options.using(reading, replace(discovering, target=cases.targets), LandmarkOptions())
+        notes = (f"The log has {log.reading.summary}.", *log.reading.notes, *cases.notes)
+        return Run(DerivedTable(cases.table, f"the cases of {log.reading.source}", notes), knowledge, options)
+
+
+def run_to_discover(run: Run) -> Run:
+    """The run itself or, if its input is an event log, the run on the table of its cases."""
+    on_log = LogRun.if_on_log(run)
+    return on_log.on_cases if on_log else run

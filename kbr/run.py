@@ -7,7 +7,7 @@ Each result is a property that asks for the steps before it, and no step is done
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from kbr.backends import Backend, backend_for
 from kbr.core.dataset import Dataset, LocalDataset, Reading
@@ -79,11 +79,11 @@ class Run:
         if self.options.mining.scheduler is not None:
             check_for_cluster(self.options.mining)
 
-    def knowing(self, knowledge: Knowledge) -> "Run":
+    def knowing(self, knowledge: Knowledge) -> Self:
         """The same run with other knowledge, which may be empty. It repeats only the steps that change."""
         return replace(self, knowledge=knowledge or Knowledge())
 
-    def using(self, *groups: Options) -> "Run":
+    def using(self, *groups: Options) -> Self:
         """The run under other options. It repeats only the steps that they change."""
         return replace(self, options=self.options.using(*groups))
 

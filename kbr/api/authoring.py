@@ -5,7 +5,8 @@ from typing import Any
 from kbr.api.arguments import KnowledgeLike, are_paths, as_knowledge, as_list, run_for
 from kbr.api.keywords import takes_options
 from kbr.authoring.checking.implied import minimal_cover
-from kbr.authoring.checking.review import Review, collector_paused, review
+from kbr.authoring.checking.logs import review_with_order
+from kbr.authoring.checking.review import Review, collector_paused
 from kbr.io.knowledge import KnowledgeLoader, parse_knowledge
 from kbr.knowledge.layout import laid_out, spell_knowledge
 from kbr.knowledge.statements import Knowledge
@@ -20,7 +21,7 @@ def check(knowledge: KnowledgeLike, *, data: object = None, **options: Any) -> R
     Args:
         knowledge: The path of a knowledge file, several paths, or a `Knowledge`.
         data: Data or saved rules. With them, the check also finds names that match nothing, and measures
-            what each statement removes.
+            what each statement removes. With an event log, it counts the cases that break each law.
 
     Returns:
         A review with `ok`, `diagnostics`, `effects` and a `summary`.
@@ -33,7 +34,7 @@ def check(knowledge: KnowledgeLike, *, data: object = None, **options: Any) -> R
         'unknown-value'
     """
     run = run_for(data, None, RunOptions.parse(options, *PRUNING))
-    return review(run, *load_leniently(knowledge))
+    return review_with_order(run, *load_leniently(knowledge))
 
 
 def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowledge>") -> str:

@@ -16,11 +16,11 @@ from kbr.core.sequences import SequenceData
 from kbr.io.sequences.saved import SavedSequences
 from kbr.knowledge.sequence_text import WrittenSequence, parse_about_order
 from kbr.knowledge.statements import Knowledge, Statement
+from kbr.log_run import LogRun
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import aligned, counted, percent
 from kbr.options.applying import CheckOptions, RetestOptions
-from kbr.log_run import LogRun
-from kbr.runtime.arrays import Counts
+from kbr.runtime.arrays import Indices
 from kbr.temporal.breaches import CaseBreaches, case_names
 from kbr.temporal.conformance import LogChecker, is_checkable
 from kbr.temporal.retesting import RetestedOrder, retest_laws, retest_saved
@@ -29,7 +29,7 @@ from kbr.temporal.retesting import RetestedOrder, retest_laws, retest_saved
 class CaseList(RecordTable):
     """The cases that hold a pattern, a rule or a law, or that break a rule, each with its steps."""
 
-    def __init__(self, run: LogRun, cases: Counts, summary: str) -> None:
+    def __init__(self, run: LogRun, cases: Indices, summary: str) -> None:
         self._log, self._cases, self._summary = run.log, cases, summary
         self.notes, self.warnings = tuple(run.log.reading.lines()), run.log_warnings
 
@@ -56,7 +56,7 @@ class LogCheck(RecordTable):
 
     def __init__(self, run: LogRun, statements: Sequence[Statement]) -> None:
         if not statements:
-            raise OptionError("Name a rule, or a knowledge file with -k that has a law about the steps of a log.")
+            raise OptionError("Name a rule, or a knowledge file with -k that has a law about a log.")
         self._log, self._options = run.log, run.options.group(CheckOptions)
         checker = LogChecker(run.log, run.knowledge)
         self._checked = [(statement, checker.check(statement)) for statement in statements]
@@ -75,13 +75,20 @@ class LogCheck(RecordTable):
     @property
     def summary(self) -> str:
         rows = [
-            (f"{checked.share.rows - checked.share.hits:,}", f"of {checked.share.rows:,}", each.label, str(each))
+            (
+                f"{checked.share.rows - checked.share.hits:,}",
+                f"of {checked.share.rows:,}",
+                each.label,
+                str(each),
+            )
             for each, checked in self._checked
         ]
         lines = [f"{self._breaches.case_count:,} of {counted(self._log.size, 'case')} break a statement"]
         lines += (f"  {line}" for line in aligned(rows, right=[0]))
         if not self.passed:
-            cause = "a name matches nothing in the log" if self.warnings else "too many cases break a statement"
+            cause = (
+                "a name matches nothing in the log" if self.warnings else "too many cases break a statement"
+            )
             lines.append(f"The check fails: {cause}.")
         return "\n".join(lines)
 
@@ -98,7 +105,7 @@ class LogCheck(RecordTable):
 
 
 def cases_in(run: LogRun, asked: object, broken: bool) -> CaseList | LogCheck:
-    """The cases of one pattern, rule or law in the run's log or, with None, the check of all the knowledge."""
+    """The cases of one pattern, rule or law in the run's log or, with None, the check of all its laws."""
     if asked is None:
         return LogCheck(run, list(filter(is_checkable, run.knowledge)))
     parsed = parse_about_order(str(asked))
@@ -106,7 +113,7 @@ def cases_in(run: LogRun, asked: object, broken: bool) -> CaseList | LogCheck:
         return _cases_of_sequence(replace(run, asked=frozenset(parsed.items)), parsed, broken)
     if not is_checkable(parsed):
         raise OptionError(f"No case holds or breaks {parsed}. Name a pattern, a rule or a law.")
-    run = run.knowing(run.knowledge + Knowledge((parsed,)))
+    run = replace(run, knowledge=run.knowledge + Knowledge((parsed,)))
     if broken:
         return LogCheck(run, [parsed])
     checked = LogChecker(run.log, run.knowledge).check(parsed)
@@ -142,7 +149,7 @@ class OrderRetest(RecordTable):
 
     @property
     def changes(self) -> list[str]:
-        """The verdict on each, in their order: `held`, `stronger`, `weaker`, `unclear`, `unseen` or `unmeasured`."""
+        """Each verdict, in order: `held`, `stronger`, `weaker`, `unclear`, `unseen` or `unmeasured`."""
         return [str(RetestVerdict(verdict)) for verdict in self._retested.verdicts.tolist()]
 
     @property
@@ -157,7 +164,8 @@ class OrderRetest(RecordTable):
         columns = {"rule": arrow_strings(self._retested.texts), "change": arrow_strings(self.changes)}
         for prefix, shares in (("old_", old), ("", new)):
             if shares is not None:
-                columns[f"{prefix}count"], columns[f"{prefix}cases"] = map(arrow_counts, shares)
+                columns[f"{prefix}count"] = arrow_counts(shares.hits)
+                columns[f"{prefix}cases"] = arrow_counts(shares.rows)
                 columns[f"{prefix}share"] = arrow_ratios(shares.share)
         columns["cause"] = pa.array(self._retested.causes, pa.string())
         return pa.table(columns)[:most]
@@ -175,6 +183,8 @@ class OrderRetest(RecordTable):
 
 def retest_order(run: LogRun, tested: SavedSequences | Knowledge, old: object) -> OrderRetest:
     """Retest saved patterns or rules, or knowledge, in the run's log. `old` is the earlier log, or None."""
+    if run.options.selection.given():
+        raise OptionError("--only and --exclude do not apply to a retest in a log. Leave them out.")
     if isinstance(tested, Knowledge):
         run = replace(run, knowledge=tested + run.knowledge)
     old_log = None if old is None else LogRun(old, run.knowledge, run.options).log

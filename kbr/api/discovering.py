@@ -14,6 +14,7 @@ from kbr.explain.findings import FindingFacts, inquire
 from kbr.explain.outcomes import OutcomeFacts, inquire_about_outcome
 from kbr.explain.why.naming import rule_in, table_of
 from kbr.knowledge.statements import Statement
+from kbr.log_run import run_to_discover
 from kbr.messages.errors import OptionError
 from kbr.messages.text import printable
 from kbr.options.run import DISCOVERING, RunOptions
@@ -32,7 +33,7 @@ def discover(data: object, knowledge: KnowledgeLike | None = None, **options: An
 
     The keywords are the options of `kbr discover`, such as `target="[churn].[yes]"` or `max_length=2`.
     """
-    run = run_for(data, knowledge, RunOptions.parse(options, *DISCOVERING))
+    run = run_to_discover(run_for(data, knowledge, RunOptions.parse(options, *DISCOVERING)))
     warn(run.premises.warnings)
     return DiscoverResult(run)
 

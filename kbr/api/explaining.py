@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.keywords import takes_options
 from kbr.api.results import Answer
+from kbr.api.sequence_pruning import SequenceExplanation
 from kbr.core.items import Item
 from kbr.core.rules import Rule
 from kbr.core.vocabulary import Vocabulary
@@ -16,13 +17,16 @@ from kbr.explain.why.naming import likely_typos, on_bins, rule_in, table_of
 from kbr.explain.why.record import record_of
 from kbr.explain.why.wording import headline, text_of
 from kbr.knowledge.grounding import ground
+from kbr.knowledge.sequence_text import is_about_order
 from kbr.knowledge.statements import Knowledge, Statement
+from kbr.log_run import LogRun, run_to_discover
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import OptionError
 from kbr.messages.text import printable
 from kbr.options.base import flag_of
 from kbr.options.discovery import FindingOptions
 from kbr.options.run import DISCOVERING, PRUNING, RunOptions
+from kbr.options.sequences import GapOptions, LandmarkOptions
 from kbr.proofs import Proof
 from kbr.pruning.premises import Premises
 from kbr.run import Run
@@ -41,7 +45,7 @@ def why(
     minimal_sets: bool = False,
     discover: Literal[False] = False,
     **options: Any,
-) -> "Explanation": ...
+) -> "Explanation | SequenceExplanation": ...
 
 
 @overload
@@ -55,7 +59,7 @@ def why(
 ) -> "FindingExplanation": ...
 
 
-@takes_options(*PRUNING, FindingOptions)
+@takes_options(*PRUNING, FindingOptions, GapOptions, LandmarkOptions)
 def why(
     rule: str | Rule,
     knowledge: KnowledgeLike | None = None,
@@ -65,11 +69,11 @@ def why(
     minimal_sets: bool = False,
     discover: bool = False,
     **options: Any,
-) -> "Explanation | FindingExplanation":
+) -> "Explanation | SequenceExplanation | FindingExplanation":
     """Say whether one rule is redundant, and prove it, as `kbr why` does.
 
     Args:
-        rule: A rule in the language, or a `Rule`.
+        rule: A rule in the language, or a `Rule`. It may also be a sequential pattern, rule or law.
         knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
         data: Data to mine, or the data behind `rules`. With `data` or `rules`, the answer also says what
             `prune` does with the rule under the same options.
@@ -82,11 +86,25 @@ def why(
         >>> answer.redundant, [statement.label for statement in answer.because]
         (True, ['examples/loans.kbr:3', 'examples/loans.kbr:2'])
     """
-    parsed = RunOptions.parse(options, *(DISCOVERING if discover else PRUNING))
+    parsed = RunOptions.parse(options, *(DISCOVERING if discover else (*PRUNING, GapOptions)))
     run = run_to_explain(as_knowledge(knowledge), data, rules, parsed)
-    explanation = explain_finding(rule, run, minimal_sets) if discover else explain(rule, run, minimal_sets)
+    explanation = answer_why(rule, run, discover, minimal_sets)
     warn(explanation.warnings)
     return explanation
+
+
+def answer_why(
+    asked: str | Rule, run: Run, discover: bool, minimal_sets: bool
+) -> "Explanation | SequenceExplanation | FindingExplanation":
+    """The answer about a finding, about something in a sequence, or else about an association rule."""
+    if discover:
+        return explain_finding(asked, run_to_discover(run), minimal_sets)
+    is_on_log = LogRun.if_about_order(run.knowing(Knowledge())) is not None
+    if not is_on_log and not is_about_order(str(asked)):
+        return explain(asked, run, minimal_sets)
+    if minimal_sets:
+        raise OptionError("--minimal-sets is for association rules. Leave it out.")
+    return SequenceExplanation(asked, LogRun.of(run))
 
 
 class Explanation(Answer):

@@ -11,6 +11,7 @@ from kbr.api.arguments import KnowledgeLike, run_for, warn
 from kbr.api.keywords import takes_options
 from kbr.api.results import Printed
 from kbr.api.rules import Rules
+from kbr.api.sequence_pruning import SequencePruneResult, sequence_run
 from kbr.core.rules import RuleTable
 from kbr.io.overwriting import AUDIT, CHART, check_document_path
 from kbr.knowledge.claims import Claim
@@ -82,11 +83,12 @@ def prune(
     *,
     data: object = None,
     **options: Any,
-) -> "PruneResult":
+) -> "PruneResult | SequencePruneResult":
     """Remove the rules that knowledge makes redundant, as `kbr prune` does.
 
     Args:
-        rules: What `mine` returned, rules from another tool, or data to mine.
+        rules: What `mine` returned, rules from another tool, or data to mine. Sequential rules are
+            pruned as by `prune_sequences`.
         knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
         data: The data behind rules from elsewhere. It turns on the safeguards that need counts.
 
@@ -96,6 +98,10 @@ def prune(
         (75, 17)
     """
     run = run_for(rules, knowledge, RunOptions.parse(options, *PRUNING), data)
+    if (on_log := sequence_run(rules, run.knowledge, run.options, data)).saved is not None:
+        result = SequencePruneResult(on_log)
+        warn(result.warnings)
+        return result
     warn(warnings_about(run.premises))
     return PruneResult(run)
 

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import pyarrow as pa
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
+from kbr.api.cases import OrderRetest, retest_order
 from kbr.api.keywords import takes_options
 from kbr.api.new_data import counted_in, features_in, measurable_in, with_saved_definitions
 from kbr.api.records import RecordTable
 from kbr.api.rules import Rules
 from kbr.api.saved import knowledge_behind, saved_rules
+from kbr.api.sequence_pruning import SequencePruneResult, sequence_run
 from kbr.applying.findings import are_findings, items_needed, measure_findings
 from kbr.applying.missing import of_real_columns
 from kbr.applying.plain_rules import measure_rules
@@ -30,11 +32,13 @@ from kbr.io.columns import rule_frame
 from kbr.io.output import write_rules
 from kbr.io.tables.batches import Batches
 from kbr.knowledge.statements import Knowledge, Law, Statement, Tendency
+from kbr.log_run import LogRun
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import InputError, OptionError
 from kbr.options.applying import RetestOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
+from kbr.options.sequences import GapOptions
 from kbr.render.changes import change_columns, change_lines
 from kbr.run import Run
 from kbr.runtime.files import PathLike
@@ -43,7 +47,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@takes_options(RetestOptions, ReadOptions)
+@takes_options(RetestOptions, GapOptions, ReadOptions)
 def retest(
     rules: object,
     data: object,
@@ -51,11 +55,12 @@ def retest(
     knowledge: KnowledgeLike | None = None,
     old: object = None,
     **options: Any,
-) -> "Retest":
+) -> "Retest | OrderRetest":
     """Measure rules, findings or knowledge in new data, and say what changed.
 
     Args:
         rules: What to retest: a result of `mine`, `prune` or `discover`, a file of saved rules, or knowledge.
+            Sequential patterns and rules, and laws about order, are retested in a log.
         data: The new data, as a path, a table or a list of baskets.
         knowledge: Knowledge that defines items of the rules. Parquet files and results keep their own.
         old: The earlier data. They give the old figures, in place of any that were saved.
@@ -71,7 +76,7 @@ def retest(
         >>> kbr.retest(rules, [["tea", "jam"], ["tea"], ["egg", "jam"], ["egg"]] * 25).changes
         ['gone']
     """
-    parsed = RunOptions.parse(options, ReadOptions, RetestOptions)
+    parsed = RunOptions.parse(options, ReadOptions, RetestOptions, GapOptions)
     result = retest_in(run_for(data, knowledge_behind(rules, knowledge), parsed), rules, old)
     warn(result.warnings)
     return result
@@ -126,12 +131,18 @@ class Retest(RecordTable):
             super().write(destination, format)
 
 
-def retest_in(run: Run, tested: object, old: object) -> Retest:
+def retest_in(run: Run, tested: object, old: object) -> Retest | OrderRetest:
     """Retest rules or knowledge in the data of `run`. `old` has the earlier data, or is None."""
-    if isinstance(tested, Knowledge):
-        return _retest_knowledge(run, tested, old)
     if isinstance(tested, str | os.PathLike) and Path(tested).suffix.lower() == ".kbr":
-        return _retest_knowledge(run, as_knowledge(tested), old)
+        tested = as_knowledge(tested)
+    if isinstance(tested, Knowledge):
+        if LogRun.if_about_order(run.knowing(tested)):
+            return retest_order(LogRun.of(run), tested, old)
+        return _retest_knowledge(run, tested, old)
+    if isinstance(tested, SequencePruneResult):
+        tested = tested.kept
+    if (saved := sequence_run(tested, None, RunOptions(), None).saved) is not None:
+        return retest_order(LogRun.of(run), saved, old)
     return _retest_rules(run, saved_rules(tested, run), old)
 
 

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from kbr.api.arguments import KnowledgeLike, run_for, warn
+from kbr.api.cases import CaseList, LogCheck, cases_in
 from kbr.api.keywords import takes_options
 from kbr.api.new_data import measurable_in
 from kbr.api.records import RecordTable
@@ -20,12 +21,15 @@ from kbr.core.items import format_items
 from kbr.core.rules import Rule
 from kbr.io.output import format_of, write_records
 from kbr.knowledge.reading import parse_statement
-from kbr.knowledge.statements import Law, Statement, Tendency
+from kbr.knowledge.sequence_text import is_about_order
+from kbr.knowledge.statements import Knowledge, Law, Statement, Tendency
+from kbr.log_run import LogRun
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import counted, listed
 from kbr.options.applying import CheckOptions, RowOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
+from kbr.options.sequences import GapOptions
 from kbr.render.breaches import breach_columns, check_lines
 from kbr.run import Run
 from kbr.runtime.arrays import Flags
@@ -34,7 +38,7 @@ from kbr.runtime.files import PathLike
 _FORMATS_WITH_RECORDS = ("jsonl", "parquet")
 
 
-@takes_options(CheckOptions, RowOptions, ReadOptions)
+@takes_options(CheckOptions, RowOptions, GapOptions, ReadOptions)
 def rows(
     rule: str | Rule | Statement | None,
     data: object,
@@ -43,13 +47,14 @@ def rows(
     knowledge: KnowledgeLike | None = None,
     reference: object = None,
     **options: Any,
-) -> "RowList | DataCheck":
+) -> "RowList | DataCheck | CaseList | LogCheck":
     """List the rows that hold a rule or break it, or check the data against knowledge.
 
     Args:
         rule: A rule or a finding, as an object or in the language. With None, every row is listed that breaks
             a `->` statement of `knowledge`.
-        data: A path, a table or a list of baskets.
+        data: A path, a table or a list of baskets. For a sequential pattern, rule or law it is a log, and
+            the rows are its cases.
         broken: List the rows that hold the rule's left side and not its right.
         knowledge: The statements to check, or the definitions of items that the rule uses.
         reference: For a check, trusted rows from which each `*` law takes its values.
@@ -67,7 +72,9 @@ def rows(
         >>> check.passed, check.to_frame().breaches[0][0]["expected"]
         (False, 'London')
     """
-    run = run_for(data, knowledge, RunOptions.parse(options, ReadOptions, RowOptions, CheckOptions))
+    run = run_for(
+        data, knowledge, RunOptions.parse(options, ReadOptions, RowOptions, CheckOptions, GapOptions)
+    )
     result = rows_in(run, rule, broken, reference)
     warn(result.warnings)
     return result
@@ -167,8 +174,13 @@ class DataCheck(ListedRows):
 
 def rows_in(
     run: Run, rule: str | Rule | Statement | None, broken: bool, reference: object
-) -> RowList | DataCheck:
+) -> RowList | DataCheck | CaseList | LogCheck:
     """The rows of one rule in the run's data or, with None for the rule, the check of those data."""
+    on_log = LogRun.if_about_order(run if rule is None else run.knowing(Knowledge()))
+    if on_log or (rule is not None and is_about_order(str(rule))):
+        if reference is not None:
+            raise OptionError("--reference is for tables. To compare two logs, use `kbr retest --old`.")
+        return cases_in(LogRun.of(run), rule, broken)
     if rule is None:
         return DataCheck(run, reference)
     if reference is not None or run.options.group(CheckOptions).given():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from kbr.engines.native.temporal import TemporalEngine
 from kbr.explain.sequence_why import sequence_facts
 from kbr.io.overwriting import AUDIT, check_document_path
 from kbr.knowledge.sequence_text import format_sequence
+from kbr.log_run import LogRun
+from kbr.messages.errors import OptionError
 from kbr.messages.text import counted, printable
 from kbr.options.run import SEQUENCING, RunOptions
 from kbr.render.sequences import (
@@ -26,11 +28,14 @@ from kbr.render.sequences import (
     sequence_why_lines,
     sequence_why_record,
 )
-from kbr.log_run import LogRun
+from kbr.run import Run
 from kbr.runtime.arrays import Flags
 from kbr.runtime.files import PathLike
 from kbr.temporal.pruning import with_verdicts
 from kbr.temporal.safeguards import Fate
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MOST_DISAGREEMENTS = 20
 
@@ -58,7 +63,9 @@ def prune_sequences(
     return result
 
 
-def sequence_run(source: object, knowledge: KnowledgeLike | None, options: RunOptions, data: object) -> LogRun:
+def sequence_run(
+    source: object, knowledge: KnowledgeLike | None, options: RunOptions, data: object
+) -> LogRun:
     """The run on a log or on saved results. Results in memory bring the log that they were mined from."""
     if isinstance(source, SequencePatterns | SequenceRules):
         log = source.log if data is None and source.log.has_events else data
@@ -98,12 +105,18 @@ class SequencePruneResult(Printed):
     def set_aside(self) -> list[str]:
         """The parts of statements that the log does not bear out, each with its figures."""
         premises = self.pruning.premises
-        return [f"{format_ground_law(law, premises.theory)} holds for {share}" for law, share in premises.set_aside]
+        return [
+            f"{format_ground_law(law, premises.theory)} holds for {share}"
+            for law, share in premises.set_aside
+        ]
 
     @property
     def warnings(self) -> list[object]:
         """The names in the knowledge that match nothing, and the laws that are set aside."""
         return [*self.run.log_warnings, *(f"{law}, and is set aside." for law in self.set_aside)]
+
+    def to_frame(self) -> "pd.DataFrame":
+        return self.all.to_frame()
 
     def write_audit(self, path: PathLike) -> None:
         """Write each removal with its proof, for `kbr verify` to replay."""
@@ -169,6 +182,16 @@ class SequenceVerification:
 
     def __str__(self) -> str:
         return printable("\n".join([self.summary, *self.disagreements]))
+
+
+def log_to_verify(run: Run, reference: bool, emit: PathLike | None) -> LogRun | None:
+    """The run as one on sequences, if its input is saved ones, or its laws or options are about order."""
+    on_log = LogRun.of(run)
+    if on_log.saved is None and not LogRun.if_about_order(run):
+        return None
+    if reference or emit is not None or run.options.pruning.given().keys() - {"trust"}:
+        raise OptionError("Sequences have one criterion and one encoding. Leave out the options for others.")
+    return on_log
 
 
 def verify_sequences(run: LogRun) -> SequenceVerification:

@@ -9,24 +9,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from kbr.api.keywords import takes_options
 from kbr.api.results import ResultSequence
 from kbr.core.gaps import NO_GAP_LIMIT, GapLimit
-from kbr.core.items import Item, format_items
 from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable, steps_of
 from kbr.io.output import write_records
-from kbr.io.sequences.readers import read_sequences
+from kbr.io.sequences.saved import SavedSequences, of_records
 from kbr.io.sequences.writing import sequence_format, sequence_records, write_patterns
 from kbr.io.tables.text import flattened
-from kbr.io.sequences.saved import SavedSequences, of_records
 from kbr.knowledge.sequence_text import Steps, format_sequence
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.measures.significance import confidence_interval
-from kbr.mining.sequential.pepp import find_patterns
-from kbr.mining.sequential.rules import find_sequence_rules
-from kbr.options.base import reject_unknown
-from kbr.options.reading import ReadOptions
-from kbr.options.sequences import SequenceOptions, SequenceRuleOptions
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -119,8 +111,9 @@ class SequenceRules(ResultSequence[SequenceRule, SequenceRuleTable]):
 
     def _objects(self) -> Iterator[SequenceRule]:
         measures = (measure.tolist() for measure in self.table.measures().values())
+        make = partial(SequenceRule, limit=self.table.patterns.limit)
         for steps, *figures in zip(_steps_of_each(self.table.patterns), *measures, strict=True):
-            yield SequenceRule(steps[:-1], steps[-1:], *figures, limit=self.table.patterns.limit)
+            yield make(steps[:-1], steps[-1:], *figures)
 
     def best(self, count: int = 30) -> "SequenceRules":
         """The surest rules, by the low end of the interval for their confidence, and then the shortest."""
@@ -160,10 +153,14 @@ def _steps_of_each(patterns: PatternTable) -> Iterator[Steps]:
 
 def _as_frame(records: pa.Table) -> "pd.DataFrame":
     """Records as a DataFrame, in which steps are text as the language writes them."""
-    return pa.table({name: flattened(name, records[name].combine_chunks()) for name in records.column_names}).to_pandas()
+    return pa.table(
+        {name: flattened(name, records[name].combine_chunks()) for name in records.column_names}
+    ).to_pandas()
 
 
-def _terminal_columns(results: SequencePatterns | SequenceRules, figures: Sequence[str]) -> dict[str, list[Any]]:
+def _terminal_columns(
+    results: SequencePatterns | SequenceRules, figures: Sequence[str]
+) -> dict[str, list[Any]]:
     """Some figures of each result, its verdict unless all were simply kept, and then its text."""
     objects, records = list(results), sequence_records(results.table).to_pydict()
     columns = {_HEADINGS.get(name, name): records[name] for name in figures}

@@ -6,10 +6,12 @@ from typing import Any
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for
 from kbr.api.keywords import takes_options
+from kbr.authoring.process_laws import ProcessProposer
 from kbr.authoring.proposing import Proposer, Remark
 from kbr.authoring.suggestions import Suggestion
 from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.statements import Knowledge
+from kbr.log_run import LogRun
 from kbr.options.run import JUDGING, RunOptions
 from kbr.options.suggesting import SuggestOptions
 from kbr.run import Run
@@ -24,7 +26,7 @@ class Suggestions:
     @classmethod
     def of(cls, run: Run, options: SuggestOptions) -> "Suggestions":
         """The proposals for a run, each made as if those before it had been accepted."""
-        proposer, lines = Proposer(run, options), []
+        proposer, lines = proposer_for(run, options), []
         for line in proposer:
             lines.append(line)
             if isinstance(line, Suggestion):
@@ -55,11 +57,19 @@ class Suggestions:
         return "\n".join(map(str, self.lines))
 
 
+def proposer_for(run: Run, options: SuggestOptions) -> Proposer | ProcessProposer:
+    """What proposes laws about order for a log, or else dependencies and the statements that remove rules."""
+    on_log = LogRun.if_on_log(run)
+    return ProcessProposer(on_log, options) if on_log else Proposer(run, options)
+
+
 @takes_options(SuggestOptions, *JUDGING)
 def suggest(
     source: object, knowledge: KnowledgeLike | None = None, *, data: object = None, **options: Any
 ) -> Suggestions:
     """Propose the dependencies between a table's columns, and then the statements that remove most rules.
+
+    For an event log, propose the laws about order that it keeps.
 
     Args:
         source: Data, as a path, a table or a list of baskets; or rules.

@@ -17,7 +17,7 @@ class SequenceProver:
     """Proves patterns and rules redundant. `premises` has an entry for each law of the engine's theory."""
 
     def __init__(self, engine: TemporalEngine) -> None:
-        self._engine, self._theory = engine, engine.theory
+        self.engine, self._theory = engine, engine.theory
         self._texts = self._theory.vocabulary.spellings
         self.premises = list(map(self._premise, self._theory.laws))
         self.limit = bounds_of(self._theory.limit)
@@ -25,7 +25,7 @@ class SequenceProver:
     def prove(self, pattern: Pattern, is_rule: bool) -> SequenceProof | None:
         """The checked proof that a pattern or a rule is redundant, or None if it is not."""
         strikes, core = [], [list(step) for step in pattern]
-        for kind, position, item, chain in self._engine.strikes(pattern, is_rule):
+        for kind, position, item, chain in self.engine.strikes(pattern, is_rule):
             strikes.append(ProofStrike(kind, position, None if item is None else self._texts[item], chain))
             if kind == "item" and item is not None:
                 core[position].remove(item)
@@ -40,10 +40,10 @@ class SequenceProver:
         return proof
 
     def prove_law(self, pair: Pattern, looks_back: bool) -> SequenceProof | None:
-        """The checked proof that one of two single steps follows from the other: the first, if `looks_back`."""
+        """The checked proof that one of two steps follows from the other: the first, if `looks_back`."""
         position = 0 if looks_back else 1
         (item,), source = pair[position], pair[1 - position]
-        if (chain := self._engine.neighbours(source, looks_back).get(item)) is None:
+        if (chain := self.engine.neighbours(source, looks_back).get(item)) is None:
             return None
         strike = ProofStrike("first" if looks_back else "last", position, self._texts[item], chain)
         proof = SequenceProof(self._as_text(pair), False, (strike,), self._as_text((source,)))

@@ -25,6 +25,7 @@ from kbr.io.source import Source
 from kbr.knowledge.reading import parse_items, parse_statement
 from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.temporal_theory import ground_temporal, items_about_order
+from kbr.log_run import LogRun
 from kbr.messages.errors import InputError, KbrError
 from kbr.messages.text import counted, printable
 from kbr.options.reading import ReadOptions
@@ -33,7 +34,6 @@ from kbr.options.sequences import GapOptions
 from kbr.proofs import ProofError
 from kbr.proofs.header import FORMAT_KEY, FORMAT_VERSION
 from kbr.proofs.temporal import Bounds, ProofStrike, SequenceProof, TemporalPremise, check_sequence_proof
-from kbr.log_run import LogRun
 from kbr.runtime.arrays import Indices
 from kbr.runtime.files import PathLike, replacing
 from kbr.runtime.threads import batches
@@ -155,7 +155,9 @@ def replay_sequence_audit(
     if not result.agrees:
         return result
     if data is None and saved is None:
-        result.not_checked.append("the counts, the safeguards, the options, and that no line is missing. Give --data.")
+        result.not_checked.append(
+            "the counts, the safeguards, the options, and that no line is missing. Give --data."
+        )
         if kept is not None:
             result.not_checked.append("the kept file, which needs --data too.")
         return result
@@ -170,21 +172,25 @@ def _knowledge_of(header: Record, given: Knowledge | None, result: SequenceRepla
     texts = [each["text"] for each in header["statements"]]
     statements = list(map(parse_statement, texts))
     if given is None:
-        result.not_checked.append("that its statements and their labels are those of your knowledge. Give -k.")
+        result.not_checked.append(
+            "that its statements and their labels are those of your knowledge. Give -k."
+        )
     elif list(map(str, given)) != texts:
         result.faults.append("Its statements are not those of the knowledge.")
     else:
         statements = list(given)
         result.checked.append("its statements are those of the knowledge.")
         if [statement.label for statement in given] != labels:
-            result.not_checked.append("the labels of its statements, which differ from those of the knowledge.")
+            result.not_checked.append(
+                "the labels of its statements, which differ from those of the knowledge."
+            )
     return Knowledge(tuple(replace(each, name=label) for each, label in zip(statements, labels, strict=True)))
 
 
 def _check_proofs(
     header: Record, records: list[Record], knowledge: Knowledge, options: RunOptions, result: SequenceReplay
 ) -> None:
-    """All that needs no log: the premises are parts of the statements, the proofs pass, and the totals agree."""
+    """Check all that needs no log: each premise is in a statement, the proofs pass, and the totals agree."""
     limit = options.group(GapOptions).gap_limit
     premises = list(map(_premise_of, header["premises"]))
     named = [parse_items(item)[0] for premise in premises for step in premise.steps for item in step]
@@ -201,10 +207,14 @@ def _check_proofs(
             check_sequence_proof(proof, premises, bounds_of(limit))
         except ProofError as error:
             result.faults.append(f"The proof on line {number:,} fails: {error}.")
-    totals = {fate: count for fate, count in header["fates"].items() if fate not in ("kept", "core") and count}
+    totals = {
+        fate: count for fate, count in header["fates"].items() if fate not in ("kept", "core") and count
+    }
     if Counter(record["fate"] for record in records) != totals:
         result.faults.append("Its lines do not add up to the totals of its header.")
-    result.checked.append(f"{counted(len(records), 'proof')}, and that each premise is a part of its statement.")
+    result.checked.append(
+        f"{counted(len(records), 'proof')}, and that each premise is a part of its statement."
+    )
 
 
 def _premise_of(record: Record) -> TemporalPremise:
@@ -229,10 +239,14 @@ def _compare_with_run(records: list[Record], run: LogRun, kept: object, result: 
     if (found := saved_sequences(kept, ReadOptions())) is None:
         raise InputError("--kept names no saved sequential patterns or rules.")
     if _contents(found) == _contents(expected):
-        result.checked.append("the kept file has just the results that were kept, with their figures and statuses.")
+        result.checked.append(
+            "the kept file has just the results that were kept, with their figures and statuses."
+        )
         result.not_checked.append("the other columns of the kept file.")
     else:
-        result.faults.append("The kept file does not have just the results that were kept, with their figures.")
+        result.faults.append(
+            "The kept file does not have just the results that were kept, with their figures."
+        )
 
 
 def _contents(saved: SavedSequences) -> Counter[tuple[object, ...]]:

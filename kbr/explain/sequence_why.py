@@ -11,12 +11,12 @@ from kbr.engines.temporal_proofs import SequenceProver
 from kbr.knowledge.sequence_text import WrittenSequence, parse_about_order
 from kbr.knowledge.statements import Knowledge, Statement, TemporalLaw
 from kbr.knowledge.temporal_theory import Pattern, ground_temporal
+from kbr.log_run import LogRun
 from kbr.measures.share import Share
 from kbr.messages.errors import OptionError
 from kbr.mining.sequential.matching import match_patterns
 from kbr.options.sequences import GapOptions, SequenceRuleOptions
 from kbr.proofs.temporal import SequenceProof, TemporalPremise
-from kbr.log_run import LogRun
 from kbr.temporal.conformance import LogChecker
 from kbr.temporal.premises import WeakLaw
 from kbr.temporal.safeguards import Fate
@@ -60,7 +60,7 @@ def sequence_facts(text: str, run: LogRun) -> tuple[SequenceFacts, LogRun]:
 
 
 def _asking(run: LogRun, asked: WrittenSequence, limit: GapLimit) -> LogRun:
-    """The run that mines what is asked about: rules for a rule and patterns for a pattern, under its limit."""
+    """The run that mines what is asked about, be it a rule or a pattern, under its limit."""
     wanted = run.options.group(SequenceRuleOptions)
     wanted = replace(wanted, confidence=wanted.least_confidence) if asked.is_rule else SequenceRuleOptions()
     return replace(run.using(wanted, GapOptions.of(limit)), asked=frozenset(asked.items))
@@ -95,7 +95,9 @@ def _set_aside_behind(pattern: Pattern, is_rule: bool, run: LogRun) -> tuple[Wea
 def _facts_of_law(law: Statement, run: LogRun) -> tuple[SequenceFacts, LogRun]:
     """A law follows from the knowledge just if that strikes its right side from the pattern of its two."""
     if not isinstance(law, TemporalLaw):
-        raise OptionError(f"{law} is not about order. Write `later`, `earlier` or `next`, or `;` between steps.")
+        raise OptionError(
+            f"{law} is not about order. Write `later`, `earlier` or `next`, or `;` between steps."
+        )
     if law.negated or not all(map(Knowledge().is_plain, law.terms)):
         raise OptionError("Only a law between two plain items, without `not`, can follow from others.")
     left, right = (term.items for term in law.terms)

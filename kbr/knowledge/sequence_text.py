@@ -66,7 +66,9 @@ def parse_about_order(text: str) -> WrittenSequence | Statement:
 
 def rule_of(statement: SequentialStatement) -> WrittenSequence:
     sides = (*statement.earlier_steps, statement.right)
-    return WrittenSequence(tuple(tuple(term.items[0] for term in step) for step in sides), True, statement.limit)
+    return WrittenSequence(
+        tuple(tuple(term.items[0] for term in step) for step in sides), True, statement.limit
+    )
 
 
 def format_law(left: Item, right: Item, looks_back: bool, limit: GapLimit) -> str:

@@ -77,5 +77,7 @@ class LandmarkOptions(Options):
     TITLE: ClassVar[str] = GapOptions.TITLE
 
     until: str | None = option(
-        None, "For a log, how far a case's history goes: to an activity, a time such as 2d, or end.", "LANDMARK"
+        None,
+        "For a log, how far a case's history goes: to an activity, a time such as 2d, or end.",
+        "LANDMARK",
     )

@@ -18,7 +18,9 @@ class CaseBreaches:
 
     def __init__(self, log: SequenceData, checked: Sequence[tuple[Statement, Conformance]]) -> None:
         self._log, self._labels = log, [statement.label for statement, _ in checked]
-        found = np.concatenate([_first_breaches(number, each) for number, (_, each) in enumerate(checked)], axis=1)
+        found = np.concatenate(
+            [_first_breaches(number, each) for number, (_, each) in enumerate(checked)], axis=1
+        )
         in_order = found[:, np.argsort(found[0], kind="stable")]
         self.cases, self._statements, self._steps, self._partners, self._times_broken = in_order
 
@@ -57,7 +59,7 @@ class CaseBreaches:
         return labels.take(arrow_array(np.arange(len(steps)), missing=steps == NO_STEP))
 
     def _moments(self, steps: Counts) -> pa.Array:
-        """When some steps took place: by the clock, in the log's own numbers, or as positions in their case."""
+        """When some steps took place: by the clock, in the log's own numbers, or as places in a case."""
         log, is_missing = self._log, steps == NO_STEP
         if log.times is None:
             return arrow_array(steps - log.starts[log.owners[steps]] + 1, missing=is_missing)
@@ -68,12 +70,14 @@ class CaseBreaches:
 
 
 def _first_breaches(statement: int, checked: Conformance) -> Counts:
-    """Five rows with a column for each case that breaks it: case, statement, step, partner, and how often."""
+    """Five rows with a column for each breaking case: case, statement, step, partner, and how often."""
     broken = np.flatnonzero(checked.is_broken)
     is_first = np.diff(checked.cases[broken], prepend=-1) > 0
     firsts, times = broken[is_first], np.diff(np.flatnonzero(is_first), append=len(broken))
     statements = np.full(len(firsts), statement)
-    return np.array([checked.cases[firsts], statements, checked.steps[firsts], checked.partners[firsts], times])
+    return np.array(
+        [checked.cases[firsts], statements, checked.steps[firsts], checked.partners[firsts], times]
+    )
 
 
 def case_names(log: SequenceData, cases: Indices) -> pa.Array:

@@ -32,6 +32,7 @@ END = "end"
 LENGTH_COLUMN = "events so far"
 
 _MOST_COUNTED, _MOST_PAIRED = 200, 20  # of the commonest activities
+_MOST_OFFERED = 5
 _FEWEST_DISTINCT_WAITS = 3
 _UNIT_NAMES = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "": "time"}
 # Process mining tools export the number of each case's whole path, which tells what happened later.
@@ -47,15 +48,20 @@ class CaseTable(NamedTuple):
 
 
 def table_of_cases(log: SequenceData, targets: Sequence[str], until: str | None) -> CaseTable:
-    """Describe each case at the landmark `until`, beside its outcome: a column of the case, or an activity."""
+    """Describe each case at the landmark `until`, beside its outcome: one of its columns, or an activity."""
     own = _case_columns(log, targets)
     activity = _outcome_activity(log, own, targets)
-    if until is None:
-        raise _question_about_the_landmark(log, activity)
     outcome_steps = None if activity is None else _first_steps(log, [activity])
+    if until is None:
+        raise _question_about_the_landmark(log, outcome_steps)
     history_ends, is_used = _landmark_steps(log, until, outcome_steps)
     if not is_used.any():
         raise InputError(f"No case of {log.reading.source} reaches --until {until} without the outcome.")
+
+    if outcome_steps is not None and not _has_both_outcomes(log, outcome_steps[is_used]):
+        raise InputError(
+            f"All cases that reach --until {until} have the same outcome. Name an earlier landmark."
+        )
 
     is_history = np.arange(log.steps.size) < history_ends[log.owners]
     history = replace(log, steps=log.steps.where((is_history & is_used[log.owners])[log.steps.owners]))
@@ -91,7 +97,9 @@ def _outcome_activity(log: SequenceData, own: Sequence[TypedColumn], targets: Se
             continue
         if (found := log.vocabulary.find(item)) is None or not log.baskets.item_counts[found]:
             hint = did_you_mean(item.attribute or item.value, [*columns, *log.vocabulary.values])
-            raise OptionError(f"The outcome {item} is no activity, and no column with one value in a case.{hint}")
+            raise OptionError(
+                f"The outcome {item} is no activity, and no column with one value in a case.{hint}"
+            )
         activities.append(found)
     if activities and len(targets) > 1:
         raise OptionError("An activity must be the only --target, since it decides which cases count.")
@@ -99,7 +107,7 @@ def _outcome_activity(log: SequenceData, own: Sequence[TypedColumn], targets: Se
 
 
 def _case_columns(log: SequenceData, targets: Sequence[str]) -> tuple[TypedColumn, ...]:
-    """The columns that describe whole cases, with their unit. A column that a target names is never left out."""
+    """The columns that describe whole cases, with their unit. One that a target names is never left out."""
     named = frozenset(Item.wildcard(item.attribute or item.value) for item in map(_named_item, targets))
     cases = log.read_case_columns(Binning(names=named)) if log.read_case_columns else None
     if cases is None:
@@ -111,22 +119,29 @@ def _case_columns(log: SequenceData, targets: Sequence[str]) -> tuple[TypedColum
     return (*others, *filter(None, [cases.units]))
 
 
-def _question_about_the_landmark(log: SequenceData, activity: int | None) -> AmbiguityError:
-    """Offer the common activities that come earliest, a time that most cases outlast, and the end."""
-    counts = log.baskets.item_counts
-    common = [item for item in np.argsort(-counts, kind="stable")[:5].tolist() if item != activity and counts[item]]
-    choices = [
-        Choice(f"what had happened by then, in {counted(counts[item], 'case')}", {"until": log.vocabulary[item].label})
-        for item in common
-    ]
+def _question_about_the_landmark(log: SequenceData, outcome_steps: Counts | None) -> InputError:
+    """Offer the commonest activities, a time that most cases outlast, and the end, where they will do."""
+    commonest = np.argsort(-log.baskets.item_counts, kind="stable")[:_MOST_OFFERED]
+    landmarks = [item.label for item in log.vocabulary.items(commonest.tolist())]
     if log.times is not None:
         lengths = log.times[log.starts[1:] - 1] - log.times[log.starts[:-1]]
         if (early := float(np.quantile(lengths, 0.25))) > 0:
-            choices.append(Choice("that long after each case began", {"until": str(Duration.about(early, log.has_clock))}))
-    if activity is None:
+            landmarks.append(str(Duration.about(early, log.has_clock)))
+    choices = []
+    for landmark in landmarks:
+        _, is_used = _landmark_steps(log, landmark, outcome_steps)
+        if is_used.any() and (outcome_steps is None or _has_both_outcomes(log, outcome_steps[is_used])):
+            meaning = f"what had happened by then, in {counted(is_used.sum(), 'case')}"
+            choices.append(Choice(meaning, {"until": landmark}))
+    if outcome_steps is None:
         choices.append(Choice("the outcome is settled only after the last event", {"until": END}))
-    finding = "Events that come after the outcome, or because of it, must not predict it. How far does a case's history go?"
-    return AmbiguityError(finding, choices)
+    finding = "Later events must not predict the outcome. How far does a case's history go?"
+    return AmbiguityError(finding, choices) if choices else InputError(f"{finding} Say it with --until.")
+
+
+def _has_both_outcomes(log: SequenceData, outcome_steps: Counts) -> bool:
+    """Whether some of these cases have the outcome, and some do not."""
+    return 0 < int(np.count_nonzero(outcome_steps < log.steps.size)) < len(outcome_steps)
 
 
 def _first_steps(log: SequenceData, items: Sequence[int]) -> Counts:
@@ -144,7 +159,7 @@ def _landmark_steps(log: SequenceData, until: str, outcome_steps: Counts | None)
     if until.strip().lower() == END:
         if outcome_steps is not None:
             raise OptionError(
-                "An activity is part of the history, so --until end would let its own consequences predict it. "
+                "With --until end, the consequences of an activity would predict it. "
                 "Name an earlier activity, or a time."
             )
         return case_ends, case_ends > log.starts[:-1]
@@ -155,7 +170,9 @@ def _landmark_steps(log: SequenceData, until: str, outcome_steps: Counts | None)
         item = _named_item(until)
         if (landmark := log.vocabulary.find(item)) is None:
             hint = did_you_mean(item.label, log.vocabulary.values)
-            raise OptionError(f"--until takes an activity, a time such as 2d, or end, and not {until!r}.{hint}")
+            raise OptionError(
+                f"--until takes an activity, a time such as 2d, or end, and not {until!r}.{hint}"
+            )
         ends = _first_steps(log, [landmark]) + 1
         reaches_it = ends <= case_ends
     return ends, reaches_it if outcome_steps is None else reaches_it & (outcome_steps >= ends)
@@ -170,7 +187,8 @@ def _own_columns(
     """
     outcomes = {fold(item.attribute or item.value) for item in map(_named_item, targets)}
     columns: dict[str, pa.Array] = {}
-    roles, left_out = {}, []
+    roles: dict[str, str] = {}
+    left_out = []
     for column in own:
         is_hidden = column.is_blank
         if fold(column.name) not in outcomes and column.role != "unit" and log.first_steps_with:
@@ -217,19 +235,22 @@ def _described_in_pairs(history: SequenceData, items: Ids) -> Iterator[tuple[str
     for one, other in combinations(range(len(items)), 2):
         has_both = (lasts[:, one] >= 0) & (lasts[:, other] >= 0)
         steps = firsts[has_both][:, [one, other]]
-        if np.count_nonzero(steps[:, 0] < steps[:, 1]) < np.count_nonzero(steps[:, 0] > steps[:, 1]):
-            one, other, steps = other, one, steps[:, ::-1]  # The usual order names the columns.
-        is_in_order = steps[:, 0] < steps[:, 1]
-        if is_in_order.any() and (steps[:, 0] > steps[:, 1]).any():
-            order = np.zeros(history.size, np.bool_)
-            order[has_both] = is_in_order
-            yield f"{names[one]} before {names[other]}", _yes_or_no(order, is_blank=~has_both)
+        pair = f"{names[one]} and {names[other]}"
+        orders = np.full(history.size, -1, np.int8)
+        orders[has_both] = 1 + np.sign(steps[:, 0] - steps[:, 1])
+        if len(np.unique(orders[has_both])) > 1:
+            labels = [
+                f"{names[one]} before {names[other]}",
+                "together",
+                f"{names[other]} before {names[one]}",
+            ]
+            yield f"order of {pair}", pa.array(labels).take(pa.array(orders, mask=~has_both))
         if history.times is not None:
             waits = np.full(history.size, np.nan)
             waits[has_both] = np.abs(history.times[steps[:, 1]] - history.times[steps[:, 0]])
             if len(np.unique(waits[has_both])) >= _FEWEST_DISTINCT_WAITS:
                 unit, amounts = _in_a_fitting_unit(waits, history.has_clock)
-                yield f"{unit} between {names[one]} and {names[other]}", pa.array(amounts, mask=~has_both)
+                yield f"{unit} between {pair}", pa.array(amounts, mask=~has_both)
 
 
 def _in_a_fitting_unit(waits: Ratios, has_clock: bool) -> tuple[str, Ratios]:
@@ -238,5 +259,5 @@ def _in_a_fitting_unit(waits: Ratios, has_clock: bool) -> tuple[str, Ratios]:
     return _UNIT_NAMES[unit], np.round(waits / SECONDS_IN.get(unit, 1), 3)
 
 
-def _yes_or_no(flags: Flags, is_blank: Flags | None = None) -> pa.Array:
-    return pa.array(["no", "yes"]).take(pa.array(flags.astype(np.int8), mask=is_blank))
+def _yes_or_no(flags: Flags) -> pa.Array:
+    return pa.array(["no", "yes"]).take(flags.astype(np.int8))

@@ -12,7 +12,7 @@ from kbr.knowledge.statements import Knowledge, Law, SequentialStatement, Statem
 from kbr.knowledge.temporal_theory import GroundLaw, OrderLaw, Pattern, StepLaw
 from kbr.measures.share import Share
 from kbr.mining.sequential.matching import match_patterns
-from kbr.runtime.arrays import Counts, Flags, Ratios
+from kbr.runtime.arrays import Counts, Flags, Indices, Ratios
 
 NO_STEP = -1
 
@@ -22,7 +22,7 @@ class Conformance:
     """Each occasion on which a statement applies in a log, in the order of the log, and whether it held."""
 
     log: SequenceData
-    cases: Counts
+    cases: Indices
     steps: Counts  # at which its left side occurs; NO_STEP for a statement about a whole case
     partners: Counts  # the nearest step with its right side, in its direction and however far; or NO_STEP
     is_broken: Flags
@@ -32,6 +32,10 @@ class Conformance:
         """The cases that keep the statement on every occasion, of those to which it applies."""
         applies, broken = _distinct(self.cases), _distinct(self.cases[self.is_broken])
         return Share(applies - broken, applies)
+
+    @property
+    def broken_cases(self) -> Indices:
+        return np.unique(self.cases[self.is_broken])
 
     @property
     def waits(self) -> Ratios:
@@ -126,5 +130,5 @@ class LogChecker:
         return Conformance(log, cases, left, partners, is_near if negated else ~is_near)
 
 
-def _distinct(ascending: Counts) -> int:
+def _distinct(ascending: Indices) -> int:
     return int(np.count_nonzero(np.diff(ascending, prepend=-1)))

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from kbr.core.arrow import arrow_array, arrow_strings
-from kbr.core.rules import Annotations
-from kbr.knowledge.sequence_text import format_sequence
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
+from kbr.core.rules import Annotations
 from kbr.core.sequences import PatternTable, SequenceRuleTable, edges_of_steps, patterns_in
 from kbr.engines.native.temporal import SequenceCores, TemporalEngine
 from kbr.engines.temporal_proofs import SequenceProver
+from kbr.knowledge.sequence_text import format_sequence
 from kbr.mining.sequential.matching import match_patterns
 from kbr.proofs.temporal import SequenceProof
 from kbr.runtime.arrays import Counts, Flags, Ids, Indices
@@ -110,7 +110,9 @@ def _by_logic(cores: SequenceCores) -> Fates:
 
 def with_verdicts(pruning: SequencePruning, rows: Indices) -> PatternTable | SequenceRuleTable:
     """Some rows of a pruning's table, with their verdicts as columns that are made when they are written."""
-    annotations = Annotations(partial(_verdict_columns, pruning), np.arange(len(pruning.fates), dtype=np.int32))
+    annotations = Annotations(
+        partial(_verdict_columns, pruning), np.arange(len(pruning.fates), dtype=np.int32)
+    )
     patterns = replace(pruning.patterns, annotations=annotations)
     if isinstance(pruning.table, SequenceRuleTable):
         return replace(pruning.table, patterns=patterns).take(rows)
@@ -125,7 +127,9 @@ def _verdict_columns(pruning: SequencePruning, rows: Ids) -> dict[str, pa.Array]
     for proof in filter(None, pruning.proofs(rows[is_redundant])):
         limit = pruning.patterns.limit
         cores.append(format_sequence(proof.core, pruning.are_rules, limit) if proof.core else "known")
-        cited = (pruning.prover.premises[index].label for strike in proof.strikes for index in strike.premises)
+        cited = (
+            pruning.prover.premises[index].label for strike in proof.strikes for index in strike.premises
+        )
         because.append("; ".join(dict.fromkeys(cited)))
     places = arrow_array(np.maximum(np.cumsum(is_redundant) - 1, 0), missing=~is_redundant)
     has_safeguard = np.array([fate.safeguard is not None for fate in Fate])[pruning.fates[rows]]

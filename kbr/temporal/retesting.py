@@ -12,10 +12,9 @@ import numpy as np
 from kbr.applying.measurements import Measurement, Proportion
 from kbr.applying.verdicts import RetestVerdict, Verdicts, compare, judge_laws
 from kbr.core.items import Item
-from kbr.messages.errors import did_you_mean
 from kbr.core.sequences import SequenceData
 from kbr.io.sequences.saved import SavedSequences
-from kbr.knowledge.statements import Knowledge, Statement, TemporalLaw
+from kbr.knowledge.statements import Knowledge, Statement
 from kbr.mining.sequential.matching import match_patterns
 from kbr.mining.sequential.rules import measure_rules
 from kbr.temporal.conformance import LogChecker
@@ -30,7 +29,7 @@ class RetestedOrder(NamedTuple):
 
 
 def retest_saved(saved: SavedSequences, new: SequenceData, old: SequenceData | None) -> RetestedOrder:
-    """Compare saved patterns or rules with a new log. An `old` log gives figures in place of the saved ones."""
+    """Compare saved patterns or rules with a new log. An `old` log replaces their saved figures."""
     if old is not None:
         before = _shares_of_saved(saved, old)
     elif saved.are_rules:
@@ -39,7 +38,9 @@ def retest_saved(saved: SavedSequences, new: SequenceData, old: SequenceData | N
     else:
         before = Proportion(saved.measures["count"], np.full(len(saved), float(saved.case_count)))
     now = _shares_of_saved(saved, new)
-    concluded = [[item for step in steps[-1 if saved.are_rules else 0 :] for item in step] for steps in saved.steps]
+    concluded = [
+        [item for step in steps[-1 if saved.are_rules else 0 :] for item in step] for steps in saved.steps
+    ]
     causes = [_absence_of([[item] for item in items], new) for items in concluded]
     texts = [str(saved[row]) for row in range(len(saved))]
     return _with_causes(texts, before, now, compare(_claiming(before), _claiming(now)), causes)
@@ -52,10 +53,12 @@ def retest_laws(
     old: SequenceData | None,
     claimed: float,
 ) -> RetestedOrder:
-    """Compare statements in two logs. With no `old` log, each claims to hold for a share `claimed` of cases."""
+    """Compare statements in two logs. With no `old` log, each is held to the share `claimed`."""
     now = _shares_of_statements(statements, knowledge, new)
     before = None if old is None else _shares_of_statements(statements, knowledge, old)
-    verdicts = judge_laws(_claiming(now), claimed) if before is None else compare(_claiming(before), _claiming(now))
+    verdicts = (
+        judge_laws(_claiming(now), claimed) if before is None else compare(_claiming(before), _claiming(now))
+    )
     causes = [_absence_of([term.items for term in each.right if term.values], new) for each in statements]
     return _with_causes(list(map(str, statements)), before, now, verdicts, causes)
 
@@ -70,7 +73,9 @@ def _shares_of_saved(saved: SavedSequences, log: SequenceData) -> Proportion:
     return Proportion(counts.astype(float), np.full(len(saved), float(log.size)))
 
 
-def _shares_of_statements(statements: Sequence[Statement], knowledge: Knowledge, log: SequenceData) -> Proportion:
+def _shares_of_statements(
+    statements: Sequence[Statement], knowledge: Knowledge, log: SequenceData
+) -> Proportion:
     checker = LogChecker(log, knowledge)
     hits, cases = np.array([checker.check(statement).share for statement in statements], float).T
     return Proportion(hits, cases)

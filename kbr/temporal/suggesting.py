@@ -38,7 +38,9 @@ class ProposedLaw(NamedTuple):
         return f"{self.text}  # {figures}"
 
 
-def propose_laws(log: SequenceData, known: TemporalTheory, confidence: float, min_cases: int) -> list[ProposedLaw]:
+def propose_laws(
+    log: SequenceData, known: TemporalTheory, confidence: float, min_cases: int
+) -> list[ProposedLaw]:
     """The laws of `later`, `next` and `earlier` that hold and follow from no others, the commonest first.
 
     A law holds if at least `min_cases` cases have its left side, and `confidence` of them keep it.
@@ -87,7 +89,7 @@ def laws_that_hold(log: SequenceData, confidence: float, min_cases: int) -> Iter
 
 
 def first_and_last_steps(log: SequenceData, items: Ids, cases: slice) -> tuple[Counts, Counts]:
-    """Two matrices with a row for each of some cases and a column for each item: its first step, and its last.
+    """The first and the last step of each item, as two matrices with a row for each of some cases.
 
     Where a case lacks an item, its first step is past the end of the log, and its last step is -1.
     """

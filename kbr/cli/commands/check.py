@@ -11,6 +11,7 @@ from kbr.cli.options import DataFile, switch
 from kbr.options.run import JUDGING, RunOptions
 
 if TYPE_CHECKING:
+    from kbr.authoring.checking.logs import MeasuredLaw
     from kbr.knowledge.claims import Claim
     from kbr.pruning.effects import Effect
 
@@ -33,20 +34,36 @@ def command(
 ) -> None:
     """Find the mistakes in a knowledge file."""
     from kbr.api.authoring import load_leniently
+    from kbr.authoring.checking.logs import LogReview, review_with_order
     from kbr.authoring.checking.records import review_record
-    from kbr.authoring.checking.review import review
     from kbr.run import Run
 
-    result = review(Run(data, options=options), *load_leniently(knowledge))
+    result = review_with_order(Run(data, options=options), *load_leniently(knowledge))
+    laws = result.laws if isinstance(result, LogReview) else ()
     console.tell(*result.notes)
     if format == "json":
-        console.show(json.dumps(review_record(result), indent=2))
+        measured = {"laws": [law.to_dict() for law in laws]} if laws else {}
+        console.show(json.dumps(review_record(result) | measured, indent=2))
     else:
         console.tell_diagnostics(result.diagnostics, err=False)
         _show_effects(result.effects)
+        _show_laws(laws)
     console.tell(result.summary)
     if not result.ok or (strict and any(found.severity == "warning" for found in result.diagnostics)):
         raise typer.Exit(1)
+
+
+def _show_laws(laws: "Sequence[MeasuredLaw]") -> None:
+    """A table of the laws of a log: the cases to which each applies, and those that break it."""
+    console.show_table(
+        {
+            "statement": [law.statement.label for law in laws],
+            "cases": [law.share.rows for law in laws],
+            "broken": [law.share.rows - law.share.hits for law in laws],
+            "cases against": [", ".join(map(str, law.cases_against)) for law in laws],
+            "says": [str(law.statement) for law in laws],
+        }
+    )
 
 
 def _show_effects(effects: "Sequence[Effect]") -> None:

@@ -42,12 +42,14 @@ def command(
     """List the few findings that are news, given what you know."""
     from kbr.api.discovering import DiscoverResult
     from kbr.cli.watching import watch_knowledge
+    from kbr.log_run import run_to_discover
     from kbr.render.findings import change_lines, summary_lines
 
     if watch and not knowledge:
         raise OptionError("--watch follows a knowledge file. Name one with -k, or set it in kbr.toml.")
 
     def publish(run: "Run", previous: "Run | None") -> None:
+        run, previous = run_to_discover(run), previous and run_to_discover(previous)
         if not previous:
             console.tell(*run.discovery.data.reading.lines())
         console.tell_diagnostics(run.premises.warnings)

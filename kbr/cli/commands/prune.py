@@ -38,12 +38,21 @@ def command(
     output: RuleOutputOptions,
 ) -> None:
     """Remove the rules that your knowledge makes redundant."""
+    from kbr.cli.commands.sequences import publish_pruning
     from kbr.cli.watching import watch_knowledge
+    from kbr.log_run import LogRun
 
     if not knowledge and (watch or not options.pruning.reduce):
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")
     documents = Documents(report, audit)
     run = output.checked_run(source, None if watch else knowledge, options, data, beside=documents)
+    if (on_log := LogRun.of(run)).saved is not None:
+        if watch or options.pruning.given().keys() - {"trust"}:
+            raise OptionError(
+                "Sequential rules are pruned once, by the knowledge alone. Only --trust applies."
+            )
+        publish_pruning(on_log, show, output, documents)
+        return
     publish = partial(_publish, show=show, output=output, documents=documents)
     if watch:
         watch_knowledge(run, knowledge or [], [output.output, *documents], publish)

@@ -10,6 +10,7 @@ from kbr.cli.output import OutputOptions, emit_records
 from kbr.options.applying import CheckOptions, RowOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
+from kbr.options.sequences import GapOptions
 
 PANEL = "Use rules on new data"
 
@@ -27,14 +28,15 @@ def command(
     reference: Annotated[
         str | None, typer.Option(metavar="DATA", help="Trusted rows, from which a * law takes its values.")
     ] = None,
-    options: Annotated[RunOptions, (CheckOptions, RowOptions, ReadOptions)],
+    options: Annotated[RunOptions, (CheckOptions, RowOptions, GapOptions, ReadOptions)],
     output: OutputOptions,
 ) -> None:
     """List the rows that hold a rule or break it. With -k alone, those that break any statement."""
+    from kbr.api.cases import LogCheck
     from kbr.api.rows import DataCheck, rows_in
 
     run = output.checked_run(data, knowledge, options, reads=[reference])
     result = rows_in(run, rule, broken, reference)
     emit_records(result, "row", output)
-    if isinstance(result, DataCheck) and not result.passed:
+    if isinstance(result, DataCheck | LogCheck) and not result.passed:
         raise typer.Exit(FINDING)

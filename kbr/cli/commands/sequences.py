@@ -28,7 +28,8 @@ def command(
     knowledge: KnowledgeFiles = None,
     show: Annotated[Show, typer.Option(help="With -k, which results to list.")] = "kept",
     report: Annotated[
-        str | None, typer.Option(metavar="FILE.html", help="With -k, write a report with a graph of the laws.")
+        str | None,
+        typer.Option(metavar="FILE.html", help="With -k, write a report with a graph of the laws."),
     ] = None,
     audit: Annotated[
         str | None, typer.Option(metavar="FILE.jsonl", help="With -k, write each removal's proof.")
@@ -47,7 +48,9 @@ def command(
         raise OptionError("--show, --report and --audit are about pruning. Name a knowledge file with -k.")
     run = LogRun.of(output.checked_run(source, knowledge, options, beside=documents))
     if not output.is_table:
-        sequence_format(output.output or sys.stdout.buffer, output.format, of_rules=run.asks_for_sequence_rules)
+        sequence_format(
+            output.output or sys.stdout.buffer, output.format, of_rules=run.asks_for_sequence_rules
+        )
     if knowledge:
         publish_pruning(run, show, output, documents)
         return
@@ -63,7 +66,7 @@ def publish_pruning(run: "LogRun", show: Show, output: OutputOptions, documents:
 
     result = SequencePruneResult(run)
     found = getattr(result, show)
-    if run.saved and run.log.has_events:
+    if run.saved is not None and run.log.has_events:
         console.tell(str(run.saved.reading))
     console.tell(str(run.log.reading), *found.notes)
     console.tell_diagnostics(run.log_warnings)

@@ -14,6 +14,7 @@ from kbr.options.suggesting import SuggestOptions
 from kbr.runtime.files import replacing
 
 if TYPE_CHECKING:
+    from kbr.authoring.process_laws import ProcessProposer
     from kbr.authoring.proposing import Proposer
 
 PANEL = "Write knowledge"
@@ -30,10 +31,10 @@ def command(
     suggesting: SuggestOptions,
     options: Annotated[RunOptions, JUDGING],
 ) -> None:
-    """Propose dependencies between columns, and the statements that would remove most rules."""
+    """Propose dependencies between columns, statements that would remove rules, or the laws of a log."""
     from kbr.api.arguments import as_knowledge, run_for
-    from kbr.api.suggesting import Suggestions
-    from kbr.authoring.proposing import Proposer
+    from kbr.api.suggesting import Suggestions, proposer_for
+    from kbr.log_run import LogRun
 
     files = knowledge or []
     if interactive and (not files or "-" in (source, data)):
@@ -41,15 +42,17 @@ def command(
     is_new = interactive and not Path(files[-1]).exists()
     known = as_knowledge(files[:-1] if is_new else files)
     run = run_for(source, None, options, data).knowing(known)
-    console.tell(*(line for reading in run.readings for line in reading.lines()))
-    console.tell_diagnostics(run.premises.warnings)
+    on_log = LogRun.if_on_log(run)
+    for reading in [on_log.log.reading] if on_log else run.readings:
+        console.tell(*reading.lines())
+    console.tell_diagnostics(on_log.log_warnings if on_log else run.premises.warnings)
     if interactive:
-        _interview(Proposer(run, suggesting), Path(files[-1]))
+        _interview(proposer_for(run, suggesting), Path(files[-1]))
     else:
         console.show_exactly(f"{Suggestions.of(run, suggesting)}\n")
 
 
-def _interview(proposer: "Proposer", path: Path) -> None:
+def _interview(proposer: "Proposer | ProcessProposer", path: Path) -> None:
     """Ask about each proposal, and append those that the user knew to her file."""
     from kbr.authoring.proposing import Remark
 

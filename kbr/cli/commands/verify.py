@@ -11,6 +11,7 @@ from kbr.cli.options import DataFile, KnowledgeFiles, switch
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import counted
 from kbr.options.run import JUDGING, RunOptions
+from kbr.options.sequences import GapOptions
 
 PANEL = "Audit"
 
@@ -33,7 +34,7 @@ def command(
     ] = False,
     emit: Annotated[str | None, typer.Option(metavar="DIR", help="Write the facts and encodings.")] = None,
     *,
-    options: Annotated[RunOptions, JUDGING],
+    options: Annotated[RunOptions, (*JUDGING, GapOptions)],
 ) -> None:
     """Have both engines judge every rule, or check an audit against its inputs."""
     if not knowledge or kept or rules or _is_audit(source):
@@ -53,10 +54,17 @@ def _compare(
     source: str, files: list[str], data: str | None, options: RunOptions, reference: bool, emit: str | None
 ) -> bool:
     from kbr.api.arguments import run_for
+    from kbr.api.sequence_pruning import log_to_verify, verify_sequences
     from kbr.api.verifying import verify_run
     from kbr.render.summary import reading_lines
 
     run = run_for(source, files, options, data)
+    if on_log := log_to_verify(run, reference, emit):
+        console.tell(*on_log.log.reading.lines())
+        console.tell_diagnostics(on_log.log_warnings)
+        compared = verify_sequences(on_log)
+        console.show(str(compared))
+        return compared.agrees
     console.tell(*reading_lines(run.rules))
     console.tell_diagnostics(run.premises.warnings)
     verification = verify_run(run, reference, emit)

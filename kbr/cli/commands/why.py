@@ -9,6 +9,7 @@ from kbr.cli.options import DataFile, KnowledgeFiles, switch
 from kbr.messages.errors import OptionError
 from kbr.options.discovery import FindingOptions
 from kbr.options.run import PRUNING, RunOptions
+from kbr.options.sequences import GapOptions, LandmarkOptions
 
 PANEL = "Audit"
 
@@ -30,18 +31,18 @@ def command(
         Literal["text", "json", "jsonl", "dot"], typer.Option(help="Words, JSON, or a graph for Graphviz.")
     ] = "text",
     *,
-    options: Annotated[RunOptions, (*PRUNING, FindingOptions)],
+    options: Annotated[RunOptions, (*PRUNING, FindingOptions, GapOptions, LandmarkOptions)],
 ) -> None:
     """Give the verdict on one rule, with its proof."""
-    from kbr.api.explaining import Explanation, explain, explain_finding, run_to_explain
+    from kbr.api.explaining import Explanation, answer_why, run_to_explain
     from kbr.io.knowledge import read_knowledge
 
     if not (knowledge or options.pruning.reduce or discover):
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")
-    if discover and format == "dot":
-        raise OptionError("--format dot draws proofs, and --discover has none. Use text or json.")
     run = run_to_explain(read_knowledge(*knowledge or ()), data, rules, options)
-    answer = explain_finding(rule, run, minimal_sets) if discover else explain(rule, run, minimal_sets)
+    answer = answer_why(rule, run, discover, minimal_sets)
+    if format == "dot" and not isinstance(answer, Explanation):
+        raise OptionError("--format dot draws only the proofs of association rules. Use text or json.")
     console.tell(*answer.notes)
     for warning in answer.warnings:
         if isinstance(warning, str):

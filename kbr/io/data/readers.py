@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,22 @@ from kbr.messages.errors import InputError, OptionError
 from kbr.options.reading import ReadOptions
 
 
+@dataclass(frozen=True, eq=False)
+class DerivedTable:
+    """A table that kbr made from another input, such as the cases of a log, with notes on how."""
+
+    table: Any  # in Arrow
+    name: str
+    notes: tuple[str, ...]
+
+
 def read_data(source: object, options: ReadOptions, binning: Binning) -> LocalDataset:
     """The data in a `Source` or a Python object."""
     if isinstance(source, Source):
         return dataset_of(file_cells(source, options, binning), source.name, options, binning, source.path)
+    if isinstance(source, DerivedTable):
+        cells = _frame_cells(source.table, options).noting(*source.notes)
+        return dataset_of(cells, source.name, options, binning)
     if (frame := as_frame(source)) is not None:
         return dataset_of(_frame_cells(frame, options), f"the {type(source).__name__}", options, binning)
     if _is_a(source, "scipy.sparse", "sparray", "spmatrix"):

@@ -107,7 +107,9 @@ def of_records(table: pa.Table, name: str) -> SavedSequences:
     names = ("count", "support", "confidence", "lift") if are_rules else ("count", "support")
     try:
         measures = {each: parse_measure(each, table[each].combine_chunks()) for each in names}
-        limits = {column: set(texts(column)) for column in ("max_gap", "within") if column in table.column_names}
+        limits = {
+            column: set(texts(column)) for column in ("max_gap", "within") if column in table.column_names
+        }
         limit = _limit_of(limits)
     except (InputError, ValueError) as error:
         raise InputError(f"Cannot read {name}: {error}") from None
@@ -123,10 +125,14 @@ def _limit_of(values: dict[str, set[str | None]]) -> GapLimit:
     limit = NO_GAP_LIMIT
     for column, distinct in values.items():
         if len(distinct) > 1:
-            raise ValueError(f"its rows differ in {column}. Keep the results of each run in a file of their own.")
-        if text := next(iter(distinct), None):
-            changed = {"steps": int(text) + 1} if column == "max_gap" else {"time": Duration.parse(text)}
-            limit = limit._replace(**changed)  # type: ignore[arg-type]
+            raise ValueError(
+                f"its rows differ in {column}. Keep the results of each run in a file of their own."
+            )
+        text = next(iter(distinct), None)
+        if text and column == "max_gap":
+            limit = limit._replace(steps=int(text) + 1)
+        elif text:
+            limit = limit._replace(time=Duration.parse(text))
     return limit
 
 
@@ -137,9 +143,13 @@ def _header(file: Source) -> list[str]:
                 return parquet.schema_arrow.names
         case "jsonl":
             return list(first_object(file.glance()))
-        case "csv" | "xlsx":
-            return re.findall(r"\w+", file.glance().lstrip().partition("\n")[0])
-    return []
+        case "csv":
+            start = file.glance()
+        case "xlsx":
+            start = file.text
+        case _:
+            return []
+    return re.findall(r"\w+", start.lstrip().partition("\n")[0])
 
 
 def _table(file: Source) -> pa.Table:
@@ -152,7 +162,9 @@ def _table(file: Source) -> pa.Table:
     header, *rows = (row for row in csv.reader(StringIO(file.text, ""), delimiter=separator) if any(row))
     if any(len(row) != len(header) for row in rows):
         raise InputError(f"{file.name} has a line that does not fit its header.")
-    return pa.table({name: pa.array([row[place] for row in rows], pa.string()) for place, name in enumerate(header)})
+    return pa.table(
+        {name: pa.array([row[place] for row in rows], pa.string()) for place, name in enumerate(header)}
+    )
 
 
 def is_regular_file(source: object) -> bool:

@@ -15,6 +15,7 @@ from kbr.io.output import format_of, opened, write_records
 from kbr.io.sequences.spmf import write_spmf
 from kbr.io.tables.text import literal
 from kbr.messages.errors import OptionError
+from kbr.runtime.arrays import Counts, Ratios
 from kbr.runtime.files import PathLike
 
 _TABLE_FORMATS = ("jsonl", "csv", "tsv", "parquet", "xlsx")
@@ -26,6 +27,7 @@ def sequence_records(table: PatternTable | SequenceRuleTable) -> pa.Table:
     Steps are lists of items as the language writes them. The sides of a rule are not named as those of
     association rules are, so that no reader takes them for such.
     """
+    measures: dict[str, Counts | Ratios]
     if isinstance(table, PatternTable):
         patterns, sides = table, {"pattern": table.edges}
         measures = {"count": table.counts, "support": table.counts / table.data.size}

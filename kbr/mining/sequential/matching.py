@@ -53,9 +53,8 @@ def _match(index: SequenceIndex, patterns: Ragged) -> PatternMatches:
     # An edge is sought after each occurrence of the edge before it, at most as far as that one reaches.
     scanned = np.bincount(index.edges >> 1, index.reaches - np.arange(len(index.edges)), item_count)
     work = float(np.minimum(scanned, len(index.edges))[ordered.values >> 1].sum())
-    found = PatternMatches(
-        *np.zeros((3, patterns.size), np.int64), np.zeros(len(index.sequence_starts) - 1, np.bool_)
-    )
+    counts, ends, reachable = np.zeros((3, patterns.size), np.int64)
+    found = PatternMatches(counts, ends, reachable, np.zeros(len(index.sequence_starts) - 1, np.bool_))
     match, stop = _match_in_order.sized(work), stop_signal()
 
     def match_some(part: slice) -> None:

@@ -1,0 +1,57 @@
+"""`discover` on a log: what in a case's history goes with its outcome."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kbr
+from benchmarks import logs
+from kbr.core.intervals import as_range
+
+INPUTS = Path(__file__).parent / "inputs"
+
+
+@pytest.mark.parametrize(("make", "target", "until"), logs.NOTHING_TO_FIND)
+def test_neither_later_events_nor_length_predict_the_outcome(make, target, until):
+    result = kbr.discover(make(np.random.default_rng(0)), target=target, until=until)
+    assert result.findings == ()
+    assert result.outcomes[0].rows > 500
+
+
+def test_a_long_wait_is_found_with_its_cut():
+    log = logs.a_long_wait_harms(np.random.default_rng(0))
+    (finding,) = kbr.discover(log, target="death", until="antibiotic").findings
+    (wait,) = finding.antecedent
+    assert wait.attribute == "hours between admit and antibiotic"
+    bounds = as_range(wait.value)
+    assert float(bounds.high if finding.negated else bounds.low) == pytest.approx(2, abs=0.15)
+
+
+def test_the_order_of_two_pages():
+    (finding,) = kbr.discover(INPUTS / "visits-bought.csv", target="bought=yes", until="end").findings
+    assert finding.antecedent[0].value == "price before demo"
+    assert (finding.count, finding.coverage, finding.expected) == (10, 10, pytest.approx(0, abs=0.01))
+
+
+def test_six_cases_prove_nothing():
+    result = kbr.discover(INPUTS / "six-cases.csv", target="case:channel=web", until="end")
+    assert (result.findings, result.outcomes[0].rows) == ((), 6)
+
+
+@pytest.mark.parametrize("name", ["six-cases.csv", "xes-names.csv"])
+def test_without_a_target_it_says_what_it_can_do(run_kbr, name):
+    result = run_kbr("discover", INPUTS / name)
+    assert result.exit_code == 2
+    assert all(word in result.stderr for word in ("event log", "--target", "kbr suggest", "--layout table"))
+
+
+def test_it_asks_for_a_landmark_and_each_choice_works():
+    log = logs.a_long_wait_harms(np.random.default_rng(0), cases=100)
+    with pytest.raises(kbr.InputError, match="--until") as asked:
+        kbr.discover(log, target="death")
+    assert len(asked.value.choices) > 1
+    for choice in asked.value.choices:
+        assert kbr.discover(log, target="death", **choice.options).outcomes[0].rows
+    with pytest.raises(kbr.OptionError, match="consequences"):
+        kbr.discover(log, target="death", until="end")

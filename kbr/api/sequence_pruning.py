@@ -55,7 +55,7 @@ def prune_sequences(
         >>> visits = [["enter", "pay", "leave"], ["enter", "leave"], ["enter", "pay", "leave"]]
         >>> law = kbr.parse_knowledge("each [enter] -> later [leave]\\neach [pay] -> earlier [enter]")
         >>> [(str(each), each.count) for each in kbr.prune_sequences(visits, law).kept]
-        [('[pay]; [leave]', 2), ('[enter]', 3)]
+        [('[enter]', 3), ('[pay]; [leave]', 2)]
     """
     parsed = RunOptions.parse(options, *SEQUENCING)
     result = SequencePruneResult(sequence_run(source, as_knowledge(knowledge), parsed, data))

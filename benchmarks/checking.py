@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 
 import kbr
 from benchmarks.harness import Result, best_times, run_kbr
@@ -17,7 +18,7 @@ from kbr.authoring.dependencies import find_dependencies
 # No other column determines these, so no dependency could notice a wrong value in them.
 _FREE_COLUMNS = ["Score", "Sample", "Address2", "Address3"]
 _ERROR = 0.05
-_SEARCHED = ["hospital.csv", "adult.csv", "mushroom.csv", "telco.csv", "hr.csv"]
+_SEARCHED = ["hospital.csv", "adult.csv", "mushroom.csv", "telco.csv", "hr.csv", "attrition.csv"]
 
 
 class Repairs(NamedTuple):
@@ -80,10 +81,9 @@ def searching(path: Path) -> Result:
     import desbordante
 
     def ours() -> int:
-        table = read_text_table(path)
-        return len(
-            find_dependencies([pd.factorize(table[name])[0].astype(np.int32) for name in table], _ERROR)
-        )
+        table = pyarrow.csv.read_csv(path)
+        encoded = (column.combine_chunks().dictionary_encode(null_encoding="encode") for column in table)
+        return len(find_dependencies([column.indices.to_numpy() for column in encoded], _ERROR))
 
     def theirs(algorithm: str) -> int:
         search = getattr(desbordante.afd.algorithms, algorithm)()

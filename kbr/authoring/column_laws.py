@@ -25,6 +25,10 @@ _MOST_ERROR = 0.15
 # A left side with few values may merely go with the right, and is held to a smaller error.
 _FEW_GROUPS, _MOST_ERROR_WITH_FEW_GROUPS = 10, 0.05
 
+# A column with one very common value is easy to guess. Beyond the least error here, a dependency may make
+# only this share of the mistakes that the guess would make. Otherwise it is a good prediction, and no law.
+_ERROR_ALWAYS_ALLOWED, _MOST_SHARE_OF_GUESSING_ERROR = 0.04, 0.17
+
 # Against always guessing the commonest value, a dependency must save this share of the mistakes (Goodman and
 # Kruskal's lambda). It must also hold in the groups that have another value, with at most the second error.
 _LEAST_LAMBDA, _MOST_ERROR_OF_RARER_VALUES = 0.3, 0.25
@@ -60,6 +64,9 @@ class ColumnLawFinder:
         coded = dict(_coded_columns(data))
         self._names, self._columns = list(coded), list(coded.values())
         self._most_error = most_error
+        self._guessing_errors = [
+            1 - np.bincount(codes[codes >= 0]).max() / len(codes) for codes in self._columns
+        ]
         self._found = self._search() if len(coded) > 1 else []
 
     def laws(self, known: Knowledge) -> list[ColumnLaw]:
@@ -105,14 +112,20 @@ class ColumnLawFinder:
     def _supported(self, candidates: Iterable[ColumnDependency]) -> Iterator[_Supported]:
         """Those of the candidates that pass the tests of this module."""
         for candidate in candidates:
-            has_few_groups = candidate.rows - candidate.repeats < _FEW_GROUPS
-            if self._most_error is None and has_few_groups and candidate.error > _MOST_ERROR_WITH_FEW_GROUPS:
+            if self._most_error is None and candidate.error > self._usual_limit(candidate):
                 continue
             groups = RowGroups.of([self._columns[place] for place in candidate.left])
             evidence = _evidence(candidate, groups, self._columns[candidate.right])
             candidate_count = len(self._columns) ** (len(candidate.left) + 1)
             if evidence > math.log(candidate_count / _LEVEL) and not self._is_loose(candidate, groups):
                 yield _Supported(candidate, evidence)
+
+    def _usual_limit(self, candidate: ColumnDependency) -> float:
+        """The greatest error that a candidate may have by default."""
+        guessing_error = self._guessing_errors[candidate.right]
+        limit = max(_ERROR_ALWAYS_ALLOWED, _MOST_SHARE_OF_GUESSING_ERROR * guessing_error)
+        has_few_groups = candidate.rows - candidate.repeats < _FEW_GROUPS
+        return min(limit, _MOST_ERROR_WITH_FEW_GROUPS) if has_few_groups else limit
 
     def _is_loose(self, candidate: ColumnDependency, groups: RowGroups) -> bool:
         """Whether the exceptions have a cause in the data, as when a city has a second hospital."""

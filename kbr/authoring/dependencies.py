@@ -53,8 +53,11 @@ class RowGroups(NamedTuple):
     @classmethod
     def of(cls, columns: Sequence[Ids]) -> "RowGroups":
         keys, is_filled = _packed(columns)
-        _, group_of, sizes = np.unique(keys[is_filled], return_inverse=True, return_counts=True)
-        return cls(np.flatnonzero(is_filled), group_of, sizes)
+        keys = keys[is_filled]
+        if not _can_index_a_table(keys):
+            keys = np.unique(keys, return_inverse=True)[1]
+        sizes = np.bincount(keys)
+        return cls(np.flatnonzero(is_filled), (np.cumsum(sizes > 0) - 1)[keys], sizes[sizes > 0])
 
     @property
     def repeats(self) -> int:
@@ -63,7 +66,7 @@ class RowGroups(NamedTuple):
     def commonest(self, column: Ids) -> tuple[Counts, Counts]:
         """Each group's commonest value of a column, and the rows that have it. A blank is no value."""
         values, radix = column[self.rows], int(column.max(initial=0)) + 1
-        keys, counts = np.unique((self.group_of * radix + values)[values >= 0], return_counts=True)
+        keys, counts = _counted((self.group_of * radix + values)[values >= 0])
         # With the count in the high digits, a group's greatest number names its commonest value.
         best = np.zeros(len(self.sizes), np.int64)
         np.maximum.at(best, keys // radix, counts * radix + keys % radix)
@@ -78,10 +81,10 @@ def find_dependencies(columns: Sequence[Ids], most_error: float) -> list[ColumnD
     search = DependencySearch(columns, most_error)
     places = range(len(columns))
     found = [each for left in places for each in search.with_left((left,), places)]
-    single = {(each.left[0], each.right) for each in found}
-    for pair in combinations(places, 2):
-        rights = [right for right in places if all((left, right) not in single for left in pair)]
-        found += search.with_left(pair, rights)
+    determined = [{each.right for each in found if each.left == (left,)} for left in places]
+    for first, second in combinations(places, 2):
+        rights = sorted(set(places) - determined[first] - determined[second])
+        found += search.with_left((first, second), rights)
     return found
 
 
@@ -93,7 +96,10 @@ class DependencySearch:
         size = len(columns[0])
         sample_size = max(_LEAST_SAMPLE, int(_SAMPLE_PER_ROOT_OF_ROWS * math.sqrt(size)))
         rows = np.random.default_rng(0).choice(size, min(size, sample_size), replace=False)
-        self._sample = np.column_stack([column[rows] for column in columns])
+        sample = np.column_stack([column[rows] for column in columns])
+        self._sample = sample.astype(
+            np.min_scalar_type(-1 - int(sample.max()))
+        )  # Narrow cells compare quicker.
 
     def with_left(self, left: tuple[int, ...], rights: Sequence[int]) -> Iterator[ColumnDependency]:
         """The dependencies of any of the `rights` on one left side."""
@@ -118,15 +124,29 @@ class DependencySearch:
         """
         keys, is_filled = _packed([self._sample[:, place] for place in left])
         order = np.flatnonzero(is_filled)[np.argsort(keys[is_filled])]
-        pairs = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
-        if not len(pairs):
+        is_pair = np.diff(keys[order]) == 0
+        if not is_pair.any():
             return []
-        disagree = self._sample[order[pairs]] != self._sample[order[pairs + 1]]
-        allowed = 2 * self._most_error * len(pairs)
+        rows = self._sample.take(order, axis=0)
+        disagreements = is_pair.astype(np.float32) @ (rows[1:] != rows[:-1]).astype(np.float32)
+        allowed = 2 * self._most_error * np.count_nonzero(is_pair)
         if len(self._sample) < len(self.columns[0]):
             allowed += _SAMPLING_SLACK * math.sqrt(2 * allowed)
-        disagreements = np.count_nonzero(disagree, axis=0)
-        return [right for right in rights if disagreements[right] <= allowed]
+        is_plausible = (disagreements <= allowed).tolist()
+        return [right for right in rights if is_plausible[right]]
+
+
+def _can_index_a_table(keys: Indices) -> bool:
+    """Whether keys are small enough to be counted by index, which is several times quicker than sorting."""
+    return bool(keys.max(initial=0) <= 4 * len(keys))
+
+
+def _counted(keys: Indices) -> tuple[Indices, Counts]:
+    """The distinct keys, and how often each occurs."""
+    if not _can_index_a_table(keys):
+        return np.unique(keys, return_counts=True)
+    counts = np.bincount(keys)
+    return np.flatnonzero(counts), counts[counts > 0]
 
 
 def _packed(columns: Sequence[Ids]) -> tuple[Counts, Flags]:

@@ -1,7 +1,8 @@
-% What kbr's language adds to the paper's: wildcards, `not` and links. Each of the three files before this
-% one stands alone on plain statements and rules. Loaded beside one of them, this only adds to it.
+% What kbr's language adds to the paper's: wildcards, `not`, rival values and links. Each of the three files
+% before this one stands alone on plain statements and rules. Loaded beside one of them, this only adds to it.
+% A negated condition needs nothing here: it is an atom, which implications give like any other.
 #defined value/2. #defined negative/3. #defined link/2. #defined end/3. #defined open/1. #defined opposed/1.
-#defined fires/2.
+#defined fires/2. #defined place/4.
 
 % On a left side, any value meets a wildcard. On a right side, it brings the values under test.
 has(C,W)            :- has(C,V), value(W,V).
@@ -18,6 +19,8 @@ has(both(R),A)   :- fires(both(R),I), right(I,A).
 mentions(I,A)    :- negated(I), left(I,_,A).
 mentions(I,A)    :- negated(I), right(I,A).
 leads(R,A)       :- negative(R,X,Y), mentions(I,A), has(both(R),B) : mentions(I,B).
+% Two values of a column that has one value in a row cannot meet either, unless their places overlap.
+leads(R,(A;B))   :- has(both(R),A), has(both(R),B), place(A,K,_,Last), place(B,K,First,_), Last < First.
 leads(R,A)       :- leads(R,B), fires(both(R),I), right(I,B), left(I,_,A).
 leads(R,V)       :- leads(R,W), value(W,V), has(both(R),V).
 redundant_item(R,Z) :- negative(R,X,Y), member(Y,Z), leads(R,Z).

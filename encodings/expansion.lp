@@ -1,7 +1,7 @@
 % From statements as they were written to plain implications. Nothing is inferred here.
 %
-% In:  statement(S,Kind)   implication, equivalence, exclusion, definition, groups,
-%                          association, avoidance, after, together or given
+% In:  statement(S,Kind)   implication, equivalence, exclusion, definition, comparison,
+%                          groups, association, avoidance, after, together or given
 %      term(S,Side,P,T)    term T is at position P = 1, 2, ... of the `left` or `right` side of S
 %      alternative(T,A)    T names the atom A. A name below 0 is of nothing that a set or closure could hold
 %      range(T,C,Low,High) T takes in the values of attribute C from Low to High
@@ -35,6 +35,7 @@ reads(S,left,right)    :- statement(S,(implication; equivalence; exclusion; defi
 reads(S,right,left)    :- statement(S,(equivalence; definition)).
 direction((S,From),S)  :- reads(S,From,To).
 option((S,From),P,A)   :- reads(S,From,To), term(S,From,P,T), fits(T,A).
+denies((S,left))       :- statement(S,exclusion).
 outcome((S,From),A)    :- reads(S,From,To), term(S,To,P,T), alternative(T,A), not open_ended(S,T).
 
 % A defined item gives back only those of its terms that are one item.
@@ -60,7 +61,7 @@ takes(I,P,A)        :- stem(I,P,(N,A)).
 right((D,N),A)       :- stem((D,N),0,root), outcome(D,A), not withheld((D,N),A).
 implication((D,N),S) :- right((D,N),_), direction(D,S).
 left(I,P,A)          :- implication(I,S), takes(I,P,A).
-negated(I)           :- implication(I,S), statement(S,exclusion).
+negated((D,N))       :- implication((D,N),S), direction(D,S), denies(D).
 
 % A claim is withheld from the implications that have just its left side.
 within_claim(K,D,0,root)    :- set_aside(K,S), direction(D,S).

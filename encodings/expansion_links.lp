@@ -23,7 +23,7 @@ link((S,T),S)  :- open((S,T)).
 end((S,T),1,A) :- open((S,T)), meets_term(T,A).
 
 % `together` links the members of its term or, for a wildcard, of each group and defined item in the column.
-defines(A,S)      :- statement(S,definition), term(S,left,1,T), alternative(T,A).
+defines(A,S)      :- statement(S,(definition; comparison)), term(S,left,1,T), alternative(T,A).
 compound(G)       :- lists(G,_).
 compound(A)       :- defines(A,S).
 unfolds((S,all),T) :- statement(S,together), term(S,left,1,T), alternative(T,A), not any_value(A).
@@ -31,7 +31,8 @@ gathers((S,G),G)  :- statement(S,together), term(S,left,1,T), alternative(T,W), 
 link((S,G),S)     :- gathers((S,G),_).
 
 % A group, and an item that is defined by one term, give way to their members.
-abbreviates(A,T) :- defines(A,S), term(S,right,1,T), not term(S,right,2,_).
+abbreviates(A,T) :- defines(A,S), term(S,right,1,T), not term(S,right,2,_), not negative_term(T).
+negative_term(T) :- alternative(T,N), absence(N,X).
 gathers(L,A)     :- unfolds(L,T), alternative(T,A).
 unfolds(L,T)     :- gathers(L,A), abbreviates(A,T).
 mate(L,A)        :- gathers(L,A), not abbreviates(A,_), not lists(A,_).

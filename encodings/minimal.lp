@@ -4,7 +4,7 @@
 %
 % Out: used(S)
 
-usable(S)    :- implication(I,S).
+usable(S)    :- implication(I,S), S >= 0.
 usable(S)    :- link(L,S).
 { used(S) }  :- usable(S).
 retracted(S) :- usable(S), not used(S).

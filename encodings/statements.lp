@@ -1,6 +1,7 @@
 % The knowledge, arranged for matching. Every other encoding but axioms.lp builds on this one.
 %
-% In:  implication(I,S)  implication I is one direction and one alternative of statement S
+% In:  implication(I,S)  implication I is one direction and one alternative of statement S,
+%                        or of none if S is -1
 %      left(I,P,A)       atom A stands at position P = 1, 2, ... on its left
 %      right(I,A)        atom A stands on its right
 %      negated(I)        it reads: left -> not right

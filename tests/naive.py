@@ -86,9 +86,12 @@ def conditions(x, y, implications):
     return found
 
 
-def denied(x, y, implications):
+def denied(x, y, implications, by_rivals=True):
+    """With every attribute single-valued, unless not `by_rivals`."""
     known = closure(x | y, implications, x | y)
     leading = set().union(*(a | b for a, b, negated in implications if negated and holds(a | b, known)))
+    values = [item for item in known if by_rivals and item.attribute and item.value]
+    leading |= {a for a in values for b in values if a.attribute == b.attribute and a != b}
     for _ in range(len(implications) + 1):
         leading |= {item for item in known if Item.wildcard(item.attribute) in leading}
         for left, right, negated in implications:
@@ -123,4 +126,4 @@ def is_surprise(x, y, implications, negated=False):
     rivals = (
         a.attribute and a.attribute == b.attribute and a.value not in ("", b.value) for a in known for b in y
     )
-    return any(rivals) or bool(denied(x, y, implications))
+    return any(rivals) or bool(denied(x, y, implications, by_rivals=False))

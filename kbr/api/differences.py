@@ -142,7 +142,7 @@ class _ChangeWriter:
         for proof in proofs:
             _, is_long = self._first(proof.lines, _MOST_PROOF_LINES_SHOWN)
             if is_long:
-                labels = listed([statement.label for statement in proof.statements])
+                labels = listed(proof.grounds)
                 yield f"{proof.conclusion} follows in {counted(len(proof.lines), 'step')}, by {labels}"
             else:
                 yield str(proof)

@@ -74,7 +74,8 @@ def closure(items: str | Iterable[Item | str], knowledge: KnowledgeLike) -> Clos
         knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
 
     Returns:
-        A closure with `items`, `agrees`, `contradictions`, each engine's `derivations`, and `proof(item)`.
+        A closure with `items`, `ruled_out`, `agrees`, `contradictions`, each engine's `derivations`,
+        and `proof(item)`.
 
     Example:
         >>> list(map(str, kbr.closure("[income].[high]", "examples/loans.kbr").items))

@@ -44,8 +44,12 @@ def _clause_of(claim: Claim) -> Clause:
     wildcards = {atom: item.attribute for atom in left + right if (item := theory.item(atom)).is_wildcard}
 
     def side(atoms: tuple[int, ...]) -> ItemChoices:
-        items = (theory.vocabulary.values_of(wildcards[z]) if z in wildcards else [z] for z in atoms)
+        items = (
+            theory.vocabulary.values_of(wildcards[z]) if z in wildcards else [z]
+            for z in atoms
+            if not theory.item(z).absent
+        )
         return tuple(tuple(z for z in each if z < len(theory.vocabulary)) for each in items)
 
     dependency = [wildcards[z] for z in left + right if z in wildcards] if right[0] in wildcards else ()
-    return Clause(side(left), side(right), negated, tuple(dependency))
+    return Clause(side(left), side(right), negated, tuple(dependency), lacking=claim.lacking)

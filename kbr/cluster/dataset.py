@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
-from operator import call
 from typing import TypeVar
 
 import numpy as np
@@ -74,10 +73,12 @@ class ClusterDataset:
         return list(self.cluster.results(self._on_datasets(work), "Counting"))
 
     def rewritten(
-        self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None
+        self,
+        vocabulary: Vocabulary,
+        rewrite: Callable[[LocalDataset], Ragged],
+        reading: Reading | None = None,
     ) -> "ClusterDataset":
-        shared = self.cluster.share(rewrite)
-        rows = [self.cluster.submit(call, shared, partition) for partition in self.partitions]
+        rows = self._on_datasets(_rewritten_rows, self.cluster.share(rewrite))
         return replace(self, partitions=rows, vocabulary=vocabulary, reading=reading or self.reading)
 
     def counter(self) -> "ClusterCounter":
@@ -137,6 +138,10 @@ def _on_dataset(
     work: Callable[..., T], rows: Ragged, raw: RawColumns, blank: LocalDataset, *shared: object
 ) -> T:
     return work(replace(blank, rows=rows, raw=raw), *shared)
+
+
+def _rewritten_rows(data: LocalDataset, rewrite: Callable[[LocalDataset], Ragged]) -> Ragged:
+    return rewrite(data)
 
 
 def _nominate(data: LocalDataset, wanted: Flags, search: Search, all_rows: int) -> Counts:

@@ -144,7 +144,10 @@ class Dataset(Protocol):
         """The items of `attributes`, or MISSING or SEVERAL, in the rows that hold the items `within`."""
 
     def rewritten(
-        self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None
+        self,
+        vocabulary: Vocabulary,
+        rewrite: Callable[["LocalDataset"], Ragged],
+        reading: Reading | None = None,
     ) -> "Dataset":
         """The same rows with other items. `rewrite` may be given any part of the rows."""
 
@@ -222,9 +225,12 @@ class LocalDataset:
         return Tally.of([self.column(attribute)[chosen] for attribute in attributes])
 
     def rewritten(
-        self, vocabulary: Vocabulary, rewrite: Callable[[Ragged], Ragged], reading: Reading | None = None
+        self,
+        vocabulary: Vocabulary,
+        rewrite: Callable[["LocalDataset"], Ragged],
+        reading: Reading | None = None,
     ) -> "LocalDataset":
-        return replace(self, vocabulary=vocabulary, rows=rewrite(self.rows), reading=reading or self.reading)
+        return replace(self, vocabulary=vocabulary, rows=rewrite(self), reading=reading or self.reading)
 
     def each_part(self, work: Callable[["LocalDataset"], T]) -> list[T]:
         return [work(self)]

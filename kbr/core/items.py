@@ -9,6 +9,9 @@ from unicodedata import normalize
 _ESCAPES = str.maketrans({mark: "\\" + mark for mark in "[]\\|*"} | {"\n": "\\n", "\r": "\\r", "\t": "\\t"})
 _NEEDS_ESCAPE = re.compile(r"[\[\]\\|*\n\r\t]")
 
+# The attribute of `not [x]`. It is a Unicode noncharacter, so no column has this name, and it sorts last.
+ABSENCE = "\U0010ffff"
+
 
 class Item(NamedTuple):
     """`[attribute].[value]`. A basket item has the empty attribute, and `[attribute].[*]` the empty value."""
@@ -29,6 +32,16 @@ class Item(NamedTuple):
     @property
     def is_wildcard(self) -> bool:
         return not self.value
+
+    @property
+    def absence(self) -> "Item":
+        """`not [x]` as an item of its own, which reasoning can derive and a proof can show."""
+        return Item(ABSENCE, f"{self.attribute}{ABSENCE}{self.value}")
+
+    @property
+    def absent(self) -> "Item | None":
+        """The item `[x]` if this is `not [x]`, and otherwise None."""
+        return Item(*self.value.split(ABSENCE, 1)) if self.attribute == ABSENCE else None
 
     @property
     def label(self) -> str:
@@ -66,6 +79,8 @@ def escape(name: str) -> str:
 
 
 def format_item(attribute: str, value: str) -> str:
+    if attribute == ABSENCE:
+        return f"not {format_item(*value.split(ABSENCE, 1))}"
     return f"[{escape(attribute)}].[{escape(value) or '*'}]" if attribute else f"[{escape(value)}]"
 
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from kbr.core.answered import ANSWERED_COLUMNS
-from kbr.core.dataset import Dataset
+from kbr.core.dataset import Dataset, LocalDataset
 from kbr.core.items import Item, fold
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
@@ -16,7 +16,7 @@ from kbr.core.vocabulary import gather
 from kbr.measures.interest import MEASURES, USUAL_MEASURES
 from kbr.messages.errors import InputError
 from kbr.messages.text import counted, listed
-from kbr.runtime.arrays import Ratios
+from kbr.runtime.arrays import Ids, Ratios
 
 _OF_FINDINGS = ("expected", "exact", "status", "because", "among", "adjusted_for")
 _DIGITS = range(2, 10)  # to which a measure may have been rounded
@@ -61,6 +61,10 @@ def require_common_items(rules: RuleTable) -> None:
         raise InputError(f"{rules.data.reading.source} has none of the items of the rules, such as {names}.")
 
 
+def _renumbered_rows(data: LocalDataset, new_ids: Ids) -> Ragged:
+    return data.rows.mapped(new_ids)
+
+
 def recounted(rules: RuleTable, data: Dataset) -> RuleTable:
     """The rules over the data's items, with its counts. Imported figures wait for `remeasured`."""
     as_spelled = {item: number for number, item in enumerate(data.vocabulary)}  # quicker than folding
@@ -80,7 +84,7 @@ def recounted(rules: RuleTable, data: Dataset) -> RuleTable:
         items = counted(len(lacking), "item")
         notes += (f"It lacks {items} of the rules, which cannot be measured: {listed(lacking)}.",)
     data = data.rewritten(
-        vocabulary, partial(Ragged.mapped, new_values=ids), replace(data.reading, notes=notes)
+        vocabulary, partial(_renumbered_rows, new_ids=ids), replace(data.reading, notes=notes)
     )
 
     new_ids = iter(ids[len(everything) - len(strangers) :])

@@ -1,12 +1,11 @@
-"""The closure of one item set, from both engines."""
+"""The closure of one item set, from both engines: what follows from it, and what it rules out."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 from typing import NamedTuple
 
-from kbr.core.intervals import extent
 from kbr.core.items import Item, escape, format_items
 from kbr.engines.protocol import Engine
 from kbr.engines.proving import prove_closure
@@ -15,32 +14,45 @@ from kbr.knowledge.reading import parse_terms
 from kbr.knowledge.statements import Statement
 from kbr.knowledge.theory import Theory
 from kbr.messages.errors import OptionError, did_you_mean
-from kbr.messages.text import aligned, counted, printable
+from kbr.messages.text import aligned, counted, listed, printable
 from kbr.options.pruning import EngineName
 from kbr.proofs import Proof
 
+_MOST_RIVALS_SHOWN = 8
+
 
 class Derived(NamedTuple):
-    """An item of a closure, or `[a].[*]` for an attribute that it determines, and how it got there."""
+    """An item of a closure and how it got there.
+
+    The item may be `[a].[*]`, for an attribute that the closure determines, or the absence `not [a].[x]`.
+    """
 
     item: Item
     premises: tuple[Item, ...]  # given, or derived earlier
-    statement: Statement
+    statement: Statement | None  # None for an absence that another value of its column gives
+
+    @property
+    def reason(self) -> str:
+        if self.statement is not None:
+            return f"by {self.statement.label}"
+        return f"if a row has one value of [{escape(self.premises[0].attribute)}]"
 
 
 class Contradiction(NamedTuple):
     """Items of a closure that no row can hold together."""
 
     items: tuple[Item, ...]
-    statement: Statement | None  # the `not` that forbids them; None for two values of one attribute
+    statement: Statement | None  # the `not` that forbids them; None if it takes no statement to see that
 
     def __str__(self) -> str:
+        items = format_items(self.items)
         if self.statement:
-            return (
-                f"Contradictory: it has {format_items(self.items)}, which {self.statement.label} rules out."
-            )
-        attribute = escape(self.items[0].attribute)
-        return f"Contradictory, if a row has one value of [{attribute}]: it has {format_items(self.items)}."
+            return f"Contradictory: it has {items}, which {self.statement.label} rules out."
+        if self.items[-1].absent:
+            return f"Contradictory: it has {items}."
+        return (
+            f"Contradictory, if a row has one value of [{escape(self.items[0].attribute)}]: it has {items}."
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,6 +63,7 @@ class Closure:
 
     @property
     def start(self) -> tuple[Item, ...]:
+        """The items that were given."""
         return tuple(self.theory.vocabulary)
 
     @cached_property
@@ -65,26 +78,33 @@ class Closure:
 
     @property
     def items(self) -> tuple[Item, ...]:
-        """The start and what both engines add to it, sorted."""
-        shared = self._added_by("native") & self._added_by("clingo")
-        return tuple(sorted([*self.start, *shared], key=lambda item: item.key))
+        """The start and the items that both engines add to it, sorted. `ruled_out` has the absences."""
+        added = [item for item in self._agreed if not item.absent]
+        return tuple(sorted([*self.start, *added], key=lambda item: item.key))
+
+    @property
+    def ruled_out(self) -> tuple[Item, ...]:
+        """The items that the knowledge names, and that no row with the starting items can hold, sorted."""
+        absences = (*self._agreed, *(step.item for step in self._further_absences))
+        return tuple(sorted((item.absent for item in absences if item.absent), key=lambda item: item.key))
 
     @property
     def contradictions(self) -> list[Contradiction]:
-        theory, items = self.theory, self.items
-        held = {item.key for item in items} | {Item.wildcard(item.attribute).key for item in items}
-        denials = (each for each in theory.implications if each.negated)
-        ruled_out = (
-            Contradiction(theory.items(d.left + d.right), theory.knowledge[d.statement]) for d in denials
-        )
-        compounds = (*theory.knowledge.groups, *theory.knowledge.definitions)
-        overlapping = {"", *(attribute for attribute, _ in compounds)}
-        values = (item for item in items if item.value and item.key[0] not in overlapping)
-        siblings = (tuple(same) for _, same in groupby(values, lambda item: item.key[0]))
-        return [
-            *(found for found in ruled_out if held.issuperset(item.key for item in found.items)),
-            *(Contradiction(same, None) for same in siblings if _exclude_each_other(same)),
+        """The `not` statements that the closure breaks, its rival values, and any item beside its absence."""
+        theory, held = self.theory, self._held_atoms
+        found = [
+            Contradiction(theory.items(left + right), theory.knowledge[statement])
+            for left, right, statement, negated in theory.implications
+            if negated and held.issuperset(left + right)
         ]
+        rivals_by_column: dict[int, set[Item]] = defaultdict(set)
+        for pair in theory.rivalry.pairs_among(held):
+            rivals_by_column[int(theory.rivalry.column[pair[0]])].update(theory.items(pair))
+        for rivals in rivals_by_column.values():
+            found.append(Contradiction(tuple(sorted(rivals, key=lambda item: item.key)), None))
+        both = [(atom, absence) for atom, absence in theory.absences.items() if {atom, absence} <= held]
+        # A derived absence comes from a statement or a rival, whose contradiction would say it again.
+        return found or [Contradiction(theory.items(pair), None) for pair in both]
 
     @property
     def notes(self) -> list[str]:
@@ -92,6 +112,9 @@ class Closure:
         theory = self.theory
         mentioned = {atom for each in theory.implications for atom in (*each.left, *each.right)}
         names = list(map(str, theory.items(sorted(mentioned))))
+        for atom, absence in theory.absences.items():
+            if absence in mentioned:
+                mentioned.update([atom, *theory.rivalry.rivals_of(atom)])
         return [
             f"No statement mentions {item}.{did_you_mean(str(item), names)}"
             for atom, item in enumerate(self.start)
@@ -99,15 +122,20 @@ class Closure:
         ]
 
     def proof(self, item: Item | str, engine: EngineName = "native") -> Proof:
-        """An engine's proof of one item of the closure, by Armstrong's axioms."""
+        """An engine's proof, by Armstrong's axioms, of an item of the closure or of one such as `not [a]`."""
         if engine not in self.derivations:
             raise OptionError(f"The engine must be native or clingo, not {engine!r}.")
-        wanted = [each.key for term in parse_terms(str(item)) for each in term.items]
+        wanted = [each.key for term in parse_terms(str(item)) for each in term.literals]
         reached = {*self.start, *self._added_by(engine)}
-        for atom in range(self.theory.atom_count):
-            if (found := self.theory.item(atom)) in reached and wanted == [found.key]:
+        theory = self.theory
+        for step in self._further_absences:
+            if wanted == [step.item.key]:  # the engines derive an absence only once it is an atom
+                theory = replace(theory, extras=(*theory.extras, step.item))
+                reached.add(step.item)
+        for atom in range(theory.atom_count):
+            if (found := theory.item(atom)) in reached and wanted == [found.key]:
                 start = range(len(self.start))
-                return prove_closure(both_engines(self.theory)[engine], start, start, [atom])
+                return prove_closure(both_engines(theory)[engine], start, start, [atom])
         raise OptionError(f"{item} is not an item of the closure.")
 
     def __repr__(self) -> str:
@@ -120,39 +148,74 @@ class Closure:
         lines = [f"cl({format_items(self.start)})"]
         for name, table in sections.items():
             lines += [f"{name}:", *(table or ["  nothing follows"])]
-        return printable("\n".join([*lines, self._verdict(), *map(str, self.contradictions)]))
+        lines.append(self._verdict())
+        if contradictions := self.contradictions:  # from which anything could be ruled out
+            lines += map(str, contradictions)
+        elif self._further_absences:
+            lines += ["Ruled out:", *_table_of_absences(self._further_absences)]
+        return printable("\n".join(lines))
 
     def _verdict(self) -> str:
         if self.agrees:
-            added = len(self.items) - len(self.start)
-            return f"The engines agree: {counted(len(self.start), 'item')} given, {added:,} derived."
+            return (
+                f"The engines agree: {counted(len(self.start), 'item')} given, {len(self._agreed):,} derived."
+            )
         findings = (
             f" Only {name} derives {format_items(only)}."
-            for name, derivation in self.derivations.items()
-            if (only := sorted({step.item for step in derivation} - set(self.items)))
+            for name in self.derivations
+            if (only := sorted(self._added_by(name) - self._agreed))
         )
         return "The engines DISAGREE." + "".join(findings)
 
     def _added_by(self, engine: EngineName) -> set[Item]:
         return {step.item for step in self.derivations[engine]}
 
+    @cached_property
+    def _agreed(self) -> set[Item]:
+        """What both engines add to the start."""
+        return self._added_by("native") & self._added_by("clingo")
+
+    @cached_property
+    def _held_atoms(self) -> set[int]:
+        """The atoms that hold in the closure. A wildcard holds through any of its values."""
+        theory, items = self.theory, {*self.start, *self._agreed}
+        held = {atom for atom in range(theory.atom_count) if theory.item(atom) in items}
+        return held | {wildcard for atom in held if (wildcard := int(theory.wildcard_of[atom])) >= 0}
+
+    @cached_property
+    def _further_absences(self) -> list[Derived]:
+        """What the closure rules out, beyond the absences that are conditions and so are derived already."""
+        theory, held = self.theory, self._held_atoms
+        found: dict[int, Derived] = {}
+        for left, right, statement, negated in theory.implications:
+            if negated and len(right) == 1 and held.issuperset(left):
+                step = Derived(theory.item(right[0]).absence, theory.items(left), theory.knowledge[statement])
+                found.setdefault(right[0], step)
+        for atom in sorted(held):
+            for rival in theory.rivalry.rivals_of(atom):
+                found.setdefault(rival, Derived(theory.item(rival).absence, theory.items([atom]), None))
+        return [step for atom, step in found.items() if atom not in theory.absences]
+
     def _derive(self, engine: Engine) -> Iterator[Derived]:
-        theory, start, seen = engine.theory, range(len(self.start)), set(self.start)
+        theory, start, given = engine.theory, range(len(self.start)), set(self.start)
         for atom, implication in engine.closure(start, start):
-            if (item := theory.item(atom)) not in seen:  # `[a].[*]` may be given and derived
+            if (item := theory.item(atom)) not in given:  # `[a].[*]` may be both given and derived
                 premises = theory.items(theory.implications[implication].left)
                 yield Derived(item, premises, theory.statement(implication))
 
 
-def _exclude_each_other(values: tuple[Item, ...]) -> bool:
-    """One number can lie in several ranges."""
-    intervals = sorted(filter(None, (extent(item.value) for item in values)))
-    is_numeric = len(intervals) == len(values)
-    return len(values) > 1 and not (is_numeric and all(intervals[-1].meets(each) for each in intervals))
-
-
 def _table(derivation: tuple[Derived, ...]) -> list[str]:
-    return aligned(
-        ("", str(item), f"from {format_items(premises)}" if premises else "always", f"by {statement.label}")
-        for item, premises, statement in derivation
-    )
+    """A line for each derived item: the item, its premises and the reason."""
+    return aligned(("", str(step.item), _source(step.premises), step.reason) for step in derivation)
+
+
+def _table_of_absences(steps: list[Derived]) -> list[str]:
+    """A line for each cause, with all the items that it rules out."""
+    by_cause = defaultdict(list)
+    for step in steps:
+        by_cause[_source(step.premises), step.reason].append(str(step.item.absent))
+    return aligned(("", listed(items, _MOST_RIVALS_SHOWN), *cause) for cause, items in by_cause.items())
+
+
+def _source(premises: tuple[Item, ...]) -> str:
+    return f"from {format_items(premises)}" if premises else "always"

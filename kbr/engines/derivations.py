@@ -10,8 +10,9 @@ from functools import partial
 from typing import NamedTuple
 
 from kbr.core.items import Item
-from kbr.knowledge.theory import Implication, Theory
+from kbr.knowledge.theory import NO_STATEMENT, Implication, Theory
 from kbr.proofs import Line, Proof
+from kbr.proofs.record import Justification
 
 
 class _Use(NamedTuple):
@@ -64,6 +65,11 @@ class Derivation:
 
     def proof_against(self, negated: Implication) -> Proof:
         """A proof that some of the starting items rule out the right side of `negated`."""
+        if _justification(self._theory, negated)[0] == "reflexivity":
+            # The absence was derived as an atom, and its last line only has to be read as a denial.
+            *earlier, absence = self.proof_of(negated.left).lines
+            denial = absence._replace(right=self._theory.items(negated.right), negated=True)
+            return Proof((*earlier, denial), self._theory.knowledge)
         last = _Use(negated, self.bound(negated.left), frozenset(negated.right))
         return _chain(self._theory, [*self._uses_for(last.needs), last], last.gives)
 
@@ -77,7 +83,7 @@ class Derivation:
         cites = (len(lines), len(lines) + 1) if derived else (1,)
         premises = met.union(*(use.needs for use in uses), [item]).difference(self._origins)
         denial = _side(theory, needs), _side(theory, negated.right)
-        lines.append(Line(*denial, "statement", (negated.statement + 1,), negated=True))
+        lines.append(Line(*denial, *_justification(theory, negated), negated=True))
         turned = _side(theory, premises.intersection(x)), _side(theory, premises.difference(x))
         return Proof((*lines, Line(*turned, "contraposition", cites, negated=True)), theory.knowledge)
 
@@ -116,6 +122,14 @@ def two_step_proof(theory: Theory, implications: Sequence[int], x: Sequence[int]
     return _chain(theory, uses, frozenset(y))
 
 
+def _justification(theory: Theory, implication: Implication) -> tuple[Justification, tuple[int, ...]]:
+    """What a line that applies an implication is `by`, and what it cites."""
+    if implication.statement != NO_STATEMENT:
+        return "statement", (implication.statement + 1,)
+    starts_from_absence = theory.item(implication.left[0]).absent is not None
+    return "reflexivity" if starts_from_absence else "one-value", ()
+
+
 def _side(theory: Theory, atoms: Iterable[int]) -> tuple[Item, ...]:
     return tuple(sorted(dict.fromkeys(theory.items(atoms)), key=lambda item: item.key))
 
@@ -134,7 +148,7 @@ def _chain(theory: Theory, uses: Sequence[_Use], goals: frozenset[int]) -> Proof
     premises = side(wanted)
     for (implication, needs, _), gives, carried in reversed(plan):
         so_far, negated = len(lines), implication.negated
-        lines.append(Line(side(needs), side(gives), "statement", (implication.statement + 1,), negated))
+        lines.append(Line(side(needs), side(gives), *_justification(theory, implication), negated))
         if carried:
             lines.append(Line(side(needs | carried), side(gives | carried), "augmentation", (len(lines),)))
         if so_far:

@@ -82,7 +82,9 @@ def changes_between(old: Knowledge, new: Knowledge) -> tuple[list[StatementChang
     Their own items are the vocabulary. In it a range or `[a].[*]` is an item too, which stands for a value
     that nothing else is known about.
     """
-    items = [item for statement in (*old, *new) for term in statement.terms for item in term.items]
+    items = [
+        item for statement in (*old, *new) for term in statement.terms for item in term.items + term.literals
+    ]
     members = [item for group in old.listed_groups + new.listed_groups for item in group.members]
     vocabulary = Vocabulary.of(items + members)
     before, after = _Judge(old, vocabulary), _Judge(new, vocabulary)
@@ -92,7 +94,7 @@ def changes_between(old: Knowledge, new: Knowledge) -> tuple[list[StatementChang
 def _wording(statement: Statement) -> Hashable:
     """A value that is equal for statements that differ only in case, order or name."""
     left, right = (
-        frozenset(frozenset(item.key for item in term.items) for term in side)
+        frozenset(frozenset(item.key for item in term.literals) for term in side)
         for side in (statement.left, statement.right)
     )
     sides = frozenset([left, right]) if statement.is_symmetric else (left, right)

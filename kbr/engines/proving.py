@@ -14,6 +14,7 @@ from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.derivations import Derivation, two_step_proof
 from kbr.engines.protocol import Condition, Engine, Sides
+from kbr.knowledge.theory import NO_STATEMENT, Implication
 from kbr.measures.share import Share
 from kbr.messages.text import listed
 from kbr.options.pruning import Criterion
@@ -50,7 +51,7 @@ class Argument(NamedTuple):
             claim = f"The {role} {self.item} {basis}"
         caveat = ", if the rule under test is assumed" if self.assumes(rule) else ""
         measured = f" In the data that holds for {self.share}." if self.share else ""
-        return f"{claim}, by {listed([each.label for each in self.proof.statements])}{caveat}.{measured}"
+        return f"{claim}, by {listed(self.proof.grounds)}{caveat}.{measured}"
 
 
 def prove_closure(
@@ -98,7 +99,7 @@ class Prover:
         sides = Ragged.of([x]), Ragged.of([y])
         opposite = RuleTable.from_sides(self._theory.vocabulary, *sides, negated=np.ones(1, np.bool_))
         denied = (z for z in self._engine.verdicts(opposite, "closure").items.row(0) if z in y)
-        return next((proof for item in denied for proof in self._ruling_out(x, y, item)), None)
+        return next((proof for item in denied for proof in self._ruling_out(x, y, item, self._denials)), None)
 
     def prove_each(self, rules: RuleTable, items: Ids) -> Ids:
         """The place in `arguments` for one redundant item of each rule.
@@ -143,6 +144,8 @@ class Prover:
         proof = next(self._proofs(rule, item), None)
         if proof is None or not (lemma := self._checker.check(proof)).strikes(*self._claim(rule, item)):
             raise ProofError(f"the engine calls {struck} redundant, but does not prove it")
+        if not all(map(self._theory.has_one_value, proof.one_valued_columns)):
+            raise ProofError(f"the proof for {struck} takes a list to have one value in a row")
         insort(self._lemmas[struck, min(lemma.left, default=None)], (len(proof.lines), place, lemma))
         self.arguments.append(Argument(struck, proof))
         return place
@@ -157,7 +160,7 @@ class Prover:
         if list(y) == [item] and len(x) == 1:
             yield from self._links(x[0], item, negated)
         if negated and item in y:
-            yield from self._ruling_out(x, y, item)
+            yield from self._ruling_out(x, y, item, self._denials + self._rivalries(x, y))
         elif self._criterion == "definition4":
             conditions = [c for c in self._engine.conditions(x, y) if c.item == item]
             conditions.sort(key=lambda condition: len(condition.implications))
@@ -172,19 +175,33 @@ class Prover:
                 if (fired := self._engine.derive(start, under_test, [item])) is not None:
                     yield Derivation(self._theory, start, under_test).fire(fired).proof_of([item])
 
-    def _ruling_out(self, x: Sequence[int], y: Sequence[int], item: int) -> Iterator[Proof]:
-        """Proofs that X rules out a part of Y that has `item`. The direct ones come first."""
-        for denial in self._denials:
+    def _ruling_out(
+        self, x: Sequence[int], y: Sequence[int], item: int, denials: list[Implication]
+    ) -> Iterator[Proof]:
+        """Proofs by one of `denials` that X rules out a part of Y that has `item`, the direct ones first."""
+        for denial in denials:
             is_direct = item in denial.right and set(denial.right) <= set(y)
             if is_direct and (fired := self._engine.derive(x, x, denial.left)) is not None:
                 yield Derivation(self._theory, x, x).fire(fired).proof_against(denial)
         both = list(dict.fromkeys([item, *x, *y]))
         turned = [
             Derivation(self._theory, both, both).fire(fired).proof_by_contraposition(denial, x, item)
-            for denial in self._denials
+            for denial in denials
             if (fired := self._engine.derive(both, both, denial.left + denial.right)) is not None
         ]
         yield from sorted(turned, key=lambda proof: (len(proof.conclusion.right), len(proof.lines)))
+
+    def _rivalries(self, x: Sequence[int], y: Sequence[int]) -> list[Implication]:
+        """The rival values in cl(X ∪ Y), as negated implications `[v] -> not [w]`, both ways round."""
+        if (self._theory.rivalry.column < 0).all():
+            return []
+        both = sorted({*x, *y})
+        closure = [*both, *(addition.atom for addition in self._engine.closure(both, both))]
+        return [
+            Implication((one,), (other,), NO_STATEMENT, negated=True)
+            for pair in self._theory.rivalry.pairs_among(closure)
+            for one, other in (pair, pair[::-1])
+        ]
 
     def _links(self, x: int, y: int, negated: bool) -> Iterator[Proof]:
         sides = self._theory.items([x]), self._theory.items([y])

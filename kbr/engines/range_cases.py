@@ -84,7 +84,7 @@ class _NumericColumn:
             low, dots, high = vocabulary.values[item].partition("..")
             if dots:
                 written |= {interval.low: low.strip(), interval.high: high.strip()}
-        self._end_names = [written.get(end, str(end)) for end in scale.ends]
+        self._end_names = [written.get(end, str(end)) for _, end in scale.ends]
 
     def pieces(self, items: Sequence[int]) -> list[RangeCase]:
         """The pieces of what the ranges `items` have in common.

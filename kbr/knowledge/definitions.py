@@ -6,33 +6,37 @@ from typing import NamedTuple
 
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.grounding import Atoms
-from kbr.knowledge.statements import Definition, Knowledge
+from kbr.knowledge.statements import ColumnComparison, Definition, Knowledge
 from kbr.messages.diagnostics import Diagnostic
 
 _LONGEST_CYCLE_SHOWN = 8
 
 
-class Definitions(NamedTuple):
+class OrderedDefinitions(NamedTuple):
+    """The definitions that can be applied, and an error for each of the others."""
+
     ordered: list[Definition]  # each after those that it uses
-    errors: list[Diagnostic]  # of the others
+    errors: list[Diagnostic]
 
 
-def definitions_of(knowledge: Knowledge) -> Definitions:
-    """An item is defined once, and not by way of itself."""
+def definitions_of(knowledge: Knowledge) -> OrderedDefinitions:
+    """Sort the definitions topologically. An item may be defined only once, and not by way of itself."""
     written = knowledge.of_type(Definition)
     if not written:
-        return Definitions([], [])
-    atoms = Atoms(Vocabulary.of(statement.defined for statement in written), knowledge)
+        return OrderedDefinitions([], [])
+    atoms = Atoms(Vocabulary.of(definition.defined for definition in written), knowledge)
     by_atom: dict[int, Definition] = {}
     errors = []
-    for statement in written:
-        first = by_atom.setdefault(atoms.of(statement.defined), statement)
-        if first is not statement:
-            errors.append(_error("defined-twice", f"{first.span} already defines {first.defined}", statement))
-        elif statement.defined.key in knowledge.groups:
-            errors.append(_error("defined-twice", f"{statement.defined} is already a group", statement))
-    uses = {atom: atoms.matching(*statement.right) for atom, statement in by_atom.items()}
-    while True:
+    for definition in written:
+        first = by_atom.setdefault(atoms.of(definition.defined), definition)
+        if first is not definition:
+            errors.append(
+                _error("defined-twice", f"{first.span} already defines {first.defined}", definition)
+            )
+        elif definition.defined.key in knowledge.groups:
+            errors.append(_error("defined-twice", f"{definition.defined} is already a group", definition))
+    uses = {atom: atoms.matching(*definition.right) for atom, definition in by_atom.items()}
+    while True:  # each cycle is reported, and broken by dropping one of its definitions
         try:
             order = list(TopologicalSorter(uses).static_order())
         except CycleError as error:
@@ -40,19 +44,26 @@ def definitions_of(knowledge: Knowledge) -> Definitions:
             errors.append(_cycle([by_atom[atom] for atom in cycle]))
             del uses[cycle[0]]
         else:
-            return Definitions([by_atom[atom] for atom in order if atom in uses], errors)
+            return OrderedDefinitions([by_atom[atom] for atom in order if atom in uses], errors)
 
 
 def columns_behind(knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[tuple[int, list[int]]]:
-    """Each defined item, with all values of the columns of which it takes in a range or several values."""
-    for statement in knowledge.definitions.values():
-        terms = (term for term in statement.right if term.attribute and not knowledge.is_plain(term))
-        values = [item for term in terms if term.values for item in vocabulary.values_of(term.attribute)]
-        if values and (defined := vocabulary.find(statement.defined)) is not None:
+    """Each defined item, with all values of the columns that it constrains without naming one value.
+
+    Those are the columns of its ranges, alternatives and negated values, and the two that it compares.
+    """
+    for definition in knowledge.definitions.values():
+        values: list[int] = []
+        for term in definition.right:
+            takes_in_several = bool(term.values) and (term.negated or not knowledge.is_plain(term))
+            if term.attribute and (takes_in_several or isinstance(definition, ColumnComparison)):
+                values += vocabulary.values_of(term.attribute)
+        if values and (defined := vocabulary.find(definition.defined)) is not None:
             yield defined, values
 
 
 def _cycle(statements: list[Definition]) -> Diagnostic:
+    """The error for definitions of which each uses the next. A long cycle is shown without its middle."""
     names = [str(statement.defined) for statement in statements]
     if len(names) > _LONGEST_CYCLE_SHOWN:
         names[_LONGEST_CYCLE_SHOWN - 2 : -1] = ["..."]

@@ -1,60 +1,28 @@
 """Data with the items that the knowledge adds: those that it defines, and the groups of `--level`."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
-from typing import NamedTuple
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
-from kbr.core.counting import Tidlists
-from kbr.core.dataset import SEVERAL, Dataset
+from kbr.core.dataset import SEVERAL, Dataset, LocalDataset
 from kbr.core.intervals import as_range, splits
 from kbr.core.items import Item, escape, fold
-from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.vocabulary import Vocabulary, gather
 from kbr.knowledge.definitions import definitions_of
+from kbr.knowledge.formulas import ComparisonFormula, ItemFormula, Rewriting, as_numbers
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.lines import raise_any
-from kbr.knowledge.statements import Definition, Knowledge
+from kbr.knowledge.statements import ColumnComparison, Definition, Knowledge
 from kbr.messages.diagnostics import Diagnostic
-from kbr.messages.errors import OptionError
+from kbr.messages.errors import OptionError, did_you_mean
 from kbr.messages.text import counted, listed
 from kbr.runtime.arrays import Ids
 
 ALL_LEVELS = "all"
-
-
-class _Formula(NamedTuple):
-    """A row gains `item` if it holds some item of every clause."""
-
-    item: int
-    clauses: list[tuple[int, ...]]
-
-
-class _Rewriting(NamedTuple):
-    """It needs nothing but the rows that it is given, so a cluster runs it on each part."""
-
-    joined: Ids  # the id of each item of the data, among those and the new ones
-    formulas: list[_Formula]  # each after those that it uses
-    final: Ids  # the id of each joined item in the result, or -1
-
-    def apply(self, rows: Ragged) -> Ragged:
-        rows = rows.mapped(self.joined)
-        written = Tidlists.of(rows, len(self.final))
-        no_rows = np.zeros(0, np.int32)
-        gained: dict[int, Ids] = {}
-
-        def holding_any(clause: tuple[int, ...]) -> Ids:
-            tidlists = (gained.get(item, written[item]) for item in clause)
-            return np.unique(np.concatenate([no_rows, *tidlists]))
-
-        for item, clauses in self.formulas:
-            gained[item] = reduce(np.intersect1d, map(holding_any, clauses))
-        lengths = np.array([len(tidlist) for tidlist in gained.values()], np.int64)
-        added = Ragged(offsets_of(lengths), np.concatenate([no_rows, *gained.values()]))
-        added = added.transposed(rows.size).mapped(self.final[list(gained)])
-        return rows.mapped(self.final).as_sets().union(added.as_sets())
 
 
 def shaping(knowledge: Knowledge, level: str | None) -> Knowledge:
@@ -65,38 +33,68 @@ def shaping(knowledge: Knowledge, level: str | None) -> Knowledge:
 
 
 def extended(data: Dataset, knowledge: Knowledge, level: str | None) -> Dataset:
-    """At a level, its groups replace their members, and an item that has no group stays."""
+    """The data with each defined item, and with the groups of a `level`.
+
+    The groups of a level replace their members, and an item that has no group stays. At the level `all`, the
+    groups are added beside their members.
+    """
     definitions, errors = definitions_of(knowledge)
-    raise_any([*errors, *_clashes(definitions, data.vocabulary), *_inexact(definitions, data.vocabulary)])
+    errors += _clashes(definitions, data.vocabulary)
+    errors += _inexact(definitions, data.vocabulary)
+    errors += _incomparable(knowledge.of_type(ColumnComparison), data)
+    raise_any(errors)
     groups = [] if level is None else _groups_at(level, knowledge, data.vocabulary)
-    added = [*(statement.defined for statement in definitions), *groups]
-    if not added:
+    defined = [definition.defined for definition in definitions]
+    if not (defined or groups):
         return data
-    vocabulary, ids = _joined(data.vocabulary, added)
-    joined, atoms = ids[: len(data.vocabulary)], Atoms(vocabulary, knowledge)
-    clauses = [[atoms.matching(term) for term in statement.right] for statement in definitions]
-    clauses += [[tuple(knowledge.groups.found_in(vocabulary)[group.key])] for group in groups]
-    formulas = list(map(_Formula, ids[len(joined) :].tolist(), clauses))
+
+    vocabulary, ids = _joined(data.vocabulary, defined + groups)
+    old_ids, defined_ids, group_ids = np.split(ids, np.cumsum([len(data.vocabulary), len(defined)]))
+    atoms = Atoms(vocabulary, knowledge)
+    members = [tuple(knowledge.groups.found_in(vocabulary)[group.key]) for group in groups]
+    formulas = [
+        _formula(each, item, atoms) for each, item in zip(definitions, defined_ids.tolist(), strict=True)
+    ]
+    formulas += (ItemFormula(group, [own]) for group, own in zip(group_ids.tolist(), members, strict=True))
 
     stays = np.ones(len(vocabulary), np.bool_)
     if level is not None and fold(level) != ALL_LEVELS:
-        stays[[member for (members,) in clauses[len(definitions) :] for member in members]] = False
+        stays[[member for own in members for member in own]] = False
     replaced = vocabulary.items(np.flatnonzero(~stays).tolist())
-    grouped = {item.attribute for item in replaced}
-    ungrouped = [
-        item for item in vocabulary.items(joined[stays[joined]].tolist()) if item.attribute in grouped
-    ]
+    grouped_attributes = {item.attribute for item in replaced}
+    kept = vocabulary.items(old_ids[stays[old_ids]].tolist())
+    ungrouped = [item for item in kept if item.attribute in grouped_attributes]
+    overlays = _overlays_used(definitions, data, atoms)
+    stays[[atoms.of(item) for item in overlays]] = False
+
+    final_ids = np.where(stays, np.cumsum(stays) - 1, -1).astype(np.int32)
+    attributes, values = zip(*vocabulary.items(np.flatnonzero(stays).tolist()), strict=True)
+    final_vocabulary = replace(vocabulary, attributes=list(attributes), values=list(values))
+    data = data.rewritten(final_vocabulary, Rewriting(old_ids, formulas, final_ids).apply)
+    reading = replace(
+        data.reading,
+        notes=(*data.reading.notes, *_notes(data, defined, groups, ungrouped, len(replaced))),
+        overlays=data.reading.overlays.difference(overlays),
+        derived=frozenset(fold(item.attribute) for item in defined + groups),
+        definitions=_self_contained(definitions, knowledge),
+    )
+    changed = defined + groups + overlays
+    return replace(data, vocabulary=_with_lists_marked(data, changed), reading=reading)  # type: ignore[type-var]
+
+
+def _formula(definition: Definition, item: int, atoms: Atoms) -> ItemFormula | ComparisonFormula:
+    """The test for the rows that gain `item`, which is the id of what the definition defines."""
+    if isinstance(definition, ColumnComparison):
+        first, second = definition.right
+        return ComparisonFormula(item, first.attribute, second.attribute, definition.accepted)
+    clauses = [atoms.matching(term) for term in definition.right if not term.negated]
+    return ItemFormula(item, clauses, atoms.matching(*(term for term in definition.right if term.negated)))
+
+
+def _overlays_used(definitions: Sequence[Definition], data: Dataset, atoms: Atoms) -> list[Item]:
+    """The exact ranges that the reader added beside the bins for these definitions, and that can go again."""
     used = {atoms.find(item) for each in definitions for term in each.right for item in term.items}
-    overlays = [item for item in data.reading.overlays if atoms.find(item) in used]
-    stays[[atoms.of(item) for item in overlays]] = False  # they have done their job
-    final = np.where(stays, np.cumsum(stays) - 1, -1).astype(np.int32)
-    left = vocabulary.items(np.flatnonzero(stays).tolist())
-    result = replace(vocabulary, attributes=[z.attribute for z in left], values=[z.value for z in left])
-    data = data.rewritten(result, _Rewriting(joined, formulas, final).apply)
-    notes = _notes(data, added[: len(definitions)], groups, ungrouped, len(replaced))
-    described = _described(data, added, overlays, tuple(notes))
-    reading = replace(described.reading, definitions=_self_contained(definitions, knowledge))
-    return replace(described, reading=reading)  # type: ignore[type-var]
+    return [item for item in data.reading.overlays if atoms.find(item) in used]
 
 
 def _self_contained(definitions: Sequence[Definition], knowledge: Knowledge) -> dict[tuple[str, str], str]:
@@ -115,7 +113,10 @@ def _self_contained(definitions: Sequence[Definition], knowledge: Knowledge) -> 
 
 
 def _clashes(definitions: Sequence[Definition], vocabulary: Vocabulary) -> Iterator[Diagnostic]:
-    """A second value in a column's rows would change what every statement about the column means."""
+    """An error for each defined item that the data already have, or whose attribute they have.
+
+    A second value in a column's rows would change what every statement about the column means.
+    """
     for statement in definitions:
         item = statement.defined
         if vocabulary.find(item) is not None:
@@ -129,7 +130,7 @@ def _clashes(definitions: Sequence[Definition], vocabulary: Vocabulary) -> Itera
 
 
 def _inexact(definitions: Sequence[Definition], vocabulary: Vocabulary) -> Iterator[Diagnostic]:
-    """Ranges that end inside a bin which the file itself holds, so that there are no numbers to go by."""
+    """Errors for ranges that end inside a bin of the file's own, where there are no numbers to go by."""
     for term in (term for statement in definitions for term in statement.right):
         values = vocabulary.values_of(term.attribute)
         for item in term.items:
@@ -139,8 +140,41 @@ def _inexact(definitions: Sequence[Definition], vocabulary: Vocabulary) -> Itera
                     yield Diagnostic("range-splits-bin", "error", message, term.span)
 
 
+def _incomparable(comparisons: Sequence[ColumnComparison], data: Dataset) -> Iterator[Diagnostic]:
+    """An error for each comparison whose columns are not both numbers, or both dates."""
+    for comparison in comparisons:
+        roles = [data.each_part(partial(_numeric_role, term.attribute))[0] for term in comparison.right]
+        for term, role in zip(comparison.right, roles, strict=True):
+            column = f"[{escape(term.attribute)}]"
+            if role is None:
+                hint = did_you_mean(term.attribute, list(dict.fromkeys(data.vocabulary.attributes)))
+                advice = (hint.strip(),) if hint else ()
+                yield Diagnostic(
+                    "unknown-attribute", "error", f"the data have no column {column}", term.span, advice
+                )
+            elif role == "other":
+                message = f"only numbers and dates can be compared, and {column} holds other values"
+                option = shlex.quote(f"{term.attribute}=number")
+                advice = (
+                    f"`kbr columns` shows how it was read, and --column {option} or =date changes that",
+                )
+                yield Diagnostic("not-comparable", "error", message, term.span, advice)
+        if set(roles) == {"number", "date"}:
+            message = "one of these columns holds dates, and the other numbers"
+            yield Diagnostic("not-comparable", "error", message, comparison.span)
+
+
+def _numeric_role(name: str, part: LocalDataset) -> Literal["number", "date", "other"] | None:
+    """What a column holds, or None if there is no such column."""
+    column = part.typed_column(name)
+    if column is None:
+        return None
+    numbers = as_numbers(column)
+    return "other" if numbers is None else numbers.role
+
+
 def _groups_at(level: str, knowledge: Knowledge, vocabulary: Vocabulary) -> list[Item]:
-    """Those that have a member in the data."""
+    """The groups of a level that have a member in the data."""
     named = list(knowledge.groups.values())
     if not named:
         raise OptionError('--level mines the groups of the knowledge. Add a line such as groups "FILE.csv".')
@@ -160,6 +194,7 @@ def _groups_at(level: str, knowledge: Knowledge, vocabulary: Vocabulary) -> list
 
 
 def _joined(vocabulary: Vocabulary, added: list[Item]) -> tuple[Vocabulary, Ids]:
+    """A vocabulary with more items, and the id in it of each old item and then of each new one."""
     attributes, values = zip(*vocabulary, *added, strict=True)
     joined, ids, _ = gather(attributes, values, "keep")
     return replace(joined, multi_valued=vocabulary.multi_valued), ids
@@ -168,8 +203,13 @@ def _joined(vocabulary: Vocabulary, added: list[Item]) -> tuple[Vocabulary, Ids]
 def _notes(
     data: Dataset, defined: list[Item], groups: list[Item], ungrouped: Sequence[Item], replaced: int
 ) -> Iterator[str]:
-    counts = ((item, data.vocabulary.find(item)) for item in defined)
-    if held := [f"{z} in {counted(int(data.item_counts[at]), 'row')}" for z, at in counts if at is not None]:
+    """What the user is told about the items that were added and replaced."""
+    held = [
+        f"{item} in {counted(int(data.item_counts[found]), 'row')}"
+        for item in defined
+        if (found := data.vocabulary.find(item)) is not None
+    ]
+    if held:
         yield f"Defined {listed(held)}."
     if replaced:
         yield f"Replaced {counted(replaced, 'item')} by {counted(len(groups), 'group')}."
@@ -179,15 +219,11 @@ def _notes(
         yield f"Kept {counted(len(ungrouped), 'item')} with no group: {listed(list(map(str, ungrouped)))}."
 
 
-def _described(data: Dataset, added: list[Item], dropped: list[Item], notes: tuple[str, ...]) -> Dataset:
-    """A basket can hold several categories, where a row of a table has one region."""
-    attributes = {fold(item.attribute) for item in added + dropped if item.attribute}
-    several = {name for name in attributes if (data.tally([name]).combinations == SEVERAL).any()}
-    vocabulary = replace(data.vocabulary, multi_valued=data.vocabulary.multi_valued - attributes | several)
-    reading = replace(
-        data.reading,
-        notes=(*data.reading.notes, *notes),
-        overlays=data.reading.overlays.difference(dropped),
-        derived=frozenset(fold(item.attribute) for item in added),
-    )
-    return replace(data, vocabulary=vocabulary, reading=reading)  # type: ignore[type-var]
+def _with_lists_marked(data: Dataset, changed: list[Item]) -> Vocabulary:
+    """The vocabulary, after looking again whether the attributes of some items have several values in a row.
+
+    A basket can hold several categories, where a row of a table has one region.
+    """
+    attributes = {fold(item.attribute) for item in changed if item.attribute}
+    lists = {name for name in attributes if (data.tally([name]).combinations == SEVERAL).any()}
+    return replace(data.vocabulary, multi_valued=(data.vocabulary.multi_valued - attributes) | lists)

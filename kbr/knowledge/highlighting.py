@@ -32,7 +32,10 @@ class KbrLexer(RegexLexer):  # type: ignore[misc]
             (pattern_of("AMOUNT"), Number),
             (pattern_of("NAME"), Name.Label),
             (pattern_of("PATH"), String.Double),
-            ("|".join(map(pattern_of, ("BOTH_WAYS", "IMPLIES", "GOES_WITH", "DEFINED_AS"))), Operator),
+            (
+                "|".join(map(pattern_of, ("BOTH_WAYS", "IMPLIES", "GOES_WITH", "DEFINED_AS", "COMPARES"))),
+                Operator,
+            ),
             (rf"(\[)({_INSIDE})(\])(?=[^\S\n]*\.)", bygroups(Punctuation, Name.Attribute, Punctuation)),
             (r"\[", Punctuation, "values"),
             (r"[{},.:;]", Punctuation),

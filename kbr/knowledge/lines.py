@@ -1,15 +1,15 @@
 """One line of text as a statement, an include or nothing. Each function raises `KnowledgeError`."""
 
 import re
-from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from kbr.core.gaps import GapLimit
-from kbr.core.intervals import as_range
 from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
+from kbr.knowledge.misuses import misuses
 from kbr.knowledge.statements import (
     After,
+    ColumnComparison,
     Definition,
     Given,
     GroupsFile,
@@ -28,7 +28,7 @@ from kbr.knowledge.syntax import Mismatch, Shape, SplitLine, Start, split_line
 from kbr.knowledge.syntax_errors import line_part, syntax_error
 from kbr.knowledge.temporal_lines import limit_of, patterns_among, temporal_fields, temporal_mistakes
 from kbr.knowledge.terms import read_term
-from kbr.messages.diagnostics import Diagnostic, Fix, Span
+from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import KnowledgeError
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -39,6 +39,7 @@ _STATEMENT_CLASSES: dict[str, type[Statement]] = {
     "tendency": Tendency,
     "after": After,
     "definition": Definition,
+    "comparison": ColumnComparison,
     "groups": GroupsFile,
     "together": Together,
     "given": Given,
@@ -48,6 +49,8 @@ _STATEMENT_CLASSES: dict[str, type[Statement]] = {
 
 
 class Include(NamedTuple):
+    """The line `include "other.kbr"`."""
+
     path: str
     span: Span
 
@@ -56,29 +59,32 @@ class Include(NamedTuple):
 
 
 class ParsedLine(NamedTuple):
+    """What one line says. Its content is None if it is blank, or only a comment."""
+
     content: Statement | Include | None
     comment: str  # from its `#` on
 
 
 def split_lines(text: str) -> list[str]:
-    """As editors count them: `str.splitlines` would also break at a form feed."""
+    """The lines of a text as editors count them. `str.splitlines` would also break at a form feed."""
     return _LINE_BREAK.split(text.removeprefix("\ufeff"))
 
 
 def whole_line(text: str, file: str, number: int = 1) -> Span:
+    """The span of a whole line, which is line `number` of `file`."""
     return Span(file, number, 1, len(text) + 1, text)
 
 
 def read_knowledge_line(line: Span) -> ParsedLine:
-    """A line of a knowledge file."""
+    """Read a line of a knowledge file, and refuse what the grammar allows but knowledge cannot say."""
     result = read_line(line)
-    if isinstance(result.content, Statement) and (errors := list(_unsound(result.content))):
-        raise KnowledgeError(errors)
+    if isinstance(result.content, Statement) :
+        raise_any(list(misuses(result.content)))
     return result
 
 
 def read_line(line: Span) -> ParsedLine:
-    """A line of the grammar, whatever its sides hold."""
+    """Read any line of the grammar, whatever its sides hold. Templates and rules are read this way."""
     shape, pieces, comment = parts = _parts(line, "line")
     code = "".join(pieces)
     span = line_part(line, len(code) - len(code.lstrip()), len(code.rstrip()))
@@ -102,6 +108,8 @@ def _own_fields(shape: Shape, span: Span) -> dict[str, Any]:
     match shape.rule:
         case "law":
             return {"both_ways": shape.both_ways}
+        case "comparison":
+            return {"operator": shape.comparison}
         case "groups":
             return {"path": shape.path}
         case "each" | "sequential":
@@ -110,7 +118,7 @@ def _own_fields(shape: Shape, span: Span) -> dict[str, Any]:
 
 
 def read_terms(line: Span) -> tuple[Term, ...]:
-    """A line that is one side of a statement."""
+    """Read a line that is only a list of terms."""
     return _terms(_parts(line, "items"), line)
 
 
@@ -123,6 +131,7 @@ def read_pattern(line: Span) -> tuple[tuple[Side, ...], GapLimit]:
 
 
 def raise_any(errors: list[Diagnostic]) -> None:
+    """Raise the errors, if there are any. Past `MOST_ERRORS_SHOWN`, one more error stands for the rest."""
     if len(errors) > MOST_ERRORS_SHOWN:
         span, message = errors[MOST_ERRORS_SHOWN].span, "more errors follow; `kbr check` lists them"
         rest = Diagnostic("too-many-errors", "error", message, Span(span.file, span.line, 1, 1))
@@ -132,6 +141,7 @@ def raise_any(errors: list[Diagnostic]) -> None:
 
 
 def _parts(line: Span, start: Start) -> SplitLine:
+    """Split a line, or raise the error that says why it does not fit the grammar."""
     if len(line.source) > LONGEST_LINE:
         message = f"this line has {len(line.source):,} characters, and the limit is {LONGEST_LINE:,}"
         raise KnowledgeError(
@@ -144,53 +154,10 @@ def _parts(line: Span, start: Start) -> SplitLine:
 
 
 def _terms(parts: SplitLine, line: Span) -> tuple[Term, ...]:
+    """The terms of a line, which are every second one of its pieces."""
     ends = list(accumulate(map(len, parts.pieces)))
-    return tuple(
-        read_term(parts.pieces[piece], line_part(line, ends[piece - 1], ends[piece]))
-        for piece in range(1, len(ends), 2)
-    )
-
-
-def _unsound(statement: Statement) -> Iterator[Diagnostic]:
-    """What the grammar lets through, but knowledge cannot say."""
-    for term in statement.left if isinstance(statement, Definition) else ():
-        if len(term.values) != 1 or as_range(term.values[0]):
-            message = "a definition names one new item, with no `|`, `*` or range"
-            yield Diagnostic("misplaced-pattern", "error", message, term.span)
-    if isinstance(statement, Tendency) and statement.negated:
-        for term in statement.right:
-            if term.is_wildcard:
-                message = "a whole column has no direction, so it cannot follow `not`"
-                advice = "name the value that is less likely, or write `~` alone"
-                yield Diagnostic("pattern-after-not", "error", message, term.span, (advice,))
-    if isinstance(statement, TemporalStatement):
-        yield from temporal_mistakes(statement)
-    if not isinstance(statement, Law):
-        return
-    if not statement.right or (statement.both_ways and not statement.left):
-        message = "`<->` needs items on both sides" if statement.both_ways else "no item follows the arrow"
-        yield Diagnostic("empty-side", "error", message, statement.span)
-    for term in statement.left if statement.both_ways else ():
-        if len(term.values) > 1:
-            yield _concluded_alternatives(term, with_arrow(statement, "->"))
-    for term in statement.right:
-        if statement.negated and len(term.values) != 1:
-            yield Diagnostic("pattern-after-not", "error", "`not` takes plain items only", term.span)
-        elif len(term.values) > 1:
-            yield _concluded_alternatives(term, None)
-
-
-def _concluded_alternatives(term: Term, fix: Fix | None) -> Diagnostic:
-    message = "alternatives cannot be concluded, since none of them is sure to hold"
-    advice = "`|` stands only on the left of `->`; a bar in a name is `\\|`"
-    return Diagnostic("alternatives-on-right", "error", message, term.span, (advice,), fix)
-
-
-def with_arrow(statement: Statement, arrow: str) -> Fix | None:
-    """The fix that puts another arrow between two sides."""
-    if not statement.left or not statement.right:
-        return None
-    gap = line_part(
-        statement.span, statement.left[-1].span.end_column - 1, statement.right[0].span.column - 1
-    )
-    return Fix(f"Write {arrow}", gap, re.sub("<?->|[→↔]", arrow, gap.text))
+    terms = []
+    for position, piece in enumerate(range(1, len(ends), 2)):
+        span = line_part(line, ends[piece - 1], ends[piece])
+        terms.append(read_term(parts.pieces[piece], span, position in parts.shape.negated_terms))
+    return tuple(terms)

@@ -73,16 +73,18 @@ def links_of(theory: Theory) -> Links:
     """The links of a theory's statements. Of several statements that make one link, the first is named."""
     knowledge = theory.knowledge
     after = tuple(_precedences(theory))
-    links = list(_links_of_laws(theory))
+    atoms = Atoms(theory.vocabulary, knowledge)
+    links = list(_links_of_laws(theory, atoms))
     for index, parts in associations(theory, (Tendency, Definition)):
-        links.append(StatedLink.of(parts, index, _sign_of(knowledge[index].negated)))
+        statement = knowledge[index]
+        is_mixed = any(term.negated for term in statement.terms)
+        links.append(StatedLink.of(parts, index, Sign.EITHER if is_mixed else _sign_of(statement.negated)))
     links += (StatedLink.of((earlier, later), index, Sign.EITHER) for later, earlier, index in after)
     distinct: dict[object, StatedLink] = {}
     for link in links:
         if len(link.items) + len(link.attributes) > 1:
             distinct.setdefault((link.items, link.attributes, link.sign), link)
 
-    atoms = Atoms(theory.vocabulary, knowledge)
     together, given = [], []
     for pairing in theory.pairings:
         if pairing.second is None and pairing.first:
@@ -98,8 +100,11 @@ def _sign_of(negated: bool) -> Sign:
     return Sign.NEGATIVE if negated else Sign.POSITIVE
 
 
-def _links_of_laws(theory: Theory) -> Iterator[StatedLink]:
-    """A link for each claim of a law, if the data have all its items and attributes."""
+def _links_of_laws(theory: Theory, atoms: Atoms) -> Iterator[StatedLink]:
+    """A link for each claim of a law, if the data have all its items and attributes.
+
+    `[bird], not [penguin] -> [flies]` makes two: birds fly, and birds that are penguins fly less.
+    """
     vocabulary = theory.vocabulary
 
     def part_for(atom: int) -> Part | None:
@@ -108,13 +113,21 @@ def _links_of_laws(theory: Theory) -> Iterator[StatedLink]:
         item = theory.item(atom)
         return fold(item.attribute) if item.is_wildcard and vocabulary.values_of(item.attribute) else None
 
+    def exceptions_in(conditions: Sequence[int], statement: int) -> list[Part]:
+        span = theory.knowledge[statement].span
+        absent = [Term.of(item.absent, span) for item in theory.items(conditions) if item.absent]
+        return [part for term in absent for part in _parts_for(term, atoms, theory)]
+
     for left, right, statement, negated in theory.implications:
         # `not` covers the whole right side, so that side is one claim.
         for conclusion in [right] if negated else [(atom,) for atom in right]:
-            atoms = left + conclusion
-            parts = [part for part in map(part_for, atoms) if part is not None]
-            if len(parts) == len(atoms):
-                yield StatedLink.of(parts, statement, _sign_of(negated))
+            required = [atom for atom in (*left, *conclusion) if not theory.item(atom).absent]
+            parts = [part for part in map(part_for, required) if part is not None]
+            if len(parts) < len(required) or theory.item(conclusion[0]).absent:
+                continue
+            yield StatedLink.of(parts, statement, _sign_of(negated))
+            for exception in exceptions_in(left, statement):
+                yield StatedLink.of([exception, *parts], statement, _sign_of(not negated))
 
 
 def associations(
@@ -155,6 +168,6 @@ def _parts_for(term: Term, atoms: Atoms, theory: Theory, whole_column: bool = Fa
 
 
 def _finest(members: tuple[int, ...], atoms: Atoms, theory: Theory) -> tuple[int, ...]:
-    """Without the groups that are mined beside their own items, which would count those twice."""
+    """The members, less the groups that are mined beside their own items and would count those twice."""
     items = {member for member in members if theory.item(member).key not in theory.knowledge.groups}
     return tuple(member for member in members if items.isdisjoint(atoms.members(theory.item(member))))

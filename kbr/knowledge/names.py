@@ -68,10 +68,12 @@ class _Chains:
         return any(len(others) > (statement in others) for others in partners)
 
     def _needs(self, term: Term) -> list[int | str]:
-        return [fold(term.attribute)] if term.is_wildcard else [*self._atoms.choices(term)]
+        return (
+            [fold(term.attribute)] if term.is_wildcard and not term.negated else [*self._atoms.choices(term)]
+        )
 
     def _meets(self, term: Term) -> list[int | str]:
-        return [fold(term.attribute), self._atoms.of(term.items[0])]
+        return [fold(term.attribute), self._atoms.of(term.literals[0])]
 
 
 class _Names:
@@ -161,7 +163,8 @@ class _Names:
             if inside or split:
                 return
         may_link = isinstance(statement, Law) or (isinstance(statement, Definition) and not self._from_data)
-        alone, feeds = Term.of(item, term.span), concluded and not statement.negated
+        alone = replace(Term.of(item, term.span), negated=term.negated)
+        feeds = concluded and not statement.negated
         if all_values_known or not (may_link and self._chains.is_link(alone, index, given, feeds)):
             is_empty = interval and has_values
             yield self._empty_range(item, term) if is_empty else self._unknown(item, term, concluded)

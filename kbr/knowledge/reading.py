@@ -10,7 +10,7 @@ from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
 from kbr.knowledge.lines import raise_any, read_knowledge_line, read_line, read_terms, split_lines, whole_line
 from kbr.knowledge.statements import Law, Statement, Term
 from kbr.knowledge.syntax import SplitLine, split_line
-from kbr.knowledge.terms import Names, read_names
+from kbr.knowledge.terms import TermNames, read_names
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import KnowledgeError
 
@@ -30,8 +30,14 @@ def parse_terms(text: str) -> tuple[Term, ...]:
 
 
 def parse_items(text: str, wildcards: bool = False) -> tuple[Item, ...]:
-    """Plain items with commas between them; distinct and sorted. A question may have `wildcards` too."""
-    return _plain(parse_terms(text) if text.strip() or not wildcards else (), wildcards)
+    """Items with commas between them, distinct and sorted.
+
+    With `wildcards`, as in a question to the knowledge, `[a].[*]` and `not [a]` are items too, and the text
+    may be empty.
+    """
+    if wildcards and not text.strip():
+        return ()
+    return _plain(parse_terms(text), wildcards)
 
 
 def parse_template(text: str) -> Law:
@@ -70,29 +76,35 @@ def parse_rules(text: str, name: str) -> Iterator[Rule]:
 
 
 def _well_formed_rule(source: str) -> Rule | None:
-    """The rule on a line, without the cost of the spans that only a message needs."""
-    parts = split_line(source) if len(source) <= LONGEST_LINE else None
-    if not isinstance(parts, SplitLine) or parts.shape.rule != "law" or parts.shape.both_ways:
+    """The rule on a line, without the cost of the spans that only a message needs.
+
+    It is None for any other line, which the caller then reads again, slowly, to say what is wrong.
+    """
+    if len(source) > LONGEST_LINE or not isinstance(parts := split_line(source), SplitLine):
+        return None
+    shape = parts.shape
+    if shape.rule != "law" or shape.both_ways or shape.negated_terms:
         return None
     keyed = list(map(_keyed_item, parts.pieces[1::2]))
-    left, right = set(keyed[: parts.shape.left]), set(keyed[parts.shape.left :])
+    left, right = set(keyed[: shape.left]), set(keyed[shape.left :])
     if () in keyed or not right or not left.isdisjoint(right):
         return None
     item = itemgetter(1)
-    return Rule(tuple(map(item, sorted(left))), tuple(map(item, sorted(right))), parts.shape.negated)
+    return Rule(tuple(map(item, sorted(left))), tuple(map(item, sorted(right))), shape.negated)
 
 
 @lru_cache(maxsize=1 << 16)
 def _keyed_item(text: str) -> tuple[object, ...]:
-    """The sort key and the item that a term spells; empty if it is no plain item."""
+    """The sort key and the item that a term spells, or an empty tuple if it is no plain item."""
     names = read_names(text)
-    if not isinstance(names, Names) or len(names.values) != 1:
+    if not isinstance(names, TermNames) or len(names.values) != 1:
         return ()
     item = Item(names.attribute, names.values[0])
     return item.key, item
 
 
 def _statement(line: Span) -> Law:
+    """Read a line that has an arrow, whatever its sides hold."""
     content = read_line(line).content
     if not isinstance(content, Law):
         raise _error("not-a-rule", "expected a rule such as `[income].[high] -> [loan].[yes]`", line)
@@ -100,6 +112,7 @@ def _statement(line: Span) -> Law:
 
 
 def _rule(statement: Law) -> Rule:
+    """A law as a mined rule, which has one direction and plain, disjoint sides."""
     if statement.both_ways:
         raise _error("not-a-rule", "a rule has one direction: write `->`", statement.span)
     if not statement.right:
@@ -113,11 +126,15 @@ def _rule(statement: Law) -> Rule:
 
 
 def _plain(terms: Sequence[Term], wildcards: bool = False) -> tuple[Item, ...]:
+    """The distinct items of terms that are one item each, sorted. Of two spellings, the first is kept."""
     for term in terms:
         if len(term.values) > 1 or (term.is_wildcard and not wildcards):
-            message = f"only plain items can stand here, not `|`{'' if wildcards else ' or `*`'}"
-            raise _error("misplaced-pattern", message, term.span)
-    items = {term.items[0].key: term.items[0] for term in reversed(terms)}
+            patterns = "`|`" if wildcards else "`|` or `*`"
+            raise _error("misplaced-pattern", f"only plain items can stand here, not {patterns}", term.span)
+        if term.negated and not wildcards:
+            message = f"a mined rule has no negated condition; define an item by `:= {term}`, and mine that"
+            raise _error("misplaced-not", message, term.span)
+    items = {term.literals[0].key: term.literals[0] for term in reversed(terms)}
     return tuple(items[key] for key in sorted(items))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbr.core.items import escape
 from kbr.knowledge.claims import Claim
-from kbr.knowledge.lines import with_arrow
+from kbr.knowledge.misuses import with_arrow
 from kbr.knowledge.statements import Law
 from kbr.messages.diagnostics import Fix
 

@@ -14,7 +14,9 @@ class Scale:
     """
 
     def __init__(self, intervals: Sequence[Interval]) -> None:
-        self.ends: list[Decimal] = sorted({end for each in intervals for end in (each.low, each.high)})
+        # Each end is a pair of whether it is a date and its number, so that dates come after all numbers.
+        ends = {(each.of_dates, end) for each in intervals for end in (each.low, each.high)}
+        self.ends: list[tuple[bool, Decimal]] = sorted(ends)
         self._place_of = {end: 2 * rank for rank, end in enumerate(self.ends)}
 
     def __len__(self) -> int:
@@ -22,6 +24,6 @@ class Scale:
 
     def places(self, interval: Interval) -> tuple[int, int]:
         """The first and the last place of one of the intervals."""
-        first = self._place_of[interval.low] + interval.open_low
-        last = self._place_of[interval.high] - interval.open_high
+        first = self._place_of[interval.of_dates, interval.low] + interval.open_low
+        last = self._place_of[interval.of_dates, interval.high] - interval.open_high
         return first, last

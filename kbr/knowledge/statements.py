@@ -1,14 +1,15 @@
-"""Knowledge as it was written."""
+"""Knowledge as it was written: terms, a class for each kind of statement, and lists of statements."""
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from enum import Flag, auto
 from functools import cached_property
 from itertools import count, pairwise
 from typing import ClassVar, NamedTuple, Self, TypeVar
 
 from kbr.core.gaps import NO_GAP_LIMIT, GapLimit
 from kbr.core.intervals import as_range
-from kbr.core.items import Item, escape, format_items
+from kbr.core.items import Item, escape, fold, format_items
 from kbr.knowledge.groups import Group, Groups, indexed
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import KnowledgeError
@@ -21,10 +22,12 @@ class Term:
 
     attribute: str  # empty for a basket item
     values: tuple[str, ...]  # the alternatives; none for `*`
-    span: Span = field(compare=False, repr=False)
+    span: Span = field(compare=False, repr=False)  # of the brackets, without any `not`
+    negated: bool = False  # a condition such as `not [penguin]`, met by the rows that hold none of its items
 
     @classmethod
     def of(cls, item: Item, span: Span) -> "Term":
+        """The term that names just this item or wildcard."""
         return cls(item.attribute, (item.value,) if item.value else (), span)
 
     @property
@@ -36,16 +39,36 @@ class Term:
         """An item for each alternative, or the wildcard."""
         return tuple(Item(self.attribute, value) for value in self.values) or (Item.wildcard(self.attribute),)
 
+    @property
+    def literals(self) -> tuple[Item, ...]:
+        """The same as `items`, but the absence of each if the term is negated."""
+        return tuple(item.absence for item in self.items) if self.negated else self.items
+
     def __str__(self) -> str:
         values = " | ".join(map(escape, self.values)) or "*"
-        return f"[{escape(self.attribute)}].[{values}]" if self.attribute else f"[{values}]"
+        brackets = f"[{escape(self.attribute)}].[{values}]" if self.attribute else f"[{values}]"
+        return f"not {brackets}" if self.negated else brackets
 
 
 Side = tuple[Term, ...]
 
 
+def _with_single_negations(side: Side) -> Side:
+    """The same conditions, with `not [a | b]` written out as `not [a], not [b]`."""
+    terms: list[Term] = []
+    for term in side:
+        if term.negated and term.values:
+            terms += (replace(term, values=(value,)) for value in term.values)
+        else:
+            terms.append(term)
+    return tuple(terms)
+
+
 class Direction(NamedTuple):
-    """One way to read a statement as a law: whoever meets the conditions has the conclusions."""
+    """One way to read a statement as a law: whoever meets the conditions has the conclusions.
+
+    A negated term here has no alternatives.
+    """
 
     conditions: Side
     conclusions: Side
@@ -132,7 +155,7 @@ class Law(Statement):
         return self.negated, self.both_ways
 
     def directions(self, knowledge: "Knowledge") -> list[Direction]:
-        forward = Direction(self.left, self.right)
+        forward = Direction(_with_single_negations(self.left), self.right)
         return [forward, Direction(self.right, self.left)] if self.both_ways else [forward]
 
     def __str__(self) -> str:
@@ -195,13 +218,64 @@ class Definition(Statement):
         return self.left[0].items[0]
 
     def directions(self, knowledge: "Knowledge") -> list[Direction]:
-        """The right side gives the defined item, which gives back each term that is one item."""
-        forward = Direction(self.right, self.left)
-        certain = tuple(filter(knowledge.is_plain, self.right))
+        """The right side gives the defined item, which gives back each absence and each single item."""
+        conditions = _with_single_negations(self.right)
+        forward = Direction(conditions, self.left)
+        certain = tuple(term for term in conditions if term.negated or knowledge.is_plain(term))
         return [forward, Direction(self.left, certain)] if certain else [forward]
 
     def __str__(self) -> str:
         return self._joined_by(":=")
+
+
+class Relation(Flag):
+    """How one number or date can stand to another. A comparison operator accepts some of the three."""
+
+    LESS = auto()
+    EQUAL = auto()
+    GREATER = auto()
+
+
+_ACCEPTED_BY = {
+    "<": Relation.LESS,
+    "<=": Relation.LESS | Relation.EQUAL,
+    "=": Relation.EQUAL,
+    "!=": Relation.LESS | Relation.GREATER,
+    ">=": Relation.EQUAL | Relation.GREATER,
+    ">": Relation.GREATER,
+}
+_MIRRORED = str.maketrans("<>", "><")
+
+
+@dataclass(frozen=True, slots=True)
+class ColumnComparison(Definition):
+    """`[late] := [delivered].[*] > [promised].[*]`: an item for each row whose two cells compare so.
+
+    The right side holds the two columns, as wildcards.
+    """
+
+    operator: str = field(kw_only=True)  # one of < <= = != >= >
+
+    @property
+    def accepted(self) -> Relation:
+        """The relations of the first column to the second for which a row gets the item."""
+        return _ACCEPTED_BY[self.operator]
+
+    @property
+    def qualifiers(self) -> Hashable:
+        """The comparison in both of its spellings, since `a < b` says the same as `b > a`."""
+        first, second = (fold(term.attribute) for term in self.right)
+        return frozenset(
+            [(first, self.operator, second), (second, self.operator.translate(_MIRRORED), first)]
+        )
+
+    def directions(self, knowledge: "Knowledge") -> list[Direction]:
+        """None, since what a comparison implies depends on the values that its columns have."""
+        return []
+
+    def __str__(self) -> str:
+        first, second = self.right
+        return f"{format_items(self.left)} := {first} {self.operator} {second}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -313,36 +387,50 @@ class Knowledge:
 
     @cached_property
     def groups(self) -> Groups:
+        """The groups of all groups files, merged by name and indexed."""
         return indexed(self.listed_groups)
+
+    @cached_property
+    def made_attributes(self) -> frozenset[str]:
+        """The folded attributes of the defined items and of the groups."""
+        return frozenset(attribute for attribute, _ in (*self.definitions, *self.groups))
 
     def is_plain(self, term: Term) -> bool:
         """Whether a term is one item, so that a definition can conclude it."""
         return len(term.values) == 1 and not as_range(term.values[0]) and term.items[0].key not in self.groups
 
     def __add__(self, other: "Knowledge") -> "Knowledge":
-        """As if read together: what both hold is taken once, and no two statements share a label.
+        """Both bodies of knowledge, as if they were read together.
 
+        A statement that both hold is taken once, and no two statements share a label.
         Where two texts go by one name, the second becomes `NAME (2)`.
         """
         if not isinstance(other, Knowledge):
             return NotImplemented
-        held = {(each.span, each) for each in self}
-        added = [each for each in other if (each.span, each) not in held]
-        named = {each.name: each for each in self if each.name}
-        if errors := [each.name_taken_by(named[each.name]) for each in added if each.name in named]:
-            raise KnowledgeError(errors)
-        ours, theirs = ({each.span.file for each in part} for part in (self, added))
-        renamed = {file: _numbered(file, ours | theirs) for file in ours & theirs}
-        moved = (
-            each.moved_to(renamed[each.span.file]) if each.span.file in renamed else each for each in added
-        )
-        return Knowledge(
-            (*self, *moved), tuple(dict.fromkeys(self.files + other.files)), {**other.stamps, **self.stamps}
-        )
+        held = {(statement.span, statement) for statement in self}
+        added = [statement for statement in other if (statement.span, statement) not in held]
+
+        named = {statement.name: statement for statement in self if statement.name}
+        clashes = [
+            statement.name_taken_by(named[statement.name]) for statement in added if statement.name in named
+        ]
+        if clashes:
+            raise KnowledgeError(clashes)
+
+        our_files = {statement.span.file for statement in self}
+        their_files = {statement.span.file for statement in added}
+        new_names = {file: _numbered(file, our_files | their_files) for file in our_files & their_files}
+        statements = list(self)
+        for statement in added:
+            file = statement.span.file
+            statements.append(statement.moved_to(new_names[file]) if file in new_names else statement)
+        files = tuple(dict.fromkeys(self.files + other.files))
+        return Knowledge(tuple(statements), files, {**other.stamps, **self.stamps})
 
     def __str__(self) -> str:
         return "".join(f"{s.name}: {s}\n" if s.name else f"{s}\n" for s in self)
 
 
 def _numbered(name: str, taken: set[str]) -> str:
+    """The first of `NAME (2)`, `NAME (3)` and so on that is not taken."""
     return next(free for number in count(2) if (free := f"{name} ({number})") not in taken)

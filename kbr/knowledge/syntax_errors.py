@@ -26,6 +26,10 @@ _ARROW = r"(?:<?(?:[-=–—]+ ?>)|[→↔⇒⇔⟶⟹⟷])"
 _NAME = r"(?:[^\[\]\\]|\\.)"
 _BARE = r"[^\[\]{},\s][^\[\]{},]*?"
 _OPERATOR = rf"(?:{_ARROW}|~|:=)"
+_COLUMN = rf"\s*\[{_NAME}*\]\s*\.\s*\[\s*\*\s*\]"
+_GO_TOGETHER = (
+    r"(?i:all\s+)?(?:(?P<term>\[.*\])|(?P<name>\w[\w ]*?))\s+(?i:(?:go(?:es)?|belongs?)\s+)?(?i:together)\b"
+)
 _ITEM_ENDS = rf"(?=\s*(?:[,}}]|{_OPERATOR}|$))"
 
 
@@ -37,17 +41,41 @@ class Mistake(NamedTuple):
     pattern: str
     message: str
     repair: str | Callable[[re.Match[str]], str] | None = None  # as for `re.sub`
+    only_after: str = ""  # a pattern that the line must hold before the error
+
+
+def _as_together(match: re.Match[str]) -> str:
+    """`all dairy goes together` as `together [dairy]`."""
+    return f"together {match['term'] or Item('', match['name'])}"
 
 
 def _bracketed(match: re.Match[str]) -> str:
+    """A bare `income=high`, `income.high` or `milk` as the language spells it."""
     label = re.sub(r"[\"']", "", match[0]).replace("==", "=")
     return str(Item.from_label(label if "=" in label else re.sub(r"\.(?=[^\W\d])", "=", label, count=1)))
 
 
+_COMPARISON_ALONE = (
+    "a comparison is a definition of its own, as in `[late] := [delivered].[*] > [promised].[*]`; "
+    "other statements then use its item, as in `-> not [late]`"
+)
+_THRESHOLD = "a threshold is written as a range, which includes its ends: `[age].[65..]` or `[age].[..17]`"
+
+# The first mistake that matches is reported, so the more specific ones come first.
 _MISTAKES = (
     Mistake("wrong-comment", None, r"(?://|%|--(?!-*>))", "a comment starts with `#`", "#"),
     Mistake("unquoted-path", "PATH", r"""['"“‘<]?([^'"“”‘’<>]*[^'"“”‘’<>\s])['"”’>]?""",
             "a file name stands in double quotes", r'"\1"'),
+    Mistake("wrong-comparison", "TERM", r"(?<==)=(?=\s*\[)", "equality is written `=`", ""),
+    Mistake("wrong-comparison", "TERM", r"(?<=<)>(?=\s*\[)", "inequality is written `!=`"),
+    Mistake("wrong-comparison", "TERM", r"(?<==)[<>](?=\s*\[)", "a comparison is written `<=` or `>=`"),
+    Mistake("misplaced-comparison", "$END", rf"(?:[<>!=]=|[<>=≤≥≠]){_COLUMN}", _COMPARISON_ALONE),
+    Mistake("misplaced-comparison", "_COMMA",
+            rf"(?:[<>!]=|[<≤≥≠]){_COLUMN}|==?{_COLUMN}|>{_COLUMN}(?=.*(?:->|→|~))", _COMPARISON_ALONE),
+    Mistake("misplaced-comparison", None, r"(?<=\*\]),(?=\s*(?:not\s*)?\[)", _COMPARISON_ALONE,
+            only_after=r":=.*\]\s*[<>!=≤≥≠]+\s*\["),
+    Mistake("misplaced-comparison", None, r"(?:[<>]=?|[≤≥])\s*\[?[-+.]?\d", _THRESHOLD),
+    Mistake("misplaced-comparison", "TERM", r"[-+.]?\d", _THRESHOLD, only_after=r"\]\s*(?:[<>]=?|[≤≥])\s*$"),
     Mistake("wrong-keyword", "GIVEN", r"""(?i:(given|together)(?=\s*\[)|(groups|include)(?=\s*["']))""",
             "a keyword is written in small letters", lambda match: match[0].lower()),
     Mistake("wrong-keyword", "AFTER", r"(?i:after|follows|comes after)\b", "the keyword is `after`", "after"),
@@ -62,6 +90,12 @@ _MISTAKES = (
             "after `each` or `;`, say when: `later`, `earlier` or `next`; the items of a row take commas"),
     Mistake("bad-limit", "AND", r"\s*(?i:(s)ec(?:ond)?|(m)in(?:ute)?|(h)(?:ou)?r|(d)ay)s?\b",
             "the units of time are `s`, `m`, `h` and `d`", lambda match: match[0].strip()[0].lower()),
+    Mistake("wrong-keyword", "TOGETHER", _GO_TOGETHER,
+            "a group or a list whose members go together follows the keyword `together`", _as_together),
+    Mistake("wrong-keyword", "GOES_WITH", r"(?i:(?:all\s+)?(?:go(?:es)?\s+)?together)\b",
+            "the keyword comes first, as in `together [dairy]` or `together [butter | curd | yogurt]`"),
+    Mistake("wrong-keyword", "GOES_WITH", r"(?i:go(?:es)?\s+with)\b",
+            "things that go together are joined by `~`", "~"),
     Mistake("wrong-keyword", "GROUPS", r"""(?i:group)(?=\s*["'])""", "the keyword is `groups`", "groups"),
     Mistake("wrong-arrow", "DEFINED_AS", r"::=|:\s+=|[≔≡]|=(?=\s*\[[^\]]*(?:\||\]\.)[^>→~]*$)",
             "a definition is written `:=`", ":="),
@@ -83,11 +117,14 @@ _MISTAKES = (
     Mistake("missing-comma", "_COMMA", r"(?:(?i:and)\b|&&?|[;∧^+])(?=\s*\S)", "a comma joins items", ","),
     Mistake("misplaced-pattern", "_COMMA", r"(?i:or)\b|\|\|?|∨",
             "alternatives stand inside the brackets, as in `[hue].[red | blue]`, or on lines of their own"),
-    Mistake("misplaced-not", "NOT", r"(?:(?i:not)\b|[!¬~])\s*", "absence is written `not`", "not "),
+    Mistake("misplaced-not", None, r"(?i:unless|except|but not|without)\b",
+            "an exception is a negated condition, as in `[bird], not [penguin] -> [flies]`"),
+    Mistake("misplaced-not", "NOT", r"(?:(?i:not)\b|[!¬]|~(?=\[))\s*", "absence is written `not`", "not "),
     Mistake("second-arrow", "_COMMA", "~", "a statement has one `->` or `~`"),
     Mistake("misplaced-pattern", "_COMMA", ":=", "a definition names one item, at the start of its line"),
     Mistake("misplaced-not", "TERM", r"(?i:not)\b|[!¬~]",
-            "`not` stands only directly after `->` or `~`, and covers the whole right side"),
+            "`not` stands before one condition of a law or a definition, or directly after `->` or `~`, "
+            "where it covers the whole right side"),
     Mistake("misplaced-pattern", "$END", r",(?=\s*\[)",
             "`together` takes one group, or a list such as `[tea | coffee | cocoa]`"),
     Mistake("stray-mark", "$END", r"[.;](?=\s*$)", "a statement ends with its line", ""),
@@ -125,11 +162,13 @@ def line_part(line: Span, start: int, stop: int) -> Span:
 
 
 def _either(expected: frozenset[str]) -> str:
+    """The terminals that could have stood at an error, in words: "a, b or c"."""
     *others, last = [words for terminal, words in _WORDS.items() if terminal in expected] or ["`:`"]
     return f"{', '.join(others)} or {last}" if others else last
 
 
 def _recognise(code: str, mismatch: Mismatch) -> tuple[Mistake, re.Match[str]] | None:
+    """The usual mistake that stands at the position of a mismatch, and its match, if there is one."""
     if len(code) > _LONGEST_REPAIRED_LINE:  # the patterns backtrack, and nobody typed this line
         return None
     before = len(code[: mismatch.position].rstrip())
@@ -137,6 +176,7 @@ def _recognise(code: str, mismatch: Mismatch) -> tuple[Mistake, re.Match[str]] |
         return _STRAY_COMMA, match
     for mistake in _MISTAKES:
         applies = mistake.wanted is None or mistake.wanted in mismatch.expected
+        applies = applies and bool(re.search(mistake.only_after, code[: mismatch.position]))
         if applies and (match := re.compile(mistake.pattern).match(code, mismatch.position)):
             return mistake, match
     return None

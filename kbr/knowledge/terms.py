@@ -15,25 +15,29 @@ _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {mark: mark for mark in "[]\\|*"} | {"n": "\n", "r": "\r", "t": "\t"}
 
 
-class Names(NamedTuple):
+class TermNames(NamedTuple):
+    """The attribute and the alternatives of a term, unescaped. A wildcard has no alternatives."""
+
     attribute: str
     values: tuple[str, ...]
 
 
-class Flaw(NamedTuple):
+class TermFlaw(NamedTuple):
+    """A mistake between the brackets of a term, and the term as it should be, if that is clear."""
+
     code: str
     message: str
     help: str
     repaired: str | None = None
 
 
-def read_term(text: str, span: Span) -> Term:
+def read_term(text: str, span: Span, negated: bool = False) -> Term:
     """The term that `text`, a TERM of the grammar, spells."""
     names = read_names(text)
-    if isinstance(names, Flaw):
+    if isinstance(names, TermFlaw):
         fix = Fix(f"Write {names.repaired}", span, names.repaired) if names.repaired else None
         raise KnowledgeError([Diagnostic(names.code, "error", names.message, span, (names.help,), fix)])
-    return Term(names.attribute, names.values, span)
+    return Term(names.attribute, names.values, span, negated)
 
 
 def name_spans(term: Span) -> list[Span]:
@@ -47,25 +51,27 @@ def name_spans(term: Span) -> list[Span]:
 
 
 @lru_cache(maxsize=1 << 16)
-def read_names(text: str) -> Names | Flaw:
+def read_names(text: str) -> TermNames | TermFlaw:
+    """The names in the text of a term, or what is wrong with them."""
     *attributes, values = (_alternatives(inside) for inside in _BRACKETS.findall(text))
     attribute = attributes[0] if attributes else []
     if unknown := [mark for mark in _ESCAPE.findall(text) if mark not in _ESCAPED]:
         repaired = _ESCAPE.sub(lambda match: match[0] if match[1] in _ESCAPED else "\\" + match[0], text)
-        return Flaw("unknown-escape", f"`\\{unknown[0]}` is no escape", "a backslash is `\\\\`", repaired)
+        return TermFlaw("unknown-escape", f"`\\{unknown[0]}` is no escape", "a backslash is `\\\\`", repaired)
     if not all(map(_unescaped, attribute + values)):
-        return Flaw("empty-name", "a name is empty", "an item is `[attribute].[value]` or `[name]`")
+        return TermFlaw("empty-name", "a name is empty", "an item is `[attribute].[value]` or `[name]`")
     if len(attribute) > 1:
-        return Flaw("misplaced-pattern", "an attribute has no alternatives", "a bar in a name is `\\|`")
+        return TermFlaw("misplaced-pattern", "an attribute has no alternatives", "a bar in a name is `\\|`")
     if attribute and attribute != ["*"] and values == ["*"]:
-        return Names(_unescaped(attribute[0]), ())
+        return TermNames(_unescaped(attribute[0]), ())
     if "*" in attribute + values:
         message = "`*` stands only for the whole value of an attribute"
-        return Flaw("misplaced-pattern", message, "write `[attribute].[*]`, or `\\*` for a star")
-    return Names(_unescaped("".join(attribute)), tuple(map(_unescaped, values)))
+        return TermFlaw("misplaced-pattern", message, "write `[attribute].[*]`, or `\\*` for a star")
+    return TermNames(_unescaped("".join(attribute)), tuple(map(_unescaped, values)))
 
 
 def _alternatives(inside: str) -> list[str]:
+    """The text between two brackets, split at each `|` that is not escaped."""
     return [name.strip() for name in _ALTERNATIVE.findall("|" + inside)]
 
 

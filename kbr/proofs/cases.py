@@ -7,6 +7,7 @@ from functools import cache
 from kbr.core.items import Item
 from kbr.knowledge.statements import (
     After,
+    ColumnComparison,
     Definition,
     Given,
     GroupsFile,
@@ -17,10 +18,22 @@ from kbr.knowledge.statements import (
     Term,
     Together,
 )
-from kbr.proofs.names import Bounds, Key, aliases, folded, key, range_bounds, spelling, value_bounds
+from kbr.proofs.names import (
+    Bounds,
+    Key,
+    aliases,
+    folded,
+    key,
+    lie_apart,
+    range_bounds,
+    spelling,
+    value_bounds,
+)
 from kbr.proofs.record import Line
 
 Alternatives = Sequence[Item]
+
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
 
 class _Side:
@@ -36,12 +49,13 @@ class _Side:
                 self._wildcards[folded(item.attribute)].add(position)
                 continue
             for name in aliases(item):
-                self._names[key(name)].append((position, spelling(name.value)))
+                self._names[key(name)].append((position, spelling((name.absent or name).value)))
             if bounds := range_bounds(item.value):
                 self._ranges[folded(item.attribute)].append((position, bounds))
 
     def naming(self, item: Item) -> set[int]:
-        exact = spelling(item.value) if item in self._cased else None
+        named = item.absent or item
+        exact = spelling(named.value) if named in self._cased else None
         return {position for position, value in self._names.get(key(item), ()) if exact in (None, value)}
 
     def open_to(self, item: Item) -> set[int]:
@@ -80,7 +94,12 @@ class Cases:
 
         A `direct` case, as Definition 4 asks, uses nothing on the right that is on the left as well.
         """
-        if not self._cites_a_statement(line) or line.negated != self._knowledge[line.cites[0] - 1].negated:
+        if not self._cites_a_statement(line):
+            return None
+        statement = self._knowledge[line.cites[0] - 1]
+        if isinstance(statement, ColumnComparison):
+            return set() if self._settles(line, statement) else None
+        if line.negated != statement.negated:
             return None
         readings = []
         for left, right in self._directions(line.cites[0] - 1):
@@ -109,6 +128,46 @@ class Cases:
             case Together():
                 return bool(first & second)
         return isinstance(statement, Given) and bool(first | second)
+
+    def is_rivalry(self, line: Line) -> bool:
+        """Whether `line` is `[c].[v] -> not [c].[w]` for two values that a column of the data keeps apart.
+
+        The attributes of groups and defined items are no such columns, since their values may overlap.
+        """
+        if not line.negated or line.cites or not len(line.left) == len(line.right) == 1:
+            return False
+        one, other = line.left[0], line.right[0]
+        column = folded(one.attribute)
+        if (
+            not column
+            or column != folded(other.attribute)
+            or one.absent
+            or one.is_wildcard
+            or other.is_wildcard
+        ):
+            return False
+        is_made = any(attribute == column for attribute, _ in (*self._definitions, *self._groups))
+        return not is_made and lie_apart(one.value, other.value)
+
+    def _settles(self, line: Line, comparison: ColumnComparison) -> bool:
+        """Whether `line` has a value of each compared column, and these two give its item, or rule it out."""
+        defined = _Side(_alternatives(comparison.left), self._cased)
+        by_column = {folded(item.attribute): value_bounds(item.value) for item in line.left}
+        first, second = (by_column.get(folded(term.attribute)) for term in comparison.right)
+        if not (first and second and len(line.left) == 2 and defined.is_just(line.right, defined.naming)):
+            return False
+        (first_low, first_high), (second_low, second_high) = first, second
+        if first_low[0] != second_low[0]:  # one is a date, and the other a number
+            return False
+        always = {
+            "<": first_high < second_low,
+            "<=": first_high <= second_low,
+            ">": first_low > second_high,
+            ">=": first_low >= second_high,
+            "=": first_low == first_high == second_low == second_high,
+            "!=": first_high < second_low or first_low > second_high,
+        }
+        return always[_OPPOSITE[comparison.operator] if line.negated else comparison.operator]
 
     def _cites_a_statement(self, line: Line) -> bool:
         return len(line.cites) == 1 and 0 < line.cites[0] <= len(self._knowledge)
@@ -154,7 +213,7 @@ class Cases:
         while waiting:
             if (name := waiting.pop()) not in seen:
                 seen.add(name)
-                if len(terms := self._definitions.get(key(name), ())) == 1:
+                if len(terms := self._definitions.get(key(name), ())) == 1 and not terms[0].negated:
                     waiting += terms[0].items
                 else:
                     yield from self._members(name) or [name]
@@ -172,4 +231,8 @@ class Cases:
 
 
 def _alternatives(terms: Sequence[Term]) -> list[Alternatives]:
-    return [term.items for term in terms]
+    """The items of each term. `not [a | b]` is two terms, each with one absence."""
+    alternatives: list[Alternatives] = []
+    for term in terms:
+        alternatives += [[absence] for absence in term.literals] if term.negated else [term.items]
+    return alternatives

@@ -1,6 +1,7 @@
 """The proof checker. It searches for nothing: it compares sets, and items with the text of statements."""
 
 from collections.abc import Collection, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from kbr.core.items import Item
@@ -66,24 +67,42 @@ class Checker:
         taken: set[Item] = set()
         for number, line in enumerate(proof.lines, 1):
             if line.by == "statement":
-                values = self._cases.values_taken(line)
+                values = self._values_taken(line)
                 if values is None:
                     raise ProofError(f"step {number}, {line}, is no case of the statement that it cites")
                 taken |= values
+            elif line.by == "one-value":
+                if not any(map(self._cases.is_rivalry, line.readings)):
+                    raise ProofError(f"step {number}, {line}, does not name two values of one column")
             elif not (
                 all(0 < cited < number for cited in line.cites)
-                and _follows(line, [proof.lines[cited - 1] for cited in line.cites])
+                and _follows_in_some_reading(line, [proof.lines[cited - 1] for cited in line.cites])
             ):
                 raise ProofError(f"step {number}, {line}, does not follow by {line.by}")
         steps = self._direct_steps(proof.lines)
         return Lemma(frozenset(last.left), frozenset(last.right), last.negated, frozenset(taken), steps)
 
+    def _values_taken(self, line: Line, direct: bool = False) -> set[Item] | None:
+        """As `Cases.values_taken`, for the first reading of the line that is a case of its statement."""
+        found = (self._cases.values_taken(reading, direct) for reading in line.readings)
+        return next((values for values in found if values is not None), None)
+
     def _direct_steps(self, lines: Sequence[Line]) -> int:
-        shape = [line.by for line in lines]
+        """1 or 2 if the proof is just so many implications end to end, as Definition 4 asks, and else 0."""
+        shape = ["statement" if line.by == "one-value" else line.by for line in lines]
         if shape not in (["statement"], ["statement", "statement", "transitivity"]):
             return 0
-        is_direct = all(self._cases.values_taken(line, direct=True) is not None for line in lines[:2])
+        cited = [line for line in lines[:2] if line.by == "statement"]
+        is_direct = all(self._values_taken(line, direct=True) is not None for line in cited)
         return len(lines[:2]) if is_direct else 0
+
+
+def _follows_in_some_reading(line: Line, premises: Sequence[Line]) -> bool:
+    """Whether a step follows, with each `not [x]` read as a denial or as an absence, whichever fits."""
+    if len(premises) > 2:  # no rule of inference has more
+        return False
+    readings = product(line.readings, *(premise.readings for premise in premises))
+    return any(_follows(step, cited) for step, *cited in readings)
 
 
 def _follows(line: Line, premises: Sequence[Line]) -> bool:

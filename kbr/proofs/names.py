@@ -39,7 +39,9 @@ def key(item: Item) -> Key:
 
 
 def aliases(item: Item) -> list[Item]:
-    """`[a].[v]` and the label `[a=v]` name each other."""
+    """`[a].[v]` and the label `[a=v]` name each other, and so do their absences."""
+    if item.absent:
+        return [alias.absence for alias in aliases(item.absent)]
     if item.attribute:
         return [item, Item("", f"{item.attribute}={item.value}")] if item.value else [item]
     attribute, _, value = map(str.strip, item.value.partition("="))
@@ -61,6 +63,20 @@ def value_bounds(value: str) -> Bounds | None:
     if not value:
         return None
     return _number_bounds(value, value) or _date_bounds(value, value) or range_bounds(value)
+
+
+def open_bounds(value: str) -> tuple[tuple[End, int], tuple[End, int]] | None:
+    """As `value_bounds`, with 1 beside a lower end that is left out, and -1 beside such an upper end."""
+    bounds = value_bounds(value)
+    return bounds and ((bounds[0], int("(" in value)), (bounds[1], -int(")" in value)))
+
+
+def lie_apart(one: str, other: str) -> bool:
+    """Whether no cell can have both values: they are different names, or intervals that do not meet."""
+    first, second = open_bounds(one), open_bounds(other)
+    if first and second:
+        return first[1] < second[0] or second[1] < first[0]
+    return folded(one) != folded(other)
 
 
 def _number_bounds(low: str, high: str) -> Bounds | None:

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
-from kbr.core.items import Item, format_rule
+from kbr.core.items import Item, escape, format_rule
 from kbr.core.rules import Rule
 from kbr.knowledge.reading import parse_terms
 from kbr.knowledge.statements import Knowledge, Law, Statement
 from kbr.measures.interest import USUAL_MEASURES
 from kbr.messages.text import aligned, printable
 
-Justification = Literal["statement", "reflexivity", "augmentation", "transitivity", "contraposition", "link"]
+Justification = Literal[
+    "statement", "reflexivity", "augmentation", "transitivity", "contraposition", "one-value", "link"
+]
 
 
 class Line(NamedTuple):
@@ -27,6 +29,21 @@ class Line(NamedTuple):
 
     def __str__(self) -> str:
         return format_rule(self.left, self.right, self.negated)
+
+    @property
+    def readings(self) -> list["Line"]:
+        """The line, and its other spelling if it has one.
+
+        `A -> not [x]` can be read as a denial of the item `[x]`, or as giving the absence `not [x]`.
+        """
+        if len(self.right) != 1:
+            return [self]
+        (item,) = self.right
+        if self.negated and not item.absent:
+            return [self, self._replace(right=(item.absence,), negated=False)]
+        if item.absent and not self.negated:
+            return [self, self._replace(right=(item.absent,), negated=True)]
+        return [self]
 
     @property
     def cites_statement(self) -> bool:
@@ -50,6 +67,17 @@ class Proof:
         numbers = dict.fromkeys(line.cites[0] for line in self.lines if line.cites_statement)
         return tuple(self.knowledge[number - 1] for number in numbers)
 
+    @cached_property
+    def one_valued_columns(self) -> tuple[str, ...]:
+        """The columns that the proof takes to have one value in a row. Only the data can confirm that."""
+        return tuple(dict.fromkeys(line.left[0].attribute for line in self.lines if line.by == "one-value"))
+
+    @property
+    def grounds(self) -> list[str]:
+        """All that the proof rests on, in words: the labels of its statements, then any one-valued column."""
+        columns = (f"one value of [{escape(column)}] in a row" for column in self.one_valued_columns)
+        return [*(statement.label for statement in self.statements), *columns]
+
     def __str__(self) -> str:
         digits = len(str(len(self.lines)))
         rows = (
@@ -67,6 +95,8 @@ class Proof:
 
     def reason(self, line: Line) -> str:
         """Why one of the lines holds, in words."""
+        if line.by == "one-value":
+            return f"taking a row to have one value of [{escape(line.left[0].attribute)}]"
         if not line.cites_statement:
             return f"{line.by} of {' and '.join(map(str, line.cites))}" if line.cites else line.by
         statement = self.knowledge[line.cites[0] - 1]
@@ -109,8 +139,8 @@ def measures_to_json(rule: Rule) -> dict[str, Any]:
 
 @lru_cache(maxsize=1 << 17)
 def item_spelled(text: str) -> Item:
-    """The one item or wildcard that `text` spells."""
-    (item,) = (item for term in parse_terms(text) for item in term.items)
+    """The one item, wildcard or absence that `text` spells."""
+    (item,) = (item for term in parse_terms(text) for item in term.literals)
     return item
 
 
@@ -121,7 +151,8 @@ def _line_from_json(record: Mapping[str, Any]) -> Line:
 
 def _is_verbatim(line: Line, statement: Statement) -> bool:
     is_one_way = isinstance(statement, Law) and not statement.both_ways
+    line = next((each for each in line.readings if each.negated == statement.negated), line)
     return is_one_way and all(
-        {item.key for item in items} == {item.key for term in terms for item in term.items}
+        {item.key for item in items} == {item.key for term in terms for item in term.literals}
         for items, terms in ((line.left, statement.left), (line.right, statement.right))
     )

@@ -257,7 +257,7 @@ class _Auditor:
     def _admit(self, number: int, proof: Proof) -> None:
         for line in proof.lines:
             for claim in self._set_aside.get(line.cites[0], ()) if line.by == "statement" else ():
-                if _rests_on(line, claim):
+                if any(_rests_on(reading, claim) for reading in line.readings):
                     raise ProofError(f"proof {number} uses {claim}, which was set aside")
         try:
             self._lemmas[number] = self._checker.check(proof)
@@ -297,7 +297,7 @@ def _rests_on(line: Line, claim: Statement) -> bool:
     """Whether a step has the left side of `claim`, and concludes its right side."""
 
     def is_met(term: Term, items: Iterable[Item]) -> bool:
-        return any(term.items[0] in (item, Item.wildcard(item.attribute)) for item in items)
+        return any(term.literals[0] in (item, Item.wildcard(item.attribute)) for item in items)
 
     concluded = set(line.right) if line.negated else set(line.right) - set(line.left)
     same_left = len(line.left) == len(claim.left) and all(is_met(term, line.left) for term in claim.left)

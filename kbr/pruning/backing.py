@@ -15,6 +15,7 @@ from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.native.lookup import Derivables
 from kbr.engines.native.premises import Questions, Relevance
+from kbr.knowledge.theory import NO_STATEMENT
 from kbr.options.pruning import Criterion
 from kbr.pruning.implied_rules import ImpliedRules, find_implied_rules, is_denied
 from kbr.runtime.arrays import Counts, Flags, Ids
@@ -161,7 +162,7 @@ class Backing:
         engine = NativeEngine(replace(self.engine.theory, pairings=()))
         statements = list(engine.because(self.implied.rules, "closure").rows())
         for place, derivation in self.implied.derivations.items():
-            statements[place] = [implication.statement for implication in derivation]
+            statements[place] = [each.statement for each in derivation if each.statement != NO_STATEMENT]
         return Ragged.of(statements)
 
 

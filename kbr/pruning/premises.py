@@ -41,7 +41,7 @@ class Premises:
         diagnostics = unmatched(knowledge, vocabulary, from_data=data is not None)
         if errors := [found for found in diagnostics if found.severity == "error"]:
             raise KnowledgeError(errors)
-        written = ground(knowledge, vocabulary)
+        written = ground(knowledge, vocabulary, assume_one_value=data is None)
         claims = setting_aside(measure_claims(written, data), 0.0 if trust else threshold) if data else []
         theory = without(written, [claim.implication for claim in claims if claim.set_aside])
         return cls(written, theory, claims, threshold, diagnostics)

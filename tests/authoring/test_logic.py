@@ -28,7 +28,7 @@ def follows(claim, others):
     left, right, negated = claim
     start = frozenset(item._replace(value=item.value or "some") for item in left)
     if negated:
-        return bool(naive.denied(start, right, others))
+        return bool(naive.denied(start, right, others, by_rivals=False))
     return right <= naive.closure(start, others, set())
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import kbr
 from kbr.core import intervals, items, vocabulary
-from kbr.knowledge import grounding
+from kbr.knowledge import atoms
 from kbr.knowledge.statements import Law
 from kbr.knowledge.theory import Theory
 from kbr.proofs import ProofError
@@ -46,7 +46,7 @@ def every_other(function):
 # Each: where, what, the fault, and whether it prunes too much, so that a proof must fail too.
 FAULTS = {
     "a range takes in every number": (
-        grounding.Atoms,
+        atoms.Atoms,
         "inside",
         lambda atoms, name, _: [atom for _, atom in atoms.scale(name)],
         True,
@@ -54,13 +54,13 @@ FAULTS = {
     "a range covers a bin that it only meets": (intervals.Interval, "covers", intervals.Interval.meets, True),
     "no range covers": (intervals.Interval, "covers", lambda *_: False, False),
     "a range is misread": (
-        grounding,
+        atoms,
         "as_range",
         lambda value: (read := intervals.as_range(value)) and read._replace(high=Decimal(12)),
         True,
     ),
-    "a number is misread": (grounding, "extent", lambda value: intervals.extent(value[:1]), True),
-    "an alternative is lost": (grounding.Atoms, "choices", every_other(grounding.Atoms.choices), False),
+    "a number is misread": (atoms, "extent", lambda value: intervals.extent(value[:1]), True),
+    "an alternative is lost": (atoms.Atoms, "choices", every_other(atoms.Atoms.choices), False),
     "a direction is lost": (Law, "directions", every_other(Law.directions), False),
     "a direction is added": (
         Law,
@@ -68,14 +68,14 @@ FAULTS = {
         lambda s, known, sound=Law.directions: sound(replace(s, both_ways=True), known),
         True,
     ),
-    "a group loses its members": (grounding.Atoms, "members", lambda *_: [], False),
+    "a group loses its members": (atoms.Atoms, "members", lambda *_: [], False),
     "a group gains a member": (
-        grounding.Atoms,
+        atoms.Atoms,
         "members",
         lambda atoms, item: [atoms.find(items.Item("zip", "2"))] * (item.value == "insect"),
         True,
     ),
-    "a link is too wide": (grounding.Atoms, "matching", lambda *_: tuple(range(9)), True),
+    "a link is too wide": (atoms.Atoms, "matching", lambda *_: tuple(range(9)), True),
     "a name finds another item": (
         vocabulary.Vocabulary,
         "find",

@@ -56,7 +56,7 @@ def test_each_kind_is_read_and_laid_out(text, kind, canonical):
         ("[a] ≈ [b]", "wrong-arrow", "[a] ~ [b]"),
         ("Given [a].[*]", "wrong-keyword", "given [a].[*]"),
         ("groups shelves.csv", "unquoted-path", 'groups "shelves.csv"'),
-        ("~[a] -> [b]", "misplaced-not", None),
+        ("~[a] -> [b]", "misplaced-not", "not [a] -> [b]"),
         ("[a] ~ [b] ~ [c]", "second-arrow", None),
         ("together [a], [b]", "misplaced-pattern", None),
         ("[a | b] := [c]", "misplaced-pattern", None),

@@ -18,7 +18,10 @@ _MOST_STEPS_PROVED = 8  # a longer derivation only names its statements
 
 
 def implied_statements(theory: Theory) -> dict[int, Diagnostic]:
-    """By statement. All of them can go together, and each proof draws only on those that stay."""
+    """A warning for each law that follows from the others, by its index.
+
+    All of those laws can be removed together, since each proof draws only on the laws that stay.
+    """
     reasoner, groups = Reasoner(theory), by_statement(theory)
     found = {}
     for index in _mute_implied(reasoner):
@@ -29,15 +32,15 @@ def implied_statements(theory: Theory) -> dict[int, Diagnostic]:
 
 
 def _mute_implied(reasoner: Reasoner) -> list[int]:
-    """Mute each statement that follows from those still heard, last first. Returns them in order.
+    """Mute each law that follows from those not yet muted, last first, and return their indices in order.
 
-    A definition or a group does more than imply, and what is partly set aside says more than is left of it.
+    Other statements stay, since a definition or a group does more than imply. So does a law that is partly
+    set aside, since it says more than is left of it.
     """
     written = reasoner.written
     implied, groups, claims = [], by_statement(reasoner.theory), by_statement(written)
-    needed = _pendant_equivalences(reasoner.theory, groups) | {
-        implication.statement for implication in written.set_aside
-    }
+    needed = _pendant_equivalences(reasoner.theory, groups)
+    needed |= {implication.statement for implication in written.set_aside}
     needed |= {index for index, each in enumerate(written.knowledge) if not isinstance(each, Law)}
     for statement, indices in reversed(groups.items()):
         if statement in needed or any(map(reasoner.is_only_source, indices)):
@@ -78,6 +81,7 @@ def _pendant_equivalences(theory: Theory, groups: dict[int, list[int]]) -> set[i
 
 
 def _explained(reasoner: Reasoner, statement: Statement, claims: list[Implication]) -> Diagnostic | None:
+    """The warning for a muted law, with the proof of its hardest claim if that is short."""
     theory = reasoner.theory
     traces = [reasoner.derivation(claim) for claim in claims]
     claim, fired = max(zip(claims, traces, strict=True), key=lambda pair: len(pair[1]))
@@ -90,6 +94,7 @@ def _explained(reasoner: Reasoner, statement: Statement, claims: list[Implicatio
 
 
 def _proof(reasoner: Reasoner, claim: Implication, fired: list[int]) -> list[str]:
+    """The lines of the proof of a claim, from the implications that lead to it."""
     theory, last = reasoner.theory, reasoner.theory.implications[fired[-1]]
     if not claim.negated:
         proof = Derivation(theory, claim.left, ()).fire(fired).proof_of(claim.right)
@@ -104,18 +109,23 @@ def _proof(reasoner: Reasoner, claim: Implication, fired: list[int]) -> list[str
 def minimal_cover(knowledge: Knowledge) -> Knowledge:
     """Knowledge with the same closures, from which no implication and no term can be taken.
 
-    Other kinds of statement stay as they are, unless they repeat one.
+    This is the minimal cover of database theory (Maier, 1980): split each law, drop the conditions that are
+    not needed, drop the laws that follow from the rest, and join what is left. Other kinds of statement stay
+    as they are, unless they repeat one. No column is assumed to have one value in a row.
     """
     origins, parts = [], []
-    repeats = duplicates(knowledge, nothing := Vocabulary.of([]))
+    nothing = Vocabulary.of([])
+    repeats = duplicates(knowledge, nothing)
     for index, statement in enumerate(knowledge):
-        for part in _parts(statement) if isinstance(statement, Law) or index not in repeats else ():
+        if index in repeats and not isinstance(statement, Law):
+            continue
+        for part in _parts(statement):
             origins.append(index)
             parts.append(part)
     whole = Knowledge(tuple(parts))
-    reasoner, atoms = Reasoner(ground(whole, nothing)), Atoms(nothing, whole)
+    reasoner, atoms = Reasoner(ground(whole, nothing, assume_one_value=False)), Atoms(nothing, whole)
     parts = [_with_least_conditions(part, reasoner, atoms) for part in parts]
-    implied = set(_mute_implied(Reasoner(ground(Knowledge(tuple(parts)), nothing))))
+    implied = set(_mute_implied(Reasoner(ground(Knowledge(tuple(parts)), nothing, assume_one_value=False))))
     kept = [index for index in range(len(parts)) if index not in implied]
     groups = groupby(kept, origins.__getitem__)
     joined = (_joined(knowledge[origin], [parts[index] for index in group]) for origin, group in groups)
@@ -123,7 +133,7 @@ def minimal_cover(knowledge: Knowledge) -> Knowledge:
 
 
 def _parts(statement: Statement) -> Iterator[Statement]:
-    """One for each direction and conclusion."""
+    """A law for each direction and conclusion of a law. Any other statement is its own only part."""
     if not isinstance(statement, Law):
         yield statement
         return
@@ -133,14 +143,17 @@ def _parts(statement: Statement) -> Iterator[Statement]:
 
 
 def _with_least_conditions(part: Statement, reasoner: Reasoner, atoms: Atoms) -> Statement:
+    """A part of a law without the conditions that it does not need, which are tried last first."""
     if not isinstance(part, Law):
         return part
     right, left = tuple(atoms.of(term.items[0]) for term in part.right), part.left
     for place in reversed(range(len(left))):
         rest = left[:place] + left[place + 1 :]
-        claims = (
-            Implication(chosen, right, 0, part.negated) for chosen in product(*map(atoms.choices, rest))
-        )
+        cases = list(product(*map(atoms.choices, rest)))
+        claims = [Implication(chosen, right, 0, part.negated) for chosen in cases]
+        if part.negated and len(right) == 1 and right[0] in reasoner.theory.absences:
+            # The shorter law would give the absence as well, so that must follow too.
+            claims += (Implication(chosen, (reasoner.theory.absences[right[0]],), 0) for chosen in cases)
         if all(map(reasoner.entails, claims)):
             left = rest
     return replace(part, left=left, right=tuple(dict.fromkeys(part.right)))

@@ -14,8 +14,8 @@ from kbr.core.items import Item
 from kbr.engines.native.closure import NOTHING, Workspace, close, holds, new_workspace
 from kbr.engines.native.program import Program
 from kbr.knowledge.grounding import Atoms
-from kbr.knowledge.statements import GroupsFile
-from kbr.knowledge.theory import Implication, Theory
+from kbr.knowledge.statements import ColumnComparison, GroupsFile
+from kbr.knowledge.theory import NO_STATEMENT, Implication, Theory
 from kbr.messages.text import listed
 from kbr.runtime.arrays import Ids
 from kbr.runtime.kernels import kernel
@@ -25,54 +25,75 @@ _MOST_MULTIPLIED = 100  # implications of one statement
 
 
 class Reasoner:
-    """Answers speak of the latest closure. No set is under test, so they hold for every such set.
+    """Computes one closure at a time, and answers questions about the latest.
 
-    The implications that they name are those of `theory`, which has the same closures as `written`.
+    No set is under test, so a wildcard brings no value, and the answers hold for every such set. The
+    implications that they name are those of `theory`, which has the same closures as `written`.
     """
 
     def __init__(self, theory: Theory) -> None:
-        self.written, self.theory = theory, _factored(theory)
+        self.written = theory.with_absence_steps()
+        self.theory = _factored(theory).with_absence_steps()
         self._program = Program.of(self.theory)
         self._work = new_workspace(self._program)
-        self._rights = self._program.rights.values.copy()
-        self._held = 0
-        self._suppliers = np.bincount(self._rights, minlength=len(self._work.queue))
+        self._rights = self._program.rights.values.copy()  # as they are when nothing is muted
+        self._held = 0  # the number of facts in the latest closure
+        self._suppliers = np.bincount(self._rights, minlength=len(self._work.queue))  # of each fact
         self._muted: set[int] = set()
 
     def mute(self, implications: Iterable[int]) -> None:
-        """Let these give nothing: in place of its facts each gives its denial, which nothing needs."""
+        """Switch some implications off. In place of its facts each gives its denial, which nothing needs."""
         for index in implications:
             self._program.rights.values[self._entries(index)] = self._program.denials + index
             self._muted.add(index)
 
     def unmute(self, implications: Iterable[int]) -> None:
+        """Switch muted implications on again."""
         for index in implications:
             self._program.rights.values[self._entries(index)] = self._rights[self._entries(index)]
             self._muted.discard(index)
 
     def close(self, start: Sequence[int], goal: int = NOTHING) -> None:
+        """Compute the closure of `start`, or as much of it as it takes to reach the fact `goal`."""
         run = _close.sized(8 + 4 * self._held)  # the last closure is the best guess of this one's size
         self._held = run(self._program, self._work, np.array(start, np.int32), goal)
 
     @property
     def atoms(self) -> Ids:
-        """In the order of their arrival."""
+        """The atoms of the closure, in the order of their arrival."""
         facts = self._work.queue[: self._held]
         return facts[facts < self._program.marks]
 
     @property
     def denials(self) -> list[int]:
-        """The negated implications whose left side holds."""
+        """The negated implications whose left side holds in the closure."""
         facts = self._work.queue[: self._held]
         met = (facts[facts >= self._program.denials] - self._program.denials).tolist()
         return [index for index in met if index not in self._muted]
 
     def holds(self, atom: int) -> bool:
+        """Whether an atom is in the closure."""
         return holds(self._work, atom)
 
     def cause(self, atom: int) -> int:
-        """The implication that gave an atom, or -1."""
+        """The implication that gave an atom of the closure, or -1 if it was there from the start."""
         return int(self._work.causes[atom])
+
+    def all_that_lead_to(self, goals: Iterable[int]) -> list[int]:
+        """Every implication that fired in the closure, and that some derivation of `goals` could use."""
+        givers = defaultdict(list)
+        wildcard_of = self.theory.wildcard_of.tolist()
+        for index, (left, right, _, negated) in enumerate(self.theory.implications):
+            if not negated and index not in self._muted and all(map(self.holds, left)):
+                for atom in {*right, *(wildcard_of[atom] for atom in right)}:
+                    givers[atom].append(index)
+        useful: set[int] = set()
+        waiting = list(goals)
+        while waiting:
+            for index in givers.pop(waiting.pop(), ()):
+                useful.add(index)
+                waiting += self.theory.implications[index].left
+        return sorted(useful)
 
     def behind(self, facts: Iterable[int]) -> list[int]:
         """The implications that `facts` rest on, each after those that it needs. A long list is cut."""
@@ -118,7 +139,7 @@ class Reasoner:
         return next(([self._program.denials + index] for index in within), None)
 
     def _meet(self, claim: Implication) -> list[int] | None:
-        """The facts by which the closure of its left side bears `claim` out."""
+        """The facts by which the closure of a claim's left side bears the claim out, or None."""
         if claim.negated:
             return self.denied_directly(claim) or self._denied_by_contraposition(claim)
         wildcard_of, marks = self.theory.wildcard_of, self._program.marks
@@ -131,7 +152,7 @@ class Reasoner:
         return goals
 
     def _denied_by_contraposition(self, claim: Implication) -> list[int] | None:
-        """Both of its sides together go against a denial, and its right side has a part in that."""
+        """The facts by which both sides of a negated claim break a denial, if its right side has a part."""
         self.close(list(dict.fromkeys(claim.right + claim.left)))
         implications, wildcard_of = self.theory.implications, self.theory.wildcard_of
         own = {*claim.right, *wildcard_of[list(claim.right)].tolist()}
@@ -143,19 +164,21 @@ class Reasoner:
         return None
 
     def _entries(self, index: int) -> slice:
+        """Where the facts that an implication gives stand in the program's `rights`."""
         return slice(*self._program.rights.offsets[index : index + 2])
 
 
 def by_statement(theory: Theory) -> dict[int, list[int]]:
-    """The implications of each statement that has any, in order."""
+    """The implications of each statement that has any, in the order of the statements."""
     groups = defaultdict(list)
     for index, implication in enumerate(theory.implications):
-        groups[implication.statement].append(index)
+        if implication.statement != NO_STATEMENT:
+            groups[implication.statement].append(index)
     return dict(groups)
 
 
 def _factored(theory: Theory) -> Theory:
-    """With an atom for each list of alternatives in a statement whose lists multiply to many implications.
+    """The theory with a new atom for each list of alternatives, where those multiply to many implications.
 
     Five lists of ten are then 51 implications and not 100,000, of which every closure would visit half.
     """
@@ -163,7 +186,8 @@ def _factored(theory: Theory) -> Theory:
     wide = {
         statement
         for statement, size in sizes.items()
-        if size > _MOST_MULTIPLIED and not isinstance(theory.knowledge[statement], GroupsFile)
+        if size > _MOST_MULTIPLIED
+        and not isinstance(theory.knowledge[statement], GroupsFile | ColumnComparison)
     }
     wide -= {implication.statement for implication in theory.set_aside}
     if not wide:
@@ -173,20 +197,23 @@ def _factored(theory: Theory) -> Theory:
     implications = [each for each in theory.implications if each.statement not in wide]
     for index in sorted(wide):
         for left, right in knowledge[index].directions(knowledge):
-            lists = range(first := len(theory.vocabulary) + len(extras), first + len(left))
+            first = len(theory.vocabulary) + len(extras)
+            lists = range(first, first + len(left))
             extras += (Item("", str(term)) for term in left)
             for term, some in zip(left, lists, strict=True):
                 implications += (Implication((atom,), (some,), index) for atom in atoms.choices(term))
-            concluded = tuple(dict.fromkeys(atoms.of(term.items[0]) for term in right))
+            concluded = tuple(dict.fromkeys(atoms.of(term.literals[0]) for term in right))
             implications.append(Implication(tuple(lists), concluded, index, knowledge[index].negated))
     implications.sort(key=lambda implication: implication.statement)
     return replace(theory, extras=tuple(extras), implications=tuple(implications))
 
 
 def cited(theory: Theory, traces: Sequence[Sequence[int]]) -> str:
-    """The statements in some answers of `Reasoner.behind`."""
-    labels = list(dict.fromkeys(theory.statement(index).label for trace in traces for index in trace))
+    """The statements in some answers of `Reasoner.behind`, in words."""
+    labels = list(dict.fromkeys(each.label for trace in traces for each in theory.statements(trace)))
     is_cut = any(len(trace) > _LONGEST_TRACE for trace in traces)
+    if not labels:
+        return "a column's having one value in a row"
     return f"a long chain through {labels[0]}" if is_cut else listed(labels)
 
 

@@ -11,7 +11,13 @@ from kbr.authoring.checking.implied import implied_statements
 from kbr.authoring.checking.tendencies import surprises
 from kbr.authoring.checking.weak_chains import weak_chains
 from kbr.authoring.checking.weak_statements import weaknesses
-from kbr.authoring.checking.wording import duplicates, open_ranges, repeated_items
+from kbr.authoring.checking.wording import (
+    duplicates,
+    negations_in_brackets,
+    open_ranges,
+    repeated_items,
+    tendency_to_itself,
+)
 from kbr.core.dataset import Dataset
 from kbr.core.rules import RuleTable
 from kbr.knowledge.definitions import definitions_of
@@ -84,12 +90,14 @@ def review_statements(run: Run, knowledge: Knowledge, errors: Sequence[Diagnosti
         return Review(knowledge, _in_order(found, knowledge))
     premises = usable.premises
     found += (problem for statement in knowledge for problem in repeated_items(statement, usable.vocabulary))
+    found += (problem for statement in knowledge for problem in tendency_to_itself(statement, knowledge))
     found += premises.warnings
     found += _needless(premises, usable.options.pruning)
     found += contradictions(premises.written)
     effects: list[Effect] = []
     if usable.source is None:
         found += (error for statement in knowledge for error in open_ranges(statement))
+        found += (note for statement in knowledge for note in negations_in_brackets(statement))
     else:
         data = usable.data if isinstance(usable.input, RuleTable) else usable.dataset
         effects = effects_of(premises)

@@ -19,7 +19,7 @@ from kbr.runtime.decoding import decode
 MOST_RULES = 1_000_000
 
 _FACTS = (
-    "implication/2 left/3 right/2 negated/1 value/2 link/2 end/3 open/1 opposed/1 "
+    "implication/2 left/3 right/2 negated/1 value/2 place/4 link/2 end/3 open/1 opposed/1 "
     "member/2 rule/4 negative/3 count/2"
 )
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')

@@ -1,7 +1,7 @@
 """The knowledge reaches clingo as it was written, and `expansion.lp` writes out what it abbreviates.
 
-Of a `Theory`, only the statements, the list of atoms and the claims set aside are read here. So a fault in
-kbr's own grounding cannot reach clingo's verdicts.
+Of a `Theory`, only the statements, the list of atoms, the claims set aside and which columns have one value
+in a row are read here. So a fault in kbr's own grounding cannot reach clingo's verdicts.
 """
 
 from collections import defaultdict
@@ -9,58 +9,71 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kbr.core.items import Item
-from kbr.engines.asp.facts import theory_facts
-from kbr.engines.asp.solver import Solver, program
-from kbr.knowledge.statements import Definition, GroupsFile, Law, Statement, Tendency, Term
+from kbr.engines.asp.facts import facts, theory_facts
+from kbr.engines.asp.solver import AnswerSet, Solver, program
+from kbr.knowledge.statements import (
+    ColumnComparison,
+    Definition,
+    GroupsFile,
+    Law,
+    Side,
+    Statement,
+    Tendency,
+    Term,
+)
 from kbr.knowledge.theory import Implication, Pairing, Theory
-from kbr.proofs.names import Key, aliases, folded, key, range_bounds, spelling, value_bounds
+from kbr.proofs.names import Key, aliases, folded, key, open_bounds, range_bounds, spelling, value_bounds
 
-EXPANSION = ("expansion", "expansion_links")
+EXPANSION = ("expansion", "expansion_absences", "expansion_comparisons", "expansion_links")
+
+_SHOWN = (
+    *("implication/2", "left/3", "right/2", "negated/1", "value/2", "place/4"),
+    *("link/2", "end/3", "open/1", "opposed/1"),
+)
+_RELATION_SIGNS = {"less": "<", "equal": "=", "greater": ">"}
 
 
 def expand(theory: Theory) -> tuple[Theory, str]:
     """The theory as clingo writes it out, over the same atoms, and as the facts that the criteria take."""
     written = WrittenFacts(theory)
-    shown = (
-        "implication/2",
-        "left/3",
-        "right/2",
-        "negated/1",
-        "value/2",
-        "link/2",
-        "end/3",
-        "open/1",
-        "opposed/1",
-    )
-    answer = Solver(program(EXPANSION, str(written), *shown)).answer()
-    left, right, ends = answer.grouped("left", 3), answer.grouped("right", 2), answer.grouped("end", 3)
-    negated, opened = answer.grouped("negated", 1), answer.grouped("open", 1)
-    opposed = answer.grouped("opposed", 1)
-
-    def end(link: str, side: int) -> tuple[int, ...]:
-        return tuple(z for n, z in ends[link] if n == side and 0 <= z < len(theory.vocabulary))
-
-    implications = {
-        Implication(
-            tuple(dict.fromkeys(a for _, a in left[i])), tuple(a for (a,) in right[i]), s, i in negated
-        )
-        for i, ((s,),) in answer.grouped("implication", 2).items()
-    }
-    pairings = [
-        Pairing(end(link, 1), None if link in opened else end(link, 2), statement, link in opposed)
-        for link, ((statement,),) in answer.grouped("link", 2).items()
-    ]
+    answer = Solver(program(EXPANSION, str(written), *_SHOWN)).answer()
     expanded = replace(
         theory,
         extras=tuple(written.items[len(theory.vocabulary) :]),
-        implications=tuple(sorted(implications, key=lambda each: (each.statement, each))),
-        pairings=tuple(sorted(pairings, key=lambda each: each.statement)),
+        implications=_implications_in(answer),
+        pairings=_pairings_in(answer, len(theory.vocabulary)),
     )
-    return expanded, theory_facts(expanded, answer.rows("value", 2).tolist())
+    places = facts("place", *answer.rows("place", 4).T)
+    return expanded, theory_facts(expanded, answer.rows("value", 2).tolist()) + places
+
+
+def _implications_in(answer: AnswerSet) -> tuple[Implication, ...]:
+    """The distinct implications of an expansion, in the order of their statements."""
+    left, right, negated = answer.grouped("left", 3), answer.grouped("right", 2), answer.grouped("negated", 1)
+    implications = set()
+    for name, ((statement,),) in answer.grouped("implication", 2).items():
+        conditions = tuple(dict.fromkeys(atom for _, atom in left[name]))
+        conclusions = tuple(atom for (atom,) in right[name])
+        implications.add(Implication(conditions, conclusions, statement, name in negated))
+    return tuple(sorted(implications, key=lambda each: (each.statement, each)))
+
+
+def _pairings_in(answer: AnswerSet, item_count: int) -> tuple[Pairing, ...]:
+    """The links of an expansion, in the order of their statements. Only items can be at an end."""
+    ends, opened, opposed = answer.grouped("end", 3), answer.grouped("open", 1), answer.grouped("opposed", 1)
+
+    def items_at(link: str, wanted: int) -> tuple[int, ...]:
+        return tuple(atom for end, atom in ends[link] if end == wanted and 0 <= atom < item_count)
+
+    pairings = (
+        Pairing(items_at(link, 1), None if link in opened else items_at(link, 2), statement, link in opposed)
+        for link, ((statement,),) in answer.grouped("link", 2).items()
+    )
+    return tuple(sorted(pairings, key=lambda each: each.statement))
 
 
 class WrittenFacts:
-    """It prints as the facts that `expansion.lp` takes."""
+    """The statements of a theory, as they were written. It prints as the facts that `expansion.lp` takes."""
 
     def __init__(self, theory: Theory) -> None:
         self._theory = theory
@@ -69,63 +82,110 @@ class WrittenFacts:
         for atom, item in enumerate(theory.vocabulary):
             self._mined[key(item)].append(atom)
         self._extras = {key(item): atom for atom, item in enumerate(theory.extras, len(theory.vocabulary))}
-        self._absent: dict[Key, int] = {}  # names that no set or closure can hold
+        self._unknown: dict[Key, int] = {}  # names that no set or closure can hold, numbered below 0
+        self._absences: dict[int, int] = {}  # the atom `not [x]` by the atom `[x]`
+        for atom, item in list(enumerate(self.items)):
+            if item.absent:
+                self._absences[self._added(item.absent)] = atom
         self._terms: dict[Term, int] = {}
         for statement in theory.knowledge:
-            terms = statement.left + statement.right
-            for term in terms:
+            for term in _one_absence_a_term(statement.terms):
                 self._terms.setdefault(term, len(self._terms))
-            if isinstance(statement, Law | Definition):
-                for item in (item for term in terms for item in term.items if self._found(item) is None):
-                    self._extras[key(item)] = len(self.items)
-                    self.items.append(item)
+                if isinstance(statement, Law | Definition):
+                    for item in term.literals:
+                        self._added(item)
 
     @property
     def named(self) -> set[int]:
         """The atoms that a statement names."""
-        return {atom for term in self._terms for item in term.items if (atom := self._atom(item)) >= 0}
+        atoms = (self._atom(item) for term in self._terms for item in (*term.items, *term.literals))
+        return {atom for atom in atoms if atom >= 0}
 
     def __str__(self) -> str:
-        return "".join([*self._statements(), *self._terms_and_values(), *self._claims_set_aside()])
+        parts = self._statements(), self._terms_and_values(), self._places(), self._claims_set_aside()
+        return "".join(fact for part in parts for fact in part)
 
     def _statements(self) -> Iterator[str]:
+        """The facts `statement`, `term`, `accepts`, `listed` and `mined`."""
         for number, statement in enumerate(self._theory.knowledge):
             yield f"statement({number},{_kind(statement)})."
             for side, terms in ("left", statement.left), ("right", statement.right):
-                yield from (f" term({number},{side},{p},{self._terms[t]})." for p, t in enumerate(terms, 1))
+                for position, term in enumerate(_one_absence_a_term(terms), 1):
+                    yield f" term({number},{side},{position},{self._terms[term]})."
+            if isinstance(statement, ColumnComparison):
+                signs = "<>" if statement.operator == "!=" else statement.operator
+                yield from (
+                    f" accepts({number},{name})." for name, sign in _RELATION_SIGNS.items() if sign in signs
+                )
             yield "\n"
-            for group in statement.groups if isinstance(statement, GroupsFile) else ():
-                name = self._atom(group.item)
-                members = (Item(column, cell) for cell in group.values for column in ("", group.attribute))
-                yield from (f"listed({number},{name},{self._atom(member)}). " for member in members)
-                yield f"mined({name}).\n" if 0 <= name < len(self._theory.vocabulary) else "\n"
+            if isinstance(statement, GroupsFile):
+                yield from self._groups(number, statement)
+
+    def _groups(self, number: int, file: GroupsFile) -> Iterator[str]:
+        for group in file.groups:
+            name = self._atom(group.item)
+            members = (Item(column, cell) for cell in group.values for column in ("", group.attribute))
+            yield from (f"listed({number},{name},{self._atom(member)}). " for member in members)
+            yield f"mined({name}).\n" if 0 <= name < len(self._theory.vocabulary) else "\n"
 
     def _terms_and_values(self) -> Iterator[str]:
-        """clingo has only small integers, so an attribute is a number, and a number is its rank."""
-        terms = self._terms.items()
-        yield from (f"alternative({t},{self._atom(item)}).\n" for term, t in terms for item in term.items)
+        """The facts that say what each term names, and about the attributes that terms range over.
+
+        clingo has only small integers, so an attribute is a number, and a number is its rank.
+        """
+        knowledge = self._theory.knowledge
+        for term, number in self._terms.items():
+            yield from (f"alternative({number},{self._atom(item)}).\n" for item in term.literals)
+        yield from (f"absence({absence},{atom}).\n" for atom, absence in self._absences.items())
         wildcards = [term.items[0] for term in self._terms if term.is_wildcard]
         yield from (f"any_value({self._atom(wildcard)}).\n" for wildcard in wildcards)
 
-        ranges = [(t, folded(x.attribute), b) for x, t in terms for v in x.values if (b := range_bounds(v))]
-        groups = [group.item for group in self._theory.knowledge.listed_groups]
-        scales = {attribute for _, attribute, _ in ranges}
-        wanted = sorted(scales.union(folded(item.attribute) for item in wildcards + groups))
+        ranges = [
+            (number, folded(term.attribute), bounds)
+            for term, number in self._terms.items()
+            for value in term.values
+            if not term.negated and (bounds := range_bounds(value))
+        ]
+        compared = (term for each in knowledge.of_type(ColumnComparison) for term in each.right)
+        numeric = {attribute for _, attribute, _ in ranges} | {folded(term.attribute) for term in compared}
+        groups = [group.item for group in knowledge.listed_groups]
+        wanted = sorted(numeric.union(folded(item.attribute) for item in wildcards + groups))
         codes = {attribute: code for code, attribute in enumerate(wanted)}
-        names = [*enumerate(map(key, self.items)), *((atom, name) for name, atom in self._absent.items())]
+        names = [*enumerate(map(key, self.items)), *((atom, name) for name, atom in self._unknown.items())]
         yield from (f"attribute({atom},{codes[name]}).\n" for atom, (name, _) in names if name in codes)
 
         numbers = [
             (atom, bounds)
             for atom, item in enumerate(self.items)
-            if folded(item.attribute) in scales and (bounds := value_bounds(item.value))
+            if folded(item.attribute) in numeric and (bounds := value_bounds(item.value))
         ]
-        ends = sorted(set().union(*(b for _, _, b in ranges), *(b for _, b in numbers)))
+        intervals = [bounds for _, _, bounds in ranges] + [bounds for _, bounds in numbers]
+        ends = sorted({end for bounds in intervals for end in bounds})
         rank = {end: place for place, end in enumerate(ends)}
-        yield from (
-            f"range({t},{codes[name]},{rank[low]},{rank[high]}).\n" for t, name, (low, high) in ranges
-        )
-        yield from (f"number({atom},{rank[low]},{rank[high]}).\n" for atom, (low, high) in numbers)
+        for number, name, (low, high) in ranges:
+            yield f"range({number},{codes[name]},{rank[low]},{rank[high]}).\n"
+        for atom, (low, high) in numbers:
+            yield f"number({atom},{rank[low]},{rank[high]}).\n"
+            if low[0] == "date":
+                yield f"date({atom}).\n"
+
+    def _places(self) -> Iterator[str]:
+        """The facts `place`, for the values of each column that has one value in a row."""
+        values_by_column = defaultdict(list)
+        for atom, item in enumerate(self.items):
+            if item.attribute and not item.is_wildcard:
+                values_by_column[folded(item.attribute)].append((atom, item.value))
+        for code, (column, values) in enumerate(values_by_column.items()):
+            if not self._theory.has_one_value(column):
+                continue
+            bounds = {value: open_bounds(value) for _, value in values}
+            ends = sorted({end for pair in bounds.values() for end in pair or ()})
+            names = sorted({folded(value) for value, pair in bounds.items() if not pair})
+            rank = {end_or_name: place for place, end_or_name in enumerate([*ends, *names])}
+            for atom, value in values:
+                first, last = bounds[value] or (folded(value), folded(value))
+                if rank[first] <= rank[last]:  # a range such as `5..1` is empty
+                    yield f"place({atom},{code},{rank[first]},{rank[last]}).\n"
 
     def _claims_set_aside(self) -> Iterator[str]:
         for number, claim in enumerate(self._theory.set_aside):
@@ -135,16 +195,43 @@ class WrittenFacts:
             yield "\n"
 
     def _atom(self, item: Item) -> int:
+        """The atom of an item or, if it has none, a negative number for its name."""
         found = self._found(item)
-        return self._absent.setdefault(key(item), -1 - len(self._absent)) if found is None else found
+        return self._unknown.setdefault(key(item), -1 - len(self._unknown)) if found is None else found
+
+    def _added(self, item: Item) -> int:
+        """The atom of an item, which is a new one if the theory lacks it."""
+        if (found := self._found(item)) is not None:
+            return found
+        if item.absent:
+            atom = self._added(item.absent)
+            self._absences[atom] = len(self.items)
+            self.items.append(self.items[atom].absence)
+        else:
+            self._extras[key(item)] = len(self.items)
+            self.items.append(item)
+        return len(self.items) - 1
 
     def _found(self, item: Item) -> int | None:
+        """The atom of an item, under its own name or an alias. Spelling decides only among namesakes."""
+        if item.absent:
+            atom = self._found(item.absent)
+            return None if atom is None else self._absences.get(atom)
         for name in () if item.is_wildcard else aliases(item):
             atoms = self._mined.get(key(name), [])
             for atom in atoms:
                 if len(atoms) == 1 or spelling(self.items[atom].value) == spelling(name.value):
                     return atom
         return self._extras.get(key(item))
+
+
+def _one_absence_a_term(terms: Side) -> Iterator[Term]:
+    """The terms, with `not [a | b]` as `not [a]` and `not [b]`."""
+    for term in terms:
+        if term.negated:
+            yield from (replace(Term.of(item, term.span), negated=True) for item in term.items)
+        else:
+            yield term
 
 
 def _kind(statement: Statement) -> str:
@@ -156,6 +243,8 @@ def _kind(statement: Statement) -> str:
             return "exclusion" if statement.negated else "implication"
         case Tendency():
             return "avoidance" if statement.negated else "association"
+        case ColumnComparison():
+            return "comparison"
         case GroupsFile():
             return "groups"
     return type(statement).__name__.lower()

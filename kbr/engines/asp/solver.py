@@ -101,6 +101,12 @@ class Solver:
         with self._control.solve(yield_=True) as models:
             return _read(next(iter(models)))
 
+    def optimum(self) -> AnswerSet | None:
+        """The best answer set, or None if there is none or the search ended at a limit."""
+        answers: list[AnswerSet] = []
+        result = self._control.solve(on_model=lambda model: answers.append(_read(model)))
+        return answers[-1] if answers and result.exhausted else None
+
     def search(self) -> Iterator[AnswerSet]:
         """Each answer set. The search runs on a thread of clingo's, so that Ctrl-C can end it."""
         with self._control.solve(yield_=True, async_=True) as handle:

@@ -5,6 +5,7 @@ import numpy as np
 from kbr.core.ragged import Ragged, row_of
 from kbr.engines.native.closure import NOTHING, Workspace, close, follows_from_rest, holds, new_workspace
 from kbr.engines.native.program import Program
+from kbr.knowledge.rivals import Rivalry
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.intrinsics import viewed
 from kbr.runtime.kernels import doubled, helper, kernel, on_views
@@ -13,41 +14,77 @@ from kbr.runtime.kernels import doubled, helper, kernel, on_views
 @on_views
 @kernel
 def find_denials(
-    program: Program, members: Ragged, union: Ids, consequent: Ids, asked: Flags
+    program: Program, rivalry: Rivalry, members: Ragged, union: Ids, consequent: Ids, asked: Flags
 ) -> tuple[Counts, Ids]:
-    """For each rule `asked`, the denial facts of cl(X ∪ Y), and the items of Y that lead to one."""
+    """For each rule `asked`, the contradictions in cl(X ∪ Y), and the items of Y that lead to one.
+
+    `program` makes each negated implication wait for both of its sides. A rule's row lists those items of Y
+    and, if there are any, `marks + a` for each atom `a` that meets a rival, and the fact of each denial.
+    """
     work = viewed(new_workspace(program))
+    # A fact has one of these properties in the latest closure if its stamp equals the workspace's clock.
+    has_rival = np.zeros(len(work.queue), np.int64)
     involved = np.zeros(len(work.queue), np.int64)
+    column_bounds = np.empty((len(rivalry.column), 2), np.int32)
     offsets, found = np.zeros(len(asked) + 1, np.int64), np.empty(16, np.int32)
     closed, held, count = -1, 0, 0
     for rule in range(len(asked)):
         if asked[rule]:
-            if union[rule] != closed:
+            if union[rule] != closed:  # neighbouring rules often share X ∪ Y
                 closed = union[rule]
                 held = close(program, work, row_of(members, closed), NOTHING, union[:0], NOTHING)
-                _involve(program, work, work.queue[:held], involved)
-            while count + held > len(found):
+                _stamp_rivals(rivalry, work.queue[:held], work.clock[0], column_bounds, has_rival)
+                _stamp_involved(program, work, work.queue[:held], has_rival, involved)
+            while count + 2 * held > len(found):
                 found = doubled(found)
             for item in row_of(members, consequent[rule]):
-                found[count] = item
-                count += involved[item] == work.clock[0]
-            for fact in work.queue[: held if count > offsets[rule] else 0]:
-                if fact >= program.denials:
-                    found[count] = fact
+                if involved[item] == work.clock[0]:
+                    found[count] = item
                     count += 1
+            if count > offsets[rule]:
+                for fact in work.queue[:held]:
+                    if fact >= program.denials or has_rival[fact] == work.clock[0]:
+                        found[count] = fact if fact >= program.denials else program.marks + fact
+                        count += 1
         offsets[rule + 1] = count
     return offsets, found[:count]
 
 
 @helper
-def _involve(program: Program, work: Workspace, facts: Ids, involved: Counts) -> None:
-    """Stamp the `facts` of a closure that lead to a denial, through the implications that fired."""
+def _stamp_rivals(rivalry: Rivalry, facts: Ids, now: int, bounds: Ids, has_rival: Counts) -> None:
+    """Stamp the atoms among `facts` that have a rival among them.
+
+    An atom has one if some value of its column ends before it starts, or starts after it ends. So it is
+    enough to know each column's earliest end and latest start, for which `bounds` is the room.
+    """
+    atom_count = len(rivalry.column)
+    for fact in facts:
+        if fact < atom_count and rivalry.column[fact] >= 0:
+            bounds[rivalry.column[fact], 0] = rivalry.last[fact]
+            bounds[rivalry.column[fact], 1] = rivalry.first[fact]
+    for fact in facts:
+        if fact < atom_count and rivalry.column[fact] >= 0:
+            column = rivalry.column[fact]
+            bounds[column, 0] = min(bounds[column, 0], rivalry.last[fact])
+            bounds[column, 1] = max(bounds[column, 1], rivalry.first[fact])
+    for fact in facts:
+        if fact < atom_count and rivalry.column[fact] >= 0:
+            column = rivalry.column[fact]
+            if bounds[column, 0] < rivalry.first[fact] or rivalry.last[fact] < bounds[column, 1]:
+                has_rival[fact] = now
+
+
+@helper
+def _stamp_involved(
+    program: Program, work: Workspace, facts: Ids, has_rival: Counts, involved: Counts
+) -> None:
+    """Stamp the `facts` of a closure that lead to a contradiction, through the implications that fired."""
     now, grew = work.clock[0], True
     while grew:
         grew = False
         for fact in facts[::-1]:
-            leads = fact >= program.denials
-            if fact < program.denials:
+            leads = fact >= program.denials or has_rival[fact] == now
+            if not leads:  # a value leads wherever its wildcard does
                 wildcard = program.wildcard_of[fact % program.marks]
                 leads = wildcard >= 0 and involved[wildcard] == now
             for implication in row_of(program.watchers, fact):

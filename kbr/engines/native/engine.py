@@ -10,14 +10,15 @@ from kbr.core.items import Item, fold
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
-from kbr.engines.native.closure import close_one, find_reasons
-from kbr.engines.native.consequences import find_denials, find_expected, strike_redundant
+from kbr.engines.native.closure import close_one
+from kbr.engines.native.consequences import find_expected, strike_redundant
 from kbr.engines.native.definition4 import Definition4
+from kbr.engines.native.denials import DenialFinder
 from kbr.engines.native.lookup import Derivables
 from kbr.engines.native.pairings import PairingIndex
 from kbr.engines.native.program import Program
 from kbr.engines.protocol import Addition, Condition, Verdicts
-from kbr.knowledge.theory import Theory
+from kbr.knowledge.theory import NO_STATEMENT, Theory
 from kbr.options.pruning import Criterion
 from kbr.runtime.arrays import Flags, Ids
 from kbr.runtime.threads import batches, run_tasks, shares
@@ -25,8 +26,8 @@ from kbr.runtime.threads import batches, run_tasks, shares
 
 class NativeEngine:
     def __init__(self, theory: Theory) -> None:
-        self.theory = theory
-        self.program = Program.of(theory)
+        self.theory = theory.with_absence_steps()
+        self.program = Program.of(self.theory)
         self._derivables: Derivables | None = None
 
     def redundant(self, rules: RuleTable, criterion: Criterion) -> Flags:
@@ -51,7 +52,7 @@ class NativeEngine:
             witnesses = self.derivables(rules.sets).witnesses(rules, criterion == "algorithm1")
             items = witnesses.mapped(rules.sets.members.values)
         if rules.negated is not None:
-            items = items.union(self._denied(rules, rules.negated)[0])
+            items = items.union(self._denial_finder.find(rules, rules.negated).items)
         if self.theory.pairings:
             concluded = rules.sets.take(rules.consequent)
             items = items.union(concluded.where((self.linked(rules) >= 0)[concluded.owners]))
@@ -101,20 +102,17 @@ class NativeEngine:
         else:
             table = table or self.derivables(rules.sets)
             used = table.reasons(table.witnesses(rules, criterion == "algorithm1"), self._statement_of)
+            used = used.where(used.values != NO_STATEMENT)
         if self.theory.pairings:
             linked = self.linked(rules)
             used = used.union(Ragged.singles(linked).where(linked >= 0))
         if rules.negated is None:
             return used
-        denials, program = self.denials(rules, rules.negated), self._denying or self.program
-        find = find_reasons.sized(program.closure_steps(len(denials.values)))
-        goals = denials.values + np.int32(program.denials)
-        reasons = Ragged(*find(program, rules.sets.members, rules.union[denials.owners], goals))
-        return used.union(self._statements(Ragged(reasons.offsets[denials.offsets], reasons.values)))
+        return used.union(self._statements(self._denial_finder.implications_behind(rules, rules.negated)))
 
     def denials(self, rules: RuleTable, asked: Flags) -> Ragged:
-        """For each rule `asked`, the implications A → not B with A ∪ B in cl(X ∪ Y), if Y leads to one."""
-        return self._denied(rules, asked)[1]
+        """For each rule `asked`, the items of Y that the knowledge rules out, given X and the rest of Y."""
+        return self._denial_finder.find(rules, asked).items
 
     def expected(self, rules: RuleTable) -> Ids:
         """For each rule, an atom of cl(X) that Y goes against, or -1."""
@@ -130,8 +128,9 @@ class NativeEngine:
     def surprises(self, rules: RuleTable) -> Flags:
         """Whether each rule goes against the knowledge."""
         surprising = self.expected(rules) >= 0
-        if self._denying:
-            surprising |= self.denials(rules, ~rules.is_negated).lengths > 0
+        if self._denial_finder.has_negated_implications:
+            denials = self._denial_finder.find(rules, ~rules.is_negated, by_rivals=False)
+            surprising |= denials.items.lengths > 0
         return surprising
 
     def cores(self, rules: RuleTable) -> tuple[Ragged, Ragged]:
@@ -155,17 +154,6 @@ class NativeEngine:
             table = self._derivables = Derivables(self.program, sets)
         return table
 
-    def _denied(self, rules: RuleTable, asked: Flags) -> tuple[Ragged, Ragged]:
-        """The items of each Y that are ruled out, and the implications that do it."""
-        if (program := self._denying) is None:
-            nothing = Ragged(np.zeros(len(rules) + 1, np.int64), np.zeros(0, np.int32))
-            return nothing, nothing
-        find = find_denials.sized(program.closure_steps(int(asked.sum())))
-        found = Ragged(*find(program, rules.sets.members, rules.union, rules.consequent, asked))
-        denials = found.where(found.values >= program.denials)
-        items = found.where(found.values < program.denials)
-        return items, Ragged(denials.offsets, denials.values - np.int32(program.denials))
-
     def _strike(self, fixed: Ragged, struck: Ragged) -> Ragged:
         strike = strike_redundant.sized(self.program.closure_steps(len(struck.values)))
         return struck.where(strike(self.program, fixed, struck))
@@ -177,7 +165,9 @@ class NativeEngine:
         return close_one.sized(self.program.closure_steps(1) / 8)(self.program, *arrays)
 
     def _statements(self, implications: Ragged) -> Ragged:
-        return implications.mapped(self._statement_of).as_sets()
+        """The statements behind each row of implications."""
+        statements = implications.mapped(self._statement_of)
+        return statements.where(statements.values != NO_STATEMENT).as_sets()
 
     @cached_property
     def _definition4(self) -> Definition4:
@@ -188,15 +178,8 @@ class NativeEngine:
         return np.array([implication.statement for implication in self.theory.implications], np.int32)
 
     @cached_property
-    def _denying(self) -> Program | None:
-        """A program in which A → not B waits for all of A and B, if there is such an implication."""
-        if not any(each.negated for each in self.theory.implications):
-            return None
-        joined = (
-            each._replace(left=tuple({*each.left, *each.right})) if each.negated else each
-            for each in self.theory.implications
-        )
-        return Program.of(self.theory.keeping(joined))
+    def _denial_finder(self) -> DenialFinder:
+        return DenialFinder(self.theory, self.program)
 
     @cached_property
     def _attribute_of(self) -> Ids:

@@ -123,6 +123,6 @@ def _conditions(rule: Sides, engine: Engine) -> dict[int, Statements]:
     """Those of Definition 4 that hold, each with the statements of one way. A negative rule has only 3."""
     ways = [way for way in engine.conditions(rule.x, rule.y) if way.number == 3 or not rule.negated]
     return {
-        number: tuple(map(engine.theory.statement, next(alike).implications))
+        number: engine.theory.statements(next(alike).implications)
         for number, alike in groupby(ways, key=lambda way: way.number)
     }

@@ -1,5 +1,6 @@
 """Finding the items of a rule that a person typed, and guessing at those that are misspelt."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -19,9 +20,10 @@ _MOST_VALUES_LISTED = 8
 
 
 def rule_in(text: str) -> Rule:
-    """As `parse_rule`, but a base rate, `-> [a]`, can be asked about too, and so can `[a].[*]`."""
+    """As `parse_rule`, but a base rate, `-> [a]`, can be asked about too, as can `[a].[*]` and `not [a]`."""
     is_base_rate = text.lstrip().startswith(("->", "→"))
-    if not (is_base_rate or "*" in text) or not (asked := parse_template(text)).right or asked.both_ways:
+    is_question = is_base_rate or "*" in text or re.search(r"(^|[,{])\s*not\b", text)
+    if not is_question or not (asked := parse_template(text)).right or asked.both_ways:
         return parse_rule(text)
     left, right = (parse_items(format_items(side), wildcards=True) for side in (asked.left, asked.right))
     return Rule(left, right, asked.negated)
@@ -60,7 +62,7 @@ def likely_typos(theory: Theory) -> Iterator[str]:
     for item in theory.items(sorted(named)):
         values[fold(item.attribute)].append(item.value)
     for atom, item in enumerate(theory.vocabulary):
-        if atom in named or theory.wildcard_of[atom] >= 0:
+        if atom in named or item.absent or theory.wildcard_of[atom] >= 0:
             continue
         if siblings := values.get(fold(item.attribute)):
             value = None if extent(item.value) else _typo_for(item.value, siblings)
@@ -80,6 +82,10 @@ def _typo_for(name: str, names: list[str]) -> str | None:
 def _id_of(item: Item, vocabulary: Vocabulary, source: str) -> int:
     if (found := vocabulary.find(item)) is not None:
         return found
+    if item.absent:
+        raise InputError(
+            f"No mined rule has the condition {item}. Ask without data, or define an item by `:= {item}`."
+        )
     values = [vocabulary.values[other] for other in vocabulary.values_of(item.attribute)]
     advice = did_you_mean(str(item), vocabulary.spellings)
     if item.attribute and values:

@@ -8,7 +8,7 @@ from kbr.core.items import Item
 from kbr.engines.derivations import Derivation
 from kbr.engines.protocol import Engine, Sides
 from kbr.knowledge.statements import Statement
-from kbr.knowledge.theory import Implication, Theory
+from kbr.knowledge.theory import NO_STATEMENT, Implication, Theory
 from kbr.options.pruning import Criterion
 
 
@@ -24,13 +24,14 @@ def nearest_miss(engine: Engine, rule: Sides, criterion: Criterion) -> NearMiss 
     None if there is no such statement, or each of them needs the very item that it leads to.
     """
     theory = engine.theory
+    stated = [each for each in theory.implications if each.statement != NO_STATEMENT]
     givers: dict[int, list[Implication]] = defaultdict(list)
-    for implication in theory.implications:
+    for implication in stated:
         for atom in () if implication.negated else implication.right:
             givers[atom].append(implication)
 
     misses = []
-    for item, under_test, last_steps in _tests(theory, rule, criterion, givers):
+    for item, under_test, last_steps in _tests(theory.keeping(stated), rule, criterion, givers):
         start = [other for other in under_test if other != item]
         fired = dict.fromkeys(addition.implication for addition in engine.closure(start, under_test))
         reached = Derivation(theory, start, under_test).fire(fired)

@@ -126,7 +126,7 @@ def test_minimal_statement_sets_match_brute_force(text, rule, criterion):
         kept = theory.keeping(each for each in theory.implications if each.statement in statements)
         return naive.redundant_items(x, y, naive.implications_of(kept), criterion, negated)
 
-    enough = list(filter(suffices, naive.subsets(range(len(theory.knowledge)))))
+    enough = list(filter(suffices, naive.subsets(range(len(theory.knowledge)), least=0)))
     minimal = sorted(tuple(sorted(each)) for each in enough if not any(other < each for other in enough))
     question = (Sides(ids(x), ids(y), negated), criterion)
     assert sorted(ClingoEngine(theory).minimal_statement_sets(*question)) == minimal

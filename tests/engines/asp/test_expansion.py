@@ -24,12 +24,23 @@ from kbr.pruning.safeguards.set_aside import without
 from tests.engines.asp.test_broken_encodings import rules_of
 from tests.strategies import ITEMS, WILDCARDS
 
+DATES = [Item("t", "2024-01-05"), Item("u", "2024-02")]
 VOCABULARY = Vocabulary.of(
-    [*ITEMS, Item("kind", "x"), Item("shelf", "top"), Item("n", "(0,5]"), Item("n", "7")]
+    [*ITEMS, Item("kind", "x"), Item("shelf", "top"), Item("n", "(0,5]"), Item("n", "7"), *DATES]
 )
 PLAIN = [*map(str, VOCABULARY), "[P]", "[a=1]", "[link]", "[a].[3]", "[kind].[y]", "[d]", "[e].[f]"]
 CONCLUDED = [*PLAIN, *map(str, WILDCARDS), "[kind].[*]", "[e].[*]"]
 GIVEN = [*CONCLUDED, "[a].[1 | 2]", "[b].[..1]", "[n].[0..5]", "[n].[3..]", "[p | q]", "[kind].[x | y]"]
+NEGATED = [
+    f"not {term}" for term in ["[p]", "[link]", "[a].[1]", "[a=2]", "[b].[2 | 3]", "[n].[6..]", "[c].[*]"]
+]
+COMPARISONS = [
+    "[a].[*] < [b].[*]",
+    "[n].[*] >= [a].[*]",
+    "[a].[*] != [b].[*]",
+    "[t].[*] = [u].[*]",
+    "[t].[*] < [a].[*]",
+]
 PAIRS = list(permutations(range(len(VOCABULARY)), 2))
 
 
@@ -51,6 +62,11 @@ def random_theory(seed):
         f"{side(GIVEN)} ~ {side(GIVEN)}",
         f"{side(GIVEN)} ~ not {side([term for term in GIVEN if '*' not in term])}",
         f"{side(GIVEN)} after {side(GIVEN)}",
+        f"{side(GIVEN + NEGATED)} -> {side(CONCLUDED)}",
+        f"{side(GIVEN + NEGATED, 0)} -> not {rng.choice(['[p]', '[a].[1]', '[link]'])}",
+        f"[g] := {side(NEGATED + PLAIN[:5])}",
+        f"[h] := {rng.choice(COMPARISONS)}",
+        f"together [{rng.choice('gh')}]",
         f"[d] := {side([term for term in GIVEN if term != '[d]' and '[e]' not in term])}",
         f"[e].[f] := {rng.choice([term for term in GIVEN if '[e]' not in term])}",
         f"together {rng.choice(GIVEN)}",
@@ -74,7 +90,7 @@ def random_theory(seed):
 def test_the_readings_agree(seed):
     theory = random_theory(seed)
     native, clingo = NativeEngine(theory), ClingoEngine(theory)
-    assert written_out(clingo.theory) == written_out(theory)
+    assert written_out(clingo.theory) == written_out(native.theory)
 
     rules = RuleTable.from_sides(VOCABULARY, *(Ragged.of([pair[side]] for pair in PAIRS) for side in (0, 1)))
     negated = seed % 3 == 0
@@ -118,7 +134,7 @@ def test_every_rule_of_the_expansion_is_missed(name, break_encoding):
         for theory in map(random_theory, range(300)):
             expanded, values = expand(theory)
             wildcards = {(w, v) for v, w in enumerate(theory.wildcard_of.tolist()) if w not in (-1, v)}
-            if (written_out(expanded), set(values)) != (written_out(theory), wildcards):
+            if (written_out(expanded), set(values)) != (written_out(theory.with_absence_steps()), wildcards):
                 return True
         return False
 

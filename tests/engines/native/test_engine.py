@@ -75,7 +75,8 @@ def test_the_statements_blamed_suffice(text, rules, criterion):
             assert naive.redundant_items(x, y, used, criterion, negated) == expected
         elif naive.denied(x, y, implications):  # one way to the contradiction is blamed, of maybe several
             assert naive.denied(frozenset(), x | y, used)
-        assert bool(blamed) == bool(expected)
+        needs_no_statement = negated and naive.denied(x, y, [])  # the rule itself names two rivals
+        assert bool(blamed) == bool(expected) or (needs_no_statement and not blamed)
 
 
 @given(knowledge_texts, st.lists(strategies.rules(negatives=False), max_size=8))

@@ -35,7 +35,7 @@ class TermMeanings:
 
     def is_absence(self, term: Term) -> bool:
         """Whether a row meets the term by holding none of `items_of`."""
-        return self.is_blank(term)
+        return term.negated != self.is_blank(term)
 
     def items_of(self, term: Term) -> tuple[int, ...]:
         """The items that a term is about. For a blank, those are all the values of its column."""

@@ -18,7 +18,6 @@ from kbr.knowledge.statements import (
     Side,
     Statement,
     TemporalLaw,
-    TemporalStatement,
     Tendency,
     Term,
     Together,
@@ -26,7 +25,7 @@ from kbr.knowledge.statements import (
 )
 from kbr.knowledge.syntax import Mismatch, Shape, SplitLine, Start, split_line
 from kbr.knowledge.syntax_errors import line_part, syntax_error
-from kbr.knowledge.temporal_lines import limit_of, patterns_among, temporal_fields, temporal_mistakes
+from kbr.knowledge.temporal_lines import limit_of, patterns_among, temporal_fields
 from kbr.knowledge.terms import read_term
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import KnowledgeError
@@ -78,7 +77,7 @@ def whole_line(text: str, file: str, number: int = 1) -> Span:
 def read_knowledge_line(line: Span) -> ParsedLine:
     """Read a line of a knowledge file, and refuse what the grammar allows but knowledge cannot say."""
     result = read_line(line)
-    if isinstance(result.content, Statement) :
+    if isinstance(result.content, Statement):
         raise_any(list(misuses(result.content)))
     return result
 

@@ -40,7 +40,7 @@ class StatedLink(NamedTuple):
         """The link between `parts`, of which the last is the conclusion."""
         items = frozenset(part for part in parts if isinstance(part, int))
         attributes = frozenset(part for part in parts if isinstance(part, str))
-        if attributes and sign == Sign.POSITIVE:
+        if isinstance(parts[-1], str) or (attributes and sign == Sign.POSITIVE):
             sign = Sign.EITHER
         return cls(items, attributes, statement, sign, parts[-1])
 

@@ -4,12 +4,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kbr.knowledge.temporal_lines import temporal_mistakes
-from kbr.knowledge.statements import TemporalStatement
 from kbr.core.intervals import as_range, extent
 from kbr.core.items import Item, fold, format_items
-from kbr.knowledge.statements import After, ColumnComparison, Definition, Law, Statement, Tendency, Term
+from kbr.knowledge.statements import (
+    After,
+    ColumnComparison,
+    Definition,
+    Law,
+    Statement,
+    TemporalStatement,
+    Tendency,
+    Term,
+)
 from kbr.knowledge.syntax_errors import line_part
+from kbr.knowledge.temporal_lines import temporal_mistakes
 from kbr.messages.diagnostics import Diagnostic, Fix
 
 
@@ -101,7 +109,7 @@ def _misuses_in_comparison(comparison: ColumnComparison) -> Iterator[Diagnostic]
 
 
 def _misuses_in_link(statement: Tendency | After) -> Iterator[Diagnostic]:
-    """A `not` on the left, or before a whole column."""
+    """A `not` on the left, or between whole columns."""
     for term in statement.left:
         if term.negated:
             message = "a negated condition stands only in a law or a definition"
@@ -112,8 +120,10 @@ def _misuses_in_link(statement: Tendency | After) -> Iterator[Diagnostic]:
                 )
                 advice = f"if {format_items(statement.right)} is tied to its absence, write `{turned}`"
             yield Diagnostic("misplaced-not", "error", message, term.span, (advice,))
+    # `[jab] ~ not [cost].[*]` says that a number is lower, which takes a definite group of rows.
+    is_between_columns = any(term.is_wildcard for term in statement.left)
     for term in statement.right:
-        if statement.negated and term.is_wildcard:
-            message = "a whole column has no direction, so it cannot follow `not`"
+        if statement.negated and term.is_wildcard and is_between_columns:
+            message = "a tendency between whole columns has no direction, so it takes no `not`"
             advice = "name the value that is less likely, or write `~` alone"
             yield Diagnostic("pattern-after-not", "error", message, term.span, (advice,))

@@ -8,7 +8,7 @@ from kbr.core.items import Item
 from kbr.core.rules import Rule
 from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
 from kbr.knowledge.lines import raise_any, read_knowledge_line, read_line, read_terms, split_lines, whole_line
-from kbr.knowledge.statements import Law, Statement, Term
+from kbr.knowledge.statements import Law, Statement, Tendency, Term
 from kbr.knowledge.syntax import SplitLine, split_line
 from kbr.knowledge.terms import TermNames, read_names
 from kbr.messages.diagnostics import Diagnostic, Span
@@ -67,7 +67,7 @@ def parse_rules(text: str, name: str) -> Iterator[Rule]:
         line = whole_line(source, name, number)
         try:
             if read_line(line).content:
-                yield _rule(_statement(line))
+                yield _finding_about_a_number(line) or _rule(_statement(line))
         except KnowledgeError as error:
             errors += error.diagnostics
         if len(errors) > MOST_ERRORS_SHOWN:
@@ -109,6 +109,14 @@ def _statement(line: Span) -> Law:
     if not isinstance(content, Law):
         raise _error("not-a-rule", "expected a rule such as `[income].[high] -> [loan].[yes]`", line)
     return content
+
+
+def _finding_about_a_number(line: Span) -> Rule | None:
+    """The rule on a line such as `[smoker].[yes] ~ [charges].[*]`, as `discover` saves such a finding."""
+    content = read_line(line).content
+    if isinstance(content, Tendency) and len(content.right) == 1 and content.right[0].is_wildcard:
+        return Rule(_plain(content.left), content.right[0].items, content.negated)
+    return None
 
 
 def _rule(statement: Law) -> Rule:

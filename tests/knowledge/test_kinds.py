@@ -30,6 +30,7 @@ def shelves(tmp_path, monkeypatch):
     [
         ("{[a],[b].[*]}~[c|d]", Tendency, "[a], [b].[*] ~ [c | d]"),
         ("[a]~not[c|d]", Tendency, "[a] ~ not [c | d]"),
+        ("[a]~not[c].[*]", Tendency, "[a] ~ not [c].[*]"),
         ("after:[a].[*]after[b]", After, "after: [a].[*] after [b]"),
         ("[old]:=[age].[65..],[b]", Definition, "[old] := [age].[65..], [b]"),
         ('groups"shelves.csv"', GroupsFile, 'groups "shelves.csv"'),
@@ -137,6 +138,7 @@ def test_links(text, expected):
         ("[beer] -> not [curd]", Sign.NEGATIVE),
         ("[beer] ~ not [curd]", Sign.NEGATIVE),
         ("[age].[*] ~ [curd]", Sign.EITHER),
+        ("not [beer] -> [curd]", Sign.NEGATIVE),
     ],
 )
 def test_a_link_has_a_sign_and_a_conclusion(text, sign):

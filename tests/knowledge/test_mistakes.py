@@ -44,7 +44,7 @@ def errors_in(text):
         ("not [a] ~ [b]", "misplaced-not", None),
         ("not [a] after [b]", "misplaced-not", None),
         ("not [a] -> later [b]", "misplaced-not", None),
-        ("[a] ~ not [b].[*]", "pattern-after-not", None),
+        ("[a].[*] ~ not [b].[*]", "pattern-after-not", None),
         ("[a] before [b]", "wrong-keyword", None),
         ("all dairy goes together", "wrong-keyword", "together [dairy]"),
         ("[butter | curd] go together", "wrong-keyword", None),

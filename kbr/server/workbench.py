@@ -79,7 +79,10 @@ class Workbench:
         with self._jobs[kind].turn(is_cancellable=True):
             try:
                 run, problem = self._run(kind), self.runs.problem
-                view = findings_view(run, live=True) if kind == "findings" else live_view(run)
+                if kind == "findings":
+                    view = findings_view(run, live=True, reword=naming_controls)
+                else:
+                    view = live_view(run)
             except AmbiguityError as question:
                 self._question = question
                 raise

@@ -203,7 +203,7 @@ def test_a_slow_run_shows_progress_and_can_be_cancelled(bench, monkeypatch):
     page, has_stopped = bench(), Event()
     page.find(".finding")
 
-    def endless(run, live):
+    def endless(run, **_):
         try:
             with progress.task("Searching", 2) as advance:
                 advance(1)

@@ -1,7 +1,7 @@
 """The view of findings: an opening, a card for each finding, the map of links, and what was explained."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kbr.core.items import Item
 from kbr.discovery.records import Finding, Status
 from kbr.messages.text import counted, printable
-from kbr.render.findings import telling_variants
+from kbr.render.findings import summary_lines, telling_variants
 from kbr.render.plain import plain_item, plain_value, row_noun
 from kbr.render.report.accounts import FindingAccount
 from kbr.render.report.finding_marks import lines_for_finding
@@ -38,8 +38,12 @@ class FindingCard(NamedTuple):
     plot: ProfilePlot | None
 
 
-def findings_view(run: Run, live: bool = False) -> View:
-    """The findings of a run. A `live` view is the workbench's, where a mark goes straight into the file."""
+def findings_view(run: Run, live: bool = False, reword: Callable[[str], str] = str) -> View:
+    """The findings of a run.
+
+    A `live` view is the workbench's, where a mark goes straight into the file. It can `reword` kbr's remarks,
+    so that they name its controls.
+    """
     discovery, noun = run.discovery, row_noun(run.discovery.data.reading.layout)
     description = RunDescription(run, run.options.reading.given() | discovery.options.given())
     cards = _cards(run, noun)
@@ -59,6 +63,7 @@ def findings_view(run: Run, live: bool = False) -> View:
         live=live,
         description=description,
         opening=_opening(run, cards, noun),
+        remarks=list(map(reword, _remarks(run))),
         cards=cards,
         noun=noun,
         plain_value=plain_value,
@@ -117,6 +122,15 @@ def _opening(run: Run, cards: list[FindingCard], noun: str) -> list[OpeningPart]
         return [opening_for_outcome(summary, numbered, noun) for summary in outcomes]
     rows = counted(run.discovery.data.size, noun)
     return [opening_without_target(numbered, len(run.discovery.findings), rows, len(run.knowledge))]
+
+
+def _remarks(run: Run) -> list[str]:
+    """The terminal's remarks on the search, such as that the rows are too few, or that it stopped short."""
+    if run.options.selection.given():  # A remark may name what is left out.
+        return []
+    lines = list(summary_lines(run.discovery))
+    # If there are any rules, the first line only counts them, as the page does itself.
+    return lines[1:] if run.discovery.tally.total() else lines
 
 
 def _unlisted_answer(run: Run, is_partial: bool, has_withheld: bool) -> str:

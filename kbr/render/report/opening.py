@@ -32,9 +32,7 @@ def opening_without_target(findings: NumberedAccounts, total: int, rows: str, st
     beyond = f" and beyond your {counted(statements, 'statement')}" if statements else ""
     lead = f"You asked what goes together in these {rows}, beyond chance{beyond}."
     if not total:
-        return OpeningPart(
-            lead, [], "There are no findings: all of it is chance, weak, or follows from what you know."
-        )
+        return OpeningPart(lead, [], "There are no findings.")
     highlights = _highlights(findings)
     lead += f" There {'is' if total == 1 else 'are'} {counted(total, 'finding')}."
     if total > len(highlights) > 0:

@@ -132,4 +132,5 @@ def test_what_is_excluded_is_only_counted(run_kbr, examples, tmp_path):
 def test_no_findings(report):
     path = report(kbr.discover([["a"], ["b"]]))
     assert "There are no findings" in text_of(path)
+    assert "too little data" in text_of(path)
     assert payload_in(path)["items"] == []

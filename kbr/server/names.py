@@ -117,7 +117,12 @@ class DataNames:
 
 
 def _items_in(spelled: str) -> list[Item]:
-    return [item for term in parse_terms(spelled.strip()) for item in term.items]
+    """The items of a text in the rule language. A field takes no `not` and no alternatives."""
+    terms = parse_terms(spelled.strip())
+    for term in terms:
+        if term.negated or len(term.items) > 1:
+            raise InputError(f"A field takes plain names. To ask about {term}, give it a name with := first.")
+    return [term.items[0] for term in terms]
 
 
 def spell_question(first: str, second: str, names: DataNames, outcomes: Sequence[Item]) -> str:

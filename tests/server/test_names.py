@@ -3,6 +3,7 @@
 import pytest
 
 from kbr.core.items import Item
+from kbr.messages.errors import InputError
 from kbr.run import Run
 from kbr.server.names import DataNames, UnclearNameError, name_of, spell_question
 
@@ -54,6 +55,12 @@ def test_every_name_that_is_offered_means_itself(rows):
     names = DataNames(Run(rows))
     for name in names.offered():
         assert list(map(name_of, names.resolve_all(name))) == [name]
+
+
+@pytest.mark.parametrize("typed", ["[sex].[Male], not [paid].[no]", "[sex].[Male | Female]"])
+def test_a_field_does_not_drop_a_negation_or_join_alternatives(typed):
+    with pytest.raises(InputError, match="plain names"):
+        DataNames(Run(PEOPLE)).resolve_all(typed)
 
 
 def test_a_question_is_spelled_from_either_field():

@@ -33,10 +33,15 @@ def packed_items(
     items: Iterable[Item], show_value: Callable[[Item], str] = attrgetter("value")
 ) -> list[list[str]]:
     """The attribute and the value of each item, its spelling in the language, and the value to show."""
-    return [
-        [printable(item.attribute), printable(item.value), str(item), printable(show_value(item))]
-        for item in items
-    ]
+    packed = []
+    for item in items:
+        if item.absent:  # A proof may pass through the absence of an item, which has no names of its own.
+            packed.append(["", printable(str(item)), str(item), printable(f"not {item.absent.label}")])
+        else:
+            packed.append(
+                [printable(item.attribute), printable(item.value), str(item), printable(show_value(item))]
+            )
+    return packed
 
 
 def packed_statements(knowledge: Knowledge) -> list[Json]:

@@ -215,3 +215,10 @@ def test_a_criterion_file_is_not_called_confirmed(examples, tmp_path):
     assert " all_known.lp decided what to remove" in words
     assert "confirmed" not in words
     assert str(examples) not in words
+
+
+def test_a_proof_names_the_absence_that_it_passes_through(tmp_path):
+    rows = [["bird=y", "kind=robin", "flies=y"]] * 5 + [["bird=y", "kind=penguin", "flies=n"]] * 3
+    knowledge = kbr.parse_knowledge("[bird].[y], not [kind].[penguin] -> [flies].[y]")
+    kbr.prune(rows, knowledge).to_html(tmp_path / "report.html")
+    assert "not kind=penguin" in [shown for *_, shown in payload_in(tmp_path / "report.html")["items"]]

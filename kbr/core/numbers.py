@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.coding import coded
 from kbr.core.encoding import DecimalMark
 from kbr.messages.errors import InputError
 from kbr.runtime.arrays import Ratios
@@ -128,6 +129,8 @@ def parse_number(text: str, likelier: DecimalMark = "point") -> float:
 
 def count_amounts(values: Sequence[str]) -> tuple[int, int]:
     """How many of `values` are numbers, with a unit or without, and how many different units they have."""
+    if _parse_plain(values) is not None:
+        return len(values), 0
     bare, units = _without_units(values)
     return sum(map(is_number, bare)), len(units)
 
@@ -136,12 +139,13 @@ def parse_numbers(column: str, values: Sequence[str], convention: Convention) ->
     """The numbers among a column's values. None if there is none, or if they are in several units."""
     if not _may_group_by_points(values, convention) and (floats := _parse_plain(values)) is not None:
         return Numbers(floats, values)
-    bare, units = _without_units(values)
+    distinct, indices = coded(values)  # A value may be listed many times, and is parsed once.
+    bare, units = _without_units(distinct)
     if len(units) > 1 or not any(map(is_number, bare)):
         return None
     mark = _evident_mark(bare) or _conventional_mark(column, bare, convention)
-    plain = [_plain(value, mark) for value in bare]
-    return Numbers(np.array(plain, np.float64), plain, "".join(units))
+    plain = np.array([_plain(value, mark) for value in bare], object)
+    return Numbers(plain.astype(np.float64)[indices], plain[indices].tolist(), "".join(units))
 
 
 def _parse_plain(values: Sequence[str]) -> Ratios | None:

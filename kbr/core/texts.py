@@ -5,6 +5,7 @@ longer than all the rest of reading, so such a column is searched, filtered and 
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -12,7 +13,9 @@ import numpy as np
 import pyarrow as pa
 
 from kbr.core.arrow import arrow_array, arrow_strings
-from kbr.runtime.arrays import Flags
+from kbr.runtime.arrays import Flags, Indices
+
+MOST_PYTHON_STRINGS = 5_000
 
 _TEXTS_A_BATCH = 1000
 
@@ -22,6 +25,13 @@ class ArrowTexts(Sequence[str]):
 
     def __init__(self, array: pa.Array) -> None:
         self.array = array
+
+    @cached_property
+    def lengths(self) -> Indices:
+        """The length of each text in bytes."""
+        import pyarrow.compute as pc
+
+        return np.asarray(np.from_dlpack(pc.binary_length(self.array)))
 
     def __len__(self) -> int:
         return len(self.array)
@@ -34,6 +44,11 @@ class ArrowTexts(Sequence[str]):
             yield from self[start : start + _TEXTS_A_BATCH]
 
 
+def texts_of(array: pa.Array) -> Sequence[str]:
+    """The strings of an Arrow array. A few are quicker to handle as a list."""
+    return ArrowTexts(array) if len(array) > MOST_PYTHON_STRINGS else list(array.to_pylist())
+
+
 def as_arrow_texts(texts: Sequence[str]) -> pa.Array:
     return texts.array if isinstance(texts, ArrowTexts) else arrow_strings(texts)
 
@@ -43,8 +58,13 @@ def are_among(texts: Sequence[str], wanted: Collection[str]) -> Flags:
     if isinstance(texts, ArrowTexts):
         import pyarrow.compute as pc
 
-        found = pc.is_in(texts.array, arrow_strings(list(wanted)).cast(texts.array.type))
-        return np.from_dlpack(found.cast(pa.uint8())).astype(np.bool_)
+        # To hash every text takes several times longer than to rule most of them out by their length.
+        is_found = texts.lengths <= max((len(text.encode(errors="replace")) for text in wanted), default=-1)
+        if is_found.any():
+            short = texts.array.filter(arrow_array(is_found))
+            found = pc.is_in(short, arrow_strings(list(wanted)).cast(short.type))
+            is_found[is_found] = np.from_dlpack(found.cast(pa.uint8()))
+        return is_found
     return np.fromiter(map(frozenset(wanted).__contains__, texts), np.bool_, len(texts))
 
 

@@ -212,7 +212,9 @@ class Source:
 
     def _drained(self, file: IO[bytes], expected: int = 0) -> bytes:
         """All of `file`, unless it proves too large, as a small archive or an endless pipe may."""
-        chunks, size, most = [], 0, _SURELY_FITS  # asking for the free memory takes longer than reading that
+        chunks, size = [], 0
+        # To ask for the free memory takes longer than to read a small file.
+        most = _SURELY_FITS if expected <= _SURELY_FITS else memory_budget() // _MEMORY_PER_BYTE
         while chunk := file.read(min(max(expected - size, _CHUNK_BYTES), most + 1)):
             chunks.append(chunk)
             size += len(chunk)

@@ -87,7 +87,7 @@ def binned(column: Column, present: Naming, scale: Scale, request: BinRequest) -
     sentinels = [] if request.of_dates else _sentinels(scale)
     edges = request.given or request.saved
     if edges is None and (has_many or request.given is not None):
-        edges = _own_edges(scale, scale.totals(present.uses(column.counts)), sentinels, request)
+        edges = _own_edges(scale, scale.totals(column.counts[present.choices >= 0]), sentinels, request)
     spans = _spans_of_bins(scale, edges, request)
     overlays = _overlays(scale, spans, request.exact)
     naming = present.then(scale.naming(present.names, spans | overlays))

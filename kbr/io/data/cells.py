@@ -12,12 +12,14 @@ import numpy as np
 
 from kbr.core.items import Item
 from kbr.core.numbers import Convention
-from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.ragged import Ragged, offsets_of, value_counts
 from kbr.core.texts import are_among, flagged
 from kbr.messages.notes import Note
 from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.threads import batches, run_tasks
 
 _LARGEST_EXACT_FLOAT = 2**53
+_ROWS_A_BLOCK = 1 << 13
 
 
 class Column(NamedTuple):
@@ -70,12 +72,20 @@ class Cells:
     @classmethod
     def of_columns(cls, names: Sequence[str], coded: Iterable[tuple[Sequence[str], Ids]], size: int) -> Self:
         """A table of `size` rows, from each column's distinct values and each row's index into them."""
-        codes, columns, first_code = np.empty((len(names), size), np.int32), [], 0
-        for name, own_codes, (values, indices) in zip(names, codes, coded, strict=True):
-            columns.append(Column(name, values, np.bincount(indices, minlength=len(values))))
-            np.add(indices, first_code, out=own_codes, casting="unsafe")
-            first_code += len(values)
-        return cls.numbered(columns, Ragged.of_matrix(codes.T))
+        columns, all_indices = [], []
+        for name, (values, indices) in zip(names, coded, strict=True):
+            columns.append(Column(name, values, value_counts(indices, len(values))))
+            all_indices.append(indices)
+        first_codes = offsets_of(np.array([len(column.values) for column in columns], np.int64))[:-1]
+        codes = np.empty((size, len(names)), np.int32)
+
+        def fill(rows: slice) -> None:
+            """A run of rows is turned from columns into rows while it fits the processor's cache."""
+            block = np.array([indices[rows] for indices in all_indices], np.int32)
+            np.add(block.T, first_codes.astype(np.int32), out=codes[rows])
+
+        run_tasks(fill, batches(size if names else 0, _ROWS_A_BLOCK), "Reading")
+        return cls.numbered(columns, Ragged.of_matrix(codes))
 
     @classmethod
     def of_ones(cls, names: Sequence[str], ones: Ragged) -> Self:
@@ -141,25 +151,28 @@ class Cells:
 
     def of_each_row(self, place: int, numbers: Ids | None = None) -> Ids:
         """The index of each row's value in one column, or that entry of `numbers`. A short row has -1."""
-        if self._width is not None and place < self._width:
-            codes = self.rows.values[place :: self._width]
+        if self.width is not None and place < self.width:
+            codes = self.rows.values[place :: self.width]
         else:  # A short row gives its last cell, which belongs to another column.
             codes = self.rows.values[np.minimum(self.rows.offsets[:-1] + place, self.rows.offsets[1:] - 1)]
         return self.indices_in(place, numbers).take(codes)
 
     @cached_property
-    def _width(self) -> int | None:
+    def width(self) -> int | None:
         """The number of cells in a row, if all rows have equally many."""
         lengths = self.rows.lengths
         return int(lengths[0]) if len(lengths) and (lengths == lengths[0]).all() else None
 
     def head(self, size: int) -> list[list[str]]:
         """The first rows as text."""
-        first = self.with_rows(self.rows.view(slice(0, min(size, self.rows.size))))
+        rows = self.rows.view(slice(0, min(size, self.rows.size)))
+        is_held = np.zeros(self.code_count, np.bool_)
+        is_held[rows.values] = True
         texts: dict[int, str] = {}
-        for column, codes in zip(first.columns, first.codes, strict=True):
-            texts.update(zip(codes.tolist(), column.values, strict=True))
-        return [[texts[code] for code in row] for row in first.rows.rows()]
+        for column, codes in zip(self.columns, self.codes, strict=True):
+            held = is_held[codes]
+            texts.update(zip(codes[held].tolist(), flagged(column.values, held), strict=True))
+        return [[texts[code] for code in row] for row in rows.rows()]
 
     def without(self, dropped: Flags) -> Self:
         """The cells without the flagged rows."""

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
+from operator import call
 
 import numpy as np
 
@@ -27,9 +29,11 @@ from kbr.messages.errors import InputError, OptionError, did_you_mean
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
 from kbr.runtime.arrays import Flags, Ratios
+from kbr.runtime.threads import run_tasks
 
 _WHOLE_NUMBER = re.compile(r"\d+(?:\.0)?")
 _MOST_SPELLINGS_OF_A_TRUTH = 24
+_VALUES_WORTH_THREADS = 100_000
 
 
 def plan_for(rows: Cells, encoding: Encoding, options: ReadOptions, binning: Binning) -> Plan:
@@ -44,7 +48,11 @@ def plan_for(rows: Cells, encoding: Encoding, options: ReadOptions, binning: Bin
         roles = list(encoding.roles)
     convention = rows.convention.settled_by(column.values for column in named)
     encoder = _Encoder(encoding, options, convention, binning)
-    columns = [encoder.encoded(column, role) for column, role in zip(named, roles, strict=True)]
+    jobs = [partial(encoder.encoded, column, role) for column, role in zip(named, roles, strict=True)]
+    if sum(len(column.values) for column in named) > _VALUES_WORTH_THREADS:
+        columns = run_tasks(call, jobs, "Reading")
+    else:
+        columns = [job() for job in jobs]
     if encoding.has_baskets:
         ignored = ignored_items(encoding.columns or rows.beside, options)
         columns.append(encoded_baskets(rows.columns[-1], options.absent, ignored))

@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kbr.core.arrow import arrow_array
+from kbr.core.arrow import arrow_array, arrow_strings
 from kbr.core.coding import coded
 from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.texts import texts_of
 from kbr.io.data.cells import Cells, format_cell
 from kbr.io.data.headers import find_column, ignored_columns
 from kbr.io.data.lists import printed_list
@@ -158,12 +159,13 @@ def _coded(name: str, series: Any) -> tuple[Sequence[str], Ids]:
     return _spelled_floats(values) if is_float64 else list(map(format_cell, values)), codes
 
 
-def _spelled_floats(numbers: Ratios) -> list[str]:
+def _spelled_floats(numbers: Ratios) -> Sequence[str]:
     """`format_cell` of each number. Arrow is quicker than Python, and spells those of ordinary size alike."""
-    texts = arrow_array(numbers).cast(pa.string()).to_pylist()
-    for place in np.flatnonzero(~((abs(numbers) >= 1e-4) & (abs(numbers) < 1e9))).tolist():
-        texts[place] = format_cell(numbers[place].item())
-    return texts
+    is_unusual = ~((abs(numbers) >= 1e-4) & (abs(numbers) < 1e9))
+    unusual = arrow_strings(list(map(format_cell, numbers[is_unusual].tolist())))
+    return texts_of(
+        pc.replace_with_mask(arrow_array(numbers).cast(unusual.type), arrow_array(is_unusual), unusual)
+    )
 
 
 def _factorized(series: pd.Series) -> tuple[Any, Ids]:

@@ -28,6 +28,8 @@ class Naming(NamedTuple):
     @classmethod
     def keeping(cls, names: Sequence[str], kept: Flags) -> "Naming":
         """Each of `names` is called what it is, if its flag is set."""
+        if kept.all():
+            return cls(names, np.arange(len(names), dtype=np.int32))
         return cls(flagged(names, kept), np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, -1))
 
     def then(self, other: "Naming") -> "Naming":

@@ -14,11 +14,14 @@ import numpy as np
 
 from kbr.core.columns import CategoryColumn, NumberColumn, RawColumns
 from kbr.core.items import Item, split_labels
-from kbr.core.ragged import Ragged
+from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.vocabulary import Case, Vocabulary, gather
 from kbr.io.data.cells import Cells, Column
 from kbr.io.data.naming import Naming
 from kbr.runtime.arrays import Ids, Ratios
+from kbr.runtime.threads import batches, run_tasks
+
+_ROWS_A_BLOCK = 1 << 13
 
 
 class EncodedColumn(NamedTuple):
@@ -80,8 +83,30 @@ class Plan:
             None if own is None else own[self._values_in(cells, place)]
             for place, own in enumerate(self.items)
         ]
-        rows = cells.rows.renamed(cells.by_code(items))
-        return rows if self.sets is None else rows.united(self.sets)
+        item_of_code = cells.by_code(items)
+        if self.sets is not None:
+            return cells.rows.renamed(item_of_code).united(self.sets)
+        if cells.width == len(self.columns) and not any(each.are_labels for each in self.columns):
+            return self._rows_of_table(cells.rows.values.reshape(cells.size, -1), item_of_code)
+        return cells.rows.renamed(item_of_code)
+
+    def _rows_of_table(self, codes: Ids, item_of_code: Ids) -> Ragged:
+        """The same as `Ragged.renamed` for a matrix of codes whose columns share no item, without sorting
+        rows.
+
+        The items of a column are numbered in one run, so it is enough to put the columns in order.
+        """
+        last_items = {place: own.max(initial=-1) for place, own in enumerate(self.items) if own is not None}
+        order = sorted(last_items, key=last_items.__getitem__)
+        items, lengths = np.empty((len(codes), len(order)), np.int32), np.empty(len(codes), np.int64)
+
+        def look_up(rows: slice) -> None:
+            items[rows] = item_of_code.take(codes[rows][:, order])
+            lengths[rows] = np.count_nonzero(items[rows] >= 0, axis=1)
+
+        run_tasks(look_up, batches(len(codes), _ROWS_A_BLOCK), "Reading")
+        is_full = lengths.sum() == items.size
+        return Ragged(offsets_of(lengths), items.ravel() if is_full else items[items >= 0])
 
     def raw_columns(self, cells: Cells) -> RawColumns:
         """The unbinned numbers, the unit and the sampling weight of each row of a partition."""

@@ -61,8 +61,9 @@ def is_list(column: ColumnProfile) -> bool:
     """Whether the input declares the cells to be lists, or their texts look like lists."""
     if column.column.declared == "list":
         return True
-    texts = [value for value in column.sample if not is_number(value)]
-    return column.form in ("word", "code", "number") and look_like_lists(texts)
+    if column.form not in ("word", "code", "number") or column.amounts[0] == len(column.sample):
+        return False
+    return look_like_lists([value for value in column.sample if not is_number(value)])
 
 
 def _is_text(column: ColumnProfile) -> bool:

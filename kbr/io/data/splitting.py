@@ -10,16 +10,18 @@ import pyarrow as pa
 from pyarrow import csv
 
 from kbr.core.arrow import arrow_array, arrow_file, numpy_array
+from kbr.core.numbers import is_number
 from kbr.core.ragged import Ragged
-from kbr.core.texts import ArrowTexts
+from kbr.core.texts import MOST_PYTHON_STRINGS, ArrowTexts
 from kbr.io.data.cells import Cells, Column
-from kbr.runtime.arrays import Counts, Flags
-from kbr.runtime.threads import thread_count
+from kbr.runtime.arrays import Counts, Flags, Ids
+from kbr.runtime.threads import batches, thread_count
 
 _LINE_END = ord("\n")
 _BLOCK_BYTES = 1 << 22
-_MOST_BLOCK_BYTES = 1 << 30
-_MOST_PYTHON_STRINGS = 5_000  # A column with more distinct values keeps them in Arrow's memory.
+_OPENING_CHARACTERS = 1 << 17
+_FEWEST_MEASUREMENTS = 200
+_ASCII_BLANKS = " \t\v\f\x1c\x1d\x1e\x1f"
 
 
 class UnclosedQuoteError(ValueError):
@@ -80,27 +82,67 @@ def _is_plainly_quoted(text: str, separator: str) -> bool:
 
 def _regular_table(text: str, separator: str, width: int) -> Cells:
     """The cells of a text whose every line has `width` of them. Raises ArrowInvalid for any other."""
-    names = list(map(str, range(width)))
-    content = text.encode(errors="replace")
-    # There is one block for each thread, since the values of every further block are hashed a second time.
-    block_bytes = min(max(_BLOCK_BYTES, len(content) // thread_count() + 1), _MOST_BLOCK_BYTES)
-    table = csv.read_csv(
-        arrow_file(content),
-        csv.ReadOptions(column_names=names, block_size=block_bytes, use_threads=thread_count() > 1),
-        csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
+    types = [pa.dictionary(pa.int32(), pa.string())] * width
+    if len(text) > _OPENING_CHARACTERS and (stop := text.rfind("\n", 0, _OPENING_CHARACTERS)) > 0:
+        opening = _parsed(text[: stop + 1], separator, types)
+        types = [pa.string() if _holds_measurements(column) else column.type for column in opening]
+    may_have_blanks = not text.isascii() or any(
+        blank in text for blank in _ASCII_BLANKS if blank != separator
     )
-    columns = (column.combine_chunks() for column in table.columns)
-    coded = [(_trimmed(column.dictionary), numpy_array(column.indices)) for column in columns]
-    return Cells.of_columns([""] * width, coded, table.num_rows)
+    coded: list[tuple[Sequence[str], Ids]] = []
+    for column in _parsed(text, separator, types):
+        if column.type == pa.string():
+            coded.append((_texts(column, may_have_blanks), np.arange(len(column), dtype=np.int32)))
+        else:
+            coded.append((_texts(column.dictionary, may_have_blanks), np.from_dlpack(column.indices)))
+    return Cells.of_columns([""] * width, coded, len(coded[0][1]))
 
 
-def _trimmed(values: pa.Array) -> Sequence[str]:
-    if len(values) <= _MOST_PYTHON_STRINGS:
+def _parsed(text: str, separator: str, types: list[pa.DataType]) -> list[pa.Array]:
+    """The columns of a regular table, each as strings or as a dictionary of them."""
+    names = list(map(str, range(len(types))))
+    table = csv.read_csv(
+        _arrow_file_of(text),
+        csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=thread_count() > 1),
+        csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+        csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), check_utf8=False),
+    )
+    return [column.combine_chunks() for column in table.columns]
+
+
+def _arrow_file_of(text: str) -> pa.BufferReader:
+    """The text as UTF-8 in Arrow's memory. ASCII has a known length, and goes there without a second copy."""
+    if not text.isascii():
+        return arrow_file(text.encode(errors="replace"))
+    content = pa.allocate_buffer(len(text))
+    writer = pa.FixedSizeBufferWriter(content)
+    for piece in batches(len(text), _OPENING_CHARACTERS):
+        writer.write(text[piece].encode())
+    return pa.BufferReader(content)
+
+
+def _holds_measurements(opening: pa.DictionaryArray) -> bool:
+    """Whether the first cells of a column are fractions that hardly ever repeat.
+
+    To find the few repeats of such a column would take longer than all the rest, so each cell is its own
+    value.
+    """
+    distinct = opening.dictionary
+    if len(distinct) < max(_FEWEST_MEASUREMENTS, 0.95 * len(opening)):
+        return False
+    texts = distinct[:_FEWEST_MEASUREMENTS].to_pylist()
+    return 2 * sum("." in text and is_number(text) for text in texts) > len(texts)
+
+
+def _texts(values: pa.Array, may_have_blanks: bool) -> Sequence[str]:
+    """The values without the blanks around them."""
+    if len(values) <= MOST_PYTHON_STRINGS:
         return list(map(str.strip, values.to_pylist()))
-    import pyarrow.compute as pc
+    if may_have_blanks:
+        import pyarrow.compute as pc
 
-    return ArrowTexts(pc.utf8_trim_whitespace(values))
+        values = pc.utf8_trim_whitespace(values)
+    return ArrowTexts(values)
 
 
 def _clear_within_quotes(ends_cell: Flags, content: bytearray, separator: str, first_line: int) -> None:

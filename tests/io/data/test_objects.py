@@ -67,7 +67,7 @@ def test_and_in_every_file(tmp_path, suffix, save):
 
 @given(st.lists(st.floats() | st.floats(-2e9, 2e9) | st.integers(-(10**10), 10**10).map(float), min_size=1))
 def test_floats_are_spelled_in_bulk_as_they_are_one_by_one(numbers):
-    assert frames._spelled_floats(np.array(numbers)) == list(map(format_cell, numbers))
+    assert list(frames._spelled_floats(np.array(numbers))) == list(map(format_cell, numbers))
 
 
 def test_values_that_python_calls_equal():

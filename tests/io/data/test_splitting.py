@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from kbr.io.data import splitting
 from kbr.io.data.splitting import UnclosedQuoteError, split_lines, split_table
+from tests.io.data.reading import rows_of
 
 CELLS = st.text('ab ,;"\né-\x0b', max_size=4)
 RAGGED = st.lists(st.lists(CELLS, min_size=1, max_size=5), min_size=1, max_size=8)
@@ -77,6 +78,37 @@ def test_any_text_is_split_or_refused_as_the_definition_says(text, separator, wi
 )
 def test_quotes_as_people_type_them(line, row):
     assert split_lines(line, ",").head(9) == split_table(line, ",", 2).head(9) == [row]
+
+
+@given(
+    st.lists(
+        st.tuples(st.floats(-9, 9).map("{:.2f}".format), st.sampled_from(["a", " b", "?", "NA", "7"])),
+        min_size=8,
+    )
+)
+def test_columns_that_stay_in_arrow_give_the_rows_of_those_that_do_not(monkeypatch, read_text, rows):
+    text = "size,kind\n" + "".join(f"{size},{kind}\n" for size, kind in [*rows, *rows[:3], ("NA", "a")])
+    expected = read_text(text, layout="table", cut="size")
+    with monkeypatch.context() as patch:
+        for name, value in (
+            ("MOST_PYTHON_STRINGS", 0),
+            ("_OPENING_CHARACTERS", 30),
+            ("_FEWEST_MEASUREMENTS", 2),
+        ):
+            patch.setattr(splitting, name, value)
+        data = read_text(text, layout="table", cut="size")
+    assert (rows_of(data), data.reading) == (rows_of(expected), expected.reading)
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["a", "b", "", "1"]), min_size=3, max_size=3).filter(any), min_size=1)
+)
+def test_the_rows_of_a_table_are_its_cells_in_the_order_of_their_items(read_text, rows):
+    data = read_text("z,x,y\n" + "".join(",".join(row) + "\n" for row in rows), layout="table")
+    assert rows_of(data) == [
+        {f"{n}={cell}" for n, cell in zip("zxy", row, strict=True) if cell} for row in rows
+    ]
+    assert all(row == sorted(row) for row in data.rows.rows())
 
 
 def test_a_regular_table_needs_only_arrow(monkeypatch):

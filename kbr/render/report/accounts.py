@@ -161,15 +161,12 @@ class FindingAccount:
         return f"These {self.noun}s come from {units_of(finding.units, finding.unit or 'unit')}."
 
     def _among(self) -> str | None:
-        """Where a condition matters, if it does so only among some rows."""
+        """For a finding that raises its outcome, the rate with and without its most telling condition."""
         among = self.finding.among
-        if among is None:
+        if among is None or self.finding.negated:
             return None
         own = plain_items(item for item in self.finding.antecedent if item not in among.items)
-        rates = [among.confidence, among.without]
-        if self.finding.negated:
-            rates = [1 - rate for rate in rates]
-        with_own, without = map(share, rates)
+        with_own, without = share(among.confidence), share(among.without)
         rows = f"{self.noun}s with {plain_items(among.items)}"
         return f"Among the {rows}, it is {with_own} with {own}, and {without} without."
 

@@ -17,6 +17,7 @@ TOPICS = (
     "bases",
     "reductions",
     "sequences",
+    "order",
     "reading",
     "rule_files",
     "applying",

@@ -187,15 +187,15 @@ class Run:
     @cached_property
     def discovery(self) -> "Listing":
         """What is news in the data: about the targets, or about anything if there are none."""
-        from kbr.discovery.discovery import Discovery
         from kbr.discovery.outcome.result import OutcomeDiscovery
-        from kbr.discovery.survey import Survey, derived_items
+        from kbr.discovery.untargeted.results import UntargetedDiscovery
+        from kbr.discovery.untargeted.tabulation import Tabulation
 
         data, options, theory = as_data(self.input), self.options.discovering, self.premises.written
         if self.mining.target:
             return OutcomeDiscovery(data, self.feature_table, self.mining.target, theory, options)
-        derived = derived_items(self.knowledge, data.vocabulary)
-        return Discovery(self._steps.get("survey", Survey, data, options, (), derived), theory)
+        tabulation = self._steps.get("tabulation", Tabulation, self.feature_table, options)
+        return UntargetedDiscovery(data, tabulation, theory)
 
     @cached_property
     def selected(self) -> Flags:

@@ -7,12 +7,12 @@ from kbr.api.keywords import takes_options
 from kbr.api.results import Answer, Printed
 from kbr.api.rules import Rules
 from kbr.core.rules import Rule
-from kbr.discovery.discovery import Discovery
 from kbr.discovery.outcome.result import OutcomeDiscovery
 from kbr.discovery.records import Finding, OutcomeSummary, Reason, Show
+from kbr.discovery.untargeted.results import UntargetedDiscovery
 from kbr.explain.findings import FindingFacts, inquire
 from kbr.explain.outcomes import OutcomeFacts, inquire_about_outcome
-from kbr.explain.why.naming import rule_in, table_of
+from kbr.explain.why.naming import rule_in
 from kbr.knowledge.statements import Statement
 from kbr.log_run import run_to_discover
 from kbr.messages.errors import OptionError
@@ -119,11 +119,8 @@ class FindingExplanation(Answer):
             self._lines = list(outcome_reasons.reason_lines(self.facts, discovery.options))
             self._record = outcome_reasons.record_of(self.facts)
         else:
-            assert isinstance(discovery, Discovery)
-            if asked.negated:
-                raise OptionError("A finding has conditions, one conclusion and no `not`.")
-            conditions, (conclusion,) = table_of(asked, run.vocabulary, reading.source).sides(0)
-            self.facts = inquire(discovery, tuple(conditions), conclusion)
+            assert isinstance(discovery, UntargetedDiscovery)
+            self.facts = inquire(discovery, asked)
             self._lines = list(finding_reasons.reason_lines(self.facts, discovery.options))
             self._record = finding_reasons.record_of(self.facts)
         self.notes, self.warnings = tuple(reading.lines()), tuple(run.premises.warnings)

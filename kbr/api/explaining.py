@@ -208,9 +208,7 @@ def explain_finding(rule: str | Rule, run: Run, minimal_sets: bool = False) -> "
 
     if minimal_sets:
         raise OptionError("--minimal-sets is about pruning. Leave it out, or --discover.")
-    if run.options.mining.target:  # The search for an outcome measures any range on the raw numbers.
-        return FindingExplanation(rule, run)
-    return FindingExplanation(*measurable(rule_in(str(rule)), run))
+    return FindingExplanation(rule, run)  # A search measures any range on the raw numbers.
 
 
 def _by_logic_alone(rule: Rule, run: Run, minimal_sets: bool) -> Explanation:

@@ -14,7 +14,6 @@ from kbr.core.counting import count_sets
 from kbr.core.dataset import LocalDataset, Reading, Records, Tally
 from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
-from kbr.discovery.cells import Cells, Factor, RowCounter
 from kbr.messages.errors import LimitError
 from kbr.mining.apriori import apriori
 from kbr.mining.counted_sets import CountedSets
@@ -81,10 +80,6 @@ class ClusterDataset:
         rows = self._on_datasets(_rewritten_rows, self.cluster.share(rewrite))
         return replace(self, partitions=rows, vocabulary=vocabulary, reading=reading or self.reading)
 
-    def counter(self) -> "ClusterCounter":
-        work = partial(RowCounter, item_count=len(self.vocabulary))
-        return ClusterCounter(self.cluster, self.cluster.map(work, self.partitions))
-
     def frequent_sets(self, search: Search) -> CountedSets:
         return apriori(self, search, self._likely_pairs)
 
@@ -106,22 +101,6 @@ class ClusterDataset:
     @cached_property
     def _without_rows(self) -> "Remote[LocalDataset]":
         return self.cluster.share(LocalDataset(self.vocabulary, Ragged.of([]), self.reading))
-
-
-@dataclass(frozen=True, eq=False)
-class ClusterCounter:
-    """Cross-tables for `discover`: the workers count, and the client fits."""
-
-    cluster: Cluster
-    counters: "list[Remote[RowCounter]]"
-
-    def cells(self, factors: tuple[Factor, ...]) -> Cells:
-        parts = self.cluster.map(partial(RowCounter.cells, factors=factors), self.counters)
-        return self.cluster.merged(parts, Cells.merged, "Counting")
-
-    def count_by_size(self, sets: Ragged, items: frozenset[int], edges: Counts) -> Counts:
-        count = partial(RowCounter.count_by_size, items=items, edges=edges)
-        return self.cluster.summed(self.cluster.map(count, self.counters, self.cluster.share(sets)))
 
 
 def spans_to_join(entries: Sequence[int]) -> list[slice]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kbr.core.items import format_items
+from kbr.core.rules import Rule
 from kbr.explain.findings import ConditionTest, FindingFacts, Split
 from kbr.messages.text import aligned, counted
 from kbr.options.discovery import DiscoverOptions
@@ -26,18 +27,19 @@ def headline(facts: FindingFacts, options: DiscoverOptions) -> str:
             return f"{rule} is no finding: it is {verdict_of(facts.record)}."
         case "long":
             cause = f"it has more than {options.most_items} items (--max-length)"
-        case "off-target":
-            cause = "its conclusion is no --target"
+        case "passed-over":
+            cause = "it stands out, but the search did not come to these cuts or to this combination"
         case "rare":
             cause = (
                 f"it holds in {counted(rule.count or 0, 'row')}, fewer than {options.min_count} (--min-count)"
             )
         case "padded" if not padding:
-            cause = "among baskets of like size, one of its conditions adds nothing"
+            cause = "among like rows, one of its conditions adds nothing"
         case "padded":
             cause = f"{format_items(padding)} {'is' if len(padding) == 1 else 'are'} padding"
         case "chance" if (rule.lift or 0) <= 1:
-            cause = f"{format_items(rule.consequent)} is no commoner there than in other rows"
+            change = "rarer" if rule.negated else "commoner"
+            cause = f"{format_items(rule.consequent)} is no {change} there than in other rows"
         case "chance" if len(padding) > 1:
             cause = "what each condition adds to the rest could be chance"
         case "chance":
@@ -58,15 +60,13 @@ def reason_lines(facts: FindingFacts, options: DiscoverOptions) -> Iterator[str]
             needed = f"p below {facts.level:.1g} and an odds ratio of at least {options.min_odds:g}"
             yield f"Beyond that expectation, p {_p(record.p_value)}. A finding needs {needed}."
     if facts.strata and facts.tested:
-        left, right = format_items(facts.tested.antecedent), format_items(facts.tested.consequent)
-        is_turned = record is not None and facts.tested.consequent != record.consequent
-        turned = ", since a pair must stand out both ways" * is_turned
-        yield from ("", f"How often {right} holds among like rows{turned}:")
+        left = format_items(facts.tested.antecedent)
+        yield from ("", f"How often {_conclusion_holds(facts.tested)} among like rows:")
         rows = [(label, *_rates(split)) for label, split in facts.strata]
         yield from (f"  {line}" for line in aligned([("rows", f"with {left}", "without"), *rows], (1, 2)))
     if not facts.strata:
         among = ", among the rows that hold the others" * (len(facts.conditions) > 1)
-        yield from ("", f"How often {format_items(facts.rule.consequent)} holds with each condition{among}:")
+        yield from ("", f"How often {_conclusion_holds(facts.rule)} with each condition{among}:")
         header = "condition", "with", "without", "p", ""
         yield from (f"  {line}" for line in aligned([header, *map(_test_row, facts.conditions)], (1, 2)))
         if record is None:
@@ -79,6 +79,7 @@ def record_of(facts: FindingFacts) -> dict[str, Any]:
     return {
         "antecedent": list(map(str, rule.antecedent)),
         "consequent": list(map(str, rule.consequent)),
+        "negated": rule.negated,
         **{name: getattr(rule, name) for name in ("count", "support", "confidence", "lift")},
         "status": facts.status,
         "finding": facts.place,
@@ -96,12 +97,18 @@ def record_of(facts: FindingFacts) -> dict[str, Any]:
     }
 
 
+def _conclusion_holds(rule: Rule) -> str:
+    return f"{format_items(rule.consequent)} {'is absent' if rule.negated else 'holds'}"
+
+
 def _expected(facts: FindingFacts) -> float | None:
     """Of the rule as it was asked. The expected count of a pair is the same both ways."""
     record = facts.record
     if record is None or record.expected is None:
         return None
-    return record.expected * record.coverage / facts.conditions[0].split.rows
+    coverage = facts.conditions[0].split.rows
+    expected = (record.baseline or 0.0) * record.coverage / coverage
+    return 1 - expected if record.negated else expected
 
 
 def _test_row(test: ConditionTest) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ def baskets(examples):
 
 def test_the_list_reads_like_a_result(run_kbr, baskets):
     result = run_kbr("discover", *baskets)
-    assert result.stdout.startswith("1. [limes] -> [tonic]: 46%, where you would expect 17% (184 of 400 rows")
+    assert result.stdout.startswith("1. [limes] -> [tonic]: 46%, where you would expect 11% (184 of 400 rows")
     assert "3 findings in 4,000 rows" in result.stderr
 
 
@@ -70,7 +70,7 @@ def test_watch_tells_what_a_save_changed(run_kbr, examples, monkeypatch):
 
 def test_settings_and_why(run_kbr, examples):
     Path("kbr.toml").write_text(
-        f'data = "{(examples / "baskets.csv").as_posix()}"\nmin-odds = 6\nsupport = 0.5\n'
+        f'data = "{(examples / "baskets.csv").as_posix()}"\nmin-odds = 7\nsupport = 0.5\n'
     )
     assert "2 findings" in run_kbr("discover").stderr
     assert "too weak" in run_kbr("why", "[jam] -> [bread]", "--discover").stdout

@@ -8,11 +8,6 @@ import pandas as pd
 import pytest
 
 import kbr
-from kbr import Item
-from kbr.core.vocabulary import Vocabulary
-from kbr.discovery.expectation import refitted_effects
-from kbr.discovery.terms import Blank, Count, Joint, Size, format_formula, parse_formula
-from kbr.discovery.variables import Variables
 from kbr.run import Run
 
 ROWS = 4000
@@ -108,13 +103,15 @@ def test_two_effects_added_up_are_no_news_but_an_interaction_is(chance):
     assert str(result.findings[0]) not in map(str, result.findings[0].because)
 
 
-@pytest.mark.parametrize("asking", [{"knowledge": "given [s].[*]"}])
-def test_an_effect_that_simpsons_paradox_hides_is_shown(chance, asking):
+def test_under_given_the_effect_that_simpsons_paradox_hides_is_the_finding(chance):
     severe = chance(0.5)
-    treated = chance(0.2 + 0.6 * severe)
-    result = discover(table(s=severe, t=treated, y=chance(0.65 - 0.5 * severe + 0.25 * treated)), **asking)
-    (finding,) = (rule for rule in result.findings if names(rule) == "sty")
-    assert (Item("t", "on") in finding.antecedent) == (finding.consequent[0].value == "on")
+    treated = chance(0.1 + 0.8 * severe)
+    data = table(s=severe, t=treated, y=chance(0.65 - 0.5 * severe + 0.25 * treated))
+    (finding,) = discover(data, "given [s].[*]").findings
+    assert names(finding) == "ty"
+    assert finding.antecedent[0].value == finding.consequent[0].value
+    assert [reason.text for reason in finding.reversed_by] == ["given [s].[*]"]
+    assert not discover(data, "given [s].[*]\n[t].[on] ~ [y].[on]").findings
 
 
 def test_given_compares_like_with_like(chance):
@@ -134,7 +131,7 @@ def test_columns_that_are_blank_together_are_no_finding(chance):
     data.loc[chance(0.4), ["a", "b"]] = None
     result = discover(data)
     assert not result.findings
-    assert "blank in the same rows are compared where filled in: a and b." in str(result)
+    assert ": a, b. They are compared where filled in." in str(result)
 
 
 def test_shared_blanks_do_not_put_the_ends_of_a_chain_before_its_links(chance):
@@ -176,7 +173,8 @@ def test_knowing_a_longer_rule_does_not_bring_back_its_shadows(chance):
 def test_a_table_written_as_baskets_is_not_explained_by_their_size(chain, chance):
     wide = chain.join(table(d=chance(0.5), e=chance(0.5), f=chance(0.5)))
     result = discover([[f"{name} {value}" for name, value in row.items()] for row in wide.to_dict("records")])
-    assert names(result.findings[0]) in ("a onb on", "a offb off")
+    first = next(finding for finding in result.findings if not finding.negated)
+    assert names(first) in ("a onb on", "a offb off")
 
 
 def test_a_rare_item_is_found_and_a_coincidence_is_not(chance):
@@ -199,34 +197,20 @@ def test_results_depend_on_neither_row_order_nor_threads(examples, monkeypatch):
     pd.testing.assert_frame_equal(*frames, check_exact=True)
 
 
-def test_an_edit_of_the_knowledge_does_not_mine_again(chain):
+def test_an_edit_of_the_knowledge_does_not_count_pairs_again(chain):
     run = Run(chain)
     assert len(run.discovery.findings) == 2
-    with patch("kbr.discovery.survey.find_candidates", side_effect=AssertionError):
+    with patch("kbr.discovery.untargeted.crosstabs.Crosstabs.pair_counts", side_effect=AssertionError):
         assert len(run.knowing(kbr.parse_knowledge("[a].[*] ~ [b].[*]")).discovery.findings) == 1
 
 
 @pytest.mark.parametrize("name", ["members", "baskets"])
-def test_a_saved_finding_has_the_same_expectation_in_the_same_data(examples, tmp_path, name):
+def test_a_saved_finding_holds_in_the_same_data(examples, tmp_path, name):
     data = examples / f"{name}.csv"
-    result = kbr.discover(data, examples / f"{name}.kbr", min_odds=1)
+    result = kbr.discover(data, examples / f"{name}.kbr")
     result.rules().write(tmp_path / "saved.csv")
-    saved = kbr.read_rules(tmp_path / "saved.csv", data=data)
-    frame = saved.to_frame()
-    formulas = frame.adjusted_for.fillna("").tolist()
-    assert any(formulas)
-    assert refitted_effects(saved.table, formulas)[0] == pytest.approx(
-        frame.expected.to_numpy(float), rel=1e-3
-    )
-
-
-def test_a_formula_is_read_back_whatever_the_names():
-    vocabulary = Vocabulary.of(
-        Item(*name) for name in [("", "a + b)"), ("", "size"), ("c]", "1"), ("c]", "2")]
-    )
-    variables = Variables(vocabulary)
-    terms = [Joint(frozenset([0]), frozenset([2])), Count(frozenset([0, 1])), Size(), Size(True), Blank()]
-    assert list(parse_formula(format_formula(terms, variables), variables)) == terms
+    frame = kbr.retest(tmp_path / "saved.csv", data).to_frame()
+    assert frame.change.tolist() == ["held"] * len(result.findings)
 
 
 @pytest.mark.parametrize(
@@ -235,7 +219,7 @@ def test_a_formula_is_read_back_whatever_the_names():
         ([["a", "b"]] * 3, {}, "too little data: no two items are in 5 rows each"),
         ([["a", "b"], ["c", "d"]] * 5 + [["e"]], {"target": "e"}, "too little data: the target is in 1 row"),
         ([["a", "b"], ["a", "c"], ["b", "c"]] * 8, {}, "too little data to tell"),
-        ([["a", "b"], ["a", "c"], ["b", "c"]] * 300, {}, "Every rule could be chance"),
+        ([["a", "b", "c"], ["a", "c"], ["b", "c"], ["c"]] * 300, {}, "Every rule could be chance"),
     ],
 )
 def test_no_findings_come_with_the_cause(data, options, message):
@@ -244,21 +228,21 @@ def test_no_findings_come_with_the_cause(data, options, message):
     assert result.to_frame("all").empty
 
 
-def test_too_many_candidates_are_refused_with_the_cure(chain, monkeypatch):
-    monkeypatch.setattr("kbr.discovery.candidates.MOST_CANDIDATES", 3)
-    with pytest.raises(kbr.LimitError, match=r"too many candidates.*--max-length 2, a --target"):
-        kbr.discover(chain)
-
-
-def test_too_many_longer_rules_are_refused_and_the_cure_works(chance, monkeypatch):
-    monkeypatch.setattr("kbr.discovery.candidates._MOST_OF_A_LENGTH_OVER_TWO", 1)
+def test_a_search_that_is_cut_short_says_what_it_left_out(chance, monkeypatch):
     a, b = chance(0.5), chance(0.5)
-    data = table(a=a, b=b, c=a ^ b, d=a)
-    with pytest.raises(kbr.LimitError, match=r"rules of 3 items.*--max-length 2"):
-        kbr.discover(data)
-    assert shown(kbr.discover(data, max_length=2)) == ["ad"]
+    data = table(a=a, b=b, c=a ^ b, d=a ^ chance(0.2))
+    assert "abc" in shown(discover(data))
+    monkeypatch.setattr("kbr.discovery.untargeted.search.MOST_LONGER_RULES", 1)
+    assert "1 weakest candidates for longer rules were left untested" in str(discover(data))
+    monkeypatch.setattr("kbr.discovery.untargeted.triples.MOST_SPLITS_ALL_TRIED", 3)
+    assert "Every pair was tried. In longer rules," in str(discover(data))
 
 
-def test_too_many_item_sets_are_refused_with_the_cure():
-    with pytest.raises(kbr.LimitError, match=r"too many candidates.*--max-length 29"):
-        kbr.discover([[f"i{item}" for item in range(40)], ["other"]] * 10, max_length=30)
+def test_a_rule_of_four_items_takes_the_place_of_its_parts(chance):
+    a, b, c = chance(0.6), chance(0.6), chance(0.6)
+    data = table(a=a, b=b, c=c, y=chance(0.05 + 0.9 * (a & b & c)))
+    assert shown(discover(data, max_length=4)) == ["abcy"]
+
+
+def test_a_long_rule_is_no_reason_to_refuse():
+    assert kbr.discover([[f"i{item}" for item in range(40)], ["other"]] * 30, max_length=30).findings

@@ -42,7 +42,7 @@ def test_the_table_behind_an_explanation_is_counted_in_the_data(members, example
     rows = pd.read_csv(examples / "members.csv").query("billing == 'yearly'")
     assert answer["tested"] == "[payment].[invoice] -> [left].[no]"
     (stratum,) = answer["strata"]
-    assert stratum["stratum"] == "not [billing].[monthly]"
+    assert stratum["stratum"] == "[billing].[yearly]"
     assert (stratum["hits"], stratum["rows"]) == ((rows.left == "no").sum(), len(rows))
     assert answer["expected"] == pytest.approx(answer["confidence"], abs=1e-3)
 
@@ -61,7 +61,7 @@ def test_kbr_why_takes_the_options_of_discover(examples):
     assert answer.status == "off-target"
 
 
-@pytest.mark.parametrize("rule", ["[jam] -> [bread], [tea]", "[jam] -> not [tea]", "-> [tea]"])
+@pytest.mark.parametrize("rule", ["[jam] -> [bread], [tea]", "-> [tea]"])
 def test_a_rule_that_no_finding_could_be_is_refused(examples, rule):
     with pytest.raises(kbr.OptionError, match="A finding has"):
         kbr.why(rule, data=examples / "baskets.csv", discover=True)

@@ -1,0 +1,105 @@
+"""Findings in samples of published Bayesian networks, beside causal-learn's PC algorithm.
+
+A pair is right if the network has an arc between its two columns. A longer finding is right if its columns
+are a node and some of its parents. The networks are those of the bnlearn repository, as pgmpy ships them.
+"""
+
+import gzip
+import re
+import time
+from collections.abc import Iterator
+from graphlib import TopologicalSorter
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import kbr
+from benchmarks.harness import Result
+from benchmarks.planted import Link, links_in
+
+# The method was developed on the first two, with the seeds 0 to 2.
+NETWORKS = ("alarm", "child", "insurance", "hailfinder", "win95pts", "hepar2")
+SEEDS = range(100, 103)
+ROWS = 5000
+
+
+class Node(NamedTuple):
+    values: list[str]
+    parents: list[str]
+    chances: np.ndarray  # An axis for each parent, and a last one for the node's own values.
+
+
+Network = dict[str, Node]
+
+
+def run(_: Path) -> Iterator[Result]:
+    for name in NETWORKS:
+        network = read_network(name)
+        samples = [sample_of(network, seed) for seed in SEEDS]
+        start = time.perf_counter()
+        ours = [links_in(kbr.discover(each, max_length=2).findings) for each in samples]
+        middle = time.perf_counter()
+        theirs = list(map(pc_skeleton, samples))
+        end = time.perf_counter()
+        note = f"kbr: {_figures(ours, network)}; PC: {_figures(theirs, network)}; {_longer(samples, network)}"
+        yield Result(f"{name}, {len(samples)} samples", middle - start, "PC", end - middle, note=note)
+
+
+def read_network(name: str) -> Network:
+    """A network in the Bayesian Interchange Format."""
+    path = distribution("pgmpy").locate_file(f"pgmpy/utils/example_models/{name}.bif.gz")
+    text = gzip.decompress(Path(str(path)).read_bytes()).decode()
+    declarations = re.findall(r"variable (\S+) \{\s*type discrete \[ \d+ \] \{ (.*?) \};", text)
+    values, network = {node: listed.split(", ") for node, listed in declarations}, {}
+    for heading, body in re.findall(r"probability \( (.*?) \) \{(.*?)\}", text, re.DOTALL):
+        node, *parents = re.split(r" \| |, ", heading)
+        chances = np.zeros([len(values[each]) for each in (*parents, node)])
+        for given, numbers in re.findall(r"(?:table|\((.*)\)) (.*);", body):
+            place = (
+                values[parent].index(value) for parent, value in zip(parents, given.split(", "), strict=False)
+            )
+            chances[tuple(place)] = numbers.split(", ")
+        network[node] = Node(values[node], parents, chances)
+    return network
+
+
+def sample_of(network: Network, seed: int, rows: int = ROWS) -> pd.DataFrame:
+    """Rows drawn parents first. Values are numbered, so that none reads as a number or as a blank."""
+    rng, codes = np.random.default_rng(seed), {}
+    for name in TopologicalSorter({name: node.parents for name, node in network.items()}).static_order():
+        node = network[name]
+        thresholds = node.chances[tuple(codes[parent] for parent in node.parents)].cumsum(axis=-1)
+        codes[name] = (rng.random((rows, 1)) > thresholds[..., :-1]).sum(axis=1)
+    return pd.DataFrame({name: np.char.add("v", codes[name].astype(str)) for name in network})
+
+
+def pc_skeleton(sample: pd.DataFrame) -> list[Link]:
+    """The pairs that the PC algorithm leaves, by G tests at the level 0.01."""
+    from causallearn.search.ConstraintBased.PC import pc
+
+    codes = np.column_stack([pd.factorize(sample[name])[0] for name in sample])
+    graph = pc(codes, 0.01, "gsq", show_progress=False).G.graph
+    return [frozenset(sample.columns[[first, second]]) for first, second in np.argwhere(np.triu(graph))]
+
+
+def precision_and_recall(lists: list[list[Link]], network: Network) -> tuple[float, float]:
+    arcs = {frozenset((name, parent)) for name, node in network.items() for parent in node.parents}
+    right = sum(len(arcs.intersection(pairs)) for pairs in lists)
+    return right / sum(map(len, lists)), right / (len(arcs) * len(lists))
+
+
+def is_in_a_family(link: Link, network: Network) -> bool:
+    return any(name in link and link <= {name, *node.parents} for name, node in network.items())
+
+
+def _figures(lists: list[list[Link]], network: Network) -> str:
+    return "precision {:.3f}, recall {:.3f}".format(*precision_and_recall(lists, network))
+
+
+def _longer(samples: list[pd.DataFrame], network: Network) -> str:
+    links = [link for each in samples for link in links_in(kbr.discover(each).findings) if len(link) > 2]
+    right = sum(is_in_a_family(link, network) for link in links)
+    return f"{right} of {len(links)} longer findings are in a family"

@@ -1,0 +1,97 @@
+"""Counting rows: cross-tables of a few factors, and the counts of all pairs of many selectors at once."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from math import prod
+
+import numpy as np
+
+from kbr.discovery.untargeted.factors import Factor, FeatureFactor
+from kbr.runtime.arrays import Indices, Ratios, Selection
+from kbr.runtime.threads import batches
+
+_BYTES_OF_KEPT_LEVELS = 1 << 25
+_LARGEST_RARE_SHARE = 0.4
+_KEPT_TABLES = 1 << 14
+_MOST_CELLS_OF_A_KEPT_TABLE = 1 << 10
+_INDICATORS_AT_ONCE = 1 << 20
+
+
+class Crosstabs:
+    """The counts of one data set. With sampling weights, a count is a sum of weights whose mean is 1."""
+
+    def __init__(self, size: int, weights: Ratios | None = None) -> None:
+        self.size, self.weights = size, weights
+        self.levels = lru_cache(max(256, _BYTES_OF_KEPT_LEVELS // max(1, size)))(_encode)
+        self._kept_table = lru_cache(_KEPT_TABLES)(self.table)
+
+    def table(self, factors: tuple[Factor, ...]) -> Ratios:
+        """The rows in each combination of levels, with an axis for each factor.
+
+        Where one factor is a rare item, only the rows that hold it are visited. The other rows are those of
+        the table without that factor, less the rows just counted. That smaller table is often at hand.
+        Rows that such a factor leaves out of every test are not counted at all.
+        """
+        fewest, axis = self.size * _LARGEST_RARE_SHARE, None
+        for place, factor in enumerate(factors):
+            if (holders := factor.holders) is not None and len(holders) < fewest:
+                fewest, axis, rows = len(holders), place, holders
+        if axis is None:
+            return self._count(factors, slice(None))
+        counts = self._count(factors, rows.astype(np.intp, copy=False))
+        if factors[axis].compared.start is None:
+            others = factors[:axis] + factors[axis + 1 :]
+            counts[(slice(None),) * axis + (0,)] = self.kept_table(others) - counts.sum(axis)
+        return counts
+
+    def kept_table(self, factors: tuple[Factor, ...]) -> Ratios:
+        """The same as `table`, but a small one is remembered for a while, and must not be changed."""
+        is_small = prod([factor.width for factor in factors]) <= _MOST_CELLS_OF_A_KEPT_TABLE
+        return self._kept_table(factors) if is_small else self.table(factors)
+
+    def cells(self, factors: Sequence[Factor], rows: Selection = slice(None)) -> Indices:
+        """The place of each row in the flattened table of the factors."""
+        # Narrow numbers are quicker to work on, unless there are too few to repay their conversion.
+        is_narrow = isinstance(rows, slice) and prod([factor.width for factor in factors]) < 1 << 16
+        cells = self.levels(factors[0])[rows].astype(np.uint16 if is_narrow else np.intp)
+        for factor in factors[1:]:
+            cells *= factor.width
+            cells += self.levels(factor)[rows]
+        return cells
+
+    def pair_counts(
+        self, lines: Sequence[tuple[FeatureFactor, Ratios]], rows: Indices | None = None
+    ) -> Ratios:
+        """For every two masks, the rows that meet both: the Gram matrix of their indicator columns.
+
+        Each entry of `lines` is a factor with some masks over its levels. The result has one more line than
+        there are masks, which stands for all rows. Only `rows` are counted, if they are given.
+        """
+        masks = [own.astype(np.float32) for _, own in lines]
+        width = sum(map(len, masks)) + 1
+        counts = np.zeros((width, width))
+        for span in batches(
+            self.size if rows is None else len(rows), max(1024, _INDICATORS_AT_ONCE // width)
+        ):
+            chosen = span if rows is None else rows[span]
+            levels = [self.levels(factor)[chosen] for factor, _ in lines]
+            indicators, first = np.ones((width, span.stop - span.start), np.float32), 0
+            for own_masks, own_levels in zip(masks, levels, strict=True):
+                own_masks.take(
+                    own_levels, axis=1, out=indicators[first : first + len(own_masks)], mode="clip"
+                )
+                first += len(own_masks)
+            weighted = indicators if self.weights is None else indicators * self.weights[chosen]
+            counts += weighted @ indicators.T
+        return counts
+
+    def _count(self, factors: tuple[Factor, ...], rows: Selection) -> Ratios:
+        if not factors:
+            return np.array(float(self.size))
+        shape = [factor.width for factor in factors]
+        weights = None if self.weights is None else self.weights[rows]
+        return np.bincount(self.cells(factors, rows), weights, prod(shape)).astype(np.float64).reshape(shape)
+
+
+def _encode(factor: Factor) -> Indices:
+    return factor.encode()

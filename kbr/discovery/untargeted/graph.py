@@ -1,0 +1,162 @@
+"""The graph of what is known or has been found, and the neighbours in it that may explain a rule."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from kbr.discovery.features import Feature
+from kbr.discovery.untargeted.beliefs import Beliefs
+from kbr.discovery.untargeted.pairs import Pair
+from kbr.discovery.untargeted.strata import Term
+from kbr.discovery.untargeted.variables import Variables
+from kbr.discovery.untargeted.verdicts import Neighbour, Origin, Verdict
+
+_MOST_NEIGHBOURS = 8
+_MOST_COMPANIONS = 2
+
+
+class _Edge(NamedTuple):
+    """A link, as seen from one of its features."""
+
+    origin: Origin
+    term: Term  # What the link says of the feature at its other end.
+
+
+class LinkGraph:
+    """Features, with the links between them and the ties that those links account for.
+
+    A *link* is a finding or a statement. A *tie* is any pair of features that has been seen to depend on each
+    other. A tie that is no link rests on the pairs that explained it.
+    """
+
+    def __init__(self, variables: Variables, beliefs: Beliefs) -> None:
+        self._variables, self._beliefs = variables, beliefs
+        self._found: dict[Feature, dict[Feature, _Edge]] = defaultdict(dict)
+        self._stated: dict[Feature, dict[Feature, _Edge]] = defaultdict(dict)
+        self._ties: dict[Feature, dict[Feature, Pair]] = defaultdict(dict)
+        self._rests_on: dict[Pair, tuple[Pair, ...]] = {}
+
+    def add_stated(self, pair: Pair, statement: int, terms: tuple[Term, Term]) -> None:
+        """Link a pair by a statement, which says `terms` of its first and second feature."""
+        self._stated[pair.second][pair.first] = _Edge(statement, terms[0])
+        self._stated[pair.first][pair.second] = _Edge(statement, terms[1])
+        self._tie(pair)
+
+    def add_found(self, first: Feature, second: Feature, origin: Origin) -> None:
+        """Link two features by a finding, unless another has done so."""
+        self._found[first].setdefault(second, _Edge(origin, second))
+        self._found[second].setdefault(first, _Edge(origin, first))
+
+    def enter(self, pair: Pair, verdict: Verdict) -> None:
+        """Take in the latest verdict on a pair. One that fails by itself does not become a tie."""
+        self._found[pair.first].pop(pair.second, None)
+        self._found[pair.second].pop(pair.first, None)
+        self._rests_on.pop(pair, None)
+        if verdict.stands:
+            self._tie(pair)
+            self.add_found(pair.first, pair.second, pair)
+        elif verdict.cause == "neighbours" and not self._is_stated(pair):
+            self._tie(pair)
+            self._rests_on[pair] = tuple(
+                each for neighbour in verdict.neighbours for each in neighbour.rests_on
+            )
+
+    def origin_of(self, first: Feature, second: Feature) -> Origin | None:
+        """The finding or the statement that links two features, if one does."""
+        edge = self._found[first].get(second) or self._stated[first].get(second)
+        return None if edge is None else edge.origin
+
+    def neighbours(
+        self, first: Feature, second: Feature, apart_from: Iterable[Feature] = ()
+    ) -> list[Neighbour]:
+        """What may explain a dependence between two features, the likeliest first.
+
+        A neighbour is linked to one side and tied to the other. That tie must not itself rest on the pair in
+        question, or two near copies would explain each other's findings away.
+        """
+        sides, excluded = (first, second), {first, second, *apart_from, *self._beliefs.given}
+        edges = self._edges(second, self._ties[first]), self._edges(first, self._ties[second])
+        features = (edges[0].keys() | edges[1].keys()) - excluded
+        ties = {
+            each: tuple(self._ties[side][each] for side in sides if each in self._ties[side])
+            for each in features
+        }
+
+        def rank(feature: Feature) -> tuple[float, int]:
+            return -min(pair.evidence for pair in ties[feature]), self._variables.place[feature]
+
+        own_pair, chosen = self._ties[first].get(second), list[Neighbour]()
+        for feature in sorted(features, key=rank):
+            is_circular = own_pair is not None and own_pair in self._foundations(ties[feature])
+            if is_circular or self._beliefs.comes_after(feature, sides):
+                continue
+            links = [own[feature] for own in edges if feature in own]
+            origin, term = next((edge for edge in links if edge.term is feature), links[0])
+            comes_first = own_pair is None or all(
+                self._comes_before(pair, own_pair) for pair in ties[feature]
+            )
+            chosen.append(
+                Neighbour(term, origin, ties[feature], feature, comes_first, False, len(links) == 2)
+            )
+            if len(chosen) == _MOST_NEIGHBOURS:
+                break
+        return [*chosen, *self._groups(chosen, sides, excluded)]
+
+    def with_companions(
+        self, first: Feature, second: Feature, apart_from: Iterable[Feature] = ()
+    ) -> list[Neighbour]:
+        """The neighbours, and a few features that are linked to one side and tied to a neighbour.
+
+        Allowing for a neighbour with two causes makes those causes depend on each other, so the neighbour
+        explains a pair only together with its other cause.
+        """
+        neighbours, sides = self.neighbours(first, second, apart_from), (first, second)
+        excluded, strengths = {*sides, *apart_from, *self._beliefs.given}, dict[Neighbour, float]()
+        for ties in (self._ties[each.feature] for each in neighbours if each.feature):
+            for side, other_side in (sides, sides[::-1]):
+                for feature, (origin, term) in self._edges(side, ties).items():
+                    if feature not in excluded and feature not in self._ties[other_side]:
+                        companion = Neighbour(term, origin, (), feature, comes_first=False, is_companion=True)
+                        strengths[companion] = max(strengths.get(companion, 0), ties[feature].evidence)
+        eligible = [
+            each for each in strengths if each.feature and not self._beliefs.comes_after(each.feature, sides)
+        ]
+        eligible.sort(key=lambda each: (-strengths[each], self._variables.place[each.feature or first]))
+        return neighbours + eligible[:_MOST_COMPANIONS]
+
+    def _edges(self, feature: Feature, among: dict[Feature, Pair]) -> dict[Feature, _Edge]:
+        """The links of a feature to some others. A finding takes in whole columns, so it comes first."""
+        own = (self._stated[feature], self._found[feature])
+        return {other: edges[other] for edges in own for other in edges.keys() & among.keys()}
+
+    def _foundations(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
+        """Some pairs, and all those on which they rest, directly or not."""
+        waiting = list(pairs)
+        seen = set(waiting)
+        for pair in waiting:
+            yield pair
+            new = [other for other in self._rests_on.get(pair, ()) if other not in seen]
+            seen.update(new)
+            waiting += new
+
+    def _groups(
+        self, neighbours: Sequence[Neighbour], sides: tuple[Feature, Feature], excluded: set[Feature]
+    ) -> Iterator[Neighbour]:
+        """For each `together` group that holds a side and a neighbour, the count of its other items."""
+        groups = {id(group): group for side in sides for group in self._beliefs.groups.get(side, ())}
+        for group in groups.values():
+            if mate := next((each for each in neighbours if each.feature in group.members), None):
+                others = tuple(member for feature, member in group.members.items() if feature not in excluded)
+                if len(others) > 1:
+                    yield Neighbour(
+                        self._variables.count(others), group.statement, mate.rests_on, None, mate.comes_first
+                    )
+
+    def _comes_before(self, pair: Pair, other: Pair) -> bool:
+        return pair.evidence >= other.evidence or self._is_stated(pair)
+
+    def _is_stated(self, pair: Pair) -> bool:
+        return pair.second in self._stated[pair.first]
+
+    def _tie(self, pair: Pair) -> None:
+        self._ties[pair.first][pair.second] = self._ties[pair.second][pair.first] = pair

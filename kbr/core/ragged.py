@@ -203,10 +203,24 @@ class Ragged(NamedTuple):
         return Ragged(self.offsets, new_values.take(self.values))
 
     def renamed(self, new_values: Ids) -> "Ragged":
-        """The same as `mapped(new_values).as_sets()`, but a block at a time, on every core."""
-        return Ragged.stacked(
-            self.by_blocks(lambda block: self.view(block).mapped(new_values).as_sets(), "Reading")
-        )
+        """`mapped`, but without negative values or repeats within a row. The order within a row is free."""
+        is_one_to_one = np.bincount(new_values[new_values >= 0]).max(initial=0) <= 1
+
+        def rename(block: slice) -> Ragged:
+            rows = self.view(block)
+            if not (is_one_to_one and rows.are_sets()):
+                return rows.mapped(new_values).as_sets()
+            renamed = rows.mapped(new_values)  # It can have no repeats, which saves sorting it.
+            return renamed.where(renamed.values >= 0) if renamed.values.min(initial=0) < 0 else renamed
+
+        return Ragged.stacked(self.by_blocks(rename, "Reading"))
+
+    def are_sets(self) -> bool:
+        """Whether the values of every row ascend without repeats."""
+        rises = np.ones(len(self.values) + 1, np.bool_)
+        np.greater(self.values[1:], self.values[:-1], out=rises[1:-1])
+        rises[self.offsets] = True  # The first value of a row may be anything.
+        return bool(rises.all())
 
     def united(self, rows: "Ragged") -> "Ragged":
         """Take each value as an index into `rows`, and give for each row the union of those that it names."""

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
-from kbr.core.ragged import Ragged
+from kbr.core.ragged import Ragged, renumbered
 from kbr.core.vocabulary import Vocabulary
 from kbr.runtime.arrays import Ids
 from kbr.runtime.threads import batches, run_tasks
@@ -35,12 +35,12 @@ def label_columns(vocabulary: Vocabulary, sets: Ragged, *columns: Ids) -> list[p
     pieces = _with_and_without_comma(_item_names(vocabulary, sets))
 
     def label_block(ids: Ids) -> pa.LargeStringArray:
-        # Rules in sort order repeat their antecedent, which is then joined once and copied.
-        is_new = np.diff(ids, prepend=-1) != 0
-        labels = _joined(pieces, sets.take(ids[is_new]))
-        return labels if is_new.all() else _take(labels, np.cumsum(is_new) - 1)
+        # Rules share their sides, so each set is joined once and its label is then copied.
+        distinct, places = renumbered(ids, sets.size)
+        return _take(_joined(pieces, sets.take(distinct)), places)
 
-    blocks = [[ids[block] for block in batches(len(ids), _LABELS_A_BLOCK)] for ids in columns]
+    block_size = max(_LABELS_A_BLOCK, sets.size // 64)  # Renumbering a block passes over all the sets.
+    blocks = [[ids[block] for block in batches(len(ids), block_size)] for ids in columns]
     chunks = iter(run_tasks(label_block, list(chain.from_iterable(blocks)), "Naming"))
     return [pa.chunked_array([next(chunks) for _ in of_column]) for of_column in blocks]
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.itemsets import EMPTY, ItemSets
-from kbr.core.ragged import looked_up, offsets_of, stable_order, value_counts
+from kbr.core.ragged import looked_up, offsets_of, stable_order
 from kbr.messages.errors import LimitError
 from kbr.mining.counted_sets import CountedSets
 from kbr.mining.search import Search
@@ -45,8 +45,11 @@ class _SetGraph(NamedTuple):
         """The edges must come in the order of their targets, which for one source is that of the items."""
         sources, items, targets = map(np.concatenate, zip(*parts, strict=True))
         order = stable_order(sources)
-        offsets = offsets_of(value_counts(sources, len(sets)))
-        return cls(offsets, looked_up(sources, order), looked_up(items, order), looked_up(targets, order))
+        edge_counts = np.bincount(sources, minlength=len(sets))
+        sorted_sources = np.repeat(np.arange(len(sets), dtype=np.int32), edge_counts)
+        return cls(
+            offsets_of(edge_counts), sorted_sources, looked_up(items, order), looked_up(targets, order)
+        )
 
 
 class _WalkPlan(NamedTuple):

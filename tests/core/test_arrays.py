@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from kbr.core.counting import Tidlists, common_items, count_sets
@@ -131,6 +131,7 @@ def test_sets_that_share_a_hash_are_told_apart(monkeypatch):
 @given(
     st.lists(st.lists(st.integers(0, 7)), max_size=12), st.lists(st.integers(-2, 7), min_size=8, max_size=8)
 )
+@example([[0, 1], [], [0, 2], [1, 1]], [7, 6, -1, 4, 3, 2, 1, 0])
 def test_renaming_and_counting_values(rows, new_values):
     ragged = Ragged.of(rows)
     renamed = ragged.renamed(np.array(new_values, np.int32))
@@ -139,3 +140,4 @@ def test_renaming_and_counting_values(rows, new_values):
     ]
     assert ragged.value_counts(8).tolist() == [sum(row.count(value) for row in rows) for value in range(8)]
     assert list(ragged.rows()) == rows
+    assert ragged.are_sets() == all(row == sorted(set(row)) for row in rows)

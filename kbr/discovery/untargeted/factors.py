@@ -294,6 +294,27 @@ class JointFactor(Factor):
         return tuple(control for part in self.parts for control in part.controls)
 
 
+@dataclass(frozen=True, eq=False)
+class UnitFactor(Factor):
+    """The customer, patient or branch to which each row belongs."""
+
+    units: Indices
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.units.max()) + 1
+
+    def encode(self) -> Indices:
+        return self.units.astype(np.min_scalar_type(self.width))
+
+    def describe(self, level: int) -> str:
+        return "one unit"  # An output names no customer.
+
+    @property
+    def controls(self) -> tuple[Control, ...]:
+        return ()
+
+
 def rows_holding(selector: Selector) -> Indices:
     """The numbers of the rows that meet a selector."""
     if isinstance(selector.feature, ItemFeature):

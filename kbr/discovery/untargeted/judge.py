@@ -26,6 +26,7 @@ _ROWS_IN_A_THIN_STRATUM = 10
 _UNSHAKEN = (
     2 / 3
 )  # A neighbour that leaves this share of the log odds ratio has only cost the test some power.
+_LARGEST_TELLING_LOG_ODDS = 3  # Beyond it, evidence no longer grows as the square of the log odds ratio.
 _LEAST_INFORMATION_LEFT = 0.04
 _LEAST_GAIN, _LEAST_RELATIVE_GAIN = 0.02, 0.2  # Of a longer rule over its parts.
 
@@ -205,9 +206,7 @@ class Judge:
         is_thin = any(
             _ROWS_IN_A_THIN_STRATUM * given.width > self._variables.table.size for given in setting.given
         )
-        # An effect of the plain size would have had about this much evidence.
-        evidence_at_best = adjusted.variance * min(plain.log_odds, 5) ** 2
-        return "thin" if is_thin and evidence_at_best < bar.evidence else "setting"
+        return "thin" if is_thin and _evidence_at_best(adjusted, plain) < bar.evidence else "setting"
 
     def _by_units(self, verdict: Verdict, adjusted: Effect, shown: Effect, bar: _Bar) -> Verdict:
         """Count the evidence in units, both in the setting and in the trial that is shown."""
@@ -217,11 +216,26 @@ class Judge:
             return replace(
                 verdict, status="explained", cause="units", trials=(base,), design_effect=design_effect
             )
+        if (within_units := self._failure_within_units(verdict, adjusted, bar)) is not None:
+            return replace(verdict, status="explained", cause="units", trials=(within_units,))
         design_effect = self._tester.spread(verdict.rule, trial.strata).design_effect
         verdict = replace(verdict, evidence=shown.evidence / design_effect, design_effect=design_effect)
         if not bar.is_met(verdict.evidence, shown.log_odds, trial):
             return replace(verdict, status="explained", cause="neighbours", trials=(trial,))
         return verdict
+
+    def _failure_within_units(self, verdict: Verdict, adjusted: Effect, bar: _Bar) -> Trial | None:
+        """The trial that compares rows of one unit, if the rule is gone there although it could have shown.
+
+        A branch may raise two things that have nothing to do with each other. A trait that never varies within
+        a customer leaves no rows to compare, and so is not explained in this way.
+        """
+        if self._variables.unit is None:
+            return None
+        trial = Trial((), (*verdict.setting.within, self._variables.unit))
+        (effect,) = self._tester.effects(verdict.rule, [trial.strata])
+        is_gone = effect.evidence < CONFIRMING_EVIDENCE or effect.log_odds < bar.log_odds / 2
+        return trial if is_gone and _evidence_at_best(effect, adjusted) >= bar.evidence else None
 
     def _by_regression(self, verdict: Verdict) -> Verdict:
         """Test a rule beside the separate effects of its conditions, and beside all the `given` columns.
@@ -278,6 +292,11 @@ def _batches_of_neighbours(
 def _can_tell(effect: Effect, trial: Trial, adjusted: Effect) -> bool:
     """Whether a failed trial counts. A weaker neighbour that nearly copies a side leaves too few rows."""
     return trial.comes_first or effect.variance >= _LEAST_INFORMATION_LEFT * adjusted.variance
+
+
+def _evidence_at_best(effect: Effect, before: Effect) -> float:
+    """About the evidence that a test would have given, had the odds ratio stayed what it was before."""
+    return effect.variance * min(before.log_odds, _LARGEST_TELLING_LOG_ODDS) ** 2
 
 
 def _hardness(result: tuple[Effect, Trial]) -> float:

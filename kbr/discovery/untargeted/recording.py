@@ -153,7 +153,7 @@ class Recorder:
             because=because,
             against=self.cited(against),
             adjusted_for=format_formula(dict.fromkeys(estimate.controls)),
-            among=self._among(verdict.rule) if verdict.stands and verdict.rule.length > 2 else None,
+            among=self._among(verdict.rule) if verdict.stands else None,
             effect=_rounded(estimate.finite_log_odds * verdict.rule.sign),
             standard_error=_rounded(estimate.standard_error),
             units=self._units_behind(verdict.rule),
@@ -199,6 +199,8 @@ class Recorder:
 
     def _among(self, rule: Candidate) -> Among | None:
         """The rows of the other conditions, if one condition does nothing by itself."""
+        if rule.length == 2 or rule.negated:
+            return None
         alone = (rule._replace(conditions=(condition,)) for condition in rule.conditions)
         evidence = [self._tabulation.tester.effects(each, [()])[0].evidence for each in alone]
         if min(evidence) >= CONFIRMING_EVIDENCE:

@@ -16,7 +16,7 @@ from kbr.discovery.features import (
 )
 from kbr.discovery.table import FeatureTable
 from kbr.discovery.untargeted.blanks import blanks_of
-from kbr.discovery.untargeted.factors import CountFactor, FeatureFactor, SubsetFactor
+from kbr.discovery.untargeted.factors import CountFactor, FeatureFactor, SubsetFactor, UnitFactor
 
 # The shares of the rows below the cuts at which a number is first tried. A finding then gets its own cut.
 _TRIAL_SHARES = np.array([0.015, 0.08, 0.25, 0.5, 0.75, 0.92, 0.985])
@@ -38,6 +38,7 @@ class Variables:
         every_split = ((feature, _splits_of(feature, min_count)) for feature in features)
         self.splits = {feature: splits for feature, splits in every_split if splits}
         self.basket_items = self._basket_items()
+        self.unit = None if table.units is None else UnitFactor(table.units)
         # Equal requests give the same factor, and so share their counts.
         self.factor, self._whole_factor = cache(self._factor), cache(self._whole)
         self.subset, self.count = cache(SubsetFactor), cache(self._count)

@@ -9,26 +9,28 @@ from benchmarks.planted import links_in, shuffled_baskets, shuffled_columns
 
 def test_groceries(data):
     findings = kbr.discover(data / "baskets/groceries.csv").findings
-    assert len(findings) == 33
-    assert list(map(str, findings[:4])) == [
+    assert sum(not finding.negated for finding in findings) == 31
+    assert list(map(str, findings[:5])) == [
         "[root vegetables] -> [other vegetables]",
-        "[flour] -> [sugar]",
         "[beef] -> [root vegetables]",
-        "[Instant food products] -> [hamburger meat]",
+        "[UHT-milk] -> not [whole milk]",
+        "[sausage] -> [rolls/buns]",
+        "[flour] -> [sugar]",
     ]
-    assert (round(findings[1].confidence, 2), round(findings[1].expected, 2)) == (0.29, 0.08)
+    assert (round(findings[4].confidence, 2), round(findings[4].expected, 2)) == (0.29, 0.06)
 
 
-@pytest.mark.parametrize(("level", "count"), [("category", 21), ("department", 13)])
+@pytest.mark.parametrize(("level", "count"), [("category", 21), ("department", 11)])
 def test_groceries_whose_groups_go_together(data, level, count):
     groups = (data / "baskets/groceries-categories.csv").as_posix()
     knowledge = kbr.parse_knowledge(f'groups "{groups}"\ntogether [{level}].[*]')
-    assert len(kbr.discover(data / "baskets/groceries.csv", knowledge).findings) == count
+    findings = kbr.discover(data / "baskets/groceries.csv", knowledge).findings
+    assert sum(not finding.negated for finding in findings) == count
 
 
 def test_census(data, examples):
     findings = kbr.discover(data / "tables/adult.csv", examples / "census.kbr", max_length=2).findings
-    assert 40 <= len(findings) <= 48
+    assert 53 <= len(findings) <= 61
     assert {"income", "marital-status"} in links_in(findings[:5])
 
 

@@ -48,7 +48,7 @@ def blanks_of(
 
 
 def _blocks(blanks: dict[Feature, Flags]) -> Iterator[_Block]:
-    """Each column, with the later ones whose blanks closely follow its own. Most of them skip its rows."""
+    """Each column, with the later ones whose blanks closely follow its own. A skipped row lacks them all."""
     features = list(blanks)
     if not features:
         return
@@ -59,7 +59,7 @@ def _blocks(blanks: dict[Feature, Flags]) -> Iterator[_Block]:
             places = np.flatnonzero(is_free & (correlations[first] >= _CORRELATION_IN_A_BLOCK))
             is_free[places] = False
             members = [features[place] for place in places]
-            yield _Block(members, np.mean([blanks[member] for member in members], axis=0) > 0.5)
+            yield _Block(members, np.logical_and.reduce([blanks[member] for member in members]))
 
 
 def _is_skipped_with(tick: Feature, is_skipped: Flags) -> bool:

@@ -43,6 +43,6 @@ def says_the_same(first: Candidate, second: Candidate) -> bool:
 
 
 def _recorded_verdict(pair: Pair, search: LinkSearch) -> Verdict | None:
-    if not pair.is_promising and search.has_open_rules(pair):
+    if search.is_screened_out(pair):
         return search.verdict_of_screen(pair)
     return search.of_pairs.get(pair)

@@ -135,6 +135,11 @@ class Judge:
                 return verdicts[-1]
         return self._by_regression(min(verdicts, key=lambda verdict: round(verdict.evidence, 6)))
 
+    def is_thin(self, setting: Setting) -> bool:
+        """Whether the `given` columns leave only a few rows in each stratum."""
+        size = self._variables.table.size
+        return any(_ROWS_IN_A_THIN_STRATUM * given.width > size for given in setting.given)
+
     def is_sound(self, trial: Trial, sides: frozenset[Feature]) -> bool:
         """Whether a trial allows for no consequence of a rule's two sides, which would explain nothing."""
         suspects = [each.feature for each in trial.neighbours if each.is_linked_to_both and each.feature]
@@ -203,10 +208,11 @@ class Judge:
             return None if is_strong and unsized.evidence >= CONFIRMING_EVIDENCE else "weak"
         if plain.evidence < bar.evidence:
             return "chance"
-        is_thin = any(
-            _ROWS_IN_A_THIN_STRATUM * given.width > self._variables.table.size for given in setting.given
+        return (
+            "thin"
+            if self.is_thin(setting) and _evidence_at_best(adjusted, plain) < bar.evidence
+            else "setting"
         )
-        return "thin" if is_thin and _evidence_at_best(adjusted, plain) < bar.evidence else "setting"
 
     def _by_units(self, verdict: Verdict, adjusted: Effect, shown: Effect, bar: _Bar) -> Verdict:
         """Count the evidence in units, both in the setting and in the trial that is shown."""
@@ -227,8 +233,8 @@ class Judge:
     def _failure_within_units(self, verdict: Verdict, adjusted: Effect, bar: _Bar) -> Trial | None:
         """The trial that compares rows of one unit, if the rule is gone there although it could have shown.
 
-        A branch may raise two things that have nothing to do with each other. A trait that never varies within
-        a customer leaves no rows to compare, and so is not explained in this way.
+        A branch may raise two things that have nothing to do with each other. A trait that never varies
+        within a customer leaves no rows to compare, and so is not explained in this way.
         """
         if self._variables.unit is None:
             return None

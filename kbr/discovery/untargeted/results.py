@@ -147,9 +147,7 @@ class UntargetedDiscovery(Listing):
     @cached_property
     def _unpromising(self) -> Sequence[Pair]:
         """The pairs that the screen has ruled out. There may be very many, so their verdicts wait."""
-        return [
-            pair for pair in self.search.pairs if not pair.is_promising and self.search.has_open_rules(pair)
-        ]
+        return [pair for pair in self.search.pairs if self.search.is_screened_out(pair)]
 
     def _all_explained(self) -> Iterator[Verdict]:
         yield from self._explained

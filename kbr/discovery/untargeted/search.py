@@ -59,6 +59,10 @@ class LinkSearch:
         """The rules of a pair that no statement covers."""
         return self._open_rules.get(pair, pair.rules)
 
+    def is_screened_out(self, pair: Pair) -> bool:
+        """Whether the screen alone has ruled out a pair that no statement covers."""
+        return not pair.is_promising and pair not in self.of_pairs and self.has_open_rules(pair)
+
     def has_open_rules(self, pair: Pair) -> bool:
         return pair not in self._open_rules or len(self._open_rules[pair]) > 0
 
@@ -95,7 +99,9 @@ class LinkSearch:
 
     def _forward_pass(self) -> None:
         """Visit the pairs from the strongest down. Each is tested beside single links before it."""
-        pairs = [pair for pair in self.pairs if pair.is_promising and self.has_open_rules(pair)]
+        # In thin strata, only the test itself can say whether a pair is explained or cannot be told.
+        is_thin = self.judge.is_thin(self.settings.of_features())
+        pairs = [pair for pair in self.pairs if (pair.is_promising or is_thin) and self.has_open_rules(pair)]
         with progress.task("Testing pairs", len(pairs)) as advance:
             for batch in (pairs[span] for span in batches(len(pairs), _PAIRS_AT_ONCE)):
                 self.judge.prepare([pair.candidate(0) for pair in batch if len(pair.sign) == 1])

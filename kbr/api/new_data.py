@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kbr.applying.measurable import Measurable, measurable
-from kbr.applying.missing import source_column
+from kbr.applying.missing import source_column, with_defining_items
+from kbr.core.dataset import LocalDataset
 from kbr.core.items import Item
 from kbr.core.recounting import require_columns
 from kbr.core.rules import RuleTable
@@ -39,13 +40,13 @@ def features_in(
 
     They must have the columns of the `needed` items, and may have those of the `wanted` ones.
     """
-    needed = list(map(source_column, needed))
+    needed = list(map(source_column, with_defining_items(needed, run.knowledge)))
     binning = binning_for(run.knowledge, (), ())
     binning = binning._replace(names=binning.names.union(needed, wanted), encoding=encoding_behind(findings))
     loader = Loader(run.backend, run.source, None, run.options.reading)
     data = as_data(loader.under(binning, shaping(run.knowledge, run.options.reading.level)))
     require_columns(data, needed)
-    return FeatureTable.of(data, derived_items(run.knowledge, data.vocabulary))
+    return FeatureTable(LocalDataset.gathered(data), derived_items(run.knowledge, data.vocabulary))
 
 
 def measurable_in(run: Run, statements: Sequence[Statement]) -> Measurable:

@@ -18,7 +18,7 @@ from kbr.api.rules import Rules
 from kbr.api.saved import knowledge_behind, saved_rules
 from kbr.api.sequence_pruning import SequencePruneResult, sequence_run
 from kbr.applying.findings import are_findings, items_needed, measure_findings
-from kbr.applying.missing import of_real_columns
+from kbr.applying.missing import with_defining_items, without_lost_definitions
 from kbr.applying.plain_rules import measure_rules
 from kbr.applying.retested import MeasuredRules, Retested
 from kbr.applying.retesting import Baseline, retest_rules, saved_baseline
@@ -167,7 +167,8 @@ def _measured(saved: RuleTable, run: Run) -> MeasuredRules:
         return measure_findings(saved, table)
     counted = counted_in(run, saved)
     assert counted.data is not None
-    require_columns(counted.data, of_real_columns(counted.vocabulary.items(counted.item_ids), saved))
+    named = with_defining_items(counted.vocabulary.items(counted.item_ids), run.knowledge)
+    require_columns(counted.data, without_lost_definitions(named, saved))
     require_common_items(counted)
     counted.data.reading.require_answers()
     return measure_rules(counted)

@@ -56,8 +56,9 @@ class Scores(RecordTable):
         )
         needed = [*conditions, *(item for model in models for item in model.items)]
         wanted = [*findings.vocabulary.items(findings.item_ids), *(model.outcome for model in models)]
-        table = features_in(with_saved_definitions(run, findings), findings, needed, wanted)
-        self._scored = score_rows(findings, models, table)
+        run = with_saved_definitions(run, findings)
+        table = features_in(run, findings, needed, wanted)
+        self._scored = score_rows(findings, models, table, run.knowledge)
         self.notes = tuple(table.data.reading.lines())
 
     def __len__(self) -> int:

@@ -17,6 +17,7 @@ class DateParts:
     """Some months, weekdays or hours of a date column, such as `[day (month)].[Jun..Aug]`."""
 
     items: tuple[Item, ...]
+    negated: bool = False
 
 
 class ItemCells:
@@ -46,8 +47,9 @@ class ItemCells:
         return self.data.holding_any(items)
 
     def holding_date_parts(self, parts: DateParts) -> Flags:
-        """Whether the date of each row falls in any of the parts."""
-        return np.any([self._features.holding_all([item]) for item in parts.items], axis=0)
+        """Whether the date of each row falls in any of the parts or, if they are negated, in none."""
+        falls_in: Flags = np.any([self._features.holding_all([item]) for item in parts.items], axis=0)
+        return ~falls_in if parts.negated else falls_in
 
     @cached_property
     def _features(self) -> FeatureTable:

@@ -7,13 +7,14 @@ findings are looked up in the raw columns, through the `FeatureTable` in which t
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from kbr.applying.measurements import EFFECT_LEVEL, Effects, Measurement, Proportion, critical_z
-from kbr.applying.missing import may_be_empty, of_real_columns, source_column
+from kbr.applying.missing import is_in_empty_column, may_be_empty, source_column, without_lost_definitions
 from kbr.applying.retested import Causes, MeasuredRules, MovedBaseRate
 from kbr.applying.scoring import models_of
 from kbr.applying.units import DesignEffects, UnitCounter
@@ -129,9 +130,9 @@ def _figures(
 
 
 def _causes(saved: RuleTable, table: FeatureTable) -> Causes:
-    """For each finding, its outcome if no row has that, or else a condition that the data lack."""
+    """For each finding, its outcome if no row has that, or else a condition or control that the data lack."""
     lacked: list[Item | None] = []
-    for place in range(len(saved)):
+    for place, formula in enumerate(_formulas(saved).to_pylist()):
         conditions, (outcome,) = map(saved.vocabulary.items, saved.sides(place))
         values = table.outcome_values(outcome)
         has_outcome = (
@@ -140,7 +141,9 @@ def _causes(saved: RuleTable, table: FeatureTable) -> Causes:
         absent = (
             item for item in conditions if table.holding(item) is None and not may_be_empty(item, table.data)
         )
-        lacked.append(next(absent, None) if has_outcome else outcome)
+        controls = (item for control in parse_formula(formula or "") for item in control.items)
+        emptied = (item for item in controls if is_in_empty_column(item, table.data))
+        lacked.append(next(chain(absent, emptied), None) if has_outcome else outcome)
     return Causes.of(lacked, table.data, set(saved.vocabulary.items(saved.item_ids)))
 
 
@@ -234,5 +237,7 @@ def items_needed(findings: RuleTable) -> list[Item]:
     """
     formulas = dict.fromkeys(filter(None, _formulas(findings).to_pylist()))
     controls = (control for formula in formulas for control in parse_formula(formula))
-    named = of_real_columns(map(source_column, findings.vocabulary.items(findings.item_ids)), findings)
+    named = without_lost_definitions(
+        map(source_column, findings.vocabulary.items(findings.item_ids)), findings
+    )
     return list(dict.fromkeys([*named, *(item for control in controls for item in control.items)]))

@@ -1,9 +1,10 @@
 """Sorting out the statements that a data set can measure."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kbr.applying.missing import source_column
+from kbr.applying.missing import source_column, with_defining_items
 from kbr.applying.terms import TermMeanings
 from kbr.core.dataset import Dataset
 from kbr.core.items import Item, fold
@@ -62,23 +63,19 @@ def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Data
 
 def empty_columns(statements: Sequence[Statement], knowledge: Knowledge, data: Dataset) -> list[str]:
     """The columns that the statements need, also by way of definitions, and in which no row has a value."""
-    terms = [term for statement in statements for term in statement.terms]
-    unopened = dict(knowledge.definitions)
-    for term in terms:  # The list grows by the terms of each definition that is reached.
-        for item in term.items:
-            if definition := unopened.pop(item.key, None):
-                terms += definition.right
+    named = (item for statement in statements for term in statement.terms for item in term.items)
     made = {attribute for attribute, _ in (*knowledge.definitions, *knowledge.groups)}
-    empty = []
-    for column in dict.fromkeys(term.attribute for term in terms if term.attribute):
-        names = column, source_column(Item.wildcard(column)).attribute
-        if fold(column) in made or any(map(data.vocabulary.values_of, names)):
-            continue
+    items_by_column = defaultdict(list)
+    for item in with_defining_items(named, knowledge):
+        if item.attribute and fold(item.attribute) not in made:
+            items_by_column[item.attribute].append(item)
+
+    def has_values(item: Item) -> bool:
         # In a one-hot table or in baskets, `[a].[b]` may name the item `a=b`.
-        items = (item for term in terms if term.attribute == column for item in term.items)
-        if all(data.vocabulary.find(item) is None for item in items):
-            empty.append(column)
-    return empty
+        columns = item.attribute, source_column(item).attribute
+        return any(map(data.vocabulary.values_of, columns)) or data.vocabulary.find(item) is not None
+
+    return [column for column, items in items_by_column.items() if not any(map(has_values, items))]
 
 
 def _warnings_about(

@@ -9,6 +9,7 @@ from kbr.core.intervals import as_range, extent
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.io.data.answers import answer_of
+from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import nearest
 
 # Comparing spellings is slow, and a reader looks only at the first few causes.
@@ -26,6 +27,8 @@ class MissingItem(NamedTuple):
     may_be_defined: bool = False  # whether knowledge that was not given could define it
 
     def __str__(self) -> str:
+        if self.item.is_wildcard:
+            return f"No row has a value in {self.item.attribute}."
         if self.likely_spelling is not None:
             return f"No row has {self.item}. It may now be spelled {self.likely_spelling}."
         if self.may_be_defined:
@@ -39,12 +42,37 @@ def source_column(item: Item) -> Item:
     return Item.wildcard(match[1]) if match else item
 
 
-def of_real_columns(items: Iterable[Item], saved: RuleTable) -> list[Item]:
-    """Those of the items of saved rules whose attribute was a column of the old table, and not defined."""
-    encoding = saved.reading.encoding if saved.reading else None
-    if encoding is None or encoding.layout != "table":
+def without_lost_definitions(items: Iterable[Item], saved: RuleTable) -> list[Item]:
+    """Leave out the items of saved rules that were no column of the old table, and whose definition is lost.
+
+    A table that lacks their attribute is not at fault, so their rules are merely unmeasured.
+    """
+    reading = saved.reading
+    if reading is None or reading.encoding is None or reading.encoding.layout != "table":
         return list(items)
-    return [item for item in items if encoding.role_of(item.attribute) is not None]
+    role_of = reading.encoding.role_of
+    return [
+        item
+        for item in items
+        if not item.attribute or role_of(item.attribute) or item.key in reading.definitions
+    ]
+
+
+def with_defining_items(items: Iterable[Item], knowledge: Knowledge) -> list[Item]:
+    """The items, followed by those that their definitions use, directly or through other definitions."""
+    reached, unopened = list(items), dict(knowledge.definitions)
+    for item in reached:  # The list grows as it is walked.
+        if definition := unopened.pop(item.key, None):
+            reached += (used for term in definition.right for used in term.items)
+    return reached
+
+
+def is_in_empty_column(item: Item, data: Dataset) -> bool:
+    """Whether a table has the column of an item, and no value in it."""
+    column, encoding = source_column(item).attribute, data.reading.encoding
+    values = data.vocabulary.values_of(column)
+    has_column = encoding is not None and encoding.layout == "table" and encoding.role_of(column) is not None
+    return bool(column) and has_column and not data.item_counts[values.start : values.stop].any()
 
 
 def may_be_empty(item: Item, data: Dataset) -> bool:
@@ -57,6 +85,9 @@ def diagnose(missing: Iterable[Item], data: Dataset, named: Collection[Item]) ->
     """Say of each missing item why it may be missing. `named` has all the items of the rules."""
     diagnoses = []
     for place, item in enumerate(missing):
+        if is_in_empty_column(item, data):
+            diagnoses.append(MissingItem(Item.wildcard(source_column(item).attribute)))
+            continue
         values = data.vocabulary.values_of(item.attribute)
         has_column = bool(item.attribute) and data.item_counts[values.start : values.stop].any()
         likely = _likely_spelling(item, data, named) if place < _MOST_GUESSES else None

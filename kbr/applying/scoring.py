@@ -7,16 +7,18 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from kbr.applying.missing import MissingItem, diagnose, may_be_empty
+from kbr.applying.missing import MissingItem, diagnose, is_in_empty_column, with_defining_items
 from kbr.applying.rows import distinct_records, with_own_columns
 from kbr.core.arrow import arrow_lists, arrow_ratios
 from kbr.core.dataset import Dataset
 from kbr.core.items import Item
 from kbr.core.ragged import Ragged
+from kbr.core.recounting import lacking_columns
 from kbr.core.rules import RuleTable
 from kbr.discovery.fitted import FittedModel, GroupTerm
 from kbr.discovery.table import FeatureTable
 from kbr.io.columns import rule_texts
+from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import InputError
 from kbr.runtime.arrays import Flags, Indices, Ratios
 
@@ -56,7 +58,7 @@ class ScoredRows:
     rows: Indices  # The first row of each record, in the order of the file.
     outcomes: list[OutcomeScores]
     held: Ragged  # For each row of the data, places in `findings`.
-    missing: list[MissingItem]  # Conditions of the findings that no row holds.
+    missing: list[MissingItem]  # What the model needs, and the data seem to have lost.
     giveaways: list[
         tuple[Item, ...]
     ]  # The conditions that give an outcome away, and are left out of its scores.
@@ -134,12 +136,20 @@ def _model_of_giveaway(finding: RuleTable, model: FittedModel) -> FittedModel:
     return replace(model, intercept=outside, terms=(term,))
 
 
-def score_rows(findings: RuleTable, models: list[FittedModel], table: FeatureTable) -> ScoredRows:
+def score_rows(
+    findings: RuleTable, models: list[FittedModel], table: FeatureTable, knowledge: Knowledge
+) -> ScoredRows:
     """Score each row of `table` by each model, and note which findings it holds."""
     outcomes = []
     for model in models:
         scores = model.predict(table)
-        outcomes.append(OutcomeScores(model.outcome, model.base, scores, _quality(model, scores, table)))
+        # A defined outcome holds in no row where the columns behind it are missing, but is not known there.
+        sources = with_defining_items([model.outcome], knowledge)
+        is_known = not lacking_columns(table.data, sources) and not any(
+            is_in_empty_column(item, table.data) for item in sources
+        )
+        quality = _quality(model, scores, table) if is_known else None
+        outcomes.append(OutcomeScores(model.outcome, model.base, scores, quality))
 
     conditions = list(findings.vocabulary.each_of(findings.sets.take(findings.antecedent)))
     holders = [np.flatnonzero(table.holding_all(items)) for items in conditions]
@@ -151,11 +161,18 @@ def score_rows(findings: RuleTable, models: list[FittedModel], table: FeatureTab
         [not modelled.issuperset(items) for items in conditions], np.bool_
     )
     giveaways = list(compress(conditions, is_left_out))
-    named = dict.fromkeys(item for items in compress(conditions, ~is_left_out) for item in items)
-    absent = [item for item in named if table.holding(item) is None and not may_be_empty(item, table.data)]
-    missing = diagnose(absent, table.data, {*named, *modelled})
+    named = [item for items in compress(conditions, ~is_left_out) for item in items]
+    missing = _suspicious_absences(list(dict.fromkeys([*named, *sorted(modelled)])), table)
     first_rows, _ = distinct_records(table.data, np.arange(table.size))
     return ScoredRows(table.data, findings, first_rows, outcomes, held, missing, giveaways)
+
+
+def _suspicious_absences(items: list[Item], table: FeatureTable) -> list[MissingItem]:
+    """The columns that are empty, and the values that seem to be spelled anew."""
+    empty = [item for item in items if is_in_empty_column(item, table.data)]
+    absent = [item for item in items if not item.is_wildcard and table.holding(item) is None]
+    diagnoses = dict.fromkeys(diagnose([*empty, *absent], table.data, set(items)))
+    return [each for each in diagnoses if each.item.is_wildcard or each.likely_spelling is not None]
 
 
 def _quality(model: FittedModel, scores: Ratios, table: FeatureTable) -> ScoreQuality | None:

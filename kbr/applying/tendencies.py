@@ -14,7 +14,7 @@ import numpy as np
 from kbr.core.dataset import Dataset, count_each
 from kbr.core.ragged import Ragged
 from kbr.knowledge.grounding import Atoms, check_size
-from kbr.knowledge.statements import Knowledge, Statement, Tendency
+from kbr.knowledge.statements import Knowledge, Statement, Tendency, Term
 from kbr.measures.significance import log_fisher_p
 from kbr.runtime.arrays import Counts, Ids, Indices
 
@@ -35,7 +35,7 @@ def clearest_cases(
     choices = {
         place: _choices(statement, atoms)
         for place, statement in enumerate(statements)
-        if isinstance(statement, Tendency) and any(term.is_wildcard for term in statement.terms)
+        if isinstance(statement, Tendency) and any(term.is_wildcard for term in _positive(statement.terms))
     }
     sets_to_count = (_sets_of_cases(statements[place], own) for place, own in choices.items())
     cases = [ClearestCase(statement) for statement in statements]
@@ -66,8 +66,8 @@ def _with_high_values(statement: Statement, atoms: Atoms) -> Statement:
 
 
 def _choices(statement: Statement, atoms: Atoms) -> list[Ids]:
-    """The items that each term of the statement stands for."""
-    choices = [np.array(atoms.matching(term), np.int32) for term in statement.terms]
+    """The items that each positive term of the statement stands for."""
+    choices = [np.array(atoms.matching(term), np.int32) for term in _positive(statement.terms)]
     check_size(statement, prod(map(len, choices)))
     return choices
 
@@ -87,7 +87,7 @@ def _cases(choices: list[Ids], numbers: Indices) -> Ids:
 def _sets_of_cases(statement: Statement, choices: list[Ids]) -> Ragged:
     """The item sets whose counts measure all cases: first each whole case, then each left and right side."""
     cases = _cases(choices, np.arange(prod(map(len, choices))))
-    left, right = np.hsplit(cases, [len(statement.left)])
+    left, right = np.hsplit(cases, [len(_positive(statement.left))])
     return Ragged.stacked([Ragged.of_matrix(part) for part in (cases, left, right)]).as_sets()
 
 
@@ -97,9 +97,17 @@ def _clearest_case(statement: Statement, choices: list[Ids], counts: Counts, dat
     if statement.negated:
         xy, y = x - xy, data.size - y
     (best,) = _cases(choices, np.argmin(log_fisher_p(xy, x, y, data.size), keepdims=True))
-    terms = tuple(
-        replace(term, attribute=item.attribute, values=(item.value,)) if term.is_wildcard else term
-        for term, item in zip(statement.terms, data.vocabulary.items(best.tolist()), strict=True)
-    )
-    split = len(statement.left)
-    return ClearestCase(replace(statement, left=terms[:split], right=terms[split:]), candidates=len(xy))
+    item_of = dict(zip(_positive(statement.terms), data.vocabulary.items(best.tolist()), strict=True))
+
+    def narrowed(term: Term) -> Term:
+        if term.negated or not term.is_wildcard:
+            return term
+        return replace(term, attribute=item_of[term].attribute, values=(item_of[term].value,))
+
+    left, right = tuple(map(narrowed, statement.left)), tuple(map(narrowed, statement.right))
+    return ClearestCase(replace(statement, left=left, right=right), candidates=len(xy))
+
+
+def _positive(terms: Sequence[Term]) -> list[Term]:
+    """The terms without `not`. A negated condition has no value to choose."""
+    return [term for term in terms if not term.negated]

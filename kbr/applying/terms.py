@@ -35,7 +35,7 @@ class TermMeanings:
 
     def is_absence(self, term: Term) -> bool:
         """Whether a row meets the term by holding none of `items_of`."""
-        return term.negated != self.is_blank(term)
+        return term.negated != self.is_blank(term) and not self.is_part_of_a_date(term)
 
     def items_of(self, term: Term) -> tuple[int, ...]:
         """The items that a term is about. For a blank, those are all the values of its column."""
@@ -45,4 +45,4 @@ class TermMeanings:
 
     def choice_of(self, term: Term) -> tuple[int, ...] | DateParts:
         """The alternatives of a term, as a clause holds them."""
-        return DateParts(term.items) if self.is_part_of_a_date(term) else self.items_of(term)
+        return DateParts(term.items, term.negated) if self.is_part_of_a_date(term) else self.items_of(term)

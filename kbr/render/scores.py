@@ -43,7 +43,7 @@ def score_lines(scored: ScoredRows) -> Iterator[str]:
     for conditions in scored.giveaways:
         yield f"The scores leave out {format_items(conditions)}, which all but gives the outcome away."
     for missing in scored.missing[:_MOST_MISSING_ITEMS]:
-        yield f"A finding applies to no row. {missing}"
+        yield f"The scores may be wrong. {missing}"
 
 
 def _quality_lines(scores: OutcomeScores) -> Iterator[str]:

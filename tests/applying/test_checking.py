@@ -74,6 +74,36 @@ def test_baskets_have_items_and_no_cells(run_kbr, tmp_path):
     assert "a: lacks an item, expected jam; b: has gin" in result.stdout
 
 
+@pytest.mark.parametrize(
+    ("knowledge", "broken", "tested"),
+    [
+        ("[bird].[y], not [kind].[penguin] -> [flies].[y]", [3], 3),
+        ("[bird].[y], not [kind].[penguin | hen] -> [flies].[y]", [], 2),
+        ("not [seen].[*] -> [flies].[y]", [3], 1),
+        ("not [seen (month)].[Jan..Feb] -> [flies].[y]", [3], 2),
+        ("[early] := [seen].[*] < [ringed].[*]\n-> not [early]", [2], 4),
+        ("not [kind].[penguin | hen], [bird].[*] -> [flies].[*]", [], 2),
+    ],
+)
+def test_negated_conditions_and_comparisons_are_honoured(knowledge, broken, tested):
+    table = pd.DataFrame(
+        {
+            "bird": "y",
+            "kind": ["penguin", "owl", "hen", None],
+            "flies": ["n", "y", "n", "y"],
+            "ringed": ["2024-01-05", "2024-02-01", "2024-03-01", "2024-03-02"],
+            "seen": ["2024-01-07", "2024-01-30", None, "2024-06-01"],
+        }
+    )
+    known = kbr.parse_knowledge(knowledge)
+    assert kbr.rows(None, table, knowledge=known).to_arrow()["row"].to_pylist() == broken
+    (claim,) = kbr.retest(known, table).to_frame().to_dict("records")
+    assert (claim["count"], claim["confidence"]) == (
+        tested - len(broken),
+        pytest.approx(1 - len(broken) / tested),
+    )
+
+
 CELLS = st.sampled_from(["u", "v", "w", None])
 
 

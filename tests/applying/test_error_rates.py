@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.retest_errors import findings_in, rules_in, verdicts
+import kbr
+from benchmarks.retest_errors import findings_in, rules_in, sample, verdicts
 from kbr.applying.measurements import Measurement, Proportion
 from kbr.applying.verdicts import RetestVerdict, compare, moved_base_rates
 
@@ -56,3 +57,10 @@ def test_repeat_customers_count_once(find):
     removed, _ = verdicts(find, 2000, 1, runs=10, customers=100)
     assert removed["held"] <= 3  # Of 30 or 40 verdicts, a rate of 5% gives up to three.
     assert verdicts(find, 2000, 3, runs=10, customers=100)[1] <= 1
+
+
+def test_the_same_customers_taken_as_independent_rows_would_raise_alarms():
+    random = np.random.default_rng(0)
+    pairs = [(rules_in(sample(random, 2000, 3, 100)), sample(random, 2000, 3, 100)) for _ in range(5)]
+    summaries = [kbr.retest(rules, new, unit="none").summary for rules, new in pairs]
+    assert sum("Changed most" in summary or "base rate" in summary for summary in summaries) >= 3

@@ -45,7 +45,7 @@ def case(request):
     return request.param[0], found_in(*request.param)
 
 
-@pytest.mark.parametrize("format", ["parquet", "csv", "jsonl", "xlsx"])
+@pytest.mark.parametrize("format", ["parquet", "csv", "jsonl", "xlsx", "kbr"])
 def test_findings_hold_until_their_effect_is_removed(case, format, tmp_path):
     kind, found = case
     found.rules().write(saved := tmp_path / f"found.{format}")
@@ -169,3 +169,32 @@ def test_a_column_that_gives_the_outcome_away_scores_only_if_nothing_else_does()
     alone = kbr.score(kbr.discover(table[["ward", "ill"]], target="[ill].[yes]"), table[["ward"]])
     assert alone.to_frame().score.round().tolist() == (table.ill == "yes").astype(float).tolist()
     assert "leave out" not in alone.summary
+
+
+def test_an_emptied_column_is_named_and_changes_no_verdict():
+    found, emptied = found_in("cut", "ill"), patients("cut", seed=1).assign(dose=None)
+    result = kbr.retest(found, emptied)
+    assert result.changes == ["unmeasured", "unmeasured"]  # One has it as a condition, and one allows for it.
+    for summary in result.summary, kbr.score(found, emptied).summary:
+        assert "No row has a value in dose." in summary
+
+
+def test_a_definition_needs_its_columns(tmp_path):
+    table, known = (
+        patients("cut", seed=0).drop(columns="ill"),
+        kbr.parse_knowledge("[dear] := [cost].[110..]"),
+    )
+    kbr.discover(table, known, target="[dear]").rules().write(saved := tmp_path / "found.parquet")
+    assert kbr.score(saved, table).quality
+    assert not kbr.score(saved, table.drop(columns="cost")).quality
+    with pytest.raises(kbr.InputError, match="lacks the column cost"):
+        kbr.retest(saved, table.drop(columns="cost"))
+
+
+def test_a_comparison_is_saved_with_the_findings(tmp_path):
+    known = kbr.parse_knowledge("[over] := [cost].[*] > [limit].[*]")
+    old, new = (
+        patients("cut", seed).drop(columns="ill").assign(limit=110 + np.arange(ROWS) % 2) for seed in (0, 1)
+    )
+    kbr.discover(old, known, target="[over]").rules().write(saved := tmp_path / "found.parquet")
+    assert kbr.retest(saved, new).changes == ["held", "held"]

@@ -32,3 +32,20 @@ def test_rows(scheduler, examples, parts, rule):
     )
     assert len(ours)
     pd.testing.assert_frame_equal(ours, theirs)
+
+
+def test_a_check_names_the_same_cells(scheduler, examples, monkeypatch):
+    monkeypatch.setattr("kbr.cluster.sources.BLOCK_BYTES", 15_000)
+    known = kbr.parse_knowledge("[postcode].[*] -> [town].[*]\n[town].[*] -> [region].[*]")
+    ours, theirs = (
+        kbr.rows(None, examples / "orders.csv", knowledge=known, scheduler=where).to_arrow()
+        for where in (None, scheduler)
+    )
+    assert len(ours)
+    assert ours.to_pylist() == theirs.to_pylist()
+
+
+def test_score(scheduler, examples, parts):
+    found = kbr.discover(examples / "members.csv", target="[left].[yes]")
+    ours, theirs = (kbr.score(found, parts, scheduler=where).to_frame() for where in (None, scheduler))
+    pd.testing.assert_frame_equal(ours, theirs)

@@ -1,1 +1,6 @@
-"""Why a rule was pruned: for one rule, and for a whole run."""
+"""Why a result is what it is.
+
+`why` answers `kbr why` for one rule of a pruning, and `findings.py` does so for a finding. `audit`
+writes the proofs of a whole pruning to a file, and holds such a file against its inputs. Each package's
+`__init__.py` says where to start.
+"""

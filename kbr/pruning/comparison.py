@@ -16,50 +16,60 @@ NO_METHOD = "none"
 
 
 class Trial(NamedTuple):
-    """What a method leaves after the first so many statements have pruned."""
+    """How many rules one method leaves, after the first so many statements have pruned them."""
 
     method: str
     statements: int
     left: int
-    ratio: float  # the share of the rules given that went
+    ratio: float  # the share of the rules given that were removed
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
+    """The result of `kbr compare`."""
+
     trials: list[Trial]
-    skipped: dict[str, str]  # the methods that these rules do not allow, and why
+    skipped: dict[str, str]  # the methods that these rules do not allow, each with the reason
 
 
 def compare_methods(pruning: Pruning, chain: Sequence[str]) -> Trials:
-    """Each reduction, and those of `chain` in turn, without the knowledge and after `pruning` by it."""
-    chains: dict[str, Sequence[str]] = {NO_METHOD: (), **{name: [name] for name in REDUCTIONS}}
+    """Try each reduction, and those of `chain` together, without the knowledge and after `pruning` by it."""
+    methods: dict[str, Sequence[str]] = {NO_METHOD: (), **{name: [name] for name in REDUCTIONS}}
     if chain:
-        chains[" + ".join(chain)] = chain
-    # With no statements there is one start, as the second key is the first.
+        methods[" + ".join(chain)] = chain
+    # These are the rules to start from, by the number of statements. With none, there is one start.
     starts = {0: np.arange(len(pruning.rules)) < pruning.given, len(pruning.knowledge): pruning.kept}
     trials, skipped = [], {}
-    with progress.task("Comparing", len(chains)) as advance:
-        for method, names in chains.items():
+    with progress.task("Comparing", len(methods)) as advance:
+        for method, reductions in methods.items():
             for statements, start in starts.items():
+                if "synonyms" in reductions and not statements:
+                    continue
                 try:
-                    if statements or "synonyms" not in names:
-                        trials.append(Trial(method, statements, *_left_by(names, start, pruning)))
+                    trials.append(Trial(method, statements, *_left_and_ratio(reductions, start, pruning)))
                 except KbrError as refusal:
                     skipped[method] = str(refusal)
             advance(1)
-    return Trials(trials[:1] + _steps(pruning) + trials[1:], skipped)
+    without_anything, *others = trials
+    return Trials([without_anything, *_with_first_statements(pruning), *others], skipped)
 
 
-def _left_by(names: Sequence[str], start: Flags, pruning: Pruning) -> tuple[int, float]:
-    gain = pruning.options.min_improvement
-    stays = start & (
-        reduce_rules(pruning.rules, names, start, min_improvement=gain, theory=pruning.theory).by < 0
+def _left_and_ratio(reductions: Sequence[str], start: Flags, pruning: Pruning) -> tuple[int, float]:
+    """How many of the rules `start` the reductions leave, and the share of the rules given that are gone."""
+    removals = reduce_rules(
+        pruning.rules,
+        reductions,
+        start,
+        min_improvement=pruning.options.min_improvement,
+        theory=pruning.theory,
     )
-    return int(stays.sum()), int((~stays[: pruning.given]).sum()) / max(1, pruning.given)
+    stays = start & (removals.by < 0)
+    gone = int(np.count_nonzero(~stays[: pruning.given]))
+    return int(np.count_nonzero(stays)), gone / max(1, pruning.given)
 
 
-def _steps(pruning: Pruning) -> list[Trial]:
-    """The knowledge alone, between none of its statements and all."""
+def _with_first_statements(pruning: Pruning) -> list[Trial]:
+    """Trials of the knowledge alone, for numbers of statements between none and all."""
     return [
         Trial(NO_METHOD, statements, pruning.given - pruned, pruned / max(1, pruning.given))
         for statements, pruned in pruning.curve()[1:-1]

@@ -13,6 +13,8 @@ _MOST_PARTS_SHOWN = 4
 
 @dataclass(frozen=True, eq=False)
 class Effect:
+    """One statement, with its claims as they were measured and the number of rules that it removes."""
+
     statement: Statement
     claims: list[Claim]  # the weakest first, and last those that cannot be measured
     removes: int | None  # the pruned rules whose proofs use it; None if there are no rules to count
@@ -24,19 +26,20 @@ class Effect:
 
     @property
     def weakest(self) -> list[Claim]:
-        """As many parts as a reader wants to see."""
+        """The few measured claims with the lowest confidence, for a display."""
         return self.parts[:_MOST_PARTS_SHOWN]
 
     @cached_property
     def set_aside(self) -> list[Claim]:
+        """The claims that are not used, since the data hold them below the run's confidence."""
         return [claim for claim in self.claims if claim.set_aside]
 
 
 def effects_of(premises: Premises, removed: Counts | None = None) -> list[Effect]:
-    """One for each statement. `removed` is a pruning's `removed_by`."""
+    """The effect of each statement. `removed` is a pruning's `removed_by`, if rules were pruned."""
     knowledge = premises.written.knowledge
     counts = [None] * len(knowledge) if removed is None else removed.tolist()
-    effects = [Effect(each, [], count) for each, count in zip(knowledge, counts, strict=True)]
+    effects = [Effect(statement, [], count) for statement, count in zip(knowledge, counts, strict=True)]
     for claim in sorted(premises.claims, key=lambda claim: (claim.confidence is None, claim.confidence)):
         effects[claim.implication.statement].claims.append(claim)
     return effects

@@ -10,7 +10,7 @@ from kbr.engines.native.engine import NativeEngine
 from kbr.engines.protocol import Engine, Sides
 from kbr.engines.proving import Argument, Prover, sides_of
 from kbr.explain.why.near_misses import nearest_miss
-from kbr.explain.why.standing import ONLY, pruned_alone, standing_of
+from kbr.explain.why.standing import ONLY_RULE, pruned_alone, standing_of
 from kbr.knowledge.claims import Claim
 from kbr.knowledge.statements import Statement
 from kbr.messages.errors import LimitError
@@ -52,7 +52,7 @@ class Facts:
             self._ask_clingo(sides, minimal_sets)
 
         # What `prune` does with it, and with its core if that is another rule
-        self.standing, cores = standing_of(alone, run), VerdictView(alone, ONLY).cores
+        self.standing, cores = standing_of(alone, run), VerdictView(alone, ONLY_RULE).cores
         self.rule, self.core, self.core_standing = self.standing.rule, self.standing.core, None
         if cores.is_rule.any() and self.core != self.rule:
             self.core_standing = standing_of(pruned_alone(cores.rules, run, premises), run)
@@ -116,7 +116,7 @@ class Facts:
 
 def _arguments(alone: Pruning, engine: Engine) -> list[Argument]:
     arguments = Arguments(alone, engine)
-    return [arguments.found[place] for place in arguments.every(ONLY).row(0)]
+    return [arguments.found[place] for place in arguments.every(ONLY_RULE).row(0)]
 
 
 def _conditions(rule: Sides, engine: Engine) -> dict[int, Statements]:

@@ -14,14 +14,14 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
 def graph_of(facts: Facts) -> str:
+    """The explanation in the DOT language. The rule is one node, to which all that bears on it points."""
     lines = ['node [shape=box, fontname="Helvetica"];', 'edge [fontname="Helvetica"];']
     lines.append(f"rule [label={_label(str(facts.rule), headline(facts))}, penwidth=2];")
     for number, (item, proof, share) in enumerate(facts.reasons, 1):
-        lines += _proof(
-            f"proof{number}", proof, f"{item} is redundant" + (f"; holds for {share}" if share else "")
-        )
+        outcome = f"{item} is redundant; holds for {share}" if share else f"{item} is redundant"
+        lines += _proof_lines(f"proof{number}", proof, outcome)
     if facts.surprise:
-        lines += _proof("surprise", facts.surprise, "expected instead")
+        lines += _proof_lines("surprise", facts.surprise, "expected instead")
     if facts.nearest:
         label = _label(str(facts.nearest.statement), near_miss_sentence(facts.nearest))
         lines += [f"nearest [label={label}, style=dashed];", "nearest -> rule [style=dashed];"]
@@ -31,15 +31,18 @@ def graph_of(facts: Facts) -> str:
     return "digraph why {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 
-def _proof(name: str, proof: Proof, outcome: str) -> Iterator[str]:
+def _proof_lines(prefix: str, proof: Proof, outcome: str) -> Iterator[str]:
+    """A node for each line of a proof, its edges, and an edge labelled `outcome` to the rule."""
     for number, line in enumerate(proof.lines, 1):
-        is_given = line.by == "statement"
-        style = "style=filled, fillcolor=gray92" if is_given else "style=rounded"
-        yield f"{name}_{number} [label={_label(f'{number}. {line}', proof.reason(line))}, {style}];"
-        yield from (f"{name}_{cited} -> {name}_{number};" for cited in line.cites if not is_given)
-    yield f"{name}_{len(proof.lines)} -> rule [label={_label(outcome)}];"
+        style = "style=filled, fillcolor=gray92" if line.cites_statement else "style=rounded"
+        yield f"{prefix}_{number} [label={_label(f'{number}. {line}', proof.reason(line))}, {style}];"
+        if not line.cites_statement:
+            for cited in line.cites:
+                yield f"{prefix}_{cited} -> {prefix}_{number};"
+    yield f"{prefix}_{len(proof.lines)} -> rule [label={_label(outcome)}];"
 
 
 def _label(*paragraphs: str) -> str:
+    """The paragraphs as a quoted label of Graphviz, wrapped and escaped so that they stay plain text."""
     rows = [row for text in paragraphs for row in wrap(printable(text), _WIDTH, break_on_hyphens=False)]
     return '"' + "\\n".join(row.translate(_ESCAPES) for row in rows) + '"'

@@ -15,34 +15,42 @@ from kbr.options.mining import MineOptions
 
 
 class Miss(NamedTuple):
-    """A reason for which a rule is not among the rules."""
+    """One reason why a rule is not among the rules of a run."""
 
     cause: str  # the name of an option, or of something else that a rule needs
     value: float = 0  # the rule's own figure
 
 
 def misses_of(rule: RuleTable, options: MineOptions) -> Iterator[Miss]:
-    """`rule` is a table of one, counted in the data. Nothing is yielded if the run would mine it."""
-    hits, with_x, without_y, rows = rule.contingency()
-    least = options.least_rows(int(rows))
-    in_force = replace(options, support=None, min_count=least, confidence=options.least_confidence)
-    for option, (value,), (met,) in thresholds(rule, in_force, targets_of(options.target, rule.vocabulary)):
-        if not met and (
-            option == "min_count" or not isnan(value)
-        ):  # an item that no row holds is not counted
+    """Each reason why a run with these options would not mine `rule`, a table of one counted in the data."""
+    min_count = options.least_rows(int(rule.contingency().n))
+    in_force = replace(options, support=None, min_count=min_count, confidence=options.least_confidence)
+    targets = targets_of(options.target, rule.vocabulary)
+    for option, (value,), (is_met,) in thresholds(rule, in_force, targets):
+        # A rule with an item that no row holds has no measures, and misses only the support.
+        if not is_met and (option == "min_count" or not isnan(value)):
             yield Miss(option, float(np.nan_to_num(value)))
-    x, y = rule.sides(0)
-    if not x:
+    conditions, _ = rule.sides(0)
+    if not conditions:
         yield Miss("condition")
     if rule.is_negated[0]:
-        left, right = (set(rule.vocabulary.single_valued_attribute[side]) - {-1} for side in (x, y))
-        if not options.negative:
-            yield Miss("negative")
-        if (with_y := float(np.nan_to_num(rows - without_y[0]))) < least:
-            yield Miss("denied_count", with_y)
-        if left & right:
-            yield Miss("shared_attribute")
-        elif hits[0] * rows <= with_x[0] * without_y[0]:
-            yield Miss("chance")
+        yield from _misses_of_negative_rule(rule, options, min_count)
     if not len(with_inference(rule, options)):
         yield Miss("min_inference")
+
+
+def _misses_of_negative_rule(rule: RuleTable, options: MineOptions, min_count: int) -> Iterator[Miss]:
+    """X → not Y is mined only if Y is frequent, and could meet X but does so less often than by chance."""
+    if not options.negative:
+        yield Miss("negative")
+    (with_x_without_y,), (with_x,), (without_y,), rows = rule.contingency()
+    with_y = float(np.nan_to_num(rows - without_y))
+    if with_y < min_count:
+        yield Miss("denied_count", with_y)
+    attribute_of = rule.vocabulary.single_valued_attribute
+    x, y = rule.sides(0)
+    shared_attributes = (set(attribute_of[x]) & set(attribute_of[y])) - {-1}
+    if shared_attributes:
+        yield Miss("shared_attribute")
+    elif with_x_without_y * rows <= with_x * without_y:
+        yield Miss("chance")

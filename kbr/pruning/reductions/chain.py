@@ -1,6 +1,6 @@
-"""Reductions by name, each applied to what those before it left. `docs/reductions.md` defines them."""
+"""The reductions by name, and applying several in turn, each to the rules that the earlier ones left."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +21,11 @@ from kbr.pruning.reductions import (
     transitivity,
 )
 from kbr.pruning.reductions.figures import MissingMeasureError
-from kbr.pruning.reductions.removals import Context, Removed
+from kbr.pruning.reductions.removals import ReductionContext, Removed
 from kbr.runtime.arrays import Flags, Ids
 from kbr.runtime.kernels import kernel, on_views
 
-REDUCTIONS: dict[str, Callable[[RuleTable, Context], Removed]] = {
+REDUCTIONS: dict[str, Callable[[RuleTable, ReductionContext], Removed]] = {
     "minmax": containment.minmax,
     "reliable": containment.reliable,
     "representative": containment.representative,
@@ -42,21 +42,24 @@ REDUCTIONS: dict[str, Callable[[RuleTable, Context], Removed]] = {
     "absence": absences.absence,
 }
 
-_MOST_STEPS = 100
+_MOST_REDUCTIONS = 100  # so that a byte can number them
 
 
 class Removals(NamedTuple):
+    """What a chain of reductions did to each rule of a table."""
+
     by: NDArray[np.int8]  # for each rule, the index of the reduction that removed it, or -1
     witnesses: Ragged  # for each rule, the rules that made it redundant; none where the data did
 
 
 def check_names(names: Sequence[str]) -> None:
+    """Refuse a name that is no reduction's, and a chain that is too long."""
     for name in names:
         if name not in REDUCTIONS:
             hint = did_you_mean(str(name), REDUCTIONS) or f" Choose from {', '.join(REDUCTIONS)}."
             raise OptionError(f"There is no reduction {name!r}.{hint}")
-    if len(names) > _MOST_STEPS:
-        raise OptionError(f"--reduce can be given {_MOST_STEPS} times at most, not {len(names):,}.")
+    if len(names) > _MOST_REDUCTIONS:
+        raise OptionError(f"--reduce can be given {_MOST_REDUCTIONS} times at most, not {len(names):,}.")
 
 
 def reduce_rules(
@@ -67,46 +70,58 @@ def reduce_rules(
     min_improvement: float = 0.0,
     theory: Theory | None = None,
 ) -> Removals:
-    """What the reductions remove of the rules `among`. Order decides only which of two copies stays."""
+    """Apply the reductions called `names`, in turn, to the rules flagged in `among` or else to all.
+
+    The order of `rules` decides only which of two copies of a rule stays.
+    """
     check_names(names)
-    context = Context(rules, min_improvement, theory)
-    by = np.full(len(rules), -1, np.int8)
-    offsets, steps = np.zeros(len(rules) + 1, np.int64), []
-    for left in _of_each_sign(rules, among) if names else ():
+    context = ReductionContext(rules, min_improvement, theory)
+    removed_by = np.full(len(rules), -1, np.int8)
+    offsets = np.zeros(len(rules) + 1, np.int64)
+    witness_counts = offsets[1:]
+    results = []
+    for remaining in _positive_and_negative(rules, among) if names else ():
         for step, name in enumerate(names):
-            left = left[by[left] < 0] if step else left
-            if len(left):
-                found = _apply(name, rules.take(left), context)
-                removed = left[found.rules]
-                by[removed], offsets[1:][removed] = step, found.witnesses.lengths
-                steps.append((removed, found.witnesses, left))
-    witnesses = Ragged(np.cumsum(offsets, out=offsets), np.empty(offsets[-1], np.int32))
-    for removed, rows, left in steps:
-        _fill_in.sized(len(rows.values))(witnesses, removed, rows, left)
-    return Removals(by, witnesses)
+            if step:
+                remaining = remaining[removed_by[remaining] < 0]
+            if not len(remaining):
+                break
+            found = _apply(name, rules.take(remaining), context)
+            removed = remaining[found.rules]
+            removed_by[removed] = step
+            witness_counts[removed] = found.witnesses.lengths
+            results.append((removed, found.witnesses, remaining))
+
+    np.cumsum(offsets, out=offsets)
+    witnesses = Ragged(offsets, np.empty(offsets[-1], np.int32))
+    for removed, places, compared in results:
+        _copy_witnesses.sized(len(places.values))(witnesses, removed, places, compared)
+    return Removals(removed_by, witnesses)
 
 
 @on_views
 @kernel
-def _fill_in(witnesses: Ragged, removed: Ids, rows: Ragged, left: Ids) -> None:
-    """Give each rule removed its row of witnesses, which were numbered among the rules `left`."""
+def _copy_witnesses(witnesses: Ragged, removed: Ids, places: Ragged, compared: Ids) -> None:
+    """Fill each `removed` rule's row of `witnesses`, from its row of `places` among those `compared`."""
     for row in range(len(removed)):
-        shift = witnesses.offsets[removed[row]] - rows.offsets[row]
-        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
-            witnesses.values[entry + shift] = left[rows.values[entry]]
+        shift = witnesses.offsets[removed[row]] - places.offsets[row]
+        for entry in range(places.offsets[row], places.offsets[row + 1]):
+            witnesses.values[entry + shift] = compared[places.values[entry]]
 
 
-def _of_each_sign(rules: RuleTable, among: Flags | None) -> Iterator[Ids]:
-    """The positive rules and then the negative ones, in sort order. Neither kind speaks for the other."""
+def _positive_and_negative(rules: RuleTable, among: Flags | None) -> list[Ids]:
+    """The indices of the positive rules, and of the negative ones, in sort order. They are reduced apart."""
     order = rules.sort_order().astype(np.int32)
-    order = order if among is None else order[among[order]]
+    if among is not None:
+        order = order[among[order]]
     if rules.negated is None:
-        yield order
-    else:
-        yield from (order[rules.negated[order] == sign] for sign in (False, True))
+        return [order]
+    is_negated = rules.negated[order]
+    return [order[~is_negated], order[is_negated]]
 
 
-def _apply(name: str, rules: RuleTable, context: Context) -> Removed:
+def _apply(name: str, rules: RuleTable, context: ReductionContext) -> Removed:
+    """Apply one reduction. If it needs a measure that some rules lack, tell the user which."""
     try:
         return REDUCTIONS[name](rules, context)
     except MissingMeasureError as missing:

@@ -1,8 +1,8 @@
-"""For every rule, the best of those that *dominate* it: they ask no more and conclude no less.
+"""For every rule, the best of the rules that *dominate* it: they ask no more, and conclude no less.
 
-A rule ranks above all that it makes redundant, so the best is itself unbeaten. Rules are taken one
-consequent at a time: those that conclude as much mark their antecedents, and each antecedent then takes
-the best mark among its subsets.
+A rule ranks above all that it makes redundant, so the best one is itself unbeaten. The search is dynamic
+programming over the lattice of antecedents, for one consequent at a time. First each antecedent gets the best
+of its own rules that conclude as much. Then each takes the best among itself and its subsets.
 """
 
 from typing import NamedTuple
@@ -16,155 +16,181 @@ from kbr.runtime.intrinsics import viewed
 from kbr.runtime.kernels import helper, kernel, on_views
 from kbr.runtime.threads import run_tasks, shares, stop_signal
 
-_RULE_BITS = (1 << 32) - 1
-_NOBODY = -(1 << 62)  # the tie-break of no rule
+# Of two rules with equal scores, the one with the higher *tie-break* wins. Its high bits favour the rule that
+# says most from least. Its low 32 bits are `_LAST_RULE` less the rule's place, which favours the first rule.
+_LAST_RULE = (1 << 32) - 1
+_NO_RULE = -(1 << 62)
 
 
-class _Grouped(NamedTuple):
-    """Rules by consequent. The higher score wins, then the higher tie-break, which ends in the rule's id."""
+class _RulesByConsequent(NamedTuple):
+    """The rules, grouped by consequent. The arrays are indexed as `antecedents.values` is."""
 
-    antecedents: Ragged
+    antecedents: Ragged  # for each item set, the antecedents of the rules that conclude it
     scores: Ratios
-    ties: Counts
+    tie_breaks: Counts
 
 
-class _Marks(NamedTuple):
-    """The best rule so far for each antecedent, valid where `marked` is the consequent at hand."""
+class _BestRules(NamedTuple):
+    """The best rule so far for each antecedent. An entry counts only if it is for the consequent at hand."""
 
-    marked: Ids
+    consequents: Ids
     scores: Ratios
-    ties: Counts
+    tie_breaks: Counts
 
 
 def best_dominators(
-    rules: RuleTable, scores: Ratios, fewer: Ragged, stronger: Ragged | None = None, strict: bool = False
+    rules: RuleTable,
+    scores: Ratios,
+    to_subsets: Ragged,
+    to_stronger: Ragged | None = None,
+    strict: bool = False,
 ) -> Ids:
-    """For each rule, the best to which the links from its two sides lead.
+    """For each rule, the place of the rule with the highest score that dominates it, which may be itself.
 
-    That may be the rule itself. `strict` asks for a smaller antecedent, and gives -1 where there is none.
+    The links `to_subsets` lead from an antecedent to those that ask less. The links `to_stronger` lead from a
+    consequent to those that say more; without them, only rules with equal consequents are compared. With
+    `strict`, the antecedent must be smaller, and the answer is -1 where no such rule exists.
     """
-    lengths, sign = rules.sets.lengths, -1 if rules.is_negated[0] else 1
-    if stronger is None:
-        stronger = Ragged(np.zeros(len(lengths) + 1, np.int64), np.empty(0, np.int32))
-    steps = 12 * len(rules) + len(fewer.values) + len(stronger.values)
-    arrange, best = _by_consequent.sized(steps / 7), np.empty(len(rules), np.int32)
-    grouped, places = arrange(rules.antecedent, rules.consequent, scores, lengths, sign)
-    parts = len(shares(len(lengths), steps))
-    dominate, stop = _dominate.sized(steps / 2 + _links_followed(rules, fewer)), stop_signal()
+    lengths = rules.sets.lengths
+    if to_stronger is None:
+        to_stronger = Ragged(np.zeros(len(lengths) + 1, np.int64), np.empty(0, np.int32))
+    steps = 12 * len(rules) + len(to_subsets.values) + len(to_stronger.values)
+    group = _group_by_consequent.sized(steps / 7)
+    consequent_weight = -1 if rules.is_negated[0] else 1  # After `not`, fewer items say more.
+    grouped, places = group(rules.antecedent, rules.consequent, scores, lengths, consequent_weight)
 
-    def dominate_part(part: int) -> None:
-        dominate(grouped, fewer, stronger, strict, part, parts, best, stop)
+    find = _find_dominators.sized(steps / 2 + _most_links_followed(rules, to_subsets))
+    best, parts, stop = np.empty(len(rules), np.int32), len(shares(len(lengths), steps)), stop_signal()
 
-    run_tasks(dominate_part, range(parts), "Reducing", stop)
+    def find_in_part(part: int) -> None:
+        find(grouped, to_subsets, to_stronger, strict, part, parts, best, stop)
+
+    run_tasks(find_in_part, range(parts), "Reducing", stop)
     return best[places]
 
 
-def _links_followed(rules: RuleTable, fewer: Ragged) -> float:
-    """A bound on the links in `fewer` that the search follows from the rules' antecedents to their subsets.
+def _most_links_followed(rules: RuleTable, to_subsets: Ragged) -> float:
+    """A bound on the links that the search follows from the rules' antecedents to their subsets.
 
     No link is followed twice for one consequent, and a set of n items has n · 2ⁿ⁻¹ links below it.
     """
     lengths = np.minimum(rules.sets.lengths[rules.antecedent], 40)
     for_each_consequent = np.bincount(rules.consequent, weights=lengths * np.exp2(lengths - 1))
-    return float(np.minimum(for_each_consequent, len(fewer.values)).sum())
+    return float(np.minimum(for_each_consequent, len(to_subsets.values)).sum())
 
 
 @kernel
-def _by_consequent(
-    antecedent: Ids, consequent: Ids, scores: Ratios, lengths: Counts, sign: int
-) -> tuple[_Grouped, Ids]:
-    """The groups, and each rule's place. Ties go to the rule that says most from least, then the first."""
+def _group_by_consequent(
+    antecedent: Ids, consequent: Ids, scores: Ratios, lengths: Counts, consequent_weight: int
+) -> tuple[_RulesByConsequent, Ids]:
+    """Group rules by a counting sort, with their tie-breaks. It also returns the place of each."""
+    # At first `offsets[y + 1]` is where the group of y starts. Filling the group moves it to the end.
     offsets = np.zeros(len(lengths) + 2, np.int64)
     for y in consequent:
         offsets[y + 2] += 1
     for y in range(len(lengths)):
         offsets[y + 2] += offsets[y + 1]
-    lefts, places = np.empty_like(antecedent), np.empty_like(antecedent)
-    placed, ties = np.empty_like(scores), np.empty(len(scores), np.int64)
+    antecedents, places = np.empty_like(antecedent), np.empty_like(antecedent)
+    sorted_scores, tie_breaks = np.empty_like(scores), np.empty(len(scores), np.int64)
     for rule in range(len(scores)):
         x, y = antecedent[rule], consequent[rule]
-        place = places[rule] = offsets[y + 1]
+        place = offsets[y + 1]
         offsets[y + 1] += 1
-        lefts[place], placed[place] = x, scores[rule]
-        ties[place] = ((sign * lengths[y] - lengths[x]) << 32) + _RULE_BITS - rule
-    return _Grouped(Ragged(offsets[:-1], lefts), placed, ties), places
+        places[rule], antecedents[place], sorted_scores[place] = place, x, scores[rule]
+        says_most_from_least = consequent_weight * lengths[y] - lengths[x]
+        tie_breaks[place] = (says_most_from_least << 32) + _LAST_RULE - rule
+    return _RulesByConsequent(Ragged(offsets[:-1], antecedents), sorted_scores, tie_breaks), places
 
 
 @on_views
 @kernel
-def _dominate(
-    grouped: _Grouped,
-    fewer: Ragged,
-    stronger: Ragged,
+def _find_dominators(
+    grouped: _RulesByConsequent,
+    to_subsets: Ragged,
+    to_stronger: Ragged,
     strict: bool,
     part: int,
     parts: int,
     best: Ids,
     stop: Flags,
 ) -> None:
-    count, starts = len(fewer.offsets) - 1, grouped.antecedents.offsets
-    own = _Marks(np.full(count, -1, np.int32), np.empty(count), np.empty(count, np.int64))
-    settled = _Marks(np.full(count, -1, np.int32), np.empty(count), np.empty(count, np.int64))
-    seen, stack = np.full(count, -1, np.int32), np.empty(len(fewer.values) + count + 1, np.int32)
-    own, settled, seen, stack = viewed((own, settled, seen, stack))
-    for y in range(part, count, parts):
+    """Fill `best` for the rules of every `parts`-th consequent, starting at `part`. See `best_dominators`."""
+    set_count, starts = len(to_subsets.offsets) - 1, grouped.antecedents.offsets
+    own = _BestRules(np.full(set_count, -1, np.int32), np.empty(set_count), np.empty(set_count, np.int64))
+    within = _BestRules(np.full(set_count, -1, np.int32), np.empty(set_count), np.empty(set_count, np.int64))
+    seen = np.full(set_count, -1, np.int32)
+    stack = np.empty(len(to_subsets.values) + set_count + 1, np.int32)
+    own, within, seen, stack = viewed((own, within, seen, stack))
+    for y in range(part, set_count, parts):
         if starts[y] == starts[y + 1] or stop[0]:
             continue
-        _mark(grouped, stronger, y, own, seen, stack)
+        _find_best_of_each_antecedent(grouped, to_stronger, y, own, seen, stack)
         for place in range(starts[y], starts[y + 1]):
             x = grouped.antecedents.values[place]
-            _settle(fewer, x, y, own, settled, stack)
-            tie = _best_below(fewer, x, settled)[1] if strict else settled.ties[x]
-            best[place] = -1 if tie == _NOBODY else _RULE_BITS - (tie & _RULE_BITS)
+            _find_best_within(to_subsets, x, y, own, within, stack)
+            tie_break = _best_of_subsets(to_subsets, x, within)[1] if strict else within.tie_breaks[x]
+            best[place] = -1 if tie_break == _NO_RULE else _LAST_RULE - (tie_break & _LAST_RULE)
 
 
 @helper
-def _mark(grouped: _Grouped, stronger: Ragged, y: int, own: _Marks, seen: Ids, stack: Ids) -> None:
-    """Mark the antecedent of each rule that concludes at least `y`."""
-    lefts = grouped.antecedents
+def _find_best_of_each_antecedent(
+    grouped: _RulesByConsequent, to_stronger: Ragged, y: int, own: _BestRules, seen: Ids, stack: Ids
+) -> None:
+    """Record in `own`, for each antecedent, the best of its rules that conclude `y` or something stronger."""
+    antecedents = grouped.antecedents
     stack[0], seen[y], height = y, y, 1
     while height:
         height -= 1
-        side = stack[height]
-        for place in range(lefts.offsets[side], lefts.offsets[side + 1]):
-            x, score, tie = lefts.values[place], grouped.scores[place], grouped.ties[place]
-            if own.marked[x] != y or _beats(score, tie, own.scores[x], own.ties[x]):
-                own.marked[x], own.scores[x], own.ties[x] = y, score, tie
-        for link in range(stronger.offsets[side], stronger.offsets[side + 1]):
-            if seen[stronger.values[link]] != y:
-                seen[stronger.values[link]], stack[height] = y, stronger.values[link]
+        consequent = stack[height]
+        for place in range(antecedents.offsets[consequent], antecedents.offsets[consequent + 1]):
+            x, score, tie_break = antecedents.values[place], grouped.scores[place], grouped.tie_breaks[place]
+            if own.consequents[x] != y or _beats(score, tie_break, own.scores[x], own.tie_breaks[x]):
+                own.consequents[x], own.scores[x], own.tie_breaks[x] = y, score, tie_break
+        for link in range(to_stronger.offsets[consequent], to_stronger.offsets[consequent + 1]):
+            stronger = to_stronger.values[link]
+            if seen[stronger] != y:
+                seen[stronger], stack[height] = y, stronger
                 height += 1
 
 
 @helper
-def _settle(fewer: Ragged, top: int, y: int, own: _Marks, settled: _Marks, stack: Ids) -> None:
-    """Give `top`, and each set below it, the best mark among its subsets."""
+def _find_best_within(
+    to_subsets: Ragged, top: int, y: int, own: _BestRules, within: _BestRules, stack: Ids
+) -> None:
+    """Record in `within`, for `top` and each of its subsets, the best of `own` among that set's subsets.
+
+    The search is depth first. A set stays on the stack until all of its subsets are done for `y`.
+    """
     stack[0], height = top, 1
     while height:
-        x, before = stack[height - 1], height
-        if settled.marked[x] != y:
-            for link in range(fewer.offsets[x], fewer.offsets[x + 1]):
-                stack[height] = fewer.values[link]
-                height += int(settled.marked[fewer.values[link]] != y)
-            if height > before:
+        x, height_before = stack[height - 1], height
+        if within.consequents[x] != y:
+            for link in range(to_subsets.offsets[x], to_subsets.offsets[x + 1]):
+                # The subset is always written, and stays only if it is not done. That saves a branch.
+                stack[height] = to_subsets.values[link]
+                height += int(within.consequents[to_subsets.values[link]] != y)
+            if height > height_before:
                 continue
-            score, tie = _best_below(fewer, x, settled)
-            if own.marked[x] == y and _beats(own.scores[x], own.ties[x], score, tie):
-                score, tie = own.scores[x], own.ties[x]
-            settled.marked[x], settled.scores[x], settled.ties[x] = y, score, tie
+            score, tie_break = _best_of_subsets(to_subsets, x, within)
+            if own.consequents[x] == y and _beats(own.scores[x], own.tie_breaks[x], score, tie_break):
+                score, tie_break = own.scores[x], own.tie_breaks[x]
+            within.consequents[x], within.scores[x], within.tie_breaks[x] = y, score, tie_break
         height -= 1
 
 
 @helper
-def _best_below(fewer: Ragged, x: int, settled: _Marks) -> tuple[float, int]:
-    score, tie = -np.inf, _NOBODY
-    for link in range(fewer.offsets[x], fewer.offsets[x + 1]):
-        other_score, other_tie = settled.scores[fewer.values[link]], settled.ties[fewer.values[link]]
-        tie = other_tie if _beats(other_score, other_tie, score, tie) else tie
+def _best_of_subsets(to_subsets: Ragged, x: int, within: _BestRules) -> tuple[float, int]:
+    """The score and tie-break of the best rule within any proper subset of `x`, all of which must be done."""
+    score, tie_break = -np.inf, _NO_RULE
+    for link in range(to_subsets.offsets[x], to_subsets.offsets[x + 1]):
+        subset = to_subsets.values[link]
+        other_score, other_tie_break = within.scores[subset], within.tie_breaks[subset]
+        tie_break = other_tie_break if _beats(other_score, other_tie_break, score, tie_break) else tie_break
         score = max(score, other_score)
-    return score, tie
+    return score, tie_break
 
 
 @helper
-def _beats(score: float, tie: int, other_score: float, other_tie: int) -> bool:
-    return (score > other_score) | ((score == other_score) & (tie > other_tie))
+def _beats(score: float, tie_break: int, other_score: float, other_tie_break: int) -> bool:
+    """Whether one rule ranks above another. `|` and `&` compile to no branch, unlike `or` and `and`."""
+    return (score > other_score) | ((score == other_score) & (tie_break > other_tie_break))

@@ -1,4 +1,4 @@
-"""The measures that reductions compare: exact for mined rules, and as printed for imported ones."""
+"""The measures that reductions compare: exact for mined rules, and as they were printed for saved ones."""
 
 import numpy as np
 
@@ -9,15 +9,15 @@ from kbr.runtime.arrays import Counts, Ratios
 
 
 class MissingMeasureError(Exception):
-    """Some rules lack a measure. Whoever knows the reduction's name tells the user."""
+    """Some rules lack a measure. The caller, who knows the reduction's name, words this for the user."""
 
     def __init__(self, rules: RuleTable, measure: str, values: Ratios) -> None:
         self.measure = measure
         self.lacking = rules.take(np.isnan(values))
 
 
-def required(rules: RuleTable, name: str) -> Ratios:
-    """A measure of every rule. Each is one division, so equal fractions give equal floats."""
+def require_measure(rules: RuleTable, name: str) -> Ratios:
+    """A measure of every rule, or MissingMeasureError. Equal fractions give equal floats."""
     values = rules.measure(name)
     if np.isnan(values).any():
         raise MissingMeasureError(rules, name, values)
@@ -25,14 +25,15 @@ def required(rules: RuleTable, name: str) -> Ratios:
 
 
 def require_counts(rules: RuleTable, reduction: str) -> Counts:
-    """The count of each set, which must be known for those of the rules."""
-    used = rules.sets.used_by(rules.antecedent, rules.consequent, rules.union)
-    if rules.set_counts is None or rules.set_counts[used].min() < 0:
+    """The count of each item set. It refuses the named `reduction` unless those of the rules are known."""
+    is_used = rules.sets.used_by(rules.antecedent, rules.consequent, rules.union)
+    if rules.set_counts is None or rules.set_counts[is_used].min() < 0:
         raise _no_data(reduction)
     return rules.set_counts
 
 
 def require_data(rules: RuleTable, reduction: str) -> Dataset:
+    """The data of the rules. It refuses the named `reduction` unless they hold every item of the rules."""
     require_counts(rules, reduction)
     if rules.data is None:
         raise _no_data(reduction)
@@ -46,23 +47,30 @@ def _no_data(reduction: str) -> OptionError:
     )
 
 
-def strengths(rules: RuleTable) -> Counts:
-    """A number for each rule, which those of the same support and the same confidence share."""
-    if rules.imported is None and rules.set_counts is not None and rules.set_counts.min() >= 0:
-        rows = rules.contingency()
-        if rows.xy.min() > 0:  # a confidence of zero does not tell the rows that hold X
-            return rows.xy.astype(np.int64) * (int(rows.n) + 1) + rows.x.astype(np.int64)
-    return _numbered(supports(rules)) * len(rules) + _numbered(required(rules, "confidence"))
+def support_confidence_keys(rules: RuleTable) -> Counts:
+    """A number for each rule, which two rules share just when they have equal support and confidence."""
+    has_exact_counts = rules.imported is None and rules.set_counts is not None and rules.set_counts.min() >= 0
+    if has_exact_counts:
+        counts = rules.contingency()
+        if counts.xy.min() > 0:  # At a confidence of zero, rules with different counts of X are still equal.
+            return counts.xy.astype(np.int64) * (int(counts.n) + 1) + counts.x.astype(np.int64)
+    return _ranks(supports(rules)) * len(rules) + _ranks(require_measure(rules, "confidence"))
 
 
 def supports(rules: RuleTable) -> Ratios:
-    """Counts say the same as supports and are never rounded, but what was printed comes first."""
+    """The support of each rule, as a count if every rule has one, since counts are never rounded.
+
+    A figure that a file printed is preferred to one that kbr worked out.
+    """
     printed = rules.imported.columns.column_names if rules.imported else []
-    for name in sorted(("count", "support"), key=lambda name: name not in printed):
-        if not np.isnan(values := rules.measure(name)).any():
+    has_only_shares = "support" in printed and "count" not in printed
+    for name in ("support", "count") if has_only_shares else ("count", "support"):
+        values = rules.measure(name)
+        if not np.isnan(values).any():
             return values
-    return required(rules, "support")
+    return require_measure(rules, "support")
 
 
-def _numbered(values: Ratios) -> Counts:
+def _ranks(values: Ratios) -> Counts:
+    """The place of each value among the distinct values."""
     return np.unique(values, return_inverse=True)[1]

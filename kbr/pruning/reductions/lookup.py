@@ -1,4 +1,4 @@
-"""Finding rules by one of their item sets and a number."""
+"""A hash table that finds rules by one of their item sets and a number, such as the id of the other side."""
 
 import numpy as np
 
@@ -7,61 +7,71 @@ from kbr.runtime.arrays import Counts, Ids, Indices, Ratios
 from kbr.runtime.kernels import helper, kernel, on_views
 from kbr.runtime.threads import run_tasks, shares
 
-_GOLDEN_RATIO = 0x4F1BBCDCBFA53E0B  # of 2**63, for Knuth's multiplicative hash
+# 2**63 divided by the golden ratio, for multiplicative hashing (Knuth, TAOCP volume 3, section 6.4).
+_HASH_MULTIPLIER = 0x4F1BBCDCBFA53E0B
+_EMPTY_SLOT = -1
 
 
-class Lookup:
-    """Of the entries that share a set and a key it finds the one with the best score, and then the first.
+class RuleLookup:
+    """Holds an entry for each pair of an item set in `sets` and a number in `keys`.
 
-    Each set has a small hash table of its own, so that work on one set stays in the cache.
+    Of entries with the same pair it keeps the one with the highest score, and then the first. Each item set
+    has a small table of its own, with linear probing, so that work on one set stays in the cache.
     """
 
     def __init__(self, set_count: int, sets: Ids, keys: Indices, scores: Ratios | None = None) -> None:
         offsets = offsets_of(2 * np.bincount(sets, minlength=set_count))
-        self._tables = Ragged(offsets, np.full(offsets[-1], -1, np.int32))
+        self._tables = Ragged(offsets, np.full(offsets[-1], _EMPTY_SLOT, np.int32))
         self._keys = keys.astype(np.int64, copy=False)
-        ranks = np.zeros(len(sets)) if scores is None else scores
-        _insert.sized(len(sets))(self._tables, self._keys, sets, ranks)
+        scores = np.zeros(len(sets)) if scores is None else scores
+        _insert_entries.sized(len(sets))(self._tables, self._keys, sets, scores)
 
     def find(self, sets: Ids, keys: Indices) -> Ids:
-        """The entry for each pair, or -1."""
+        """The entry that is kept for each pair of a set and a key, or -1 if there is none."""
         found, wanted = np.empty(len(sets), np.int32), keys.astype(np.int64, copy=False)
-        search = _search.sized(len(sets))
+        find_entries = _find_entries.sized(len(sets))
         run_tasks(
-            lambda part: search(self._tables, self._keys, sets[part], wanted[part], found[part]),
+            lambda part: find_entries(self._tables, self._keys, sets[part], wanted[part], found[part]),
             shares(len(sets), 4 * len(sets)),
             "Reducing",
         )
         return found
 
 
-def best_alike(set_count: int, sets: Ids, keys: Indices, scores: Ratios | None = None) -> Ids:
-    """For each entry, the best of those with its set and key."""
-    return Lookup(set_count, sets, keys, scores).find(sets, keys)
+def best_with_same_key(set_count: int, sets: Ids, keys: Indices, scores: Ratios | None = None) -> Ids:
+    """For each entry, the one with the highest score, and then the first, that has its set and its key."""
+    return RuleLookup(set_count, sets, keys, scores).find(sets, keys)
 
 
 @on_views
 @kernel
-def _insert(tables: Ragged, keys: Counts, sets: Ids, scores: Ratios) -> None:
+def _insert_entries(tables: Ragged, keys: Counts, sets: Ids, scores: Ratios) -> None:
+    """Put each entry in the table of its set, unless one with its key and no lower score is there."""
     for entry in range(len(sets)):
-        slot = _slot(tables, keys, sets[entry], keys[entry])
-        if tables.values[slot] < 0 or scores[entry] > scores[tables.values[slot]]:
+        slot = _slot_of(tables, keys, sets[entry], keys[entry])
+        rival = tables.values[slot]
+        if rival == _EMPTY_SLOT or scores[entry] > scores[rival]:
             tables.values[slot] = entry
 
 
 @on_views
 @kernel
-def _search(tables: Ragged, keys: Counts, sets: Ids, wanted: Counts, found: Ids) -> None:
+def _find_entries(tables: Ragged, keys: Counts, sets: Ids, wanted: Counts, found: Ids) -> None:
+    """Fill `found` with the entry for each of the `sets` and the `wanted` key beside it, or -1."""
     for query in range(len(sets)):
-        is_empty = tables.offsets[sets[query]] == tables.offsets[sets[query] + 1]
-        found[query] = -1 if is_empty else tables.values[_slot(tables, keys, sets[query], wanted[query])]
+        itemset = sets[query]
+        if tables.offsets[itemset] == tables.offsets[itemset + 1]:
+            found[query] = _EMPTY_SLOT
+        else:
+            found[query] = tables.values[_slot_of(tables, keys, itemset, wanted[query])]
 
 
 @helper
-def _slot(tables: Ragged, keys: Counts, itemset: int, key: int) -> int:
-    """Where a key is in a set's table, or else would go."""
+def _slot_of(tables: Ragged, keys: Counts, itemset: int, key: int) -> int:
+    """The slot of an item set's table that holds `key`, or else the free slot where it would go."""
     start, stop = int(tables.offsets[itemset]), int(tables.offsets[itemset + 1])
-    slot = start + ((((int(key) * _GOLDEN_RATIO) >> 32) & 0x7FFFFFFF) * (stop - start) >> 31)
-    while tables.values[slot] >= 0 and keys[tables.values[slot]] != key:
+    hash_of_31_bits = ((int(key) * _HASH_MULTIPLIER) >> 32) & 0x7FFFFFFF
+    slot = start + (hash_of_31_bits * (stop - start) >> 31)
+    while tables.values[slot] != _EMPTY_SLOT and keys[tables.values[slot]] != key:
         slot = slot + 1 if slot + 1 < stop else start
     return slot

@@ -7,6 +7,7 @@ from typing import Any
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.keywords import takes_options
 from kbr.api.pruning import warnings_about
+from kbr.api.verifying_findings import FindingsVerification, holds_findings, verify_findings
 from kbr.core.items import Item, format_items
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp.emitting import emit_program
@@ -16,27 +17,30 @@ from kbr.engines.verification import Disagreements, Verification, compare_engine
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.reading import parse_items
 from kbr.messages.errors import OptionError
+from kbr.options.discovery import FindingOptions
 from kbr.options.run import JUDGING, RunOptions
 from kbr.run import Run
 from kbr.runtime.files import PathLike
 
 
-@takes_options(*JUDGING)
+@takes_options(*JUDGING, FindingOptions)
 def verify(
     rules: object,
-    knowledge: KnowledgeLike,
+    knowledge: KnowledgeLike | None,
     *,
     data: object = None,
     reference: bool = False,
     emit: PathLike | None = None,
     **options: Any,
-) -> Verification:
+) -> Verification | FindingsVerification:
     """Have both engines judge every rule, with the statements that `prune` would use, as `kbr verify` does.
 
+    Findings of `discover` are instead counted again in `data`, and searched for again under the knowledge.
+
     Args:
-        rules: What `mine` returned, rules from another tool, or data to mine.
+        rules: What `mine` returned, rules from another tool, data to mine, or findings.
         knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
-        data: The data behind rules from elsewhere.
+        data: The data behind findings, or behind rules from elsewhere.
         reference: Have clingo run the plain reference encodings, on a sample if there are many rules.
         emit: A folder in which to write the facts and encodings, so that clingo can be run by hand.
 
@@ -47,7 +51,12 @@ def verify(
         >>> kbr.verify("examples/loans.csv", "examples/loans.kbr").agrees
         True
     """
-    run = run_for(rules, knowledge, RunOptions.parse(options, *JUDGING), data)
+    parsed = RunOptions.parse(options, *JUDGING, FindingOptions)
+    if holds_findings(rules):
+        if emit is not None or reference:
+            raise OptionError("`emit` and `reference` are about pruning, and these rules are findings.")
+        return verify_findings(rules, run_for(data, knowledge, parsed))
+    run = run_for(rules, knowledge, parsed, data)
     warn(warnings_about(run.premises))
     return verify_run(run, reference, emit)
 

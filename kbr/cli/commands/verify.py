@@ -10,6 +10,7 @@ from kbr.cli.ending import FINDING
 from kbr.cli.options import DataFile, KnowledgeFiles, switch
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import counted
+from kbr.options.discovery import FindingOptions
 from kbr.options.run import JUDGING, RunOptions
 from kbr.options.sequences import GapOptions
 
@@ -19,7 +20,9 @@ PANEL = "Audit"
 def command(
     source: Annotated[
         str,
-        typer.Argument(metavar="INPUT", help="Data to mine, saved rules, or an audit.", show_default=False),
+        typer.Argument(
+            metavar="INPUT", help="Data to mine, saved rules or findings, or an audit.", show_default=False
+        ),
     ],
     knowledge: KnowledgeFiles = None,
     data: DataFile = None,
@@ -34,10 +37,14 @@ def command(
     ] = False,
     emit: Annotated[str | None, typer.Option(metavar="DIR", help="Write the facts and encodings.")] = None,
     *,
-    options: Annotated[RunOptions, (*JUDGING, GapOptions)],
+    options: Annotated[RunOptions, (*JUDGING, FindingOptions, GapOptions)],
 ) -> None:
-    """Have both engines judge every rule, or check an audit against its inputs."""
-    if not knowledge or kept or rules or _is_audit(source):
+    """Have both engines judge every rule, or check an audit or saved findings against their inputs."""
+    if not (kept or rules or _is_audit(source)) and _are_findings(source):
+        if emit is not None or reference:
+            raise OptionError("--emit and --reference are about pruning, and INPUT holds findings.")
+        agrees = _check_findings(source, knowledge, data, options)
+    elif not knowledge or kept or rules or _is_audit(source):
         if emit is not None or reference:
             raise OptionError("--emit and --reference need rules or data as INPUT, and knowledge with -k.")
         own = options.pruning.criterion_file
@@ -77,6 +84,21 @@ def _compare(
     for disagreement in verification.disagreements:
         console.show(f"\n{disagreement}")
     return verification.agrees
+
+
+def _check_findings(source: str, files: list[str] | None, data: str | None, options: RunOptions) -> bool:
+    from kbr.api.arguments import run_for
+    from kbr.api.verifying_findings import verify_findings
+
+    verification = verify_findings(source, run_for(data, files or None, options))
+    console.show(str(verification))
+    return verification.agrees
+
+
+def _are_findings(source: str) -> bool:
+    from kbr.api.verifying_findings import holds_findings
+
+    return holds_findings(source)
 
 
 def _replay(source: str, knowledge: list[str] | None, **inputs: str | None) -> bool:

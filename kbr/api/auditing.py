@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from kbr.io.source import Source
 from kbr.messages.errors import InputError
-from kbr.proofs.replay import MALFORMED, AuditReplay, records_in, replay
+from kbr.proofs.audit_result import AuditReplay
+from kbr.proofs.replay import MALFORMED, numbered_lines, replay
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -28,8 +29,24 @@ def replay_audit(
 ) -> AuditReplay:
     """Check every proof in an audit, and hold the audit against whichever of its inputs are given.
 
-    `data`, `knowledge` and `kept` are those of the run. `rules` are the saved rules, if such were pruned,
-    and `criterion` the file of a user's own. The result has `.agrees`, `.faults` and `.not_checked`.
+    Args:
+        path: The audit that `kbr prune --audit` or `write_audit` wrote.
+        data: The data of its run.
+        knowledge: The knowledge of its run, as a `Knowledge` or as the paths of its files.
+        kept: The rules that its run kept.
+        rules: The saved rules, if its run pruned such.
+        criterion: The file of the user's own criterion, if its run had one.
+
+    Returns:
+        A result with `agrees`, `faults` and `not_checked`, which prints as `kbr verify` does.
+
+    Example:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     kbr.prune("examples/loans.csv", "examples/loans.kbr").write_audit(f"{folder}/audit.jsonl")
+        ...     replay = kbr.replay_audit(f"{folder}/audit.jsonl", data="examples/loans.csv")
+        >>> replay.agrees, replay.not_checked
+        (True, ['knowledge', 'kept', 'partition'])
     """
     source = Source.of(path)
     result = replay(_lines(source), source.name, has_rules=rules is not None)
@@ -38,24 +55,31 @@ def replay_audit(
     # The proofs alone need no engine, so none is loaded before this.
     from kbr.api.arguments import as_knowledge
     from kbr.api.rules import Rules
-    from kbr.explain.audit.inputs import Given, compare_with_inputs
-    from kbr.explain.audit.listing import Listing
+    from kbr.explain.audit.inputs import AuditContents, AuditorsInputs, compare_with_inputs
+    from kbr.explain.audit.listing import ListedRules
+
+    def read_lines() -> Iterator[tuple[int, bytes]]:
+        return numbered_lines(_lines(source))
 
     try:
-        records = (json.loads(line) for _, line in records_in(_lines(source)))
-        listing = Listing.of(chain(records, result.unlisted_copies))
+        records = chain((json.loads(line) for _, line in read_lines()), result.unlisted_copies)
+        listed = ListedRules.of(records, measures_every_proof=result.header.is_current)
     except MALFORMED:
         result.fault("The figures of a safeguard or a reduction are missing or malformed.")
         return result
-    kept, rules = (each.table if isinstance(each, Rules) else each for each in (kept, rules))
-    known = None if knowledge is None else as_knowledge(knowledge)
-    own = None if criterion is None else os.fspath(criterion)
-    compare_with_inputs(result, listing, Given(data, rules, known, kept, own))
+    given = AuditorsInputs(
+        data=data,
+        rules=rules.table if isinstance(rules, Rules) else rules,
+        knowledge=None if knowledge is None else as_knowledge(knowledge),
+        kept=kept.table if isinstance(kept, Rules) else kept,
+        criterion=None if criterion is None else os.fspath(criterion),
+    )
+    compare_with_inputs(result, AuditContents(listed, read_lines), given)
     return result
 
 
 def _lines(source: Source) -> Iterator[bytes]:
-    """A plain file is streamed, since an audit can be larger than memory."""
+    """The lines of a file. A plain one is streamed, since an audit can be larger than memory."""
     if source.path is None or source.compression:
         yield from BytesIO(source.data)
         return

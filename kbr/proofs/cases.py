@@ -32,6 +32,7 @@ from kbr.proofs.names import (
 from kbr.proofs.record import Line
 
 Alternatives = Sequence[Item]
+InnerGroups = dict[Item, list[Item]]
 
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
@@ -78,7 +79,10 @@ class Cases:
     keeps any part of the right side, or all of it after `not`.
     """
 
-    def __init__(self, knowledge: Knowledge, cased: Collection[Item]) -> None:
+    def __init__(
+        self, knowledge: Knowledge, cased: Collection[Item], inner_groups: InnerGroups | None
+    ) -> None:
+        self._inner_groups = inner_groups
         self._knowledge, self._cased = knowledge, frozenset(cased)
         self._groups: dict[Key, set[Item]] = defaultdict(set)
         for group in knowledge.listed_groups:
@@ -225,6 +229,9 @@ class Cases:
         """Its items, and the groups of other columns that lie wholly inside it."""
         if (outer := key(group)) not in self._groups:
             return []
+        if self._inner_groups is not None:
+            inside = (z for name, inner in self._inner_groups.items() if key(name) == outer for z in inner)
+            return [*self._groups[outer], *inside]
         listed = self._listed[outer]
         inner = (name for name, members in self._listed.items() if name[0] != outer[0] and members <= listed)
         return [*self._groups[outer], *(Item(*name) for name in inner)]

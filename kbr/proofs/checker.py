@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kbr.core.items import Item
 from kbr.knowledge.statements import Knowledge
 from kbr.options.pruning import Criterion
-from kbr.proofs.cases import Cases
+from kbr.proofs.cases import Cases, InnerGroups
 from kbr.proofs.record import Line, Proof
 
 Items = frozenset[Item]
@@ -52,8 +52,10 @@ class Checker:
     `cased` lists the items that differ from another only in case, so that the spelling decides.
     """
 
-    def __init__(self, knowledge: Knowledge, cased: Collection[Item] = ()) -> None:
-        self._cases = Cases(knowledge, cased)
+    def __init__(
+        self, knowledge: Knowledge, cased: Collection[Item] = (), inner_groups: InnerGroups | None = None
+    ) -> None:
+        self._cases = Cases(knowledge, cased, inner_groups)
 
     def check(self, proof: Proof) -> Lemma:
         """What `proof` shows. Raises ProofError at the first line that does not follow."""

@@ -1,4 +1,4 @@
-"""The first line of an audit, in either format. `docs/verifying.md` describes the file."""
+"""The first line of an audit, in any of its formats. `docs/verifying.md` describes the file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,23 +9,28 @@ from kbr.knowledge.groups import Group
 from kbr.knowledge.reading import parse_statement
 from kbr.knowledge.statements import GroupsFile, Knowledge, Statement
 from kbr.options.pruning import PruneOptions
+from kbr.options.run import SelectOptions
 from kbr.proofs.record import item_spelled
 
 FORMAT_KEY = "kbr_audit"
-FORMAT_VERSION = 2
+# An audit of this format must match, line by line, a run that is made again. So a change to what the
+# safeguards decide needs a new format too.
+FORMAT_VERSION = 3
 
 Record = Mapping[str, Any]
 Role = Literal["data", "rules", "knowledge", "criterion"]
 
 
 class Input(NamedTuple):
+    """One input of the run, with its hash if it was a file."""
+
     role: Role
     name: str
     sha256: str | None
 
 
 class Withheld(NamedTuple):
-    """What is counted and not spelled out, because of `--only` or `--exclude`."""
+    """The numbers of rules that `--only` or `--exclude` kept out of the audit."""
 
     removed: int = 0
     spared: int = 0
@@ -35,76 +40,109 @@ class Withheld(NamedTuple):
 
 @dataclass(frozen=True)
 class Header:
+    """What an audit says about its run as a whole."""
+
     format: int
     options: Record
     pruning: PruneOptions  # those of `options` that say how rules were removed
-    mined_with: Record | None  # if the rules were mined before the knowledge could bear on the bins
+    selection: SelectOptions  # those that say which rules are listed; formats 1 and 2 do not record them
+    mined_with: Record | None  # the options of mining, if the rules were mined before the knowledge was given
     inputs: list[Input]
     rules: int
     kept: int
     withheld: Withheld
-    knowledge: Knowledge
+    knowledge: Knowledge  # from format 3 on, its groups have only the members that the proofs need
+    inner_groups: dict[Item, list[Item]] | None  # the groups inside each group; None if all members are there
     set_aside: list[Record]
-    unnamed_set_aside: int  # claims about items that are in none of the audit's rules
-    cased: list[Item]
+    unnamed_set_aside: int  # the number of further claims, about items that the audit does not name
+    cased: list[Item]  # the items that only their case tells from another
 
     @classmethod
     def of(cls, record: Record) -> "Header":
-        """Raises a built-in error or a `KbrError` if a field is missing or wrong."""
-        knowledge = Knowledge(tuple(map(_statement, record["statements"])))
+        """Read a header. Raises a built-in error or a `KbrError` if a field is missing or wrong."""
         version, options = int(record[FORMAT_KEY]), dict(record["options"])
-        withheld = Withheld(**{name: int(count) for name, count in record.get("withheld", {}).items()})
-        if min(withheld) < 0:
-            raise ValueError(withheld)
-        is_old = version == 1
+        statements = record["statements"]
+        knowledge = Knowledge(tuple(_statement(entry, number) for number, entry in enumerate(statements, 1)))
+        if version == 1:
+            mined_with, inputs = options, _inputs_of_format_1(record, knowledge)
+            withheld, unnamed_set_aside = Withheld(), 0
+        else:
+            mined_with = record["mined_with"] and dict(record["mined_with"])
+            inputs = [Input(**entry) for entry in record["inputs"]]
+            withheld = Withheld(*(_count(record["withheld"][name]) for name in Withheld._fields))
+            unnamed_set_aside = _count(record["unnamed_set_aside"])
         return cls(
-            version,
-            options,
-            PruneOptions.taken_from(options),
-            options if is_old else record["mined_with"] and dict(record["mined_with"]),
-            _old_inputs(record, knowledge) if is_old else [Input(**entry) for entry in record["inputs"]],
-            int(record["rules"]),
-            int(record["kept"]),
-            withheld,
-            knowledge,
-            list(record["set_aside"]),
-            int(record.get("unnamed_set_aside", 0)),
-            list(map(item_spelled, record["cased"])),
+            format=version,
+            options=options,
+            pruning=PruneOptions.taken_from(options),
+            selection=SelectOptions.taken_from(options),
+            mined_with=mined_with,
+            inputs=inputs,
+            rules=_count(record["rules"]),
+            kept=_count(record["kept"]),
+            withheld=withheld,
+            knowledge=knowledge,
+            inner_groups=_inner_groups(statements) if version >= 3 else None,
+            set_aside=list(record["set_aside"]),
+            unnamed_set_aside=unnamed_set_aside,
+            cased=list(map(item_spelled, record["cased"])),
         )
 
     @property
+    def is_current(self) -> bool:
+        """Whether the audit was written under the safeguards of this version of kbr."""
+        return self.format == FORMAT_VERSION
+
+    @property
+    def lacks_group_members(self) -> bool:
+        """Whether the run had a groups file, of which the audit holds too little to make the run again."""
+        return self.inner_groups is not None and bool(self.knowledge.of_type(GroupsFile))
+
+    @property
     def may_repeat_rules(self) -> bool:
-        """Saved rules can list one twice, and mined rules cannot. Format 1 does not say which they were."""
-        if self.format == 1:
+        """Whether one rule may be there twice, as saved rules can be and mined rules cannot."""
+        if self.format == 1:  # It does not say which they were, but only mining needs a support.
             return not (self.options.get("support") or self.options.get("min_count"))
         return any(each.role == "rules" for each in self.inputs)
 
 
-def statement_to_json(number: int, statement: Statement) -> dict[str, Any]:
-    span, listed = statement.span, statement.groups if isinstance(statement, GroupsFile) else ()
-    groups = [group._asdict() | {"item": str(group.item)} for group in listed]
-    record = {"statement": number, "name": statement.name, "file": span.file, "line": span.line}
-    return record | {"text": str(statement)} | ({"groups": groups} if groups else {})
+def _count(value: object) -> int:
+    if not isinstance(value, int) or value < 0:
+        raise ValueError(f"{value} is no count")
+    return value
 
 
-def _statement(record: Record) -> Statement:
-    groups = tuple(
-        Group(item_spelled(group["item"]), str(group["attribute"]), tuple(map(str, group["values"])))
-        for group in record.get("groups", ())
-    )
+def _statement(record: Record, number: int) -> Statement:
+    """The statement that an entry of the header describes, which must be the one with this number."""
+    if record["statement"] != number:
+        raise ValueError(f"statement {number} is out of place")
     statement = parse_statement(record["text"], str(record["file"]), int(record["line"]))
     if isinstance(statement, GroupsFile):
-        statement = replace(statement, groups=groups)
+        groups = (
+            Group(item_spelled(group["item"]), str(group["attribute"]), tuple(map(str, group["values"])))
+            for group in record.get("groups", ())
+        )
+        statement = replace(statement, groups=tuple(groups))
     return replace(statement, name=record["name"])
 
 
-def _old_inputs(record: Record, knowledge: Knowledge) -> list[Input]:
-    """Format 1 lists the input, then any data behind it, then the knowledge files."""
-    files = {statement.span.file for statement in knowledge}
-    inputs = [
-        Input("knowledge" if name in files or (place and name.endswith(".kbr")) else "data", name, digest)
-        for place, (name, digest) in enumerate((entry["name"], entry["sha256"]) for entry in record["inputs"])
-    ]
+def _inner_groups(statements: list[Record]) -> dict[Item, list[Item]]:
+    """For each group of these entries of the header, the groups that are said to lie inside it."""
+    return {
+        item_spelled(group["item"]): list(map(item_spelled, group["inside"]))
+        for statement in statements
+        for group in statement.get("groups", ())
+    }
+
+
+def _inputs_of_format_1(record: Record, knowledge: Knowledge) -> list[Input]:
+    """Format 1 gives no roles. It lists the input, then any data behind it, and then the knowledge files."""
+    knowledge_files = {statement.span.file for statement in knowledge}
+    inputs = []
+    for place, entry in enumerate(record["inputs"]):
+        name = entry["name"]
+        is_knowledge = name in knowledge_files or (place > 0 and name.endswith(".kbr"))
+        inputs.append(Input("knowledge" if is_knowledge else "data", name, entry["sha256"]))
     if [each.role for each in inputs[:2]] == ["data", "data"]:
         inputs[0] = inputs[0]._replace(role="rules")
     return inputs

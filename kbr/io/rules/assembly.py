@@ -19,7 +19,7 @@ from kbr.measures.interest import Contingency
 from kbr.messages.text import counted
 from kbr.runtime.arrays import Flags, Ids, Ratios
 
-_VERDICTS = (
+VERDICT_COLUMNS = (
     "redundant",
     "status",
     "because",
@@ -30,7 +30,7 @@ _VERDICTS = (
     "reduced_by",
     "witnesses",
 )
-_RESERVED = ("antecedent", "consequent", "negated", *_VERDICTS, *COUNT_COLUMNS)
+_RESERVED = ("antecedent", "consequent", "negated", *VERDICT_COLUMNS, *COUNT_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ def _classify_columns(
     extras: dict[str, pa.Array] = {}
     notes = []
     were_pruned = "redundant" in columns and "status" in columns
-    stale = [name for name in _VERDICTS if name in columns] if were_pruned else []
+    stale = [name for name in VERDICT_COLUMNS if name in columns] if were_pruned else []
     are_findings = "adjusted_for" in columns
     own = ("status", "because") if are_findings else ()
     if stale:

@@ -39,7 +39,13 @@ def read_rules(source: object, options: ReadOptions | None = None, names: Collec
 
     `names` are items known elsewhere, for a format that does not mark where a name ends.
     """
-    options = options or ReadOptions()
+    return read_rules_and_cells(source, options or ReadOptions(), names)[0]
+
+
+def read_rules_and_cells(
+    source: object, options: ReadOptions, names: Collection[Item] = ()
+) -> tuple[RuleTable, dict[str, pa.Array]]:
+    """As `read_rules`, with the columns beside the rules as they were saved, earlier verdicts included."""
     source = source_of(source, options.encoding, options.sheet)
     if isinstance(source, Source):
         name, path, notes = source.name, source.path, source.notes
@@ -49,7 +55,7 @@ def read_rules(source: object, options: ReadOptions | None = None, names: Collec
         if (reader := _reader(source, options, insist=True, names=names)) is None:
             raise MalformedError("it is neither a file nor a table.")
         raw = reader()
-        return assemble(replace(raw, notes=(*notes, *raw.notes)), name, path, options.case)
+        return assemble(replace(raw, notes=(*notes, *raw.notes)), name, path, options.case), raw.columns
     except MalformedError as error:
         raise InputError(f"Cannot read rules from {name}: {error}") from None
 

@@ -12,6 +12,7 @@ from tests.explain.audit.test_replay import resealed
 pytestmark = pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
 
 FORMAT_1 = Path(__file__).parent / "format1"  # written by kbr 0.1.0
+FORMAT_2 = Path(__file__).parent / "format2"
 LOANS = ("loans.csv", "-k", "loans.kbr", "--support", 0.15, "--confidence", 0.75)
 CLINIC = ("clinic.csv", "-k", "clinic.kbr", "--support", 0.1, "--confidence", 0.7)
 
@@ -168,11 +169,36 @@ def test_every_safeguard_is_on_record_and_counted_again(examples, tmp_path):
 def test_excluded_rules_are_counted_and_not_spelled_out(prune):
     hidden = ("--exclude", "[balance].[*] ->", "--exclude", "-> [balance].[*]")
     records, verify = prune(*LOANS, *hidden, "--reduce", "improvement")
-    assert "balance" not in json.dumps(records)
+    assert records[0]["options"]["exclude"] == ["[balance].[*] ->", "-> [balance].[*]"]
+    assert "balance" not in json.dumps(records[1:])
     assert "left out by --only or --exclude, confirmed by making the run again" in verify()
     records[0]["withheld"]["removed"] += 1
     records[0]["kept"] -= 1
-    assert "The audit leaves out" in verify()
+    assert "In its header, `kept` is" in verify()
+
+
+@pytest.mark.parametrize("pattern", [None, "[no such item] ->"])
+def test_deleted_rules_cannot_pass_for_withheld_ones(prune, pattern):
+    records, verify = prune(*CLINIC)
+    spared = [record for record in records if record.get("status") == "spared"]
+    records[:] = [record for record in records if record not in spared]
+    records[0]["withheld"]["spared"] = len(spared)
+    records[0]["options"] |= {"exclude": [pattern]} if pattern else {}
+    lines = Path("kept.csv").read_text().splitlines(keepends=True)
+    Path("kept.csv").write_text("".join(line for line in lines if '"spared"' not in line))
+    assert ("leaves out 2 spared rules" if pattern else "no --only or --exclude") in verify()
+
+
+def test_a_claim_cannot_be_hidden_among_the_unnamed_ones(prune):
+    records, verify = prune(*CLINIC)
+    records[0].update(set_aside=[], unnamed_set_aside=1)
+    assert "In its header, `set_aside` is []" in verify()
+
+
+def test_the_options_are_always_shown(prune, run_kbr):
+    prune(*LOANS, "--trust", "--only", "-> [loan].[*]")
+    (line,) = (line for line in run_kbr("verify", "audit.jsonl").stdout.splitlines() if "Options:" in line)
+    assert ("trust True" in line, "only ['-> [loan].[*]']" in line) == (True, True)
 
 
 def test_an_audit_names_no_item_beyond_its_rules_and_statements(tmp_path):
@@ -222,7 +248,39 @@ def test_groups_are_on_record(examples, tmp_path):
     )
     result.write_audit(tmp_path / "audit.jsonl")
     replay = kbr.replay_audit(tmp_path / "audit.jsonl", data=examples / "baskets.csv", kept=result.kept)
-    assert (replay.not_checked, replay.proved > 0) == (["knowledge"], True)
+    assert (replay.agrees, replay.proved > 0, "give -k too" in str(replay)) == (True, True, True)
+    inputs = {"data": examples / "baskets.csv", "knowledge": examples / "baskets.kbr", "kept": result.kept}
+    assert kbr.replay_audit(tmp_path / "audit.jsonl", **inputs).not_checked == []
+
+
+@pytest.mark.parametrize(
+    ("text", "level", "groups"),
+    [
+        ("[category].[fruit] -> [cream]", None, {"[category].[fruit]": ["apple", "pear"]}),
+        ("[apple] -> [cream]", None, {}),
+        ("together [category].[*]", None, {"[category].[fruit]": ["apple", "pear"]}),
+        ("[snack] := [category].[fruit]\ntogether [snack]", None, {"[category].[fruit]": ["apple", "pear"]}),
+        (
+            "together [department].[*]",
+            "category",
+            {"[department].[food]": ["[category].[dairy]", "[category].[fruit]"]},
+        ),
+        ("[department].[home] ~ [cream]", None, {"[department].[home]": ["soap"]}),
+    ],
+)
+def test_an_audit_holds_only_the_members_of_groups_that_it_needs(tmp_path, text, level, groups):
+    shutil.copy(FORMAT_2 / "shelves.csv", tmp_path)
+    known, audit, data = tmp_path / "known.kbr", tmp_path / "audit.jsonl", FORMAT_2 / "shop.csv"
+    known.write_text(f'groups "shelves.csv"\n{text}\n')
+    kbr.prune(data, known, layout="baskets", level=level, min_count=2, confidence=0.5).write_audit(audit)
+    records = [json.loads(line) for line in audit.read_text().splitlines()]
+    recorded = records[0]["statements"][0]["groups"]
+    assert {group["item"]: group["values"] + group["inside"] for group in recorded} == groups
+    assert not any(cell in audit.read_text() for cell in ("High St", "supplier", "plum"))
+    assert kbr.replay_audit(audit, data=data, knowledge=known).not_checked == ["kept", "partition"]
+    for group in recorded:
+        group.update(values=[], inside=[])
+        assert not resealed(audit, records).agrees
 
 
 def test_removals_by_a_criterion_of_her_own_have_no_proof(prune, examples):
@@ -242,6 +300,33 @@ def test_format_1_still_replays(name, data, knowledge):
     inputs = {"data": f"{data}.csv", "knowledge": f"{knowledge}.kbr", "kept": f"{name}-kept.csv"}
     replay = kbr.replay_audit(audit, **{role: FORMAT_1 / file for role, file in inputs.items()})
     assert (replay.faults, replay.not_checked) == ([], ["outcomes"])
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "knowledge", "kept", "not_checked"),
+    [
+        ("exceptions", "clinic.csv", "clinic", "csv", []),
+        ("reductions", "loans.csv", "loans", "parquet", []),
+        ("groups", "shop.csv", "shop", "csv", []),
+        ("risks", "risks.txt.gz", "risks", "csv", ["outcomes"]),
+    ],
+)
+def test_format_2_still_replays(name, data, knowledge, kept, not_checked):
+    audit = FORMAT_2 / f"{name}.jsonl"
+    assert kbr.replay_audit(audit).proved > 0
+    inputs = {"data": data, "knowledge": f"{knowledge}.kbr", "kept": f"{name}-kept.{kept}"}
+    replay = kbr.replay_audit(audit, **{role: FORMAT_2 / file for role, file in inputs.items()})
+    assert (replay.faults, replay.not_checked) == ([], not_checked)
+    assert "columns of the kept rules" not in str(replay) or not_checked
+    assert ("is pruned in the audit, but spared (exception)" in str(replay)) == bool(not_checked)
+    assert kbr.replay_audit(audit, data=FORMAT_2 / data).checked[:3] == ["hashes", "rules", "figures"]
+
+
+def test_a_forged_verdict_in_format_2_does_not_hold(tmp_path):
+    records = [json.loads(line) for line in (FORMAT_2 / "exceptions.jsonl").read_text().splitlines()]
+    prune_an_exception(records)
+    assert resealed(tmp_path / "audit.jsonl", records).agrees
+    assert not kbr.replay_audit(tmp_path / "audit.jsonl", data=FORMAT_2 / "clinic.csv").agrees
 
 
 def test_a_rule_that_was_saved_twice_may_be_removed_for_its_copy(tmp_path):
@@ -275,7 +360,7 @@ def test_a_lost_rule_cannot_hide_in_the_counts_of_what_was_withheld(prune):
     Path("kept.csv").write_text("".join(Path("kept.csv").read_text().splitlines(keepends=True)[:-1]))
     records[0]["withheld"]["added"] = 1
     records[0]["kept"] += 1
-    assert "is lost" in verify()
+    assert "says that rules were withheld" in verify()
     records[0]["withheld"]["added"] = -1
     with pytest.raises(kbr.InputError, match="damaged"):
         resealed(Path("audit.jsonl"), records)
@@ -286,4 +371,5 @@ def test_the_kept_rules_may_be_in_any_format(loans, loan_knowledge, tmp_path, su
     result, kept = kbr.prune(loans, loan_knowledge, support=0.3), tmp_path / f"kept.{suffix}"
     result.write_audit(tmp_path / "audit.jsonl")
     result.kept.write(kept)
-    assert kbr.replay_audit(tmp_path / "audit.jsonl", data=loans, kept=kept).not_checked == ["knowledge"]
+    replay = kbr.replay_audit(tmp_path / "audit.jsonl", data=loans, kept=kept)
+    assert (replay.faults, replay.not_checked, replay.gaps) == ([], ["knowledge"], [])

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import kbr
@@ -79,7 +79,7 @@ def test_replaying_loads_no_engine(records, path):
         (lambda records: None, None),
         (lambda records: records[1]["steps"][0].update(left=[]), "proof 1 is unsound: step 1"),
         (lambda records: records[1]["steps"].clear(), "it has no lines"),
-        (lambda records: records[0]["statements"].reverse(), "no case of the statement"),
+        (lambda records: records[1]["steps"][0].update(cites=[2]), "no case of the statement"),
         (lambda records: records[0]["statements"][0].update(text="[a] -> [loan].[yes]"), "no case of"),
         (
             lambda records: records[2].update(antecedent=["[sex].[male]"]),
@@ -137,7 +137,7 @@ def test_line_ends_and_packing_change_nothing(records, path):
         (b"a,b\n1,2\n", "is not an audit"),
         (b'{"antecedent": ["[a]"], "consequent": ["[b]"]}', "is not an audit"),
         (b"\xff\x00\x89", "is not an audit"),
-        (b'{"kbr_audit": 3}', "in format 3"),
+        (b'{"kbr_audit": 4}', "in format 4"),
         (b'{"kbr_audit": 1}', "damaged"),
     ],
 )
@@ -198,6 +198,7 @@ def test_awkward_names_survive(path):
     st.lists(st.sampled_from(sorted(REDUCTIONS)), max_size=2),
 )
 def test_every_removal_of_any_run_is_accounted_for(tmp_path_factory, rows, text, criterion, negative, reduce):
+    assume(text or "synonyms" not in reduce)  # which is refused without knowledge
     path = tmp_path_factory.getbasetemp() / "any.jsonl"
     options = {
         "criterion": criterion,

@@ -60,6 +60,7 @@ def _determinants(knowledge: Knowledge) -> Iterator[str]:
 
 
 def as_data(loaded: Dataset | RuleTable) -> Dataset:
+    """The input itself, which is refused if it is rules."""
     if isinstance(loaded, RuleTable):
         name = loaded.reading.source if loaded.reading else "This input"
         raise InputError(f"{name} holds rules, where data are needed. If it is data, say its --layout.")
@@ -67,13 +68,17 @@ def as_data(loaded: Dataset | RuleTable) -> Dataset:
 
 
 class Loader:
-    """`data_source` has the data behind saved rules. The options that describe a table are then for it."""
+    """Reads the input of a run once, and encodes it again when an edit of the knowledge calls for that.
+
+    If `data_source` is given, it has the data behind the saved rules of `source`, and the options are for it.
+    """
 
     def __init__(self, backend: Backend, source: object, data_source: object, options: ReadOptions) -> None:
         self._backend, self._source, self._options = backend, source, options
-        self._read: Dataset | RuleTable | None = None
-        self._input: Dataset | RuleTable | None = None
+        self._read: Dataset | RuleTable | None = None  # The input as it was last read.
+        self._input: Dataset | RuleTable | None = None  # The same with what the knowledge adds to it.
         self._added = Knowledge()
+        self._has_named_columns = False  # Whether any binning so far has named a column.
         self._rule_source: object = None
         self.saved: RuleTable | None = None  # the rules as they came, if there are data behind them
         if data_source is not None:
@@ -81,9 +86,9 @@ class Loader:
             self._options = replace(options, layout=None) if options.layout == "rules" else options
 
     def under(self, binning: Binning, adding: Knowledge) -> Dataset | RuleTable:
-        """The same object as last time if the items are the same, so that no later step is repeated.
+        """The input in the bins that `binning` asks for, with the definitions and groups of `adding`.
 
-        `adding` has the definitions and groups.
+        It is the same object as last time if the items are the same, so that no later step is repeated.
         """
         if self._rule_source is not None and self.saved is None:
             self.saved = self._saved_rules(binning)
@@ -94,6 +99,7 @@ class Loader:
         return self._input
 
     def _saved_rules(self, binning: Binning) -> RuleTable:
+        """Read the saved rules. Where SPMF does not mark the end of a name, the items of the data tell it."""
         options = ReadOptions(encoding=self._options.encoding, case=self._options.case)
         source = source_of(self._rule_source, options.encoding, None)
         if isinstance(source, Source) and format_of(source) == "spmf" and is_wordy(source.text):
@@ -104,22 +110,24 @@ class Loader:
         return rules
 
     def _binned(self, binning: Binning) -> Dataset | RuleTable:
+        """The input under `binning` and under any saved rules. The file is read again only if it must be."""
         rules, last = self.saved, self._read
         if rules is not None:
             items = binning.items.union(item for item in rules.vocabulary if item.attribute)
             names = binning.names.union(item for item in rules.vocabulary if not item.attribute)
             binning = binning._replace(items=items, names=names, encoding=encoding_behind(rules))
-        if last is None:
-            return self._backend.load(self._source, self._options, binning)
-        if isinstance(last, RuleTable) or last is self._source:
-            return last
-        if isinstance(last, LocalDataset) and not lacks_named_zeros(last, self._options, binning):
-            return encoded_again(last, binning)
-        if isinstance(last, LocalDataset) or binning.named_columns or last.vocabulary.attributes[-1]:
-            return self._backend.load(self._source, self._options, binning)
-        return last  # These are baskets on a cluster, and nothing is asked of a column.
+        self._has_named_columns |= bool(binning.possible_columns)
+        if last is not None:
+            if isinstance(last, RuleTable) or last is self._source:
+                return last
+            if last.reading.layout != "table" and not self._has_named_columns:
+                return last
+            if isinstance(last, LocalDataset) and not lacks_named_zeros(last, self._options, binning):
+                return encoded_again(last, binning)
+        return self._backend.load(self._source, self._options, binning)
 
     def _completed(self, read: Dataset | RuleTable, adding: Knowledge) -> Dataset | RuleTable:
+        """The data with the items that `adding` makes, or the saved rules with their counts in those data."""
         level = self._options.level
         if not isinstance(read, RuleTable):
             read = extended(read, adding, level)
@@ -136,5 +144,5 @@ def encoding_behind(rules: RuleTable) -> Encoding | None:
 
 
 def _are_binned_alike(one: Dataset | RuleTable, other: Dataset | RuleTable) -> bool:
-    """A bin is named by the numbers in it."""
+    """Whether two readings of one input have the same items. A bin is named by the numbers in it."""
     return one is other or list(one.vocabulary) == list(other.vocabulary)

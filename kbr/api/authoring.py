@@ -34,7 +34,7 @@ def check(knowledge: KnowledgeLike, *, data: object = None, **options: Any) -> R
         'unknown-value'
     """
     run = run_for(data, None, RunOptions.parse(options, *PRUNING))
-    return review_with_order(run, *load_leniently(knowledge))
+    return review_with_order(run, *load_leniently(knowledge, run.options.reading.encoding))
 
 
 def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowledge>") -> str:
@@ -55,14 +55,14 @@ def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowled
 
 
 @collector_paused()
-def load_leniently(knowledge: KnowledgeLike) -> tuple[Knowledge, list[Diagnostic]]:
+def load_leniently(knowledge: KnowledgeLike, encoding: str = "utf-8") -> tuple[Knowledge, list[Diagnostic]]:
     """The statements that can be read, and the errors of the other lines."""
     if isinstance(knowledge, Knowledge):
         return knowledge, []
     parts = as_list(knowledge)
     if not are_paths(parts):
         return as_knowledge(parts), []
-    loader = KnowledgeLoader()
+    loader = KnowledgeLoader(encoding=encoding)
     for path in parts:
         loader.add_file(path)
     return loader.knowledge, loader.errors

@@ -35,7 +35,8 @@ def diff(old: KnowledgeLike, new: KnowledgeLike, *, data: object = None, **optio
     With `data` to mine, or saved rules, it also says which rules go and which come back under `options`.
     """
     parsed = RunOptions.parse(options, *PRUNING)
-    return difference(as_knowledge(old), as_knowledge(new), data, parsed)
+    encoding = parsed.reading.encoding
+    return difference(as_knowledge(old, encoding), as_knowledge(new, encoding), data, parsed)
 
 
 def difference(old: Knowledge, new: Knowledge, data: object, options: RunOptions) -> "Difference":

@@ -58,7 +58,9 @@ def prune_sequences(
         [('[enter]', 3), ('[pay]; [leave]', 2)]
     """
     parsed = RunOptions.parse(options, *SEQUENCING)
-    result = SequencePruneResult(sequence_run(source, as_knowledge(knowledge), parsed, data))
+    result = SequencePruneResult(
+        sequence_run(source, as_knowledge(knowledge, parsed.reading.encoding), parsed, data)
+    )
     warn(result.warnings)
     return result
 
@@ -69,8 +71,8 @@ def sequence_run(
     """The run on a log or on saved results. Results in memory bring the log that they were mined from."""
     if isinstance(source, SequencePatterns | SequenceRules):
         log = source.log if data is None and source.log.has_events else data
-        return LogRun(saved_form_of(source), as_knowledge(knowledge), options, log)
-    return LogRun(source, as_knowledge(knowledge), options, data)
+        return LogRun(saved_form_of(source), as_knowledge(knowledge, options.reading.encoding), options, log)
+    return LogRun(source, as_knowledge(knowledge, options.reading.encoding), options, data)
 
 
 class SequencePruneResult(Printed):

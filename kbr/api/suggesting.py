@@ -87,5 +87,5 @@ def suggest(
         [town].[*] -> [land].[*]  # confidence 100.0%, 0 exceptions
     """
     parsed = RunOptions.parse(options, *JUDGING, SuggestOptions)
-    run = run_for(source, None, parsed, data).knowing(as_knowledge(knowledge))
+    run = run_for(source, None, parsed, data).knowing(as_knowledge(knowledge, parsed.reading.encoding))
     return Suggestions.of(run, SuggestOptions.taken_from(options))

@@ -61,7 +61,7 @@ class Outline(Cells):
         """
         cells, names = part.cells, [column.name for column in part.cells.columns]
         unused = ignored_columns(names, options) if cells.headed else set()
-        if cells.headed and options.id_column and options.item_column and not options.weight_column:
+        if cells.headed and options.id_column and options.item_column and not options.named_as("weight"):
             unused |= {place for place, name in enumerate(names) if not _MAY_BE_AN_INDEX.fullmatch(name)}
         few = slice(_VALUES_OF_AN_UNUSED_COLUMN)
         columns = [

@@ -77,7 +77,7 @@ class RawColumns:
     """What a reader keeps of each row beside its items, because the items do not tell it."""
 
     numbers: tuple[NumberColumn, ...] = ()
-    categories: tuple[CategoryColumn, ...] = ()  # Those without items, such as the store of each basket.
+    categories: tuple[CategoryColumn, ...] = ()  # Those that were computed, and have no items.
     units: CategoryColumn | None = None
     sampling_weights: Ratios | None = None
 

@@ -94,6 +94,7 @@ class Tally(NamedTuple):
 
     @classmethod
     def merged(cls, parts: Sequence["Tally"]) -> "Tally":
+        """The tally of all rows, from those of some runs of them."""
         combinations, counts = map(np.concatenate, zip(*parts, strict=True))
         distinct, places = np.unique(combinations, axis=0, return_inverse=True)
         return cls(distinct, np.bincount(places.ravel(), counts, len(distinct)).astype(np.int64))
@@ -109,10 +110,10 @@ class Records(Protocol):
         """How the user finds each of `rows`: by its id in the long layout, or else by its line."""
 
     def lines(self, records: Indices) -> Counts:
-        """Their lines in a text or a sheet, or else their positions. Both count from 1."""
+        """The line of each record in its text or sheet, or else its position. Both count from 1."""
 
     def columns(self, records: Indices) -> dict[str, "pa.Array"]:
-        """Their cells as text. Lines that are baskets have no columns."""
+        """The cells of the records as text, by column. Lines that are baskets have no columns."""
 
 
 class Dataset(Protocol):
@@ -138,10 +139,13 @@ class Dataset(Protocol):
         """What `work` gives for each run of rows, in their order."""
 
     def count(self, sets: Ragged) -> Counts:
-        """The rows that hold each set. Quickest when neighbours share a prefix."""
+        """How many rows hold each set. It is quickest when neighbouring sets share a prefix."""
 
     def tally(self, attributes: Sequence[str], within: Sequence[int] = ()) -> Tally:
-        """The items of `attributes`, or MISSING or SEVERAL, in the rows that hold the items `within`."""
+        """Count each combination of values of `attributes`, among the rows that hold the items `within`.
+
+        A row with no value of an attribute has MISSING in its place, and one with more has SEVERAL.
+        """
 
     def rewritten(
         self,
@@ -260,7 +264,7 @@ class LocalDataset:
 
 
 def count_each(data: Dataset, groups: Iterable[Ragged]) -> Iterator[Counts]:
-    """`count` for each group of sets. Many groups share a pass over the rows."""
+    """For each group of sets, how many rows hold each set. Many groups share one pass over the rows."""
     for chunk in chunks(groups, attrgetter("size"), _SETS_A_PASS):
         yield from np.split(
             data.count(Ragged.stacked(chunk)), np.cumsum([group.size for group in chunk[:-1]])

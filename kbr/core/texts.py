@@ -6,7 +6,7 @@ longer than all the rest of reading, so such a column is searched, filtered and 
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,11 @@ class ArrowTexts(Sequence[str]):
     """A sequence of strings, each of which is made only when it is asked for."""
 
     def __init__(self, array: pa.Array) -> None:
-        self.array = array
+        self._stored = array
+
+    @property
+    def array(self) -> pa.Array:
+        return self._stored
 
     @cached_property
     def lengths(self) -> Indices:
@@ -34,14 +38,17 @@ class ArrowTexts(Sequence[str]):
         return np.asarray(np.from_dlpack(pc.binary_length(self.array)))
 
     def __len__(self) -> int:
-        return len(self.array)
+        return len(self._stored)
 
     def __getitem__(self, index: Any) -> Any:
         return self.array[index].to_pylist() if isinstance(index, slice) else self.array[index].as_py()
 
     def __iter__(self) -> Iterator[str]:
-        for start in range(0, len(self), _TEXTS_A_BATCH):
-            yield from self[start : start + _TEXTS_A_BATCH]
+        starts = range(0, len(self), _TEXTS_A_BATCH)
+        return chain.from_iterable(self[start : start + _TEXTS_A_BATCH] for start in starts)
+
+    def filtered(self, kept: Flags) -> "ArrowTexts":
+        return type(self)(self._stored.filter(arrow_array(kept)))
 
 
 def texts_of(array: pa.Array) -> Sequence[str]:
@@ -61,7 +68,7 @@ def are_among(texts: Sequence[str], wanted: Collection[str]) -> Flags:
         # To hash every text takes several times longer than to rule most of them out by their length.
         is_found = texts.lengths <= max((len(text.encode(errors="replace")) for text in wanted), default=-1)
         if is_found.any():
-            short = texts.array.filter(arrow_array(is_found))
+            short = texts.filtered(is_found).array
             found = pc.is_in(short, arrow_strings(list(wanted)).cast(short.type))
             is_found[is_found] = np.from_dlpack(found.cast(pa.uint8()))
         return is_found
@@ -73,5 +80,5 @@ def flagged(texts: Sequence[str], kept: Flags) -> Sequence[str]:
     if kept.all():
         return texts
     if isinstance(texts, ArrowTexts):
-        return ArrowTexts(texts.array.filter(arrow_array(kept)))
+        return texts.filtered(kept)
     return list(compress(texts, kept.tolist()))

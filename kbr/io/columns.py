@@ -11,7 +11,7 @@ from kbr.core.itemsets import EMPTY
 from kbr.core.rules import RuleTable
 from kbr.io.labels import label_columns
 from kbr.measures.interest import MEASURES, USUAL_MEASURES
-from kbr.runtime.arrays import Ratios
+from kbr.runtime.arrays import Counts, Ratios
 from kbr.runtime.threads import batches
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _COUNTS_AT_ONCE = 1 << 14
 def rule_texts(rules: RuleTable) -> pa.LargeStringArray:
     """Each rule as a line of the language."""
     left, right = _side_labels(rules)
-    kinds = rules.is_negated + 2 * (rules.antecedent == EMPTY)
+    kinds = rules.is_negated + 2 * (rules.antecedent == EMPTY)  # The index of each rule's arrow.
     arrows = arrow_strings([" -> ", " -> not ", "-> ", "-> not "]).take(arrow_array(kinds))
     return pc.binary_join_element_wise(left, right, arrows).combine_chunks()
 
@@ -34,7 +34,7 @@ def measure_columns(rules: RuleTable) -> dict[str, pa.Array]:
 
 
 def rule_frame(rules: RuleTable) -> "pd.DataFrame":
-    """A row for each rule."""
+    """A pandas frame with a row for each rule."""
     import pandas as pd
 
     left, right = (labels.to_pandas() for labels in _side_labels(rules))
@@ -44,47 +44,57 @@ def rule_frame(rules: RuleTable) -> "pd.DataFrame":
 
 
 def _side_labels(rules: RuleTable) -> list[pa.ChunkedArray]:
+    """The antecedents and the consequents, as the language spells them."""
     return label_columns(rules.vocabulary, rules.sets.members, rules.antecedent, rules.consequent)
 
 
 def _columns(rules: RuleTable) -> dict[str, Ratios | pa.Array]:
-    """Measures come as NumPy arrays."""
+    """Every column but the two sides, by name. The measures are NumPy arrays, and the rest Arrow's."""
     imported = rules.imported.columns.column_names if rules.imported else []
-    measures = rules.measures(
-        list(dict.fromkeys([*USUAL_MEASURES, *filter(MEASURES.__contains__, imported)]))
-    )
+    imported_measures = [name for name in imported if name in MEASURES]
+    measures = rules.measures(list(dict.fromkeys([*USUAL_MEASURES, *imported_measures])))
     columns: dict[str, Ratios | pa.Array] = {name: measures[name] for name in USUAL_MEASURES}
     if rules.negated is not None:
         columns["negated"] = arrow_array(rules.negated)
     if rules.imported:
-        rows, table = (
-            arrow_array(rules.imported.rows, missing=rules.imported.rows < 0),
-            rules.imported.columns,
-        )
+        rows = arrow_array(rules.imported.rows, missing=rules.imported.rows < 0)
         for name in imported:
-            columns[name] = measures[name] if name in measures else table[name].take(rows).combine_chunks()
-    return columns | rules.annotations.make(rules.annotations.rows) if rules.annotations else columns
+            if name in measures:
+                columns[name] = measures[name]
+            else:
+                columns[name] = rules.imported.columns[name].take(rows).combine_chunks()
+    if rules.annotations:
+        columns |= rules.annotations.make(rules.annotations.rows)
+    return columns
 
 
 def _arrow_column(name: str, column: Ratios | pa.Array) -> pa.Array:
+    """One of `_columns` for Arrow, in which an unknown measure is null."""
     if isinstance(column, pa.Array):
         return column
     return arrow_counts(column) if name == "count" else arrow_ratios(column)
 
 
 def _pandas_column(name: str, column: Ratios | pa.Array) -> object:
+    """One of `_columns` for pandas: a NumPy array where that can hold it, without a copy if possible."""
     import pandas as pd
 
     if isinstance(column, np.ndarray):
         if name != "count":
             return column
         if not np.isnan(column.min(initial=0)):
-            for part in batches(len(column), _COUNTS_AT_ONCE):  # in place
-                column.view(np.int64)[part] = np.rint(column[part])
-            return column.view(np.int64)
-        column = _arrow_column(name, column)
+            return _rounded_in_place(column)
+        column = arrow_counts(column)
     if pa.types.is_dictionary(column.type):
         return column.to_pandas().array
     if pa.types.is_floating(column.type) or (pa.types.is_primitive(column.type) and not column.null_count):
         return column.to_numpy(zero_copy_only=False, writable=True)
     return pd.arrays.ArrowExtensionArray(column)
+
+
+def _rounded_in_place(floats: Ratios) -> Counts:
+    """The floats as whole numbers in the same memory, since a frame may have millions of rules."""
+    counts = floats.view(np.int64)
+    for part in batches(len(floats), _COUNTS_AT_ONCE):
+        counts[part] = np.rint(floats[part])
+    return counts

@@ -31,6 +31,7 @@ _TELLING_SUFFIXES: dict[str, Format] = {
     ".arff": "arff",
     ".xes": "xes",
 }
+# How a file of each format starts. The first that matches decides.
 _OPENINGS: dict[Format, str] = {
     "parquet": r"PAR1\x15",
     "xlsx": r"PK\x03\x04",
@@ -53,7 +54,10 @@ _ROOM_FOR_ITEM_NAMES = 1 << 24  # SPMF lists them all before its first line
 
 
 def format_of(source: Source) -> Format:
-    """`xlsx` is any workbook, `jsonl` any JSON, and `csv` any text that nothing marks as more."""
+    """The format of a file, by its suffix where that proves it, and otherwise by how it starts.
+
+    `xlsx` is any workbook, `jsonl` any JSON, and `csv` any text that nothing marks as more.
+    """
     if source.suffix in _TELLING_SUFFIXES:
         return _TELLING_SUFFIXES[source.suffix]
     if isinstance(source, Sheet):

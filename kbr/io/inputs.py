@@ -24,12 +24,13 @@ def read_input(source: object, options: ReadOptions, binning: Binning = OWN_BINS
     source = source_of(source, options.encoding, options.sheet)
     if is_rules(source, options):
         return read_rules(source, options, binning.names)
-    if isinstance(source, GeneratorType | map | filter):  # it may be read twice
+    if isinstance(source, GeneratorType | map | filter):  # It may have to be read twice.
         source = list(source)
     return read_as_saved(partial(read_data, source, binning=binning), options, binning)
 
 
 def is_rules(source: object, options: ReadOptions) -> bool:
+    """Whether an input is saved rules, because `--layout` says so or else by what it holds."""
     return options.layout == "rules" or (options.layout is None and holds_rules(source, options))
 
 
@@ -80,11 +81,13 @@ def _first_rows(part: LocalDataset) -> list[list[int]]:
 
 
 def _laid_out_as(saved: Encoding, options: ReadOptions) -> ReadOptions:
-    ids, items = saved.basket_key, saved.names("item") if saved.has_baskets else []
-    return replace(options, layout=saved.layout, id_column=ids, item_column=items)
+    """The options with the saved layout, and the saved columns of its baskets."""
+    items = saved.names("item") if saved.has_baskets else []
+    return replace(options, layout=saved.layout, id_column=saved.basket_key, item_column=items)
 
 
 def _fits(data: Dataset, saved: Encoding) -> bool:
+    """Whether data have the kind of items that the saved ones had: values of columns, or basket items."""
     if saved.layout == "table":
         return any(data.vocabulary.attributes[:1])
     return data.reading.layout != "table" or not saved.columns

@@ -84,12 +84,12 @@ class Source:
 
     @property
     def name(self) -> str:
-        """For messages."""
+        """What messages call it."""
         return "standard input" if self.location == STDIN else self.location
 
     @property
     def path(self) -> str | None:
-        """Set for a file that can be read again, which a pipe cannot."""
+        """The path of a single file, which can be read again. None for a pipe, a folder or a glob."""
         path = os.path.expanduser(self.location)
         return path if self.location != STDIN and os.path.isfile(path) else None
 
@@ -113,7 +113,7 @@ class Source:
         return given
 
     def glance(self, size: int = _GLANCE_BYTES) -> str:
-        """The start, whatever it holds, without reading the rest."""
+        """The first `size` bytes as text, even if they are no text, without reading the rest."""
         with self.parts[0]._opened() as file:
             return with_line_feeds(decode(file.read(size), self.encoding, "replace").replace("\0", ""))
 
@@ -136,6 +136,7 @@ class Source:
         return text
 
     def decoded(self, content: bytes, first_line: int = 1) -> str:
+        """`content` as text. A byte that is no text is refused with its line, counted from `first_line`."""
         try:
             text = decode(content, self.encoding).removeprefix("\ufeff")
             if "\0" not in text:
@@ -151,6 +152,7 @@ class Source:
 
     @cached_property
     def _files(self) -> list["Source"]:
+        """The files of a folder or a glob, which must be of one kind. A single file or a pipe has none."""
         path = os.path.expanduser(self.location)
         if os.path.isdir(path):
             found = list(_files_under(Path(path)))
@@ -161,6 +163,7 @@ class Source:
             found = [file for match in matches if not _is_marker(match) for file in _files_under(match)]
         if not found:
             raise InputError(f"There is no file at {self.name}.")
+        # A suffix that only numbers the parts, as `.001` does, makes no other kind.
         kinds = {suffixes_of(file.name)[0].rstrip(".0123456789"): file for file in reversed(found)}
         if len(kinds) > 1:
             raise InputError(
@@ -178,11 +181,13 @@ class Source:
 
     @cached_property
     def _piped(self) -> bytes:
+        """All bytes of standard input or a named pipe, which are kept since they come only once."""
         with nullcontext(sys.stdin.buffer) if self.location == STDIN else open(self.location, "rb") as pipe:
             return self._drained(pipe)
 
     @contextmanager
     def _opened(self) -> Iterator[IO[bytes]]:
+        """The file, unpacked as its suffix or its first bytes say. Any failure becomes an `InputError`."""
         compression = ""
         try:
             with open(self.path, "rb") if self.path else BytesIO(self._piped) as stored:
@@ -231,17 +236,18 @@ def with_line_feeds(text: str) -> str:
 
 
 def suffixes_of(location: str) -> tuple[str, str]:
-    """That of the format, and that of any compression."""
+    """The suffix of the format and that of any compression: `.csv` and `.gz` for `sales.csv.gz`."""
     name = PurePath(location.lower())
     return (PurePath(name.stem).suffix, name.suffix) if name.suffix in _UNPACKERS else (name.suffix, "")
 
 
 def _is_marker(path: Path) -> bool:
-    """Such as `_SUCCESS`, and the checksum that Spark hides beside each part."""
+    """Whether a file holds no data, like `_SUCCESS` and the checksum that Spark hides beside each part."""
     return path.name.startswith(("_", "."))
 
 
 def _files_under(path: Path) -> Iterator[Path]:
+    """The file itself, or all files in a folder and those below it, in the order of their names."""
     if (path / "_delta_log").is_dir():
         raise InputError(f"{path} is a Delta table, which keeps deleted rows too. Export it as Parquet.")
     if path.is_file():
@@ -252,6 +258,13 @@ def _files_under(path: Path) -> Iterator[Path]:
 
 
 def _folder_columns(file: Path, base: str | None) -> tuple[tuple[str, str | None], ...]:
-    """A glob does without them."""
-    folders = [folder.partition("=") for folder in file.parent.relative_to(base).parts] if base else []
-    return tuple((unquote(n), None if v == _SPARKS_NULL else unquote(v)) for n, mark, v in folders if mark)
+    """The column and value of each folder such as `year=2024` between `base` and a file.
+
+    A glob has no base.
+    """
+    columns = []
+    for folder in file.parent.relative_to(base).parts if base else ():
+        name, equals, value = folder.partition("=")
+        if equals:
+            columns.append((unquote(name), None if value == _SPARKS_NULL else unquote(value)))
+    return tuple(columns)

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from kbr.core.dataset import LocalDataset
 from kbr.core.intervals import as_range
 from kbr.core.items import Item, format_rule
 from kbr.explain.why.naming import rule_in
@@ -43,10 +42,9 @@ class DataNames:
             items.sort(key=lambda item: -counts.get(item, 0))
         items += (group.item for group in run.knowledge.listed_groups)
         columns = [Item.wildcard(item.attribute) for item in items if item.attribute]
-        if isinstance(run.data, LocalDataset):  # A column that describes whole baskets may have no items.
-            columns += (Item.wildcard(each.name) for each in run.data.raw.numbers)
-            columns += (Item.wildcard(each.name) for each in run.data.raw.categories)
-            items += (Item(each.name, label) for each in run.data.raw.categories for label in each.labels)
+        if run.data and (encoding := run.data.reading.encoding) and encoding.has_baskets:
+            # A column that describes whole baskets has no items until a statement names it.
+            columns += map(Item.wildcard, encoding.names("ignore"))
         self._items = list(dict.fromkeys([*columns, *items]))
         self._by_key: dict[str, list[Item]] = defaultdict(list)
         for item in self._items:

@@ -36,7 +36,9 @@ def command(
 
     if data is None or not (rules or knowledge):
         raise OptionError("Name the rules and the new data: kbr retest RULES --data NEW.")
-    tested = as_knowledge(rules) if rules and rules.lower().endswith(".kbr") else rules
+    tested = (
+        as_knowledge(rules, options.reading.encoding) if rules and rules.lower().endswith(".kbr") else rules
+    )
     reads = [rules, old, *(tested.files if isinstance(tested, Knowledge) else ())]
     run = output.checked_run(data, knowledge, options, reads=reads)
     emit_records(retest_in(run, run.knowledge if tested is None else tested, old), "rule", output)

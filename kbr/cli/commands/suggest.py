@@ -40,7 +40,7 @@ def command(
     if interactive and (not files or "-" in (source, data)):
         raise OptionError("--interactive needs a file to append to (-k), and stdin free for your answers.")
     is_new = interactive and not Path(files[-1]).exists()
-    known = as_knowledge(files[:-1] if is_new else files)
+    known = as_knowledge(files[:-1] if is_new else files, options.reading.encoding)
     run = run_for(source, None, options, data).knowing(known)
     on_log = LogRun.if_on_log(run)
     for reading in [on_log.log.reading] if on_log else run.readings:

@@ -39,7 +39,9 @@ def command(
 
     if not (knowledge or options.pruning.reduce or discover):
         raise OptionError("Name a knowledge file with -k, or set it in kbr.toml.")
-    run = run_to_explain(read_knowledge(*knowledge or ()), data, rules, options)
+    run = run_to_explain(
+        read_knowledge(*knowledge or (), encoding=options.reading.encoding), data, rules, options
+    )
     answer = answer_why(rule, run, discover, minimal_sets)
     if format == "dot" and not isinstance(answer, Explanation):
         raise OptionError("--format dot draws only the proofs of association rules. Use text or json.")

@@ -25,10 +25,11 @@ Row = list[str] | dict[int, str]  # dense or sparse
 class _Attribute(NamedTuple):
     name: str
     nominal: bool
-    default: str  # what a sparse row means by leaving it out
+    default: str  # What a sparse row means by leaving it out.
 
 
 def arff_cells(source: Source, keep_zeros: bool) -> Cells:
+    """The table under `@data`. The zeros of a sparse 0/1 table are left out, unless `keep_zeros`."""
     text = with_line_feeds(source.text)
     data = _DATA.search(text)
     attributes = [_attribute(*found) for found in _ATTRIBUTE.findall(text, 0, data.start())] if data else []
@@ -36,7 +37,8 @@ def arff_cells(source: Source, keep_zeros: bool) -> Cells:
         raise InputError(f"{source.name} is not ARFF: it needs @attribute lines, and then a line @data.")
     body, line = text[data.end() :], 1 + text.count("\n", 0, data.end())
     names = [attribute.name for attribute in attributes]
-    if any(mark in body for mark in "'\"{%\t") or "," not in body:
+    is_plain_csv = "," in body and not any(mark in body for mark in "'\"{%\t")
+    if not is_plain_csv:
         rows = list(_rows(body, attributes, source.name, line))
         sparse = [row for row in rows if isinstance(row, dict)]
         if not keep_zeros and len(sparse) == len(rows) and _is_onehot(attributes, sparse):
@@ -55,6 +57,7 @@ def arff_cells(source: Source, keep_zeros: bool) -> Cells:
 
 
 def _attribute(name: str, kind: str) -> _Attribute:
+    """The attribute of a line `@attribute NAME KIND`, where the kind may list values: `{no, yes}`."""
     if kind.lower().startswith("relational"):
         raise InputError(f"The attribute {name} is relational, and kbr reads flat tables only.")
     tokens = _TOKEN.findall(kind)
@@ -70,6 +73,7 @@ def _unquoted(token: str) -> str:
 
 
 def _rows(body: str, attributes: list[_Attribute], name: str, first_line: int) -> Iterator[Row]:
+    """Each line as its values, or for a sparse line such as `{0 yes, 3 7}` as the values by their places."""
     for number, line in enumerate(body.split("\n"), first_line):
         tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
         if "{" in tokens[1:]:
@@ -93,6 +97,7 @@ def _dense(row: Row, attributes: list[_Attribute]) -> list[str]:
 
 
 def _is_onehot(attributes: list[_Attribute], rows: list[dict[int, str]]) -> bool:
+    """Whether sparse rows leave out only zeros, and list only 0 and 1."""
     return all(truth_of(attribute.default) is False for attribute in attributes) and all(
         truth_of(value) is not None for row in rows for value in row.values()
     )

@@ -17,9 +17,11 @@ import pyarrow as pa
 from kbr.core.dates import SECONDS_A_DAY
 from kbr.core.encoding import DateOrder
 from kbr.core.texts import as_arrow_texts
+from kbr.io.data.timestamps import TimestampTexts
 from kbr.runtime.arrays import Counts, Ratios
 
 _EPOCH = date(1970, 1, 1)
+_SECONDS_OF_THE_CALENDAR = (-62_135_596_800, 253_402_300_799)  # From the year 1 to the end of 9999.
 _WORTH_ARROW = 5_000  # Fewer values are parsed before Arrow's functions could be imported.
 _FIRST_SHORT_YEAR = 1970  # A year of two digits is this one, or one of the 99 after it.
 
@@ -99,19 +101,37 @@ def needs_an_order(text: str) -> bool:
 
 def parse_dates(texts: Sequence[str], order: DateOrder) -> Moments:
     """Each text as a moment. `order` applies only to three numbers that do not start with a full year."""
-    if len(texts) > _WORTH_ARROW and (moments := _parse_iso(texts)):
+    if moments := parse_in_bulk(texts, in_utc=False):
         return moments
     table = np.array([_moment(text, order) for text in texts], np.float64).reshape(-1, 3)
     return Moments(table[:, 0], table[:, 1].astype(np.int64), table[:, 2])
 
 
-def _parse_iso(texts: Sequence[str]) -> Moments | None:
-    """The moments if all texts follow ISO 8601 and have no zone, which takes no Python step for each."""
-    with suppress(pa.ArrowInvalid):
-        nanoseconds = np.from_dlpack(as_arrow_texts(texts).cast(pa.timestamp("ns")).cast(pa.int64()))
-        seconds, rest = np.divmod(nanoseconds, 10**9)
-        return Moments(seconds.astype(np.float64), rest, np.full(len(texts), np.nan))
+def parse_in_bulk(texts: Sequence[str], *, in_utc: bool) -> Moments | None:
+    """The moments of many texts that are typed or all follow ISO 8601, with no Python step for each.
+
+    Else None.
+
+    Their zones are not kept. Where they have one, the seconds are those of UTC if `in_utc`.
+    """
+    if isinstance(texts, TimestampTexts) and not texts.has_blanks:
+        seconds, nanoseconds = texts.seconds(local=not in_utc)
+        return Moments(
+            np.clip(seconds, *_SECONDS_OF_THE_CALENDAR).astype(np.float64), nanoseconds, _no_zones(texts)
+        )
+    if len(texts) <= _WORTH_ARROW:
+        return None
+    # Arrow refuses a text with a zone for a type without one, and the other way round.
+    for zone in (None, "UTC") if in_utc else (None,):
+        with suppress(pa.ArrowInvalid):
+            as_arrow_texts(texts[:1]).cast(pa.timestamp("ns", zone))  # A failure costs as much as a success.
+            typed = TimestampTexts(as_arrow_texts(texts).cast(pa.timestamp("ns", zone)))
+            return parse_in_bulk(typed, in_utc=True)
     return None
+
+
+def _no_zones(texts: Sequence[str]) -> Ratios:
+    return np.broadcast_to(np.nan, len(texts))
 
 
 def _moment(text: str, order: DateOrder) -> tuple[float, float, float]:

@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from kbr.core.arrow import arrow_array, arrow_strings
 from kbr.core.coding import coded
 from kbr.core.ragged import Ragged, offsets_of
-from kbr.core.texts import texts_of
+from kbr.core.texts import MOST_PYTHON_STRINGS, ArrowTexts, texts_of
 from kbr.io.data.cells import Cells, format_cell
 from kbr.io.data.headers import find_column, ignored_columns
 from kbr.io.data.lists import printed_list
 from kbr.io.data.objects import as_lists, list_cells, spell_item
+from kbr.io.data.timestamps import TimestampTexts, python_value
 from kbr.messages.errors import InputError
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
@@ -38,8 +39,8 @@ def frame_cells(frame: Any, options: ReadOptions) -> Cells:
     for place in ignored:  # Such a column may hold anything, so it is not even looked at.
         series[place] = pa.chunked_array([pa.nulls(len(frame), pa.bool_())])
     lists = [place for place, column in enumerate(series) if holds_lists(column)]
-    if lists and (place := _basket_column(names, lists, ignored, options)) is not None:
-        return replace(list_cells(_as_objects(series[place])), beside=tuple(names)).noting(*notes)
+    if lists and (baskets := _basket_column(names, lists, ignored, options)) is not None:
+        return replace(list_cells(_as_objects(series[baskets])), beside=tuple(names)).noting(*notes)
     if options.allows_onehot and (ones := _ones_of(series, may_count=options.layout == "onehot")):
         return Cells.of_ones(names, ones.transposed(len(frame))).noting(*notes)
     cells = Cells.of_columns(names, map(_coded, names, series), len(frame))
@@ -155,6 +156,8 @@ def _coded(name: str, series: Any) -> tuple[Sequence[str], Ids]:
         raise InputError(
             f"The column {name!r} cannot be read as names or numbers, and --ignore would drop it: {error}"
         ) from None
+    if isinstance(values, ArrowTexts):
+        return values, codes
     is_float64 = isinstance(values, np.ndarray) and values.dtype == np.float64
     return _spelled_floats(values) if is_float64 else list(map(format_cell, values)), codes
 
@@ -170,6 +173,10 @@ def _spelled_floats(numbers: Ratios) -> Sequence[str]:
 
 def _factorized(series: pd.Series) -> tuple[Any, Ids]:
     """The distinct values of a pandas column, and each row's index into them."""
+    is_text = isinstance(series.dtype, pd.StringDtype) and series.dtype.storage == "pyarrow"
+    if len(series) > MOST_PYTHON_STRINGS and (is_text or series.dtype.kind in "iuM"):
+        with suppress(pa.ArrowException, TypeError):  # Arrow takes no sparse column.
+            return _dictionary_of(pa.table({"cells": pa.array(series)})["cells"])
     if series.dtype == object and pd.api.types.infer_dtype(series).startswith("mixed"):
         series = series.map(format_cell)  # Otherwise True and 1 would be one value.
     codes, distinct = pd.factorize(series, use_na_sentinel=False)
@@ -193,25 +200,17 @@ def _dictionary_of(column: pa.ChunkedArray) -> tuple[Any, Ids]:
     distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
     if pa.types.is_floating(column.type):
         return distinct.to_numpy(False), codes
+    if len(distinct) > MOST_PYTHON_STRINGS:
+        if pa.types.is_timestamp(column.type):
+            return TimestampTexts(distinct), codes
+        if pa.types.is_integer(column.type) or _encodable(column.type) in (pa.string(), pa.large_string()):
+            return ArrowTexts(pc.utf8_trim_whitespace(distinct.cast(pa.large_string()).fill_null(""))), codes
     if isinstance(column.type, pa.BaseExtensionType):
         distinct = column.type.wrap_array(distinct)
     try:
         return distinct.to_pylist(), codes
     except OverflowError:
-        return [_python_value(value) for value in distinct], codes
-
-
-def _python_value(value: pa.Scalar) -> object:
-    """A date as Python holds it.
-
-    One past its year 9999, as 9999-12-31 may be in its own zone, is text in UTC.
-    """
-    try:
-        return value.as_py()
-    except OverflowError:
-        if pa.types.is_timestamp(value.type) and value.type.tz:
-            value = value.cast(pa.timestamp(value.type.unit, "UTC"))
-        return value.cast(pa.string()).as_py()
+        return [python_value(value) for value in distinct], codes
 
 
 def _encodable(kind: Any) -> Any:

@@ -78,9 +78,9 @@ class ColumnProfile:
     def sample(self) -> list[str]:
         """Its first distinct values that are not blank, and as many more that are spread over the rest."""
         values = self.filled.values
-        stride = max(1, len(values) // _VALUES_SAMPLED)
-        spread = [values[index] for index in range(_VALUES_SAMPLED, len(values), stride)]
-        return list(dict.fromkeys([*values[:_VALUES_SAMPLED], *spread]))
+        is_sampled = np.zeros(len(values), np.bool_)
+        is_sampled[:_VALUES_SAMPLED] = is_sampled[:: max(1, len(values) // _VALUES_SAMPLED)] = True
+        return list(dict.fromkeys(flagged(values, is_sampled)))
 
     @cached_property
     def head(self) -> list[str]:
@@ -98,6 +98,8 @@ class ColumnProfile:
             return "answer"
         if all(map(_WHOLE.fullmatch, values)):
             return "whole"
+        if any("." in value for value in values) and self.amounts[0] == len(values):
+            return "number"  # The tests below would say the same, and take longer.
         if 2 * sum(map(looks_like_a_date, values)) > len(values):
             return "date"
         if 2 * sum(map(is_clock, values)) > len(values):

@@ -17,12 +17,12 @@ from kbr.runtime.arrays import Counts, Ids, Indices
 
 @dataclass(frozen=True, eq=False)
 class CellRecords:
-    """`Records` that are rows of cells."""
+    """The `Records` of a data set on one machine, which are the rows of the cells that it was read from."""
 
     cells: Cells = field(repr=False)
     encoding: Encoding
-    options: ReadOptions  # under which they were read
-    groups: Ids | None = field(repr=False)  # as in `Arranged`
+    options: ReadOptions  # Those under which they were read.
+    groups: Ids | None = field(repr=False)  # This and `repeats` are as in `Arranged`.
     repeats: Ids | None = field(repr=False)
 
     def of_rows(self, rows: Indices) -> Ragged:
@@ -49,16 +49,21 @@ class CellRecords:
         return {name: self._texts(cells, place) for place, name in enumerate(names)}
 
     def _texts(self, cells: Cells, place: int) -> pa.Array:
-        values, chosen, rows = [*cells.columns[place].values, ""], np.full(cells.size, -1), cells.rows
-        if self.encoding.layout == "onehot":  # the zeros may have been left out, so a cell has no fixed place
-            numbers = cells.indices_in(place)[rows.values]
-            chosen[rows.owners[numbers >= 0]], values[-1] = numbers[numbers >= 0], "0"
+        """The text of each row of `cells` in one column."""
+        values, rows = cells.columns[place].values, cells.rows
+        if (
+            self.encoding.layout == "onehot"
+        ):  # The zeros may have been left out, so a cell has no fixed place.
+            absent, indices = "0", np.full(cells.size, -1, np.int32)
+            of_entries = cells.indices_in(place)[rows.values]
+            indices[rows.owners[of_entries >= 0]] = of_entries[of_entries >= 0]
         else:
-            chosen[:] = cells.of_each_row(place)
-        return arrow_strings(values).take(arrow_array(chosen % len(values)))
+            absent, indices = "", cells.of_each_row(place)
+        return arrow_strings([*values, absent]).take(arrow_array(np.where(indices < 0, len(values), indices)))
 
     @cached_property
     def _members(self) -> Ragged:
+        """The records of each basket."""
         assert self.groups is not None
         records = np.flatnonzero(self.groups >= 0)
         return Ragged.grouped(self.groups[records], records, int(self.groups.max(initial=-1)) + 1)

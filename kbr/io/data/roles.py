@@ -68,9 +68,11 @@ def is_list(column: ColumnProfile) -> bool:
 
 def _is_text(column: ColumnProfile) -> bool:
     """Whether there are many values, most in one row only, and most are several words long."""
-    is_varied = column.value_count > MANY and 5 * column.value_count >= 4 * column.filled.counts.sum()
+    if column.form != "word" or column.value_count <= MANY:
+        return False
+    is_varied = 5 * column.value_count >= 4 * int(column.filled.counts.sum())
     phrases = sum(len(value.split()) >= _FEWEST_WORDS_OF_A_TEXT for value in column.sample)
-    return column.form == "word" and is_varied and 2 * phrases > len(column.sample)
+    return is_varied and 2 * phrases > len(column.sample)
 
 
 def _is_named_id(column: ColumnProfile) -> bool:
@@ -118,9 +120,10 @@ def _has_leading_zeros(column: ColumnProfile) -> bool:
 
 def _is_key(column: ColumnProfile) -> bool:
     """Whether whole numbers are named like `StoreID`, or like `ZipCode` and are all equally long."""
+    if column.form != "whole" or not column.hint.is_id:
+        return False
     lengths = {len(value) for value in column.sample}
-    is_fixed_code = column.hint.is_id and len(lengths) == 1 and min(lengths) >= _FEWEST_DIGITS_OF_A_CODE
-    return column.form == "whole" and (column.hint.is_key or is_fixed_code)
+    return column.hint.is_key or (len(lengths) == 1 and min(lengths) >= _FEWEST_DIGITS_OF_A_CODE)
 
 
 def _is_uncut_version(column: ColumnProfile) -> bool:

@@ -14,6 +14,7 @@ from kbr.core.numbers import is_number
 from kbr.core.ragged import Ragged
 from kbr.core.texts import MOST_PYTHON_STRINGS, ArrowTexts
 from kbr.io.data.cells import Cells, Column
+from kbr.io.data.dates import looks_like_a_date
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.threads import batches, thread_count
 
@@ -94,7 +95,12 @@ def _regular_table(text: str, separator: str, width: int) -> Cells:
         if column.type == pa.string():
             coded.append((_texts(column, may_have_blanks), np.arange(len(column), dtype=np.int32)))
         else:
-            coded.append((_texts(column.dictionary, may_have_blanks), np.from_dlpack(column.indices)))
+            coded.append(
+                (
+                    _texts(column.dictionary, may_have_blanks),
+                    np.asarray(np.from_dlpack(column.indices), np.int32),
+                )
+            )
     return Cells.of_columns([""] * width, coded, len(coded[0][1]))
 
 
@@ -122,7 +128,7 @@ def _arrow_file_of(text: str) -> pa.BufferReader:
 
 
 def _holds_measurements(opening: pa.DictionaryArray) -> bool:
-    """Whether the first cells of a column are fractions that hardly ever repeat.
+    """Whether the first cells of a column are fractions or times that hardly ever repeat.
 
     To find the few repeats of such a column would take longer than all the rest, so each cell is its own
     value.
@@ -131,7 +137,9 @@ def _holds_measurements(opening: pa.DictionaryArray) -> bool:
     if len(distinct) < max(_FEWEST_MEASUREMENTS, 0.95 * len(opening)):
         return False
     texts = distinct[:_FEWEST_MEASUREMENTS].to_pylist()
-    return 2 * sum("." in text and is_number(text) for text in texts) > len(texts)
+    return 2 * sum(("." in text and is_number(text)) or looks_like_a_date(text) for text in texts) > len(
+        texts
+    )
 
 
 def _texts(values: pa.Array, may_have_blanks: bool) -> Sequence[str]:

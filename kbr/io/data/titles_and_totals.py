@@ -7,54 +7,58 @@ from itertools import chain
 from kbr.core.numbers import is_number
 from kbr.io.data.dialects import Dialect, TextLine, sniff
 
-_FEWEST_ROWS = 5  # to show that a line is unlike the others
+_FEWEST_ROWS = 5  # It takes so many to show that a line is unlike the others.
 _MOST_TITLES = 3
 MOST_LINES_BELOW = 12
-_NO_NUMBER = re.compile(r"[?.*-]|n/?a|nan|null|none|missing|unknown|[<>].*|\d.*", re.IGNORECASE)
+_IN_PLACE_OF_A_NUMBER = re.compile(r"[?.*-]|n/?a|nan|null|none|missing|unknown|[<>].*|\d.*", re.IGNORECASE)
 _DASHES = re.compile(r"[-–—=:+]+")
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _BASKETS = re.compile(r"(item|product|basket|transaction)s?([ _]?(list|name)s?)?", re.IGNORECASE)
 
 
 def titles_of_baskets(dialect: Dialect) -> list[TextLine]:
-    """The first lines, if unlike any basket, and a word such as `items`, or padded, or above a gap."""
-    lines = dialect.sample
+    """The first lines, if they share no cell with any basket, and something marks them as a title.
+
+    That may be a gap under them, padding that no basket has, or a word such as `items`.
+    """
+    lines, has_spaces = dialect.sample, dialect.separator == " "
     gaps = [place for place in range(1, len(lines)) if lines[place].start > lines[place - 1].stop]
     is_set_apart = len(gaps) == 1 and gaps[0] <= _MOST_TITLES
     count = gaps[0] if is_set_apart else 1
-    titles, others = lines[:count], lines[count:]
+    titles, baskets = lines[:count], lines[count:]
     words = {cell for line in titles for cell in line.cells if cell}
-    if len(others) < _FEWEST_ROWS or all(map(is_number, words)):
+    if len(baskets) < _FEWEST_ROWS or all(map(is_number, words)):
         return []
-    if dialect.separator != " " and any(line.filled > 1 for line in titles):
+    if not has_spaces and any(line.filled > 1 for line in titles):
         return []
-    is_padded_alone = [line for line in lines if line.filled < len(line.cells)] == titles
-    is_marked = (
-        is_set_apart or (is_padded_alone and dialect.separator != " ") or _BASKETS.fullmatch(" ".join(words))
-    )
-    return titles if is_marked and all(words.isdisjoint(line.cells) for line in others) else []
+    is_padded_alone = not has_spaces and [line for line in lines if line.filled < len(line.cells)] == titles
+    is_marked = is_set_apart or is_padded_alone or _BASKETS.fullmatch(" ".join(words))
+    return titles if is_marked and all(words.isdisjoint(line.cells) for line in baskets) else []
 
 
-def holds_units(sample: Sequence[TextLine]) -> bool:
+def holds_units(rows: Sequence[TextLine]) -> bool:
     """Whether the first line under a header has only dashes, or only words that each stand above numbers."""
-    if sample[1:] and _DASHES.fullmatch("".join(sample[0].cells)):  # unless + and - are values
-        return not any(_DASHES.fullmatch(cell) for line in sample[1:] for cell in line.cells)
-    if len(sample) <= _FEWEST_ROWS:
+    if len(rows) < 2:
         return False
-    first, *others = (line.cells for line in sample)
+    first, *others = (line.cells for line in rows)
+    if _DASHES.fullmatch("".join(first)):
+        return not any(_DASHES.fullmatch(cell) for row in others for cell in row)  # + and - may be values.
     words = {place: cell for place, cell in enumerate(first) if cell and cell != "-"}
-    if not words or any(is_number(word) or _NO_NUMBER.fullmatch(word) for word in words.values()):
+    if not words or any(is_number(word) or _IN_PLACE_OF_A_NUMBER.fullmatch(word) for word in words.values()):
         return False
     columns = ([row[place] for row in others if len(row) > place and row[place]] for place in words)
     return all(len(column) >= _FEWEST_ROWS and all(map(is_number, column)) for column in columns)
 
 
 def footer_of(text: str, separator: str, width: int, earlier: Iterable[str]) -> list[TextLine]:
-    """The last lines of a table's rows, if they are totals, footnotes or both. `earlier` has the rest."""
-    top = len(text)
+    """The last lines of a table's `text`, if they are a total, footnotes or both.
+
+    `earlier` has any parts of the file before `text`.
+    """
+    top = len(text)  # It moves up to the start of the last few lines.
     for _ in range(MOST_LINES_BELOW):
         top = text.rfind("\n", 0, max(0, top - 1)) + 1
-    if any(line.count('"') % 2 for line in text[top:].split("\n")):  # then lines are not rows
+    if any(line.count('"') % 2 for line in text[top:].split("\n")):  # Then lines are not rows.
         return []
     tail = sniff(text[top:], separator=separator).sample
     lines = [line._replace(start=top + line.start, stop=top + line.stop) for line in tail]
@@ -75,7 +79,7 @@ def _footnotes(lines: Sequence[TextLine]) -> int:
 
 
 def _is_total(line: TextLine, text: str, earlier: Iterable[str]) -> bool:
-    """A `Total` that also starts an earlier line is a value like any other."""
+    """Whether a line is a word such as `Total` and numbers, and no earlier line starts with that word."""
     label, *amounts = filter(None, line.cells)
     if not (_TOTAL.fullmatch(label) and amounts and all(map(is_number, amounts))):
         return False

@@ -7,11 +7,11 @@ from functools import partial, reduce
 import numpy as np
 import pyarrow as pa
 
-from kbr.core.arrow import arrow_strings
+from kbr.core.arrow import arrow_array, arrow_strings
 from kbr.core.dataset import OpenQuestion
 from kbr.core.items import fold
 from kbr.core.ragged import Ragged
-from kbr.core.texts import are_among
+from kbr.core.texts import are_among, as_arrow_texts, flagged
 from kbr.core.vocabulary import fold_all
 from kbr.io.data.arranging import returns_in
 from kbr.io.data.cells import Cells
@@ -48,13 +48,13 @@ def event_steps(cells: Cells, source: str, options: ReadOptions, locate: Locator
 
     # One number holds the case in its upper half and the time in its lower, so one sort orders the events.
     moments = all_cases[rows].astype(np.int64) << 32 | times.ranks
-    order = np.argsort(moments)
+    order = np.argsort(moments, kind="stable")  # That is quickest for a log that is mostly in order.
     moments, events = moments[order], rows[order]
     firsts = np.flatnonzero(np.diff(moments, prepend=-1))  # The first event of each step.
     starts = np.flatnonzero(np.diff(moments[firsts] >> 32, prepend=-1, append=-1))
     item = columns.item
     steps = Ragged(np.append(firsts, len(events)), cells.of_each_row(item.place)[events])
-    activities = Cells.of_baskets(list(item.column.values), steps).with_rows(steps)
+    activities = Cells.of_baskets(item.column.values, steps).with_rows(steps)
 
     used = {column.place for column in (*columns.ids, *columns.times, item, columns.lifecycle) if column}
     others = [column for column in table.columns if column.place not in used.union(skipped)]
@@ -148,6 +148,9 @@ def _note_on_letter_case(column: ColumnProfile) -> list[str]:
 
 def _ids_in(ids: Sequence[ColumnProfile], rows: Counts) -> pa.Array:
     """The id that each of `rows` has. Those of several columns are joined by commas."""
+    if len(ids) == 1:
+        cells = arrow_array(ids[0].table.cells.of_each_row(ids[0].place)[rows])
+        return as_arrow_texts(ids[0].column.values).take(cells).cast(pa.large_string())
     return arrow_strings([", ".join(cells) for cells in zip(*(_cells_in(c, rows) for c in ids), strict=True)])
 
 
@@ -189,13 +192,17 @@ def _read_together(
     """The time of each of `rows`, for which `join` makes one text of their cells in `columns`."""
     table = columns[0].table
     indices: list[Indices] = [table.cells.of_each_row(column.place)[rows] for column in columns]
-    _, firsts, text_of_row = np.unique(reduce(_paired, indices), return_index=True, return_inverse=True)
-    distinct = zip(*(_cells_in(column, rows[firsts]) for column in columns), strict=True)
-    texts = [join(parts) if all(parts) else "" for parts in distinct]
+    if len(columns) == 1 and indices[0].min() >= 0:  # The values then serve as they are, however many.
+        is_used = np.bincount(indices[0], minlength=len(columns[0].column.values)) > 0
+        texts, text_of_row = flagged(columns[0].column.values, is_used), (np.cumsum(is_used) - 1)[indices[0]]
+    else:
+        _, firsts, text_of_row = np.unique(reduce(_paired, indices), return_index=True, return_inverse=True)
+        distinct = zip(*(_cells_in(column, rows[firsts]) for column in columns), strict=True)
+        texts = [join(parts) if all(parts) else "" for parts in distinct]
     try:
         times = read_times(columns[0].name, texts, table.options, table.cells.convention)
     except BadTimeError as error:
-        finding = f"{locate(int(rows[firsts[error.index]]))}: {error.problem}"
+        finding = f"{locate(int(rows[np.argmax(text_of_row == error.index)]))}: {error.problem}"
         raise (AmbiguityError(finding, error.choices) if error.choices else InputError(finding)) from None
     values = None if times.values is None else times.values[text_of_row]
     return times._replace(ranks=times.ranks[text_of_row], values=values)

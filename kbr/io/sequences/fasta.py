@@ -15,6 +15,7 @@ _STRAY = re.compile(r"[^A-Za-z*.\-\s]")
 
 
 def fasta_steps(text: str, name: str, case: Case | None) -> Steps:
+    """The sequences of a text, without the marks of gaps and ends. The code of a letter is its byte."""
     marked = ["".join("".join(lines).split()) for lines in _records(text, name)]
     unmarked = [record.replace("-", "").replace(".", "").rstrip("*") for record in marked]
     written = "".join(unmarked)
@@ -32,6 +33,7 @@ def fasta_steps(text: str, name: str, case: Case | None) -> Steps:
 
 
 def _records(text: str, name: str) -> list[list[str]]:
+    """The lines of letters under each `>`. A line that starts with `;` is a comment."""
     records: list[list[str]] = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line.startswith(">"):

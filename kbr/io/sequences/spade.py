@@ -18,11 +18,13 @@ _HEADER = ["sequenceid", "eventid", "size"]
 
 
 def holds_spade(head: str) -> bool:
+    """Whether a text starts with several lines that are all events of SPADE."""
     lines = [line[0].split() for line in islice(FILLED_LINE.finditer(_headless(head)), SAMPLE_ROWS)]
     return len(lines) > 1 and all(map(_is_event, lines))
 
 
 def spade_steps(text: str, name: str, options: ReadOptions) -> Steps:
+    """The sequences of a text, which is read as an event log with a row for each item of each line."""
     text = _headless(text)
     for number, line in enumerate(text.split("\n"), 1):
         if (words := line.split()) and ('"' in line or not _is_event(words)):
@@ -33,7 +35,7 @@ def spade_steps(text: str, name: str, options: ReadOptions) -> Steps:
     cells = split_lines(text.replace("\t", " "), " ")
     lines, values = cells.rows.where(~holding(cells, "")), cells.columns[0].values
     indices = cells.by_code([np.arange(len(values), dtype=np.int32)])[lines.values]
-    firsts = lines.offsets[lines.owners]
+    firsts = lines.offsets[lines.owners]  # For each word, the first of its line: the id of the sequence.
     items = np.flatnonzero(np.arange(len(indices)) - firsts >= len(_HEADER))
     coded = [(values, indices[places]) for places in (firsts[items], firsts[items] + 1, items)]
     events = Cells.of_columns(["sequence", "time", "item"], coded, len(items))
@@ -47,6 +49,6 @@ def _is_event(words: Sequence[str]) -> bool:
 
 
 def _headless(text: str) -> str:
-    """With as many lines as before."""
+    """The text with an empty line in place of the header that arulesSequences may write."""
     first = text.partition("\n")[0]
     return text[len(first) :] if first.lower().split()[: len(_HEADER)] == _HEADER else text

@@ -82,6 +82,7 @@ def _times_of_steps(lines: Ragged, stamps: Ratios, ends_step: Flags, starts: Cou
 
 
 def _check_endings(lines: Ragged, ends_sequence: Flags, name: str) -> None:
+    """Refuse a line that is not blank and does not end in -2."""
     filled = np.flatnonzero(lines.lengths)
     if len(unended := filled[~ends_sequence[lines.offsets[filled + 1] - 1]]):
         raise InputError(
@@ -91,7 +92,7 @@ def _check_endings(lines: Ragged, ends_sequence: Flags, name: str) -> None:
 
 
 def _check_items(cells: Cells, name: str) -> None:
-    """Items are all numbers or all words. A word among numbers is a slip, such as a lost space."""
+    """Refuse a negative item, and a word among items that are mostly numbers, such as the slip `4-1`."""
     column = cells.columns[0]
     counts = zip(column.values, column.counts.tolist(), strict=True)
     items = {value: n for value, n in counts if value not in ("", "-1", "-2") and not _TIME.fullmatch(value)}
@@ -109,7 +110,9 @@ def _stray_error(name: str, line: int, stray: str) -> InputError:
 
 
 def write_spmf(patterns: PatternTable, stream: BinaryIO) -> None:
-    """`1 2 -1 3 -1 #SUP: 4`, under a header that names the numbers unless the items are numbers."""
+    """Write each pattern as `1 2 -1 3 -1 #SUP: 4`, under a header that names the numbers unless the items are
+    numbers.
+    """
     header, spelled = numbering(patterns.data.vocabulary, np.unique(patterns.edges.values >> 1).tolist())
     stream.write(header.encode())
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from kbr.core.dates import SECONDS_A_DAY
 from kbr.core.encoding import DateOrder
-from kbr.core.numbers import Convention, Numbers, parse_numbers
-from kbr.io.data.dates import Moments, is_clock, needs_an_order, parse_dates
+from kbr.core.numbers import Convention, Numbers, is_number, parse_numbers
+from kbr.core.texts import are_among
+from kbr.io.data.dates import Moments, is_clock, needs_an_order, parse_dates, parse_in_bulk
 from kbr.io.data.hints import hint_of
 from kbr.messages.errors import InputError
 from kbr.messages.questions import Choice
@@ -18,6 +19,8 @@ from kbr.options.reading import ReadOptions
 from kbr.runtime.arrays import Counts, Flags, Ratios
 
 _DIGITS_OF_A_FLOAT = 15
+_MOST_RANKS = 2**31  # A rank shares 64 bits with the number of its case.
+_MOST_SECONDS_IN_NANOSECONDS = 9 * 10**9  # That is what 64 bits hold: 285 years.
 _DAYS = re.compile(r"-?\d+ days?\b")
 # As Python and pandas print a duration. Only the days have a sign.
 _DURATION = re.compile(r"(?:(-?\d+) days?,? ?\+?)?(?:(\d+):(\d\d):(\d\d(?:\.\d+)?))?")
@@ -67,9 +70,14 @@ def looks_like_a_time(text: str) -> bool:
 
 def read_times(column: str, values: Sequence[str], options: ReadOptions, convention: Convention) -> Times:
     """The times that the distinct `values` of a column spell. They must all be of one kind."""
-    if "" in values:
-        raise BadTimeError(values.index(""), "the event has no time. Give it one, or remove it.")
-    if any(map(_DAYS.match, values)):
+    if (is_blank := are_among(values, [""])).any():
+        raise BadTimeError(int(is_blank.argmax()), "the event has no time. Give it one, or remove it.")
+    if moments := parse_in_bulk(values, in_utc=True):
+        elapsed = moments.seconds - moments.seconds.min()
+        if elapsed.max() < _MOST_RANKS and not moments.nanoseconds.any():  # Then nothing needs sorting.
+            return Times(elapsed.astype(np.int64), moments.seconds, has_clock=True)
+        return _in_utc(moments, values)
+    if not is_number(values[0]) and any(map(_DAYS.match, values)):
         return _durations(values)
     if not options.decimal and (dates := _respelled_as_dates(column, values)):
         return _dates(dates, options.date_order, values)
@@ -143,7 +151,10 @@ def _in_utc(moments: Moments, values: Sequence[str]) -> Times:
             ~is_zoned, values, "has no time zone, and other times have one. Give all of them one, or none."
         )
     seconds = moments.seconds - np.nan_to_num(moments.zones)
-    ranks = _ranks(_ranks(seconds) * 10**9 + moments.nanoseconds)
+    elapsed = (seconds - seconds.min()).astype(np.int64)
+    if elapsed.max() >= _MOST_SECONDS_IN_NANOSECONDS:
+        elapsed = _ranks(elapsed)
+    ranks = _ranks(elapsed * 10**9 + moments.nanoseconds)
     return Times(ranks, seconds + moments.nanoseconds / 10**9, has_clock=True)
 
 

@@ -2,14 +2,17 @@
 
 import gzip
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
+from kbr.core.texts import MOST_PYTHON_STRINGS
 from kbr.io.sequences.readers import is_log, read_sequences
 from kbr.messages.errors import InputError
 from kbr.messages.questions import AmbiguityError
 from kbr.options.reading import ReadOptions
+from tests.io.data.reading import read as read_table
 from tests.io.data.reading import rows_of
 from tests.io.sequences.test_reading import log, shown
 
@@ -122,6 +125,26 @@ def test_times_in_spmf(saved):
 def test_the_time_between_steps(saved, text, gap, has_clock):
     data = read(saved(text))
     assert (data.times[1] - data.times[0], data.has_clock) == (gap, has_clock)
+
+
+@pytest.mark.parametrize(("zone", "unit"), [(None, "s"), ("Europe/Berlin", "s"), ("UTC", "ms")])
+def test_many_times_are_read_in_bulk_as_a_few_are(saved, zone, unit):
+    size = MOST_PYTHON_STRINGS + 9
+    ticks = np.random.default_rng(0).permutation(size) * 1801
+    times = pd.to_datetime(ticks + 1_711_000_000, unit=unit, utc=True).tz_convert(zone)
+    events = pd.DataFrame(
+        {"case": np.arange(size) % (size - 4), "activity": (ticks % 3).astype(str), "time": times}
+    )
+    some = events[events["case"] < 9]
+    few = read(some)
+    for source in events, saved(events.to_csv(index=False)):
+        many = read(source)
+        steps = many.starts[9]
+        assert many.case_ids[:9] == few.case_ids
+        assert many.times[:steps].tolist() == few.times.tolist()
+        assert many.steps.values[:steps].tolist() == few.steps.values.tolist()
+    as_table = [read_table(frame[["time"]]).typed_column("time").values for frame in (events, some)]
+    assert as_table[0][some.index].tolist() == as_table[1].tolist()
 
 
 def test_times_that_are_in_doubt_are_not_made_up(saved):

@@ -25,7 +25,7 @@ from kbr.runtime.threads import batches
 
 T = TypeVar("T")
 
-# Smaller parts are joined. Each costs a task in every pass, and nominates whatever its few rows hold.
+# Smaller parts are joined. Each costs a task in every pass, and in few rows almost any pair is frequent.
 LEAST_ENTRIES = 1 << 19
 
 _SETS_A_PASS = 1 << 19
@@ -33,7 +33,7 @@ _SETS_A_PASS = 1 << 19
 
 @dataclass(frozen=True, eq=False)
 class ClusterDataset:
-    """A `Dataset`. The workers keep its rows for as long as it lives."""
+    """A `Dataset` in partitions, which the workers keep for as long as this object lives."""
 
     cluster: Cluster
     partitions: "list[Remote[Ragged]]"
@@ -45,7 +45,7 @@ class ClusterDataset:
 
     @classmethod
     def spread(cls, cluster: Cluster, data: LocalDataset) -> "ClusterDataset":
-        """Data from this process."""
+        """Send data that this process has read to the workers, in partitions."""
         rows_each = 1 + 2 * LEAST_ENTRIES * data.size // len(data.rows.values)
         spans = list(batches(data.size, rows_each))
         partitions = [cluster.share(data.rows.take(span)) for span in spans]
@@ -81,18 +81,24 @@ class ClusterDataset:
         return replace(self, partitions=rows, vocabulary=vocabulary, reading=reading or self.reading)
 
     def frequent_sets(self, search: Search) -> CountedSets:
+        """Mine by Apriori in this process, with every count taken on the workers."""
         return apriori(self, search, self._likely_pairs)
 
     def _likely_pairs(self, search: Search, wanted: Flags) -> list[Ids]:
-        """A frequent pair has its share of the rows in at least one partition (Savasere et al., 1995)."""
+        """The pairs of `wanted` items that are frequent in some partition, as candidates for Apriori.
+
+        A pair that is frequent overall must be among them. This is the Partition algorithm (Savasere,
+        Omiecinski and Navathe, 1995).
+        """
         budget = self.cluster.task_budget
         search = search._replace(max_length=2, budget=budget, constraint=None)
-        work = partial(_nominate, search=search, all_rows=self.size)
+        work = partial(_locally_frequent_pairs, search=search, all_rows=self.size)
         remotes = self._on_datasets(work, self.cluster.share(wanted))
         keys = self.cluster.merged(remotes, partial(_united, budget=budget), "Finding pairs")
         return [np.column_stack(np.divmod(keys, len(wanted))).astype(np.int32)]
 
     def _on_datasets(self, work: Callable[..., T], *shared: object) -> "list[Remote[T]]":
+        """Start `work` on each partition as a `LocalDataset`, with the `shared` values as more arguments."""
         return [
             self.cluster.submit(partial(_on_dataset, work), rows, raw, self._without_rows, *shared)
             for rows, raw in zip(self.partitions, self.raw_parts, strict=True)
@@ -100,22 +106,24 @@ class ClusterDataset:
 
     @cached_property
     def _without_rows(self) -> "Remote[LocalDataset]":
+        """An empty data set on the workers, which carries the vocabulary to them once."""
         return self.cluster.share(LocalDataset(self.vocabulary, Ragged.of([]), self.reading))
 
 
 def spans_to_join(entries: Sequence[int]) -> list[slice]:
-    """Runs of neighbours with at least `LEAST_ENTRIES` each, where there are so many."""
-    ends, held = [0], 0
+    """Group parts with so many `entries` into runs of at least `LEAST_ENTRIES`. The last takes the rest."""
+    ends, in_run = [0], 0
     for end, size in enumerate(entries, 1):
-        held += size
-        if held >= LEAST_ENTRIES:
-            ends, held = [*ends, end], 0
+        in_run += size
+        if in_run >= LEAST_ENTRIES:
+            ends, in_run = [*ends, end], 0
     return [slice(*pair) for pair in pairwise([*(ends[:-1] or [0]), len(entries)])]
 
 
 def _on_dataset(
     work: Callable[..., T], rows: Ragged, raw: RawColumns, blank: LocalDataset, *shared: object
 ) -> T:
+    """Run `work` on the `blank` data set, filled with the rows of one partition."""
     return work(replace(blank, rows=rows, raw=raw), *shared)
 
 
@@ -123,12 +131,12 @@ def _rewritten_rows(data: LocalDataset, rewrite: Callable[[LocalDataset], Ragged
     return rewrite(data)
 
 
-def _nominate(data: LocalDataset, wanted: Flags, search: Search, all_rows: int) -> Counts:
-    """The pairs that have their share of these rows, each as one number."""
-    share = -(-search.min_count * data.size // all_rows)
+def _locally_frequent_pairs(data: LocalDataset, wanted: Flags, search: Search, all_rows: int) -> Counts:
+    """The pairs that are frequent within one partition, each as `first * len(wanted) + second`."""
+    local_min_count = -(-search.min_count * data.size // all_rows)  # This rounds up.
     data = replace(data, rows=data.rows.where(wanted[data.rows.values]))
     try:
-        sets = frequent_sets(data, search._replace(min_count=share)).sets
+        sets = frequent_sets(data, search._replace(min_count=local_min_count)).sets
     except LimitError:
         raise _too_many_pairs(search.budget) from None
     pairs = sets.take(sets.lengths == 2).values.astype(np.int64)
@@ -136,6 +144,7 @@ def _nominate(data: LocalDataset, wanted: Flags, search: Search, all_rows: int) 
 
 
 def _united(parts: Sequence[Counts], budget: int) -> Counts:
+    """The distinct pairs of all `parts`, ascending. Raises `LimitError` if they exceed `budget` bytes."""
     pairs = np.zeros(0, np.int64)
     for part in parts:
         pairs = np.union1d(pairs, part)

@@ -45,12 +45,12 @@ class Item(NamedTuple):
 
     @property
     def label(self) -> str:
-        """As other tools write it."""
+        """The item as other tools write it, such as `income=high`."""
         return f"{self.attribute}={self.value}" if self.attribute else self.value
 
     @property
     def key(self) -> tuple[str, str]:
-        """What items match and sort by."""
+        """The folded attribute and value, by which items match and sort."""
         return fold(self.attribute), fold(self.value)
 
     def __str__(self) -> str:
@@ -58,7 +58,10 @@ class Item(NamedTuple):
 
 
 def split_labels(labels: list[str]) -> tuple[list[str], list[str]]:
-    """Attributes and values if every label has both, so that a lone `E=mc2` stays a basket item."""
+    """Split labels such as `income=high` into their attributes and their values.
+
+    Unless every label has both, none is split, so that a lone `E=mc2` stays a basket item.
+    """
     if "=" in "".join(labels):
         parts = list(chain.from_iterable(map(str.partition, labels, repeat("="))))
         attributes, values = parts[::3], parts[2::3]
@@ -74,11 +77,12 @@ def fold(name: str) -> str:
 
 
 def escape(name: str) -> str:
-    """`name` as it stands between brackets."""
+    """`name` as it is written between brackets, with a backslash before each mark of the language."""
     return name.translate(_ESCAPES) if _NEEDS_ESCAPE.search(name) else name
 
 
 def format_item(attribute: str, value: str) -> str:
+    """An item as the language writes it: `[income].[high]`, `[income].[*]` or `[tea]`."""
     if attribute == ABSENCE:
         return f"not {format_item(*value.split(ABSENCE, 1))}"
     return f"[{escape(attribute)}].[{escape(value) or '*'}]" if attribute else f"[{escape(value)}]"

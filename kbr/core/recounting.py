@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,8 +19,11 @@ from kbr.messages.errors import InputError
 from kbr.messages.text import counted, listed
 from kbr.runtime.arrays import Ids, Ratios
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 _OF_FINDINGS = ("expected", "exact", "status", "because", "among", "adjusted_for")
-_DIGITS = range(2, 10)  # to which a measure may have been rounded
+_DIGITS = range(2, 10)  # the decimals to which a measure may have been rounded
 
 
 def lacking_columns(data: Dataset, items: Iterable[Item]) -> list[str]:
@@ -66,62 +70,80 @@ def _renumbered_rows(data: LocalDataset, new_ids: Ids) -> Ragged:
 
 
 def recounted(rules: RuleTable, data: Dataset) -> RuleTable:
-    """The rules over the data's items, with its counts. Imported figures wait for `remeasured`."""
-    as_spelled = {item: number for number, item in enumerate(data.vocabulary)}  # quicker than folding
-    matches = [
-        as_spelled[item] if item in as_spelled else data.vocabulary.find(item) for item in rules.vocabulary
-    ]
-    strangers = [item for item, match in zip(rules.vocabulary, matches, strict=True) if match is None]
-    lacking = [str(rules.vocabulary[item]) for item in rules.item_ids if matches[item] is None]
+    """The rules in the vocabulary of `data`, and counted there. Imported figures are left to `remeasured`.
 
-    everything = [*data.vocabulary, *strangers]
-    vocabulary, ids, _ = gather([i.attribute for i in everything], [i.value for i in everything], "keep")
-    vocabulary = replace(
-        vocabulary, multi_valued=data.vocabulary.multi_valued | rules.vocabulary.multi_valued
+    An item that only the rules name is added to the vocabulary, and no row holds it.
+    """
+    by_spelling = {
+        item: number for number, item in enumerate(data.vocabulary)
+    }  # This is quicker than `find`.
+    matches = [
+        by_spelling[item] if item in by_spelling else data.vocabulary.find(item) for item in rules.vocabulary
+    ]
+    unmatched = [item for item, match in zip(rules.vocabulary, matches, strict=True) if match is None]
+
+    all_items = [*data.vocabulary, *unmatched]
+    vocabulary, ids, _ = gather(
+        [item.attribute for item in all_items], [item.value for item in all_items], "keep"
     )
-    notes = data.reading.notes
+    multi_valued = data.vocabulary.multi_valued | rules.vocabulary.multi_valued
+    vocabulary = replace(vocabulary, multi_valued=multi_valued)
+    ids_of_unmatched = iter(ids[len(data.vocabulary) :])
+    new_ids = np.array(
+        [next(ids_of_unmatched) if match is None else ids[match] for match in matches], np.int32
+    )
+
+    reading = data.reading
+    lacking = [str(rules.vocabulary[item]) for item in rules.item_ids if matches[item] is None]
     if lacking:
         items = counted(len(lacking), "item")
-        notes += (f"It lacks {items} of the rules, which cannot be measured: {listed(lacking)}.",)
-    data = data.rewritten(
-        vocabulary, partial(_renumbered_rows, new_ids=ids), replace(data.reading, notes=notes)
-    )
+        note = f"It lacks {items} of the rules, which cannot be measured: {listed(lacking)}."
+        reading = replace(reading, notes=(*reading.notes, note))
+    data = data.rewritten(vocabulary, partial(_renumbered_rows, new_ids=ids), reading)
 
-    new_ids = iter(ids[len(everything) - len(strangers) :])
-    renamed = np.array([next(new_ids) if match is None else ids[match] for match in matches], np.int32)
-    sets, (moved,) = ItemSets.intern(rules.sets.members.mapped(renamed).as_sets())
-    x, y, xy = moved[rules.antecedent], moved[rules.consequent], moved[rules.union]
-    return replace(rules, vocabulary=vocabulary, sets=sets, antecedent=x, consequent=y, union=xy).counted_in(
-        data
-    )
+    sets, (set_ids,) = ItemSets.intern(rules.sets.members.mapped(new_ids).as_sets())
+    x, y, xy = set_ids[rules.antecedent], set_ids[rules.consequent], set_ids[rules.union]
+    renumbered = replace(rules, vocabulary=vocabulary, sets=sets, antecedent=x, consequent=y, union=xy)
+    return renumbered.counted_in(data)
 
 
 def remeasured(saved: RuleTable, rules: RuleTable) -> RuleTable:
-    """`rules` are `saved`, recounted. Figures that the data do not give move to columns called `old_`."""
+    """Let the data's figures replace the saved ones, if the two differ. `rules` is `saved`, recounted.
+
+    The saved figures then move to columns whose names start with `old_`.
+    """
     assert rules.data is not None
     if rules.imported is None or rules.reading is None:
         return rules
     old, new = (table.measures(USUAL_MEASURES) for table in (saved, replace(rules, imported=None)))
     if all(_agree(old[name], new[name]) for name in USUAL_MEASURES):
         return rules
-    columns = rules.imported.columns
-    stale = {*MEASURES, *ANSWERED_COLUMNS, *(_OF_FINDINGS if "adjusted_for" in columns.column_names else ())}
-    names = {name: f"old_{name}" if name in stale else name for name in columns.column_names}
-    kept = [name for name in names if name in stale or name.removeprefix("old_") not in stale & names.keys()]
-    columns = columns.select(kept).rename_columns([names[name] for name in kept])
     source = rules.data.reading.source
     note = f"Its figures differ from those of {source}, which are shown. Columns called old_ keep its own."
     return replace(
         rules,
-        imported=rules.imported._replace(columns=columns),
+        imported=rules.imported._replace(columns=_with_figures_renamed(rules.imported.columns)),
         reading=replace(rules.reading, notes=(*rules.reading.notes, note)),
         min_count=None,
-        complete=False,  # other rules may meet the thresholds in these data
+        complete=False,  # Other rules may meet the thresholds in these data.
     )
 
 
+def _with_figures_renamed(columns: "pa.Table") -> "pa.Table":
+    """Put `old_` before the name of each column that depends on the data. It replaces any of that name."""
+    names = columns.column_names
+    figures = {*MEASURES, *ANSWERED_COLUMNS}
+    if "adjusted_for" in names:  # The rules are findings.
+        figures.update(_OF_FINDINGS)
+    replaced = {f"old_{name}" for name in names if name in figures}
+    kept = [name for name in names if name not in replaced]
+    return columns.select(kept).rename_columns([f"old_{name}" if name in figures else name for name in kept])
+
+
 def _agree(printed: Ratios, exact: Ratios) -> bool:
-    """To as many digits as were printed."""
-    printed, exact = printed[~np.isnan(printed)], exact[~np.isnan(printed)]
+    """Whether `printed` figures equal the `exact` ones, to as many decimals as they were printed with."""
+    is_known = ~np.isnan(printed)
+    printed, exact = printed[is_known], exact[is_known]
     digits = next((each for each in _DIGITS if (np.round(printed, each) == printed).all()), _DIGITS[-1])
-    return np.allclose(printed, exact, rtol=1e-6 * (digits == _DIGITS[-1]), atol=0.501 * 10.0**-digits)
+    relative_tolerance = 1e-6 if digits == _DIGITS[-1] else 0
+    return np.allclose(printed, exact, rtol=relative_tolerance, atol=0.501 * 10.0**-digits)

@@ -12,11 +12,12 @@ from kbr.core.ragged import Ragged
 from kbr.measures.interest import least_count
 
 
-@pytest.fixture(autouse=True, params=[5, 1 << 16], ids=["many blocks", "one block"])
-def block_size(request, monkeypatch):
-    monkeypatch.setattr("kbr.core.ragged._ENTRIES_A_BLOCK", request.param)
-    monkeypatch.setattr("kbr.core.ordering._ROWS_A_BLOCK", request.param)
-    monkeypatch.setattr("kbr.runtime.threads._STEPS_WORTH_A_TASK", request.param)
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    """The smallest examples then fit in one block, and the others take many."""
+    monkeypatch.setattr("kbr.core.ragged._ENTRIES_A_BLOCK", 5)
+    monkeypatch.setattr("kbr.core.ordering._ROWS_A_BLOCK", 5)
+    monkeypatch.setattr("kbr.runtime.threads._STEPS_WORTH_A_TASK", 5)
 
 
 itemset = st.sets(st.integers(0, 7)).map(sorted)

@@ -5,7 +5,10 @@ from tests import naive
 
 def itemsets(rows, min_count, kind):
     """{items: count}"""
-    frequent = naive.frequent_itemsets(rows, min_count)
+    return of_kind(rows, naive.frequent_itemsets(rows, min_count), kind)
+
+
+def of_kind(rows, frequent, kind):
     with_empty = frequent | {frozenset(): len(rows)}
     tests = {
         "frequent": lambda s: True,

@@ -45,14 +45,15 @@ def test_closed_sets_are_linked_to_their_generators(rows, min_count, max_length,
         assert list(map(list, each.generators)) == sorted(own)
 
 
-@pytest.mark.parametrize("kind", KINDS[1:])
-def test_rows_of_many_words_with_dense_and_sparse_items(kind):
+def test_rows_of_many_words_with_dense_and_sparse_items():
     random = np.random.default_rng(3)
     rare = [random.integers(10, 210, 2).tolist() for _ in range(700)]
     rows = [{0, *pair, pair[0] + 300, *random.integers(1, 9, 2).tolist()} for pair in rare]
-    found = kbr.mine_itemsets(rows, kind=kind, min_count=2)
-    counts = {frozenset(int(item.value) for item in each.items): each.count for each in found}
-    assert counts == definitions.itemsets(rows, 2, kind)
+    frequent = naive.frequent_itemsets(rows, 2)
+    for kind in KINDS[1:]:
+        found = kbr.mine_itemsets(rows, kind=kind, min_count=2)
+        counts = {frozenset(int(item.value) for item in each.items): each.count for each in found}
+        assert counts == definitions.of_kind(rows, frequent, kind), kind
 
 
 @given(baskets, st.sampled_from(KINDS), st.integers(-3, 6))

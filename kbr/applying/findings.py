@@ -30,6 +30,11 @@ from kbr.runtime.arrays import Flags, Ratios
 # The mean of fewer rows need not be anywhere near normal.
 _LEAST_ROWS_FOR_A_MEAN = 30
 
+# Only findings that come with their model are sure to have been estimated by the regression that retests
+# them. Others may come from strata or bins, which give an effect that differs by about this share in the same
+# data. It is added to their error, or else large data would show that difference as a change.
+_DIFFERENCE_OF_METHODS = 0.1
+
 
 class _Figures(NamedTuple):
     """One finding in some data. Rates and effects are those of the conclusion as written."""
@@ -94,6 +99,8 @@ def with_saved_effects(plain: Measurement, saved: RuleTable) -> Measurement:
     is_shown = np.where(
         np.isnan(p_values), estimate > critical_z(EFFECT_LEVEL) * error, p_values < EFFECT_LEVEL
     )
+    if not saved.model:
+        error = np.hypot(error, _DIFFERENCE_OF_METHODS * estimate)
     effects = Effects(estimate, error, is_shown & (estimate > 0))
     adjusted = plain.adjusted(~np.isnan(estimate), effects, _saved_column(saved, "expected"))
     return replace(adjusted, mean=_saved_column(saved, "mean"))

@@ -198,3 +198,9 @@ def test_a_comparison_is_saved_with_the_findings(tmp_path):
     )
     kbr.discover(old, known, target="[over]").rules().write(saved := tmp_path / "found.parquet")
     assert kbr.retest(saved, new).changes == ["held", "held"]
+
+
+def test_large_data_do_not_differ_from_themselves(data):
+    """Findings without a target are estimated in strata, and retested by a regression."""
+    baskets = [line.split(",") for line in (data / "baskets" / "groceries.csv").read_text().splitlines()] * 10
+    assert set(kbr.retest(kbr.discover(baskets, max_length=2).rules()[:20], baskets).changes) == {"held"}

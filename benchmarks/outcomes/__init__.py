@@ -1,4 +1,4 @@
-"""Findings about an outcome: what they recover, how complete they are, how often they are false, and how fast.
+"""Findings about an outcome: their recovery, completeness, false alarms and speed.
 
 `python -m benchmarks DATA outcomes` runs every part. `python -m benchmarks.outcomes DATA PART` runs one.
 """

@@ -1,7 +1,8 @@
-"""What share of gradient boosting's gain a regression on the first twelve findings reaches, on rows held back.
+"""What share of gradient boosting's gain the first twelve findings reach, on rows held back.
 
-The gain is the fall in log loss from the base rate. A finding on one column also brings that column, in up to
-five bands. The share is capped at 1. The peer is a tree with one more leaf than there are findings.
+The gain is the fall in log loss from the base rate, by a regression on the findings. A finding on one column
+also brings that column, in up to five bands. The share is capped at 1. The peer is a tree with one more leaf
+than there are findings.
 """
 
 import time

@@ -1,4 +1,4 @@
-"""Tables of 25 columns whose outcome has six planted groups, and variations that break the method's assumptions."""
+"""Tables of 25 columns whose outcome has six planted groups, and twists that break assumptions."""
 
 from typing import Literal, NamedTuple
 

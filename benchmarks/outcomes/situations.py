@@ -1,4 +1,4 @@
-"""Ordinary situations with a target, each with the findings, the cuts and the expected rates that are right."""
+"""Ordinary situations with a target, each with its right findings, cuts and expected rates."""
 
 import time
 from collections.abc import Iterator

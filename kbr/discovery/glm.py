@@ -10,23 +10,24 @@ needs only each cell's weight and its weighted sum of outcomes.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kbr.runtime.arrays import Counts, Flags, Indices, Ratios, Selection
-from kbr.runtime.threads import batches
+from kbr.runtime.threads import batches, run_tasks
 
 # A ridge penalty keeps coefficients finite where a group has no exception, and unique where predictors
 # repeat each other. For log odds it amounts to a normal prior with a standard deviation of 10.
 _LOGISTIC_RIDGE = 1e-2
 _LINEAR_RIDGE = 1e-5
 _MOST_ITERATIONS = 60
-_DEVIANCE_TOLERANCE = 0.02
+_DEVIANCE_TOLERANCE = 0.2  # A last step that gains less is taken without a check, which leaves far less.
 _LONGEST_STEP = 6.0  # In log odds. A Newton step from a rate near 0 or 1 overshoots by far.
 _LEAST_LEVELS_OF_STRATA = 12
-_CELLS_IN_CACHE = 1 << 12
+_CELLS_IN_A_BLOCK = 1 << 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +93,27 @@ class CellDesign(NamedTuple):
     def stratum_sums(self, figures: Ratios) -> Ratios:
         return np.add.reduceat(figures, self.stratum_starts, axis=-1)
 
-    def times(self, coefficients: Ratios) -> Ratios:
-        """Xβ for each cell. The intercepts come first in β."""
+    def block_sums(self, cells: slice, weights: Ratios) -> Ratios:
+        """The weighted sum of each column in each stratum, over a run of the cells."""
+        lines = self.columns[:, cells]
+        if len(self.stratum_starts) == 1:
+            return (lines @ weights)[:, None]
+        first, end = self.stratum_starts.searchsorted([cells.start + 1, cells.stop])
+        sums = np.zeros((len(lines), len(self.stratum_starts)))
+        starts = np.maximum(self.stratum_starts[first - 1 : end] - cells.start, 0)
+        sums[:, first - 1 : end] = np.add.reduceat(lines * weights, starts, axis=1)
+        return sums
+
+    def intercepts(self, coefficients: Ratios) -> Ratios:
+        """The intercept of each cell, or the one that all share. The intercepts come first in β."""
         strata = len(self.stratum_starts)
-        intercepts = coefficients[:strata]
-        if strata > 1:
-            intercepts = np.repeat(intercepts, np.diff(self.stratum_starts, append=self.columns.shape[1]))
-        return intercepts + coefficients[strata:] @ self.columns
+        if strata == 1:
+            return coefficients[:1]
+        return np.repeat(coefficients[:strata], np.diff(self.stratum_starts, append=self.columns.shape[1]))
+
+    def times(self, coefficients: Ratios) -> Ratios:
+        """Xβ for each cell."""
+        return self.intercepts(coefficients) + coefficients[len(self.stratum_starts) :] @ self.columns
 
     def transposed_times(self, figures: Ratios) -> Ratios:
         """X'v for a figure v of each cell."""
@@ -112,17 +127,11 @@ class InformationMatrix:
     thousands of levels then costs no more than one intercept.
     """
 
-    def __init__(self, design: CellDesign, weights: Ratios, ridge: float) -> None:
-        self._diagonal = design.stratum_sums(weights) + ridge
-        width = len(design.columns)
-        products, self._border = ridge * np.eye(width), np.zeros((width, len(self._diagonal)))
-        for cells in batches(len(weights), _CELLS_IN_CACHE):
-            weighted = design.columns[:, cells] * weights[cells]
-            products += weighted @ design.columns[:, cells].T
-            first, end = design.stratum_starts.searchsorted([cells.start + 1, cells.stop])
-            starts = np.maximum(design.stratum_starts[first - 1 : end] - cells.start, 0)
-            self._border[:, first - 1 : end] += np.add.reduceat(weighted, starts, axis=1)
-        self.complement: Ratios = products - (self._border / self._diagonal) @ self._border.T
+    def __init__(self, diagonal: Ratios, border: Ratios, products: Ratios, ridge: float) -> None:
+        """The blocks of X'WX: intercepts by intercepts, columns by intercepts, and columns by columns."""
+        self._diagonal, self._border = diagonal + ridge, border
+        self.complement: Ratios = products - (border / self._diagonal) @ border.T
+        self.complement.flat[:: len(products) + 1] += ridge
 
     def solve(self, right_side: Ratios) -> Ratios:
         """The vector b for which (X'WX + λI) b is `right_side`."""
@@ -163,16 +172,12 @@ def fit_cells(
     design: CellDesign, sums: CellSums, offset: Ratios | float = 0.0, start: Ratios | None = None
 ) -> CellFit:
     """Fit η = offset + Xβ. A `start` near the answer saves iterations of a logistic fit."""
-    if not sums.is_binary:
-        return _least_squares(design, sums, offset)
-    if start is None:
-        start = np.zeros(len(design.stratum_starts) + len(design.columns))
-    return _reweighted_least_squares(design, sums, offset, start)
-
-
-def _least_squares(design: CellDesign, sums: CellSums, offset: Ratios | float) -> CellFit:
-    information = InformationMatrix(design, sums.weights, _LINEAR_RIDGE)
-    coefficients = information.solve(design.transposed_times(sums.totals - sums.weights * offset))
+    zeros = np.zeros(len(design.stratum_starts) + len(design.columns))
+    if sums.is_binary:
+        return _reweighted_least_squares(design, sums, offset, zeros if start is None else start)
+    # The deviance of a number is quadratic, so one Newton step reaches its minimum.
+    _, gradient, information = _derivatives(design, sums, offset, zeros)
+    coefficients = information.solve(gradient)
     linear = offset + design.times(coefficients)
     residual_squares = sums.squares - float(linear @ (2 * sums.totals - sums.weights * linear))
     # A perfect fit leaves only rounding error, in which no pattern should be sought.
@@ -185,32 +190,55 @@ def _reweighted_least_squares(
     """Logistic regression by iteratively reweighted least squares (IRLS; Nelder and Wedderburn, 1972).
 
     Each Newton step d solves (X'WX + λI) d = X'(y - μ) - λβ, where W = μ(1 - μ). A step is halved until it
-    lowers the deviance. The Newton decrement, gradient·d, is what a further step would gain.
+    lowers the deviance. The Newton decrement, gradient·d, is what a step gains once the minimum is near.
     """
-
-    def deviance_at(coefficients: Ratios, linear: Ratios) -> float:
-        log_normaliser = np.maximum(linear, 0) + np.log1p(np.exp(-np.abs(linear)))
-        penalty = _LOGISTIC_RIDGE * (coefficients @ coefficients)
-        return float(2 * (sums.weights @ log_normaliser - sums.totals @ linear) + penalty)
-
-    linear = offset + design.times(coefficients)
-    deviance = deviance_at(coefficients, linear)
+    deviance, gradient, information = _derivatives(design, sums, offset, coefficients)
     for _ in range(_MOST_ITERATIONS):
-        rates = logistic(linear)
-        expected = sums.weights * rates
-        information = InformationMatrix(design, expected * (1 - rates), _LOGISTIC_RIDGE)
-        gradient = design.transposed_times(sums.totals - expected) - _LOGISTIC_RIDGE * coefficients
         step = information.solve(gradient)
-        change, newton_decrement = design.times(step), gradient @ step
-        length = _LONGEST_STEP / max(_LONGEST_STEP, np.abs(change).max())
-        while (
-            after := deviance_at(coefficients + length * step, linear + length * change)
-        ) > deviance + 1e-6:
-            length /= 2
-        coefficients, linear, deviance = coefficients + length * step, linear + length * change, after
-        if newton_decrement < _DEVIANCE_TOLERANCE:
+        newton_decrement, length = float(gradient @ step), float(np.abs(step).max())
+        if newton_decrement < _DEVIANCE_TOLERANCE and length < 1:
+            coefficients, deviance = coefficients + step, deviance - newton_decrement
             break
-    return CellFit(coefficients, linear, deviance, information)
+        step *= min(1.0, _LONGEST_STEP / length)
+        while (after := _derivatives(design, sums, offset, coefficients + step))[0] > deviance + 1e-6:
+            step /= 2
+        coefficients, (deviance, gradient, information) = coefficients + step, after
+    return CellFit(coefficients, offset + design.times(coefficients), deviance, information)
+
+
+def _derivatives(
+    design: CellDesign, sums: CellSums, offset: Ratios | float, coefficients: Ratios
+) -> tuple[float, Ratios, InformationMatrix]:
+    """The penalised logistic deviance at β, the gradient X'(y - μ) - λβ, and the information X'WX + λI.
+
+    All three come from one pass over each block of cells, while it is in the processor's cache.
+    """
+    starts, size = design.stratum_starts, len(sums.weights)
+    slopes, ridge = coefficients[len(starts) :], _LOGISTIC_RIDGE if sums.is_binary else _LINEAR_RIDGE
+    fixed = np.empty(size)
+    fixed[:] = offset + design.intercepts(coefficients)
+    weights, residuals = np.empty(size), np.empty(size)
+
+    def in_block(cells: slice) -> tuple[float, Ratios, Ratios, Ratios]:
+        columns, rows, totals = design.columns[:, cells], sums.weights[cells], sums.totals[cells]
+        linear, deviance = fixed[cells] + slopes @ columns, 0.0
+        if sums.is_binary:
+            rates = logistic(linear)
+            # The deviance is -2 Σ [y log μ + (1 - y) log(1 - μ)], and log(1 - μ) = log μ - η.
+            deviance = 2 * float((rows - totals) @ linear - rows @ np.log(rates))
+            weights[cells], residuals[cells] = rows * rates * (1 - rates), totals - rows * rates
+        else:
+            weights[cells], residuals[cells] = rows, totals - rows * linear
+        scaled = columns * np.sqrt(weights[cells])  # BLAS finds AA' in half the time of AB'.
+        border = design.block_sums(cells, weights[cells])
+        return deviance, columns @ residuals[cells], scaled @ scaled.T, border
+
+    blocks = batches(size, _CELLS_IN_A_BLOCK)
+    parts = run_tasks(in_block, blocks, "Fitting")
+    deviance, scores, products, border = parts[0] if len(parts) == 1 else map(sum, zip(*parts, strict=True))
+    gradient = np.concatenate([design.stratum_sums(residuals), scores]) - ridge * coefficients
+    information = InformationMatrix(design.stratum_sums(weights), border, products, ridge)
+    return deviance + ridge * float(coefficients @ coefficients), gradient, information
 
 
 def number_cells(predictors: Sequence[Predictor], size: int) -> tuple[Counts, Counts]:
@@ -306,8 +334,9 @@ class RegressionFit:
 
     def adding(self, predictor: Predictor) -> "RegressionFit":
         """The fit with one more predictor, whose columns come last."""
-        known = Predictor(self.cells, len(self.examples))
-        cells, examples = number_cells([known, predictor], self.response.size)
+        cells, examples = self.cells, self.examples
+        if len(examples) < len(cells):
+            cells, examples = number_cells([Predictor(cells, len(examples)), predictor], len(cells))
         return _fit_rows(self.response, self.strata, (*self.predictors, predictor), cells, examples, self)
 
     def design(self) -> CellDesign:
@@ -327,15 +356,22 @@ def regress(
     widest = max(factors, key=lambda factor: factor.level_count, default=None)
     strata = widest if widest and widest.level_count >= _LEAST_LEVELS_OF_STRATA else None
     others = tuple(each for each in predictors if each is not strata)
-    cells, examples = number_cells([strata, *others] if strata else others, response.size)
+    if start and not strata and 2 * len(start.examples) > response.size:
+        cells = examples = np.arange(response.size)  # Few rows would share a cell, so each gets its own.
+    else:
+        cells, examples = number_cells([strata, *others] if strata else others, response.size)
     return _fit_rows(response, strata, others, cells, examples, start)
 
 
 def _design(strata: Predictor | None, predictors: Sequence[Predictor], examples: Counts) -> CellDesign:
-    columns, first = np.empty((sum(predictor.width for predictor in predictors), len(examples))), 0
-    for predictor in predictors:
-        columns[first : first + predictor.width] = predictor.columns(examples)
-        first += predictor.width
+    ends = np.cumsum([0, *(predictor.width for predictor in predictors)]).tolist()
+    columns = np.empty((ends[-1], len(examples)))
+
+    def fill(cells: slice) -> None:
+        for predictor, (first, end) in zip(predictors, pairwise(ends), strict=True):
+            columns[first:end, cells] = predictor.columns(examples[cells])
+
+    run_tasks(fill, batches(len(examples), 2 * _CELLS_IN_A_BLOCK), "Fitting")
     if strata is None:
         return CellDesign(columns)
     return CellDesign(columns, np.flatnonzero(np.diff(strata.levels[examples].astype(np.int64), prepend=-1)))
@@ -356,6 +392,16 @@ def _fit_rows(
     design = _design(strata, predictors, examples)
     earlier = start.coefficients if start and start.strata is strata else {}
     guesses = [earlier.get(strata, np.zeros(len(design.stratum_starts)))]
-    guesses += [earlier.get(each, np.zeros(each.width)) for each in predictors]
+    guesses += [earlier[each] if each in earlier else _first_guess(each, start) for each in predictors]
     solution = fit_cells(design, sums, start=np.concatenate(guesses))
     return RegressionFit(response, strata, predictors, cells, examples, sums, solution)
+
+
+def _first_guess(predictor: Predictor, start: RegressionFit | None) -> Ratios:
+    """Where the coefficients of a new predictor start. That of a group starts at its plain log odds ratio."""
+    if start is None or not start.response.is_binary or predictor.levels.dtype != np.bool_:
+        return np.zeros(predictor.width)
+    rows = np.flatnonzero(predictor.levels)
+    cases, expected = start.response.values[rows].sum(), start.expected[rows].sum()
+    odds = [(count + 0.5) / (len(rows) - count + 0.5) for count in (cases, expected)]
+    return np.log([odds[0] / odds[1]])

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import attrgetter
 
 import numpy as np
 
@@ -48,14 +47,13 @@ class FeatureTable:
 
         The parts of a data set on a cluster are fetched, as items and numbers, and joined in their order.
         """
-        if not isinstance(data, LocalDataset):
-            rows, raw = zip(*data.each_part(attrgetter("rows", "raw")), strict=True)
-            data = LocalDataset(
-                data.vocabulary, Ragged.stacked(rows), data.reading, raw=RawColumns.stacked(raw)
-            )
         columns = data.reading.encoding.columns if data.reading.encoding else ()
         parsed = (parse_cut(columns, text) for text in cuts)
-        return cls(data, derived, {fold(columns[cut.place]): cut.edges for cut in parsed if cut.edges})
+        return cls(
+            LocalDataset.gathered(data),
+            derived,
+            {fold(columns[cut.place]): cut.edges for cut in parsed if cut.edges},
+        )
 
     @classmethod
     def of_columns(

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from kbr.core.items import Item
 from kbr.discovery.outcome.result import OutcomeDiscovery
 from kbr.discovery.outcome.search import OutcomeSearch
-from kbr.discovery.outcome.selection import MOST_FINDINGS
 from kbr.discovery.records import Finding, OutcomeSummary
 from kbr.messages.text import counted
 from kbr.render.figures import amount, observed_and_expected, odds_of, share, units_of
@@ -106,7 +105,7 @@ def _limit_lines(
 ) -> Iterator[str]:
     """Where the search stopped short or found nothing: what it tried, and what it could have missed."""
     if search.selection.is_cut_short:
-        yield f"The search stopped at {MOST_FINDINGS} findings. State some of them to see the rest."
+        yield "The search stopped at its limit. State some of these findings as known to see the rest."
     if not search.response.standard_deviation:
         yield "It is the same in every row, so no group can differ."
         return

@@ -3,6 +3,7 @@
 Each round adds one condition to each group in the beam, and keeps the best few of the longer groups.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -28,6 +29,7 @@ _LEAST_RELATIVE_GAIN = 0.05
 class Scored(NamedTuple):
     score: float
     subgroup: Subgroup
+    gain: float = math.inf  # What the selector that was added last adds to the score.
 
 
 class Beam(NamedTuple):
@@ -86,14 +88,14 @@ class Beam(NamedTuple):
             [each.rows() for each in distinct.values()], self.residuals.figures
         )
         scores = dict(zip(distinct, self._scores(self.grid.plain, running_sums), strict=True))
-        for parent_score, parent in parents:
+        for parent_score, parent, _ in parents:
             own = scores[parent.selectors]
             least_score = parent_score + max(_LEAST_GAIN, _LEAST_RELATIVE_GAIN * parent_score)
             room = _CHILDREN_OF_A_GROUP
             for score, selector in self._best_of_families(self.grid.plain, parent.sign * own, least_score):
                 child = parent.narrowed(selector)
                 if self._is_allowed(child):
-                    yield Scored(score, child)
+                    yield Scored(score, child, score - parent_score)
                     room -= 1
                 if not room:
                     break

@@ -126,12 +126,10 @@ class Describer:
         response, rows = self._response, effect.predictor.levels > 0
         record = self.counted(items, sign, rows, status, effect.design_effect)
         # If the other terms already tell these rows apart, no like rows lack the group.
-        expectations = (
-            effect.fit.expected_without(effect.predictor)
-            if effect.degrees_of_freedom
-            else effect.base.expected
-        )
-        coefficient = effect.coefficient if effect.degrees_of_freedom else 0.0
+        if status == "finding" or effect.degrees_of_freedom:
+            expectations, coefficient = effect.fit.expected_without(effect.predictor), effect.coefficient
+        else:
+            expectations, coefficient = effect.base.expected, 0.0
         expected = response.average(expectations, rows)
         odds_ratio = None
         if response.is_binary:
@@ -195,7 +193,7 @@ class Describer:
         grid, shown = Grid([feature], self._response.size, search.criteria.limits.least_rows), [finding]
         for _ in range(_MOST_VARIANTS):
             beam = search.selection.beam(fit)._replace(grid=grid)
-            margins = [(score - search.criteria.needed(each) / 2, each) for score, each in beam.singles()]
+            margins = [(score - search.criteria.needed(each) / 2, each) for score, each, _ in beam.singles()]
             margin, on_grid = max(margins, key=lambda each: each[0], default=(0.0, finding))
             if margin <= 0:
                 return

@@ -32,7 +32,7 @@ def find_giveaways(selection: Selection) -> list[Subgroup]:
             suspects.add(feature)
     least_share = _LEAST_SHARE_OF_DEVIANCE if response.is_binary else _LEAST_SHARE_OF_VARIANCE
     giveaways = []
-    for _, on_grid in beam.singles() if suspects else ():
+    for _, on_grid, _ in beam.singles() if suspects else ():
         if (feature := on_grid.features[0]) in suspects:
             suspects.remove(feature)
             subgroup = tuned(on_grid, beam, anywhere=True).oriented(response)

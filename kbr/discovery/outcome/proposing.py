@@ -16,7 +16,7 @@ from kbr.discovery.outcome.tuning import tuned
 
 # Figures that come without a refit are rough, so a group goes on to its test if it is this near a threshold.
 _NEARLY = 0.75
-_LEAST_PROMISE_OF_A_GROUP = 0.5
+_LEAST_PROMISE_OF_A_GROUP = 0.6
 _MOST_PROPOSED_GROUPS = 3
 _LARGEST_GROUP = 0.6  # As a share of all rows. A larger one is better told by the rows that it leaves out.
 _WEIGHT_OF_LOWERING = 0.9
@@ -50,21 +50,23 @@ class Proposer:
         groups stops after `shortlist` failures, and all judging stops at groups far behind a proposal.
         """
         promising = []
-        for score, subgroup in scored:
+        for score, subgroup, gain in scored:
             needed = self._criteria.needed(subgroup)
             least = (
                 least_promise
                 if len(subgroup.selectors) == 1
                 else max(least_promise, _LEAST_PROMISE_OF_A_GROUP)
             )
-            if score > least * needed:
+            if score > least * needed and gain > _LEAST_PROMISE_OF_A_GROUP * self._criteria.needed_by_one:
                 promising.append(Scored(score - needed, subgroup))
         proposals: list[Proposal] = []
         least_margin, failures = -math.inf, 0
-        for margin, subgroup in sorted(promising, key=lambda each: -each.score):
+        for margin, subgroup, _ in sorted(promising, key=lambda each: -each.score):
             if margin < least_margin:
                 break
             if not subgroup.is_single and (len(proposals) >= _MOST_PROPOSED_GROUPS or failures >= shortlist):
+                continue
+            if subgroup.is_single and margin < 0 and not self._may_be_understated(subgroup, margin):
                 continue
             if proposal := self.proposal_for(subgroup):
                 proposals.append(proposal)
@@ -100,6 +102,13 @@ class Proposer:
                 self.lost_to_units.add(frozenset(subgroup.features))
             return None
         return Proposal(worth_of(subgroup, evidence, self._criteria), subgroup.oriented(response), on_grid)
+
+    def _may_be_understated(self, single: Subgroup, margin: float) -> bool:
+        """Whether a condition that scores too little would do, but for what the fit has taken up of it."""
+        if single.features[0] in self._settled:
+            return False
+        needed = self._criteria.needed(single)
+        return (needed + margin) * self._score_test.understatement(single.rows()) >= _NEARLY * needed
 
     def _is_new(self, subgroup: Subgroup) -> bool:
         """Whether a group is still to be judged. From now on it is not."""

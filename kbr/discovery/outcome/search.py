@@ -74,7 +74,7 @@ class OutcomeSearch:
             return []
         listed = {subgroup.features[0] for subgroup in self.found if subgroup.is_single}
         score_test, rules = ScoreTest(self.plain_fit), []
-        for score, subgroup in self.selection.beam(self.plain_fit).singles():
+        for score, subgroup, _ in self.selection.beam(self.plain_fit).singles():
             needed = self.criteria.needed(subgroup)
             if score >= needed and subgroup.features[0] not in listed:
                 listed.add(subgroup.features[0])

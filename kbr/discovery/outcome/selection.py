@@ -19,7 +19,7 @@ from kbr.runtime import progress
 
 MOST_FINDINGS = 40
 
-_MOST_REVISIONS = 4
+_MOST_ROUNDS = 20
 _LEAST_GAIN_OF_A_REVISION = 4.0  # In evidence.
 
 
@@ -64,36 +64,32 @@ class Selection:
         self.criteria = Criteria(self.limits, self.grid, response)
         self.expectation = Expectation(response, controls, known)
         self.found: list[Subgroup] = []
+        self.is_cut_short = False  # Whether a limit on findings or on rounds ended the selection.
         self.lost_to_units: set[frozenset[Feature]] = set()
         self._barred: set[object] = set()  # Groups that failed their test or were dropped, which ends cycles.
         self._untangled: set[frozenset[Subgroup]] = set()
+        self._steps = 0
         self._advance: progress.Advance = lambda done: None
-
-    @property
-    def is_cut_short(self) -> bool:
-        """Whether the selection stopped at `MOST_FINDINGS`."""
-        return len(self.found) >= MOST_FINDINGS
 
     def run(self) -> list[Subgroup]:
         """Add groups until a thorough search finds none. Before each such search, revise those found."""
         if not self.grid.features or not self.criteria.response.standard_deviation:
             return self.found
-        revisions, is_revised = 0, True
         with progress.task("Finding groups", 1.0) as self._advance:
-            for step in range(4 * MOST_FINDINGS):
-                self._advance(0.12 * 0.88**step)  # The number of steps is not known in advance.
-                if self.is_cut_short:
-                    break
-                if self._add_best(_QUICK):
+            is_revised = True
+            for _ in range(_MOST_ROUNDS):
+                while self._add_best(_QUICK):
                     is_revised = False
-                elif not is_revised and revisions < _MOST_REVISIONS:
-                    revisions += 1
-                    is_revised = not (self._untangle() | self._revise())
-                elif self._add_best(_THOROUGH):
+                if not is_revised:
+                    has_new_groups = self._untangle() | self._revise()
+                    is_revised = not has_new_groups
+                if is_revised:
+                    if not self._add_best(_THOROUGH):
+                        return self.found
                     is_revised = False
-                else:
-                    break
-            while not is_revised and not self.is_cut_short and self._drop_one():
+            # The rounds have run out. Whatever was still to be found is lost, but nothing false is kept.
+            self.is_cut_short = True
+            while self._drop_one():
                 self._advance(0)
         return self.found
 
@@ -105,6 +101,11 @@ class Selection:
 
     def _add_best(self, effort: Effort) -> bool:
         """Add the best group, and say whether there was one."""
+        if len(self.found) >= MOST_FINDINGS:
+            self.is_cut_short = True
+            return False
+        self._advance(0.15 * 0.85**self._steps)  # The number of steps is not known in advance.
+        self._steps += 1
         best = self._best_beside(self.found, effort)
         self.found += [best] if best else []
         return best is not None
@@ -134,7 +135,7 @@ class Selection:
         return None
 
     def _revise(self) -> bool:
-        """Judge each finding again beside all the others, one at a time. Say whether any changed or went."""
+        """Judge each finding again beside all the others. Say whether any now has other features."""
         before = list(self.found)
         for subgroup in before:
             self._advance(0)
@@ -145,7 +146,9 @@ class Selection:
                 self.found = others
             else:
                 self.found[self.found.index(subgroup)] = revised
-        return self.found != before
+        return not {frozenset(each.features) for each in self.found} <= {
+            frozenset(each.features) for each in before
+        }
 
     def _revised(self, subgroup: Subgroup, others: Sequence[Subgroup]) -> Subgroup | None:
         """The finding, or a better one with other cuts or with a condition more or less. None if it fails."""
@@ -181,7 +184,7 @@ class Selection:
                     rival.append(best)
                 if self._cost(rival) < self._cost(self.found) - _LEAST_GAIN_OF_A_REVISION:
                     self.found = rival
-        return self.found != before
+        return not set(self.found) <= set(before)
 
     def _cost(self, findings: Sequence[Subgroup]) -> float:
         """The deviance with some findings, plus the evidence that they need and Akaike's 2 for each term."""

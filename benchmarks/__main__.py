@@ -12,6 +12,7 @@ TOPICS = (
     "mining",
     "pruning",
     "discovery",
+    "outcomes",
     "engines",
     "itemsets",
     "bases",

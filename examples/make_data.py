@@ -3,6 +3,9 @@
 A chain of gyms has some rules and some well-known tendencies, and two things that nobody has noticed:
 evening members leave the crowded Harbour club, and members whom a friend brought stay.
 A month later, Harbour has been put right, and a new fee drives off those who pay by card.
+
+`members-detail.csv` has the first month's members with two more numbers, each with a threshold. Those who
+travel for more than 35 minutes leave more often, and members from the age of 45 spend more with a trainer.
 """
 
 import csv
@@ -74,6 +77,17 @@ def member(random: Random, number: int, is_next_month: bool) -> dict[str, object
     }
 
 
+def with_details(member: dict[str, object], random: Random) -> dict[str, object]:
+    """A member with her minutes of travel and what she spends in a month at the café and the shop."""
+    # Leavers have five times the odds of living far away, and so the same holds the other way round.
+    odds_of_far = 0.12 * (5 if member["left"] == "yes" else 1)
+    is_far = random.random() < odds_of_far / (1 + odds_of_far)
+    travel = 36 + int(random.expovariate(1 / 9)) if is_far else int(random.triangular(2, 42, 14) % 34) + 2
+    has_trainer = member["trainer"] == "yes"
+    usual = 20 + 15 * has_trainer + 25 * (has_trainer and int(str(member["age"])) >= 45)
+    return member | {"travel": travel, "spend": round(random.gammavariate(8, usual / 8), 2)}
+
+
 def basket(random: Random) -> list[str]:
     items = set()
     for shelf in SHELVES.values():
@@ -109,11 +123,18 @@ def write(name: str, rows: list[list[object]]) -> None:
         csv.writer(file, lineterminator="\n").writerows(rows)
 
 
+def write_table(name: str, records: list[dict[str, object]]) -> None:
+    write(name, [list(records[0]), *(list(each.values()) for each in records)])
+
+
 if __name__ == "__main__":
     random = Random(1)
     for name, first in ("members.csv", 1001), ("members-next.csv", 5001):
         members = [member(random, first + number, "next" in name) for number in range(3000)]
-        write(name, [list(members[0]), *(list(each.values()) for each in members)])
+        write_table(name, members)
+        if name == "members.csv":
+            details = Random(2)
+            write_table("members-detail.csv", [with_details(each, details) for each in members])
     write("baskets.csv", [[*basket(random)] for _ in range(4000)])
     write(
         "shelves.csv", [["item", "shelf"], *([item, shelf] for shelf in SHELVES for item in SHELVES[shelf])]

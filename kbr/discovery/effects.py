@@ -7,7 +7,8 @@ wherever the model's assumptions would overstate it:
   others. The likelihood ratio is divided by the design effect, which is the sandwich variance over the
   model's variance (Liang and Zeger, 1986; Rao and Scott, 1981).
 - A few units cannot prove much, however many rows they have. The evidence is at most the robust score
-  statistic, which never exceeds the number of units.
+  statistic, which never exceeds the number of units. Thin strata, such as matched pairs, inflate a
+  likelihood ratio, and are taken as units for this.
 - The chi-squared approximation fails for small counts and long tails. The evidence is at most that of an
   exact conditional test for a yes-or-no outcome, or of a bound on the permutation test for a number.
 """
@@ -21,12 +22,13 @@ from statistics import NormalDist
 import numpy as np
 
 from kbr.discovery.glm import CellDesign, Predictor, RegressionFit, sums_by
-from kbr.runtime.arrays import Counts, Flags, Ratios
+from kbr.runtime.arrays import Counts, Flags, Indices, Ratios
 
 _LEAST_INFORMATION = 0.03  # A design column with less only repeats what the other predictors say.
 _LARGEST_SMALL_COUNT = 50
 _LARGEST_SMALL_GROUP = 2000  # Of a number's rows.
 _LOG_ODDS_IN_A_BAND = 0.5
+_LEAST_ROWS_OF_A_STRATUM = 20
 _SMALLEST_P = 1e-300
 
 
@@ -38,6 +40,13 @@ def evidence_for(p_value: float) -> float:
 def p_value_of(evidence: float) -> float:
     """The two-sided p-value of a chi-squared statistic on one degree of freedom."""
     return math.erfc(math.sqrt(evidence / 2))
+
+
+def is_thin(factor: Predictor) -> bool:
+    """Whether a factor has so few rows for each level that their coefficients bias a likelihood ratio."""
+    return factor.basis is None and factor.level_count > max(
+        10, len(factor.levels) / _LEAST_ROWS_OF_A_STRATUM
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +90,9 @@ class AddedEffect:
         """A chi-squared statistic on `degrees_of_freedom`, with the safeguards of this module."""
         response, evidence = self.base.response, self.likelihood_ratio / self.design_effect
         if response.units is not None and self.degrees_of_freedom:
-            evidence = min(evidence, self._robust_score())
+            evidence = min(evidence, self._robust_score(response.units))
+        if (strata := self.base.strata) and is_thin(strata) and self.degrees_of_freedom:
+            evidence = min(evidence, self._robust_score(strata.levels))
         if self.predictor.level_count == 2:
             small_sample_test = _exact_evidence if response.is_binary else _permutation_evidence
             evidence = min(
@@ -126,12 +137,13 @@ class AddedEffect:
         variances = [each @ each + correlation * self._products_within_units(each) for each in scores]
         return float(np.mean(variances))
 
-    def _robust_score(self) -> float:
+    def _robust_score(self, units: Indices) -> float:
         """The sum over the contrasts of U² / Σ u², where u is one unit's part of the score U."""
         response = self.base.response
         residuals = response.weighted(response.values - self.base.expected)
         scores = (contrast * residuals for contrast in self._row_contrasts())
-        return sum(float(each.sum()) ** 2 / (self._squared_unit_sums(each) or math.inf) for each in scores)
+        by_unit = (sums_by(units, each) for each in scores)
+        return sum(float(each.sum()) ** 2 / (float(each @ each) or math.inf) for each in by_unit)
 
     def _squared_unit_sums(self, figures: Ratios) -> float:
         units = self.base.response.units

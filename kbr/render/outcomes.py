@@ -106,6 +106,8 @@ def _limit_lines(
     """Where the search stopped short or found nothing: what it tried, and what it could have missed."""
     if search.selection.is_cut_short:
         yield "The search stopped at its limit. State some of these findings as known to see the rest."
+    for each in search.thin_controls if has_findings else ():
+        yield f"{each.control} has few rows for each value, so the odds ratios may be far too large."
     if not search.response.standard_deviation:
         yield "It is the same in every row, so no group can differ."
         return
@@ -129,15 +131,16 @@ def _limit_lines(
         conditions = counted(len(grid.plain.features), "condition")
         yield f"Tried {conditions} on {counted(len(columns), noun)}{together}."
     if not has_findings or are_few:
-        yield _detectable(in_half, in_tenth, search.response.is_binary)
+        yield _detectable(in_half, in_tenth, summary)
 
 
-def _detectable(in_half: float | None, in_tenth: float | None, is_rate: bool) -> str:
+def _detectable(in_half: float | None, in_tenth: float | None, summary: OutcomeSummary) -> str:
     if in_half is None:
         return "These are so few rows that even a group without exceptions could be missed."
-    noun, spelled = ("rate", share) if is_rate else ("mean", amount)
-    tenth = "" if in_tenth is None else f", or under {spelled(in_tenth)} in a tenth of them,"
-    return f"A {noun} under {spelled(in_half)} in half of the rows{tenth} could have been missed."
+    noun, spelled = ("mean", amount) if summary.outcome.is_wildcard else ("rate", share)
+    side = "under" if in_half > summary.mean else "over"
+    tenth = "" if in_tenth is None else f", or {side} {spelled(in_tenth)} in a tenth of them,"
+    return f"A {noun} {side} {spelled(in_half)} in half of the rows{tenth} could have been missed."
 
 
 def _and(phrases: Sequence[str]) -> str:

@@ -330,3 +330,19 @@ def test_findings_about_a_number_are_saved_and_loaded(random, chance, tmp_path, 
         assert not kbr.discover(data, path, target="cost").findings
     with pytest.raises(kbr.InputError, match="cannot be pruned"):
         kbr.prune(loaded, kbr.parse_knowledge("[age].[57..] -> [cheap].[yes]"))
+
+
+def test_matched_pairs_give_no_false_finding_and_a_warning_with_a_true_one(random):
+    pairs = np.char.add("p", np.repeat(np.arange(300), 2).astype(str))
+    y, options = np.tile([True, False], 300), {"columns": {"pair": "category"}, "unit": "none"}
+    for _ in range(5):
+        noise = {f"n{i}": random.random(600) < 0.5 for i in range(12)}
+        assert not discover(table(pair=pairs, y=y, **noise), "given [pair].[*]", **options).findings
+    exposed = random.random(600) < np.where(y, 0.6, 0.3)
+    result = discover(table(pair=pairs, y=y, exposed=exposed), "given [pair].[*]", **options)
+    assert rules(result) == ["[exposed].[yes] -> [y].[yes]"]
+    assert "[pair].[*] has few rows for each value" in str(result)
+
+
+def test_a_common_outcome_is_told_how_far_it_could_fall(chance):
+    assert "A rate over 9" in str(discover(table(a=chance(0.5), y=chance(0.98))))

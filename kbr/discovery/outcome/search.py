@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import NormalDist
 
 from kbr.discovery.controls import Control, JointControl
-from kbr.discovery.effects import ScoreTest
+from kbr.discovery.effects import ScoreTest, is_thin
 from kbr.discovery.features import Feature
 from kbr.discovery.fitted import FittedModel, GroupTerm, ModelTerm
 from kbr.discovery.glm import RegressionFit, regress, sums_by
@@ -104,7 +104,8 @@ class OutcomeSearch:
     def detectable(self, share: float) -> float | None:
         """The rate or mean that one condition in this share of the rows needs to be found four times in five.
 
-        The result is None if no rate would do. A rate is compared on the arcsine scale (Cohen's h).
+        A rate above one half has to fall, and any other to rise. Rates are compared on the arcsine scale
+        (Cohen's h). The result is None if no rate would do.
         """
         response = self.response
         residuals = response.weighted(response.values - self.fit.expected)
@@ -116,10 +117,16 @@ class OutcomeSearch:
             return None
         if not response.is_binary:
             return response.mean + max(gap * math.sqrt(self.fit.dispersion), self.criteria.least_effect)
-        angle = math.asin(math.sqrt(response.mean)) + gap / 2
-        least_odds = self.criteria.limits.min_odds * response.mean
-        return (
-            max(math.sin(angle) ** 2, least_odds / (least_odds + 1 - response.mean))
-            if angle < math.pi / 2
-            else None
-        )
+        rarer = min(response.mean, 1 - response.mean)
+        angle, least_odds = math.asin(math.sqrt(rarer)) + gap / 2, self.criteria.limits.min_odds * rarer
+        if angle >= math.pi / 2:
+            return None
+        rate = max(math.sin(angle) ** 2, least_odds / (least_odds + 1 - rarer))
+        return rate if response.mean <= 0.5 else 1 - rate
+
+    @property
+    def thin_controls(self) -> list[Allowance]:
+        """The factors with so few rows for each value that a logistic fit overstates odds ratios."""
+        return [
+            each for each in self.allowances if self.response.is_binary and is_thin(each.regressor.predictor)
+        ]

@@ -11,6 +11,7 @@ from kbr.core.rules import Rule
 from kbr.discovery.effects import AddedEffect, evidence_for
 from kbr.discovery.glm import Predictor
 from kbr.discovery.outcome.describing import Describer
+from kbr.discovery.outcome.measuring import measured_record
 from kbr.discovery.outcome.result import OutcomeDiscovery
 from kbr.discovery.outcome.search import OutcomeSearch
 from kbr.discovery.records import Finding, Reason, Status
@@ -132,8 +133,8 @@ def _among_findings(
         if len(features) == 1 or 2 * np.count_nonzero(own & rows) > np.count_nonzero(own | rows):
             others = [each for each in search.found if not features <= set(each.features)]
             effect = AddedEffect(search.expectation.fit(others), Predictor(rows))
-            record = Describer(search).measured(
-                items, 1 if effect.coefficient >= 0 else -1, effect, "variant"
+            record = measured_record(
+                search.question, items, 1 if effect.coefficient >= 0 else -1, effect, "variant"
             )
             return replace(facts, status="variant", record=record, place=place)
     return None

@@ -187,19 +187,19 @@ def test_a_known_number_is_a_smooth_control(random, chance):
 
 
 @pytest.mark.parametrize(
-    ("statement", "is_denied"),
+    "statement",
     [
-        ("[drug].[yes] -> not [y].[yes]", True),
-        ("[drug].[yes] ~ not [y].[yes]", True),
-        ("[drug].[yes] ~ [y].[no]", True),
-        ("[drug].[no] ~ [y].[yes]", True),
+        "[drug].[yes] -> not [y].[yes]",
+        "[drug].[yes] ~ not [y].[yes]",
+        "[drug].[yes] ~ [y].[no]",
+        "[drug].[no] ~ [y].[yes]",
     ],
 )
 @pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
-def test_a_finding_goes_against_the_statement_that_it_reverses(chance, statement, is_denied):
+def test_a_finding_goes_against_the_statement_that_it_reverses(chance, statement):
     drug = chance(0.4)
     (finding,) = discover(table(drug=drug, y=chance(np.where(drug, 0.7, 0.2))), statement).findings
-    assert [reason.text for reason in finding.against] == [statement] * is_denied
+    assert [reason.text for reason in finding.against] == [statement]
 
 
 def test_a_finding_on_another_value_goes_against_nothing(random, chance):
@@ -215,7 +215,7 @@ def test_big_baskets_explain_nothing_but_themselves(random):
     held[:, 0] |= held[:, 1] & (random.random(ROWS) < 0.4)
     baskets = [[f"i{j}" for j in np.flatnonzero(row)] for row in held if row.any()]
     (finding,) = discover(baskets, target="i0").findings
-    assert (str(finding), finding.adjusted_for) == ("[i1] -> [i0]", "size([i1])"[: len(finding.adjusted_for)])
+    assert (str(finding), finding.adjusted_for) == ("[i1] -> [i0]", "size([i1])")
     assert not discover(baskets, "together [i0 | i1 | i2]", "i0").findings
 
 
@@ -313,7 +313,7 @@ def test_why(mixed, rule, status):
     assert "goes against" not in str(answer)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet", "xlsx", "kbr"])
 def test_findings_about_a_number_are_saved_and_loaded(random, chance, tmp_path, suffix):
     age, cheap = random.integers(20, 70, ROWS), chance(0.2)
     data = table(age=age, cheap=cheap, cost=30 * (age >= 57) - 20 * cheap + random.normal(size=ROWS) * 9)
@@ -344,5 +344,15 @@ def test_matched_pairs_give_no_false_finding_and_a_warning_with_a_true_one(rando
     assert "[pair].[*] has few rows for each value" in str(result)
 
 
-def test_a_common_outcome_is_told_how_far_it_could_fall(chance):
-    assert "A rate over 9" in str(discover(table(a=chance(0.5), y=chance(0.98))))
+def test_a_common_outcome_is_told_how_far_it_could_fall():
+    row = np.arange(ROWS)
+    assert "A rate over 96% in half" in str(discover(table(a=row % 2 == 0, y=row % 100 > 1)))
+
+
+def test_an_outcome_may_be_a_comparison_or_an_absence(random, chance):
+    far, promised = chance(0.3), random.integers(2, 9, ROWS)
+    data = table(far=far, promised=promised, took=promised + np.where(chance(np.where(far, 0.6, 0.1)), 2, -1))
+    late = "[late] := [took].[*] > [promised].[*]"
+    assert rules(discover(data, late, "[late]")) == ["[far].[yes] -> [late]"]
+    (on_time,) = discover(data, late, "not [late]").findings
+    assert {item.attribute for item in on_time.antecedent} == {"far"}

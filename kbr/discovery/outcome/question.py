@@ -168,16 +168,18 @@ class Question:
         """How a link says that the rows with `others` differ, and whether it speaks of the outcome itself."""
         if any(item.is_wildcard for item in others) or link.sign == Sign.EITHER:
             return 0, False
-        if isinstance(part, str) or not self.response.is_binary:
-            return (link.sign if isinstance(part, str) and not self.response.is_binary else 0), True
-        if len(others) > 1 and link.conclusion != part:
+        if (
+            isinstance(part, str)
+            or not self.response.is_binary
+            or (len(others) > 1 and link.conclusion != part)
+        ):
             return 0, False
-        rate = self.response.values[self.table.holding_all([self._item(part)])]
-        if rate.all():
+        values = self.response.values[self.table.holding_all([self._item(part)])]
+        if values.all():
             return link.sign, True
         # The link is about another value. It speaks of the outcome only if there is no third.
-        has_no_third = len(rate) == np.count_nonzero(self.response.values == 0)
-        return (-link.sign, has_no_third) if not rate.any() else (0, False)
+        has_no_third = len(values) == np.count_nonzero(self.response.values == 0)
+        return (0, False) if values.any() else (-link.sign, bool(has_no_third))
 
     def _joint_allowances(self, items: list[Item], statement: int) -> list[Allowance]:
         """The control of some items together. A whole list is each item, and a date has its calendar."""

@@ -12,6 +12,8 @@ TOPICS = (
     "mining",
     "pruning",
     "discovery",
+    "pitfalls",
+    "networks",
     "outcomes",
     "engines",
     "itemsets",

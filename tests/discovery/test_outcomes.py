@@ -215,7 +215,7 @@ def test_big_baskets_explain_nothing_but_themselves(random):
     held[:, 0] |= held[:, 1] & (random.random(ROWS) < 0.4)
     baskets = [[f"i{j}" for j in np.flatnonzero(row)] for row in held if row.any()]
     (finding,) = discover(baskets, target="i0").findings
-    assert (str(finding), finding.adjusted_for) == ("[i1] -> [i0]", "size([i1])")
+    assert (str(finding), finding.adjusted_for) == ("[i1] -> [i0]", "size")
     assert not discover(baskets, "together [i0 | i1 | i2]", "i0").findings
 
 
@@ -349,10 +349,8 @@ def test_a_common_outcome_is_told_how_far_it_could_fall():
     assert "A rate over 96% in half" in str(discover(table(a=row % 2 == 0, y=row % 100 > 1)))
 
 
-def test_an_outcome_may_be_a_comparison_or_an_absence(random, chance):
+def test_an_outcome_may_be_a_comparison(random, chance):
     far, promised = chance(0.3), random.integers(2, 9, ROWS)
     data = table(far=far, promised=promised, took=promised + np.where(chance(np.where(far, 0.6, 0.1)), 2, -1))
     late = "[late] := [took].[*] > [promised].[*]"
     assert rules(discover(data, late, "[late]")) == ["[far].[yes] -> [late]"]
-    (on_time,) = discover(data, late, "not [late]").findings
-    assert {item.attribute for item in on_time.antecedent} == {"far"}

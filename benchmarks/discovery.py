@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import kingfisher_bnb
+import numpy as np
 import pandas as pd
 
 import kbr
@@ -16,11 +17,11 @@ from benchmarks import planted
 from benchmarks.harness import Result, best_times, run_kbr
 from benchmarks.planted import Link, Planted
 from kbr.core.dataset import LocalDataset
+from kbr.render.report.marks import lines_for_finding
 from kbr.run import Run
 
 _SEEDS = range(10, 13)  # none of which the tests use
 _SHUFFLED_TABLES, _SHUFFLED_BASKETS = 38, 2
-_RETAIL_BASKETS = 20_000  # the whole file would take as long as all the rest
 _TOP_OF_KINGFISHER, _TOP_OF_OPUS = 500, 300
 
 
@@ -28,9 +29,13 @@ def run(data: Path) -> Iterator[Result]:
     for generate in planted.GENERATORS:
         yield from _beside_peers(generate)
     yield _nothing_to_find(data)
-    yield _census(data / "tables/adult.csv")
+    yield _beside_kingfisher(data / "tables/adult.csv", 3)
+    yield _beside_kingfisher(data / "tables/mushroom.csv", 0.3)
+    yield _marking(data / "tables/adult.csv")
+    yield _related_columns()
     yield _scaling()
-    yield _retail(data / "baskets/retail.dat")
+    for name in ("retail.dat", "connect.dat.gz", "T10I4D100K.dat"):
+        yield _whole_process(data / "baskets" / name)
 
 
 def _beside_peers(generate: Callable[[int], Planted]) -> Iterator[Result]:
@@ -98,18 +103,40 @@ def _nothing_to_find(data: Path) -> Result:
     return Result("shuffled heart and groceries", time.perf_counter() - start, note=note)
 
 
-def _census(path: Path) -> Result:
+def _beside_kingfisher(path: Path, target: float) -> Result:
     data = Run(path).dataset
-    seconds, mining = best_times(
-        lambda: kbr.discover(data).findings, partial(kbr.mine_itemsets, data, min_count=5, max_length=3)
-    )
-    peak = run_kbr("discover", path, repeats=1).peak_bytes
-    return Result("census, 3 items", seconds, "mining its item sets", mining, 1 / 25, peak)
+    [seconds] = best_times(lambda: kbr.discover(data).findings, repeats=2)
+    return Result(path.stem, seconds, "Kingfisher", _kingfisher(data)[0], target)
+
+
+def _marking(path: Path) -> Result:
+    """The slowest answer after one of the first findings is made known, as the workbench does it."""
+    run, times = Run(path), []
+    for finding in run.discovery.findings[:5]:
+        knowledge, start = kbr.parse_knowledge("\n".join(lines_for_finding(finding))), time.perf_counter()
+        assert finding not in run.knowing(knowledge).discovery.findings
+        times.append(time.perf_counter() - start)
+    return Result(f"marking a finding in {path.stem}", max(times))
+
+
+def _related_columns(rows: int = 20_000, columns: int = 300) -> Result:
+    """Each column mostly copies one of the thirty before it, so the true links are a tree."""
+    rng = np.random.default_rng(0)
+    values, links = [rng.integers(3, size=rows)], set()
+    for column in range(1, columns):
+        parent = rng.integers(max(0, column - 30), column)
+        values.append(np.where(rng.random(rows) < 0.75, values[parent], rng.integers(3, size=rows)))
+        links.add(frozenset((f"c{parent}", f"c{column}")))
+    data = Run(pd.DataFrame({f"c{place}": np.array(list("abc"))[own] for place, own in enumerate(values)})).dataset
+    start = time.perf_counter()
+    found = planted.links_in(kbr.discover(data).findings)
+    note = f"{len(links.intersection(found))} of {len(links)} links, {len(found)} listed"
+    return Result(f"{columns} related columns", time.perf_counter() - start, note=note)
 
 
 def _scaling() -> Result:
     large, small = (Run(planted.logit_table(0, rows).data).dataset for rows in (1_000_000, 125_000))
-    [few] = best_times(partial(kbr.discover, small), repeats=1)
+    [few] = best_times(lambda: kbr.discover(small).findings, repeats=1)
     start = time.perf_counter()
     kbr.discover(large)
     return Result(
@@ -117,8 +144,6 @@ def _scaling() -> Result:
     )
 
 
-def _retail(path: Path) -> Result:
-    baskets = [line.split() for line in path.read_text().splitlines()[:_RETAIL_BASKETS]]
-    start = time.perf_counter()
-    note = f"{len(kbr.discover(baskets).findings):,} findings"
-    return Result(f"retail, first {_RETAIL_BASKETS:,} baskets", time.perf_counter() - start, note=note)
+def _whole_process(path: Path) -> Result:
+    seconds, peak = run_kbr("discover", path, repeats=1)
+    return Result(f"kbr discover {path.name}", seconds, peak_bytes=peak)

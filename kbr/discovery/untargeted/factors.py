@@ -202,7 +202,12 @@ class SizeFactor(Factor):
     """The size of each basket. A test gathers its levels into bands, with or without a rule's own items."""
 
     sizes: Counts
-    is_of_the_rest: bool  # Whether a band is the number of other items, and not of all items.
+    # If it stands for the number of a rule's other items: the factor of all items, whose counts it shares.
+    total: "SizeFactor | None" = None
+
+    @property
+    def is_of_the_rest(self) -> bool:
+        return self.total is not None
 
     @cached_property
     def width(self) -> int:

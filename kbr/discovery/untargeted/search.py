@@ -49,9 +49,9 @@ class LinkSearch:
         for pair in self.pairs:
             self._note_knowledge(pair)
         self._forward_pass()
+        changed = set(tabulation.variables.splits)
         for _ in range(_MOST_BACKWARD_PASSES):
-            if not self._restore(self._backward_pass()):
-                break
+            changed = self._restore(self._backward_pass(changed))
         self._add_longer_rules()
         self._absorb_shorter_rules()
 
@@ -112,30 +112,34 @@ class LinkSearch:
                         self._enter(pair, verdict)
                 advance(len(batch))
 
-    def _backward_pass(self) -> set[Pair]:
+    def _backward_pass(self, changed: set[Feature]) -> set[Pair]:
         """Visit the findings from the weakest up, and drop each that one or two surviving neighbours explain.
 
-        The result is the pairs that were dropped.
+        Only those on the `changed` features, which have new links, are visited. The result is those dropped.
         """
-        findings = [pair for pair, verdict in self.of_pairs.items() if verdict.stands]
+        standing = (pair for pair, verdict in self.of_pairs.items() if verdict.stands)
+        findings = [pair for pair in standing if pair.first in changed or pair.second in changed]
         with progress.task("Testing findings", len(findings)) as advance:
             for pair in sorted(findings, key=lambda pair: round(self.of_pairs[pair].evidence, 6)):
-                self._enter(pair, self._judge_again(pair, self._neighbours(pair)))
+                neighbours = self._neighbours(pair)
+                if neighbours or self.of_pairs[pair].neighbours or _has_a_number(pair.features):
+                    self._enter(pair, self._judge_again(pair, neighbours))
                 advance(1)
         return {pair for pair in findings if not self.of_pairs[pair].stands}
 
-    def _restore(self, dropped: set[Pair]) -> bool:
-        """Judge afresh each pair whose verdict rests on a dropped finding, and say whether any stands."""
-        is_any_restored = False
-        for pair, verdict in self.of_pairs.items():
-            if any(
-                not dropped.isdisjoint(each.rests_on) for each in verdict.neighbours + verdict.displaced_by
-            ):
-                self._enter(
-                    pair, again := self._judge_pair(pair, self._neighbours(pair), in_twos=True) or verdict
-                )
-                is_any_restored |= again.stands
-        return is_any_restored
+    def _restore(self, dropped: set[Pair]) -> set[Feature]:
+        """Judge afresh each pair whose verdict rests on a dropped finding.
+
+        The result is the features of those that have become findings, or have changed their rule.
+        """
+        changed: set[Feature] = set()
+        for pair, verdict in self.of_pairs.items() if dropped else ():
+            if any(not dropped.isdisjoint(each.rests_on) for each in verdict.neighbours + verdict.displaced_by):
+                again = self._judge_pair(pair, self._neighbours(pair), in_twos=True) or verdict
+                self._enter(pair, again)
+                if again.stands and not (verdict.stands and again.rule == verdict.rule):
+                    changed |= pair.features
+        return changed
 
     def _judge_pair(self, pair: Pair, neighbours: Sequence[Neighbour], in_twos: bool) -> Verdict | None:
         """The verdict on the best rule of a pair. None if the knowledge leaves nothing to ask."""
@@ -178,7 +182,7 @@ class LinkSearch:
 
     def _tuned(self, rule: Candidate, strata: Strata) -> Candidate:
         """A rule with the cuts that suit it, unless a statement would then cover it."""
-        if not any(isinstance(feature, NumberFeature) for feature in rule.features):
+        if not _has_a_number(rule.features):
             return rule
         tuned = self.tabulation.tuner.tuned(rule, strata)
         return tuned if next(self.beliefs.covering(tuned), None) is None else rule
@@ -264,6 +268,10 @@ class LinkSearch:
                 yield verdict.rule, rule
             elif verdict.statement is not None and verdict.statement in claims:
                 yield rule, verdict.statement
+
+
+def _has_a_number(features: frozenset[Feature]) -> bool:
+    return any(isinstance(feature, NumberFeature) for feature in features)
 
 
 def _constant(neighbours: list[Neighbour], _: Candidate) -> list[Neighbour]:

@@ -37,8 +37,8 @@ def basket_sizes(variables: Variables, counts: PairCounts) -> BasketSizes:
     sizes = variables.table.count_of(counted)
     shares = np.sort([item.level_rows[1] for item in counted]) / len(sizes)
     varies = sizes.var() > shares @ (1 - shares)
-    rest = SizeFactor(sizes, is_of_the_rest=True) if varies else None
-    return BasketSizes(counted, SizeFactor(sizes, is_of_the_rest=False), rest)
+    total = SizeFactor(sizes)
+    return BasketSizes(counted, total, SizeFactor(sizes, total) if varies else None)
 
 
 def _parts_of_large_sets(counts: PairCounts) -> Iterable[Feature]:

@@ -202,9 +202,12 @@ class Tester:
 
     def _table(self, left: FeatureFactor, right: FeatureFactor, strata: Strata) -> Ratios:
         """The counts by level of the two sides, and by each stratum that takes part."""
-        table = self._crosstabs.kept_table((left, right, *strata))
-        table = table[:, :, *[factor.compared for factor in strata]]
-        if strata and isinstance(size := strata[-1], SizeFactor):
+        size = strata[-1] if strata and isinstance(strata[-1], SizeFactor) else None
+        counted = (*strata[:-1], size.total) if size and size.total else strata
+        table = self._crosstabs.kept_table((left, right, *counted))
+        if strata:
+            table = table[:, :, *[factor.compared for factor in strata]]
+        if size:
             items = self._counted_items
             banding = size.banding_for(left.width, left.feature in items, right.width, right.feature in items)
             table = table.reshape(left.width, right.width, -1, size.width) @ banding

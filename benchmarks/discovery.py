@@ -127,7 +127,9 @@ def _related_columns(rows: int = 20_000, columns: int = 300) -> Result:
         parent = rng.integers(max(0, column - 30), column)
         values.append(np.where(rng.random(rows) < 0.75, values[parent], rng.integers(3, size=rows)))
         links.add(frozenset((f"c{parent}", f"c{column}")))
-    data = Run(pd.DataFrame({f"c{place}": np.array(list("abc"))[own] for place, own in enumerate(values)})).dataset
+    data = Run(
+        pd.DataFrame({f"c{place}": np.array(list("abc"))[own] for place, own in enumerate(values)})
+    ).dataset
     start = time.perf_counter()
     found = planted.links_in(kbr.discover(data).findings)
     note = f"{len(links.intersection(found))} of {len(links)} links, {len(found)} listed"

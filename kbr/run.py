@@ -194,7 +194,14 @@ class Run:
         data, options, theory = as_data(self.input), self.options.discovering, self.premises.written
         if self.mining.target:
             return OutcomeDiscovery(data, self.feature_table, self.mining.target, theory, options)
-        tabulation = self._steps.get("tabulation", Tabulation, self.feature_table, options)
+        # A range in a statement moves the bins, which this search never looks at, so they are no input of it.
+        encoding = data.reading.encoding
+        roles = replace(encoding, edges=dict.fromkeys(encoding.edges, ())) if encoding else data
+        added = shaping(self.knowledge, self.options.reading.level)
+        inputs = self._loader, roles, list(data.vocabulary.by_attribute), added, options
+        tabulation = self._steps.get(
+            "tabulation", lambda *_: Tabulation(self.feature_table, options), *inputs
+        )
         return UntargetedDiscovery(data, tabulation, theory)
 
     @cached_property

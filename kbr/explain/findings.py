@@ -69,6 +69,7 @@ def inquire(discovery: UntargetedDiscovery, asked: Rule) -> FindingFacts:
     if (rule.count or 0) < options.min_count:
         return replace(facts, status="rare")
 
+    place: int | None
     if listed := discovery.listed_as(candidate):
         place, verdict, record = listed
     else:

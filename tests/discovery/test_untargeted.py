@@ -93,6 +93,15 @@ def test_a_finding_on_a_number_gets_its_own_cut_and_a_statement_covers_both_dire
     assert known.why("[age].[70..] -> [ill].[1]").status == "known"
 
 
+def test_a_range_in_a_new_statement_reuses_the_counts_and_gives_what_a_fresh_run_does(examples):
+    run = Run(examples / "members.csv")
+    knowledge = kbr.parse_knowledge("[age].[..23] ~ [plan].[student]\n[visits].[11..] ~ [trainer].[yes]")
+    before, after = run.discovery, run.knowing(knowledge).discovery
+    assert after.tabulation is before.tabulation
+    assert after.known
+    assert after.listed("all") == Run(examples / "members.csv", knowledge).discovery.listed("all")
+
+
 def test_a_finding_goes_against_a_statement_that_denies_it():
     rng = np.random.default_rng(0)
     drug = rng.random(ROWS) < 0.3

@@ -53,7 +53,7 @@ class Crosstabs:
         """The place of each row in the flattened table of the factors."""
         # Narrow numbers are quicker to work on, unless there are too few to repay their conversion.
         is_narrow = isinstance(rows, slice) and prod([factor.width for factor in factors]) < 1 << 16
-        cells = self.levels(factors[0])[rows].astype(np.uint16 if is_narrow else np.intp)
+        cells: Indices = self.levels(factors[0])[rows].astype(np.uint16 if is_narrow else np.intp)
         for factor in factors[1:]:
             cells *= factor.width
             cells += self.levels(factor)[rows]

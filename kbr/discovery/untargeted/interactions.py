@@ -42,7 +42,8 @@ class Regressions:
         rows = slice(None) if is_filled.all() else np.flatnonzero(is_filled)
 
         whole = table.response(rule.conclusion.rows() != rule.negated, is_binary=True)
-        weights, units = (None if each is None else each[rows] for each in (whole.weights, whole.units))
+        weights = None if whole.weights is None else whole.weights[rows]
+        units = None if whole.units is None else whole.units[rows]
         response = Response(whole.values[rows].astype(np.float64), True, weights, units)
         predictors = (regressor_of(control, table, rule.conclusion.item).predictor for control in controls)
         base = regress(

@@ -104,7 +104,7 @@ class Judge:
             self._bar_of_pairs.is_met(evidence / design_effect, odds, trial)
             for evidence, odds, trial in results
         ]
-        return rules[np.logical_and.reduce(passes)]
+        return rules[np.array(passes).all(axis=0)]
 
     def of_pair(
         self,

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.runtime.arrays import Indices, Ratios
+from kbr.runtime.arrays import Indices, Ratios, Selection
 
 NEGLIGIBLE = 1e-6  # Sums of sampling weights do not cancel exactly.
 
@@ -29,6 +29,9 @@ class Margins(NamedTuple):
     first: Ratios
     second: Ratios
     rows: Ratios
+
+    def take(self, tables: Selection) -> "Margins":
+        return self._make(counts[tables] for counts in self)
 
     @property
     def cells(self) -> Ratios:

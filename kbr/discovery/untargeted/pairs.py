@@ -26,7 +26,7 @@ from kbr.discovery.untargeted.pair_counts import ALL_ROWS, GramLayout, PairCount
 from kbr.discovery.untargeted.sizes import CORRELATION_OF_A_SET, BasketSizes
 from kbr.discovery.untargeted.variables import Variables, complement_of
 from kbr.options.discovery import DiscoverOptions
-from kbr.runtime.arrays import Counts, Flags, Ratios
+from kbr.runtime.arrays import Counts, Flags, Ratios, Selection
 from kbr.runtime.threads import batches
 
 # Baskets with as many other items still differ a little in appetite, so a pair must also show this share of
@@ -34,6 +34,7 @@ from kbr.runtime.threads import batches
 SHARE_BY_TOTAL_SIZE = 0.9
 
 _SLACK = 0.8  # The screen's figures for strata are approximate, so it asks for this share of what is needed.
+_SLACK_OF_ODDS = 0.5
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -74,6 +75,17 @@ class _Rules(NamedTuple):
     is_significant: Flags
     is_promising: Flags
 
+    def take(self, rules: Selection) -> "_Rules":
+        return self._make(figures[rules] for figures in self)
+
+
+class _Figures(NamedTuple):
+    """What the screen knows of some pairs of splits. Each step that allows for more overwrites it."""
+
+    evidence: Ratios
+    log_odds: Ratios
+    slack: Ratios  # The share of the evidence needed that the screen asks for.
+
 
 class PairScreen:
     """It finds the dependent pairs of features, allowing for the `given` strata and the basket's size."""
@@ -107,49 +119,61 @@ class PairScreen:
         return sorted(self._grouped(rules), key=lambda pair: -pair.evidence)
 
     def _screen(self, first: Counts, second: Counts, tables: Margins, needed: float) -> _Rules:
-        # G is at most twice Pearson's statistic, which is quicker. Only `given` can reveal a hidden effect.
-        pearson = tables.rows * correlation(tables) ** 2
-        least = CONFIRMING_EVIDENCE if self._by_size else needed
-        is_kept = (2 * pearson >= least) | (self._given is not None)
-        is_common = tables.both >= self._options.min_count
-        is_kept &= is_common | (tables.first * tables.second >= tables.rows * self._options.min_count)
-        first, second, tables = first[is_kept], second[is_kept], Margins(*(each[is_kept] for each in tables))
-
+        """Those of some pairs of splits that are significant, plainly or among like rows."""
+        is_testable = self._is_testable(tables, needed)
+        first, second, tables = first[is_testable], second[is_testable], tables.take(is_testable)
         plain = plain_evidence(tables)
-        plain_odds = _log_odds(tables.cells)
-        evidence, log_odds, slack = plain.copy(), plain_odds.copy(), np.ones(len(plain))
-        has_blanks = (self._layout.filled_line[first] != ALL_ROWS) | (
-            self._layout.filled_line[second] != ALL_ROWS
-        )
+        figures = _Figures(plain.copy(), _log_odds(tables.cells), np.ones(len(plain)))
         if self._by_given:
-            evidence, log_odds = self._by_given.test(first, second, tables, np.zeros(len(first), np.bool_))
-            # The strata count a blank as a no, so they are only trusted to add to what the plain table shows.
-            is_plain = has_blanks & (np.abs(plain) > np.abs(evidence))
-            evidence, log_odds = np.where(is_plain, plain, evidence), np.where(is_plain, plain_odds, log_odds)
-            slack[:] = _SLACK
+            self._allow_for_given(self._by_given, first, second, tables, figures)
         if self._by_size:
-            in_basket = self._is_in_basket[[first, second]]
-            compete = self._is_counted[[first, second]].all(axis=0)
-            is_avoiding = compete & (evidence < 0)
-            is_sized = in_basket.any(axis=0) & (correlation(tables) < CORRELATION_OF_A_SET) & ~has_blanks
-            is_sized &= is_avoiding | self._sizes_vary
-            competes = compete[is_sized]
-            own_tables = Margins(*(each[is_sized] for each in tables))
-            by_size, odds_by_size = self._by_size.test(
-                first[is_sized], second[is_sized], own_tables, competes
-            )
-            is_confirmed = evidence[is_sized] * np.sign(by_size) >= _SLACK * CONFIRMING_EVIDENCE
-            evidence[is_sized], log_odds[is_sized] = by_size * is_confirmed, odds_by_size
-            slack[is_sized] = np.where(is_avoiding, _SLACK, 0.9 * SHARE_BY_TOTAL_SIZE)[is_sized]
+            self._allow_for_size(self._by_size, first, second, tables, figures)
 
-        is_significant = np.abs(evidence) >= slack * needed
-        is_promising = is_significant & (
-            np.abs(log_odds) >= np.where(slack < 1, 0.5, 1) * log(self._options.min_odds)
+        is_significant = np.abs(figures.evidence) >= figures.slack * needed
+        least_log_odds = log(self._options.min_odds) * np.where(figures.slack < 1, _SLACK_OF_ODDS, 1)
+        is_promising = is_significant & (np.abs(figures.log_odds) >= least_log_odds)
+        evidence = np.where(is_significant, figures.evidence, plain)
+        has_enough_rows = (tables.both >= self._options.min_count) | (evidence < 0)
+        is_rule = (is_significant | (np.abs(plain) >= needed)) & has_enough_rows
+        return _Rules(first, second, evidence, is_significant, is_promising).take(is_rule)
+
+    def _is_testable(self, tables: Margins, needed: float) -> Flags:
+        """A quick first sieve. Pearson's statistic is at least half of the likelihood ratio."""
+        least_rows = self._options.min_count
+        has_rows = (tables.both >= least_rows) | (tables.first * tables.second >= tables.rows * least_rows)
+        if self._given is not None:  # Only `given` can reveal an effect that the plain table hides.
+            return has_rows
+        pearson = tables.rows * correlation(tables) ** 2
+        return has_rows & (2 * pearson >= (CONFIRMING_EVIDENCE if self._by_size else needed))
+
+    def _allow_for_given(
+        self, rates: "_StratumRates", first: Counts, second: Counts, tables: Margins, figures: _Figures
+    ) -> None:
+        """The strata count a blank as a no, so where there are blanks they may only add to the evidence."""
+        evidence, log_odds = rates.test(first, second, tables, np.zeros(len(first), np.bool_))
+        is_used = ~self._has_blanks(first, second) | (np.abs(evidence) >= np.abs(figures.evidence))
+        figures.evidence[is_used], figures.log_odds[is_used] = evidence[is_used], log_odds[is_used]
+        figures.slack[:] = _SLACK
+
+    def _allow_for_size(
+        self, rates: "_StratumRates", first: Counts, second: Counts, tables: Margins, figures: _Figures
+    ) -> None:
+        """Compare baskets of one total size, for the pairs that have a size in their setting."""
+        competes = self._is_counted[first] & self._is_counted[second]
+        is_avoiding = competes & (figures.evidence < 0)
+        is_sized = (self._is_in_basket[first] | self._is_in_basket[second]) & (is_avoiding | self._sizes_vary)
+        is_sized &= (correlation(tables) < CORRELATION_OF_A_SET) & ~self._has_blanks(first, second)
+        evidence, log_odds = rates.test(
+            first[is_sized], second[is_sized], tables.take(is_sized), competes[is_sized]
         )
-        evidence = np.where(is_significant, evidence, plain)
-        is_rule = (is_significant | (np.abs(plain) >= needed)) & (is_common[is_kept] | (evidence < 0))
-        rules = _Rules(first, second, evidence, is_significant, is_promising)
-        return _Rules(*(each[is_rule] for each in rules))
+        # Size never makes a finding, so a pair must lean the same way without it.
+        is_confirmed = figures.evidence[is_sized] * np.sign(evidence) >= _SLACK * CONFIRMING_EVIDENCE
+        figures.evidence[is_sized], figures.log_odds[is_sized] = evidence * is_confirmed, log_odds
+        figures.slack[is_sized] = np.where(is_avoiding, _SLACK, 0.9 * SHARE_BY_TOTAL_SIZE)[is_sized]
+
+    def _has_blanks(self, first: Counts, second: Counts) -> Flags:
+        filled_line = self._layout.filled_line
+        return (filled_line[first] != ALL_ROWS) | (filled_line[second] != ALL_ROWS)
 
     def _grouped(self, rules: _Rules) -> list[Pair]:
         """A pair for each two features. It keeps only its promising rules, if it has any.
@@ -163,7 +187,7 @@ class PairScreen:
         order = np.lexsort((rules.second, rules.first, -np.abs(rules.evidence).round(6), needs_not, keys))
         order = order[is_kept[order]]
         keys = keys[order]
-        first, second, evidence, is_significant, is_promising = (each[order] for each in rules)
+        first, second, evidence, is_significant, is_promising = rules.take(order)
         starts = np.flatnonzero(np.diff(keys, prepend=-1))
         owners = layout.owner[[first, second]]
         first, second = (first, second) - layout.first_split[owners]
@@ -185,18 +209,15 @@ class _StratumRates:
     """The rate of each split in each stratum, which gives the count that a pair would have by chance."""
 
     def __init__(self, layout: GramLayout, crosstabs: Crosstabs, strata: tuple[Factor, ...]) -> None:
-        shape = crosstabs.table(strata).shape
-        self._rows = crosstabs.table(strata).ravel()
-        cells, counts = crosstabs.cells(strata), []
+        rows, cells = crosstabs.table(strata), crosstabs.cells(strata)
+        lines: list[Ratios] = [rows.reshape(1, -1)]
         for factor, _ in layout.masks:
             if (holders := factor.holders) is not None:
                 weights = None if crosstabs.weights is None else crosstabs.weights[holders]
-                counts.append(np.bincount(cells[holders], weights, len(self._rows))[None])
+                lines.append(np.bincount(cells[holders], weights, rows.size)[None].astype(np.float64))
             else:
-                counts.append(
-                    factor.masks[:-1] @ crosstabs.table((factor, *strata)).reshape(factor.width, -1)
-                )
-        counts, chance_odds = np.concatenate([self._rows[None], *counts]).reshape(-1, *shape), np.ones(1)
+                lines.append(factor.masks[:-1] @ crosstabs.table((factor, *strata)).reshape(factor.width, -1))
+        counts, chance_odds = np.concatenate(lines).reshape(-1, *rows.shape), np.ones(1)
         if isinstance(size := strata[-1], SizeFactor):
             counts, chance_odds = counts @ size.banding[0], size.chance_odds
         self._chance_odds = np.broadcast_to(chance_odds, counts.shape[1:]).ravel()

@@ -134,7 +134,9 @@ class LinkSearch:
         """
         changed: set[Feature] = set()
         for pair, verdict in self.of_pairs.items() if dropped else ():
-            if any(not dropped.isdisjoint(each.rests_on) for each in verdict.neighbours + verdict.displaced_by):
+            if any(
+                not dropped.isdisjoint(each.rests_on) for each in verdict.neighbours + verdict.displaced_by
+            ):
                 again = self._judge_pair(pair, self._neighbours(pair), in_twos=True) or verdict
                 self._enter(pair, again)
                 if again.stands and not (verdict.stands and again.rule == verdict.rule):
@@ -176,7 +178,7 @@ class LinkSearch:
     def _with_better_cuts(self, finding: Verdict, neighbours: Sequence[Neighbour]) -> Verdict | None:
         """The verdict on a finding with one condition, with the cuts that suit it, if it stands."""
         rule = finding.rule if finding.is_tuned else self._tuned(finding.rule, finding.trials[0].strata)
-        rule = Candidate.of_pair(*rule.selectors, rule.sign)
+        rule = Candidate.of_pair(rule.conditions[0], rule.conclusion, rule.sign)
         verdict = self.judge.of_pair(rule, finding.setting, neighbours, is_strongest=not finding.displaced_by)
         return replace(verdict, displaced_by=finding.displaced_by, is_tuned=True) if verdict.stands else None
 

@@ -68,7 +68,7 @@ class Settings:
         if any(not any(belief.parts.values()) for belief in beliefs):
             return []
         features, settings = self._variables.ordered(rule.features), []
-        named_by_all = [
+        named_by_all: list[tuple[Feature, ...]] = [
             (feature,) for feature in features if all(belief.parts[feature] for belief in beliefs)
         ]
         for chosen in named_by_all or [features]:

@@ -248,7 +248,7 @@ class Tester:
         parts = (x - p) * (y - q)
         parts -= (weights @ parts) / max(weights.sum(), NEGLIGIBLE)
         by_unit, hits = np.bincount(units, weights * parts), np.bincount(units[x & (y != rule.negated)])
-        design_effect = (by_unit @ by_unit) / max(weights @ parts**2, NEGLIGIBLE)
+        design_effect = (by_unit @ by_unit) / max(float(weights @ parts**2), NEGLIGIBLE)
         return UnitSpread(max(1.0, float(design_effect)), float(hits.sum() ** 2 / max(hits @ hits, 1)))
 
     def _indicator(self, selector: Selector) -> tuple[Flags, Flags]:

@@ -21,7 +21,7 @@ from kbr.discovery.untargeted.pair_counts import GramLayout, PairCounts
 from kbr.discovery.untargeted.variables import Variables, complement_of
 from kbr.options.discovery import DiscoverOptions
 from kbr.runtime import progress
-from kbr.runtime.arrays import Counts, Ratios
+from kbr.runtime.arrays import Counts, Indices, Ratios
 
 MOST_SPLITS_ALL_TRIED = 300  # With more, a feature is only tried with its closest partners.
 MOST_PARTNERS = 20
@@ -58,7 +58,7 @@ class TripleScreen:
 
     def of_three(self, partners: Mapping[Feature, Sequence[Feature]], needed: float) -> list[Candidate]:
         """The rules of three items, the best first. `partners` has each feature's, closest first."""
-        features, searches = self._layout.features, []
+        features, searches = self._layout.features, list[tuple[list[Context], Iterable[Feature]]]()
         for number, feature in enumerate(features):
             others = features[number + 1 :] if self.tries_all else partners.get(feature, ())[:MOST_PARTNERS]
             searches.append(([(split,) for split in self._variables.splits[feature]], others))
@@ -142,7 +142,9 @@ class TripleScreen:
             between_conditions = evidence.pop(concluded)
             weakest = np.minimum(*evidence)
             is_rule = (weakest >= needed) & (between_conditions >= CONFIRMING_EVIDENCE)
-            is_rule &= (parity * cubes.interaction > 0) & (cubes.cells[:, *cell] >= self._options.min_count)
+            is_rule &= (parity * cubes.interaction > 0) & (
+                cubes.cells[:, cell[0], cell[1], cell[2]] >= self._options.min_count
+            )
             is_rule &= np.all([has_complement[axis] | bool(side) for axis, side in enumerate(cell)], axis=0)
             scores[choice] = weakest * (is_rule & (is_single | (concluded > 0)))
         ranks = np.minimum(scores.max(axis=0), np.abs(cubes.interaction) / _WOOLF_SLACK).round(6)
@@ -159,7 +161,7 @@ class TripleScreen:
             conditions = sorted(sides[0] + sides[1], key=lambda selector: self._number[selector.feature])
             yield Candidate(tuple(conditions), conclusion)
 
-    def _rows_in(self, context: Context) -> Counts:
+    def _rows_in(self, context: Context) -> Indices:
         if len(context) == 1:
             return rows_holding(context[0])
         return np.flatnonzero(rows_of(context, self._crosstabs.size))
@@ -179,7 +181,7 @@ def _woolf(inside: Ratios, outside: Ratios) -> tuple[Ratios, Ratios]:
 
 def _evidence_within(cells: Ratios, axis: int, side: int) -> Ratios:
     """The signed evidence between two splits of each table, among the rows on one side of the third."""
-    table = cells.take(side, axis=axis + 1)
+    table = np.moveaxis(cells, axis + 1, 0)[side]
     return plain_evidence(
         Margins(table[:, 1, 1], table[:, 1].sum(1), table[:, :, 1].sum(1), table.sum((1, 2)))
     )

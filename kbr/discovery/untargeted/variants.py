@@ -39,7 +39,7 @@ def variants_of(pair: Pair, search: LinkSearch) -> list[Verdict]:
     by_conclusion = defaultdict(list)
     for variant in variants:
         by_conclusion[variant.conclusion.feature].append(variant)
-    evidence = {}
+    evidence: dict[Candidate, float] = {}
     for alike in by_conclusion.values():
         effects = search.tabulation.tester.effects_of_many(alike, finding.trials[0].strata)
         evidence |= {rule: effect.evidence for rule, effect in zip(alike, effects, strict=True)}

@@ -156,7 +156,13 @@ class Selection:
         beam, criteria = self.beam(fit), self.criteria
         proposer = Proposer(beam, criteria, self.expectation.settled(others))
         own = Scored(abs(beam.residuals.score_of(subgroup.rows())), subgroup)
-        near = [own] if subgroup.is_single else [own, *beam.longer([own], width=2)]
+        if subgroup.is_single:  # Another value or range may now stand for the feature better.
+            near = [
+                own,
+                *[each for each in beam.singles() if each.subgroup.features == subgroup.features][:2],
+            ]
+        else:
+            near = [own, *beam.longer([own], width=2)]
         proposals = proposer.best_of(near, _QUICK.shortlist, least_promise=0.0)
         effect = self.expectation.effect(subgroup, fit)
         stands = criteria.passes(effect, subgroup.sign, criteria.needed_by_one)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from kbr.core.intervals import as_range
 from kbr.core.items import Item, fold
 from kbr.discovery.features import CategoryFeature, DateFeature, Feature, NumberFeature
 from kbr.discovery.table import FeatureTable
@@ -29,6 +30,8 @@ def _named_by(pattern: str, table: FeatureTable) -> Iterator[Item]:
             yield from _outcomes_of_column(feature, table)
         elif feature and table.data.vocabulary.find(item) is None and _is_held(item, table):
             yield Item(feature.name, item.value)
+        elif isinstance(feature, NumberFeature) and as_range(item.value) and table.holding(item) is not None:
+            raise OptionError(f"No row holds --target {item}.")
         else:
             # This also names the nearest item if there is none by this name.
             yield from table.data.vocabulary.items(targets_of([str(item)], table.data.vocabulary))

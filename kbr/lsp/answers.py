@@ -94,7 +94,10 @@ def hints(draft: Draft, lines: range, codec: PositionCodec) -> Iterator[types.In
 def hover(draft: Draft, line: int, codec: PositionCodec) -> types.Hover | None:
     for effect in draft.effects:
         if effect.statement.span.line - 1 == line:
-            text = "\n\n".join(_in_full(effect, draft.counted.rule_count))
+            paragraphs = list(_in_full(effect, draft.counted.rule_count))
+            tendencies = draft.counted.tendencies_of(effect.statement)
+            paragraphs += (f"{_code(each.case)}\n- {each.figure}" for each in tendencies)
+            text = "\n\n".join(paragraphs)
             content = types.MarkupContent(types.MarkupKind.Markdown, text)
             return types.Hover(content, range_of(effect.statement.span, codec))
     return None

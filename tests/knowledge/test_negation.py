@@ -1,5 +1,8 @@
 """Negated conditions and comparisons as a user meets them, on data."""
 
+import json
+import re
+
 import pytest
 
 import kbr
@@ -183,3 +186,24 @@ def test_the_new_forms_are_laid_out():
     text = "{not[a|b],[c]}->not[d]\n[e]:=not[a],[b]\n[f]:=[a].[*]≥[b].[*]\n"
     expected = "not [a | b], [c] -> not [d]\n[e] := not [a], [b]\n[f] := [a].[*] >= [b].[*]\n"
     assert kbr.format_knowledge(text) == kbr.format_knowledge(expected, minimize=True) == expected
+
+
+def test_check_measures_tendencies(run_kbr, tmp_path):
+    lines = [
+        "[class].[bird] ~ [flies].[yes]",
+        "[kind].[penguin] ~ not [flies].[yes]",
+        "[class].[*] ~ [kind].[*]",
+    ]
+    (tmp_path / "k.kbr").write_text(
+        "\n".join([*lines, "[class].[bird] ~ [unknown]", "[unknown] ~ [class].[*]"])
+    )
+    review = kbr.check("k.kbr", data="birds.csv", **LOOSE)
+    assert [(each.case, tuple(each.inside), tuple(each.elsewhere)) for each in review.tendencies[:3]] == [
+        (lines[0], (44, 60), (0, 30)),
+        (lines[1], (15, 15), (31, 75)),
+        ("[class].[fish] ~ [kind].[cod]", (30, 30), (0, 60)),
+    ]
+    options = "k.kbr", "--data", "birds.csv", "--layout", "table"
+    assert re.search(r"0\.733 +0\.000 +\[class\]\.\[bird\] ~", run_kbr("check", *options).stdout)
+    record = json.loads(run_kbr("check", *options, "--format", "json").stdout)["statements"][1]
+    assert record["tendencies"][0]["elsewhere"] == 31 / 75

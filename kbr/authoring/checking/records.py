@@ -5,6 +5,7 @@ from typing import Any
 from kbr.authoring.checking.review import Review
 from kbr.authoring.counter_examples import counter_examples
 from kbr.knowledge.claims import Claim
+from kbr.knowledge.statements import Statement
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.pruning.effects import Effect
 
@@ -16,7 +17,7 @@ def review_record(review: Review) -> dict[str, Any]:
         "version": _VERSION,
         "ok": review.ok,
         "diagnostics": list(map(_diagnostic, review.diagnostics)),
-        "statements": list(map(_effect, review.effects)),
+        "statements": [_effect(effect) | _tendencies(review, effect.statement) for effect in review.effects],
     }
 
 
@@ -43,7 +44,23 @@ def _effect(effect: Effect) -> dict[str, Any]:
     }
 
 
+def _tendencies(review: Review, statement: Statement) -> dict[str, Any]:
+    """The field `tendencies` of a statement, if it has any that were measured."""
+    records = [
+        {
+            "case": each.case,
+            "count": each.inside.hits,
+            "support": each.support,
+            "confidence": each.inside.confidence,
+            "elsewhere": each.elsewhere.confidence,
+        }
+        for each in review.tendencies_of(statement)
+    ]
+    return {"tendencies": records} if records else {}
+
+
 def _part(part: Claim, with_examples: bool) -> dict[str, Any]:
+    """The record of one measured claim. The rows against it are looked up only `with_examples`."""
     examples = counter_examples(part) if with_examples else None
     return {
         "claim": str(part),

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from kbr.authoring.checking.contradictions import contradictions
 from kbr.authoring.checking.implied import implied_statements
-from kbr.authoring.checking.tendencies import surprises
+from kbr.authoring.checking.tendencies import MeasuredTendency, measure_tendencies, surprises
 from kbr.authoring.checking.weak_chains import weak_chains
 from kbr.authoring.checking.weak_statements import weaknesses
 from kbr.authoring.checking.wording import (
@@ -22,7 +23,7 @@ from kbr.core.dataset import Dataset
 from kbr.core.rules import RuleTable
 from kbr.knowledge.definitions import definitions_of
 from kbr.knowledge.names import ungrouped
-from kbr.knowledge.statements import Knowledge, Law
+from kbr.knowledge.statements import Knowledge, Law, Statement
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError, LimitError, OptionError
 from kbr.messages.text import counted
@@ -50,8 +51,20 @@ class Review:
         """Whether there is no error, so that `kbr prune` would take the knowledge."""
         return all(diagnostic.severity != "error" for diagnostic in self.diagnostics)
 
+    @cached_property
+    def tendencies(self) -> tuple[MeasuredTendency, ...]:
+        """How strong each `~` and `together` statement is in the data. There are none without data."""
+        if self.run is None or (data := self.run.data) is None:
+            return ()
+        return tuple(measure_tendencies(self.run.premises.written, data))
+
+    def tendencies_of(self, statement: Statement) -> list[MeasuredTendency]:
+        """Those of `tendencies` that measure one statement."""
+        return [each for each in self.tendencies if each.statement.span == statement.span]
+
     @property
     def summary(self) -> str:
+        """The number of statements and of each kind of problem, as in `2 statements: 1 warning`."""
         totals = Counter(diagnostic.severity for diagnostic in self.diagnostics)
         found = [counted(totals[kind], kind) for kind in ("error", "warning", "note") if totals[kind]]
         return f"{counted(len(self.knowledge), 'statement')}: {', '.join(found) or 'no problems'}"
@@ -65,7 +78,10 @@ class Review:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Checking keeps many small objects, and searching them for cycles makes long files cost more a line."""
+    """Switch the garbage collector off for a while.
+
+    Checking keeps many small objects, and searching them for cycles makes long files cost more a line.
+    """
     was_running = gc.isenabled()
     gc.disable()
     try:
@@ -76,13 +92,13 @@ def collector_paused() -> Iterator[None]:
 
 
 def review(run: Run, knowledge: Knowledge, errors: Sequence[Diagnostic]) -> Review:
-    """`knowledge` against the input of `run`. `errors` are those of the lines that could not be read."""
+    """Check `knowledge` against the input of `run`. `errors` are those of lines that could not be read."""
     return with_removals(review_statements(run, knowledge, errors))
 
 
 @collector_paused()
 def review_statements(run: Run, knowledge: Knowledge, errors: Sequence[Diagnostic]) -> Review:
-    """All that needs no mining, so that its time does not grow with the rules."""
+    """Run every check that needs no mining, so that its time does not grow with the number of rules."""
     found = [*errors, *definitions_of(knowledge).errors]
     by_statements_alone = replace(run.options.pruning, rewrite=False, reduce=())
     usable = _usable_run(run.using(by_statements_alone), knowledge, found)
@@ -107,7 +123,7 @@ def review_statements(run: Run, knowledge: Knowledge, errors: Sequence[Diagnosti
 
 
 def with_removals(first: Review) -> Review:
-    """With the rules that each statement removes, and a note where there are none."""
+    """The review with a count of the rules that each statement removes, and a note where that is 0."""
     if (run := first.run) is None or run.source is None:
         return first
     try:
@@ -124,6 +140,7 @@ def with_removals(first: Review) -> Review:
 
 
 def _against_data(effects: Sequence[Effect], premises: Premises, data: Dataset) -> Iterator[Diagnostic]:
+    """The problems that only data can show."""
     yield from ungrouped(premises.written.knowledge, data.vocabulary)
     yield from (found for effect in effects for found in weaknesses(effect, premises.threshold))
     yield from weak_chains(premises, data)
@@ -131,13 +148,17 @@ def _against_data(effects: Sequence[Effect], premises: Premises, data: Dataset) 
 
 
 def _in_order(found: list[Diagnostic], knowledge: Knowledge) -> tuple[Diagnostic, ...]:
+    """The diagnostics by file, in the order in which the files were read, and then by line and column."""
     files = {name: place for place, name in enumerate(knowledge.files)}
     found.sort(key=lambda each: (files.get(each.span.file, -1), each.span.line, each.span.column))
     return tuple(found)
 
 
 def _usable_run(run: Run, knowledge: Knowledge, found: list[Diagnostic]) -> Run | None:
-    """On the statements that can be used. The errors of the others join `found`."""
+    """The run on those statements that have no error, or None if it cannot be made.
+
+    Binding the statements to the data can show more errors. They join `found` before the next try.
+    """
     for _ in range(_MOST_ATTEMPTS):
         faulty = _lines(found)
         usable = tuple(each for each in knowledge if (each.span.file, each.span.line) not in faulty)
@@ -154,13 +175,16 @@ def _usable_run(run: Run, knowledge: Knowledge, found: list[Diagnostic]) -> Run 
 
 
 def _needless(premises: Premises, options: PruneOptions) -> list[Diagnostic]:
-    """Definition 4 follows no chains, so under it a statement that others imply is still of use."""
+    """A warning for each statement that repeats another, or follows from others.
+
+    Definition 4 follows no chains, so under it a statement that others imply is still of use.
+    """
     implied = {} if options.built_in_criterion == "definition4" else implied_statements(premises.theory)
     return list((implied | duplicates(premises.written.knowledge, premises.written.vocabulary)).values())
 
 
 def _idle(effects: Sequence[Effect], found: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
-    """Implications that remove nothing, where no other message says why. The other kinds have other uses."""
+    """A note for each law that removes nothing, unless another message says why. Other kinds need not."""
     explained = _lines(found)
     for effect in effects:
         span = effect.statement.span
@@ -173,4 +197,5 @@ def _idle(effects: Sequence[Effect], found: Sequence[Diagnostic]) -> Iterator[Di
 
 
 def _lines(diagnostics: Sequence[Diagnostic]) -> set[tuple[str, int]]:
+    """The file and line of each diagnostic."""
     return {(diagnostic.span.file, diagnostic.span.line) for diagnostic in diagnostics}

@@ -12,12 +12,14 @@ from kbr.options.run import JUDGING, RunOptions
 
 if TYPE_CHECKING:
     from kbr.authoring.checking.logs import MeasuredLaw
+    from kbr.authoring.checking.review import Review
     from kbr.knowledge.claims import Claim
     from kbr.pruning.effects import Effect
 
 PANEL = "Write knowledge"
 
-_COLUMNS = ("statement", "removes", "support", "confidence", "rows against", "says")
+_COLUMNS = ("statement", "removes", "support", "confidence", "elsewhere", "rows against", "says")
+_NO_FIGURES = (None, None, None, None)
 _SHORT_OF_ALL = 0.999  # what has exceptions never prints as 1.000
 
 
@@ -46,7 +48,7 @@ def command(
         console.show(json.dumps(review_record(result) | measured, indent=2))
     else:
         console.tell_diagnostics(result.diagnostics, err=False)
-        _show_effects(result.effects)
+        _show_effects(result)
         _show_laws(laws)
     console.tell(result.summary)
     if not result.ok or (strict and any(found.severity == "warning" for found in result.diagnostics)):
@@ -66,30 +68,35 @@ def _show_laws(laws: "Sequence[MeasuredLaw]") -> None:
     )
 
 
-def _show_effects(effects: "Sequence[Effect]") -> None:
-    if not effects:
+def _show_effects(review: "Review") -> None:
+    """A table of what the data say of each statement. A column that would be empty is left out."""
+    if not review.effects:
         return
-    columns = zip(*(row for effect in effects for row in _rows(effect)), strict=True)
+    columns = zip(*(row for effect in review.effects for row in _rows(effect, review)), strict=True)
     named = zip(_COLUMNS, columns, strict=True)
     console.show_table({name: values for name, values in named if any(value is not None for value in values)})
 
 
-def _rows(effect: "Effect") -> Iterator[tuple[Any, ...]]:
-    """One row for a statement with one part; else its weakest parts follow it, indented."""
+def _rows(effect: "Effect", review: "Review") -> Iterator[tuple[Any, ...]]:
+    """One row for a statement that is measured as a whole. Otherwise its parts follow it, indented."""
     statement = effect.statement
-    figures = list(map(_figures, effect.weakest))
-    if len(figures) == 1 and str(effect.parts[0]).casefold() == str(statement).casefold():
-        yield statement.label, effect.removes, *figures[0], str(statement)
+    parts = [(_figures(part), str(part)) for part in effect.weakest]
+    for each in review.tendencies_of(statement):
+        parts.append(((each.support, each.inside.confidence, each.elsewhere.confidence, None), each.case))
+    if len(parts) == 1 and parts[0][1].casefold() == str(statement).casefold():
+        yield statement.label, effect.removes, *parts[0][0], str(statement)
         return
-    yield statement.label, effect.removes, None, None, None, str(statement)
-    for part, cells in zip(effect.weakest, figures, strict=True):
-        yield None, None, *cells, f"  {part}"
-    if stronger := len(effect.parts) - len(figures):
-        yield None, None, None, None, None, f"  and {stronger:,} more, none weaker"
+    yield statement.label, effect.removes, *_NO_FIGURES, str(statement)
+    for figures, text in parts:
+        yield None, None, *figures, f"  {text}"
+    if stronger := len(effect.parts) - len(effect.weakest):
+        yield None, None, *_NO_FIGURES, f"  and {stronger:,} more, none weaker"
 
 
-def _figures(part: "Claim") -> tuple[float, float, str | None]:
+def _figures(part: "Claim") -> tuple[float, float, float | None, str | None]:
+    """The support and confidence of a claim, no rate elsewhere, and the first rows against it."""
     from kbr.authoring.counter_examples import counter_examples
 
     rows = ", ".join(str(example.name) for example in counter_examples(part))
-    return part.support, min(part.share.confidence, _SHORT_OF_ALL) if rows else 1.0, rows or None
+    confidence = min(part.share.confidence, _SHORT_OF_ALL) if rows else 1.0
+    return part.support, confidence, None, rows or None

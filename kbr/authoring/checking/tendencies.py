@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.applying.cells import ItemCells
-from kbr.applying.clauses import Clause, clauses_of
+from kbr.applying.clauses import Clause, StatedClause, clauses_of
 from kbr.applying.tendencies import clearest_cases
 from kbr.core.dataset import Dataset, LocalDataset, count_each
 from kbr.core.items import format_items
@@ -81,7 +81,7 @@ def _measure_by_terms(theory: Theory, data: Dataset) -> Iterator[MeasuredTendenc
     if not tendencies:
         return
     atoms = Atoms(data.vocabulary, knowledge)
-    clauses = []
+    clauses: list[tuple[Tendency, StatedClause]] = []
     for tendency in tendencies:
         try:
             (case,) = clearest_cases([tendency], knowledge, data)
@@ -136,8 +136,8 @@ def surprises(theory: Theory, data: Dataset) -> Iterator[Diagnostic]:
             continue
         worst = np.argsort(log_p, kind="stable")[: np.clip(clearly_reversed, 1, _MOST_SHOWN)].tolist()
         first, *others = (
-            f"{theory.item(cases[place].right)} is in {percent(counts.right[place] / data.size)} of all rows, "
-            f"and in {percent(counts.both[place] / counts.left[place])} of the {counts.left[place]:,} "
+            f"{theory.item(cases[place].right)} is in {percent(counts.right[place] / data.size)} of all "
+            f"rows, and in {percent(counts.both[place] / counts.left[place])} of the {counts.left[place]:,} "
             f"with {format_items(theory.items(cases[place].left))}"
             for place in worst
         )

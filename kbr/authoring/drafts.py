@@ -11,7 +11,7 @@ from kbr.authoring.symbols import Symbols
 from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
 from kbr.io.knowledge import KnowledgeLoader
-from kbr.knowledge.statements import Definition, Law
+from kbr.knowledge.statements import Definition, Law, Side, Statement
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import InputError, KbrError
 from kbr.messages.text import counted, percent
@@ -41,7 +41,11 @@ class Draft:
             self.review = review_statements(Run(None), self._knowledge, errors)
 
     def diagnostics(self, *problems: str) -> list[Diagnostic]:
-        """Its own. What is wrong elsewhere and affects it, `problems` too, stands on the first line."""
+        """The diagnostics of this file.
+
+        Errors in the other files, and the `problems` of the settings, affect it too, so they are shown on its
+        first line.
+        """
         found, elsewhere = [], []
         for each in self.review.diagnostics:
             if each.span.file == self.name:
@@ -58,10 +62,11 @@ class Draft:
 
     @property
     def effects(self) -> list[Effect]:
-        """Of its own statements."""
+        """What the data say of each statement of this file."""
         return [effect for effect in self.counted.effects if effect.statement.span.file == self.name]
 
     def completions(self, cursor: Span) -> Completions:
+        """The names and keywords that could stand at the cursor."""
         return completions(cursor, self._items)
 
     @cached_property
@@ -74,14 +79,24 @@ class Draft:
 
     @cached_property
     def _items(self) -> list[Item]:
-        """Those of the data, then those that the knowledge makes. Without data, all that it names."""
+        """The items to complete: those of the data, and then those that the knowledge makes.
+
+        Without data, they are all that the knowledge names.
+        """
         items = list(self._vocabulary)
         has_data = bool(items)
-        for each in self._knowledge:
-            made = each.left if isinstance(each, Definition) else each.right * (isinstance(each, Law))
-            items += (item for term in (made if has_data else each.left + each.right) for item in term.items)
+        for statement in self._knowledge:
+            terms = _terms_that_make_items(statement) if has_data else statement.terms
+            items += (item for term in terms for item in term.items)
         items += (group.item for group in self._knowledge.listed_groups)
         return items
+
+
+def _terms_that_make_items(statement: Statement) -> Side:
+    """The terms whose items need not be in the data: a defined item, or the conclusions of a law."""
+    if isinstance(statement, Definition):
+        return statement.left
+    return statement.right if isinstance(statement, Law) else ()
 
 
 def in_brief(effect: Effect) -> str:
@@ -93,6 +108,7 @@ def in_brief(effect: Effect) -> str:
 
 
 def _loader_with(path: str, texts: Mapping[str, str], files: Iterable[PathLike]) -> KnowledgeLoader:
+    """A loader that has read `files` if `path` is one of them or is included by one, and else only `path`."""
     loader = KnowledgeLoader(texts)
     for file in files:
         with suppress(InputError):  # no fault of this file

@@ -17,24 +17,32 @@ from kbr.messages.errors import InputError
 
 
 class Symbol(NamedTuple):
+    """Something that has a name in the knowledge: a statement, an attribute or an item."""
+
     kind: Literal["statement", "attribute", "item"]
     name: str  # folded, but for that of a statement
     attribute: str = ""  # of an item, folded
 
 
 class Mention(NamedTuple):
+    """One place at which a symbol is named, and what the statement there does with it."""
+
     symbol: Symbol
     span: Span
     role: Literal["defines", "concludes", "uses"]
 
 
 class Symbols:
-    """`vocabulary` is that of the data. `is_whole` says that every line could be read."""
+    """The mentions of all names in some knowledge.
+
+    `vocabulary` is that of the data. `is_whole` says that every line could be read.
+    """
 
     def __init__(self, knowledge: Knowledge, vocabulary: Vocabulary, is_whole: bool) -> None:
         self._knowledge, self._vocabulary, self._is_whole = knowledge, vocabulary, is_whole
 
     def at(self, cursor: Span) -> Mention | None:
+        """The mention under the cursor, if there is one."""
         near = (
             each for each in self._mentions if (each.span.file, each.span.line) == (cursor.file, cursor.line)
         )
@@ -46,7 +54,7 @@ class Symbols:
         return [mention for mention in self._mentions if mention.symbol == symbol]
 
     def definitions(self, symbol: Symbol) -> list[Span]:
-        """A linking item has no `:=`, and is made by the statements that conclude it."""
+        """Where a symbol is made. A linking item has no `:=`, and is made by the laws that conclude it."""
         mentions = self.references(symbol)
         defining = [each.span for each in mentions if each.role == "defines"]
         defining += (each.span for each in self._knowledge if _names_group(each, symbol))
@@ -65,6 +73,7 @@ class Symbols:
             raise InputError("This name comes from the data, and would no longer match them.")
 
     def renaming(self, symbol: Symbol, name: str) -> list[Fix]:
+        """The edits that give a symbol a new name everywhere. Raises InputError if that name will not do."""
         self.check_renamable(symbol)
         name = name.strip()
         if symbol.kind == "statement":
@@ -84,6 +93,7 @@ class Symbols:
         return [mention for statement in self._knowledge for mention in self._mentions_in(statement)]
 
     def _mentions_in(self, statement: Statement) -> Iterator[Mention]:
+        """The mentions of a statement's own name, and of the attribute and each value of its terms."""
         if statement.name:
             span = replace(statement.span, end_column=statement.span.column + len(statement.name))
             yield Mention(Symbol("statement", statement.name), span, "defines")
@@ -100,6 +110,7 @@ class Symbols:
                 yield Mention(Symbol("item", fold(value), attribute), span, role)
 
     def _is_in_data(self, symbol: Symbol) -> bool:
+        """Whether a symbol names a column or an item of the data, or a range of numbers."""
         if symbol.kind == "attribute":
             return bool(self._vocabulary.values_of(symbol.name))
         item = Item(symbol.attribute, symbol.name)
@@ -113,10 +124,12 @@ class Symbols:
 
 
 def _names_group(statement: Statement, symbol: Symbol) -> bool:
+    """Whether a statement is a `groups` line whose file makes a group, or a column, of this name."""
     groups = statement.groups if isinstance(statement, GroupsFile) else ()
     return any(symbol in _symbols_of(group.item) for group in groups)
 
 
 def _symbols_of(item: Item) -> tuple[Symbol, Symbol]:
+    """The symbols of an item's attribute and of the item itself."""
     attribute, value = item.key
     return Symbol("attribute", attribute), Symbol("item", value, attribute)

@@ -24,7 +24,10 @@ class _Use(NamedTuple):
 
 
 class Derivation:
-    """A closure as it grows. It remembers where each atom came from."""
+    """A closure that is replayed step by step, remembering where each atom came from.
+
+    `under_test` is the item set from which a wildcard on the right takes its values.
+    """
 
     def __init__(self, theory: Theory, start: Iterable[int], under_test: Iterable[int]) -> None:
         self._theory = theory
@@ -38,6 +41,7 @@ class Derivation:
         self._hold(start)
 
     def fire(self, implications: Iterable[int]) -> "Derivation":
+        """Apply these implications in turn. The left side of each must hold by then."""
         for index in implications:
             implication = self._theory.implications[index]
             needs = self.bound(implication.left)
@@ -47,15 +51,15 @@ class Derivation:
         return self
 
     def holds(self, atom: int) -> bool:
-        """As on a left side."""
+        """Whether an atom holds as a condition: an item is in the closure, or a wildcard has been met."""
         return atom in self._held or atom in self._stand_ins
 
     def bound(self, atoms: Iterable[int]) -> frozenset[int]:
-        """With each wildcard replaced by what meets it."""
+        """The atoms, with each wildcard replaced by the atom that first met it."""
         return frozenset(self._stand_ins.get(atom, atom) for atom in atoms)
 
     def given_by(self, implication: Implication) -> list[int]:
-        """Its right side, each wildcard after the values that it stands for."""
+        """The right side of an implication, with each wildcard after the values under test that it brings."""
         return [given for atom in implication.right for given in (*self._values.get(atom, ()), atom)]
 
     def proof_of(self, goals: Iterable[int]) -> Proof:
@@ -74,7 +78,10 @@ class Derivation:
         return _chain(self._theory, [*self._uses_for(last.needs), last], last.gives)
 
     def proof_by_contraposition(self, negated: Implication, x: Sequence[int], item: int) -> Proof:
-        """A proof that the starting items in `x` rule out `item` and others, since they violate `negated`."""
+        """A proof that the starting items in `x` rule out the other starting items, `item` among them.
+
+        It derives both sides of the implication `negated`, and so shows that they cannot all hold.
+        """
         theory, needs = self._theory, self.bound(negated.left)
         met = needs.union(negated.right)
         derived = frozenset(atom for atom in met if atom in self._origins)
@@ -88,6 +95,7 @@ class Derivation:
         return Proof((*lines, Line(*turned, "contraposition", cites, negated=True)), theory.knowledge)
 
     def _hold(self, atoms: Iterable[int]) -> list[int]:
+        """Add atoms to the closure, and return those that are new to it."""
         added = [atom for atom in atoms if atom not in self._held]
         self._held.update(added)
         for atom in added:
@@ -95,7 +103,10 @@ class Derivation:
         return added
 
     def _uses_for(self, goals: frozenset[int]) -> list[_Use]:
-        """What `goals` rest on, premises first. The latest premise leads, so that few atoms wait at once."""
+        """The uses that `goals` rest on, each after its premises, found by a depth-first search.
+
+        The latest premise is followed first, so that few atoms have to be carried at once.
+        """
 
         def origins(atoms: frozenset[int]) -> list[tuple[int, bool]]:
             return sorted((self._origins[atom], False) for atom in atoms if atom in self._origins)
@@ -112,7 +123,7 @@ class Derivation:
 
 
 def two_step_proof(theory: Theory, implications: Sequence[int], x: Sequence[int], y: Sequence[int]) -> Proof:
-    """Condition 2 of Definition 4: the second implication draws on nothing but the first."""
+    """The proof of condition 2 of Definition 4, whose second implication draws only on the first."""
     first, second = (theory.implications[index] for index in implications)
     derivation = Derivation(theory, x, [*x, *y])
     beyond_left = first._replace(right=tuple(atom for atom in first.right if atom not in first.left))
@@ -131,10 +142,16 @@ def _justification(theory: Theory, implication: Implication) -> tuple[Justificat
 
 
 def _side(theory: Theory, atoms: Iterable[int]) -> tuple[Item, ...]:
+    """The distinct items of some atoms, sorted, as one side of a line."""
     return tuple(sorted(dict.fromkeys(theory.items(atoms)), key=lambda item: item.key))
 
 
 def _chain(theory: Theory, uses: Sequence[_Use], goals: frozenset[int]) -> Proof:
+    """The proof of `goals` by some uses in turn.
+
+    Each use gives a line of its own, an augmentation by the atoms that later uses still need, and a step of
+    transitivity that joins it to the lines before.
+    """
     side = partial(_side, theory)
 
     # Backwards: what each use must give, and what must be carried past it.

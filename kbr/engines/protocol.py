@@ -11,7 +11,7 @@ from kbr.runtime.arrays import Flags
 
 
 class Sides(NamedTuple):
-    """One rule in item ids."""
+    """One rule X → Y, or X → not Y, in item ids."""
 
     x: Sequence[int]
     y: Sequence[int]
@@ -19,6 +19,8 @@ class Sides(NamedTuple):
 
 
 class Verdicts(NamedTuple):
+    """For each rule, whether it is redundant and which of its items are."""
+
     redundant: Flags
     items: Ragged  # each rule's redundant items, ascending
 
@@ -39,7 +41,10 @@ class Condition(NamedTuple):
 
 
 class Engine(Protocol):
-    """`under_test` is the set from which a wildcard on the right takes its value."""
+    """Decides what follows from one theory.
+
+    `under_test` is the item set from which a wildcard on the right takes its value.
+    """
 
     theory: Theory  # as this engine wrote it out: implications are numbered by their places in it
 
@@ -49,7 +54,7 @@ class Engine(Protocol):
         """Whether each rule is redundant, for any number of rules."""
 
     def verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
-        """The same with the redundant items. Callers pass a large table in slices."""
+        """Whether each rule is redundant, and which of its items are. Callers pass a large table in slices."""
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
         """What cl(start) adds to `start`, each atom after those that it rests on."""

@@ -86,11 +86,15 @@ class Prover:
         self._denials = [each for each in theory.implications if each.negated]
 
     def prove(self, rule: Sides, item: int) -> Argument:
-        """Why a redundant item of one rule is so."""
+        """The argument that `item`, which must be redundant in `rule`, is so."""
         return self.arguments[self._derived(rule, item)]
 
     def prove_surprise(self, rule: Sides, expected: int) -> Proof | None:
-        """The proof of what a rule goes against, given its answer from `NativeEngine.expected`."""
+        """The proof of what a rule goes against, or None if it goes against nothing.
+
+        `expected` is the rule's answer from `NativeEngine.expected`. Failing that, the rule may break a
+        `not`.
+        """
         x, y, negated = rule
         if expected >= 0:
             return prove_closure(self._engine, x, x, y if negated else [expected])
@@ -114,7 +118,7 @@ class Prover:
         keys = contexts * len(rules.vocabulary) + items
         may_be_linked = (rules.sets.lengths[rules.union] == 2) & bool(self._theory.pairings)
         alone = np.flatnonzero(rules.is_negated | may_be_linked | (self._criterion == "definition4"))
-        keys[alone] = -1 - alone
+        keys[alone] = -1 - alone  # their proofs depend on both sides, so each gets a key of its own
         _, first, group = np.unique(keys, return_index=True, return_inverse=True)
         places = map(self._recalled, sides_of(rules.take(first)), items[first].tolist())
         return np.fromiter(places, np.int32, len(first))[group]
@@ -133,13 +137,17 @@ class Prover:
         return self._recalled(rule, item)
 
     def _recalled(self, rule: Sides, item: int) -> int:
-        struck, x, y, *_ = claim = self._claim(rule, item)
-        for _, place, lemma in merge(*filter(None, (self._lemmas.get((struck, z)) for z in (None, *x, *y)))):
+        """The place in `arguments` of the shortest earlier argument that fits, or else of a new one."""
+        claim = self._claim(rule, item)
+        struck, x, y, *_ = claim
+        candidates = [self._lemmas.get((struck, premise), []) for premise in (None, *x, *y)]
+        for _, place, lemma in merge(*filter(None, candidates)):
             if lemma.strikes(*claim):
                 return place
         return self._derived(rule, item)
 
     def _derived(self, rule: Sides, item: int) -> int:
+        """Make a new argument, pass it through the checker, and return its place in `arguments`."""
         struck, place = self._theory.item(item), len(self.arguments)
         proof = next(self._proofs(rule, item), None)
         if proof is None or not (lemma := self._checker.check(proof)).strikes(*self._claim(rule, item)):
@@ -151,6 +159,7 @@ class Prover:
         return place
 
     def _claim(self, rule: Sides, item: int) -> tuple[Item, Items, Items, bool, Criterion]:
+        """That `item` is redundant in `rule`, as the arguments of `Lemma.strikes`."""
         x, y = (frozenset(map(self._theory.vocabulary.__getitem__, side)) for side in (rule.x, rule.y))
         return self._theory.item(item), x, y, rule.negated, self._criterion
 
@@ -164,16 +173,21 @@ class Prover:
         elif self._criterion == "definition4":
             conditions = [c for c in self._engine.conditions(x, y) if c.item == item]
             conditions.sort(key=lambda condition: len(condition.implications))
-            yield from (self._meeting(condition, x, y) for condition in conditions)
+            yield from (self._proof_of_condition(condition, x, y) for condition in conditions)
         else:
-            both = sorted([*x, *y])
-            attempts = [(x, x if item in x else both)]
-            if item in y or (self._criterion == "algorithm1" and not negated):
-                attempts.append((both, both))
-            for pool, under_test in attempts:
-                start = [other for other in pool if other != item]
-                if (fired := self._engine.derive(start, under_test, [item])) is not None:
-                    yield Derivation(self._theory, start, under_test).fire(fired).proof_of([item])
+            yield from self._from_other_items(rule, item)
+
+    def _from_other_items(self, rule: Sides, item: int) -> Iterator[Proof]:
+        """Proofs that `item` follows from the rest of X or, where the criterion allows, of X ∪ Y."""
+        x, y, negated = rule
+        both = sorted([*x, *y])
+        attempts = [(x, x if item in x else both)]
+        if item in y or (self._criterion == "algorithm1" and not negated):
+            attempts.append((both, both))
+        for pool, under_test in attempts:
+            start = [other for other in pool if other != item]
+            if (fired := self._engine.derive(start, under_test, [item])) is not None:
+                yield Derivation(self._theory, start, under_test).fire(fired).proof_of([item])
 
     def _ruling_out(
         self, x: Sequence[int], y: Sequence[int], item: int, denials: list[Implication]
@@ -204,13 +218,15 @@ class Prover:
         ]
 
     def _links(self, x: int, y: int, negated: bool) -> Iterator[Proof]:
+        """A proof of one line for each tendency that pairs the items `x` and `y` with this sign."""
         sides = self._theory.items([x]), self._theory.items([y])
         for pairing in self._theory.pairings:
             if pairing.negated == negated and pairing.pairs(x, y):
                 line = Line(*sides, "link", (pairing.statement + 1,), negated)
                 yield Proof((line,), self._theory.knowledge)
 
-    def _meeting(self, condition: Condition, x: Sequence[int], y: Sequence[int]) -> Proof:
+    def _proof_of_condition(self, condition: Condition, x: Sequence[int], y: Sequence[int]) -> Proof:
+        """The proof of one way in which Definition 4 holds of the rule X → Y."""
         if condition.number == 2:
             return two_step_proof(self._theory, condition.implications, x, y)
         start = [item for item in (y if condition.number == 4 else x) if item != condition.item]
@@ -219,5 +235,6 @@ class Prover:
 
 
 def sides_of(rules: RuleTable) -> Iterator[Sides]:
+    """Each rule of a table in item ids."""
     left, right = (rules.sets.take(ids).rows() for ids in (rules.antecedent, rules.consequent))
     return map(Sides, left, right, rules.is_negated.tolist())

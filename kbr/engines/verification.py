@@ -30,18 +30,20 @@ _REFERENCE_WORK = 200_000  # rules times implications
 
 
 def both_engines(theory: Theory, reference: bool = False) -> dict[EngineName, Engine]:
+    """The two engines for a theory. With `reference`, clingo runs the plain encodings."""
     clingo = ReferenceEngine if reference else ClingoEngine
     return {"native": NativeEngine(theory), "clingo": clingo(theory)}
 
 
 class JointVerdicts(NamedTuple):
-    """For each rule."""
+    """For each rule, what the two engines say of it together."""
 
     redundant: Flags  # both engines say so, and it is no base rate
     disputed: Flags  # they differ on the verdict, or on the redundant items
 
     @classmethod
     def joined(cls, size: int, slices: Iterable[tuple[Ids, "JointVerdicts"]]) -> "JointVerdicts":
+        """The verdicts on `size` rules, from those on slices of them, each with the numbers of its rules."""
         whole = cls(np.zeros(size, np.bool_), np.zeros(size, np.bool_))
         with progress.task("Verifying", size) as advance:
             for numbers, part in slices:
@@ -53,12 +55,14 @@ class JointVerdicts(NamedTuple):
 def compare_engines(
     theory: Theory, rules: RuleTable, criterion: Criterion, reference: bool = False
 ) -> JointVerdicts:
+    """Have both engines judge every rule, a slice at a time."""
     engines = both_engines(theory, reference)
     slices = ((part, _compare(engines, rules.take(part), criterion)) for part in slices_of(rules))
     return JointVerdicts.joined(len(rules), slices)
 
 
 def _compare(engines: dict[EngineName, Engine], rules: RuleTable, criterion: Criterion) -> JointVerdicts:
+    """Have both engines judge some rules, and compare the verdicts and the redundant items."""
     native = engines["native"]
     ours, theirs = native.verdicts(rules, criterion), engines["clingo"].verdicts(rules, criterion)
     quick = native.redundant(rules, criterion)  # what pruning relies on, and a path of its own
@@ -71,7 +75,7 @@ def _compare(engines: dict[EngineName, Engine], rules: RuleTable, criterion: Cri
 
 
 def slices_of(rules: RuleTable, at_least: int = 1) -> list[Ids]:
-    """The numbers of the rules in each slice. Those with the same X ∪ Y share most of their item sets."""
+    """The numbers of the rules in each slice. Rules with the same X ∪ Y stay near, since they share sets."""
     order = np.argsort(rules.union, kind="stable").astype(np.int32)
     return np.array_split(order, max(at_least, 1 + len(order) // RULES_IN_A_SLICE))
 
@@ -98,6 +102,8 @@ class Opinion(NamedTuple):
 
 
 class Disagreement(NamedTuple):
+    """A rule on which the engines differ, with what each makes of it."""
+
     rule: Rule
     native: Opinion
     clingo: Opinion
@@ -127,20 +133,20 @@ class Disagreements:
         engines = both_engines(self.theory, self.reference).values()
         found = [engine.verdicts(table, self.criterion).items.row(0) for engine in engines]
         contested = sorted(set(found[0]) ^ set(found[1]))
-        native, clingo = (
-            Opinion(
-                bool(engine.redundant(table, self.criterion)[0]),
-                engine.theory.items(items),
-                "\n".join(
-                    (self._case_for if item in items else self._case_against)(engine, rule, item)
-                    for item in contested
-                ),
-            )
-            for engine, items in zip(engines, found, strict=True)
-        )
-        return Disagreement(table.rules()[0], native, clingo)
+        opinions = []
+        for engine, items in zip(engines, found, strict=True):
+            reasoning = [
+                self._case_for(engine, rule, item)
+                if item in items
+                else self._case_against(engine, rule, item)
+                for item in contested
+            ]
+            redundant = bool(engine.redundant(table, self.criterion)[0])
+            opinions.append(Opinion(redundant, engine.theory.items(items), "\n".join(reasoning)))
+        return Disagreement(table.rules()[0], *opinions)
 
     def _case_for(self, engine: Engine, rule: Sides, item: int) -> str:
+        """Why an engine calls an item redundant: its proof, and whether that passes the checker."""
         name = self.theory.item(item)
         try:
             proof = Prover(engine, self.criterion).prove(rule, item).proof
@@ -149,6 +155,7 @@ class Disagreements:
         return f"{name} is redundant, by a proof that passes the checker:\n{indent(str(proof), '  ')}"
 
     def _case_against(self, engine: Engine, rule: Sides, item: int) -> str:
+        """Why an engine does not call an item redundant: the closure in which it looked for it."""
         x, y, negated = rule
         name = self.theory.item(item)
         if negated and item in y:
@@ -162,6 +169,7 @@ class Disagreements:
         return f"It does not derive {name}, and has {self._closure(engine, rest, under_test)}."
 
     def _closure(self, engine: Engine, start: Sequence[int], under_test: Sequence[int]) -> str:
+        """An engine's closure of `start`, written as `cl([a]) = {[a], [b]}`."""
         atoms = [*start, *(addition.atom for addition in engine.closure(start, under_test))]
         return (
             f"cl({format_items(self.theory.items(start))}) = {{{format_items(engine.theory.items(atoms))}}}"
@@ -191,10 +199,13 @@ class Verification:
     def __str__(self) -> str:
         shown = list(map(str, islice(self.disagreements, _DISAGREEMENTS_PRINTED)))
         rest = len(self.disagreements) - len(shown)
-        return "\n\n".join([self.summary, *shown, *[f"... and {rest:,} more."] * bool(rest)])
+        if rest:
+            shown.append(f"... and {rest:,} more.")
+        return "\n\n".join([self.summary, *shown])
 
     @property
     def summary(self) -> str:
+        """One sentence on how many rules were judged, and whether the engines agree."""
         engines = f"native and {'the reference encoding' if self.disagreements.reference else 'clingo'}"
         rules = f"{counted(self.rule_count, 'rule')} under {self.criterion}"
         total = self.rule_count + self.left_out

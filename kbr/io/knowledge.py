@@ -37,15 +37,16 @@ def read_knowledge(*paths: PathLike, encoding: str = "utf-8") -> Knowledge:
 
 
 def read_text(path: PathLike) -> str:
-    """With its line endings as they are."""
+    """The text of a knowledge file, with its line endings as they are."""
     try:
         return decoded(Path(path).read_bytes(), path)
     except OSError as error:
-        hint = " For statements, use kbr.parse_knowledge(text)." * ("->" in str(path))
+        hint = " For statements, use kbr.parse_knowledge(text)." if "->" in str(path) else ""
         raise InputError(f"Cannot read {path}: {error.strerror}.{hint}") from error
 
 
 def decoded(content: bytes, name: PathLike) -> str:
+    """The text of a file's bytes. `name` is for the message if they are not UTF-8."""
     try:
         return decode(content)
     except UnicodeDecodeError as error:
@@ -53,7 +54,10 @@ def decoded(content: bytes, name: PathLike) -> str:
 
 
 class KnowledgeLoader:
-    """Reads each file once. `unsaved` holds texts, by real path, that stand in for files."""
+    """Gathers the statements of several files, each read once, and notes their errors in `errors`.
+
+    `unsaved` holds texts, by real path, that stand in for files which an editor has not saved.
+    """
 
     def __init__(self, unsaved: Mapping[str, str] | None = None, encoding: str = "utf-8") -> None:
         self._encoding = encoding  # That of any groups file which is not in UTF-8.
@@ -71,12 +75,13 @@ class KnowledgeLoader:
         return Knowledge(tuple(self._statements), files, {file: stamp_of(file) for file in files})
 
     def finished(self) -> Knowledge:
-        """Raises KnowledgeError if there was any mistake."""
+        """All that was read. Raises KnowledgeError if there was any mistake."""
         knowledge = self.knowledge
         raise_any([*self.errors, *definitions_of(knowledge).errors])
         return knowledge
 
     def add_file(self, path: PathLike) -> None:
+        """Read a file and what it includes, unless it has been read already."""
         path = os.path.expanduser(path)  # noqa: PTH111 - a Path would respell the name that labels show
         real = os.path.realpath(path)
         if real not in self._files:
@@ -85,6 +90,7 @@ class KnowledgeLoader:
             self.add_text(text, path)
 
     def add_text(self, text: str, name: str) -> None:
+        """Read the lines of a text, as the file `name`."""
         self._open.append(os.path.realpath(name))
         comments: list[str] = []
         for number, source in enumerate(split_lines(text), 1):
@@ -100,6 +106,7 @@ class KnowledgeLoader:
         self._open.pop()
 
     def _add_line(self, line: Span, comments: list[str]) -> None:
+        """Read one line. `comments` are the comment lines right above it, which become its preface."""
         try:
             content = read_knowledge_line(line).content
         except KnowledgeError as error:
@@ -111,6 +118,7 @@ class KnowledgeLoader:
             self._add_statement(replace(content, preface=" ".join(comments).strip()) if comments else content)
 
     def _add_statement(self, statement: Statement) -> None:
+        """Keep a statement, unless its name is taken. A `groups` line is completed from its file."""
         first = self._named.setdefault(statement.name, statement) if statement.name else statement
         if first is not statement:
             self.errors.append(statement.name_taken_by(first))
@@ -120,6 +128,7 @@ class KnowledgeLoader:
             self._statements.append(statement)
 
     def _add_groups(self, statement: GroupsFile, path: Path) -> None:
+        """Keep a `groups` line with the groups that the file at `path` lists."""
         self._files.setdefault(os.path.realpath(path), str(path))  # watched even while it is unreadable
         try:
             if not os.path.isfile(path):  # noqa: PTH113 - as for an include
@@ -129,6 +138,7 @@ class KnowledgeLoader:
             self._error("unreadable-groups", str(error), statement.span)
 
     def _include(self, include: Include) -> None:
+        """Read an included file, unless it is missing, is being read already, or is nested too deep."""
         path = _beside(include.span, include.path)
         if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
             self._error("unreadable-include", f"there is no file {path}", include.span)
@@ -148,4 +158,5 @@ class KnowledgeLoader:
 
 
 def _beside(line: Span, path: str) -> Path:
+    """A path as written on a line, made relative to the folder of that line's file."""
     return Path(line.file).parent / os.path.expanduser(path)  # noqa: PTH111 - never raises

@@ -36,16 +36,19 @@ class Groups(Mapping[Key, Item]):
         for group in groups:
             self._items.setdefault(key := group.item.key, group.item)
             self._members[key] += group.members
-        keys = {item: item.key for item in {item for items in self._members.values() for item in items}}
+        distinct_members = {item for items in self._members.values() for item in items}
+        keys = {item: item.key for item in distinct_members}
         for key, items in self._members.items():
             for item in items:
                 self._holders[keys[item]].add(key)
+        # A group that lies wholly inside a group of another column is a member of that one too.
         around = {
             key: set.intersection(*(self._holders[keys[item]] for item in items))
             for key, items in self._members.items()
         }
         for inner, outers in around.items():
-            for outer in (key for key in outers if key[0] != inner[0]):
+            inner_column = inner[0]
+            for outer in (key for key in outers if key[0] != inner_column):
                 self._members[outer].append(self._items[inner])
                 self._holders[inner].add(outer)
         self.found_in = lru_cache(maxsize=3)(self._found_in)
@@ -64,23 +67,26 @@ class Groups(Mapping[Key, Item]):
         return len(self._items)
 
     def members(self, group: Item) -> list[Item]:
-        """Its items, and the groups of other columns that lie wholly inside it."""
+        """The items of a group, and the groups of other columns that lie wholly inside it."""
         return self._members.get(group.key, [])
 
     def inside(self, group: Item) -> list[Item]:
-        """Those of its members that are groups."""
+        """The groups of other columns that lie wholly inside a group."""
         return [member for member in self.members(group) if member.attribute and member.key in self._items]
 
     def holding(self, member: Item) -> set[Key]:
+        """The keys of the groups that have this member."""
         return self._holders.get(member.key, set())
 
     def in_column(self, column: str) -> list[Item]:
+        """The groups that one column of a groups file names."""
         name = fold(column)
         return [item for (attribute, _), item in self._items.items() if attribute == name]
 
     def _found_in(self, vocabulary: Vocabulary) -> dict[Key, list[int]]:
-        """The ids of each group's members."""
-        ids = {item: vocabulary.find(item) for item in {z for items in self._members.values() for z in items}}
+        """For each group, the ids of those of its members that the vocabulary has."""
+        distinct_members = {item for items in self._members.values() for item in items}
+        ids = {item: vocabulary.find(item) for item in distinct_members}
         return {
             key: [found for found in dict.fromkeys(map(ids.get, items)) if found is not None]
             for key, items in self._members.items()
@@ -89,5 +95,8 @@ class Groups(Mapping[Key, Item]):
 
 @lru_cache(maxsize=2)
 def indexed(groups: tuple[Group, ...]) -> Groups:
-    """A catalogue may list tens of thousands of items, and outlasts many edits of the knowledge."""
+    """The index of some groups.
+
+    It is cached, since a catalogue may list tens of thousands of items and outlasts many edits.
+    """
     return Groups(groups)

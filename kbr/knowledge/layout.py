@@ -13,7 +13,10 @@ from kbr.messages.errors import KnowledgeError
 
 
 def laid_out(text: str, name: str) -> str:
-    """`text` with the same statements and comments. Its includes are not read."""
+    """`text` in canonical layout, with the same statements and comments. Its includes are not read.
+
+    A run of blank lines becomes one, and the line endings stay as they are.
+    """
     lines: list[str] = []
     errors: list[Diagnostic] = []
     for number, source in enumerate(split_lines(text), 1):
@@ -30,7 +33,10 @@ def laid_out(text: str, name: str) -> str:
 
 
 def format_line(content: Statement | Include | None, comment: str) -> str:
-    code = f"{content.name}: {content}" if isinstance(content, Statement) and content.name else content or ""
+    """A line in canonical form: any name, the statement, and the comment with its `#`."""
+    code = "" if content is None else str(content)
+    if isinstance(content, Statement) and content.name:
+        code = f"{content.name}: {code}"
     return f"{code}  {comment}".strip()
 
 
@@ -41,6 +47,7 @@ def spell_knowledge(knowledge: Knowledge, name: str) -> str:
 
 
 def _seen_from(folder: Path, statement: Statement) -> Statement:
+    """The statement as a file in `folder` must write it. Only the path of a groups file can differ."""
     if not isinstance(statement, GroupsFile):
         return statement
     path, home = statement.path, Path(statement.span.file).parent

@@ -1,4 +1,4 @@
-"""Names in the knowledge that can match nothing, so that a typo never silently prunes nothing."""
+"""Warnings for names in the knowledge that match nothing, so that a typo never goes unnoticed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,10 @@ _MOST_LISTED = 8
 
 
 def unmatched(knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool) -> list[Diagnostic]:
-    """Unknown names and ranges that fit badly. Without `from_data`, `vocabulary` is that of some rules."""
+    """A diagnostic for each unknown name, and for each range that fits the bins badly.
+
+    `from_data` says that `vocabulary` has all items of the data. Otherwise it has only those of some rules.
+    """
     if not len(vocabulary):
         return []
     names = _Names(knowledge, vocabulary, from_data)
@@ -26,7 +29,7 @@ def unmatched(knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool) -> 
 
 
 def ungrouped(knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[Diagnostic]:
-    """Items that no groups file lists, though one lists others of their attribute."""
+    """A note on the items that no groups file lists, though one lists others of their attribute."""
     files = [file for file in knowledge.of_type(GroupsFile) if file.groups]
     grouped = set().union(*knowledge.groups.found_in(vocabulary).values())
     attributes = dict.fromkeys(vocabulary.attributes[atom] for atom in sorted(grouped))
@@ -43,6 +46,7 @@ def ungrouped(knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[Diagnost
 
 
 def range_on_right(term: Term, *advice: str) -> Diagnostic:
+    """The error for a concluded range that is not the name of one bin."""
     message = f"a range that is concluded must name one bin, and {term} does not"
     return Diagnostic("range-on-right", "error", message, term.span, advice)
 
@@ -68,15 +72,19 @@ class _Chains:
         return any(len(others) > (statement in others) for others in partners)
 
     def _needs(self, term: Term) -> list[int | str]:
+        """What would meet a condition: its atoms or, for a wildcard, the folded name of its attribute."""
         return (
             [fold(term.attribute)] if term.is_wildcard and not term.negated else [*self._atoms.choices(term)]
         )
 
     def _meets(self, term: Term) -> list[int | str]:
+        """What a conclusion meets: a wildcard of its attribute, by the folded name, and its own atom."""
         return [fold(term.attribute), self._atoms.of(term.literals[0])]
 
 
 class _Names:
+    """Checks the names of some knowledge against one vocabulary."""
+
     def __init__(self, knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool) -> None:
         self._knowledge, self._vocabulary, self._from_data = knowledge, vocabulary, from_data
         self._atoms = Atoms(vocabulary, knowledge)
@@ -85,11 +93,13 @@ class _Names:
         self._bins, self._values = cache(self._bins_of), cache(self._listed)
 
     def check(self, index: int, statement: Statement) -> Iterator[Diagnostic]:
+        """The diagnostics for the names in one statement, which has this index in the knowledge."""
         if isinstance(statement, Law):
-            both = statement.both_ways
-            for side, given, concluded in ((statement.left, True, both), (statement.right, both, True)):
-                for term, item in _items(side):
-                    yield from self._check_item(item, term, index, given, concluded)
+            both_ways = statement.both_ways
+            for term, item in _items(statement.left):
+                yield from self._check_item(item, term, index, given=True, concluded=both_ways)
+            for term, item in _items(statement.right):
+                yield from self._check_item(item, term, index, given=both_ways, concluded=True)
         elif isinstance(statement, GroupsFile):
             yield from self._check_groups(statement)
         elif isinstance(statement, Together):
@@ -99,13 +109,13 @@ class _Names:
             advice = "to add it to the data, give this knowledge when you mine"
             yield Diagnostic("not-defined", "warning", message, statement.left[0].span, (advice,))
         else:
-            for term, item in _items(
-                statement.right if isinstance(statement, Definition) else statement.right + statement.left
-            ):
+            # The left side of a definition is a new name, which the data need not have.
+            terms = statement.right if isinstance(statement, Definition) else statement.right + statement.left
+            for term, item in _items(terms):
                 yield from self._check_item(item, term, index, given=True, concluded=False)
 
     def _check_groups(self, statement: GroupsFile) -> Iterator[Diagnostic]:
-        """The first column should match more of the data than any other."""
+        """Warn if the first column of a groups file matches no items, or fewer than another column does."""
         groups, first = statement.groups, statement.groups[0]
         if any(self._vocabulary.find(group.item) is not None for group in groups):
             return
@@ -125,6 +135,7 @@ class _Names:
             yield Diagnostic("unmatched-groups", "warning", message, statement.span, (advice,))
 
     def _check_together(self, term: Term, index: int) -> Iterator[Diagnostic]:
+        """Check the names of a `together` statement, and that it has at least two members."""
         named = [item for item in term.items if item.key not in self._knowledge.definitions]
         unknown = [found for item in named for found in self._check_item(item, term, index, True, False)]
         yield from unknown
@@ -137,6 +148,12 @@ class _Names:
     def _check_item(
         self, item: Item, term: Term, index: int, given: bool, concluded: bool
     ) -> Iterator[Diagnostic]:
+        """The diagnostic for one alternative of a term, unless the vocabulary or the knowledge accounts for
+        it.
+
+        `given` and `concluded` say whether the statement with this `index` has the term as a condition, as a
+        conclusion, or as both.
+        """
         has_values = bool(self._vocabulary.values_of(item.attribute))
         if has_values if item.is_wildcard else self._is_known(self._atoms.find(item)):
             return
@@ -153,26 +170,35 @@ class _Names:
         if isinstance(statement, Definition) and self._was_applied(statement) and self._is_binned(item):
             return  # it was compared with the raw numbers
         all_values_known = self._from_data and has_values and bool(item.attribute)
-        if interval := as_range(item.value):
-            inside, split = self._inside(item, interval), self._split(item, interval)
-            if concluded and (inside or split or all_values_known):
+        interval = as_range(item.value)
+        if interval:
+            split = self._split(item, interval)
+            takes_in_bins = bool(split) or self._inside(item, interval)
+            if concluded and (takes_in_bins or all_values_known):
                 yield range_on_right(term, *self._values(item.attribute))
                 return
             if split:
                 yield self._splits_bins(item, term, split)
-            if inside or split:
+            if takes_in_bins:
                 return
+        if all_values_known or not self._links_statements(item, term, index, given, concluded):
+            yield (
+                self._empty_range(item, term)
+                if interval and has_values
+                else self._unknown(item, term, concluded)
+            )
+
+    def _links_statements(self, item: Item, term: Term, index: int, given: bool, concluded: bool) -> bool:
+        """Whether an item that the data lack serves to chain this statement to another."""
+        statement = self._knowledge[index]
         may_link = isinstance(statement, Law) or (isinstance(statement, Definition) and not self._from_data)
         alone = replace(Term.of(item, term.span), negated=term.negated)
-        feeds = concluded and not statement.negated
-        if all_values_known or not (may_link and self._chains.is_link(alone, index, given, feeds)):
-            is_empty = interval and has_values
-            yield self._empty_range(item, term) if is_empty else self._unknown(item, term, concluded)
+        return may_link and self._chains.is_link(alone, index, given, concluded and not statement.negated)
 
     def _check_group(
         self, item: Item, term: Term, statement: Statement, concluded: bool
     ) -> Iterator[Diagnostic]:
-        """One that is not mined."""
+        """Check a name that has the attribute of a groups file, and that is not mined as an item."""
         if not item.is_wildcard and item.key not in self._knowledge.groups:
             guess = Guesser(self._groups, True).guess(item, term, concluded)
             yield _guessing(
@@ -187,10 +213,12 @@ class _Names:
 
     @cached_property
     def _groups(self) -> Vocabulary:
+        """The names of the groups, as a vocabulary in which to look for a misspelt one."""
         return Vocabulary.of(self._knowledge.groups.values())
 
     @cached_property
     def _mined_in_place_of(self) -> dict[tuple[str, str], Item]:
+        """The group that `--level` has put in place of each member. It is empty if members are mined too."""
         mined = (
             group for group in self._groups if self._from_data and self._vocabulary.find(group) is not None
         )
@@ -203,15 +231,19 @@ class _Names:
         return _Chains(self._knowledge, self._atoms)
 
     def _was_applied(self, definition: Definition) -> bool:
+        """Whether the defined item is in the vocabulary."""
         return self._vocabulary.find(definition.defined) is not None
 
     def _is_binned(self, item: Item) -> bool:
+        """Whether an item is a number or a range, of a column that is cut into bins."""
         return bool(extent(item.value) and self._bins(item.attribute))
 
     def _is_known(self, atom: int | None) -> bool:
+        """Whether an atom is an item of the vocabulary, and not one that only the knowledge names."""
         return atom is not None and atom < len(self._vocabulary)
 
     def _inside(self, item: Item, interval: Interval) -> bool:
+        """Whether some number or bin of the vocabulary lies wholly inside `interval`."""
         return any(map(self._is_known, self._atoms.inside(item.attribute, interval)))
 
     def _split(self, item: Item, interval: Interval) -> list[Item]:
@@ -219,6 +251,7 @@ class _Names:
         return [name for name in self._bins(item.attribute) if splits(interval, name.value)]
 
     def _bins_of(self, attribute: str) -> list[Item]:
+        """The items of an attribute that are bins, lowest first."""
         known = ((bin_, atom) for bin_, atom in self._atoms.scale(attribute) if self._is_known(atom))
         return [self._vocabulary[atom] for bin_, atom in known if bin_.low < bin_.high]
 
@@ -234,6 +267,7 @@ class _Names:
         return Diagnostic("empty-range", "warning", message, term.span, self._values(item.attribute))
 
     def _unknown(self, item: Item, term: Term, concluded: bool) -> Diagnostic:
+        """The warning for an unknown item, value or attribute, with a guess at what was meant."""
         advice: tuple[str, ...] = ()
         if not item.attribute:
             code, message = "unknown-item", f"{self._source} have no item {item}"
@@ -257,10 +291,12 @@ class _Names:
 
 
 def _items(terms: Sequence[Term]) -> Iterator[tuple[Term, Item]]:
+    """Each alternative of each term, beside its term."""
     return ((term, item) for term in terms for item in term.items)
 
 
 def _guessing(found: Diagnostic, guess: Guess | None) -> Diagnostic:
+    """The diagnostic with a guess as its first line of help, and with the guess's fix."""
     return (
         replace(found, help=(f"did you mean {guess.meant}?", *found.help), fix=guess.fix) if guess else found
     )

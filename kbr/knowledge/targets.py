@@ -1,19 +1,59 @@
 """The items that `--target` names."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.grounding import Atoms
-from kbr.knowledge.reading import parse_terms
+from kbr.knowledge.reading import parse_statement, parse_terms
 from kbr.knowledge.statements import Knowledge, Term
 from kbr.messages.errors import OptionError, did_you_mean
 from kbr.messages.text import listed
 
 
 def targets_of(patterns: Sequence[str], vocabulary: Vocabulary) -> tuple[int, ...]:
-    """Ascending. A pattern is one term, such as `[x | y]` or `[loan].[*]`, or `loan=yes`, or a column."""
+    """The ids of the items that some patterns name, ascending.
+
+    A pattern is one term, such as `[x | y]` or `[loan].[*]`, a label such as `loan=yes`, or a column.
+    """
     return tuple(sorted({item for pattern in patterns for item in _named(pattern.strip(), vocabulary)}))
+
+
+def definitions_for_negated(patterns: Sequence[str], knowledge: Knowledge) -> Knowledge:
+    """The definitions that the knowledge still lacks for targets such as `not [left].[yes]`.
+
+    Such a target is mined as a defined item, here `[not left=yes]`.
+    """
+    wanted = dict.fromkeys(filter(None, map(_negated_term, patterns)))
+    lines = [f"{_item_for(term)} := {term}" for term in wanted]
+    definitions = [parse_statement(line, "--target", number) for number, line in enumerate(lines, 1)]
+    present = set(map(str, knowledge.definitions.values()))
+    return Knowledge(tuple(each for each in definitions if str(each) not in present))
+
+
+def with_defined_negations(patterns: Sequence[str]) -> list[str]:
+    """The patterns, with the item of `definitions_for_negated` in place of each negated one."""
+    terms = map(_negated_term, patterns)
+    return [str(_item_for(term)) if term else pattern for pattern, term in zip(patterns, terms, strict=True)]
+
+
+def _negated_term(pattern: str) -> Term | None:
+    """The term of a pattern that starts with `not [`, and None for any other pattern."""
+    return _only_term(pattern.strip()) if re.match(r"\s*not\s*\[", pattern) else None
+
+
+def _item_for(negated: Term) -> Item:
+    """The defined item that stands for a negated term."""
+    values = " or ".join(negated.values) or "any"
+    return Item("", f"not {Item(negated.attribute, values).label}")
+
+
+def _only_term(pattern: str) -> Term:
+    terms = parse_terms(pattern)
+    if len(terms) != 1:
+        raise OptionError(f"--target takes one item, not {pattern}. For several targets, repeat --target.")
+    return terms[0]
 
 
 def named_by(patterns: Sequence[str]) -> list[Item]:
@@ -29,6 +69,7 @@ def with_members(patterns: Sequence[str], knowledge: Knowledge, vocabulary: Voca
 
 
 def _opened(pattern: str, knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[str]:
+    """A pattern that names groups which are not mined, as a pattern for each member. Any other as it is."""
     terms = parse_terms(pattern) if pattern.startswith("[") else ()
     items = terms[0].items if len(terms) == 1 else [Item.from_label(pattern)]
     groups = knowledge.groups.in_column(items[0].attribute)
@@ -46,12 +87,10 @@ def _opened(pattern: str, knowledge: Knowledge, vocabulary: Vocabulary) -> Itera
 
 
 def _named(pattern: str, vocabulary: Vocabulary) -> Iterable[int]:
+    """The ids of the items that one pattern names."""
     if not pattern.startswith("["):
         return _item_or_column(Item("", pattern), vocabulary)
-    terms = parse_terms(pattern)
-    if len(terms) != 1:
-        raise OptionError(f"--target takes one item, not {pattern}. For several targets, repeat --target.")
-    (term,), atoms = terms, Atoms(vocabulary, Knowledge())
+    term, atoms = _only_term(pattern), Atoms(vocabulary, Knowledge())
     alternatives = [Term(term.attribute, (value,), term.span) for value in term.values] or [term]
     return [
         item
@@ -61,6 +100,7 @@ def _named(pattern: str, vocabulary: Vocabulary) -> Iterable[int]:
 
 
 def _item_or_column(item: Item, vocabulary: Vocabulary) -> Sequence[int]:
+    """The id of an item, or the ids of the column that has its name. Raises OptionError for neither."""
     if (found := vocabulary.find(item)) is not None:
         return [found]
     if not item.attribute and item.value and (column := vocabulary.values_of(item.value)):

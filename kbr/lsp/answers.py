@@ -41,6 +41,7 @@ LEGEND = types.SemanticTokensLegend(token_types=list(_KINDS.values()), token_mod
 
 
 def diagnostic(found: Diagnostic, codec: PositionCodec) -> types.Diagnostic:
+    """One of kbr's diagnostics as the protocol's. Its help lines follow its message."""
     return types.Diagnostic(
         range_of(found.span, codec),
         "\n".join([found.message, *found.help]),
@@ -52,6 +53,7 @@ def diagnostic(found: Diagnostic, codec: PositionCodec) -> types.Diagnostic:
 
 
 def quick_fixes(draft: Draft, uri: str, lines: range, codec: PositionCodec) -> Iterator[types.CodeAction]:
+    """An action for each fix that the diagnostics on some lines, counted from 0, offer."""
     for each in draft.diagnostics():
         if each.fix and each.span.line - 1 in lines:
             yield types.CodeAction(
@@ -65,6 +67,7 @@ def quick_fixes(draft: Draft, uri: str, lines: range, codec: PositionCodec) -> I
 def workspace_edit(
     fixes: Iterable[Fix], uri_of: Callable[[str], str], codec: PositionCodec
 ) -> types.WorkspaceEdit:
+    """Some fixes as one edit. `uri_of` gives the editor's name for a file."""
     by_file = defaultdict(list)
     for fix in fixes:
         by_file[fix.span.file].append(types.TextEdit(range_of(fix.span, codec), fix.text))
@@ -72,6 +75,7 @@ def workspace_edit(
 
 
 def completion_list(found: Completions, codec: PositionCodec) -> types.CompletionList:
+    """The offers for a cursor as the protocol's list."""
     edited = range_of(found.span, codec)
     kinds = {
         "attribute": types.CompletionItemKind.Field,
@@ -86,12 +90,14 @@ def completion_list(found: Completions, codec: PositionCodec) -> types.Completio
 
 
 def hints(draft: Draft, lines: range, codec: PositionCodec) -> Iterator[types.InlayHint]:
+    """A hint at the end of each statement on some lines: what it removes, and how well it holds."""
     for effect in draft.effects:
         if effect.statement.span.line - 1 in lines and (text := in_brief(effect)):
             yield types.InlayHint(range_of(effect.statement.span, codec).end, text, padding_left=True)
 
 
 def hover(draft: Draft, line: int, codec: PositionCodec) -> types.Hover | None:
+    """The figures of the statement on a line, counted from 0, in Markdown."""
     for effect in draft.effects:
         if effect.statement.span.line - 1 == line:
             paragraphs = list(_in_full(effect, draft.counted.rule_count))
@@ -104,7 +110,11 @@ def hover(draft: Draft, line: int, codec: PositionCodec) -> types.Hover | None:
 
 
 def semantic_tokens(text: str, codec: PositionCodec) -> types.SemanticTokens:
-    """Five numbers a token, its place counted from the token before."""
+    """The colours of a text, as the protocol encodes them.
+
+    Each token is five numbers: its line and its start, both counted from the token before, and its length,
+    type and modifiers.
+    """
     lexer = KbrLexer()
     data: list[int] = []
     last_line = 0
@@ -120,6 +130,7 @@ def semantic_tokens(text: str, codec: PositionCodec) -> types.SemanticTokens:
 
 
 def _in_full(effect: Effect, rule_count: int | None) -> Iterator[str]:
+    """The paragraphs about a statement: the rules that it removes, and then its weakest parts."""
     if rule_count is not None:
         yield f"**Removes {effect.removes:,} of {counted(rule_count, 'rule')}**"
     for part in effect.weakest:

@@ -8,11 +8,13 @@ from kbr.messages.diagnostics import Span
 
 
 def range_of(span: Span, codec: PositionCodec) -> types.Range:
+    """A span as the protocol's range, whose lines and columns count from 0."""
     start, end = (units(span.source[: column - 1], codec) for column in (span.column, span.end_column))
     return types.Range(types.Position(span.line - 1, start), types.Position(span.line - 1, end))
 
 
 def units(text: str, codec: PositionCodec) -> int:
+    """The length of a text in the editor's units, which are UTF-16 code units by default."""
     return len(text) if text.isascii() else codec.client_num_units(text)
 
 
@@ -26,5 +28,6 @@ def cursor_at(text: str, position: types.Position, codec: PositionCodec) -> Span
 
 
 def whole_text(text: str, codec: PositionCodec) -> types.Range:
+    """The range from the start of a text to its end."""
     lines = split_lines(text)
     return types.Range(types.Position(0, 0), types.Position(len(lines) - 1, units(lines[-1], codec)))

@@ -16,7 +16,10 @@ from kbr.runtime.files import Stamp, stamp_of
 
 @dataclass
 class Project:
-    """`run` has no input until the data are mined, and none at all if there are `problems`."""
+    """One `kbr.toml` and the run on its data.
+
+    `run` has no input until the data are mined, and never gets one if there are `problems`.
+    """
 
     settings: Settings
     stamp: Stamp = None  # tells when the data have changed
@@ -33,6 +36,7 @@ class Projects:
         self._by_settings: dict[Path | None, Project] = {}
 
     def around(self, file: Path) -> Project:
+        """The project of the nearest `kbr.toml` above a file. It is loaded again if it or its data changed."""
         try:
             settings = find_settings(file.parent)
         except KbrError as error:
@@ -48,6 +52,7 @@ class Projects:
         return project
 
     def _load(self, project: Project) -> None:
+        """Read and mine a project's data, by checking its saved knowledge once."""
         with _noting_problems(project):
             run = Run(project.settings.data, options=project.settings.run_options)
             quick = replace(run.options.pruning, engine="native")  # the one that keeps up with typing
@@ -55,13 +60,15 @@ class Projects:
             loader = KnowledgeLoader(encoding=run.options.reading.encoding)
             for file in filter(Path.is_file, project.settings.knowledge):
                 loader.add_file(file)
-            project.notes = review(run := run.using(quick), loader.knowledge, loader.errors).notes
+            run = run.using(quick)
+            project.notes = review(run, loader.knowledge, loader.errors).notes
             project.run = run
         self._on_loaded(project)
 
 
 @contextmanager
 def _noting_problems(project: Project) -> Iterator[None]:
+    """Record an error of kbr's as the project's problem, for the editor to show."""
     try:
         yield
     except KbrError as error:

@@ -25,11 +25,13 @@ from kbr.version import __version__
 _PAUSE = 0.02  # seconds; keystrokes that come closer together are checked as one
 
 
-class Server(LanguageServer):
+class KnowledgeServer(LanguageServer):
+    """The server's state: the projects, and a checked draft of each open file since its last change."""
+
     def __init__(self) -> None:
         # Whole texts, since pygls would apply a partial change by lines that also break at a form feed.
         super().__init__("kbr", __version__, types.TextDocumentSyncKind.Full)
-        self._projects = Projects(self._loaded_elsewhere)
+        self._projects = Projects(self._loaded_in_background)
         self.was_shut_down = False
         self._drafts: dict[str, Draft] = {}
         self._pending: asyncio.TimerHandle | None = None
@@ -42,14 +44,17 @@ class Server(LanguageServer):
         return self.workspace.get_text_document(uri).source
 
     def draft(self, uri: str) -> Draft:
+        """The checked draft of a file, with the unsaved text of every open file."""
         if uri not in self._drafts:
-            opened = [*self.workspace.text_documents.values(), this := self.workspace.get_text_document(uri)]
+            this = self.workspace.get_text_document(uri)
+            opened = [*self.workspace.text_documents.values(), this]
             texts = {os.path.realpath(each.path): each.source for each in opened}
             project = self._project(uri)
             self._drafts[uri] = Draft(this.path, texts, project.run, project.settings.knowledge)
         return self._drafts[uri]
 
     def mention(self, uri: str, position: types.Position) -> tuple[Symbols, Mention | None]:
+        """The symbols of a file, and the mention at a position in it if there is one."""
         draft = self.draft(uri)
         cursor = replace(cursor_at(self.text(uri), position, self.codec), file=draft.name)
         return draft.symbols, draft.symbols.at(cursor)
@@ -58,22 +63,24 @@ class Server(LanguageServer):
         return types.Location(self.uri_of(span.file), range_of(span, self.codec))
 
     def uri_of(self, file: str) -> str:
-        """As the editor spells it, if the file is open."""
+        """The URI of a file, spelled as the editor spells it if the file is open."""
         real, opened = Path(file).resolve(), self.workspace.text_documents.values()
         return next((each.uri for each in opened if Path(each.path).resolve() == real), real.as_uri())
 
     def _project(self, uri: str) -> Project:
+        """The project around a file. It also notes the event loop, to which loading reports back."""
         self._loop = asyncio.get_running_loop()
         return self._projects.around(Path(self.workspace.get_text_document(uri).path))
 
     def check_soon(self) -> None:
-        """Any open file may include the one that changed, so all are checked."""
+        """Check all open files after a short pause, since any of them may include the one that changed."""
         self._drafts.clear()
         if self._pending:
             self._pending.cancel()
         self._pending = asyncio.get_running_loop().call_later(_PAUSE, self._publish)
 
     def _publish(self) -> None:
+        """Send the diagnostics of every open file to the editor."""
         for opened in self.workspace.text_documents.values():
             problems = self._project(opened.uri).problems
             found = [
@@ -83,11 +90,13 @@ class Server(LanguageServer):
                 types.PublishDiagnosticsParams(opened.uri, found, opened.version)
             )
 
-    def _loaded_elsewhere(self, project: Project) -> None:
+    def _loaded_in_background(self, project: Project) -> None:
+        """Hand a project that its thread has loaded over to the event loop."""
         with suppress(RuntimeError):  # the loop is closed, since the server is ending
             self._loop.call_soon_threadsafe(self._loaded, project)
 
     def _loaded(self, project: Project) -> None:
+        """Log how a project's data were read, and refresh what the editor shows."""
         for note in project.notes:
             self.window_log_message(types.LogMessageParams(types.MessageType.Info, note))
         self.check_soon()
@@ -96,7 +105,7 @@ class Server(LanguageServer):
             self.workspace_inlay_hint_refresh(None)
 
 
-server = Server()
+server = KnowledgeServer()
 
 
 @server.feature(types.SHUTDOWN)
@@ -194,7 +203,7 @@ def _colours(params: types.SemanticTokensParams) -> types.SemanticTokens:
 
 @contextmanager
 def _refusing() -> Iterator[None]:
-    """The editor shows the message of a request that failed."""
+    """Turn an InputError into a failed request, whose message the editor shows."""
     try:
         yield
     except InputError as error:
@@ -202,4 +211,5 @@ def _refusing() -> Iterator[None]:
 
 
 def _lines(stretch: types.Range) -> range:
+    """The numbers of the lines that a range touches."""
     return range(stretch.start.line, stretch.end.line + 1)

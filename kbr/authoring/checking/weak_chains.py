@@ -34,7 +34,10 @@ def weak_chains(premises: Premises, data: Dataset) -> Iterator[Diagnostic]:
 
 
 def _warning(claim: Claim, engine: NativeEngine, threshold: float) -> Diagnostic | None:
-    """None for a single statement, and for a chain that starts from only a part of this left side."""
+    """The warning for a weak conclusion, at the last statement of its chain.
+
+    It is None if one statement gives the conclusion, or if the chain needs only a part of this left side.
+    """
     left, right, *_ = claim.implication
     proof = prove_closure(engine, left, left, right)
     if len(proof.statements) < 2 or len(proof.conclusion.left) < len(left):
@@ -49,6 +52,7 @@ def _warning(claim: Claim, engine: NativeEngine, threshold: float) -> Diagnostic
 
 
 def _commonest_lefts(premises: Premises) -> Iterator[tuple[int, ...]]:
+    """The left sides of each statement, or those with the most rows if it has very many."""
     rows = {claim.implication.left: claim.coverage for claim in premises.claims}
     for indices in by_statement(premises.theory).values():
         lefts = [premises.theory.implications[index].left for index in indices]

@@ -14,6 +14,7 @@ _LEAST_SHARE_OF_ERRORS_SAVED = 0.1  # against always guessing the commonest valu
 
 
 def weaknesses(effect: Effect, threshold: float) -> Iterator[Diagnostic]:
+    """The warnings for a statement that is set aside, or that is a dependency of no use."""
     if effect.set_aside:
         yield _set_aside(effect, threshold)
     if part := next(filter(_is_weak_dependency, effect.parts), None):
@@ -25,6 +26,7 @@ def weaknesses(effect: Effect, threshold: float) -> Iterator[Diagnostic]:
 
 
 def _set_aside(effect: Effect, threshold: float) -> Diagnostic:
+    """The warning for a statement with parts below the confidence `threshold`, with rows and remedies."""
     weakest, *others = effect.set_aside
     message = f"{_holds(weakest, effect)}, below confidence {threshold:g}, so it is set aside"
     advice = [f"against it: {'; '.join(map(str, counter_examples(weakest)))} (`kbr rows --broken` lists all)"]
@@ -38,7 +40,7 @@ def _set_aside(effect: Effect, threshold: float) -> Diagnostic:
 
 
 def _is_weak_dependency(part: Claim) -> bool:
-    """Whether it holds only because one value is in nearly every row."""
+    """Whether a `*` law makes nearly as many errors as always guessing the commonest value would."""
     left, right, *_ = part.implication
     if part.set_aside or not left or not part.theory.item(right[0]).is_wildcard:
         return False
@@ -46,4 +48,5 @@ def _is_weak_dependency(part: Claim) -> bool:
 
 
 def _holds(part: Claim, effect: Effect) -> str:
+    """The start of a message: which part of the statement is meant, and how well it holds."""
     return f"{'this' if len(effect.parts) == 1 else part} holds for {part.figure}"

@@ -62,6 +62,7 @@ class CheckedArithmetic:
 def _checked(
     place: Symbol, left: Symbol, sign: str, right: Symbol, apply: Callable[[int, int], int]
 ) -> Symbol:
+    """The result of one operation on two of clingo's numbers. Raises CriterionError unless it fits."""
     try:
         result = apply(left.number, right.number)
     except (RuntimeError, ZeroDivisionError) as error:  # `number` raises on a symbol that is no number
@@ -89,6 +90,7 @@ class ArithmeticChecker(ast.Transformer):
         self._numbers = count()
 
     def visit_Rule(self, rule: ast.AST) -> ast.AST:  # noqa: N802 - clingo dispatches on these names
+        """Rewrite a rule, whose body may gain the literals that check a sum."""
         body = [self.visit(literal, in_body=True) for literal in rule.body]
         body = [part for literal in body for part in self._with_checked_sum(literal)]
         return rule.update(head=self.visit(rule.head), body=body)
@@ -97,6 +99,7 @@ class ArithmeticChecker(ast.Transformer):
         return atom.update(**self.visit_children(atom, is_matched=in_body))
 
     def visit_BinaryOperation(self, term: ast.AST, is_matched: bool = False, **_: bool) -> ast.AST:  # noqa: N802
+        """Turn `+`, `-`, `*` or `**` into a checked call, unless clingo has to solve it for a variable."""
         term = term.update(**self.visit_children(term, is_matched=is_matched))
         name = _CHECKED_OPERATORS.get(ast.BinaryOperator(term.operator_type))
         operands = {term.left.ast_type, term.right.ast_type}

@@ -27,7 +27,10 @@ _VERDICT = re.compile(r"(?<!\S)redundant\((\S*)\)(?!\S)")
 
 
 def redundant_under(path: str, theory: Theory, rules: RuleTable) -> Flags:
-    """All the rules are in one program, since the criterion may compare them with each other."""
+    """Whether the criterion in the file `path` calls each rule redundant.
+
+    All the rules are in one program, since the criterion may compare them with each other.
+    """
     if len(rules) > MOST_RULES:
         raise LimitError(
             f"{path} can judge {MOST_RULES:,} rules, and there are {len(rules):,}. Raise --support."
@@ -49,7 +52,10 @@ def redundant_under(path: str, theory: Theory, rules: RuleTable) -> Flags:
 
 
 def _solve(path: str, program: str) -> tuple[str, str]:
-    """clingo reads plain UTF-8 only, so it gets a copy of a file that was saved with a byte-order mark."""
+    """What clingo prints for `program` with the criterion in `path`, and its messages.
+
+    clingo reads plain UTF-8 only, so it gets a copy of a file that was saved with a byte-order mark.
+    """
     try:
         saved = Path(path).read_bytes()
         plain = decode(saved).encode()
@@ -66,6 +72,7 @@ def _solve(path: str, program: str) -> tuple[str, str]:
 
 
 def _program(theory: Theory, rules: RuleTable) -> str:
+    """All the facts that a criterion may use: the knowledge, the rules, their counts and the names of items."""
     engine = ClingoEngine(theory)
     items = enumerate(engine.theory.items(range(engine.theory.atom_count)))
     counts = np.zeros(0, np.int64) if rules.set_counts is None else rules.set_counts
@@ -88,7 +95,10 @@ def _program(theory: Theory, rules: RuleTable) -> str:
 
 
 def _refusal(path: str, messages: str) -> InputError:
-    """A warning is refused too: a misspelt predicate would change the verdicts in silence."""
+    """The error for clingo's messages.
+
+    A warning is refused too, since a misspelt predicate would change the verdicts in silence.
+    """
     if re.search(r"no atoms over signature.*\s+redundant/1", messages):
         return InputError(f"{path} has no rule that derives redundant(R).")
     return InputError(f"clingo cannot use the criterion {path}:\n{messages.strip()}")

@@ -63,7 +63,10 @@ def _clear(folder: Path) -> None:
 
 
 def _names(theory: Theory, rules: RuleTable, written: WrittenFacts) -> Iterator[str]:
-    """An item that is in no rule and no statement stays a number."""
+    """The facts that give statements and items their text.
+
+    An item that is in no rule and no statement stays a number, so that no other cell of the data is written.
+    """
     for number, statement in enumerate(theory.knowledge):
         yield f"statement({number},{quoted(statement.label)},{quoted(statement)}).\n"
     in_rules = rules.sets.take(rules.sets.used_by(rules.union)).values
@@ -72,6 +75,7 @@ def _names(theory: Theory, rules: RuleTable, written: WrittenFacts) -> Iterator[
 
 
 def _texts(rules: RuleTable, chosen: Indices) -> str:
+    """The facts that give the `chosen` rules their text."""
     spelled = rules.vocabulary.spellings.__getitem__
     return "".join(
         f"text({number},{quoted(format_rule(map(spelled, x), map(spelled, y), negated))}).\n"

@@ -36,17 +36,20 @@ class ClingoEngine:
         self._table: tuple[ItemSets, Ragged] | None = None
 
     def redundant(self, rules: RuleTable, criterion: Criterion) -> Flags:
+        """Whether each rule is redundant."""
         if self._is_worth_a_table(rules, criterion):
             parts = (self._looked_up(rules.take(part), criterion) for part in batches(len(rules)))
             return np.concatenate([part.redundant for part in parts])
         return self._judged(rules, criterion, with_items=False).redundant
 
     def verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
-        return (self._looked_up if self._is_worth_a_table(rules, criterion) else self._judged)(
-            rules, criterion
-        )
+        """Whether each rule is redundant, and which of its items are."""
+        if self._is_worth_a_table(rules, criterion):
+            return self._looked_up(rules, criterion)
+        return self._judged(rules, criterion)
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
+        """What cl(start) adds to `start`, in the order in which the implications fired."""
         rows = self._trace(start, under_test, [], "addition/3").rows("addition", 3).tolist()
         rows.sort(key=lambda row: (row[0], not self.theory.item(row[1]).is_wildcard))
         return [Addition(atom, implication) for _, atom, implication in rows]
@@ -54,10 +57,12 @@ class ClingoEngine:
     def derive(
         self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
     ) -> list[int] | None:
+        """The implications that lead from `start` to all `goals`, in the order they fire, or None."""
         answer = self._trace(start, under_test, goals, "step/2", "unreached/1")
         return None if len(answer.column("unreached")) else answer.rows("step", 2)[:, 1].tolist()
 
     def conditions(self, antecedent: Sequence[int], consequent: Sequence[int]) -> list[Condition]:
+        """Every way in which Definition 4 holds of a positive rule, sorted."""
         question = lone_rule_facts(Sides(antecedent, consequent)) + "cite."
         text = self._program(CRITERIA["definition4"], question, "condition/5")
         return sorted(
@@ -76,10 +81,10 @@ class ClingoEngine:
         return self._statement_sets(rule, criterion, *options)
 
     def batches(self, rules: RuleTable, criterion: Criterion) -> list[Indices]:
-        """The rules that are grounded together, in seconds and in bounded memory.
+        """The numbers of the rules that are grounded together, so that each batch takes bounded memory.
 
-        At worst every implication fires for every item of every set. Where that would take several
-        batches, a sample that is safe even then shows what this knowledge really costs.
+        At worst every implication fires for every item of every set. Where that bound would take several
+        batches, a sample that is safe even then is grounded, to see what this knowledge really costs.
         """
         safe = min(_MOST_MEMBERS, _ATOMS_IN_A_BATCH // (1 + len(self.theory.implications)))
         members = int(rules.sets.lengths[rules.sets.used_by(rules.antecedent, rules.union)].sum())
@@ -94,12 +99,18 @@ class ClingoEngine:
         return list(_batches_within(rules, min(_MOST_MEMBERS, affordable)))
 
     def _is_worth_a_table(self, rules: RuleTable, criterion: Criterion) -> bool:
-        """Where very many rules share their sets, reading and printing them would take most of the time."""
+        """Whether the rules are so many for their item sets that clingo should judge the sets instead.
+
+        Reading and printing the rules would then take most of its time.
+        """
         is_dense = len(rules) > max(_MOST_RULES_IN_PROCESS, len(rules.sets) * _RULES_A_SET_WORTH_A_TABLE)
         return is_dense and criterion != "definition4"
 
     def _looked_up(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
-        """clingo derives D(S) once for each set, and each rule's items are looked up in that table."""
+        """The verdicts from a table, in which clingo has derived once which items of each set are redundant.
+
+        A set S is put to it as the rule with no condition and the conclusion S.
+        """
         if self._table is None or self._table[0] is not rules.sets:
             every = np.arange(len(rules.sets), dtype=np.int32)
             unconditional = RuleTable(rules.vocabulary, rules.sets, np.full_like(every, EMPTY), every, every)
@@ -116,6 +127,7 @@ class ClingoEngine:
         return Verdicts(items.lengths > 0, items)
 
     def _judged(self, rules: RuleTable, criterion: Criterion, with_items: bool = True) -> Verdicts:
+        """The verdicts from clingo itself, which is given the rules in batches, on all cores."""
         shown = ("redundant/1", "redundant_item/2") if with_items else ("redundant/1",)
         redundant = np.zeros(len(rules), np.bool_)
 
@@ -133,6 +145,7 @@ class ClingoEngine:
     def _trace(
         self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int], *shown: str
     ) -> AnswerSet:
+        """Derive cl(start), and then ground `derivation.lp` on the order in which the implications fired."""
         encodings = ("statements", "armstrong", "derivation")
         solver = Solver(self._program(encodings, query_facts(start, under_test) + "#show."))
         fired = [implication.number for _, implication in solver.derived("fires", 2)]
@@ -141,21 +154,23 @@ class ClingoEngine:
         return solver.answer()
 
     def _statement_sets(self, rule: Sides, criterion: Criterion, *options: str) -> Iterator[tuple[int, ...]]:
+        """The statements of each answer set of `minimal.lp`, under these options of clingo's."""
         text = self._program((*CRITERIA[criterion], "minimal"), lone_rule_facts(rule), "used/1")
         solver = Solver(text, *options)
         return (tuple(answer.column("used").tolist()) for answer in solver.search())
 
     def _program(self, encodings: Sequence[str], question: str, *shown: str) -> str:
+        """The text of some encodings, with the knowledge and the facts of a question."""
         return program(encodings, self.knowledge_facts + question, *shown)
 
 
 class ReferenceEngine(ClingoEngine):
-    """It takes its verdicts from the plain encodings."""
+    """A `ClingoEngine` that takes its verdicts from the plain encodings, which read like the paper."""
 
     encodings = REFERENCES
 
     def batches(self, rules: RuleTable, criterion: Criterion) -> list[Indices]:
-        """They match every implication against every item of every set."""
+        """Smaller batches, since the plain encodings match every implication against every item."""
         return list(_batches_within(rules, _ATOMS_IN_A_BATCH // (10 + 10 * len(self.theory.implications))))
 
 

@@ -24,11 +24,15 @@ def facts(predicate: str, *columns: Indices | Sequence[int]) -> str:
 
 
 def quoted(text: object) -> clingo.Symbol:
+    """A user's text as a string of clingo's, in which nothing can end the string or steer a terminal."""
     return clingo.String(printable(str(text)))
 
 
 def theory_facts(theory: Theory, values: Iterable[Sequence[int]]) -> str:
-    """Left sides begin with their rarest atom, so that few of them wait on any one."""
+    """The facts of a theory's implications and pairings, and `value` for each (wildcard, value) pair.
+
+    Left sides begin with their rarest atom, so that few of them wait on any one.
+    """
     uses = Counter(atom for implication in theory.implications for atom in implication.left)
     lines = []
     for number, (left, right, statement, negated) in enumerate(theory.implications):
@@ -47,7 +51,7 @@ def theory_facts(theory: Theory, values: Iterable[Sequence[int]]) -> str:
 
 
 def rule_facts(rules: RuleTable, chosen: Indices) -> str:
-    """Some rules, under their numbers in the table, and the item sets that they use."""
+    """The facts of the `chosen` rules, under their numbers in the table, and of the item sets that they use."""
     sides = [side[chosen] for side in (rules.antecedent, rules.consequent, rules.union)]
     negated, sets = rules.take(chosen).is_negated, np.unique(np.concatenate(sides))
     members = rules.sets.take(sets)
@@ -59,7 +63,7 @@ def rule_facts(rules: RuleTable, chosen: Indices) -> str:
 
 
 def lone_rule_facts(rule: Sides) -> str:
-    """Rule 0, over the sets 0, 1 and 2."""
+    """The facts of a single rule: it is rule 0, and its sets X, Y and X ∪ Y are 0, 1 and 2."""
     sets = Ragged.of([rule.x, rule.y, [*rule.x, *rule.y]])
     return facts("member", sets.owners, sets.values) + (
         "negative(0,0,1)." if rule.negated else "rule(0,0,1,2)."
@@ -67,6 +71,6 @@ def lone_rule_facts(rule: Sides) -> str:
 
 
 def query_facts(start: Sequence[int], under_test: Sequence[int]) -> str:
-    """The context `query`."""
+    """The facts that ask `armstrong.lp` for the closure of `start`, in the context `query`."""
     starts = "".join(f"start(query,{atom}).\n" for atom in start)
     return "context(query). testing(query,0).\n" + starts + facts("member", [0] * len(under_test), under_test)

@@ -38,6 +38,7 @@ class SolverError(RuntimeError):
 
 
 def encoding(name: str) -> str:
+    """The text of one file of `encodings/`, named without its extension."""
     return (ENCODINGS / f"{name}.lp").read_text("utf-8")
 
 
@@ -59,10 +60,14 @@ class AnswerSet(NamedTuple):
         return rows[np.lexsort(rows.T[::-1])]
 
     def column(self, predicate: str) -> Counts:
+        """The arguments of the atoms of a predicate that has one, in ascending order."""
         return self.rows(predicate, 1)[:, 0]
 
     def grouped(self, predicate: str, arity: int) -> dict[str, list[tuple[int, ...]]]:
-        """For each first argument of a predicate, which may be nested tuples, the others, sorted."""
+        """The atoms of a predicate by their first argument, which may be any term, as text.
+
+        Each has the sorted tuples of its other arguments, which must be integers.
+        """
         groups = defaultdict(list)
         for arguments in re.findall(rf"\b{predicate}\((.*?)\)(?=,\w+\(|,?\)$)", self.text):
             first, *rest = arguments.rsplit(",", arity - 1)
@@ -81,6 +86,7 @@ class Solver:
         self.ground("base", text)
 
     def ground(self, part: str, text: str) -> None:
+        """Add `text` to a part of the program, and ground that part. Any message of clingo's is an error."""
         try:
             self._control.add(part, [], text)
             self._control.ground([(part, [])])
@@ -90,6 +96,7 @@ class Solver:
 
     @property
     def size(self) -> int:
+        """The number of ground atoms."""
         return len(self._control.symbolic_atoms)
 
     def derived(self, predicate: str, arity: int) -> list[Sequence[clingo.Symbol]]:
@@ -148,5 +155,6 @@ def solve_apart(text: str, *arguments: str) -> tuple[str, str]:
 
 
 def _read(model: clingo.Model) -> AnswerSet:
+    """The shown atoms of a model."""
     # As one tuple, the atoms are printed by one call into clingo and not by two for each.
     return AnswerSet(str(clingo.Tuple_(model.symbols(shown=True))))

@@ -1,7 +1,8 @@
-"""The closure of an item set, in time linear in what it reaches (Beeri and Bernstein, 1979).
+"""The closure of an item set, by the algorithm LinClosure (Beeri and Bernstein, 1979).
 
-Each implication counts the facts that it still lacks, and fires at zero. Everything else in the
-native engine is built on `close`.
+Each implication counts the facts that it still lacks, and fires when that count reaches zero. So a closure
+takes time linear in what it reaches. Everything else in the native engine is built on `close`. D(S) is the
+set of those items of S that are in the closure of the others.
 """
 
 from typing import NamedTuple
@@ -31,6 +32,7 @@ class Workspace(NamedTuple):
 
 @allocating_helper
 def new_workspace(program: Program) -> Workspace:
+    """Room for the closures of one program, on one thread."""
     facts, implications = len(program.watchers.offsets), len(program.lefts.offsets)
     return Workspace(
         np.zeros(1, np.int64),
@@ -45,12 +47,17 @@ def new_workspace(program: Program) -> Workspace:
 
 @helper
 def holds(work: Workspace, fact: int) -> bool:
+    """Whether a fact is in the latest closure."""
     return fact >= 0 and work.fact_stamps[fact] == work.clock[0]
 
 
 @helper
 def close(program: Program, work: Workspace, start: Ids, left_out: int, under_test: Ids, goal: int) -> int:
-    """Close `start` less the item `left_out`, stopping at `goal`. Returns how many facts are in the queue."""
+    """Compute the closure of `start` without the item `left_out`, and stop early once it holds `goal`.
+
+    A wildcard that is concluded brings those of its values that are in `under_test`. The facts are left in
+    `work.queue`, and their number is returned.
+    """
     work.clock[0] += 1
     held = 0
     for item in start:
@@ -62,17 +69,17 @@ def close(program: Program, work: Workspace, start: Ids, left_out: int, under_te
     while done < held and not holds(work, goal):
         fact = work.queue[done]
         done += 1
-        if fact < program.marks:
+        if fact < program.marks:  # a value meets the wildcard of its attribute
             if program.wildcard_of[fact] >= 0:
                 held = _add(work, held, program.wildcard_of[fact], -1, fact)
-        elif fact < program.denials:
+        elif fact < program.denials:  # an attribute is determined
             held = _add(work, held, fact - program.marks, -1, fact)
             for item in under_test:
                 if program.wildcard_of[item] == fact - program.marks:
                     held = _add(work, held, item, work.causes[fact], -1)
         for entry in range(program.watchers.offsets[fact], program.watchers.offsets[fact + 1]):
             implication = program.watchers.values[entry]
-            if work.lack_stamps[implication] != work.clock[0]:
+            if work.lack_stamps[implication] != work.clock[0]:  # this closure's first visit to it
                 work.lack_stamps[implication] = work.clock[0]
                 work.lacking[implication] = (
                     program.lefts.offsets[implication + 1] - program.lefts.offsets[implication]
@@ -85,6 +92,7 @@ def close(program: Program, work: Workspace, start: Ids, left_out: int, under_te
 
 @helper
 def _fire(program: Program, work: Workspace, held: int, implication: int) -> int:
+    """Add what an implication gives to the `held` facts of the closure, and return their new number."""
     for entry in range(program.rights.offsets[implication], program.rights.offsets[implication + 1]):
         held = _add(work, held, program.rights.values[entry], implication, -1)
     return held
@@ -92,6 +100,7 @@ def _fire(program: Program, work: Workspace, held: int, implication: int) -> int
 
 @helper
 def _add(work: Workspace, held: int, fact: int, cause: int, source: int) -> int:
+    """Add a fact to the `held` facts of the closure unless it is there, and return their new number."""
     if work.fact_stamps[fact] == work.clock[0]:
         return held
     work.fact_stamps[fact] = work.clock[0]
@@ -101,7 +110,7 @@ def _add(work: Workspace, held: int, fact: int, cause: int, source: int) -> int:
 
 @helper
 def follows_from_rest(program: Program, work: Workspace, items: Ids, item: int) -> bool:
-    """Whether `item` is in D(items): in the closure of the others."""
+    """Whether `item` is in the closure of the other `items`."""
     if not program.givable[item]:
         return False
     close(program, work, items, item, items, item)
@@ -110,7 +119,10 @@ def follows_from_rest(program: Program, work: Workspace, items: Ids, item: int) 
 
 @helper
 def _trace(program: Program, work: Workspace, held: int, needed: Flags, fired: Ids) -> int:
-    """List in `fired` the implications behind the `needed` facts, last first, and clear `needed`."""
+    """Walk back from the `needed` facts of a closure, and list the implications behind them in `fired`.
+
+    They are listed last first, and their number is returned. `needed` is cleared on the way.
+    """
     count = 0
     for place in range(held - 1, -1, -1):
         fact = work.queue[place]
@@ -134,7 +146,7 @@ def _trace(program: Program, work: Workspace, held: int, needed: Flags, fired: I
 def find_derivable(
     program: Program, members: Ragged, itemsets: Ids, derivable: Flags, reducible: Flags
 ) -> None:
-    """Flag the entries of D(S) for each of `itemsets`, and the sets where it is not empty."""
+    """Flag each item of the `itemsets` that follows from the rest of its set, and each set that has one."""
     work = viewed(new_workspace(program))
     for itemset in itemsets:
         start = members.offsets[itemset]

@@ -1,4 +1,4 @@
-"""What the closure of X says about Y: surprises, denials, and the core of a rule."""
+"""Kernels for what a closure says about a rule X → Y: denials, surprises, and the rule's core."""
 
 import numpy as np
 
@@ -135,7 +135,11 @@ def find_expected(
 @on_views
 @kernel
 def strike_redundant(program: Program, fixed: Ragged, struck: Ragged) -> Flags:
-    """Which entries of `struck` stay. Last first, each goes that follows from the rest of both rows."""
+    """Which entries of `struck` stay.
+
+    In each row the items are tried last first, and one goes if it follows from those that are left and from
+    the same row of `fixed`.
+    """
     work = viewed(new_workspace(program))
     stays = np.ones(len(struck.values), np.bool_)
     items = np.empty(program.marks, np.int32)
@@ -152,6 +156,7 @@ def strike_redundant(program: Program, fixed: Ragged, struck: Ragged) -> Flags:
 
 @helper
 def _append(items: Ids, count: int, more: Ids) -> int:
+    """Copy `more` behind the first `count` of `items`, and return their new number."""
     for position in range(len(more)):
         items[count + position] = more[position]
     return count + len(more)

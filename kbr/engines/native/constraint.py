@@ -21,7 +21,10 @@ _MOST_ITEMS = 62  # in a mask. The subsets of a longer set would fit in no memor
 
 
 class Probe(NamedTuple):
-    """What one thread needs to ask `is_promising`. A part of the set in hand is a mask of bits."""
+    """What one thread needs to ask `is_promising`.
+
+    The *set in hand* is the item set that is being tested, and a part of it is a mask of bits.
+    """
 
     premises: Ragged  # of each step
     concluding: Ragged  # for each item, its steps
@@ -33,6 +36,11 @@ class Probe(NamedTuple):
 
 
 class KnowledgeConstraint:
+    """The steps P → z that are sure to prune, as a test that the miner applies to item sets.
+
+    `sparing` says that safeguards are on, so that a rule may survive with up to two more conditions.
+    """
+
     def __init__(self, premises: Ragged, conclusions: Ids, item_count: int, sparing: bool) -> None:
         self._premises, self._sparing = premises, sparing
         self._concluding = Ragged.singles(conclusions).transposed(item_count)
@@ -40,25 +48,27 @@ class KnowledgeConstraint:
         self._is_constant[conclusions[premises.lengths == 0]] = True
 
     def probe(self, target: int) -> Probe:
-        bits, (spans, gives) = (
-            np.zeros(self._concluding.size, np.int64),
-            np.empty((2, self._premises.size), int),
-        )
+        """A `Probe` for one thread. `target` is the one consequent that is mined for, or -1."""
+        bits = np.zeros(self._concluding.size, np.int64)
+        spans, gives = np.empty((2, self._premises.size), int)
         return Probe(self._premises, self._concluding, self._sparing, target, bits, spans, gives)
 
     def of(self, sets: Ragged, target: int) -> Flags:
-        """`is_promising` for each set."""
+        """Whether a rule over each set, or over a larger one, could survive pruning."""
         return self._survey(sets, target)[0]
 
     def dead_ends(self, sets: ItemSets) -> tuple[Flags, Flags]:
-        """The sets that are no use as an antecedent, and the entries that are no use in a consequent."""
+        """The sets that are of no use as an antecedent, and the entries that are of no use in a consequent."""
         members, owners = sets.members, sets.members.owners
         _, is_antecedent, given = self._survey(members, -1)
         if self._sparing:  # any other conclusion may be that of an exception
             return ~is_antecedent, self._is_constant[members.values] & (sets.lengths[owners] > 3)
-        return ~is_antecedent, given[owners] >> (np.arange(len(owners)) - members.offsets[owners]) & 1 > 0
+        position_in_set = np.arange(len(owners)) - members.offsets[owners]
+        is_given = (given[owners] >> position_in_set) & 1 > 0
+        return ~is_antecedent, is_given
 
     def _survey(self, sets: Ragged, target: int) -> tuple[Flags, Flags, Counts]:
+        """For each set: whether it is promising, whether it can be an antecedent, and the mask of its B."""
         found = np.empty(sets.size, np.bool_), np.empty(sets.size, np.bool_), np.empty(sets.size, np.int64)
         _survey.sized(4 * float((sets.lengths**2).sum()))(self.probe(target), sets, *found)
         return found
@@ -100,7 +110,11 @@ def _take_in_hand(probe: Probe, items: Ids) -> int:
 
 @helper
 def _survives(probe: Probe, steps: int, size: int, target: int, is_split: bool) -> bool:
-    """Whether the set in hand, less the items that may be struck, has a kept split or is a kept X."""
+    """Whether the set in hand gives a rule that is kept, after up to two items are dropped if `sparing`.
+
+    With `is_split` the set is split into both sides of a rule. Otherwise it is the antecedent, and `target`
+    is the bit of the consequent, if there is one.
+    """
     last = -1 if probe.sparing else size - 1
     for first in range(size, last, -1):  # at `size`, nothing is struck
         for second in range(first, last, -1):
@@ -113,7 +127,7 @@ def _survives(probe: Probe, steps: int, size: int, target: int, is_split: bool) 
 
 @helper
 def _given(probe: Probe, steps: int, part: int) -> int:
-    """B of a part of the set in hand."""
+    """The mask of the items that the steps within `part` of the set in hand give. That is B(part)."""
     given = 0
     for step in range(steps):
         if probe.spans[step] & ~part == 0:
@@ -123,6 +137,7 @@ def _given(probe: Probe, steps: int, part: int) -> int:
 
 @kernel
 def _survey(probe: Probe, sets: Ragged, promising: Flags, is_antecedent: Flags, given: Counts) -> None:
+    """Fill in, for each set, whether it is promising, whether it can be an antecedent, and its mask B."""
     for row in range(len(promising)):
         items = row_of(sets, row)
         promising[row] = is_promising(probe, items)

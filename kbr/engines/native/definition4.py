@@ -1,4 +1,9 @@
-"""The four conditions of the KBR paper's Definition 4, for implications X′ → Y′ and a rule X → Y."""
+"""The four conditions of the KBR paper's Definition 4, for implications X′ → Y′ and a rule X → Y.
+
+The rule is redundant if (1) X′ lies in X and Y′ meets Y; if (2) X′ lies in X, and a second implication leads
+from Y′ to all of Y; if (3) X′ lies in X and Y′ meets the rest of X; or if (4) X′ lies in Y and Y′ meets the
+rest of Y. The paper is cited in docs/paper.md.
+"""
 
 from typing import NamedTuple
 
@@ -14,6 +19,8 @@ _FIELDS = 4  # of a record: the condition, two implications, and the item
 
 
 class _ImplicationIndex(NamedTuple):
+    """The implications of a theory, indexed by the atoms that they can give."""
+
     lefts: Ragged
     rights: Ragged  # less the atoms of the left side; empty for a negated implication
     suppliers: Ragged  # for each atom, the implications whose right side may give it
@@ -31,6 +38,8 @@ class Conditions(NamedTuple):
 
 
 class Definition4:
+    """Tests rules against the implications of one theory, with no chaining beyond condition 2."""
+
     def __init__(self, theory: Theory) -> None:
         implications, wildcard_of = theory.implications, theory.wildcard_of
         rights = Ragged.of(() if negated else {*right} - {*left} for left, right, _, negated in implications)
@@ -48,7 +57,7 @@ class Definition4:
         )
 
     def conditions(self, rules: RuleTable, first_only: bool = False) -> Conditions:
-        """`first_only` stops at one way for each rule, which is enough for a verdict."""
+        """The ways in which each rule meets a condition. `first_only` stops at one, which settles a verdict."""
         steps = len(rules) * (8 + 4 * len(self._steps.positive))
         sides = rules.sets.members, rules.antecedent, rules.consequent, rules.is_negated
         offsets, records = _find_conditions.sized(steps)(self._steps, *sides, first_only)
@@ -64,6 +73,10 @@ def _find_conditions(
     negated: Flags,
     first_only: bool,
 ) -> tuple[Counts, Ids]:
+    """The records of every way for each rule, and where each rule's records start.
+
+    A rule whose records do not fit is done again, after the room has been doubled.
+    """
     offsets, records = np.zeros(len(antecedent) + 1, np.int64), np.empty(16 * _FIELDS, np.int32)
     rule = 0
     while rule < len(antecedent):
@@ -83,7 +96,7 @@ def _find_conditions(
 
 @helper
 def _one_step(steps: _ImplicationIndex, x: Ids, y: Ids, room: Ids, first_only: bool) -> int:
-    """Conditions 1, 3 and 4."""
+    """Record in `room` the ways in which conditions 1, 3 and 4 hold, and return their number."""
     count = 0
     for number, premises, conclusions in ((1, x, y), (3, x, x), (4, y, y)):
         for item in conclusions:
@@ -97,7 +110,7 @@ def _one_step(steps: _ImplicationIndex, x: Ids, y: Ids, room: Ids, first_only: b
 
 @helper
 def _two_steps(steps: _ImplicationIndex, x: Ids, y: Ids, room: Ids, count: int) -> int:
-    """Condition 2."""
+    """Record in `room` the ways in which condition 2 holds, after `count` others. Returns the total."""
     for second in row_of(steps.suppliers, y[0]):
         gives_all = True
         for item in y:
@@ -120,6 +133,7 @@ def _two_steps(steps: _ImplicationIndex, x: Ids, y: Ids, room: Ids, count: int) 
 
 @helper
 def _left_holds(steps: _ImplicationIndex, implication: int, items: Ids, left_out: int) -> bool:
+    """Whether `items`, but for `left_out`, meet the whole left side of an implication."""
     holds = True
     for atom in row_of(steps.lefts, implication):
         holds = holds and _meets(steps, items, atom, left_out)

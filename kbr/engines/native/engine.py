@@ -25,12 +25,18 @@ from kbr.runtime.threads import batches, run_tasks, shares
 
 
 class NativeEngine:
+    """An `Engine` that computes closures in compiled kernels.
+
+    Rules are written X → Y, and cl(S) is the closure of the item set S under the knowledge.
+    """
+
     def __init__(self, theory: Theory) -> None:
         self.theory = theory.with_absence_steps()
         self.program = Program.of(self.theory)
         self._derivables: Derivables | None = None
 
     def redundant(self, rules: RuleTable, criterion: Criterion) -> Flags:
+        """Whether each rule is redundant: by the criterion, by a tendency, or as a denied conclusion."""
         if criterion == "definition4":
 
             def judge(part: slice) -> Flags:
@@ -46,6 +52,7 @@ class NativeEngine:
         return redundant
 
     def verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
+        """Whether each rule is redundant, and which of its items are."""
         if criterion == "definition4":
             items = self._definition4.conditions(rules).items.as_sets()
         else:
@@ -59,7 +66,7 @@ class NativeEngine:
         return Verdicts(items.lengths > 0, items)
 
     def linked(self, rules: RuleTable) -> Ids:
-        """For each rule, the first statement that pairs its one item a side, or -1."""
+        """For each rule with one item a side, the first tendency that pairs the two. Otherwise -1."""
         statements = np.full(len(rules), -1, np.int32)
         if not self.theory.pairings:
             return statements
@@ -76,17 +83,23 @@ class NativeEngine:
         return statements
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
+        """What cl(start) adds to `start`, each atom after those that it rests on."""
         facts, causes, _ = self._close(start, under_test, ())
         added = facts[(causes[facts] >= 0) & (facts < self.program.denials)]
-        return list(map(Addition, (added % max(1, self.program.marks)).tolist(), causes[added].tolist()))
+        atoms = added % max(1, self.program.marks)  # the mark of a determined attribute becomes its wildcard
+        return list(map(Addition, atoms.tolist(), causes[added].tolist()))
 
     def derive(
         self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
     ) -> list[int] | None:
+        """The implications that lead from `start` to all `goals`, in the order they fire, or None."""
         facts, _, fired = self._close(start, under_test, goals)
-        return list(dict.fromkeys(fired[::-1].tolist())) if set(goals) <= set(facts.tolist()) else None
+        if not set(goals) <= set(facts.tolist()):
+            return None
+        return list(dict.fromkeys(fired[::-1].tolist()))
 
     def conditions(self, antecedent: Sequence[int], consequent: Sequence[int]) -> list[Condition]:
+        """Every way in which Definition 4 holds of a positive rule, sorted."""
         sides = Ragged.of([sorted(antecedent)]), Ragged.of([sorted(consequent)])
         ways = self._definition4.conditions(RuleTable.from_sides(self.theory.vocabulary, *sides))
         return sorted(
@@ -95,7 +108,10 @@ class NativeEngine:
         )
 
     def because(self, rules: RuleTable, criterion: Criterion, table: Derivables | None = None) -> Ragged:
-        """For each rule, the statements by which its redundant items were derived, or those in `table`."""
+        """For each rule, the statements by which its redundant items were derived.
+
+        A narrowed `table` leaves out the items that it does not list.
+        """
         if criterion == "definition4":
             ways = self._definition4.conditions(rules)
             used = self._statements(ways.first).union(self._statements(ways.second))
@@ -115,13 +131,16 @@ class NativeEngine:
         return self._denial_finder.find(rules, asked).items
 
     def expected(self, rules: RuleTable) -> Ids:
-        """For each rule, an atom of cl(X) that Y goes against, or -1."""
+        """For each rule, an atom of cl(X) that Y goes against, or -1.
+
+        That is another value of a column of Y or, for X → not Y, an item of Y when all of Y follows from X.
+        """
         steps = self.program.closure_steps(len(rules))
         find, members, attribute_of = find_expected.sized(steps), rules.sets.members, self._attribute_of
-        sides = rules.antecedent, rules.consequent, rules.is_negated
+        x, y, negated = rules.antecedent, rules.consequent, rules.is_negated
 
         def search(part: slice) -> Ids:
-            return find(self.program, attribute_of, members, sides[0][part], sides[1][part], sides[2][part])
+            return find(self.program, attribute_of, members, x[part], y[part], negated[part])
 
         return np.concatenate(run_tasks(search, shares(len(rules), steps), "Looking for surprises"))
 
@@ -134,7 +153,7 @@ class NativeEngine:
         return surprising
 
     def cores(self, rules: RuleTable) -> tuple[Ragged, Ragged]:
-        """The two sides of each rule's core."""
+        """The two sides of each rule's core, which is what is left when its redundant items are struck."""
         antecedents, which = np.unique(rules.antecedent, return_inverse=True)
         left = self._strike(Ragged.of([[]] * len(antecedents)), rules.sets.take(antecedents)).take(which)
         right = rules.sets.take(rules.consequent)
@@ -148,19 +167,21 @@ class NativeEngine:
         return left, self._strike(left, positive).union(right.where(unknown[right.owners]))
 
     def derivables(self, sets: ItemSets) -> Derivables:
-        """The table of D(S). It is kept while the same sets are asked about."""
+        """The table of the items that follow from the rest of their set. The latest one is kept."""
         table = self._derivables
         if table is None or table.sets is not sets:
             table = self._derivables = Derivables(self.program, sets)
         return table
 
     def _strike(self, fixed: Ragged, struck: Ragged) -> Ragged:
+        """Each row of `struck` without the items that follow from the rest of it and that row of `fixed`."""
         strike = strike_redundant.sized(self.program.closure_steps(len(struck.values)))
         return struck.where(strike(self.program, fixed, struck))
 
     def _close(
         self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
     ) -> tuple[Ids, Ids, Ids]:
+        """The facts of cl(start), the cause of each fact, and the implications behind `goals`."""
         arrays = (np.array(atoms, np.int32) for atoms in (sorted(start), under_test, goals))
         return close_one.sized(self.program.closure_steps(1) / 8)(self.program, *arrays)
 
@@ -175,6 +196,7 @@ class NativeEngine:
 
     @cached_property
     def _statement_of(self) -> Ids:
+        """The index of each implication's statement, or NO_STATEMENT."""
         return np.array([implication.statement for implication in self.theory.implications], np.int32)
 
     @cached_property
@@ -191,8 +213,10 @@ class NativeEngine:
             siblings = vocabulary.by_attribute.get(fold(item.attribute)) if item.value else None
             if not siblings:
                 return -1
+            number = extent(item.value)
             bins = filter(None, map(extent, vocabulary.values[siblings.start : siblings.stop]))
-            is_in_a_bin = (number := extent(item.value)) and any(each.covers(number) for each in bins)
-            return -1 if is_in_a_bin else int(known[siblings.start])  # it goes with the bin that holds it
+            if number and any(each.covers(number) for each in bins):
+                return -1  # a number goes with the bin that holds it, and does not go against it
+            return int(known[siblings.start])
 
         return np.append(known, list(map(attribute_of, self.theory.extras))).astype(np.int32)

@@ -1,4 +1,10 @@
-"""The criteria `closure` and `algorithm1`, as look-ups in a table of D(S) = {z in S: z in cl(S − z)}."""
+"""The criteria `closure` and `algorithm1`, as look-ups in a table.
+
+For an item set S, let D(S) = {z in S: z in cl(S − z)} be the items that follow from the others. Under
+`closure`, X → Y is redundant if D(X) has an item, or D(X ∪ Y) has one of Y. Under `algorithm1`, any item of
+D(X ∪ Y) will do. Millions of rules share far fewer sets, so D is computed once for each set. A *witness* is
+the entry of the table that makes an item of a rule redundant.
+"""
 
 from typing import NamedTuple
 
@@ -17,6 +23,8 @@ _SETS_A_TASK = 50_000  # keeps Ctrl-C prompt
 
 
 class _DerivableTable(NamedTuple):
+    """D(S) for some item sets, in arrays that a kernel can take."""
+
     members: Ragged
     derivable: Flags  # for each entry of `members`
     reducible: Flags  # for each set: D(S) is not empty
@@ -34,7 +42,7 @@ class Derivables:
         self._known = np.zeros(len(sets), np.bool_)
 
     def learn(self, wanted: Flags) -> None:
-        """Fill in the table for these sets. Those that agree in the items that matter are closed once."""
+        """Fill in the table for the `wanted` sets. Sets that agree in the items that matter are closed once."""
         fresh, members = np.flatnonzero(wanted & ~self._known), self.sets.members
         if not len(fresh):
             return
@@ -47,14 +55,14 @@ class Derivables:
         self._known[fresh] = True
 
     def narrowed_to(self, entries: Flags) -> "Derivables":
-        """The table as it would be if only these entries were derivable."""
+        """A table in which only these entries are derivable."""
         table = Derivables(self._program, self.sets)
         table.derivable[:], table.reducible[:] = entries, self.sets.members.any(entries)
         table._known[:] = True
         return table
 
     def redundant(self, rules: RuleTable, assume_rule: bool) -> Flags:
-        """`assume_rule` is Algorithm 1: an item of X may follow from Y too."""
+        """Whether each rule is redundant. `assume_rule` is Algorithm 1, where X may follow from Y too."""
         self.learn_rules(rules)
         x, xy, negated = rules.antecedent, rules.union, rules.is_negated
         verdicts = np.empty(len(rules), np.bool_)
@@ -76,7 +84,7 @@ class Derivables:
         return Ragged(found.offsets, found.values[: found.offsets[-1]])
 
     def reasons(self, witnesses: Ragged, statement_of: Ids) -> Ragged:
-        """The statements behind each row of entries."""
+        """For each row of witnesses, the statements by which their items follow from the rest of their sets."""
         members = self.sets.members
         asked = np.zeros(len(members.values), np.bool_)
         asked[witnesses.values] = True
@@ -87,12 +95,14 @@ class Derivables:
         return witnesses.mapped(np.cumsum(asked, dtype=np.int32) - 1).united(reasons.mapped(statement_of))
 
     def learn_rules(self, rules: RuleTable) -> None:
+        """Fill in the table for the sets X and X ∪ Y of some rules."""
         # With many rules a set, finding the sets in use would take longer than closing them all.
         many = len(rules) > 4 * len(self.sets)
         self.learn(~self._known if many else self.sets.used_by(rules.antecedent, rules.union))
 
 
 def _closed(program: Program, sets: Ragged) -> _DerivableTable:
+    """Compute D(S) for each of some sets, on all cores."""
     table = _DerivableTable(sets, np.zeros(len(sets.values), np.bool_), np.zeros(sets.size, np.bool_))
     steps = program.closure_steps(int(program.givable[sets.values].sum()))
     find, ids = find_derivable.sized(steps), np.arange(sets.size, dtype=np.int32)
@@ -106,7 +116,12 @@ def _closed(program: Program, sets: Ragged) -> _DerivableTable:
 
 @helper
 def _witnesses(table: _DerivableTable, x: int, xy: int, negated: bool, assume_rule: bool, found: Ids) -> int:
-    """Fill `found`, as far as it goes, with the witnesses of one rule. Returns their number."""
+    """Write the witnesses of one rule into `found` until it is full, and return their number.
+
+    `x` and `xy` are the ids of X and X ∪ Y. Both sets are sorted, so one pass walks through them together. A
+    condition is looked up in D(X), and under `assume_rule` then in D(X ∪ Y). A conclusion is looked up in D(X
+    ∪ Y), unless the rule is negated.
+    """
     members = table.members
     count, in_x = 0, members.offsets[x]
     for entry in range(members.offsets[xy], members.offsets[xy + 1]):
@@ -128,6 +143,7 @@ def _witnesses(table: _DerivableTable, x: int, xy: int, negated: bool, assume_ru
 def _judge(
     table: _DerivableTable, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, verdicts: Flags
 ) -> None:
+    """Set each rule's verdict to whether it has a witness."""
     first = np.empty(1, np.int32)
     for rule in range(len(verdicts)):
         verdicts[rule] = table.reducible[x[rule]] or (
@@ -141,6 +157,7 @@ def _judge(
 def _find_witnesses(
     table: _DerivableTable, x: Ids, xy: Ids, negated: Flags, assume_rule: bool, found: Ragged
 ) -> None:
+    """Fill a row of `found` with the witnesses of each rule."""
     for rule in range(len(x)):
         room = found.values[found.offsets[rule] :]
         count = _witnesses(table, x[rule], xy[rule], negated[rule], assume_rule, room)

@@ -18,18 +18,21 @@ from kbr.runtime.arrays import Flags, Ids, Indices
 
 
 class Questions(NamedTuple):
+    """For each question, the items that may be used and the goal to reach from them."""
+
     premises: Ragged
     goals: Ids
 
     @classmethod
     def stacked(cls, parts: list["Questions"]) -> "Questions":
+        """The questions of several lists, one list after another."""
         return cls(Ragged.stacked([p.premises for p in parts]), np.concatenate([p.goals for p in parts]))
 
     def take(self, rows: Indices | Flags) -> "Questions":
         return Questions(self.premises.take(rows), self.goals[rows])
 
     def distinct(self) -> tuple["Questions", Indices]:
-        """Each question once, and which of those each question is."""
+        """The distinct questions, and for each question its place among them."""
         sets, (ids,) = ItemSets.intern(self.premises)
         _, first, which = np.unique(
             self.goals.astype(np.int64) * len(sets) + ids, return_index=True, return_inverse=True
@@ -42,17 +45,19 @@ Oracle = Callable[[Questions], Flags]
 
 
 def derives(program: Program, questions: Questions) -> Flags:
-    """Whether each item is in the closure of its premises. Together they are the set under test."""
+    """Whether each goal is in the closure of its premises. Together they are the set under test."""
     sets, goals = questions.premises.union(Ragged.singles(questions.goals)), questions.goals
     find = find_reasons.sized(program.closure_steps(len(goals)))
     return np.diff(find(program, sets, np.arange(len(goals), dtype=np.int32), goals)[0]) > 0
 
 
 def minimal_premises(questions: Questions, follows: Oracle) -> tuple[Questions, Ragged]:
-    """The minimal subsets that suffice, each once, and for each question those that lie within it.
+    """The minimal sets of premises from which each goal `follows`.
 
-    Once one is found, any other lacks one of its items (Lucchesi and Osborn, 1978), so the work
-    grows with the answers and not with the subsets.
+    Returns those sets, each once, and for each question the places of the ones that lie within it. Once a
+    minimal set is found, any other lacks one of its items (Lucchesi and Osborn, 1978). So each round shrinks
+    the open questions, and then asks again without each item of what was found. The work grows with the
+    answers, and not with the subsets.
     """
     size = len(questions.goals)
     asked = Ragged.singles(np.arange(size))  # for each of the first questions, those that it has led to
@@ -76,7 +81,7 @@ def minimal_premises(questions: Questions, follows: Oracle) -> tuple[Questions, 
 
 
 def _shrunk(questions: Questions, follows: Oracle) -> Ragged:
-    """Each premise in turn goes, if the goal still follows."""
+    """A minimal set of premises for each question: each premise in turn goes if the goal still follows."""
     premises, lengths = questions.premises, questions.premises.lengths
     stays = np.ones(len(premises.values), np.bool_)
     for position in range(lengths.max(initial=0)):
@@ -88,7 +93,11 @@ def _shrunk(questions: Questions, follows: Oracle) -> Ragged:
 
 
 class Relevance:
-    """Which items can have a part in deriving which. Without the others, most questions are equal."""
+    """The graph of which items can have a part in deriving which.
+
+    Most questions become equal once the other items are dropped. All values of an attribute with a wildcard
+    are one node.
+    """
 
     def __init__(self, theory: Theory) -> None:
         wildcard_of = theory.wildcard_of
@@ -107,6 +116,7 @@ class Relevance:
         return Questions(sets.where(leads & (sets.values != goals[owners])), goals)
 
     def _ancestors(self, node: int) -> set[int]:
+        """The nodes from which some chain of implications leads to `node`."""
         reached: set[int] = set()
         fresh = self._parents[node]
         while fresh:

@@ -17,7 +17,7 @@ from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.extension import shaping
 from kbr.knowledge.statements import Knowledge
-from kbr.knowledge.targets import named_by, with_members
+from kbr.knowledge.targets import definitions_for_negated, named_by, with_defined_negations, with_members
 from kbr.knowledge.templates import select
 from kbr.loading import Loader, as_data, binning_for
 from kbr.messages.errors import InputError
@@ -71,13 +71,15 @@ class Run:
     _steps: _StepCache = field(default_factory=_StepCache, repr=False)
 
     def __post_init__(self) -> None:
-        """Refuse now what would otherwise fail after the work."""
+        """Refuse now what would otherwise fail after the work, and define an item for a negated target."""
         if self.knowledge.files and not self.knowledge:
             files = ", ".join(self.knowledge.files)
             raise InputError(f"There are no statements in {files}. `kbr suggest` proposes some.")
         check_names(self.options.pruning.reduce)
         if self.options.mining.scheduler is not None:
             check_for_cluster(self.options.mining)
+        if definitions := definitions_for_negated(self.options.mining.target, self.knowledge):
+            object.__setattr__(self, "knowledge", self.knowledge + definitions)
 
     def knowing(self, knowledge: Knowledge) -> Self:
         """The same run with other knowledge, which may be empty. It repeats only the steps that change."""
@@ -100,7 +102,7 @@ class Run:
     @cached_property
     def input(self) -> Dataset | RuleTable:
         """Data to mine, or saved rules with the counts of the data behind them."""
-        ranges = (*self.asked, *named_by(self.options.mining.target))
+        ranges = (*self.asked, *named_by(with_defined_negations(self.options.mining.target)))
         binning = binning_for(self.knowledge, ranges, self.exact)._replace(items=self.measured)
         adding = shaping(self.knowledge, self.options.reading.level)
         return self._steps.get("bin", Loader.under, self._loader, binning, adding)
@@ -136,6 +138,8 @@ class Run:
     def mining(self) -> MineOptions:
         """The options of mining, where a group among the targets stands for its members."""
         mining = self.options.mining
+        if mining.target:
+            mining = replace(mining, target=with_defined_negations(mining.target))
         if not (mining.target and self.knowledge.groups):
             return mining
         return replace(mining, target=with_members(mining.target, self.knowledge, self.vocabulary))

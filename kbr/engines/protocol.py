@@ -54,7 +54,7 @@ class Engine(Protocol):
         """Whether each rule is redundant, for any number of rules."""
 
     def verdicts(self, rules: RuleTable, criterion: Criterion) -> Verdicts:
-        """Whether each rule is redundant, and which of its items are. Callers pass a large table in slices."""
+        """Whether each rule is redundant, and which of its items are. A large table comes in slices."""
 
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
         """What cl(start) adds to `start`, each atom after those that it rests on."""

@@ -36,7 +36,7 @@ class Projects:
         self._by_settings: dict[Path | None, Project] = {}
 
     def around(self, file: Path) -> Project:
-        """The project of the nearest `kbr.toml` above a file. It is loaded again if it or its data changed."""
+        """The project of the nearest `kbr.toml` above a file, loaded again if it or its data changed."""
         try:
             settings = find_settings(file.parent)
         except KbrError as error:

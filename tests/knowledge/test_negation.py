@@ -207,3 +207,13 @@ def test_check_measures_tendencies(run_kbr, tmp_path):
     assert re.search(r"0\.733 +0\.000 +\[class\]\.\[bird\] ~", run_kbr("check", *options).stdout)
     record = json.loads(run_kbr("check", *options, "--format", "json").stdout)["statements"][1]
     assert record["tendencies"][0]["elsewhere"] == 31 / 75
+
+
+def test_a_negated_target_is_the_absence_as_a_defined_item(run_kbr, tmp_path):
+    rules = kbr.mine("birds.csv", target="not [kind].[penguin | cod]", **LOOSE)
+    counts = {str(rule): rule.count for rule in rules}
+    assert counts["[flies].[yes] -> [not kind=penguin or cod]"] == 44
+    (tmp_path / "k.kbr").write_text("[kind].[cod] -> [class].[fish]\n")
+    options = "-k", "k.kbr", "--target", "not [flies].[yes]", "--layout", "table"
+    assert run_kbr("prune", "birds.csv", *options, "--audit", "a.jsonl", "--report", "r.html").exit_code == 0
+    assert run_kbr("verify", "a.jsonl", "--data", "birds.csv", "-k", "k.kbr").exit_code == 0

@@ -72,7 +72,7 @@ def _solve(path: str, program: str) -> tuple[str, str]:
 
 
 def _program(theory: Theory, rules: RuleTable) -> str:
-    """All the facts that a criterion may use: the knowledge, the rules, their counts and the names of items."""
+    """All the facts that a criterion may use: knowledge, rules, counts and the names of items."""
     engine = ClingoEngine(theory)
     items = enumerate(engine.theory.items(range(engine.theory.atom_count)))
     counts = np.zeros(0, np.int64) if rules.set_counts is None else rules.set_counts

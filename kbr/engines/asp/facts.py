@@ -51,7 +51,7 @@ def theory_facts(theory: Theory, values: Iterable[Sequence[int]]) -> str:
 
 
 def rule_facts(rules: RuleTable, chosen: Indices) -> str:
-    """The facts of the `chosen` rules, under their numbers in the table, and of the item sets that they use."""
+    """The facts of the `chosen` rules, under their numbers in the table, and of their item sets."""
     sides = [side[chosen] for side in (rules.antecedent, rules.consequent, rules.union)]
     negated, sets = rules.take(chosen).is_negated, np.unique(np.concatenate(sides))
     members = rules.sets.take(sets)

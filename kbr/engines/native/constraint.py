@@ -58,7 +58,7 @@ class KnowledgeConstraint:
         return self._survey(sets, target)[0]
 
     def dead_ends(self, sets: ItemSets) -> tuple[Flags, Flags]:
-        """The sets that are of no use as an antecedent, and the entries that are of no use in a consequent."""
+        """The sets of no use as an antecedent, and the entries of no use in a consequent."""
         members, owners = sets.members, sets.members.owners
         _, is_antecedent, given = self._survey(members, -1)
         if self._sparing:  # any other conclusion may be that of an exception

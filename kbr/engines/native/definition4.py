@@ -57,7 +57,10 @@ class Definition4:
         )
 
     def conditions(self, rules: RuleTable, first_only: bool = False) -> Conditions:
-        """The ways in which each rule meets a condition. `first_only` stops at one, which settles a verdict."""
+        """The ways in which each rule meets a condition.
+
+        `first_only` stops at one way for each rule, which settles its verdict.
+        """
         steps = len(rules) * (8 + 4 * len(self._steps.positive))
         sides = rules.sets.members, rules.antecedent, rules.consequent, rules.is_negated
         offsets, records = _find_conditions.sized(steps)(self._steps, *sides, first_only)

@@ -42,7 +42,10 @@ class Derivables:
         self._known = np.zeros(len(sets), np.bool_)
 
     def learn(self, wanted: Flags) -> None:
-        """Fill in the table for the `wanted` sets. Sets that agree in the items that matter are closed once."""
+        """Fill in the table for the `wanted` sets.
+
+        Sets that agree in the items that matter are closed only once.
+        """
         fresh, members = np.flatnonzero(wanted & ~self._known), self.sets.members
         if not len(fresh):
             return
@@ -84,7 +87,7 @@ class Derivables:
         return Ragged(found.offsets, found.values[: found.offsets[-1]])
 
     def reasons(self, witnesses: Ragged, statement_of: Ids) -> Ragged:
-        """For each row of witnesses, the statements by which their items follow from the rest of their sets."""
+        """For each row of witnesses, the statements by which their items follow."""
         members = self.sets.members
         asked = np.zeros(len(members.values), np.bool_)
         asked[witnesses.values] = True

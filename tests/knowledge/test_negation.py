@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -217,3 +218,10 @@ def test_a_negated_target_is_the_absence_as_a_defined_item(run_kbr, tmp_path):
     options = "-k", "k.kbr", "--target", "not [flies].[yes]", "--layout", "table"
     assert run_kbr("prune", "birds.csv", *options, "--audit", "a.jsonl", "--report", "r.html").exit_code == 0
     assert run_kbr("verify", "a.jsonl", "--data", "birds.csv", "-k", "k.kbr").exit_code == 0
+
+
+def test_an_audit_from_before_rivals_were_known_still_holds(examples):
+    """It keeps negative rules that two values of one column now rule out."""
+    audit = Path(__file__).parents[1] / "explain" / "audit" / "format2" / "rivals.jsonl"
+    replay = kbr.replay_audit(audit, data=examples / "loans.csv", knowledge=examples / "loans.kbr")
+    assert "holds" in str(replay).splitlines()[0]

@@ -130,6 +130,11 @@ class NativeEngine:
         """For each rule `asked`, the items of Y that the knowledge rules out, given X and the rest of Y."""
         return self._denial_finder.find(rules, asked).items
 
+    def denied_by_rivals(self, rules: RuleTable) -> Flags:
+        """Whether each rule is a negative one in whose denial two values of one column have a part."""
+        facts = self._denial_finder.find(rules, rules.is_negated).facts
+        return facts.any(facts.values < self.program.marks)
+
     def expected(self, rules: RuleTable) -> Ids:
         """For each rule, an atom of cl(X) that Y goes against, or -1.
 

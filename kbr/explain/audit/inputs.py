@@ -21,6 +21,7 @@ from kbr.io.formats import source_of
 from kbr.io.rules.errors import MalformedError
 from kbr.io.source import Source
 from kbr.knowledge.statements import GroupsFile, Knowledge, Statement
+from kbr.knowledge.targets import definitions_for_negated
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import counted
 from kbr.mining.rules import rules_of
@@ -60,7 +61,12 @@ def compare_with_inputs(replay: AuditReplay, audit: AuditContents, given: Audito
     """Add to `replay` what holds against the inputs and what does not. It stops at a check that fails."""
     header = replay.header
     if given.knowledge is not None:
-        replay.settle("knowledge", _knowledge_differences(replay, given.knowledge))
+        # A negated target brings a definition of its own, which no knowledge file holds.
+        targets = header.options.get("target")
+        patterns = list(map(str, targets)) if isinstance(targets, list) else []
+        knowledge = given.knowledge + definitions_for_negated(patterns, given.knowledge)
+        given = given._replace(knowledge=knowledge)
+        replay.settle("knowledge", _knowledge_differences(replay, knowledge))
     sources = _sources(header, given)
     if sources:
         replay.settle("hashes", _hash_differences(replay, sources, given.criterion))

@@ -11,7 +11,6 @@ import numpy as np
 from kbr.explain.audit.heading import claims_to_json, outcome_fields
 from kbr.explain.audit.lines import AuditLines, listed_rules, to_json
 from kbr.explain.audit.listing import ListedRules, first_of, lacking
-from kbr.knowledge.theory import NO_STATEMENT
 from kbr.messages.text import counted
 from kbr.proofs.header import Header, Record
 from kbr.pruning.safeguards.exception import LEAST_POINTS, ConditionCounts
@@ -71,8 +70,7 @@ def could_differ_in_format_2(listed: ListedRules, pruning: Pruning) -> bool:
     They knew no ratio, looked at most two conditions beyond a stand-in, and took only minimal premises. Nor
     did the engines know that one value of a column rules out the others.
     """
-    has_built_in_laws = any(each.statement == NO_STATEMENT for each in pruning.native.theory.implications)
-    if has_built_in_laws and pruning.rules.is_negated.any():
+    if pruning.native.denied_by_rivals(pruning.rules).any():
         return True
     if pruning.backing is None:
         return False

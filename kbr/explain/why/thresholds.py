@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.rules import RuleTable
-from kbr.knowledge.targets import targets_of
+from kbr.knowledge.targets import targets_of, with_defined_negations
 from kbr.mining.rules import with_inference
 from kbr.mining.thresholds import thresholds
 from kbr.options.mining import MineOptions
@@ -25,7 +25,7 @@ def misses_of(rule: RuleTable, options: MineOptions) -> Iterator[Miss]:
     """Each reason why a run with these options would not mine `rule`, a table of one counted in the data."""
     min_count = options.least_rows(int(rule.contingency().n))
     in_force = replace(options, support=None, min_count=min_count, confidence=options.least_confidence)
-    targets = targets_of(options.target, rule.vocabulary)
+    targets = targets_of(with_defined_negations(options.target), rule.vocabulary)
     for option, (value,), (is_met,) in thresholds(rule, in_force, targets):
         # A rule with an item that no row holds has no measures, and misses only the support.
         if not is_met and (option == "min_count" or not isnan(value)):

@@ -28,20 +28,22 @@ class Lemma(NamedTuple):
     is_link: bool = False  # the two sides only go together, so nothing follows about any other rule
 
     def strikes(self, item: Item, x: Items, y: Items, negated: bool, criterion: Criterion) -> bool:
-        """Whether this makes `item` redundant in the rule X → Y, or in X → not Y."""
+        """Whether this lemma makes `item` redundant in the rule X → Y or, if `negated`, in X → not Y."""
         if item not in self.right:
             return False
         if self.is_link:
             return (self.left, self.right, self.negated) == (x, y, negated)
         if self.negated:
             return negated and self.right <= y and self.left <= x and self.taken <= x | y
-        against_x = negated or (item in x and criterion != "algorithm1")
-        under_test = x if against_x else x | y
-        if item in self.left or not self.left | self.taken | {item} <= under_test:
+        # A condition must follow from the other conditions alone, except under `algorithm1`.
+        must_follow_from_x = negated or (item in x and criterion != "algorithm1")
+        under_test = x if must_follow_from_x else x | y
+        items_used = self.left | self.taken | {item}
+        if item in self.left or not items_used <= under_test:
             return False
         if criterion != "definition4":
             return True
-        if self.direct_steps == 2:
+        if self.direct_steps == 2:  # This is condition 2. The other three take one statement.
             return item in y and self.left <= x and y <= self.right
         return self.direct_steps == 1 and (self.left <= x or self.left <= y)
 
@@ -50,6 +52,7 @@ class Checker:
     """Checks proofs against knowledge as it was written.
 
     `cased` lists the items that differ from another only in case, so that the spelling decides.
+    `inner_groups` says which groups lie inside which, where the knowledge has only some of their members.
     """
 
     def __init__(
@@ -62,27 +65,30 @@ class Checker:
         if not proof.lines:
             raise ProofError("it has no lines")
         last = proof.conclusion
+        left, right = frozenset(last.left), frozenset(last.right)
         if last.by == "link" and len(proof.lines) == 1 and self._cases.is_link(last):
-            return Lemma(
-                frozenset(last.left), frozenset(last.right), last.negated, frozenset(), 0, is_link=True
-            )
+            return Lemma(left, right, last.negated, taken=frozenset(), direct_steps=0, is_link=True)
         taken: set[Item] = set()
-        for number, line in enumerate(proof.lines, 1):
-            if line.by == "statement":
-                values = self._values_taken(line)
-                if values is None:
-                    raise ProofError(f"step {number}, {line}, is no case of the statement that it cites")
-                taken |= values
-            elif line.by == "one-value":
-                if not any(map(self._cases.is_rivalry, line.readings)):
-                    raise ProofError(f"step {number}, {line}, does not name two values of one column")
-            elif not (
-                all(0 < cited < number for cited in line.cites)
-                and _follows_in_some_reading(line, [proof.lines[cited - 1] for cited in line.cites])
-            ):
-                raise ProofError(f"step {number}, {line}, does not follow by {line.by}")
-        steps = self._direct_steps(proof.lines)
-        return Lemma(frozenset(last.left), frozenset(last.right), last.negated, frozenset(taken), steps)
+        for number in range(1, len(proof.lines) + 1):
+            taken |= self._check_line(proof.lines, number)
+        return Lemma(left, right, last.negated, frozenset(taken), self._direct_steps(proof.lines))
+
+    def _check_line(self, lines: Sequence[Line], number: int) -> set[Item]:
+        """Check the line with this number, and return the values that it takes for wildcards on the right."""
+        line = lines[number - 1]
+        if line.by == "statement":
+            values = self._values_taken(line)
+            if values is None:
+                raise ProofError(f"step {number}, {line}, is no case of the statement that it cites")
+            return values
+        if line.by == "one-value":
+            if not any(map(self._cases.is_rivalry, line.readings)):
+                raise ProofError(f"step {number}, {line}, does not name two values of one column")
+            return set()
+        cites_earlier_lines = all(0 < cited < number for cited in line.cites)
+        if not (cites_earlier_lines and _follows_in_some_reading(line, [lines[n - 1] for n in line.cites])):
+            raise ProofError(f"step {number}, {line}, does not follow by {line.by}")
+        return set()
 
     def _values_taken(self, line: Line, direct: bool = False) -> set[Item] | None:
         """As `Cases.values_taken`, for the first reading of the line that is a case of its statement."""
@@ -108,26 +114,31 @@ def _follows_in_some_reading(line: Line, premises: Sequence[Line]) -> bool:
 
 
 def _follows(line: Line, premises: Sequence[Line]) -> bool:
-    """Armstrong's axioms. A negated line can end a chain, or be turned round, since its items never meet."""
+    """Whether `line` follows from `premises` by the rule of inference that it names.
+
+    The first three are the axioms of Armstrong, "Dependency Structures of Data Base Relationships" (1974):
+
+        reflexivity      A → B, if B ⊆ A
+        augmentation     A ∪ C → B ∪ C, from A → B
+        transitivity     A → C, from A → B and B → C; likewise A → not C
+        contraposition   A → not B, if A ∪ B leads to all the items of a negated line, which never meet
+    """
     left, right = set(line.left), set(line.right)
     match line.by, premises:
         case "reflexivity", []:
             return right <= left and not line.negated
         case "augmentation", [premise]:
             added = left & right
-            return (
-                not (line.negated or premise.negated)
-                and left == added.union(premise.left)
-                and right == added.union(premise.right)
-            )
+            has_both_sides = left == added.union(premise.left) and right == added.union(premise.right)
+            return has_both_sides and not (line.negated or premise.negated)
         case "transitivity", [first, second]:
-            return (
-                not first.negated
-                and set(first.right) == set(second.left)
-                and (left, right, line.negated) == (set(first.left), set(second.right), second.negated)
-            )
-        case "contraposition", [*given, denial] if len(given) <= 1:
+            lines_meet = not first.negated and set(first.right) == set(second.left)
+            has_their_ends = left == set(first.left) and right == set(second.right)
+            return lines_meet and has_their_ends and line.negated == second.negated
+        case "contraposition", [*steps, denial] if len(steps) <= 1:
             held = left | right
-            held.update(*(step.right for step in given if not step.negated and held.issuperset(step.left)))
+            for step in steps:
+                if not step.negated and held.issuperset(step.left):
+                    held.update(step.right)
             return line.negated and denial.negated and held.issuperset(denial.left + denial.right)
     return False

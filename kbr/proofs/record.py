@@ -19,7 +19,7 @@ Justification = Literal[
 
 
 class Line(NamedTuple):
-    """`left -> right`, and why. In a line, `[a].[*]` means that the attribute is determined."""
+    """One step of a proof: `left -> right`, and why. `[a].[*]` here means that `a` is determined."""
 
     left: tuple[Item, ...]
     right: tuple[Item, ...]
@@ -86,7 +86,7 @@ class Proof:
         return printable("\n".join(aligned(rows, gap="   ")))
 
     def to_json(self) -> list[dict[str, Any]]:
-        """Plain lists and dictionaries."""
+        """The lines as plain lists and dictionaries, as the `steps` of an audit hold them."""
         return [self._line_to_json(number, line) for number, line in enumerate(self.lines, 1)]
 
     @classmethod
@@ -97,8 +97,10 @@ class Proof:
         """Why one of the lines holds, in words."""
         if line.by == "one-value":
             return f"taking a row to have one value of [{escape(line.left[0].attribute)}]"
+        if not line.cites:
+            return line.by
         if not line.cites_statement:
-            return f"{line.by} of {' and '.join(map(str, line.cites))}" if line.cites else line.by
+            return f"{line.by} of {' and '.join(map(str, line.cites))}"
         statement = self.knowledge[line.cites[0] - 1]
         quoted = "" if _is_verbatim(line, statement) else f": {statement}"
         return f"statement {citation(statement)}{quoted}"
@@ -109,17 +111,18 @@ class Proof:
             record["negated"] = True
         record |= {"by": line.by, "cites": list(line.cites)}
         if line.cites_statement:
-            record["source"] = place(self.knowledge[line.cites[0] - 1])
+            record["source"] = _file_and_line(self.knowledge[line.cites[0] - 1])
         return record
 
 
-def place(statement: Statement) -> str:
+def _file_and_line(statement: Statement) -> str:
     return f"{statement.span.file}:{statement.span.line}"
 
 
 def citation(statement: Statement) -> str:
     """A statement's file and line, after its name if it has one."""
-    return f"{statement.name} ({place(statement)})" if statement.name else place(statement)
+    where = _file_and_line(statement)
+    return f"{statement.name} ({where})" if statement.name else where
 
 
 def spellings(items: Iterable[Item]) -> list[str]:
@@ -127,14 +130,15 @@ def spellings(items: Iterable[Item]) -> list[str]:
 
 
 def rule_to_json(rule: Rule) -> dict[str, Any]:
-    """Under the names that `--format jsonl` uses."""
+    """A rule and its measures, under the names that `--format jsonl` uses."""
     sides = {"antecedent": spellings(rule.antecedent), "consequent": spellings(rule.consequent)}
     return sides | ({"negated": True} if rule.negated else {}) | measures_to_json(rule)
 
 
 def measures_to_json(rule: Rule) -> dict[str, Any]:
-    """JSON has no infinity."""
-    return {name: None if (value := getattr(rule, name)) == math.inf else value for name in USUAL_MEASURES}
+    """The usual measures of a rule. An infinite one becomes None, since JSON has no infinity."""
+    measures = {name: getattr(rule, name) for name in USUAL_MEASURES}
+    return {name: None if value == math.inf else value for name, value in measures.items()}
 
 
 @lru_cache(maxsize=1 << 17)
@@ -150,6 +154,7 @@ def _line_from_json(record: Mapping[str, Any]) -> Line:
 
 
 def _is_verbatim(line: Line, statement: Statement) -> bool:
+    """Whether `line` says a one-way law in full, so that there is no need to quote the law beside it."""
     is_one_way = isinstance(statement, Law) and not statement.both_ways
     line = next((each for each in line.readings if each.negated == statement.negated), line)
     return is_one_way and all(

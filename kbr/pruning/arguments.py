@@ -138,7 +138,7 @@ class Arguments:
     def _prove_by_derivation(self, implied: ImpliedRules, rule: int, item: int) -> int:
         """Prove an implied rule from its own statements, since all of them would prove an unbacked one."""
         if (rule, item) not in self._argument_of_derivation:
-            theory = self._pruning.theory.keeping(implied.derivations[rule])
+            theory = self._pruning.native.theory.keeping(implied.derivations[rule])
             (sides,) = sides_of(implied.rules.take(np.array([rule])))
             argument = Prover(NativeEngine(theory), self._pruning.criterion).prove(sides, item)
             self._argument_of_derivation[rule, item] = len(self.prover.arguments)

@@ -15,7 +15,7 @@ from kbr.runtime.arrays import Flags
 NO_METHOD = "none"
 
 
-class Trial(NamedTuple):
+class MethodTrial(NamedTuple):
     """How many rules one method leaves, after the first so many statements have pruned them."""
 
     method: str
@@ -28,7 +28,7 @@ class Trial(NamedTuple):
 class Trials:
     """The result of `kbr compare`."""
 
-    trials: list[Trial]
+    trials: list[MethodTrial]
     skipped: dict[str, str]  # the methods that these rules do not allow, each with the reason
 
 
@@ -46,7 +46,9 @@ def compare_methods(pruning: Pruning, chain: Sequence[str]) -> Trials:
                 if "synonyms" in reductions and not statements:
                     continue
                 try:
-                    trials.append(Trial(method, statements, *_left_and_ratio(reductions, start, pruning)))
+                    trials.append(
+                        MethodTrial(method, statements, *_left_and_ratio(reductions, start, pruning))
+                    )
                 except KbrError as refusal:
                     skipped[method] = str(refusal)
             advance(1)
@@ -68,9 +70,9 @@ def _left_and_ratio(reductions: Sequence[str], start: Flags, pruning: Pruning) -
     return int(np.count_nonzero(stays)), gone / max(1, pruning.given)
 
 
-def _with_first_statements(pruning: Pruning) -> list[Trial]:
+def _with_first_statements(pruning: Pruning) -> list[MethodTrial]:
     """Trials of the knowledge alone, for numbers of statements between none and all."""
     return [
-        Trial(NO_METHOD, statements, pruning.given - pruned, pruned / max(1, pruning.given))
+        MethodTrial(NO_METHOD, statements, pruning.given - pruned, pruned / max(1, pruning.given))
         for statements, pruned in pruning.curve()[1:-1]
     ]

@@ -23,6 +23,8 @@ from kbr.pruning.safeguards.set_aside import setting_aside, without
 
 @dataclass(frozen=True, eq=False)
 class Premises:
+    """The knowledge as one run uses it."""
+
     written: Theory  # all that the knowledge says
     theory: Theory  # what is used: the same, less what was set aside
     claims: list[Claim]  # none without data
@@ -38,6 +40,7 @@ class Premises:
         threshold: float,
         trust: bool,
     ) -> "Premises":
+        """Bind the knowledge to the items, and set aside what fails in `data`, unless on `trust`."""
         diagnostics = unmatched(knowledge, vocabulary, from_data=data is not None)
         if errors := [found for found in diagnostics if found.severity == "error"]:
             raise KnowledgeError(errors)
@@ -60,6 +63,7 @@ def threshold_of(rules: RuleTable) -> float:
 
 
 def engine_named(name: EngineName, theory: Theory) -> Engine:
+    """The native or the clingo engine for a theory. clingo is loaded only if it is asked for."""
     if name == "native":
         return NativeEngine(theory)
     from kbr.engines.asp.engine import ClingoEngine

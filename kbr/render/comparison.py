@@ -5,7 +5,7 @@ from html import escape
 from typing import NamedTuple
 
 from kbr.messages.text import aligned, counted, percent
-from kbr.pruning.comparison import NO_METHOD, Trial
+from kbr.pruning.comparison import NO_METHOD, MethodTrial
 
 _BAR_CHARACTERS = 16
 # The sizes of the chart, in pixels.
@@ -17,18 +17,18 @@ class _RatioTable(NamedTuple):
 
     label_heading: str
     column_headings: list[str]
-    rows: dict[str, list[Trial | None]]
+    rows: dict[str, list[MethodTrial | None]]
 
 
-def comparison_text(trials: Sequence[Trial]) -> str:
+def comparison_text(trials: Sequence[MethodTrial]) -> str:
     return "\n\n".join("\n".join(_text_lines(table)) for table in _ratio_tables(trials))
 
 
-def comparison_svg(trials: Sequence[Trial]) -> str:
+def comparison_svg(trials: Sequence[MethodTrial]) -> str:
     return "\n".join(_svg_lines(_ratio_tables(trials)))
 
 
-def _ratio_tables(trials: Sequence[Trial]) -> list[_RatioTable]:
+def _ratio_tables(trials: Sequence[MethodTrial]) -> list[_RatioTable]:
     """A table of each reduction without and with the knowledge, and one of the knowledge as it grows."""
     trial_of = {(trial.method, trial.statements): trial for trial in trials}
     all_statements = max(trial.statements for trial in trials)
@@ -53,7 +53,7 @@ def _text_lines(table: _RatioTable) -> list[str]:
     return aligned(zip(*columns, strict=True))
 
 
-def _text_cells(trial: Trial | None) -> tuple[str, str, str]:
+def _text_cells(trial: MethodTrial | None) -> tuple[str, str, str]:
     """The rules that a trial leaves, its pruning ratio, and that ratio as a bar."""
     if trial is None:
         return "-", "-", ""
@@ -85,7 +85,7 @@ def _svg_lines(tables: list[_RatioTable]) -> Iterator[str]:
     yield "</svg>\n"
 
 
-def _svg_bar(x: int, y: int, trial: Trial) -> str:
+def _svg_bar(x: int, y: int, trial: MethodTrial) -> str:
     """A trial's ratio as a bar on a pale track, with its figures. It is blue if the trial used knowledge."""
     box = f'x="{x}" y="{y - 12}" height="15"'
     colour = "#2166ac" if trial.statements else "#7f8c99"

@@ -1,4 +1,4 @@
-"""All that there is to say about one rule. Its siblings put these facts in words, a record or a graph."""
+"""All that there is to say about one rule. Other modules turn it into words, JSON or a graph."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,8 +9,8 @@ from kbr.core.rules import RuleTable
 from kbr.engines.native.engine import NativeEngine
 from kbr.engines.protocol import Engine, Sides
 from kbr.engines.proving import Argument, Prover, sides_of
-from kbr.explain.why.near_misses import nearest_miss
-from kbr.explain.why.standing import ONLY_RULE, pruned_alone, standing_of
+from kbr.explain.why.near_misses import NearMiss, nearest_miss
+from kbr.explain.why.standing import ONLY_RULE, Standing, pruned_alone, standing_of
 from kbr.knowledge.claims import Claim
 from kbr.knowledge.statements import Statement
 from kbr.messages.errors import LimitError
@@ -24,7 +24,7 @@ from kbr.run import Run
 Statements = tuple[Statement, ...]
 
 _MOST_MINIMAL_SETS = 10_000
-_WIDER: dict[Criterion, tuple[Criterion, ...]] = {
+_WIDER_CRITERIA: dict[Criterion, tuple[Criterion, ...]] = {
     "definition4": ("closure", "algorithm1"),
     "closure": ("algorithm1",),
     "algorithm1": (),
@@ -32,40 +32,44 @@ _WIDER: dict[Criterion, tuple[Criterion, ...]] = {
 
 
 class Facts:
-    """`table` has one rule. Without an input, `premises` are bound to its own items."""
+    """What a run's knowledge, data and options say of the one rule in `table`.
+
+    Without an input, `premises` are bound to the rule's own items. With `minimal_sets`, clingo is asked for
+    every minimal set of statements that makes the rule redundant.
+    """
 
     def __init__(self, table: RuleTable, run: Run, premises: Premises, minimal_sets: bool = False) -> None:
-        self.run, self.premises, self.criterion = run, premises, run.options.pruning.built_in_criterion
-        name, (sides,) = run.options.pruning.engine, sides_of(table)
-        alone, engine = pruned_alone(table, run, premises), engine_named(name, premises.theory)
+        self.run, self.premises = run, premises
+        self.criterion = run.options.pruning.built_in_criterion
+        engine_name, (sides,) = run.options.pruning.engine, sides_of(table)
+        engine = engine_named(engine_name, premises.theory)
+        alone = pruned_alone(table, run, premises)
 
-        # What the statements in use say of the rule
+        # This is what the statements in use say of the rule.
         self.reasons = _arguments(alone, engine)  # one for each redundant item, the one that decides first
-        self.conditions = _conditions(sides, engine)
+        self.conditions = _conditions_of_definition4(sides, engine)
         added = (addition.atom for addition in engine.closure(sides.x, sides.x))
         self.closure = premises.theory.items([*sides.x, *added])  # of the antecedent
         expected = int(alone.native.expected(table)[0])
         self.surprise = Prover(engine, self.criterion).prove_surprise(sides, expected)
-        self.fewest: Statements | None = None  # that make it redundant
+        self.fewest: Statements | None = None  # the fewest statements that make the rule redundant
         self.minimal_sets: list[Statements] | None = None
-        if self.reasons and (minimal_sets or name == "clingo"):
-            self._ask_clingo(sides, minimal_sets)
+        if self.reasons and (minimal_sets or engine_name == "clingo"):
+            self._find_statement_sets(sides, minimal_sets)
 
-        # What `prune` does with it, and with its core if that is another rule
-        self.standing, cores = standing_of(alone, run), VerdictView(alone, ONLY_RULE).cores
-        self.rule, self.core, self.core_standing = self.standing.rule, self.standing.core, None
+        # This is what `prune` does with the rule, and with its core if that is another rule.
+        self.standing = standing_of(alone, run)
+        self.rule, self.core = self.standing.rule, self.standing.core
+        self.core_standing: Standing | None = None
+        cores = VerdictView(alone, ONLY_RULE).cores
         if cores.is_rule.any() and self.core != self.rule:
             self.core_standing = standing_of(pruned_alone(cores.rules, run, premises), run)
 
-        # Why it is not redundant: for want of what was set aside, of a condition, or of a wider criterion
-        self.restored = self.nearest = None
-        if self.standing.safeguard and not self.reasons:
-            trusting = pruned_alone(table, run, replace(premises, theory=premises.written, claims=[]))
-            self.restored = next(iter(_arguments(trusting, engine_named(name, premises.written))), None)
-        elif not self.reasons:
-            self.nearest = nearest_miss(engine, sides, self.criterion)
-        wider = () if self.reasons else _WIDER[self.criterion]
-        self.redundant_under = next((other for other in wider if engine.redundant(table, other)[0]), None)
+        self.restored: Argument | None = None  # the argument that a statement which was set aside would give
+        self.nearest: NearMiss | None = None
+        self.redundant_under: Criterion | None = None  # the first wider criterion that would remove the rule
+        if not self.reasons:
+            self._find_why_not_redundant(table, sides, engine)
 
         self.measured = list(self._cited_claims([*sides.x, *sides.y])) if premises.claims else []
 
@@ -75,7 +79,20 @@ class Facts:
         used = (statement for reason in self.reasons for statement in reason.proof.statements)
         return tuple({id(statement): statement for statement in used}.values())
 
-    def _ask_clingo(self, rule: Sides, for_every_set: bool) -> None:
+    def _find_why_not_redundant(self, table: RuleTable, rule: Sides, engine: Engine) -> None:
+        """Find what the rule lacks: a statement that was set aside, a condition, or a wider criterion."""
+        premises = self.premises
+        if self.standing.safeguard:
+            trusting = pruned_alone(table, self.run, replace(premises, theory=premises.written, claims=[]))
+            trusting_engine = engine_named(self.run.options.pruning.engine, premises.written)
+            self.restored = next(iter(_arguments(trusting, trusting_engine)), None)
+        else:
+            self.nearest = nearest_miss(engine, rule, self.criterion)
+        wider = _WIDER_CRITERIA[self.criterion]
+        self.redundant_under = next((other for other in wider if engine.redundant(table, other)[0]), None)
+
+    def _find_statement_sets(self, rule: Sides, for_every_set: bool) -> None:
+        """Ask clingo for the fewest statements that make `rule` redundant, or for every minimal set too."""
         from kbr.engines.asp.engine import ClingoEngine
 
         def statements(indices: Iterable[int]) -> Statements:
@@ -96,31 +113,37 @@ class Facts:
         self.minimal_sets = list(map(statements, found))
 
     def _cited_claims(self, items: list[int]) -> Iterator[Claim]:
-        """Those of the statements that are cited, but for alternatives that have no part in this rule."""
-        written = self.premises.written
-        proofs = [*(reason.proof for reason in (*self.reasons, self.restored) if reason), self.surprise]
-        cited = {id(statement) for proof in proofs if proof for statement in proof.statements}
-        held = set(written.items([*items, *(z for z, _ in NativeEngine(written).closure(items, items))]))
+        """The claims of the statements that the explanation cites, where they bear on a rule's `items`."""
+        written, claims = self.premises.written, self.premises.claims
+        proofs = [argument.proof for argument in (*self.reasons, self.restored) if argument]
+        if self.surprise:
+            proofs.append(self.surprise)
+        # Two statements can be equal and yet stand on different lines, so they are told apart by identity.
+        cited = {id(statement) for proof in proofs for statement in proof.statements}
+        derived = [addition.atom for addition in NativeEngine(written).closure(items, items)]
+        at_hand = set(written.items([*items, *derived]))
         if self.nearest:
             cited.add(id(self.nearest.statement))
-            held.update(self.nearest.lacked)
-        measured = {id(claim.statement) for claim in self.premises.claims if claim.coverage}
-        for claim in self.premises.claims:
+            at_hand.update(self.nearest.lacked)
+
+        measured = {id(claim.statement) for claim in claims if claim.coverage}
+        for claim in (claim for claim in claims if id(claim.statement) in cited):
             left = written.items(claim.implication.left)
+            # A group is measured in its members and a range in its bins, so their own claims say nothing.
             is_abbreviation = any(written.knowledge.groups.members(z) or as_range(z.value) for z in left)
-            if not claim.coverage and is_abbreviation and id(claim.statement) in measured:
-                continue  # a group is measured in its members, and a range in its bins
-            if id(claim.statement) in cited and all(z in held or z.is_wildcard for z in left):
+            is_measured_in_parts = is_abbreviation and not claim.coverage and id(claim.statement) in measured
+            if not is_measured_in_parts and all(item in at_hand or item.is_wildcard for item in left):
                 yield claim
 
 
 def _arguments(alone: Pruning, engine: Engine) -> list[Argument]:
+    """An argument for each redundant item of the one rule in `alone`, the one that decides first."""
     arguments = Arguments(alone, engine)
     return [arguments.found[place] for place in arguments.every(ONLY_RULE).row(0)]
 
 
-def _conditions(rule: Sides, engine: Engine) -> dict[int, Statements]:
-    """Those of Definition 4 that hold, each with the statements of one way. A negative rule has only 3."""
+def _conditions_of_definition4(rule: Sides, engine: Engine) -> dict[int, Statements]:
+    """The conditions that hold, by number, with the statements of one way. A negative rule has only 3."""
     ways = [way for way in engine.conditions(rule.x, rule.y) if way.number == 3 or not rule.negated]
     return {
         number: engine.theory.statements(next(alike).implications)

@@ -20,11 +20,14 @@ _MOST_VALUES_LISTED = 8
 
 
 def rule_in(text: str) -> Rule:
-    """As `parse_rule`, but a base rate, `-> [a]`, can be asked about too, as can `[a].[*]` and `not [a]`."""
+    """Parse a rule that is asked about. It may have no condition, a wildcard, or a condition `not [a]`."""
     is_base_rate = text.lstrip().startswith(("->", "→"))
-    is_question = is_base_rate or "*" in text or re.search(r"(^|[,{])\s*not\b", text)
-    if not is_question or not (asked := parse_template(text)).right or asked.both_ways:
+    has_negated_condition = re.search(r"(^|[,{])\s*not\b", text)
+    if not (is_base_rate or "*" in text or has_negated_condition):
         return parse_rule(text)
+    asked = parse_template(text)
+    if not asked.right or asked.both_ways:
+        return parse_rule(text)  # This raises the error that says what is wrong.
     left, right = (parse_items(format_items(side), wildcards=True) for side in (asked.left, asked.right))
     return Rule(left, right, asked.negated)
 
@@ -41,22 +44,32 @@ def table_of(rule: Rule, vocabulary: Vocabulary, source: str) -> RuleTable:
 
 
 def on_bins(rule: Rule, vocabulary: Vocabulary) -> Rule:
-    """With each range named by the bins inside it: `..24` as `0..24`, if these are `0..9` and `10..24`."""
+    """The rule with each range narrowed to the bins inside it: `..24` to `0..24`, for `0..9` and `10..24`."""
+    antecedent = tuple(_narrowed_to_bins(item, vocabulary) for item in rule.antecedent)
+    consequent = tuple(_narrowed_to_bins(item, vocabulary) for item in rule.consequent)
+    return Rule(antecedent, consequent, rule.negated)
 
-    def narrowed(item: Item) -> Item:
-        if vocabulary.find(item) is not None or not (whole := as_range(item.value)):
-            return item
-        values = (vocabulary.values[each] for each in vocabulary.values_of(item.attribute))
-        inside = sorted((part, value) for value in values if (part := extent(value)) and whole.covers(part))
-        if len(inside) > 1:
-            return item._replace(value=f"{inside[0][0].low}..{inside[-1][0].high}")
-        return item._replace(value=inside[0][1]) if inside else item
 
-    return Rule(tuple(map(narrowed, rule.antecedent)), tuple(map(narrowed, rule.consequent)), rule.negated)
+def _narrowed_to_bins(item: Item, vocabulary: Vocabulary) -> Item:
+    """A range as the one bin inside it, or as the span of several. Any other item stays as it is."""
+    asked = as_range(item.value)
+    if not asked or vocabulary.find(item) is not None:
+        return item
+    values = (vocabulary.values[each] for each in vocabulary.values_of(item.attribute))
+    bins = sorted(
+        (interval, value) for value in values if (interval := extent(value)) and asked.covers(interval)
+    )
+    if not bins:
+        return item
+    (first, first_value), (last, _) = bins[0], bins[-1]
+    return item._replace(value=first_value if len(bins) == 1 else f"{first.low}..{last.high}")
 
 
 def likely_typos(theory: Theory) -> Iterator[str]:
-    """Without data, the vocabulary is the rule's own, and only the knowledge can show a misspelling."""
+    """A note on each item of a rule that no statement names, where one names an item spelt much like it.
+
+    This is for a question without data, where the theory's vocabulary holds just the rule's items.
+    """
     named = {atom for implication in theory.implications for atom in implication.left + implication.right}
     values: dict[str, list[str]] = defaultdict(list)
     for item in theory.items(sorted(named)):
@@ -75,11 +88,12 @@ def likely_typos(theory: Theory) -> Iterator[str]:
 
 
 def _typo_for(name: str, names: list[str]) -> str | None:
-    """A typo hardly changes a name's length. So `male` is not taken for `female`."""
+    """The one of `names` that `name` may be a slip for. It must be of like length, unlike male and female."""
     return nearest(name, (other for other in names if abs(len(other) - len(name)) <= 1))
 
 
 def _id_of(item: Item, vocabulary: Vocabulary, source: str) -> int:
+    """The id of an item, or an InputError that names the `source` of the vocabulary and what it has."""
     if (found := vocabulary.find(item)) is not None:
         return found
     if item.absent:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from kbr.core.rules import RuleTable
 from kbr.engines.protocol import Sides
 from kbr.engines.proving import sides_of
-from kbr.knowledge.theory import Implication, Theory
+from kbr.knowledge.theory import NO_STATEMENT, Implication, Theory
 from kbr.runtime.arrays import Counts
 
 
@@ -15,7 +15,8 @@ def find_stated(rules: RuleTable, spared: Counts, theory: Theory) -> dict[int, i
         return {}
     by_left_side = defaultdict(list)
     for implication in theory.implications:
-        by_left_side[frozenset(implication.left)].append(implication)
+        if implication.statement != NO_STATEMENT:
+            by_left_side[frozenset(implication.left)].append(implication)
     stated: dict[int, int] = {}
     for index, rule in zip(spared.tolist(), sides_of(rules.take(spared)), strict=True):
         for implication in by_left_side.get(frozenset(rule.x), ()):

@@ -312,7 +312,7 @@ TABLE = "colour,size\n" + "red,big\nblue,small\n" * 400
     [
         ({}, {}, "There is no file at"),
         ({"a.csv": "", "b.csv": "\n"}, {}, "has no cells"),
-        ({"a.csv": TABLE, "b.csv": "size,colour\nbig,red\n"}, {}, "b.csv does not start with the header"),
+        ({"a.csv": TABLE, "b.csv": "size,colour\nbig,red\n"}, {}, "b.csv holds size, colour. Give every"),
         ({"a.csv": TABLE + '"red,big\n'}, {}, "a.csv:802: a cell opens a quote"),
         ({"a.csv": TABLE, "b.parquet": "x"}, {}, "Choose one kind"),
         ({"a.parquet": "x"}, {}, "cannot be read as Parquet"),

@@ -87,7 +87,7 @@ def why(
         (True, ['examples/loans.kbr:3', 'examples/loans.kbr:2'])
     """
     parsed = RunOptions.parse(options, *(DISCOVERING if discover else (*PRUNING, GapOptions)))
-    run = run_to_explain(as_knowledge(knowledge), data, rules, parsed)
+    run = run_to_explain(as_knowledge(knowledge, parsed.reading.encoding), data, rules, parsed)
     explanation = answer_why(rule, run, discover, minimal_sets)
     warn(explanation.warnings)
     return explanation

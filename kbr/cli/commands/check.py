@@ -40,7 +40,9 @@ def command(
     from kbr.authoring.checking.records import review_record
     from kbr.run import Run
 
-    result = review_with_order(Run(data, options=options), *load_leniently(knowledge))
+    result = review_with_order(
+        Run(data, options=options), *load_leniently(knowledge, options.reading.encoding)
+    )
     laws = result.laws if isinstance(result, LogReview) else ()
     console.tell(*result.notes)
     if format == "json":

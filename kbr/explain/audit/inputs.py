@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kbr.core.rules import RuleTable
 from kbr.explain.audit.figures import figure_differences, in_vocabulary_of
+from kbr.explain.audit.former_reading import as_formerly_read
 from kbr.explain.audit.heading import hash_of
 from kbr.explain.audit.kept import KeptRules, differences_from_audit, differences_from_run
 from kbr.explain.audit.listing import ListedRules, first_of, lacking
@@ -166,13 +167,17 @@ def _run_of(header: Header, sources: list[object], given: AuditorsInputs) -> Run
         knowledge = Knowledge(tuple(replace(ours, span=theirs.span) for ours, theirs in pairs))
     criterion = given.criterion if header.pruning.criterion_file else header.pruning.criterion
     options = _parse_options({**header.options, "criterion": criterion})
+
+    def as_read_then(run: Run) -> Run:
+        return as_formerly_read(run) if header.format < 3 else run
+
     if len(sources) > 1:
         return Run(given.rules, knowledge, options, given.data)
     if header.mined_with is None:
-        return Run(sources[0], knowledge, options)
+        return as_read_then(Run(sources[0], knowledge, options))
 
     first_options = _parse_options({**header.mined_with, "criterion": None})
-    mined = Run(sources[0], options=first_options).rules
+    mined = as_read_then(Run(sources[0], options=first_options)).rules
     first_thresholds = vars(first_options.mining)
     later = {name: value for name, value in options.mining.given().items() if value != first_thresholds[name]}
     return Run(mined, knowledge, RunOptions.of(options.pruning, options.selection, MineOptions(**later)))

@@ -12,7 +12,7 @@ from kbr.core.encoding import Binning
 from kbr.core.intervals import Interval, extent
 from kbr.core.items import Item, fold
 from kbr.core.texts import flagged
-from kbr.io.data.bins import Scale, cuts_at, edges_of, equal_frequency_cuts, widened, with_edges
+from kbr.io.data.bins import ColumnScale, cuts_at, edges_of, equal_frequency_cuts, widened, with_edges
 from kbr.io.data.cells import Column
 from kbr.io.data.naming import Naming
 from kbr.io.data.plans import EncodedColumn
@@ -64,7 +64,7 @@ class BinRequest(NamedTuple):
         return self.given is not None or self.saved is not None or has_bin
 
 
-def scale_of_dates(seconds: Ratios, request: BinRequest) -> Scale:
+def scale_of_dates(seconds: Ratios, request: BinRequest) -> ColumnScale:
     """The scale of whole days, unless the times span few days or something asks for a time of day."""
     days = seconds // SECONDS_A_DAY
     has_times = bool(np.any(seconds % SECONDS_A_DAY > 0))
@@ -73,13 +73,13 @@ def scale_of_dates(seconds: Ratios, request: BinRequest) -> Scale:
     asks_for_times = any(":" in value for value in (*request.ranges, *request.exact, *request.items))
     asks_for_times |= any((edge + 1) % SECONDS_A_DAY >= 1 for edge in edges)
     if asks_for_times or (has_times and has_few_days):
-        return Scale(seconds, lambda index: format_date(seconds[index], with_time=True))
+        return ColumnScale(seconds, lambda index: format_date(seconds[index], with_time=True))
     # A day is placed at its last second, so that an edge at that day takes in all of it.
     last_seconds = (days + 1) * SECONDS_A_DAY - 1
-    return Scale(last_seconds, lambda index: format_date(seconds[index], with_time=False))
+    return ColumnScale(last_seconds, lambda index: format_date(seconds[index], with_time=False))
 
 
-def binned(column: Column, present: Naming, scale: Scale, request: BinRequest) -> EncodedColumn | None:
+def binned(column: Column, present: Naming, scale: ColumnScale, request: BinRequest) -> EncodedColumn | None:
     """The column in bins, or None if each of its numbers is to be an item."""
     has_many = request.may_cut and len(scale.numbers) > MOST_UNBINNED_VALUES
     if not (has_many or request.needs_numbers):
@@ -105,7 +105,7 @@ def binned(column: Column, present: Naming, scale: Scale, request: BinRequest) -
     return EncodedColumn(column, naming, edges=edges, overlays=items, notes=tuple(notes))
 
 
-def _sentinels(scale: Scale) -> list[int]:
+def _sentinels(scale: ColumnScale) -> list[int]:
     """The indices of numbers such as 999 or -99 at either end, twice as far from the rest as that is wide."""
     numbers = scale.numbers
     if len(numbers) <= MOST_UNBINNED_VALUES:
@@ -117,7 +117,7 @@ def _sentinels(scale: Scale) -> list[int]:
     return [end for end in nines if gaps[end] > 2 * (highest - lowest)]
 
 
-def _own_edges(scale: Scale, totals: Counts, sentinels: Sequence[int], request: BinRequest) -> Edges:
+def _own_edges(scale: ColumnScale, totals: Counts, sentinels: Sequence[int], request: BinRequest) -> Edges:
     """The edges of bins of equal frequency, and one more wherever a range that is asked for ends.
 
     So a range that names a bin moves no other bin. A sentinel has a bin to itself.
@@ -134,7 +134,7 @@ def _own_edges(scale: Scale, totals: Counts, sentinels: Sequence[int], request: 
     return tuple(with_edges(scale.numbers, edges, ends))
 
 
-def _spans_of_bins(scale: Scale, edges: Edges | None, request: BinRequest) -> dict[str, range]:
+def _spans_of_bins(scale: ColumnScale, edges: Edges | None, request: BinRequest) -> dict[str, range]:
     """The bins by name: those of saved rules, and those between `edges` for the numbers outside them.
 
     Without edges, each of those other numbers stands alone.
@@ -154,7 +154,7 @@ def _spans_of_bins(scale: Scale, edges: Edges | None, request: BinRequest) -> di
     return spans
 
 
-def _overlays(scale: Scale, bins: dict[str, range], exact: Ranges) -> dict[str, range]:
+def _overlays(scale: ColumnScale, bins: dict[str, range], exact: Ranges) -> dict[str, range]:
     """Those of the `exact` ranges that hold some number which no bin inside them holds."""
     extents = [(extent(name), span) for name, span in bins.items()] if exact else []
     overlays = {}

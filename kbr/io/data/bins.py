@@ -19,7 +19,7 @@ from kbr.io.data.naming import Naming
 from kbr.runtime.arrays import Counts, Ratios
 
 
-class Scale:
+class ColumnScale:
     """The distinct numbers of a column in rising order. Several values may spell one of them."""
 
     def __init__(self, floats: Ratios, spell: Callable[[int], str]) -> None:

@@ -16,7 +16,7 @@ from kbr.core.texts import are_among, flagged
 from kbr.core.vocabulary import fold_all
 from kbr.io.data.answers import FILLERS, answer_of, truth_of
 from kbr.io.data.binning import BinRequest, binned, scale_of_dates
-from kbr.io.data.bins import Scale
+from kbr.io.data.bins import ColumnScale
 from kbr.io.data.cells import Cells, Column
 from kbr.io.data.cuts import parse_cut
 from kbr.io.data.dates import parse_dates
@@ -179,13 +179,13 @@ class _Encoder:
                     f"{flag} names {column.name!r}, which is not a column of numbers in one unit."
                 )
             return EncodedColumn(column, present, notes=notes)
-        encoded = binned(column, present, Scale(numbers.floats, numbers.spelled), request)
+        encoded = binned(column, present, ColumnScale(numbers.floats, numbers.spelled), request)
         if encoded is None and numbers.unit:
             encoded = EncodedColumn(column, present)  # Only a bin drops the unit of `$5`.
         elif encoded is None:
             if merged := [" = ".join(pair) for pair in numbers.synonyms(present.names)]:
                 notes += (f"Merged spellings of one number in {column.name}: {listed(merged)}.",)
-            encoded = EncodedColumn(column, Scale(numbers.floats, numbers.spelled).respelled(present))
+            encoded = EncodedColumn(column, ColumnScale(numbers.floats, numbers.spelled).respelled(present))
         return encoded._replace(numbers=_of_each_value(numbers.floats, present), notes=notes + encoded.notes)
 
     def _dates(self, column: Column, request: BinRequest) -> EncodedColumn:

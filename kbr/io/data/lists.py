@@ -59,7 +59,9 @@ def look_like_lists(texts: Sequence[str]) -> bool:
     lists = [split_values(text, mark) for text in texts]
     with_several = sum(len(values) > 1 for values in lists)
     has_few_values = len({value for values in lists for value in values}) < len(lists)
-    return len(lists) > 2 and (has_few_values or 2 * with_several > len(lists)) and wanders(lists)
+    # Names hold commas more often than the other marks, so commas need more evidence.
+    is_evident = mark != "," or has_few_values or 2 * with_several > len(lists)
+    return len(lists) > 2 and is_evident and wanders(lists)
 
 
 def are_sets(rows: Rows) -> bool:

@@ -159,6 +159,8 @@ def _has_numbers_among_words(column: ColumnProfile) -> bool:
     return column.form == "number" or (column.form == "word" and len(shapes) == 1 and "0" in shapes.pop())
 
 
+LEADING_ZEROS = Assignment("category", "its digits have leading zeros", is_surprising=True)
+
 # A column of a table has the role of the first test that it passes.
 _TESTS: tuple[tuple[Callable[[ColumnProfile], bool], Assignment], ...] = (
     (lambda column: column.form == "empty", Assignment("category", "it has no values")),
@@ -172,7 +174,7 @@ _TESTS: tuple[tuple[Callable[[ColumnProfile], bool], Assignment], ...] = (
     (_is_unnamed_id, Assignment("id", "no value repeats")),
     (is_unit, Assignment("unit", f"it is named like an id, and its {FEWEST_UNITS} or more values repeat")),
     (_is_declared("category"), Assignment("category", "the file declares that its values are names")),
-    (_has_leading_zeros, Assignment("category", "its digits have leading zeros", is_surprising=True)),
+    (_has_leading_zeros, LEADING_ZEROS),
     (_is_key, Assignment("category", "its name says that its digits are codes", is_surprising=True)),
     (_is_uncut_version, Assignment("category", "--no-cut keeps its spellings apart")),
     (_is_number, Assignment("number", "its values are numbers")),

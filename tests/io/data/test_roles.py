@@ -270,6 +270,12 @@ def test_rules_that_were_saved_with_the_former_roles_are_measured_as_they_were()
     assert "[likes].[tea;jam] -> [day].[13/01/2024]" in map(str, again)
 
 
+def test_an_audit_that_was_made_with_the_former_roles_holds_against_its_data():
+    replay = kbr.replay_audit(STORED / "roles-audit-format-2.jsonl", data=STORED / "roles-audited.csv")
+    assert replay.agrees
+    assert "Checked that the data are those of the run" in str(replay)
+
+
 def test_the_first_line_stays_short():
     wide = pd.DataFrame({f"a long name for measurement {n}": range(30) for n in range(9)})
     assert read(wide).reading.summary == "a table of 30 rows, 36 items; binned: 9 columns (see `kbr columns`)"

@@ -12,10 +12,10 @@ from kbr.discovery.effects import evidence_for
 from kbr.discovery.features import Feature
 from kbr.discovery.untargeted.candidates import CONFIRMING_EVIDENCE, Candidate
 from kbr.discovery.untargeted.pairs import SHARE_BY_TOTAL_SIZE, Pair
-from kbr.discovery.untargeted.settings import Setting, Settings
+from kbr.discovery.untargeted.settings import RuleSettings, Setting
 from kbr.discovery.untargeted.tabulation import Tabulation
-from kbr.discovery.untargeted.tester import Effect, Strata
-from kbr.discovery.untargeted.verdicts import Cause, Neighbour, Trial, Verdict
+from kbr.discovery.untargeted.tester import PairEffect, Strata
+from kbr.discovery.untargeted.verdicts import Cause, Neighbour, RuleTrial, Verdict
 from kbr.runtime.arrays import Counts, Flags, Ratios
 
 _LIKELIEST_NEIGHBOURS = 3  # They are tried first, and mostly spare the rest.
@@ -39,7 +39,7 @@ class _Bar(NamedTuple):
     log_odds: float
     unshaken_log_odds: float = inf  # With so much, a neighbour leaves a rule standing on less evidence.
 
-    def is_met(self, evidence: Ratios | float, log_odds: Ratios | float, trial: Trial) -> Flags | bool:
+    def is_met(self, evidence: Ratios | float, log_odds: Ratios | float, trial: RuleTrial) -> Flags | bool:
         """Whether rules are still there in a trial.
 
         A neighbour that is weaker than the rule may well be its consequence, and must remove more of it. One
@@ -56,7 +56,7 @@ class _Bar(NamedTuple):
 class Judge:
     """It gives the verdict on a rule, given the neighbours that might explain it."""
 
-    def __init__(self, tabulation: Tabulation, settings: Settings, screened_rules: int) -> None:
+    def __init__(self, tabulation: Tabulation, settings: RuleSettings, screened_rules: int) -> None:
         """Beside its neighbours, a pair shares alpha only with the `screened_rules` that get so far."""
         self._tabulation, self._settings, self._tester = tabulation, settings, tabulation.tester
         self._variables, self._options = tabulation.variables, tabulation.options
@@ -95,7 +95,9 @@ class Judge:
         assert first_failure is not None
         return first_failure
 
-    def surviving(self, pair: Pair, rules: Counts, trials: Sequence[Trial], design_effect: float) -> Counts:
+    def surviving(
+        self, pair: Pair, rules: Counts, trials: Sequence[RuleTrial], design_effect: float
+    ) -> Counts:
         """Those of a pair's rules that pass all of some trials."""
         if not len(rules):
             return rules
@@ -140,7 +142,7 @@ class Judge:
         size = self._variables.table.size
         return any(_ROWS_IN_A_THIN_STRATUM * given.width > size for given in setting.given)
 
-    def is_sound(self, trial: Trial, sides: frozenset[Feature]) -> bool:
+    def is_sound(self, trial: RuleTrial, sides: frozenset[Feature]) -> bool:
         """Whether a trial allows for no consequence of a rule's two sides, which would explain nothing."""
         suspects = [each.feature for each in trial.neighbours if each.is_linked_to_both and each.feature]
         return not any(self._tester.is_consequence(each, self._variables.ordered(sides)) for each in suspects)
@@ -155,7 +157,7 @@ class Judge:
         may_be_unshaken: bool,
     ) -> Verdict:
         """Test one condition in its setting, beside one neighbour, beside two, and by its units."""
-        base = Trial((), setting.strata)
+        base = RuleTrial((), setting.strata)
         adjusted, plain, unsized, by_total_size = self._tester.effects(rule, self._tests_of(setting))
         if cause := self._failure_in_setting(adjusted, plain, unsized, by_total_size, setting, bar):
             return Verdict(rule, "explained", cause, setting, (base,))
@@ -192,10 +194,10 @@ class Judge:
 
     def _failure_in_setting(
         self,
-        adjusted: Effect,
-        plain: Effect,
-        unsized: Effect,
-        by_total_size: Effect,
+        adjusted: PairEffect,
+        plain: PairEffect,
+        unsized: PairEffect,
+        by_total_size: PairEffect,
         setting: Setting,
         bar: _Bar,
     ) -> Cause | None:
@@ -214,9 +216,9 @@ class Judge:
             else "setting"
         )
 
-    def _by_units(self, verdict: Verdict, adjusted: Effect, shown: Effect, bar: _Bar) -> Verdict:
+    def _by_units(self, verdict: Verdict, adjusted: PairEffect, shown: PairEffect, bar: _Bar) -> Verdict:
         """Count the evidence in units, both in the setting and in the trial that is shown."""
-        base, trial = Trial((), verdict.setting.strata), verdict.trials[0]
+        base, trial = RuleTrial((), verdict.setting.strata), verdict.trials[0]
         design_effect, effective_units = self._tester.spread(verdict.rule, base.strata)
         if adjusted.evidence / design_effect < bar.evidence or effective_units < self._options.min_count:
             return replace(
@@ -230,7 +232,7 @@ class Judge:
             return replace(verdict, status="explained", cause="neighbours", trials=(trial,))
         return verdict
 
-    def _failure_within_units(self, verdict: Verdict, adjusted: Effect, bar: _Bar) -> Trial | None:
+    def _failure_within_units(self, verdict: Verdict, adjusted: PairEffect, bar: _Bar) -> RuleTrial | None:
         """The trial that compares rows of one unit, if the rule is gone there although it could have shown.
 
         A branch may raise two things that have nothing to do with each other. A trait that never varies
@@ -238,7 +240,7 @@ class Judge:
         """
         if self._variables.unit is None:
             return None
-        trial = Trial((), (*verdict.setting.within, self._variables.unit))
+        trial = RuleTrial((), (*verdict.setting.within, self._variables.unit))
         (effect,) = self._tester.effects(verdict.rule, [trial.strata])
         is_gone = effect.evidence < CONFIRMING_EVIDENCE or effect.log_odds < bar.log_odds / 2
         return trial if is_gone and _evidence_at_best(effect, adjusted) >= bar.evidence else None
@@ -261,24 +263,24 @@ class Judge:
             return replace(verdict, status="explained", cause="weak")
         return verdict
 
-    def _figures(self, pair: Pair, rules: Counts, trials: Sequence[Trial]) -> tuple[Ratios, Ratios]:
+    def _figures(self, pair: Pair, rules: Counts, trials: Sequence[RuleTrial]) -> tuple[Ratios, Ratios]:
         """The evidence and the log odds ratio of some rules of a pair, a line for each trial."""
         evidence, log_odds, *_ = self._tester.figures_of_pair(pair, rules, [trial.strata for trial in trials])
         return evidence.T, log_odds.T
 
-    def _trials(self, setting: Setting, choices: Sequence[tuple[Neighbour, ...]]) -> tuple[Trial, ...]:
+    def _trials(self, setting: Setting, choices: Sequence[tuple[Neighbour, ...]]) -> tuple[RuleTrial, ...]:
         """A trial for each choice of neighbours, unless its strata would be too thin to tell anything."""
         trials, size, always = [], self._variables.table.size, setting.strata
         for neighbours in choices:
             strata = self._tabulation.stratifier.factors([each.term for each in neighbours], always) + always
             most = size * _MOST_STRATA_A_ROW if len(neighbours) == 1 else size / _LEAST_ROWS_IN_A_STRATUM
             if prod([factor.stratum_count for factor in strata]) <= most:
-                trials.append(Trial(neighbours, strata))
+                trials.append(RuleTrial(neighbours, strata))
         return tuple(trials)
 
 
 def _batches_of_neighbours(
-    neighbours: Sequence[Neighbour], results: Sequence[tuple[Effect, Trial]], in_twos: bool
+    neighbours: Sequence[Neighbour], results: Sequence[tuple[PairEffect, RuleTrial]], in_twos: bool
 ) -> Iterator[list[tuple[Neighbour, ...]]]:
     """The likeliest neighbours alone, then the rest, and then in twos those that weakened the rule most.
 
@@ -295,16 +297,16 @@ def _batches_of_neighbours(
         yield twos
 
 
-def _can_tell(effect: Effect, trial: Trial, adjusted: Effect) -> bool:
+def _can_tell(effect: PairEffect, trial: RuleTrial, adjusted: PairEffect) -> bool:
     """Whether a failed trial counts. A weaker neighbour that nearly copies a side leaves too few rows."""
     return trial.comes_first or effect.variance >= _LEAST_INFORMATION_LEFT * adjusted.variance
 
 
-def _evidence_at_best(effect: Effect, before: Effect) -> float:
+def _evidence_at_best(effect: PairEffect, before: PairEffect) -> float:
     """About the evidence that a test would have given, had the odds ratio stayed what it was before."""
     return effect.variance * min(before.log_odds, _LARGEST_TELLING_LOG_ODDS) ** 2
 
 
-def _hardness(result: tuple[Effect, Trial]) -> float:
+def _hardness(result: tuple[PairEffect, RuleTrial]) -> float:
     """A sort key. It is rounded, so that the order does not depend on the order of the rows."""
     return round(result[0].evidence, 6)

@@ -31,7 +31,7 @@ class Margins(NamedTuple):
     rows: Ratios
 
     def take(self, tables: Selection) -> "Margins":
-        return self._make(counts[tables] for counts in self)
+        return Margins(*(counts[tables] for counts in self))
 
     @property
     def cells(self) -> Ratios:

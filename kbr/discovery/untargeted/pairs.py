@@ -76,10 +76,13 @@ class _Rules(NamedTuple):
     is_promising: Flags
 
     def take(self, rules: Selection) -> "_Rules":
-        return self._make(figures[rules] for figures in self)
+        first, second, evidence, is_significant, is_promising = self
+        return _Rules(
+            first[rules], second[rules], evidence[rules], is_significant[rules], is_promising[rules]
+        )
 
 
-class _Figures(NamedTuple):
+class _ScreenFigures(NamedTuple):
     """What the screen knows of some pairs of splits. Each step that allows for more overwrites it."""
 
     evidence: Ratios
@@ -123,7 +126,7 @@ class PairScreen:
         is_testable = self._is_testable(tables, needed)
         first, second, tables = first[is_testable], second[is_testable], tables.take(is_testable)
         plain = plain_evidence(tables)
-        figures = _Figures(plain.copy(), _log_odds(tables.cells), np.ones(len(plain)))
+        figures = _ScreenFigures(plain.copy(), _log_odds(tables.cells), np.ones(len(plain)))
         if self._by_given:
             self._allow_for_given(self._by_given, first, second, tables, figures)
         if self._by_size:
@@ -147,7 +150,7 @@ class PairScreen:
         return has_rows & (2 * pearson >= (CONFIRMING_EVIDENCE if self._by_size else needed))
 
     def _allow_for_given(
-        self, rates: "_StratumRates", first: Counts, second: Counts, tables: Margins, figures: _Figures
+        self, rates: "_StratumRates", first: Counts, second: Counts, tables: Margins, figures: _ScreenFigures
     ) -> None:
         """The strata count a blank as a no, so where there are blanks they may only add to the evidence."""
         evidence, log_odds = rates.test(first, second, tables, np.zeros(len(first), np.bool_))
@@ -156,7 +159,7 @@ class PairScreen:
         figures.slack[:] = _SLACK
 
     def _allow_for_size(
-        self, rates: "_StratumRates", first: Counts, second: Counts, tables: Margins, figures: _Figures
+        self, rates: "_StratumRates", first: Counts, second: Counts, tables: Margins, figures: _ScreenFigures
     ) -> None:
         """Compare baskets of one total size, for the pairs that have a size in their setting."""
         competes = self._is_counted[first] & self._is_counted[second]

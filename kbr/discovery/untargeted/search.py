@@ -12,11 +12,11 @@ from kbr.discovery.untargeted.candidates import Candidate
 from kbr.discovery.untargeted.graph import LinkGraph
 from kbr.discovery.untargeted.judge import Judge
 from kbr.discovery.untargeted.pairs import Pair
-from kbr.discovery.untargeted.settings import Settings
+from kbr.discovery.untargeted.settings import RuleSettings
 from kbr.discovery.untargeted.strata import Term
 from kbr.discovery.untargeted.tabulation import Tabulation
 from kbr.discovery.untargeted.tester import Strata
-from kbr.discovery.untargeted.verdicts import Cause, Neighbour, Origin, Trial, Verdict
+from kbr.discovery.untargeted.verdicts import Cause, Neighbour, Origin, RuleTrial, Verdict
 from kbr.runtime import progress
 from kbr.runtime.arrays import Counts
 from kbr.runtime.threads import batches
@@ -32,7 +32,10 @@ class LinkSearch:
 
     def __init__(self, tabulation: Tabulation, beliefs: Beliefs) -> None:
         self.tabulation, self.beliefs = tabulation, beliefs
-        self.settings, self.graph = Settings(tabulation, beliefs), LinkGraph(tabulation.variables, beliefs)
+        self.settings, self.graph = (
+            RuleSettings(tabulation, beliefs),
+            LinkGraph(tabulation.variables, beliefs),
+        )
         self._given = next(iter(self.settings.of_features().given), None)
         self.pairs = tabulation.pairs(self._given)
         self.judge = Judge(
@@ -71,7 +74,7 @@ class LinkSearch:
         rule = pair.candidate(self.open_rules(pair)[0])
         setting = self.settings.of_pair(rule)
         cause: Cause = "weak" if pair.is_significant else "setting"
-        return Verdict(rule, "explained", cause, setting, (Trial((), setting.strata),))
+        return Verdict(rule, "explained", cause, setting, (RuleTrial((), setting.strata),))
 
     def judge_longer(self, rule: Candidate) -> Verdict:
         """The verdict on a rule with several conditions."""

@@ -31,7 +31,7 @@ class Setting(NamedTuple):
         return self.naming_statements + self.given_statements
 
 
-class Settings:
+class RuleSettings:
     """It finds the setting of each rule under some knowledge."""
 
     def __init__(self, tabulation: Tabulation, beliefs: Beliefs) -> None:

@@ -25,7 +25,7 @@ _MOST_ERRORS_OF_A_CONSEQUENCE = 0.1  # As a share of the errors that either side
 _FEWEST_ERRORS_ALONE = 10
 
 
-class Effect(NamedTuple):
+class PairEffect(NamedTuple):
     """How far a rule goes beyond like rows. The figures are negative if the opposite holds."""
 
     evidence: float  # A chi-squared statistic.
@@ -86,11 +86,11 @@ class Tester:
         """`counted_items` are those that make up the size of a basket."""
         self._counted_items = counted_items
         self._variables, self._crosstabs = variables, crosstabs
-        self._effects: dict[tuple[Candidate, Strata], Effect] = {}
+        self._effects: dict[tuple[Candidate, Strata], PairEffect] = {}
         self.table = cache(self._plain_table)
         self.spread, self.is_consequence = cache(self._spread), cache(self._is_consequence)
 
-    def effects(self, rule: Candidate, tests: Sequence[Strata]) -> list[Effect]:
+    def effects(self, rule: Candidate, tests: Sequence[Strata]) -> list[PairEffect]:
         """The effect of one rule in each of several tests."""
         self.prepare([(rule, tests)])
         return [self._effects[rule, strata] for strata in tests]
@@ -110,19 +110,19 @@ class Tester:
                 keys, np.transpose(figures).tolist(), strict=True
             ):
                 sign = key[0].sign
-                self._effects[key] = Effect(sign * evidence, sign * log_odds, variance, sign * gain)
+                self._effects[key] = PairEffect(sign * evidence, sign * log_odds, variance, sign * gain)
 
-    def effects_of_many(self, rules: Sequence[Candidate], strata: Strata) -> list[Effect]:
+    def effects_of_many(self, rules: Sequence[Candidate], strata: Strata) -> list[PairEffect]:
         """The effect of each of several rules in one test. They all lead from one feature to another."""
         if new := [rule for rule in rules if (rule, strata) not in self._effects]:
             figures = self.figures(new, [strata])[:, :, 0].T.tolist()
             self._effects.update(
-                ((rule, strata), Effect(*own)) for rule, own in zip(new, figures, strict=True)
+                ((rule, strata), PairEffect(*own)) for rule, own in zip(new, figures, strict=True)
             )
         return [self._effects[rule, strata] for rule in rules]
 
     def figures(self, rules: Sequence[Candidate], tests: Sequence[Strata]) -> Ratios:
-        """The fields of `Effect`, by rule and by test. The rules all lead from one feature to another."""
+        """The fields of `PairEffect`, by rule and by test. The rules all lead from one feature to another."""
         left, left_lines = self._side([rule.conditions[0] for rule in rules])
         right, right_lines = self._side([rule.conclusion for rule in rules])
         return self._figures(

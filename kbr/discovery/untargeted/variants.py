@@ -8,19 +8,19 @@ from kbr.discovery.features import NumberFeature, Selector
 from kbr.discovery.untargeted.candidates import Candidate
 from kbr.discovery.untargeted.pairs import Pair
 from kbr.discovery.untargeted.search import LinkSearch
-from kbr.discovery.untargeted.verdicts import Trial, Verdict
+from kbr.discovery.untargeted.verdicts import RuleTrial, Verdict
 
 _HARDEST_TRIALS = 3
 
 
-def _trials_of_variants(finding: Verdict, search: LinkSearch) -> list[Trial]:
+def _trials_of_variants(finding: Verdict, search: LinkSearch) -> list[RuleTrial]:
     """A variant is held to its finding's setting, and to the few trials that were hardest for the finding."""
     hardest = [
         each
         for each in finding.trials[:_HARDEST_TRIALS]
         if search.judge.is_sound(each, finding.rule.features)
     ]
-    return list(dict.fromkeys([*hardest, Trial((), finding.setting.strata)]))
+    return list(dict.fromkeys([*hardest, RuleTrial((), finding.setting.strata)]))
 
 
 def variants_of(pair: Pair, search: LinkSearch) -> list[Verdict]:

@@ -39,7 +39,7 @@ class Neighbour(NamedTuple):
     is_linked_to_both: bool = False  # Only then can it be a consequence of the two sides.
 
 
-class Trial(NamedTuple):
+class RuleTrial(NamedTuple):
     """One test of a rule: its setting, with none, one or two neighbours."""
 
     neighbours: tuple[Neighbour, ...]
@@ -59,7 +59,9 @@ class Verdict:
     status: Status
     cause: Cause | None = None  # Why it is explained.
     setting: Setting = Setting()  # noqa: RUF009 (A named tuple is immutable.)
-    trials: tuple[Trial, ...] = ()  # The one that it failed, or else all that it passed. The first is shown.
+    trials: tuple[
+        RuleTrial, ...
+    ] = ()  # The one that it failed, or else all that it passed. The first is shown.
     statement: int | None = None
     tested: Candidate | None = (
         None  # For a longer rule, the one condition and the conclusion in those trials.

@@ -17,7 +17,7 @@ from benchmarks import planted
 from benchmarks.harness import Result, best_times, run_kbr
 from benchmarks.planted import Link, Planted
 from kbr.core.dataset import LocalDataset
-from kbr.render.report.marks import lines_for_finding
+from kbr.render.report.finding_marks import lines_for_finding
 from kbr.run import Run
 
 _SEEDS = range(10, 13)  # none of which the tests use
@@ -113,7 +113,10 @@ def _marking(path: Path) -> Result:
     """The slowest answer after one of the first findings is made known, as the workbench does it."""
     run, times = Run(path), []
     for finding in run.discovery.findings[:5]:
-        knowledge, start = kbr.parse_knowledge("\n".join(lines_for_finding(finding))), time.perf_counter()
+        knowledge, start = (
+            kbr.parse_knowledge("\n".join(lines_for_finding(finding, run))),
+            time.perf_counter(),
+        )
         assert finding not in run.knowing(knowledge).discovery.findings
         times.append(time.perf_counter() - start)
     return Result(f"marking a finding in {path.stem}", max(times))

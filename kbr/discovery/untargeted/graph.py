@@ -95,9 +95,9 @@ class LinkGraph:
             comes_first = own_pair is None or all(
                 self._comes_before(pair, own_pair) for pair in ties[feature]
             )
-            chosen.append(
-                Neighbour(term, origin, ties[feature], feature, comes_first, False, len(links) == 2)
-            )
+            is_known = any(map(self._is_stated, ties[feature]))
+            neighbour = Neighbour(term, origin, ties[feature], feature, comes_first, is_known=is_known)
+            chosen.append(neighbour._replace(is_linked_to_both=len(links) == 2))
             if len(chosen) == _MOST_NEIGHBOURS:
                 break
         return [*chosen, *self._groups(chosen, sides, excluded)]
@@ -123,6 +123,20 @@ class LinkGraph:
         ]
         eligible.sort(key=lambda each: (-strengths[each], self._variables.place[each.feature or first]))
         return neighbours + eligible[:_MOST_COMPANIONS]
+
+    def rivals(self, pair: Pair) -> Iterator[tuple[Neighbour, Pair]]:
+        """The features that are linked to one side of a pair, and whose tie to the other the pair explained.
+
+        Each comes with that tie.
+        """
+        sides = pair.first, pair.second
+        for linked, tied in (sides, sides[::-1]):
+            edges = self._edges(linked, self._ties[tied])
+            for feature in self._variables.ordered(edges):
+                tie, (origin, term) = self._ties[tied][feature], edges[feature]
+                if pair in self._rests_on.get(tie, ()) and not self._beliefs.comes_after(feature, sides):
+                    link = self._ties[linked].get(feature, tie)
+                    yield Neighbour(term, origin, (tie, link), feature, comes_first=False), tie
 
     def _edges(self, feature: Feature, among: dict[Feature, Pair]) -> dict[Feature, _Edge]:
         """The links of a feature to some others. A finding takes in whole columns, so it comes first."""

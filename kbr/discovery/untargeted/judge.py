@@ -78,7 +78,9 @@ class Judge:
         What explains one rule is likely to explain the others, so it is tried on all of them at once.
         """
         first, first_failure = rules[0], None
-        likeliest = self._trials(setting, [(each,) for each in neighbours[:1] if len(rules) > 1])
+        likeliest = self._trials(
+            setting, [(each,) for each in neighbours[:1] if len(rules) > 1 and each.comes_first]
+        )
         if likeliest and self.is_sound(likeliest[0], pair.features):
             evidence, log_odds = self._figures(pair, rules, likeliest)
             stands = np.array(self._bar_of_pairs.is_met(evidence[0], log_odds[0], likeliest[0]))
@@ -298,8 +300,19 @@ def _batches_of_neighbours(
 
 
 def _can_tell(effect: PairEffect, trial: RuleTrial, adjusted: PairEffect) -> bool:
-    """Whether a failed trial counts. A weaker neighbour that nearly copies a side leaves too few rows."""
-    return trial.comes_first or effect.variance >= _LEAST_INFORMATION_LEFT * adjusted.variance
+    """Whether a failed trial counts, or has failed only for lack of rows to compare.
+
+    Of two rivals that explain each other, the one that is left with less evidence goes. A weaker neighbour
+    must leave enough rows for the effect to have shown, and more if it is known to go with one side.
+    """
+    if trial.comes_first:
+        return True
+    is_known = any(neighbour.is_known for neighbour in trial.neighbours)
+    if is_known and effect.variance < _LEAST_INFORMATION_LEFT * adjusted.variance:
+        return False
+    if rivals := [each.rival_evidence for each in trial.neighbours if each.rival_evidence is not None]:
+        return max(0.0, effect.evidence) < min(rivals)
+    return _evidence_at_best(effect, adjusted) >= CONFIRMING_EVIDENCE
 
 
 def _evidence_at_best(effect: PairEffect, before: PairEffect) -> float:

@@ -24,6 +24,8 @@ from kbr.runtime.threads import batches
 MOST_LONGER_RULES = 2000  # Of each length. The weaker ones are left out, with a note.
 
 _PAIRS_AT_ONCE = 256
+_MOST_RIVALS = 3
+_LEAST_EVIDENCE_OF_A_RIVAL = 1.0
 _MOST_BACKWARD_PASSES = 3
 
 
@@ -53,8 +55,8 @@ class LinkSearch:
             self._note_knowledge(pair)
         self._forward_pass()
         changed = set(tabulation.variables.splits)
-        for _ in range(_MOST_BACKWARD_PASSES):
-            changed = self._restore(self._backward_pass(changed))
+        for number in range(_MOST_BACKWARD_PASSES):
+            changed = self._restore(self._backward_pass(changed, with_rivals=number == 0))
         self._add_longer_rules()
         self._absorb_shorter_rules()
 
@@ -115,7 +117,7 @@ class LinkSearch:
                         self._enter(pair, verdict)
                 advance(len(batch))
 
-    def _backward_pass(self, changed: set[Feature]) -> set[Pair]:
+    def _backward_pass(self, changed: set[Feature], with_rivals: bool) -> set[Pair]:
         """Visit the findings from the weakest up, and drop each that one or two surviving neighbours explain.
 
         Only those on the `changed` features, which have new links, are visited. The result is those dropped.
@@ -124,7 +126,7 @@ class LinkSearch:
         findings = [pair for pair in standing if pair.first in changed or pair.second in changed]
         with progress.task("Testing findings", len(findings)) as advance:
             for pair in sorted(findings, key=lambda pair: round(self.of_pairs[pair].evidence, 6)):
-                neighbours = self._neighbours(pair)
+                neighbours = self._neighbours(pair) + (self._rivals(pair) if with_rivals else [])
                 if neighbours or self.of_pairs[pair].neighbours or _has_a_number(pair.features):
                     self._enter(pair, self._judge_again(pair, neighbours))
                 advance(1)
@@ -198,6 +200,16 @@ class LinkSearch:
 
     def _neighbours(self, pair: Pair) -> list[Neighbour]:
         return self.graph.with_companions(pair.first, pair.second)
+
+    def _rivals(self, pair: Pair) -> list[Neighbour]:
+        """The few features whose tie this pair explained least well. It may be they that explain the pair."""
+        rivals = []
+        for neighbour, tie in self.graph.rivals(pair):
+            verdict = self.of_pairs[tie]
+            (effect,) = self.tabulation.tester.effects(verdict.rule, [verdict.trials[0].strata])
+            if effect.evidence > _LEAST_EVIDENCE_OF_A_RIVAL:
+                rivals.append(neighbour._replace(rival_evidence=round(effect.evidence, 6)))
+        return sorted(rivals, key=lambda rival: -(rival.rival_evidence or 0))[:_MOST_RIVALS]
 
     def _neighbours_within(self, rule: Candidate, part: Candidate) -> list[Neighbour]:
         """The neighbours of one condition of a longer rule and its conclusion."""

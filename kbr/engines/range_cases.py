@@ -19,7 +19,7 @@ from kbr.core.intervals import extent
 from kbr.core.items import escape, format_items
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.limits import MOST_CHOICES
-from kbr.knowledge.scales import Scale
+from kbr.knowledge.scales import NumberLine
 from kbr.messages.errors import LimitError
 
 
@@ -74,7 +74,7 @@ class _NumericColumn:
         self._name = f"[{escape(attribute)}]"
         extents = ((item, extent(vocabulary.values[item])) for item in vocabulary.values_of(attribute))
         intervals = {item: interval for item, interval in extents if interval}
-        scale = Scale(list(intervals.values()))
+        scale = NumberLine(list(intervals.values()))
         self._places = {item: scale.places(interval) for item, interval in intervals.items()}
         self._items = np.array(list(self._places))
         self._firsts, self._lasts = np.array(list(self._places.values())).T

@@ -12,7 +12,7 @@ import numpy as np
 
 from kbr.core.intervals import extent
 from kbr.core.items import Item, fold
-from kbr.knowledge.scales import Scale
+from kbr.knowledge.scales import NumberLine
 from kbr.runtime.arrays import Ids
 
 
@@ -75,7 +75,7 @@ class Rivalry(NamedTuple):
 def _places(values: Sequence[str]) -> Iterator[tuple[int, int]]:
     """The first and last place of each value of one column. Names that differ only in case share theirs."""
     intervals = list(map(extent, values))
-    scale = Scale([interval for interval in intervals if interval])
+    scale = NumberLine([interval for interval in intervals if interval])
     place_of_name: dict[str, int] = {}
     for value, interval in zip(values, intervals, strict=True):
         if interval:

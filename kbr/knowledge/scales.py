@@ -6,7 +6,7 @@ from decimal import Decimal
 from kbr.core.intervals import Interval
 
 
-class Scale:
+class NumberLine:
     """The number line, cut at the ends of some intervals.
 
     Its *places* are numbered from the left. Each end has an even place, and the numbers between two

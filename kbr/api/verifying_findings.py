@@ -145,7 +145,7 @@ def _closest_search(findings: list[SavedFinding], runs: list[Run]) -> _FreshSear
         try:
             fresh = SavedFinding.each_in(run.discovery.table("findings" if has_only_findings else "all"))
         except KbrError:
-            if not searches:
+            if not searches and run is runs[-1]:
                 raise
             continue  # This was only a guess at the options, and the data do not allow it.
         search = _FreshSearch(run, {finding.rule: finding for finding in fresh})

@@ -15,7 +15,7 @@ from kbr.knowledge.statements import Definition, Law, Side, Statement
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import InputError, KbrError
 from kbr.messages.text import counted, percent
-from kbr.pruning.effects import Effect
+from kbr.pruning.effects import StatementEffect
 from kbr.run import Run
 from kbr.runtime.files import PathLike
 
@@ -61,7 +61,7 @@ class Draft:
         return with_removals(self.review)
 
     @property
-    def effects(self) -> list[Effect]:
+    def effects(self) -> list[StatementEffect]:
         """What the data say of each statement of this file."""
         return [effect for effect in self.counted.effects if effect.statement.span.file == self.name]
 
@@ -99,7 +99,7 @@ def _terms_that_make_items(statement: Statement) -> Side:
     return statement.right if isinstance(statement, Law) else ()
 
 
-def in_brief(effect: Effect) -> str:
+def in_brief(effect: StatementEffect) -> str:
     """`removes 12 rules, holds for 93.0%`, for the end of a statement's line."""
     notes = [] if effect.removes is None else [f"removes {counted(effect.removes, 'rule')}"]
     if effect.parts and (confidence := effect.parts[0].share.confidence) < 1:

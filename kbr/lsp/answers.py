@@ -17,7 +17,7 @@ from kbr.knowledge.statements import Law
 from kbr.lsp.positions import range_of, units
 from kbr.messages.diagnostics import Diagnostic, Fix
 from kbr.messages.text import counted, percent
-from kbr.pruning.effects import Effect
+from kbr.pruning.effects import StatementEffect
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -129,7 +129,7 @@ def semantic_tokens(text: str, codec: PositionCodec) -> types.SemanticTokens:
     return types.SemanticTokens(data)
 
 
-def _in_full(effect: Effect, rule_count: int | None) -> Iterator[str]:
+def _in_full(effect: StatementEffect, rule_count: int | None) -> Iterator[str]:
     """The paragraphs about a statement: the rules that it removes, and then its weakest parts."""
     if rule_count is not None:
         yield f"**Removes {effect.removes:,} of {counted(rule_count, 'rule')}**"

@@ -12,7 +12,7 @@ _MOST_PARTS_SHOWN = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Effect:
+class StatementEffect:
     """One statement, with its claims as they were measured and the number of rules that it removes."""
 
     statement: Statement
@@ -35,11 +35,13 @@ class Effect:
         return [claim for claim in self.claims if claim.set_aside]
 
 
-def effects_of(premises: Premises, removed: Counts | None = None) -> list[Effect]:
+def effects_of(premises: Premises, removed: Counts | None = None) -> list[StatementEffect]:
     """The effect of each statement. `removed` is a pruning's `removed_by`, if rules were pruned."""
     knowledge = premises.written.knowledge
     counts = [None] * len(knowledge) if removed is None else removed.tolist()
-    effects = [Effect(statement, [], count) for statement, count in zip(knowledge, counts, strict=True)]
+    effects = [
+        StatementEffect(statement, [], count) for statement, count in zip(knowledge, counts, strict=True)
+    ]
     for claim in sorted(premises.claims, key=lambda claim: (claim.confidence is None, claim.confidence)):
         effects[claim.implication.statement].claims.append(claim)
     return effects

@@ -7,7 +7,7 @@ from kbr.knowledge.lines import split_lines
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import LimitError
 from kbr.messages.text import percent
-from kbr.pruning.effects import Effect
+from kbr.pruning.effects import StatementEffect
 from kbr.render.report.packing import Json
 from kbr.server.wording import naming_controls
 
@@ -44,7 +44,7 @@ def _packed_diagnostic(diagnostic: Diagnostic) -> Json:
     }
 
 
-def _packed_effect(effect: Effect) -> Json:
+def _packed_effect(effect: StatementEffect) -> Json:
     """The margin has the rules that a statement removes or, failing that, its lowest confidence."""
     margin = percent(effect.parts[0].share.confidence, 0) if effect.parts else ""
     if effect.removes:

@@ -7,7 +7,7 @@ from kbr.authoring.counter_examples import counter_examples
 from kbr.knowledge.claims import Claim
 from kbr.knowledge.statements import Statement
 from kbr.messages.diagnostics import Diagnostic, Span
-from kbr.pruning.effects import Effect
+from kbr.pruning.effects import StatementEffect
 
 _VERSION = 1
 
@@ -33,7 +33,7 @@ def _diagnostic(diagnostic: Diagnostic) -> dict[str, Any]:
     }
 
 
-def _effect(effect: Effect) -> dict[str, Any]:
+def _effect(effect: StatementEffect) -> dict[str, Any]:
     statement = effect.statement
     return {
         "label": statement.label,

@@ -28,7 +28,7 @@ from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError, LimitError, OptionError
 from kbr.messages.text import counted
 from kbr.options.pruning import PruneOptions
-from kbr.pruning.effects import Effect, effects_of
+from kbr.pruning.effects import StatementEffect, effects_of
 from kbr.pruning.premises import Premises
 from kbr.run import Run
 
@@ -41,7 +41,7 @@ class Review:
 
     knowledge: Knowledge  # the statements that have no error
     diagnostics: tuple[Diagnostic, ...]  # in the order of their files and lines
-    effects: tuple[Effect, ...] = ()  # with data or rules, one for each statement
+    effects: tuple[StatementEffect, ...] = ()  # with data or rules, one for each statement
     run: Run | None = None  # on those statements
     notes: tuple[str, ...] = ()  # how the input was read
     rule_count: int | None = None  # of the rules that `effects` were counted on
@@ -110,7 +110,7 @@ def review_statements(run: Run, knowledge: Knowledge, errors: Sequence[Diagnosti
     found += premises.warnings
     found += _needless(premises, usable.options.pruning)
     found += contradictions(premises.written)
-    effects: list[Effect] = []
+    effects: list[StatementEffect] = []
     if usable.source is None:
         found += (error for statement in knowledge for error in open_ranges(statement))
         found += (note for statement in knowledge for note in negations_in_brackets(statement))
@@ -139,7 +139,9 @@ def with_removals(first: Review) -> Review:
     return replace(first, diagnostics=found, effects=effects, notes=notes, rule_count=len(rules))
 
 
-def _against_data(effects: Sequence[Effect], premises: Premises, data: Dataset) -> Iterator[Diagnostic]:
+def _against_data(
+    effects: Sequence[StatementEffect], premises: Premises, data: Dataset
+) -> Iterator[Diagnostic]:
     """The problems that only data can show."""
     yield from ungrouped(premises.written.knowledge, data.vocabulary)
     yield from (found for effect in effects for found in weaknesses(effect, premises.threshold))
@@ -183,7 +185,7 @@ def _needless(premises: Premises, options: PruneOptions) -> list[Diagnostic]:
     return list((implied | duplicates(premises.written.knowledge, premises.written.vocabulary)).values())
 
 
-def _idle(effects: Sequence[Effect], found: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
+def _idle(effects: Sequence[StatementEffect], found: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
     """A note for each law that removes nothing, unless another message says why. Other kinds need not."""
     explained = _lines(found)
     for effect in effects:

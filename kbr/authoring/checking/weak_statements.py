@@ -7,13 +7,13 @@ from kbr.knowledge.claims import Claim
 from kbr.knowledge.remedies import remedies
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.text import counted, percent
-from kbr.pruning.effects import Effect
+from kbr.pruning.effects import StatementEffect
 
 _MOST_OTHER_PARTS = 4
 _LEAST_SHARE_OF_ERRORS_SAVED = 0.1  # against always guessing the commonest value
 
 
-def weaknesses(effect: Effect, threshold: float) -> Iterator[Diagnostic]:
+def weaknesses(effect: StatementEffect, threshold: float) -> Iterator[Diagnostic]:
     """The warnings for a statement that is set aside, or that is a dependency of no use."""
     if effect.set_aside:
         yield _set_aside(effect, threshold)
@@ -25,7 +25,7 @@ def weaknesses(effect: Effect, threshold: float) -> Iterator[Diagnostic]:
         yield Diagnostic("weak-dependency", "warning", message, effect.statement.span, (advice,))
 
 
-def _set_aside(effect: Effect, threshold: float) -> Diagnostic:
+def _set_aside(effect: StatementEffect, threshold: float) -> Diagnostic:
     """The warning for a statement with parts below the confidence `threshold`, with rows and remedies."""
     weakest, *others = effect.set_aside
     message = f"{_holds(weakest, effect)}, below confidence {threshold:g}, so it is set aside"
@@ -47,6 +47,6 @@ def _is_weak_dependency(part: Claim) -> bool:
     return 1 - part.share.confidence >= (1 - _LEAST_SHARE_OF_ERRORS_SAVED) * (1 - part.base_rate)
 
 
-def _holds(part: Claim, effect: Effect) -> str:
+def _holds(part: Claim, effect: StatementEffect) -> str:
     """The start of a message: which part of the statement is meant, and how well it holds."""
     return f"{'this' if len(effect.parts) == 1 else part} holds for {part.figure}"

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from kbr.authoring.checking.logs import MeasuredLaw
     from kbr.authoring.checking.review import Review
     from kbr.knowledge.claims import Claim
-    from kbr.pruning.effects import Effect
+    from kbr.pruning.effects import StatementEffect
 
 PANEL = "Write knowledge"
 
@@ -79,7 +79,7 @@ def _show_effects(review: "Review") -> None:
     console.show_table({name: values for name, values in named if any(value is not None for value in values)})
 
 
-def _rows(effect: "Effect", review: "Review") -> Iterator[tuple[Any, ...]]:
+def _rows(effect: "StatementEffect", review: "Review") -> Iterator[tuple[Any, ...]]:
     """One row for a statement that is measured as a whole. Otherwise its parts follow it, indented."""
     statement = effect.statement
     parts = [(_figures(part), str(part)) for part in effect.weakest]

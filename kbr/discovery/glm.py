@@ -24,7 +24,8 @@ from kbr.runtime.threads import batches, run_tasks
 _LOGISTIC_RIDGE = 1e-2
 _LINEAR_RIDGE = 1e-5
 _MOST_ITERATIONS = 60
-_DEVIANCE_TOLERANCE = 0.2  # A last step that gains less is taken without a check, which leaves far less.
+_DEVIANCE_TOLERANCE = 0.1
+_LONGEST_LAST_STEP = 0.3
 _LONGEST_STEP = 6.0  # In log odds. A Newton step from a rate near 0 or 1 overshoots by far.
 _LEAST_LEVELS_OF_STRATA = 12
 _CELLS_IN_A_BLOCK = 1 << 13
@@ -190,13 +191,14 @@ def _reweighted_least_squares(
     """Logistic regression by iteratively reweighted least squares (IRLS; Nelder and Wedderburn, 1972).
 
     Each Newton step d solves (X'WX + λI) d = X'(y - μ) - λβ, where W = μ(1 - μ). A step is halved until it
-    lowers the deviance. The Newton decrement, gradient·d, is what a step gains once the minimum is near.
+    lowers the deviance. The Newton decrement, gradient·d, is what a step gains, with an error of about that
+    times the length of the step. Once this error is small, the last step is taken without a check.
     """
     deviance, gradient, information = _derivatives(design, sums, offset, coefficients)
     for _ in range(_MOST_ITERATIONS):
         step = information.solve(gradient)
         newton_decrement, length = float(gradient @ step), float(np.abs(step).max())
-        if newton_decrement < _DEVIANCE_TOLERANCE and length < 1:
+        if newton_decrement * length < _DEVIANCE_TOLERANCE and length < _LONGEST_LAST_STEP:
             coefficients, deviance = coefficients + step, deviance - newton_decrement
             break
         step *= min(1.0, _LONGEST_STEP / length)

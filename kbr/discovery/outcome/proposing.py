@@ -30,7 +30,7 @@ class Proposal(NamedTuple):
     on_grid: Subgroup  # With candidate cuts. This form is tested, since the level pays only for those.
 
 
-class Proposer:
+class GroupProposer:
     """It judges groups against one fit, and judges none twice."""
 
     def __init__(

@@ -12,7 +12,7 @@ from kbr.discovery.outcome.beam import Beam, Scored, main_parts
 from kbr.discovery.outcome.criteria import Criteria, SearchLimits
 from kbr.discovery.outcome.expectation import Expectation
 from kbr.discovery.outcome.grid import Grid
-from kbr.discovery.outcome.proposing import Proposal, Proposer, worth_of
+from kbr.discovery.outcome.proposing import GroupProposer, Proposal, worth_of
 from kbr.discovery.outcome.residuals import Residuals
 from kbr.discovery.outcome.subgroups import Subgroup
 from kbr.runtime import progress
@@ -120,7 +120,7 @@ class Selection:
         parts = [part for each in self.grid.features if each in settled for part in main_parts(each)]
         longer = beam.longer(singles, effort.width, also=parts[: 2 * effort.width] if is_thorough else ())
         self._advance(0)
-        proposer = Proposer(beam, self.criteria, settled, self._barred)
+        proposer = GroupProposer(beam, self.criteria, settled, self._barred)
         proposals = proposer.best_of([*singles, *longer], effort.shortlist, effort.least_promise)
         self.lost_to_units = proposer.lost_to_units
         return self._first_to_pass(proposals, fit)
@@ -154,7 +154,7 @@ class Selection:
         """The finding, or a better one with other cuts or with a condition more or less. None if it fails."""
         fit = self.expectation.fit(others)
         beam, criteria = self.beam(fit), self.criteria
-        proposer = Proposer(beam, criteria, self.expectation.settled(others))
+        proposer = GroupProposer(beam, criteria, self.expectation.settled(others))
         own = Scored(abs(beam.residuals.score_of(subgroup.rows())), subgroup)
         if subgroup.is_single:  # Another value or range may now stand for the feature better.
             near = [

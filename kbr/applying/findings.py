@@ -16,13 +16,13 @@ import pyarrow as pa
 from kbr.applying.measurements import EFFECT_LEVEL, Effects, Measurement, Proportion, critical_z
 from kbr.applying.missing import is_in_empty_column, may_be_empty, source_column, without_lost_definitions
 from kbr.applying.retested import Causes, MeasuredRules, MovedBaseRate
-from kbr.applying.scoring import models_of
+from kbr.applying.scoring import has_model, models_of
 from kbr.applying.units import DesignEffects, UnitCounter
 from kbr.applying.verdicts import BASE_RATE_ALARM_LEVEL
 from kbr.core.arrow import arrow_array, arrow_counts, arrow_ratios
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
-from kbr.discovery.controls import parse_formula
+from kbr.discovery.controls import SizeControl, parse_formula
 from kbr.discovery.reestimation import reestimate
 from kbr.discovery.table import FeatureTable
 from kbr.runtime.arrays import Flags, Ratios
@@ -34,6 +34,9 @@ _LEAST_ROWS_FOR_A_MEAN = 30
 # them. Others may come from strata or bins, which give an effect that differs by about this share in the same
 # data. It is added to their error, or else large data would show that difference as a change.
 _DIFFERENCE_OF_METHODS = 0.1
+
+# The two ways to allow for the size of a basket differ by about this much more, on the log odds scale.
+_DIFFERENCE_FOR_SIZE = 0.1
 
 
 class _Figures(NamedTuple):
@@ -99,8 +102,14 @@ def with_saved_effects(plain: Measurement, saved: RuleTable) -> Measurement:
     is_shown = np.where(
         np.isnan(p_values), estimate > critical_z(EFFECT_LEVEL) * error, p_values < EFFECT_LEVEL
     )
-    if not saved.model:
-        error = np.hypot(error, _DIFFERENCE_OF_METHODS * estimate)
+    if not has_model(saved):
+        formulas = (parse_formula(formula or "") for formula in _formulas(saved).to_pylist())
+        has_size = np.array(
+            [any(isinstance(each, SizeControl) for each in own) for own in formulas], np.bool_
+        )
+        error = np.sqrt(
+            error**2 + (_DIFFERENCE_OF_METHODS * estimate) ** 2 + has_size * _DIFFERENCE_FOR_SIZE**2
+        )
     effects = Effects(estimate, error, is_shown & (estimate > 0))
     adjusted = plain.adjusted(~np.isnan(estimate), effects, _saved_column(saved, "expected"))
     return replace(adjusted, mean=_saved_column(saved, "mean"))
@@ -169,7 +178,7 @@ def _moved_means(saved: RuleTable, table: FeatureTable) -> Iterator[MovedBaseRat
 
     The new mean has a cluster-robust variance. The old one is taken to have the same for each row.
     """
-    if not saved.model or not _is_numeric(saved).any():
+    if not has_model(saved) or not _is_numeric(saved).any():
         return
     old_rows = np.nanmax(saved.measure("count") / saved.measure("support"), initial=1)
     models = [model for model in models_of(saved) if model.outcome.is_wildcard]

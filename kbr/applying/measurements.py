@@ -56,16 +56,17 @@ class Proportion(NamedTuple):
         return Proportion(np.clip(self.hits - part.hits, 0, rows), rows, self.design_effect)
 
     @np.errstate(divide="ignore", invalid="ignore")
-    def exceeds(self, other: "Proportion", level: float) -> Flags:
+    def exceeds(self, other: "Proportion", level: float, among: Flags | bool = True) -> Flags:
         """Whether each share is above the other's, by Fisher's exact test at the one-sided `level`.
 
         Fisher's p-value is never far below exp(−χ²), so a small χ² spares most rules the exact test.
+        So does `among`: the answer is False for the rules that it does not flag.
         """
         own_hits, own_rows, other_hits, other_rows = np.rint([*self.effective(), *other.effective()])
         hits, rows = own_hits + other_hits, own_rows + other_rows
         lead = own_hits * other_rows - other_hits * own_rows
         chi_squared = rows * lead * lead / (own_rows * other_rows * hits * (rows - hits))
-        is_above = (lead > 0) & (2 * chi_squared > -math.log(level))
+        is_above: Flags = among & (lead > 0) & (2 * chi_squared > -math.log(level))
         xy, x, y, n = (counts[is_above] for counts in (own_hits, own_rows, hits, rows))
         is_above[is_above] = passes_fisher(xy, x, y, n, math.log(level))
         return is_above

@@ -1,7 +1,7 @@
 """Items that rules name and that the new data lack, each with its likeliest cause."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from kbr.core.dataset import Dataset
@@ -98,17 +98,22 @@ def diagnose(missing: Iterable[Item], data: Dataset, named: Collection[Item]) ->
 
 def _likely_spelling(item: Item, data: Dataset, named: Collection[Item]) -> Item | None:
     """The value of the same column that most likely took the place of `item`, such as `Y` for `yes`."""
-    held = (value for value in data.vocabulary.values_of(item.attribute) if data.item_counts[value])
-    newcomers = [other for other in data.vocabulary.items(held) if other not in named]
+    vocabulary = data.vocabulary
+
+    def newcomers(is_candidate: Callable[[str], bool]) -> dict[str, Item]:
+        """The column's values that pass a test, that some row holds, and that no rule names."""
+        ids = vocabulary.values_of(item.attribute)
+        held = [each for each in ids if is_candidate(vocabulary.values[each]) and data.item_counts[each]]
+        return {other.value: other for other in vocabulary.items(held) if other not in named}
+
     answer = answer_of(item.value) if item.attribute else None
-    for other in newcomers:
-        if answer is not None and answer_of(other.value) == answer:
-            return other
+    if answer is not None and (synonyms := newcomers(lambda value: answer_of(value) == answer)):
+        return next(iter(synonyms.values()))
     if extent(item.value):  # One number is no misspelling of another.
         return None
     # A word with another first letter is more often an opposite, as `female` is of `male`.
     initial = item.value[:1].casefold()
-    alike = {other.value: other for other in newcomers if other.value[:1].casefold() == initial}
+    alike = newcomers(lambda value: value[:1].casefold() == initial)
     match = nearest(item.value, alike, _LEAST_LIKENESS)
     if match is None and item.attribute:
         match = next((value for value in alike if item.value.casefold().startswith(value.casefold())), None)

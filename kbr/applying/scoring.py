@@ -84,12 +84,17 @@ class ScoredRows:
         return with_own_columns(records.names(rows), own, self.added_columns(rows))
 
 
+def has_model(findings: RuleTable) -> bool:
+    """Whether the findings keep a fitted regression, as only those about an outcome do."""
+    return bool(findings.model and findings.model.get("outcomes"))
+
+
 def models_of(findings: RuleTable) -> list[FittedModel]:
     """The fitted regression of each outcome that the findings are about."""
     source = (
         findings.reading.source if findings.reading and findings.reading.layout == "rules" else "This result"
     )
-    if not findings.model or not findings.model.get("outcomes"):
+    if findings.model is None or not has_model(findings):
         raise InputError(
             f"{source} has no fitted model to score by. Only findings about an outcome have one, and only "
             "Parquet keeps it: kbr discover DATA --target OUTCOME -o findings.parquet"

@@ -58,8 +58,8 @@ class Shifts(NamedTuple):
     rose: Flags
 
     @classmethod
-    def between(cls, old: Proportion, new: Proportion, level: float) -> "Shifts":
-        return cls(fell=old.exceeds(new, level), rose=new.exceeds(old, level))
+    def between(cls, old: Proportion, new: Proportion, level: float, among: Flags | bool = True) -> "Shifts":
+        return cls(fell=old.exceeds(new, level, among), rose=new.exceeds(old, level, among))
 
     def confirmed_by(self, other: "Shifts") -> "Shifts":
         """Only the shifts that both comparisons show."""
@@ -82,15 +82,16 @@ def compare(old: Measurement, new: Measurement, new_with_blanks: Measurement | N
     # A rule may have had lift in too few rows to prove it. Its confidence alone cannot confirm such a rule.
     lowest_confidence = old.confidence * (1 - _CONFIDENCE_MARGIN)
     had_lift = had_effect | (lowest_confidence > old.outside.share)
-    is_as_confident = new.inside.exceeds(Proportion.at(lowest_confidence, EXACTLY), EFFECT_LEVEL)
     has_effect = new.effects.is_shown
+    floor = Proportion.at(lowest_confidence, EXACTLY)
+    is_as_confident = new.inside.exceeds(floor, EFFECT_LEVEL, among=~had_lift & ~has_effect)
     return _first_that_applies(
         {
             RetestVerdict.UNSEEN: new.inside.rows == 0,
             RetestVerdict.GONE: shifts.fell & had_effect & ~has_effect,
             RetestVerdict.WEAKER: shifts.fell,
             RetestVerdict.STRONGER: shifts.rose,
-            RetestVerdict.HELD: has_effect | (~had_lift & is_as_confident),
+            RetestVerdict.HELD: has_effect | is_as_confident,
         }
     )
 
@@ -148,9 +149,8 @@ def moved_base_rates(
 
 def _had_effect(old: Measurement, new: Measurement) -> Flags:
     """Whether each rule had an effect. One saved without its lift is set against the new base rate."""
-    is_above_new_rest = old.inside.exceeds(new.outside, EFFECT_LEVEL)
     lacks_lift = np.isnan(old.outside.hits) & ~old.is_adjusted
-    return np.where(lacks_lift, is_above_new_rest, old.effects.is_shown)
+    return old.effects.is_shown | old.inside.exceeds(new.outside, EFFECT_LEVEL, among=lacks_lift)
 
 
 def _shifts(old: Measurement, new: Measurement, had_effect: Flags) -> Shifts:
@@ -164,7 +164,9 @@ def _shifts(old: Measurement, new: Measurement, had_effect: Flags) -> Shifts:
     with np.errstate(invalid="ignore"):
         z = (new.effects.estimate - old.effects.estimate) / np.hypot(new.effects.error, old.effects.error)
     confidence = Shifts.between(old.inside, new.inside, level)
-    background = Shifts.between(old.outside, new.outside, _BACKGROUND_LEVEL)
+    background = Shifts.between(
+        old.outside, new.outside, _BACKGROUND_LEVEL, among=confidence.fell | confidence.rose
+    )
     # The confidence of a finding also moves with the mix of the columns that it allows for.
     by_regression = new.is_adjusted & np.isfinite(z) & ~_is_nearly_exact(old) & ~_is_nearly_exact(new)
     effect_fell = (z < -critical_z(level)) | (confidence.fell & ~background.fell & ~by_regression)

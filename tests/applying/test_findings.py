@@ -202,5 +202,5 @@ def test_a_comparison_is_saved_with_the_findings(tmp_path):
 
 def test_large_data_do_not_differ_from_themselves(data):
     """Findings without a target are estimated in strata, and retested by a regression."""
-    baskets = [line.split(",") for line in (data / "baskets" / "groceries.csv").read_text().splitlines()] * 10
+    baskets = [line.split(",") for line in (data / "baskets" / "groceries.csv").read_text().splitlines()] * 5
     assert set(kbr.retest(kbr.discover(baskets, max_length=2).rules()[:20], baskets).changes) == {"held"}

@@ -47,7 +47,7 @@ class Projects:
             if settings.data:
                 Thread(target=self._load, args=(project,), daemon=True).start()
             else:
-                with _noting_problems(project):  # such as a `layout` that only `kbr sequences` takes
+                with _noting_problems(project):  # such as an unknown name under `reduce`
                     project.run = Run(None, options=settings.run_options)
         return project
 

@@ -166,7 +166,7 @@ async def test_the_files_of_a_project_are_checked_together(open_file, tmp_path):
 
 @pytest.mark.parametrize(
     ("toml", "cause"),
-    [("suport = 1", "support"), ("data = 'absent.csv'", "absent.csv"), ("layout = 'fasta'", "fasta")],
+    [("suport = 1", "support"), ("data = 'absent.csv'", "absent.csv"), ("reduce = ['nonsense']", "nonsense")],
 )
 async def test_bad_settings_are_reported_and_checking_goes_on(open_file, tmp_path, toml, cause):
     (tmp_path / "kbr.toml").write_text(toml)

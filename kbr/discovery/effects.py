@@ -92,7 +92,7 @@ class AddedEffect:
         if response.units is not None and self.degrees_of_freedom:
             evidence = min(evidence, self._robust_score(response.units))
         if (strata := self.base.strata) and is_thin(strata) and self.degrees_of_freedom:
-            evidence = min(evidence, self._robust_score(strata.levels))
+            evidence = min(evidence, self._robust_score(strata.levels.astype(np.int64)))
         if self.predictor.level_count == 2:
             small_sample_test = _exact_evidence if response.is_binary else _permutation_evidence
             evidence = min(

@@ -9,8 +9,9 @@ needs only each cell's weight and its weighted sum of outcomes.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -237,7 +238,7 @@ def _derivatives(
 
     blocks = batches(size, _CELLS_IN_A_BLOCK)
     parts = run_tasks(in_block, blocks, "Fitting")
-    deviance, scores, products, border = parts[0] if len(parts) == 1 else map(sum, zip(*parts, strict=True))
+    deviance, scores, products, border = (reduce(add, terms) for terms in zip(*parts, strict=True))
     gradient = np.concatenate([design.stratum_sums(residuals), scores]) - ridge * coefficients
     information = InformationMatrix(design.stratum_sums(weights), border, products, ridge)
     return deviance + ridge * float(coefficients @ coefficients), gradient, information

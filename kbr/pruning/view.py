@@ -13,7 +13,7 @@ from kbr.core.rules import Rule, RuleTable
 from kbr.measures.share import Share
 from kbr.measures.significance import log_fisher_p
 from kbr.pruning.cores import Cores, cores_of
-from kbr.pruning.safeguards.exception import BonferroniLevels, ConditionCounts
+from kbr.pruning.safeguards.exception import ConditionCounts, FisherLevels
 from kbr.pruning.verdicts import Outcome, Pruning
 from kbr.runtime.arrays import Counts, Flags, Indices
 
@@ -127,7 +127,7 @@ class VerdictView:
             stand_ins.rules(),
             filter(None, shares_of(rules)),  # An exception has always been measured.
             _shifts(rules, conditions),
-            np.exp(BonferroniLevels.of(self.pruning.rules).logs(rules)).tolist(),
+            np.exp(FisherLevels.of(self.pruning.rules).logs(rules)).tolist(),
             shares_of(stand_ins),
             (exceptions.implied_rules[among_exceptions] >= 0).tolist(),
         )

@@ -15,7 +15,7 @@ from kbr.measures.share import Share
 from kbr.measures.significance import log_fisher_p, passes_fisher
 from kbr.pruning.reductions.figures import require_data
 from kbr.pruning.reductions.removals import ReductionContext, Removed
-from kbr.pruning.safeguards.exception import BonferroniLevels, ConditionCounts
+from kbr.pruning.safeguards.exception import ConditionCounts, FisherLevels
 from kbr.runtime.arrays import Flags, Ratios
 from kbr.runtime.threads import batches, run_tasks
 
@@ -35,7 +35,7 @@ class FisherTest(NamedTuple):
 def significant(rules: RuleTable, context: ReductionContext) -> Removed:
     """Remove each rule that has a condition whose effect on the confidence could be chance."""
     require_data(rules, "significant")
-    levels = BonferroniLevels.of(context.all_rules)
+    levels = FisherLevels.of(context.all_rules)
     parts = batches(len(rules), _RULES_A_TASK)
     passes = run_tasks(lambda part: _every_condition_passes(rules.take(part), levels), parts, "Reducing")
     return Removed.by_the_data(~np.concatenate(passes))
@@ -53,11 +53,11 @@ def weakest_condition(rules: RuleTable, rule: int) -> FisherTest:
         share=Share(int(counts.hits[weakest]), int(counts.rows[weakest])),
         without=Share(int(counts.hits_without[weakest]), int(counts.rows_without[weakest])),
         p_value=math.exp(log_p_values[weakest]),
-        level=math.exp(_log_levels(copies, BonferroniLevels.of(rules))[0]),
+        level=math.exp(_log_levels(copies, FisherLevels.of(rules))[0]),
     )
 
 
-def _every_condition_passes(rules: RuleTable, levels: BonferroniLevels) -> Flags:
+def _every_condition_passes(rules: RuleTable, levels: FisherLevels) -> Flags:
     """Whether all of each rule's conditions pass. They are tested one at a time, as most rules fail early."""
     members, lengths = rules.sets.members, rules.sets.lengths[rules.antecedent]
     log_levels = _log_levels(rules, levels)
@@ -71,7 +71,7 @@ def _every_condition_passes(rules: RuleTable, levels: BonferroniLevels) -> Flags
     return passes
 
 
-def _log_levels(rules: RuleTable, levels: BonferroniLevels) -> Ratios:
+def _log_levels(rules: RuleTable, levels: FisherLevels) -> Ratios:
     """The logarithm of each rule's significance level.
 
     `levels` allow for rules with one conclusion. A set of n items gives up to 2ⁿ rules with several, so the

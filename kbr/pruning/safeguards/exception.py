@@ -96,14 +96,14 @@ class ConditionCounts(NamedTuple):
         return ConditionCounts(*np.where(falls, self.opposite, self))
 
 
-class BonferroniLevels(NamedTuple):
+class FisherLevels(NamedTuple):
     """How small a p-value must be, by a Bonferroni correction for all the rules that a search could find."""
 
     frequent_items: int
     targeted: bool  # whether the conclusions were chosen beforehand
 
     @classmethod
-    def of(cls, rules: RuleTable) -> "BonferroniLevels":
+    def of(cls, rules: RuleTable) -> "FisherLevels":
         """The levels for the search that found `rules`."""
         assert rules.data
         frequent_items = np.count_nonzero(rules.data.item_counts >= min_count_of(rules))
@@ -129,7 +129,7 @@ def has_one_conclusion(rules: RuleTable) -> Flags:
 
 
 def find_exceptions(
-    rules: RuleTable, cores: Cores, core_of_rule: Counts, backing: Backing, levels: BonferroniLevels
+    rules: RuleTable, cores: Cores, core_of_rule: Counts, backing: Backing, levels: FisherLevels
 ) -> Exceptions:
     """The exceptions among some pruned `rules`: those that differ clearly from every stand-in they have."""
     is_known = cores.is_known[core_of_rule]
@@ -161,7 +161,7 @@ def find_exceptions(
     return Exceptions(spared, further.take(passed[first]), implied_of_comparison[passed[first]])
 
 
-def _conditions_matter(rules: RuleTable, conditions: Ids, is_known: Flags, levels: BonferroniLevels) -> Flags:
+def _conditions_matter(rules: RuleTable, conditions: Ids, is_known: Flags, levels: FisherLevels) -> Flags:
     """Whether each condition moves the confidence of the rule beside it clearly, and not by chance.
 
     A fall counts only where the rule `is_known`, since a subgroup in which a belief is weaker is news.

@@ -10,8 +10,8 @@ from kbr.options.pruning import Criterion
 from kbr.pruning.backing import Backing
 from kbr.pruning.cores import cores_of
 from kbr.pruning.safeguards.exception import (
-    BonferroniLevels,
     Exceptions,
+    FisherLevels,
     find_exceptions,
     has_one_conclusion,
 )
@@ -78,7 +78,7 @@ def _exceptions_and_stranded(
     needs_rule = missing_cores(cores, possible_cores, threshold)
     exceptions = Exceptions.none()
     if backing:
-        exceptions = find_exceptions(pruned, cores, core_of_rule, backing, BonferroniLevels.of(rules))
+        exceptions = find_exceptions(pruned, cores, core_of_rule, backing, FisherLevels.of(rules))
         needs_rule[core_of_rule[exceptions.rules]] = False
     stranded = find_stranded(pruned, core_of_rule, needs_rule)
     return exceptions._replace(rules=indices[exceptions.rules]), indices[stranded]

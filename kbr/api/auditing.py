@@ -1,4 +1,4 @@
-"""Replaying the audit that `kbr prune --audit` wrote."""
+"""Replaying the audit that `kbr prune --audit` or `kbr sequences --audit` wrote."""
 
 import json
 import os
@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING
 from kbr.io.source import Source
 from kbr.messages.errors import InputError
 from kbr.proofs.audit_result import AuditReplay
+from kbr.proofs.header import ABOUT_SEQUENCES
 from kbr.proofs.replay import MALFORMED, numbered_lines, replay
 from kbr.runtime.files import PathLike
 
 if TYPE_CHECKING:
     from kbr.api.arguments import KnowledgeLike
+    from kbr.explain.sequence_audit import SequenceReplay
 
 
 def replay_audit(
@@ -26,11 +28,11 @@ def replay_audit(
     kept: object = None,
     rules: object = None,
     criterion: PathLike | None = None,
-) -> AuditReplay:
+) -> "AuditReplay | SequenceReplay":
     """Check every proof in an audit, and hold the audit against whichever of its inputs are given.
 
     Args:
-        path: The audit that `kbr prune --audit` or `write_audit` wrote.
+        path: The audit that `--audit` or `write_audit` wrote.
         data: The data of its run.
         knowledge: The knowledge of its run, as a `Knowledge` or as the paths of its files.
         kept: The rules that its run kept.
@@ -49,6 +51,12 @@ def replay_audit(
         (True, ['knowledge', 'kept', 'partition'])
     """
     source = Source.of(path)
+    if _is_about_sequences(source):
+        from kbr.api.arguments import as_knowledge
+        from kbr.explain.sequence_audit import replay_sequence_audit
+
+        laws = None if knowledge is None else as_knowledge(knowledge)
+        return replay_sequence_audit(source, data, laws, kept, rules)
     result = replay(_lines(source), source.name, has_rules=rules is not None)
     if not result.agrees or all(given is None for given in (data, knowledge, kept, rules)):
         return result
@@ -76,6 +84,11 @@ def replay_audit(
     )
     compare_with_inputs(result, AuditContents(listed, read_lines), given)
     return result
+
+
+def _is_about_sequences(source: Source) -> bool:
+    opening = next(_lines(source), b"")[:100]
+    return f'"about": "{ABOUT_SEQUENCES}"'.encode() in opening
 
 
 def _lines(source: Source) -> Iterator[bytes]:

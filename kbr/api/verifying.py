@@ -7,6 +7,7 @@ from typing import Any
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.keywords import takes_options
 from kbr.api.pruning import warnings_about
+from kbr.api.sequence_pruning import SequenceVerification, log_to_verify, verify_sequences
 from kbr.api.verifying_findings import FindingsVerification, holds_findings, verify_findings
 from kbr.core.items import Item, format_items
 from kbr.core.vocabulary import Vocabulary
@@ -19,11 +20,12 @@ from kbr.knowledge.reading import parse_items
 from kbr.messages.errors import OptionError
 from kbr.options.discovery import FindingOptions
 from kbr.options.run import JUDGING, RunOptions
+from kbr.options.sequences import GapOptions
 from kbr.run import Run
 from kbr.runtime.files import PathLike
 
 
-@takes_options(*JUDGING, FindingOptions)
+@takes_options(*JUDGING, FindingOptions, GapOptions)
 def verify(
     rules: object,
     knowledge: KnowledgeLike | None,
@@ -32,13 +34,13 @@ def verify(
     reference: bool = False,
     emit: PathLike | None = None,
     **options: Any,
-) -> Verification | FindingsVerification:
+) -> Verification | FindingsVerification | SequenceVerification:
     """Have both engines judge every rule, with the statements that `prune` would use, as `kbr verify` does.
 
     Findings of `discover` are instead counted again in `data`, and searched for again under the knowledge.
 
     Args:
-        rules: What `mine` returned, rules from another tool, data to mine, or findings.
+        rules: What `mine` returned, rules from another tool, data or an event log to mine, or findings.
         knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
         data: The data behind findings, or behind rules from elsewhere.
         reference: Have clingo run the plain reference encodings, on a sample if there are many rules.
@@ -51,12 +53,15 @@ def verify(
         >>> kbr.verify("examples/loans.csv", "examples/loans.kbr").agrees
         True
     """
-    parsed = RunOptions.parse(options, *JUDGING, FindingOptions)
+    parsed = RunOptions.parse(options, *JUDGING, FindingOptions, GapOptions)
     if holds_findings(rules):
         if emit is not None or reference:
             raise OptionError("`emit` and `reference` are about pruning, and these rules are findings.")
         return verify_findings(rules, run_for(data, knowledge, parsed))
     run = run_for(rules, knowledge, parsed, data)
+    if on_log := log_to_verify(run, reference, emit):
+        warn(on_log.log_warnings)
+        return verify_sequences(on_log)
     warn(warnings_about(run.premises))
     return verify_run(run, reference, emit)
 

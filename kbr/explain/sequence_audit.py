@@ -32,7 +32,7 @@ from kbr.options.reading import ReadOptions
 from kbr.options.run import SEQUENCING, RunOptions
 from kbr.options.sequences import GapOptions
 from kbr.proofs import ProofError
-from kbr.proofs.header import FORMAT_KEY, FORMAT_VERSION
+from kbr.proofs.header import ABOUT_SEQUENCES, FORMAT_KEY, FORMAT_VERSION
 from kbr.proofs.temporal import Bounds, ProofStrike, SequenceProof, TemporalPremise, check_sequence_proof
 from kbr.runtime.arrays import Indices
 from kbr.runtime.files import PathLike, replacing
@@ -42,8 +42,6 @@ from kbr.temporal.safeguards import Fate
 
 Record = dict[str, Any]
 
-_ABOUT = "sequences"
-_OPENING = f'{{"{FORMAT_KEY}": '
 _LINES_AT_ONCE = 1 << 12
 _MOST_FAULTS = 10
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, KbrError)
@@ -74,7 +72,7 @@ def _all_records(run: LogRun) -> Iterator[Record]:
     options = RunOptions.of(*map(run.options.group, SEQUENCING)).using(GapOptions.of(run.gap_limit)).values
     yield {
         FORMAT_KEY: FORMAT_VERSION,
-        "about": _ABOUT,
+        "about": ABOUT_SEQUENCES,
         "options": options,
         "are_rules": pruning.are_rules,
         "judged": pruning.judged,
@@ -127,11 +125,6 @@ class SequenceReplay:
         lines += (f"Checked: {each}" for each in self.checked if self.agrees)
         lines += (f"Not checked: {each}" for each in self.not_checked)
         return printable("\n".join(lines))
-
-
-def is_sequence_audit(source: Source) -> bool:
-    head = source.glance()
-    return head.startswith(_OPENING) and f'"about": "{_ABOUT}"' in head[:100]
 
 
 def replay_sequence_audit(

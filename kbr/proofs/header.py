@@ -16,6 +16,8 @@ FORMAT_KEY = "kbr_audit"
 # An audit of this format must match, line by line, a run that is made again. So a change to what the
 # safeguards decide needs a new format too.
 FORMAT_VERSION = 3
+# An audit of sequences has this under "about", the second key of its first line.
+ABOUT_SEQUENCES = "sequences"
 
 Record = Mapping[str, Any]
 Role = Literal["data", "rules", "knowledge", "criterion"]

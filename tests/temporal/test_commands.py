@@ -1,5 +1,6 @@
 """Each command on an event log."""
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -179,3 +180,62 @@ def test_the_sepsis_log_without_its_normal_process(sepsis):
     assert (pruning.judged, pruning.cores.is_redundant.sum()) == (37_755, 27_812)
     cores = pruning.cores.kept.take(pruning.cores.is_redundant)
     assert len(set(map(tuple, cores.rows()))) == 14_402
+
+
+def test_both_engines_agree_on_a_log(shop):
+    result = shop("verify", "log.csv", "-k", "laws.kbr", "--confidence", "0.5")
+    assert (result.exit_code, result.stdout) == (
+        0,
+        "native and clingo agree on 4 sequential rules: 4 redundant.\n",
+    )
+    assert kbr.verify("log.csv", "laws.kbr", within="2h").agrees
+
+
+def altered(value):
+    """Every copy of some JSON with one leaf changed or one element of a list left out."""
+    if isinstance(value, dict):
+        return [value | {key: other} for key in value for other in altered(value[key])]
+    if isinstance(value, list):
+        changed = [
+            [*value[:at], other, *value[at + 1 :]] for at, each in enumerate(value) for other in altered(each)
+        ]
+        return [*changed, value[1:]] if value else []
+    return [
+        not value if isinstance(value, bool) else value + 1 if isinstance(value, int | float) else "[refund]"
+    ]
+
+
+def test_an_audit_holds_and_no_alteration_of_it_does(shop, tmp_path):
+    shop(
+        "sequences",
+        "log.csv",
+        "-k",
+        "laws.kbr",
+        "--min-count",
+        "2",
+        "--audit",
+        "audit.jsonl",
+        "-o",
+        "kept.csv",
+    )
+    log, laws = read_sequences("log.csv", ReadOptions()), kbr.read_knowledge("laws.kbr")
+    assert "no line is missing" in shop("verify", "audit.jsonl").stdout
+    whole = shop("verify", "audit.jsonl", "--data", "log.csv", "-k", "laws.kbr", "--kept", "kept.csv")
+    assert (whole.exit_code, whole.stdout.split("\n")[0]) == (0, "audit.jsonl holds.")
+
+    *lines, _ = map(json.loads, (tmp_path / "audit.jsonl").read_text().splitlines())
+    for forgery in altered(lines):
+        text = "".join(json.dumps(line) + "\n" for line in forgery)
+        end = {"end": True, "sha256": hashlib.sha256(text.encode()).hexdigest()}
+        (tmp_path / "forged.jsonl").write_text(text + json.dumps(end) + "\n")
+        try:
+            replay = kbr.replay_audit("forged.jsonl", data=log, knowledge=laws)
+        except kbr.InputError:  # It is no longer known for an audit.
+            continue
+        # A count of 3 mines the same patterns as one of 2, so that audit is true too.
+        assert not replay.agrees or forgery[0]["options"] == {"min_count": 3}, forgery
+
+    kept = (tmp_path / "kept.csv").read_text()
+    for forged in kept.replace('"kept"', '"spared"'), kept.replace(",60,", ",59,"), kept.split("\n")[0]:
+        (tmp_path / "kept.csv").write_text(forged)
+        assert not kbr.replay_audit("audit.jsonl", data=log, kept="kept.csv").agrees

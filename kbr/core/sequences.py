@@ -202,14 +202,21 @@ def split_last_step(edges: Ragged) -> tuple[Ragged, Ragged]:
 
 
 def steps_of(edges: Ragged) -> tuple[Ragged, Counts]:
-    """Rows of edges as their steps, and the first step of each row."""
+    """Decode patterns into their steps (item sets), and the place of each pattern's first step.
+
+    The edge `2 * item` opens a step, and `2 * item + 1` joins the step before it.
+    """
     offsets = np.append(np.flatnonzero(edges.values & 1 == 0), len(edges.values))
     steps = Ragged(offsets, edges.values >> 1)
     return steps, np.searchsorted(offsets, edges.offsets)
 
 
 def edges_of_steps(steps: Ragged, starts: Counts) -> Ragged:
-    """The inverse of `steps_of`: rows of edges from steps that are not empty, and each row's first step."""
+    """Encode sequential patterns as one row of numbers each, called edges. This is the inverse of `steps_of`.
+
+    `steps` has the item sets of all patterns, none of them empty, and `starts` each pattern's first step.
+    An item that opens a step becomes `2 * item`, and any other item becomes `2 * item + 1`.
+    """
     edges = 2 * steps.values + 1
     edges[steps.offsets[:-1]] -= 1
     return Ragged(steps.offsets[starts], edges)

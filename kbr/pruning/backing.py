@@ -87,9 +87,11 @@ class Backing:
         return self._less_backed_items(self.sets.take(antecedents), questions.values)
 
     def core_conclusions(self, rules: RuleTable) -> Ragged:
-        """The consequent of each rule, less its backed items.
+        """The consequent Y of each rule X → Y, without the items that the knowledge already explains.
 
-        They may follow from all of X, not only from its core, since a weak chain may not reach from there.
+        An item goes if it is backed: the knowledge implies it from other items of the rule, and the data bear
+        that out at the run's confidence. Those items may be any of X, redundant ones too, because a chain of
+        statements that starts from fewer of them may fall below that confidence.
         """
         consequents, negated = rules.sets.take(rules.consequent), rules.is_negated
         of_positive_rules = consequents.where(~negated[consequents.owners])

@@ -16,9 +16,8 @@ from kbr.runtime.threads import batches
 
 ALL_ROWS = -1  # The last line of a Gram matrix.
 
-_LEAST_EXPECTED_TO_AVOID = (
-    5  # Two splits that chance would bring together less often cannot be shown to avoid it.
-)
+# Two splits that chance would bring together in fewer rows cannot be shown to avoid each other.
+_LEAST_EXPECTED_TO_AVOID = 5
 _MOST_DENSE_PRODUCTS = 2e10  # Beyond it, sparse data repay the import of SciPy.
 _MOST_SPARSE_DENSITY = 0.04
 _PAIRS_AT_ONCE = 1 << 18
@@ -59,12 +58,20 @@ class SparseGram:
     """
 
     def __init__(self, layout: GramLayout, crosstabs: Crosstabs, min_count: int) -> None:
+        """Count the rows that each two conditions share, as the product M Mᵀ of a sparse matrix.
+
+        M has a line for each condition of `layout`, and a column for each row of the data. Where the row
+        meets the condition, it holds the square root of the row's weight. The counts of a common condition
+        are stored densely. Those of two rare ones are stored by sorted keys, if they reach `min_count`.
+        """
         from scipy.sparse import csr_array  # SciPy is slow to import, and tables do not need it.
 
-        holders = [*_holders_of_lines(layout, crosstabs), np.arange(crosstabs.size)]
-        lengths, rows = np.array(list(map(len, holders))), np.concatenate(holders).astype(np.int32)
+        rows_of_lines = [*_holders_of_lines(layout, crosstabs), np.arange(crosstabs.size)]
+        line_count = len(rows_of_lines)
+        lengths = np.array(list(map(len, rows_of_lines)))
+        rows = np.concatenate(rows_of_lines).astype(np.int32)
         roots = np.ones(len(rows)) if crosstabs.weights is None else np.sqrt(crosstabs.weights)[rows]
-        matrix = csr_array((roots, rows, offsets_of(lengths)), (len(holders), crosstabs.size))
+        matrix = csr_array((roots, rows, offsets_of(lengths)), (line_count, crosstabs.size))
         self.is_common = lengths >= sqrt(_LEAST_EXPECTED_TO_AVOID * crosstabs.size)
         self.is_common[[*layout.filled_line, ALL_ROWS]] = True
         self._rank = np.cumsum(self.is_common) - 1
@@ -76,19 +83,22 @@ class SparseGram:
             for span in batches(len(rare), _RARE_LINES_AT_ONCE):
                 block = (matrix[rare[span]] @ rare_columns).tocoo()
                 is_kept = (block.data >= min_count) & (block.row + span.start < block.col)
-                keys.append(rare[span][block.row[is_kept]] * len(holders) + rare[block.col[is_kept]])
+                keys.append(rare[span][block.row[is_kept]] * line_count + rare[block.col[is_kept]])
                 counts.append(block.data[is_kept])
                 advance(span.stop - span.start)
         order = np.argsort(np.concatenate(keys))
         # A last key, greater than any other, ends every search.
-        self._keys = np.append(np.concatenate(keys)[order], len(holders) ** 2)
+        self._keys = np.append(np.concatenate(keys)[order], line_count**2)
         self._counts = np.append(np.concatenate(counts)[order], 0)
 
     def __getitem__(self, lines: tuple[Indices, Indices]) -> Ratios:
+        """The number of rows that each pair of conditions shares, given their lines in the matrix."""
         first, second = lines
-        is_turned = ~self.is_common[first] & (self.is_common[second] | (first > second))
-        first, second = np.where(is_turned, second, first), np.where(is_turned, first, second)
+        # The matrix is symmetric, and a pair is stored once: a common line first, or else the lower one.
+        is_swapped = ~self.is_common[first] & (self.is_common[second] | (first > second))
+        first, second = np.where(is_swapped, second, first), np.where(is_swapped, first, second)
         counts = self._common_lines[self._rank[first], second]
+        # Pairs of two rare lines are looked up by their keys instead. One that was not stored counts as 0.
         is_rare = ~self.is_common[first]
         keys = first[is_rare] * len(self.is_common) + second[is_rare]
         places = self._keys.searchsorted(keys)

@@ -214,15 +214,23 @@ class Tester:
         return table.reshape(left.width, right.width, -1)
 
     def strata_of_rows(self, rule: Candidate, strata: Strata) -> tuple[Counts, Counts]:
-        """The rows that take part in a test, and their levels, with a line for each factor."""
-        takes_part = self._indicator(rule.conditions[0])[1] & self._indicator(rule.conclusion)[1]
+        """The rows that a stratified test of `rule` compares, and the stratum of each.
+
+        A row takes part if neither the first condition nor the conclusion is blank in it, and each factor of
+        `strata` has a level that the test compares. The strata are a matrix of levels, factors by rows.
+        """
+        _, has_condition_filled = self._indicator(rule.conditions[0])
+        _, has_conclusion_filled = self._indicator(rule.conclusion)
+        takes_part = has_condition_filled & has_conclusion_filled
         levels = [self._crosstabs.levels(factor) for factor in strata]
-        for factor, own in zip(strata, levels, strict=True):
+        for factor, level_of_row in zip(strata, levels, strict=True):
             compared = range(factor.width)[factor.compared]
-            takes_part &= (own >= compared.start) & (own < compared.stop)
-        if strata and isinstance(size := strata[-1], SizeFactor):
-            items = (each for each in rule.selectors if each.feature in self._counted_items)
-            levels[-1] = size.bands[sum(each.rows().view(np.uint8) for each in items), levels[-1]]
+            takes_part &= (level_of_row >= compared.start) & (level_of_row < compared.stop)
+        if strata and isinstance(basket_size := strata[-1], SizeFactor):
+            # Baskets are compared in bands of size, and the size may leave out the rule's own items.
+            own_items = (each for each in rule.selectors if each.feature in self._counted_items)
+            own_items_held = sum(each.rows().view(np.uint8) for each in own_items)
+            levels[-1] = basket_size.bands[own_items_held, levels[-1]]
         rows = np.flatnonzero(takes_part)
         return rows, np.array([own[rows] for own in levels], np.int64).reshape(len(levels), len(rows))
 

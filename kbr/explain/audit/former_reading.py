@@ -19,32 +19,43 @@ _FEWEST_ROWS_OF_AN_ID = 5
 
 
 def as_formerly_read(run: Run) -> Run:
-    """The run with the options under which its table gives the items that it gave then."""
+    """The run, with reading options under which its table gives the items that an old audit names.
+
+    Audits of formats 1 and 2 were written before columns had today's roles. Data that are not a table are
+    read now as they were then, so such a run is returned as it is.
+    """
     data, reading = run.data, run.options.reading
     if data is None or data.reading.encoding is None or data.reading.layout != "table":
         return run
     columns = summarize_columns(data)
-    said = {fold(name) for name in (*reading.no_cut, *(cut.partition("=")[0] for cut in reading.cut))}
-    roles = {column.name: role for column in columns if (role := _former_role(column, data.size, said))}
-    numbers = [column for column in columns if roles.get(column.name, column.role) == "number"]
-    # A column on the left of a `*` law was binned like any other.
-    cuts = [c.name for c in numbers if c.items > MOST_UNBINNED_VALUES and fold(c.name) not in said]
-    # A filler stays an item if it is asked for.
-    valued = [
-        column.name for column in columns if roles.get(column.name, column.role) in ("number", "category")
-    ]
-    fillers = {Item(name, filler) for name in valued for filler in FILLERS}
-    given = [f"{name}={role}" for name, role in roles.items()]
-    former = replace(reading, layout="table", columns=given, cut=[*reading.cut, *cuts])
+    cut_names = [cut.partition("=")[0] for cut in reading.cut]
+    with_cut_option = {fold(name) for name in (*reading.no_cut, *cut_names)}
+
+    changed_roles: list[str] = []
+    cuts = list(reading.cut)
+    fillers: set[Item] = set()
+    for column in columns:
+        former_role = _former_role(column, data.size, with_cut_option)
+        if former_role:
+            changed_roles.append(f"{column.name}={former_role}")
+        role = former_role or column.role
+        # A column on the left of a `*` law was binned like any other.
+        has_many_values = column.items > MOST_UNBINNED_VALUES
+        if role == "number" and has_many_values and fold(column.name) not in with_cut_option:
+            cuts.append(column.name)
+        # A filler such as `NA` was an item. It stays one if the run asks for it.
+        if role in ("number", "category"):
+            fillers.update(Item(column.name, filler) for filler in FILLERS)
+    former = replace(reading, layout="table", columns=changed_roles, cut=cuts)
     return replace(run.using(former), asked=run.asked | fillers)
 
 
-def _former_role(column: ColumnSummary, rows: int, said: set[str]) -> Role | None:
+def _former_role(column: ColumnSummary, rows: int, with_cut_option: set[str]) -> Role | None:
     """The role that reads a column as it was read then, or None if today's does."""
     if column.role in ("date", "list", "text", "unit"):
         filled = rows - (column.blanks or 0)
         is_unique = column.distinct == filled and 10 * filled >= 9 * rows and rows >= _FEWEST_ROWS_OF_AN_ID
-        if is_unique and fold(column.name) not in said:
+        if is_unique and fold(column.name) not in with_cut_option:
             return "id"
     elif column.role != "category" or not hint_of(column.name).is_id:
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from itertools import chain
-from operator import getitem, iconcat
+from operator import iconcat
 from typing import Any
 
 import numpy as np
@@ -129,16 +129,20 @@ def _of_integers(baskets: list[Any]) -> Cells | None:
             blocks, numbers = _Blocks(baskets), array(typecode)
             deque(map(numbers.fromlist, chain.from_iterable(blocks)), maxlen=0)  # This runs the loop in C.
             offsets, values = blocks.offsets, np.asarray(numbers)
-            return None if _holds_truths(baskets, offsets, values) else _integer_cells(offsets, values)
+            return None if _has_booleans(baskets, offsets, values) else _integer_cells(offsets, values)
     return None
 
 
-def _holds_truths(baskets: list[list[Any]], offsets: Counts, values: Ids) -> bool:
-    """Whether an entry that became 0 or 1 was False or True, which is another item."""
+def _has_booleans(baskets: list[list[Any]], offsets: Counts, values: Ids) -> bool:
+    """Whether any basket holds True or False, which are other items than 1 and 0.
+
+    `values` and `offsets` are the same baskets as flat integers, so only the 0s and 1s need a look.
+    """
     entries = np.flatnonzero(values <= 1)
     rows = np.searchsorted(offsets, entries, "right") - 1
-    suspects = map(getitem, map(baskets.__getitem__, rows.tolist()), (entries - offsets[rows]).tolist())
-    return not {bool, np.bool_}.isdisjoint(map(type, suspects))
+    places = entries - offsets[rows]
+    types = {type(baskets[row][place]) for row, place in zip(rows.tolist(), places.tolist(), strict=True)}
+    return bool in types or np.bool_ in types
 
 
 def _of_texts(baskets: list[Any]) -> Cells | None:

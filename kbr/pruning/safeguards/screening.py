@@ -43,6 +43,13 @@ def worth_testing(pruned: RuleTable, mined: RuleTable, backing: Backing) -> Flag
 
 
 def _antecedent_facts(rules: RuleTable, backing: Backing) -> _AntecedentFacts:
+    """Find each antecedent's core, and whether its rules could differ in confidence from simpler rules.
+
+    The core is the antecedent without its redundant conditions. A condition is inert if nearly all rows with
+    the other conditions hold it, so that it cannot move a confidence much. A rule can differ from its core
+    only if it has redundant conditions and none of them is inert. It can differ from a rule that the
+    knowledge implies only if that rule has enough premises to include all of its inert conditions.
+    """
     sets, implied = rules.sets, backing.implied.rules
     most_premises = implied.sets.lengths[implied.antecedent].max(initial=0)
     antecedents = np.flatnonzero(sets.used_by(rules.antecedent)).astype(np.int32)
@@ -52,14 +59,14 @@ def _antecedent_facts(rules: RuleTable, backing: Backing) -> _AntecedentFacts:
     subset_ids = Ragged(sets.members.offsets, sets.subsets)
 
     def fill(batch: slice) -> None:
-        some = antecedents[batch]
-        conditions, core_conditions = sets.take(some), backing.core_conditions(some)
-        inert = conditions.where(_is_inert(rules, some, subset_ids.take(some)))
-        has_struck_item = core_conditions.lengths < conditions.lengths
-        has_inert_struck_item = inert.difference(core_conditions).lengths > 0
-        facts.core[some] = sets.find(core_conditions)
-        facts.may_differ_from_core[some] = has_struck_item & ~has_inert_struck_item
-        facts.may_differ_from_implied[some] = inert.lengths <= most_premises
+        ids = antecedents[batch]
+        conditions, core_conditions = sets.take(ids), backing.core_conditions(ids)
+        inert = conditions.where(_is_inert(rules, ids, subset_ids.take(ids)))
+        has_redundant_condition = core_conditions.lengths < conditions.lengths
+        has_inert_redundant_condition = inert.difference(core_conditions).lengths > 0
+        facts.core[ids] = sets.find(core_conditions)
+        facts.may_differ_from_core[ids] = has_redundant_condition & ~has_inert_redundant_condition
+        facts.may_differ_from_implied[ids] = inert.lengths <= most_premises
 
     run_tasks(fill, batches(len(antecedents), 1 << 16), "Finding cores")
     return facts

@@ -6,9 +6,13 @@ A month later, Harbour has been put right, and a new fee drives off those who pa
 
 `members-detail.csv` has the first month's members with two more numbers, each with a threshold. Those who
 travel for more than 35 minutes leave more often, and members from the age of 45 spend more with a trainer.
+
+`shop-log.csv` is the event log of an online shop. A few orders depart from the normal process, and those that
+wait for more than four days between payment and shipping are refunded far more often.
 """
 
 import csv
+from datetime import datetime, timedelta
 from pathlib import Path
 from random import Random
 
@@ -118,6 +122,44 @@ def orders(random: Random, count: int, slips: float) -> list[list[object]]:
     return [["postcode", "town", "region", "sku", "product", "aisle", "packs"], *rows]
 
 
+def shop_history(random: Random) -> list[tuple[float, str]]:
+    """The events of one online order, each with its days since the order was placed."""
+    events = [(0.0, "order")]
+    is_reminded = random.random() < 0.3
+    if is_reminded:
+        events.append((1.0, "remind"))
+    if is_reminded and random.random() < 0.25:
+        cancelled = random.uniform(1.2, 3)
+        events.append((cancelled, "cancel"))
+        if random.random() < 0.1:
+            events.append((cancelled + random.uniform(0.2, 1), "ship"))
+        return events
+
+    paid = random.uniform(1.05, 2.2) if is_reminded else random.uniform(0.01, 0.9)
+    events.append((paid, "pay"))
+    if random.random() < 0.015:
+        # The goods are out of stock, so the money goes back.
+        return [*events, (paid + random.uniform(5, 10), "refund")]
+
+    is_late = random.random() < 0.25
+    shipped = paid + (random.uniform(4, 9) if is_late else random.uniform(0.5, 4))
+    events.append((shipped, "ship"))
+    if random.random() < (0.5 if is_late else 0.06):
+        events.append((shipped + random.uniform(2, 10), "refund"))
+    return events
+
+
+def shop_log(random: Random, cases: int) -> list[list[object]]:
+    """A row for each event of the online shop, where an order is placed about every three hours."""
+    rows: list[list[object]] = [["case", "activity", "time"]]
+    placed = datetime(2024, 3, 1, 8)
+    for number in range(cases):
+        placed += timedelta(hours=random.expovariate(1 / 3))
+        for days, activity in shop_history(random):
+            rows.append([f"C{101 + number}", activity, f"{placed + timedelta(days=days):%Y-%m-%d %H:%M}"])
+    return rows
+
+
 def write(name: str, rows: list[list[object]]) -> None:
     with Path(__file__).with_name(name).open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(rows)
@@ -142,3 +184,4 @@ if __name__ == "__main__":
     random = Random(2)
     write("orders.csv", orders(random, 600, slips=0.005))
     write("orders-tonight.csv", orders(random, 40, slips=0.015))
+    write("shop-log.csv", shop_log(Random(3), 400))

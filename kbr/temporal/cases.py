@@ -235,7 +235,10 @@ def _described_in_pairs(history: SequenceData, items: Ids) -> Iterator[tuple[str
     for one, other in combinations(range(len(items)), 2):
         has_both = (lasts[:, one] >= 0) & (lasts[:, other] >= 0)
         steps = firsts[has_both][:, [one, other]]
-        pair = f"{names[one]} and {names[other]}"
+        # A wait reads best with its activities in their usual order.
+        is_usually_reversed = np.sign(steps[:, 0] - steps[:, 1]).sum() > 0
+        first, second = (other, one) if is_usually_reversed else (one, other)
+        pair = f"{names[first]} and {names[second]}"
         orders = np.full(history.size, -1, np.int8)
         orders[has_both] = 1 + np.sign(steps[:, 0] - steps[:, 1])
         if len(np.unique(orders[has_both])) > 1:

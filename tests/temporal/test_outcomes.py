@@ -55,3 +55,9 @@ def test_it_asks_for_a_landmark_and_each_choice_works():
         assert kbr.discover(log, target="death", **choice.options).outcomes[0].rows
     with pytest.raises(kbr.OptionError, match="consequences"):
         kbr.discover(log, target="death", until="end")
+
+
+def test_a_wait_names_its_activities_in_their_usual_order(examples):
+    """The landmark `ship` is commoner than `pay` among the cases that count, but comes after it."""
+    result = kbr.discover(examples / "shop-log.csv", target="refund", until="ship")
+    assert "[days between pay and ship]" in str(result)

@@ -7,6 +7,7 @@ that holds `examples/` and, if they are here, the public data sets as `data/`.
 """
 
 import doctest
+import inspect
 import os
 import re
 import shutil
@@ -84,12 +85,30 @@ def run_command(command, expected):
 PUBLIC = {name: getattr(kbr, name) for name in kbr.__all__ if ">>> " in (getattr(kbr, name).__doc__ or "")}
 
 
+@pytest.mark.parametrize("name", [name for name in kbr.__all__ if inspect.isfunction(getattr(kbr, name))])
+def test_a_public_function_documents_its_parameters_and_has_an_example(name):
+    function = getattr(kbr, name)
+    documented = re.findall(r"^ +\**(\w+):", inspect.getdoc(function), re.MULTILINE)
+    assert set(inspect.signature(function).parameters) <= set(documented)
+    examples = doctest.DocTestParser().get_examples(function.__doc__)
+    assert examples
+    if name != "warmup":  # It compiles every kernel, which is too slow for an example.
+        assert not any(example.options.get(doctest.SKIP) for example in examples)
+
+
 @pytest.mark.filterwarnings("ignore::kbr.KbrWarning")
 @pytest.mark.parametrize("name", PUBLIC)
 def test_the_examples_in_docstrings(name, tmp_path, monkeypatch, examples):
     shutil.copytree(examples, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     run_block("pycon", "", PUBLIC[name].__doc__, {"kbr": kbr})
+
+
+def test_the_paths_in_the_map_of_the_code_exist():
+    text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    paths = re.findall(r"`([\w.]+/[\w./]*|\w+\.py)`", text)
+    assert paths
+    assert [path for path in paths if not ((ROOT / path).exists() or (ROOT / "kbr" / path).exists())] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -30,9 +30,21 @@ T = TypeVar("T")
 
 @takes_options(*PRUNING)
 def diff(old: KnowledgeLike, new: KnowledgeLike, *, data: object = None, **options: Any) -> "Difference":
-    """What each knowledge implies that the other does not. It prints as `kbr diff` does.
+    """Find what each of two versions of some knowledge implies that the other does not, as `kbr diff` does.
 
-    With `data` to mine, or saved rules, it also says which rules go and which come back under `options`.
+    Args:
+        old: The knowledge before an edit: a `Knowledge`, the path of a knowledge file, or several paths.
+        new: The knowledge after it, in any of those forms.
+        data: Data to mine, or saved rules. The result then also says which rules go and which come back.
+
+    Returns:
+        The statements that were `removed` and `added`, and whether the two are `equivalent`. With `data`,
+        it also has the rules that are `newly_pruned` and `newly_kept`.
+
+    Example:
+        >>> old = kbr.parse_knowledge("[a] -> [b], [c]")
+        >>> kbr.diff(old, kbr.parse_knowledge("[a] -> [b]")).summary
+        'Not equivalent: the new knowledge says less than the old.'
     """
     parsed = RunOptions.parse(options, *PRUNING)
     encoding = parsed.reading.encoding

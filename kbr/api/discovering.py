@@ -29,9 +29,19 @@ if TYPE_CHECKING:
 
 @takes_options(*DISCOVERING)
 def discover(data: object, knowledge: KnowledgeLike | None = None, **options: Any) -> "DiscoverResult":
-    """The few rules in a path, a table or a list of baskets that are news, given `knowledge`.
+    """Find the few rules that are news, given what is known, as `kbr discover` does.
 
-    The keywords are the options of `kbr discover`, such as `target="[churn].[yes]"` or `max_length=2`.
+    Args:
+        data: The path of a data file, a table or a list of baskets.
+        knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
+
+    Returns:
+        The `findings`, best first, and the rules that are `explained` or `known` instead.
+
+    Example:
+        >>> baskets = [["tea", "jam"]] * 40 + [["tea"], ["jam"]] * 5 + [["bun"]] * 50
+        >>> len(kbr.discover(baskets, target="[jam]").findings)
+        1
     """
     run = run_to_discover(run_for(data, knowledge, RunOptions.parse(options, *DISCOVERING)))
     warn(run.premises.warnings)

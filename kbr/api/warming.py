@@ -20,7 +20,13 @@ _KNOWLEDGE = "[a] -> [b]\n[b], [c] -> [d]\n[e] -> not [b]\n"
 
 
 def warmup() -> None:
-    """Compile all of kbr's inner loops, or load them, so that no later job waits for the compiler."""
+    """Compile all of kbr's inner loops, or load them, so that no later job waits for the compiler.
+
+    Example:
+        The first call is slow, so make it once after installing, such as when an image is built.
+
+        >>> kbr.warmup()  # doctest: +SKIP
+    """
     jobs = _jobs()
     with compiling_all(), warnings.catch_warnings(), progress.task("Compiling", len(jobs)) as advance:
         warnings.simplefilter("ignore", KbrWarning)
@@ -30,6 +36,7 @@ def warmup() -> None:
 
 
 def _jobs() -> list[Callable[[], object]]:
+    """Tiny calls of the public API that between them reach every kernel."""
     knowledge = parse_knowledge(_KNOWLEDGE)
     pruned = partial(prune, _ROWS, knowledge, confidence=0.4, trust=True)
     return [

@@ -17,7 +17,16 @@ from kbr.runtime.files import PathLike, stamp_of
 
 
 def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
-    """The knowledge in `text`. `name` is its file name in messages, and includes are relative to it."""
+    """Parse statements from a text.
+
+    Args:
+        text: The statements, one on each line, as in a knowledge file.
+        name: The text's file name in messages. Files that it includes are found relative to this name.
+
+    Example:
+        >>> [str(statement) for statement in kbr.parse_knowledge("[tea]->[jam]  # at breakfast")]
+        ['[tea] -> [jam]']
+    """
     if not isinstance(text, str):
         raise OptionError(f"parse_knowledge takes text, not {type(text).__name__}. Try read_knowledge.")
     loader = KnowledgeLoader()
@@ -26,9 +35,17 @@ def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
 
 
 def read_knowledge(*paths: PathLike, encoding: str = "utf-8") -> Knowledge:
-    """The knowledge in some files and in those that they include. Each file is read once.
+    """Read the statements of some knowledge files, and of those that they include. Each file is read once.
 
-    `encoding` is that of any groups file which is not in UTF-8.
+    Args:
+        *paths: The knowledge files.
+        encoding: The encoding of any groups file that is not in UTF-8.
+
+    Example:
+        >>> for statement in kbr.read_knowledge("examples/loans.kbr"):
+        ...     print(statement)
+        [income].[high] -> [loan].[yes]
+        [sex].[female], [unemployed].[no] -> [income].[high]
     """
     loader = KnowledgeLoader(encoding=encoding)
     for path in paths:

@@ -52,7 +52,7 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class BonferroniLevels:
+class SignificanceLevels:
     """The Bonferroni correction: alpha is shared evenly between the lengths, and then among their rules."""
 
     options: DiscoverOptions

@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 from kbr.discovery.copies import copied_rows
 from kbr.discovery.features import Feature
 from kbr.discovery.table import FeatureTable
-from kbr.discovery.untargeted.candidates import BonferroniLevels, Candidate
+from kbr.discovery.untargeted.candidates import Candidate, SignificanceLevels
 from kbr.discovery.untargeted.crosstabs import Crosstabs
 from kbr.discovery.untargeted.factors import Factor
 from kbr.discovery.untargeted.interactions import Regressions
@@ -42,7 +42,7 @@ class Tabulation:
         self.tester = self.row_counter = Tester(self.variables, self.crosstabs, self.sizes.counted)
         if weights is not None:  # A record counts rows, whatever their weights.
             self.row_counter = Tester(self.variables, Crosstabs(table.size), self.sizes.counted)
-        self.levels = BonferroniLevels(options, len(self._counts.layout.splits), self._counts.test_count)
+        self.levels = SignificanceLevels(options, len(self._counts.layout.splits), self._counts.test_count)
         self.triple_screen = TripleScreen(self.variables, self.crosstabs, self._counts, options)
         self.tuner = CutTuner(self.variables, self.tester, options.min_count, self.levels.evidence(2))
         self.pairs, self.triples = cache(self._pairs), cache(self._triples)

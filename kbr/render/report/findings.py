@@ -200,7 +200,7 @@ def _payload(
         "statementSets": list(statement_sets),
         "statements": packed_statements(description.knowledge),
         "items": packed_items(items, plain_value),
-        "nameChecksums": name_checksums(run),
+        "nameChecksums": name_checksums(run, run.options.discovering.min_count),
     }
 
 

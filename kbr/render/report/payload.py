@@ -100,7 +100,7 @@ class PruningPayload:
             "statementSets": list(statement_sets.members.rows()),
             "statements": packed_statements(self._knowledge),
             "markLines": self._mark_lines(),
-            "nameChecksums": name_checksums(self._run),
+            "nameChecksums": name_checksums(self._run, self._run.pruning.rules.min_count or 0),
             "exceptions": self._packed_exceptions(),
             **self._packed_reductions(),
         }

@@ -33,7 +33,7 @@ PHRASES = {
     # Under a search box.
     "search.matching": "{count} of {all:finding} shown.",
     "search.inNoRule": "“{name}” is in the data, but in nothing that is listed here.",
-    "search.noSuchName": "Nothing is called “{name}”. It may be mistyped, or in very few rows.",
+    "search.noSuchName": "Nothing here is called “{name}”. It may be mistyped, too rare, or left out.",
     "search.listedAs": "This rule is {status} {link} ",
     "search.notListed": "This very rule is not listed. {link} ",
     "search.seeWhy": "See why.",

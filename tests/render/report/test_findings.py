@@ -99,7 +99,7 @@ def test_a_search_finds_variants_and_tells_a_real_item_from_a_slip(browser, repo
         (plan.label, 1, ""),
         ("sex = Male", 0, "“sex=Male” is in the data, but in nothing that is listed here."),
         ("zürich", 0, "“zürich” is in the data, but in nothing that is listed here."),
-        ("zurch", 0, "Nothing is called “zurch”. It may be mistyped, or in very few rows."),
+        ("zurch", 0, "Nothing here is called “zurch”. It may be mistyped, too rare, or left out."),
     ]:
         page.type("#findings [name=search]", typed)
         page.shows("#findings .elsewhere", remark)

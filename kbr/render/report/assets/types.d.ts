@@ -99,7 +99,7 @@ export interface Payload {
   statementSets: number[][];
   /** What a mark on each rule writes, with a line feed between two lines. */
   markLines: string[];
-  /** The checksums of the names in the data. */
+  /** The checksums of the names that the run searched. */
   nameChecksums: number[];
   /** What is true of a rule that is not listed. */
   unlisted: string;

@@ -98,8 +98,10 @@ class Cases:
         self._inner_groups = inner_groups
         self._groups: dict[Key, set[Item]] = defaultdict(set)  # the items that the files list for each
         for group in knowledge.listed_groups:
-            for cell in group.values:
-                self._groups[key(group.item)] |= {Item("", cell), Item(group.attribute, cell)}
+            # An audit may list a group without any of its cells, for the sake of the groups inside it.
+            self._groups[key(group.item)] |= {
+                Item(attribute, cell) for cell in group.values for attribute in ("", group.attribute)
+            }
         self._member_keys = {group: set(map(key, items)) for group, items in self._groups.items()}
         self._definitions = {key(each.defined): each.right for each in knowledge.of_type(Definition)}
         self._directions = cache(self._read_directions)
@@ -260,7 +262,7 @@ class Cases:
         inside: list[Item] = []
         if self._inner_groups is None:
             for inner, members in self._member_keys.items():
-                if inner[0] != outer[0] and members <= self._member_keys[outer]:
+                if inner[0] != outer[0] and members and members <= self._member_keys[outer]:
                     inside.append(Item(*inner))
         else:  # Only some of the members are listed, so they do not show which group lies in which.
             for name, inner_groups in self._inner_groups.items():

@@ -20,7 +20,7 @@ from kbr.core.dataset import Dataset
 from kbr.core.items import format_items
 from kbr.core.rules import Rule
 from kbr.io.output import format_of, write_records
-from kbr.knowledge.reading import parse_statement
+from kbr.knowledge.reading import parse_printed_finding, parse_statement
 from kbr.knowledge.sequence_text import is_about_order
 from kbr.knowledge.statements import Knowledge, Law, Statement, Tendency
 from kbr.log_run import LogRun
@@ -102,7 +102,8 @@ class RowList(ListedRows):
     """The rows of the run's data that hold one rule or, if `broken`, that break it."""
 
     def __init__(self, run: Run, rule: str | Rule | Statement, broken: bool = False) -> None:
-        statement = parse_statement(_text_of(rule), "<rule>")
+        finding = _finding_about_a_number(rule, run) if isinstance(rule, str) and not broken else None
+        statement = finding or parse_statement(_text_of(rule), "<rule>")
         if not isinstance(statement, Law | Tendency):
             raise OptionError(f"Only a rule has rows, and {rule} is none. Write it with `->`.")
         measured = measurable_in(run, [statement])
@@ -186,6 +187,17 @@ def rows_in(
     if reference is not None or run.options.group(CheckOptions).given():
         raise OptionError("--reference and --fail-above are for a check of the data. Give -k, and no rule.")
     return RowList(run, rule, broken)
+
+
+def _finding_about_a_number(text: str, run: Run) -> Tendency | None:
+    """The finding that a text such as `[a] -> [cost].[*]` is, if its column holds numbers.
+
+    Read as a dependency, it would hold only in the few rows that have the commonest cost.
+    """
+    if (finding := parse_printed_finding(text.strip())) is None:
+        return None
+    encoding = measurable_in(run, [finding]).data.reading.encoding
+    return finding if encoding and encoding.role_of(finding.right[0].attribute) == "number" else None
 
 
 def _text_of(rule: str | Rule | Statement) -> str:

@@ -24,6 +24,19 @@ def parse_statement(text: str, name: str = "<statement>", line: int = 1) -> Stat
     return content
 
 
+def parse_printed_finding(text: str) -> Tendency | None:
+    """`[a] ~ [cost].[*]` for the text `[a] -> [cost].[*]`, which is how a finding about a number is printed.
+
+    It is None for a text of any other shape. Only the data can tell whether the column holds numbers.
+    """
+    law = read_line(whole_line(text, "<rule>")).content if len(split_lines(text)) == 1 else None
+    if not isinstance(law, Law) or law.both_ways or not law.left or len(law.right) != 1:
+        return None
+    if not law.right[0].is_wildcard or any(term.is_wildcard or term.negated for term in law.left):
+        return None
+    return Tendency(law.left, law.right, law.span, negated=law.negated)
+
+
 def parse_terms(text: str) -> tuple[Term, ...]:
     """Items and patterns with commas between them, as written."""
     return read_terms(whole_line(text.strip(), "<items>"))

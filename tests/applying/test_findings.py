@@ -91,10 +91,17 @@ def test_a_finding_has_its_rows(case):
     kind, found = case
     table = patients(kind, seed=0)
     for finding in found.findings:
-        assert len(kbr.rows(finding, table)) == finding.count
+        assert len(kbr.rows(finding, table)) == len(kbr.rows(str(finding), table)) == finding.count
     (planted,) = (finding for finding in found.findings if "[jab]" not in str(finding))
     either = kbr.rows(planted, table).mask | kbr.rows(planted, table, broken=True).mask
     assert np.mean(either == PLANTED[kind](table)) > 0.98
+
+
+def test_a_dependency_is_not_taken_for_a_finding_about_a_number():
+    table = pd.DataFrame({"zip": ["N1"] * 3, "town": ["London", "London", "Lodnon"], "fare": [2.5, 2.5, 9.5]})
+    assert kbr.rows("[zip].[N1] -> [town].[*]", table).mask.tolist() == [True, True, False]
+    assert kbr.rows("[zip].[*] -> [fare].[*]", table).mask.tolist() == [True, True, False]
+    assert kbr.rows("[zip].[N1] -> [fare].[*]", table, broken=True).mask.tolist() == [False, False, True]
 
 
 def test_scores_are_the_planted_rates_or_means(case, tmp_path):

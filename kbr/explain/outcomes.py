@@ -95,8 +95,13 @@ def _concludes(search: OutcomeSearch, conclusion: Item) -> bool:
     if conclusion.is_wildcard or question.outcome.is_wildcard:
         return conclusion.key == question.outcome.key
     rows = question.table.holding(conclusion)
-    is_its_column = question.table.feature_of(conclusion) is question.table.feature_of(question.outcome)
-    return is_its_column and rows is not None and len(np.unique(rows == (values > 0))) == 1
+    if rows is None:
+        return False
+    feature, agrees = question.table.feature_of(conclusion), rows == (values > 0)
+    if feature is question.table.feature_of(question.outcome):
+        return len(np.unique(agrees)) == 1
+    # The outcome of `--target 'not [x]'` is an item that is made from its opposite, [x].
+    return feature in question.excluded and not agrees.any()
 
 
 def _rows_holding(items: tuple[Item, ...], search: OutcomeSearch) -> Flags:
@@ -115,7 +120,7 @@ def _rows_holding(items: tuple[Item, ...], search: OutcomeSearch) -> Flags:
 def _among_findings(
     facts: OutcomeFacts, discovery: OutcomeDiscovery, search: OutcomeSearch, rows: Flags
 ) -> OutcomeFacts | None:
-    """The facts of a rule that is a finding, or is about the same columns as one."""
+    """The facts of a rule that is a finding, or that could stand in for one on the same columns."""
     table, items = search.question.table, facts.rule.antecedent
     features = set(map(table.feature_of, items))
     alike = [
@@ -133,10 +138,10 @@ def _among_findings(
         if len(features) == 1 or 2 * np.count_nonzero(own & rows) > np.count_nonzero(own | rows):
             others = [each for each in search.found if not features <= set(each.features)]
             effect = AddedEffect(search.expectation.fit(others), Predictor(rows))
-            record = measured_record(
-                search.question, items, 1 if effect.coefficient >= 0 else -1, effect, "variant"
-            )
-            return replace(facts, status="variant", record=record, place=place)
+            sign = 1 if effect.coefficient >= 0 else -1
+            if search.criteria.passes(effect, sign, search.criteria.needed_by_one):
+                record = measured_record(search.question, items, sign, effect, "variant")
+                return replace(facts, status="variant", record=record, place=place)
     return None
 
 

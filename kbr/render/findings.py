@@ -103,7 +103,10 @@ def remark_lines(finding: Finding) -> Iterator[str]:
         yield f"these all go together: {format_items(finding.members)}"
     if among := finding.among:
         own = format_items(item for item in finding.antecedent if item not in among.items)
-        rates = f"{share(among.confidence)} with {own}, {share(among.without)} without"
+        with_own, without = among.confidence, among.without
+        if finding.negated:  # The record holds the rates of `not y`, and words always give those of y.
+            with_own, without = 1 - with_own, 1 - without
+        rates = f"{share(with_own)} with {own}, {share(without)} without"
         yield f"among {format_items(among.items)}: {rates}"
     yield from (f"goes against {statement}" for statement in finding.against)
     if finding.reversed_by:

@@ -26,7 +26,7 @@ def story_lines(finding: Finding) -> Iterator[str]:
             yield f"That is {share(finding.share)} of the total."
         return
     how_many = f"{finding.cases:,} of {rows} ({observed})"
-    yield f"Where {who}, {in_words(outcome)} in {how_many}, against {expected} in {like}."
+    yield f"Where {who}, {_outcome_in_words(outcome)} in {how_many}, against {expected} in {like}."
     excess, odds = round(finding.excess or 0), odds_of(finding)
     beyond = f", and {abs(excess):,} {'more' if excess > 0 else 'fewer'} than expected" if excess else ""
     remark = f" ({odds})" if odds.startswith("odds") else ""
@@ -38,6 +38,16 @@ def in_words(item: Item) -> str:
     if not item.attribute:
         return f"{item.value} is present"
     return f"{item.attribute} is {plain_value(item)}"
+
+
+def _outcome_in_words(outcome: Item) -> str:
+    """Like `in_words`, but the item of `--target 'not [x]'` reads `there is no tea` or `plan is not pro`."""
+    if outcome.attribute or not outcome.value.startswith("not "):
+        return in_words(outcome)
+    absent = Item.from_label(outcome.value.removeprefix("not "))
+    if not absent.attribute:
+        return f"there is no {absent.value}"
+    return f"{absent.attribute} is not {plain_value(absent)}"
 
 
 def outcome_headline(discovery: OutcomeDiscovery) -> str:
@@ -77,7 +87,8 @@ def _coverage(summary: OutcomeSummary, findings: Sequence[Finding]) -> str:
     if outcome.is_wildcard:
         whole = f"In all, {outcome.attribute} averages {amount(summary.mean)}."
     else:
-        whole = f"In all, {in_words(outcome)} in {summary.total:,.0f} of {rows} ({share(summary.mean)})."
+        how_many = f"{summary.total:,.0f} of {rows} ({share(summary.mean)})"
+        whole = f"In all, {_outcome_in_words(outcome)} in {how_many}."
     if not summary.covered_rows:
         return whole
     raising = [each for each in findings if not each.negated]

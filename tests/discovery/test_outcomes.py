@@ -1,6 +1,7 @@
 """Findings about an outcome, in data whose truth is known."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -164,6 +165,30 @@ def test_what_comes_after_the_outcome_is_no_condition_and_no_control(chance):
     result = discover(table(a=a, call=chance(np.where(y, 0.8, 0.1)), y=y), "[call].[*] after [y].[*]")
     assert (rules(result), result.findings[0].adjusted_for) == (["[a].[yes] -> [y].[yes]"], "")
     assert result.why("[call].[yes] -> [y].[yes]").status == "excluded"
+
+
+def test_why_gives_the_rates_of_the_outcome_itself_for_a_group_that_lowers_it():
+    a, b, tenth = np.indices((2, 2, 500)).reshape(3, -1) % 10
+    result = discover(table(a=a > 0, b=b > 0, y=tenth < np.where(a & b, 1, 7)))
+    answer = str(result.why("[a].[yes], [b].[yes] -> not [y].[yes]"))
+    assert re.search(r"among \[.\].\[yes\]: 10% with \[.\].\[yes\], 70% without", answer)
+
+
+def test_a_value_without_an_effect_is_no_variant_of_the_finding_on_its_column():
+    plan, tenth = np.indices((4, 500)).reshape(2, -1) % 10
+    extra = table(plan=np.array(["e"] * 20), y=np.arange(20) < 8)
+    data = table(plan=np.array(list("abcd"))[plan], y=tenth < np.where(plan == 0, 7, 3))
+    result = discover(pd.concat([data, extra], ignore_index=True))
+    assert rules(result) == ["[plan].[a] -> [y].[yes]"]
+    assert result.why("[plan].[e] -> [y].[yes]").status == "chance"
+
+
+def test_a_negated_target_reads_plainly_and_can_be_asked_about_as_it_was_written(chance):
+    a = chance(0.5)
+    result = discover(table(a=a, y=chance(np.where(a, 0.2, 0.6))), target="not [y].[yes]")
+    assert "In all, y is not yes in " in str(result)
+    assert "is finding 1" in str(result.why("[a].[yes] -> not [y].[yes]"))
+    assert "goes against finding 1" in str(result.why("[a].[yes] -> [y].[yes]"))
 
 
 def test_a_reversal_names_the_control_that_turns_it(chance):

@@ -21,7 +21,7 @@ _COUNTS_AT_ONCE = 1 << 14
 
 
 def rule_texts(rules: RuleTable) -> pa.LargeStringArray:
-    """Each rule as a line of the language."""
+    """Each rule as it is written in a knowledge file, such as `[a], [b] -> not [c]`."""
     left, right = _side_labels(rules)
     kinds = rules.is_negated + 2 * (rules.antecedent == EMPTY)  # The index of each rule's arrow.
     arrows = arrow_strings([" -> ", " -> not ", "-> ", "-> not "]).take(arrow_array(kinds))
@@ -29,7 +29,7 @@ def rule_texts(rules: RuleTable) -> pa.LargeStringArray:
 
 
 def measure_columns(rules: RuleTable) -> dict[str, pa.Array]:
-    """Every column but the two sides: measures, what was imported, and what kbr found out."""
+    """The rules' columns but for antecedent and consequent: measures, imported columns and annotations."""
     return {name: _arrow_column(name, column) for name, column in _columns(rules).items()}
 
 
@@ -49,7 +49,11 @@ def _side_labels(rules: RuleTable) -> list[pa.ChunkedArray]:
 
 
 def _columns(rules: RuleTable) -> dict[str, Ratios | pa.Array]:
-    """Every column but the two sides, by name. The measures are NumPy arrays, and the rest Arrow's."""
+    """The rules' columns by name, but for antecedent and consequent.
+
+    The usual measures come first, then the columns of the file that the rules were read from, and then
+    annotations such as verdicts. Measures are NumPy arrays of floats, and the rest are Arrow arrays.
+    """
     imported = rules.imported.columns.column_names if rules.imported else []
     imported_measures = [name for name in imported if name in MEASURES]
     measures = rules.measures(list(dict.fromkeys([*USUAL_MEASURES, *imported_measures])))
@@ -69,20 +73,21 @@ def _columns(rules: RuleTable) -> dict[str, Ratios | pa.Array]:
 
 
 def _arrow_column(name: str, column: Ratios | pa.Array) -> pa.Array:
-    """One of `_columns` for Arrow, in which an unknown measure is null."""
+    """Convert a column to Arrow. An unknown measure becomes null, and counts become integers."""
     if isinstance(column, pa.Array):
         return column
     return arrow_counts(column) if name == "count" else arrow_ratios(column)
 
 
 def _pandas_column(name: str, column: Ratios | pa.Array) -> object:
-    """One of `_columns` for pandas: a NumPy array where that can hold it, without a copy if possible."""
+    """Convert a column for pandas: to a NumPy array if that can hold it, and without a copy if possible."""
     import pandas as pd
 
     if isinstance(column, np.ndarray):
         if name != "count":
             return column
-        if not np.isnan(column.min(initial=0)):
+        has_unknown_count = np.isnan(column.min(initial=0))
+        if not has_unknown_count:
             return _rounded_in_place(column)
         column = arrow_counts(column)
     if pa.types.is_dictionary(column.type):
@@ -93,7 +98,7 @@ def _pandas_column(name: str, column: Ratios | pa.Array) -> object:
 
 
 def _rounded_in_place(floats: Ratios) -> Counts:
-    """The floats as whole numbers in the same memory, since a frame may have millions of rules."""
+    """Round floats to integers that overwrite them, which saves memory in a frame of millions of rules."""
     counts = floats.view(np.int64)
     for part in batches(len(floats), _COUNTS_AT_ONCE):
         counts[part] = np.rint(floats[part])

@@ -30,8 +30,10 @@ COUNT_COLUMNS = ("antecedent_count", "consequent_count", "itemset_count")
 
 @dataclass(frozen=True)
 class Provenance:
-    rules: int  # tells whether another tool has dropped some since
-    rows: int | None
+    """What kbr keeps in a Parquet file's metadata: the rules' items, and how they were read and mined."""
+
+    rules: int  # how many were saved, which tells whether another tool has dropped some since
+    rows: int | None  # of the data, if that is known
     min_confidence: float | None
     complete: bool
     attributes: list[str]  # with `values`, the items of the rules; in format 1, those of the data
@@ -46,29 +48,37 @@ class Provenance:
 
     @classmethod
     def of(cls, rules: RuleTable) -> "Provenance":
+        """The metadata to save with `rules`. It names only the items and columns that they need."""
         words, counts = rules.vocabulary, rules.set_counts
-        items, encoding = words.items(rules.item_ids), rules.reading.encoding if rules.reading else None
+        items = words.items(rules.item_ids)
+        encoding = rules.reading.encoding if rules.reading else None
         definitions = _definitions_behind(rules)
         defining = [item for definition in definitions for term in definition.right for item in term.items]
+        if encoding:
+            encoding = encoding.only([*items, *defining, *_columns_mentioned(rules, encoding)])
         return cls(
-            len(rules),
-            None if counts is None or counts[0] < 0 else int(counts[0]),
-            rules.min_confidence,
-            rules.complete,
-            [item.attribute for item in items],
-            [item.value for item in items],
-            sorted(words.multi_valued.intersection(fold(item.attribute) for item in items)),
-            encoding and encoding.only([*items, *defining, *_columns_mentioned(rules, encoding)]),
-            rules.min_count and int(rules.min_count),
-            rules.targeted,
-            [place for place, item in enumerate(items) if words.tells_cases_apart(item)],
-            list(map(str, definitions)),
-            rules.model,
+            rules=len(rules),
+            rows=None if counts is None or counts[0] < 0 else int(counts[0]),  # Every row holds set 0.
+            min_confidence=rules.min_confidence,
+            complete=rules.complete,
+            attributes=[item.attribute for item in items],
+            values=[item.value for item in items],
+            multi_valued=sorted(words.multi_valued.intersection(fold(item.attribute) for item in items)),
+            encoding=encoding,
+            min_count=rules.min_count and int(rules.min_count),
+            targeted=rules.targeted,
+            cased=[place for place, item in enumerate(items) if words.tells_cases_apart(item)],
+            definitions=list(map(str, definitions)),
+            model=rules.model,
         )
 
     @property
     def vocabulary(self) -> Vocabulary:
-        """A `cased` item gains a namesake, so that a statement about another spelling does not match it."""
+        """The vocabulary of the saved items.
+
+        If the data told `Tea` from `tea`, the file may hold only one of them. That item is given a twin in
+        the opposite letter case, so that a statement about the other spelling still does not match it.
+        """
         words = Vocabulary(self.attributes, self.values)
         if self.cased:
             attributes = [*self.attributes, *(self.attributes[item] for item in self.cased)]
@@ -86,12 +96,13 @@ class Provenance:
 
     @classmethod
     def loads(cls, text: bytes) -> "Provenance":
+        """Parse the metadata of any format up to today's. Raises MalformedError if it is newer or damaged."""
         try:
             fields = json.loads(text)
             if (version := fields.pop("version")) not in (1, 2, VERSION):
                 raise MalformedError(f"it is in format {version}, and this kbr reads {VERSION}. Upgrade kbr.")
             saved = cls(**fields)
-            # These raise if a field is of the wrong kind.
+            # Joining the names, and each conversion below, raises if a field has the wrong type.
             "".join(chain(*zip(saved.attributes, saved.values, strict=True), saved.multi_valued))
             return replace(
                 saved,
@@ -136,7 +147,11 @@ def _definitions_behind(rules: RuleTable) -> list[Definition]:
 
 
 def _mentions(rules: RuleTable) -> str:
-    """A text in which findings spell whatever they name, allow for or score by. Plain rules have none."""
+    """One text that spells every item and column on which saved findings depend, to be searched for names.
+
+    It has their own items, what they were adjusted for, and the terms of their model. For plain rules, which
+    are not findings, it is empty.
+    """
     if rules.imported is None or "adjusted_for" not in rules.imported.columns.column_names:
         return ""
     texts = [

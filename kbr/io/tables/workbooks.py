@@ -14,7 +14,7 @@ from functools import cached_property
 from io import BytesIO, StringIO
 from itertools import islice
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
@@ -40,6 +40,8 @@ _USUAL_WIDTH = 13
 
 @dataclass(frozen=True, eq=False)
 class Sheet(Source):
+    """One sheet of a workbook, which readers see as a file of comma-separated text."""
+
     content: str = ""
 
     @cached_property
@@ -59,7 +61,9 @@ def read_sheet(source: Source, name: str | None) -> Sheet:
         if name is not None and name not in book.sheet_names:
             raise OptionError(f"{source.name} has no sheet {name!r}. It has {listed(book.sheet_names, 12)}.")
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        sheets = [sheet for each in ([name] if name else visible) if (sheet := _sheet_of(book, each)).height]
+        sheets = [
+            sheet for each in ([name] if name else visible) if (sheet := _load_sheet(book, each)).height
+        ]
     except CalamineError as error:
         raise InputError(f"{source.name} cannot be read as a workbook: {error}.") from None
     if not sheets:
@@ -106,7 +110,7 @@ def as_csv(rows: Iterable[list[Any]]) -> str:
     return text.getvalue().replace("\0", "")
 
 
-def _sheet_of(book: Any, name: str) -> Any:
+def _load_sheet(book: Any, name: str) -> Any:
     from python_calamine import MergedCellsNotSupported
 
     try:
@@ -116,12 +120,16 @@ def _sheet_of(book: Any, name: str) -> Any:
 
 
 def _first_table(sheets: list[Any], name: str) -> Any:
-    """A cover sheet has one column, or repeats no value. One that does neither is still the smaller."""
-    tables = [sheet for sheet in sheets if sheet.width > 1] or [max(sheets, key=_size)]
-    first, *others = [sheet for sheet in tables if _repeats_a_value(sheet) or sheet is max(tables, key=_size)]
-    if larger := [
-        sheet for sheet in others if _size(sheet) > _size(first) and _header(sheet) != _header(first)
-    ]:
+    """The first sheet that holds a table, and is not a cover sheet.
+
+    A sheet is taken for a cover if it has one column, or if it repeats no value and is not the largest.
+    If a later table is larger and has another header, the user is asked which is meant.
+    """
+    candidates = [sheet for sheet in sheets if sheet.width > 1] or [max(sheets, key=_size)]
+    largest = max(candidates, key=_size)
+    first, *others = [sheet for sheet in candidates if _repeats_a_value(sheet) or sheet is largest]
+    larger = [sheet for sheet in others if _size(sheet) > _size(first) and _header(sheet) != _header(first)]
+    if larger:
         choices = sorted([first, *larger], key=_size, reverse=True)
         raise AmbiguityError(
             f"The first table of {name}, {first.name}, is not its largest, so it may be a cover.",
@@ -134,42 +142,77 @@ def _size(sheet: Any) -> int:
     return sheet.height * sheet.width
 
 
-def _first_rows(sheet: Any) -> list[list[Any]]:
-    return [_filled(row) for row in islice(filter(any, sheet.iter_rows()), _ROWS_TO_JUDGE_BY)]
+def _first_filled_rows(sheet: Any) -> list[list[Any]]:
+    return [_filled_cells(row) for row in islice(filter(any, sheet.iter_rows()), _ROWS_TO_JUDGE_BY)]
 
 
-def _filled(row: list[Any]) -> list[Any]:
+def _filled_cells(row: list[Any]) -> list[Any]:
     return [cell for cell in row if cell != ""]
 
 
 def _header(sheet: Any) -> list[Any]:
-    return max(_first_rows(sheet), key=len, default=[])
+    """The likely header of a sheet: the earliest of its first rows with the most filled cells."""
+    return max(_first_filled_rows(sheet), key=len, default=[])
 
 
 def _repeats_a_value(sheet: Any) -> bool:
-    cells = [cell for row in _first_rows(sheet) for cell in row]
+    cells = [cell for row in _first_filled_rows(sheet) for cell in row]
     return len(set(cells)) < len(cells)
 
 
-def _unmerged(sheet: Any) -> list[list[Any]]:
-    """The rows, with a merged cell's value in all that it covers. Titles and footnotes stay one cell."""
+class _MergedRange(NamedTuple):
+    """A block of merged cells, counted from the sheet's first filled row and column. Stops are exclusive."""
+
+    row: int
+    column: int
+    row_stop: int
+    column_stop: int
+
+    @property
+    def width(self) -> int:
+        return self.column_stop - self.column
+
+
+def _merged_ranges(sheet: Any) -> list[_MergedRange]:
     from python_calamine import MergedCellsNotSupported
 
-    rows, (top, left), merges = sheet.to_python(), sheet.start, []
-    with suppress(MergedCellsNotSupported):
-        merges = [
-            (r - top, c - left, r2 - top + 1, c2 - left + 1) for (r, c), (r2, c2) in sheet.merged_cell_ranges
+    top, left = sheet.start
+    try:
+        return [
+            _MergedRange(row - top, column - left, last_row - top + 1, last_column - left + 1)
+            for (row, column), (last_row, last_column) in sheet.merged_cell_ranges
         ]
-    banners = {row for row, column, _, stop in merges if stop > column + 1}
-    header = next((n for n, row in enumerate(rows) if n not in banners and len(_filled(row)) > 1), 0)
-    for row, column, row_stop, stop in sorted(merges, key=lambda merge: merge[3] - merge[1]):
-        if 0 <= row < len(rows) and 0 <= column < sheet.width:
-            width = min(stop, sheet.width) - column
-            if width == 1 or (row > header and len(_filled(rows[row])) > 1):
-                for covered in rows[row:row_stop]:
-                    covered[column : column + width] = [rows[row][column]] * width
-    if header - 1 in banners and any(row < header < row_stop for row, _, row_stop, _ in merges):
-        rows[header - 1] = []  # the upper level of a header, whose lower level now names every column
+    except MergedCellsNotSupported:
+        return []
+
+
+def _unmerged(sheet: Any) -> list[list[Any]]:
+    """The rows of a sheet, with the value of each merged cell copied into all the cells that it covers.
+
+    A cell that spans columns is copied only in the body of the table, so titles and footnotes stay one cell.
+    """
+    rows, merges = sheet.to_python(), _merged_ranges(sheet)
+    rows_with_spans = {merge.row for merge in merges if merge.width > 1}
+
+    def has_several_cells(row: int) -> bool:
+        return len(_filled_cells(rows[row])) > 1
+
+    header = next(
+        (row for row in range(len(rows)) if row not in rows_with_spans and has_several_cells(row)), 0
+    )
+    for merge in sorted(merges, key=lambda merge: merge.width):
+        if not (0 <= merge.row < len(rows) and 0 <= merge.column < sheet.width):
+            continue
+        width = min(merge.column_stop, sheet.width) - merge.column
+        if width == 1 or (merge.row > header and has_several_cells(merge.row)):
+            value = rows[merge.row][merge.column]
+            for covered in rows[merge.row : merge.row_stop]:
+                covered[merge.column : merge.column + width] = [value] * width
+
+    reaches_into_header = any(merge.row < header < merge.row_stop for merge in merges)
+    if header - 1 in rows_with_spans and reaches_into_header:
+        # The header has two levels. The lower one now names every column, so the upper one is dropped.
+        rows[header - 1] = []
     return rows
 
 
@@ -191,7 +234,10 @@ def write_excel(batches: Batches, stream: BinaryIO) -> None:
 
 
 def _fill_workbook(batches: Batches, packed: BytesIO, scratch: str) -> None:
-    """After an error the workbook is not closed, since closing would first write all that it has."""
+    """Write the table into `packed` as one sheet, under a bold header that stays in view and has filters.
+
+    After an error the workbook is not closed, since closing would first write all that it has.
+    """
     from xlsxwriter import Workbook
 
     book = Workbook(packed, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch})
@@ -214,6 +260,7 @@ def _cells(columns: dict[str, pa.Array]) -> list[list[Any]]:
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
+    """Write a value by its type, so that text never becomes a formula. None and NaN leave the cell empty."""
     if isinstance(value, str):
         if len(value) > MOST_CHARACTERS:
             raise LimitError(

@@ -23,17 +23,8 @@ def gathered(findings: Sequence[Verdict], ties: Iterable[Pair]) -> Iterator[Entr
     A clique grows greedily from its strongest finding. An item joins if a finding that is still free links
     it to a member, and it goes with every member, by a finding or otherwise.
     """
-    goes_with: dict[Feature, set[Feature]] = defaultdict(set)
-    for pair in ties:
-        if pair.sign[0] > 0:
-            goes_with[pair.first].add(pair.second)
-            goes_with[pair.second].add(pair.first)
-    free: dict[Feature, dict[int, frozenset[Feature]]] = defaultdict(dict)  # By the place of the finding.
-    for place, finding in enumerate(findings):
-        if not finding.rule.negated and all(isinstance(each, ItemFeature) for each in finding.rule.features):
-            for feature in finding.rule.features:
-                free[feature][place] = finding.rule.features
-
+    goes_with = _positive_neighbours(ties)
+    free = _positive_findings_by_item(findings)  # A finding is removed from it when a clique takes it.
     taken: set[int] = set()
     for place, finding in enumerate(findings):
         if place in taken:
@@ -51,6 +42,26 @@ def gathered(findings: Sequence[Verdict], ties: Iterable[Pair]) -> Iterator[Entr
         taken.update(inside)
         others = tuple(findings[other] for other in sorted(inside) if other != place)
         yield Entry(finding, tuple(members) if others else (), others)
+
+
+def _positive_neighbours(ties: Iterable[Pair]) -> dict[Feature, set[Feature]]:
+    """For each feature, the features with which it is positively associated."""
+    neighbours: dict[Feature, set[Feature]] = defaultdict(set)
+    for pair in ties:
+        if pair.sign[0] > 0:
+            neighbours[pair.first].add(pair.second)
+            neighbours[pair.second].add(pair.first)
+    return neighbours
+
+
+def _positive_findings_by_item(findings: Sequence[Verdict]) -> dict[Feature, dict[int, frozenset[Feature]]]:
+    """For each item, the positive findings among basket items that name it, as their places and items."""
+    by_item: dict[Feature, dict[int, frozenset[Feature]]] = defaultdict(dict)
+    for place, finding in enumerate(findings):
+        if not finding.rule.negated and all(isinstance(each, ItemFeature) for each in finding.rule.features):
+            for feature in finding.rule.features:
+                by_item[feature][place] = finding.rule.features
+    return by_item
 
 
 def _next_member(

@@ -45,7 +45,7 @@ def test_a_threshold_is_found_with_its_cut():
     result = discover(table(age=ages, y=ages >= 40))
     (finding,) = result.findings
     assert (str(finding), finding.count, finding.coverage) == ("[age].[40..] -> [y].[yes]", 120, 120)
-    assert (finding.gives_away, finding.expected, finding.share) == (True, 0, 1)
+    assert (finding.gives_away, finding.expected, finding.share, finding.excess) == (True, 0, 1, 120)
 
 
 def test_a_tail_and_a_window_get_their_own_cuts(random, chance):

@@ -96,7 +96,8 @@ class Describer:
             record = measured_record(self._question, subgroup.items, subgroup.sign, effect, "finding")
             # The ridge penalty would keep the rate in the other rows from being quite 0 or 1.
             others = self._response.average(self._response.values, ~rows)
-            record = replace(expecting(record, others), gives_away=True, adjusted_for="")
+            excess = round(float(self._response.weighted(self._response.values - others) @ rows), 6)
+            record = replace(expecting(record, others), excess=excess, gives_away=True, adjusted_for="")
             for place, (_, first, first_subgroup) in enumerate(listed):
                 if np.count_nonzero(rows ^ first_subgroup.rows()) in (0, len(rows)):
                     variants = (*first.variants, replace(record, status="variant"))

@@ -76,8 +76,9 @@ def test_quick_rules_agree_with_single_rules(text):
         try:
             expected = [parse_rule(line)]
         except KnowledgeError:
-            with suppress(KnowledgeError):  # only a file may hold base rates
-                assert [rule.antecedent for rule in parse_rules(line, "rules.kbr")] == [()]
+            with suppress(KnowledgeError):  # Only a file may hold a base rate, or a finding about a number.
+                (rule,) = parse_rules(line, "rules.kbr")
+                assert not rule.antecedent or ("~" in line and rule.consequent[0].is_wildcard)
         else:
             assert list(parse_rules(line, "rules.kbr")) == expected
 

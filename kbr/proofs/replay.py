@@ -182,9 +182,11 @@ class _Auditor:
         """Check that a proof is sound and uses no claim that was set aside, and remember what it shows."""
         number, proof = record["proof"], Proof.from_json(record["steps"], self._header.knowledge)
         for line in proof.lines:
-            claims = self._set_aside.get(line.cites[0], ()) if line.by == "statement" else ()
-            for claim in claims:
-                if any(_rests_on(reading, claim) for reading in line.readings):
+            if line.by != "statement" or not (claims := self._set_aside.get(line.cites[0])):
+                continue
+            statement = self._header.knowledge[line.cites[0] - 1]
+            for reading in line.readings:
+                if (claim := _claim_needed(reading, statement, claims)) is not None:
                     raise ProofError(f"proof {number} uses {claim}, which was set aside")
         try:
             self._lemmas[number] = self._checker.check(proof)
@@ -229,15 +231,27 @@ class _Auditor:
             self._witnesses[rule] = witness_keys
 
 
-def _rests_on(line: Line, claim: Statement) -> bool:
-    """Whether a line of a proof has the left side of `claim`, and concludes its right side."""
+def _claim_needed(line: Line, statement: Statement, set_aside: list[Statement]) -> Statement | None:
+    """A claim of `statement` that was set aside, and without which a line of a proof does not follow.
+
+    `[c] -> [a].[*], [a].[1]` gives `[a].[1]` by either of its claims, so a line needs neither by itself.
+    """
 
     def is_met(term: Term, items: Iterable[Item]) -> bool:
         return any(term.literals[0] in (item, Item.wildcard(item.attribute)) for item in items)
 
-    concluded = set(line.right) if line.negated else set(line.right) - set(line.left)
-    has_same_left = len(line.left) == len(claim.left) and all(is_met(term, line.left) for term in claim.left)
-    return has_same_left and all(is_met(term, concluded) for term in claim.right)
+    alike = [
+        claim
+        for claim in set_aside
+        if len(line.left) == len(claim.left) and all(is_met(term, line.left) for term in claim.left)
+    ]
+    concluded = set(line.right)
+    if not line.negated:
+        lost = {term.literals[0] for claim in alike for term in claim.right}
+        standing = [term for term in statement.right if term.literals[0] not in lost]
+        concluded -= {item for item in concluded if any(is_met(term, [item]) for term in standing)}
+        concluded -= set(line.left)
+    return next((claim for claim in alike if all(is_met(term, concluded) for term in claim.right)), None)
 
 
 @lru_cache(maxsize=1 << 17)

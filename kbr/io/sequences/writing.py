@@ -39,7 +39,7 @@ def sequence_records(table: PatternTable | SequenceRuleTable) -> pa.Table:
     columns |= {name: arrow_array(column) for name, column in measures.items()}
     steps, time = patterns.limit
     if steps is not None:
-        columns["max_gap"] = arrow_array(np.full(len(patterns), steps - 1))
+        columns["max_gap"] = arrow_array(np.full(len(patterns), min(steps - 1, np.iinfo(np.int64).max)))
     if time is not None:
         columns["within"] = pa.repeat(literal(str(time)), len(patterns))
     if patterns.annotations:

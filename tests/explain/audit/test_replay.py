@@ -227,6 +227,18 @@ def test_a_proof_may_not_use_what_was_set_aside(path, examples):
     assert "which was set aside" in str(resealed(path, records))
 
 
+def test_a_proof_may_use_what_a_claim_gives_beside_one_that_was_set_aside(path):
+    rows = [["[c].[2]", "[a].[1]"]] * 3 + [["[c].[2]"]] * 2 + [["[c].[2]", "[a].[1]", "[a].[2]"]] * 4
+    rows = [frozenset(kbr.Item(*text[1:-1].split("].[")) for text in row) for row in rows]
+    knowledge = kbr.parse_knowledge("[c].[*] -> [a].[*], [a].[1]")
+    records = audit_of(path, strategies.dataset(rows), knowledge, min_count=1, confidence=0.5)
+    records[0]["set_aside"] = [{"statement": 1, "claim": "[c].[*] -> [a].[*]"}]
+    assert kbr.replay_audit(path).proved > 0
+    assert "which was set aside" not in str(resealed(path, records))
+    records[0]["set_aside"].append({"statement": 1, "claim": "[c].[*] -> [a].[1]"})
+    assert "which was set aside" in str(resealed(path, records))
+
+
 def test_the_options_of_mining_are_on_record(path, examples):
     rules = kbr.mine(examples / "loans.csv", ignore="sex", **THRESHOLDS)
     header = audit_of(path, rules, examples / "loans.kbr")[0]

@@ -68,6 +68,8 @@ class Run:
     exact: frozenset[Item] = frozenset()  # ranges to measure on the raw numbers, whatever `--cut` says
     measured: frozenset[Item] = frozenset()  # ranges that each become one item, in place of the bins inside
 
+    isolates_sentinels: bool = True  # as in `Binning`; audits before format 3 were made without it
+
     _steps: _StepCache = field(default_factory=_StepCache, repr=False)
 
     def __post_init__(self) -> None:
@@ -103,7 +105,8 @@ class Run:
     def input(self) -> Dataset | RuleTable:
         """Data to mine, or saved rules with the counts of the data behind them."""
         ranges = (*self.asked, *named_by(with_defined_negations(self.options.mining.target)))
-        binning = binning_for(self.knowledge, ranges, self.exact)._replace(items=self.measured)
+        binning = binning_for(self.knowledge, ranges, self.exact)
+        binning = binning._replace(items=self.measured, isolates_sentinels=self.isolates_sentinels)
         adding = shaping(self.knowledge, self.options.reading.level)
         return self._steps.get("bin", Loader.under, self._loader, binning, adding)
 

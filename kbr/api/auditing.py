@@ -63,7 +63,7 @@ def replay_audit(
     # The proofs alone need no engine, so none is loaded before this.
     from kbr.api.arguments import as_knowledge
     from kbr.api.rules import Rules
-    from kbr.explain.audit.inputs import AuditContents, AuditorsInputs, compare_with_inputs
+    from kbr.explain.audit.inputs import AuditContents, AuditorsInputs, compare_with_inputs, encoding_of
     from kbr.explain.audit.listing import ListedRules
 
     def read_lines() -> Iterator[tuple[int, bytes]]:
@@ -78,7 +78,7 @@ def replay_audit(
     given = AuditorsInputs(
         data=data,
         rules=rules.table if isinstance(rules, Rules) else rules,
-        knowledge=None if knowledge is None else as_knowledge(knowledge),
+        knowledge=None if knowledge is None else as_knowledge(knowledge, encoding_of(result.header)),
         kept=kept.table if isinstance(kept, Rules) else kept,
         criterion=None if criterion is None else os.fspath(criterion),
     )

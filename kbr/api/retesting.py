@@ -134,7 +134,7 @@ class Retest(RecordTable):
 def retest_in(run: Run, tested: object, old: object) -> Retest | OrderRetest:
     """Retest rules or knowledge in the data of `run`. `old` has the earlier data, or is None."""
     if isinstance(tested, str | os.PathLike) and Path(tested).suffix.lower() == ".kbr":
-        tested = as_knowledge(tested)
+        tested = as_knowledge(tested, run.options.reading.encoding)
     if isinstance(tested, Knowledge):
         if LogRun.if_about_order(run.knowing(tested)):
             return retest_order(LogRun.of(run), tested, old)

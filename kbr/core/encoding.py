@@ -156,6 +156,7 @@ class Binning(NamedTuple):
     bare_targets: frozenset[str] = frozenset()  # Folded names such as `churn`: a column, or a basket item.
     added: frozenset[str] = frozenset()  # The folded attributes that the knowledge adds, and so no columns.
     unbinned: frozenset[str] = frozenset()  # The folded columns that a `*` law says determine another.
+    isolates_sentinels: bool = True  # Whether a number such as 999, far from the rest, gets a bin to itself.
 
     @property
     def named_columns(self) -> set[str]:

@@ -1,3 +1,5 @@
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,5 +100,7 @@ def test_a_header_is_not_taken_for_a_basket(run_kbr, tmp_path, format):
     result = run_kbr("recommend", rules, "--data", "new.csv")
     assert result.exit_code == 2
     assert "header" in result.stderr
-    result = run_kbr("recommend", rules, "--data", "new.csv", "--layout", "long")
-    assert "3 recommendations for 3 of 3 rows" in result.stderr
+    first_choice = shlex.split(result.stderr.splitlines()[1], comments=True)
+    for options in first_choice, ["--layout", "long"]:
+        result = run_kbr("recommend", rules, "--data", "new.csv", *options)
+        assert "3 recommendations for 3 of 3 rows" in result.stderr

@@ -1,7 +1,8 @@
 """Reading data as they were read for audits of formats 1 and 2, before columns had today's roles.
 
-Those audits took dates, lists, texts and repeated ids for plain values, and `NA` for an item. Mined under
-today's roles, the same file would give other rules, and a sound audit would seem false.
+Those audits took dates, lists, texts and repeated ids for plain values, `NA` for an item, and a sentinel such
+as 999 for a number like any other. Mined under today's roles, the same file would give other rules, and a
+sound audit would seem false.
 """
 
 from dataclasses import replace
@@ -13,6 +14,7 @@ from kbr.io.data.binning import MOST_UNBINNED_VALUES
 from kbr.io.data.hints import hint_of
 from kbr.io.data.roles import LEADING_ZEROS
 from kbr.io.data.summaries import ColumnSummary, summarize_columns
+from kbr.io.data.two_headers import JOINED_NOTE
 from kbr.run import Run
 
 _FEWEST_ROWS_OF_AN_ID = 5
@@ -47,7 +49,12 @@ def as_formerly_read(run: Run) -> Run:
         if role in ("number", "category"):
             fillers.update(Item(column.name, filler) for filler in FILLERS)
     former = replace(reading, layout="table", columns=changed_roles, cut=cuts)
-    return replace(run.using(former), asked=run.asked | fillers)
+    return replace(run.using(former), asked=run.asked | fillers, isolates_sentinels=False)
+
+
+def has_renamed_columns(run: Run) -> bool:
+    """Whether the columns are named by a header of two lines. No option reads them by one line, as then."""
+    return run.data is not None and JOINED_NOTE in run.data.reading.notes
 
 
 def _former_role(column: ColumnSummary, rows: int, with_cut_option: set[str]) -> Role | None:

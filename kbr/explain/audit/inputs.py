@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kbr.core.rules import RuleTable
 from kbr.explain.audit.figures import figure_differences, in_vocabulary_of
-from kbr.explain.audit.former_reading import as_formerly_read
+from kbr.explain.audit.former_reading import as_formerly_read, has_renamed_columns
 from kbr.explain.audit.heading import hash_of
 from kbr.explain.audit.kept import KeptRules, differences_from_audit, differences_from_run
 from kbr.explain.audit.listing import ListedRules, first_of, lacking
@@ -77,7 +77,12 @@ def compare_with_inputs(replay: AuditReplay, audit: AuditContents, given: Audito
         obstacle = "give -k too, since an audit holds only a part of a groups file"
         replay.obstacles |= dict.fromkeys(_CHECKS_BY_RUNNING, obstacle)
     elif sources and replay.agrees:
-        should_be_kept = _check_by_running(replay, audit, _run_of(header, sources, given), given)
+        run = _run_of(header, sources, given)
+        if header.format < 3 and has_renamed_columns(run):
+            obstacle = f"the header of the data has two lines, and format {header.format} read only one"
+            replay.obstacles |= dict.fromkeys(_CHECKS_BY_RUNNING, obstacle)
+        else:
+            should_be_kept = _check_by_running(replay, audit, run, given)
 
     if given.kept is not None and replay.agrees:
         _check_kept(replay, audit.listed, source_of(given.kept, ReadOptions().encoding, None), should_be_kept)
@@ -181,6 +186,11 @@ def _run_of(header: Header, sources: list[object], given: AuditorsInputs) -> Run
     first_thresholds = vars(first_options.mining)
     later = {name: value for name, value in options.mining.given().items() if value != first_thresholds[name]}
     return Run(mined, knowledge, RunOptions.of(options.pruning, options.selection, MineOptions(**later)))
+
+
+def encoding_of(header: Header) -> str:
+    """The text encoding of the audit's run, which its groups files may have too."""
+    return _parse_options({"encoding": header.options.get("encoding")}).reading.encoding
 
 
 def _parse_options(recorded: Record) -> RunOptions:

@@ -36,6 +36,7 @@ class BinRequest(NamedTuple):
     may_cut: bool  # Whether kbr may bin the column just because it has many values.
     given: Edges | None  # Those of `--cut`, which has none for bins of equal frequency.
     saved: Edges | None
+    isolates_sentinels: bool
     ranges: Ranges
     exact: Ranges
     items: Ranges
@@ -55,7 +56,8 @@ class BinRequest(NamedTuple):
         saved = binning.encoding.edges_of(column) if binning.encoding else None
         may_cut = not is_uncut and key not in binning.unbinned
         asked = map(ranges_among, (binning.ranges, binning.exact, binning.items))
-        return cls(of_dates, bins, may_cut, given, saved, *asked)
+        isolates_sentinels = binning.isolates_sentinels and not of_dates
+        return cls(of_dates, bins, may_cut, given, saved, isolates_sentinels, *asked)
 
     @property
     def needs_numbers(self) -> bool:
@@ -84,7 +86,7 @@ def binned(column: Column, present: Naming, scale: ColumnScale, request: BinRequ
     has_many = request.may_cut and len(scale.numbers) > MOST_UNBINNED_VALUES
     if not (has_many or request.needs_numbers):
         return None
-    sentinels = [] if request.of_dates else _sentinels(scale)
+    sentinels = _sentinels(scale) if request.isolates_sentinels else []
     edges = request.given or request.saved
     if edges is None and (has_many or request.given is not None):
         edges = _own_edges(scale, scale.totals(column.counts[present.choices >= 0]), sentinels, request)

@@ -26,7 +26,7 @@ from kbr.io.data.objects import list_cells
 from kbr.io.data.rows import basket_rows, table_rows
 from kbr.io.data.splitting import places_in_rows
 from kbr.io.data.titles_and_totals import footer_of, holds_units, titles_of_baskets
-from kbr.io.data.two_headers import joined_names, upper_header
+from kbr.io.data.two_headers import JOINED_NOTE, joined_names, upper_header
 from kbr.io.source import Source, with_line_feeds
 from kbr.io.tables.parts import require_same_columns
 from kbr.messages.errors import InputError
@@ -220,7 +220,7 @@ def table_plan(dialect: Dialect, has_header: bool = True) -> TextPlan:
     if upper is not None:
         last_above = rows[0]
         names = joined_names(header.cells, last_above.cells)
-        notes.append(Note("Named the columns by both lines of the header."))
+        notes.append(Note(JOINED_NOTE))
     else:
         names = ["", *names] if _has_row_names(header, rows) else names
         units = rows[:1] if holds_units(rows) else []

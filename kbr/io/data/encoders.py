@@ -121,10 +121,13 @@ class _Encoder:
         return BinRequest.of(name, role == "date", self.binning, given, options.bins, is_uncut)
 
     def _without_fillers(self, column: Column) -> tuple[Naming, tuple[str, ...]]:
-        """The values that are no blank, where `NA` and its like are blanks unless the user names them."""
+        """The values that are no blank, where `NA` and its like are blanks unless the user names them.
+
+        A one-hot table has no item for a value, so there they are always blanks.
+        """
         absent = self.options.absent
         found = set(flagged(column.values, are_among(column.values, FILLERS - absent)))
-        if found:
+        if found and self.encoding.layout != "onehot":
             asked = self.binning.names | self.binning.items
             named = {fold(item.value) for item in asked if fold(item.attribute) == fold(column.name)}
             found = {filler for filler in found if fold(filler) not in named}

@@ -85,7 +85,8 @@ def _looks_like_a_table(dialect: Dialect, first: list[str], body: list[list[str]
         if not (_repeats_nothing(body) or _may_be_a_row(first, body)):
             return True
         finding = f"Nothing in {name} shows whether its first line is a header."
-        raise AmbiguityError(finding, [_UNDER_A_HEADER, *_long_choices(rows), _WITHOUT_A_HEADER, AS_BASKETS])
+        headed = [*_headed_long_choices(first, body), _UNDER_A_HEADER]
+        raise AmbiguityError(finding, [*headed, *_long_choices(rows), _WITHOUT_A_HEADER, AS_BASKETS])
     every_line = [line.cells for line in dialect.sample]
     if is_padded(every_line) and are_sets(every_line):
         return False
@@ -157,6 +158,13 @@ def _long_choices(rows: Rows, is_long: bool = False) -> list[Choice]:
     else:
         groupings = evident_groupings(columns) or possible_groupings(columns)
     return [grouping.as_choice(no_header=True) for grouping in groupings]
+
+
+def _headed_long_choices(first: Sequence[str], body: Rows) -> list[Choice]:
+    """The ways to read two columns in the long layout, if their first line is like `customer,item`."""
+    if len(first) != 2 or not all(map(is_usual_name, first)):
+        return []
+    return [grouping.as_choice() for grouping in groupings_with((), (), _profiles(first, body))]
 
 
 def _profiles(names: Sequence[str], rows: Rows) -> list[ColumnProfile]:

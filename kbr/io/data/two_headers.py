@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from kbr.core.numbers import is_number
 from kbr.io.data.dialects import Dialect, TextLine
 
+JOINED_NOTE = "Named the columns by both lines of the header."
+
 _NO_CHOICE = ("response", "open-ended response")  # These stand under a question that has one answer.
 
 

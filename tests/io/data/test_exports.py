@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
+import kbr
 from kbr.messages.errors import InputError
 from tests.io.data.reading import counts_of, notes_of, read, rows_of
 
@@ -118,3 +119,14 @@ def test_a_groups_file_may_have_the_encoding_of_the_data(run_kbr, tmp_path, save
     result = run_kbr("mine", "shop.txt", "-k", "k.kbr", "--level", "kind", "--encoding", "cp1252")
     assert "[kind].[food] -> [kind].[drink]" in result.stdout
     assert "gbk, shift_jis" in run_kbr("mine", "shop.txt").stderr
+
+
+def test_the_encoding_reaches_groups_files_in_a_replay_and_a_retest(run_kbr, tmp_path):
+    (tmp_path / "shop.txt").write_text("café,bun\ncafé,bun,egg\ncafé\n", "cp1252")
+    (tmp_path / "kinds.csv").write_text("item,kind\ncafé,drink\nbun,food\n", "cp1252")
+    (tmp_path / "k.kbr").write_text('groups "kinds.csv"\n[kind].[food] -> [kind].[drink]\n')
+    run_kbr("prune", "shop.txt", "-k", "k.kbr", "--encoding", "cp1252", "--audit", "audit.jsonl")
+    replay = kbr.replay_audit("audit.jsonl", data="shop.txt", knowledge="k.kbr")
+    assert replay.agrees
+    assert {"knowledge", "rules"} <= set(replay.checked)
+    assert len(kbr.retest("k.kbr", "shop.txt", encoding="cp1252", level="kind")) == 1

@@ -276,6 +276,27 @@ def test_an_audit_that_was_made_with_the_former_roles_holds_against_its_data():
     assert "Checked that the data are those of the run" in str(replay)
 
 
+def test_an_audit_that_binned_a_sentinel_with_the_rest_holds_against_its_data():
+    replay = kbr.replay_audit(STORED / "sentinel-audit-format-2.jsonl", data=STORED / "sentinel.csv")
+    assert replay.agrees
+    assert "rules" in replay.checked
+
+
+def test_an_audit_that_read_one_of_two_header_lines_is_not_called_false():
+    replay = kbr.replay_audit(STORED / "two-headers-audit-format-2.jsonl", data=STORED / "two-headers.csv")
+    assert replay.agrees
+    assert "hashes" in replay.checked
+    assert "rules" in replay.not_checked
+    assert "the header of the data has two lines" in str(replay)
+
+
+def test_rules_that_took_na_for_a_value_of_a_binary_table_are_measured_as_they_were():
+    saved = kbr.read_rules(STORED / "binary-format-2.parquet")
+    again = kbr.read_rules(STORED / "binary-format-2.parquet", data=STORED / "binary.csv")
+    assert {str(rule): rule.count for rule in again} == {str(rule): rule.count for rule in saved}
+    assert any("[d].[NA]" in str(rule) for rule in again)
+
+
 def test_the_first_line_stays_short():
     wide = pd.DataFrame({f"a long name for measurement {n}": range(30) for n in range(9)})
     assert read(wide).reading.summary == "a table of 30 rows, 36 items; binned: 9 columns (see `kbr columns`)"

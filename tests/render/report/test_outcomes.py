@@ -64,6 +64,15 @@ def test_the_plot_of_a_number_has_its_cut_between_the_bars(customers, tmp_path):
     assert re.search(r'<text x="([\d.]+)%"[^>]*>(\d+)<', plot).groups() == (inside[0][1], "50")
 
 
+def test_a_search_finds_a_range_as_the_page_spells_it(browser, customers, tmp_path):
+    page = browser.open(report_of(kbr.discover(customers, target="left"), tmp_path).as_uri())
+    for typed in ["age 50 or more", "age >= 50"]:
+        page.type("#findings [name=search]", "age >= 51")
+        page.shows(".finding:not([hidden])", [])
+        page.type("#findings [name=search]", typed, " -> left = yes")
+        page.shows(".finding:not([hidden]) h3 a", ["age 50 or more → more often left yes"])
+
+
 def test_a_numeric_outcome_is_told_in_averages(customers, tmp_path):
     text = text_of(report_of(kbr.discover(customers, target="cost"), tmp_path))
     summer = customers.cost[customers.joined.dt.month.between(6, 8)]

@@ -43,11 +43,17 @@ function checksum(text) {
 }
 
 /**
- * The keys of the ways to type an item in full: `sex = Male`, `sex Male`, or its value alone.
+ * The keys of the ways to type an item in full: `sex = Male`, `sex Male`, or its value alone. A range
+ * may also be typed as the page shows it, `age 65 or more`, or as `age >= 65`.
  * @param {Item} item
  */
-function fullNames({ attribute, value }) {
-  return [`${attribute}=${value}`, attribute + value, value].map(searchKey);
+function fullNames({ attribute, value, shownValue }) {
+  const names = [`${attribute}=${value}`, attribute + value, value];
+  if (attribute && shownValue !== value) {
+    const comparison = value.replace(/^\.\.(.+)$/, "<=$1").replace(/^(.+)\.\.$/, ">=$1");
+    names.push(attribute + shownValue, attribute + comparison);
+  }
+  return names.map(searchKey);
 }
 
 /** @type {WeakMap<Listing, Map<string, Item[]>>} */

@@ -43,7 +43,7 @@ def require_columns(data: Dataset, items: Iterable[Item]) -> None:
         columns = f"{'columns' if lacking[1:] else 'column'} {listed(lacking, 12)}"
         raise InputError(
             f"{data.reading.source} lacks the {columns}. It has {listed(encoding.columns, 12)}. "
-            "An attribute that your knowledge defines needs -k."
+            "If a knowledge file defines what is lacking, give that file with -k."
         )
     for name in _columns_named(data, items):
         if encoding.role_of(name) in ("id", "unit", "text"):

@@ -142,11 +142,15 @@ def _inexact(definitions: Sequence[Definition], vocabulary: Vocabulary) -> Itera
 
 def _incomparable(comparisons: Sequence[ColumnComparison], data: Dataset) -> Iterator[Diagnostic]:
     """An error for each comparison whose columns are not both numbers, or both dates."""
+    encoding = data.reading.encoding
     for comparison in comparisons:
         roles = [data.each_part(partial(_numeric_role, term.attribute))[0] for term in comparison.right]
         for term, role in zip(comparison.right, roles, strict=True):
             column = f"[{escape(term.attribute)}]"
-            if role is None:
+            if role is None and encoding and encoding.role_of(term.attribute):
+                message = f"the column {column} has nothing to compare: it is empty, or was left out"
+                yield Diagnostic("not-comparable", "error", message, term.span)
+            elif role is None:
                 hint = did_you_mean(term.attribute, list(dict.fromkeys(data.vocabulary.attributes)))
                 advice = (hint.strip(),) if hint else ()
                 yield Diagnostic(

@@ -72,6 +72,7 @@ _MISTAKES = (
     Mistake("misplaced-comparison", "$END", rf"(?:[<>!=]=|[<>=≤≥≠]){_COLUMN}", _COMPARISON_ALONE),
     Mistake("misplaced-comparison", "_COMMA",
             rf"(?:[<>!]=|[<≤≥≠]){_COLUMN}|==?{_COLUMN}|>{_COLUMN}(?=.*(?:->|→|~))", _COMPARISON_ALONE),
+    Mistake("misplaced-comparison", "IMPLIES", r"(?:>=|[≤≥])\s*\[(?![-+.]?\d)", _COMPARISON_ALONE),
     Mistake("misplaced-comparison", None, r"(?<=\*\]),(?=\s*(?:not\s*)?\[)", _COMPARISON_ALONE,
             only_after=r":=.*\]\s*[<>!=≤≥≠]+\s*\["),
     Mistake("misplaced-comparison", None, r"(?:[<>]=?|[≤≥])\s*\[?[-+.]?\d", _THRESHOLD),

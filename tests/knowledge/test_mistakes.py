@@ -61,6 +61,7 @@ def errors_in(text):
         ("[d] := [c], [a].[*] > [b].[*]", "misplaced-comparison", None),
         ("-> [a].[*] >= [b].[*]", "misplaced-comparison", None),
         ("[a].[*] >= [b].[*]", "misplaced-comparison", None),
+        ("[a] >= [b]", "misplaced-comparison", None),
         ("[a].[*] > [b].[*] -> [c]", "misplaced-comparison", None),
         ("[a].[*] > [b].[*]", "wrong-arrow", "[a].[*] -> [b].[*]"),
         ("[a] -> [b], not [c]", "misplaced-not", None),

@@ -132,6 +132,14 @@ def test_columns_that_cannot_be_compared_are_refused(comparison, code):
     assert [(found.severity, found.code) for found in review.diagnostics] == [("error", code)]
 
 
+def test_an_emptied_column_is_not_taken_for_a_mistyped_one(run_kbr, tmp_path):
+    (tmp_path / "tonight.csv").write_text("paid,price,shop\n,3,a\n,4,b\n,5,a\n")
+    (tmp_path / "k.kbr").write_text("[short] := [paid].[*] < [price].[*]\n-> not [short]")
+    run = run_kbr("rows", "-k", "k.kbr", "--data", "tonight.csv", "--layout", "table", "--fail-above", 0)
+    assert run.exit_code == 2
+    assert "the column [paid] has nothing to compare: it is empty" in run.stderr
+
+
 @pytest.mark.parametrize(
     ("old", "new", "equivalent"),
     [

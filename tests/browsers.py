@@ -128,6 +128,18 @@ class Tab:
     def click(self, selector, text=None):
         self.until(lambda: self.reach(selector, text).click() or True)
 
+    def double_click(self, selector, text=None):
+        """The second click falls on whatever is then under the pointer.
+
+        A script sends it, since a busy driver's own comes too late to count as part of a double click.
+        """
+        element = self.reach(selector, text)
+        box = self.run("arguments[0].getClientRects()[0].toJSON()", element)
+        self.pointer().click(element).perform()
+        script = """document.elementFromPoint(...arguments)
+            .dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, detail: 2}))"""
+        self.run(script, box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
     def type(self, selector, *keys):
         """In place of what the field holds."""
         self.reach(selector).send_keys(Keys.CONTROL, "a")

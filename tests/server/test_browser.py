@@ -45,9 +45,9 @@ def write(page, *keys):
 def test_a_mark_goes_into_the_file_and_the_rows_stay_put(bench, known):
     before, page = known.read_text(), bench()
     page.shows(".finding h3 a", HARBOUR)
-    button = page.reach(".finding .know")
+    page.reach(".finding .know")
     place = page.box(".finding .know")
-    page.pointer().double_click(button).perform()
+    page.double_click(".finding .know")
     page.shows("#news summary", "1 finding went")
     line = known.read_text().removeprefix(before)
     statement = line.partition("  #")[0].strip()
@@ -57,7 +57,7 @@ def test_a_mark_goes_into_the_file_and_the_rows_stay_put(bench, known):
     holds(page, before + line)
     assert page.box(".finding .know") == place
 
-    # A later click falls on the same finding, and takes its mark back. Without a pause it is a triple click.
+    # A later click falls on the same finding, and takes its mark back. Without a pause it is a double click.
     page.pointer().pause(0.7).click().perform()
     page.shows("#news summary", "1 finding came")
     assert known.read_text() == before

@@ -193,7 +193,7 @@ def test_a_proof_links_to_its_statements_and_its_core(show, loans):
 def test_a_rule_leaves_no_trace_in_the_history_and_its_address_outlasts_a_rerun(show, loans):
     page = show(loans())
     page.click("nav a[href='#removed']")
-    page.pointer().double_click(page.reach("#removed tbody a.rule", "income high → loan yes")).perform()
+    page.double_click("#removed tbody a.rule", "income high → loan yes")
     page.shows("dialog[open] .subject", ["income high → loan yes"])
     address = page.driver.current_url
     page.click("dialog form button")

@@ -34,7 +34,7 @@ class BreachNamer:
         parts = [part for test in tests for part in self._of_test(test)]
         # A cell that only a derived dependency gives away is listed under a statement that concludes it.
         for test in tests:
-            for column in test.voter.right:
+            for column in sorted(test.voter.right):
                 parts.append(
                     self._at_cell(test, column, self._blamed[column].is_wrong & ~self._is_named[column])
                 )
@@ -44,7 +44,7 @@ class BreachNamer:
         """The breaches of one clause: at the cells that the vote blames, or else at its conclusion."""
         _, fails = test.outcome(self._cells)
         has_blame = np.zeros(self._cells.size, np.bool_)
-        for column in test.voter.columns:
+        for column in sorted(test.voter.columns):
             is_wrong = self._blamed[column].is_wrong
             has_blame |= is_wrong
             yield self._at_cell(test, column, fails & is_wrong)

@@ -60,6 +60,7 @@ def settle(cells: Cells, source: str, options: ReadOptions, binning: Binning) ->
         if assignment.role in WEIGHT_ROLES:
             check_weights(column, assignment.role)
 
+    unit = unit or _unit_in_a_law(table, assignments, given)
     encoding = _encoding_of(encoding, table, shape, assignments, unit)
     _refuse_idle_options(encoding, source, options)
     notes += advice_on(table, shape, assignments, given)
@@ -88,6 +89,22 @@ def _chosen_unit(table: TableProfile, given: Assignments) -> ColumnProfile | Non
     if named or options.has_no_unit or not (saved and saved.unit):
         return next(iter(named), None)
     return next((c for c in table.columns if fold(c.name) == fold(saved.unit) and c not in given), None)
+
+
+def _unit_in_a_law(table: TableProfile, assignments: Assignments, given: Assignments) -> ColumnProfile | None:
+    """The only column that looks like a unit, if it gives items because it determines another column.
+
+    Writing `[customer].[*] -> [town].[*]` does not make the rows of one customer independent.
+    """
+    if any(assignment.role == "unit" for assignment in assignments.values()):
+        return None
+    determining = [
+        column
+        for column, assignment in assignments.items()
+        if assignment.role == "category" and fold(column.name) in table.binning.unbinned
+    ]
+    units = [column for column in determining if column not in given and is_unit(column)]
+    return units[0] if len(units) == 1 else None
 
 
 def _assigned(table: TableProfile, shape: TableShape, given: Assignments) -> Assignments:

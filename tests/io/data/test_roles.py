@@ -171,6 +171,15 @@ def test_the_unit_is_an_identifier_that_repeats():
     assert read(VISITS.assign(age=["NA", *VISITS.age[1:]]), layout="table", unit="age").units.codes[0] == -1
 
 
+def test_a_law_about_the_unit_leaves_it_the_unit():
+    rows = [
+        {"customer_id": f"c{n % 60}", "town": f"t{n % 60 % 3}", "paid": "ab"[n % 7 > 2]} for n in range(300)
+    ]
+    law = kbr.parse_knowledge("[customer_id].[*] -> [town].[*]")
+    assert kbr.discover(pd.DataFrame(rows), law).discovery.data.reading.unit == "customer_id"
+    assert kbr.discover(pd.DataFrame(rows), law, unit="none").discovery.data.reading.unit is None
+
+
 def test_several_units_are_asked_about_only_where_evidence_counts():
     table = VISITS.assign(store_id=[n // 2 for n in ROWS])
     choices = choices_in(read(table, layout="table"))

@@ -51,12 +51,16 @@ def test_the_pictures_show_the_figures(browser, gym, report):
     page.pointer().move_to_element(page.reach(".map li", "age")).perform()
     page.find(".map .known .lit")
     page.shows(".map .found .lit", [])
-    injected = "document.head.append(Object.assign(document.createElement('script'), {text: 'ran = 1'}))"
-    assert page.run(f"({injected}, window.ran)") is None  # The policy allows only the page's own scripts.
     page.resize(PHONE)
     assert page.cut_off() == []
     page.click(".finding .actions a")
     page.shows("dialog[open] .measures", "Confidence57.9%")
+
+
+def test_only_the_scripts_of_the_page_run(browser, gym, report):
+    page = browser.open(report(gym).as_uri())
+    injected = "document.head.append(Object.assign(document.createElement('script'), {text: 'ran = 1'}))"
+    assert page.run(f"({injected}, window.ran)") is None
 
 
 def test_any_pair_gets_its_true_answer(browser, examples, report):

@@ -1,7 +1,7 @@
 """The items that `--target` names."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
@@ -30,6 +30,18 @@ def definitions_for_negated(patterns: Sequence[str], knowledge: Knowledge) -> Kn
     definitions = [parse_statement(line, "--target", number) for number, line in enumerate(lines, 1)]
     present = set(map(str, knowledge.definitions.values()))
     return Knowledge(tuple(each for each in definitions if str(each) not in present))
+
+
+def negated_targets_behind(items: Iterable[Item], is_held: Callable[[Item], bool]) -> list[str]:
+    """The negated targets for which some items of a printed rule stand, as `[not left=yes]` does for one.
+
+    An item that the data hold is only itself, even if its name starts with `not`.
+    """
+    unheld = [
+        item for item in items if item.value.startswith("not ") and not item.attribute and not is_held(item)
+    ]
+    absent = (Item.from_label(item.value.removeprefix("not ")) for item in unheld)
+    return [f"not {item}" for item in absent if is_held(item)]
 
 
 def with_defined_negations(patterns: Sequence[str]) -> list[str]:

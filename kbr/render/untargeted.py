@@ -35,7 +35,7 @@ def untargeted_summary_lines(discovery: UntargetedDiscovery) -> Iterator[str]:
 def remarks_on_the_data(discovery: UntargetedDiscovery) -> Iterator[str]:
     """What the shape of the data explains or hides. It is neither known nor listed, so it is told here."""
     tabulation, causes = discovery.tabulation, discovery.causes
-    if tabulation.sizes.total and causes["setting"]:
+    if tabulation.sizes.vary and causes["setting"]:
         rules = counted(causes["setting"], "rule")
         yield f"Big baskets hold more of everything, which helps to explain {rules}."
     skipped = tabulation.variables.skipped

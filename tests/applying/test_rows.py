@@ -90,3 +90,10 @@ def test_a_column_that_a_rule_names_is_no_identifier(members):
     assert len(kbr.rows("-> [customer_id].[c1]", table)) == 1
     with pytest.raises(kbr.InputError, match="customer_id gives no items"):
         kbr.rows("[customer_id].[c1] -> [left].[yes]", table, columns={"customer_id": "id"})
+
+
+def test_a_rule_about_a_negated_target_has_its_rows():
+    baskets = [["tea", "milk"]] * 3 + [["tea"]] * 2 + [["jam"]]
+    assert len(kbr.rows("[tea] -> [not milk]", baskets)) == 2
+    assert len(kbr.rows("[tea] -> not [not milk]", baskets)) == 3
+    assert len(kbr.rows("[tea] -> [not milk]", [*baskets, ["tea", "milk", "not milk"]])) == 1

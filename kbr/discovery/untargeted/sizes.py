@@ -24,6 +24,7 @@ class BasketSizes(NamedTuple):
     counted: frozenset[Feature] = frozenset()  # The items that make up the size.
     total: SizeFactor | None = None
     rest: SizeFactor | None = None  # The size without a rule's own items. None if sizes hardly vary.
+    vary: bool = False  # Whether any two baskets differ in size.
 
 
 def basket_sizes(variables: Variables, counts: PairCounts) -> BasketSizes:
@@ -38,7 +39,7 @@ def basket_sizes(variables: Variables, counts: PairCounts) -> BasketSizes:
     shares = np.sort([item.level_rows[1] for item in counted]) / len(sizes)
     varies = sizes.var() > shares @ (1 - shares)
     total = SizeFactor(sizes)
-    return BasketSizes(counted, total, SizeFactor(sizes, total) if varies else None)
+    return BasketSizes(counted, total, SizeFactor(sizes, total) if varies else None, bool(np.ptp(sizes)))
 
 
 def _parts_of_large_sets(counts: PairCounts) -> Iterable[Feature]:

@@ -162,8 +162,7 @@ class Pruning:
     @cached_property
     def removed_by(self) -> Counts:
         """For each statement, the number of pruned rules whose proofs use it. A proof may use several."""
-        # The engine's table is filled here once, so that the threads only read it.
-        self.native.derivables(self.rules.sets).learn_rules(self.rules)
+        self.native.derivables(self.rules.sets).prepare_reasons(self.rules)
 
         def count_uses(batch: slice) -> Counts:
             pruned = batch.start + np.flatnonzero(self.outcomes[batch] == Outcome.PRUNED)

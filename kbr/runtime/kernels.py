@@ -59,6 +59,10 @@ class Kernel(Generic[P, R]):
         self._steps += steps
         return self._compiled is None and self._steps <= SMALL_WORK
 
+    def expect(self, steps: float) -> None:
+        """Count work that is about to come in batches, so that the first of many do not run uncompiled."""
+        self._steps += steps
+
     @property
     def uncompiled(self) -> Callable[P, R]:
         function: Callable[..., R] = np.errstate(over="ignore")(self._function)  # Hashes wrap on purpose.

@@ -97,6 +97,15 @@ class Derivables:
         reasons = Ragged(*find(self._program, members, owners, members.values[entries]))
         return witnesses.mapped(np.cumsum(asked, dtype=np.int32) - 1).united(reasons.mapped(statement_of))
 
+    def prepare_reasons(self, rules: RuleTable) -> None:
+        """Get ready for threads that will ask for the `witnesses` and `reasons` of these rules, in batches.
+
+        The table is filled here once, so that the threads only read it.
+        """
+        self.learn_rules(rules)
+        _find_witnesses.expect(len(rules))
+        find_reasons.expect(len(rules))
+
     def learn_rules(self, rules: RuleTable) -> None:
         """Fill in the table for the sets X and X ∪ Y of some rules."""
         # With many rules a set, finding the sets in use would take longer than closing them all.

@@ -14,7 +14,7 @@ from clingo import Number, String, Symbol, SymbolType, ast
 
 LARGEST_INTEGER = 2**31 - 1
 
-_SUM_SCALE = 1024  # a second sum, of the weights divided by this, shows whether the first has wrapped
+_SUM_SCALE = 1024  # A second sum, of the weights divided by this, shows whether the first has wrapped.
 _DIGITS_THAT_ALWAYS_FIT = 9
 
 _CHECKED_OPERATORS = {
@@ -53,7 +53,10 @@ class CheckedArithmetic:
         return _checked(place, left, "**", right, _power)
 
     def total(self, place: Symbol, total: Symbol, scaled: Symbol) -> Symbol:
-        """A sum that has wrapped lies a multiple of 2**32 away from what its scaled twin estimates."""
+        """Check a `#sum` against `scaled`, the sum of the same weights divided by `_SUM_SCALE`.
+
+        A sum that has wrapped lies a multiple of 2**32 away from what the scaled one estimates.
+        """
         if abs(scaled.number * _SUM_SCALE - total.number) > LARGEST_INTEGER:
             raise _overflow(place.string, "a #sum")
         return total
@@ -114,7 +117,7 @@ class ArithmeticChecker(ast.Transformer):
         return term.update(**self.visit_children(term, **context))
 
     def visit_SymbolicTerm(self, term: ast.AST, **_: bool) -> ast.AST:  # noqa: N802
-        """The parser has already wrapped a long number, so its digits are read from the file."""
+        """Refuse a number that is too large. The parser wraps it, so its digits are read from the file."""
         begin, end = term.location
         if term.symbol.type == SymbolType.Number and end.column - begin.column > _DIGITS_THAT_ALWAYS_FIT:
             line = Path(begin.filename).read_bytes().split(b"\n")[begin.line - 1]
@@ -127,34 +130,46 @@ class ArithmeticChecker(ast.Transformer):
         raise CriterionError(f"{_place(script.location)}: a criterion cannot have a #script.")
 
     def _with_checked_sum(self, literal: ast.AST) -> Iterator[ast.AST]:
-        """`S = #sum {...}` becomes the sum, its scaled twin, and a call that compares them and gives S.
+        """`S = #sum {...}` becomes three literals: the sum, a scaled sum, and a check that gives S.
 
         clingo compares a sum with a bound in 64 bits, so only a sum that is assigned can wrap.
         """
-        atom = literal.atom if literal.ast_type == ast.ASTType.Literal else literal
-        is_sum = atom.ast_type == ast.ASTType.BodyAggregate and atom.function in _SUMS
-        guard = atom.left_guard if is_sum and literal.sign == ast.Sign.NoSign else None
-        if guard is None or guard.comparison != ast.ComparisonOperator.Equal:
+        if not _assigns_a_sum(literal):
             yield literal
             return
+        atom, guard = literal.atom, literal.atom.left_guard
         location, number = literal.location, next(self._numbers)
         total, scaled = (ast.Variable(location, f"Kbr{name}{number}") for name in ("Total", "Scaled"))
-        scale = ast.SymbolicTerm(location, Number(_SUM_SCALE))
         scaled_elements = [
-            element.update(
-                terms=[
-                    ast.BinaryOperation(location, ast.BinaryOperator.Division, element.terms[0], scale),
-                    *element.terms,
-                ]
-            )
-            for element in atom.elements
-            if element.terms
+            _with_scaled_weight(element, location) for element in atom.elements if element.terms
         ]
         yield literal.update(atom=atom.update(left_guard=guard.update(term=total)))
-        twin = atom.update(left_guard=guard.update(term=scaled), elements=scaled_elements, right_guard=None)
-        yield literal.update(atom=twin)
+        scaled_sum = atom.update(
+            left_guard=guard.update(term=scaled), elements=scaled_elements, right_guard=None
+        )
+        yield literal.update(atom=scaled_sum)
         checked = ast.Guard(ast.ComparisonOperator.Equal, _call("total", location, total, scaled))
         yield literal.update(atom=ast.Comparison(guard.term, [checked]))
+
+
+def _assigns_a_sum(literal: ast.AST) -> bool:
+    """Whether a literal of a rule's body has the form `S = #sum {...}`."""
+    if literal.ast_type != ast.ASTType.Literal or literal.sign != ast.Sign.NoSign:
+        return False
+    atom = literal.atom
+    if atom.ast_type != ast.ASTType.BodyAggregate or atom.function not in _SUMS:
+        return False
+    return atom.left_guard is not None and atom.left_guard.comparison == ast.ComparisonOperator.Equal
+
+
+def _with_scaled_weight(element: ast.AST, location: ast.Location) -> ast.AST:
+    """An element of a `#sum` whose weight is divided by `_SUM_SCALE`.
+
+    The old weight stays as a further term, or else elements that now weigh the same would count only once.
+    """
+    scale = ast.SymbolicTerm(location, Number(_SUM_SCALE))
+    weight = ast.BinaryOperation(location, ast.BinaryOperator.Division, element.terms[0], scale)
+    return element.update(terms=[weight, *element.terms])
 
 
 def _call(name: str, location: ast.Location, *arguments: ast.AST) -> ast.AST:

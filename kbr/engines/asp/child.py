@@ -24,7 +24,7 @@ class _Application(clingo.Application):
                 _ground_with_criterion(control, files)
             else:
                 control.ground([("base", [])])
-        except RuntimeError:  # the cause has been printed
+        except RuntimeError:  # The cause has been printed.
             return
         control.solve()
 
@@ -44,6 +44,7 @@ def _ground_with_criterion(control: clingo.Control, files: Sequence[str]) -> Non
 
 
 def _end_with_parent() -> None:
+    """Wait until stdin closes, as it does when the parent ends, and then end this process."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 

@@ -10,7 +10,7 @@ from kbr.core.rules import RuleTable
 from kbr.engines.asp.arithmetic import LARGEST_INTEGER
 from kbr.engines.asp.engine import ClingoEngine
 from kbr.engines.asp.facts import facts, quoted, rule_facts
-from kbr.engines.asp.solver import solve_apart
+from kbr.engines.asp.solver import solve_in_child
 from kbr.knowledge.theory import Theory
 from kbr.messages.errors import InputError, LimitError
 from kbr.runtime.arrays import Flags
@@ -38,7 +38,8 @@ def redundant_under(path: str, theory: Theory, rules: RuleTable) -> Flags:
     output, messages = _solve(path, _program(theory, rules))
     if messages:
         raise _refusal(path, messages)
-    *answers, _, _ = _STRING.sub('""', output).split("\n")
+    # An item's name could pass for a verdict, so strings are emptied. The last line is clingo's status.
+    *answers, _status, _after_last_line = _STRING.sub('""', output).split("\n")
     if len(answers) != 1:
         raise InputError(
             f"{path} must have exactly one answer set, and has {'several' if answers else 'none'}."
@@ -64,10 +65,12 @@ def _solve(path: str, program: str) -> tuple[str, str]:
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     with TemporaryDirectory() as folder:
-        file = Path(path).absolute() if plain == saved else Path(folder, "criterion.lp")
-        if plain != saved:
+        if plain == saved:
+            file = Path(path).absolute()
+        else:
+            file = Path(folder, "criterion.lp")
             file.write_bytes(plain)
-        output, messages = solve_apart(program, "--models=2", str(file))
+        output, messages = solve_in_child(program, "--models=2", str(file))
     return output, messages.replace(str(file), path)
 
 

@@ -41,8 +41,9 @@ def emit_program(
     write("knowledge", str(written))
     write("names", "".join(_names(theory, rules, written)))
     with progress.task("Writing facts", len(batches)) as advance:
-        for number, batch in enumerate(batches or [np.empty(0, np.int32)], 1):
-            judged = batch[rules.antecedent[batch] != EMPTY]  # pruning lets base rates pass
+        at_least_one_batch = batches or [np.empty(0, np.int32)]
+        for number, batch in enumerate(at_least_one_batch, 1):
+            judged = batch[rules.antecedent[batch] != EMPTY]  # No rule without conditions is pruned.
             write(f"rules-{number:0{digits}}", rule_facts(rules, judged) + _texts(rules, judged))
             advance(1)
 

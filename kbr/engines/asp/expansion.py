@@ -1,4 +1,6 @@
-"""The knowledge reaches clingo as it was written, and `expansion.lp` writes out what it abbreviates.
+"""The statements as facts, from which `expansion.lp` derives plain implications and links.
+
+A statement may abbreviate many implications, by alternatives, ranges or groups. clingo expands those itself.
 
 Of a `Theory`, only the statements, the list of atoms, the claims set aside and which columns have one value
 in a row are read here. So a fault in kbr's own grounding cannot reach clingo's verdicts.
@@ -7,6 +9,7 @@ in a row are read here. So a fault in kbr's own grounding cannot reach clingo's 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from kbr.core.items import Item
 from kbr.engines.asp.facts import facts, theory_facts
@@ -22,7 +25,7 @@ from kbr.knowledge.statements import (
     Term,
 )
 from kbr.knowledge.theory import Implication, Pairing, Theory
-from kbr.proofs.names import Key, aliases, folded, key, open_bounds, range_bounds, spelling, value_bounds
+from kbr.proofs.names import End, Key, aliases, folded, key, open_bounds, range_bounds, spelling, value_bounds
 
 EXPANSION = ("expansion", "expansion_absences", "expansion_comparisons", "expansion_links")
 
@@ -30,7 +33,15 @@ _SHOWN = (
     *("implication/2", "left/3", "right/2", "negated/1", "value/2", "place/4"),
     *("link/2", "end/3", "open/1", "opposed/1"),
 )
-_RELATION_SIGNS = {"less": "<", "equal": "=", "greater": ">"}
+# The relations between two values under which each comparison holds.
+_RELATIONS = {
+    "<": ("less",),
+    "<=": ("less", "equal"),
+    "=": ("equal",),
+    "!=": ("less", "greater"),
+    ">=": ("equal", "greater"),
+    ">": ("greater",),
+}
 
 
 def expand(theory: Theory) -> tuple[Theory, str]:
@@ -72,28 +83,37 @@ def _pairings_in(answer: AnswerSet, item_count: int) -> tuple[Pairing, ...]:
     return tuple(sorted(pairings, key=lambda each: each.statement))
 
 
+class _WrittenRange(NamedTuple):
+    """A range that a statement names, such as `[age].[18..65]`."""
+
+    term: int
+    attribute: str  # folded
+    low: End
+    high: End
+
+
 class WrittenFacts:
     """The statements of a theory, as they were written. It prints as the facts that `expansion.lp` takes."""
 
     def __init__(self, theory: Theory) -> None:
         self._theory = theory
-        self.items = [*theory.vocabulary, *theory.extras]  # by their atoms
-        self._mined: dict[Key, list[int]] = defaultdict(list)
+        self.items = [*theory.vocabulary, *theory.extras]  # the item of each atom
+        self._mined: dict[Key, list[int]] = defaultdict(list)  # the atoms of the data's items, by name
         for atom, item in enumerate(theory.vocabulary):
             self._mined[key(item)].append(atom)
         self._extras = {key(item): atom for atom, item in enumerate(theory.extras, len(theory.vocabulary))}
         self._unknown: dict[Key, int] = {}  # names that no set or closure can hold, numbered below 0
-        self._absences: dict[int, int] = {}  # the atom `not [x]` by the atom `[x]`
+        self._absences: dict[int, int] = {}  # for the atom of `[x]`, the atom of `not [x]`
         for atom, item in list(enumerate(self.items)):
             if item.absent:
-                self._absences[self._added(item.absent)] = atom
-        self._terms: dict[Term, int] = {}
+                self._absences[self._find_or_add(item.absent)] = atom
+        self._terms: dict[Term, int] = {}  # the number of each distinct term
         for statement in theory.knowledge:
             for term in _one_absence_a_term(statement.terms):
                 self._terms.setdefault(term, len(self._terms))
                 if isinstance(statement, Law | Definition):
                     for item in term.literals:
-                        self._added(item)
+                        self._find_or_add(item)
 
     @property
     def named(self) -> set[int]:
@@ -102,7 +122,13 @@ class WrittenFacts:
         return {atom for atom in atoms if atom >= 0}
 
     def __str__(self) -> str:
-        parts = self._statements(), self._terms_and_values(), self._places(), self._claims_set_aside()
+        parts = (
+            self._statements(),
+            self._term_contents(),
+            self._attributes(),
+            self._places(),
+            self._claims_set_aside(),
+        )
         return "".join(fact for part in parts for fact in part)
 
     def _statements(self) -> Iterator[str]:
@@ -113,64 +139,83 @@ class WrittenFacts:
                 for position, term in enumerate(_one_absence_a_term(terms), 1):
                     yield f" term({number},{side},{position},{self._terms[term]})."
             if isinstance(statement, ColumnComparison):
-                signs = "<>" if statement.operator == "!=" else statement.operator
-                yield from (
-                    f" accepts({number},{name})." for name, sign in _RELATION_SIGNS.items() if sign in signs
-                )
+                yield from (f" accepts({number},{name})." for name in _RELATIONS[statement.operator])
             yield "\n"
             if isinstance(statement, GroupsFile):
                 yield from self._groups(number, statement)
 
     def _groups(self, number: int, file: GroupsFile) -> Iterator[str]:
+        """The facts `listed` for each member of each group, and `mined` for a group that the data have."""
         for group in file.groups:
             name = self._atom(group.item)
             members = (Item(column, cell) for cell in group.values for column in ("", group.attribute))
             yield from (f"listed({number},{name},{self._atom(member)}). " for member in members)
             yield f"mined({name}).\n" if 0 <= name < len(self._theory.vocabulary) else "\n"
 
-    def _terms_and_values(self) -> Iterator[str]:
-        """The facts that say what each term names, and about the attributes that terms range over.
-
-        clingo has only small integers, so an attribute is a number, and a number is its rank.
-        """
-        knowledge = self._theory.knowledge
+    def _term_contents(self) -> Iterator[str]:
+        """The facts `alternative`, `absence` and `any_value`, which say what each term names."""
         for term, number in self._terms.items():
             yield from (f"alternative({number},{self._atom(item)}).\n" for item in term.literals)
         yield from (f"absence({absence},{atom}).\n" for atom, absence in self._absences.items())
-        wildcards = [term.items[0] for term in self._terms if term.is_wildcard]
-        yield from (f"any_value({self._atom(wildcard)}).\n" for wildcard in wildcards)
+        yield from (f"any_value({self._atom(wildcard)}).\n" for wildcard in self._wildcards())
 
-        ranges = [
-            (number, folded(term.attribute), bounds)
-            for term, number in self._terms.items()
-            for value in term.values
-            if not term.negated and (bounds := range_bounds(value))
-        ]
+    def _wildcards(self) -> list[Item]:
+        return [term.items[0] for term in self._terms if term.is_wildcard]
+
+    def _attributes(self) -> Iterator[str]:
+        """The facts about the attributes that a wildcard, a group, a range or a comparison ranges over.
+
+        clingo has only small integers, so each such attribute is written as a code.
+        """
+        knowledge, ranges = self._theory.knowledge, list(self._ranges())
         compared = (term for each in knowledge.of_type(ColumnComparison) for term in each.right)
-        numeric = {attribute for _, attribute, _ in ranges} | {folded(term.attribute) for term in compared}
+        numeric = {each.attribute for each in ranges} | {folded(term.attribute) for term in compared}
         groups = [group.item for group in knowledge.listed_groups]
-        wanted = sorted(numeric.union(folded(item.attribute) for item in wildcards + groups))
-        codes = {attribute: code for code, attribute in enumerate(wanted)}
-        names = [*enumerate(map(key, self.items)), *((atom, name) for name, atom in self._unknown.items())]
-        yield from (f"attribute({atom},{codes[name]}).\n" for atom, (name, _) in names if name in codes)
+        attributes = numeric | {folded(item.attribute) for item in self._wildcards() + groups}
+        codes = {attribute: code for code, attribute in enumerate(sorted(attributes))}
 
-        numbers = [
-            (atom, bounds)
+        keys_by_atom = dict(enumerate(map(key, self.items)))
+        keys_by_atom |= {atom: name for name, atom in self._unknown.items()}
+        for atom, (attribute, _) in keys_by_atom.items():
+            if attribute in codes:
+                yield f"attribute({atom},{codes[attribute]}).\n"
+        yield from self._ranges_and_numbers(ranges, numeric, codes)
+
+    def _ranges(self) -> Iterator[_WrittenRange]:
+        """Each value such as `1..5` in a term that is not negated."""
+        for term, number in self._terms.items():
+            for value in term.values:
+                if not term.negated and (bounds := range_bounds(value)):
+                    yield _WrittenRange(number, folded(term.attribute), *bounds)
+
+    def _ranges_and_numbers(
+        self, ranges: list[_WrittenRange], numeric: set[str], codes: dict[str, int]
+    ) -> Iterator[str]:
+        """The facts `range` for the `ranges`, and `number` and `date` for the values of `numeric` attributes.
+
+        Each bound is written as its rank among all the bounds, which keeps their order in small integers.
+        """
+        bounds_by_atom = {
+            atom: bounds
             for atom, item in enumerate(self.items)
             if folded(item.attribute) in numeric and (bounds := value_bounds(item.value))
-        ]
-        intervals = [bounds for _, _, bounds in ranges] + [bounds for _, bounds in numbers]
-        ends = sorted({end for bounds in intervals for end in bounds})
-        rank = {end: place for place, end in enumerate(ends)}
-        for number, name, (low, high) in ranges:
-            yield f"range({number},{codes[name]},{rank[low]},{rank[high]}).\n"
-        for atom, (low, high) in numbers:
+        }
+        all_bounds = {bound for each in ranges for bound in (each.low, each.high)}
+        all_bounds.update(*bounds_by_atom.values())
+        rank = {bound: place for place, bound in enumerate(sorted(all_bounds))}
+        for term, attribute, low, high in ranges:
+            yield f"range({term},{codes[attribute]},{rank[low]},{rank[high]}).\n"
+        for atom, (low, high) in bounds_by_atom.items():
             yield f"number({atom},{rank[low]},{rank[high]}).\n"
             if low[0] == "date":
                 yield f"date({atom}).\n"
 
     def _places(self) -> Iterator[str]:
-        """The facts `place`, for the values of each column that has one value in a row."""
+        """The facts `place`, for the values of each column that has one value in a row.
+
+        A value spans the places from its first to its last, and no row holds two values whose spans are
+        apart. The bounds of the numbers and ranges take the first places, and then each other name takes one.
+        """
         values_by_column = defaultdict(list)
         for atom, item in enumerate(self.items):
             if item.attribute and not item.is_wildcard:
@@ -188,6 +233,7 @@ class WrittenFacts:
                     yield f"place({atom},{code},{rank[first]},{rank[last]}).\n"
 
     def _claims_set_aside(self) -> Iterator[str]:
+        """The facts of the implications that the data do not back, which the expansion must leave out."""
         for number, claim in enumerate(self._theory.set_aside):
             yield f"set_aside({number},{claim.statement})."
             yield from (f" aside_left({number},{atom})." for atom in claim.left)
@@ -196,15 +242,16 @@ class WrittenFacts:
 
     def _atom(self, item: Item) -> int:
         """The atom of an item or, if it has none, a negative number for its name."""
-        found = self._found(item)
-        return self._unknown.setdefault(key(item), -1 - len(self._unknown)) if found is None else found
+        if (found := self._find(item)) is not None:
+            return found
+        return self._unknown.setdefault(key(item), -1 - len(self._unknown))
 
-    def _added(self, item: Item) -> int:
+    def _find_or_add(self, item: Item) -> int:
         """The atom of an item, which is a new one if the theory lacks it."""
-        if (found := self._found(item)) is not None:
+        if (found := self._find(item)) is not None:
             return found
         if item.absent:
-            atom = self._added(item.absent)
+            atom = self._find_or_add(item.absent)
             self._absences[atom] = len(self.items)
             self.items.append(self.items[atom].absence)
         else:
@@ -212,12 +259,16 @@ class WrittenFacts:
             self.items.append(item)
         return len(self.items) - 1
 
-    def _found(self, item: Item) -> int | None:
-        """The atom of an item, under its own name or an alias. Spelling decides only among namesakes."""
+    def _find(self, item: Item) -> int | None:
+        """The atom of an item, under its own name or an alias, or None.
+
+        Names match in any case, unless the data have several items that differ only in case.
+        """
         if item.absent:
-            atom = self._found(item.absent)
+            atom = self._find(item.absent)
             return None if atom is None else self._absences.get(atom)
-        for name in () if item.is_wildcard else aliases(item):
+        names = () if item.is_wildcard else aliases(item)
+        for name in names:
             atoms = self._mined.get(key(name), [])
             for atom in atoms:
                 if len(atoms) == 1 or spelling(self.items[atom].value) == spelling(name.value):

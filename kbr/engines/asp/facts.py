@@ -18,9 +18,10 @@ from kbr.runtime.arrays import Indices
 
 
 def facts(predicate: str, *columns: Indices | Sequence[int]) -> str:
-    """A fact for each row of some parallel columns."""
-    line = f"{predicate}({','.join(['%d'] * len(columns))}).\n"
-    return line * len(columns[0]) % tuple(np.column_stack(columns).ravel().tolist())
+    """A fact for each row of some parallel columns: `[1, 2]` and `[3, 4]` give `p(1,3). p(2,4).`"""
+    placeholders = ",".join(["%d"] * len(columns))
+    template = f"{predicate}({placeholders}).\n" * len(columns[0])  # One `%` for all rows is quickest.
+    return template % tuple(np.column_stack(columns).ravel().tolist())
 
 
 def quoted(text: object) -> clingo.Symbol:
@@ -31,7 +32,7 @@ def quoted(text: object) -> clingo.Symbol:
 def theory_facts(theory: Theory, values: Iterable[Sequence[int]]) -> str:
     """The facts of a theory's implications and pairings, and `value` for each (wildcard, value) pair.
 
-    Left sides begin with their rarest atom, so that few of them wait on any one.
+    The encodings match a left side atom by atom. It begins with its rarest atom, so that few matches start.
     """
     uses = Counter(atom for implication in theory.implications for atom in implication.left)
     lines = []
@@ -43,31 +44,34 @@ def theory_facts(theory: Theory, values: Iterable[Sequence[int]]) -> str:
         lines.append(f" negated({number}).\n" if negated else "\n")
     for number, (first, second, statement, negated) in enumerate(theory.pairings):
         lines.append(f"link({number},{statement}).")
-        lines += (f" end({number},{n},{z})." for n, end in enumerate((first, second or ()), 1) for z in end)
+        lines += (f" end({number},1,{item})." for item in first)
+        lines += (f" end({number},2,{item})." for item in second or ())
         if negated:
             lines.append(f" opposed({number}).")
         lines.append(f" open({number}).\n" if second is None else "\n")
-    return "".join([*lines, *(f"value({wildcard},{value}).\n" for wildcard, value in values)])
+    lines += (f"value({wildcard},{value}).\n" for wildcard, value in values)
+    return "".join(lines)
 
 
 def rule_facts(rules: RuleTable, chosen: Indices) -> str:
     """The facts of the `chosen` rules, under their numbers in the table, and of their item sets."""
-    sides = [side[chosen] for side in (rules.antecedent, rules.consequent, rules.union)]
-    negated, sets = rules.take(chosen).is_negated, np.unique(np.concatenate(sides))
+    x, y, xy = rules.antecedent[chosen], rules.consequent[chosen], rules.union[chosen]
+    negative = rules.take(chosen).is_negated
+    positive = ~negative
+    sets = np.unique(np.concatenate([x, y, xy]))
     members = rules.sets.take(sets)
     return (
         facts("member", sets[members.owners], members.values)
-        + facts("rule", *(column[~negated] for column in (chosen, *sides)))
-        + facts("negative", *(column[negated] for column in (chosen, *sides[:2])))
+        + facts("rule", chosen[positive], x[positive], y[positive], xy[positive])
+        + facts("negative", chosen[negative], x[negative], y[negative])
     )
 
 
 def lone_rule_facts(rule: Sides) -> str:
     """The facts of a single rule: it is rule 0, and its sets X, Y and X ∪ Y are 0, 1 and 2."""
     sets = Ragged.of([rule.x, rule.y, [*rule.x, *rule.y]])
-    return facts("member", sets.owners, sets.values) + (
-        "negative(0,0,1)." if rule.negated else "rule(0,0,1,2)."
-    )
+    rule_fact = "negative(0,0,1)." if rule.negated else "rule(0,0,1,2)."
+    return facts("member", sets.owners, sets.values) + rule_fact
 
 
 def query_facts(start: Sequence[int], under_test: Sequence[int]) -> str:

@@ -8,7 +8,7 @@ from kbr.engines.asp.facts import facts, theory_facts
 from kbr.engines.asp.solver import Solver, program
 from kbr.knowledge.theory import Theory
 
-_MOST_CONFLICTS = 20_000  # of the search; a limit in steps gives the same answer on every machine
+_MOST_CONFLICTS = 20_000  # Unlike a limit in seconds, this gives the same answer on every machine.
 
 
 class FewestStatements(NamedTuple):
@@ -28,10 +28,12 @@ def fewest_statements_for(
     wildcard_of = theory.wildcard_of.tolist()
     values = [(wildcard, atom) for atom, wildcard in enumerate(wildcard_of) if wildcard not in (-1, atom)]
     members = Ragged.of(starts)
-    question = facts("candidate", range(len(starts))) + facts(
-        "holds_at_first", members.owners, members.values
+    question = (
+        facts("candidate", range(len(starts)))
+        + facts("holds_at_first", members.owners, members.values)
+        + facts("goal", goals)
+        + facts("required", required)
     )
-    question += facts("goal", goals) + facts("required", required)
     encodings = ("statements", "armstrong", "fewest")
     text = program(encodings, theory_facts(theory, values) + question, "used/1", "chosen/1")
     best = Solver(text, "--opt-strategy=usc", f"--solve-limit={_MOST_CONFLICTS}").optimum()

@@ -19,7 +19,10 @@ from kbr.runtime.memory import watched_child
 from kbr.runtime.resources import ENCODINGS
 
 _SECONDS_BETWEEN_SIGNALS = 0.1
+# An answer set prints as one tuple of atoms. This tells an atom's last bracket from one inside its arguments.
+_BEFORE_NEXT_ATOM_OR_END = r"(?=,\w+\(|,?\)$)"
 
+# The files of `encodings/` that make up each criterion: the quick ones, and those that read like the paper.
 _SHARED = ("statements", "one_step", "armstrong", "negation", "links", "verdicts")
 CRITERIA: dict[Criterion, tuple[str, ...]] = {
     "closure": (*_SHARED, "determined", "closure"),
@@ -57,7 +60,7 @@ class AnswerSet(NamedTuple):
         """The arguments, all integers, of a predicate's atoms, in ascending order."""
         arguments = ",".join(re.findall(rf"{predicate}\(([^)]*)", self.text))
         rows = np.fromstring(arguments, np.int64, sep=",").reshape(-1, arity)
-        return rows[np.lexsort(rows.T[::-1])]
+        return rows[np.lexsort(rows.T[::-1])]  # `lexsort` takes its main key last.
 
     def column(self, predicate: str) -> Counts:
         """The arguments of the atoms of a predicate that has one, in ascending order."""
@@ -69,7 +72,7 @@ class AnswerSet(NamedTuple):
         Each has the sorted tuples of its other arguments, which must be integers.
         """
         groups = defaultdict(list)
-        for arguments in re.findall(rf"\b{predicate}\((.*?)\)(?=,\w+\(|,?\)$)", self.text):
+        for arguments in re.findall(rf"\b{predicate}\((.*?)\){_BEFORE_NEXT_ATOM_OR_END}", self.text):
             first, *rest = arguments.rsplit(",", arity - 1)
             groups[first].append(tuple(map(int, rest)))
         for rows in groups.values():
@@ -81,7 +84,8 @@ class Solver:
     """A grounded program, in this process."""
 
     def __init__(self, text: str, *options: str) -> None:
-        self._messages = messages = list[str]()
+        messages: list[str] = []
+        self._messages = messages  # A logger that referred to `self` would keep it alive in a cycle.
         self._control = clingo.Control(options, logger=lambda _, message: messages.append(message))
         self.ground("base", text)
 
@@ -126,19 +130,19 @@ class Solver:
                 yield _read(model)
 
 
-def answer_apart(text: str) -> AnswerSet:
+def answer_in_child(text: str) -> AnswerSet:
     """`Solver(text).answer()` from a child process.
 
     clingo keeps every symbol that it has seen until its process ends, and each rule is one.
     """
-    output, messages = solve_apart(text)
+    output, messages = solve_in_child(text)
     if messages or not output.endswith("\nSATISFIABLE\n"):
         raise SolverError(messages or "clingo ended without an answer")
     return AnswerSet(output)
 
 
-def solve_apart(text: str, *arguments: str) -> tuple[str, str]:
-    """What a clingo process prints for a program and any more options and files, and its messages."""
+def solve_in_child(text: str, *arguments: str) -> tuple[str, str]:
+    """Run clingo in a child process on a program, with any options and files. Returns stdout and stderr."""
     command = [sys.executable, "-P", str(Path(__file__).with_name("child.py")), *arguments]
     with (
         TemporaryFile() as messages,

@@ -11,7 +11,7 @@ from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.sequences import steps_of
 from kbr.engines.asp.facts import facts
-from kbr.engines.asp.solver import Solver, answer_apart, program
+from kbr.engines.asp.solver import Solver, answer_in_child, program
 from kbr.knowledge.temporal_theory import OrderLaw, StatedRule, StepLaw, TemporalTheory
 from kbr.messages.errors import LimitError
 from kbr.runtime.arrays import Flags
@@ -27,23 +27,25 @@ def redundant_by_clingo(theory: TemporalTheory, edges: Ragged, are_rules: bool) 
 
     def judge(part: slice) -> Flags:
         text = program(["temporal"], _facts(theory, edges.view(part), are_rules), "redundant/1")
-        answer = answer_apart(text) if len(parts) > 1 else Solver(text).answer()
+        answer = answer_in_child(text) if len(parts) > 1 else Solver(text).answer()
         return np.isin(np.arange(part.stop - part.start), answer.column("redundant"))
 
     return np.concatenate(run_tasks(judge, parts, "Verifying"))
 
 
 def _facts(theory: TemporalTheory, edges: Ragged, are_rules: bool) -> str:
+    """The facts of the laws, and of the patterns or rules that are the rows of `edges`."""
     stated = [(number, law) for number, law in enumerate(theory.laws) if isinstance(law, StatedRule)]
     all_steps, starts = steps_of(edges)
     stated_steps = Ragged.of(step for _, law in stated for step in law.steps)
     steps, (ids, stated_ids) = ItemSets.intern(all_steps, stated_steps)
     patterns, numbers = Ragged(starts, ids), np.arange(edges.size)
-    positions = np.arange(len(ids)) - starts[patterns.owners] + 1
-    stated_places = [(number, place + 1) for number, law in stated for place in range(len(law.steps))]
+    positions = np.arange(len(ids)) - starts[patterns.owners] + 1  # of each step in its pattern, from 1
+    stated_laws = [number for number, law in stated for _ in law.steps]
+    stated_positions = [position for _, law in stated for position in range(1, len(law.steps) + 1)]
     parts = [
         *_law_facts(theory),
-        facts("stated_step", *np.reshape(stated_places, (-1, 2)).T, stated_ids),
+        facts("stated_step", stated_laws, stated_positions, stated_ids),
         facts("member", steps.members.owners, steps.members.values),
         facts("step", patterns.owners, positions, ids),
         facts("length", numbers, patterns.lengths),
@@ -53,6 +55,7 @@ def _facts(theory: TemporalTheory, edges: Ragged, are_rules: bool) -> str:
 
 
 def _law_facts(theory: TemporalTheory) -> Iterator[str]:
+    """The facts of the run's limit on gaps, and of each law with its own limit."""
     scale = _TimeScale(theory)
     yield from (f"limit({measure},{amount})." for measure, amount in scale.amounts(theory.limit))
     for number, law in enumerate(theory.laws):
@@ -88,7 +91,10 @@ class _TimeScale:
         return limit is not None and bool(time.unit) == bool(limit.unit) and time.length <= limit.length
 
     def amounts(self, limit: GapLimit) -> Iterator[tuple[str, int]]:
-        """Each measure that a limit bounds, with its number. A time of no use gets one that is too large."""
+        """The bound that a limit sets on "steps" and on "time", where it sets one, as clingo's integers.
+
+        A time that cannot meet the run's limit gets a number that is larger than that limit.
+        """
         if limit.steps is not None:
             yield "steps", min(limit.steps, _LARGEST_NUMBER)
         if limit.time is not None:

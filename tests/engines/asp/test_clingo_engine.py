@@ -11,7 +11,7 @@ from kbr.core.rules import RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.engines.asp import engine
 from kbr.engines.asp.engine import ClingoEngine, ReferenceEngine
-from kbr.engines.asp.solver import Solver, SolverError, answer_apart, program
+from kbr.engines.asp.solver import Solver, SolverError, answer_in_child, program
 from kbr.engines.protocol import Sides
 from kbr.io.knowledge import parse_knowledge
 from kbr.knowledge.grounding import ground
@@ -173,7 +173,7 @@ def test_a_long_chain():
     assert clingo.fewest_statements(Sides([0], [links]), "closure") == tuple(range(links))
 
 
-@pytest.mark.parametrize("run", [Solver, answer_apart])
+@pytest.mark.parametrize("run", [Solver, answer_in_child])
 @pytest.mark.parametrize("text", ["p :- q.", "p("], ids=["warning", "error"])
 def test_whatever_clingo_complains_of_is_a_fault(run, text):
     with pytest.raises(SolverError, match=r"does not occur|syntax error"):

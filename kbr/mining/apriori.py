@@ -147,7 +147,7 @@ class _Levels:
         """The `sets` that meet the search's constraint and are frequent with its target, and their counts."""
         target, constraint = self._search.target, self._search.constraint
         if constraint:
-            sets = sets.take(constraint.of(sets, target))
+            sets = sets.take(constraint.are_promising(sets, target))
         if target >= 0:
             counts = self._data.count(sets.union(Ragged.singles(np.full(sets.size, target))))
         elif len(sets.values) == sets.size:  # Single items have been counted already.

@@ -108,7 +108,7 @@ def _refuse_if_too_wide(rows: Ragged, items: Ids, search: Search) -> None:
     counts = count_sets(rows, sample, int(rows.values.max()) + 1)
     is_found = (counts >= search.min_count) & (sample.lengths == 2)
     if search.constraint:
-        is_found &= search.constraint.of(sample, search.target)
+        is_found &= search.constraint.are_promising(sample, search.target)
 
     # The share is taken three standard errors low, so that chance does not refuse a search that would fit.
     share = max(0, is_found.sum() - 3 * is_found.sum() ** 0.5) / _PAIRS_SAMPLED

@@ -172,7 +172,7 @@ def _item_questions(rules: RuleTable, engine: NativeEngine) -> tuple[Questions, 
     """The questions that the redundant items of the rules' sets raise, and each item's question or -1."""
     members = rules.sets.members
     table = engine.derivables(rules.sets)
-    table.learn_rules(rules)
+    table.compute_for(rules)
     entries = np.flatnonzero(table.derivable)
     set_of_entry = members.owners[entries]
     question_of_entry = np.full(len(members.values), -1, np.int32)

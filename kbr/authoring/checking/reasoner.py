@@ -44,7 +44,7 @@ class Reasoner:
     def mute(self, implications: Iterable[int]) -> None:
         """Switch some implications off. In place of its facts each gives its denial, which nothing needs."""
         for index in implications:
-            self._program.rights.values[self._entries(index)] = self._program.denials + index
+            self._program.rights.values[self._entries(index)] = self._program.first_denial + index
             self._muted.add(index)
 
     def unmute(self, implications: Iterable[int]) -> None:
@@ -62,13 +62,13 @@ class Reasoner:
     def atoms(self) -> Ids:
         """The atoms of the closure, in the order of their arrival."""
         facts = self._work.queue[: self._held]
-        return facts[facts < self._program.marks]
+        return facts[facts < self._program.atom_count]
 
     @property
     def denials(self) -> list[int]:
         """The negated implications whose left side holds in the closure."""
         facts = self._work.queue[: self._held]
-        met = (facts[facts >= self._program.denials] - self._program.denials).tolist()
+        met = (facts[facts >= self._program.first_denial] - self._program.first_denial).tolist()
         return [index for index in met if index not in self._muted]
 
     def holds(self, atom: int) -> bool:
@@ -136,14 +136,14 @@ class Reasoner:
         within = (
             index for index in self.denials if {*claim.right} >= {*self.theory.implications[index].right}
         )
-        return next(([self._program.denials + index] for index in within), None)
+        return next(([self._program.first_denial + index] for index in within), None)
 
     def _meet(self, claim: Implication) -> list[int] | None:
         """The facts by which the closure of a claim's left side bears the claim out, or None."""
         if claim.negated:
             return self.denied_directly(claim) or self._denied_by_contraposition(claim)
-        wildcard_of, marks = self.theory.wildcard_of, self._program.marks
-        goals = [atom + marks if wildcard_of[atom] == atom else atom for atom in claim.right]
+        wildcard_of, atom_count = self.theory.wildcard_of, self._program.atom_count
+        goals = [atom + atom_count if wildcard_of[atom] == atom else atom for atom in claim.right]
         for place, goal in enumerate(goals):
             if place == 0 or not self.holds(goal):  # a longer closure begins as the shorter one did
                 self.close(claim.left, goal)
@@ -158,7 +158,7 @@ class Reasoner:
         own = {*claim.right, *wildcard_of[list(claim.right)].tolist()}
         for index in self.denials:
             if all(map(self.holds, denied := implications[index].right)):
-                facts = [self._program.denials + index, *denied]
+                facts = [self._program.first_denial + index, *denied]
                 if own.intersection(chain(denied, *(implications[used].left for used in self.behind(facts)))):
                     return facts
         return None

@@ -1,8 +1,7 @@
 """The closure of an item set, by the algorithm LinClosure (Beeri and Bernstein, 1979).
 
 Each implication counts the facts that it still lacks, and fires when that count reaches zero. So a closure
-takes time linear in what it reaches. Everything else in the native engine is built on `close`. D(S) is the
-set of those items of S that are in the closure of the others.
+takes time linear in what it reaches. Start at `close`. `program.py` says what a fact is.
 """
 
 from typing import NamedTuple
@@ -15,33 +14,37 @@ from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.intrinsics import viewed
 from kbr.runtime.kernels import allocating_helper, doubled, helper, kernel, on_views
 
-NOTHING = -1  # no fact: as a goal it is never met, so the closure is completed
+NOTHING = -1  # It stands for no fact or no implication. As a goal it is never met.
 
 
 class Workspace(NamedTuple):
-    """Room for one closure. An element is current if its stamp equals `clock[0]`, so nothing is cleared."""
+    """The arrays in which one thread computes one closure after another.
 
-    clock: Counts
-    fact_stamps: Counts
-    lack_stamps: Counts
-    lacking: Ids  # for each implication, how many facts
-    queue: Ids  # the facts held, in the order of their arrival
-    causes: Ids  # for each fact, the implication that gave it, or -1
-    sources: Ids  # for each fact, the fact that it came with, or -1
+    Each closure has a number, and stamps with it the elements that it writes. An element with an older stamp
+    counts as empty, so nothing needs clearing between two closures.
+    """
+
+    clock: Counts  # one element: the number of the latest closure
+    fact_stamps: Counts  # for each fact, the last closure that held it
+    count_stamps: Counts  # for each implication, the last closure that set its count
+    missing_counts: Ids  # for each implication, how many facts of its left side the closure lacks
+    queue: Ids  # the facts of the closure, in the order in which they were added
+    causes: Ids  # for each fact, the implication that gave it, or NOTHING
+    sources: Ids  # for a wildcard, the value or the determined attribute that brought it, or NOTHING
 
 
 @allocating_helper
 def new_workspace(program: Program) -> Workspace:
-    """Room for the closures of one program, on one thread."""
-    facts, implications = len(program.watchers.offsets), len(program.lefts.offsets)
+    """A workspace that is large enough for any closure under `program`."""
+    facts, implications = len(program.needed_by.offsets), len(program.lefts.offsets)
     return Workspace(
-        np.zeros(1, np.int64),
-        np.zeros(facts, np.int64),
-        np.zeros(implications, np.int64),
-        np.empty(implications, np.int32),
-        np.empty(facts, np.int32),
-        np.empty(facts, np.int32),
-        np.empty(facts, np.int32),
+        clock=np.zeros(1, np.int64),
+        fact_stamps=np.zeros(facts, np.int64),
+        count_stamps=np.zeros(implications, np.int64),
+        missing_counts=np.empty(implications, np.int32),
+        queue=np.empty(facts, np.int32),
+        causes=np.empty(facts, np.int32),
+        sources=np.empty(facts, np.int32),
     )
 
 
@@ -55,89 +58,107 @@ def holds(work: Workspace, fact: int) -> bool:
 def close(program: Program, work: Workspace, start: Ids, left_out: int, under_test: Ids, goal: int) -> int:
     """Compute the closure of `start` without the item `left_out`, and stop early once it holds `goal`.
 
-    A wildcard that is concluded brings those of its values that are in `under_test`. The facts are left in
-    `work.queue`, and their number is returned.
+    An attribute that becomes determined brings those of its values that are in `under_test`. The facts are
+    left in `work.queue`, and their number is returned.
     """
     work.clock[0] += 1
-    held = 0
+    size = 0
     for item in start:
         if item != left_out:
-            held = _add(work, held, item, -1, -1)
+            size = _add(work, size, item, NOTHING, NOTHING)
     for implication in program.unconditional:
-        held = _fire(program, work, held, implication)
-    done = 0
-    while done < held and not holds(work, goal):
-        fact = work.queue[done]
-        done += 1
-        if fact < program.marks:  # a value meets the wildcard of its attribute
-            if program.wildcard_of[fact] >= 0:
-                held = _add(work, held, program.wildcard_of[fact], -1, fact)
-        elif fact < program.denials:  # an attribute is determined
-            held = _add(work, held, fact - program.marks, -1, fact)
-            for item in under_test:
-                if program.wildcard_of[item] == fact - program.marks:
-                    held = _add(work, held, item, work.causes[fact], -1)
-        for entry in range(program.watchers.offsets[fact], program.watchers.offsets[fact + 1]):
-            implication = program.watchers.values[entry]
-            if work.lack_stamps[implication] != work.clock[0]:  # this closure's first visit to it
-                work.lack_stamps[implication] = work.clock[0]
-                work.lacking[implication] = (
-                    program.lefts.offsets[implication + 1] - program.lefts.offsets[implication]
-                )
-            work.lacking[implication] -= 1
-            if work.lacking[implication] == 0:
-                held = _fire(program, work, held, implication)
-    return held
+        size = _fire(program, work, size, implication)
+
+    processed = 0
+    while processed < size and not holds(work, goal):
+        fact = work.queue[processed]
+        processed += 1
+        if fact < program.atom_count:
+            if program.wildcard_of[fact] >= 0:  # A value satisfies the wildcard of its attribute.
+                size = _add(work, size, program.wildcard_of[fact], NOTHING, fact)
+            size = _count_down(program, work, size, fact)
+        elif fact < program.first_denial:
+            size = _add_determined(program, work, size, fact, under_test)
+    return size
 
 
 @helper
-def _fire(program: Program, work: Workspace, held: int, implication: int) -> int:
-    """Add what an implication gives to the `held` facts of the closure, and return their new number."""
+def _count_down(program: Program, work: Workspace, size: int, atom: int) -> int:
+    """Lower the count of each implication that needs a new atom, and fire those that then lack nothing.
+
+    Like the next three functions, it takes the size of the closure and returns the new size.
+    """
+    lefts, needed_by = program.lefts, program.needed_by
+    for entry in range(needed_by.offsets[atom], needed_by.offsets[atom + 1]):
+        implication = needed_by.values[entry]
+        if work.count_stamps[implication] != work.clock[0]:  # The count is left from an earlier closure.
+            work.count_stamps[implication] = work.clock[0]
+            work.missing_counts[implication] = lefts.offsets[implication + 1] - lefts.offsets[implication]
+        work.missing_counts[implication] -= 1
+        if work.missing_counts[implication] == 0:
+            size = _fire(program, work, size, implication)
+    return size
+
+
+@helper
+def _add_determined(program: Program, work: Workspace, size: int, fact: int, under_test: Ids) -> int:
+    """Given the `fact` that an attribute is determined, add its wildcard and its values in `under_test`."""
+    wildcard = fact - program.atom_count
+    size = _add(work, size, wildcard, NOTHING, fact)
+    for item in under_test:
+        if program.wildcard_of[item] == wildcard:
+            size = _add(work, size, item, work.causes[fact], NOTHING)
+    return size
+
+
+@helper
+def _fire(program: Program, work: Workspace, size: int, implication: int) -> int:
+    """Add the right side of an implication to the closure."""
     for entry in range(program.rights.offsets[implication], program.rights.offsets[implication + 1]):
-        held = _add(work, held, program.rights.values[entry], implication, -1)
-    return held
+        size = _add(work, size, program.rights.values[entry], implication, NOTHING)
+    return size
 
 
 @helper
-def _add(work: Workspace, held: int, fact: int, cause: int, source: int) -> int:
-    """Add a fact to the `held` facts of the closure unless it is there, and return their new number."""
+def _add(work: Workspace, size: int, fact: int, cause: int, source: int) -> int:
+    """Add a fact to the closure, unless it is there already."""
     if work.fact_stamps[fact] == work.clock[0]:
-        return held
+        return size
     work.fact_stamps[fact] = work.clock[0]
-    work.queue[held], work.causes[fact], work.sources[fact] = fact, cause, source
-    return held + 1
+    work.queue[size] = fact
+    work.causes[fact], work.sources[fact] = cause, source
+    return size + 1
 
 
 @helper
 def follows_from_rest(program: Program, work: Workspace, items: Ids, item: int) -> bool:
     """Whether `item` is in the closure of the other `items`."""
-    if not program.givable[item]:
+    if not program.can_follow[item]:
         return False
     close(program, work, items, item, items, item)
     return holds(work, item)
 
 
 @helper
-def _trace(program: Program, work: Workspace, held: int, needed: Flags, fired: Ids) -> int:
-    """Walk back from the `needed` facts of a closure, and list the implications behind them in `fired`.
+def _trace_back(program: Program, work: Workspace, size: int, is_needed: Flags, fired: Ids) -> int:
+    """List in `fired` the implications by which a closure of `size` facts reached the facts that are needed.
 
-    They are listed last first, and their number is returned. `needed` is cleared on the way.
+    The last to fire is listed first, and their number is returned. `is_needed` is cleared on the way.
     """
-    count = 0
-    for place in range(held - 1, -1, -1):
+    lefts, count = program.lefts, 0
+    for place in range(size - 1, -1, -1):
         fact = work.queue[place]
-        if needed[fact]:
-            needed[fact] = False
-            implication = work.causes[fact]
-            if work.sources[fact] >= 0:
-                needed[work.sources[fact]] = True
-            elif implication >= 0:
-                fired[count] = implication
-                count += 1
-                for entry in range(
-                    program.lefts.offsets[implication], program.lefts.offsets[implication + 1]
-                ):
-                    needed[program.lefts.values[entry]] = True
+        if not is_needed[fact]:
+            continue
+        is_needed[fact] = False
+        source, implication = work.sources[fact], work.causes[fact]
+        if source != NOTHING:
+            is_needed[source] = True
+        elif implication != NOTHING:
+            fired[count] = implication
+            count += 1
+            for entry in range(lefts.offsets[implication], lefts.offsets[implication + 1]):
+                is_needed[lefts.values[entry]] = True
     return count
 
 
@@ -146,28 +167,35 @@ def _trace(program: Program, work: Workspace, held: int, needed: Flags, fired: I
 def find_derivable(
     program: Program, members: Ragged, itemsets: Ids, derivable: Flags, reducible: Flags
 ) -> None:
-    """Flag each item of the `itemsets` that follows from the rest of its set, and each set that has one."""
+    """Find the items that follow from the rest of their set, in the rows `itemsets` of `members`.
+
+    `derivable` gets a flag for each such entry of `members`, and `reducible` for each set that has one.
+    """
     work = viewed(new_workspace(program))
     for itemset in itemsets:
         start = members.offsets[itemset]
         items = members.values[start : members.offsets[itemset + 1]]
         for position in range(len(items)):
             if follows_from_rest(program, work, items, items[position]):
-                derivable[start + position] = reducible[itemset] = True
+                derivable[start + position] = True
+                reducible[itemset] = True
 
 
 @on_views
 @kernel
 def find_reasons(program: Program, members: Ragged, itemsets: Ids, goals: Ids) -> tuple[Counts, Ids]:
-    """For each set and goal, the implications that lead to the goal from the rest of the set."""
+    """For each `i`, the implications that lead to `goals[i]` from the rest of the set `itemsets[i]`.
+
+    Returns the offsets and the values of a `Ragged`. A row is empty if its goal does not follow.
+    """
     work = viewed(new_workspace(program))
-    needed, fired = np.zeros(len(work.queue), np.bool_), np.empty(len(work.queue), np.int32)
+    is_needed, fired = np.zeros(len(work.queue), np.bool_), np.empty(len(work.queue), np.int32)
     offsets, reasons = np.zeros(len(goals) + 1, np.int64), np.empty(16, np.int32)
     for query in range(len(goals)):
-        items = row_of(members, itemsets[query])
-        held = close(program, work, items, goals[query], items, goals[query])
-        needed[goals[query]] = holds(work, goals[query])
-        count = _trace(program, work, held, needed, fired)
+        items, goal = row_of(members, itemsets[query]), goals[query]
+        size = close(program, work, items, goal, items, goal)
+        is_needed[goal] = holds(work, goal)
+        count = _trace_back(program, work, size, is_needed, fired)
         offsets[query + 1] = offsets[query] + count
         while offsets[query + 1] > len(reasons):
             reasons = doubled(reasons)
@@ -178,10 +206,15 @@ def find_reasons(program: Program, members: Ragged, itemsets: Ids, goals: Ids) -
 
 @kernel
 def close_one(program: Program, start: Ids, under_test: Ids, goals: Ids) -> tuple[Ids, Ids, Ids]:
-    """A closure's facts in order, their causes, and the implications behind `goals`, last first."""
+    """Compute the whole closure of `start`.
+
+    Returns its facts in the order in which they were added, `Workspace.causes`, and the implications that
+    led to `goals`, with the last to fire first.
+    """
     work = new_workspace(program)
-    held = close(program, work, start, NOTHING, under_test, NOTHING)
-    needed, fired = np.zeros(len(work.queue), np.bool_), np.empty(len(work.queue), np.int32)
+    size = close(program, work, start, NOTHING, under_test, NOTHING)
+    is_needed, fired = np.zeros(len(work.queue), np.bool_), np.empty(len(work.queue), np.int32)
     for goal in goals:
-        needed[goal] = True
-    return work.queue[:held], work.causes, fired[: _trace(program, work, held, needed, fired)]
+        is_needed[goal] = True
+    count = _trace_back(program, work, size, is_needed, fired)
+    return work.queue[:size], work.causes, fired[:count]

@@ -1,10 +1,17 @@
 """Which item sets can still give a rule that survives pruning, so that the miner can skip the rest.
 
-It is told some *steps* P → z that are sure to prune, and B(U) is the items that they give within U.
-A split of U is kept only if X takes in all of B(U) and B(X) is empty. B only grows with its set, so
-the best X is B(U) itself, and U has a kept split only if B(B(U)) is empty. A rule that a safeguard
-spares is such a rule, or a step, with a few more conditions. These tests pass to subsets, so a set
-that fails has no promising set above it either.
+The constraint is given some *laws* P → z that are sure to prune: z is redundant in any set that holds P and
+z. Write D(U) for the items of the set U that some law gives from other items of U.
+
+A rule X → Y over the items U survives only if Y has no item of D(U), and D(X) is empty. So X must contain
+D(U). D only grows with its set, so the best choice of X is D(U) itself. Hence U has a surviving rule only
+if D(D(U)) is empty. With `[a] -> [b]` and `[b] -> [c]`, the set {a, b, c} has D = {b, c}, and D of that is
+{c}, so no rule over these three items survives.
+
+A safeguard may spare a rule that is a surviving rule, or a law, with up to two more conditions.
+
+A set is *promising* if it passes these tests. They are anti-monotone, as support is: no superset of a set
+that fails is promising.
 """
 
 from typing import NamedTuple
@@ -17,61 +24,98 @@ from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.intrinsics import popcount
 from kbr.runtime.kernels import helper, kernel
 
-_MOST_ITEMS = 62  # in a mask. The subsets of a longer set would fit in no memory.
+_MOST_ITEMS = 62  # This many fit in a mask. The subsets of a longer set would fit in no memory.
+_SPARE_CONDITIONS = 2
 
 
 class Probe(NamedTuple):
-    """What one thread needs to ask `is_promising`.
+    """What one thread needs to ask `is_promising`: the laws, and scratch arrays for the set under test.
 
-    The *set in hand* is the item set that is being tested, and a part of it is a mask of bits.
+    A subset of the set under test is a *mask*, with bit `n` for its n-th item. The target has the next bit.
     """
 
-    premises: Ragged  # of each step
-    concluding: Ragged  # for each item, its steps
-    sparing: bool  # whether a rule may survive with two more conditions
-    target: int  # the one consequent, or -1
-    bit_of: Counts  # for each item, its bit in the set in hand, or 0
-    spans: Counts  # for each step within that set, all its items
-    gives: Counts  # and its conclusion
+    premises: Ragged  # for each law, its P
+    laws_giving: Ragged  # for each item, the laws whose z it is
+    sparing: bool  # whether safeguards may spare a rule
+    target: int  # the one consequent that is mined for, or -1
+    bit_of: Counts  # for each item, its bit in the set under test, or 0
+    law_masks: Counts  # for each law within the set under test, the mask of P and z
+    conclusion_masks: Counts  # for each of those laws, the mask of z
 
 
 class KnowledgeConstraint:
-    """The steps P → z that are sure to prune, as a test that the miner applies to item sets.
+    """The laws P → z that are sure to prune, as a test that the miner applies to item sets.
 
     `sparing` says that safeguards are on, so that a rule may survive with up to two more conditions.
     """
 
     def __init__(self, premises: Ragged, conclusions: Ids, item_count: int, sparing: bool) -> None:
         self._premises, self._sparing = premises, sparing
-        self._concluding = Ragged.singles(conclusions).transposed(item_count)
-        self._is_constant = np.zeros(item_count, np.bool_)
-        self._is_constant[conclusions[premises.lengths == 0]] = True
+        self._laws_giving = Ragged.singles(conclusions).transposed(item_count)
+        self._is_unconditional = np.zeros(item_count, np.bool_)  # whether a law gives the item from nothing
+        self._is_unconditional[conclusions[premises.lengths == 0]] = True
 
     def probe(self, target: int) -> Probe:
         """A `Probe` for one thread. `target` is the one consequent that is mined for, or -1."""
-        bits = np.zeros(self._concluding.size, np.int64)
-        spans, gives = np.empty((2, self._premises.size), int)
-        return Probe(self._premises, self._concluding, self._sparing, target, bits, spans, gives)
+        return Probe(
+            self._premises,
+            self._laws_giving,
+            self._sparing,
+            target,
+            bit_of=np.zeros(self._laws_giving.size, np.int64),
+            law_masks=np.empty(self._premises.size, np.int64),
+            conclusion_masks=np.empty(self._premises.size, np.int64),
+        )
 
-    def of(self, sets: Ragged, target: int) -> Flags:
+    def are_promising(self, sets: Ragged, target: int) -> Flags:
         """Whether a rule over each set, or over a larger one, could survive pruning."""
-        return self._survey(sets, target)[0]
+        return self._test(sets, target).is_promising
 
     def dead_ends(self, sets: ItemSets) -> tuple[Flags, Flags]:
-        """The sets of no use as an antecedent, and the entries of no use in a consequent."""
-        members, owners = sets.members, sets.members.owners
-        _, is_antecedent, given = self._survey(members, -1)
-        if self._sparing:  # any other conclusion may be that of an exception
-            return ~is_antecedent, self._is_constant[members.values] & (sets.lengths[owners] > 3)
-        position_in_set = np.arange(len(owners)) - members.offsets[owners]
-        is_given = (given[owners] >> position_in_set) & 1 > 0
-        return ~is_antecedent, is_given
+        """What no surviving rule can have, as two arrays of flags.
 
-    def _survey(self, sets: Ragged, target: int) -> tuple[Flags, Flags, Counts]:
-        """For each set: whether it is promising, whether it can be an antecedent, and the mask of its B."""
-        found = np.empty(sets.size, np.bool_), np.empty(sets.size, np.bool_), np.empty(sets.size, np.int64)
-        _survey.sized(4 * float((sets.lengths**2).sum()))(self.probe(target), sets, *found)
-        return found
+        The first flags the sets that cannot be X. The second flags each entry of `sets.members` whose item
+        cannot be in Y, if its set is X ∪ Y.
+        """
+        members, owners = sets.members, sets.members.owners
+        results = self._test(members, target=-1)
+        if self._sparing:  # Any item that a law gives from others may be the conclusion of a spared rule.
+            has_too_many_conditions = sets.lengths[owners] - 1 > _SPARE_CONDITIONS
+            is_no_conclusion = self._is_unconditional[members.values] & has_too_many_conditions
+        else:
+            position_in_set = np.arange(len(owners)) - members.offsets[owners]
+            is_no_conclusion = (results.derived_masks[owners] >> position_in_set) & 1 == 1
+        return ~results.can_be_antecedent, is_no_conclusion
+
+    def _test(self, sets: Ragged, target: int) -> "_SetTests":
+        results = _SetTests(
+            is_promising=np.empty(sets.size, np.bool_),
+            can_be_antecedent=np.empty(sets.size, np.bool_),
+            derived_masks=np.empty(sets.size, np.int64),
+        )
+        steps = 4 * float((sets.lengths**2).sum())
+        _test_sets.sized(steps)(self.probe(target), sets, results)
+        return results
+
+
+class _SetTests(NamedTuple):
+    """What the laws say about each of some sets."""
+
+    is_promising: Flags
+    can_be_antecedent: Flags
+    derived_masks: Counts  # the mask of D(U) for each set U
+
+
+@kernel
+def _test_sets(probe: Probe, sets: Ragged, results: _SetTests) -> None:
+    """Fill in the `results` for each of `sets`."""
+    for row in range(len(results.is_promising)):
+        items = row_of(sets, row)
+        results.is_promising[row] = is_promising(probe, items)
+        first_items = items[: _MOST_ITEMS - 1]
+        law_count = _list_laws_within(probe, first_items)
+        results.can_be_antecedent[row] = _has_surviving_rule(probe, law_count, len(first_items), 0, False)
+        results.derived_masks[row] = _derived(probe, law_count, -1)  # The mask -1 has every bit.
 
 
 @helper
@@ -79,68 +123,76 @@ def is_promising(probe: Probe, items: Ids) -> bool:
     """Whether a rule over `items` and the target, or over any larger set, could survive."""
     if len(items) >= _MOST_ITEMS:
         return True
-    steps = _take_in_hand(probe, items)
-    target = (1 << len(items)) if probe.target >= 0 else 0
-    whole = (1 << len(items)) - 1 | target
-    for step in range(steps if probe.sparing else 0):
-        if target in (0, probe.gives[step]) and popcount(np.uint64(whole & ~probe.spans[step])) <= 2:
-            return True
-    return _survives(probe, steps, len(items), target, target == 0)
+    law_count = _list_laws_within(probe, items)
+    has_target = probe.target >= 0
+    target_mask = 1 << len(items) if has_target else 0
+    if probe.sparing:  # The rule may be one of the laws, with more conditions.
+        whole_mask = ((1 << len(items)) - 1) | target_mask
+        for law in range(law_count):
+            more_conditions = popcount(np.uint64(whole_mask & ~probe.law_masks[law]))
+            has_wanted_conclusion = not has_target or probe.conclusion_masks[law] == target_mask
+            if has_wanted_conclusion and more_conditions <= _SPARE_CONDITIONS:
+                return True
+    return _has_surviving_rule(probe, law_count, len(items), target_mask, not has_target)
 
 
 @helper
-def _take_in_hand(probe: Probe, items: Ids) -> int:
-    """List the steps that lie within `items` and the target, and return their number."""
-    size, steps = len(items) + (probe.target >= 0), 0
-    for position in range(size):
-        probe.bit_of[items[position] if position < len(items) else probe.target] = 1 << position
-    for position in range(size):
-        for step in row_of(probe.concluding, items[position] if position < len(items) else probe.target):
-            span, is_within = 1 << position, True
-            for premise in row_of(probe.premises, step):
-                span |= probe.bit_of[premise]
-                is_within = is_within and probe.bit_of[premise] != 0
-            if is_within:
-                probe.spans[steps], probe.gives[steps] = span, 1 << position
-                steps += 1
-    for position in range(size):
-        probe.bit_of[items[position] if position < len(items) else probe.target] = 0
-    return steps
+def _list_laws_within(probe: Probe, items: Ids) -> int:
+    """Make `items` and the target the set under test, and note the masks of the laws within it in `probe`.
 
-
-@helper
-def _survives(probe: Probe, steps: int, size: int, target: int, is_split: bool) -> bool:
-    """Whether the set in hand gives a rule that is kept, after up to two items are dropped if `sparing`.
-
-    With `is_split` the set is split into both sides of a rule. Otherwise it is the antecedent, and `target`
-    is the bit of the consequent, if there is one.
+    Returns the number of those laws.
     """
-    last = -1 if probe.sparing else size - 1
-    for first in range(size, last, -1):  # at `size`, nothing is struck
-        for second in range(first, last, -1):
-            rest = ((1 << size) - 1) & ~(1 << first) & ~(1 << second)
-            antecedent = _given(probe, steps, rest) if is_split else rest
-            if _given(probe, steps, antecedent) == 0 and _given(probe, steps, rest | target) & target == 0:
+    size = len(items) + 1 if probe.target >= 0 else len(items)
+    for position in range(size):
+        probe.bit_of[_item_at(probe, items, position)] = 1 << position
+    law_count = 0
+    for position in range(size):
+        for law in row_of(probe.laws_giving, _item_at(probe, items, position)):
+            mask, is_within = 1 << position, True
+            for premise in row_of(probe.premises, law):
+                mask |= probe.bit_of[premise]
+                is_within &= probe.bit_of[premise] != 0
+            if is_within:
+                probe.law_masks[law_count] = mask
+                probe.conclusion_masks[law_count] = 1 << position
+                law_count += 1
+    for position in range(size):
+        probe.bit_of[_item_at(probe, items, position)] = 0
+    return law_count
+
+
+@helper
+def _item_at(probe: Probe, items: Ids, position: int) -> int:
+    """The item at one position of the set under test, in which the target comes after `items`."""
+    return int(items[position]) if position < len(items) else probe.target
+
+
+@helper
+def _has_surviving_rule(probe: Probe, law_count: int, size: int, target_mask: int, is_union: bool) -> bool:
+    """Whether the `size` items under test give a rule that survives, without up to two of them if `sparing`.
+
+    With `is_union` they are X ∪ Y, and may be split in any way. Otherwise they are X, and Y is the target,
+    if there is one.
+    """
+    every_item = (1 << size) - 1
+    lowest_dropped = 0 if probe.sparing else size  # To drop the position `size` is to drop nothing.
+    for first in range(size, lowest_dropped - 1, -1):
+        for second in range(first, lowest_dropped - 1, -1):
+            kept = every_item & ~(1 << first) & ~(1 << second)
+            antecedent = _derived(probe, law_count, kept) if is_union else kept
+            if _derived(probe, law_count, antecedent) != 0:
+                continue
+            target_follows = _derived(probe, law_count, kept | target_mask) & target_mask != 0
+            if not target_follows:
                 return True
     return False
 
 
 @helper
-def _given(probe: Probe, steps: int, part: int) -> int:
-    """The mask of the items that the steps within `part` of the set in hand give. That is B(part)."""
-    given = 0
-    for step in range(steps):
-        if probe.spans[step] & ~part == 0:
-            given |= probe.gives[step]
-    return given
-
-
-@kernel
-def _survey(probe: Probe, sets: Ragged, promising: Flags, is_antecedent: Flags, given: Counts) -> None:
-    """Fill in, for each set, whether it is promising, whether it can be an antecedent, and its mask B."""
-    for row in range(len(promising)):
-        items = row_of(sets, row)
-        promising[row] = is_promising(probe, items)
-        steps = _take_in_hand(probe, items[: _MOST_ITEMS - 1])
-        is_antecedent[row] = _survives(probe, steps, min(len(items), _MOST_ITEMS - 1), 0, False)
-        given[row] = _given(probe, steps, -1)
+def _derived(probe: Probe, law_count: int, subset: int) -> int:
+    """The mask of D(subset): the conclusions of the laws that lie wholly within the mask `subset`."""
+    derived = 0
+    for law in range(law_count):
+        if probe.law_masks[law] & ~subset == 0:
+            derived |= probe.conclusion_masks[law]
+    return derived

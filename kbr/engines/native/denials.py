@@ -14,12 +14,12 @@ from kbr.engines.native.closure import find_reasons
 from kbr.engines.native.consequences import find_denials
 from kbr.engines.native.program import Program
 from kbr.knowledge.rivals import Rivalry
-from kbr.knowledge.theory import Theory
+from kbr.knowledge.theory import Implication, Theory
 from kbr.runtime.arrays import Flags
 
 
 class Denials(NamedTuple):
-    """A row for each rule. Both rows are empty unless the rule's conclusion is ruled out."""
+    """Why the conclusions of some rules are ruled out. A rule's rows are empty if its conclusion is not."""
 
     items: Ragged  # the items of Y that lead to a contradiction
     facts: Ragged  # the facts of cl(X ∪ Y) that are contradictory: rival atoms, and denials
@@ -34,35 +34,39 @@ class DenialFinder:
         self.has_negated_implications = any(each.negated for each in theory.implications)
         self._program = program
         if self.has_negated_implications:
-            # `A -> not B` is contradicted when all of A and B hold, so here it waits for both.
-            waiting_for_both = (
-                each._replace(left=tuple({*each.left, *each.right})) if each.negated else each
-                for each in theory.implications
-            )
-            self._program = Program.of(theory.keeping(waiting_for_both))
+            self._program = Program.of(theory.keeping(map(_needing_both_sides, theory.implications)))
 
     def find(self, rules: RuleTable, asked: Flags, by_rivals: bool = True) -> Denials:
         """The denials of the rules `asked`. Without `by_rivals`, only negated implications count."""
-        program = self._program
-        by_rivals = by_rivals and bool(asked.any()) and bool((self._theory.rivalry.column >= 0).any())
-        if not (by_rivals or self.has_negated_implications):
+        program, theory = self._program, self._theory
+        needs_rivals = by_rivals and asked.any() and (theory.rivalry.column >= 0).any()
+        if not (needs_rivals or self.has_negated_implications):
             nothing = Ragged(np.zeros(len(rules) + 1, np.int64), np.zeros(0, np.int32))
             return Denials(nothing, nothing)
-        rivalry = self._theory.rivalry if by_rivals else Rivalry.none(self._theory.atom_count)
+        rivalry = theory.rivalry if needs_rivals else Rivalry.none(theory.atom_count)
         find = find_denials.sized(2 * program.closure_steps(int(asked.sum())))
         found = Ragged(*find(program, rivalry, rules.sets.members, rules.union, rules.consequent, asked))
-        facts = found.where(found.values >= program.marks)
-        is_atom = facts.values < program.denials
-        return Denials(
-            found.where(found.values < program.marks),
-            Ragged(facts.offsets, np.where(is_atom, facts.values - np.int32(program.marks), facts.values)),
-        )
+
+        # The kernel adds `atom_count` to a rival atom, to tell it from an item of Y in the same row.
+        is_item = found.values < program.atom_count
+        facts = found.where(~is_item)
+        facts.values[facts.values < program.first_denial] -= program.atom_count
+        return Denials(found.where(is_item), facts)
 
     def implications_behind(self, rules: RuleTable, asked: Flags) -> Ragged:
         """For each rule `asked`, the implications that lead from X ∪ Y to its contradictions."""
-        derived = self.find(rules, asked).facts.as_sets().difference(rules.sets.take(rules.union))
-        find = find_reasons.sized(self._program.closure_steps(len(derived.values)))
-        reasons = Ragged(
-            *find(self._program, rules.sets.members, rules.union[derived.owners], derived.values)
-        )
-        return Ragged(reasons.offsets[derived.offsets], reasons.values)
+        contradictions = self.find(rules, asked).facts.as_sets()
+        goals = contradictions.difference(rules.sets.take(rules.union))  # An item of the rule needs none.
+        find = find_reasons.sized(self._program.closure_steps(len(goals.values)))
+        by_goal = Ragged(*find(self._program, rules.sets.members, rules.union[goals.owners], goals.values))
+        return Ragged(by_goal.offsets[goals.offsets], by_goal.values)
+
+
+def _needing_both_sides(implication: Implication) -> Implication:
+    """`A -> not B` as an implication that fires when it is contradicted, which is when all of A and B hold.
+
+    A positive implication stays as it is.
+    """
+    if not implication.negated:
+        return implication
+    return implication._replace(left=tuple({*implication.left, *implication.right}))

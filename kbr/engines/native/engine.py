@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from kbr.core.intervals import extent
-from kbr.core.items import Item, fold
+from kbr.core.items import Item
 from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged
 from kbr.core.rules import RuleTable
+from kbr.core.vocabulary import Vocabulary
 from kbr.engines.native.closure import close_one
 from kbr.engines.native.consequences import find_expected, strike_redundant
 from kbr.engines.native.definition4 import Definition4
@@ -23,12 +24,11 @@ from kbr.options.pruning import Criterion
 from kbr.runtime.arrays import Flags, Ids
 from kbr.runtime.threads import batches, run_tasks, shares
 
+_PAIRS_AT_ONCE = 1 << 16
+
 
 class NativeEngine:
-    """An `Engine` that computes closures in compiled kernels.
-
-    Rules are written X → Y, and cl(S) is the closure of the item set S under the knowledge.
-    """
+    """An `Engine` that computes closures in compiled kernels."""
 
     def __init__(self, theory: Theory) -> None:
         self.theory = theory.with_absence_steps()
@@ -36,7 +36,7 @@ class NativeEngine:
         self._derivables: Derivables | None = None
 
     def redundant(self, rules: RuleTable, criterion: Criterion) -> Flags:
-        """Whether each rule is redundant: by the criterion, by a tendency, or as a denied conclusion."""
+        """Whether each rule is redundant: by the criterion, by a pairing, or since its Y is ruled out."""
         if criterion == "definition4":
 
             def judge(part: slice) -> Flags:
@@ -61,12 +61,12 @@ class NativeEngine:
         if rules.negated is not None:
             items = items.union(self._denial_finder.find(rules, rules.negated).items)
         if self.theory.pairings:
-            concluded = rules.sets.take(rules.consequent)
-            items = items.union(concluded.where((self.linked(rules) >= 0)[concluded.owners]))
+            is_linked = self.linked(rules) >= 0
+            items = items.union(_only_rows(rules.sets.take(rules.consequent), is_linked))
         return Verdicts(items.lengths > 0, items)
 
     def linked(self, rules: RuleTable) -> Ids:
-        """For each rule with one item a side, the first tendency that pairs the two. Otherwise -1."""
+        """For each rule with one item a side, the first statement such as `~` that pairs the two, or -1."""
         statements = np.full(len(rules), -1, np.int32)
         if not self.theory.pairings:
             return statements
@@ -76,7 +76,8 @@ class NativeEngine:
         for negated in (False, True):
             index = PairingIndex(self.theory, negated)
             pairs = np.flatnonzero(is_pair & (rules.is_negated == negated))
-            for part in (pairs[batch] for batch in batches(len(pairs), 1 << 16)):
+            for batch in batches(len(pairs), _PAIRS_AT_ONCE):
+                part = pairs[batch]
                 conditions = members.values[members.offsets[rules.antecedent[part]]]
                 conclusions = members.values[members.offsets[rules.consequent[part]]]
                 statements[part] = index.statements_pairing(conditions, conclusions)
@@ -85,8 +86,10 @@ class NativeEngine:
     def closure(self, start: Sequence[int], under_test: Sequence[int]) -> list[Addition]:
         """What cl(start) adds to `start`, each atom after those that it rests on."""
         facts, causes, _ = self._close(start, under_test, ())
-        added = facts[(causes[facts] >= 0) & (facts < self.program.denials)]
-        atoms = added % max(1, self.program.marks)  # the mark of a determined attribute becomes its wildcard
+        is_derived, is_denial = causes[facts] >= 0, facts >= self.program.first_denial
+        added = facts[is_derived & ~is_denial]
+        # The fact that an attribute is determined is reported as the attribute's wildcard.
+        atoms = np.where(added < self.program.atom_count, added, added - self.program.atom_count)
         return list(map(Addition, atoms.tolist(), causes[added].tolist()))
 
     def derive(
@@ -101,22 +104,19 @@ class NativeEngine:
     def conditions(self, antecedent: Sequence[int], consequent: Sequence[int]) -> list[Condition]:
         """Every way in which Definition 4 holds of a positive rule, sorted."""
         sides = Ragged.of([sorted(antecedent)]), Ragged.of([sorted(consequent)])
-        ways = self._definition4.conditions(RuleTable.from_sides(self.theory.vocabulary, *sides))
+        matches = self._definition4.conditions(RuleTable.from_sides(self.theory.vocabulary, *sides))
         return sorted(
             Condition(number, (first, second) if number == 2 else (first,), item)
-            for number, first, second, item in zip(*(field.row(0) for field in ways), strict=True)
+            for number, first, second, item in zip(*(field.row(0) for field in matches), strict=True)
         )
 
-    def because(self, rules: RuleTable, criterion: Criterion, table: Derivables | None = None) -> Ragged:
-        """For each rule, the statements by which its redundant items were derived.
-
-        A narrowed `table` leaves out the items that it does not list.
-        """
+    def because(self, rules: RuleTable, criterion: Criterion) -> Ragged:
+        """For each rule, the statements by which its redundant items were derived."""
         if criterion == "definition4":
-            ways = self._definition4.conditions(rules)
-            used = self._statements(ways.first).union(self._statements(ways.second))
+            matches = self._definition4.conditions(rules)
+            used = self._statements(matches.first).union(self._statements(matches.second))
         else:
-            table = table or self.derivables(rules.sets)
+            table = self.derivables(rules.sets)
             used = table.reasons(table.witnesses(rules, criterion == "algorithm1"), self._statement_of)
             used = used.where(used.values != NO_STATEMENT)
         if self.theory.pairings:
@@ -131,9 +131,10 @@ class NativeEngine:
         return self._denial_finder.find(rules, asked).items
 
     def denied_by_rivals(self, rules: RuleTable) -> Flags:
-        """Whether each rule is a negative one in whose denial two values of one column have a part."""
+        """Whether each rule is a negative one whose Y is ruled out because two values of a column clash."""
         facts = self._denial_finder.find(rules, rules.is_negated).facts
-        return facts.any(facts.values < self.program.marks)
+        is_rival = facts.values < self.program.atom_count
+        return facts.any(is_rival)
 
     def expected(self, rules: RuleTable) -> Ids:
         """For each rule, an atom of cl(X) that Y goes against, or -1.
@@ -159,17 +160,20 @@ class NativeEngine:
 
     def cores(self, rules: RuleTable) -> tuple[Ragged, Ragged]:
         """The two sides of each rule's core, which is what is left when its redundant items are struck."""
-        antecedents, which = np.unique(rules.antecedent, return_inverse=True)
-        left = self._strike(Ragged.of([[]] * len(antecedents)), rules.sets.take(antecedents)).take(which)
+        antecedents, places = np.unique(rules.antecedent, return_inverse=True)
+        nothing_fixed = Ragged.of([[]] * len(antecedents))
+        left = self._strike(nothing_fixed, rules.sets.take(antecedents)).take(places)
         right = rules.sets.take(rules.consequent)
         if self.theory.pairings:
-            right = right.where((self.linked(rules) < 0)[right.owners])
+            right = _only_rows(right, self.linked(rules) < 0)
         if rules.negated is None:
             return left, self._strike(left, right)
-        # Y is denied as a whole, so it is wholly known or wholly not.
-        unknown = rules.negated & (self.denials(rules, rules.negated).lengths == 0)
-        positive = right.where(~rules.negated[right.owners])
-        return left, self._strike(left, positive).union(right.where(unknown[right.owners]))
+
+        # A negative rule denies Y as a whole, so its core has all of Y or none of it.
+        is_ruled_out = self.denials(rules, rules.negated).lengths > 0
+        of_positive_rules = self._strike(left, _only_rows(right, ~rules.negated))
+        of_negative_rules = _only_rows(right, rules.negated & ~is_ruled_out)
+        return left, of_positive_rules.union(of_negative_rules)
 
     def derivables(self, sets: ItemSets) -> Derivables:
         """The table of the items that follow from the rest of their set. The latest one is kept."""
@@ -178,10 +182,10 @@ class NativeEngine:
             table = self._derivables = Derivables(self.program, sets)
         return table
 
-    def _strike(self, fixed: Ragged, struck: Ragged) -> Ragged:
-        """Each row of `struck` without the items that follow from the rest of it and that row of `fixed`."""
-        strike = strike_redundant.sized(self.program.closure_steps(len(struck.values)))
-        return struck.where(strike(self.program, fixed, struck))
+    def _strike(self, fixed: Ragged, sets: Ragged) -> Ragged:
+        """Each row of `sets` without the items that follow from the rest of it and that row of `fixed`."""
+        strike = strike_redundant.sized(self.program.closure_steps(len(sets.values)))
+        return sets.where(strike(self.program, fixed, sets))
 
     def _close(
         self, start: Sequence[int], under_test: Sequence[int], goals: Sequence[int]
@@ -212,16 +216,22 @@ class NativeEngine:
     def _attribute_of(self) -> Ids:
         """`Vocabulary.single_valued_attribute`, extended to the values that only the knowledge names."""
         vocabulary = self.theory.vocabulary
-        known = vocabulary.single_valued_attribute
+        of_extras = [_single_valued_attribute(item, vocabulary) for item in self.theory.extras]
+        return np.append(vocabulary.single_valued_attribute, of_extras).astype(np.int32)
 
-        def attribute_of(item: Item) -> int:
-            siblings = vocabulary.by_attribute.get(fold(item.attribute)) if item.value else None
-            if not siblings:
-                return -1
-            number = extent(item.value)
-            bins = filter(None, map(extent, vocabulary.values[siblings.start : siblings.stop]))
-            if number and any(each.covers(number) for each in bins):
-                return -1  # a number goes with the bin that holds it, and does not go against it
-            return int(known[siblings.start])
 
-        return np.append(known, list(map(attribute_of, self.theory.extras))).astype(np.int32)
+def _single_valued_attribute(item: Item, vocabulary: Vocabulary) -> int:
+    """What `vocabulary.single_valued_attribute` would have for an item that is not in the vocabulary."""
+    siblings = vocabulary.values_of(item.attribute)
+    if not (item.value and siblings):
+        return -1
+    if number := extent(item.value):
+        bins = map(extent, vocabulary.values[siblings.start : siblings.stop])
+        if any(each and each.covers(number) for each in bins):
+            return -1  # A number agrees with the bin that holds it, although they are different items.
+    return int(vocabulary.single_valued_attribute[siblings.start])
+
+
+def _only_rows(rows: Ragged, wanted: Flags) -> Ragged:
+    """The same number of rows, of which all but the `wanted` ones are emptied."""
+    return rows.where(wanted[rows.owners])

@@ -8,7 +8,7 @@ from kbr.runtime.arrays import Counts, Ids
 
 
 class PairingIndex:
-    """The pairings of a theory that have one sign, indexed by item.
+    """The positive pairings of a theory, or its `negated` ones, indexed by item.
 
     A pairing holds both ways, so it is stored as two *arcs*, each from one of its ends to the other.
     """
@@ -22,21 +22,22 @@ class PairingIndex:
                 sources += [pairing.first, second]
                 targets += [second, pairing.first]
                 statements += [pairing.statement] * 2
-        self._arcs_from = Ragged.of(sources).transposed(self._item_count)
-        reached = Ragged.of(targets)
-        self._arrivals = self._keys(reached.owners, reached.values)
+        self._arcs_from = Ragged.of(sources).transposed(self._item_count)  # for each item
+        targets_of_arc = Ragged.of(targets)
+        self._target_keys = self._keys(targets_of_arc.owners, targets_of_arc.values)
         self._statement_of_arc = np.array(statements, np.int32)
 
     def statements_pairing(self, first: Ids, second: Ids) -> Ids:
         """For each pair of items, the first statement that pairs them, or -1."""
         leaving = self._arcs_from.take(first)
-        arrives = np.isin(self._keys(leaving.values, second[leaving.owners]), self._arrivals)
-        arcs = leaving.where(arrives)
+        reaches_second = np.isin(self._keys(leaving.values, second[leaving.owners]), self._target_keys)
+        arcs = leaving.where(reaches_second)
         is_paired = arcs.lengths > 0
+        first_arcs = arcs.values[arcs.offsets[:-1][is_paired]]
         statements = np.full(len(first), -1, np.int32)
-        statements[is_paired] = self._statement_of_arc[arcs.values[arcs.offsets[:-1][is_paired]]]
+        statements[is_paired] = self._statement_of_arc[first_arcs]
         return statements
 
     def _keys(self, arcs: Ids, items: Ids) -> Counts:
-        """One number for each arc and the item beside it."""
+        """Each pair of `arcs[i]` and `items[i]` as one number, so that `np.isin` can look pairs up."""
         return arcs.astype(np.int64) * self._item_count + items

@@ -33,62 +33,73 @@ class Questions(NamedTuple):
 
     def distinct(self) -> tuple["Questions", Indices]:
         """The distinct questions, and for each question its place among them."""
-        sets, (ids,) = ItemSets.intern(self.premises)
-        _, first, which = np.unique(
-            self.goals.astype(np.int64) * len(sets) + ids, return_index=True, return_inverse=True
-        )
-        return self.take(first), which
+        sets, (set_ids,) = ItemSets.intern(self.premises)
+        keys = self.goals.astype(np.int64) * len(sets) + set_ids
+        _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        return self.take(firsts), places
 
 
-# Whether each goal follows. More premises must never turn a yes into a no.
+# Tells whether each goal follows. It must be monotone: more premises never turn a yes into a no.
 Oracle = Callable[[Questions], Flags]
 
 
 def derives(program: Program, questions: Questions) -> Flags:
-    """Whether each goal is in the closure of its premises. Together they are the set under test."""
-    sets, goals = questions.premises.union(Ragged.singles(questions.goals)), questions.goals
+    """Whether each goal is in the closure of its premises. The two together are the set under test."""
+    goals = questions.goals
+    sets = questions.premises.union(Ragged.singles(goals))
     find = find_reasons.sized(program.closure_steps(len(goals)))
-    return np.diff(find(program, sets, np.arange(len(goals), dtype=np.int32), goals)[0]) > 0
+    reasons = Ragged(*find(program, sets, np.arange(len(goals), dtype=np.int32), goals))
+    return reasons.lengths > 0
 
 
 def minimal_premises(questions: Questions, follows: Oracle) -> tuple[Questions, Ragged]:
     """The minimal sets of premises from which each goal `follows`.
 
-    Returns those sets, each once, and for each question the places of the ones that lie within it. Once a
-    minimal set is found, any other lacks one of its items (Lucchesi and Osborn, 1978). So each round shrinks
-    the open questions, and then asks again without each item of what was found. The work grows with the
-    answers, and not with the subsets.
+    Returns those sets, each once, and for each question the places of the ones that lie within it.
+
+    Once a minimal set is found, any other lacks one of its items (Lucchesi and Osborn, 1978). So each round
+    finds one minimal set for each open question, and then asks the question again without each item of that
+    set. The work grows with the number of answers, and not with the number of subsets.
     """
-    size = len(questions.goals)
-    asked = Ragged.singles(np.arange(size))  # for each of the first questions, those that it has led to
-    found: list[Questions] = []
-    owners, places, total = [], [], 0
-    while not found or len(questions.goals):
-        questions, which = questions.distinct()
-        holds = follows(questions)
-        asked = asked.mapped(np.where(holds, np.cumsum(holds) - 1, -1).astype(np.int32)[which]).as_sets()
-        questions = questions.take(holds)
-        least = _shrunk(questions, follows)
-        found.append(Questions(least, questions.goals))
-        owners.append(asked.owners)
-        places.append(asked.values + total)
-        total += least.size
-        premises, goals = questions.take(least.owners)
-        questions = Questions(premises.where(premises.values != least.values[premises.owners]), goals)
-        asked = asked.united(Ragged(least.offsets, np.arange(len(goals), dtype=np.int32)))
-    answers, which = Questions.stacked(found).distinct()
-    return answers, Ragged.grouped(np.concatenate(owners), which[np.concatenate(places)], size).as_sets()
+    question_count = len(questions.goals)
+    # For each of the questions given, the places of the open questions that it has led to.
+    descendants = Ragged.singles(np.arange(question_count))
+    answers: list[Questions] = []
+    asker_parts, answer_parts, answer_count = [], [], 0
+    while not answers or len(questions.goals):
+        # Keep each question once, and only if its goal follows.
+        questions, places = questions.distinct()
+        has_answer = follows(questions)
+        new_places = np.where(has_answer, np.cumsum(has_answer) - 1, -1).astype(np.int32)
+        descendants = descendants.mapped(new_places[places]).as_sets()
+        questions = questions.take(has_answer)
+
+        minimal = _one_minimal_set(questions, follows)
+        answers.append(Questions(minimal, questions.goals))
+        asker_parts.append(descendants.owners)
+        answer_parts.append(descendants.values + answer_count)
+        answer_count += minimal.size
+
+        # Each entry of `minimal` gives one question of the next round, which lacks that entry's item.
+        premises, goals = questions.take(minimal.owners)
+        questions = Questions(premises.where(premises.values != minimal.values[premises.owners]), goals)
+        descendants = descendants.united(minimal.numbered())
+
+    distinct, places = Questions.stacked(answers).distinct()
+    askers, their_answers = np.concatenate(asker_parts), places[np.concatenate(answer_parts)]
+    return distinct, Ragged.grouped(askers, their_answers, question_count).as_sets()
 
 
-def _shrunk(questions: Questions, follows: Oracle) -> Ragged:
-    """A minimal set of premises for each question: each premise in turn goes if the goal still follows."""
+def _one_minimal_set(questions: Questions, follows: Oracle) -> Ragged:
+    """A minimal set of premises for each question. Each premise is dropped if the goal follows without it."""
     premises, lengths = questions.premises, questions.premises.lengths
     stays = np.ones(len(premises.values), np.bool_)
     for position in range(lengths.max(initial=0)):
         rows = np.flatnonzero(lengths > position)
         tried = premises.offsets[rows] + position
         stays[tried] = False
-        stays[tried] = ~follows(Questions(premises.where(stays), questions.goals).take(rows))
+        without_tried = Questions(premises.where(stays), questions.goals).take(rows)
+        stays[tried] = ~follows(without_tried)
     return premises.where(stays)
 
 
@@ -105,15 +116,24 @@ class Relevance:
         self._parents: dict[int, set[int]] = defaultdict(set)
         nodes = self._node_of.tolist()
         for implication in theory.implications:
-            for atom in () if implication.negated else implication.right:
+            if implication.negated:
+                continue
+            for atom in implication.right:
                 self._parents[nodes[atom]].update(nodes[needed] for needed in implication.left)
 
     def narrowed(self, sets: Ragged, goals: Ids) -> Questions:
-        """The question of each goal, from those other items of its set that can lead to it."""
-        size, ends, owners = len(self._node_of), self._node_of[goals], sets.owners
-        paths = [end * size + start for end in np.unique(ends).tolist() for start in self._ancestors(end)]
-        leads = np.isin((ends * size)[owners] + self._node_of[sets.values], np.array(paths, np.int64))
-        return Questions(sets.where(leads & (sets.values != goals[owners])), goals)
+        """A question for each set and its goal, whose premises are the other items that can lead to it."""
+        # A pair of a goal's node and another node is written as one number, so that `np.isin` can find it.
+        node_count, goal_nodes, owners = len(self._node_of), self._node_of[goals], sets.owners
+        connected_pairs = [
+            goal * node_count + ancestor
+            for goal in np.unique(goal_nodes).tolist()
+            for ancestor in self._ancestors(goal)
+        ]
+        pairs = (goal_nodes * node_count)[owners] + self._node_of[sets.values]
+        can_lead_to_goal = np.isin(pairs, np.array(connected_pairs, np.int64))
+        is_goal = sets.values == goals[owners]
+        return Questions(sets.where(can_lead_to_goal & ~is_goal), goals)
 
     def _ancestors(self, node: int) -> set[int]:
         """The nodes from which some chain of implications leads to `node`."""

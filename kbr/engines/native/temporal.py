@@ -23,6 +23,7 @@ from kbr.knowledge.temporal_theory import OrderLaw, Pattern, StatedRule, Step, S
 from kbr.runtime.arrays import Counts, Flags, Ids
 
 Chain = tuple[int, ...]  # indices into the theory's laws, in the order in which they apply
+_Cost = tuple[Decimal, int]  # the longest gap that some laws allow, in time and in steps
 
 
 class Strike(NamedTuple):
@@ -35,10 +36,10 @@ class Strike(NamedTuple):
 
 
 class SequenceCores(NamedTuple):
-    """What logic leaves of some patterns or rules. The first four fields have a value for each of them."""
+    """The cores of some patterns or rules. The first four fields have an element or a row for each."""
 
     is_redundant: Flags
-    is_known: Flags  # Only a rule can be.
+    is_known: Flags  # A rule is known if the laws give its conclusion. A pattern never is.
     is_stated: Flags  # A statement says the rule word for word.
     kept: Ragged  # the core, as ids in `steps`
     steps: ItemSets
@@ -52,19 +53,34 @@ class SequenceCores(NamedTuple):
         return edges_of_steps(self.steps.take(self.kept.values), self.kept.offsets)
 
 
+class _LawPath(NamedTuple):
+    """A chain of laws that leads to an item. Paths compare by their fields, so the shortest time is least."""
+
+    time: Decimal
+    steps: int
+    law_count: int
+    serial_number: int  # Of paths that are equal so far, the one that was found first is least.
+    item: int
+    laws: Chain
+
+
 class TemporalEngine:
-    """Derives what follows from single steps, remembers it, and applies it to many patterns at once."""
+    """Derives what follows from single steps, remembers it, and applies it to many patterns at once.
+
+    The *limit* is the run's limit on the gap between two steps of a pattern, in time or in steps.
+    """
 
     def __init__(self, theory: TemporalTheory) -> None:
         self.theory = theory
         self._step_laws: list[tuple[int, StepLaw]] = []
-        self._order_laws: dict[tuple[int, bool], list[tuple[int, OrderLaw]]] = defaultdict(list)
+        # The laws of order that can meet the limit, by their left item and whether they look back.
+        self._order_laws: dict[tuple[int, bool], list[tuple[int, OrderLaw, _Cost]]] = defaultdict(list)
         self._stated: dict[Pattern, int] = {}
         for index, law in enumerate(theory.laws):
             if isinstance(law, StepLaw):
                 self._step_laws.append((index, law))
-            elif isinstance(law, OrderLaw) and self._cost(law) is not None:
-                self._order_laws[law.left, law.looks_back].append((index, law))
+            elif isinstance(law, OrderLaw) and (cost := self._cost(law)) is not None:
+                self._order_laws[law.left, law.looks_back].append((index, law, cost))
             elif isinstance(law, StatedRule) and law.limit.key == theory.limit.key:
                 self._stated.setdefault(law.steps, index)
         self.closure = cache(self._closure)
@@ -101,30 +117,33 @@ class TemporalEngine:
         """
         found: dict[int, Chain] = {}
         fewest_steps: dict[int, int] = {}
-        waiting: list[tuple[Decimal, int, int, int, int, Chain]] = []
-        arrivals = count()
+        heap: list[_LawPath] = []
+        serial_numbers = count()
 
-        def leave(here: Step, time: Decimal, steps: int, path: Chain) -> None:
+        def push_paths_from(here: Step, time: Decimal, steps: int, laws: Chain) -> None:
             for item, chain in self.closure(here).items():
-                for index, law in self._order_laws.get((item, looks_back), ()):
-                    more_time, more_steps = self._cost(law) or (Decimal(0), 0)
-                    if self._meets_limit(time + more_time, steps + more_steps):
-                        longer = (*path, *chain, index)
-                        rank = time + more_time, steps + more_steps, len(longer), next(arrivals)
-                        heapq.heappush(waiting, (*rank, law.right, longer))
+                for index, law, (law_time, law_steps) in self._order_laws.get((item, looks_back), ()):
+                    new_time, new_steps = time + law_time, steps + law_steps
+                    if self._meets_limit(new_time, new_steps):
+                        longer = (*laws, *chain, index)
+                        path = _LawPath(
+                            new_time, new_steps, len(longer), next(serial_numbers), law.right, longer
+                        )
+                        heapq.heappush(heap, path)
 
-        leave(step, Decimal(0), 0, ())
-        while waiting:
-            time, steps, _, _, reached, path = heapq.heappop(waiting)
-            if steps < fewest_steps.get(reached, steps + 1):
-                fewest_steps[reached] = steps
-                for item, chain in self.closure((reached,)).items():
-                    found.setdefault(item, path + chain)
-                leave((reached,), time, steps, path)
+        push_paths_from(step, Decimal(0), 0, ())
+        while heap:
+            path = heapq.heappop(heap)
+            if path.item in fewest_steps and path.steps >= fewest_steps[path.item]:
+                continue
+            fewest_steps[path.item] = path.steps
+            for item, chain in self.closure((path.item,)).items():
+                found.setdefault(item, path.laws + chain)
+            push_paths_from((path.item,), path.time, path.steps, path.laws)
         return found
 
-    def _cost(self, law: OrderLaw) -> tuple[Decimal, int] | None:
-        """The time and the steps that a law uses of the run's limit, or None if it sets no bound on one."""
+    def _cost(self, law: OrderLaw) -> _Cost | None:
+        """How much of the limit a law may use up, or None if it allows any gap in what the limit measures."""
         limit, own = self.theory.limit, law.limit
         time, steps = Decimal(0), 0
         if limit.time is not None:
@@ -142,6 +161,7 @@ class TemporalEngine:
         return (most_time is None or time <= most_time) and (most_steps is None or steps <= most_steps)
 
     def _reduced(self, step: Step) -> Step:
+        """The step without the items that plain laws strike."""
         return tuple(item for item in step if item not in self.implied_items(step))
 
     def strikes(self, pattern: Pattern, is_rule: bool) -> Iterator[Strike]:
@@ -150,15 +170,18 @@ class TemporalEngine:
             yield Strike("stated", len(pattern) - 1, None, (self._stated[pattern],))
             return
         for position, step in enumerate(pattern):
-            yield from (Strike("item", position, *struck) for struck in self.implied_items(step).items())
+            for item, laws in self.implied_items(step).items():
+                yield Strike("item", position, item, laws)
         steps = list(map(self._reduced, pattern))
         while len(steps) > 1 and (chain := self._chain(steps[-2], steps[-1], looks_back=False)):
             yield Strike("known" if is_rule else "last", len(steps) - 1, steps[-1][0], chain)
             if is_rule:
                 return
             steps.pop()
-        while len(steps) > 1 + is_rule and (chain := self._chain(steps[1], steps[0], looks_back=True)):
-            yield Strike("first", 0, steps.pop(0)[0], chain)
+        fewest_steps = 2 if is_rule else 1
+        while len(steps) > fewest_steps and (chain := self._chain(steps[1], steps[0], looks_back=True)):
+            yield Strike("first", 0, steps[0][0], chain)
+            steps.pop(0)
 
     def _chain(self, source: Step, target: Step, looks_back: bool) -> Chain | None:
         """The laws by which a step of one item follows from another step, if it does."""
@@ -178,6 +201,7 @@ class TemporalEngine:
         follows_earlier = self._follow(steps, np.roll(reduced.values, -1), reduced.values, looks_back=True)
         follows_later[firsts] = follows_earlier[lasts] = False
 
+        # The core runs from the step `first_kept` to the step `last_kept`. A rule keeps its last two steps.
         if are_rules:
             is_stated = self._are_stated(steps, original)
             is_known = follows_later[lasts] | is_stated
@@ -189,32 +213,39 @@ class TemporalEngine:
 
         positions, owners = np.arange(all_steps.size), reduced.owners
         is_kept = (first_kept[owners] <= positions) & (positions <= last_kept[owners])
-        is_redundant = is_known | reduced.any(~is_kept | (reduced.values != original.values))
+        has_lost_items = reduced.values != original.values
+        is_redundant = is_known | reduced.any(~is_kept | has_lost_items)
         kept = reduced.where(is_kept)
         return SequenceCores(is_redundant, is_known, is_stated, kept, steps, original, reduced, is_kept)
 
     def _follow(self, steps: ItemSets, sources: Ids, targets: Ids, looks_back: bool) -> Flags:
         """For pairs of steps, whether the target is one item that follows from the source."""
-        width = len(self.theory.vocabulary) + 1
+        # A pair of a step and an item is written as one number, so that `np.isin` can find it.
+        no_item = len(self.theory.vocabulary)
+        width = no_item + 1
         derived = [
             number * width + item
             for number, step in enumerate(steps.members.rows())
             for item in self.neighbours(tuple(step), looks_back)
         ]
-        no_item = width - 1
         only_items = np.where(steps.lengths == 1, steps.members.padded()[0], no_item)
         return np.isin(sources.astype(np.int64) * width + only_items[targets], derived)
 
     def _are_stated(self, steps: ItemSets, rules: Ragged) -> Flags:
+        """Whether a statement says each rule word for word. A rule is a row of ids in `steps`."""
+        # All ids are raised by one, because an unknown step has -1 and `intern` takes nothing negative.
         stated = Ragged.of([steps.find_one(step) + 1 for step in pattern] for pattern in self._stated)
         if not stated.size:
             return np.zeros(rules.size, np.bool_)
-        _, (ours, theirs) = ItemSets.intern(Ragged(rules.offsets, rules.values + 1), stated)
-        return np.isin(ours, theirs)
+        _, (rule_ids, stated_ids) = ItemSets.intern(Ragged(rules.offsets, rules.values + 1), stated)
+        return np.isin(rule_ids, stated_ids)
 
 
 def _nearest(flags: Flags, positions: Counts, backwards: bool) -> Counts:
-    """For each of `positions`, the nearest flagged one at or before it, or at or after it. There is one."""
+    """For each of `positions`, the first flagged position from there on, or from there `backwards`.
+
+    There must be one.
+    """
     flagged = np.flatnonzero(flags)
     if backwards:
         return flagged[np.searchsorted(flagged, positions, side="right") - 1]

@@ -56,9 +56,8 @@ from kbr.runtime.threads import run_tasks, shares
 CLOSED, MAXIMAL, GENERATORS, GENERATORS_AND_CLOSURES = range(4)
 _NOUNS = ("closed item sets", "maximal item sets", "generators", "generators and closures")
 
-_LONGEST_GENERATOR = (
-    32  # Every subset of a generator is one too, and a longer one has more than there are ids.
-)
+# Every subset of a generator is one too, and a longer one has more subsets than there are ids.
+_LONGEST_GENERATOR = 32
 
 # What the search keeps for each depth. In the stack: the next candidate, the end of those to visit, and the
 # end of them all. Of their parent: the length of its closure, and where it starts in the output.
@@ -261,14 +260,8 @@ def _search_projection(
         if kind != MAXIMAL or not (
             has_children or has_frequent_superset(rows, projection, closure, depth, min_count)
         ):
-            inherited = _members_of_parent(levels, depth, kind)
-            _write(members, count, output, levels[depth, _PARENT_START], inherited)
-            record_sets(budget, task, len(members), 1)
-            if kind == GENERATORS_AND_CLOSURES:
-                _write(closure.members[:length], count, output, 0, 0)
-                budget.found[task, ENTRIES] += length
-        if kind != MAXIMAL:
-            _stop_if_too_many(projection, branches[:depth], budget, task)
+            _report(members, closure.members[:length], count, levels, depth, output, task, budget, kind)
+        _stop_if_too_many(projection, branches[:depth], budget, task, kind)
 
         # Go down to its children.
         if has_children and len(members) < budget.max_length:
@@ -282,22 +275,43 @@ def _search_projection(
 
 
 @helper
-def _members_of_parent(levels: Counts, depth: int, kind: int) -> int:
-    """How many members of the set at `depth` are in the output already, as those of its parent."""
+def _report(
+    members: Ids,
+    closure: Ids,
+    count: int,
+    levels: Counts,
+    depth: int,
+    output: _LcmOutput,
+    task: int,
+    budget: SharedBudget,
+    kind: int,
+) -> None:
+    """Write the set at `depth` to the output, followed by its `closure` if that is wanted too."""
     if kind == MAXIMAL:
-        return 0
-    return levels[depth, _PARENT_LENGTH] if kind == CLOSED else depth - 1
+        inherited = 0  # The parent of a maximal set has not been written.
+    elif kind == CLOSED:
+        inherited = levels[depth, _PARENT_LENGTH]
+    else:
+        inherited = depth - 1
+    _write(members, count, output, levels[depth, _PARENT_START], inherited)
+    record_sets(budget, task, len(members), 1)
+    if kind == GENERATORS_AND_CLOSURES:
+        _write(closure, count, output, 0, 0)
+        budget.found[task, ENTRIES] += len(closure)
 
 
 @helper
-def _stop_if_too_many(projection: Projection, branches: Ids, budget: SharedBudget, task: int) -> None:
+def _stop_if_too_many(
+    projection: Projection, branches: Ids, budget: SharedBudget, task: int, kind: int
+) -> None:
     """Stop the search if `branches` alone prove that its sets cannot fit in memory.
 
     If each of the n branches after the first is needed, every choice among them gives another of 2ⁿ sets.
+    Only one of those need be maximal.
     """
     later = len(branches) - 1
     bytes_a_set = BYTES_A_SET + later // 2 * BYTES_AN_ENTRY
-    if later > _LONGEST_GENERATOR or budget.most_bytes >> later >= bytes_a_set:
+    if kind == MAXIMAL or later > _LONGEST_GENERATOR or budget.most_bytes >> later >= bytes_a_set:
         return
     if _each_is_needed(projection, branches):
         budget.found[task, SETS] = max(budget.found[task, SETS], 1 << later)

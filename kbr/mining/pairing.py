@@ -17,9 +17,8 @@ from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.kernels import allocating_helper, doubled, helper, kernel
 from kbr.runtime.threads import run_tasks, shares
 
-_MOST_LEVELS = (
-    34  # Every subset of a generator is one too, and 32 items have more subsets than there are ids.
-)
+# Every subset of a generator is one too, and 32 items have more subsets than there are ids.
+_MOST_LEVELS = 34
 _ITEM, _GENERATOR = range(2)  # the lines of the stack in `_generators_below`
 _NEXT, _TOP = range(2)  # the columns of its levels
 
@@ -120,7 +119,7 @@ def _generators_below(
     The subsets of the closed set are walked as Eclat walks frequent sets, for as long as they are generators.
     A candidate on the stack is an item, and the generator that it makes with `path`.
     """
-    count, closed = 0, lattice.closed
+    count = 0
     if wanted.exact:
         for generator in row_of(lattice.generators_of, upper):
             below[count] = generator
@@ -129,10 +128,8 @@ def _generators_below(
         return count
 
     depth = 0
-    levels[0, _NEXT], levels[0, _TOP] = 0, closed.offsets[upper + 1] - closed.offsets[upper]
-    for node in range(levels[0, _TOP]):
-        stack[_ITEM, node] = path[0] = closed.values[closed.offsets[upper] + node]
-        stack[_GENERATOR, node] = find_set(lattice.generators, path[:1])
+    levels[0, _NEXT] = 0
+    levels[0, _TOP] = _push_generators(lattice.generators, row_of(lattice.closed, upper), path[:1], stack, 0)
     while depth >= 0:
         node, top = levels[depth, _NEXT], levels[depth, _TOP]
         for sibling in range(node, top):
@@ -149,14 +146,27 @@ def _generators_below(
         if _confidence(lattice, generator, upper) >= wanted.confidence:
             below[count] = generator
             count += 1
-        end = top
-        for sibling in range(node + 1, top):
-            stack[_ITEM, end] = path[depth + 1] = stack[_ITEM, sibling]
-            stack[_GENERATOR, end] = find_set(lattice.generators, path[: depth + 2])
-            end += stack[_GENERATOR, end] >= 0
         depth += 1
+        end = _push_generators(
+            lattice.generators, stack[_ITEM, node + 1 : top], path[: depth + 1], stack, top
+        )
         levels[depth, _NEXT], levels[depth, _TOP] = top, end
     return count
+
+
+@helper
+def _push_generators(generators: SetIndex, items: Ids, itemset: Ids, stack: Ids, top: int) -> int:
+    """Try each of `items` as the last item of `itemset`, and push those that make it a generator.
+
+    Returns the new top of the stack.
+    """
+    for item in items:
+        itemset[-1] = item
+        generator = find_set(generators, itemset)
+        if generator >= 0:
+            stack[_ITEM, top], stack[_GENERATOR, top] = item, generator
+            top += 1
+    return top
 
 
 @helper

@@ -134,30 +134,36 @@ def _question(number: int, denied: RuleTable, item_questions: Questions) -> _Que
 
 def _longer_rules(questions: dict[int, _Question], theory: Theory) -> Iterator[_LongerRule]:
     """A rule for each premise set within the `questions` from which some argument reaches the conclusion."""
-    by_conclusion: dict[tuple[tuple[int, ...], bool], list[int]] = defaultdict(list)
+    by_conclusion: dict[tuple[tuple[int, ...], bool], dict[int, _Question]] = defaultdict(dict)
     for number, question in questions.items():
-        by_conclusion[question.conclusion, question.negated].append(number)
+        by_conclusion[question.conclusion, question.negated][number] = question
     if not by_conclusion:
         return
     chainer = BackwardChainer(theory)
-    for (conclusion, negated), numbers in by_conclusion.items():
-        questions_meeting: dict[int, set[int]] = defaultdict(set)  # by atom
-        for number in numbers:
-            for atom in chainer.atoms_met_by(questions[number].premises):
-                questions_meeting[atom].add(number)
+    for (conclusion, negated), alike in by_conclusion.items():
+        yield from _longer_rules_to(conclusion, negated, alike, chainer)
 
-        found: dict[frozenset[int], _LongerRule] = {}
-        for chain in chainer.chains_against(conclusion) if negated else chainer.chains_to(conclusion[0]):
-            if not chain.needed:
-                continue  # The empty set is minimal, so it is among the answers already.
-            for number in set.intersection(*(questions_meeting[atom] for atom in chain.needed)):
-                for premises in chainer.premise_sets(chain, questions[number].premises):
-                    if premises not in found:
-                        found[premises] = _LongerRule(
-                            premises, conclusion, negated, chain.implications, set()
-                        )
-                    found[premises].questions.add(number)
-        yield from found.values()
+
+def _longer_rules_to(
+    conclusion: tuple[int, ...], negated: bool, questions: dict[int, _Question], chainer: BackwardChainer
+) -> list[_LongerRule]:
+    """`_longer_rules` for `questions` that all ask about one conclusion, whose chains are then found once."""
+    questions_meeting: dict[int, set[int]] = defaultdict(set)  # by atom
+    for number, question in questions.items():
+        for atom in chainer.atoms_met_by(question.premises):
+            questions_meeting[atom].add(number)
+
+    found: dict[frozenset[int], _LongerRule] = {}
+    chains = chainer.chains_against(conclusion) if negated else chainer.chains_to(conclusion[0])
+    for chain in chains:
+        if not chain.needed:
+            continue  # The empty set is minimal, so it is among the answers already.
+        for number in set.intersection(*(questions_meeting[atom] for atom in chain.needed)):
+            for premises in chainer.premise_sets(chain, questions[number].premises):
+                if premises not in found:
+                    found[premises] = _LongerRule(premises, conclusion, negated, chain.implications, set())
+                found[premises].questions.add(number)
+    return list(found.values())
 
 
 def _least_backed(

@@ -122,10 +122,8 @@ def _item_fits_at_step(
         earliest = _earliest_step(index, prefix, low, projections, first_step, latest)
         survivors = _intersect_steps(index, earliest, latest if may_precede else earliest, 0, since, scratch)
         if may_join:
-            survivors -= high - low  # The step's own items always survive, and are no insertion.
-            for step in range(latest if index.has_gap_limit else earliest, latest + 1):
-                if _step_holds(index, step, prefix, low, high):
-                    survivors += _intersect_steps(index, step, step + 1, 1, since, scratch)
+            first_match = latest if index.has_gap_limit else earliest
+            survivors += _intersect_matches(index, first_match, latest + 1, prefix, low, high, since, scratch)
         since = _next_round(scratch)
         if survivors == 0:
             if turn >= 0:
@@ -171,6 +169,28 @@ def _intersect_steps(
 ) -> int:
     """`_intersect_entries` for all the entries of the steps from `first` up to `last`."""
     return _intersect_entries(index, index.step_starts[first], index.step_starts[last], joins, since, scratch)
+
+
+@helper
+def _intersect_matches(
+    index: SequenceIndex,
+    first: int,
+    last: int,
+    prefix: Prefix,
+    low: int,
+    high: int,
+    since: int,
+    scratch: Intersection,
+) -> int:
+    """`_intersect_entries` for the items that could join one step of the pattern.
+
+    They are the other items of those steps, from `first` up to `last`, that match it.
+    """
+    survivors = 0
+    for step in range(first, last):
+        if _step_holds(index, step, prefix, low, high):
+            survivors += _intersect_steps(index, step, step + 1, 1, since, scratch)
+    return survivors - (high - low)  # The step's own items always survive, and are no insertion.
 
 
 @helper

@@ -8,6 +8,7 @@ from kbr.messages.text import counted, percent
 
 _ID_SUFFIX = re.compile(r"(?i:(^|[\s_.-])(id|key|no|nr|number|code))$|(?<=[a-z])(ID|Id)$")
 _MOST_ODDS = 100  # beyond it, a few rows more or less change the figure a great deal
+_MOST_ODDS_OVER_RATES = 3  # how many times an odds ratio may exceed that of the two rates beside it
 
 
 def share(rate: float, places: int = 0) -> str:
@@ -39,7 +40,11 @@ def observed_and_expected(finding: Finding) -> tuple[str, str]:
 
 
 def odds_of(finding: Finding) -> str:
-    """An odds ratio that is infinite is told as the exact relation that it is."""
+    """The odds ratio in words. One that is infinite is told as the exact relation that it is.
+
+    An adjusted odds ratio is not collapsible: where the controls all but settle the outcome in many rows, it
+    is far greater than the two rates suggest. It would then seem to contradict them, and is left out.
+    """
     odds_ratio = finding.odds_ratio
     if finding.exact or odds_ratio is None:
         return ""
@@ -48,6 +53,8 @@ def odds_of(finding: Finding) -> str:
         return "and in no other row"
     if math.isinf(odds_ratio):
         return "exact among like rows"
+    if min(odds_ratio, _MOST_ODDS) > _MOST_ODDS_OVER_RATES * _odds_ratio_of_rates(finding):
+        return ""
     if finding.negated:
         return (
             f"odds ratio under {1 / _MOST_ODDS}"
@@ -55,6 +62,13 @@ def odds_of(finding: Finding) -> str:
             else f"odds ratio {1 / odds_ratio:.2f}"
         )
     return f"odds ratio over {_MOST_ODDS}" if odds_ratio > _MOST_ODDS else f"odds ratio {odds_ratio:.1f}"
+
+
+def _odds_ratio_of_rates(finding: Finding) -> float:
+    """That of the confidence against its expectation."""
+    observed, expected = finding.confidence or 0.0, finding.expected or 0.0
+    against = (1 - observed) * expected
+    return observed * (1 - expected) / against if against else math.inf
 
 
 def rows_of(finding: Finding) -> str:

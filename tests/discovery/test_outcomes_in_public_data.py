@@ -59,3 +59,12 @@ def test_a_defined_item_in_baskets(data):
     raising = " ".join(str(finding) for finding in result.findings if not finding.negated)
     assert "liquor" in raising
     assert "red/blush wine" in raising
+
+
+def test_an_odds_ratio_is_not_shown_beside_rates_that_it_seems_to_contradict(data):
+    """High TSH all but settles this outcome, so the odds ratio of TT4 is huge though its rates are close."""
+    result = kbr.discover(data / "tables" / "thyroid.csv", target="Class=compensated_hypothyroid")
+    (finding,) = (each for each in result.findings if each.antecedent[0].attribute == "TT4")
+    assert finding.odds_ratio > 100
+    assert finding.observed < 5 * finding.baseline
+    assert f"{finding.excess:.0f} more than expected.\n" in str(result)

@@ -144,14 +144,13 @@ class FindingAccount:
         if finding.is_numeric:
             difference = f"{amount(abs(excess))} {'more' if excess > 0 else 'less'} in total"
         else:
-            cases = round(abs(excess))
-            difference = f"{cases:,} {'more' if excess > 0 else 'fewer'} {'case' if cases == 1 else 'cases'}"
+            difference = f"{round(abs(excess)):,} {'more' if excess > 0 else 'fewer'} with this outcome"
         return f"It comes to about {difference} than like {self.noun}s would give."
 
     def _share(self) -> str | None:
         if self.finding.share is None or self.finding.negated:
             return None
-        whole = "the total" if self.finding.is_numeric else "all cases"
+        whole = "the total" if self.finding.is_numeric else f"all {self.noun}s with this outcome"
         return f"The group holds {share(self.finding.share)} of {whole}."
 
     def _units(self) -> str | None:

@@ -80,6 +80,6 @@ def _coverage(summary: OutcomeSummary, noun: str) -> str:
     # A number that can be negative has no total of which a share could be taken.
     if not 0 < summary.covered_total <= summary.total:
         return f"Together, the groups in which it is higher hold {rows}."
-    whole = "the total" if summary.outcome.is_wildcard else "all cases"
+    whole = "the total" if summary.outcome.is_wildcard else "those that have it"
     covered = share(summary.covered_total / summary.total)
     return f"Together, the groups in which it is higher hold {rows} and {covered} of {whole}."

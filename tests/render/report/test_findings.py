@@ -33,7 +33,7 @@ def test_the_findings_can_be_read_without_a_script(gym, report):
         f"That is 58%, against {best.expected:.0%} in like rows."
     ) in text
     assert "the true rate is likely between 52% and 63%" in text
-    assert f"about {round(183 - 316 * best.expected)} more cases" in text
+    assert f"about {round(183 - 316 * best.expected)} more with this outcome" in text
     before_the_glossary = text.partition("Words used here")[0].lower()
     assert re.findall("confidence|odds|interval|p-value", before_the_glossary) == []
 

@@ -42,7 +42,8 @@ def test_the_opening_and_the_cards_of_a_yes_or_no_outcome(customers, tmp_path):
     )
     covered = old | monthly
     assert (
-        f"hold {covered.mean():.0%} of the rows and {(covered & left).sum() / left.sum():.0%} of all" in text
+        f"hold {covered.mean():.0%} of the rows and {(covered & left).sum() / left.sum():.0%} of those"
+        in text
     )
     assert f"{(old & left).sum():,} of {old.sum():,} rows with age 50 or more have left = yes" in text
     assert f"it shares {(old & monthly).sum():,} with finding 1" in text
@@ -52,7 +53,7 @@ def test_the_opening_and_the_cards_of_a_yes_or_no_outcome(customers, tmp_path):
     assert f"{(referred & left).sum():,} of {referred.sum():,} rows with referred = yes have left" in card
     low, high = map(int, re.search(r"likely between (\d+)% and (\d+)%", card).groups())
     assert low < 100 * left[referred].mean() < high
-    assert "fewer cases than like rows" in card
+    assert "fewer with this outcome than like rows" in card
 
 
 def test_the_plot_of_a_number_has_its_cut_between_the_bars(customers, tmp_path):

@@ -1,10 +1,14 @@
 """A run whose input is an event log, or sequential patterns and rules that were saved."""
 
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from kbr.core.dataset import Reading
+from kbr.core.encoding import Encoding
 from kbr.core.gaps import GapLimit
+from kbr.core.items import Item
 from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.io.data.readers import DerivedTable
@@ -16,7 +20,6 @@ from kbr.knowledge.statements import Knowledge, Law, TemporalStatement
 from kbr.knowledge.temporal_theory import items_about_order
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import OptionError
-from kbr.messages.text import counted
 from kbr.mining.sequential.matching import match_patterns
 from kbr.mining.sequential.pepp import find_patterns
 from kbr.mining.sequential.rules import find_sequence_rules, measure_rules
@@ -31,6 +34,9 @@ from kbr.options.sequences import (
 from kbr.run import Run
 from kbr.temporal.premises import TemporalPremises
 from kbr.temporal.pruning import SequencePruning, prune_sequences
+
+if TYPE_CHECKING:
+    from kbr.temporal.cases import CaseTable
 
 
 class LogRun(Run):
@@ -155,29 +161,39 @@ class LogRun(Run):
     @cached_property
     def on_cases(self) -> Run:
         """The run on a table of the log's cases, for a search for an outcome. It allows for their length."""
-        from kbr.temporal.cases import LENGTH_COLUMN, table_of_cases
+        from kbr.temporal.advice import request_for_a_target
+        from kbr.temporal.cases import cases_to_search
+        from kbr.temporal.histories import LENGTH_COLUMN
 
         log, discovering = self._log_as_read, self.options.discovering
         if not discovering.target:
-            raise OptionError(
-                f"{log.reading.source} is an event log of {counted(log.size, 'case')}. With --target, "
-                "discover tells what in a case's history goes with an outcome: an activity, or a column of "
-                "the case. `kbr suggest` proposes the laws of its process, and `kbr sequences -k` lists what "
-                "departs from them. To take each event as a row instead, say --layout table."
-            )
-        cases = table_of_cases(log, discovering.target, self.options.group(LandmarkOptions).until)
-        knowledge = Knowledge(
-            tuple(each for each in self.knowledge if not isinstance(each, TemporalStatement))
-        )
-        if LENGTH_COLUMN in cases.roles:
-            knowledge += parse_knowledge(f"given [{LENGTH_COLUMN}].[*]", "<the length of a case>")
+            raise request_for_a_target(log, discovering.min_count)
+        cases, targets = cases_to_search(log, discovering.target, self.options.group(LandmarkOptions).until)
+        run = self.using(replace(discovering, target=targets))._on_table(cases)
+        if LENGTH_COLUMN not in cases.roles:
+            return run
+        length = parse_knowledge(f"given [{LENGTH_COLUMN}].[*]", "<the length of a case>")
+        return run.knowing(run.knowledge + length)
+
+    def on_cases_for(
+        self, named: Sequence[Item], outcomes: Sequence[Item], until: str, saved: Encoding | None
+    ) -> Run:
+        """The run on the table in which findings can be measured. The arguments are `cases_to_measure`'s."""
+        from kbr.temporal.cases import cases_to_measure
+
+        return self._on_table(cases_to_measure(self._log_as_read, named, outcomes, until, saved))
+
+    def _on_table(self, cases: "CaseTable") -> Run:
+        log = self._log_as_read
+        statements = tuple(each for each in self.knowledge if not isinstance(each, TemporalStatement))
         roles = [f"{name}={role}" for name, role in cases.roles.items()]
         reading = ReadOptions(
             layout="table", columns=roles, unit=cases.unit or "none", cut=self.options.reading.cut
         )
-        options = self.options.using(reading, replace(discovering, target=cases.targets), LandmarkOptions())
         notes = (f"The log has {log.reading.summary}.", *log.reading.notes, *cases.notes)
-        return Run(DerivedTable(cases.table, f"the cases of {log.reading.source}", notes), knowledge, options)
+        table = DerivedTable(cases.table, cases.case_names, f"the cases of {log.reading.source}", notes)
+        options = self.options.using(reading, LandmarkOptions())
+        return Run(table, Knowledge(statements), options, landmark=cases.landmark)
 
 
 def run_to_discover(run: Run) -> Run:

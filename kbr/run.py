@@ -33,6 +33,7 @@ from kbr.runtime.arrays import Flags
 
 if TYPE_CHECKING:
     from kbr.discovery.listing import Listing
+    from kbr.discovery.outcome.result import Landmark
     from kbr.discovery.table import FeatureTable
     from kbr.mining.kinds import ItemsetTable
 
@@ -62,6 +63,7 @@ class Run:
     options: RunOptions = field(default_factory=RunOptions)
     data_source: object = None  # the data behind saved rules
     earlier: RunOptions = field(default_factory=RunOptions)  # the options that mined `source`, if it is rules
+    landmark: "Landmark | None" = None  # if `source` has a row for each case of a log
 
     # A question such as `why` or `rows` may name ranges of numbers that are not among the bins.
     asked: frozenset[Item] = frozenset()  # ranges whose ends become edges of bins
@@ -200,7 +202,8 @@ class Run:
 
         data, options, theory = as_data(self.input), self.options.discovering, self.premises.written
         if self.mining.target:
-            return OutcomeDiscovery(data, self.feature_table, self.mining.target, theory, options)
+            targets = self.mining.target
+            return OutcomeDiscovery(data, self.feature_table, targets, theory, options, self.landmark)
         # A range in a statement moves the bins, which this search never looks at, so they are no input of it.
         encoding = data.reading.encoding
         roles = replace(encoding, edges=dict.fromkeys(encoding.edges, ())) if encoding else data

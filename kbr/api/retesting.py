@@ -12,7 +12,16 @@ import pyarrow as pa
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.cases import OrderRetest, retest_order
 from kbr.api.keywords import takes_options
-from kbr.api.new_data import counted_in, features_in, measurable_in, with_saved_definitions
+from kbr.api.new_data import (
+    counted_in,
+    features_in,
+    landmark_for,
+    measurable_in,
+    on_rows_of_rules,
+    on_rows_of_statements,
+    refuse_landmark,
+    with_saved_definitions,
+)
 from kbr.api.records import RecordTable
 from kbr.api.rules import Rules
 from kbr.api.saved import knowledge_behind, saved_rules
@@ -28,17 +37,18 @@ from kbr.applying.verdicts import RetestVerdict
 from kbr.core.recounting import require_columns, require_common_items
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
+from kbr.discovery.outcome.result import with_landmark
 from kbr.io.columns import rule_frame
 from kbr.io.output import write_rules
 from kbr.io.tables.batches import Batches
-from kbr.knowledge.statements import Knowledge, Law, Statement, Tendency
+from kbr.knowledge.statements import Knowledge, Law, Statement, TemporalStatement, Tendency
 from kbr.log_run import LogRun
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import InputError, OptionError
 from kbr.options.applying import RetestOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
-from kbr.options.sequences import GapOptions
+from kbr.options.sequences import GapOptions, SavedLandmarkOptions
 from kbr.render.changes import change_columns, change_lines
 from kbr.run import Run
 from kbr.runtime.files import PathLike
@@ -47,7 +57,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@takes_options(RetestOptions, GapOptions, ReadOptions)
+@takes_options(RetestOptions, GapOptions, SavedLandmarkOptions, ReadOptions)
 def retest(
     rules: object,
     data: object,
@@ -76,7 +86,7 @@ def retest(
         >>> kbr.retest(rules, [["tea", "jam"], ["tea"], ["egg", "jam"], ["egg"]] * 25).changes
         ['gone']
     """
-    parsed = RunOptions.parse(options, ReadOptions, RetestOptions, GapOptions)
+    parsed = RunOptions.parse(options, ReadOptions, RetestOptions, GapOptions, SavedLandmarkOptions)
     result = retest_in(run_for(data, knowledge_behind(rules, knowledge), parsed), rules, old)
     warn(result.warnings)
     return result
@@ -136,25 +146,32 @@ def retest_in(run: Run, tested: object, old: object) -> Retest | OrderRetest:
     if isinstance(tested, str | os.PathLike) and Path(tested).suffix.lower() == ".kbr":
         tested = as_knowledge(tested, run.options.reading.encoding)
     if isinstance(tested, Knowledge):
-        if LogRun.if_about_order(run.knowing(tested)):
+        if tested.of_type(TemporalStatement):
+            refuse_landmark(run)
+        if landmark_for(run) is None and LogRun.if_about_order(run.knowing(tested)):
             return retest_order(LogRun.of(run), tested, old)
         return _retest_knowledge(run, tested, old)
     if isinstance(tested, SequencePruneResult):
         tested = tested.kept
     if (saved := sequence_run(tested, None, RunOptions(), None).saved) is not None:
+        refuse_landmark(run)
         return retest_order(LogRun.of(run), saved, old)
     return _retest_rules(run, saved_rules(tested, run), old)
 
 
 def _retest_rules(run: Run, saved: RuleTable, old: object) -> Retest:
     run = with_saved_definitions(run, saved)
-    new = _measured(saved, run)
+    items = items_needed(saved) if are_findings(saved) else saved.vocabulary.items(saved.item_ids)
+    later = on_rows_of_rules(run, saved, items)
+    new = _measured(saved, later)
     if old is None:
         baseline = saved_baseline(saved, new)
     else:
-        earlier = Run(old, run.knowledge, run.options)
+        earlier = on_rows_of_rules(Run(old, run.knowledge, run.options), saved, items)
         baseline = Baseline(_measured(saved, earlier).measurement)
     retested = retest_rules(baseline, new, run.options.mining.least_confidence)
+    if isinstance(retested.results, RuleTable):  # The results can be retested in turn.
+        retested = replace(retested, results=with_landmark(retested.results, later.landmark))
     about_the_rules = saved.reading.lines() if saved.reading and saved.reading.layout == "rules" else []
     return Retest(retested, [*about_the_rules, *new.data.reading.lines()])
 
@@ -176,9 +193,11 @@ def _measured(saved: RuleTable, run: Run) -> MeasuredRules:
 
 def _retest_knowledge(run: Run, tested: Knowledge, old: object) -> Retest:
     run = replace(run, knowledge=tested + run.knowledge)
-    earlier = None if old is None else Run(old, run.knowledge, run.options)
+    claims = _selected_claims(tested, run)
+    earlier = None if old is None else on_rows_of_statements(Run(old, run.knowledge, run.options), claims)
+    run = on_rows_of_statements(run, claims)
     # The old data, if there are any, choose the values on which a tendency between columns is measured.
-    first = measurable_in(earlier or run, _selected_claims(tested, run))
+    first = measurable_in(earlier or run, claims)
     cases = clearest_cases(first.statements, run.knowledge, first.data)
     new = measurable_in(run, [case.statement for case in cases])
     cases = [case for case in cases if case.statement in new.statements]

@@ -9,7 +9,7 @@ import pyarrow as pa
 from kbr.api.arguments import KnowledgeLike, run_for, warn
 from kbr.api.cases import CaseList, LogCheck, cases_in
 from kbr.api.keywords import takes_options
-from kbr.api.new_data import measurable_in
+from kbr.api.new_data import landmark_for, measurable_in, on_rows_of_statements, refuse_landmark
 from kbr.api.records import RecordTable
 from kbr.applying.acceptance import Acceptance
 from kbr.applying.breaches import as_sentences
@@ -30,7 +30,7 @@ from kbr.messages.text import counted, listed
 from kbr.options.applying import CheckOptions, RowOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
-from kbr.options.sequences import GapOptions
+from kbr.options.sequences import GapOptions, SavedLandmarkOptions
 from kbr.render.breaches import breach_columns, check_lines
 from kbr.run import Run
 from kbr.runtime.arrays import Flags
@@ -39,7 +39,7 @@ from kbr.runtime.files import PathLike
 _FORMATS_WITH_RECORDS = ("jsonl", "parquet")
 
 
-@takes_options(CheckOptions, RowOptions, GapOptions, ReadOptions)
+@takes_options(CheckOptions, RowOptions, GapOptions, SavedLandmarkOptions, ReadOptions)
 def rows(
     rule: str | Rule | Statement | None,
     data: object,
@@ -55,7 +55,7 @@ def rows(
         rule: A rule or a finding, as an object or in the language. With None, every row is listed that breaks
             a `->` statement of `knowledge`.
         data: A path, a table or a list of baskets. For a sequential pattern, rule or law it is a log, and
-            the rows are its cases.
+            the rows are its cases. So it is for a finding about a log, with the `until` that found it.
         broken: List the rows that hold the rule's left side and not its right.
         knowledge: The statements to check, or the definitions of items that the rule uses.
         reference: For a check, trusted rows from which each `*` law takes its values.
@@ -73,9 +73,8 @@ def rows(
         >>> check.passed, check.to_frame().breaches[0][0]["expected"]
         (False, 'London')
     """
-    run = run_for(
-        data, knowledge, RunOptions.parse(options, ReadOptions, RowOptions, CheckOptions, GapOptions)
-    )
+    groups = ReadOptions, RowOptions, CheckOptions, GapOptions, SavedLandmarkOptions
+    run = run_for(data, knowledge, RunOptions.parse(options, *groups))
     result = rows_in(run, rule, broken, reference)
     warn(result.warnings)
     return result
@@ -181,6 +180,11 @@ def rows_in(
     run: Run, rule: str | Rule | Statement | None, broken: bool, reference: object
 ) -> RowList | DataCheck | CaseList | LogCheck:
     """The rows of one rule in the run's data or, with None for the rule, the check of those data."""
+    if rule is None or is_about_order(str(rule)):
+        refuse_landmark(run)
+    elif landmark_for(run) is not None:
+        text = _text_of(rule)
+        run = on_rows_of_statements(run, [parse_printed_finding(text) or parse_statement(text, "<rule>")])
     on_log = LogRun.if_about_order(run if rule is None else run.knowing(Knowledge()))
     if on_log or (rule is not None and is_about_order(str(rule))):
         if reference is not None:

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from kbr.api.arguments import KnowledgeLike, run_for
 from kbr.api.keywords import takes_options
-from kbr.api.new_data import features_in, with_saved_definitions
+from kbr.api.new_data import features_in, on_rows_of_rules, with_saved_definitions
 from kbr.api.records import RecordTable
 from kbr.api.saved import knowledge_behind, saved_rules
 from kbr.applying.scoring import ScoreQuality, gives_away, score_rows, scoring_models
@@ -14,11 +14,12 @@ from kbr.core.rules import RuleTable
 from kbr.options.applying import RowOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
+from kbr.options.sequences import SavedLandmarkOptions
 from kbr.render.scores import score_columns, score_lines
 from kbr.run import Run
 
 
-@takes_options(RowOptions, ReadOptions)
+@takes_options(RowOptions, SavedLandmarkOptions, ReadOptions)
 def score(
     findings: object, data: object, *, knowledge: KnowledgeLike | None = None, **options: Any
 ) -> "Scores":
@@ -27,6 +28,7 @@ def score(
     Args:
         findings: The result of `discover` with a target, or the Parquet file that it was saved as.
         data: The rows to score, as a path, a table or a list of baskets. They need not have the outcome.
+            For findings about a log it is a log, and the rows are the cases that reach their landmark.
         knowledge: The knowledge with the groups, if the findings were found at a `level`.
 
     Returns:
@@ -39,9 +41,8 @@ def score(
         >>> kbr.score(found, pd.DataFrame({"age": [25, 70]})).to_frame().score.round().tolist()
         [0.0, 1.0]
     """
-    run = run_for(
-        data, knowledge_behind(findings, knowledge), RunOptions.parse(options, ReadOptions, RowOptions)
-    )
+    parsed = RunOptions.parse(options, ReadOptions, RowOptions, SavedLandmarkOptions)
+    run = run_for(data, knowledge_behind(findings, knowledge), parsed)
     return Scores(saved_rules(findings, run), run)
 
 
@@ -56,7 +57,7 @@ class Scores(RecordTable):
         )
         needed = [*conditions, *(item for model in models for item in model.items)]
         wanted = [*findings.vocabulary.items(findings.item_ids), *(model.outcome for model in models)]
-        run = with_saved_definitions(run, findings)
+        run = on_rows_of_rules(with_saved_definitions(run, findings), findings, [*needed, *wanted])
         table = features_in(run, findings, needed, wanted)
         self._scored = score_rows(findings, models, table, run.knowledge)
         self.notes = tuple(table.data.reading.lines())

@@ -6,6 +6,7 @@ from typing import Any
 
 from kbr.api.arguments import KnowledgeLike, as_knowledge, run_for, warn
 from kbr.api.keywords import takes_options
+from kbr.api.new_data import refuse_landmark
 from kbr.api.pruning import warnings_about
 from kbr.api.sequence_pruning import SequenceVerification, log_to_verify, verify_sequences
 from kbr.api.verifying_findings import FindingsVerification, holds_findings, verify_findings
@@ -20,12 +21,12 @@ from kbr.knowledge.reading import parse_items
 from kbr.messages.errors import OptionError
 from kbr.options.discovery import FindingOptions
 from kbr.options.run import JUDGING, RunOptions
-from kbr.options.sequences import GapOptions
+from kbr.options.sequences import GapOptions, SavedLandmarkOptions
 from kbr.run import Run
 from kbr.runtime.files import PathLike
 
 
-@takes_options(*JUDGING, FindingOptions, GapOptions)
+@takes_options(*JUDGING, FindingOptions, GapOptions, SavedLandmarkOptions)
 def verify(
     rules: object,
     knowledge: KnowledgeLike | None,
@@ -53,12 +54,13 @@ def verify(
         >>> kbr.verify("examples/loans.csv", "examples/loans.kbr").agrees
         True
     """
-    parsed = RunOptions.parse(options, *JUDGING, FindingOptions, GapOptions)
+    parsed = RunOptions.parse(options, *JUDGING, FindingOptions, GapOptions, SavedLandmarkOptions)
     if holds_findings(rules):
         if emit is not None or reference:
             raise OptionError("`emit` and `reference` are about pruning, and these rules are findings.")
         return verify_findings(rules, run_for(data, knowledge, parsed))
     run = run_for(rules, knowledge, parsed, data)
+    refuse_landmark(run)
     if on_log := log_to_verify(run, reference, emit):
         warn(on_log.log_warnings)
         return verify_sequences(on_log)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kbr.api.discovering import DiscoverResult, FindingExplanation
-from kbr.api.new_data import features_in, with_saved_definitions
+from kbr.api.new_data import features_in, landmark_for, on_rows_of_rules, with_saved_definitions
 from kbr.api.rules import Rules
 from kbr.api.saved import saved_rules
 from kbr.applying.findings import are_findings, items_needed
@@ -16,9 +16,11 @@ from kbr.explain.saved_findings import COUNTED_COLUMNS, SavedFinding, cell_diffe
 from kbr.io.formats import format_of, source_of
 from kbr.io.rules import holds_rules
 from kbr.io.tables.parquet import parquet_file
+from kbr.log_run import run_to_discover
 from kbr.messages.errors import KbrError, OptionError
 from kbr.messages.text import counted, listed, printable
 from kbr.options.reading import ReadOptions
+from kbr.options.sequences import LandmarkOptions
 from kbr.run import Run
 
 _MOST_FAULTS_SHOWN = 20
@@ -59,12 +61,7 @@ class _FreshSearch(NamedTuple):
 
     run: Run
     listed: dict[Rule, SavedFinding]
-
-    @property
-    def description(self) -> str:
-        """What the search was given, such as `with 3 statements and --target [left].[yes]`."""
-        targets = "".join(f" and --target {target}" for target in self.run.options.mining.target)
-        return f"with {counted(len(self.run.knowledge), 'statement')}{targets or ' and no --target'}"
+    description: str
 
 
 def holds_findings(source: object) -> bool:
@@ -97,7 +94,8 @@ def verify_findings(source: object, run: Run) -> FindingsVerification:
     columns = list(findings[0].cells) if findings else []
     is_earlier_format = bool(findings) and "effect" not in columns
 
-    table = features_in(run, saved, items_needed(saved))
+    needed = items_needed(saved)
+    table = features_in(on_rows_of_rules(run, saved, needed), saved, needed)
     for finding in findings:
         result.disagreements += miscounts(finding, table, may_count_blanks=is_earlier_format)
     if not result.agrees:
@@ -108,6 +106,7 @@ def verify_findings(source: object, run: Run) -> FindingsVerification:
         f"{', '.join(counted_columns)}."
     )
 
+    run = run.using(LandmarkOptions(until=landmark_for(run, saved)))
     search = _closest_search(findings, _runs_to_try(saved, run))
     other_columns = [name for name in columns if name not in COUNTED_COLUMNS]
     differences = list(_differences_from(search, findings))
@@ -143,16 +142,27 @@ def _closest_search(findings: list[SavedFinding], runs: list[Run]) -> _FreshSear
     searches: list[tuple[int, _FreshSearch]] = []
     for run in runs:
         try:
-            fresh = SavedFinding.each_in(run.discovery.table("findings" if has_only_findings else "all"))
+            searching = run_to_discover(run)
+            fresh = SavedFinding.each_in(
+                searching.discovery.table("findings" if has_only_findings else "all")
+            )
         except KbrError:
             if not searches and run is runs[-1]:
                 raise
             continue  # This was only a guess at the options, and the data do not allow it.
-        search = _FreshSearch(run, {finding.rule: finding for finding in fresh})
+        search = _FreshSearch(searching, {finding.rule: finding for finding in fresh}, _describe(run))
         searches.append((sum(not _is_confirmed(finding, search) for finding in findings), search))
         if searches[-1][0] == 0:
             break
     return min(searches, key=lambda pair: pair[0])[1]
+
+
+def _describe(run: Run) -> str:
+    """What a search was given, such as `with 3 statements and --target [left].[yes]`."""
+    targets = "".join(f" and --target {target}" for target in run.options.mining.target)
+    if (until := landmark_for(run)) is not None:
+        targets += f" --until {until}"
+    return f"with {counted(len(run.knowledge), 'statement')}{targets or ' and no --target'}"
 
 
 def _is_confirmed(finding: SavedFinding, search: _FreshSearch) -> bool:

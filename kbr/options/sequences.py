@@ -81,3 +81,12 @@ class LandmarkOptions(Options):
         "For a log, how far a case's history goes: to an activity, a time such as 2d, or end.",
         "LANDMARK",
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedLandmarkOptions(LandmarkOptions):
+    IN_SETTINGS: ClassVar[bool] = False  # there, it is the landmark of the next search
+
+    until: str | None = option(
+        None, "For findings about a log, the landmark that they were found with, if not saved.", "LANDMARK"
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from kbr.applying.missing import source_column
 from kbr.core.items import Item
 from kbr.discovery.outcome.result import OutcomeDiscovery
 from kbr.discovery.outcome.search import OutcomeSearch
@@ -14,7 +15,7 @@ _HARDLY_DETECTABLE = 0.75  # A rate that a condition in half of the rows would n
 
 
 def story_lines(finding: Finding) -> Iterator[str]:
-    """Who, how many of how many, against what in like rows, and what share of all cases that is."""
+    """Who, how many of how many, against what in like rows, and what share of the whole outcome that is."""
     (outcome,), (observed, expected) = finding.consequent, observed_and_expected(finding)
     who, rows = _and(list(map(in_words, finding.antecedent))), counted(finding.coverage, "row")
     if finding.units is not None:
@@ -30,7 +31,7 @@ def story_lines(finding: Finding) -> Iterator[str]:
     excess, odds = round(finding.excess or 0), odds_of(finding)
     beyond = f", and {abs(excess):,} {'more' if excess > 0 else 'fewer'} than expected" if excess else ""
     remark = f" ({odds})" if odds.startswith("odds") else ""
-    yield f"That is {share(finding.share or 0.0)} of all cases{beyond}{remark}."
+    yield f"That is {share(finding.share or 0.0)} of all rows with this outcome{beyond}{remark}."
 
 
 def in_words(item: Item) -> str:
@@ -72,6 +73,7 @@ def outcome_summary_lines(discovery: OutcomeDiscovery) -> Iterator[str]:
     yield from (
         f"Left out {counted(rows, 'row')} in which {name} is blank." for name, rows in blanks.items() if rows
     )
+    yield from _undated_lines(discovery)
     if units := discovery.outcomes[0].units:
         lost = sum(len(search.selection.lost_to_units) for search in discovery.searches)
         cost = f" If rows were counted, {counted(lost, 'more rule')} would seem to be news." if lost else ""
@@ -79,6 +81,19 @@ def outcome_summary_lines(discovery: OutcomeDiscovery) -> Iterator[str]:
         yield f"Evidence is counted in {all_units}, and not in rows.{cost}"
     if copies := discovery.copied_rows:
         yield f"{copies:,} rows are exact copies of others. They count as evidence: remove any mistakes."
+
+
+def _undated_lines(discovery: OutcomeDiscovery) -> Iterator[str]:
+    """A caution for findings on columns that a log has from the start, but may have gained later."""
+    if (landmark := discovery.landmark) is None:
+        return
+    used = {source_column(item).attribute for each in discovery.findings for item in each.antecedent}
+    if columns := [name for name in landmark.undated_columns if name in used]:
+        verb, subject = ("were", "any") if columns[1:] else ("was", "it")
+        yield (
+            f"The log does not say when {_and(columns)} {verb} settled. "
+            f"If {subject} was filled in afterwards, its findings are hindsight: leave it out with --ignore."
+        )
 
 
 def _coverage(summary: OutcomeSummary, findings: Sequence[Finding]) -> str:

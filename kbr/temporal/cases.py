@@ -1,115 +1,101 @@
-"""A log as a table with a row for each case, for a search for what goes with an outcome.
-
-A case that ends early has fewer events, which would seem to predict its end. The remedy is *landmarking*
-(Anderson, Cain and Gelber, 1983): take only the cases that reach a landmark without the outcome, and describe
-each by what had happened by then.
-"""
+"""A log as a table with a row for each case: its own columns, its history, and its outcome."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from itertools import combinations
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from kbr.core.columns import CategoryColumn, NumberColumn, TypedColumn
-from kbr.core.encoding import Binning
-from kbr.core.gaps import SECONDS_IN, Duration, GapLimit
+from kbr.core.encoding import Binning, Encoding
 from kbr.core.items import Item, fold
-from kbr.core.ragged import Ragged
 from kbr.core.sequences import SequenceData
-from kbr.knowledge.reading import parse_terms
+from kbr.discovery.outcome.result import Landmark
 from kbr.messages.errors import InputError, OptionError, did_you_mean
-from kbr.messages.questions import AmbiguityError, Choice
 from kbr.messages.text import counted, listed
-from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
-from kbr.temporal.suggesting import first_and_last_steps
+from kbr.runtime.arrays import Flags
+from kbr.temporal.breaches import case_names
+from kbr.temporal.histories import Histories, HistoryColumn, activity_called, yes_or_no
+from kbr.temporal.landmarks import (
+    first_steps,
+    has_both_outcomes,
+    history_ends,
+    named_item,
+    question_about_the_landmark,
+)
 
-END = "end"
-LENGTH_COLUMN = "events so far"
-
-_MOST_COUNTED, _MOST_PAIRED = 200, 20  # of the commonest activities
-_MOST_OFFERED = 5
-_FEWEST_DISTINCT_WAITS = 3
-_UNIT_NAMES = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "": "time"}
 # Process mining tools export the number of each case's whole path, which tells what happened later.
 _PATH_COLUMN = re.compile(r"(case:)?variant([ _-]?(index|id))?")
+_ANSWERS = ("yes", "no")  # The values of an activity's column.
 
 
 class CaseTable(NamedTuple):
     table: pa.Table
+    case_names: pa.Array  # for each of its rows
     roles: dict[str, str]  # of its columns
-    unit: str | None  # the column that groups the cases, such as their patient
-    targets: tuple[str, ...]  # as the table has them
+    landmark: Landmark
     notes: tuple[str, ...]
 
-
-def table_of_cases(log: SequenceData, targets: Sequence[str], until: str | None) -> CaseTable:
-    """Describe each case at the landmark `until`, beside its outcome: one of its columns, or an activity."""
-    own = _case_columns(log, targets)
-    activity = _outcome_activity(log, own, targets)
-    outcome_steps = None if activity is None else _first_steps(log, [activity])
-    if until is None:
-        raise _question_about_the_landmark(log, outcome_steps)
-    history_ends, is_used = _landmark_steps(log, until, outcome_steps)
-    if not is_used.any():
-        raise InputError(f"No case of {log.reading.source} reaches --until {until} without the outcome.")
-
-    if outcome_steps is not None and not _has_both_outcomes(log, outcome_steps[is_used]):
-        raise InputError(
-            f"All cases that reach --until {until} have the same outcome. Name an earlier landmark."
-        )
-
-    is_history = np.arange(log.steps.size) < history_ends[log.owners]
-    history = replace(log, steps=log.steps.where((is_history & is_used[log.owners])[log.steps.owners]))
-    columns, roles, left_out = _own_columns(log, own, history_ends, targets)
-    taken = set(map(fold, columns))
-    for name, values in _described(history, is_used):
-        if fold(name) not in taken:
-            columns[name] = values
-            roles[name] = "category" if pa.types.is_string(values.type) else "number"
-    if activity is not None and outcome_steps is not None:
-        name = log.vocabulary[activity].label
-        columns[name], roles[name] = _yes_or_no(outcome_steps < log.steps.size), "category"
-        targets = [str(Item(name, "yes"))]
-
-    notes = [f"Used {is_used.sum():,} of {counted(log.size, 'case')}, as they stood at --until {until}."]
-    if left_out:
-        notes.append(f"Left out what was not yet known then: {listed(left_out)}.")
-    unit = next((name for name, role in roles.items() if role == "unit"), None)
-    return CaseTable(pa.table(columns).filter(is_used), roles, unit, tuple(targets), tuple(notes))
+    @property
+    def unit(self) -> str | None:
+        """The column that groups the cases, such as their patient."""
+        return next((name for name, role in self.roles.items() if role == "unit"), None)
 
 
-def _named_item(text: str) -> Item:
-    """The item or the column in a target or a landmark, which may be written with or without brackets."""
-    return parse_terms(text)[0].items[0] if text.lstrip().startswith("[") else Item.from_label(text.strip())
-
-
-def _outcome_activity(log: SequenceData, own: Sequence[TypedColumn], targets: Sequence[str]) -> int | None:
-    """The activity that is the outcome, or None if the targets name columns of the case."""
-    columns = [column.name for column in own]
-    activities = []
-    for item in map(_named_item, targets):
-        if fold(item.attribute or item.value) in map(fold, columns):
-            continue
-        if (found := log.vocabulary.find(item)) is None or not log.baskets.item_counts[found]:
-            hint = did_you_mean(item.attribute or item.value, [*columns, *log.vocabulary.values])
+def cases_to_search(
+    log: SequenceData, targets: Sequence[str], until: str | None
+) -> tuple[CaseTable, list[str]]:
+    """The table with every column that may tell something about the targets, and the targets in its terms."""
+    outcomes = list(map(named_item, targets))
+    own = case_columns(log, outcomes)
+    for item in outcomes:
+        if not _is_among(item, own) and _activity_of(item, log) is None:
+            hint = did_you_mean(_name_of(item), [*(column.name for column in own), *log.vocabulary.values])
             raise OptionError(
                 f"The outcome {item} is no activity, and no column with one value in a case.{hint}"
             )
-        activities.append(found)
-    if activities and len(targets) > 1:
-        raise OptionError("An activity must be the only --target, since it decides which cases count.")
-    return activities[0] if activities else None
+    cases = _CasesAtLandmark(log, own, outcomes, until)
+    if cases.outcome_steps is not None and not has_both_outcomes(log, cases.outcome_steps[cases.is_used]):
+        raise InputError(
+            f"All cases that reach --until {until} have the same outcome. Name an earlier landmark."
+        )
+    if cases.activity is not None:
+        answer = outcomes[0].value if fold(outcomes[0].attribute) == fold(cases.activity) else ""
+        negation = "not " if re.match(r"\s*not\s*\[", targets[0]) else ""
+        targets = [f"{negation}{Item(cases.activity, answer or 'yes')}"]
+    return cases.table(cases.histories.telling_columns()), list(targets)
 
 
-def _case_columns(log: SequenceData, targets: Sequence[str]) -> tuple[TypedColumn, ...]:
-    """The columns that describe whole cases, with their unit. One that a target names is never left out."""
-    named = frozenset(Item.wildcard(item.attribute or item.value) for item in map(_named_item, targets))
-    cases = log.read_case_columns(Binning(names=named)) if log.read_case_columns else None
+def cases_to_measure(
+    log: SequenceData, named: Sequence[Item], outcomes: Sequence[Item], until: str, saved: Encoding | None
+) -> CaseTable:
+    """The table in which findings from another log can be measured.
+
+    Args:
+        named: The items and wildcards whose columns are wanted.
+        outcomes: What the findings conclude. The log need not have it.
+        saved: The roles that the columns had in the other log.
+    """
+    own = case_columns(log, [*named, *outcomes], saved)
+    columns: dict[str, HistoryColumn] = {}
+    for item in (*named, *outcomes):
+        if item.attribute and not _is_among(item, own) and (column := _history_column_of(item, log)):
+            columns.setdefault(fold(item.attribute), column)
+    table = _CasesAtLandmark(log, own, outcomes, until).table(columns.values())
+    activities = dict.fromkeys(each for column in columns.values() for each in column.activities)
+    if absent := [each for each in activities if activity_called(each, log) is None]:
+        note = f"Taken as activities that no case has had, since the log lacks them: {listed(absent)}."
+        table = table._replace(notes=(*table.notes, note))
+    return table
+
+
+def case_columns(
+    log: SequenceData, named: Iterable[Item] = (), saved: Encoding | None = None
+) -> tuple[TypedColumn, ...]:
+    """The columns that describe whole cases, with their unit. One that is `named` is never left out."""
+    binning = Binning(names=frozenset(Item.wildcard(_name_of(item)) for item in named), encoding=saved)
+    cases = log.read_case_columns(binning) if log.read_case_columns else None
     if cases is None:
         return ()
     cases.reading.require_answers()
@@ -119,148 +105,109 @@ def _case_columns(log: SequenceData, targets: Sequence[str]) -> tuple[TypedColum
     return (*others, *filter(None, [cases.units]))
 
 
-def _question_about_the_landmark(log: SequenceData, outcome_steps: Counts | None) -> InputError:
-    """Offer the commonest activities, a time that most cases outlast, and the end, where they will do."""
-    commonest = np.argsort(-log.baskets.item_counts, kind="stable")[:_MOST_OFFERED]
-    landmarks = [item.label for item in log.vocabulary.items(commonest.tolist())]
-    if log.times is not None:
-        lengths = log.times[log.starts[1:] - 1] - log.times[log.starts[:-1]]
-        if (early := float(np.quantile(lengths, 0.25))) > 0:
-            landmarks.append(str(Duration.about(early, log.has_clock)))
-    choices = []
-    for landmark in landmarks:
-        _, is_used = _landmark_steps(log, landmark, outcome_steps)
-        if is_used.any() and (outcome_steps is None or _has_both_outcomes(log, outcome_steps[is_used])):
-            meaning = f"what had happened by then, in {counted(is_used.sum(), 'case')}"
-            choices.append(Choice(meaning, {"until": landmark}))
-    if outcome_steps is None:
-        choices.append(Choice("the outcome is settled only after the last event", {"until": END}))
-    finding = "Later events must not predict the outcome. How far does a case's history go?"
-    return AmbiguityError(finding, choices) if choices else InputError(f"{finding} Say it with --until.")
+def tells_the_whole_path(column: TypedColumn) -> bool:
+    return bool(_PATH_COLUMN.fullmatch(fold(column.name)))
 
 
-def _has_both_outcomes(log: SequenceData, outcome_steps: Counts) -> bool:
-    """Whether some of these cases have the outcome, and some do not."""
-    return 0 < int(np.count_nonzero(outcome_steps < log.steps.size)) < len(outcome_steps)
+class _CasesAtLandmark:
+    """The cases that reach a landmark without their outcome, which is one of `own` columns or an activity."""
+
+    def __init__(
+        self, log: SequenceData, own: Sequence[TypedColumn], outcomes: Sequence[Item], until: str | None
+    ) -> None:
+        activities = {_activity_of(item, log) for item in outcomes if not _is_among(item, own)} - {None}
+        if activities and len({fold(_name_of(item)) for item in outcomes}) > 1:
+            raise OptionError("An activity must be the only outcome, since it decides which cases count.")
+        activity = next(iter(activities), None)
+        self.activity = None if activity is None else log.vocabulary[activity].label
+        self.outcome_steps = None if activity is None else first_steps(log, activity)
+        if until is None:
+            raise question_about_the_landmark(log, self.outcome_steps)
+        self._ends = history_ends(log, until, self.outcome_steps)
+        self.is_used = self._ends.is_reached
+        if not self.is_used.any():
+            raise InputError(f"No case of {log.reading.source} reaches --until {until} without the outcome.")
+        self.histories = Histories(log, self._ends)
+        self._log, self._own, self._until = log, own, until
+        self._outcome_names = {fold(_name_of(item)) for item in outcomes}
+
+    def table(self, history: Iterable[HistoryColumn]) -> CaseTable:
+        """The cases with their own columns, some columns of their history, and the outcome."""
+        log, left_out = self._log, list(filter(self._tells_the_future, self._own))
+        own = [column for column in self._own if not any(column is each for each in left_out)]
+        columns = {column.name: _cells_of(column, self._is_hidden(column)) for column in own}
+        roles: dict[str, str] = {column.name: column.role for column in own}
+
+        taken = {*map(fold, columns), fold(self.activity or "")}
+        made = {each.name: self.histories.cells(each) for each in history if fold(each.name) not in taken}
+        if self.activity is not None and self.outcome_steps is not None:
+            made[self.activity] = yes_or_no(self.outcome_steps < log.steps.size)
+        roles |= {name: "category" if pa.types.is_string(made[name].type) else "number" for name in made}
+
+        used = f"{self.is_used.sum():,} of {counted(log.size, 'case')}"
+        notes = [f"Used {used}, as they stood at --until {self._until}."]
+        if left_out:
+            notes.append(f"Left out what was not yet known then: {listed([each.name for each in left_out])}.")
+        return CaseTable(
+            pa.table(columns | made).filter(self.is_used),
+            case_names(log, np.flatnonzero(self.is_used)),
+            roles,
+            Landmark(self._until, tuple(column.name for column in own if self._is_undated(column))),
+            tuple(notes),
+        )
+
+    def _is_condition(self, column: TypedColumn) -> bool:
+        return fold(column.name) not in self._outcome_names and column.role != "unit"
+
+    def _is_hidden(self, column: TypedColumn) -> Flags:
+        """A cell that the log fills in only after the landmark is blank, unless its column is the outcome."""
+        if self._is_condition(column) and self._log.first_steps_with:
+            return column.is_blank | (self._log.first_steps_with(column.name) >= self._ends.steps)
+        return column.is_blank
+
+    def _tells_the_future(self, column: TypedColumn) -> bool:
+        is_all_hidden = bool(self._is_hidden(column).all())
+        return self._is_condition(column) and (is_all_hidden or tells_the_whole_path(column))
+
+    def _is_undated(self, column: TypedColumn) -> bool:
+        """Whether a condition's column is filled in at the very start, as one that is added afterwards is."""
+        log = self._log
+        if not self._is_condition(column) or log.first_steps_with is None:
+            return False
+        return bool((log.first_steps_with(column.name) == log.starts[:-1])[self.is_used].any())
 
 
-def _first_steps(log: SequenceData, items: Sequence[int]) -> Counts:
-    """For each case, its first step with any of `items`, or a number past the end of the log."""
-    firsts, _ = first_and_last_steps(log, np.array(items, np.int32), slice(0, log.size))
-    return firsts.min(axis=1)
+def _name_of(item: Item) -> str:
+    """The column or the activity that an item names."""
+    return item.attribute or item.value
 
 
-def _landmark_steps(log: SequenceData, until: str, outcome_steps: Counts | None) -> tuple[Counts, Flags]:
-    """For each case, the step just past its history, and whether it gets that far without the outcome."""
-    case_ends = log.starts[1:]
-    duration = None
-    with suppress(ValueError):
-        duration = Duration.parse(until)
-    if until.strip().lower() == END:
-        if outcome_steps is not None:
-            raise OptionError(
-                "With --until end, the consequences of an activity would predict it. "
-                "Name an earlier activity, or a time."
-            )
-        return case_ends, case_ends > log.starts[:-1]
-    if duration is not None and (duration.unit or log.vocabulary.find(Item("", until.strip())) is None):
-        ends = log.reaches(GapLimit(time=duration))[np.minimum(log.starts[:-1], log.steps.size - 1)]
-        reaches_it = (ends < case_ends) & (case_ends > log.starts[:-1])
-    else:
-        item = _named_item(until)
-        if (landmark := log.vocabulary.find(item)) is None:
-            hint = did_you_mean(item.label, log.vocabulary.values)
-            raise OptionError(
-                f"--until takes an activity, a time such as 2d, or end, and not {until!r}.{hint}"
-            )
-        ends = _first_steps(log, [landmark]) + 1
-        reaches_it = ends <= case_ends
-    return ends, reaches_it if outcome_steps is None else reaches_it & (outcome_steps >= ends)
+def _is_among(item: Item, columns: Sequence[TypedColumn]) -> bool:
+    return any(fold(column.name) == fold(_name_of(item)) for column in columns)
 
 
-def _own_columns(
-    log: SequenceData, own: Sequence[TypedColumn], history_ends: Counts, targets: Sequence[str]
-) -> tuple[dict[str, pa.Array], dict[str, str], list[str]]:
-    """The columns of the cases with their roles, and the names of those that would tell the future.
-
-    A cell that the log fills in only after the landmark is blank, unless its column is the outcome.
-    """
-    outcomes = {fold(item.attribute or item.value) for item in map(_named_item, targets)}
-    columns: dict[str, pa.Array] = {}
-    roles: dict[str, str] = {}
-    left_out = []
-    for column in own:
-        is_hidden = column.is_blank
-        if fold(column.name) not in outcomes and column.role != "unit" and log.first_steps_with:
-            is_hidden = is_hidden | (log.first_steps_with(column.name) >= history_ends)
-            if is_hidden.all() or _PATH_COLUMN.fullmatch(fold(column.name)):
-                left_out.append(column.name)
-                continue
-        if isinstance(column, CategoryColumn):
-            codes = pa.array(column.codes, mask=is_hidden)
-            columns[column.name] = pa.array(column.labels, pa.string()).take(codes)
-        elif isinstance(column, NumberColumn):
-            values = pa.array(column.values, mask=is_hidden | np.isnan(column.values))
-            columns[column.name] = values if column.role == "number" else _as_timestamps(values)
-        else:
-            cells = [", ".join(column.labels[code] for code in row) for row in column.codes.rows()]
-            columns[column.name] = pa.array(cells, pa.string(), mask=is_hidden)
-        roles[column.name] = column.role
-    return columns, roles, left_out
+def _activity_of(outcome: Item, log: SequenceData) -> int | None:
+    """The activity of an outcome that is written `[refund]` or, as findings print it, `[refund].[yes]`."""
+    activity = activity_called(outcome.label, log)
+    if activity is None and outcome.attribute and fold(outcome.value) in ("", *_ANSWERS):
+        return activity_called(outcome.attribute, log)
+    return activity
 
 
-def _as_timestamps(seconds: pa.Array) -> pa.Array:
-    return seconds.cast(pa.int64(), safe=False).cast(pa.timestamp("s"))
+def _history_column_of(item: Item, log: SequenceData) -> HistoryColumn | None:
+    """The column of an item. A new log may lack a rare activity, which then did not happen in any case."""
+    column = HistoryColumn.called(item.attribute, log)
+    if column is None and fold(item.value) in _ANSWERS:
+        return HistoryColumn("occurrence", (item.attribute,))
+    return column
 
 
-def _described(history: SequenceData, is_used: Flags) -> Iterator[tuple[str, pa.Array]]:
-    """Columns for how often each activity occurs, which of two came first, and the time between them."""
-    events = Ragged(history.steps.offsets[history.starts], history.steps.values)
-    if np.ptp(events.lengths[is_used]):
-        yield LENGTH_COLUMN, pa.array(events.lengths)
-    case_counts = history.baskets.item_counts
-    commonest = np.argsort(-case_counts, kind="stable")[: min(_MOST_COUNTED, np.count_nonzero(case_counts))]
-    for item in commonest.tolist():
-        times = np.bincount(history.owners[history.step_rows.tidlists[item]], minlength=history.size)
-        name = history.vocabulary[item].label
-        if times[is_used].min() < times[is_used].max():
-            yield (name, _yes_or_no(times > 0)) if times.max() == 1 else (f"{name} count", pa.array(times))
-    yield from _described_in_pairs(history, commonest[:_MOST_PAIRED].astype(np.int32))
-
-
-def _described_in_pairs(history: SequenceData, items: Ids) -> Iterator[tuple[str, pa.Array]]:
-    """Order and time are those of each activity's first occurrence, and blank unless a case has both."""
-    firsts, lasts = first_and_last_steps(history, items, slice(0, history.size))
-    names = [item.label for item in history.vocabulary.items(items.tolist())]
-    for one, other in combinations(range(len(items)), 2):
-        has_both = (lasts[:, one] >= 0) & (lasts[:, other] >= 0)
-        steps = firsts[has_both][:, [one, other]]
-        # A wait reads best with its activities in their usual order.
-        is_usually_reversed = np.sign(steps[:, 0] - steps[:, 1]).sum() > 0
-        first, second = (other, one) if is_usually_reversed else (one, other)
-        pair = f"{names[first]} and {names[second]}"
-        orders = np.full(history.size, -1, np.int8)
-        orders[has_both] = 1 + np.sign(steps[:, 0] - steps[:, 1])
-        if len(np.unique(orders[has_both])) > 1:
-            labels = [
-                f"{names[one]} before {names[other]}",
-                "together",
-                f"{names[other]} before {names[one]}",
-            ]
-            yield f"order of {pair}", pa.array(labels).take(pa.array(orders, mask=~has_both))
-        if history.times is not None:
-            waits = np.full(history.size, np.nan)
-            waits[has_both] = np.abs(history.times[steps[:, 1]] - history.times[steps[:, 0]])
-            if len(np.unique(waits[has_both])) >= _FEWEST_DISTINCT_WAITS:
-                unit, amounts = _in_a_fitting_unit(waits, history.has_clock)
-                yield f"{unit} between {pair}", pa.array(amounts, mask=~has_both)
-
-
-def _in_a_fitting_unit(waits: Ratios, has_clock: bool) -> tuple[str, Ratios]:
-    """The name of the unit that suits the median of some times, and the times in it."""
-    unit = Duration.about(float(np.nanmedian(waits[waits > 0])), has_clock).unit
-    return _UNIT_NAMES[unit], np.round(waits / SECONDS_IN.get(unit, 1), 3)
-
-
-def _yes_or_no(flags: Flags) -> pa.Array:
-    return pa.array(["no", "yes"]).take(flags.astype(np.int8))
+def _cells_of(column: TypedColumn, is_hidden: Flags) -> pa.Array:
+    if isinstance(column, CategoryColumn):
+        return pa.array(column.labels, pa.string()).take(pa.array(column.codes, mask=is_hidden))
+    if isinstance(column, NumberColumn):
+        values = pa.array(column.values, mask=is_hidden | np.isnan(column.values))
+        is_date = column.role == "date"
+        return values.cast(pa.int64(), safe=False).cast(pa.timestamp("s")) if is_date else values
+    cells = [", ".join(column.labels[code] for code in row) for row in column.codes.rows()]
+    return pa.array(cells, pa.string(), mask=is_hidden)

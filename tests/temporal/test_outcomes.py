@@ -39,11 +39,18 @@ def test_six_cases_prove_nothing():
     assert (result.findings, result.outcomes[0].rows) == ((), 6)
 
 
-@pytest.mark.parametrize("name", ["six-cases.csv", "xes-names.csv"])
-def test_without_a_target_it_says_what_it_can_do(run_kbr, name):
+@pytest.mark.parametrize(
+    ("name", "outcomes", "is_too_few"),
+    [
+        ("six-cases.csv", "a column of the case (case:channel, case:office).", True),
+        ("xes-names.csv", "an activity (appeal, pay), or a column of the case (article).", False),
+    ],
+)
+def test_without_a_target_it_says_what_it_can_do(run_kbr, name, outcomes, is_too_few):
     result = run_kbr("discover", INPUTS / name)
     assert result.exit_code == 2
-    assert all(word in result.stderr for word in ("event log", "--target", "kbr suggest", "--layout table"))
+    assert all(word in result.stderr for word in ("--target", "kbr suggest", "--layout table", outcomes))
+    assert ("too few to prove anything" in result.stderr) == is_too_few
 
 
 def test_it_asks_for_a_landmark_and_each_choice_works():
@@ -61,3 +68,15 @@ def test_a_wait_names_its_activities_in_their_usual_order(examples):
     """The landmark `ship` is commoner than `pay` among the cases that count, but comes after it."""
     result = kbr.discover(examples / "shop-log.csv", target="refund", until="ship")
     assert "[days between pay and ship]" in str(result)
+
+
+def test_a_finding_on_a_column_without_a_time_is_marked(data):
+    """The diagnosis stands on the first row of each case, though it was made later."""
+    options = {"target": "Admission IC", "until": "IV Antibiotics"}
+    log = data / "sequences" / "sepsis.csv.gz"
+    assert "does not say when Diagnose and Hypotensie were settled" in str(kbr.discover(log, **options))
+    assert "Diagnose" not in str(kbr.discover(log, ignore="Diagnose", **options))
+
+
+def test_a_finding_on_the_history_is_not_marked(examples):
+    assert "settled" not in str(kbr.discover(examples / "shop-log.csv", target="refund", until="ship"))

@@ -10,7 +10,7 @@ from kbr.messages.errors import OptionError
 from kbr.options.applying import RetestOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions, SelectOptions
-from kbr.options.sequences import GapOptions
+from kbr.options.sequences import GapOptions, SavedLandmarkOptions
 
 PANEL = "Use rules on new data"
 
@@ -26,7 +26,9 @@ def command(
         str | None, typer.Option(metavar="DATA", help="The earlier data, to compare with.")
     ] = None,
     *,
-    options: Annotated[RunOptions, (RetestOptions, GapOptions, ReadOptions, SelectOptions)],
+    options: Annotated[
+        RunOptions, (RetestOptions, GapOptions, SavedLandmarkOptions, ReadOptions, SelectOptions)
+    ],
     output: OutputOptions,
 ) -> None:
     """Measure rules, findings or knowledge in new data, and say what changed."""

@@ -10,7 +10,7 @@ from kbr.cli.output import OutputOptions, emit_records
 from kbr.options.applying import CheckOptions, RowOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
-from kbr.options.sequences import GapOptions
+from kbr.options.sequences import GapOptions, SavedLandmarkOptions
 
 PANEL = "Use rules on new data"
 
@@ -28,7 +28,7 @@ def command(
     reference: Annotated[
         str | None, typer.Option(metavar="DATA", help="Trusted rows, from which a * law takes its values.")
     ] = None,
-    options: Annotated[RunOptions, (CheckOptions, RowOptions, GapOptions, ReadOptions)],
+    options: Annotated[RunOptions, (CheckOptions, RowOptions, GapOptions, SavedLandmarkOptions, ReadOptions)],
     output: OutputOptions,
 ) -> None:
     """List the rows that hold a rule or break it. With -k alone, those that break any statement."""

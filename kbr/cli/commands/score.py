@@ -9,6 +9,7 @@ from kbr.cli.output import OutputOptions, emit_records
 from kbr.options.applying import RowOptions
 from kbr.options.reading import ReadOptions
 from kbr.options.run import RunOptions
+from kbr.options.sequences import SavedLandmarkOptions
 
 PANEL = "Use rules on new data"
 
@@ -21,7 +22,7 @@ def command(
     data: DataFile,
     knowledge: KnowledgeFiles = None,
     *,
-    options: Annotated[RunOptions, (RowOptions, ReadOptions)],
+    options: Annotated[RunOptions, (RowOptions, SavedLandmarkOptions, ReadOptions)],
     output: OutputOptions,
 ) -> None:
     """Give each row its expected rate or mean, and list the findings that it holds."""

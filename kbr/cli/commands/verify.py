@@ -12,7 +12,7 @@ from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import counted
 from kbr.options.discovery import FindingOptions
 from kbr.options.run import JUDGING, RunOptions
-from kbr.options.sequences import GapOptions
+from kbr.options.sequences import GapOptions, SavedLandmarkOptions
 
 PANEL = "Audit"
 
@@ -37,7 +37,7 @@ def command(
     ] = False,
     emit: Annotated[str | None, typer.Option(metavar="DIR", help="Write the facts and encodings.")] = None,
     *,
-    options: Annotated[RunOptions, (*JUDGING, FindingOptions, GapOptions)],
+    options: Annotated[RunOptions, (*JUDGING, FindingOptions, GapOptions, SavedLandmarkOptions)],
 ) -> None:
     """Have both engines judge every rule, or check an audit or saved findings against their inputs."""
     if not (kept or rules or _is_audit(source)) and _are_findings(source):
@@ -49,7 +49,7 @@ def command(
             raise OptionError("--emit and --reference need rules or data as INPUT, and knowledge with -k.")
         own = options.pruning.criterion_file
         agrees = _replay(source, knowledge or None, data=data, kept=kept, rules=rules, criterion=own)
-        if options.given().keys() - ({"criterion"} if own else set()):
+        if options.given().keys() - ({"criterion"} if own else set()) or "until" in options.values:
             console.tell("An audit holds its own options, so no others were used.")
     else:
         agrees = _compare(source, knowledge, data, options, reference, emit)
@@ -61,11 +61,13 @@ def _compare(
     source: str, files: list[str], data: str | None, options: RunOptions, reference: bool, emit: str | None
 ) -> bool:
     from kbr.api.arguments import run_for
+    from kbr.api.new_data import refuse_landmark
     from kbr.api.sequence_pruning import log_to_verify, verify_sequences
     from kbr.api.verifying import verify_run
     from kbr.render.summary import reading_lines
 
     run = run_for(source, files, options, data)
+    refuse_landmark(run)
     if on_log := log_to_verify(run, reference, emit):
         console.tell(*on_log.log.reading.lines())
         console.tell_diagnostics(on_log.log_warnings)

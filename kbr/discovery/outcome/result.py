@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from kbr.core.arrow import arrow_array, arrow_strings
 from kbr.core.dataset import Dataset
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
@@ -29,6 +30,15 @@ from kbr.knowledge.links import links_of
 from kbr.knowledge.theory import Theory
 from kbr.options.discovery import DiscoverOptions
 from kbr.runtime.arrays import Flags
+
+LANDMARK_COLUMN = "until"  # Of saved findings about the cases of a log.
+
+
+class Landmark(NamedTuple):
+    """The point at which the cases of a log were described."""
+
+    until: str  # As `--until` takes it.
+    undated_columns: tuple[str, ...]  # The log has these from the start, whenever they were settled.
 
 
 class _PlainRule(NamedTuple):
@@ -54,8 +64,13 @@ class OutcomeDiscovery(Listing):
         targets: Sequence[str],
         theory: Theory,
         options: DiscoverOptions,
+        landmark: Landmark | None = None,
     ) -> None:
-        """`table` has the features of `data`, and `targets` the patterns of `--target`."""
+        """`table` has the features of `data`, and `targets` the patterns of `--target`.
+
+        A `landmark` says that the rows are the cases of a log.
+        """
+        self.landmark = landmark
         data.reading.require_answers()
         self.data, self.options, self.knowledge, self._table = data, options, theory.knowledge, table
         outcomes, links = outcomes_named(targets, table), links_of(theory)
@@ -130,9 +145,10 @@ class OutcomeDiscovery(Listing):
         return copied_rows(self._table)
 
     def table(self, show: Show = "findings") -> RuleTable:
-        """The rules of `listed`, with the fitted models that `kbr score` needs."""
+        """The rules of `listed`, with their landmark, and with the fitted models that `kbr score` needs."""
         models = [search.model().to_json() for search in self.searches if search.response.standard_deviation]
-        return replace(super().table(show), model={"unit": self.data.reading.unit, "outcomes": models})
+        rules = replace(super().table(show), model={"unit": self.data.reading.unit, "outcomes": models})
+        return with_landmark(rules, self.landmark)
 
     @cached_property
     def _plain_rules(self) -> list[_PlainRule]:
@@ -146,6 +162,23 @@ class OutcomeDiscovery(Listing):
         ]
         names = (item.attribute if flag else item.label for item, flag in zip(items, is_column, strict=True))
         return tuple(dict.fromkeys(names))
+
+
+def with_landmark(findings: RuleTable, landmark: Landmark | None) -> RuleTable:
+    """Findings with their landmark as a column, so that any format of tables keeps it."""
+    if landmark is None or findings.imported is None:
+        return findings
+    columns = findings.imported.columns
+    columns = columns.append_column(LANDMARK_COLUMN, arrow_strings([landmark.until] * len(columns)))
+    return replace(findings, imported=findings.imported._replace(columns=columns))
+
+
+def landmarks_of(findings: RuleTable) -> list[str]:
+    """The distinct values of `--until` that findings were saved with."""
+    if findings.imported is None or LANDMARK_COLUMN not in findings.imported.columns.column_names:
+        return []
+    cells = findings.imported.columns[LANDMARK_COLUMN].take(arrow_array(findings.imported.rows))
+    return list(filter(None, cells.cast("string").unique().to_pylist()))
 
 
 def _plain_rules_of(search: OutcomeSearch) -> Iterator[_PlainRule]:

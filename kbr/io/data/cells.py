@@ -54,6 +54,7 @@ class Cells:
     notes: tuple[Note, ...] = ()
     convention: Convention = field(default_factory=Convention)
     lines: Counts | None = None  # Where each row starts in its text, counting from 1.
+    row_names: Any = None  # In Arrow. They name the rows of a table that kbr made, which has no lines.
     headed: bool = True  # False for baskets, which have no header.
     beside: tuple[str, ...] = ()  # The columns of a table, if these are the baskets in one of them.
 

@@ -28,6 +28,7 @@ class DerivedTable:
     """A table that kbr made from another input, such as the cases of a log, with notes on how."""
 
     table: Any  # in Arrow
+    row_names: Any  # likewise
     name: str
     notes: tuple[str, ...]
 
@@ -38,7 +39,7 @@ def read_data(source: object, options: ReadOptions, binning: Binning) -> LocalDa
         return dataset_of(file_cells(source, options, binning), source.name, options, binning, source.path)
     if isinstance(source, DerivedTable):
         cells = _frame_cells(source.table, options).noting(*source.notes)
-        return dataset_of(cells, source.name, options, binning)
+        return dataset_of(replace(cells, row_names=source.row_names), source.name, options, binning)
     if (frame := as_frame(source)) is not None:
         return dataset_of(_frame_cells(frame, options), f"the {type(source).__name__}", options, binning)
     if _is_a(source, "scipy.sparse", "sparray", "spmatrix"):

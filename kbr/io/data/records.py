@@ -32,6 +32,8 @@ class CellRecords:
     def names(self, rows: Indices) -> pa.Array:
         members = self.of_rows(rows)
         firsts = members.values[members.offsets[:-1]]
+        if self.cells.row_names is not None:
+            return self.cells.row_names.take(arrow_array(firsts))
         if places := [self.encoding.columns.index(name) for name in self.encoding.basket_key]:
             import pyarrow.compute as pc
 

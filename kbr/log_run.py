@@ -193,10 +193,11 @@ class LogRun(Run):
         notes = (f"The log has {log.reading.summary}.", *log.reading.notes, *cases.notes)
         table = DerivedTable(cases.table, cases.case_names, f"the cases of {log.reading.source}", notes)
         options = self.options.using(reading, LandmarkOptions())
-        return Run(table, Knowledge(statements), options, landmark=cases.landmark)
+        return Run(table, Knowledge(statements), options, landmark=cases.landmark, mines=False)
 
 
 def run_to_discover(run: Run) -> Run:
-    """The run itself or, if its input is an event log, the run on the table of its cases."""
+    """The run for a search of its input or, if that is an event log, of the table of its cases."""
+    run = run.for_discovery()
     on_log = LogRun.if_on_log(run)
     return on_log.on_cases if on_log else run

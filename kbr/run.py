@@ -17,7 +17,13 @@ from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.extension import shaping
 from kbr.knowledge.statements import Knowledge
-from kbr.knowledge.targets import definitions_for_negated, named_by, with_defined_negations, with_members
+from kbr.knowledge.targets import (
+    definitions_for_negated,
+    named_by,
+    with_defined_negations,
+    with_members,
+    without_definitions_for_negated,
+)
 from kbr.knowledge.templates import select
 from kbr.loading import Loader, as_data, binning_for
 from kbr.messages.errors import InputError
@@ -71,6 +77,7 @@ class Run:
     measured: frozenset[Item] = frozenset()  # ranges that each become one item, in place of the bins inside
 
     isolates_sentinels: bool = True  # as in `Binning`; audits before format 3 were made without it
+    mines: bool = True  # Mining needs an item for a target such as `not [x]`, and discovering does not.
 
     _steps: _StepCache = field(default_factory=_StepCache, repr=False)
 
@@ -82,7 +89,9 @@ class Run:
         check_names(self.options.pruning.reduce)
         if self.options.mining.scheduler is not None:
             check_for_cluster(self.options.mining)
-        if definitions := definitions_for_negated(self.options.mining.target, self.knowledge):
+        if self.mines and (
+            definitions := definitions_for_negated(self.options.mining.target, self.knowledge)
+        ):
             object.__setattr__(self, "knowledge", self.knowledge + definitions)
 
     def knowing(self, knowledge: Knowledge) -> Self:
@@ -92,6 +101,10 @@ class Run:
     def using(self, *groups: Options) -> Self:
         """The run under other options. It repeats only the steps that they change."""
         return replace(self, options=self.options.using(*groups))
+
+    def for_discovery(self) -> Self:
+        """The same run, without the items that only mining needs."""
+        return replace(self, knowledge=without_definitions_for_negated(self.knowledge), mines=False)
 
     @cached_property
     def backend(self) -> Backend:
@@ -103,10 +116,15 @@ class Run:
         load = partial(Loader, self.backend, self.source, self.data_source)
         return self._steps.get("read", load, self.options.reading)
 
+    @property
+    def _targets(self) -> Sequence[str]:
+        targets = self.options.mining.target
+        return with_defined_negations(targets) if self.mines else targets
+
     @cached_property
     def input(self) -> Dataset | RuleTable:
         """Data to mine, or saved rules with the counts of the data behind them."""
-        ranges = (*self.asked, *named_by(with_defined_negations(self.options.mining.target)))
+        ranges = (*self.asked, *named_by(self._targets))
         binning = binning_for(self.knowledge, ranges, self.exact)
         binning = binning._replace(items=self.measured, isolates_sentinels=self.isolates_sentinels)
         adding = shaping(self.knowledge, self.options.reading.level)
@@ -144,7 +162,7 @@ class Run:
         """The options of mining, where a group among the targets stands for its members."""
         mining = self.options.mining
         if mining.target:
-            mining = replace(mining, target=with_defined_negations(mining.target))
+            mining = replace(mining, target=self._targets)
         if not (mining.target and self.knowledge.groups):
             return mining
         return replace(mining, target=with_members(mining.target, self.knowledge, self.vocabulary))

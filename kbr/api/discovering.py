@@ -74,9 +74,7 @@ class DiscoverResult(Printed):
         """For each target, the finding in whose rows the outcome is highest."""
         best = []
         for summary in self.outcomes:
-            raising = (
-                each for each in self.findings if each.consequent == (summary.outcome,) and not each.negated
-            )
+            raising = (each for each in self.findings if each.outcome == summary.outcome and not each.lowers)
             best += sorted(raising, key=lambda finding: -finding.observed)[:1]
         return tuple(best)
 

@@ -1,6 +1,6 @@
 """Reading new data so that saved rules, or statements, can be measured in them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -18,6 +18,7 @@ from kbr.io.knowledge import parse_knowledge
 from kbr.io.sequences.readers import is_log
 from kbr.knowledge.extension import shaping
 from kbr.knowledge.statements import Law, Statement
+from kbr.knowledge.targets import absent_behind, definitions_for_negated
 from kbr.loading import Loader, as_data, binning_for, encoding_behind
 from kbr.log_run import LogRun
 from kbr.messages.errors import InputError, OptionError
@@ -34,6 +35,27 @@ def with_saved_definitions(run: Run, saved: RuleTable) -> Run:
     if not lines:
         return run
     return run.knowing(run.knowledge + parse_knowledge("\n".join(lines), "<saved definitions>"))
+
+
+def with_mined_negations(run: Run, concluded: Iterable[Item]) -> Run:
+    """The run, knowing the items such as `[not x]` that rules conclude if mined with `--target 'not [x]'`.
+
+    An item that the data hold is only itself, even if its name starts with `not`.
+    """
+    negations = {item: absent for item in concluded if (absent := absent_behind(item))}
+    negations = {
+        item: absent for item, absent in negations.items() if item.key not in run.knowledge.definitions
+    }
+    if not negations:
+        return run
+    data = as_data(replace(run, exact=frozenset(negations.values())).input)
+
+    def is_held(item: Item) -> bool:
+        found = data.vocabulary.find(item)
+        return found is not None and bool(data.item_counts[found])
+
+    targets = [f"not {absent}" for item, absent in negations.items() if is_held(absent) and not is_held(item)]
+    return run.knowing(run.knowledge + definitions_for_negated(targets, run.knowledge))
 
 
 def landmark_for(run: Run, saved: RuleTable | None = None) -> str | None:

@@ -20,6 +20,7 @@ from kbr.api.new_data import (
     on_rows_of_rules,
     on_rows_of_statements,
     refuse_landmark,
+    with_mined_negations,
     with_saved_definitions,
 )
 from kbr.api.records import RecordTable
@@ -161,6 +162,7 @@ def retest_in(run: Run, tested: object, old: object) -> Retest | OrderRetest:
 
 def _retest_rules(run: Run, saved: RuleTable, old: object) -> Retest:
     run = with_saved_definitions(run, saved)
+    run = with_mined_negations(run, saved.vocabulary.items(saved.sets.items_in(saved.consequent)))
     items = items_needed(saved) if are_findings(saved) else saved.vocabulary.items(saved.item_ids)
     later = on_rows_of_rules(run, saved, items)
     new = _measured(saved, later)

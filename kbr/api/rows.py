@@ -9,7 +9,13 @@ import pyarrow as pa
 from kbr.api.arguments import KnowledgeLike, run_for, warn
 from kbr.api.cases import CaseList, LogCheck, cases_in
 from kbr.api.keywords import takes_options
-from kbr.api.new_data import landmark_for, measurable_in, on_rows_of_statements, refuse_landmark
+from kbr.api.new_data import (
+    landmark_for,
+    measurable_in,
+    on_rows_of_statements,
+    refuse_landmark,
+    with_mined_negations,
+)
 from kbr.api.records import RecordTable
 from kbr.applying.acceptance import Acceptance
 from kbr.applying.breaches import as_sentences
@@ -17,13 +23,12 @@ from kbr.applying.checking import check_rows
 from kbr.applying.measurable import Measurable, empty_columns
 from kbr.applying.rows import FoundRows, find_rows
 from kbr.core.dataset import Dataset
-from kbr.core.items import Item, format_items
+from kbr.core.items import format_items
 from kbr.core.rules import Rule
 from kbr.io.output import format_of, write_records
 from kbr.knowledge.reading import parse_printed_finding, parse_statement
 from kbr.knowledge.sequence_text import is_about_order
 from kbr.knowledge.statements import Knowledge, Law, Statement, Tendency
-from kbr.knowledge.targets import definitions_for_negated, negated_targets_behind
 from kbr.log_run import LogRun
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import counted, listed
@@ -106,10 +111,8 @@ class RowList(ListedRows):
         statement = finding or parse_statement(_text_of(rule), "<rule>")
         if not isinstance(statement, Law | Tendency):
             raise OptionError(f"Only a rule has rows, and {rule} is none. Write it with `->`.")
+        run = with_mined_negations(run, [item for term in statement.right for item in term.items])
         measured = measurable_in(run, [statement])
-        if definitions := _definitions_of_negated_targets(statement, run.knowledge, measured.data):
-            run = run.knowing(run.knowledge + definitions)
-            measured = measurable_in(run, [statement])
         super().__init__(find_rows(measured.data, statement, run.knowledge, broken), run.source, measured)
         self._broken = broken
 
@@ -206,17 +209,6 @@ def _finding_about_a_number(text: str, run: Run) -> Tendency | None:
         return None
     encoding = measurable_in(run, [finding]).data.reading.encoding
     return finding if encoding and encoding.role_of(finding.right[0].attribute) == "number" else None
-
-
-def _definitions_of_negated_targets(rule: Statement, knowledge: Knowledge, data: Dataset) -> Knowledge:
-    """The definitions that `--target 'not [x]'` made, if the rule was printed by such a run."""
-
-    def is_held(item: Item) -> bool:
-        found = data.vocabulary.find(item)
-        return found is not None and bool(data.item_counts[found])
-
-    items = [item for term in rule.right for item in term.items if item.key not in knowledge.definitions]
-    return definitions_for_negated(negated_targets_behind(items, is_held), knowledge)
 
 
 def _text_of(rule: str | Rule | Statement) -> str:

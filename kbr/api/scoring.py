@@ -56,7 +56,8 @@ class Scores(RecordTable):
             findings.sets.items_in(findings.antecedent[~gives_away(findings)])
         )
         needed = [*conditions, *(item for model in models for item in model.items)]
-        wanted = [*findings.vocabulary.items(findings.item_ids), *(model.outcome for model in models)]
+        outcomes = (model.outcome.absent or model.outcome for model in models)
+        wanted = [*findings.vocabulary.items(findings.item_ids), *outcomes]
         run = on_rows_of_rules(with_saved_definitions(run, findings), findings, [*needed, *wanted])
         table = features_in(run, findings, needed, wanted)
         self._scored = score_rows(findings, models, table, run.knowledge)

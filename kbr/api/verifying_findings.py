@@ -1,6 +1,6 @@
 """`kbr verify` for saved findings: counting them again, and searching again under the knowledge."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -11,6 +11,8 @@ from kbr.api.new_data import features_in, landmark_for, on_rows_of_rules, with_s
 from kbr.api.rules import Rules
 from kbr.api.saved import saved_rules
 from kbr.applying.findings import are_findings, items_needed
+from kbr.applying.scoring import has_model, models_of
+from kbr.core.items import Item
 from kbr.core.rules import Rule, RuleTable
 from kbr.explain.saved_findings import COUNTED_COLUMNS, SavedFinding, cell_differences, miscounts
 from kbr.io.formats import format_of, source_of
@@ -126,34 +128,38 @@ def _runs_to_try(saved: RuleTable, run: Run) -> list[Run]:
     """The runs that may have found the `saved` findings, which do not all record their `--target`."""
     if run.options.mining.target:
         return [run]
-    outcomes = saved.vocabulary.items(saved.sets.items_in(saved.consequent))
-    if not outcomes:
+
+    def asking_about(outcomes: Iterable[Item]) -> Run:
+        return run.using(replace(run.options.mining, target=list(map(str, outcomes))))
+
+    if has_model(saved):
+        return [asking_about(model.outcome for model in models_of(saved))]
+    concluded = saved.vocabulary.items(saved.sets.items_in(saved.consequent))
+    if len({item.attribute or item for item in concluded}) != 1:
         return [run]
-    targeted = run.using(replace(run.options.mining, target=list(map(str, outcomes))))
-    if saved.model and saved.model.get("outcomes"):
-        return [targeted]
-    is_about_one_column = len({outcome.attribute or outcome for outcome in outcomes}) == 1
-    return [targeted, run] if is_about_one_column else [run]
+    return [asking_about(concluded), run, asking_about(item.absence for item in concluded)]
 
 
 def _closest_search(findings: list[SavedFinding], runs: list[Run]) -> _FreshSearch:
     """The first of the `runs` that confirms every finding, or else the one that differs in fewest."""
     has_only_findings = all(finding.cells.get("status", "finding") == "finding" for finding in findings)
     searches: list[tuple[int, _FreshSearch]] = []
+    refusals: list[KbrError] = []
     for run in runs:
         try:
             searching = run_to_discover(run)
             fresh = SavedFinding.each_in(
                 searching.discovery.table("findings" if has_only_findings else "all")
             )
-        except KbrError:
-            if not searches and run is runs[-1]:
-                raise
-            continue  # This was only a guess at the options, and the data do not allow it.
+        except KbrError as error:  # This may be only a guess at the options, which the data do not allow.
+            refusals.append(error)
+            continue
         search = _FreshSearch(searching, {finding.rule: finding for finding in fresh}, _describe(run))
         searches.append((sum(not _is_confirmed(finding, search) for finding in findings), search))
         if searches[-1][0] == 0:
             break
+    if not searches:
+        raise refusals[0]
     return min(searches, key=lambda pair: pair[0])[1]
 
 

@@ -67,7 +67,16 @@ class ScoredRows:
         """The name of each outcome's column of scores. It is just `score` if there is one outcome."""
         if len(self.outcomes) == 1:
             return ["score"]
-        return [f"score {each.outcome.label.removesuffix('=')}" for each in self.outcomes]
+        outcomes = (each.outcome for each in self.outcomes)
+        labels = (f"not {each.absent.label}" if each.absent else each.label for each in outcomes)
+        return [f"score {label.removesuffix('=')}" for label in labels]
+
+    @property
+    def lowers(self) -> Flags:
+        """Whether each finding lowers its outcome, which may be the absence of what it concludes."""
+        findings, absent = self.findings, {each.outcome.absent for each in self.outcomes}
+        concluded = findings.vocabulary.items(findings.sets.take(findings.consequent).values.tolist())
+        return findings.is_negated ^ np.array([item in absent for item in concluded], np.bool_)
 
     def added_columns(self, rows: Indices) -> dict[str, pa.Array]:
         """The scores of some rows, and their `findings`."""
@@ -121,10 +130,15 @@ def scoring_models(findings: RuleTable) -> list[FittedModel]:
     is_giveaway, models = gives_away(findings), []
     outcomes = findings.vocabulary.items(findings.sets.take(findings.consequent).values.tolist())
     for model in models_of(findings):
-        own = np.flatnonzero([outcome.key == model.outcome.key for outcome in outcomes])
+        own = np.flatnonzero([outcome.key == _item_of(model).key for outcome in outcomes])
         has_only_giveaways = len(own) > 0 and is_giveaway[own].all()
         models.append(_model_of_giveaway(findings.take(own[:1]), model) if has_only_giveaways else model)
     return models
+
+
+def _item_of(model: FittedModel) -> Item:
+    """What the findings of a model conclude: its outcome, or the item of which that is the absence."""
+    return model.outcome.absent or model.outcome
 
 
 def _model_of_giveaway(finding: RuleTable, model: FittedModel) -> FittedModel:
@@ -134,7 +148,8 @@ def _model_of_giveaway(finding: RuleTable, model: FittedModel) -> FittedModel:
         [finding.measure("mean" if is_numeric else "confidence"), finding.measure("expected")]
     )
     if not is_numeric:
-        rates = np.clip(1 - figures if finding.is_negated[0] else figures, _LEAST_RATE, 1 - _LEAST_RATE)
+        lowers = finding.is_negated[0] != bool(model.outcome.absent)
+        rates = np.clip(1 - figures if lowers else figures, _LEAST_RATE, 1 - _LEAST_RATE)
         figures = np.log(rates / (1 - rates))
     inside, outside = figures.tolist()
     term = GroupTerm(finding.vocabulary.items(finding.sides(0)[0]), inside - outside)
@@ -149,7 +164,7 @@ def score_rows(
     for model in models:
         scores = model.predict(table)
         # A defined outcome holds in no row where the columns behind it are missing, but is not known there.
-        sources = with_defining_items([model.outcome], knowledge)
+        sources = with_defining_items([_item_of(model)], knowledge)
         is_known = not lacking_columns(table.data, sources) and not any(
             is_in_empty_column(item, table.data) for item in sources
         )

@@ -63,7 +63,8 @@ def _set_counts(table: RuleTable, records: Sequence[Finding], size: int) -> Coun
         is_negated = record.negated and not record.is_numeric
         counts[0], counts[antecedent] = rows, record.coverage
         counts[consequent] = rows - concluded if is_negated else concluded
-        counts[union] = record.coverage if record.is_numeric else record.cases
+        count = record.count or 0
+        counts[union] = record.coverage - count if is_negated else count
     return counts
 
 

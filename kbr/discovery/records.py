@@ -54,8 +54,8 @@ class Finding(Rule):
     """A rule that is more than chance, with its status. What is known has no expectation.
 
     A finding that lowers its outcome is `X -> not y`. As for any negative rule, `count`, `confidence`,
-    `interval`, `expected` and `odds_ratio` are then those of `not y`. `cases`, `observed`, `baseline` and
-    `effect` always speak of the outcome itself.
+    `interval`, `expected` and `odds_ratio` are then those of `not y`. `cases`, `observed` and `baseline`
+    always speak of the outcome itself. If that is the absence of y, `X -> not y` is a finding that raises it.
 
     For a number the conclusion is `[column].[*]`, and `negated` means lower. `count` is then `coverage`,
     `interval` and `expected` are those of the `mean`, and there is no confidence, lift or odds ratio.
@@ -73,7 +73,8 @@ class Finding(Rule):
     among: Among | None = field(default=None, compare=False, repr=False)
     variants: tuple["Finding", ...] = field(default=(), compare=False, repr=False)
     mean: float | None = field(default=None, compare=False, repr=False)  # Of a numeric outcome.
-    # The log odds ratio of the outcome itself, or the shift in its mean. It is always finite.
+    is_about_absence: bool = field(default=False, compare=False, repr=False)  # As for `--target 'not [y]'`.
+    # The log odds ratio of y, or the shift in its mean. It is always finite.
     effect: float | None = field(default=None, compare=False, repr=False)
     standard_error: float | None = field(default=None, compare=False, repr=False)  # Of `effect`.
     units: int | None = field(default=None, compare=False, repr=False)  # Those among the `coverage` rows.
@@ -92,6 +93,16 @@ class Finding(Rule):
     members: tuple[Item, ...] = field(default=(), compare=False, repr=False)
 
     @property
+    def outcome(self) -> Item:
+        """What was asked about: the concluded item, or its absence."""
+        return self.consequent[0].absence if self.is_about_absence else self.consequent[0]
+
+    @property
+    def lowers(self) -> bool:
+        """Whether the outcome is lower in the finding's rows."""
+        return self.negated != self.is_about_absence
+
+    @property
     def is_numeric(self) -> bool:
         """Whether the outcome is a number."""
         return self.mean is not None
@@ -104,19 +115,19 @@ class Finding(Rule):
     @property
     def cases(self) -> int:
         """The rows that hold the conditions and the outcome itself."""
-        return self.coverage - (self.count or 0) if self.negated else self.count or 0
+        return self.coverage - (self.count or 0) if self.lowers else self.count or 0
 
     @property
     def observed(self) -> float:
         """The rate of the outcome itself in the finding's rows, or its mean."""
         if self.mean is not None:
             return self.mean
-        return 1 - (self.confidence or 0.0) if self.negated else self.confidence or 0.0
+        return 1 - (self.confidence or 0.0) if self.lowers else self.confidence or 0.0
 
     @property
     def baseline(self) -> float | None:
         """The rate of the outcome itself, or its mean, that like rows without the finding show."""
-        if self.expected is not None and self.negated and not self.is_numeric:
+        if self.expected is not None and self.lowers and not self.is_numeric:
             return 1 - self.expected
         return self.expected
 

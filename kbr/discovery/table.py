@@ -120,8 +120,12 @@ class FeatureTable:
     def outcome_values(self, outcome: Item) -> Ratios | None:
         """Each row's number for `[column].[*]`, or else 1 or 0 for whether it holds the item.
 
-        The value is NaN where the outcome is blank. In a column of ticks, a blank means no.
+        The value is NaN where the outcome is blank. In a column of ticks, a blank means no. The
+        outcome may also be the `absence` of an item.
         """
+        if outcome.absent:
+            values = self.outcome_values(outcome.absent)
+            return None if values is None else 1 - values
         feature = self.feature_of(outcome)
         if outcome.is_wildcard:
             if not isinstance(feature, NumberFeature):

@@ -51,7 +51,7 @@ def inquire_about_outcome(discovery: OutcomeDiscovery, asked: Rule) -> OutcomeFa
     search = next((each for each in discovery.searches if _concludes(each, asked.consequent[0])), None)
     if search is None:
         return OutcomeFacts(asked, "off-target")
-    items, question, limits = asked.antecedent, search.question, search.criteria.limits
+    items = asked.antecedent
     rows = _rows_holding(items, search)
     response, describer = search.response, Describer(search)
     sign = 1 if response.average(response.values, rows) >= response.mean else -1
@@ -65,28 +65,41 @@ def inquire_about_outcome(discovery: OutcomeDiscovery, asked: Rule) -> OutcomeFa
     if statement := describer.stating(items, sign, rows):
         return replace(facts, status="known", record=describer.known(items, sign, rows, statement))
 
-    effect, needed = AddedEffect(search.fit, Predictor(rows)), evidence_for(level)
+    return _unlisted(facts, search, rows, sign, evidence_for(level))
+
+
+def _unlisted(
+    facts: OutcomeFacts, search: OutcomeSearch, rows: Flags, sign: int, needed: float
+) -> OutcomeFacts:
+    """The facts of a rule that is neither listed nor known. `sign` is the way in which its rows differ."""
+    items, effect = facts.rule.antecedent, AddedEffect(search.fit, Predictor(rows))
     beyond_expectation = 1 if effect.coefficient > 0 else -1
     is_news = search.criteria.passes(effect, beyond_expectation, needed)
-    record = describer.explained(items, beyond_expectation if is_news else sign, effect)
-    status: Status | Hindrance = "explained"
-    if any(question.table.feature_of(item) in question.excluded for item in items):
-        status = "excluded"
-    elif len(items) > limits.most_conditions:
-        status = "long"
-    elif record.coverage < limits.least_rows:
-        status = "rare"
+    record = Describer(search).explained(items, beyond_expectation if is_news else sign, effect)
+    status: Hindrance
+    if barred := _outside_the_search(items, record.coverage, search):
+        status = barred
     elif not is_news and AddedEffect(search.plain_fit, effect.predictor).evidence < needed:
         status = "chance"
     elif len(items) > 1 and not all(each.passes for each in facts.conditions):
         status = "padded"
-    elif is_news and len(items) > 1 and _is_told_by_parts(items, search, effect, needed):
-        record = replace(record, because=(_PARTS,))
-    elif is_news:
+    elif not is_news:
+        return replace(facts, status="explained", record=record)
+    elif len(items) > 1 and _is_told_by_parts(items, search, effect, needed):
+        return replace(facts, status="explained", record=replace(record, because=(_PARTS,)))
+    else:
         status = "passed-over"
-    return replace(
-        facts, status=status, record=record if status == "explained" else replace(record, because=())
-    )
+    return replace(facts, status=status, record=replace(record, because=()))
+
+
+def _outside_the_search(items: tuple[Item, ...], coverage: int, search: OutcomeSearch) -> Hindrance | None:
+    """Why the search may not even try a group with these conditions, which `coverage` rows meet."""
+    question, limits = search.question, search.criteria.limits
+    if any(question.table.feature_of(item) in question.excluded for item in items):
+        return "excluded"
+    if len(items) > limits.most_conditions:
+        return "long"
+    return "rare" if coverage < limits.least_rows else None
 
 
 def _concludes(search: OutcomeSearch, conclusion: Item) -> bool:
@@ -95,13 +108,8 @@ def _concludes(search: OutcomeSearch, conclusion: Item) -> bool:
     if conclusion.is_wildcard or question.outcome.is_wildcard:
         return conclusion.key == question.outcome.key
     rows = question.table.holding(conclusion)
-    if rows is None:
-        return False
-    feature, agrees = question.table.feature_of(conclusion), rows == (values > 0)
-    if feature is question.table.feature_of(question.outcome):
-        return len(np.unique(agrees)) == 1
-    # The outcome of `--target 'not [x]'` is an item that is made from its opposite, [x].
-    return feature in question.excluded and not agrees.any()
+    is_of_its_column = question.table.feature_of(conclusion) is question.table.feature_of(question.item)
+    return rows is not None and is_of_its_column and len(np.unique(rows == (values > 0))) == 1
 
 
 def _rows_holding(items: tuple[Item, ...], search: OutcomeSearch) -> Flags:
@@ -126,7 +134,7 @@ def _among_findings(
     alike = [
         (place, finding)
         for place, finding in enumerate(discovery.findings, 1)
-        if finding.consequent == (search.question.outcome,)
+        if finding.outcome == search.question.outcome
         and set(map(table.feature_of, finding.antecedent)) == features
     ]
     for place, finding in alike:

@@ -1,7 +1,8 @@
 """The items that `--target` names."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
@@ -10,6 +11,8 @@ from kbr.knowledge.reading import parse_statement, parse_terms
 from kbr.knowledge.statements import Knowledge, Term
 from kbr.messages.errors import OptionError, did_you_mean
 from kbr.messages.text import listed
+
+_ORIGIN = "--target"  # in place of a file, for the definitions that targets make
 
 
 def targets_of(patterns: Sequence[str], vocabulary: Vocabulary) -> tuple[int, ...]:
@@ -25,32 +28,31 @@ def definitions_for_negated(patterns: Sequence[str], knowledge: Knowledge) -> Kn
 
     Such a target is mined as a defined item, here `[not left=yes]`.
     """
-    wanted = dict.fromkeys(filter(None, map(_negated_term, patterns)))
+    wanted = dict.fromkeys(filter(None, map(negated_term, patterns)))
     lines = [f"{_item_for(term)} := {term}" for term in wanted]
-    definitions = [parse_statement(line, "--target", number) for number, line in enumerate(lines, 1)]
+    definitions = [parse_statement(line, _ORIGIN, number) for number, line in enumerate(lines, 1)]
     present = set(map(str, knowledge.definitions.values()))
     return Knowledge(tuple(each for each in definitions if str(each) not in present))
 
 
-def negated_targets_behind(items: Iterable[Item], is_held: Callable[[Item], bool]) -> list[str]:
-    """The negated targets for which some items of a printed rule stand, as `[not left=yes]` does for one.
+def without_definitions_for_negated(knowledge: Knowledge) -> Knowledge:
+    """The knowledge as it was before `definitions_for_negated` were added."""
+    return replace(knowledge, statements=tuple(each for each in knowledge if each.span.file != _ORIGIN))
 
-    An item that the data hold is only itself, even if its name starts with `not`.
-    """
-    unheld = [
-        item for item in items if item.value.startswith("not ") and not item.attribute and not is_held(item)
-    ]
-    absent = (Item.from_label(item.value.removeprefix("not ")) for item in unheld)
-    return [f"not {item}" for item in absent if is_held(item)]
+
+def absent_behind(item: Item) -> Item | None:
+    """`[left].[yes]` for an item named like `[not left=yes]`, which a negated target may have defined."""
+    is_named_so = not item.attribute and item.value.startswith("not ")
+    return Item.from_label(item.value.removeprefix("not ")) if is_named_so else None
 
 
 def with_defined_negations(patterns: Sequence[str]) -> list[str]:
     """The patterns, with the item of `definitions_for_negated` in place of each negated one."""
-    terms = map(_negated_term, patterns)
+    terms = map(negated_term, patterns)
     return [str(_item_for(term)) if term else pattern for pattern, term in zip(patterns, terms, strict=True)]
 
 
-def _negated_term(pattern: str) -> Term | None:
+def negated_term(pattern: str) -> Term | None:
     """The term of a pattern that starts with `not [`, and None for any other pattern."""
     return _only_term(pattern.strip()) if re.match(r"\s*not\s*\[", pattern) else None
 
@@ -70,8 +72,9 @@ def _only_term(pattern: str) -> Term:
 
 def named_by(patterns: Sequence[str]) -> list[Item]:
     """The items and ranges that the patterns spell out."""
-    terms = [term for each in patterns if each.lstrip().startswith("[") for term in parse_terms(each.strip())]
-    labels = [Item.from_label(each) for each in patterns if not each.lstrip().startswith("[")]
+    is_spelled = {each: each.lstrip().startswith("[") or negated_term(each) for each in patterns}
+    terms = [term for each in patterns if is_spelled[each] for term in parse_terms(each.strip())]
+    labels = [Item.from_label(each) for each in patterns if not is_spelled[each]]
     return [item for term in terms for item in term.items] + labels
 
 

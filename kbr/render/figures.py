@@ -49,13 +49,13 @@ def odds_of(finding: Finding) -> str:
     if finding.exact or odds_ratio is None:
         return ""
     holds_every_case = math.isclose((finding.support or 0) * (finding.lift or 0), finding.confidence or 0)
-    if holds_every_case and not finding.negated:
+    if holds_every_case and not finding.lowers:
         return "and in no other row"
     if math.isinf(odds_ratio):
         return "exact among like rows"
     if min(odds_ratio, _MOST_ODDS) > _MOST_ODDS_OVER_RATES * _odds_ratio_of_rates(finding):
         return ""
-    if finding.negated:
+    if finding.lowers:
         return (
             f"odds ratio under {1 / _MOST_ODDS}"
             if odds_ratio > _MOST_ODDS

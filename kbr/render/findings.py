@@ -20,9 +20,9 @@ def reading_of(finding: Finding) -> str:
     observed, expected = observed_and_expected(finding)
     if finding.is_numeric:
         observed = f"a mean of {observed}"
-    elif finding.negated:
+    elif finding.lowers:
         rate = "never holds" if finding.exact else f"in {observed}"
-        observed = f"{format_items(finding.consequent)} {rate}"
+        observed = f"{finding.outcome} {rate}"
     elif finding.exact:
         observed = "always"
     return f"{observed}, where you would expect {expected}" if expected else observed
@@ -104,7 +104,7 @@ def remark_lines(finding: Finding) -> Iterator[str]:
     if among := finding.among:
         own = format_items(item for item in finding.antecedent if item not in among.items)
         with_own, without = among.confidence, among.without
-        if finding.negated:  # The record holds the rates of `not y`, and words always give those of y.
+        if finding.lowers:  # The record holds the rates of the conclusion, and words give the outcome's.
             with_own, without = 1 - with_own, 1 - without
         rates = f"{share(with_own)} with {own}, {share(without)} without"
         yield f"among {format_items(among.items)}: {rates}"

@@ -53,7 +53,7 @@ def reason_lines(facts: OutcomeFacts, options: DiscoverOptions) -> Iterator[str]
     subject = (
         f"The mean of {record.consequent[0].attribute}"
         if record.is_numeric
-        else f"How often {record.consequent[0]} holds"
+        else f"How often {record.outcome} holds"
     )
     among = ", among the rows that hold the others" if len(facts.conditions) > 1 else ""
     yield from ("", f"{subject} with each condition{among}:")
@@ -84,7 +84,7 @@ def _interval_line(record: Finding) -> str:
     low, high = record.interval
     if record.is_numeric:
         return f"The mean lies between {amount(low)} and {amount(high)} (95% interval)."
-    if record.negated:
+    if record.lowers:
         low, high = 1 - high, 1 - low
     return f"The rate lies between {share(low)} and {share(high)} (95% interval)."
 

@@ -16,7 +16,7 @@ _HARDLY_DETECTABLE = 0.75  # A rate that a condition in half of the rows would n
 
 def story_lines(finding: Finding) -> Iterator[str]:
     """Who, how many of how many, against what in like rows, and what share of the whole outcome that is."""
-    (outcome,), (observed, expected) = finding.consequent, observed_and_expected(finding)
+    outcome, (observed, expected) = finding.outcome, observed_and_expected(finding)
     who, rows = _and(list(map(in_words, finding.antecedent))), counted(finding.coverage, "row")
     if finding.units is not None:
         rows += f" from {units_of(finding.units, finding.unit or 'unit')}"
@@ -27,7 +27,7 @@ def story_lines(finding: Finding) -> Iterator[str]:
             yield f"That is {share(finding.share)} of the total."
         return
     how_many = f"{finding.cases:,} of {rows} ({observed})"
-    yield f"Where {who}, {_outcome_in_words(outcome)} in {how_many}, against {expected} in {like}."
+    yield f"Where {who}, {in_words(outcome)} in {how_many}, against {expected} in {like}."
     excess, odds = round(finding.excess or 0), odds_of(finding)
     beyond = f", and {abs(excess):,} {'more' if excess > 0 else 'fewer'} than expected" if excess else ""
     remark = f" ({odds})" if odds.startswith("odds") else ""
@@ -35,20 +35,14 @@ def story_lines(finding: Finding) -> Iterator[str]:
 
 
 def in_words(item: Item) -> str:
-    """`age is 40 or more`, `income is blank`, `plan is pro` or `tea is present`."""
-    if not item.attribute:
-        return f"{item.value} is present"
-    return f"{item.attribute} is {plain_value(item)}"
-
-
-def _outcome_in_words(outcome: Item) -> str:
-    """Like `in_words`, but the item of `--target 'not [x]'` reads `there is no tea` or `plan is not pro`."""
-    if outcome.attribute or not outcome.value.startswith("not "):
-        return in_words(outcome)
-    absent = Item.from_label(outcome.value.removeprefix("not "))
-    if not absent.attribute:
-        return f"there is no {absent.value}"
-    return f"{absent.attribute} is not {plain_value(absent)}"
+    """`age is 40 or more`, `income is blank`, `plan is not pro`, `tea is present` or `there is no tea`."""
+    if absent := item.absent:
+        return (
+            f"{absent.attribute} is not {plain_value(absent)}"
+            if absent.attribute
+            else f"there is no {absent.value}"
+        )
+    return f"{item.attribute} is {plain_value(item)}" if item.attribute else f"{item.value} is present"
 
 
 def outcome_headline(discovery: OutcomeDiscovery) -> str:
@@ -66,10 +60,11 @@ def outcome_summary_lines(discovery: OutcomeDiscovery) -> Iterator[str]:
         f" Other rules beyond chance: {others}. --show all lists them." if others else ""
     )
     for search, summary in zip(discovery.searches, discovery.outcomes, strict=True):
-        findings = [each for each in discovery.findings if each.consequent == (summary.outcome,)]
+        findings = [each for each in discovery.findings if each.outcome == summary.outcome]
         yield _coverage(summary, findings)
         yield from _limit_lines(search, summary, bool(findings), discovery.options.min_count)
-    blanks = {each.outcome.attribute or each.outcome.value: each.blank_rows for each in discovery.outcomes}
+    questions = (search.question for search in discovery.searches)
+    blanks = {each.item.attribute or each.item.value: each.blank_rows for each in questions}
     yield from (
         f"Left out {counted(rows, 'row')} in which {name} is blank." for name, rows in blanks.items() if rows
     )
@@ -103,10 +98,10 @@ def _coverage(summary: OutcomeSummary, findings: Sequence[Finding]) -> str:
         whole = f"In all, {outcome.attribute} averages {amount(summary.mean)}."
     else:
         how_many = f"{summary.total:,.0f} of {rows} ({share(summary.mean)})"
-        whole = f"In all, {_outcome_in_words(outcome)} in {how_many}."
+        whole = f"In all, {in_words(outcome)} in {how_many}."
     if not summary.covered_rows:
         return whole
-    raising = [each for each in findings if not each.negated]
+    raising = [each for each in findings if not each.lowers]
     ordinary = [each for each in raising if not each.gives_away]
     subject = (
         "The findings that raise it cover"

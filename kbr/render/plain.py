@@ -9,6 +9,8 @@ from kbr.discovery.features import BLANK_VALUE
 
 def plain_value(item: Item) -> str:
     """A value, with a range in words: `3 or less`, `30 to 39`, `Jun to Aug`, `2024-06-01 or later`."""
+    if absent := item.absent:
+        return f"other than {plain_value(absent)}" if absent.attribute else f"no {absent.value}"
     if not item.attribute:
         return item.value
     if item.value == BLANK_VALUE:
@@ -25,11 +27,11 @@ def plain_value(item: Item) -> str:
 
 
 def plain_item(item: Item) -> str:
-    """`flour`, `plan = student`, `age 65 or more`, or only the name of a whole column."""
-    value = plain_value(item)
-    if not (item.attribute and value):
-        return item.attribute or value
-    return f"{item.attribute} = {value}" if value == item.value else f"{item.attribute} {value}"
+    """`flour`, `no flour`, `plan = student`, `age 65 or more`, or only the name of a whole column."""
+    column, value = (item.absent or item).attribute, plain_value(item)
+    if not (column and value):
+        return column or value
+    return f"{column} = {value}" if value == item.value else f"{column} {value}"
 
 
 def plain_items(items: Iterable[Item]) -> str:

@@ -23,7 +23,7 @@ def score_columns(scored: ScoredRows, most: int) -> dict[str, list[Any]]:
         columns[name] = list(map(_format_of(each), each.scores[rows].tolist()))
 
     conditions = findings.vocabulary.each_of(findings.sets.take(findings.antecedent))
-    marks = np.where(findings.is_negated, " (lower)", "")
+    marks = np.where(scored.lowers, " (lower)", "")
     texts = [format_items(items) + mark for items, mark in zip(conditions, marks, strict=True)]
     columns["findings"] = [
         "; ".join(texts[place] for place in held) for held in scored.held.take(rows).rows()

@@ -102,6 +102,7 @@ class LiveRuns:
     def _runs_knowing(self, knowledge: Knowledge) -> dict[ViewKind, Run]:
         run = self._base.knowing(knowledge)
         runs = {kind: replace(run, options=options) for kind, options in self.options.items()}
+        runs["findings"] = runs["findings"].for_discovery()
         _ = runs["rules"].premises  # Some mistakes show only when the knowledge meets the data.
         return runs
 

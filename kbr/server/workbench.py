@@ -172,7 +172,7 @@ class Workbench:
             if self._has_data and run.mining.target
             else []
         )
-        return spell_question(first, second, self._data_names(), outcomes)
+        return spell_question(first, second, self._data_names(), [each.absent or each for each in outcomes])
 
     def why(self, kind: ViewKind, rule: str) -> Json:
         """A mined rule as the data for its dialog, and any other in the words of `kbr why`."""
@@ -251,7 +251,7 @@ class Workbench:
 def _why_finding(rule: str, run: Run) -> str:
     """Why a rule is a finding or is none. A pair that is not about the run's outcome is judged without it."""
     asked = rule_in(rule)
-    outcomes = [summary.outcome for summary in run.discovery.outcomes]
+    outcomes = [summary.outcome.absent or summary.outcome for summary in run.discovery.outcomes]
     if len(asked.antecedent) == 1 and asked.antecedent[0] in outcomes and not asked.negated:
         asked = replace(asked, antecedent=asked.consequent, consequent=asked.antecedent)
     explanation = FindingExplanation(asked, run)

@@ -12,6 +12,7 @@ from kbr.core.encoding import Binning, Encoding
 from kbr.core.items import Item, fold
 from kbr.core.sequences import SequenceData
 from kbr.discovery.outcome.result import Landmark
+from kbr.knowledge.targets import named_by, negated_term
 from kbr.messages.errors import InputError, OptionError, did_you_mean
 from kbr.messages.text import counted, listed
 from kbr.runtime.arrays import Flags
@@ -21,7 +22,6 @@ from kbr.temporal.landmarks import (
     first_steps,
     has_both_outcomes,
     history_ends,
-    named_item,
     question_about_the_landmark,
 )
 
@@ -47,7 +47,7 @@ def cases_to_search(
     log: SequenceData, targets: Sequence[str], until: str | None
 ) -> tuple[CaseTable, list[str]]:
     """The table with every column that may tell something about the targets, and the targets in its terms."""
-    outcomes = list(map(named_item, targets))
+    outcomes = named_by([each.strip() for each in targets])
     own = case_columns(log, outcomes)
     for item in outcomes:
         if not _is_among(item, own) and _activity_of(item, log) is None:
@@ -62,7 +62,7 @@ def cases_to_search(
         )
     if cases.activity is not None:
         answer = outcomes[0].value if fold(outcomes[0].attribute) == fold(cases.activity) else ""
-        negation = "not " if re.match(r"\s*not\s*\[", targets[0]) else ""
+        negation = "not " if negated_term(targets[0]) else ""
         targets = [f"{negation}{Item(cases.activity, answer or 'yes')}"]
     return cases.table(cases.histories.telling_columns()), list(targets)
 

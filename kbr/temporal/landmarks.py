@@ -5,7 +5,6 @@ A case that ends early has fewer events, which would seem to predict its end. Th
 each by what had happened by then.
 """
 
-import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ import numpy as np
 from kbr.core.gaps import Duration, GapLimit
 from kbr.core.items import Item
 from kbr.core.sequences import SequenceData
-from kbr.knowledge.reading import parse_terms
+from kbr.knowledge.targets import named_by
 from kbr.messages.errors import InputError, OptionError, did_you_mean
 from kbr.messages.questions import AmbiguityError, Choice
 from kbr.messages.text import counted
@@ -30,12 +29,6 @@ class HistoryEnds(NamedTuple):
 
     steps: Counts  # The step just past its history.
     is_reached: Flags  # Whether it gets that far without the outcome.
-
-
-def named_item(text: str) -> Item:
-    """The item or the column in a target or a landmark, which may be written with or without brackets."""
-    is_spelled = re.match(r"\s*(not\s*)?\[", text)
-    return parse_terms(text.strip())[0].items[0] if is_spelled else Item.from_label(text.strip())
 
 
 def first_steps(log: SequenceData, activity: int) -> Counts:
@@ -100,7 +93,7 @@ def _duration_in(log: SequenceData, until: str) -> Duration | None:
 
 
 def _activity_in(log: SequenceData, until: str) -> int:
-    item = named_item(until)
+    item = named_by([until.strip()])[0]
     if (activity := log.vocabulary.find(item)) is None:
         hint = did_you_mean(item.label, log.vocabulary.values)
         raise OptionError(

@@ -191,6 +191,50 @@ def test_a_negated_target_reads_plainly_and_can_be_asked_about_as_it_was_written
     assert "goes against finding 1" in str(result.why("[a].[yes] -> [y].[yes]"))
 
 
+def test_findings_about_an_absence_conclude_the_item_itself(chance, tmp_path):
+    a, b = chance(0.3), chance(0.3)
+    frame = table(a=a, b=b, y=chance(0.5 - 0.3 * a + 0.3 * b))
+    frame.loc[:99, "y"] = None
+    result, answered = discover(frame, target="not [y].[yes]"), frame[100:]
+    raising, lowering = sorted(result.findings, key=str)
+    assert (str(raising), str(lowering)) == ("[a].[yes] -> not [y].[yes]", "[b].[yes] -> [y].[yes]")
+    for finding, column in ((raising, "a"), (lowering, "b")):
+        cases = (answered.y[answered[column] == "yes"] == "no").sum()
+        assert f"Where {column} is yes, y is not yes in {cases:,} of {finding.coverage:,} rows" in str(result)
+    assert result.combined == (raising,)
+
+    for name in ("findings.csv", "findings.parquet"):
+        result.rules().write(tmp_path / name)
+        assert kbr.retest(tmp_path / name, frame, layout="table").changes == ["held", "held"]
+        assert kbr.verify(tmp_path / name, None, data=frame, layout="table").agrees
+    scores = kbr.score(tmp_path / name, answered, layout="table")
+    assert scores.to_frame().score.mean() == pytest.approx((answered.y == "no").mean(), abs=1e-3)
+    assert scores.quality["not [y].[yes]"].auc > 0.6
+    assert "[b].[yes] (lower)" not in repr(scores)
+
+    result.to_html(tmp_path / "report.html")
+    assert "rows with a = yes have y other than yes" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "statement", ["[a].[*] ~ [y].[*]", "[a].[yes] ~ not [y].[yes]", "[a].[yes] ~ [y].[no]"]
+)
+def test_what_is_known_of_an_item_is_known_of_its_absence(chance, statement):
+    a = chance(0.5)
+    frame = table(a=a, y=chance(np.where(a, 0.2, 0.6)))
+    assert not kbr.discover(
+        frame, kbr.parse_knowledge(statement), target="not [y].[yes]", layout="table"
+    ).findings
+
+
+@pytest.mark.parametrize(
+    ("target", "advice"), [("not [y].[yes | no]", ":= "), ("not [y].[*]", r"\[y\].\[\?\]")]
+)
+def test_an_absence_is_that_of_one_item(chance, target, advice):
+    with pytest.raises(kbr.OptionError, match=advice):
+        discover(table(a=chance(0.5), y=chance(0.5)), target=target)
+
+
 def test_a_reversal_names_the_control_that_turns_it(chance):
     severe = chance(0.5)
     treated = chance(0.2 + 0.6 * severe)

@@ -228,6 +228,11 @@ def test_a_negated_target_is_the_absence_as_a_defined_item(run_kbr, tmp_path):
     assert run_kbr("verify", "a.jsonl", "--data", "birds.csv", "-k", "k.kbr").exit_code == 0
 
 
+def test_rules_about_a_negated_target_are_retested_from_any_format(tmp_path):
+    kbr.mine("birds.csv", target="not [flies].[yes]", **LOOSE).write(saved := tmp_path / "rules.csv")
+    assert set(kbr.retest(saved, "birds.csv", layout="table").changes) <= {"held", "unclear"}
+
+
 def test_an_audit_from_before_rivals_were_known_still_holds(examples):
     """It keeps negative rules that two values of one column now rule out."""
     audit = Path(__file__).parents[1] / "explain" / "audit" / "format2" / "rivals.jsonl"

@@ -183,7 +183,10 @@ class Describer:
         return tuple(sorted(causes, key=lambda reason: -moves[reason]))
 
     def _cited(self, finding: Subgroup) -> Reason:
-        return Reason("finding", format_rule(finding.items, [self._question.outcome], finding.sign < 0))
+        question = self._question
+        return Reason(
+            "finding", format_rule(finding.items, [question.item], question.is_negated(finding.sign))
+        )
 
 
 def _apart_from(variant: Subgroup, shown: Sequence[Subgroup]) -> Subgroup:

@@ -33,7 +33,13 @@ def counted_record(
     response, coverage = question.response, int(np.count_nonzero(rows))
     observed, effective_rows = response.average(response.values, rows), coverage / design_effect
     record = Finding(
-        tuple(items), (question.outcome,), sign < 0, status=status, coverage=coverage, interval=(0, 0)
+        tuple(items),
+        (question.item,),
+        question.is_negated(sign),
+        status=status,
+        coverage=coverage,
+        interval=(0, 0),
+        is_about_absence=bool(question.outcome.absent),
     )
     if response.mean > 0 and response.values.min() >= 0:
         weighted = response.weighted(response.values)
@@ -46,7 +52,7 @@ def counted_record(
         record = replace(record, mean=observed, interval=(observed - reach, observed + reach))
         return replace(record, count=coverage, support=coverage / response.size)
     count, confidence, base_rate = int(np.count_nonzero(response.values[rows])), observed, response.mean
-    if record.negated:
+    if record.lowers:
         count, confidence, base_rate = coverage - count, 1 - confidence, 1 - base_rate
     low, high = confidence_interval(confidence * effective_rows, effective_rows)
     record = replace(record, count=count, support=count / response.size, interval=(float(low), float(high)))
@@ -71,7 +77,7 @@ def measured_record(
     return replace(
         expecting(record, response.average(expectations, rows)),
         p_value=_rounded(effect.p_value),
-        effect=_rounded(coefficient),
+        effect=_rounded(-coefficient if record.is_about_absence else coefficient),
         standard_error=_rounded(effect.standard_error),
         excess=_rounded(float(response.weighted(response.values - expectations) @ rows)),
     )
@@ -79,8 +85,8 @@ def measured_record(
 
 def expecting(record: Finding, baseline: float) -> Finding:
     """The record with this rate or mean of the outcome itself in like rows."""
-    is_about_absence = record.negated and not record.is_numeric
-    return replace(record, expected=_rounded(1 - baseline if is_about_absence else baseline))
+    is_turned = record.lowers and not record.is_numeric
+    return replace(record, expected=_rounded(1 - baseline if is_turned else baseline))
 
 
 def among_of(subgroup: Subgroup, response: Response) -> Among | None:

@@ -37,7 +37,7 @@ class Allowance(NamedTuple):
 class Question:
     """One outcome, in the rows in which it is not blank."""
 
-    outcome: Item
+    outcome: Item  # An item, its absence, or the wildcard of a column of numbers.
     table: FeatureTable
     response: Response
     blank_rows: int
@@ -46,20 +46,29 @@ class Question:
 
     @classmethod
     def about(cls, outcome: Item, table: FeatureTable, knowledge: Knowledge, links: Links) -> "Question":
-        values = table.outcome_values(outcome)
+        values, item = table.outcome_values(outcome), outcome.absent or outcome
         assert values is not None
-        is_blank = np.isnan(values)
-        # A defined outcome is not known to be absent where a column that it is made from is blank.
-        for source in _sources(outcome, knowledge):
-            is_blank |= (values == 0) & table.unanswered(table.feature_of(source))
+        is_blank, lacks_item = np.isnan(values), values == (1 if outcome.absent else 0)
+        # A defined item is not known to be absent where a column that it is made from is blank.
+        for source in _sources(item, knowledge):
+            is_blank |= lacks_item & table.unanswered(table.feature_of(source))
         table = table.take(~is_blank)
         response = table.response(values[~is_blank], is_binary=not outcome.is_wildcard)
         return cls(outcome, table, response, int(is_blank.sum()), knowledge, links)
 
+    @property
+    def item(self) -> Item:
+        """What a finding concludes: the outcome, or the item of which it is the absence."""
+        return self.outcome.absent or self.outcome
+
+    def is_negated(self, sign: int) -> bool:
+        """Whether a group that moves the outcome in the direction of `sign` concludes `not` the item."""
+        return (sign < 0) != bool(self.outcome.absent)
+
     @cached_property
     def excluded(self) -> frozenset[Feature]:
         """What the outcome is made from, what is made from that, and what is stated to come after it."""
-        own = self._features_of([self.outcome, *_sources(self.outcome, self.knowledge)])
+        own = self._features_of([self.item, *_sources(self.item, self.knowledge)])
         made = (
             item for item in self.table.derived if own & self._features_of(_sources(item, self.knowledge))
         )
@@ -159,10 +168,8 @@ class Question:
         left_out = (
             each for each, flag in zip(items, is_companion, strict=True) if flag or each in self.excluded
         )
-        control = SizeControl(
-            tuple(item for each in left_out if (item := each.item_for(1, 1)) != self.outcome)
-        )
-        yield Allowance(control, SIZE, regressor_of(control, table, self.outcome), frozenset())
+        control = SizeControl(tuple(item for each in left_out if (item := each.item_for(1, 1)) != self.item))
+        yield Allowance(control, SIZE, regressor_of(control, table, self.item), frozenset())
 
     def _sign_of(self, link: StatedLink, part: Part, others: list[Item]) -> tuple[int, bool]:
         """How a link says that the rows with `others` differ, and whether it speaks of the outcome itself."""
@@ -174,12 +181,14 @@ class Question:
             or (len(others) > 1 and link.conclusion != part)
         ):
             return 0, False
-        values = self.response.values[self.table.holding_all([self._item(part)])]
-        if values.all():
-            return link.sign, True
+        has_item = (self.response.values > 0) != bool(self.outcome.absent)
+        sign = -link.sign if self.outcome.absent else link.sign
+        in_its_rows = has_item[self.table.holding_all([self._item(part)])]
+        if in_its_rows.all():
+            return sign, True
         # The link is about another value. It speaks of the outcome only if there is no third.
-        has_no_third = len(values) == np.count_nonzero(self.response.values == 0)
-        return (0, False) if values.any() else (-link.sign, bool(has_no_third))
+        has_no_third = len(in_its_rows) == np.count_nonzero(~has_item)
+        return (0, False) if in_its_rows.any() else (-sign, bool(has_no_third))
 
     def _joint_allowances(self, items: list[Item], statement: int) -> list[Allowance]:
         """The control of some items together. A whole list is each item, and a date has its calendar."""
@@ -195,11 +204,11 @@ class Question:
         if features & self.excluded:
             return []
         reason = Reason("statement", str(self.knowledge[statement]), self.knowledge[statement].label)
-        return [Allowance(control, reason, regressor_of(control, self.table, self.outcome), features)]
+        return [Allowance(control, reason, regressor_of(control, self.table, self.item), features)]
 
     def _is_about_outcome(self, part: Part) -> bool:
         """Whether a part of a link is the outcome, its column or another value of that column."""
-        own = self.table.feature_of(self.outcome)
+        own = self.table.feature_of(self.item)
         if isinstance(part, str):
             return own is not None and part == fold(own.column)
         return own is not None and self.table.feature_of(self._item(part)) is own

@@ -127,7 +127,7 @@ class OutcomeDiscovery(Listing):
         for search in self.searches:
             for control, reason, *_ in search.allowances:
                 if reason.kind == "statement":
-                    variables = self._variables([*control.items, search.question.outcome])
+                    variables = self._variables([*control.items, search.question.item])
                     links.append(Connection(variables, "known", reason.label, reason.text))
         for each in self.findings:
             links.append(
@@ -206,7 +206,7 @@ def _summary(search: OutcomeSearch, found: Sequence[tuple[Finding, Flags]]) -> O
     covered = np.zeros(response.size, np.bool_)
     has_others = any(not record.gives_away for record, _ in found)
     for record, rows in found:
-        if not record.negated and not (record.gives_away and has_others):
+        if not record.lowers and not (record.gives_away and has_others):
             covered |= rows
     return OutcomeSummary(
         question.outcome,

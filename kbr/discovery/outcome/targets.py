@@ -1,15 +1,17 @@
 """The outcomes that `--target` names."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from kbr.core.intervals import as_range
 from kbr.core.items import Item, fold
-from kbr.discovery.features import CategoryFeature, DateFeature, Feature, NumberFeature
+from kbr.discovery.features import BLANK_VALUE, CategoryFeature, DateFeature, Feature, NumberFeature
 from kbr.discovery.table import FeatureTable
 from kbr.knowledge.reading import parse_terms
-from kbr.knowledge.targets import targets_of
+from kbr.knowledge.statements import Term
+from kbr.knowledge.targets import negated_term, targets_of
 from kbr.messages.errors import OptionError
 
 _WORDS_FOR_YES = frozenset({"yes", "y", "true", "t", "1"})
@@ -18,9 +20,31 @@ _WORDS_FOR_YES = frozenset({"yes", "y", "true", "t", "1"})
 def outcomes_named(patterns: Sequence[str], table: FeatureTable) -> list[Item]:
     """Each outcome as an item, a range or, for a column of numbers, the column's wildcard.
 
-    A column of categories is one outcome for each value. Two values are two sides of one question.
+    A column of categories is one outcome for each value. Two values are two sides of one question. The
+    outcome of `not [x]` is the `absence` of that item, and it too is the other side of the question of `[x]`.
     """
-    return list(dict.fromkeys(outcome for each in patterns for outcome in _named_by(each.strip(), table)))
+    outcomes: dict[Item, Item] = {}
+    for pattern in map(str.strip, patterns):
+        term = negated_term(pattern)
+        for outcome in [_absence_named_by(term, table)] if term else _named_by(pattern, table):
+            outcomes.setdefault(outcome.absent or outcome, outcome)
+    return list(outcomes.values())
+
+
+def _absence_named_by(term: Term, table: FeatureTable) -> Item:
+    """The outcome of a negated term. A finding concludes one item, so the term must name just one."""
+    present = replace(term, negated=False)
+    if term.is_wildcard:
+        raise OptionError(
+            f"To ask where a column is blank, say --target '{Item(term.attribute, BLANK_VALUE)}'."
+        )
+    item, *others = _named_by(str(present), table)
+    if others or item.is_wildcard:
+        raise OptionError(
+            f"--target '{term}' is about several items. Give them one name in the knowledge, as in "
+            f"`[either] := {present}`, and say --target 'not [either]'."
+        )
+    return item.absence
 
 
 def _named_by(pattern: str, table: FeatureTable) -> Iterator[Item]:

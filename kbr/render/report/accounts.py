@@ -19,7 +19,7 @@ _LARGEST_ODDS_RATIO = 100
 
 @dataclass(frozen=True)
 class FindingAccount:
-    """The words for one rule that `discover` judged. They speak of the outcome, never of its absence."""
+    """The words for one rule that `discover` judged. They speak of the outcome as it was asked for."""
 
     finding: Finding
     noun: str  # What a row is called.
@@ -42,15 +42,15 @@ class FindingAccount:
     def direction(self) -> str:
         """The words that lead from the conditions to the outcome in a heading."""
         if self.finding.is_numeric:
-            return "lower" if self.finding.negated else "higher"
-        return "less often" if self.finding.negated else "more often"
+            return "lower" if self.finding.lowers else "higher"
+        return "less often" if self.finding.lowers else "more often"
 
     @property
     def interval(self) -> tuple[float, float]:
         """The 95% interval of the outcome's own rate or mean."""
         low, high = self.finding.interval
-        is_of_absence = self.finding.negated and not self.finding.is_numeric
-        return (1 - high, 1 - low) if is_of_absence else (low, high)
+        is_turned = self.finding.lowers and not self.finding.is_numeric
+        return (1 - high, 1 - low) if is_turned else (low, high)
 
     @property
     def brief(self) -> str:
@@ -66,7 +66,7 @@ class FindingAccount:
     def comparison(self) -> str:
         """The first sentence: the counts, and the rate or mean beside that of like rows."""
         finding, (observed, expected) = self.finding, self.rates
-        rows, outcome = counted(finding.coverage, self.noun), plain_items(finding.consequent)
+        rows, outcome = counted(finding.coverage, self.noun), plain_item(finding.outcome)
         group = f"{rows} with {plain_items(finding.antecedent)}"
         if finding.is_numeric:
             text = f"In the {group}, {outcome} averages {observed}"
@@ -148,7 +148,7 @@ class FindingAccount:
         return f"It comes to about {difference} than like {self.noun}s would give."
 
     def _share(self) -> str | None:
-        if self.finding.share is None or self.finding.negated:
+        if self.finding.share is None or self.finding.lowers:
             return None
         whole = "the total" if self.finding.is_numeric else f"all {self.noun}s with this outcome"
         return f"The group holds {share(self.finding.share)} of {whole}."
@@ -162,7 +162,7 @@ class FindingAccount:
     def _among(self) -> str | None:
         """For a finding that raises its outcome, the rate with and without its most telling condition."""
         among = self.finding.among
-        if among is None or self.finding.negated:
+        if among is None or self.finding.lowers:
             return None
         own = plain_items(item for item in self.finding.antecedent if item not in among.items)
         with_own, without = share(among.confidence), share(among.without)
@@ -196,7 +196,7 @@ class FindingAccount:
         measure = "The average" if finding.is_numeric else "The rate of"
         others = [item for item in finding.antecedent if item.attribute != finding.profile.column]
         among = f", among {self.noun}s with {plain_items(others)}" if others else ""
-        return f"{measure} {plain_item(finding.consequent[0])} along {finding.profile.column}{among}."
+        return f"{measure} {plain_item(finding.outcome)} along {finding.profile.column}{among}."
 
 
 def _format_odds_ratio(odds_ratio: float) -> str:

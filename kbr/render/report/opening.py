@@ -46,15 +46,13 @@ def _highlights(findings: NumberedAccounts) -> list[Highlight]:
 
 def opening_for_outcome(summary: OutcomeSummary, findings: NumberedAccounts, noun: str) -> OpeningPart:
     """The opening for one outcome: its overall rate, the groups with most excess, and what all cover."""
-    own = [
-        (number, account) for number, account in findings if account.finding.consequent == (summary.outcome,)
-    ]
+    own = [(number, account) for number, account in findings if account.finding.outcome == summary.outcome]
     lead = f"You asked what goes with {plain_item(summary.outcome)}. {_overall(summary, noun)}"
     groups = [(number, account) for number, account in own if not account.finding.gives_away]
     if not groups:
         return OpeningPart(lead, [], "No group that is listed differs by more than chance and what you know.")
     # The groups that raise the outcome come first, and among them those that add most to it.
-    groups.sort(key=lambda pair: (pair[1].finding.negated, -abs(pair[1].finding.excess or 0)))
+    groups.sort(key=lambda pair: (pair[1].finding.lowers, -abs(pair[1].finding.excess or 0)))
     highlights = _highlights(groups)
     lead += " This group matters most:" if len(highlights) == 1 else " These groups matter most:"
     return OpeningPart(lead, highlights, _coverage(summary, noun))

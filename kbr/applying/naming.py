@@ -11,7 +11,7 @@ from kbr.applying.reference import ReferenceRows
 from kbr.applying.row_tests import RowTest, unseen_on_the_left
 from kbr.applying.usual_values import NO_VALUE
 from kbr.applying.voting import BlamedCells
-from kbr.core.items import fold
+from kbr.core.items import Item, fold
 from kbr.knowledge.statements import Statement, Term
 from kbr.runtime.arrays import Flags, Indices
 
@@ -50,7 +50,11 @@ class BreachNamer:
             yield self._at_cell(test, column, fails & is_wrong)
         for column, has_unseen in unseen_on_the_left(test.voter.clause, self._cells, self._is_unseen):
             yield self._at_cell(test, column, has_unseen)
-        yield self._at_conclusion(test, fails & ~has_blame & ~self._in_settled_tie(test, fails & has_blame))
+        is_unexplained = fails & ~has_blame & ~self._in_settled_tie(test, fails & has_blame)
+        if test.sources:
+            yield from (self._at_cell(test, column, is_unexplained) for column in test.sources)
+        else:
+            yield self._at_conclusion(test, is_unexplained)
 
     def _in_settled_tie(self, test: RowTest, is_blamed: Flags) -> Flags:
         """The rows of those tied groups in which the vote has found the row at fault."""
@@ -68,6 +72,12 @@ class BreachNamer:
         if column in self._blamed:
             self._is_named[column] |= chosen
             expected = self._blamed[column].likely_values[rows]
+        if source := test.sources.get(column):
+            if source.expected:
+                expected = np.where(expected == NO_VALUE, self._index_of(source.expected), expected)
+            return self._arrays(
+                test, rows, Term.of(Item.wildcard(source.column), test.stated.right[-1].span), expected
+            )
         if column in test.voter.right and not test.voter.clause.dependency:
             expected = np.where(expected == NO_VALUE, self._stated_conclusion(test.stated), expected)
         term = next(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kbr.applying.cells import ItemCells
 from kbr.applying.clauses import Clause, StatedClause, clauses_of, fit_dependencies
 from kbr.applying.reference import ReferenceRows
+from kbr.applying.source_cells import SourceCell, cells_behind_conclusion
 from kbr.applying.usual_values import NO_VALUE
 from kbr.applying.voting import Voter, derived_dependencies
 from kbr.core.dataset import Dataset
@@ -22,6 +23,7 @@ class RowTest(NamedTuple):
     statement: int  # Its place among the statements.
     stated: StatedClause
     voter: Voter
+    sources: dict[str, SourceCell]  # If it concludes a defined item, the cells behind that, by folded column.
 
     def outcome(self, cells: ItemCells) -> tuple[Flags, Flags]:
         """Whether each row is tested, and whether it fails.
@@ -61,10 +63,14 @@ def prepare_tests(
 
     # One trusted row is a witness, but a row cannot bear witness for itself.
     least_rows = 2 if reference is None else 1
-    tests = [
-        RowTest(place, stated, _voter_of(stated, clause, data, least_rows))
-        for (place, stated), clause in zip(owned, fitted[: len(owned)], strict=True)
-    ]
+    tests = []
+    for (place, stated), clause in zip(owned, fitted[: len(owned)], strict=True):
+        cells = {fold(cell.column): cell for cell in cells_behind_conclusion(stated, knowledge)}
+        sources = {column: cell for column, cell in cells.items() if _can_be_blamed(column, data)}
+        voter = _voter_of(stated, clause, data, least_rows)
+        if sources:
+            voter = replace(voter, right=voter.right.union(sources), value=NO_VALUE)
+        tests.append(RowTest(place, stated, voter, sources))
     voters = []
     for clause in fitted[len(owned) :]:
         left, right = clause.dependency

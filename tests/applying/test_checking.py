@@ -214,3 +214,28 @@ def test_valid_values_in_the_wrong_rows_are_repaired(hospital):
 def test_the_clean_hospitals_pass(hospital):
     _, clean = hospital
     assert repairs(clean, clean).named < 20
+
+
+@pytest.mark.parametrize(
+    ("laws", "cells"),
+    [
+        ("-> not [late]", [("delivered", "9", "<= promised"), ("promised", "3", ">= delivered")]),
+        ("-> [early]", [("delivered", "9", "<= promised"), ("promised", "3", ">= delivered")]),
+        (
+            "[kind].[fast] -> not [late]",
+            [("delivered", "9", "<= promised"), ("promised", "3", ">= delivered")],
+        ),
+        ("-> not [late]\n-> [promised].[4..]", [("promised", "3", ">= delivered"), ("promised", "3", "4..")]),
+        ("[kind].[fast] -> not [slow]", [("delivered", "9", None)]),
+    ],
+)
+def test_a_defined_conclusion_names_the_cells_that_it_is_made_from(laws, cells):
+    orders = pd.DataFrame({"promised": [5, 3, 5], "delivered": [4, 9, 5], "kind": ["fast", "fast", "plain"]})
+    definitions = """
+        [late] := [delivered].[*] > [promised].[*]
+        [early] := [delivered].[*] <= [promised].[*]
+        [slow] := [delivered].[8..]
+    """
+    check = kbr.rows(None, orders, knowledge=kbr.parse_knowledge(definitions + laws), layout="table")
+    (breaches,) = check.to_frame().breaches
+    assert [(each["column"], each["found"], each["expected"]) for each in breaches] == cells

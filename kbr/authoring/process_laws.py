@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from kbr.authoring.proposing import Remark
 from kbr.authoring.suggestions import Suggestion
-from kbr.core.gaps import NO_GAP_LIMIT
 from kbr.knowledge.reading import parse_statement
-from kbr.knowledge.temporal_theory import ground_temporal
 from kbr.log_run import LogRun
 from kbr.messages.text import counted, percent
 from kbr.options.suggesting import SuggestOptions
@@ -46,8 +44,7 @@ class ProcessProposer:
             min_cases = max(2, min(_USUAL_CASES, log.size // 10))
         else:
             min_cases = search.least_rows(log.size)
-        known = ground_temporal(self._run.knowledge, log.vocabulary, NO_GAP_LIMIT)
-        laws = propose_laws(log, known, confidence, min_cases)
+        laws = propose_laws(log, self._run.temporal_premises.theory, confidence, min_cases)
         bar = f"{percent(confidence, 0)} of at least {counted(min_cases, 'case')}"
         if not laws:
             yield Remark(

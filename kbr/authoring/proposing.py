@@ -11,6 +11,7 @@ from kbr.authoring.suggestions import Suggester, Suggestion
 from kbr.core.dataset import LocalDataset
 from kbr.core.rules import RuleTable
 from kbr.io.knowledge import parse_knowledge
+from kbr.knowledge.statements import Knowledge
 from kbr.messages.errors import LimitError, OptionError
 from kbr.messages.text import counted
 from kbr.options.suggesting import SuggestOptions
@@ -52,7 +53,7 @@ class Proposer:
             yield from self._laws_that_remove_rules()
 
     def _dependencies(self) -> Iterator[Suggestion | Remark]:
-        laws = self._finder.laws(self._run.knowledge) if self._finder else []
+        laws = self._finder.laws(self._sound_knowledge()) if self._finder else []
         if laws:
             yield Remark("Dependencies between columns. Keep those that are meant to hold.")
         for law in islice(laws, None if self._options.n else _USUAL_DEPENDENCIES):
@@ -65,6 +66,11 @@ class Proposer:
                 return
         if self._options.n is None and len(laws) > _USUAL_DEPENDENCIES:
             yield Remark(f"There are {len(laws):,} dependencies in all. -n shows more.")
+
+    def _sound_knowledge(self) -> Knowledge:
+        """The statements that the data bear out. One that is set aside must not hide what it would imply."""
+        weak = {claim.statement.span for claim in self._run.premises.set_aside}
+        return Knowledge(tuple(each for each in self._run.knowledge if each.span not in weak))
 
     def _laws_that_remove_rules(self) -> Iterator[Suggestion | Remark]:
         is_flooded = _has_too_many_rules(self._run)

@@ -103,3 +103,8 @@ def test_independent_columns_have_no_dependency():
     random = np.random.default_rng(0)
     columns = {f"c{n}": random.choice(list("abcd"), 60, p=[0.85, 0.05, 0.05, 0.05]) for n in range(6)}
     assert not dependencies(pd.DataFrame(columns))
+
+
+def test_a_dependency_that_is_set_aside_hides_no_other(examples):
+    weak = kbr.parse_knowledge("[postcode].[*] -> [aisle].[*]\n[aisle].[*] -> [town].[*]")
+    assert "[postcode].[*] -> [town].[*]" in str(kbr.suggest(examples / "orders.csv", weak))

@@ -239,3 +239,21 @@ def test_an_audit_holds_and_no_alteration_of_it_does(shop, tmp_path):
     for forged in kept.replace('"kept"', '"spared"'), kept.replace(",60,", ",59,"), kept.split("\n")[0]:
         (tmp_path / "kept.csv").write_text(forged)
         assert not kbr.replay_audit("audit.jsonl", data=log, kept="kept.csv").agrees
+
+
+def test_a_law_that_the_log_sets_aside_implies_nothing():
+    """Few cases have b. Without the two laws that seem to follow by way of it, nothing would be known."""
+    log = [[["a", "x"], "c"]] * 18 + [[["a", "x"], ["b", "x"], "c"]] * 2
+    weak = "each [a] -> later [b]\neach [b] -> later [c]\n"
+    knowledge = kbr.parse_knowledge(f"{weak}each [a] -> later [c]\n[a] -> [b]\n[b] -> [x]\n[a] -> [x]")
+    assert [each.span.line for each in kbr.check(knowledge).diagnostics if each.code == "implied"] == [3, 6]
+    on_log = kbr.check(knowledge, data=log).diagnostics
+    assert [(each.code, each.span.line) for each in on_log] == [("weak-statement", 1), ("weak-statement", 4)]
+
+
+def test_a_law_that_the_log_sets_aside_hides_no_suggestion(examples):
+    log, weak = (
+        examples / "shop-log.csv",
+        "each [remind] -> earlier [cancel]\neach [cancel] -> earlier [order]",
+    )
+    assert "each [remind] -> earlier [order]" in str(kbr.suggest(log, kbr.parse_knowledge(weak)))

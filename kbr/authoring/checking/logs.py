@@ -15,6 +15,7 @@ from kbr.messages.text import listed, percent
 from kbr.run import Run
 from kbr.temporal.breaches import case_names
 from kbr.temporal.conformance import LogChecker, is_checkable
+from kbr.temporal.premises import TemporalPremises
 
 _CASES_NAMED = 3
 
@@ -45,15 +46,25 @@ def review_with_order(run: Run, knowledge: Knowledge, errors: Sequence[Diagnosti
     """`review`, with the checks of temporal statements. A log as the input measures each law."""
     on_log = LogRun.if_about_order(run.knowing(knowledge))
     first = review(replace(run, source=None) if on_log else run, knowledge, errors)
-    found = [*first.diagnostics, *_implied_laws(LogRun(None, first.knowledge or Knowledge()))]
     if on_log is None:
+        found = [*first.diagnostics, *_implied_laws(LogRun(None, first.knowledge or Knowledge()))]
         return replace(first, diagnostics=_by_line(found, knowledge))
     on_log = on_log.knowing(first.knowledge)
-    checker = LogChecker(on_log.log, on_log.knowledge)
+    checker, premises = LogChecker(on_log.log, on_log.knowledge), on_log.temporal_premises
     laws = tuple(_measured(each, checker) for each in first.knowledge if is_checkable(each))
-    found += [*on_log.log_warnings, *_weak_laws(laws, on_log.temporal_premises.threshold)]
+    found = [each for each in first.diagnostics if each.code != "implied"]
+    found += _implied_by_sound_laws(replace(run, source=None), premises)
+    found += [*on_log.log_warnings, *_weak_laws(laws, premises.threshold)]
     notes = tuple(on_log.log.reading.lines())
     return LogReview(first.knowledge, _by_line(found, knowledge), run=on_log, notes=notes, laws=laws)
+
+
+def _implied_by_sound_laws(run: Run, premises: TemporalPremises) -> list[Diagnostic]:
+    """The warnings on laws that follow from others. One that the log sets aside takes no part in that."""
+    knowledge, weak = premises.theory.knowledge, {each.law.statement for each in premises.set_aside}
+    sound = Knowledge(tuple(each for index, each in enumerate(knowledge) if index not in weak))
+    plain = (each for each in review(run, sound, ()).diagnostics if each.code == "implied")
+    return [*plain, *_implied_laws(LogRun(None, sound))]
 
 
 def _measured(statement: Statement, checker: LogChecker) -> MeasuredLaw:

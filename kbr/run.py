@@ -15,7 +15,7 @@ from kbr.core.items import Item
 from kbr.core.recounting import remeasured, require_common_items
 from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
-from kbr.knowledge.extension import shaping
+from kbr.knowledge.extension import shaping, with_absences
 from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.targets import (
     definitions_for_negated,
@@ -75,6 +75,7 @@ class Run:
     asked: frozenset[Item] = frozenset()  # ranges whose ends become edges of bins
     exact: frozenset[Item] = frozenset()  # ranges to measure on the raw numbers, whatever `--cut` says
     measured: frozenset[Item] = frozenset()  # ranges that each become one item, in place of the bins inside
+    absences: tuple[Item, ...] = ()  # conditions such as `not [x]`, which each become an item too
 
     isolates_sentinels: bool = True  # as in `Binning`; audits before format 3 were made without it
     mines: bool = True  # Mining needs an item for a target such as `not [x]`, and discovering does not.
@@ -128,7 +129,8 @@ class Run:
         binning = binning_for(self.knowledge, ranges, self.exact)
         binning = binning._replace(items=self.measured, isolates_sentinels=self.isolates_sentinels)
         adding = shaping(self.knowledge, self.options.reading.level)
-        return self._steps.get("bin", Loader.under, self._loader, binning, adding)
+        loaded = self._steps.get("bin", Loader.under, self._loader, binning, adding)
+        return with_absences(as_data(loaded), self.absences) if self.absences else loaded
 
     @property
     def data(self) -> Dataset | None:

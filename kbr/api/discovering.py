@@ -120,6 +120,11 @@ class FindingExplanation(Answer):
             raise OptionError("--discover needs the --data.")
         if len(asked.consequent) != 1 or not asked.antecedent:
             raise OptionError("A finding has conditions and one conclusion.")
+        if absence := next((item for item in asked.antecedent if item.absent), None):
+            raise OptionError(
+                f"No finding has a condition with `not`. "
+                f"To have it tried, define an item, as in `[without] := {absence}`."
+            )
         discovery, reading = run.discovery, run.discovery.data.reading
         self.facts: FindingFacts | OutcomeFacts
         if isinstance(discovery, OutcomeDiscovery):

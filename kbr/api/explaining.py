@@ -9,11 +9,11 @@ from kbr.api.keywords import takes_options
 from kbr.api.results import Answer
 from kbr.api.sequence_pruning import SequenceExplanation
 from kbr.core.items import Item
-from kbr.core.rules import Rule
+from kbr.core.rules import Rule, RuleTable
 from kbr.core.vocabulary import Vocabulary
 from kbr.explain.why.facts import Facts
 from kbr.explain.why.graph import graph_of
-from kbr.explain.why.naming import likely_typos, on_bins, rule_in, table_of
+from kbr.explain.why.naming import likely_typos, on_bins, require_absent_items, rule_in, table_of
 from kbr.explain.why.record import record_of
 from kbr.explain.why.wording import headline, text_of
 from kbr.knowledge.grounding import ground
@@ -178,28 +178,43 @@ def explain(rule: str | Rule, run: Run, minimal_sets: bool = False) -> Explanati
     asked = rule_in(str(rule))
     if run.source is None:
         return _by_logic_alone(asked, run, minimal_sets)
-    if any(item.is_wildcard for item in asked.antecedent + asked.consequent):
-        alone = Run(None, run.knowledge, RunOptions.of(run.options.pruning))
-        note = "A rule with `*` is judged by logic alone. `kbr check` measures such statements in data."
-        answer = _by_logic_alone(asked, alone, minimal_sets)
+    if note := _why_not_measured(asked, run):
+        answer = _by_logic_alone(
+            asked, Run(None, run.knowledge, RunOptions.of(run.options.pruning)), minimal_sets
+        )
         return Explanation(answer.facts, [note], answer.warnings)
     asked, run = measurable(asked, run)
-    table = table_of(asked, run.vocabulary, run.readings[0].source if run.readings else "the rules")
+    table = table_of(asked, run.vocabulary, _source_of(run))
     notes = [line for reading in run.readings for line in reading.lines()]
     return Explanation(Facts(table, run, run.premises, minimal_sets), notes, run.premises.warnings)
 
 
+def _why_not_measured(rule: Rule, run: Run) -> str | None:
+    """The note for a rule that the run's input cannot measure."""
+    if any(item.is_wildcard for item in rule.antecedent + rule.consequent):
+        return "A rule with `*` is judged by logic alone. `kbr check` measures such statements in data."
+    if any(item.absent for item in rule.antecedent) and isinstance(run.input, RuleTable):
+        return "No saved rule has a condition with `not`, so this is judged by logic alone."
+    return None
+
+
 def measurable(rule: Rule, run: Run) -> tuple[Rule, Run]:
-    """Adapt a run so that each range in `rule` is one of its items, and restate the rule in those items.
+    """Adapt a run so that each range and absence in `rule` is an item, and restate the rule in those items.
 
     A user may ask about `[age].[30..40]` though the run has cut ages elsewhere.
     """
-    run = replace(run, asked=frozenset(rule.antecedent + rule.consequent))
+    absences = tuple(item for item in rule.antecedent if item.absent)
+    run = replace(run, asked=frozenset(item.absent or item for item in rule.antecedent + rule.consequent))
     rule = on_bins(rule, run.vocabulary)
-    items = rule.antecedent + rule.consequent
+    items = (item for item in rule.antecedent + rule.consequent if not item.absent)
     if unmeasured := frozenset(item for item in items if run.vocabulary.find(item) is None):
         run = replace(run, measured=unmeasured)
-    return rule, run
+    require_absent_items(absences, run.vocabulary, _source_of(run))
+    return rule, replace(run, absences=absences) if absences else run
+
+
+def _source_of(run: Run) -> str:
+    return run.readings[0].source if run.readings else "the rules"
 
 
 def explain_finding(rule: str | Rule, run: Run, minimal_sets: bool = False) -> "FindingExplanation":

@@ -1,17 +1,19 @@
 """The closure of one item set, from both engines: what follows from it, and what it rules out."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from kbr.core.items import Item, escape, format_items
-from kbr.engines.protocol import Engine
+from kbr.core.vocabulary import Vocabulary
+from kbr.engines.differences import KnowledgeJudge
+from kbr.engines.protocol import Engine, Sides
 from kbr.engines.proving import prove_closure
 from kbr.engines.verification import both_engines
 from kbr.knowledge.reading import parse_terms
-from kbr.knowledge.statements import Statement
+from kbr.knowledge.statements import Knowledge, Statement
 from kbr.knowledge.theory import Theory
 from kbr.messages.errors import OptionError, did_you_mean
 from kbr.messages.text import aligned, counted, listed, printable
@@ -19,6 +21,7 @@ from kbr.options.pruning import EngineName
 from kbr.proofs import Proof
 
 _MOST_RIVALS_SHOWN = 8
+_MOST_INDIRECT_SHOWN = 20  # Each takes a proof.
 
 
 class Derived(NamedTuple):
@@ -55,6 +58,38 @@ class Contradiction(NamedTuple):
         )
 
 
+class _IndirectDenials:
+    """The items that would make a closure contradictory, as `[q]` does if it gives a rival of some value."""
+
+    def __init__(self, knowledge: Knowledge, start: Sequence[Item], candidates: Sequence[Item]) -> None:
+        vocabulary = Vocabulary.of([*start, *candidates])
+        self._judge = KnowledgeJudge(knowledge, vocabulary)
+        self._given, asked = (
+            sorted({found for found in map(vocabulary.find, items) if found is not None})
+            for items in (start, candidates)
+        )
+        self._ids = {vocabulary[each]: each for each in self._judge.ruled_out(self._given, asked)}
+        self.items = list(self._ids)
+
+    def proof(self, item: Item, engine: EngineName = "native") -> Proof:
+        denied = self._ids[item]
+        return self._judge.proof(Sides(self._given, [denied], negated=True), denied, engine)
+
+    def table(self) -> list[str]:
+        """A line for each of the first items, with the statements by which it leads to a contradiction."""
+        shown, rest = self.items[:_MOST_INDIRECT_SHOWN], self.items[_MOST_INDIRECT_SHOWN:]
+        lines = aligned(("", str(item), self._reason(item)) for item in shown)
+        return [*lines, f"  and {listed(list(map(str, rest)), _MOST_RIVALS_SHOWN)}"] if rest else lines
+
+    def _reason(self, item: Item) -> str:
+        proof = self.proof(item)
+        labels = listed([statement.label for statement in proof.statements])
+        columns = " and ".join(f"[{escape(name)}]" for name in proof.one_valued_columns)
+        return ", ".join(
+            filter(None, [labels and f"by {labels}", columns and f"if a row has one value of {columns}"])
+        )
+
+
 @dataclass(frozen=True, repr=False)
 class Closure:
     """The closure of all the items of a theory's vocabulary. It prints as `kbr closure` does."""
@@ -86,7 +121,8 @@ class Closure:
     def ruled_out(self) -> tuple[Item, ...]:
         """The items that the knowledge names, and that no row with the starting items can hold, sorted."""
         absences = (*self._agreed, *(step.item for step in self._further_absences))
-        return tuple(sorted((item.absent for item in absences if item.absent), key=lambda item: item.key))
+        direct = (item.absent for item in absences if item.absent)
+        return tuple(sorted([*direct, *self._indirect_denials.items], key=lambda item: item.key))
 
     @property
     def contradictions(self) -> list[Contradiction]:
@@ -127,6 +163,9 @@ class Closure:
             raise OptionError(f"The engine must be native or clingo, not {engine!r}.")
         wanted = [each.key for term in parse_terms(str(item)) for each in term.literals]
         reached = {*self.start, *self._added_by(engine)}
+        for denied in self._indirect_denials.items:
+            if wanted == [denied.absence.key]:
+                return self._indirect_denials.proof(denied, engine)
         theory = self.theory
         for step in self._further_absences:
             if wanted == [step.item.key]:  # the engines derive an absence only once it is an atom
@@ -153,6 +192,8 @@ class Closure:
             lines += map(str, contradictions)
         elif self._further_absences:
             lines += ["Ruled out:", *_table_of_absences(self._further_absences)]
+        if self._indirect_denials.items:
+            lines += ["Ruled out, since it would lead to a contradiction:", *self._indirect_denials.table()]
         return printable("\n".join(lines))
 
     def _verdict(self) -> str:
@@ -195,6 +236,17 @@ class Closure:
             for rival in theory.rivalry.rivals_of(atom):
                 found.setdefault(rival, Derived(theory.item(rival).absence, theory.items([atom]), None))
         return [step for atom, step in found.items() if atom not in theory.absences]
+
+    @cached_property
+    def _indirect_denials(self) -> _IndirectDenials:
+        """What is ruled out among the items that are neither held nor absent, unless anything could be."""
+        theory, held = self.theory, self._held_atoms
+        absences = [*theory.items(held), *(step.item for step in self._further_absences)]
+        settled = {item.absent.key for item in absences if item.absent}
+        named = theory.items(atom for atom in range(theory.atom_count) if atom not in held)
+        is_open = self.agrees and not self.contradictions
+        candidates = [item for item in named if not (item.is_wildcard or item.absent or item.key in settled)]
+        return _IndirectDenials(theory.knowledge, self.start, candidates if is_open else [])
 
     def _derive(self, engine: Engine) -> Iterator[Derived]:
         theory, start, given = engine.theory, range(len(self.start)), set(self.start)

@@ -23,6 +23,7 @@ from kbr.engines.verification import both_engines
 from kbr.knowledge.grounding import ground
 from kbr.knowledge.statements import Knowledge, Law, Statement
 from kbr.knowledge.theory import Theory
+from kbr.options.pruning import EngineName
 from kbr.proofs import Proof, ProofError
 
 _MOST_WORK_FOR_CLINGO = 300_000  # claims times implications; a few seconds at worst
@@ -50,7 +51,7 @@ class StatementChange:
     """A statement that the other knowledge does not have in the same words."""
 
     statement: Statement
-    _judge: "_Judge"
+    _judge: "KnowledgeJudge"
     _outcomes: list[_Outcome] = field(default_factory=list)
 
     @property
@@ -87,7 +88,7 @@ def changes_between(old: Knowledge, new: Knowledge) -> tuple[list[StatementChang
     ]
     members = [item for group in old.listed_groups + new.listed_groups for item in group.members]
     vocabulary = Vocabulary.of(items + members)
-    before, after = _Judge(old, vocabulary), _Judge(new, vocabulary)
+    before, after = KnowledgeJudge(old, vocabulary), KnowledgeJudge(new, vocabulary)
     return after.changes_in(before), before.changes_in(after)
 
 
@@ -120,7 +121,7 @@ def _claims(theory: Theory) -> Iterator[tuple[Statement, Sides]]:
             yield from ((statement, Sides(sorted(x), [item])) for item in sorted(y - x))
 
 
-class _Judge:
+class KnowledgeJudge:
     """One body of knowledge, asked what it implies."""
 
     def __init__(self, knowledge: Knowledge, vocabulary: Vocabulary) -> None:
@@ -130,7 +131,7 @@ class _Judge:
         self._engines = both_engines(self.theory)
         self._splitter = RangeSplitter(vocabulary)
 
-    def changes_in(self, other: "_Judge") -> list[StatementChange]:
+    def changes_in(self, other: "KnowledgeJudge") -> list[StatementChange]:
         """The statements of `other` that this knowledge lacks, each with what of it follows from here."""
         shared = set(map(_wording, self.knowledge))
         unshared = [statement for statement in other.knowledge if _wording(statement) not in shared]
@@ -142,11 +143,16 @@ class _Judge:
             outcomes[id(statement)].append(outcome)
         return [StatementChange(statement, self, outcomes[id(statement)]) for statement in unshared]
 
-    def proof(self, claim: Sides, item: int) -> Proof:
+    def ruled_out(self, given: list[int], candidates: Sequence[int]) -> list[int]:
+        """Those of some items for which `given -> not item` follows."""
+        proved = self._proved_items([Sides(given, [item], negated=True) for item in candidates])
+        return [item for item in proved if item is not None]
+
+    def proof(self, claim: Sides, item: int, engine: EngineName = "native") -> Proof:
         """The proof of a claim that follows from this knowledge."""
         if claim.negated or self.theory.item(item).is_wildcard:
-            return self._prover.prove(claim, item).proof
-        return prove_closure(self._engines["native"], claim.x, claim.x, [item])
+            return self._provers[engine].prove(claim, item).proof
+        return prove_closure(self._engines[engine], claim.x, claim.x, [item])
 
     def gap(self, outcome: _Outcome) -> Gap:
         """A claim that does not follow, with all that does follow from its left side."""
@@ -157,8 +163,8 @@ class _Judge:
         return Gap(Rule(given, self.theory.items(y), negated), reached, outcome.uncovered)
 
     @cached_property
-    def _prover(self) -> Prover:
-        return Prover(self._engines["native"], "closure")
+    def _provers(self) -> dict[EngineName, Prover]:
+        return {name: Prover(engine, "closure") for name, engine in self._engines.items()}
 
     def _outcomes(self, claims: list[Sides]) -> Iterator[_Outcome]:
         """Each claim is tried as a whole and, if that fails, for each piece of its ranges."""

@@ -16,6 +16,7 @@ from kbr.knowledge.definitions import definitions_of
 from kbr.knowledge.formulas import ComparisonFormula, ItemFormula, Rewriting, as_numbers
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.lines import raise_any
+from kbr.knowledge.reading import parse_terms
 from kbr.knowledge.statements import ColumnComparison, Definition, Knowledge
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import OptionError, did_you_mean
@@ -80,6 +81,18 @@ def extended(data: Dataset, knowledge: Knowledge, level: str | None) -> Dataset:
     )
     changed = defined + groups + overlays
     return replace(data, vocabulary=_with_lists_marked(data, changed), reading=reading)  # type: ignore[type-var]
+
+
+def with_absences(data: Dataset, absences: Sequence[Item]) -> Dataset:
+    """The data with items such as `not [x]`, which each row that lacks x holds."""
+    vocabulary, ids = _joined(data.vocabulary, list(absences))
+    old_ids, new_ids = np.split(ids, [len(data.vocabulary)])
+    atoms, formulas = Atoms(vocabulary, Knowledge()), list[ItemFormula | ComparisonFormula]()
+    for absence, item in zip(absences, new_ids.tolist(), strict=True):
+        (term,) = parse_terms(str(absence))
+        formulas.append(ItemFormula(item, [], atoms.matching(term)))
+    final_ids = np.arange(len(vocabulary), dtype=np.int32)
+    return data.rewritten(vocabulary, Rewriting(old_ids, formulas, final_ids).apply)
 
 
 def _formula(definition: Definition, item: int, atoms: Atoms) -> ItemFormula | ComparisonFormula:

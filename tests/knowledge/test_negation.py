@@ -39,12 +39,43 @@ def test_nothing_is_concluded_from_silence():
 def test_a_closure_lists_and_proves_what_it_rules_out():
     knowledge = known(f"{UNLESS}\n[flies].[yes] -> not [heavy]\n[fish] -> [flies].[no]")
     result = kbr.closure("[class].[bird], [kind].[crow]", knowledge)
-    assert list(map(str, result.ruled_out)) == ["[heavy]", "[flies].[no]", "[kind].[penguin]"]
+    assert list(map(str, result.ruled_out)) == ["[fish]", "[heavy]", "[flies].[no]", "[kind].[penguin]"]
     assert "Ruled out:" in str(result)
     for engine in "native", "clingo":
         assert "taking a row to have one value of [kind]" in str(result.proof("[flies].[yes]", engine))
         assert str(result.proof("not [heavy]", engine).conclusion).endswith("-> not [heavy]")
         assert result.proof("not [flies].[no]", engine).one_valued_columns == ("kind", "flies")
+
+
+@pytest.mark.parametrize(
+    ("statements", "ruled_out"),
+    [
+        ("[p] -> [c].[x]\n[q] -> [c].[y]\n[r] -> [q]\n[s] -> [c].[x]", ["[q]", "[r]", "[c].[y]"]),
+        ("[q] -> not [p]", ["[q]"]),
+        ("[p] -> [a]\n[p] -> not [a], [q]", ["[q]"]),
+        ("[p] -> not [q], [r]", []),
+        ("[p] ~ not [q]\n[q] -> [r]", []),
+    ],
+)
+def test_a_closure_rules_out_what_would_lead_to_a_contradiction(statements, ruled_out):
+    result = kbr.closure("[p]", known(statements))
+    assert list(map(str, result.ruled_out)) == ruled_out
+    for item in ruled_out:
+        assert f"\n  {item} " in str(result)
+        for engine in "native", "clingo":
+            assert str(result.proof(f"not {item}", engine).conclusion) == f"[p] -> not {item}"
+
+
+def test_why_measures_a_rule_with_a_negated_condition():
+    answer = kbr.why(UNLESS, known(UNLESS), "birds.csv", **LOOSE)
+    assert (answer.redundant, answer.rule.count, answer.rule.confidence) == (True, 44, 44 / 45)
+    assert "a condition with `not`" in str(answer)
+    set_aside = "[class].[bird], not [kind].[crow] -> [flies].[yes]"
+    assert "do not bear out" in str(kbr.why(set_aside, known(set_aside), "birds.csv", **LOOSE))
+    with pytest.raises(kbr.InputError, match=r"Did you mean \[kind\].\[penguin\]"):
+        kbr.why(UNLESS.replace("penguin", "pengiun"), known(UNLESS), "birds.csv", **LOOSE)
+    with pytest.raises(kbr.OptionError, match="define an item"):
+        kbr.why(UNLESS, None, "birds.csv", discover=True, layout="table")
 
 
 def test_a_claim_counts_the_rows_that_lack_the_item_blanks_included():

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -41,6 +41,14 @@ def table_of(rule: Rule, vocabulary: Vocabulary, source: str) -> RuleTable:
         raise InputError(f"{vocabulary[min(x & y)]} stands on both sides of the rule.")
     negated = np.ones(1, np.bool_) if rule.negated else None
     return RuleTable.from_sides(vocabulary, Ragged.of([sorted(x)]), Ragged.of([sorted(y)]), negated=negated)
+
+
+def require_absent_items(absences: Iterable[Item], vocabulary: Vocabulary, source: str) -> None:
+    """Refuse `not [x]` if there is no x. Every row would hold it, which would hide a typing mistake."""
+    for item in filter(None, (absence.absent for absence in absences)):
+        takes_in_several = item.is_wildcard or as_range(item.value)
+        if not (takes_in_several and vocabulary.values_of(item.attribute)):
+            _id_of(item, vocabulary, source)
 
 
 def on_bins(rule: Rule, vocabulary: Vocabulary) -> Rule:
@@ -96,10 +104,6 @@ def _id_of(item: Item, vocabulary: Vocabulary, source: str) -> int:
     """The id of an item, or an InputError that names the `source` of the vocabulary and what it has."""
     if (found := vocabulary.find(item)) is not None:
         return found
-    if item.absent:
-        raise InputError(
-            f"No mined rule has the condition {item}. Ask without data, or define an item by `:= {item}`."
-        )
     values = [vocabulary.values[other] for other in vocabulary.values_of(item.attribute)]
     advice = did_you_mean(str(item), vocabulary.spellings)
     if item.attribute and values:

@@ -33,6 +33,8 @@ def misses_of(rule: RuleTable, options: MineOptions) -> Iterator[Miss]:
     conditions, _ = rule.sides(0)
     if not conditions:
         yield Miss("condition")
+    if any(item.absent for item in rule.vocabulary.items(conditions)):
+        yield Miss("absence")
     if rule.is_negated[0]:
         yield from _misses_of_negative_rule(rule, options, min_count)
     if not len(with_inference(rule, options)):

@@ -133,6 +133,7 @@ def _miss_clause(miss: Miss, facts: Facts) -> str:
         "shared_attribute": "its sides share an attribute that has one value in a row",
         "chance": "its sides occur together no less often than by chance",
         "condition": "it has no condition",
+        "absence": "it has a condition with `not`, which is mined only as a defined item",
         "saved": "it is not among the rules read",
     }
     return clauses[miss.cause]

@@ -148,8 +148,7 @@ class _Names:
     def _check_item(
         self, item: Item, term: Term, index: int, given: bool, concluded: bool
     ) -> Iterator[Diagnostic]:
-        """The diagnostic for one alternative of a term, unless the vocabulary or the knowledge accounts for
-        it.
+        """The diagnostic for one alternative of a term, unless the data or the knowledge account for it.
 
         `given` and `concluded` say whether the statement with this `index` has the term as a condition, as a
         conclusion, or as both.
@@ -171,22 +170,26 @@ class _Names:
             return  # it was compared with the raw numbers
         all_values_known = self._from_data and has_values and bool(item.attribute)
         interval = as_range(item.value)
-        if interval:
-            split = self._split(item, interval)
-            takes_in_bins = bool(split) or self._inside(item, interval)
-            if concluded and (takes_in_bins or all_values_known):
-                yield range_on_right(term, *self._values(item.attribute))
-                return
-            if split:
-                yield self._splits_bins(item, term, split)
-            if takes_in_bins:
-                return
-        if all_values_known or not self._links_statements(item, term, index, given, concluded):
-            yield (
-                self._empty_range(item, term)
-                if interval and has_values
-                else self._unknown(item, term, concluded)
-            )
+        if interval and self._takes_in_bins(item, interval):
+            yield from self._check_range(item, term, interval, concluded)
+        elif interval and concluded and all_values_known:
+            yield range_on_right(term, *self._values(item.attribute))
+        elif all_values_known or not self._links_statements(item, term, index, given, concluded):
+            is_empty_range = interval and has_values
+            yield self._empty_range(item, term) if is_empty_range else self._unknown(item, term, concluded)
+
+    def _takes_in_bins(self, item: Item, interval: Interval) -> bool:
+        """Whether a range holds some bin of its column, or a part of one."""
+        return bool(self._split(item, interval) or self._inside(item, interval))
+
+    def _check_range(
+        self, item: Item, term: Term, interval: Interval, concluded: bool
+    ) -> Iterator[Diagnostic]:
+        """Check a range that takes in bins. It is in order as a condition that splits none."""
+        if concluded:
+            yield range_on_right(term, *self._values(item.attribute))
+        elif split := self._split(item, interval):
+            yield self._splits_bins(item, term, split)
 
     def _links_statements(self, item: Item, term: Term, index: int, given: bool, concluded: bool) -> bool:
         """Whether an item that the data lack serves to chain this statement to another."""

@@ -15,36 +15,42 @@ from kbr.render.findings import remark_lines, sentence_of, verdict_of
 
 def headline(facts: FindingFacts, options: DiscoverOptions) -> str:
     rule = facts.rule
-    padding = [test.item for test in facts.conditions if not test.passes]
     turned = ", turned round" * (facts.record is not None and facts.record.consequent != rule.consequent)
+    if facts.status == "finding":
+        return f"{rule} is finding {facts.place}{turned}."
+    if facts.status == "variant":
+        return f"{rule} is a variant of finding {facts.place}."
+    return f"{rule} is no finding: {_cause(facts, options)}."
+
+
+def _cause(facts: FindingFacts, options: DiscoverOptions) -> str:
+    """Why a rule is no finding."""
+    padding = [test.item for test in facts.conditions if not test.passes]
     match facts.status:
-        case "finding":
-            return f"{rule} is finding {facts.place}{turned}."
-        case "variant":
-            return f"{rule} is a variant of finding {facts.place}."
         case "explained" | "known":
             assert facts.record
-            return f"{rule} is no finding: it is {verdict_of(facts.record)}."
+            return f"it is {verdict_of(facts.record)}"
         case "long":
-            cause = f"it has more than {options.most_items} items (--max-length)"
+            return f"it has more than {options.most_items} items (--max-length)"
         case "passed-over":
-            cause = "it stands out, but the search did not come to these cuts or to this combination"
+            return "it stands out, but the search did not come to these cuts or to this combination"
         case "rare":
-            cause = (
-                f"it holds in {counted(rule.count or 0, 'row')}, fewer than {options.min_count} (--min-count)"
-            )
+            rows = counted(facts.rule.count or 0, "row")
+            return f"it holds in {rows}, fewer than {options.min_count} (--min-count)"
         case "padded" if not padding:
-            cause = "among like rows, one of its conditions adds nothing"
+            return "among like rows, one of its conditions adds nothing"
         case "padded":
-            cause = f"{format_items(padding)} {'is' if len(padding) == 1 else 'are'} padding"
-        case "chance" if (rule.lift or 0) <= 1:
-            change = "rarer" if rule.negated else "commoner"
-            cause = f"{format_items(rule.consequent)} is no {change} there than in other rows"
-        case "chance" if len(padding) > 1:
-            cause = "what each condition adds to the rest could be chance"
-        case "chance":
-            cause = "it could be chance"
-    return f"{rule} is no finding: {cause}."
+            return f"{format_items(padding)} {'is' if len(padding) == 1 else 'are'} padding"
+    return _chance_in_words(facts.rule, len(padding))
+
+
+def _chance_in_words(rule: Rule, idle_conditions: int) -> str:
+    if (rule.lift or 0) <= 1:
+        change = "rarer" if rule.negated else "commoner"
+        return f"{format_items(rule.consequent)} is no {change} there than in other rows"
+    if idle_conditions > 1:
+        return "what each condition adds to the rest could be chance"
+    return "it could be chance"
 
 
 def reason_lines(facts: FindingFacts, options: DiscoverOptions) -> Iterator[str]:

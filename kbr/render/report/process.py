@@ -23,7 +23,7 @@ from kbr.temporal.conformance import LogChecker, is_checkable
 from kbr.temporal.safeguards import Fate
 from kbr.version import __version__
 
-_ROW_HEIGHT, _BOX_WIDTH, _NEAREST_ARC, _BETWEEN_ARCS, _LABEL_ROOM = 54, 220, 44, 58, 40  # in pixels
+_ROW_HEIGHT, _BOX_WIDTH, _NEAREST_ARC, _BETWEEN_ARCS, _LABEL_ROOM = 54, 220, 44, 44, 26  # in pixels
 _MOST_ARCS, _MOST_LISTED, _LONGEST_NAME = 120, 100, 28
 _OFTEN_BROKEN = 0.05
 
@@ -73,7 +73,9 @@ def write_process_report(run: LogRun, path: PathLike) -> None:
     checker = LogChecker(run.log, run.knowledge)
     statements = filter(is_checkable, run.knowledge) if run.log.has_events else ()
     laws = [LawRow(number, each, checker.check(each).share) for number, each in enumerate(statements, 1)]
-    boxes, arcs, reach = _graph(run, laws)
+    boxes, arcs = _graph(run, laws)
+    labels = [-_BOX_WIDTH // 2, _BOX_WIDTH // 2, *(arc.label_x for arc in arcs)]
+    left, right = min(labels) - _LABEL_ROOM, max(labels) + _LABEL_ROOM
     body = render(
         "process",
         reading=str(run.log.reading),
@@ -83,7 +85,8 @@ def write_process_report(run: LogRun, path: PathLike) -> None:
         arcs=arcs,
         has_all_arcs=len(arcs) < _MOST_ARCS,
         box_width=_BOX_WIDTH,
-        width=2 * reach + _BOX_WIDTH,
+        left=left,
+        width=right - left,
         height=len(boxes) * _ROW_HEIGHT,
         noun="rule" if run.asks_for_sequence_rules else "pattern",
         listed=_first_kept(run),
@@ -94,8 +97,8 @@ def write_process_report(run: LogRun, path: PathLike) -> None:
         stream.write(page_of("The laws of a process", body, assets).encode())
 
 
-def _graph(run: LogRun, laws: list[LawRow]) -> tuple[list[ActivityBox], list[LawArc], int]:
-    """The boxes, the arcs, and how far the picture reaches beside the boxes. Their middle is at x = 0."""
+def _graph(run: LogRun, laws: list[LawRow]) -> tuple[list[ActivityBox], list[LawArc]]:
+    """The boxes, whose middle is at x = 0, and the arcs."""
     log, atoms = run.log, Atoms(run.log.vocabulary, run.knowledge)
     links = [
         (law, source, target)
@@ -108,7 +111,7 @@ def _graph(run: LogRun, laws: list[LawRow]) -> tuple[list[ActivityBox], list[Law
     heights = {item: (2 * row + 1) * _ROW_HEIGHT // 2 for row, item in enumerate(items)}
     boxes = [_box(log, item, y) for item, y in heights.items()]
 
-    arcs, reach = [], _LABEL_ROOM
+    arcs = []
     lanes: dict[int, list[list[tuple[int, int]]]] = {1: [], -1: []}
     for law, source, target in sorted(links, key=lambda link: abs(heights[link[1]] - heights[link[2]])):
         statement = law.statement
@@ -120,8 +123,7 @@ def _graph(run: LogRun, laws: list[LawRow]) -> tuple[list[ActivityBox], list[Law
         edge, handle = side * _BOX_WIDTH // 2, side * (_BOX_WIDTH // 2 + bulge * 4 // 3)
         path = f"M{edge} {start} C{handle} {start} {handle} {end} {edge} {end}"
         arcs.append(LawArc(law, path, edge + side * bulge, (start + end) // 2, statement.negated))
-        reach = max(reach, bulge + _LABEL_ROOM)
-    return boxes, arcs, reach
+    return boxes, arcs
 
 
 def _free_lane(lanes: list[list[tuple[int, int]]], span: tuple[int, int]) -> int:

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from itertools import combinations
 from urllib.parse import quote
 
 import pytest
@@ -269,6 +270,7 @@ def test_a_second_round_keeps_the_lines_of_the_first(show, loans, tmp_path):
 
     # Firefox stores nothing in common for two files on disk. Elsewhere the marks must not come twice.
     other = show(result, "other.html")
+    assert "Firefox" in other.find("#collection .hint").text  # Selenium gives only the text that is shown.
     other.find("#earlier-file").send_keys(str(known))
     other.shows("#collected code", known.read_text().replace("  #", " #").splitlines()[1:])
 
@@ -438,3 +440,13 @@ def test_the_mushroom_rules_fit_and_can_be_searched(show, data, tmp_path):
     page.type("#removed [name=search]", "[24] [34]")
     found = sum("[24]" in text and "[34]" in text for text in map(str, result.pruned))
     page.shows(status("removed"), f"of {found:,} matching")
+
+
+def test_the_labels_of_many_laws_keep_their_size(browser, tmp_path):
+    names = [f"step {number}" for number in range(9)]
+    laws = (f"each [{later}] -> earlier [{earlier}]" for earlier, later in combinations(names, 2))
+    result = kbr.prune_sequences([names] * 5, kbr.parse_knowledge("\n".join(laws)), max_length=2)
+    result.to_html(tmp_path / "laws.html")
+    page = browser.open((tmp_path / "laws.html").as_uri())
+    assert page.run("document.querySelector('svg').getScreenCTM().a") == pytest.approx(1)
+    assert page.run("document.documentElement.scrollWidth <= innerWidth")

@@ -85,7 +85,13 @@ def _page(workbench: Workbench) -> str:
         phrases={**shared.phrases, **PHRASES},
         has_server=True,
     )
-    body = render("workbench", _PACKAGE, file=PurePath(workbench.file.path).name, examples=EXAMPLES)
+    body = render(
+        "workbench",
+        _PACKAGE,
+        file=PurePath(workbench.file.path).name,
+        examples=EXAMPLES,
+        commands_for_cases=workbench.commands_for_cases,
+    )
     return page_of(f"{workbench.title} · kbr workbench", body, assets)
 
 

@@ -91,9 +91,22 @@ _CONTROLS = {
 }
 _FLAG = re.compile(r"(?<![\w\[-])--[a-z]+(?:-[a-z]+)*")
 
+# A flag does something, and a panel is a place. So advice on roles is reworded whole, and not flag by flag.
+_ADVICE = {
+    r"--no-cut keeps a column": "To keep a column, give it another role under “Columns”",
+    r"--ignore drops a column": "To leave a column out, give it that role under “Columns”",
+    r"--no-cut .+ keeps each of its values": "to keep each value, make it “Categories” under “Columns”",
+    r"--ignore would drop it": "it can be left out under “Columns”",
+    r"--weight-column takes (.+) as a count": r"\1 is taken as a count",
+    r"`kbr columns` shows how it was read, and --column .+ changes that": "change its role under “Columns”",
+    r"with --(ignore|quantity-column)\b": "under “Columns”",
+}
+
 
 def naming_controls(message: str) -> str:
     """A message with the page's control in place of each flag. It says where the other flags belong."""
+    for advice, replacement in _ADVICE.items():
+        message = re.sub(advice, replacement, message)
     reworded = _FLAG.sub(lambda flag: _CONTROLS.get(flag[0], flag[0]), message)
     if others := dict.fromkeys(_FLAG.findall(reworded)):
         reworded += (

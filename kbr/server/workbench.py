@@ -12,6 +12,7 @@ from kbr.core.encoding import Role
 from kbr.core.rules import RuleTable
 from kbr.discovery.outcome.targets import outcomes_named
 from kbr.explain.why.naming import rule_in, table_of
+from kbr.io.sequences.readers import is_log
 from kbr.knowledge.lines import split_lines
 from kbr.messages.errors import OptionError
 from kbr.messages.questions import AmbiguityError
@@ -29,6 +30,7 @@ from kbr.server.names import DataNames, spell_question
 from kbr.server.rows import RowChoice, as_csv, as_table, rows_behind
 from kbr.server.runs import VIEW_KINDS, LiveRuns, OptionsByView, ViewKind
 from kbr.server.wording import naming_controls
+from kbr.temporal.advice import commands_for_a_log
 
 ACTIONS = [
     *("state", "view", "cancel", "report"),
@@ -50,6 +52,9 @@ class Workbench:
         self.file = KnowledgeFile(path)
         self.title = PurePath(str(run.source)).name
         self.runs = LiveRuns(run, self.file, others)
+        # The page takes each event of a log as a row, so it points to the commands that take its cases.
+        is_about_cases = is_log(run.source, run.options.reading)
+        self.commands_for_cases = commands_for_a_log(str(run.source)) if is_about_cases else []
         # Each view has a queue of its own, so that a slow one does not hold up the other.
         self._jobs = {kind: JobQueue() for kind in VIEW_KINDS}
         self._question: AmbiguityError | None = None

@@ -1,6 +1,7 @@
 """What kbr can do with an event log, for a user who has given one to a command for tables."""
 
 import shlex
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -23,14 +24,18 @@ def commands_for_a_log(path: str | None) -> list[tuple[str, str]]:
     ]
 
 
+def command_lines(commands: Iterable[tuple[str, str]]) -> list[str]:
+    """Commands as indented lines, each with its meaning in a comment."""
+    return aligned(("", command, f"# {meaning}") for command, meaning in commands)
+
+
 def request_for_a_target(log: SequenceData, least_cases: int) -> OptionError:
     """The answer to `discover` without a target. A finding needs `least_cases`, and as many without it."""
     opening = f"{log.reading.source} is an event log of {counted(log.size, 'case')}"
     if log.size < 2 * least_cases:
         opening += ", which are too few to prove anything"
-    commands = [(command, f"# {meaning}") for command, meaning in commands_for_a_log(log.reading.path)]
     lines = [f"{opening}. For a log, discover needs a --target. You can run:"]
-    lines += (f"  {line}" for line in aligned(commands))
+    lines += command_lines(commands_for_a_log(log.reading.path))
 
     case_counts = log.baskets.item_counts
     commonest = np.argsort(-case_counts, kind="stable").tolist()

@@ -203,3 +203,16 @@ def test_the_command_prints_its_address_and_stops_on_ctrl_c(examples, tmp_path, 
 def test_the_data_are_not_taken_for_the_knowledge(examples, run_kbr):
     run = run_kbr("serve", examples / "loans.csv", "-k", examples / "loans.csv", "--no-browser")
     assert (run.exit_code, "already an input" in run.stderr) == (2, True)
+
+
+def test_a_log_gets_a_pointer_to_the_commands_for_its_cases(serve, http, examples):
+    pages = [http.get(serve(examples / name).guard.address).text for name in ("shop-log.csv", "members.csv")]
+    assert ["--target OUTCOME" in page and "kbr suggest" in page for page in pages] == [True, False]
+
+
+def test_advice_on_a_role_says_where_to_give_it(asker, tmp_path):
+    (data := tmp_path / "ids.csv").write_text(
+        "id,plan,left\n" + "".join(f"A{n},p{n % 3},{n % 2}\n" for n in range(60))
+    )
+    notes = asker(source=data, path=tmp_path / "ids.kbr")("view", kind="rules").text
+    assert "To keep a column, give it another role under" in notes

@@ -45,6 +45,7 @@ def command(
     from kbr.run import Run
     from kbr.server.app import WorkbenchServer
     from kbr.server.workbench import Workbench
+    from kbr.temporal.advice import command_lines
 
     *others, path = knowledge or [_knowledge_file_for(source)]
     check_destinations([path], [source, data])
@@ -53,6 +54,11 @@ def command(
     with suppress(AmbiguityError):  # The page asks how to read the data.
         console.tell(
             *(line for reading in workbench.runs.current("rules").readings for line in reading.lines())
+        )
+    if commands := workbench.commands_for_cases:
+        console.tell(
+            "The workbench knows nothing of the order of a log's events. For that, run:",
+            *command_lines(commands),
         )
     console.tell(f"Your marks go into {path}. Ctrl-C stops. The workbench is at:")
     try:

@@ -16,6 +16,7 @@ from kbr.io.knowledge import parse_knowledge
 from kbr.io.sequences.readers import is_log, read_sequences
 from kbr.io.sequences.saved import SavedSequences, saved_sequences
 from kbr.knowledge.names import unmatched
+from kbr.knowledge.sequence_text import is_about_order, is_pattern
 from kbr.knowledge.statements import Knowledge, Law, TemporalStatement
 from kbr.knowledge.temporal_theory import items_about_order
 from kbr.messages.diagnostics import Diagnostic
@@ -61,6 +62,17 @@ class LogRun(Run):
             return None
         speaks_of_columns = any(term.attribute for law in knowledge.of_type(Law) for term in law.terms)
         return cls.if_on_log(run) if speaks_of_columns else cls.of(run)
+
+    @classmethod
+    def if_asked_about_order(cls, run: Run, asked: str) -> "LogRun | None":
+        """The run as one on a log, if its options are about order, or the pattern or rule `asked` is."""
+        if is_about_order(asked):
+            return cls.of(run)
+        if not is_pattern(asked):
+            return cls.of(run) if cls.if_about_order(run.knowing(Knowledge())) else None
+        if run.knowledge.of_type(TemporalStatement):
+            return cls.of(run)
+        return cls.if_about_order(run) or cls.if_on_log(run)
 
     @classmethod
     def if_on_log(cls, run: Run) -> "LogRun | None":

@@ -17,7 +17,6 @@ from kbr.explain.why.naming import likely_typos, on_bins, require_absent_items, 
 from kbr.explain.why.record import record_of
 from kbr.explain.why.wording import headline, text_of
 from kbr.knowledge.grounding import ground
-from kbr.knowledge.sequence_text import is_about_order
 from kbr.knowledge.statements import Knowledge, Statement
 from kbr.log_run import LogRun, run_to_discover
 from kbr.messages.diagnostics import Diagnostic
@@ -99,12 +98,11 @@ def answer_why(
     """The answer about a finding, about something in a sequence, or else about an association rule."""
     if discover:
         return explain_finding(asked, run_to_discover(run), minimal_sets)
-    is_on_log = LogRun.if_about_order(run.knowing(Knowledge())) is not None
-    if not is_on_log and not is_about_order(str(asked)):
+    if (on_log := LogRun.if_asked_about_order(run, str(asked))) is None:
         return explain(asked, run, minimal_sets)
     if minimal_sets:
         raise OptionError("--minimal-sets is for association rules. Leave it out.")
-    return SequenceExplanation(asked, LogRun.of(run))
+    return SequenceExplanation(asked, on_log)
 
 
 class Explanation(Answer):

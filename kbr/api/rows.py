@@ -28,7 +28,7 @@ from kbr.core.rules import Rule
 from kbr.io.output import format_of, write_records
 from kbr.knowledge.reading import parse_printed_finding, parse_statement
 from kbr.knowledge.sequence_text import is_about_order
-from kbr.knowledge.statements import Knowledge, Law, Statement, Tendency
+from kbr.knowledge.statements import Law, Statement, Tendency
 from kbr.log_run import LogRun
 from kbr.messages.errors import InputError, OptionError
 from kbr.messages.text import counted, listed
@@ -188,11 +188,11 @@ def rows_in(
     elif landmark_for(run) is not None:
         text = _text_of(rule)
         run = on_rows_of_statements(run, [parse_printed_finding(text) or parse_statement(text, "<rule>")])
-    on_log = LogRun.if_about_order(run if rule is None else run.knowing(Knowledge()))
-    if on_log or (rule is not None and is_about_order(str(rule))):
+    on_log = LogRun.if_about_order(run) if rule is None else LogRun.if_asked_about_order(run, str(rule))
+    if on_log:
         if reference is not None:
             raise OptionError("--reference is for tables. To compare two logs, use `kbr retest --old`.")
-        return cases_in(LogRun.of(run), rule, broken)
+        return cases_in(on_log, rule, broken)
     if rule is None:
         return DataCheck(run, reference)
     if reference is not None or run.options.group(CheckOptions).given():

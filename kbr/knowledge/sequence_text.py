@@ -37,11 +37,14 @@ class WrittenSequence(NamedTuple):
 
 
 def format_sequence(steps: Sequence[Sequence[object]], is_rule: bool, limit: GapLimit = NO_GAP_LIMIT) -> str:
-    """A pattern as `[a], [b]; [c]`, or a rule as `[a], [b] -> later [c]`, followed by its limit."""
+    """A pattern as `[a], [b]; [c]`, or a rule as `[a], [b] -> later [c]`, followed by its limit.
+
+    A pattern of one step has no gap to limit.
+    """
     texts = list(map(format_items, steps))
     if is_rule:
         return f"{'; '.join(texts[:-1])} -> {limit.format_later(texts[-1])}"
-    return limit.format("; ".join(texts))
+    return limit.format("; ".join(texts)) if texts[1:] else "".join(texts)
 
 
 def is_about_order(text: str) -> bool:
@@ -54,10 +57,15 @@ def is_about_order(text: str) -> bool:
     return bool(re.match(r"\s*each\s*\[", text))  # The mistake in it is then reported as one in a law.
 
 
+def is_pattern(text: str) -> bool:
+    """Whether text is a sequential pattern. One of a single step is also just a list of items."""
+    return isinstance(split_line(text.strip(), "pattern"), SplitLine)
+
+
 def parse_about_order(text: str) -> WrittenSequence | Statement:
     """A sequential pattern or rule, or else whatever statement the text is, such as a law with `each`."""
     text = text.strip()
-    if isinstance(split_line(text, "pattern"), SplitLine):
+    if is_pattern(text):
         steps, limit = read_pattern(whole_line(text, "<pattern>"))
         return WrittenSequence(tuple(tuple(term.items[0] for term in step) for step in steps), False, limit)
     statement = parse_statement(text, "<rule>")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -138,7 +139,7 @@ def test_the_report_draws_each_law_and_keeps_names_as_text(run_kbr, tmp_path):
     assert run_kbr("sequences", "log.csv", "-k", "laws.kbr", "--report", "log.html").exit_code == 0
     page = (tmp_path / "log.html").read_text()
     assert page.count('<path class="arc') == 2
-    assert "1: 10.0%" in page
+    assert "[z]1 10.0%" in re.sub(r"<[^>]*>", "", page)
     assert "<b>" not in page
 
 
@@ -257,3 +258,12 @@ def test_a_law_that_the_log_sets_aside_hides_no_suggestion(examples):
         "each [remind] -> earlier [cancel]\neach [cancel] -> earlier [order]",
     )
     assert "each [remind] -> earlier [order]" in str(kbr.suggest(log, kbr.parse_knowledge(weak)))
+
+
+def test_a_pattern_of_one_step_has_no_limit_and_can_be_asked_about(run_kbr, examples):
+    log = examples / "shop-log.csv"
+    printed = run_kbr("sequences", log, "--within", "2d", "--support", "0.5").stdout
+    assert "  [order]; [pay] within 2d\n" in printed
+    assert "  [order]\n" in printed
+    assert len(kbr.rows("[remind]", log)) == 122
+    assert "[remind] is not redundant" in str(kbr.why("[remind]", examples / "shop-log.kbr"))

@@ -5,14 +5,13 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
-from itertools import chain
-from operator import iconcat
+from operator import getitem, iconcat
 from typing import Any
 
 import numpy as np
 
 from kbr.core.coding import coded_in_blocks
-from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.ragged import Ragged, cut_by_entries, offsets_of
 from kbr.io.data.answers import truth_of
 from kbr.io.data.cells import Cells, Column, format_cell
 from kbr.io.data.dialects import SAMPLE_ROWS
@@ -20,8 +19,10 @@ from kbr.io.data.lists import are_sets
 from kbr.messages.errors import InputError
 from kbr.messages.questions import AmbiguityError, Choice
 from kbr.runtime.arrays import Counts, Ids
+from kbr.runtime.threads import batches
 
-_BASKETS_A_BLOCK = 256
+# Baskets are read in blocks, each of which stays in the processor's cache until all its work is done.
+_BASKETS_A_BLOCK, _INTEGERS_A_BLOCK = 256, 1 << 16
 _FEWEST_ROWS_OF_ONES, _FEWEST_ROWS_OF_A_TABLE = 4, 20
 
 
@@ -34,15 +35,13 @@ def ask_if_matrix(rows: Sequence[Any]) -> None:
         return
     if len(sample) < _FEWEST_ROWS_OF_ONES or len(set(map(len, sample))) > 1 or len(sample[0]) < 3:
         return
-    texts = [list(map(format_cell, row)) for row in sample]
     as_baskets = Choice("each list is a basket", {"layout": "baskets"})
-    if None not in map(truth_of, chain.from_iterable(texts)):
+    if None not in (truth_of(format_cell(value)) for row in sample for value in row):
         as_onehot = Choice("each place is an item", {"layout": "onehot"})
         raise AmbiguityError("The list holds rows of 0 and 1, or of true and false.", [as_onehot, as_baskets])
     has_fractions = any(isinstance(value, float | np.floating) and value % 1 > 0 for value in sample[0])
-    if len(sample) >= _FEWEST_ROWS_OF_A_TABLE and (
-        has_fractions or not any(are_sets([row]) for row in texts)
-    ):
+    all_repeat_a_value = not any(are_sets([list(map(format_cell, row))]) for row in sample)
+    if len(sample) >= _FEWEST_ROWS_OF_A_TABLE and (has_fractions or all_repeat_a_value):
         as_table = Choice("each place is a column", {"layout": "table"})
         finding = "The list has rows of one length that do not look like baskets."
         raise AmbiguityError(finding, [as_table, as_baskets])
@@ -50,10 +49,9 @@ def ask_if_matrix(rows: Sequence[Any]) -> None:
 
 def list_cells(baskets: list[Any]) -> Cells:
     """The cells of baskets. Those that hold only integers or only texts take no Python step for each item."""
-    if cells := _of_integers(baskets) or _of_texts(baskets):
-        return cells
     lists = as_lists(baskets)
-    return _of_anything(lists) if lists is baskets else list_cells(lists)
+    offsets = offsets_of(np.fromiter(map(len, lists), np.int64, len(lists)))
+    return _of_integers(lists, offsets) or _of_texts(lists, offsets) or _of_anything(lists, offsets)
 
 
 def as_lists(baskets: list[Any]) -> list[list[Any]]:
@@ -102,78 +100,70 @@ def _as_list(basket: Any, number: int) -> list[Any]:
     return basket.tolist() if is_array else list(basket)  # type: ignore[attr-defined]
 
 
-class _Blocks:
-    """Gives baskets some at a time, and notes their lengths while the processor has them in its cache."""
-
-    def __init__(self, baskets: list[Any]) -> None:
-        self._baskets, self._lengths = baskets, array("Q")
-
-    def __iter__(self) -> Iterator[list[Any]]:
-        for start in range(0, len(self._baskets), _BASKETS_A_BLOCK):
-            block = self._baskets[start : start + _BASKETS_A_BLOCK]
-            self._lengths.fromlist(list(map(len, block)))
-            yield block
-
-    @property
-    def offsets(self) -> Counts:
-        return offsets_of(np.asarray(self._lengths).view(np.int64))
-
-
-def _of_integers(baskets: list[Any]) -> Cells | None:
-    """The cells of baskets that are lists of integers, or else None.
-
-    An `array` fills twice as fast as Arrow or NumPy and, unlike them, refuses to round a fraction.
-    """
+def _of_integers(baskets: list[list[Any]], offsets: Counts) -> Cells | None:
+    """The cells of baskets that hold only integers, or else None."""
     for typecode in "Iq":  # Unsigned 32 bits are tried first, and then signed 64.
         with suppress(TypeError, OverflowError):
-            blocks, numbers = _Blocks(baskets), array(typecode)
-            deque(map(numbers.fromlist, chain.from_iterable(blocks)), maxlen=0)  # This runs the loop in C.
-            offsets, values = blocks.offsets, np.asarray(numbers)
-            return None if _has_booleans(baskets, offsets, values) else _integer_cells(offsets, values)
+            return _integer_cells(offsets, _flat_integers(baskets, offsets, typecode))
     return None
 
 
-def _has_booleans(baskets: list[list[Any]], offsets: Counts, values: Ids) -> bool:
+def _flat_integers(baskets: list[list[Any]], offsets: Counts, typecode: str) -> Ids:
+    """The items of all baskets in one array. Raises TypeError unless all are integers.
+
+    An `array` fills twice as fast as Arrow or NumPy and, unlike them, refuses to round a fraction.
+    """
+    values = np.empty(offsets[-1], typecode)
+    for block in cut_by_entries(offsets, _INTEGERS_A_BLOCK):
+        some_baskets, numbers = baskets[block], array(typecode)
+        deque(map(numbers.fromlist, some_baskets), maxlen=0)  # This runs the loop in C.
+        start, stop = offsets[block.start], offsets[block.stop]
+        values[start:stop] = numbers
+        if _has_booleans(some_baskets, offsets[block] - start, values[start:stop]):
+            raise TypeError
+    return values
+
+
+def _has_booleans(baskets: list[list[Any]], starts: Counts, values: Ids) -> bool:
     """Whether any basket holds True or False, which are other items than 1 and 0.
 
-    `values` and `offsets` are the same baskets as flat integers, so only the 0s and 1s need a look.
+    `values` has their items as integers, and `starts` where each basket begins. Only 0s and 1s need a look.
     """
     entries = np.flatnonzero(values <= 1)
-    rows = np.searchsorted(offsets, entries, "right") - 1
-    places = entries - offsets[rows]
-    types = {type(baskets[row][place]) for row, place in zip(rows.tolist(), places.tolist(), strict=True)}
+    rows = np.searchsorted(starts, entries, "right") - 1
+    places = entries - starts[rows]
+    items = map(getitem, map(baskets.__getitem__, rows.tolist()), places.tolist())
+    types = set(map(type, items))
     return bool in types or np.bool_ in types
 
 
-def _of_texts(baskets: list[Any]) -> Cells | None:
-    """The cells of baskets that are lists of texts and blanks, or else None.
+def _of_texts(baskets: list[list[Any]], offsets: Counts) -> Cells | None:
+    """The cells of baskets that hold only texts and blanks, or else None.
 
     Other values cannot be told apart by a dict, since they may be equal and print differently, as 1 and True
     do.
     """
     try:
-        values, codes = coded_in_blocks(map(_flattened, blocks := _Blocks(baskets)))
-    except TypeError:
+        values, codes = coded_in_blocks(_flat_blocks(baskets))
+    except TypeError:  # An item cannot be hashed.
         return None
     are_texts = set(map(type, values)) <= {str}
     if not are_texts and any(format_cell(value) for value in values if not isinstance(value, str)):
         return None
     names = list(map(str.strip if are_texts else format_cell, values))
-    return Cells.of_baskets(names, Ragged(blocks.offsets, codes))
+    return Cells.of_baskets(names, Ragged(offsets, codes))
 
 
-def _flattened(baskets: list[Any]) -> list[Any]:
-    """The items of all baskets in one list. Raises TypeError unless every basket is a list."""
-    if set(map(type, baskets)) != {list}:
-        raise TypeError
-    return reduce(iconcat, baskets, [])
-
-
-def _of_anything(baskets: list[list[Any]]) -> Cells:
+def _of_anything(baskets: list[list[Any]], offsets: Counts) -> Cells:
     """The cells of baskets with items of any type, each of which is spelled in turn."""
-    blocks = _Blocks(baskets)
-    values, codes = coded_in_blocks(list(map(spell_item, _flattened(block))) for block in blocks)
-    return Cells.of_baskets(values, Ragged(blocks.offsets, codes))
+    values, codes = coded_in_blocks(list(map(spell_item, items)) for items in _flat_blocks(baskets))
+    return Cells.of_baskets(values, Ragged(offsets, codes))
+
+
+def _flat_blocks(baskets: list[list[Any]]) -> Iterator[list[Any]]:
+    """The items of each block of baskets, in one list for the block."""
+    for block in batches(len(baskets), _BASKETS_A_BLOCK):
+        yield reduce(iconcat, baskets[block], [])
 
 
 def spell_item(item: object) -> str:

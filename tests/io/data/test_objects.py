@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from kbr.core.encoding import Binning
@@ -161,8 +161,10 @@ ODD = st.sampled_from([True, 7.0, 7.5, float("nan"), np.int64(7)])
         for items in (st.integers(0, 9), INTEGERS, TEXTS, INTEGERS | TEXTS | ODD)
     )
 )
+@example([[2, 3, 4], [5, 6], [], [1, 0, True]])
 def test_lists_by_the_definition(both_modes, monkeypatch, baskets):
     monkeypatch.setattr(objects, "_BASKETS_A_BLOCK", 3)
+    monkeypatch.setattr(objects, "_INTEGERS_A_BLOCK", 3)
     labels = [
         {str(item).strip().removesuffix(".0") for item in basket} - {"", "?", "None", "nan"}
         for basket in baskets

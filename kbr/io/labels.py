@@ -1,13 +1,13 @@
 """Item sets as Arrow text, written as in the knowledge language."""
 
-from itertools import chain
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kbr.core.arrow import arrow_array, arrow_lists, arrow_strings
-from kbr.core.ragged import Ragged, renumbered
+from kbr.core.ragged import Ragged
 from kbr.core.vocabulary import Vocabulary
 from kbr.runtime.arrays import Ids
 from kbr.runtime.threads import batches, run_tasks
@@ -25,24 +25,24 @@ def item_lists(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeListArray:
 
 def set_labels(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeStringArray:
     """Each set as one text, such as `[a].[b], [c]`."""
-    return _joined(_with_and_without_comma(_item_names(vocabulary, sets)), sets)
+    return pa.concat_arrays(_label_blocks(vocabulary, sets))
 
 
 def label_columns(vocabulary: Vocabulary, sets: Ragged, *columns: Ids) -> list[pa.ChunkedArray]:
     """For each column of ids into `sets`, the `set_labels` of those sets. The work runs on every core."""
-    if sum(map(len, columns)) < sets.size // 8:  # Few sets are asked for, so only their items are formatted.
-        return [pa.chunked_array([set_labels(vocabulary, sets.take(ids))]) for ids in columns]
+    if sum(map(len, columns)) <= sets.size:
+        return [pa.chunked_array(_label_blocks(vocabulary, sets.take(ids))) for ids in columns]
+
+    # Rules share their sides, so each set is labelled once, and its label is then copied.
+    copy_labels = partial(_take, set_labels(vocabulary, sets))
+    blocks = ([ids[block] for block in batches(len(ids), _LABELS_A_BLOCK)] for ids in columns)
+    return [pa.chunked_array(run_tasks(copy_labels, of_column, "Naming")) for of_column in blocks]
+
+
+def _label_blocks(vocabulary: Vocabulary, sets: Ragged) -> list[pa.LargeStringArray]:
+    """The labels of one block of `sets` after another."""
     pieces = _with_and_without_comma(_item_names(vocabulary, sets))
-
-    def label_block(ids: Ids) -> pa.LargeStringArray:
-        # Rules share their sides, so each set is joined once and its label is then copied.
-        distinct, places = renumbered(ids, sets.size)
-        return _take(_joined(pieces, sets.take(distinct)), places)
-
-    block_size = max(_LABELS_A_BLOCK, sets.size // 64)  # Renumbering a block passes over all the sets.
-    blocks = [[ids[block] for block in batches(len(ids), block_size)] for ids in columns]
-    chunks = iter(run_tasks(label_block, list(chain.from_iterable(blocks)), "Naming"))
-    return [pa.chunked_array([next(chunks) for _ in of_column]) for of_column in blocks]
+    return sets.by_blocks(lambda block: _joined(pieces, sets.view(block)), "Naming")
 
 
 def _item_names(vocabulary: Vocabulary, sets: Ragged) -> pa.LargeStringArray:

@@ -42,6 +42,7 @@ def _jobs() -> list[Callable[[], object]]:
     return [
         lambda: mine(_ROWS, knowledge=knowledge, confidence=0.4, trust=True),
         lambda: mine(_ROWS, basis="minmax"),
+        lambda: mine(_ROWS * 40),  # So many equal rows are merged.
         lambda: mine_itemsets(_ROWS, kind="closed").to_frame(),
         lambda: pruned(negative=True, rewrite=True).to_frame(),
         lambda: pruned(criterion="definition4").to_frame(),

@@ -25,7 +25,7 @@ def offsets_of(lengths: Indices) -> Counts:
 def renumbered(ids: Indices, size: int) -> tuple[Ids, Ids]:
     """What `np.unique(ids, return_inverse=True)` gives, without sorting. The ids must be below `size`."""
     is_used = np.zeros(size, np.bool_)
-    run_tasks(lambda part: is_used.put(ids[part], True), batches(len(ids), _ENTRIES_A_BLOCK), "Numbering")
+    is_used[ids] = True
     distinct = np.flatnonzero(is_used).astype(np.int32)
     place_of = np.empty(size, np.int32)
     place_of[distinct] = np.arange(len(distinct), dtype=np.int32)
@@ -49,7 +49,7 @@ def value_counts(values: Ids, size: int) -> Counts:
     def count(part: slice) -> Counts:
         return np.bincount(values[part], minlength=size)
 
-    parts = batches(len(values), max(_ENTRIES_A_BLOCK, 32 * size))
+    parts = batches(len(values), max(4 * _ENTRIES_A_BLOCK, 8 * size))
     return np.sum(run_tasks(count, parts, "Counting"), axis=0)
 
 
@@ -204,16 +204,13 @@ class Ragged(NamedTuple):
 
     def renamed(self, new_values: Ids) -> "Ragged":
         """`mapped`, but without negative values or repeats within a row. The order within a row is free."""
+        renamed = Ragged(self.offsets, looked_up(new_values, self.values))._without_negatives()
         is_one_to_one = np.bincount(new_values[new_values >= 0]).max(initial=0) <= 1
+        has_no_repeats = (is_one_to_one and self.are_sets()) or renamed.are_sets()
+        return renamed if has_no_repeats else renamed.as_sets()  # Only sorting can find the repeats.
 
-        def rename(block: slice) -> Ragged:
-            rows = self.view(block)
-            if not (is_one_to_one and rows.are_sets()):
-                return rows.mapped(new_values).as_sets()
-            renamed = rows.mapped(new_values)  # It can have no repeats, which saves sorting it.
-            return renamed.where(renamed.values >= 0) if renamed.values.min(initial=0) < 0 else renamed
-
-        return Ragged.stacked(self.by_blocks(rename, "Reading"))
+    def _without_negatives(self) -> "Ragged":
+        return self.where(self.values >= 0) if self.values.min(initial=0) < 0 else self
 
     def are_sets(self) -> bool:
         """Whether the values of every row ascend without repeats."""
@@ -234,8 +231,7 @@ class Ragged(NamedTuple):
 
     def as_sets(self) -> "Ragged":
         """Each row sorted, without repeats and without negative values."""
-        rows = self.where(self.values >= 0) if self.values.min(initial=0) < 0 else self
-        return _union_of(rows)
+        return _union_of(self._without_negatives())
 
     def union(self, other: "Ragged") -> "Ragged":
         """For each row, the set of the values that are in it or in the same row of `other`."""

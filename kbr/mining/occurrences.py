@@ -23,7 +23,7 @@ from kbr.mining.primitives import set_bit
 from kbr.runtime.arrays import Counts, Ids, Words
 from kbr.runtime.intrinsics import BLOCK, unsigned
 from kbr.runtime.kernels import helper, kernel
-from kbr.runtime.threads import batches, run_tasks
+from kbr.runtime.threads import batches, run_tasks, shares
 
 END = -1  # It follows the sparse ranks of each row.
 
@@ -99,7 +99,8 @@ class Occurrences(NamedTuple):
         items = frequent[np.argsort(item_counts[frequent], kind="stable")].astype(np.int32)
         rank_of = np.full(len(item_counts), -1, np.int32)
         rank_of[items] = np.arange(len(items))
-        rows, weights = _merge_equal_rows(rows, items) or (rows, RowWeights.none(len(items)))
+        merged = _merge_equal_rows(rows, items, len(item_counts))
+        rows, weights = merged or (rows, RowWeights.none(len(items)))
         is_weighted = len(weights.terms) > 0  # Only a bitmap can be weighed, so every rank is then dense.
         first_dense = 0 if is_weighted else _first_dense(item_counts[items], rows.size)
 
@@ -155,7 +156,7 @@ def _first_dense(counts: Counts, rows: int) -> int:
     return int(starts[is_dense].min(initial=len(counts)))
 
 
-def _merge_equal_rows(rows: Ragged, items: Ids) -> tuple[Ragged, RowWeights] | None:
+def _merge_equal_rows(rows: Ragged, items: Ids, item_count: int) -> tuple[Ragged, RowWeights] | None:
     """Merge the rows that hold the same `items` into one weighted row, which is LCM's database reduction.
 
     Returns None unless the items fit in one word and merging leaves far fewer rows.
@@ -163,23 +164,36 @@ def _merge_equal_rows(rows: Ragged, items: Ids) -> tuple[Ragged, RowWeights] | N
     if not 0 < len(items) <= 64 or rows.size < _LEAST_ROWS_TO_MERGE:
         return None
     bits = np.uint64(1) << np.arange(len(items), dtype=np.uint64)
-    bit_of = np.zeros(int(rows.values.max()) + 1, np.uint64)
+    bit_of = np.zeros(item_count, np.uint64)
     bit_of[items] = bits
-
-    def masks_of(some_rows: Ragged) -> Words:
-        return some_rows.sums(bit_of.take(some_rows.values))
-
-    sample = masks_of(rows.take(slice(None, None, rows.size // _LEAST_ROWS_TO_MERGE)))
+    sample = _masks_of(rows.take(slice(None, None, rows.size // _LEAST_ROWS_TO_MERGE)), bit_of)
     if len(np.unique(sample, return_counts=True)[0]) > len(sample) * _MOST_DISTINCT_IN_A_SAMPLE:
         return None
-    masks = np.concatenate(rows.by_blocks(lambda block: masks_of(rows.view(block)), _LABEL))
-    masks, weights = np.unique(masks, return_counts=True)
+    masks, weights = np.unique(_masks_of(rows, bit_of), return_counts=True)
     if len(masks) * _ROWS_FOR_ONE > rows.size:
         return None
     heaviest_first = np.argsort(-weights, kind="stable")
     tids, ranks = np.nonzero(masks[heaviest_first, None] & bits)
     merged = Ragged.grouped(tids, ranks, len(masks))
     return merged.mapped(items), RowWeights.of(merged.transposed(len(items)), weights[heaviest_first])
+
+
+def _masks_of(rows: Ragged, bit_of: Words) -> Words:
+    """For each row, one word with the bits of all its items."""
+    masks, fill = np.empty(rows.size, np.uint64), _fill_masks.sized(len(rows.values))
+    parts = shares(rows.size, len(rows.values), per_thread=1)
+    run_tasks(lambda part: fill(rows.view(part), bit_of, masks[part]), parts, _LABEL)
+    return masks
+
+
+@kernel
+def _fill_masks(rows: Ragged, bit_of: Words, masks: Words) -> None:
+    """Set the mask of each row to the OR of its items' bits."""
+    for row in range(len(masks)):
+        mask = np.uint64(0)
+        for entry in range(unsigned(rows.offsets[row]), unsigned(rows.offsets[row + 1])):
+            mask |= bit_of[unsigned(rows.values[entry])]
+        masks[row] = mask
 
 
 @kernel

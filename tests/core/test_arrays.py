@@ -111,6 +111,8 @@ def test_sorting_is_stable_and_tells_equal_rows(largest, data):
     prefix = data.draw(st.lists(value, min_size=data.draw(st.sampled_from([0, 70])), max_size=70))
     row = st.builds(lambda cut, rest: prefix[:cut] + rest, st.integers(0, 70), st.lists(value, max_size=3))
     rows = data.draw(st.lists(row, max_size=40))
+    if data.draw(st.booleans()):  # With every value in use, a digit takes up to four bytes.
+        rows.append(list(range(largest + 1)))
     order, is_new = sort_rows(Ragged.of(rows))
     assert order.tolist() == sorted(range(len(rows)), key=rows.__getitem__)
     assert [rows[row] for row in order[is_new]] == [list(row) for row in sorted(set(map(tuple, rows)))]

@@ -58,7 +58,7 @@ def on_whole_baskets(
 
 def _numbered(part: Part, start: int) -> Cells:
     """A part's cells, with its records numbered from `start` in their `lines`."""
-    return replace(part.cells, notes=(), lines=start + np.arange(part.cells.rows.size))
+    return replace(part.cells, notes=(), lines=start + np.arange(part.cells.size))
 
 
 def _frame_of(places: list[int], cells: Cells) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from kbr.runtime.arrays import Counts
 
 T = TypeVar("T")
 
-_BYTES_A_VALUE = 80
+_BYTES_A_CELL, _BYTES_A_VALUE = 4, 80
 _VALUES_OF_AN_UNUSED_COLUMN = 500  # These may still show the file's decimal mark.
 _MAY_BE_AN_INDEX = re.compile("|Unnamed: .*")
 
@@ -41,7 +41,11 @@ class Part:
     def __sizeof__(self) -> int:
         """An estimate of the part's bytes, by which Dask decides when to move data to disk."""
         values = sum(len(column.values) for column in self.cells.columns)
-        return self.cells.rows.offsets.nbytes + self.cells.rows.values.nbytes + values * _BYTES_A_VALUE
+        return (
+            self.cells.baskets.offsets.nbytes
+            + self.cells.cell_count * _BYTES_A_CELL
+            + values * _BYTES_A_VALUE
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,10 +75,10 @@ class Outline(Cells):
             for place, column in enumerate(cells.columns)
         ]
         return cls(
-            **vars(replace(cells, columns=columns, codes=[], rows=Ragged.of([]), lines=None)),
+            **vars(replace(cells, columns=columns, indices=[], baskets=Ragged.of([]), lines=None)),
             name=part.name,
             first_rows=cells.head(SAMPLE_ROWS),
-            sizes=[(cells.size, len(cells.rows.values))],
+            sizes=[(cells.size, cells.cell_count)],
             only_ones={cells.headed and all(column.values == ["1"] for column in columns)},
         )
 

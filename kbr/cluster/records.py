@@ -83,7 +83,7 @@ class ClusterRecords:
 def _records_in(encoding: Encoding, options: ReadOptions, part: Part, start: int) -> CellRecords:
     """The records of a part that begins with record `start`. Without lines, they count from `start + 1`."""
     cells = part.cells
-    lines = start + 1 + np.arange(cells.rows.size) if cells.lines is None else cells.lines
+    lines = start + 1 + np.arange(cells.size) if cells.lines is None else cells.lines
     return CellRecords(replace(cells, lines=lines), encoding, options, None, None)
 
 
@@ -91,5 +91,5 @@ def _members_in(cells: Cells, encoding: Encoding, options: ReadOptions) -> Ragge
     """For each row that `cells` give, the numbers of its records in the whole input."""
     rows, groups, repeats = arranged(cells, encoding, options)
     records = CellRecords(cells, encoding, options, groups, repeats)
-    members = records.of_rows(np.arange(rows.rows.size))
+    members = records.of_rows(np.arange(rows.size))
     return Ragged(members.offsets, records.lines(members.values).astype(np.int32))

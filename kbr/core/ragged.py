@@ -1,6 +1,7 @@
 """A list of lists of integers, stored in two flat arrays, and NumPy operations on all its rows at once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import chain, pairwise
 from typing import NamedTuple, TypeVar
 
@@ -50,7 +51,7 @@ def value_counts(values: Ids, size: int) -> Counts:
         return np.bincount(values[part], minlength=size)
 
     parts = batches(len(values), max(4 * _ENTRIES_A_BLOCK, 8 * size))
-    return np.sum(run_tasks(count, parts, "Counting"), axis=0)
+    return reduce(np.add, run_tasks(count, parts, "Counting"))
 
 
 def cut_by_entries(offsets: Counts, entries: int) -> list[slice]:

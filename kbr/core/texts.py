@@ -56,6 +56,17 @@ def texts_of(array: pa.Array) -> Sequence[str]:
     return ArrowTexts(array) if len(array) > MOST_PYTHON_STRINGS else list(array.to_pylist())
 
 
+def trimmed_texts(array: pa.Array) -> Sequence[str]:
+    """`texts_of` without the blanks around each string."""
+    import pyarrow.compute as pc
+
+    if len(array) <= MOST_PYTHON_STRINGS:
+        return list(map(str.strip, array.to_pylist()))
+    # A byte of a blank is a space or lower, or else belongs to a longer character and is negative.
+    may_have_blanks = np.frombuffer(array.buffers()[-1], np.int8).min() <= ord(" ")
+    return ArrowTexts(pc.utf8_trim_whitespace(array) if may_have_blanks else array)
+
+
 def as_arrow_texts(texts: Sequence[str]) -> pa.Array:
     return texts.array if isinstance(texts, ArrowTexts) else arrow_strings(texts)
 

@@ -11,7 +11,7 @@ import os
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,12 +22,13 @@ from urllib.parse import unquote
 
 from kbr.messages.errors import InputError, LimitError, OptionError, did_you_mean
 from kbr.messages.text import counted, listed
-from kbr.runtime.decoding import decode
+from kbr.runtime.decoding import decode, decode_chunks
 from kbr.runtime.memory import memory_budget
+from kbr.runtime.threads import batches
 
 STDIN = "-"
 
-_CHUNK_BYTES = 1 << 18
+_CHUNK_BYTES = 1 << 20
 _GLANCE_BYTES = 1 << 16
 _SURELY_FITS = 1 << 22
 _MEMORY_PER_BYTE = 4  # the bytes, their text, and what is parsed from it
@@ -65,7 +66,7 @@ _SIGNATURES = {".gz": b"\x1f\x8b", ".bz2": b"BZh91AY&SY", ".xz": b"\xfd7zXZ\0", 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Something to read. It is read on first need, and only once."""
+    """Something to read. Its `data` and its `text` are read on first need, and only once."""
 
     location: str  # a path, a glob, or "-"
     encoding: str = "utf-8"
@@ -123,17 +124,32 @@ class Source:
         if self.parts[1:]:
             raise InputError(f"Only text, JSON and Parquet come in parts. Name one file of {self.name}.")
         with self.parts[0]._opened() as file:
-            return self._drained(file, os.path.getsize(self.path) if self.path else 0)
+            return b"".join(self._chunks(file, os.path.getsize(self.path) if self.path else 0))
 
     @cached_property
     def text(self) -> str:
         """The text without a byte-order mark, of all parts. Line ends are as they were saved."""
-        text = (
-            "\n".join(p.text.rstrip("\r\n") for p in self._files) if self._files else self.decoded(self.data)
-        )
-        if not text or text.isspace():
+        if self._files:
+            return "\n".join(part.text.rstrip("\r\n") for part in self._files)
+        return "".join(self.blocks())
+
+    def blocks(self) -> Iterator[str]:
+        """The text of a single file, in runs of whole lines."""
+        is_empty = True
+        with self._opened() as file:
+            try:
+                for block in _whole_lines(decode_chunks(self._chunks(file), self.encoding)):
+                    if "\0" in block:
+                        raise UnicodeError
+                    if is_empty:
+                        block = block.removeprefix("\ufeff")
+                        is_empty = not block or block.isspace()
+                    yield block
+            except UnicodeError:
+                self.decoded(self.data)  # This refuses the file again, and can name the line.
+                raise
+        if is_empty:
             raise InputError(f"{self.name} is empty.")
-        return text
 
     def decoded(self, content: bytes, first_line: int = 1) -> str:
         """`content` as text. A byte that is no text is refused with its line, counted from `first_line`."""
@@ -183,7 +199,7 @@ class Source:
     def _piped(self) -> bytes:
         """All bytes of standard input or a named pipe, which are kept since they come only once."""
         with nullcontext(sys.stdin.buffer) if self.location == STDIN else open(self.location, "rb") as pipe:
-            return self._drained(pipe)
+            return b"".join(self._chunks(pipe))
 
     @contextmanager
     def _opened(self) -> Iterator[IO[bytes]]:
@@ -215,20 +231,41 @@ class Source:
                 f"{self.name} cannot be {verb}: {getattr(error, 'strerror', None) or error}."
             ) from None
 
-    def _drained(self, file: IO[bytes], expected: int = 0) -> bytes:
-        """All of `file`, unless it proves too large, as a small archive or an endless pipe may."""
-        chunks, size = [], 0
+    def _chunks(self, file: IO[bytes], expected: int = 0) -> Iterator[bytes]:
+        """All of `file`, unless it proves too large, as a small archive or an endless pipe may.
+
+        The `expected` number of bytes come as one chunk.
+        """
+        size = 0
         # To ask for the free memory takes longer than to read a small file.
         most = _SURELY_FITS if expected <= _SURELY_FITS else memory_budget() // _MEMORY_PER_BYTE
         while chunk := file.read(min(max(expected - size, _CHUNK_BYTES), most + 1)):
-            chunks.append(chunk)
             size += len(chunk)
             if size > most and size > (most := memory_budget() // _MEMORY_PER_BYTE):
                 raise LimitError(
                     f"{self.name} holds over {most // 10**6:,} MB, too much for the memory limit. "
                     "Read a part of it, raise --max-memory, or mine it on a cluster with --scheduler."
                 )
-        return b"".join(chunks)
+            yield chunk
+
+
+def blocks_of(text: "str | Source") -> Iterator[str]:
+    """A text or a single file, in runs of whole lines."""
+    if isinstance(text, Source):
+        return text.blocks()
+    return _whole_lines(text[piece] for piece in batches(len(text), _CHUNK_BYTES))
+
+
+def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
+    """The same text, cut only after line ends."""
+    begun = ""
+    for piece in pieces:
+        # A carriage return at the very end may be followed by a line feed.
+        if stop := piece.rfind("\n") + 1 or piece.rfind("\r", 0, -1) + 1:
+            yield begun + piece[:stop]
+            begun = ""
+        begun += piece[stop:]
+    yield begun
 
 
 def with_line_feeds(text: str) -> str:

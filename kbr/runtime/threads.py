@@ -115,6 +115,31 @@ def run_tasks(work: Callable[[T], R], tasks: Sequence[T], label: str, stop: Flag
     return [results[number] for number in range(len(tasks))]
 
 
+def map_ahead(work: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+    """`map`, with every core working a task ahead. The tasks are made on this thread, as they are needed."""
+    if _worker.is_busy:
+        yield from map(work, tasks)
+        return
+
+    def work_alone(task: T) -> R:
+        _worker.is_busy = True
+        try:
+            return work(task)
+        finally:
+            _worker.is_busy = False
+
+    threads = thread_count()
+    ahead: deque[Future[R]] = deque()
+    try:
+        for task in tasks:
+            ahead.append(_pool(threads, os.getpid()).submit(work_alone, task))
+            if len(ahead) > threads:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)
+    finally:
+        wait([future for future in ahead if not future.cancel()])
+
+
 def _next_of(pending: deque[T]) -> T | None:
     """Take the first of `pending`, or None. Testing for one first would race with the other threads."""
     try:

@@ -45,7 +45,7 @@ def arff_cells(source: Source, keep_zeros: bool) -> Cells:
             ones = ([place for place, value in row.items() if truth_of(value)] for row in sparse)
             return Cells.of_ones(names, Ragged.of(ones))
         body = as_csv(_dense(row, attributes) for row in rows)
-    cells = table_rows(body, ",", names, source.name, line)
+    cells = table_rows(lambda: [body], ",", names, source.name, line)
     columns = [
         column._replace(
             values=["" if value == "?" else value for value in column.values],

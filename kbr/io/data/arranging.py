@@ -6,7 +6,7 @@ import numpy as np
 
 from kbr.core.encoding import Encoding
 from kbr.core.numbers import Convention, parse_numbers
-from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.ragged import Ragged
 from kbr.io.data.answers import FILLERS
 from kbr.io.data.cells import Cells, Column
 from kbr.io.data.lists import split_lists
@@ -43,7 +43,7 @@ def arranged(cells: Cells, encoding: Encoding, options: ReadOptions) -> Arranged
     if not weight_places:
         return Arranged(rows, groups)
     repeats = np.repeat(np.arange(rows.size, dtype=np.int32), _counts_of_rows(rows, weight_places[0]))
-    return Arranged(rows.with_rows(rows.rows.take(repeats)), groups, repeats)
+    return Arranged(rows.take(repeats).recounted(), groups, repeats)
 
 
 def returns_in(cells: Cells, place: int) -> Flags:
@@ -52,7 +52,7 @@ def returns_in(cells: Cells, place: int) -> Flags:
     numbers = parse_numbers(column.name, column.values, Convention())
     if numbers is None:
         return np.zeros(cells.size, np.bool_)
-    return cells.of_each_row(place, (numbers.floats <= 0).astype(np.int32)) > 0
+    return cells.of_each_row(place, numbers.floats <= 0, missing=False)
 
 
 def _counts_of_rows(rows: Cells, place: int) -> Ids:
@@ -104,21 +104,15 @@ def _in_order_met(keys: Counts) -> Counts:
 def _baskets(cells: Cells, encoding: Encoding, groups: Ids, absent: set[str]) -> Cells:
     """The cells of the baskets to which `groups` assigns the records. One with no item is an empty basket."""
     size = int(groups.max(initial=-1)) + 1
-    columns, owners, codes = [], [], []
+    columns, indices = [], []
     for place in encoding.row_places:
-        values, indices = shared_values(cells, place, groups, absent)
+        values, shared = shared_values(cells, place, groups, absent)
         columns.append(cells.columns[place]._replace(name=encoding.columns[place], values=values))
-        owners.append(np.arange(size, dtype=np.int32))
-        codes.append(indices)
-    labels, records, indices = _items_of_records(cells, encoding, groups >= 0, absent)
+        indices.append(shared)
+    labels, records, items = _items_of_records(cells, encoding, groups >= 0, absent)
     columns.append(Column("", labels, np.zeros(0, np.int64)))
-    owners.append(groups[records])
-    codes.append(indices)
-
-    first_codes = offsets_of(np.array([len(column.values) for column in columns]))
-    entries = np.concatenate([own + first for own, first in zip(codes, first_codes, strict=False)])
-    rows = Ragged.grouped(np.concatenate(owners), entries, size)
-    baskets = Cells.numbered(columns, rows, convention=cells.convention, headed=False).with_rows(rows)
+    rows = Ragged.grouped(groups[records], items, size)
+    baskets = Cells(columns, indices, rows, convention=cells.convention, headed=False).recounted()
     has_item = np.bincount(records, minlength=cells.size) > 0
     without_item = int(np.count_nonzero(~has_item & (groups >= 0))) if encoding.layout == "long" else 0
     subject = " or ".join(encoding.names("item"))

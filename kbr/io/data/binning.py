@@ -89,7 +89,7 @@ def binned(column: Column, present: Naming, scale: ColumnScale, request: BinRequ
     sentinels = _sentinels(scale) if request.isolates_sentinels else []
     edges = request.given or request.saved
     if edges is None and (has_many or request.given is not None):
-        edges = _own_edges(scale, scale.totals(column.counts[present.choices >= 0]), sentinels, request)
+        edges = _own_edges(scale, scale.totals(column.only(present.choices >= 0).counts), sentinels, request)
     spans = _spans_of_bins(scale, edges, request)
     overlays = _overlays(scale, spans, request.exact)
     naming = present.then(scale.naming(present.names, spans | overlays))
@@ -100,7 +100,7 @@ def binned(column: Column, present: Naming, scale: ColumnScale, request: BinRequ
             f"{column.name} holds text among its {'dates' if request.of_dates else 'numbers'}, kept outside "
             f"the bins: {listed(strays)}. --missing names cells that are no item."
         )
-    for value in (scale.name(range(index, index + 1)) for index in sentinels):
+    for value in scale.names([range(index, index + 1) for index in sentinels]):
         option = format_options({"missing": value})
         notes.append(f"{value} lies far from the rest of {column.name}. If it marks a blank, say {option}.")
     items = tuple(Item(column.name, value) for value in overlays)
@@ -113,7 +113,8 @@ def _sentinels(scale: ColumnScale) -> list[int]:
     if len(numbers) <= MOST_UNBINNED_VALUES:
         return []
     last = len(numbers) - 1
-    nines = [end for end in (0, last) if _ALL_NINES.fullmatch(scale.name(range(end, end + 1)))]
+    names = scale.names([range(1), range(last, last + 1)])
+    nines = [end for end, name in zip((0, last), names, strict=True) if _ALL_NINES.fullmatch(name)]
     lowest, highest = float(numbers[int(0 in nines)]), float(numbers[last - (last in nines)])
     gaps = {0: lowest - float(numbers[0]), last: float(numbers[last]) - highest}
     return [end for end in nines if gaps[end] > 2 * (highest - lowest)]
@@ -150,10 +151,8 @@ def _spans_of_bins(scale: ColumnScale, edges: Edges | None, request: BinRequest)
             is_taken[span.start : span.stop] = True
     cuts = range(1, len(scale.numbers) + 1) if edges is None else cuts_at(scale.numbers, edges)
     changes = (np.flatnonzero(np.diff(is_taken)) + 1).tolist()
-    for start, stop in pairwise(sorted({0, *cuts, *changes})):
-        if not is_taken[start]:
-            spans[scale.name(range(start, stop))] = range(start, stop)
-    return spans
+    others = [range(*ends) for ends in pairwise(sorted({0, *cuts, *changes})) if not is_taken[ends[0]]]
+    return spans | dict(zip(scale.names(others), others, strict=True))
 
 
 def _overlays(scale: ColumnScale, bins: dict[str, range], exact: Ranges) -> dict[str, range]:

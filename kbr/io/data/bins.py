@@ -16,7 +16,9 @@ import numpy as np
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.texts import flagged
 from kbr.io.data.naming import Naming
-from kbr.runtime.arrays import Counts, Ratios
+from kbr.runtime.arrays import Counts, Ids, Ratios
+
+_FEW_BINS = 32
 
 
 class ColumnScale:
@@ -27,26 +29,37 @@ class ColumnScale:
 
         `spell` names a value, given its index.
         """
-        self._spell = spell
+        self._floats, self._spell = floats, spell
         self.is_stray = np.isnan(floats)
-        self._order = np.argsort(floats)[: np.count_nonzero(~self.is_stray)]  # NaN sorts last.
-        rising = floats[self._order]
-        # Where in `_order` each distinct number starts, and then where the last one ends.
+        rising = np.sort(floats)[: np.count_nonzero(~self.is_stray)]  # NaN sorts last.
+        # Where in `rising` each distinct number starts, and then where the last one ends.
         self._starts = np.flatnonzero(np.concatenate([[True], rising[1:] != rising[:-1], [True]]))
         self.numbers = rising[self._starts[:-1]]
 
     def totals(self, counts: Counts) -> Counts:
-        """How many cells hold each number, given how many hold each value."""
-        return np.add.reduceat(counts[self._order], self._starts[:-1])
+        """How many cells hold each number, given how many hold each value.
+
+        Sorting has counted each value once, so only those that repeat are looked up.
+        """
+        totals, repeated = np.diff(self._starts), np.flatnonzero((counts != 1) & ~self.is_stray)
+        repeated = repeated[np.argsort(self._floats[repeated])]  # In rising order they are found much sooner.
+        np.add.at(totals, np.searchsorted(self.numbers, self._floats[repeated]), counts[repeated] - 1)
+        return totals
 
     def span(self, above: float, at_most: float) -> range:
         """The span of the numbers between two edges."""
         return range(*np.searchsorted(self.numbers, (above, at_most), "right"))
 
-    def name(self, span: range) -> str:
-        """`17..28`, by the smallest and the largest number of a span, or just `17`."""
-        low, high = (self._spell(self._order[self._starts[end]]) for end in (span[0], span[-1]))
-        return low if low == high else f"{low}..{high}"
+    def names(self, spans: Sequence[range]) -> list[str]:
+        """`17..28` for each span, by its smallest and its largest number, or just `17`."""
+        ends = self.numbers[[end for span in spans for end in (span[0], span[-1])]]
+        values = np.flatnonzero(np.isin(self._floats, ends))
+        value_of = dict(zip(self._floats[values].tolist(), values.tolist(), strict=True))
+        texts = [self._spell(value_of[number]) for number in ends.tolist()]
+        return [
+            low if low == high else f"{low}..{high}"
+            for low, high in zip(texts[::2], texts[1::2], strict=True)
+        ]
 
     def respelled(self, present: Naming) -> Naming:
         """The values by themselves, each number in its one spelling and each stray text as it is."""
@@ -62,13 +75,20 @@ class ColumnScale:
             for piece in range(bisect_left(borders, span.start), bisect_left(borders, span.stop)):
                 names_of_piece[piece].append(index)
         strays, piece_count = flagged(values, self.is_stray), len(names_of_piece)
-        choices = np.empty(len(values), np.int32)
-        choices[self._order] = np.repeat(np.arange(piece_count), np.diff(self._starts[borders]))
+        choices = _ranks(self._floats, self.numbers[borders[1:-1]])
         choices[self.is_stray] = piece_count + np.arange(len(strays))
         sets = Ragged.of([*names_of_piece, *([len(spans) + index] for index in range(len(strays)))])
         if len(sets.values) == sets.size:  # No spans overlap.
             return Naming([*spans, *strays], sets.values[choices])
         return Naming([*spans, *strays], choices, sets)
+
+
+def _ranks(floats: Ratios, lows: Ratios) -> Ids:
+    """How many of the rising `lows` each number reaches."""
+    if len(lows) > _FEW_BINS:
+        return np.searchsorted(lows, floats, "right").astype(np.int32)
+    # A binary search guesses wrongly at every step, which costs as much as a dozen comparisons.
+    return (floats >= lows[:, None]).sum(axis=0, dtype=np.int8).astype(np.int32)
 
 
 def cuts_at(numbers: Ratios, edges: Sequence[float]) -> list[int]:
@@ -85,7 +105,7 @@ def equal_frequency_cuts(counts: Counts, bins: int) -> list[int]:
     rows_below = offsets_of(counts)
     total = int(rows_below[-1])
     bins = min(bins, total)
-    alone = set(np.flatnonzero(counts * bins >= total).tolist())
+    alone = set(np.flatnonzero(counts >= -(-total // bins)).tolist())
     borders = sorted({0, len(counts), *alone, *(index + 1 for index in alone)})
     stretches = [(start, stop) for start, stop in pairwise(borders) if start not in alone]
     sizes = [int(rows_below[stop] - rows_below[start]) for start, stop in stretches]

@@ -4,22 +4,21 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
-from functools import cached_property
-from itertools import pairwise
+from itertools import chain
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbr.core.items import Item
 from kbr.core.numbers import Convention
-from kbr.core.ragged import Ragged, offsets_of, value_counts
-from kbr.core.texts import are_among, flagged
+from kbr.core.ragged import Ragged, looked_up, value_counts
+from kbr.core.texts import flagged
 from kbr.messages.notes import Note
-from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.threads import batches, run_tasks
+from kbr.runtime.arrays import Counts, Flags, Ids, Selection
+from kbr.runtime.threads import run_tasks
 
 _LARGEST_EXACT_FLOAT = 2**53
-_ROWS_A_BLOCK = 1 << 13
 
 
 class Column(NamedTuple):
@@ -40,17 +39,25 @@ class Column(NamedTuple):
         declared = next((part.declared for part in parts if part.declared), None)
         return cls(parts[0].name, list(totals), np.fromiter(totals.values(), np.int64), declared)
 
+    def only(self, kept: Flags) -> "Column":
+        """The column with just the flagged values."""
+        if kept.all():
+            return self
+        return self._replace(values=flagged(self.values, kept), counts=self.counts[kept])
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Rows of codes, in which `codes[c][v]` stands for `columns[c].values[v]`.
+    """The distinct values of some columns, and each cell as the index of its value.
 
-    In a table, the n-th cell of a row belongs to the n-th column. The cells of baskets are all one column.
+    A column of a table has one cell in each row. The items of baskets are one column, with any number of
+    cells in a row. It comes last, after any columns that describe the baskets. A 0/1 table without its zeros
+    is baskets too, in which each column is one item.
     """
 
     columns: list[Column]
-    codes: list[Ids]
-    rows: Ragged
+    indices: list[Ids]  # Those of each column of a table. A row that is too short to have the cell has -1.
+    baskets: Ragged  # The cells of the other columns, numbered through one column's values after another's.
     notes: tuple[Note, ...] = ()
     convention: Convention = field(default_factory=Convention)
     lines: Counts | None = None  # Where each row starts in its text, counting from 1.
@@ -59,137 +66,138 @@ class Cells:
     beside: tuple[str, ...] = ()  # The columns of a table, if these are the baskets in one of them.
 
     @classmethod
-    def numbered(cls, columns: list[Column], rows: Ragged, **fields: Any) -> Self:
-        """Cells whose codes run through the values of one column after another."""
-        ends = offsets_of(np.array([len(column.values) for column in columns], np.int64)).tolist()
-        codes = np.arange(ends[-1], dtype=np.int32)
-        return cls(columns, [codes[start:stop] for start, stop in pairwise(ends)], rows, **fields)
-
-    @classmethod
-    def of_baskets(cls, values: Sequence[str], rows: Ragged) -> Self:
-        """Baskets, whose `rows` hold indices into `values`."""
-        return cls.numbered([Column("", values, rows.value_counts(len(values)))], rows, headed=False)
+    def of_baskets(cls, values: Sequence[str], baskets: Ragged) -> Self:
+        """Baskets, which hold indices into `values`."""
+        return cls([Column("", values, baskets.value_counts(len(values)))], [], baskets, headed=False)
 
     @classmethod
     def of_columns(cls, names: Sequence[str], coded: Iterable[tuple[Sequence[str], Ids]], size: int) -> Self:
         """A table of `size` rows, from each column's distinct values and each row's index into them."""
-        columns, all_indices = [], []
-        for name, (values, indices) in zip(names, coded, strict=True):
-            columns.append(Column(name, values, value_counts(indices, len(values))))
-            all_indices.append(indices)
-        first_codes = offsets_of(np.array([len(column.values) for column in columns], np.int64))[:-1]
-        codes = np.empty((size, len(names)), np.int32)
 
-        def fill(rows: slice) -> None:
-            """A run of rows is turned from columns into rows while it fits the processor's cache."""
-            block = np.array([indices[rows] for indices in all_indices], np.int32)
-            np.add(block.T, first_codes.astype(np.int32), out=codes[rows])
+        def counted(place: int) -> Column:
+            values, indices = parts[place]
+            return Column(names[place], values, _counts(indices, len(values)))
 
-        run_tasks(fill, batches(size if names else 0, _ROWS_A_BLOCK), "Reading")
-        return cls.numbered(columns, Ragged.of_matrix(codes))
+        parts = list(coded)
+        columns = run_tasks(counted, range(len(names)), "Reading")
+        return cls.of_table(columns, [np.asarray(indices, np.int32) for _, indices in parts], size)
+
+    @classmethod
+    def of_table(cls, columns: list[Column], indices: list[Ids], size: int) -> Self:
+        """A table of `size` rows, whose columns are counted already."""
+        return cls(columns, indices, _empty_baskets(size))
 
     @classmethod
     def of_ones(cls, names: Sequence[str], ones: Ragged) -> Self:
         """A 0/1 table without its zeros, from the columns in which each row has a one."""
         counts = np.bincount(ones.values, minlength=len(names)).reshape(-1, 1)
-        return cls.numbered([Column(name, ["1"], n) for name, n in zip(names, counts, strict=True)], ones)
+        return cls([Column(name, ["1"], n) for name, n in zip(names, counts, strict=True)], [], ones)
 
     @classmethod
     def stacked(cls, parts: Sequence["Cells"]) -> "Cells":
-        """The rows of parts that have the same columns, one part after another."""
+        """The rows of parts that are all tables with the same columns or all baskets, one after another."""
         if len(parts) == 1:
             return parts[0]
-        columns = list(map(Column.merged, zip(*(part.columns for part in parts), strict=True)))
-        codes = cls.numbered(columns, Ragged.of([])).codes
-        code_of = [dict(zip(c.values, own, strict=True)) for c, own in zip(columns, codes, strict=True)]
-
-        def recoded(part: Cells) -> Ragged:
-            pairs = zip(code_of, part.columns, strict=True)
-            new_codes = [np.array([code[value] for value in column.values]) for code, column in pairs]
-            return part.rows.mapped(part.by_code(new_codes))
-
+        columns, indices, baskets = [], [], _empty_baskets(sum(part.size for part in parts))
+        for place, pieces in enumerate(zip(*(part.columns for part in parts), strict=True)):
+            columns.append(Column.merged(pieces))
+            pairs = zip(
+                parts, indices_among([piece.values for piece in pieces], columns[-1].values), strict=True
+            )
+            if place < len(parts[0].indices):
+                indices.append(np.concatenate([part.of_each_row(place, new) for part, new in pairs]))
+            else:
+                baskets = Ragged.stacked([part.baskets.mapped(new) for part, new in pairs])
         notes = tuple(note for part in parts for note in part.notes)
-        rows = Ragged.stacked(list(map(recoded, parts)))
-        return replace(parts[0], columns=columns, codes=codes, rows=rows, notes=notes, lines=None)
+        return replace(parts[0], columns=columns, indices=indices, baskets=baskets, notes=notes, lines=None)
 
     @property
     def size(self) -> int:
         """The number of rows."""
-        return self.rows.size
+        return self.baskets.size
+
+    @property
+    def cell_count(self) -> int:
+        return self.size * len(self.indices) + len(self.baskets.values)
 
     @property
     def is_blank(self) -> bool:
         return not any(any(column.values) for column in self.columns)
 
-    @cached_property
-    def code_count(self) -> int:
-        return max((int(codes.max()) + 1 for codes in self.codes if len(codes)), default=0)
-
     def noting(self, *notes: Note | str) -> Self:
         """The cells with more notes. A string is a remark, which counts nothing."""
         return replace(self, notes=(*self.notes, *(Note(n) if isinstance(n, str) else n for n in notes)))
 
-    def by_code(self, numbers: Sequence[Ids | None]) -> Ids:
-        """An array to index by code, from a number for each value of each column. A column of None has -1."""
-        table = np.full(self.code_count, -1, np.int32)
-        for codes, column_numbers in zip(self.codes, numbers, strict=True):
-            if column_numbers is not None:
-                table[codes] = column_numbers
-        return table
+    def of_each_row(
+        self, place: int, by_value: NDArray[Any] | None = None, missing: float = -1
+    ) -> NDArray[Any]:
+        """The index of each row's value in one column, or that entry of `by_value`.
 
-    def holding(self, values: Sequence[str]) -> Flags:
-        """For each code, whether it stands for the one of `values` that is given for its column."""
-        flags = np.zeros(self.code_count, np.bool_)
-        for column, codes, value in zip(self.columns, self.codes, values, strict=False):
-            flags[codes[are_among(column.values, [value])]] = True
-        return flags
-
-    def indices_in(self, place: int, numbers: Ids | None = None) -> Ids:
-        """For each code of one column, the index of its value or that entry of `numbers`. Others have -1."""
-        indices = np.full(self.code_count, -1, np.int32)
-        indices[self.codes[place]] = np.arange(len(self.codes[place])) if numbers is None else numbers
-        return indices
-
-    def of_each_row(self, place: int, numbers: Ids | None = None) -> Ids:
-        """The index of each row's value in one column, or that entry of `numbers`. A short row has -1."""
-        if self.width is not None and place < self.width:
-            codes = self.rows.values[place :: self.width]
-        else:  # A short row gives its last cell, which belongs to another column.
-            codes = self.rows.values[np.minimum(self.rows.offsets[:-1] + place, self.rows.offsets[1:] - 1)]
-        return self.indices_in(place, numbers).take(codes)
-
-    @cached_property
-    def width(self) -> int | None:
-        """The number of cells in a row, if all rows have equally many."""
-        lengths = self.rows.lengths
-        return int(lengths[0]) if len(lengths) and (lengths == lengths[0]).all() else None
+        A row without the cell gets `missing`.
+        """
+        if place < len(self.indices):
+            indices = self.indices[place]
+        else:  # The column has only ones.
+            indices = self.baskets.any(self.baskets.values == place).astype(np.int32) - 1
+        if by_value is None:
+            return indices
+        return looked_up(np.append(by_value, np.array(missing, by_value.dtype)), indices)
 
     def head(self, size: int) -> list[list[str]]:
         """The first rows as text."""
-        rows = self.rows.view(slice(0, min(size, self.rows.size)))
-        is_held = np.zeros(self.code_count, np.bool_)
-        is_held[rows.values] = True
-        texts: dict[int, str] = {}
-        for column, codes in zip(self.columns, self.codes, strict=True):
-            held = is_held[codes]
-            texts.update(zip(codes[held].tolist(), flagged(column.values, held), strict=True))
-        return [[texts[code] for code in row] for row in rows.rows()]
+        first = self.take(slice(size))
+        items = list(chain.from_iterable(column.values for column in self.columns[len(self.indices) :]))
+        rows: list[list[str]] = [[] for _ in range(first.size)]
+        for column, indices in zip(self.columns, first.indices, strict=False):
+            for row, index in zip(rows, indices.tolist(), strict=True):
+                if index >= 0:
+                    row.append(column.values[index])
+        return [
+            row + [items[i] for i in basket] for row, basket in zip(rows, first.baskets.rows(), strict=True)
+        ]
+
+    def take(self, rows: Selection) -> Self:
+        """Some of the rows. The columns stay those of all rows, until they are `recounted`."""
+        lines = None if self.lines is None else self.lines[rows]
+        indices = [each[rows] for each in self.indices]
+        return replace(self, indices=indices, baskets=self.baskets.take(rows), lines=lines)
 
     def without(self, dropped: Flags) -> Self:
         """The cells without the flagged rows."""
-        if not dropped.any():
-            return self
-        lines = None if self.lines is None else self.lines[~dropped]
-        return replace(self.with_rows(self.rows.take(~dropped)), lines=lines)
+        return self.take(~dropped).recounted() if dropped.any() else self
 
-    def with_rows(self, rows: Ragged) -> Self:
-        """Other rows of the same codes. The columns keep only the values that those hold."""
-        totals, columns, all_codes = rows.value_counts(self.code_count), [], []
-        for column, codes in zip(self.columns, self.codes, strict=True):
-            held = totals[codes] > 0
-            columns.append(column._replace(values=flagged(column.values, held), counts=totals[codes[held]]))
-            all_codes.append(codes[held])
-        return replace(self, columns=columns, codes=all_codes, rows=rows)
+    def recounted(self) -> Self:
+        """The same cells, with columns that count them, and that list no value which no cell holds.
+
+        This is not for a 0/1 table without its zeros, whose rows are never dropped or repeated.
+        """
+        columns, indices, baskets = [], [], self.baskets
+        for place, column in enumerate(self.columns):
+            is_of_table = place < len(self.indices)
+            counts = _counts(self.indices[place] if is_of_table else baskets.values, len(column.values))
+            is_held = counts > 0
+            columns.append(column._replace(counts=counts).only(is_held))
+            new_indices = np.cumsum(is_held, dtype=np.int32) - 1
+            if is_of_table:
+                indices.append(self.of_each_row(place, new_indices))
+            else:
+                baskets = baskets.mapped(new_indices)
+        return replace(self, columns=columns, indices=indices, baskets=baskets)
+
+
+def indices_among(parts: Iterable[Sequence[str]], values: Sequence[str]) -> list[Ids]:
+    """For each of some parts of a column, the indices of its values among the `values` of the whole."""
+    index_of = {value: index for index, value in enumerate(values)}
+    return [np.fromiter(map(index_of.__getitem__, part), np.int32, len(part)) for part in parts]
+
+
+def _counts(indices: Ids, size: int) -> Counts:
+    """How often each index below `size` occurs. Those that are -1 do not count."""
+    return value_counts(indices[indices >= 0] if indices.min(initial=0) < 0 else indices, size)
+
+
+def _empty_baskets(size: int) -> Ragged:
+    return Ragged(np.zeros(size + 1, np.int64), np.zeros(0, np.int32))
 
 
 def format_cell(value: object) -> str:

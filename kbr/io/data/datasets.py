@@ -33,7 +33,7 @@ def dataset_of(
     plan = plan_for(rows, settled.encoding, options, binning)
     items = plan.apply(rows)
     if not cells.headed:  # The items say all that the cells would.
-        cells = replace(cells, columns=[], codes=[], rows=items)
+        cells = replace(cells, columns=[], indices=[], baskets=items)
     records = CellRecords(cells, settled.encoding, options, groups, repeats)
     reading = reading_of(source, settled, plan, rows, path)
     return completed(LocalDataset(plan.vocabulary, items, reading, records, plan.raw_columns(rows)), plan)
@@ -42,10 +42,12 @@ def dataset_of(
 def completed(data: AnyDataset, plan: Plan) -> AnyDataset:
     """The data set, checked to have an item, and with the attributes that have several values in a row."""
     reading, vocabulary = data.reading, data.vocabulary
-    if not data.item_counts.any():
+    if not plan.cell_counts.any():
         finding = "has no items: every cell is empty, missing or zero."
         raise InputError(" ".join([f"{reading.source}, read as {reading.layout}, {finding}", *reading.notes]))
     has_one_item_a_cell = reading.layout == "table" and plan.sets is None
+    if has_one_item_a_cell:
+        object.__setattr__(data, "item_counts", plan.cell_counts)  # This saves a pass over all rows.
     if has_one_item_a_cell or not vocabulary.attributes[-1]:  # Basket items sort first.
         return data
     lists = map(fold, reading.encoding.names("list") if reading.encoding else ())

@@ -1,8 +1,10 @@
 """How a delimited text is read. That is settled once, from its first lines, and holds for all its parts."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain, islice
 from pathlib import PurePath
 from typing import Literal
 
@@ -24,10 +26,10 @@ from kbr.io.data.hints import is_usual_name
 from kbr.io.data.lists import is_printed_list, split_values
 from kbr.io.data.objects import list_cells
 from kbr.io.data.rows import basket_rows, table_rows
-from kbr.io.data.splitting import places_in_rows
-from kbr.io.data.titles_and_totals import footer_of, holds_units, titles_of_baskets
+from kbr.io.data.splitting import Blocks, places_in_rows
+from kbr.io.data.titles_and_totals import footer_of, holds_units, start_of_last_lines, titles_of_baskets
 from kbr.io.data.two_headers import JOINED_NOTE, joined_names, upper_header
-from kbr.io.source import Source, with_line_feeds
+from kbr.io.source import Source, blocks_of, with_line_feeds
 from kbr.io.tables.parts import require_same_columns
 from kbr.messages.errors import InputError
 from kbr.messages.notes import Note, spelled
@@ -38,6 +40,7 @@ _SHOWN_CHARACTERS = 60
 _PARTS_COMPARED = 20
 _PREAMBLE = re.compile(r"(?:(?:[#%] |@CONVERTED_FROM|@ITEM=).*\n)+")  # Comments, and SPMF's names of items.
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # It stands around text that was copied from Markdown.
+_LINE_OF_DATA = re.compile(r"^ *+[^\s#%@]", re.MULTILINE)
 _ENOUGH_LINES = re.compile(rf"(?:.*+\n){{{2 * SAMPLE_ROWS}}}")
 _SPMF_LABEL = re.compile(r"@ITEM=(\d+)=(.*)")
 
@@ -63,22 +66,31 @@ class TextPlan:
     def noting(self, note: str) -> "TextPlan":
         return replace(self, notes=(note, *self.notes))
 
-    def cells(self, text: str, name: str, line: int = 1, earlier: Iterable[str] | None = ()) -> Cells:
+    def cells(
+        self, text: str | Source, name: str, line: int = 1, earlier: Iterable[str] | None = ()
+    ) -> Cells:
         """The cells in `text`, which starts at `line` of the file called `name`.
 
         `earlier` has the file's text before that. It is None if more text follows, so that there is no
         footer.
         """
-        text = self._tidied(text)
+        start = 0
         if line == 1:
-            start = self._first_row(text, name)
-            text, line = text[start:], 1 + text.count("\n", 0, start)
+            opening = opening_of(map(self._tidied, blocks_of(text)))
+            start = self._first_row(opening, name)
+            line += opening.count("\n", 0, start)
+
+        def body() -> Iterator[str]:
+            blocks = map(self._tidied, blocks_of(text))
+            return chain([opening_of(blocks)[start:]], blocks)
+
         if self.style == "printed":
-            cells = list_cells([split_values(each.strip(), ",") for each in FILLED_LINE.findall(text)])
+            lines = FILLED_LINE.findall("".join(body()))
+            cells = list_cells([split_values(each.strip(), ",") for each in lines])
         elif self.names is None:
-            cells = self._baskets(text, name, line)
+            cells = self._baskets("".join(body()), name, line)
         else:
-            cells = self._table(self.names, text, name, line, earlier)
+            cells = self._table(self.names, body, name, line, earlier)
         notes = cells.notes
         if self.has_parts:  # A line is then known only by its file, which a note can name and a row cannot.
             file = PurePath(name).name
@@ -89,19 +101,34 @@ class TextPlan:
     def _baskets(self, text: str, name: str, line: int) -> Cells:
         cells = basket_rows(text, self.separator, name, line)
         if self.has_ids:
-            cells = cells.with_rows(cells.rows.where(places_in_rows(cells.rows) > 0))
+            cells = replace(cells, baskets=cells.baskets.where(places_in_rows(cells.baskets) > 0)).recounted()
         if self.labels:
             named = [self.labels.get(value, value).strip() for value in cells.columns[0].values]
             cells = replace(cells, columns=[cells.columns[0]._replace(values=named)])
         return cells
 
     def _table(
-        self, names: list[str], text: str, name: str, line: int, earlier: Iterable[str] | None
+        self, names: list[str], body: Blocks, name: str, line: int, earlier: Iterable[str] | None
     ) -> Cells:
-        footer = []
-        if earlier is not None:
-            footer = footer_of(text, self.separator, len(names), map(self._tidied, earlier))
-        rows = text[: footer[0].start] if footer else text
+        footer: list[TextLine] = []
+
+        @cache
+        def without_footer(ending: str, blocks_above: int) -> str:
+            if earlier is not None:
+                above = chain(islice(body(), blocks_above), map(self._tidied, earlier))
+                footer.extend(footer_of(ending, self.separator, len(names), above))
+            return ending[: footer[0].start] if footer else ending
+
+        def rows() -> Iterator[str]:
+            """Each block is held back until another shows that it is not the ending."""
+            held, blocks_above = "", 0
+            for index, block in enumerate(body()):
+                if start_of_last_lines(block):
+                    yield held
+                    held, blocks_above = "", index
+                held += block
+            yield without_footer(held, blocks_above)
+
         return table_rows(rows, self.separator, names, name, line).noting(_skipped(footer, "under the table"))
 
     def _tidied(self, text: str) -> str:
@@ -126,6 +153,17 @@ class TextPlan:
                 "or say --no-header if none has one, or --layout baskets if each line is a basket."
             )
         return start
+
+
+def opening_of(blocks: Iterator[str]) -> str:
+    """The next `blocks` joined, until they have enough lines to judge by below any comments."""
+    taken, lacking = [], 2 * SAMPLE_ROWS
+    for block in blocks:
+        taken.append(block)
+        lacking -= len(list(islice(_LINE_OF_DATA.finditer(block), lacking)))
+        if not lacking:
+            break
+    return "".join(taken)
 
 
 def plan_text(source: Source, texts: Iterable[str], options: ReadOptions, named: set[str]) -> TextPlan:

@@ -28,7 +28,7 @@ from kbr.io.data.weights import weights_of
 from kbr.messages.errors import InputError, OptionError, did_you_mean
 from kbr.messages.text import listed
 from kbr.options.reading import ReadOptions
-from kbr.runtime.arrays import Flags, Ratios
+from kbr.runtime.arrays import Flags
 from kbr.runtime.threads import run_tasks
 
 _WHOLE_NUMBER = re.compile(r"\d+(?:\.0)?")
@@ -189,7 +189,8 @@ class _Encoder:
             if merged := [" = ".join(pair) for pair in numbers.synonyms(present.names)]:
                 notes += (f"Merged spellings of one number in {column.name}: {listed(merged)}.",)
             encoded = EncodedColumn(column, ColumnScale(numbers.floats, numbers.spelled).respelled(present))
-        return encoded._replace(numbers=_of_each_value(numbers.floats, present), notes=notes + encoded.notes)
+        floats = present.of_each_value(numbers.floats, np.nan)
+        return encoded._replace(numbers=floats, notes=notes + encoded.notes)
 
     def _dates(self, column: Column, request: BinRequest) -> EncodedColumn:
         """As for numbers. A date is taken to the second, on its clock as written, whatever the zone."""
@@ -199,13 +200,8 @@ class _Encoder:
             return EncodedColumn(column, present, notes=notes)
         scale = scale_of_dates(seconds, request)
         encoded = binned(column, present, scale, request) or EncodedColumn(column, scale.respelled(present))
-        numbers = _of_each_value(seconds, present)
+        numbers = present.of_each_value(seconds, np.nan)
         return encoded._replace(numbers=numbers, numbers_are="date", notes=notes + encoded.notes)
-
-
-def _of_each_value(numbers: Ratios, present: Naming) -> Ratios:
-    """The number of each value of a column, given those of the values that are `present`. A blank has NaN."""
-    return np.append(numbers, np.nan)[present.choices]
 
 
 def _is_ticked(value: str, column: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from kbr.core.arrow import arrow_array, numpy_array
 from kbr.core.coding import coded_in_blocks
 from kbr.core.ragged import Ragged, cut_by_entries, offsets_of
 from kbr.io.data.answers import truth_of
@@ -23,6 +24,7 @@ from kbr.runtime.threads import batches
 
 # Baskets are read in blocks, each of which stays in the processor's cache until all its work is done.
 _BASKETS_A_BLOCK, _INTEGERS_A_BLOCK = 256, 1 << 16
+_ENTRIES_A_NUMBER = 16  # To list a number that is unused costs about as much as to hash so many entries.
 _FEWEST_ROWS_OF_ONES, _FEWEST_ROWS_OF_A_TABLE = 4, 20
 
 
@@ -63,16 +65,19 @@ def as_lists(baskets: list[Any]) -> list[list[Any]]:
 
 
 def _integer_cells(offsets: Counts, values: Counts | Ids) -> Cells:
-    """The cells of baskets whose entries are `values`. Small whole numbers serve as their own codes."""
+    """The cells of baskets whose entries are `values`. Small whole numbers serve as their own indices."""
     largest = int(values.max(initial=0))
-    if len(values) and largest <= 4 * len(values) and (values.dtype.kind == "u" or values.min() >= 0):
+    if largest <= len(values) // _ENTRIES_A_NUMBER and (
+        values.dtype.kind == "u" or values.min(initial=0) >= 0
+    ):
         rows = Ragged(offsets, values.view(np.int32) if values.itemsize == 4 else values.astype(np.int32))
         counts = rows.value_counts(largest + 1)
-        distinct = np.flatnonzero(counts).astype(np.int32)
-        column = Column("", list(map(str, distinct.tolist())), counts[distinct])
-        return Cells([column], [distinct], rows, headed=False)
-    numbers, places = np.unique(values, return_inverse=True)
-    return Cells.of_baskets(list(map(str, numbers.tolist())), Ragged(offsets, places.astype(np.int32)))
+        # A number that no basket holds is left blank, and so is no item.
+        names = [str(number) if count else "" for number, count in enumerate(counts.tolist())]
+        return Cells([Column("", names, counts)], [], rows, headed=False)
+    encoded = arrow_array(values).dictionary_encode()
+    names = list(map(str, encoded.dictionary.to_pylist()))
+    return Cells.of_baskets(names, Ragged(offsets, numpy_array(encoded.indices)))
 
 
 def sparse_cells(matrix: Any) -> Cells:

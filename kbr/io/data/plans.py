@@ -8,17 +8,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Literal, NamedTuple
+from math import prod
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kbr.core.columns import CategoryColumn, NumberColumn, RawColumns
 from kbr.core.items import Item, split_labels
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.vocabulary import Case, Vocabulary, gather
-from kbr.io.data.cells import Cells, Column
+from kbr.io.data.cells import Cells, Column, indices_among
 from kbr.io.data.naming import Naming
-from kbr.runtime.arrays import Ids, Ratios
+from kbr.runtime.arrays import Counts, Ids, Ratios
 from kbr.runtime.threads import batches, run_tasks
 
 _ROWS_A_BLOCK = 1 << 13
@@ -47,14 +49,18 @@ class Plan:
     items: Sequence[Ids | None]  # For each column that gives items, the item of each value, or -1.
     sets: Ragged | None  # Where some value has several items, `items` are indices into these sets of items.
     notes: tuple[str, ...]
+    cell_counts: Counts  # How many cells give each item.
 
     @classmethod
     def of(cls, columns: Sequence[EncodedColumn], case: Case | None) -> "Plan":
         """Number the names of all columns. Spellings that differ only in case merge, as `case` says."""
         named = [(each, each.naming) for each in columns if each.naming is not None]
-        uses = [naming.uses(each.column.counts) for each, naming in named]
+        uses = np.concatenate(
+            [np.zeros(0, int), *(naming.uses(each.column.counts) for each, naming in named)]
+        )
         attributes, values = _attributes_and_values(named)
-        vocabulary, ids, notes = gather(attributes, values, case, np.concatenate([np.zeros(0, int), *uses]))
+        vocabulary, ids, notes = gather(attributes, values, case, uses)
+        cell_counts = np.bincount(ids, uses, len(vocabulary)).astype(np.int64)
 
         # The first sets each hold one item, so that the index of such a set is its item.
         sets = [Ragged.singles(np.arange(len(vocabulary)))]
@@ -68,9 +74,10 @@ class Plan:
                 first_set = sum(earlier.size for earlier in sets)
                 sets.append(naming.sets.mapped(chosen))
                 chosen = first_set + np.arange(naming.sets.size, dtype=np.int32)
-            items.append(np.append(chosen, np.int32(-1))[naming.choices])
+            items.append(naming.of_each_value(chosen, -1))
         all_notes = (*chain.from_iterable(each.notes for each in columns), *notes)
-        return cls(vocabulary, columns, items, Ragged.stacked(sets) if len(sets) > 1 else None, all_notes)
+        all_sets = Ragged.stacked(sets) if len(sets) > 1 else None
+        return cls(vocabulary, columns, items, all_sets, all_notes, cell_counts)
 
     @cached_property
     def edges(self) -> dict[str, tuple[float, ...]]:
@@ -79,61 +86,84 @@ class Plan:
 
     def apply(self, cells: Cells) -> Ragged:
         """The rows of items. `cells` may be one partition of many."""
-        items = [
-            None if own is None else own[self._values_in(cells, place)]
-            for place, own in enumerate(self.items)
-        ]
-        item_of_code = cells.by_code(items)
-        if self.sets is not None:
-            return cells.rows.renamed(item_of_code).united(self.sets)
-        if cells.width == len(self.columns) and not any(each.are_labels for each in self.columns):
-            return self._rows_of_table(cells.rows.values.reshape(cells.size, -1), item_of_code)
-        return cells.rows.renamed(item_of_code)
+        items = [self._items_in(cells, place) for place in range(len(self.columns))]
+        width = len(cells.indices)
+        rows = _rows_of_table(cells, items[:width])
+        if width < len(items):
+            baskets = cells.baskets.renamed(np.concatenate(items[width:]))
+            rows = rows.union(baskets) if len(rows.values) else baskets
+        elif any(each.are_labels for each in self.columns):  # Two columns may then be one item.
+            rows = rows.as_sets()
+        return rows if self.sets is None else rows.united(self.sets)
 
-    def _rows_of_table(self, codes: Ids, item_of_code: Ids) -> Ragged:
-        """The same as `Ragged.renamed` for a matrix of codes whose columns share no item, without sorting
-        rows.
-
-        The items of a column are numbered in one run, so it is enough to put the columns in order.
-        """
-        last_items = {place: own.max(initial=-1) for place, own in enumerate(self.items) if own is not None}
-        order = sorted(last_items, key=last_items.__getitem__)
-        items, lengths = np.empty((len(codes), len(order)), np.int32), np.empty(len(codes), np.int64)
-
-        def look_up(rows: slice) -> None:
-            items[rows] = item_of_code.take(codes[rows][:, order])
-            lengths[rows] = np.count_nonzero(items[rows] >= 0, axis=1)
-
-        run_tasks(look_up, batches(len(codes), _ROWS_A_BLOCK), "Reading")
-        is_full = lengths.sum() == items.size
-        return Ragged(offsets_of(lengths), items.ravel() if is_full else items[items >= 0])
+    def _items_in(self, cells: Cells, place: int) -> Ids:
+        """The item of each value that a column has in one partition, or -1."""
+        items = self.items[place]
+        if items is None:
+            return np.full(len(cells.columns[place].values), -1, np.int32)
+        return items[self._values_in(cells, place)]
 
     def raw_columns(self, cells: Cells) -> RawColumns:
         """The unbinned numbers, the unit and the sampling weight of each row of a partition."""
-        numbers, units, weights = [], None, None
+
+        def of_each_row(place: int, by_value: NDArray[Any], missing: float) -> NDArray[Any]:
+            return cells.of_each_row(place, by_value[self._values_in(cells, place)], missing)
+
+        def number_column(place: int) -> NumberColumn | None:
+            each = self.columns[place]
+            if each.numbers is None or each.naming is None or each.numbers_are == "sampling-weight":
+                return None
+            floats = of_each_row(place, each.numbers, np.nan)
+            is_blank = np.isnan(floats)
+            if is_blank.any():  # A stray text is NaN too.
+                is_blank = of_each_row(place, each.naming.choices < 0, True)
+            return NumberColumn(each.column.name, each.numbers_are, floats, is_blank)
+
+        units, weights = None, None
         for place, each in enumerate(self.columns):
-            if each.numbers is None and each.units is None:
-                continue
-            # A row that is too short to have the cell gets -1, and so the entry that is appended for it.
-            values = cells.of_each_row(place, self._values_in(cells, place))
             if each.units is not None:
-                codes = np.append(each.units.choices, np.int32(-1))[values]
+                codes = of_each_row(place, each.units.choices, -1)
                 units = CategoryColumn(each.column.name, "unit", codes, each.units.names)
             if each.numbers is not None and each.numbers_are == "sampling-weight":
-                weights = np.append(each.numbers, 0)[values]
-            elif each.numbers is not None and each.naming and each.numbers_are != "sampling-weight":
-                floats = np.append(each.numbers, np.nan)[values]
-                is_blank = np.append(each.naming.choices < 0, True)[values]
-                numbers.append(NumberColumn(each.column.name, each.numbers_are, floats, is_blank))
+                weights = of_each_row(place, each.numbers, 0)
+        numbers = filter(None, run_tasks(number_column, range(len(self.columns)), "Reading"))
         return RawColumns(tuple(numbers), units=units, sampling_weights=weights)
 
-    def _values_in(self, cells: Cells, place: int) -> Ids:
+    def _values_in(self, cells: Cells, place: int) -> Ids | slice:
         """For each value of a column in one partition, its index among the values of the whole column."""
         own, whole = cells.columns[place].values, self.columns[place].column.values
         if own is whole:
-            return np.arange(len(own), dtype=np.int32)
-        index_of = {value: index for index, value in enumerate(whole)}
-        return np.fromiter(map(index_of.__getitem__, own), np.int32, len(own))
+            return slice(None)
+        return indices_among([own], whole)[0]
+
+
+def _rows_of_table(cells: Cells, items: Sequence[Ids]) -> Ragged:
+    """The items of each row in rising order, given the item of each value of each column, or -1.
+
+    The items of a column are numbered in one run, so it is enough to put the columns in order.
+    """
+    last_items = [int(own.max(initial=-1)) for own in items]
+    order = sorted((place for place, last in enumerate(last_items) if last >= 0), key=last_items.__getitem__)
+    tables = {place: np.append(items[place], np.int32(-1)) for place in order}
+    lengths = np.full(cells.size, len(order))
+    for place, table in tables.items():
+        if min(items[place].min(), cells.indices[place].min(initial=0)) < 0:
+            lengths -= (table < 0).take(cells.indices[place])
+    offsets = offsets_of(lengths)
+    rows = Ragged(offsets, np.empty(offsets[-1], np.int32))
+
+    def fill(run: slice) -> None:
+        """A run of rows is turned from columns into rows while it fits the processor's cache."""
+        entries, shape = rows.values[rows.entries_of(run)], (run.stop - run.start, len(order))
+        is_full = len(entries) == prod(shape)
+        block = entries.reshape(shape) if is_full else np.empty(shape, np.int32)
+        for line, (place, table) in zip(block.T, tables.items(), strict=True):
+            line[:] = table.take(cells.indices[place][run])
+        if not is_full:
+            entries[:] = block[block >= 0]
+
+    run_tasks(fill, batches(cells.size if order else 0, _ROWS_A_BLOCK), "Reading")
+    return rows
 
 
 def _attributes_and_values(named: Sequence[tuple[EncodedColumn, Naming]]) -> tuple[list[str], list[str]]:

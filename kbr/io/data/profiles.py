@@ -65,9 +65,7 @@ class ColumnProfile:
     @cached_property
     def filled(self) -> Column:
         """The column without blank cells and fillers such as `NA`."""
-        is_filled = ~are_among(self.column.values, self.table.options.absent | FILLERS)
-        values = flagged(self.column.values, is_filled)
-        return self.column._replace(values=values, counts=self.column.counts[is_filled])
+        return self.column.only(~are_among(self.column.values, self.table.options.absent | FILLERS))
 
     @property
     def value_count(self) -> int:

@@ -12,7 +12,7 @@ from kbr.core.encoding import OWN_BINS, Binning
 from kbr.io.data.arff import arff_cells
 from kbr.io.data.cells import Cells
 from kbr.io.data.datasets import dataset_of
-from kbr.io.data.delimited import plan_text
+from kbr.io.data.delimited import opening_of, plan_text
 from kbr.io.data.objects import as_lists, ask_if_matrix, list_cells, sparse_cells
 from kbr.io.data.xes import xes_cells
 from kbr.io.formats import format_of, source_of
@@ -60,8 +60,11 @@ def file_cells(source: Source, options: ReadOptions, binning: Binning = OWN_BINS
     refuse_markup(source, options)
     if format == "xlsx":
         options = replace(options, decimal=None)  # A sheet's numbers are spelled with points.
-    plan = plan_text(source, (part.text for part in source.parts), options, binning.possible_columns)
-    return Cells.stacked([plan.cells(part.text, part.name) for part in source.parts]).noting(*source.notes)
+    plan = plan_text(
+        source, (opening_of(part.blocks()) for part in source.parts), options, binning.possible_columns
+    )
+    parts = [plan.cells(part, part.name) for part in source.parts]
+    return Cells.stacked(parts).noting(*source.notes)
 
 
 def refuse_markup(source: Source, options: ReadOptions) -> None:

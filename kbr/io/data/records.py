@@ -1,6 +1,6 @@
 """The way back from rows of items to the user's own records."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -37,7 +37,7 @@ class CellRecords:
         if places := [self.encoding.columns.index(name) for name in self.encoding.basket_key]:
             import pyarrow.compute as pc
 
-            cells = replace(self.cells, rows=self.cells.rows.take(firsts))
+            cells = self.cells.take(firsts)
             ids = (self._texts(cells, place) for place in places)
             return pc.binary_join_element_wise(*ids, arrow_strings([", "])[0])
         return arrow_array(self.lines(firsts))
@@ -47,20 +47,13 @@ class CellRecords:
 
     def columns(self, records: Indices) -> dict[str, pa.Array]:
         names = unique_names(self.encoding.columns)
-        cells = replace(self.cells, rows=self.cells.rows.take(records))
+        cells = self.cells.take(records)
         return {name: self._texts(cells, place) for place, name in enumerate(names)}
 
     def _texts(self, cells: Cells, place: int) -> pa.Array:
         """The text of each row of `cells` in one column."""
-        values, rows = cells.columns[place].values, cells.rows
-        if (
-            self.encoding.layout == "onehot"
-        ):  # The zeros may have been left out, so a cell has no fixed place.
-            absent, indices = "0", np.full(cells.size, -1, np.int32)
-            of_entries = cells.indices_in(place)[rows.values]
-            indices[rows.owners[of_entries >= 0]] = of_entries[of_entries >= 0]
-        else:
-            absent, indices = "", cells.of_each_row(place)
+        values, indices = cells.columns[place].values, cells.of_each_row(place)
+        absent = "0" if self.encoding.layout == "onehot" else ""  # The zeros may have been left out.
         return arrow_strings([*values, absent]).take(arrow_array(np.where(indices < 0, len(values), indices)))
 
     @cached_property

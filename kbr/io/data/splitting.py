@@ -1,48 +1,53 @@
 """Text to cells. Arrow's CSV reader takes a regular table. It refuses ragged lines, which are split here."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
-from kbr.core.arrow import arrow_array, arrow_file, numpy_array
+from kbr.core.arrow import arrow_array, arrow_file, arrow_strings, numpy_array
 from kbr.core.numbers import is_number
 from kbr.core.ragged import Ragged
-from kbr.core.texts import MOST_PYTHON_STRINGS, ArrowTexts
-from kbr.io.data.cells import Cells, Column
+from kbr.core.texts import MOST_PYTHON_STRINGS, trimmed_texts
+from kbr.io.data.cells import Cells
 from kbr.io.data.dates import looks_like_a_date
+from kbr.messages.errors import InputError, LimitError
 from kbr.runtime.arrays import Counts, Flags, Ids
-from kbr.runtime.threads import batches, thread_count
+from kbr.runtime.memory import memory_budget
+from kbr.runtime.threads import chunks, map_ahead, run_tasks
 
 _LINE_END = ord("\n")
-_BLOCK_BYTES = 1 << 22
-_OPENING_CHARACTERS = 1 << 17
-_FEWEST_MEASUREMENTS = 200
-_ASCII_BLANKS = " \t\v\f\x1c\x1d\x1e\x1f"
+_OPENING_CHARACTERS = 1 << 15
+_CHARACTERS_A_COLUMN = 1 << 12
+_CELLS_SAMPLED = 50
+_BYTES_A_CELL = 4
+_SURELY_FITS = 1 << 24
 
 
-class UnclosedQuoteError(ValueError):
-    def __init__(self, line: int) -> None:
-        self.line = line
+# It gives a text in runs of whole lines, and starts again each time that it is called. So a large table need
+# never be in memory as text: to get that much fresh memory from the system takes as long as to parse it.
+Blocks = Callable[[], Iterable[str]]
 
 
-def split_table(text: str, separator: str, width: int, first_line: int = 1) -> Cells:
-    """Cells with a row for each record, and an unnamed column for each place.
+def split_table(text: Blocks, separator: str, width: int, name: str, first_line: int = 1) -> Cells:
+    """Cells with a row for each record, and `width` unnamed columns.
 
-    Most records have `width` cells.
+    Cells beyond those are kept as baskets, in one more column. `name` and `first_line` are for messages.
     """
-    if '"' not in text or _is_plainly_quoted(text, separator):
-        with suppress(pa.ArrowInvalid):
-            cells = _regular_table(text, separator, width)
-            return replace(cells, lines=np.arange(cells.rows.size) + first_line)
-    return _by_place(split_lines(text, separator, first_line))
+    try:
+        cells = _regular_table(text(), separator, width)
+    except pa.ArrowInvalid:
+        return _by_place(split_lines("".join(text()), separator, name, first_line), width)
+    return replace(cells, lines=np.arange(first_line, first_line + cells.size))
 
 
-def split_lines(text: str, separator: str, first_line: int = 1) -> Cells:
+def split_lines(text: str, separator: str, name: str, first_line: int = 1) -> Cells:
     """Cells with a row for each record, all in one column. The text holds no NUL and no carriage return."""
     if text and not text.endswith("\n"):
         text += "\n"
@@ -52,7 +57,7 @@ def split_lines(text: str, separator: str, first_line: int = 1) -> Cells:
     line_ends = np.flatnonzero(data == _LINE_END)
     is_quoted = '"' in text
     if is_quoted:
-        _clear_within_quotes(ends_cell, content, separator, first_line)
+        _clear_within_quotes(ends_cell, content, separator, name, first_line)
     cell_starts = np.flatnonzero(np.append(True, ends_cell))
     ends_row = ends_cell[line_ends]  # A line end within quotes ends no row.
     offsets = np.append(0, np.searchsorted(cell_starts, line_ends[ends_row] + 1))
@@ -77,83 +82,69 @@ def _is_plainly_quoted(text: str, separator: str) -> bool:
 
     Arrow would drop the marks in `"Big" apple`, and let one that is never closed swallow other lines.
     """
-    ends = re.escape(separator) + r"\n"
-    return bool(re.fullmatch(rf'(?:[^"]++|(?<![^{ends}])"(?:[^"\n]++|"")*+"(?![^{ends}]))*+', text))
+    ends = rf"\x{ord(separator):02x}\n"
+    cell = rf'(?:"(?:[^"\n]|"")*"|[^"{ends}]*)'
+    # Unlike Python's, Arrow's search takes one step for each byte, and lets other threads run.
+    content = arrow_strings([text]).cast(pa.large_binary())
+    return bool(pc.match_substring_regex(content, f"^{cell}(?:[{ends}]{cell})*$")[0].as_py())
 
 
-def _regular_table(text: str, separator: str, width: int) -> Cells:
+def _regular_table(blocks: Iterable[str], separator: str, width: int) -> Cells:
     """The cells of a text whose every line has `width` of them. Raises ArrowInvalid for any other."""
-    types = [pa.dictionary(pa.int32(), pa.string())] * width
-    if len(text) > _OPENING_CHARACTERS and (stop := text.rfind("\n", 0, _OPENING_CHARACTERS)) > 0:
-        opening = _parsed(text[: stop + 1], separator, types)
-        types = [pa.string() if _holds_measurements(column) else column.type for column in opening]
-    may_have_blanks = not text.isascii() or any(
-        blank in text for blank in _ASCII_BLANKS if blank != separator
-    )
-    coded: list[tuple[Sequence[str], Ids]] = []
-    for column in _parsed(text, separator, types):
-        if column.type == pa.string():
-            coded.append((_texts(column, may_have_blanks), np.arange(len(column), dtype=np.int32)))
-        else:
-            coded.append(
-                (
-                    _texts(column.dictionary, may_have_blanks),
-                    np.asarray(np.from_dlpack(column.indices), np.int32),
-                )
-            )
-    return Cells.of_columns([""] * width, coded, len(coded[0][1]))
+    blocks = filter(None, blocks)
+    first = next(blocks, "")
+    first_lines = first[: first.find("\n", _OPENING_CHARACTERS) + 1] or first
+    opening = _parsed(first_lines, separator, [pa.string()] * width)
+    # Each block would have a dictionary of its own, which saves nothing where most cells differ.
+    types = [
+        pa.string() if 2 * len(column.unique()) > len(column) else pa.dictionary(pa.int32(), pa.string())
+        for column in opening.columns
+    ]
+    parse = partial(_parsed, separator=separator, types=types)
+    # Arrow sets up every column anew for each part, so a wide table is parsed in long parts.
+    parts = map("".join, chunks(chain([first], blocks), len, width * _CHARACTERS_A_COLUMN))
+    table = pa.concat_tables(map_ahead(parse, parts))
+    return Cells.of_columns([""] * width, run_tasks(_coded, table.columns, "Reading"), table.num_rows)
 
 
-def _parsed(text: str, separator: str, types: list[pa.DataType]) -> list[pa.Array]:
-    """The columns of a regular table, each as strings or as a dictionary of them."""
-    names = list(map(str, range(len(types))))
-    table = csv.read_csv(
-        _arrow_file_of(text),
-        csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=thread_count() > 1),
+def _parsed(text: str, separator: str, types: list[pa.DataType]) -> pa.Table:
+    """The columns of some lines, each as strings or as a dictionary of them."""
+    if '"' in text and not _is_plainly_quoted(text, separator):
+        raise pa.ArrowInvalid("Arrow would misread a quote.")
+    names, content = list(map(str, range(len(types)))), text.encode(errors="replace")
+    return csv.read_csv(
+        arrow_file(content),
+        csv.ReadOptions(column_names=names, block_size=len(content) + 1, use_threads=False),
         csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
         csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), check_utf8=False),
     )
-    return [column.combine_chunks() for column in table.columns]
 
 
-def _arrow_file_of(text: str) -> pa.BufferReader:
-    """The text as UTF-8 in Arrow's memory. ASCII has a known length, and goes there without a second copy."""
-    if not text.isascii():
-        return arrow_file(text.encode(errors="replace"))
-    content = pa.allocate_buffer(len(text))
-    writer = pa.FixedSizeBufferWriter(content)
-    for piece in batches(len(text), _OPENING_CHARACTERS):
-        writer.write(text[piece].encode())
-    return pa.BufferReader(content)
+def _coded(cells: pa.ChunkedArray) -> tuple[Sequence[str], Ids]:
+    """The values of a column, and each row's index into them."""
+    if cells.type == pa.string() and _holds_measurements(cells):
+        return trimmed_texts(cells.combine_chunks()), np.arange(len(cells), dtype=np.int32)
+    encoded = cells.dictionary_encode().combine_chunks()
+    return trimmed_texts(encoded.dictionary), np.asarray(np.from_dlpack(encoded.indices), np.int32)
 
 
-def _holds_measurements(opening: pa.DictionaryArray) -> bool:
-    """Whether the first cells of a column are fractions or times that hardly ever repeat.
+def _holds_measurements(cells: pa.ChunkedArray) -> bool:
+    """Whether a long column starts with fractions or times that hardly ever repeat.
 
     To find the few repeats of such a column would take longer than all the rest, so each cell is its own
     value.
     """
-    distinct = opening.dictionary
-    if len(distinct) < max(_FEWEST_MEASUREMENTS, 0.95 * len(opening)):
+    opening = cells[:MOST_PYTHON_STRINGS]
+    if len(opening) == len(cells) or len(opening.unique()) < 0.95 * len(opening):
         return False
-    texts = distinct[:_FEWEST_MEASUREMENTS].to_pylist()
-    return 2 * sum(("." in text and is_number(text)) or looks_like_a_date(text) for text in texts) > len(
-        texts
-    )
+    texts = opening[:_CELLS_SAMPLED].to_pylist()
+    measurements = sum(("." in text and is_number(text)) or looks_like_a_date(text) for text in texts)
+    return 2 * measurements > len(texts)
 
 
-def _texts(values: pa.Array, may_have_blanks: bool) -> Sequence[str]:
-    """The values without the blanks around them."""
-    if len(values) <= MOST_PYTHON_STRINGS:
-        return list(map(str.strip, values.to_pylist()))
-    if may_have_blanks:
-        import pyarrow.compute as pc
-
-        values = pc.utf8_trim_whitespace(values)
-    return ArrowTexts(values)
-
-
-def _clear_within_quotes(ends_cell: Flags, content: bytearray, separator: str, first_line: int) -> None:
+def _clear_within_quotes(
+    ends_cell: Flags, content: bytearray, separator: str, name: str, first_line: int
+) -> None:
     """Unset `ends_cell` for the separators and line ends that stand within a quoted cell."""
     ends, blanks = re.escape(separator) + r"\n", "" if separator == " " else " *+"
     quoted = rf'(?<![^{ends}]){blanks}"((?:[^"]++|"")*+)(")?(?={blanks}([{ends}])?)'
@@ -161,22 +152,36 @@ def _clear_within_quotes(ends_cell: Flags, content: bytearray, separator: str, f
         inside, closing, ending = cell.groups()
         # A quote that closes in the middle of a later line is likelier the opening quote of another cell.
         if not closing or (b"\n" in inside and not ending):
-            raise UnclosedQuoteError(first_line + content.count(b"\n", 0, cell.start()))
+            line = first_line + content.count(b"\n", 0, cell.start())
+            raise InputError(
+                f"{name}:{line}: a cell opens a quote that is not closed. "
+                'Close it, or write the cell as "say ""when""" if the mark belongs to it.'
+            )
         ends_cell[cell.start() : cell.end()] = False
 
 
-def _by_place(cells: Cells) -> Cells:
-    """Cells that are all one column as a table, in which each position within a row is a column."""
-    rows, values = cells.rows, cells.columns[0].values
-    # Each distinct pair of a place and a value gets a code.
-    pairs = arrow_array(places_in_rows(rows) * len(values) + rows.values).dictionary_encode()
-    codes = numpy_array(pairs.indices)
-    place_of, value_of = np.divmod(numpy_array(pairs.dictionary), max(1, len(values)))
-    counts = np.bincount(codes)
-    by_place = Ragged.grouped(place_of, np.arange(len(place_of)), 0)
-    all_codes = np.split(by_place.values, by_place.offsets[1:])[:-1]
-    columns = [Column("", [values[v] for v in value_of[own].tolist()], counts[own]) for own in all_codes]
-    return replace(cells, columns=columns, codes=all_codes, rows=Ragged(rows.offsets, codes), headed=True)
+def _by_place(lines: Cells, width: int) -> Cells:
+    """Cells that are all one column as a table, in which each of the first `width` places is a column."""
+    rows, values = lines.baskets, lines.columns[0].values
+    starts, lengths = rows.offsets[:-1], rows.lengths
+    if (size := _BYTES_A_CELL * width * rows.size) > _SURELY_FITS and size > memory_budget():
+        raise LimitError(
+            f"A table of {rows.size:,} rows and {width:,} columns is too large for the memory limit. "
+            "If each line is a basket, say --layout baskets."
+        )
+
+    def coded(place: int) -> tuple[Sequence[str], Ids]:
+        has_cell = lengths > place
+        encoded = arrow_array(rows.values[starts[has_cell] + place]).dictionary_encode()
+        indices = np.full(rows.size, -1, np.int32)
+        indices[has_cell] = np.from_dlpack(encoded.indices)
+        return [values[index] for index in numpy_array(encoded.dictionary).tolist()], indices
+
+    table = Cells.of_columns([""] * width, run_tasks(coded, range(width), "Reading"), rows.size)
+    if lengths.max(initial=0) <= width:
+        return replace(table, lines=lines.lines)
+    beyond = replace(lines, baskets=rows.where(places_in_rows(rows) >= width)).recounted()
+    return replace(table, columns=table.columns + beyond.columns, baskets=beyond.baskets, lines=lines.lines)
 
 
 def _unquoted(cell: str) -> str:

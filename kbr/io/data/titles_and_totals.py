@@ -55,9 +55,7 @@ def footer_of(text: str, separator: str, width: int, earlier: Iterable[str]) -> 
 
     `earlier` has any parts of the file before `text`.
     """
-    top = len(text)  # It moves up to the start of the last few lines.
-    for _ in range(MOST_LINES_BELOW):
-        top = text.rfind("\n", 0, max(0, top - 1)) + 1
+    top = start_of_last_lines(text)
     if any(line.count('"') % 2 for line in text[top:].split("\n")):  # Then lines are not rows.
         return []
     tail = sniff(text[top:], separator=separator).sample
@@ -66,6 +64,14 @@ def footer_of(text: str, separator: str, width: int, earlier: Iterable[str]) -> 
     if rows > 2 and _is_total(lines[rows - 1], text, earlier):
         rows -= 1
     return lines[rows:]
+
+
+def start_of_last_lines(text: str) -> int:
+    """Where the lines start that may be a footer. It is 0 if the text has no others."""
+    top = len(text)
+    for _ in range(MOST_LINES_BELOW):
+        top = text.rfind("\n", 0, max(0, top - 1)) + 1
+    return top
 
 
 def _footnotes(lines: Sequence[TextLine]) -> int:

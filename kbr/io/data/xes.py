@@ -40,8 +40,7 @@ def xes_cells(source: Source) -> Cells:
         indices = np.zeros(size, np.int32)
         indices[rows] = codes[1:]
         coded_columns.append((distinct, indices))
-    cells = Cells.of_columns(list(columns), coded_columns, size)
-    return cells.with_rows(cells.rows)
+    return Cells.of_columns(list(columns), coded_columns, size).recounted()
 
 
 def _events(source: Source) -> Iterator[dict[str, str]]:

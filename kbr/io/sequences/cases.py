@@ -40,7 +40,7 @@ def read_case_columns(columns: Sequence[ColumnProfile], cases: Ids, binning: Bin
     if not constant:
         return None
     cells = Cells.of_columns([column.name for column in constant], constant.values(), int(cases.max()) + 1)
-    cells = replace(cells.with_rows(cells.rows), convention=log.cells.convention)
+    cells = replace(cells.recounted(), convention=log.cells.convention)
     return dataset_of(cells, log.source, options, binning)
 
 

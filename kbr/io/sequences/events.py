@@ -54,7 +54,7 @@ def event_steps(cells: Cells, source: str, options: ReadOptions, locate: Locator
     starts = np.flatnonzero(np.diff(moments[firsts] >> 32, prepend=-1, append=-1))
     item = columns.item
     steps = Ragged(np.append(firsts, len(events)), cells.of_each_row(item.place)[events])
-    activities = Cells.of_baskets(item.column.values, steps).with_rows(steps)
+    activities = Cells.of_baskets(item.column.values, steps).recounted()
 
     used = {column.place for column in (*columns.ids, *columns.times, item, columns.lifecycle) if column}
     others = [column for column in table.columns if column.place not in used.union(skipped)]
@@ -114,7 +114,7 @@ def _is_other_transition(lifecycle: ColumnProfile, item: ColumnProfile) -> Flags
     transitions = fold_all(list(lifecycle.column.values))
 
     def rows_with(*wanted: str) -> Flags:
-        return cells.of_each_row(lifecycle.place, are_among(transitions, wanted).astype(np.int32)) > 0
+        return cells.of_each_row(lifecycle.place, are_among(transitions, wanted), missing=False)
 
     activities = cells.of_each_row(item.place, Naming.of(item.column, ()).merged().choices)
     is_completed = np.isin(activities, np.unique(activities[rows_with("complete")]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from kbr.core.ragged import Ragged, offsets_of
 from kbr.core.vocabulary import Case
-from kbr.io.data.cells import Cells, Column
+from kbr.io.data.cells import Cells
 from kbr.io.sequences.steps import Steps
 from kbr.messages.errors import InputError
 from kbr.messages.text import counted
@@ -21,10 +21,8 @@ def fasta_steps(text: str, name: str, case: Case | None) -> Steps:
     written = "".join(unmarked)
     letters = written if case == "keep" else written.upper()
     codes = np.frombuffer(letters.encode(), np.uint8).astype(np.int32)
-    counts = np.bincount(codes)
-    used = np.flatnonzero(counts).astype(np.int32)
     rows = Ragged(offsets_of(np.array(list(map(len, unmarked)), np.int64)), codes)
-    cells = Cells([Column("", list(map(chr, used.tolist())), counts[used])], [used], rows)
+    cells = Cells.of_baskets(list(map(chr, range(128))), rows).recounted()
     if marks := sum(map(len, marked)) - len(letters):
         cells = cells.noting(f"Skipped {counted(marks, 'mark')} of a gap (- or .) or of the end (*).")
     if letters != written:

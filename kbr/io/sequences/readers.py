@@ -131,7 +131,7 @@ def _delimited_steps(dialect: Dialect, name: str, options: ReadOptions) -> Steps
         is_event_log = options.layout == "events"
     if not is_event_log:
         lines = basket_plan(dialect).cells(dialect.text, name)
-        lines = replace(lines, rows=lines.rows.where(~holding(lines, "")))
+        lines = replace(lines, baskets=lines.baskets.where(~holding(lines, "")))
         return Steps.single(lines, "lines", ", one on each line")
     cells = _event_cells(dialect, name, options)
 

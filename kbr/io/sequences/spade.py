@@ -32,9 +32,9 @@ def spade_steps(text: str, name: str, options: ReadOptions) -> Steps:
                 f"{name}:{number}: a line of SPADE's format has a sequence, a time, the number of items and "
                 "the items, as in `1 10 2 a b`. If each line is a sequence, say --layout lines."
             )
-    cells = split_lines(text.replace("\t", " "), " ")
-    lines, values = cells.rows.where(~holding(cells, "")), cells.columns[0].values
-    indices = cells.by_code([np.arange(len(values), dtype=np.int32)])[lines.values]
+    cells = split_lines(text.replace("\t", " "), " ", name)
+    lines, values = cells.baskets.where(~holding(cells, "")), cells.columns[0].values
+    indices = lines.values
     firsts = lines.offsets[lines.owners]  # For each word, the first of its line: the id of the sequence.
     items = np.flatnonzero(np.arange(len(indices)) - firsts >= len(_HEADER))
     coded = [(values, indices[places]) for places in (firsts[items], firsts[items] + 1, items)]

@@ -34,19 +34,19 @@ def spmf_steps(text: str, name: str) -> Steps:
     bare = _COMMENT.sub("", text) if has_comments else text
     if (quote := bare.find('"')) >= 0:
         raise _stray_error(name, bare.count("\n", 0, quote) + 1, '"')
-    cells = split_lines(bare.replace("\t", " "), " ")
-    cells = replace(cells, rows=cells.rows.where(~holding(cells, "")))
+    cells = split_lines(bare.replace("\t", " "), " ", name)
+    cells = replace(cells, baskets=cells.baskets.where(~holding(cells, "")))
     ends_sequence, is_mark = holding(cells, "-2"), holding(cells, "-1")
     stamps = _time_stamps(cells) if "<" in bare else None
     is_item = ~(ends_sequence | is_mark) if stamps is None else ~(ends_sequence | is_mark) & np.isnan(stamps)
-    _check_endings(cells.rows, ends_sequence, name)
+    _check_endings(cells.baskets, ends_sequence, name)
     _check_items(cells, name)
 
     ends_step = is_mark | (ends_sequence & np.roll(is_item, 1))  # -2 also ends a step that is still open.
-    steps = Ragged(np.append(0, np.cumsum(is_item)[ends_step]), cells.rows.values[is_item])
+    steps = Ragged(np.append(0, np.cumsum(is_item)[ends_step]), cells.baskets.values[is_item])
     starts = np.append(0, np.cumsum(ends_step)[ends_sequence])
-    times = None if stamps is None else _times_of_steps(cells.rows, stamps, ends_step, starts, name)
-    cells = cells.with_rows(steps)
+    times = None if stamps is None else _times_of_steps(cells.baskets, stamps, ends_step, starts, name)
+    cells = replace(cells, baskets=steps).recounted()
     if has_comments and (names := dict(_NAMING.findall(text))):
         column = cells.columns[0]
         cells = replace(cells, columns=[column._replace(values=[names.get(v, v) for v in column.values])])
@@ -60,7 +60,7 @@ def _time_stamps(cells: Cells) -> Ratios | None:
     """
     matches = map(_TIME.fullmatch, cells.columns[0].values)
     stamps = np.array([float(match[1]) if match else np.nan for match in matches])
-    return None if np.isnan(stamps).all() else stamps[cells.indices_in(0)[cells.rows.values]]
+    return None if np.isnan(stamps).all() else stamps[cells.baskets.values]
 
 
 def _times_of_steps(lines: Ragged, stamps: Ratios, ends_step: Flags, starts: Counts, name: str) -> Ratios:
@@ -99,7 +99,7 @@ def _check_items(cells: Cells, name: str) -> None:
     words = [item for item in items if not item.isdecimal()]
     are_numbers = 2 * sum(map(items.__getitem__, words)) <= sum(items.values())
     if stray := next((word for word in words if are_numbers or _NEGATIVE.fullmatch(word)), None):
-        raise _stray_error(name, cells.rows.owners[holding(cells, stray).argmax()] + 1, stray)
+        raise _stray_error(name, cells.baskets.owners[holding(cells, stray).argmax()] + 1, stray)
 
 
 def _stray_error(name: str, line: int, stray: str) -> InputError:

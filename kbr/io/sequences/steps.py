@@ -10,6 +10,7 @@ from kbr.core.dataset import LocalDataset, OpenQuestion, Reading
 from kbr.core.encoding import Binning
 from kbr.core.ragged import Ragged
 from kbr.core.sequences import SequenceData
+from kbr.core.texts import are_among
 from kbr.io.data.cells import Cells
 from kbr.io.data.encoders import encoded_baskets
 from kbr.io.data.headers import ignored_items
@@ -38,8 +39,8 @@ class Steps(NamedTuple):
     @classmethod
     def single(cls, cells: Cells, layout: str, description: str) -> "Steps":
         """Each row of `cells` as a sequence, with a step for each cell."""
-        steps = replace(cells, rows=Ragged.singles(cells.rows.values))
-        return cls(steps, cells.rows.offsets, layout, description)
+        steps = replace(cells, baskets=Ragged.singles(cells.baskets.values))
+        return cls(steps, cells.baskets.offsets, layout, description)
 
     def encoded(self, source: str, options: ReadOptions, path: str | None) -> SequenceData:
         """The sequences as items, with a record of how the input called `source` was read."""
@@ -65,4 +66,4 @@ class Steps(NamedTuple):
 
 def holding(cells: Cells, value: str) -> Flags:
     """For each entry of cells that are all one column, whether it is `value`."""
-    return cells.holding([value])[cells.rows.values]
+    return are_among(cells.columns[0].values, [value])[cells.baskets.values]

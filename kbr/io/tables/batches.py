@@ -1,8 +1,6 @@
 """Results a batch at a time, so that writing takes little memory however many there are."""
 
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -15,7 +13,7 @@ from kbr.io.columns import measure_columns
 from kbr.io.labels import item_lists
 from kbr.runtime import progress
 from kbr.runtime.arrays import Ids
-from kbr.runtime.threads import batches, thread_count
+from kbr.runtime.threads import batches, map_ahead
 
 T = TypeVar("T")
 
@@ -51,16 +49,15 @@ class Batches:
 
     def map(self, convert: Callable[[dict[str, pa.Array]], T]) -> Iterator[T]:
         """Yield `convert(columns)` for each batch in order. Threads convert a few batches ahead."""
-        threads = thread_count()
-        ahead: deque[Future[T]] = deque()
-        with progress.task("Writing", self.size) as advance, ThreadPoolExecutor(threads, "kbr") as pool:
-            for rows in batches(self.size, BATCH_SIZE):
-                # Columns are made on this thread: those of the verdicts call on an engine.
-                ahead.append(pool.submit(convert, self.columns(rows)))
-                if len(ahead) > threads:
-                    yield ahead.popleft().result()
+        with progress.task("Writing", self.size) as advance:
+
+            def made(rows: slice) -> dict[str, pa.Array]:
+                """Columns are made on this thread: those of the verdicts call on an engine."""
+                columns = self.columns(rows)
                 advance(rows.stop - rows.start)
-            yield from (future.result() for future in ahead)
+                return columns
+
+            yield from map_ahead(convert, map(made, batches(self.size, BATCH_SIZE)))
 
 
 def _side(rules: RuleTable, sets: Ids) -> pa.DictionaryArray:

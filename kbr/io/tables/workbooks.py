@@ -6,7 +6,7 @@ In what kbr writes, text is only ever text.
 import csv
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,7 +20,7 @@ from zipfile import BadZipFile, ZipFile
 import pyarrow as pa
 
 from kbr.io.data.cells import format_cell
-from kbr.io.source import Source, with_line_feeds
+from kbr.io.source import Source, blocks_of, with_line_feeds
 from kbr.io.tables.batches import Batches
 from kbr.io.tables.text import flattened
 from kbr.messages.errors import InputError, LimitError, OptionError
@@ -47,6 +47,9 @@ class Sheet(Source):
     @cached_property
     def text(self) -> str:
         return self.content
+
+    def blocks(self) -> Iterator[str]:
+        return blocks_of(self.content)
 
     def separator(self, given: str | None) -> str:
         return ","

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from kbr.core import numbers
 from kbr.core.intervals import extent
-from kbr.io.data.bins import equal_frequency_cuts
+from kbr.io.data.bins import ColumnScale, equal_frequency_cuts
 from kbr.io.data.cells import format_cell
 from kbr.messages.errors import InputError, OptionError
 from tests.io.data.reading import counts_of, notes_of, read, rows_of
@@ -50,6 +50,20 @@ def test_equal_frequency_by_the_definition(counts, bins):
     if not alone:
         values = np.repeat(np.arange(len(counts)), counts)
         assert cuts == [values[-(-len(values) * part // bins) - 1] + 1 for part in range(1, bins + 1)]
+
+
+@given(st.lists(st.tuples(st.integers(0, 60) | st.just(np.nan), st.integers(0, 3))), st.sampled_from([3, 50]))
+def test_a_scale_counts_and_names_its_numbers_by_the_definition(values, bins):
+    values = [*values, *((number, 1) for number in range(bins))]
+    floats, counts = np.array([n for n, _ in values], float), np.array([count for _, count in values])
+    scale = ColumnScale(floats, lambda index: str(values[index][0]))
+    assert scale.totals(counts).tolist() == [counts[floats == number].sum() for number in scale.numbers]
+    spans = [range(*ends) for ends in pairwise([*range(bins), len(scale.numbers)])]
+    naming = scale.naming(["stray"] * len(values), dict(zip(scale.names(spans), spans, strict=True)))
+    largest = int(np.nanmax(floats))
+    last = f"{bins - 1}..{largest}" if largest >= bins else str(largest)
+    expected = ["stray" if np.isnan(n) else str(n) if n < bins - 1 else last for n, _ in values]
+    assert [naming.names[choice] for choice in naming.choices] == expected
 
 
 @given(st.lists(st.floats(allow_nan=False) | st.integers(-5, 5), min_size=1), st.integers(1, 5))

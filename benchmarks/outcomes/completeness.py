@@ -24,6 +24,9 @@ from kbr.run import Run
 
 MOST_FINDINGS = 12
 
+# On so small a table, the share depends mostly on which rows are held back.
+_SMALL_TABLE, _SPLITS_OF_IT = "attrition.csv", 50
+
 # Each table with its outcome. The search was developed on the first list.
 DEVELOPMENT = {
     "thyroid.csv": "Class=primary_hypothyroid",
@@ -65,6 +68,14 @@ def run(data: Path) -> Iterator[Result]:
         yield Result(
             f"completeness, mean of {len(shares)} {title} tables", total, note=f"{ours:.3f}; tree {trees:.3f}"
         )
+    yield over_many_splits(data)
+
+
+def over_many_splits(data: Path) -> Result:
+    frame, target = read_table(data, _SMALL_TABLE), DEVELOPMENT[_SMALL_TABLE]
+    seconds, _, ours, trees = np.transpose([_measured(frame, target, seed) for seed in range(_SPLITS_OF_IT)])
+    note = f"{ours.mean():.2f}, standard deviation {ours.std():.2f}; tree {trees.mean():.2f}"
+    return Result(f"completeness, {_SMALL_TABLE}, mean of {_SPLITS_OF_IT} splits", seconds.mean(), note=note)
 
 
 def read_table(data: Path, name: str) -> pd.DataFrame:
@@ -76,11 +87,11 @@ def read_table(data: Path, name: str) -> pd.DataFrame:
     )  # Copies would be on both sides of the split.
 
 
-def _measured(frame: pd.DataFrame, target: str) -> tuple[float, int, float, float]:
+def _measured(frame: pd.DataFrame, target: str, seed: int = 0) -> tuple[float, int, float, float]:
     """The time, the number of findings, their share of the gain, and that of the tree."""
     column, _, value = target.partition("=")
     cases = (frame[column].astype(str) == value).to_numpy()
-    is_held_back = np.random.default_rng(0).random(len(frame)) < 0.3
+    is_held_back = np.random.default_rng(seed).random(len(frame)) < 0.3
     start = time.perf_counter()
     findings = kbr.discover(frame[~is_held_back], target=target, layout="table", unit="none").findings
     seconds = time.perf_counter() - start

@@ -235,6 +235,16 @@ def test_an_absence_is_that_of_one_item(chance, target, advice):
         discover(table(a=chance(0.5), y=chance(0.5)), target=target)
 
 
+def test_an_absent_item_is_told_by_two_findings_or_by_a_definition(chance):
+    tea, milk = chance(0.3), chance(0.4)
+    holds = {"tea": tea, "milk": milk, "lemon": chance(np.where(tea & ~milk, 0.6, 0.1)), "bag": chance(1.0)}
+    baskets = [[item for item in holds if holds[item][row]] for row in range(len(tea))]
+    found = kbr.discover(baskets, target="lemon").findings
+    assert set(map(str, found)) == {"[tea] -> [lemon]", "[milk], [tea] -> not [lemon]"}
+    found = kbr.discover(baskets, kbr.parse_knowledge("[no milk] := not [milk]"), target="lemon").findings
+    assert list(map(str, found)) == ["[no milk], [tea] -> [lemon]"]
+
+
 def test_a_reversal_names_the_control_that_turns_it(chance):
     severe = chance(0.5)
     treated = chance(0.2 + 0.6 * severe)

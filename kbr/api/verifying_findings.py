@@ -92,7 +92,7 @@ def verify_findings(source: object, run: Run) -> FindingsVerification:
     findings = SavedFinding.each_in(saved)
     is_file = isinstance(source, str | PathLike)
     result = FindingsVerification(str(source) if is_file else "memory")
-    run = with_saved_definitions(run, saved)
+    run = with_saved_definitions(run.for_discovery(), saved)
     columns = list(findings[0].cells) if findings else []
     is_earlier_format = bool(findings) and "effect" not in columns
 

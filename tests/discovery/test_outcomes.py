@@ -206,7 +206,9 @@ def test_findings_about_an_absence_conclude_the_item_itself(chance, tmp_path):
     for name in ("findings.csv", "findings.parquet"):
         result.rules().write(tmp_path / name)
         assert kbr.retest(tmp_path / name, frame, layout="table").changes == ["held", "held"]
-        assert kbr.verify(tmp_path / name, None, data=frame, layout="table").agrees
+        verified = kbr.verify(tmp_path / name, None, data=frame, layout="table")
+        assert verified.agrees
+        assert "with 0 statements and --target not [y].[yes]" in str(verified)
     scores = kbr.score(tmp_path / name, answered, layout="table")
     assert scores.to_frame().score.mean() == pytest.approx((answered.y == "no").mean(), abs=1e-3)
     assert scores.quality["not [y].[yes]"].auc > 0.6

@@ -71,13 +71,14 @@ def read_sheet(source: Source, name: str | None) -> Sheet:
         raise InputError(f"{source.name} cannot be read as a workbook: {error}.") from None
     if not sheets:
         raise InputError(f"The sheet {name!r} is empty." if name else f"{source.name} is empty.")
+    sheet = _first_table(sheets, source.name)
     try:
-        sheet = _first_table(sheets, source.name)
         text = "\n" * sheet.start[0] + as_csv(_unmerged(sheet))  # The empty lines keep line numbers true.
     except OverflowError:
+        rows = [str(number) for number, row in enumerate(_rows_of(sheet), 1) if row is None]
         raise InputError(
-            f"A cell of {source.name} is formatted as a duration or a date, and its number is too large for "
-            "one. Format it as a number."
+            f"In the sheet {sheet.name} of {source.name}, a cell of row {listed(rows)} is formatted as a "
+            "duration, and its number is too large for one. Format it as a number."
         ) from None
     notes = []
     if not name and (others := [other for other in book.sheet_names if other != sheet.name]):
@@ -145,8 +146,24 @@ def _size(sheet: Any) -> int:
     return sheet.height * sheet.width
 
 
+def _rows_of(sheet: Any) -> Iterator[list[Any] | None]:
+    """The rows from the top of a sheet. One with a duration that Python cannot hold is None.
+
+    Calamine converts a whole row at once, so the cell itself cannot be found.
+    """
+    rows = sheet.iter_rows()
+    while True:
+        try:
+            yield next(rows)
+        except OverflowError:
+            yield None
+        except StopIteration:
+            return
+
+
 def _first_filled_rows(sheet: Any) -> list[list[Any]]:
-    return [_filled_cells(row) for row in islice(filter(any, sheet.iter_rows()), _ROWS_TO_JUDGE_BY)]
+    rows = (row for row in _rows_of(sheet) if row and any(row))
+    return [_filled_cells(row) for row in islice(rows, _ROWS_TO_JUDGE_BY)]
 
 
 def _filled_cells(row: list[Any]) -> list[Any]:

@@ -97,12 +97,13 @@ def test_a_carriage_return_in_a_cell_ends_no_row(workbook):
     assert (counts_of(data, "plan"), notes_of(data)) == ({"pro": 3, "one\ntwo": 1}, "")
 
 
-def test_a_duration_that_is_too_long_is_named(workbook):
-    path = workbook(
-        lambda book, sheet: sheet.write("A3", 9999999999, book.add_format({"num_format": "[h]:mm"}))
-    )
-    with pytest.raises(InputError, match="formatted as a duration"):
-        read(path)
+def test_a_duration_that_is_too_long_is_found_by_its_row(workbook):
+    def write_duration(book, sheet):
+        sheet.write("A3", 9999999999, book.add_format({"num_format": "[h]:mm"}))
+
+    with pytest.raises(InputError, match=r"sheet Sheet1 .* row 3 is formatted as a duration"):
+        read(workbook(write_duration))
+    assert read(workbook(lambda book, _: write_duration(book, book.add_worksheet()))).size == 4
 
 
 @pytest.mark.parametrize(("result", "is_noted"), [("", True), (32, False)])

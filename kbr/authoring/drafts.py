@@ -30,7 +30,7 @@ class Draft:
 
     def __init__(self, path: str, texts: Mapping[str, str], run: Run, files: Iterable[PathLike] = ()) -> None:
         real = os.path.realpath(path)
-        self._loader = _loader_with(path, texts, files)
+        self._loader = _loader_with(path, texts, files, run.options.reading.encoding)
         self._knowledge, errors = self._loader.knowledge, self._loader.errors
         self.name = next(name for name in self._knowledge.files if os.path.realpath(name) == real)
         self._problems: list[str] = []
@@ -107,13 +107,15 @@ def in_brief(effect: StatementEffect) -> str:
     return ", ".join(notes)
 
 
-def _loader_with(path: str, texts: Mapping[str, str], files: Iterable[PathLike]) -> KnowledgeLoader:
+def _loader_with(
+    path: str, texts: Mapping[str, str], files: Iterable[PathLike], encoding: str
+) -> KnowledgeLoader:
     """A loader that has read `files` if `path` is one of them or is included by one, and else only `path`."""
-    loader = KnowledgeLoader(texts)
+    loader = KnowledgeLoader(texts, encoding)
     for file in files:
         with suppress(InputError):  # no fault of this file
             loader.add_file(file)
     if os.path.realpath(path) not in map(os.path.realpath, loader.knowledge.files):
-        loader = KnowledgeLoader(texts)
+        loader = KnowledgeLoader(texts, encoding)
         loader.add_file(path)
     return loader

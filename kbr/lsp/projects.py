@@ -1,7 +1,7 @@
 """The settings around a file, and the rules that they name."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Thread
@@ -9,6 +9,7 @@ from threading import Thread
 from kbr.authoring.checking.review import review
 from kbr.io.knowledge import KnowledgeLoader
 from kbr.messages.errors import KbrError
+from kbr.options.reading import ReadOptions
 from kbr.options.settings import Settings, find_settings
 from kbr.run import Run
 from kbr.runtime.files import Stamp, stamp_of
@@ -45,6 +46,10 @@ class Projects:
         if project is None or (project.settings, project.stamp) != (settings, stamp):
             project = self._by_settings[settings.path] = Project(settings, stamp)
             if settings.data:
+                with suppress(KbrError):  # Groups files need their encoding even before the data are read.
+                    project.run = project.run.using(
+                        ReadOptions(encoding=settings.run_options.reading.encoding)
+                    )
                 Thread(target=self._load, args=(project,), daemon=True).start()
             else:
                 with _noting_problems(project):  # such as an unknown name under `reduce`

@@ -174,6 +174,13 @@ async def test_bad_settings_are_reported_and_checking_goes_on(open_file, tmp_pat
     assert cause in problem.message
 
 
+@pytest.mark.parametrize(("data", "problems"), [("", []), ("data = 'absent.csv'", ["settings"])])
+async def test_a_groups_file_may_have_the_encoding_of_the_settings(open_file, tmp_path, data, problems):
+    (tmp_path / "kbr.toml").write_text(f"encoding = 'cp1252'\n{data}")
+    (tmp_path / "kinds.csv").write_text("item,kind\ncafé,drink\nbun,food\n", "cp1252")
+    await open_file('groups "kinds.csv"\n[a] -> [a]').shows(*problems, "both-sides")
+
+
 async def test_hints_and_hover(with_loans):
     buffer = await with_loans("[income].[high] -> [loan].[yes]  # why\n\n[sex].[male] -> [loan].[yes]")
     assert await buffer.hints() == [

@@ -4,6 +4,7 @@ This is the one place where kbr turns text into numbers. Only the proof checker 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
@@ -33,6 +34,7 @@ _WITH_UNIT = re.compile(
 )
 _VALUES_AS_EVIDENCE = 500  # So many values of a column are searched for its decimal mark.
 _LONGEST_PLAIN_EXPONENT = 30
+_SHARE_OF_THE_USUAL_UNIT = 0.8
 _WORTH_ARROW = 5_000  # Fewer values are parsed before Arrow's functions could be imported.
 
 
@@ -136,11 +138,16 @@ def count_amounts(values: Sequence[str]) -> tuple[int, int]:
 
 
 def parse_numbers(column: str, values: Sequence[str], convention: Convention) -> Numbers | None:
-    """The numbers among a column's values. None if there is none, or if they are in several units."""
+    """The numbers among a column's values. None if there is none, or if they are in several units.
+
+    Where nearly all have one unit, the few in another are text.
+    """
     if not _may_group_by_points(values, convention) and (floats := _parse_plain(values)) is not None:
         return Numbers(floats, values)
     distinct, indices = coded(values)  # A value may be listed many times, and is parsed once.
     bare, units = _without_units(distinct)
+    if len(units) > 1:
+        bare, units = _without_units(_without_odd_units(distinct))
     if len(units) > 1 or not any(map(is_number, bare)):
         return None
     mark = _evident_mark(bare) or _conventional_mark(column, bare, convention)
@@ -182,6 +189,16 @@ def _without_units(values: Sequence[str]) -> tuple[Sequence[str], set[str]]:
     if 2 * len(words) > len(pairs):
         return [number for number, _ in pairs], symbols.union(words)
     return [value if unit else number for value, (number, unit) in zip(values, pairs, strict=True)], symbols
+
+
+def _without_odd_units(values: Sequence[str]) -> Sequence[str]:
+    """The values with a blank for each one in an odd unit, such as `5 kf`, if nearly all share one unit."""
+    units = [frozenset(_without_units([value])[1]) for value in values]
+    tally = Counter(filter(None, units))
+    [(usual, count)] = tally.most_common(1)
+    if count < _SHARE_OF_THE_USUAL_UNIT * tally.total():
+        return values
+    return [value if unit in (usual, frozenset()) else "" for value, unit in zip(values, units, strict=True)]
 
 
 def _split_unit(text: str) -> tuple[str, str]:

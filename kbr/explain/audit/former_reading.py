@@ -12,7 +12,7 @@ from kbr.core.items import Item, fold
 from kbr.io.data.answers import FILLERS
 from kbr.io.data.binning import MOST_UNBINNED_VALUES
 from kbr.io.data.hints import hint_of
-from kbr.io.data.roles import LEADING_ZEROS
+from kbr.io.data.roles import MISTYPED_AMOUNTS, NAMED_AS_CODES
 from kbr.io.data.summaries import ColumnSummary, summarize_columns
 from kbr.io.data.two_headers import JOINED_NOTE
 from kbr.run import Run
@@ -59,14 +59,15 @@ def has_renamed_columns(run: Run) -> bool:
 
 def _former_role(column: ColumnSummary, rows: int, with_cut_option: set[str]) -> Role | None:
     """The role that reads a column as it was read then, or None if today's does."""
+    if column.reason == MISTYPED_AMOUNTS.reason:
+        return "category"
     if column.role in ("date", "list", "text", "unit"):
         filled = rows - (column.blanks or 0)
         is_unique = column.distinct == filled and 10 * filled >= 9 * rows and rows >= _FEWEST_ROWS_OF_AN_ID
         if is_unique and fold(column.name) not in with_cut_option:
             return "id"
-    elif column.role != "category" or not hint_of(column.name).is_id:
+    elif column.reason != NAMED_AS_CODES.reason:
         return None
     # Only a name such as `StoreID`, or a leading zero, made whole numbers codes.
     are_amounts = all(text.isdecimal() and not text.startswith("0") for text in column.examples)
-    is_code = hint_of(column.name).is_key or column.reason == LEADING_ZEROS.reason
-    return "number" if column.examples and are_amounts and not is_code else "category"
+    return "number" if column.examples and are_amounts and not hint_of(column.name).is_key else "category"

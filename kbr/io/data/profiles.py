@@ -15,7 +15,7 @@ import numpy as np
 from kbr.core.encoding import OWN_BINS, Binning, DateOrder
 from kbr.core.items import fold
 from kbr.core.numbers import count_amounts
-from kbr.core.texts import are_among, flagged
+from kbr.core.texts import are_among
 from kbr.io.data.answers import FILLERS, answer_of, truth_of
 from kbr.io.data.cells import Cells, Column
 from kbr.io.data.dates import is_clock, looks_like_a_date, possible_orders
@@ -73,12 +73,16 @@ class ColumnProfile:
         return len(self.filled.values)
 
     @cached_property
-    def sample(self) -> list[str]:
+    def sampled(self) -> Column:
         """Its first distinct values that are not blank, and as many more that are spread over the rest."""
-        values = self.filled.values
-        is_sampled = np.zeros(len(values), np.bool_)
-        is_sampled[:_VALUES_SAMPLED] = is_sampled[:: max(1, len(values) // _VALUES_SAMPLED)] = True
-        return list(dict.fromkeys(flagged(values, is_sampled)))
+        is_sampled = np.zeros(self.value_count, np.bool_)
+        is_sampled[:_VALUES_SAMPLED] = is_sampled[:: max(1, self.value_count // _VALUES_SAMPLED)] = True
+        return self.filled.only(is_sampled)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The `sampled` values, each listed once."""
+        return list(dict.fromkeys(self.sampled.values))
 
     @cached_property
     def head(self) -> list[str]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from kbr.core.dates import date_span
 from kbr.core.encoding import VALUE_ROLES, Role
 from kbr.core.intervals import extent
@@ -154,12 +156,28 @@ def _is_number(column: ColumnProfile) -> bool:
     return units <= 1 and len(column.sample) - amounts <= max(_FEW_STRAYS, len(column.sample) // 10)
 
 
+def _is_mistyped_amount(column: ColumnProfile) -> bool:
+    """Whether nine cells in ten are amounts in one unit, such as `95%`.
+
+    Typing errors can make up many of the distinct values, since each is new. Without a unit the strays may
+    well be codes, as `V57` is among the diagnoses `428` and `250.1`.
+    """
+    if column.form not in ("number", "word") or 2 * column.amounts[0] < len(column.sample):
+        return False
+    sampled = column.sampled
+    numbers = parse_numbers(column.name, sampled.values, Convention(column.table.cells.convention.decimal))
+    if numbers is None or not numbers.unit:
+        return False
+    return bool(10 * sampled.counts[np.isnan(numbers.floats)].sum() <= sampled.counts.sum())
+
+
 def _has_numbers_among_words(column: ColumnProfile) -> bool:
     shapes = {re.sub(r"\d[\d.,' ]*", "0", value) for value in column.sample[:MANY]}
     return column.form == "number" or (column.form == "word" and len(shapes) == 1 and "0" in shapes.pop())
 
 
-LEADING_ZEROS = Assignment("category", "its digits have leading zeros", is_surprising=True)
+NAMED_AS_CODES = Assignment("category", "its name says that its digits are codes", is_surprising=True)
+MISTYPED_AMOUNTS = Assignment("number", "nearly all its cells are amounts in one unit")
 
 # A column of a table has the role of the first test that it passes.
 _TESTS: tuple[tuple[Callable[[ColumnProfile], bool], Assignment], ...] = (
@@ -174,10 +192,11 @@ _TESTS: tuple[tuple[Callable[[ColumnProfile], bool], Assignment], ...] = (
     (_is_unnamed_id, Assignment("id", "no value repeats")),
     (is_unit, Assignment("unit", f"it is named like an id, and its {FEWEST_UNITS} or more values repeat")),
     (_is_declared("category"), Assignment("category", "the file declares that its values are names")),
-    (_has_leading_zeros, LEADING_ZEROS),
-    (_is_key, Assignment("category", "its name says that its digits are codes", is_surprising=True)),
+    (_has_leading_zeros, Assignment("category", "its digits have leading zeros", is_surprising=True)),
+    (_is_key, NAMED_AS_CODES),
     (_is_uncut_version, Assignment("category", "--no-cut keeps its spellings apart")),
     (_is_number, Assignment("number", "its values are numbers")),
+    (_is_mistyped_amount, MISTYPED_AMOUNTS),
     (_has_numbers_among_words, Assignment("category", "it mixes numbers with words or units", True)),
 )
 _OTHERWISE = Assignment("category", "its values are names")

@@ -9,11 +9,13 @@ import pytest
 
 import kbr
 from kbr.core.encoding import Binning
+from kbr.explain.audit.former_reading import as_formerly_read
 from kbr.io.data import weights
 from kbr.io.inputs import read_input
 from kbr.messages.errors import InputError, LimitError, OptionError
 from kbr.messages.questions import AmbiguityError
 from kbr.options.reading import ReadOptions
+from kbr.run import Run
 from tests.io.data.reading import breaches, choices_for, counts_of, notes_of, read, rows_of
 
 STORED = Path(__file__).parent.parent / "stored"
@@ -134,9 +136,38 @@ def test_the_left_of_a_dependency_is_not_binned():
 
 def test_the_clean_and_the_dirty_hospitals_read_alike(data):
     clean, dirty = (roles_of(data / f"tables/{name}.csv") for name in ("hospital-clean", "hospital"))
-    typos_spoil = {"Score", "Sample"}
-    assert {name for name in clean if clean[name] != dirty[name]} <= typos_spoil
+    assert clean == dirty
     assert not breaches("[ZipCode].[*] -> [City].[*]", data / "tables/hospital-clean.csv")
+
+
+@pytest.mark.parametrize(
+    ("spelling", "strays"),
+    [
+        ("{}%", [f"{digit}x%" for digit in range(9)]),
+        ("{} patients", [f"5 {letter}atients" for letter in "bcdfgh"] + ["3x patients"]),
+        ("{} kg", ["500 g"]),
+        ("${}", ["€5"]),
+    ],
+)
+def test_a_few_typing_errors_do_not_spoil_amounts(spelling, strays):
+    table = pd.DataFrame({"x": [spelling.format(n % 40) for n in ROWS] + strays})
+    data = read(table, layout="table", bins=2)
+    assert counts_of(data, "x") == {"0..19": 60, "20..39": 60} | dict.fromkeys(strays, 1)
+    assert "kept outside the bins" in notes_of(data)
+    former = as_formerly_read(Run(table).using(ReadOptions(layout="table")))
+    assert len(former.data.vocabulary) == 40 + len(strays)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{n % 40}.1" for n in ROWS] + [f"V{n}" for n in range(9)],
+        [f"{n % 40} kg" for n in ROWS] + ["500 g"] * 20,
+        [f"{n % 30} kg" for n in ROWS] * 3 + [f"{n} g" for n in range(20)],
+    ],
+)
+def test_codes_and_several_units_stay_a_category(cells):
+    assert roles_of(pd.DataFrame({"x": cells}), layout="table") == {"x": "category"}
 
 
 @pytest.mark.parametrize("filler", ["NA", "n/a", "NaN", "NULL", "#N/A", "."])
@@ -277,6 +308,12 @@ def test_rules_that_were_saved_with_the_former_roles_are_measured_as_they_were()
     again = kbr.read_rules(STORED / "roles-format-2.parquet", data=STORED / "roles.csv")
     assert {str(rule): rule.count for rule in again} == {str(rule): rule.count for rule in saved}
     assert "[likes].[tea;jam] -> [day].[13/01/2024]" in map(str, again)
+
+
+@pytest.mark.parametrize(("strays", "items"), [([], 4), (["1x005"], 31), (["01005"], 31)])
+def test_codes_were_formerly_binned_only_if_all_were_plain_numbers(strays, items):
+    run = Run(pd.DataFrame({"ZipCode": [str(10_000 + n % 30) for n in ROWS] + strays}))
+    assert len(as_formerly_read(run).data.vocabulary) == items
 
 
 def test_an_audit_that_was_made_with_the_former_roles_holds_against_its_data():

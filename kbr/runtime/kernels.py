@@ -59,8 +59,15 @@ class Kernel(Generic[P, R]):
         self._steps += steps
         return self._compiled is None and self._steps <= SMALL_WORK
 
-    def expect(self, steps: float) -> None:
-        """Count work that is about to come in batches, so that the first of many do not run uncompiled."""
+    @property
+    def steps_left(self) -> float:
+        """How much more work would still be small, for a kernel that counts its own steps as it runs."""
+        if self.forced is not None:
+            return 0 if self.forced else SMALL_WORK
+        return SMALL_WORK - self._steps if self._compiled is None else 0
+
+    def charge(self, steps: float) -> None:
+        """Add to this kernel's work without a call. Work that comes in many batches is charged ahead."""
         self._steps += steps
 
     @property
@@ -156,3 +163,11 @@ def doubled(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     for index in range(len(array)):
         larger[index] = array[index]
     return larger
+
+
+@allocating_helper
+def with_room(array: np.ndarray[Any, Any], length: int) -> np.ndarray[Any, Any]:
+    """A flat array itself if it has `length` elements, or else a copy that is `doubled` until it has."""
+    while len(array) < length:
+        array = doubled(array)
+    return array

@@ -119,8 +119,8 @@ class Derivables:
         The table is filled here once, so that the threads only read it.
         """
         self.compute_for(rules)
-        _find_witnesses.expect(len(rules))
-        find_reasons.expect(len(rules))
+        _find_witnesses.charge(len(rules))
+        find_reasons.charge(len(rules))
 
 
 def _table_of(program: Program, sets: Ragged) -> _DerivableTable:

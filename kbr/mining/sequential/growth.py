@@ -21,19 +21,23 @@ from kbr.mining.sequential.projection import (
 )
 from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 from kbr.runtime.intrinsics import viewed, wide
-from kbr.runtime.kernels import doubled, helper, kernel, on_views
+from kbr.runtime.kernels import helper, kernel, on_views, with_room
 
 # The memory that a result takes at its peak, while it is sorted and written.
 BYTES_A_PATTERN = 96
 BYTES_AN_ITEM = 32
 
 # Why a search ended.
-DONE, OUT_OF_MEMORY, AT_MAX_LENGTH = range(3)
+DONE, OUT_OF_MEMORY, AT_MAX_LENGTH, TOO_MUCH_WORK = range(4)
 
 # A pattern on the stack is a run of these numbers: its last edge, its length, its count, the bounds of its
 # projection, and how many patterns it stands for in a sample.
 _EDGE, _LENGTH, _COUNT, _FIRST, _LAST, _WEIGHT, _FIELDS = range(7)
 _HEAVIEST = 1 << 60
+_VISITS_BETWEEN_CHECKS = 64
+
+# *Work* is counted in the steps of `runtime/kernels.py`. Scanning one entry takes one.
+_WORK_OF_A_PATTERN, _WORK_OF_AN_END = 30, 2
 
 
 class GrowthLimits(NamedTuple):
@@ -51,6 +55,7 @@ class GrowthLimits(NamedTuple):
     # If this is not 0, the search only estimates the memory that it would need. It keeps nothing, and visits
     # about so many patterns of each length for each order of magnitude in their number.
     sample: int
+    most_work: float  # A search ends with TOO_MUCH_WORK after this much. It is infinite for a compiled one.
 
 
 class GrowthTask(NamedTuple):
@@ -91,56 +96,44 @@ def grow(
     scratch: GrowthScratch,
     spent: Ratios,
     stop: Flags,
-) -> tuple[int, Counts, Ids, Counts]:
-    """Find the patterns of one task. Returns why it ended, and the patterns' offsets, edges and counts.
+) -> tuple[int, int, Counts, Ids, Counts]:
+    """Find the patterns of one task.
 
     `entries` lists the entries of each item. `spent` has the bytes that each task's results take so far.
+    Returns why the task ended, the work that it counted, and the offsets, edges and counts of its patterns.
     """
     extensions, intersection, prefix, passed = scratch
     projections, stack = np.empty(1024, np.uint32), np.empty(1024, np.int64)
     offsets, edges, counts = np.empty(256, np.int64), np.empty(1024, np.int32), np.empty(256, np.int64)
     offsets[0] = 0
-    top = found = items_begun = visits = 0
+    top = found = items_begun = visits = work = 0
     outcome, result_bytes = DONE, 0.0
 
     while outcome == DONE and not stop[0] and (top > 0 or items_begun < len(task.items)):
         if top == 0:
             item = int(task.items[items_begun])
-            while len(projections) <= entries.offsets[item + 1] - entries.offsets[item]:
-                projections = doubled(projections)
+            projections = with_room(projections, 1 + entries.offsets[item + 1] - entries.offsets[item])
             _push_item(index, entries, item, viewed(projections), stack)
             top, items_begun = _FIELDS, items_begun + 1
 
-        # Take the next pattern off the stack.
-        top -= _FIELDS
-        visits += 1
-        length, count, weight = stack[top + _LENGTH], stack[top + _COUNT], stack[top + _WEIGHT]
-        if limits.sample:
-            weight = _sampled_weight(weight, passed, length, limits.sample, visits)
-            if weight == 0:
-                continue
-        first, last = stack[top + _FIRST], stack[top + _LAST]
-        prefix.edges[length - 1] = stack[top + _EDGE]
-        prefix.bounds[2 * length - 2], prefix.bounds[2 * length - 1] = first, last
-
-        is_wanted, grows = True, length < limits.max_length
-        if limits.closed and grows:
-            is_wanted, grows = _check_backward(
-                index, prefix, length, viewed(projections), intersection, limits
-            )
-        elif limits.closed and not limits.cautious:
-            outcome = AT_MAX_LENGTH
+        # Visit the next pattern on the stack, unless a sample skips it.
+        top, visits = top - _FIELDS, visits + 1
+        length, count, first, last = _enter(viewed(stack), top, prefix)
+        weight = _sampled_weight(stack[top + _WEIGHT], passed, length, limits.sample, visits)
+        if weight == 0:
+            continue
+        is_wanted, grows = _check_backward(index, prefix, length, viewed(projections), intersection, limits)
 
         # Put its frequent extensions on the stack.
         if grows:
             met = follow_edges(index, viewed(projections)[first:last], extensions)
-            while len(projections) < last + met:
-                projections = doubled(projections)
-            while len(stack) < top + _FIELDS * (min(met, len(extensions.tallies)) + 1):
-                stack = doubled(stack)
+            projections = with_room(projections, last + met)
+            stack = with_room(stack, top + _FIELDS * (min(met, len(extensions.tallies)) + 1))
+            bottom = top
             top, highest_count = _push_extensions(
                 extensions, met, limits, task, length, weight, last, viewed(projections), viewed(stack), top
             )
+            work += _work_to_visit(index, viewed(stack)[bottom:top], viewed(projections), limits)
             if limits.closed and highest_count == count:  # This is BIDE's forward-extension check.
                 is_wanted = False
 
@@ -148,23 +141,65 @@ def grow(
         if is_wanted and (length > 1 or task.part == 0):
             result_bytes += float(weight) * (BYTES_A_PATTERN + BYTES_AN_ITEM * length)
             if not limits.sample:
-                if found + 1 == len(offsets):
-                    offsets, counts = doubled(offsets), doubled(counts)
-                while len(edges) < offsets[found] + length:
-                    edges = doubled(edges)
-                for position in range(length):
-                    edges[offsets[found] + position] = prefix.edges[position]
-                offsets[found + 1], counts[found] = offsets[found] + length, count
+                offsets, counts = with_room(offsets, found + 2), with_room(counts, found + 1)
+                edges = with_room(edges, offsets[found] + length)
+                _write_pattern(prefix.edges[:length], count, offsets, edges, counts, found)
                 found += 1
-        if (
-            visits % 64 == 0
-            and _spend(spent, task.number, result_bytes + 4.0 * len(projections)) > limits.budget
-        ):
-            outcome = OUT_OF_MEMORY
+
+        is_check_due, size = visits % _VISITS_BETWEEN_CHECKS == 0, result_bytes + 4.0 * len(projections)
+        is_over_budget = is_check_due and _spend(spent, task.number, size) > limits.budget
+        outcome = _outcome_of_visit(limits, length, work, is_over_budget)
 
     if _spend(spent, task.number, result_bytes) > limits.budget:
         outcome = OUT_OF_MEMORY
-    return outcome, offsets[: found + 1], edges[: offsets[found]], counts[:found]
+    return outcome, work, offsets[: found + 1], edges[: offsets[found]], counts[:found]
+
+
+@helper
+def _enter(stack: Counts, top: int, prefix: Prefix) -> tuple[int, int, int, int]:
+    """Make the pattern at `top` of the stack the current one. Its parent must be a prefix of the last one.
+
+    Returns its length, its count, and where its projection starts and ends.
+    """
+    length, first, last = stack[top + _LENGTH], stack[top + _FIRST], stack[top + _LAST]
+    prefix.edges[length - 1] = stack[top + _EDGE]
+    prefix.bounds[2 * length - 2], prefix.bounds[2 * length - 1] = first, last
+    return length, stack[top + _COUNT], first, last
+
+
+@helper
+def _work_to_visit(
+    index: SequenceIndex, patterns: Counts, projections: Unsigned, limits: GrowthLimits
+) -> int:
+    """The work of visiting the `patterns` in a part of the stack. It is not counted unless it is limited."""
+    if limits.most_work == np.inf or not len(patterns):
+        return 0
+    ends = projections[patterns[_FIRST] : patterns[len(patterns) - _FIELDS + _LAST]]
+    entries_ahead = 0
+    for end in ends:
+        entries_ahead += int(index.reaches[end]) - int(end)
+    return _WORK_OF_A_PATTERN * len(patterns) // _FIELDS + _WORK_OF_AN_END * len(ends) + entries_ahead
+
+
+@helper
+def _outcome_of_visit(limits: GrowthLimits, length: int, work: int, is_over_budget: bool) -> int:
+    """Why the search must end after a pattern of this `length`, or DONE if it may go on."""
+    if is_over_budget:
+        return OUT_OF_MEMORY
+    if limits.closed and length == limits.max_length and not limits.cautious:
+        return AT_MAX_LENGTH
+    return TOO_MUCH_WORK if work > limits.most_work else DONE
+
+
+@helper
+def _write_pattern(
+    pattern: Counts, count: int, offsets: Counts, edges: Ids, counts: Counts, found: int
+) -> None:
+    """Write the edges and the count of a pattern after the `found` others."""
+    start = offsets[found]
+    for position in range(len(pattern)):
+        edges[start + position] = pattern[position]
+    offsets[found + 1], counts[found] = start + len(pattern), count
 
 
 @helper
@@ -176,7 +211,14 @@ def _check_backward(
     scratch: Intersection,
     limits: GrowthLimits,
 ) -> tuple[bool, bool]:
-    """Whether the pattern may be closed, and whether any pattern that grows from it may be."""
+    """Whether the pattern may be wanted, and whether any pattern that grows from it may be.
+
+    Where only closed patterns are wanted, that depends on the items that could be inserted into it.
+    """
+    if length == limits.max_length:
+        return True, False
+    if not limits.closed:
+        return True, True
     if not index.has_gap_limit and not item_fits(index, prefix, length, projections, scratch, False):
         return True, True
     ends = projections[prefix.bounds[2 * length - 2] : prefix.bounds[2 * length - 1]]
@@ -262,6 +304,8 @@ def _sampled_weight(weight: int, passed: Counts, length: int, sample: int, seed:
     `heavier`, so its expected weight is unchanged. The more patterns of its length have passed, the fewer
     stay, so even a vast search is soon measured.
     """
+    if not sample:
+        return weight
     passed[length] = min(passed[length] + weight, _HEAVIEST)
     heavier = passed[length] // sample
     if heavier <= weight:

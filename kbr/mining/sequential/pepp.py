@@ -1,6 +1,7 @@
 """The miner of sequential patterns, which lays out the data, runs the search and limits its memory."""
 
 from dataclasses import replace
+from math import inf
 from threading import Timer
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from kbr.mining.sequential.growth import (
     AT_MAX_LENGTH,
     DONE,
     OUT_OF_MEMORY,
+    TOO_MUCH_WORK,
     GrowthLimits,
     GrowthScratch,
     GrowthTask,
@@ -90,6 +92,7 @@ class _Grown(NamedTuple):
     """What one task found, and why it ended."""
 
     outcome: int
+    work: int
     patterns: Ragged
     counts: Counts
 
@@ -108,6 +111,7 @@ class _PatternSearch:
         self._index, self._options = index, options
         self._entries = Ragged.singles(index.edges >> 1).transposed(len(item_counts))
         self._commonest_first = np.argsort(-item_counts, kind="stable").astype(np.int32)
+        self._whole = GrowthTask(0, self._commonest_first, 0, 1)
         sequence_lengths = np.diff(index.step_starts[index.sequence_starts])
         self._limits = GrowthLimits(
             min_count=int(min_count),
@@ -118,8 +122,8 @@ class _PatternSearch:
             cautious=False,
             budget=float(memory_budget(options.max_memory)),
             sample=0,
+            most_work=inf,
         )
-        self._grow = grow.sized(_steps_of_search(sequence_lengths, self._limits.max_length))
 
     def run(self) -> tuple[Ragged, Counts]:
         """The patterns and their counts, in no set order. Raises `LimitError` if they would not fit."""
@@ -132,6 +136,23 @@ class _PatternSearch:
         return patterns, np.concatenate([result.counts for result in results])
 
     def _search(self, limits: GrowthLimits) -> list[_Grown]:
+        return self._search_if_small(limits) or self._search_on_every_core(limits)
+
+    def _search_if_small(self, limits: GrowthLimits) -> list[_Grown] | None:
+        """Search uncompiled, or give None as soon as the work is known to be too large for that.
+
+        Only the work of the single items is known beforehand, so the kernel counts the rest as it goes.
+        """
+        reaches = self._index.reaches
+        grow.charge(float((reaches - np.arange(len(reaches))).sum()))  # Each item scans the entries ahead.
+        if grow.steps_left <= 0:
+            return None
+        limits = limits._replace(most_work=grow.steps_left)
+        result = self._run_task(limits, self._whole, np.zeros(1), stop_signal())
+        grow.charge(result.work)
+        return None if result.outcome == TOO_MUCH_WORK else [result]
+
+    def _search_on_every_core(self, limits: GrowthLimits) -> list[_Grown]:
         """Run every task. The first that ends early stops the others.
 
         If the search takes over a second, a forecast starts beside it, and may stop it too.
@@ -165,20 +186,20 @@ class _PatternSearch:
 
         A rough sample first tells whether the fine one is worth taking.
         """
-        whole = GrowthTask(0, self._commonest_first, 0, 1)
         rough = limits._replace(sample=_ROUGH_SAMPLE, budget=limits.budget / _FORECAST_MARGIN)
-        result = self._run_task(rough, whole, np.zeros(1), stop)
+        result = self._run_task(rough, self._whole, np.zeros(1), stop)
         if result.outcome == DONE:
             return result
         fine = limits._replace(sample=_FINE_SAMPLE, budget=limits.budget * _FORECAST_MARGIN)
-        return self._run_task(fine, whole, np.zeros(1), stop)
+        return self._run_task(fine, self._whole, np.zeros(1), stop)
 
     def _run_task(self, limits: GrowthLimits, task: GrowthTask, spent: Ratios, stop: Flags) -> _Grown:
         scratch = GrowthScratch.of(self._index, self._entries.size, limits)
-        outcome, offsets, edges, counts = self._grow(
+        run = grow.sized(inf) if limits.most_work == inf else grow.uncompiled
+        outcome, work, offsets, edges, counts = run(
             self._index, self._entries, limits, task, scratch, spent, stop
         )
-        return _Grown(outcome, Ragged(offsets, edges), counts)
+        return _Grown(outcome, work, Ragged(offsets, edges), counts)
 
     def _tasks(self) -> list[GrowthTask]:
         """Split the search by first item. The commonest start so many patterns that each is split too."""
@@ -202,11 +223,3 @@ class _PatternSearch:
             remedies.append("ask for --kind closed")
         reached = f"at a count of {self._limits.min_count:,} there are too many {patterns}"
         return memory_refusal(int(self._limits.budget), reached, self._options, remedies)
-
-
-def _steps_of_search(sequence_lengths: Counts, max_length: int) -> float:
-    """A bound on the search's work: each sequence is scanned once for each pattern that it holds."""
-    lengths = sequence_lengths.astype(float)
-    subsequences = np.exp2(np.minimum(lengths, 60))
-    short_subsequences = np.minimum(lengths + 1, 1000) ** min(max_length, 60)
-    return float(lengths @ np.minimum(subsequences, short_subsequences))

@@ -53,6 +53,25 @@ def test_patterns_follow_the_definition(both_modes, kind, sequences, options):
     )
 
 
+@given(sequences=databases(), options=limits, small_work=st.integers(0, 400))
+def test_a_search_that_outgrows_small_work_starts_again(sequences, options, small_work):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Kernel, "forced", False)
+        patch.setattr("kbr.runtime.kernels.SMALL_WORK", small_work)
+        assert counts_of(mine_sequences(sequences, **options)) == naive.closed(sequences, **options)
+
+
+def test_few_sequences_with_very_many_patterns_are_not_small_work(monkeypatch):
+    monkeypatch.setattr("kbr.runtime.kernels.SMALL_WORK", 10_000)
+    monkeypatch.setattr(pepp.grow, "_steps", 0)
+    monkeypatch.setattr(pepp.grow, "_compiled", None)
+    monkeypatch.setattr(Kernel, "forced", None)
+    monkeypatch.setattr(pepp._PatternSearch, "_search_on_every_core", lambda *_: 1 / 0)
+    assert len(mine_sequences([list("abcde")], kind="frequent")) == 31
+    with pytest.raises(ZeroDivisionError):
+        mine_sequences([list("abcdefghijkl")], kind="frequent")
+
+
 @given(sequences=databases(), options=limits)
 def test_fetching_ahead_changes_nothing(sequences, options):
     with pytest.MonkeyPatch.context() as patch:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.core.ragged import Ragged
+from kbr.core.ragged import Ragged, offsets_of, value_counts
 from kbr.core.rules import RuleTable
 from kbr.runtime.arrays import Counts, Flags, Ids, Ratios
 from kbr.runtime.intrinsics import viewed
@@ -21,6 +21,8 @@ from kbr.runtime.threads import run_tasks, shares, stop_signal
 _LAST_RULE = (1 << 32) - 1
 _NO_RULE = -(1 << 62)
 
+_BOUND_A_STEP = 6  # Uncompiled, the search takes about a microsecond for this much of the bound on its work.
+
 
 class _RulesByConsequent(NamedTuple):
     """The rules, grouped by consequent. The arrays are indexed as `antecedents.values` is."""
@@ -28,6 +30,13 @@ class _RulesByConsequent(NamedTuple):
     antecedents: Ragged  # for each item set, the antecedents of the rules that conclude it
     scores: Ratios
     tie_breaks: Counts
+
+    @classmethod
+    def sized_for(cls, rules: RuleTable) -> "_RulesByConsequent":
+        """The groups with their offsets, and with room for the rules that `_group_by_consequent` puts in."""
+        offsets = offsets_of(value_counts(rules.consequent, len(rules.sets)))
+        antecedents = Ragged(offsets, np.empty(len(rules), np.int32))
+        return cls(antecedents, np.empty(len(rules)), np.empty(len(rules), np.int64))
 
 
 class _BestRules(NamedTuple):
@@ -55,11 +64,12 @@ def best_dominators(
     if to_stronger is None:
         to_stronger = Ragged(np.zeros(len(lengths) + 1, np.int64), np.empty(0, np.int32))
     steps = 12 * len(rules) + len(to_subsets.values) + len(to_stronger.values)
-    group = _group_by_consequent.sized(steps / 7)
     consequent_weight = -1 if rules.is_negated[0] else 1  # After `not`, fewer items say more.
-    grouped, places = group(rules.antecedent, rules.consequent, scores, lengths, consequent_weight)
+    grouped, places = _RulesByConsequent.sized_for(rules), np.empty(len(rules), np.int32)
+    group = _group_by_consequent.sized(len(rules) / 2)
+    group(rules.antecedent, rules.consequent, scores, lengths, consequent_weight, grouped, places)
 
-    find = _find_dominators.sized(steps / 2 + _most_links_followed(rules, to_subsets))
+    find = _find_dominators.sized((steps + _most_links_followed(rules, to_subsets)) / _BOUND_A_STEP)
     best, parts, stop = np.empty(len(rules), np.int32), len(shares(len(lengths), steps)), stop_signal()
 
     def find_in_part(part: int) -> None:
@@ -79,27 +89,27 @@ def _most_links_followed(rules: RuleTable, to_subsets: Ragged) -> float:
     return float(np.minimum(for_each_consequent, len(to_subsets.values)).sum())
 
 
+@on_views
 @kernel
 def _group_by_consequent(
-    antecedent: Ids, consequent: Ids, scores: Ratios, lengths: Counts, consequent_weight: int
-) -> tuple[_RulesByConsequent, Ids]:
-    """Group rules by a counting sort, with their tie-breaks. It also returns the place of each."""
-    # At first `offsets[y + 1]` is where the group of y starts. Filling the group moves it to the end.
-    offsets = np.zeros(len(lengths) + 2, np.int64)
-    for y in consequent:
-        offsets[y + 2] += 1
-    for y in range(len(lengths)):
-        offsets[y + 2] += offsets[y + 1]
-    antecedents, places = np.empty_like(antecedent), np.empty_like(antecedent)
-    sorted_scores, tie_breaks = np.empty_like(scores), np.empty(len(scores), np.int64)
+    antecedent: Ids,
+    consequent: Ids,
+    scores: Ratios,
+    lengths: Counts,
+    consequent_weight: int,
+    grouped: _RulesByConsequent,
+    places: Ids,
+) -> None:
+    """Put each rule and its tie-break into `grouped`, by a counting sort. `places` gets where each went."""
+    starts, antecedents = grouped.antecedents
+    filled = viewed(np.zeros(len(lengths), np.int32))  # for each consequent
     for rule in range(len(scores)):
         x, y = antecedent[rule], consequent[rule]
-        place = offsets[y + 1]
-        offsets[y + 1] += 1
-        places[rule], antecedents[place], sorted_scores[place] = place, x, scores[rule]
+        place = starts[y] + filled[y]
+        filled[y] += 1
+        places[rule], antecedents[place], grouped.scores[place] = place, x, scores[rule]
         says_most_from_least = consequent_weight * lengths[y] - lengths[x]
-        tie_breaks[place] = (says_most_from_least << 32) + _LAST_RULE - rule
-    return _RulesByConsequent(Ragged(offsets[:-1], antecedents), sorted_scores, tie_breaks), places
+        grouped.tie_breaks[place] = (says_most_from_least << 32) + _LAST_RULE - rule
 
 
 @on_views
@@ -161,32 +171,35 @@ def _find_best_within(
 
     The search is depth first. A set stays on the stack until all of its subsets are done for `y`.
     """
+    offsets, subsets = to_subsets
+    done_for, scores, tie_breaks = within
     stack[0], height = top, 1
     while height:
         x, height_before = stack[height - 1], height
-        if within.consequents[x] != y:
-            for link in range(to_subsets.offsets[x], to_subsets.offsets[x + 1]):
+        if done_for[x] != y:
+            for subset in subsets[offsets[x] : offsets[x + 1]]:
                 # The subset is always written, and stays only if it is not done. That saves a branch.
-                stack[height] = to_subsets.values[link]
-                height += int(within.consequents[to_subsets.values[link]] != y)
+                stack[height] = subset
+                height += done_for[subset] != y
             if height > height_before:
                 continue
             score, tie_break = _best_of_subsets(to_subsets, x, within)
             if own.consequents[x] == y and _beats(own.scores[x], own.tie_breaks[x], score, tie_break):
                 score, tie_break = own.scores[x], own.tie_breaks[x]
-            within.consequents[x], within.scores[x], within.tie_breaks[x] = y, score, tie_break
+            done_for[x], scores[x], tie_breaks[x] = y, score, tie_break
         height -= 1
 
 
 @helper
 def _best_of_subsets(to_subsets: Ragged, x: int, within: _BestRules) -> tuple[float, int]:
     """The score and tie-break of the best rule within any proper subset of `x`, all of which must be done."""
+    offsets, subsets = to_subsets
+    _, scores, tie_breaks = within
     score, tie_break = -np.inf, _NO_RULE
-    for link in range(to_subsets.offsets[x], to_subsets.offsets[x + 1]):
-        subset = to_subsets.values[link]
-        other_score, other_tie_break = within.scores[subset], within.tie_breaks[subset]
+    for subset in subsets[offsets[x] : offsets[x + 1]]:
+        other_score, other_tie_break = scores[subset], tie_breaks[subset]
         tie_break = other_tie_break if _beats(other_score, other_tie_break, score, tie_break) else tie_break
-        score = max(score, other_score)
+        score = other_score if other_score > score else score
     return score, tie_break
 
 

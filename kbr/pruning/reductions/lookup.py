@@ -69,9 +69,10 @@ def _find_entries(tables: Ragged, keys: Counts, sets: Ids, wanted: Counts, found
 @helper
 def _slot_of(tables: Ragged, keys: Counts, itemset: int, key: int) -> int:
     """The slot of an item set's table that holds `key`, or else the free slot where it would go."""
-    start, stop = int(tables.offsets[itemset]), int(tables.offsets[itemset + 1])
-    hash_of_31_bits = ((int(key) * _HASH_MULTIPLIER) >> 32) & 0x7FFFFFFF
+    offsets, slots = tables
+    start, stop = offsets[itemset], offsets[itemset + 1]
+    hash_of_31_bits = ((key * _HASH_MULTIPLIER) >> 32) & 0x7FFFFFFF
     slot = start + (hash_of_31_bits * (stop - start) >> 31)
-    while tables.values[slot] != _EMPTY_SLOT and keys[tables.values[slot]] != key:
+    while slots[slot] != _EMPTY_SLOT and keys[slots[slot]] != key:
         slot = slot + 1 if slot + 1 < stop else start
     return slot

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kbr.api.keywords import takes_options
-from kbr.api.recommendations import Recommendations
 from kbr.api.results import ResultSequence
 from kbr.core.ragged import Ragged
 from kbr.core.ranking import best_rules, by_measure
@@ -30,6 +29,7 @@ from kbr.runtime.files import PathLike
 if TYPE_CHECKING:
     import pandas as pd
 
+    from kbr.api.recommendations import Recommendations
 
 _PRINTED = 30
 
@@ -125,12 +125,14 @@ class Rules(ResultSequence[Rule, RuleTable]):
         return frame.assign(**{name: self.measure(name) for name in measures}) if measures else frame
 
     @takes_options(RecommendOptions, ReadOptions)
-    def recommend(self, baskets: object, **options: Any) -> Recommendations:
+    def recommend(self, baskets: object, **options: Any) -> "Recommendations":
         """For each basket or row, up to `n` items that it lacks, with the best rule behind each.
 
         Args:
             baskets: A path, a table or a list of baskets. `kbr.recommend` also takes other knowledge.
         """
+        from kbr.api.recommendations import Recommendations
+
         parsed = RunOptions.parse(options, RecommendOptions, ReadOptions)
         return Recommendations(self.table, Run(baskets, self.knowledge or Knowledge(), parsed))
 

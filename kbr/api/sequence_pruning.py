@@ -11,7 +11,6 @@ from kbr.api.keywords import takes_options
 from kbr.api.results import Answer, Printed
 from kbr.api.sequence_results import SequencePatterns, SequenceRules, results_of, saved_form_of
 from kbr.core.sequences import patterns_in
-from kbr.engines.asp.temporal import redundant_by_clingo
 from kbr.engines.native.temporal import TemporalEngine
 from kbr.explain.sequence_why import sequence_facts
 from kbr.io.overwriting import AUDIT, check_document_path
@@ -198,6 +197,8 @@ def log_to_verify(run: Run, reference: bool, emit: PathLike | None) -> LogRun | 
 
 def verify_sequences(run: LogRun) -> SequenceVerification:
     """Have both engines judge all that the run mines, under the laws that its pruning would use."""
+    from kbr.engines.asp.temporal import redundant_by_clingo
+
     theory, are_rules = run.temporal_premises.theory, run.asks_for_sequence_rules
     edges = run.sequence_patterns.edges
     native = TemporalEngine(theory).cores(edges, are_rules).is_redundant

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 from kbr.io.formats import SUFFIXES
 from kbr.knowledge.reading import parse_statement
+from kbr.knowledge.syntax import may_be_statement
 from kbr.messages.errors import KbrError, OutputError
 from kbr.proofs.header import FORMAT_KEY
 from kbr.runtime.files import PathLike, is_stream
@@ -117,7 +118,8 @@ def _start_of(file: Path) -> bytes:
 
 def _has_a_statement(start: bytes) -> bool:
     """Whether any of the first lines of a file is a statement, as in knowledge that is named `notes.txt`."""
-    for line in start.decode("utf-8-sig", errors="replace").splitlines()[:_LINES_INSPECTED]:
+    lines = start.decode("utf-8-sig", errors="replace").splitlines()[:_LINES_INSPECTED]
+    for line in filter(may_be_statement, lines):
         try:
             parse_statement(line)
         except KbrError:

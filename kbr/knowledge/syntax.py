@@ -20,6 +20,8 @@ _OPERATORS = ("IMPLIES", "BOTH_WAYS", "GOES_WITH", "DEFINED_AS", "AFTER")
 _TIME_WORDS = ("LATER", "EARLIER", "NEXT")
 _PLAIN_COMPARISONS = {"≤": "<=", "≥": ">=", "≠": "!="}
 _ANY_TERM = "[].[]"  # stands for each term of a line, when only its shape matters
+# Every kind of statement in the grammar has one of these signs or words.
+_SIGN_OF_A_STATEMENT = re.compile(r"->|[→↔~]|:=|\b(?:after|given|groups|together)\b")
 
 
 class Shape(NamedTuple):
@@ -63,6 +65,11 @@ def split_line(line: str, start: Start = "line") -> SplitLine | Mismatch:
         # The position of a mistake, and a path with brackets in it, depend on the very characters.
         shape, pieces = _shape(code, start), [code]
     return shape if isinstance(shape, Mismatch) else SplitLine(shape, pieces, comment)
+
+
+def may_be_statement(line: str) -> bool:
+    """False for most lines that are no statement. It is far quicker than parsing, and does not load Lark."""
+    return _SIGN_OF_A_STATEMENT.search(line) is not None
 
 
 def without_comment(line: str) -> str:

@@ -28,6 +28,28 @@ OTHER_FILES = {
 DOCUMENTS = [("prune", "--report"), ("discover", "--report"), ("prune", "--audit"), ("compare", "--chart")]
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        *(
+            "[a] -> [b]",
+            "[a] → [b]",
+            "[a] <-> [b]",
+            "[a] ↔ [b]",
+            "[a] ~ [b]",
+            "[a] after [b]",
+            "[c] := [a], [b]",
+        ),
+        *("[c] := [a].[*] < [b].[*]", 'groups "g.csv"', "together [a | b]", "name: given[a].[*]"),
+        *("each [a] -> later [b]", "[a] -> later [b]"),
+    ],
+)
+def test_one_statement_of_any_kind_marks_a_file_as_hand_written(loans, tmp_path, statement):
+    (tmp_path / "notes.csv").write_text(f"{statement}\n", encoding="utf-8")
+    with pytest.raises(kbr.OutputError, match="by hand"):
+        kbr.mine(loans).write(tmp_path / "notes.csv")
+
+
 @pytest.mark.parametrize("name", HAND_WRITTEN)
 @pytest.mark.parametrize("command", ["discover", "mine", "itemsets"])
 def test_results_never_replace_a_hand_written_file(run_kbr, loans, tmp_path, command, name):

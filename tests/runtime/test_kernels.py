@@ -71,6 +71,8 @@ def test_many_small_calls_are_large_work():
         "mine {data}/baskets/groceries.csv --support 0.001 --confidence 0.5",
         "mine {data}/baskets/retail.dat --support 0.001 --confidence 0.3",
         "prune {data}/tables/adult.csv -k {examples}/census.kbr",
+        "compare {data}/tables/adult.csv -k {examples}/census.kbr",
+        "sequences {data}/baskets/member-visits.csv --support 0.02",
     ],
 )
 def test_everyday_jobs_do_not_compile(arguments, data, examples, run_kbr, monkeypatch):
@@ -80,6 +82,15 @@ def test_everyday_jobs_do_not_compile(arguments, data, examples, run_kbr, monkey
     monkeypatch.setattr(Kernel, "compiled", property(lambda kernel: pytest.fail(kernel._function.__name__)))
     words = [word.format(data=data, examples=examples) for word in arguments.split()]
     assert run_kbr(*words, "-o", "rules.csv").exit_code == 0
+
+
+def test_plain_mining_loads_nothing_that_it_does_not_need(loans, tmp_path):
+    """The second run replaces the results of the first, which it must check for knowledge."""
+    program = "import atexit, sys, kbr.cli; atexit.register(lambda: print(*sys.modules)); kbr.cli.main()"
+    command = [sys.executable, "-c", program, "mine", loans, "-o", tmp_path / "rules.csv"]
+    subprocess.run(command, check=True, capture_output=True)
+    loaded = set(subprocess.check_output(command, text=True).split())
+    assert {"numpy", "numba", "pandas", "scipy", "clingo", "lark", "kbr.discovery"} & loaded == {"numpy"}
 
 
 def test_helpers_count_no_references():

@@ -24,7 +24,6 @@ def command(
     output: RuleOutputOptions,
 ) -> None:
     """Mine association rules. With -k, only those that `prune` would keep."""
-    from kbr.api.pruning import with_verdicts
     from kbr.render.summary import reading_lines, search_lines
 
     run = output.checked_run(source, knowledge, options)
@@ -35,6 +34,8 @@ def command(
         if run.rules.origin == "mined" and not 0 < len(run.rules) < _TOO_MANY_TO_READ:
             console.tell("`kbr discover` needs no thresholds, and lists only the few rules that are news.")
         return
+    from kbr.api.pruning import with_verdicts
+
     outcome = run.constrained_pruning
     console.tell(*reading_lines(outcome.rules))
     console.tell_diagnostics(run.premises.warnings)

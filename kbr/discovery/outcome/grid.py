@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from kbr.discovery.features import BLANK, Feature, ItemFeature, NumberFeature, Selector
 from kbr.runtime.arrays import Counts, Flags, Ratios
 from kbr.runtime.threads import batches, run_tasks
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _ROWS_IN_A_BLOCK = 1 << 14
 
@@ -60,7 +62,7 @@ class Grid:
     def running_sums(self, groups: Sequence[Flags], figures: NDArray[np.float32]) -> Ratios:
         """For each figure, each group of rows and each bin: the sum of the figure over the bins before it."""
 
-        def in_block(block: tuple[slice, csr_array]) -> Ratios:
+        def in_block(block: tuple[slice, "csr_array"]) -> Ratios:
             span, bins_of_rows = block
             members = np.array([group[span] for group in groups], np.float32)
             masked = (figures[:, None, span] * members).reshape(-1, members.shape[1])
@@ -88,8 +90,10 @@ class Grid:
         return Choices(features, first_bins, last_bins, family_starts)
 
     @cached_property
-    def _blocks(self) -> list[tuple[slice, csr_array]]:
+    def _blocks(self) -> list[tuple[slice, "csr_array"]]:
         """For each block of rows that fits the cache, a matrix with a 1 where a bin holds a row."""
+        from scipy.sparse import csr_array
+
         columns = []
         for bins, start in zip(self._bins_by_feature, self._starts, strict=False):
             if not isinstance(feature := bins[0].feature, ItemFeature):
@@ -99,7 +103,7 @@ class Grid:
                 columns.append((feature.levels, bin_of_level))
         items = self._item_matrix()
 
-        def block(span: slice) -> tuple[slice, csr_array]:
+        def block(span: slice) -> tuple[slice, "csr_array"]:
             cells = np.empty((span.stop - span.start, len(columns)), np.int32)
             for place, (levels, bin_of_level) in enumerate(columns):
                 cells[:, place] = bin_of_level.take(levels[span])
@@ -111,8 +115,10 @@ class Grid:
 
         return run_tasks(block, batches(self._size, _ROWS_IN_A_BLOCK), "Preparing")
 
-    def _item_matrix(self) -> csr_array:
+    def _item_matrix(self) -> "csr_array":
         """A line for each row, with a 1 in the bin of each basket item that it holds."""
+        from scipy.sparse import csr_array
+
         none = np.zeros(0, np.int32)
         holders = [
             each.feature.holders if isinstance(each.feature, ItemFeature) else none for each in self._bins

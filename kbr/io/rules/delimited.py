@@ -62,7 +62,7 @@ def read_delimited(text: str, name: str, separator: str | None) -> RawRules:
     table = _regular_table(dialect) if dialect.sample else pa.table({})
     if table is None:
         cells = table_plan(dialect).cells(dialect.text, name)
-        table = _table_of(cells)
+        table = table_of(cells)
         notes += spelled(cells.notes)
         if not table.num_rows and dialect.sample[1:]:
             raise MalformedError(" ".join(["no line fits its header.", *notes]))
@@ -134,7 +134,7 @@ def _regular_table(dialect: Dialect) -> pa.Table | None:
     return table.rename_columns(header.cells) if is_whole else None
 
 
-def _table_of(cells: Cells) -> pa.Table:
+def table_of(cells: Cells) -> pa.Table:
     """Parsed cells as an Arrow table. A cell that is empty, or that a short row lacks, becomes null."""
     columns = []
     for place, column in enumerate(cells.columns):

@@ -1,11 +1,10 @@
 """Reading back the sequential patterns and rules that kbr saved as a table."""
 
-import csv
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cache
-from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +16,11 @@ from kbr.core.items import Item
 from kbr.core.ragged import Ragged
 from kbr.core.sequences import PatternTable, SequenceData, SequenceRuleTable, edges_of_patterns
 from kbr.core.vocabulary import Vocabulary
-from kbr.io.data.dialects import sniff
+from kbr.io.data.delimited import table_plan
+from kbr.io.data.dialects import Dialect, sniff
+from kbr.io.data.headers import unique_names
 from kbr.io.formats import format_of, source_of
+from kbr.io.rules.delimited import table_of
 from kbr.io.rules.figures import parse_measure
 from kbr.io.source import Source
 from kbr.io.tables.jsonl import first_object, read_json
@@ -26,13 +28,16 @@ from kbr.io.tables.parquet import parquet_file, read_parquet
 from kbr.io.tables.text import as_text, flattened
 from kbr.knowledge.reading import parse_items
 from kbr.knowledge.sequence_text import Steps, WrittenSequence
-from kbr.messages.errors import InputError
-from kbr.messages.text import counted
+from kbr.messages.errors import InputError, KnowledgeError
+from kbr.messages.notes import spelled
+from kbr.messages.text import counted, listed
 from kbr.options.reading import ReadOptions
 from kbr.runtime.arrays import Ratios
 
-_RULE_COLUMNS = {"earlier", "later", "count", "support", "confidence", "lift"}
-_PATTERN_COLUMNS = {"pattern", "count", "support"}
+_SIDES = ("earlier", "later")
+_MEASURES_OF_RULES, _MEASURES_OF_PATTERNS = ("count", "support", "confidence", "lift"), ("count", "support")
+_MOST_TITLE_LINES = 10
+_WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?")
 _BETWEEN_STEPS = re.compile(r"(?<=\]);\s*(?=\[)")  # A name never holds a bare `[`.
 
 
@@ -82,29 +87,73 @@ def saved_sequences(source: object, options: ReadOptions) -> SavedSequences | No
     file = source_of(source, options.encoding, options.sheet) if is_regular_file(source) else None
     if not isinstance(file, Source) or options.layout not in (None, "rules"):
         return None
-    names = {name.strip().lower() for name in _header(file)}
-    if not (names >= _RULE_COLUMNS or names >= _PATTERN_COLUMNS):
-        return None
-    return of_records(_table(file), file.name)
+    match format_of(file):
+        case "parquet":
+            with parquet_file(file.parts[0]) as parquet:
+                is_saved = _is_header(parquet.schema_arrow.names)
+            return of_records(read_parquet(file), file.name) if is_saved else None
+        case "jsonl" if _is_header(first_object(file.glance())):
+            return of_records(read_json(file), file.name)
+        case "csv" | "xlsx" as format:
+            start = file.text if format == "xlsx" else file.glance()
+            if dialect := _from_header_on(sniff(start, file.suffix, file.separator(options.separator))):
+                return _of_text(file, dialect)
+    return None
+
+
+def _of_text(file: Source, dialect: Dialect) -> SavedSequences:
+    """From a text, in which no row may be skipped: an audit vouches for all that the file shows."""
+    cells = table_plan(dialect).cells(file, file.name).noting(*file.notes)
+    if lines := [line for note in cells.notes for line in note.examples]:
+        raise InputError(f"{file.name}:{lines[0]}: the line does not fit the header.")
+    saved = of_records(table_of(cells), file.name)
+    return replace(saved, reading=replace(saved.reading, notes=spelled(cells.notes)))
+
+
+def _from_header_on(dialect: Dialect) -> Dialect | None:
+    """The dialect without any lines above a header of patterns or rules. None if there is no such header."""
+    for titles, line in enumerate(dialect.sample[: _MOST_TITLE_LINES + 1]):
+        if _is_header(line.cells):
+            return dialect._replace(sample=dialect.sample[titles:])
+    return None
+
+
+def _is_header(names: Iterable[str]) -> bool:
+    columns = set(map(_column_name, names))
+    has_rules = not columns.isdisjoint(_SIDES) and len(columns.intersection(_MEASURES_OF_RULES)) > 1
+    return has_rules or {"pattern", "support"} <= columns
+
+
+def _column_name(written: str) -> str:
+    """`max_gap`, also for `Max Gap`."""
+    return "_".join(re.findall(r"[^\W_]+", written.lower()))
 
 
 def of_records(table: pa.Table, name: str) -> SavedSequences:
     """From the table that `sequence_records` made, or from that table as text."""
-    table = table.rename_columns([column.strip().lower() for column in table.column_names])
+    table = table.rename_columns(unique_names(list(map(_column_name, table.column_names))))
+    are_rules = not set(table.column_names).isdisjoint(_SIDES)
+    sides = _SIDES if are_rules else ("pattern",)
+    names = _MEASURES_OF_RULES if are_rules else _MEASURES_OF_PATTERNS
+    if lacking := [each for each in (*sides, *names) if each not in table.column_names]:
+        raise InputError(f"{name} holds saved sequences, but lacks the column {listed(lacking)}.")
 
     def texts(column: str) -> list[str | None]:
         return as_text(flattened(column, table[column].combine_chunks())).to_pylist()
 
-    are_rules = "later" in table.column_names
-    sides = zip(*map(texts, ("earlier", "later") if are_rules else ("pattern",)), strict=True)
     step_of = cache(parse_items)
     steps = []
-    for number, parts in enumerate(sides, 1):
+    for number, parts in enumerate(zip(*map(texts, sides), strict=True), 1):
         if not all(parts):
             raise InputError(f"{name}: a side of row {number:,} is empty.")
-        steps.append(tuple(step_of(step) for part in parts for step in _BETWEEN_STEPS.split(part)))
+        try:
+            steps.append(tuple(step_of(step) for part in parts for step in _BETWEEN_STEPS.split(part)))
+        except KnowledgeError:
+            raise InputError(
+                f"{name}: row {number:,} has {listed(list(map(repr, parts)))}, where it needs steps such as "
+                "`[a], [b]; [c]`."
+            ) from None
 
-    names = ("count", "support", "confidence", "lift") if are_rules else ("count", "support")
     try:
         measures = {each: parse_measure(each, table[each].combine_chunks()) for each in names}
         limits = {
@@ -130,41 +179,12 @@ def _limit_of(values: dict[str, set[str | None]]) -> GapLimit:
             )
         text = next(iter(distinct), None)
         if text and column == "max_gap":
-            limit = limit._replace(steps=int(text) + 1)
+            if not (whole := _WHOLE_NUMBER.fullmatch(text)):
+                raise ValueError(f"its max_gap is {text!r}, not a whole number.")
+            limit = limit._replace(steps=int(whole[1]) + 1)
         elif text:
             limit = limit._replace(time=Duration.parse(text))
     return limit
-
-
-def _header(file: Source) -> list[str]:
-    match format_of(file):
-        case "parquet":
-            with parquet_file(file.parts[0]) as parquet:
-                return parquet.schema_arrow.names
-        case "jsonl":
-            return list(first_object(file.glance()))
-        case "csv":
-            start = file.glance()
-        case "xlsx":
-            start = file.text
-        case _:
-            return []
-    return re.findall(r"\w+", start.lstrip().partition("\n")[0])
-
-
-def _table(file: Source) -> pa.Table:
-    match format_of(file):
-        case "parquet":
-            return read_parquet(file)
-        case "jsonl":
-            return read_json(file)
-    separator = sniff(file.text.lstrip().partition("\n")[0]).separator
-    header, *rows = (row for row in csv.reader(StringIO(file.text, ""), delimiter=separator) if any(row))
-    if any(len(row) != len(header) for row in rows):
-        raise InputError(f"{file.name} has a line that does not fit its header.")
-    return pa.table(
-        {name: pa.array([row[place] for row in rows], pa.string()) for place, name in enumerate(header)}
-    )
 
 
 def is_regular_file(source: object) -> bool:

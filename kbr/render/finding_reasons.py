@@ -65,6 +65,8 @@ def reason_lines(facts: FindingFacts, options: DiscoverOptions) -> Iterator[str]
         if record.p_value is not None:
             needed = f"p below {facts.level:.1g} and an odds ratio of at least {options.min_odds:g}"
             yield f"Beyond that expectation, p {_p(record.p_value)}. A finding needs {needed}."
+            if record.status in ("finding", "variant") and record.p_value > facts.level:
+                yield "It met that level by itself, and has only to be confirmed beside other links."
     if facts.strata and facts.tested:
         left = format_items(facts.tested.antecedent)
         yield from ("", f"How often {_conclusion_holds(facts.tested)} among like rows:")

@@ -34,7 +34,7 @@ class LinkGraph:
         self._found: dict[Feature, dict[Feature, _Edge]] = defaultdict(dict)
         self._stated: dict[Feature, dict[Feature, _Edge]] = defaultdict(dict)
         self._ties: dict[Feature, dict[Feature, Pair]] = defaultdict(dict)
-        self._rests_on: dict[Pair, tuple[Pair, ...]] = {}
+        self._explained_by: dict[Pair, tuple[Pair, ...]] = {}
 
     def add_stated(self, pair: Pair, statement: int, terms: tuple[Term, Term]) -> None:
         """Link a pair by a statement, which says `terms` of its first and second feature."""
@@ -51,13 +51,13 @@ class LinkGraph:
         """Take in the latest verdict on a pair. One that fails by itself does not become a tie."""
         self._found[pair.first].pop(pair.second, None)
         self._found[pair.second].pop(pair.first, None)
-        self._rests_on.pop(pair, None)
+        self._explained_by.pop(pair, None)
         if verdict.stands:
             self._tie(pair)
             self.add_found(pair.first, pair.second, pair)
         elif verdict.cause == "neighbours" and not self._is_stated(pair):
             self._tie(pair)
-            self._rests_on[pair] = tuple(
+            self._explained_by[pair] = tuple(
                 each for neighbour in verdict.neighbours for each in neighbour.rests_on
             )
 
@@ -67,12 +67,13 @@ class LinkGraph:
         return None if edge is None else edge.origin
 
     def neighbours(
-        self, first: Feature, second: Feature, apart_from: Iterable[Feature] = ()
+        self, first: Feature, second: Feature, apart_from: Iterable[Feature] = (), with_rivals: bool = False
     ) -> list[Neighbour]:
         """What may explain a dependence between two features, the likeliest first.
 
-        A neighbour is linked to one side and tied to the other. That tie must not itself rest on the pair in
-        question, or two near copies would explain each other's findings away.
+        A neighbour is linked to one side and tied to the other. It is a rival if that tie rests on the pair
+        in question. Rivals are left out unless they are asked for, since two near copies would otherwise
+        explain each other's findings away.
         """
         sides, excluded = (first, second), {first, second, *apart_from, *self._beliefs.given}
         edges = self._edges(second, self._ties[first]), self._edges(first, self._ties[second])
@@ -87,30 +88,36 @@ class LinkGraph:
 
         own_pair, chosen = self._ties[first].get(second), list[Neighbour]()
         for feature in sorted(features, key=rank):
-            is_circular = own_pair is not None and own_pair in self._foundations(ties[feature])
-            if is_circular or self._beliefs.comes_after(feature, sides):
+            contested = tuple(tie for tie in ties[feature] if own_pair and self._rests_on(tie, own_pair))
+            if (contested and not with_rivals) or self._beliefs.comes_after(feature, sides):
                 continue
             links = [own[feature] for own in edges if feature in own]
             origin, term = next((edge for edge in links if edge.term is feature), links[0])
-            comes_first = own_pair is None or all(
-                self._comes_before(pair, own_pair) for pair in ties[feature]
+            is_stronger = own_pair is None or all(self._comes_before(tie, own_pair) for tie in ties[feature])
+            neighbour = Neighbour(
+                term,
+                origin,
+                rests_on=ties[feature],
+                feature=feature,
+                comes_first=is_stronger and not contested,
+                is_known=any(map(self._is_stated, ties[feature])),
+                contested=contested,
+                is_linked_to_both=len(links) == 2,
             )
-            is_known = any(map(self._is_stated, ties[feature]))
-            neighbour = Neighbour(term, origin, ties[feature], feature, comes_first, is_known=is_known)
-            chosen.append(neighbour._replace(is_linked_to_both=len(links) == 2))
+            chosen.append(neighbour)
             if len(chosen) == _MOST_NEIGHBOURS:
                 break
         return [*chosen, *self._groups(chosen, sides, excluded)]
 
     def with_companions(
-        self, first: Feature, second: Feature, apart_from: Iterable[Feature] = ()
+        self, first: Feature, second: Feature, apart_from: Iterable[Feature] = (), with_rivals: bool = False
     ) -> list[Neighbour]:
         """The neighbours, and a few features that are linked to one side and tied to a neighbour.
 
         Allowing for a neighbour with two causes makes those causes depend on each other, so the neighbour
         explains a pair only together with its other cause.
         """
-        neighbours, sides = self.neighbours(first, second, apart_from), (first, second)
+        neighbours, sides = self.neighbours(first, second, apart_from, with_rivals), (first, second)
         excluded, strengths = {*sides, *apart_from, *self._beliefs.given}, dict[Neighbour, float]()
         for ties in (self._ties[each.feature] for each in neighbours if each.feature):
             for side, other_side in (sides, sides[::-1]):
@@ -124,34 +131,19 @@ class LinkGraph:
         eligible.sort(key=lambda each: (-strengths[each], self._variables.place[each.feature or first]))
         return neighbours + eligible[:_MOST_COMPANIONS]
 
-    def rivals(self, pair: Pair) -> Iterator[tuple[Neighbour, Pair]]:
-        """The features that are linked to one side of a pair, and whose tie to the other the pair explained.
-
-        Each comes with that tie.
-        """
-        sides = pair.first, pair.second
-        for linked, tied in (sides, sides[::-1]):
-            edges = self._edges(linked, self._ties[tied])
-            for feature in self._variables.ordered(edges):
-                tie, (origin, term) = self._ties[tied][feature], edges[feature]
-                if pair in self._rests_on.get(tie, ()) and not self._beliefs.comes_after(feature, sides):
-                    link = self._ties[linked].get(feature, tie)
-                    yield Neighbour(term, origin, (tie, link), feature, comes_first=False), tie
-
     def _edges(self, feature: Feature, among: dict[Feature, Pair]) -> dict[Feature, _Edge]:
         """The links of a feature to some others. A finding takes in whole columns, so it comes first."""
         own = (self._stated[feature], self._found[feature])
         return {other: edges[other] for edges in own for other in edges.keys() & among.keys()}
 
-    def _foundations(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
-        """Some pairs, and all those on which they rest, directly or not."""
-        waiting = list(pairs)
-        seen = set(waiting)
+    def _rests_on(self, tie: Pair, base: Pair) -> bool:
+        """Whether a pair has helped to explain a tie, directly or by way of other ties."""
+        waiting, seen = [tie], {tie}
         for pair in waiting:
-            yield pair
-            new = [other for other in self._rests_on.get(pair, ()) if other not in seen]
+            new = [other for other in self._explained_by.get(pair, ()) if other not in seen]
             seen.update(new)
             waiting += new
+        return base in seen
 
     def _groups(
         self, neighbours: Sequence[Neighbour], sides: tuple[Feature, Feature], excluded: set[Feature]

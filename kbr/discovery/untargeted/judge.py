@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, product
 from math import inf, log, prod
 from typing import NamedTuple
@@ -19,13 +20,13 @@ from kbr.discovery.untargeted.verdicts import Cause, Neighbour, RuleTrial, Verdi
 from kbr.runtime.arrays import Counts, Flags, Ratios
 
 _LIKELIEST_NEIGHBOURS = 3  # They are tried first, and mostly spare the rest.
-_MOST_NEIGHBOURS_IN_TWOS = 4
+_MOST_NEIGHBOURS_IN_TWOS = 6
+_UNMOVED = 0.75  # If every neighbour leaves this share of the evidence, none are tried in twos.
 _LEAST_ROWS_IN_A_STRATUM = 4  # On average, for two neighbours to be tried together.
 _MOST_STRATA_A_ROW = 8  # For a neighbour to be tried at all.
 _ROWS_IN_A_THIN_STRATUM = 10
-_UNSHAKEN = (
-    2 / 3
-)  # A neighbour that leaves this share of the log odds ratio has only cost the test some power.
+# A neighbour that leaves this share of the log odds ratio has only cost the test some power.
+_UNSHAKEN = 2 / 3
 _LARGEST_TELLING_LOG_ODDS = 3  # Beyond it, evidence no longer grows as the square of the log odds ratio.
 _LEAST_INFORMATION_LEFT = 0.04
 _LEAST_GAIN, _LEAST_RELATIVE_GAIN = 0.02, 0.2  # Of a longer rule over its parts.
@@ -173,7 +174,9 @@ class Judge:
             for effect, trial in sorted(zip(effects, trials, strict=True), key=_hardness):
                 if bar.is_met(effect.evidence, effect.log_odds, trial):
                     results.append((effect, trial))
-                elif _can_tell(effect, trial, adjusted) and self.is_sound(trial, rule.features):
+                elif self._can_tell(rule, setting, effect, trial, adjusted) and self.is_sound(
+                    trial, rule.features
+                ):
                     return Verdict(rule, "explained", "neighbours", setting, (trial,))
 
         turning = (
@@ -187,6 +190,37 @@ class Judge:
         trials = (shown[1], *(trial for _, trial in passed if trial is not shown[1]))
         verdict = Verdict(rule, "finding", None, setting, trials, turned_by=turned_by)
         return self._by_units(verdict, adjusted, shown[0], bar)
+
+    def _can_tell(
+        self, rule: Candidate, setting: Setting, effect: PairEffect, trial: RuleTrial, adjusted: PairEffect
+    ) -> bool:
+        """Whether a failed trial counts, or has failed only for lack of rows to compare.
+
+        Of two pairs that explain each other, the one that is left with less evidence goes. The same decides
+        where a weaker neighbour leaves too few rows for the effect to show, as a city does to its region.
+        """
+        if trial.comes_first:
+            return True
+        is_known = any(neighbour.is_known for neighbour in trial.neighbours)
+        if is_known and effect.variance < _LEAST_INFORMATION_LEFT * adjusted.variance:
+            return False
+        weaker = [each for each in trial.neighbours if each.feature and not each.comes_first]
+        evidence_of = partial(self._evidence_if_swapped, rule, setting, trial)
+        if _evidence_at_best(effect, adjusted) >= CONFIRMING_EVIDENCE:
+            rivals = (evidence_of(each, pair) for each in weaker for pair in each.contested)
+            return min(rivals, default=inf) > max(effect.evidence, 0)
+        rivals = (evidence_of(each, pair) for each in weaker for pair in each.rests_on)
+        return min(rivals, default=0) > max(effect.evidence, CONFIRMING_EVIDENCE)
+
+    def _evidence_if_swapped(
+        self, rule: Candidate, setting: Setting, trial: RuleTrial, neighbour: Neighbour, pair: Pair
+    ) -> float:
+        """The evidence of a neighbour's pair with one side of a rule, beside the rule's other side."""
+        (other_side,) = rule.features - pair.features
+        terms = [other_side, *(each.term for each in trial.neighbours if each is not neighbour)]
+        strata = self._tabulation.stratifier.factors(terms, setting.strata) + setting.strata
+        evidence, *_ = self._tester.figures_of_pair(pair, pair.rules, [strata])
+        return float(evidence.max())
 
     def _tests_of(self, setting: Setting) -> list[Strata]:
         """The strata of a whole setting, of the plain comparison, without size, and with the total size."""
@@ -290,29 +324,12 @@ def _batches_of_neighbours(
     """
     alone = [(neighbour,) for neighbour in neighbours if not neighbour.is_companion]
     yield from filter(None, (alone[:_LIKELIEST_NEIGHBOURS], alone[_LIKELIEST_NEIGHBOURS:]))
-    hardest = [trial.neighbours[0] for _, trial in sorted(results[1:], key=_hardness)][
-        :_MOST_NEIGHBOURS_IN_TWOS
-    ]
+    (in_setting, _), *beside_one = results
+    if not in_twos or all(effect.evidence > _UNMOVED * in_setting.evidence for effect, _ in beside_one):
+        return
+    hardest = [trial.neighbours[0] for _, trial in sorted(beside_one, key=_hardness)]
     companions = [neighbour for neighbour in neighbours if neighbour.is_companion]
-    twos: list[tuple[Neighbour, ...]] = [*combinations(hardest, 2), *product(hardest[:2], companions)]
-    if in_twos and twos:
-        yield twos
-
-
-def _can_tell(effect: PairEffect, trial: RuleTrial, adjusted: PairEffect) -> bool:
-    """Whether a failed trial counts, or has failed only for lack of rows to compare.
-
-    Of two rivals that explain each other, the one that is left with less evidence goes. A weaker neighbour
-    must leave enough rows for the effect to have shown, and more if it is known to go with one side.
-    """
-    if trial.comes_first:
-        return True
-    is_known = any(neighbour.is_known for neighbour in trial.neighbours)
-    if is_known and effect.variance < _LEAST_INFORMATION_LEFT * adjusted.variance:
-        return False
-    if rivals := [each.rival_evidence for each in trial.neighbours if each.rival_evidence is not None]:
-        return max(0.0, effect.evidence) < min(rivals)
-    return _evidence_at_best(effect, adjusted) >= CONFIRMING_EVIDENCE
+    yield [*combinations(hardest[:_MOST_NEIGHBOURS_IN_TWOS], 2), *product(hardest[:2], companions)]
 
 
 def _evidence_at_best(effect: PairEffect, before: PairEffect) -> float:

@@ -24,8 +24,6 @@ from kbr.runtime.threads import batches
 MOST_LONGER_RULES = 2000  # Of each length. The weaker ones are left out, with a note.
 
 _PAIRS_AT_ONCE = 256
-_MOST_RIVALS = 3
-_LEAST_EVIDENCE_OF_A_RIVAL = 1.0
 _MOST_BACKWARD_PASSES = 3
 
 
@@ -50,13 +48,15 @@ class LinkSearch:
         ] = {}  # By the rule as it was screened, before its cuts moved.
         self.untested = 0  # The longer candidates that were left out.
         self._open_rules: dict[Pair, Counts] = {}  # Of the pairs about which the knowledge says something.
+        self._dependants: dict[Pair, dict[Pair, None]] = defaultdict(dict)  # Whose verdicts each has served.
+        self._winners: set[Pair] = set()  # Those that have ousted a rival, and so meet no rival again.
 
         for pair in self.pairs:
             self._note_knowledge(pair)
         self._forward_pass()
         changed = set(tabulation.variables.splits)
-        for number in range(_MOST_BACKWARD_PASSES):
-            changed = self._restore(self._backward_pass(changed, with_rivals=number == 0))
+        for _ in range(_MOST_BACKWARD_PASSES):
+            changed = self._backward_pass(changed)
         self._add_longer_rules()
         self._absorb_shorter_rules()
 
@@ -117,34 +117,40 @@ class LinkSearch:
                         self._enter(pair, verdict)
                 advance(len(batch))
 
-    def _backward_pass(self, changed: set[Feature], with_rivals: bool) -> set[Pair]:
+    def _backward_pass(self, changed: set[Feature]) -> set[Feature]:
         """Visit the findings from the weakest up, and drop each that one or two surviving neighbours explain.
 
-        Only those on the `changed` features, which have new links, are visited. The result is those dropped.
+        Only those on the `changed` features are visited. The result is the features that this pass changes.
         """
         standing = (pair for pair, verdict in self.of_pairs.items() if verdict.stands)
         findings = [pair for pair in standing if pair.first in changed or pair.second in changed]
+        changed_now: set[Feature] = set()
         with progress.task("Testing findings", len(findings)) as advance:
             for pair in sorted(findings, key=lambda pair: round(self.of_pairs[pair].evidence, 6)):
-                neighbours = self._neighbours(pair) + (self._rivals(pair) if with_rivals else [])
+                is_challenged = pair not in self._winners
+                neighbours = self.graph.with_companions(pair.first, pair.second, with_rivals=is_challenged)
                 if neighbours or self.of_pairs[pair].neighbours or _has_a_number(pair.features):
-                    self._enter(pair, self._judge_again(pair, neighbours))
+                    verdict = self._judge_again(pair, neighbours)
+                    self._enter(pair, verdict)
+                    if not verdict.stands:
+                        self._winners.update(tie for each in verdict.neighbours for tie in each.contested)
+                        changed_now |= self._restore(pair)
                 advance(1)
-        return {pair for pair in findings if not self.of_pairs[pair].stands}
+        return changed_now
 
-    def _restore(self, dropped: set[Pair]) -> set[Feature]:
-        """Judge afresh each pair whose verdict rests on a dropped finding.
+    def _restore(self, dropped: Pair) -> set[Feature]:
+        """Judge afresh each pair that a dropped finding has explained, or has robbed of its best rule.
 
-        The result is the features of those that have become findings, or have changed their rule.
+        The result is the features of the findings that need another visit.
         """
         changed: set[Feature] = set()
-        for pair, verdict in self.of_pairs.items() if dropped else ():
-            if any(
-                not dropped.isdisjoint(each.rests_on) for each in verdict.neighbours + verdict.displaced_by
-            ):
-                again = self._judge_pair(pair, self._neighbours(pair), in_twos=True) or verdict
-                self._enter(pair, again)
-                if again.stands and not (verdict.stands and again.rule == verdict.rule):
+        for pair in sorted(self._dependants.pop(dropped, ()), key=lambda pair: -pair.evidence):
+            verdict = self.of_pairs[pair]
+            if any(dropped in each.rests_on for each in verdict.neighbours + verdict.displaced_by):
+                if not verdict.stands or verdict.displaced_by:
+                    verdict = self._judge_pair(pair, self._neighbours(pair), in_twos=True) or verdict
+                    self._enter(pair, verdict)
+                if verdict.stands:
                     changed |= pair.features
         return changed
 
@@ -197,19 +203,12 @@ class LinkSearch:
     def _enter(self, pair: Pair, verdict: Verdict) -> None:
         self.of_pairs[pair] = verdict
         self.graph.enter(pair, verdict)
+        for neighbour in verdict.neighbours + verdict.displaced_by:
+            for base in neighbour.rests_on:
+                self._dependants[base][pair] = None
 
     def _neighbours(self, pair: Pair) -> list[Neighbour]:
         return self.graph.with_companions(pair.first, pair.second)
-
-    def _rivals(self, pair: Pair) -> list[Neighbour]:
-        """The few features whose tie this pair explained least well. It may be they that explain the pair."""
-        rivals = []
-        for neighbour, tie in self.graph.rivals(pair):
-            verdict = self.of_pairs[tie]
-            (effect,) = self.tabulation.tester.effects(verdict.rule, [verdict.trials[0].strata])
-            if effect.evidence > _LEAST_EVIDENCE_OF_A_RIVAL:
-                rivals.append(neighbour._replace(rival_evidence=round(effect.evidence, 6)))
-        return sorted(rivals, key=lambda rival: -(rival.rival_evidence or 0))[:_MOST_RIVALS]
 
     def _neighbours_within(self, rule: Candidate, part: Candidate) -> list[Neighbour]:
         """The neighbours of one condition of a longer rule and its conclusion."""

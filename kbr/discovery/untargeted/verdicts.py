@@ -37,8 +37,8 @@ class Neighbour(NamedTuple):
     comes_first: bool = True  # Whether those pairs are known, or stronger than the rule's own.
     is_companion: bool = False  # Whether it has no tie to the other side, and only helps another neighbour.
     is_known: bool = False  # Whether a statement links it to either side.
-    # For a rival, whose tie the rule itself has explained: the evidence that this left the tie.
-    rival_evidence: float | None = None
+    # Those of its pairs that the rule's own pair has helped to explain. With any, it is a *rival*.
+    contested: tuple[Pair, ...] = ()
     is_linked_to_both: bool = False  # Only then can it be a consequence of the two sides.
 
 

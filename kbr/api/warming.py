@@ -10,6 +10,8 @@ from kbr.api.itemsets import mine_itemsets
 from kbr.api.pruning import compare, mine, prune
 from kbr.api.sequences import mine_sequences
 from kbr.api.verifying import closure
+from kbr.core.ragged import Ragged
+from kbr.engines.native.constraint import KnowledgeConstraint
 from kbr.io.knowledge import parse_knowledge
 from kbr.messages.errors import KbrWarning
 from kbr.runtime import progress
@@ -36,11 +38,12 @@ def warmup() -> None:
 
 
 def _jobs() -> list[Callable[[], object]]:
-    """Tiny calls of the public API that between them reach every kernel."""
+    """Tiny calls that between them reach every kernel."""
     knowledge = parse_knowledge(_KNOWLEDGE)
     pruned = partial(prune, _ROWS, knowledge, confidence=0.4, trust=True)
     return [
         lambda: mine(_ROWS, knowledge=knowledge, confidence=0.4, trust=True),
+        _test_candidates,
         lambda: mine(_ROWS, basis="minmax"),
         lambda: mine(_ROWS * 40),  # So many equal rows are merged.
         lambda: mine_itemsets(_ROWS, kind="closed").to_frame(),
@@ -53,3 +56,9 @@ def _jobs() -> list[Callable[[], object]]:
         lambda: closure("[a]", knowledge),
         lambda: mine_sequences(_ROWS, kind="closed", max_gap=0),
     ]
+
+
+def _test_candidates() -> None:
+    """Test item sets against knowledge as Apriori does, which no job reaches while every kernel compiles."""
+    sets = Ragged.of([[0]])
+    KnowledgeConstraint(sets, sets.values, 1, sparing=False).are_promising(sets, target=-1)

@@ -11,6 +11,7 @@ A *level* is a matrix of item sets of one length, with one set on each line, in 
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ from kbr.runtime.kernels import Kernel
 
 # Gives the candidate pairs of the flagged items, in chunks. Every frequent pair must be among them.
 PairFinder = Callable[[Search, Flags], Iterable[Ids]]
+# Is told the steps of the next piece of work, and the steps that are likely to follow it.
+Spender = Callable[[float, float], None]
 
 _CANDIDATES_AT_ONCE = 1 << 19
 _LONG_SETS_TRIED = 1000
@@ -48,9 +51,10 @@ def apriori_if_small(data: LocalDataset, search: Search, kernel: Kernel[..., Any
     the level is counted, and is taken as the kernel's own work.
     """
 
-    def spend(steps: float) -> None:
-        if not kernel.stays_small(steps):
+    def spend(steps: float, later_steps: float = 0) -> None:
+        if not kernel.stays_small(steps + later_steps):
             raise _NotSmallError
+        kernel.charge(-later_steps)  # They are charged when their turn comes.
 
     try:
         spend(_steps_to_count(data, 0))
@@ -69,12 +73,12 @@ def apriori(
     data: Dataset,
     search: Search,
     find_pairs: PairFinder | None = None,
-    spend: Callable[[float], None] = lambda steps: None,
+    spend: Spender = lambda steps, later_steps: None,
 ) -> CountedSets:
     """The frequent sets that `search` asks for, which are those that Eclat finds in the same rows.
 
-    `find_pairs` proposes the pairs, in place of joining every two frequent items. `spend` is told the steps
-    of each piece of work beforehand, and may raise an error to end the search.
+    `find_pairs` proposes the pairs, in place of joining every two frequent items. `spend` is told of each
+    piece of work beforehand, and may raise an error to end the search.
     """
     levels = _Levels(data, search, spend)
     items = np.flatnonzero(data.item_counts >= search.min_count).astype(np.int32)
@@ -83,9 +87,14 @@ def apriori(
         is_wanted = np.isin(np.arange(len(data.vocabulary)), [*level.ravel(), search.target])
         level = levels.add(find_pairs(search, is_wanted), length=2)
 
+    previous_steps = inf
     # A set of n + 1 items has n + 1 subsets of n items, so a level with fewer sets is the last.
     while len(level) > (length := level.shape[1]) and length < search.max_length:
-        spend(int(_later_siblings(level).sum()) * _STEPS_TO_JOIN)
+        steps = int(_later_siblings(level).sum()) * _STEPS_TO_JOIN
+        # While each level doubles the work, the later ones nearly always take over twice as much again.
+        is_growing = steps >= 2 * previous_steps and length + 1 < search.max_length
+        spend(steps, 2 * steps if is_growing else 0)
+        previous_steps = steps
         if length > 1:
             levels.refuse_if_hopeless(level)
         level = levels.add(_candidates(level), length + 1)
@@ -107,7 +116,7 @@ def _frequent_pairs(data: LocalDataset, search: Search, is_wanted: Flags) -> Ite
 class _Levels:
     """The frequent sets that Apriori has found so far, with their counts."""
 
-    def __init__(self, data: Dataset, search: Search, spend: Callable[[float], None]) -> None:
+    def __init__(self, data: Dataset, search: Search, spend: Spender) -> None:
         self._data, self._search, self._spend = data, search, spend
         self._bytes = 0
         self.sets = [Ragged.of([])]
@@ -117,7 +126,7 @@ class _Levels:
         """Count the chunks of `candidates`, keep the sets that the search wants, and return their level."""
         level = [Ragged.of([])]
         for chunk in candidates:
-            self._spend(_steps_to_count(self._data, len(chunk)))
+            self._spend(_steps_to_count(self._data, len(chunk)), 0)
             sets, counts = self._frequent_among(Ragged.of_matrix(chunk))
             level.append(sets)
             self.sets.append(sets)

@@ -29,6 +29,9 @@ END = -1  # It follows the sparse ranks of each row.
 
 _LABEL = "Arranging rows"
 
+# Arranging an entry takes 2 steps. It counts for more since the search that follows starts Numba anyway.
+_STEPS_AN_ENTRY = 20
+
 # For 64 ranks to be dense, their bits must hold this many ones on average: in one row, and in all the rows
 # of one rank that is no commoner than they are.
 _LEAST_ONES_IN_A_WORD, _LEAST_ONES_IN_A_PROJECTION = 1, 40
@@ -130,7 +133,7 @@ class Occurrences(NamedTuple):
             most_suffix_entries=0,
             longest_tidlist=int(np.diff(offsets).max(initial=0)),
         )
-        arrange = _arrange.sized(2 * len(rows.values))
+        arrange = _arrange.sized(_STEPS_AN_ENTRY * len(rows.values))
 
         def arrange_block(block: int) -> Counts:
             first, last = blocks[block].start, blocks[block].stop

@@ -22,7 +22,7 @@ from kbr.core.itemsets import ItemSets
 from kbr.core.ragged import Ragged, row_of
 from kbr.runtime.arrays import Counts, Flags, Ids
 from kbr.runtime.intrinsics import popcount
-from kbr.runtime.kernels import helper, kernel
+from kbr.runtime.kernels import helper, kernel, on_views
 
 _MOST_ITEMS = 62  # This many fit in a mask. The subsets of a longer set would fit in no memory.
 _SPARE_CONDITIONS = 2
@@ -38,6 +38,7 @@ class Probe(NamedTuple):
     laws_giving: Ragged  # for each item, the laws whose z it is
     sparing: bool  # whether safeguards may spare a rule
     target: int  # the one consequent that is mined for, or -1
+    members: Ids  # the set under test
     bit_of: Counts  # for each item, its bit in the set under test, or 0
     law_masks: Counts  # for each law within the set under test, the mask of P and z
     conclusion_masks: Counts  # for each of those laws, the mask of z
@@ -62,6 +63,7 @@ class KnowledgeConstraint:
             self._laws_giving,
             self._sparing,
             target,
+            members=np.empty(_MOST_ITEMS, np.int32),
             bit_of=np.zeros(self._laws_giving.size, np.int64),
             law_masks=np.empty(self._premises.size, np.int64),
             conclusion_masks=np.empty(self._premises.size, np.int64),
@@ -69,7 +71,9 @@ class KnowledgeConstraint:
 
     def are_promising(self, sets: Ragged, target: int) -> Flags:
         """Whether a rule over each set, or over a larger one, could survive pruning."""
-        return self._test(sets, target).is_promising
+        flags = np.empty(sets.size, np.bool_)
+        _find_promising.sized(_steps_to_test(sets))(self.probe(target), sets, flags)
+        return flags
 
     def dead_ends(self, sets: ItemSets) -> tuple[Flags, Flags]:
         """What no surviving rule can have, as two arrays of flags.
@@ -78,44 +82,38 @@ class KnowledgeConstraint:
         cannot be in Y, if its set is X ∪ Y.
         """
         members, owners = sets.members, sets.members.owners
-        results = self._test(members, target=-1)
+        can_be_antecedent, derived_masks = np.empty(len(sets), np.bool_), np.empty(len(sets), np.int64)
+        _test_sides.sized(_steps_to_test(members))(self.probe(-1), members, can_be_antecedent, derived_masks)
         if self._sparing:  # Any item that a law gives from others may be the conclusion of a spared rule.
             has_too_many_conditions = sets.lengths[owners] - 1 > _SPARE_CONDITIONS
             is_no_conclusion = self._is_unconditional[members.values] & has_too_many_conditions
         else:
             position_in_set = np.arange(len(owners)) - members.offsets[owners]
-            is_no_conclusion = (results.derived_masks[owners] >> position_in_set) & 1 == 1
-        return ~results.can_be_antecedent, is_no_conclusion
-
-    def _test(self, sets: Ragged, target: int) -> "_SetTests":
-        results = _SetTests(
-            is_promising=np.empty(sets.size, np.bool_),
-            can_be_antecedent=np.empty(sets.size, np.bool_),
-            derived_masks=np.empty(sets.size, np.int64),
-        )
-        steps = 4 * float((sets.lengths**2).sum())
-        _test_sets.sized(steps)(self.probe(target), sets, results)
-        return results
+            is_no_conclusion = (derived_masks[owners] >> position_in_set) & 1 == 1
+        return ~can_be_antecedent, is_no_conclusion
 
 
-class _SetTests(NamedTuple):
-    """What the laws say about each of some sets."""
-
-    is_promising: Flags
-    can_be_antecedent: Flags
-    derived_masks: Counts  # the mask of D(U) for each set U
+def _steps_to_test(sets: Ragged) -> float:
+    return 2 * float((sets.lengths**2).sum())
 
 
+@on_views
 @kernel
-def _test_sets(probe: Probe, sets: Ragged, results: _SetTests) -> None:
-    """Fill in the `results` for each of `sets`."""
-    for row in range(len(results.is_promising)):
-        items = row_of(sets, row)
-        results.is_promising[row] = is_promising(probe, items)
-        first_items = items[: _MOST_ITEMS - 1]
-        law_count = _list_laws_within(probe, first_items)
-        results.can_be_antecedent[row] = _has_surviving_rule(probe, law_count, len(first_items), 0, False)
-        results.derived_masks[row] = _derived(probe, law_count, -1)  # The mask -1 has every bit.
+def _find_promising(probe: Probe, sets: Ragged, flags: Flags) -> None:
+    """Flag each of `sets` that `is_promising`."""
+    for row in range(len(flags)):
+        flags[row] = is_promising(probe, row_of(sets, row))
+
+
+@on_views
+@kernel
+def _test_sides(probe: Probe, sets: Ragged, can_be_antecedent: Flags, derived_masks: Counts) -> None:
+    """For each set U, find whether it can be the X of a surviving rule, and the mask of D(U)."""
+    for row in range(len(derived_masks)):
+        items = row_of(sets, row)[: _MOST_ITEMS - 1]
+        law_count = _list_laws_within(probe, items)
+        can_be_antecedent[row] = _has_surviving_rule(probe, law_count, len(items), 0, False)
+        derived_masks[row] = _derived(probe, law_count, -1)  # The mask -1 has every bit.
 
 
 @helper
@@ -142,29 +140,29 @@ def _list_laws_within(probe: Probe, items: Ids) -> int:
 
     Returns the number of those laws.
     """
+    members, bit_of = probe.members, probe.bit_of
+    for position in range(len(items)):
+        members[position] = items[position]
+    members[len(items)] = probe.target
     size = len(items) + 1 if probe.target >= 0 else len(items)
     for position in range(size):
-        probe.bit_of[_item_at(probe, items, position)] = 1 << position
+        bit_of[members[position]] = 1 << position
+
     law_count = 0
     for position in range(size):
-        for law in row_of(probe.laws_giving, _item_at(probe, items, position)):
+        for law in row_of(probe.laws_giving, members[position]):
             mask, is_within = 1 << position, True
             for premise in row_of(probe.premises, law):
-                mask |= probe.bit_of[premise]
-                is_within &= probe.bit_of[premise] != 0
+                mask |= bit_of[premise]
+                is_within &= bit_of[premise] != 0
             if is_within:
                 probe.law_masks[law_count] = mask
                 probe.conclusion_masks[law_count] = 1 << position
                 law_count += 1
+
     for position in range(size):
-        probe.bit_of[_item_at(probe, items, position)] = 0
+        bit_of[members[position]] = 0
     return law_count
-
-
-@helper
-def _item_at(probe: Probe, items: Ids, position: int) -> int:
-    """The item at one position of the set under test, in which the target comes after `items`."""
-    return int(items[position]) if position < len(items) else probe.target
 
 
 @helper

@@ -11,6 +11,7 @@ import pyarrow as pa
 from kbr.core.arrow import arrow_counts, arrow_ratios
 from kbr.measures.significance import passes_fisher
 from kbr.runtime.arrays import Flags, Indices, Ratios
+from kbr.runtime.threads import batches, run_tasks
 
 # The one-sided level at which a data set shows an effect. It bounds the share of rules that are called held
 # after their effect has been removed.
@@ -18,6 +19,8 @@ EFFECT_LEVEL = 0.025
 
 # So many rows stand behind a share that is claimed and not measured, which leaves it no sampling error.
 EXACTLY = 1e9
+
+_TESTS_AT_ONCE = 1 << 13  # Their arrays stay in the processor's cache.
 
 
 def critical_z(level: float) -> float:
@@ -67,8 +70,13 @@ class Proportion(NamedTuple):
         lead = own_hits * other_rows - other_hits * own_rows
         chi_squared = rows * lead * lead / (own_rows * other_rows * hits * (rows - hits))
         is_above: Flags = among & (lead > 0) & (2 * chi_squared > -math.log(level))
-        xy, x, y, n = (counts[is_above] for counts in (own_hits, own_rows, hits, rows))
-        is_above[is_above] = passes_fisher(xy, x, y, n, math.log(level))
+        unsettled = np.flatnonzero(is_above)
+
+        def test(batch: slice) -> None:
+            xy, x, y, n = (counts[unsettled[batch]] for counts in (own_hits, own_rows, hits, rows))
+            is_above[unsettled[batch]] = passes_fisher(xy, x, y, n, math.log(level))
+
+        run_tasks(test, batches(len(unsettled), _TESTS_AT_ONCE), "Testing")
         return is_above
 
     def log_odds(self) -> tuple[Ratios, Ratios]:

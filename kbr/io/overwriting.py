@@ -118,6 +118,8 @@ def _start_of(file: Path) -> bytes:
 
 def _has_a_statement(start: bytes) -> bool:
     """Whether any of the first lines of a file is a statement, as in knowledge that is named `notes.txt`."""
+    if b"\0" in start:  # The file is not text.
+        return False
     lines = start.decode("utf-8-sig", errors="replace").splitlines()[:_LINES_INSPECTED]
     for line in filter(may_be_statement, lines):
         try:

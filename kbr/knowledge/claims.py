@@ -253,7 +253,8 @@ def _counts_of_dependency(tally: Tally) -> _Counts:
     combinations, counts = tally
     coverage = _filled_rows(Tally(combinations[:, :-1], counts))
     is_single = (combinations >= 0).all(axis=1)
-    commonest: dict[tuple[int, ...], int] = {}
-    for left, count in zip(combinations[is_single, :-1].tolist(), counts[is_single].tolist(), strict=True):
-        commonest[tuple(left)] = max(commonest.get(tuple(left), 0), count)
-    return _Counts(coverage, sum(commonest.values()))
+    lefts = combinations[is_single, :-1]
+    starts_a_left_side = np.ones(len(lefts), np.bool_)  # A tally is sorted, so equal left sides are adjacent.
+    starts_a_left_side[1:] = (lefts[1:] != lefts[:-1]).any(axis=1)
+    commonest = np.maximum.reduceat(counts[is_single], np.flatnonzero(starts_a_left_side))
+    return _Counts(coverage, int(commonest.sum()))

@@ -112,16 +112,23 @@ class _Auditor:
         """Check a proof or a rule. Raises ProofError if it is false, or one of `MALFORMED`."""
         if "steps" in record:
             self._check_proof(record)
-            return
-        status = record["status"]
+        else:
+            self._count_rule(record)
+            self._check_verdict(record)
+
+    def _count_rule(self, record: Record) -> None:
+        """Enter a rule in the totals that `close` checks."""
         self._listed_rules += 1
         if record.get("added"):
             self._removals_to_come += 1
-        if status == "pruned":
+        if record["status"] == "pruned":
             self._removals_to_come -= 1
         elif self._options.reduce:
             self._witnesses.setdefault(_key_of(record), [])
-        match status:
+
+    def _check_verdict(self, record: Record) -> None:
+        """Check what a rule's status claims."""
+        match record["status"]:
             case "pruned" if "reduced_by" in record:
                 self._check_reduction(record)
                 if "proof" in record:  # A safeguard had spared it.
@@ -136,8 +143,8 @@ class _Auditor:
                 self.result.spared += 1
             case "kept":  # It is a surprise, an added core or a copy, so there is no removal to check.
                 pass
-            case _:
-                raise ValueError(status)
+            case unknown:
+                raise ValueError(unknown)
 
     def close(self, footer: Record, digest: str, has_more_lines: bool) -> None:
         """Check the closing line against the `digest` of the earlier ones, and the audit's totals."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.discovery.effects import ScoreTest
-from kbr.discovery.features import Feature
+from kbr.discovery.features import BLANK, Feature, NumberFeature
 from kbr.discovery.outcome.beam import Beam, Scored
 from kbr.discovery.outcome.conditions import ConditionTable
 from kbr.discovery.outcome.criteria import Criteria
@@ -90,6 +90,8 @@ class GroupProposer:
         evidence, effect = table.evidence * understatement, table.effect * understatement
         if evidence < _NEARLY * needed or subgroup.key in self._barred:
             return None
+        if self._only_shows_a_value(subgroup):
+            return None
         if len(subgroup.selectors) > 1 and (idle := table.idle_selector(self._criteria.needed_by_one)):
             return self.proposal_for(on_grid.without(on_grid.selectors[subgroup.selectors.index(idle)]))
         is_weak = subgroup.sign * effect < _NEARLY * self._criteria.least_effect
@@ -102,6 +104,21 @@ class GroupProposer:
                 self.lost_to_units.add(frozenset(subgroup.features))
             return None
         return Proposal(worth_of(subgroup, evidence, self._criteria), subgroup.oriented(response), on_grid)
+
+    def _only_shows_a_value(self, subgroup: Subgroup) -> bool:
+        """Whether a lone range adds no evidence to the fact that its column is not blank.
+
+        A wait for a reminder is blank without one, so some cut of it always beats the reminder by chance.
+        """
+        feature = subgroup.features[0]
+        if not (subgroup.is_single and isinstance(feature, NumberFeature)):
+            return False
+        residuals, needed = self._beam.residuals, self._criteria.needed_by_one
+        has_value, rows = feature.levels != BLANK, subgroup.rows()
+        if has_value.all() or not has_value[rows].all():
+            return False
+        of_range, of_any_value = (subgroup.sign * residuals.score_of(each) for each in (rows, has_value))
+        return of_any_value >= needed and of_range - of_any_value < needed
 
     def _may_be_understated(self, single: Subgroup, margin: float) -> bool:
         """Whether a condition that scores too little would do, but for what the fit has taken up of it."""

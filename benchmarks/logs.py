@@ -54,6 +54,45 @@ def long_cases_succeed(random: np.random.Generator, cases: int = 1500) -> pd.Dat
     return frame_of([_care(random, int(length)) for length in lengths], cured=outcomes)
 
 
+def only_a_refund_follows(
+    random: np.random.Generator, cases: int = 1500, risk_after_reminder: float = 0.15
+) -> pd.DataFrame:
+    """Nothing to find: 15% of orders are refunded, and a shipped order is seen again only if it is one."""
+    log = []
+    for _ in range(cases):
+        start, is_reminded = random.uniform(0, 5000), random.random() < 0.3
+        pay = random.uniform(2, 24)
+        events = [(0.0, "order"), *[(1.0, "remind")] * is_reminded, (pay, "pay")]
+        events.append((pay + random.uniform(1, 72), "ship"))
+        if random.random() < (risk_after_reminder if is_reminded else 0.15):
+            events.append((random.uniform(100, 200), "refund"))
+        log.append([(start + hours, activity) for hours, activity in events])
+    return frame_of(log)
+
+
+def cases_stop_unrecorded(random: np.random.Generator, cases: int = 4000) -> pd.DataFrame:
+    """Nothing to find: every open case has the same risk each hour, but no event says that it has closed."""
+    log = []
+    for _ in range(cases):
+        stay, fall = random.choice([random.uniform(0, 4), 20]), random.exponential(15)
+        events = sorted([*_care(random, 12), (fall, "fall")])
+        log.append([event for event in events if event[0] <= stay])
+    return frame_of(log)
+
+
+def death_is_a_column(random: np.random.Generator, cases: int = 1500) -> pd.DataFrame:
+    """Nothing to find: as `death_ends_the_case`, but the events of a case just stop."""
+    frame = death_ends_the_case(random, cases)
+    activities = frame["concept:name"]
+    endings = activities.groupby(frame["case:concept:name"]).transform("last")
+    return frame.assign(died=np.where(endings == "death", "yes", "no"))[~activities.isin(["death", "home"])]
+
+
+def a_reminder_harms(random: np.random.Generator, cases: int = 1500) -> pd.DataFrame:
+    """As `only_a_refund_follows`, but a reminder raises the risk of a refund to 45%."""
+    return only_a_refund_follows(random, cases, risk_after_reminder=0.45)
+
+
 def a_long_wait_harms(random: np.random.Generator, cases: int = 1500) -> pd.DataFrame:
     """A wait of over two hours for the antibiotic raises the risk of death from 10% to 40%."""
     log = []
@@ -71,4 +110,14 @@ NOTHING_TO_FIND = [
     (death_ends_the_case, "death", "scan"),
     (consequences_follow, "fall", "3h"),
     (long_cases_succeed, "cured=yes", "end"),
+    (only_a_refund_follows, "refund", "2d"),
+    (cases_stop_unrecorded, "fall", "4h"),
+    (death_is_a_column, "died=yes", "4h"),
+]
+# Each log with one planted effect, likewise.
+ONE_THING_TO_FIND = [
+    (a_long_wait_harms, "death", "antibiotic"),
+    (a_long_wait_harms, "death", "4h"),
+    (a_reminder_harms, "refund", "2d"),
+    (a_reminder_harms, "refund", "ship"),
 ]

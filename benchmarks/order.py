@@ -141,7 +141,7 @@ def _pruning(data: Path) -> Iterator[Result]:
 def _outcomes() -> Iterator[Result]:
     """The seeds start after those of the tests."""
     seeds = range(100, 100 + RUNS_WITH_NOTHING_TO_FIND)
-    for make, target, until in [*logs.NOTHING_TO_FIND, (logs.a_long_wait_harms, "death", "antibiotic")]:
+    for make, target, until in [*logs.NOTHING_TO_FIND, *logs.ONE_THING_TO_FIND]:
         frames = [make(np.random.default_rng(seed)) for seed in seeds]
         start = time.perf_counter()
         showing = sum(bool(kbr.discover(frame, target=target, until=until).findings) for frame in frames)

@@ -175,17 +175,14 @@ class LogRun(Run):
         """The run on a table of the log's cases, for a search for an outcome. It allows for their length."""
         from kbr.temporal.advice import request_for_a_target
         from kbr.temporal.cases import cases_to_search
-        from kbr.temporal.histories import LENGTH_COLUMN
 
         log, discovering = self._log_as_read, self.options.discovering
         if not discovering.target:
             raise request_for_a_target(log, discovering.min_count)
         cases, targets = cases_to_search(log, discovering.target, self.options.group(LandmarkOptions).until)
         run = self.using(replace(discovering, target=targets))._on_table(cases)
-        if LENGTH_COLUMN not in cases.roles:
-            return run
-        length = parse_knowledge(f"given [{LENGTH_COLUMN}].[*]", "<the length of a case>")
-        return run.knowing(run.knowledge + length)
+        controls = "\n".join(f"given {Item.wildcard(name)}" for name in cases.lengths)
+        return run.knowing(run.knowledge + parse_knowledge(controls, "<the length of a case>"))
 
     def on_cases_for(
         self, named: Sequence[Item], outcomes: Sequence[Item], until: str, saved: Encoding | None

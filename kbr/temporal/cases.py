@@ -18,12 +18,7 @@ from kbr.messages.text import counted, listed
 from kbr.runtime.arrays import Flags
 from kbr.temporal.breaches import case_names
 from kbr.temporal.histories import Histories, HistoryColumn, activity_called, yes_or_no
-from kbr.temporal.landmarks import (
-    first_steps,
-    has_both_outcomes,
-    history_ends,
-    question_about_the_landmark,
-)
+from kbr.temporal.landmarks import Onsets, history_ends, question_about_the_landmark
 
 # Process mining tools export the number of each case's whole path, which tells what happened later.
 _PATH_COLUMN = re.compile(r"(case:)?variant([ _-]?(index|id))?")
@@ -36,6 +31,7 @@ class CaseTable(NamedTuple):
     roles: dict[str, str]  # of its columns
     landmark: Landmark
     notes: tuple[str, ...]
+    lengths: tuple[str, ...]  # the columns that only say how long a case has been
 
     @property
     def unit(self) -> str | None:
@@ -56,7 +52,7 @@ def cases_to_search(
                 f"The outcome {item} is no activity, and no column with one value in a case.{hint}"
             )
     cases = _CasesAtLandmark(log, own, outcomes, until)
-    if cases.outcome_steps is not None and not has_both_outcomes(log, cases.outcome_steps[cases.is_used]):
+    if cases.onsets is not None and cases.onsets.are_all_alike(log, cases.is_used):
         raise InputError(
             f"All cases that reach --until {until} have the same outcome. Name an earlier landmark."
         )
@@ -120,16 +116,21 @@ class _CasesAtLandmark:
             raise OptionError("An activity must be the only outcome, since it decides which cases count.")
         activity = next(iter(activities), None)
         self.activity = None if activity is None else log.vocabulary[activity].label
-        self.outcome_steps = None if activity is None else first_steps(log, activity)
+        self._outcome_names = {fold(_name_of(item)) for item in outcomes}
+        self.onsets: Onsets | None = None
+        if activity is not None:
+            self.onsets = Onsets.of_activity(log, activity)
+        elif columns := [column.name for column in own if fold(column.name) in self._outcome_names]:
+            self.onsets = Onsets.of_columns(log, columns)
         if until is None:
-            raise question_about_the_landmark(log, self.outcome_steps)
-        self._ends = history_ends(log, until, self.outcome_steps)
+            raise question_about_the_landmark(log, self.onsets)
+        self._ends = history_ends(log, until, self.onsets)
         self.is_used = self._ends.is_reached
         if not self.is_used.any():
-            raise InputError(f"No case of {log.reading.source} reaches --until {until} without the outcome.")
+            refusal = f"No case of {log.reading.source} reaches --until {until} without the outcome."
+            raise InputError(" ".join([refusal, *self._ends.notes]))
         self.histories = Histories(log, self._ends)
         self._log, self._own, self._until = log, own, until
-        self._outcome_names = {fold(_name_of(item)) for item in outcomes}
 
     def table(self, history: Iterable[HistoryColumn]) -> CaseTable:
         """The cases with their own columns, some columns of their history, and the outcome."""
@@ -139,13 +140,14 @@ class _CasesAtLandmark:
         roles: dict[str, str] = {column.name: column.role for column in own}
 
         taken = {*map(fold, columns), fold(self.activity or "")}
-        made = {each.name: self.histories.cells(each) for each in history if fold(each.name) not in taken}
-        if self.activity is not None and self.outcome_steps is not None:
-            made[self.activity] = yes_or_no(self.outcome_steps < log.steps.size)
+        history = [each for each in history if fold(each.name) not in taken]
+        made = {each.name: self.histories.cells(each) for each in history}
+        if self.activity is not None and self.onsets is not None:
+            made[self.activity] = yes_or_no(self.onsets.steps < log.steps.size)
         roles |= {name: "category" if pa.types.is_string(made[name].type) else "number" for name in made}
 
         used = f"{self.is_used.sum():,} of {counted(log.size, 'case')}"
-        notes = [f"Used {used}, as they stood at --until {self._until}."]
+        notes = [f"Used {used}, as they stood at --until {self._until}.", *self._ends.notes]
         if left_out:
             notes.append(f"Left out what was not yet known then: {listed([each.name for each in left_out])}.")
         return CaseTable(
@@ -154,6 +156,7 @@ class _CasesAtLandmark:
             roles,
             Landmark(self._until, tuple(column.name for column in own if self._is_undated(column))),
             tuple(notes),
+            tuple(each.name for each in history if each.is_a_length),
         )
 
     def _is_condition(self, column: TypedColumn) -> bool:

@@ -21,28 +21,35 @@ from kbr.messages.errors import InputError
 from kbr.runtime.arrays import Counts, Flags, Ratios
 from kbr.temporal.landmarks import HistoryEnds, first_steps
 
-LENGTH_COLUMN = "events so far"
-
+_LENGTH_COLUMN = "events so far"
 _MOST_COUNTED, _MOST_PAIRED = 200, 20  # of the commonest activities
 _FEWEST_DISTINCT_WAITS = 3
+_FEW_ACTIVITIES = 4
 _UNIT_NAMES = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "": "time"}
 _UNITS = {name: unit for unit, name in _UNIT_NAMES.items()}
 _ABOUT_A_PAIR = re.compile(rf"(?:order of|({'|'.join(_UNITS)}) between) (.+ and .+)", re.I | re.S)
+_ABOUT_A_SPAN = re.compile(rf"({'|'.join(_UNITS)}) to the latest event", re.I)
 _ABOUT_A_COUNT = re.compile(r"(.+) count", re.I | re.S)
 
 
 class HistoryColumn(NamedTuple):
     """One thing to say of each case. Order and wait are those of first occurrences."""
 
-    kind: Literal["length", "occurrence", "count", "order", "wait"]
+    kind: Literal["length", "span", "occurrence", "count", "order", "wait"]
     activities: tuple[str, ...] = ()  # By their labels.
-    unit: str = ""  # Of a wait, as in a `Duration`.
+    unit: str = ""  # Of a wait or a span, as in a `Duration`.
+
+    @property
+    def is_a_length(self) -> bool:
+        """Whether it says only how long the history is, in events or in time."""
+        return self.kind in ("length", "span")
 
     @property
     def name(self) -> str:
         activities = " and ".join(self.activities)
         return {
-            "length": LENGTH_COLUMN,
+            "length": _LENGTH_COLUMN,
+            "span": f"{_UNIT_NAMES[self.unit]} to the latest event",
             "occurrence": activities,
             "count": f"{activities} count",
             "order": f"order of {activities}",
@@ -54,8 +61,10 @@ class HistoryColumn(NamedTuple):
         """The column with this `name`, if there can be one. Only an occurrence needs the log to have it."""
         if activity_called(name, log) is not None:
             return cls("occurrence", (name,))
-        if fold(name) == LENGTH_COLUMN:
+        if fold(name) == _LENGTH_COLUMN:
             return cls("length")
+        if match := _ABOUT_A_SPAN.fullmatch(name):
+            return cls("span", unit=_UNITS[match[1].lower()])
         if match := _ABOUT_A_PAIR.fullmatch(name):
             pair = _pair_in(match[2], log)
             return cls("wait", pair, _UNITS[match[1].lower()]) if match[1] else cls("order", pair)
@@ -79,20 +88,21 @@ class Histories:
     def __init__(self, log: SequenceData, ends: HistoryEnds) -> None:
         is_history = (np.arange(log.steps.size) < ends.steps[log.owners]) & ends.is_reached[log.owners]
         self._log = replace(log, steps=log.steps.where(is_history[log.steps.owners]))
-        self._is_used = ends.is_reached
+        self._ends, self._is_used = ends, ends.is_reached
         self._first_steps: dict[str, Counts] = {}
 
     def telling_columns(self) -> Iterator[HistoryColumn]:
         """The columns about the commonest activities, but for those in which all cases are alike."""
-        if np.ptp(self._lengths()[self._is_used]):
-            yield HistoryColumn("length")
         case_counts = self._log.baskets.item_counts
         commonest = np.argsort(-case_counts, kind="stable")[: np.count_nonzero(case_counts)]
         activities = [item.label for item in self._log.vocabulary.items(commonest[:_MOST_COUNTED].tolist())]
+        tallies = []
         for activity in activities:
             counts = self._counts(activity)[self._is_used]
             if np.ptp(counts):
-                yield HistoryColumn("occurrence" if counts.max() == 1 else "count", (activity,))
+                tallies.append(HistoryColumn("occurrence" if counts.max() == 1 else "count", (activity,)))
+        yield from self._telling_lengths(tallies)
+        yield from tallies
         for pair in combinations(activities[:_MOST_PAIRED], 2):
             yield from self._telling_columns_of_pair(*pair)
 
@@ -110,12 +120,22 @@ class Histories:
                 labels = pa.array([f"{first} before {second}", "together", f"{second} before {first}"])
                 orders = self._orders(first, second)
                 return labels.take(pa.array(np.nan_to_num(1 + orders).astype(np.int8), mask=np.isnan(orders)))
-            case "wait":
+            case "wait" | "span":
                 if self._log.times is None or self._log.has_clock != bool(column.unit):
                     times = "dates or clock times" if column.unit else "plain numbers as its times"
                     raise InputError(f"To measure {column.name}, {self._log.reading.source} needs {times}.")
-                waits = np.round(self._waits(*column.activities) / SECONDS_IN.get(column.unit, 1), 3)
-                return pa.array(waits, mask=np.isnan(waits))
+                passed = self._spans() if column.kind == "span" else self._waits(*column.activities)
+                return pa.array(np.round(passed / SECONDS_IN.get(column.unit, 1), 3), mask=np.isnan(passed))
+
+    def _telling_lengths(self, tallies: list[HistoryColumn]) -> Iterator[HistoryColumn]:
+        """The measures of length to allow for. `tallies` has the activities in which cases differ."""
+        # If a few optional activities make all the difference in length, allowing for it would hide them.
+        are_few = len(tallies) <= _FEW_ACTIVITIES and all(each.kind == "occurrence" for each in tallies)
+        if np.ptp(self._lengths()[self._is_used]) and (self._ends.are_whole_cases or not are_few):
+            yield HistoryColumn("length")
+        # A long wait shows that a case lasted that long, which matters if others have silently ended.
+        if self._ends.may_have_ended and np.ptp(spans := self._spans()[self._is_used]):
+            yield HistoryColumn("span", unit=self._unit_for(spans))
 
     def _telling_columns_of_pair(self, one: str, other: str) -> Iterator[HistoryColumn]:
         orders = self._orders(one, other)
@@ -127,11 +147,20 @@ class Histories:
         if self._log.times is not None:
             waits = self._waits(one, other)[has_both]
             if len(np.unique(waits)) >= _FEWEST_DISTINCT_WAITS:
-                typical = Duration.about(float(np.median(waits[waits > 0])), self._log.has_clock)
-                yield HistoryColumn("wait", pair, typical.unit)
+                yield HistoryColumn("wait", pair, self._unit_for(waits))
+
+    def _unit_for(self, times: Ratios) -> str:
+        """The unit that suits the typical one of some lengths of time, which are not all zero."""
+        return Duration.about(float(np.median(times[times > 0])), self._log.has_clock).unit
 
     def _lengths(self) -> Counts:
         return Ragged(self._log.steps.offsets[self._log.starts], self._log.steps.values).lengths
+
+    def _spans(self) -> Ratios:
+        """The time from each case's first event to the last one of its history."""
+        times, firsts = self._log.times, self._log.starts[:-1]
+        assert times is not None
+        return times.take(self._ends.steps - 1, mode="clip") - times.take(firsts, mode="clip")
 
     def _counts(self, activity: str) -> Counts:
         log, found = self._log, activity_called(activity, self._log)

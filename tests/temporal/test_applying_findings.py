@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kbr
+from benchmarks import logs
 from kbr.io.sequences.readers import read_sequences
 from kbr.options.reading import ReadOptions
 from kbr.temporal.histories import Histories, HistoryColumn
@@ -48,6 +49,15 @@ def test_saved_findings_keep_their_landmark(found, tmp_path, format):
     assert (retested.changes, retested.to_frame()["count"].tolist()) == (["held"], [20])
     assert kbr.verify(saved, None, data=OLD).agrees
     assert not kbr.verify(saved, None, data=ward(NEW_WAITS, lambda wait: wait > 6)).agrees
+
+
+def test_findings_at_a_time_are_verified_and_score_cases_that_have_gone_quiet(tmp_path):
+    log = logs.a_reminder_harms(np.random.default_rng(0), cases=600)
+    result = kbr.discover(log, target="refund", until="2d")
+    result.rules().write(saved := tmp_path / "findings.parquet")
+    assert kbr.verify(saved, None, data=log).agrees
+    assert kbr.retest(saved, log).changes == ["held"]
+    assert len(kbr.score(saved, log[log["concept:name"] != "refund"]).to_frame()) > 590
 
 
 def test_an_effect_that_has_gone_and_a_retest_of_a_retest(found):

@@ -19,13 +19,59 @@ def test_neither_later_events_nor_length_predict_the_outcome(make, target, until
     assert result.outcomes[0].rows > 500
 
 
-def test_a_long_wait_is_found_with_its_cut():
+@pytest.mark.parametrize("until", ["antibiotic", "4h"])
+def test_a_long_wait_is_found_with_its_cut(until):
     log = logs.a_long_wait_harms(np.random.default_rng(0))
-    (finding,) = kbr.discover(log, target="death", until="antibiotic").findings
+    (finding,) = kbr.discover(log, target="death", until=until).findings
     (wait,) = finding.antecedent
     assert wait.attribute == "hours between admit and antibiotic"
     bounds = as_range(wait.value)
     assert float(bounds.high if finding.negated else bounds.low) == pytest.approx(2, abs=0.15)
+
+
+@pytest.mark.parametrize("until", ["ship", "2d"])
+def test_an_optional_activity_is_not_mistaken_for_length(until):
+    log = logs.a_reminder_harms(np.random.default_rng(0))
+    (finding,) = kbr.discover(log, target="refund", until=until).findings
+    assert str(finding) == "[remind].[yes] -> [refund].[yes]"
+
+
+def test_an_order_that_is_never_seen_again_still_counts(examples):
+    result = kbr.discover(examples / "shop-log.csv", target="refund", until="2d")
+    assert (result.findings, result.outcomes[0].rows) == ((), 400)
+    assert "copies" not in str(result)
+
+
+def test_who_is_at_risk_at_a_time():
+    at_risk = [[(0, "admit"), (1, "test")], [(0, "admit"), (9, "home")], [(0, "admit"), (10, "death")]]
+    at_risk.append([(0, "admit"), (1, "test"), (2, "test"), (8, "death")])
+    ended, dead, recent = [(0, "admit"), (4, "home")], [(0, "admit"), (4, "death")], [(7, "admit")]
+    log = logs.frame_of([*at_risk, *[ended] * 10, dead, recent])
+    result = kbr.discover(log, target="death", until="4h")
+    assert result.outcomes[0].rows == len(at_risk)
+    notes = result.run.readings[0].notes
+    assert "Left out 10 cases that had ended by then, with [home]." in notes
+    assert "Left out 1 case that began less than 4h before the log ends." in notes
+    with pytest.raises(kbr.InputError, match="14 cases that began less than 2d before the log ends"):
+        kbr.discover(log[log["concept:name"] != "death"], target="test", until="2d")
+
+
+def test_a_log_without_times_has_no_landmark_in_time():
+    with pytest.raises(kbr.InputError, match=r"--until 2d.*name an activity"):
+        kbr.discover(
+            logs.a_reminder_harms(np.random.default_rng(0), cases=20).drop(columns="time:timestamp"),
+            target="refund",
+            until="2d",
+        )
+
+
+@pytest.mark.parametrize("until", ["3h", "scan"])
+def test_a_column_that_is_filled_in_by_the_landmark_is_no_longer_to_come(until):
+    early, late = ([(0, "admit"), (hour, "test"), (3, "scan"), (6, "note")] for hour in (1, 5))
+    log = logs.frame_of([early] * 6 + [late] * 4, result=["good", "bad"] * 5)
+    assert kbr.discover(log, target="result=bad", until=until).outcomes[0].rows == 10
+    log["result"] = log.result.where(log["concept:name"] == "test")
+    assert kbr.discover(log, target="result=bad", until=until).outcomes[0].rows == 4
 
 
 def test_the_order_of_two_pages():

@@ -142,7 +142,8 @@ class OutcomeDiscovery(Listing):
     @cached_property
     def copied_rows(self) -> int:
         """The rows that are exact copies of others, where chance could not have made them."""
-        return copied_rows(self._table)
+        are_cases = self.landmark is not None  # Different cases of a log often have the same short history.
+        return 0 if are_cases else copied_rows(self._table)
 
     def table(self, show: Show = "findings") -> RuleTable:
         """The rules of `listed`, with their landmark, and with the fitted models that `kbr score` needs."""

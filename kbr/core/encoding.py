@@ -170,4 +170,9 @@ class Binning(NamedTuple):
         return self.named_columns | self.bare_targets
 
 
+def values_in(column: str, items: Iterable[Item]) -> list[str]:
+    """The values of those `items` that belong to a column, in sort order."""
+    return sorted(item.value for item in items if fold(item.attribute) == fold(column))
+
+
 OWN_BINS = Binning()

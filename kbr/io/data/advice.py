@@ -6,9 +6,9 @@ from math import prod
 
 import numpy as np
 
-from kbr.core.encoding import VALUE_ROLES, Role
+from kbr.core.encoding import VALUE_ROLES, Role, values_in
 from kbr.core.intervals import extent
-from kbr.core.items import Item, fold
+from kbr.core.items import Item
 from kbr.io.data.answers import FILLERS, answer_of
 from kbr.io.data.headers import unique_names
 from kbr.io.data.layouts import TableShape
@@ -26,8 +26,7 @@ _VERSION_NAME = re.compile("version|release|build|section|chapter|icd|code", re.
 def ask_about_dates(column: ColumnProfile, assignment: Assignment) -> None:
     """Ask if the day or the month comes first, where that is in doubt and the user needs the dates."""
     binning = column.table.binning
-    asked = binning.ranges | binning.exact | binning.items
-    intervals = (extent(item.value) for item in asked if fold(item.attribute) == fold(column.name))
+    intervals = map(extent, values_in(column.name, binning.ranges | binning.exact | binning.items))
     is_ranged = assignment.role == "category" and any(each and each.of_dates for each in intervals)
     if (assignment.role == "date" or is_ranged) and len(column.date_orders) > 1:
         choices = [Choice(f"dates are {o.replace('-', ' ')}", {"date_order": o}) for o in column.date_orders]

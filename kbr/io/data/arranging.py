@@ -46,13 +46,27 @@ def arranged(cells: Cells, encoding: Encoding, options: ReadOptions) -> Arranged
     return Arranged(rows.take(repeats).recounted(), groups, repeats)
 
 
-def returns_in(cells: Cells, place: int) -> Flags:
-    """Whether each line has a quantity of 0 or less in the column at `place`, and so is no purchase."""
-    column = cells.columns[place]
-    numbers = parse_numbers(column.name, column.values, Convention())
-    if numbers is None:
-        return np.zeros(cells.size, np.bool_)
-    return cells.of_each_row(place, numbers.floats <= 0, missing=False)
+class KeptLines:
+    """The lines of a long table or a log that count, with a note on each kind that is skipped."""
+
+    def __init__(self, cells: Cells) -> None:
+        self._cells = cells
+        self.flags = np.ones(cells.size, np.bool_)
+        self.notes: list[Note] = []
+
+    def skip(self, lines: Flags, wording: str, subject: str) -> None:
+        self.notes.append(Note(wording, int(np.count_nonzero(lines & self.flags)), subject=subject))
+        self.flags[lines] = False
+
+    def skip_blanks(self, codes: Ids, name: str) -> None:
+        """Skip the lines whose code in the column `name` is -1."""
+        self.skip(codes < 0, "Skipped {count} with no {subject}.", name)
+
+    def skip_returns(self, place: int, name: str) -> None:
+        """Skip the lines that have a quantity of 0 or less in the column at `place`."""
+        if numbers := parse_numbers(name, self._cells.columns[place].values, Convention()):
+            lines = self._cells.of_each_row(place, numbers.floats <= 0, missing=False)
+            self.skip(lines, "Skipped {count} with a {subject} of 0 or less, which is no purchase.", name)
 
 
 def _counts_of_rows(rows: Cells, place: int) -> Ids:
@@ -74,25 +88,19 @@ def _basket_of_lines(cells: Cells, encoding: Encoding, options: ReadOptions) -> 
 
     Baskets are numbered in the order met, without gaps. One that has only returns is no basket.
     """
-    keys, is_kept, notes = np.zeros(cells.size, np.int64), np.ones(cells.size, np.bool_), []
-
-    def skip(lines: Flags, wording: str, column: str) -> None:
-        notes.append(Note(wording, int(np.count_nonzero(lines & is_kept)), subject=column))
-        is_kept[lines] = False
-
+    keys, kept = np.zeros(cells.size, np.int64), KeptLines(cells)
     blanks = options.absent | FILLERS if options.missing is None else options.absent
     for index, name in enumerate(encoding.basket_key):
         place = encoding.columns.index(name)
         ids = Naming.of(cells.columns[place], blanks).merged()
         codes = cells.of_each_row(place, ids.choices)
-        skip(codes < 0, "Skipped {count} with no {subject}.", name)
+        kept.skip_blanks(codes, name)
         keys = _in_order_met(keys * (len(ids.names) + 1) + codes + 1) if index else codes.astype(np.int64)
     for place in encoding.places("quantity"):
-        wording = "Skipped {count} with a {subject} of 0 or less, which is no purchase."
-        skip(returns_in(cells, place), wording, encoding.columns[place])
-    is_basket = np.bincount(keys[is_kept]) > 0
+        kept.skip_returns(place, encoding.columns[place])
+    is_basket = np.bincount(keys[kept.flags]) > 0
     basket_of_key = np.append(np.cumsum(is_basket) - 1, -1).astype(np.int32)
-    return basket_of_key[np.where(is_kept, keys, -1)], notes
+    return basket_of_key[np.where(kept.flags, keys, -1)], kept.notes
 
 
 def _in_order_met(keys: Counts) -> Counts:

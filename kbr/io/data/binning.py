@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.dates import SECONDS_A_DAY, format_date
-from kbr.core.encoding import Binning
+from kbr.core.encoding import Binning, values_in
 from kbr.core.intervals import Interval, extent
 from kbr.core.items import Item, fold
 from kbr.core.texts import flagged
@@ -45,16 +45,12 @@ class BinRequest(NamedTuple):
     def of(
         cls, column: str, of_dates: bool, binning: Binning, given: Edges | None, bins: int, is_uncut: bool
     ) -> "BinRequest":
-        key = fold(column)
-
         def ranges_among(items: Iterable[Item]) -> Ranges:
-            intervals = {item.value: extent(item.value) for item in items if fold(item.attribute) == key}
-            return {
-                v: each for v in sorted(intervals) if (each := intervals[v]) and each.of_dates == of_dates
-            }
+            intervals = ((value, extent(value)) for value in values_in(column, items))
+            return {value: each for value, each in intervals if each and each.of_dates == of_dates}
 
         saved = binning.encoding.edges_of(column) if binning.encoding else None
-        may_cut = not is_uncut and key not in binning.unbinned
+        may_cut = not is_uncut and fold(column) not in binning.unbinned
         asked = map(ranges_among, (binning.ranges, binning.exact, binning.items))
         isolates_sentinels = binning.isolates_sentinels and not of_dates
         return cls(of_dates, bins, may_cut, given, saved, isolates_sentinels, *asked)

@@ -16,30 +16,16 @@ import pyarrow as pa
 
 from kbr.core.dates import SECONDS_A_DAY
 from kbr.core.encoding import DateOrder
-from kbr.core.texts import as_arrow_texts
+from kbr.core.texts import MOST_PYTHON_STRINGS, as_arrow_texts
 from kbr.io.data.timestamps import TimestampTexts
 from kbr.runtime.arrays import Counts, Ratios
 
 _EPOCH = date(1970, 1, 1)
 _SECONDS_OF_THE_CALENDAR = (-62_135_596_800, 253_402_300_799)  # From the year 1 to the end of 9999.
-_WORTH_ARROW = 5_000  # Fewer values are parsed before Arrow's functions could be imported.
 _FIRST_SHORT_YEAR = 1970  # A year of two digits is this one, or one of the 99 after it.
 
-_MONTH_NAMES = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
-_MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES, 1) for size in (3, 4, None)}
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:size]: month for month, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, None)}
 _WEEKDAY_OR_ORDINAL = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b")
 _THREE_NUMBERS = re.compile(r"(\d{4}|\d\d?)[-./] ?(\d\d?)[-./] ?(\d{4}|\d\d?)\.?")
 _YEAR_FIRST = re.compile(r"(\d{4})(\d\d)(\d\d)|(\d{4})[-./](\d\d?)")  # A compact day, or a month.
@@ -108,18 +94,15 @@ def parse_dates(texts: Sequence[str], order: DateOrder) -> Moments:
 
 
 def parse_in_bulk(texts: Sequence[str], *, in_utc: bool) -> Moments | None:
-    """The moments of many texts that are typed or all follow ISO 8601, with no Python step for each.
-
-    Else None.
+    """The moments of many texts that are typed or all follow ISO 8601, or else None.
 
     Their zones are not kept. Where they have one, the seconds are those of UTC if `in_utc`.
     """
     if isinstance(texts, TimestampTexts) and not texts.has_blanks:
         seconds, nanoseconds = texts.seconds(local=not in_utc)
-        return Moments(
-            np.clip(seconds, *_SECONDS_OF_THE_CALENDAR).astype(np.float64), nanoseconds, _no_zones(texts)
-        )
-    if len(texts) <= _WORTH_ARROW:
+        no_zones = np.broadcast_to(np.nan, len(texts))
+        return Moments(np.clip(seconds, *_SECONDS_OF_THE_CALENDAR).astype(np.float64), nanoseconds, no_zones)
+    if len(texts) <= MOST_PYTHON_STRINGS:
         return None
     # Arrow refuses a text with a zone for a type without one, and the other way round.
     for zone in (None, "UTC") if in_utc else (None,):
@@ -128,10 +111,6 @@ def parse_in_bulk(texts: Sequence[str], *, in_utc: bool) -> Moments | None:
             typed = TimestampTexts(as_arrow_texts(texts).cast(pa.timestamp("ns", zone)))
             return parse_in_bulk(typed, in_utc=True)
     return None
-
-
-def _no_zones(texts: Sequence[str]) -> Ratios:
-    return np.broadcast_to(np.nan, len(texts))
 
 
 def _moment(text: str, order: DateOrder) -> tuple[float, float, float]:

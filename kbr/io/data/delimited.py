@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import Literal
@@ -27,7 +26,7 @@ from kbr.io.data.lists import is_printed_list, split_values
 from kbr.io.data.objects import list_cells
 from kbr.io.data.rows import basket_rows, table_rows
 from kbr.io.data.splitting import Blocks, places_in_rows
-from kbr.io.data.titles_and_totals import footer_of, holds_units, start_of_last_lines, titles_of_baskets
+from kbr.io.data.titles_and_totals import AboveFooter, holds_units, titles_of_baskets
 from kbr.io.data.two_headers import JOINED_NOTE, joined_names, upper_header
 from kbr.io.source import Source, blocks_of, with_line_feeds
 from kbr.io.tables.parts import require_same_columns
@@ -40,8 +39,7 @@ _SHOWN_CHARACTERS = 60
 _PARTS_COMPARED = 20
 _PREAMBLE = re.compile(r"(?:(?:[#%] |@CONVERTED_FROM|@ITEM=).*\n)+")  # Comments, and SPMF's names of items.
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # It stands around text that was copied from Markdown.
-_LINE_OF_DATA = re.compile(r"^ *+[^\s#%@]", re.MULTILINE)
-_ENOUGH_LINES = re.compile(rf"(?:.*+\n){{{2 * SAMPLE_ROWS}}}")
+_LINE_OF_DATA = re.compile(r"^[ \t]*+[^\s#%@]", re.MULTILINE)
 _SPMF_LABEL = re.compile(r"@ITEM=(\d+)=(.*)")
 
 # A line may be one quoted cell that holds the row, have cells that spaces line up, or be a printed list.
@@ -110,26 +108,11 @@ class TextPlan:
     def _table(
         self, names: list[str], body: Blocks, name: str, line: int, earlier: Iterable[str] | None
     ) -> Cells:
-        footer: list[TextLine] = []
-
-        @cache
-        def without_footer(ending: str, blocks_above: int) -> str:
-            if earlier is not None:
-                above = chain(islice(body(), blocks_above), map(self._tidied, earlier))
-                footer.extend(footer_of(ending, self.separator, len(names), above))
-            return ending[: footer[0].start] if footer else ending
-
-        def rows() -> Iterator[str]:
-            """Each block is held back until another shows that it is not the ending."""
-            held, blocks_above = "", 0
-            for index, block in enumerate(body()):
-                if start_of_last_lines(block):
-                    yield held
-                    held, blocks_above = "", index
-                held += block
-            yield without_footer(held, blocks_above)
-
-        return table_rows(rows, self.separator, names, name, line).noting(_skipped(footer, "under the table"))
+        if earlier is None:
+            return table_rows(body, self.separator, names, name, line)
+        rows = AboveFooter(body, self.separator, len(names), map(self._tidied, earlier))
+        cells = table_rows(rows, self.separator, names, name, line)
+        return cells.noting(_skipped(rows.footer or [], "under the table"))
 
     def _tidied(self, text: str) -> str:
         """The text in the plain style, with as many lines as before."""
@@ -178,7 +161,9 @@ def plan_text(source: Source, texts: Iterable[str], options: ReadOptions, named:
             f"A folder in {source.name} holds a column in its name, which its files lack. Save the parts as "
             f"Parquet or JSON, or do without the column: {PurePath(source.name, '**', '*' + source.suffix)}"
         )
-    dialect = sniff(_opening(texts), source.suffix, source.separator(options.separator))
+    dialect = sniff(
+        opening_of(_without_repeated_header(texts)), source.suffix, source.separator(options.separator)
+    )
     has_parts = len(source.parts) > 1
     if has_parts and options.layout != "baskets" and not options.no_header:
         _refuse_unlike_tables(source.parts[:_PARTS_COMPARED], dialect.separator)
@@ -285,20 +270,16 @@ def _has_row_names(header: TextLine, rows: Sequence[TextLine]) -> bool:
     return len({row.cells[0] for row in rows}) == len(rows)
 
 
-def _opening(texts: Iterable[str]) -> str:
-    """The parts joined, less a first line that they repeat, until there are enough lines to judge by."""
-    opening = ""
+def _without_repeated_header(texts: Iterable[str]) -> Iterator[str]:
+    """The visible lines of each part, less a first line that repeats that of the first part."""
+    header = None
     for text in map(_visible, texts):
-        header, first = FILLED_LINE.search(opening), FILLED_LINE.search(text)
-        if header and first and header[0].strip() == first[0].strip():
-            opening += text[first.end() :]
-        else:
-            opening += text
-        if _ENOUGH_LINES.match(opening):
-            break
-        if not opening.endswith("\n"):
-            opening += "\n"
-    return opening
+        first = FILLED_LINE.search(text)
+        is_repeated = header and first and first[0].strip() == header[0].strip()
+        lines = text[first.end() :] if first and is_repeated else text
+        header = header or first
+        if lines:
+            yield lines.removesuffix("\n") + "\n"
 
 
 def _visible(text: str) -> str:

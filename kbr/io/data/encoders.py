@@ -9,7 +9,7 @@ from operator import call
 
 import numpy as np
 
-from kbr.core.encoding import Binning, Encoding, Role
+from kbr.core.encoding import Binning, Encoding, Role, values_in
 from kbr.core.items import Item, fold
 from kbr.core.numbers import Convention, parse_number, parse_numbers
 from kbr.core.texts import are_among, flagged
@@ -128,8 +128,7 @@ class _Encoder:
         absent = self.options.absent
         found = set(flagged(column.values, are_among(column.values, FILLERS - absent)))
         if found and self.encoding.layout != "onehot":
-            asked = self.binning.names | self.binning.items
-            named = {fold(item.value) for item in asked if fold(item.attribute) == fold(column.name)}
+            named = set(map(fold, values_in(column.name, self.binning.names | self.binning.items)))
             found = {filler for filler in found if fold(filler) not in named}
         notes = (f"Took {listed(sorted(found))} in {column.name} for a blank.",) if found else ()
         return Naming.of(column, absent | found), notes
@@ -165,30 +164,30 @@ class _Encoder:
         Ids are often codes, so their case counts unless `--case fold`.
         """
         units = Naming.of(column, self.options.absent | FILLERS)
-        return (
-            units._replace(names=fold_all(units.names)) if self.options.case == "fold" else units
-        ).merged()
+        if self.options.case == "fold":
+            units = units._replace(names=fold_all(units.names))
+        return units.merged()
 
     def _numbers(self, column: Column, request: BinRequest) -> EncodedColumn:
         """Bins if the request or the number of values calls for them, and otherwise each number by itself."""
         present, notes = self._without_fillers(column)
         numbers = parse_numbers(column.name, present.names, self.convention)
         if numbers is None:
-            if request.given is not None or (
-                present.names and column.name in self.options.named_as("number")
-            ):
+            is_told = bool(present.names) and column.name in self.options.named_as("number")
+            if request.given is not None or is_told:
                 flag = "--column" if request.given is None else "--cut"
                 raise OptionError(
                     f"{flag} names {column.name!r}, which is not a column of numbers in one unit."
                 )
             return EncodedColumn(column, present, notes=notes)
-        encoded = binned(column, present, ColumnScale(numbers.floats, numbers.spelled), request)
+        scale = ColumnScale(numbers.floats, numbers.spelled)
+        encoded = binned(column, present, scale, request)
         if encoded is None and numbers.unit:
             encoded = EncodedColumn(column, present)  # Only a bin drops the unit of `$5`.
         elif encoded is None:
             if merged := [" = ".join(pair) for pair in numbers.synonyms(present.names)]:
                 notes += (f"Merged spellings of one number in {column.name}: {listed(merged)}.",)
-            encoded = EncodedColumn(column, ColumnScale(numbers.floats, numbers.spelled).respelled(present))
+            encoded = EncodedColumn(column, scale.respelled(present))
         floats = present.of_each_value(numbers.floats, np.nan)
         return encoded._replace(numbers=floats, notes=notes + encoded.notes)
 

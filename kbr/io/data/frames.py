@@ -133,10 +133,8 @@ def _stored_numbers(series: Any) -> tuple[Any, Any]:
         if pa.types.is_boolean(series.type) or pa.types.is_integer(series.type):
             values = pc.fill_null(series, pa.scalar(0).cast(series.type)).to_numpy()
         return rows, values
-    if (
-        isinstance(series.dtype, pd.SparseDtype)
-        and format_cell(series.sparse.fill_value) in _SPELLINGS_OF_ZERO
-    ):
+    is_sparse = isinstance(series.dtype, pd.SparseDtype)
+    if is_sparse and format_cell(series.sparse.fill_value) in _SPELLINGS_OF_ZERO:
         with suppress(ValueError):  # pandas 2 wants a fill value of 0.
             stored = series.to_frame().sparse.to_coo()
             rows, values = stored.row, stored.data
@@ -183,9 +181,8 @@ def _factorized(series: pd.Series) -> tuple[Any, Ids]:
     if series.dtype == np.float64:
         return distinct.to_numpy(), codes
     if series.dtype.kind == "f" and getattr(series.dtype, "itemsize", 8) < 8:
-        return distinct.to_numpy(
-            np.float32, na_value=np.nan
-        ), codes  # As a Python float, 0.1 would grow digits.
+        # As a Python float, 0.1 would grow digits.
+        return distinct.to_numpy(np.float32, na_value=np.nan), codes
     return distinct.tolist(), codes
 
 

@@ -1,6 +1,4 @@
-"""Cells that list several values: `tea, jam`, `tea;jam`, `tea|jam`, or `['tea', 'jam']` as Python prints
-them.
-"""
+"""Cells that list several values: `tea, jam`, `tea;jam`, `tea|jam`, or Python's `['tea', 'jam']`."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -29,9 +29,7 @@ _FEWEST_ROWS_OF_ONES, _FEWEST_ROWS_OF_A_TABLE = 4, 20
 
 
 def ask_if_matrix(rows: Sequence[Any]) -> None:
-    """Ask about lists of one length that repeat their values or hold fractions, as rows do and baskets do
-    not.
-    """
+    """Ask about lists of one length that look like rows, since they repeat values or hold fractions."""
     sample = rows[:SAMPLE_ROWS]
     if not all(isinstance(row, list | tuple | np.ndarray) and np.iterable(row) for row in sample):
         return

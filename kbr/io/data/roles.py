@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.core.dates import date_span
-from kbr.core.encoding import VALUE_ROLES, Role
+from kbr.core.encoding import VALUE_ROLES, Role, values_in
 from kbr.core.intervals import extent
 from kbr.core.items import fold
 from kbr.core.numbers import Convention, is_number, parse_numbers
@@ -53,9 +53,7 @@ def _is_doubtful_date(column: ColumnProfile) -> bool:
 def _is_named_as_written(column: ColumnProfile) -> bool:
     """Whether a statement or saved rule names a day of the column in a spelling other than 2024-03-31."""
     binning = column.table.binning
-    values = (
-        item.value for item in binning.names | binning.items if fold(item.attribute) == fold(column.name)
-    )
+    values = values_in(column.name, binning.names | binning.items)
     return any(looks_like_a_date(value) and not (date_span(value) or extent(value)) for value in values)
 
 

@@ -186,9 +186,7 @@ def _encoding_of(
 
 
 def _list_mark(column: ColumnProfile) -> str:
-    """The mark that parted the column's values in the saved run, if its cells have it, or else their
-    commonest.
-    """
+    """The mark that parted the values in the saved run, if the cells have it, or else their commonest."""
     saved, values = column.table.binning.encoding, column.filled.values
     mark = saved.list_marks.get(column.name) if saved else None
     return mark if mark and (any(mark in value for value in values) or mark != ",") else list_mark(values)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from kbr.core.arrow import arrow_array, arrow_file, arrow_strings, numpy_array
+from kbr.core.arrow import arrow_array, arrow_file, numpy_array
 from kbr.core.numbers import is_number
 from kbr.core.ragged import Ragged
 from kbr.core.texts import MOST_PYTHON_STRINGS, trimmed_texts
@@ -25,6 +26,7 @@ from kbr.runtime.threads import chunks, map_ahead, run_tasks
 _LINE_END = ord("\n")
 _OPENING_CHARACTERS = 1 << 15
 _CHARACTERS_A_COLUMN = 1 << 12
+_LARGEST_BLOCK = 1 << 30
 _CELLS_SAMPLED = 50
 _BYTES_A_CELL = 4
 _SURELY_FITS = 1 << 24
@@ -40,11 +42,10 @@ def split_table(text: Blocks, separator: str, width: int, name: str, first_line:
 
     Cells beyond those are kept as baskets, in one more column. `name` and `first_line` are for messages.
     """
-    try:
+    with suppress(pa.ArrowInvalid):
         cells = _regular_table(text(), separator, width)
-    except pa.ArrowInvalid:
-        return _by_place(split_lines("".join(text()), separator, name, first_line), width)
-    return replace(cells, lines=np.arange(first_line, first_line + cells.size))
+        return replace(cells, lines=np.arange(first_line, first_line + cells.size))
+    return _by_place(split_lines("".join(text()), separator, name, first_line), width)
 
 
 def split_lines(text: str, separator: str, name: str, first_line: int = 1) -> Cells:
@@ -77,7 +78,7 @@ def places_in_rows(rows: Ragged) -> Counts:
     return np.arange(len(rows.values)) - rows.offsets[rows.owners]
 
 
-def _is_plainly_quoted(text: str, separator: str) -> bool:
+def _is_plainly_quoted(content: bytes, separator: str) -> bool:
     """Whether every quote is around a whole cell of one line, or doubled within such a cell.
 
     Arrow would drop the marks in `"Big" apple`, and let one that is never closed swallow other lines.
@@ -85,8 +86,9 @@ def _is_plainly_quoted(text: str, separator: str) -> bool:
     ends = rf"\x{ord(separator):02x}\n"
     cell = rf'(?:"(?:[^"\n]|"")*"|[^"{ends}]*)'
     # Unlike Python's, Arrow's search takes one step for each byte, and lets other threads run.
-    content = arrow_strings([text]).cast(pa.large_binary())
-    return bool(pc.match_substring_regex(content, f"^{cell}(?:[{ends}]{cell})*$")[0].as_py())
+    buffers = [None, pa.py_buffer(np.array([0, len(content)], np.int64)), pa.py_buffer(content)]
+    text = pa.Array.from_buffers(pa.large_binary(), 1, buffers)
+    return bool(pc.match_substring_regex(text, f"^{cell}(?:[{ends}]{cell})*$")[0].as_py())
 
 
 def _regular_table(blocks: Iterable[str], separator: str, width: int) -> Cells:
@@ -109,12 +111,13 @@ def _regular_table(blocks: Iterable[str], separator: str, width: int) -> Cells:
 
 def _parsed(text: str, separator: str, types: list[pa.DataType]) -> pa.Table:
     """The columns of some lines, each as strings or as a dictionary of them."""
-    if '"' in text and not _is_plainly_quoted(text, separator):
-        raise pa.ArrowInvalid("Arrow would misread a quote.")
     names, content = list(map(str, range(len(types)))), text.encode(errors="replace")
+    if b'"' in content and not _is_plainly_quoted(content, separator):
+        raise pa.ArrowInvalid("Arrow would misread a quote.")
+    block_size = min(len(content) + 1, _LARGEST_BLOCK)
     return csv.read_csv(
         arrow_file(content),
-        csv.ReadOptions(column_names=names, block_size=len(content) + 1, use_threads=False),
+        csv.ReadOptions(column_names=names, block_size=block_size, use_threads=False),
         csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
         csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), check_utf8=False),
     )

@@ -1,11 +1,13 @@
 """What people write around their data: a title above baskets, and a table's units, totals and footnotes."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
 
 from kbr.core.numbers import is_number
 from kbr.io.data.dialects import Dialect, TextLine, sniff
+from kbr.io.data.splitting import Blocks
 
 _FEWEST_ROWS = 5  # It takes so many to show that a line is unlike the others.
 _MOST_TITLES = 3
@@ -50,12 +52,35 @@ def holds_units(rows: Sequence[TextLine]) -> bool:
     return all(len(column) >= _FEWEST_ROWS and all(map(is_number, column)) for column in columns)
 
 
-def footer_of(text: str, separator: str, width: int, earlier: Iterable[str]) -> list[TextLine]:
+@dataclass
+class AboveFooter:
+    """The `Blocks` of a table without its footer, which is known once they have all been given."""
+
+    blocks: Blocks
+    separator: str
+    width: int
+    earlier: Iterable[str]  # Any parts of the file before these blocks.
+    footer: list[TextLine] | None = None
+
+    def __call__(self) -> Iterator[str]:
+        held, blocks_above = "", 0
+        for index, block in enumerate(self.blocks()):
+            if _start_of_last_lines(block):  # Then no line that is held back can be in the footer.
+                yield held
+                held, blocks_above = "", index
+            held += block
+        if self.footer is None:
+            above = chain(islice(self.blocks(), blocks_above), self.earlier)
+            self.footer = _footer_of(held, self.separator, self.width, above)
+        yield held[: self.footer[0].start] if self.footer else held
+
+
+def _footer_of(text: str, separator: str, width: int, earlier: Iterable[str]) -> list[TextLine]:
     """The last lines of a table's `text`, if they are a total, footnotes or both.
 
     `earlier` has any parts of the file before `text`.
     """
-    top = start_of_last_lines(text)
+    top = _start_of_last_lines(text)
     if any(line.count('"') % 2 for line in text[top:].split("\n")):  # Then lines are not rows.
         return []
     tail = sniff(text[top:], separator=separator).sample
@@ -66,7 +91,7 @@ def footer_of(text: str, separator: str, width: int, earlier: Iterable[str]) -> 
     return lines[rows:]
 
 
-def start_of_last_lines(text: str) -> int:
+def _start_of_last_lines(text: str) -> int:
     """Where the lines start that may be a footer. It is 0 if the text has no others."""
     top = len(text)
     for _ in range(MOST_LINES_BELOW):

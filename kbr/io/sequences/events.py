@@ -13,7 +13,7 @@ from kbr.core.items import fold
 from kbr.core.ragged import Ragged
 from kbr.core.texts import are_among, as_arrow_texts, flagged
 from kbr.core.vocabulary import fold_all
-from kbr.io.data.arranging import returns_in
+from kbr.io.data.arranging import KeptLines
 from kbr.io.data.cells import Cells
 from kbr.io.data.headers import named_columns
 from kbr.io.data.naming import Naming
@@ -81,31 +81,17 @@ def _description(columns: EventColumns) -> str:
 
 def _rows_of_events(columns: EventColumns, table: TableProfile) -> tuple[Counts, list[Note]]:
     """The rows that are events, and notes on the others: those that lack a cell, returns, and mere starts."""
-    cells, notes = table.cells, []
-    is_event = np.ones(cells.size, np.bool_)
-
-    def skip(rows: Flags, wording: str, subject: str) -> None:
-        notes.append(Note(wording, int(np.count_nonzero(rows & is_event)), subject=subject))
-        is_event[rows] = False
-
+    kept = KeptLines(table.cells)
     for column in (*columns.ids, columns.item):
         present = Naming.of(column.column, table.options.absent)
-        skip(
-            cells.of_each_row(column.place, present.choices) < 0,
-            "Skipped {count} with no {subject}.",
-            column.name,
-        )
+        kept.skip_blanks(table.cells.of_each_row(column.place, present.choices), column.name)
     if columns.quantity:
-        wording = "Skipped {count} with a {subject} of 0 or less, which is no purchase."
-        skip(returns_in(cells, columns.quantity.place), wording, columns.quantity.name)
+        kept.skip_returns(columns.quantity.place, columns.quantity.name)
     if columns.lifecycle:
         wording = "Skipped {count} that do not complete their activity. {subject} keeps them."
-        skip(
-            _is_other_transition(columns.lifecycle, columns.item),
-            wording,
-            format_options({"ignore": columns.lifecycle.name}),
-        )
-    return np.flatnonzero(is_event), notes
+        option = format_options({"ignore": columns.lifecycle.name})
+        kept.skip(_is_other_transition(columns.lifecycle, columns.item), wording, option)
+    return np.flatnonzero(kept.flags), kept.notes
 
 
 def _is_other_transition(lifecycle: ColumnProfile, item: ColumnProfile) -> Flags:

@@ -46,7 +46,7 @@ def test_every_spelling_gives_the_same_items(spelling):
 def test_dates_are_parsed_in_bulk_as_they_are_one_by_one(monkeypatch, moments, separator):
     texts = [moment.isoformat(separator) for moment in moments]
     for worth_arrow in 0, 9:
-        monkeypatch.setattr(dates, "_WORTH_ARROW", worth_arrow)
+        monkeypatch.setattr(dates, "MOST_PYTHON_STRINGS", worth_arrow)
         parsed = dates.parse_dates(texts, "day-first")
         assert parsed.seconds.tolist() == [(moment - EPOCH) // timedelta(seconds=1) for moment in moments]
         assert parsed.nanoseconds.tolist() == [1000 * moment.microsecond for moment in moments]

@@ -20,7 +20,7 @@ EFFECT_LEVEL = 0.025
 # So many rows stand behind a share that is claimed and not measured, which leaves it no sampling error.
 EXACTLY = 1e9
 
-_TESTS_AT_ONCE = 1 << 13  # Their arrays stay in the processor's cache.
+_TESTS_AT_ONCE = 1 << 14  # Their arrays stay in the processor's cache.
 
 
 def critical_z(level: float) -> float:
@@ -58,25 +58,31 @@ class Proportion(NamedTuple):
         rows = np.maximum(self.rows - part.rows, 0)
         return Proportion(np.clip(self.hits - part.hits, 0, rows), rows, self.design_effect)
 
-    @np.errstate(divide="ignore", invalid="ignore")
     def exceeds(self, other: "Proportion", level: float, among: Flags | bool = True) -> Flags:
         """Whether each share is above the other's, by Fisher's exact test at the one-sided `level`.
 
-        Fisher's p-value is never far below exp(−χ²), so a small χ² spares most rules the exact test.
-        So does `among`: the answer is False for the rules that it does not flag.
+        The answer is False for the rules that `among` does not flag.
         """
+        is_above = np.zeros(len(self.rows), np.bool_)
+        asked = np.flatnonzero(np.broadcast_to(among, is_above.shape))
+
+        def test(batch: slice) -> None:
+            rules = asked[batch]
+            is_above[rules] = self.take(rules)._exceeds(other.take(rules), level)
+
+        run_tasks(test, batches(len(asked), _TESTS_AT_ONCE), "Testing")
+        return is_above
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def _exceeds(self, other: "Proportion", level: float) -> Flags:
+        """Fisher's p-value is never far below exp(−χ²), so a small χ² spares most rules the exact test."""
         own_hits, own_rows, other_hits, other_rows = np.rint([*self.effective(), *other.effective()])
         hits, rows = own_hits + other_hits, own_rows + other_rows
         lead = own_hits * other_rows - other_hits * own_rows
         chi_squared = rows * lead * lead / (own_rows * other_rows * hits * (rows - hits))
-        is_above: Flags = among & (lead > 0) & (2 * chi_squared > -math.log(level))
-        unsettled = np.flatnonzero(is_above)
-
-        def test(batch: slice) -> None:
-            xy, x, y, n = (counts[unsettled[batch]] for counts in (own_hits, own_rows, hits, rows))
-            is_above[unsettled[batch]] = passes_fisher(xy, x, y, n, math.log(level))
-
-        run_tasks(test, batches(len(unsettled), _TESTS_AT_ONCE), "Testing")
+        is_above: Flags = (lead > 0) & (2 * chi_squared > -math.log(level))
+        xy, x, y, n = (counts[is_above] for counts in (own_hits, own_rows, hits, rows))
+        is_above[is_above] = passes_fisher(xy, x, y, n, math.log(level))
         return is_above
 
     def log_odds(self) -> tuple[Ratios, Ratios]:

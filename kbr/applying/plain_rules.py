@@ -92,9 +92,11 @@ def _causes(rules: RuleTable, data: Dataset) -> Causes:
     as_condition = [item for item in absent if not may_be_empty(rules.vocabulary[item], data)]
     missing_item = np.full(len(rules), -1)
     for sides, items in (rules.antecedent, as_condition), (rules.consequent, absent):
-        members = rules.sets.take(sides)
+        members = rules.sets.members
         is_missing = np.isin(members.values, items)
-        missing_item[members.owners[is_missing]] = members.values[is_missing]
+        missing_in_set = np.full(members.size, -1)
+        missing_in_set[members.owners[is_missing]] = members.values[is_missing]
+        missing_item = np.where(missing_in_set[sides] >= 0, missing_in_set[sides], missing_item)
     missing = np.unique(missing_item[missing_item >= 0])
     diagnoses = diagnose(rules.vocabulary.items(missing.tolist()), data, set(rules.vocabulary.items(named)))
     return Causes(diagnoses, np.where(missing_item < 0, -1, np.searchsorted(missing, missing_item)))

@@ -46,13 +46,20 @@ def completed(data: AnyDataset, plan: Plan) -> AnyDataset:
         finding = "has no items: every cell is empty, missing or zero."
         raise InputError(" ".join([f"{reading.source}, read as {reading.layout}, {finding}", *reading.notes]))
     has_one_item_a_cell = reading.layout == "table" and plan.sets is None
-    if has_one_item_a_cell:
+    if has_one_item_a_cell or _has_an_entry_for_each_cell(data, plan):
         object.__setattr__(data, "item_counts", plan.cell_counts)  # This saves a pass over all rows.
     if has_one_item_a_cell or not vocabulary.attributes[-1]:  # Basket items sort first.
         return data
     lists = map(fold, reading.encoding.names("list") if reading.encoding else ())
     multi_valued = frozenset(lists).union(*data.each_part(_multi_valued_in))
     return replace(data, vocabulary=replace(vocabulary, multi_valued=multi_valued))  # type: ignore[type-var]
+
+
+def _has_an_entry_for_each_cell(data: Dataset, plan: Plan) -> bool:
+    """Whether each cell with an item gave one entry of the rows, as it does unless a basket repeats it."""
+    if plan.sets is not None or not isinstance(data, LocalDataset):
+        return False
+    return bool(plan.cell_counts.sum() == len(data.rows.values))
 
 
 def _multi_valued_in(data: LocalDataset) -> set[str]:

@@ -170,7 +170,11 @@ def test_lists_by_the_definition(both_modes, monkeypatch, baskets):
         for basket in baskets
     ]
     if any(labels):
-        assert rows_of(read(baskets)) == labels
+        data = read(baskets)
+        assert rows_of(data) == labels
+        assert data.item_counts.tolist() == [
+            sum(item.label in row for row in labels) for item in data.vocabulary
+        ]
     else:
         with pytest.raises(InputError, match=r"has no (rows|items)"):
             read(baskets)

@@ -20,12 +20,12 @@ def breach_columns(rows: pa.Table) -> dict[str, list[Any]]:
     statements_of: dict[tuple[str, ...], list[str]] = {}
     for row, breaches in zip(rows.column(0).to_pylist(), rows.columns[-1].to_pylist(), strict=True):
         for breach in breaches:
-            found = _shortened(breach["found"] or "", _LONGEST_CELL) + (" (new)" if breach["unseen"] else "")
+            found, expected = _told_apart(breach["found"] or "", breach["expected"] or "")
             cell = (
                 str(row),
                 breach["column"] or "",
-                found,
-                _shortened(breach["expected"] or "", _LONGEST_CELL),
+                found + (" (new)" if breach["unseen"] else ""),
+                expected,
             )
             labels = statements_of.setdefault(cell, [])
             if breach["statement"] not in labels:
@@ -65,6 +65,16 @@ def _verdict_lines(acceptance: Acceptance) -> Iterator[str]:
         yield f"The check fails: that is more than --fail-above {acceptance.limit}."
     if acceptance.passed and acceptance.limit is not None:
         yield f"The check passes: that is within --fail-above {acceptance.limit}."
+
+
+def _told_apart(found: str, expected: str) -> tuple[str, str]:
+    """Two cells, shortened so that the place at which they first differ still shows."""
+    are_alike = list(map(str.__eq__, found, expected))
+    shared = [*are_alike, False].index(False)
+    if max(len(found), len(expected)) > _LONGEST_CELL and shared > _LONGEST_CELL // 2:
+        start = shared - _LONGEST_CELL // 4
+        found, expected = f"...{found[start:]}", f"...{expected[start:]}"
+    return _shortened(found, _LONGEST_CELL), _shortened(expected, _LONGEST_CELL)
 
 
 def _shortened(text: str, most: int) -> str:

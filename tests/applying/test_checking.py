@@ -239,3 +239,11 @@ def test_a_defined_conclusion_names_the_cells_that_it_is_made_from(laws, cells):
     check = kbr.rows(None, orders, knowledge=kbr.parse_knowledge(definitions + laws), layout="table")
     (breaches,) = check.to_frame().breaches
     assert [(each["column"], each["found"], each["expected"]) for each in breaches] == cells
+
+
+def test_long_cells_are_shown_where_they_differ():
+    town = "Llanfairpwllgwyngyllgogerychwyrndrobwllllantysiliogogogoch"
+    table = places(*[("L1", town, "UK")] * 4, ("L1", town.replace("silio", "sxlio"), "UK"))
+    printed = str(kbr.rows(None, table, knowledge=kbr.parse_knowledge(CHAIN), layout="table"))
+    assert "sxlio" in printed
+    assert "silio" in printed

@@ -102,6 +102,8 @@ _MISTAKES = (
             "a definition is written `:=`", ":="),
     Mistake("wrong-arrow", "GOES_WITH", r"<~+>|[∼≈～˜]", "things that go together are joined by `~`", "~"),
     Mistake("wrong-arrow", "IMPLIES", r"<[-=–—]+>|[⇔⟷]", "the arrow for both directions is `<->`", "<->"),
+    Mistake("wrong-arrow", "IMPLIES", rf">(?={_COLUMN})",
+            f"the arrow is `->`, and {_COMPARISON_ALONE}", "->"),
     Mistake("wrong-arrow", "IMPLIES", rf"{_ARROW}|>|(?i:then|implies)\b", "the arrow is `->`", "->"),
     Mistake("wrong-arrow", "IMPLIES", r"<-|<=|:-|←", "the arrow is `->`, with the conditions on its left"),
     Mistake("second-arrow", "$END", _ARROW, "a statement has one arrow; write a chain on several lines"),

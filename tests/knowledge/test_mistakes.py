@@ -111,3 +111,9 @@ def test_reading_goes_on_at_the_next_line():
 def test_errors_in_edited_text_lie_on_their_line(text):
     for error in errors_in(text):
         assert 1 <= error.span.column <= error.span.end_column <= len(error.span.source) + 1
+
+
+def test_a_lone_comparison_is_shown_both_forms():
+    (error,) = errors_in("[delivered].[*] > [ordered].[*]")
+    assert "`->`" in error.message
+    assert ":=" in error.message

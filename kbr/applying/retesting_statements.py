@@ -12,7 +12,7 @@ from kbr.applying.clauses import StatedClause, fitted_clauses
 from kbr.applying.measurements import Measurement, Proportion
 from kbr.applying.missing import may_be_empty
 from kbr.applying.retested import Causes, MovedBaseRate, Retested, verdict_columns
-from kbr.applying.tendencies import ClearestCase, is_saved_finding
+from kbr.applying.tendencies import ClearestCase, is_saved_finding, needs_its_controls
 from kbr.applying.terms import TermMeanings
 from kbr.applying.units import DesignEffects, UnitCounter, numbered_units
 from kbr.applying.verdicts import RetestVerdict, compare, judge_laws, judge_tendencies, moved_base_rates
@@ -47,6 +47,8 @@ def retest_statements(
         candidates_of = {case.statement: case.candidates for case in cases}
         candidates = np.array([candidates_of[each.statement] for each in clauses])
         verdicts = np.where(is_tendency, judge_tendencies(new, candidates), judge_laws(new, claimed))
+        was_never_plain = np.array([needs_its_controls(each.statement) for each in clauses])
+        verdicts[was_never_plain & (verdicts == RetestVerdict.GONE)] = RetestVerdict.UNCLEAR
     else:
         old = _measure(cases, knowledge, old_data).measurement
         verdicts = compare(old, new)

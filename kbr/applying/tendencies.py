@@ -14,6 +14,7 @@ import numpy as np
 from kbr.core.dataset import Dataset, count_each
 from kbr.core.ragged import Ragged
 from kbr.knowledge.grounding import Atoms, check_size
+from kbr.knowledge.reading import AMONG_LIKE_ROWS
 from kbr.knowledge.statements import Knowledge, Statement, Tendency, Term
 from kbr.measures.significance import log_fisher_p
 from kbr.runtime.arrays import Counts, Ids, Indices
@@ -47,7 +48,12 @@ def clearest_cases(
 
 def is_saved_finding(statement: Statement) -> bool:
     """Whether `discover` wrote the statement. It then claims a tendency, even if it has a `->`."""
-    return statement.comment.lstrip("# ") in ("finding", "variant")
+    return statement.comment.lstrip("# ").removesuffix(AMONG_LIKE_ROWS) in ("finding", "variant")
+
+
+def needs_its_controls(statement: Statement) -> bool:
+    """Whether the statement is a saved finding that a plain comparison did not show when it was found."""
+    return is_saved_finding(statement) and statement.comment.endswith(AMONG_LIKE_ROWS)
 
 
 def _with_high_values(statement: Statement, atoms: Atoms) -> Statement:

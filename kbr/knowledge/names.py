@@ -48,7 +48,8 @@ def ungrouped(knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[Diagnost
 def range_on_right(term: Term, *advice: str) -> Diagnostic:
     """The error for a concluded range that is not the name of one bin."""
     message = f"a range that is concluded must name one bin, and {term} does not"
-    return Diagnostic("range-on-right", "error", message, term.span, advice)
+    tendency = "`~` takes any range, and says that the two sides go together"
+    return Diagnostic("range-on-right", "error", message, term.span, (*advice, tendency))
 
 
 class _Chains:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
+from kbr.core.intervals import as_range
 from kbr.core.items import Item
 from kbr.core.rules import Rule
 from kbr.knowledge.limits import LONGEST_LINE, MOST_ERRORS_SHOWN
@@ -13,6 +14,9 @@ from kbr.knowledge.syntax import SplitLine, split_line
 from kbr.knowledge.terms import TermNames, read_names
 from kbr.messages.diagnostics import Diagnostic, Span
 from kbr.messages.errors import KnowledgeError
+
+# This ends the comment of a saved finding that does not show without the controls, which the file lacks.
+AMONG_LIKE_ROWS = " among like rows"
 
 
 def parse_statement(text: str, name: str = "<statement>", line: int = 1) -> Statement:
@@ -125,11 +129,17 @@ def _statement(line: Span) -> Law:
 
 
 def _finding_about_a_number(line: Span) -> Rule | None:
-    """The rule on a line such as `[smoker].[yes] ~ [charges].[*]`, as `discover` saves such a finding."""
+    """The rule on a line such as `[smoker].[yes] ~ [charges].[*]` or `... ~ [charges].[9000..]`.
+
+    `discover` saves a finding so if it concludes a number, or a range of one.
+    """
     content = read_line(line).content
-    if isinstance(content, Tendency) and len(content.right) == 1 and content.right[0].is_wildcard:
-        return Rule(_plain(content.left), content.right[0].items, content.negated)
-    return None
+    if not isinstance(content, Tendency) or len(content.right) != 1:
+        return None
+    item, *alternatives = content.right[0].items
+    if alternatives or not (item.is_wildcard or as_range(item.value)):
+        return None
+    return Rule(_plain(content.left), (item,), content.negated)
 
 
 def _rule(statement: Law) -> Rule:

@@ -121,6 +121,8 @@ def _item_or_column(item: Item, vocabulary: Vocabulary) -> Sequence[int]:
     if not item.attribute and item.value and (column := vocabulary.values_of(item.value)):
         return column
     item = item if item.attribute else Item.from_label(item.value)
+    if (absent := absent_behind(Item("", item.label))) and vocabulary.find(absent) is not None:
+        raise OptionError(f"--target {item} is not an item of the input. Did you mean 'not {absent}'?")
     siblings = [vocabulary.spellings[each] for each in vocabulary.values_of(item.attribute) if item.attribute]
     hint = f" There are {listed(siblings)}." if siblings else did_you_mean(str(item), vocabulary.spellings)
     raise OptionError(f"--target {item} is not an item of the input.{hint}")

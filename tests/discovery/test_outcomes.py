@@ -435,3 +435,37 @@ def test_an_outcome_may_be_a_comparison(random, chance):
     data = table(far=far, promised=promised, took=promised + np.where(chance(np.where(far, 0.6, 0.1)), 2, -1))
     late = "[late] := [took].[*] > [promised].[*]"
     assert rules(discover(data, late, "[late]")) == ["[far].[yes] -> [late]"]
+
+
+@pytest.mark.parametrize("target", ["[cost].[70..]", "not [cost].[70..]"])
+def test_findings_that_conclude_a_range_serve_as_knowledge(random, chance, tmp_path, target):
+    smokes = chance(0.3)
+    data = table(smokes=smokes, cost=np.round(random.uniform(0, 80, ROWS) + 40 * smokes))
+    found = discover(data, target=target)
+    found.rules().write(saved := tmp_path / "findings.kbr")
+    assert "] ~ " in saved.read_text()
+    assert found.findings[0] not in kbr.discover(data, saved, target=target).findings
+    assert kbr.retest(saved, data).changes == ["held"] * len(found.findings)
+    assert list(kbr.read_rules(saved)) == list(found.rules())
+
+
+@pytest.mark.parametrize("target", ["y=yes", "cost"])
+def test_a_reversed_finding_is_not_gone_for_lack_of_its_controls(random, chance, tmp_path, target):
+    severe = chance(0.5)
+    treated = chance(np.where(severe, 0.85, 0.15))
+    risk = 0.25 + 0.6 * severe - 0.2 * treated
+    outcome = {"y": chance(risk)} if target == "y=yes" else {"cost": random.normal(10 + 10 * risk)}
+    data = table(severe=severe, treated=treated, **outcome)
+    discover(data, target=target).rules().write(saved := tmp_path / "findings.kbr")
+    assert sorted(kbr.retest(saved, data).changes) == ["held", "unclear"]
+
+
+def test_a_negated_label_gets_its_right_form(chance):
+    with pytest.raises(kbr.OptionError, match=re.escape("Did you mean 'not [y].[yes]'?")):
+        discover(table(a=chance(0.5), y=chance(0.5)), target="not y=yes")
+
+
+def test_numbers_that_are_known_together_are_smooth_controls(random):
+    age, dose = random.uniform(20, 80, (2, ROWS)).round()
+    data = table(age=age, dose=dose, cost=random.normal(age + dose, 3))
+    assert discover(data, "[age].[*], [dose].[*] ~ [cost].[*]", target="cost").findings == ()

@@ -9,7 +9,7 @@ import numpy as np
 
 from kbr.core.items import Item, fold
 from kbr.discovery.controls import Control, CountControl, JointControl, Regressor, SizeControl, regressor_of
-from kbr.discovery.features import Feature, ItemFeature
+from kbr.discovery.features import Feature, ItemFeature, NumberFeature
 from kbr.discovery.glm import Response, regress
 from kbr.discovery.records import Reason
 from kbr.discovery.table import FeatureTable
@@ -196,7 +196,12 @@ class Question:
             features = (each for each in self.table.features if fold(each.column) == fold(items[0].attribute))
             patterns = [each.pattern for each in features if np.count_nonzero(each.level_rows) > 1]
             return [each for item in patterns for each in self._allowances(JointControl((item,)), statement)]
-        return self._allowances(JointControl(tuple(items)), statement)
+        allowances = self._allowances(JointControl(tuple(items)), statement)
+        if allowances and all(item.is_wildcard for item in items):
+            # The joint control cuts a number into a few bins. Its trend within them would pass for news.
+            numbers = [item for item in items if isinstance(self.table.feature_of(item), NumberFeature)]
+            allowances += [each for item in numbers for each in self._joint_allowances([item], statement)]
+        return allowances
 
     def _allowances(self, control: Control, statement: int) -> list[Allowance]:
         """The allowance of a control, or none if it names what may not be a control."""

@@ -1,5 +1,6 @@
 """`kbr verify` for saved findings: counting them again, and searching again under the knowledge."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -18,8 +19,9 @@ from kbr.explain.saved_findings import COUNTED_COLUMNS, SavedFinding, cell_diffe
 from kbr.io.formats import format_of, source_of
 from kbr.io.rules import holds_rules
 from kbr.io.tables.parquet import parquet_file
+from kbr.knowledge.reading import AMONG_LIKE_ROWS
 from kbr.log_run import run_to_discover
-from kbr.messages.errors import KbrError, OptionError
+from kbr.messages.errors import InputError, KbrError, OptionError
 from kbr.messages.text import counted, listed, printable
 from kbr.options.reading import ReadOptions
 from kbr.options.sequences import LandmarkOptions
@@ -27,6 +29,7 @@ from kbr.run import Run
 
 _MOST_FAULTS_SHOWN = 20
 _COLUMN_OF_FINDINGS = "adjusted_for"
+_LINE_OF_A_FINDING = re.compile(rf"\]  # finding({AMONG_LIKE_ROWS})?\s*$", re.MULTILINE)
 
 
 @dataclass
@@ -80,12 +83,19 @@ def holds_findings(source: object) -> bool:
     if format_of(file) == "parquet":
         with parquet_file(file.parts[0]) as parquet:
             return _COLUMN_OF_FINDINGS in parquet.schema_arrow.names
+    if _is_in_the_language(source):
+        return bool(_LINE_OF_A_FINDING.search(file.glance()))
     start = file.text if format_of(file) == "xlsx" else file.glance()
     return _COLUMN_OF_FINDINGS in start and holds_rules(file)
 
 
 def verify_findings(source: object, run: Run) -> FindingsVerification:
     """Check the findings in `source` against the data, the knowledge and the options of `run`."""
+    if _is_in_the_language(source):
+        raise InputError(
+            f"{source} has findings without their figures, so there is nothing to verify. "
+            "Save them as Parquet or CSV. `kbr retest` measures this file in some data."
+        )
     if run.source is None:
         raise OptionError("Findings are checked against the data that they were found in. Give --data.")
     saved = saved_rules(source, run)
@@ -122,6 +132,10 @@ def verify_findings(source: object, run: Run) -> FindingsVerification:
     else:
         result.remarks += _remarks_on_agreement(search, findings, other_columns)
     return result
+
+
+def _is_in_the_language(source: object) -> bool:
+    return isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".kbr"
 
 
 def _runs_to_try(saved: RuleTable, run: Run) -> list[Run]:

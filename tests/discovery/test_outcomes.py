@@ -469,3 +469,11 @@ def test_numbers_that_are_known_together_are_smooth_controls(random):
     age, dose = random.uniform(20, 80, (2, ROWS)).round()
     data = table(age=age, dose=dose, cost=random.normal(age + dose, 3))
     assert discover(data, "[age].[*], [dose].[*] ~ [cost].[*]", target="cost").findings == ()
+
+
+def test_findings_without_figures_do_not_pass_for_verified(chance, tmp_path):
+    smokes = chance(0.3)
+    data = table(smokes=smokes, y=chance(0.1 + 0.4 * smokes))
+    discover(data).rules().write(saved := tmp_path / "findings.kbr")
+    with pytest.raises(kbr.InputError, match="nothing to verify"):
+        kbr.verify(saved, kbr.parse_knowledge("-> [smokes].[no]"), data=data)

@@ -6,12 +6,13 @@ from kbr.api.arguments import KnowledgeLike, are_paths, as_knowledge, as_list, r
 from kbr.api.keywords import takes_options
 from kbr.authoring.checking.implied import minimal_cover
 from kbr.authoring.checking.logs import review_with_order
-from kbr.authoring.checking.review import Review, collector_paused
+from kbr.authoring.checking.review import Review
 from kbr.io.knowledge import KnowledgeLoader, parse_knowledge
 from kbr.knowledge.layout import laid_out, spell_knowledge
 from kbr.knowledge.statements import Knowledge
 from kbr.messages.diagnostics import Diagnostic
 from kbr.options.run import PRUNING, RunOptions
+from kbr.runtime.garbage import collector_paused
 
 
 @takes_options(*PRUNING)

@@ -1,9 +1,7 @@
 """Every check of some knowledge, in one run."""
 
-import gc
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -31,6 +29,7 @@ from kbr.options.pruning import PruneOptions
 from kbr.pruning.effects import StatementEffect, effects_of
 from kbr.pruning.premises import Premises
 from kbr.run import Run
+from kbr.runtime.garbage import collector_paused
 
 _MOST_ATTEMPTS = 4
 
@@ -74,21 +73,6 @@ class Review:
 
     def __repr__(self) -> str:
         return f"<Review: {self.summary}>"
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Switch the garbage collector off for a while.
-
-    Checking keeps many small objects, and searching them for cycles makes long files cost more a line.
-    """
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()
 
 
 def review(run: Run, knowledge: Knowledge, errors: Sequence[Diagnostic]) -> Review:

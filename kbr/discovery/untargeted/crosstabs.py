@@ -7,11 +7,12 @@ from math import prod
 import numpy as np
 
 from kbr.discovery.untargeted.factors import Factor, FeatureFactor
-from kbr.runtime.arrays import Indices, Ratios, Selection
+from kbr.runtime.arrays import Indices, Ratios
 from kbr.runtime.threads import batches
 
 _BYTES_OF_KEPT_LEVELS = 1 << 25
 _LARGEST_RARE_SHARE = 0.4
+_KEPT_CELLS = 16
 _KEPT_TABLES = 1 << 14
 _MOST_CELLS_OF_A_KEPT_TABLE = 1 << 10
 _INDICATORS_AT_ONCE = 1 << 20
@@ -24,6 +25,7 @@ class Crosstabs:
         self.size, self.weights = size, weights
         self.levels = lru_cache(max(256, _BYTES_OF_KEPT_LEVELS // max(1, size)))(_encode)
         self._kept_table = lru_cache(_KEPT_TABLES)(self.table)
+        self.cells = lru_cache(_KEPT_CELLS)(self._cells)
 
     def table(self, factors: tuple[Factor, ...]) -> Ratios:
         """The rows in each combination of levels, with an axis for each factor.
@@ -32,14 +34,13 @@ class Crosstabs:
         the table without that factor, less the rows just counted. That smaller table is often at hand.
         Rows that such a factor leaves out of every test are not counted at all.
         """
-        fewest, axis = self.size * _LARGEST_RARE_SHARE, None
-        for place, factor in enumerate(factors):
+        fewest, rarest = self.size * _LARGEST_RARE_SHARE, None
+        for factor in factors:
             if (holders := factor.holders) is not None and len(holders) < fewest:
-                fewest, axis, rows = len(holders), place, holders
-        if axis is None:
-            return self._count(factors, slice(None))
-        counts = self._count(factors, rows.astype(np.intp, copy=False))
-        if factors[axis].compared.start is None:
+                fewest, rarest = len(holders), factor
+        counts = self._count(factors, rarest)
+        if rarest and rarest.compared.start is None:
+            axis = factors.index(rarest)
             others = factors[:axis] + factors[axis + 1 :]
             counts[(slice(None),) * axis + (0,)] = self.kept_table(others) - counts.sum(axis)
         return counts
@@ -49,14 +50,21 @@ class Crosstabs:
         is_small = prod([factor.width for factor in factors]) <= _MOST_CELLS_OF_A_KEPT_TABLE
         return self._kept_table(factors) if is_small else self.table(factors)
 
-    def cells(self, factors: Sequence[Factor], rows: Selection = slice(None)) -> Indices:
-        """The place of each row in the flattened table of the factors."""
-        # Narrow numbers are quicker to work on, unless there are too few to repay their conversion.
-        is_narrow = isinstance(rows, slice) and prod([factor.width for factor in factors]) < 1 << 16
-        cells: Indices = self.levels(factors[0])[rows].astype(np.uint16 if is_narrow else np.intp)
-        for factor in factors[1:]:
-            cells *= factor.width
-            cells += self.levels(factor)[rows]
+    def _cells(self, factors: tuple[Factor, ...], among: Factor | None = None) -> Indices:
+        """The place of each row in the flattened table of the factors, or of each holder of `among`.
+
+        The tests of one rule start with the same factors, so the places in those are remembered.
+        """
+        last = factors[-1]
+        levels = self.levels(last) if among is None else self.levels(last).take(among.holders)
+        if len(factors) == 1:
+            return levels
+        # Narrow numbers are quicker to work on.
+        is_narrow = prod([factor.width for factor in factors]) < 1 << 16
+        cells = np.multiply(
+            self.cells(factors[:-1], among), last.width, dtype=np.uint16 if is_narrow else np.intp
+        )
+        cells += levels
         return cells
 
     def pair_counts(
@@ -85,12 +93,13 @@ class Crosstabs:
             counts += weighted @ indicators.T
         return counts
 
-    def _count(self, factors: tuple[Factor, ...], rows: Selection) -> Ratios:
+    def _count(self, factors: tuple[Factor, ...], among: Factor | None) -> Ratios:
         if not factors:
             return np.array(float(self.size))
-        shape = [factor.width for factor in factors]
-        weights = None if self.weights is None else self.weights[rows]
-        return np.bincount(self.cells(factors, rows), weights, prod(shape)).astype(np.float64).reshape(shape)
+        shape, weights = [factor.width for factor in factors], self.weights
+        if weights is not None and among is not None:
+            weights = weights[among.holders]
+        return np.bincount(self.cells(factors, among), weights, prod(shape)).astype(np.float64).reshape(shape)
 
 
 def _encode(factor: Factor) -> Indices:

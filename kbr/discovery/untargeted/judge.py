@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.discovery.effects import evidence_for
-from kbr.discovery.features import Feature
+from kbr.discovery.features import Feature, Selector
 from kbr.discovery.untargeted.candidates import CONFIRMING_EVIDENCE, Candidate
 from kbr.discovery.untargeted.pairs import SHARE_BY_TOTAL_SIZE, Pair
 from kbr.discovery.untargeted.settings import RuleSettings, Setting
@@ -68,8 +68,12 @@ class Judge:
         )
 
     def prepare(self, rules: Sequence[Candidate]) -> None:
-        """Test many pairs in their settings in one batch, which is quicker than one by one."""
-        self._tester.prepare([(rule, self._tests_of(self._settings.of_pair(rule))) for rule in rules])
+        """Run the first test of many rules in one batch, which is quicker than one by one."""
+        requests = []
+        for rule in rules:
+            tested, setting = self._part_of(rule, rule.conditions[0])
+            requests.append((tested, self._tests_of(setting)))
+        self._tester.prepare(requests)
 
     def best_of(
         self, pair: Pair, rules: Counts, setting: Setting, neighbours: Sequence[Neighbour], in_twos: bool
@@ -130,10 +134,7 @@ class Judge:
         needed, verdicts = self._tabulation.levels.evidence(rule.length), []
         bar = _Bar(needed, needed, self._bar_of_pairs.log_odds)
         for condition in rule.conditions:
-            tested, setting = (
-                rule._replace(conditions=(condition,)),
-                self._settings.of_condition(rule, condition),
-            )
+            tested, setting = self._part_of(rule, condition)
             verdict = self._among_like_rows(tested, setting, neighbours_of(tested), True, bar, True)
             verdicts.append(replace(verdict, rule=rule, tested=tested))
             if not verdict.stands:
@@ -149,6 +150,12 @@ class Judge:
         """Whether a trial allows for no consequence of a rule's two sides, which would explain nothing."""
         suspects = [each.feature for each in trial.neighbours if each.is_linked_to_both and each.feature]
         return not any(self._tester.is_consequence(each, self._variables.ordered(sides)) for each in suspects)
+
+    def _part_of(self, rule: Candidate, condition: Selector) -> tuple[Candidate, Setting]:
+        """The pair of one condition and the conclusion, and the setting in which it is tested."""
+        if rule.length == 2:
+            return rule, self._settings.of_pair(rule)
+        return rule._replace(conditions=(condition,)), self._settings.of_condition(rule, condition)
 
     def _among_like_rows(
         self,
@@ -208,9 +215,10 @@ class Judge:
         evidence_of = partial(self._evidence_if_swapped, rule, setting, trial)
         if _evidence_at_best(effect, adjusted) >= CONFIRMING_EVIDENCE:
             rivals = (evidence_of(each, pair) for each in weaker for pair in each.contested)
-            return min(rivals, default=inf) > max(effect.evidence, 0)
+            return all(evidence > max(effect.evidence, 0) for evidence in rivals)
         rivals = (evidence_of(each, pair) for each in weaker for pair in each.rests_on)
-        return min(rivals, default=0) > max(effect.evidence, CONFIRMING_EVIDENCE)
+        to_beat = max(effect.evidence, CONFIRMING_EVIDENCE)
+        return any(each.rests_on for each in weaker) and all(evidence > to_beat for evidence in rivals)
 
     def _evidence_if_swapped(
         self, rule: Candidate, setting: Setting, trial: RuleTrial, neighbour: Neighbour, pair: Pair
@@ -219,8 +227,7 @@ class Judge:
         (other_side,) = rule.features - pair.features
         terms = [other_side, *(each.term for each in trial.neighbours if each is not neighbour)]
         strata = self._tabulation.stratifier.factors(terms, setting.strata) + setting.strata
-        evidence, *_ = self._tester.figures_of_pair(pair, pair.rules, [strata])
-        return float(evidence.max())
+        return self._tester.most_evidence(pair, strata)
 
     def _tests_of(self, setting: Setting) -> list[Strata]:
         """The strata of a whole setting, of the plain comparison, without size, and with the total size."""

@@ -22,6 +22,7 @@ from kbr.discovery.untargeted.tabulation import Tabulation, on_one_thread
 from kbr.discovery.untargeted.variants import variants_of
 from kbr.discovery.untargeted.verdicts import Cause, Origin, Verdict
 from kbr.knowledge.theory import Theory
+from kbr.runtime.garbage import collector_paused
 
 _LONGEST_PLAIN_LIST = 100  # In a longer one, the findings of items that all go together share an entry.
 
@@ -32,7 +33,7 @@ class UntargetedDiscovery(Listing):
     def __init__(self, data: Dataset, tabulation: Tabulation, theory: Theory) -> None:
         self.tabulation, self.knowledge = tabulation, theory.knowledge
         self.data, self.options = data, tabulation.options
-        with on_one_thread():
+        with on_one_thread(), collector_paused():
             self.search = LinkSearch(tabulation, Beliefs(theory, tabulation.variables))
         self.recorder = Recorder(self.search, self.knowledge)
 

@@ -236,6 +236,7 @@ class LinkSearch:
 
     def _test_longer(self, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         """Judge longer rules, and yield those that are findings or known."""
+        self.judge.prepare(candidates)
         with progress.task("Testing longer rules", len(candidates)) as advance:
             for rule in candidates:
                 verdict = self.judge_longer(rule)

@@ -87,7 +87,7 @@ class Tester:
         self._counted_items = counted_items
         self._variables, self._crosstabs = variables, crosstabs
         self._effects: dict[tuple[Candidate, Strata], PairEffect] = {}
-        self.table = cache(self._plain_table)
+        self.table, self.most_evidence = cache(self._plain_table), cache(self._most_evidence)
         self.spread, self.is_consequence = cache(self._spread), cache(self._is_consequence)
 
     def effects(self, rule: Candidate, tests: Sequence[Strata]) -> list[PairEffect]:
@@ -141,6 +141,11 @@ class Tester:
         left, right = (self._variables.factor((selector,)) for selector in rule.selectors)
         by_size = self._crosstabs.kept_table((left, right, size))[1, 1]
         return bool(2 * by_size[: size.least_size + 2].sum() > by_size.sum())
+
+    def _most_evidence(self, pair: Pair, strata: Strata) -> float:
+        """The evidence of the rule of a pair that has the most in one test."""
+        evidence, *_ = self.figures_of_pair(pair, pair.rules, [strata])
+        return float(evidence.max())
 
     def _plain_table(self, rule: Candidate, within: Strata) -> FourfoldTable:
         """The table of a rule's two sides, in all the rows that take part in a test with these factors."""

@@ -63,7 +63,7 @@ class LinkGraph:
 
     def origin_of(self, first: Feature, second: Feature) -> Origin | None:
         """The finding or the statement that links two features, if one does."""
-        edge = self._found[first].get(second) or self._stated[first].get(second)
+        edge = self._edge(first, second)
         return None if edge is None else edge.origin
 
     def neighbours(
@@ -76,37 +76,22 @@ class LinkGraph:
         explain each other's findings away.
         """
         sides, excluded = (first, second), {first, second, *apart_from, *self._beliefs.given}
-        edges = self._edges(second, self._ties[first]), self._edges(first, self._ties[second])
-        features = (edges[0].keys() | edges[1].keys()) - excluded
+        own_pair, chosen = self._ties[first].get(second), list[Neighbour]()
+        linked = self._linked(second, self._ties[first]) | self._linked(first, self._ties[second])
+        ties_of_sides = self._ties[first], self._ties[second]
         ties = {
-            each: tuple(self._ties[side][each] for side in sides if each in self._ties[side])
-            for each in features
+            each: tuple([own[each] for own in ties_of_sides if each in own]) for each in linked - excluded
         }
 
         def rank(feature: Feature) -> tuple[float, int]:
-            return -min(pair.evidence for pair in ties[feature]), self._variables.place[feature]
+            return -min([pair.evidence for pair in ties[feature]]), self._variables.place[feature]
 
-        own_pair, chosen = self._ties[first].get(second), list[Neighbour]()
-        for feature in sorted(features, key=rank):
-            contested = tuple(tie for tie in ties[feature] if own_pair and self._rests_on(tie, own_pair))
-            if (contested and not with_rivals) or self._beliefs.comes_after(feature, sides):
-                continue
-            links = [own[feature] for own in edges if feature in own]
-            origin, term = next((edge for edge in links if edge.term is feature), links[0])
-            is_stronger = own_pair is None or all(self._comes_before(tie, own_pair) for tie in ties[feature])
-            neighbour = Neighbour(
-                term,
-                origin,
-                rests_on=ties[feature],
-                feature=feature,
-                comes_first=is_stronger and not contested,
-                is_known=any(map(self._is_stated, ties[feature])),
-                contested=contested,
-                is_linked_to_both=len(links) == 2,
-            )
-            chosen.append(neighbour)
-            if len(chosen) == _MOST_NEIGHBOURS:
-                break
+        for feature in sorted(ties, key=rank):
+            neighbour = self._neighbour(feature, ties[feature], sides, own_pair)
+            if (with_rivals or not neighbour.contested) and not self._beliefs.comes_after(feature, sides):
+                chosen.append(neighbour)
+                if len(chosen) == _MOST_NEIGHBOURS:
+                    break
         return [*chosen, *self._groups(chosen, sides, excluded)]
 
     def with_companions(
@@ -118,32 +103,63 @@ class LinkGraph:
         explains a pair only together with its other cause.
         """
         neighbours, sides = self.neighbours(first, second, apart_from, with_rivals), (first, second)
-        excluded, strengths = {*sides, *apart_from, *self._beliefs.given}, dict[Neighbour, float]()
+        excluded, strengths = {*sides, *apart_from, *self._beliefs.given}, dict[Feature, float]()
         for ties in (self._ties[each.feature] for each in neighbours if each.feature):
             for side, other_side in (sides, sides[::-1]):
-                for feature, (origin, term) in self._edges(side, ties).items():
-                    if feature not in excluded and feature not in self._ties[other_side]:
-                        companion = Neighbour(term, origin, (), feature, comes_first=False, is_companion=True)
-                        strengths[companion] = max(strengths.get(companion, 0), ties[feature].evidence)
-        eligible = [
-            each for each in strengths if each.feature and not self._beliefs.comes_after(each.feature, sides)
-        ]
-        eligible.sort(key=lambda each: (-strengths[each], self._variables.place[each.feature or first]))
-        return neighbours + eligible[:_MOST_COMPANIONS]
+                for feature in self._linked(side, ties) - excluded:
+                    if feature not in self._ties[other_side]:
+                        strengths[feature] = max(strengths.get(feature, 0), ties[feature].evidence)
+        eligible = [feature for feature in strengths if not self._beliefs.comes_after(feature, sides)]
+        eligible.sort(key=lambda feature: (-strengths[feature], self._variables.place[feature]))
+        for feature in eligible[:_MOST_COMPANIONS]:
+            (origin, term), *_ = self._links_of(feature, sides)
+            neighbours.append(Neighbour(term, origin, (), feature, comes_first=False, is_companion=True))
+        return neighbours
 
-    def _edges(self, feature: Feature, among: dict[Feature, Pair]) -> dict[Feature, _Edge]:
-        """The links of a feature to some others. A finding takes in whole columns, so it comes first."""
-        own = (self._stated[feature], self._found[feature])
-        return {other: edges[other] for edges in own for other in edges.keys() & among.keys()}
+    def _neighbour(
+        self, feature: Feature, ties: tuple[Pair, ...], sides: tuple[Feature, Feature], own_pair: Pair | None
+    ) -> Neighbour:
+        """A feature with these ties to the sides of a rule. `own_pair` is the sides' tie, if they have one."""
+        links = self._links_of(feature, sides[::-1])
+        origin, term = next((edge for edge in links if edge.term is feature), links[0])
+        contested, is_stronger = tuple[Pair, ...](), True
+        if own_pair is not None:
+            contested = tuple([tie for tie in ties if self._rests_on(tie, own_pair)])
+            is_stronger = all(tie.evidence >= own_pair.evidence or self._is_stated(tie) for tie in ties)
+        return Neighbour(
+            term,
+            origin,
+            rests_on=ties,
+            feature=feature,
+            comes_first=is_stronger and not contested,
+            is_known=any(map(self._is_stated, ties)),
+            contested=contested,
+            is_linked_to_both=len(links) == 2,
+        )
+
+    def _linked(self, feature: Feature, among: dict[Feature, Pair]) -> set[Feature]:
+        """Those of some features to which a finding or a statement links a feature."""
+        return (self._found[feature].keys() & among.keys()) | (self._stated[feature].keys() & among.keys())
+
+    def _edge(self, side: Feature, feature: Feature) -> _Edge | None:
+        """The link from one feature to another. A finding takes in whole columns, so it comes first."""
+        return self._found[side].get(feature) or self._stated[side].get(feature)
+
+    def _links_of(self, feature: Feature, sides: Iterable[Feature]) -> list[_Edge]:
+        """The links to a feature from the sides of a rule."""
+        return [edge for side in sides if (edge := self._edge(side, feature))]
 
     def _rests_on(self, tie: Pair, base: Pair) -> bool:
         """Whether a pair has helped to explain a tie, directly or by way of other ties."""
         waiting, seen = [tie], {tie}
         for pair in waiting:
-            new = [other for other in self._explained_by.get(pair, ()) if other not in seen]
-            seen.update(new)
-            waiting += new
-        return base in seen
+            for other in self._explained_by.get(pair, ()):
+                if other is base:
+                    return True
+                if other not in seen:
+                    seen.add(other)
+                    waiting.append(other)
+        return False
 
     def _groups(
         self, neighbours: Sequence[Neighbour], sides: tuple[Feature, Feature], excluded: set[Feature]
@@ -157,9 +173,6 @@ class LinkGraph:
                     yield Neighbour(
                         self._variables.count(others), group.statement, mate.rests_on, None, mate.comes_first
                     )
-
-    def _comes_before(self, pair: Pair, other: Pair) -> bool:
-        return pair.evidence >= other.evidence or self._is_stated(pair)
 
     def _is_stated(self, pair: Pair) -> bool:
         return pair.second in self._stated[pair.first]

@@ -21,7 +21,7 @@ from kbr.runtime.arrays import Counts, Flags, Ratios
 
 _LIKELIEST_NEIGHBOURS = 3  # They are tried first, and mostly spare the rest.
 _MOST_NEIGHBOURS_IN_TWOS = 6
-_UNMOVED = 0.75  # If every neighbour leaves this share of the evidence, none are tried in twos.
+_MOST_LEFT_BY_TWO = 0.5  # The product of the shares of the evidence that two neighbours leave singly.
 _LEAST_ROWS_IN_A_STRATUM = 4  # On average, for two neighbours to be tried together.
 _MOST_STRATA_A_ROW = 8  # For a neighbour to be tried at all.
 _ROWS_IN_A_THIN_STRATUM = 10
@@ -331,12 +331,21 @@ def _batches_of_neighbours(
     """
     alone = [(neighbour,) for neighbour in neighbours if not neighbour.is_companion]
     yield from filter(None, (alone[:_LIKELIEST_NEIGHBOURS], alone[_LIKELIEST_NEIGHBOURS:]))
+    if in_twos and (twos := _likely_twos(results, [each for each in neighbours if each.is_companion])):
+        yield twos
+
+
+def _likely_twos(
+    results: Sequence[tuple[PairEffect, RuleTrial]], companions: Sequence[Neighbour]
+) -> list[tuple[Neighbour, ...]]:
+    """The neighbours that may explain a rule together, judging by the share of its evidence that each left."""
     (in_setting, _), *beside_one = results
-    if not in_twos or all(effect.evidence > _UNMOVED * in_setting.evidence for effect, _ in beside_one):
-        return
-    hardest = [trial.neighbours[0] for _, trial in sorted(beside_one, key=_hardness)]
-    companions = [neighbour for neighbour in neighbours if neighbour.is_companion]
-    yield [*combinations(hardest[:_MOST_NEIGHBOURS_IN_TWOS], 2), *product(hardest[:2], companions)]
+    share_left = {
+        trial.neighbours[0]: max(effect.evidence, 0) / in_setting.evidence
+        for effect, trial in sorted(beside_one, key=_hardness)[:_MOST_NEIGHBOURS_IN_TWOS]
+    }
+    twos = [*combinations(share_left, 2), *product(list(share_left)[:2], companions)]
+    return [two for two in twos if share_left[two[0]] * share_left.get(two[1], 1) <= _MOST_LEFT_BY_TWO]
 
 
 def _evidence_at_best(effect: PairEffect, before: PairEffect) -> float:

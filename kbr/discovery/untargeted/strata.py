@@ -33,7 +33,7 @@ class Stratifier:
 
     def __init__(self, variables: Variables) -> None:
         self._variables, self._size = variables, variables.table.size
-        self.given = cache(self._given)
+        self.given, self._factor = cache(self._given), cache(self._factor_of)
 
     def factors(self, terms: Sequence[Term | Factor], beside: Sequence[Factor] = ()) -> tuple[Factor, ...]:
         """A factor for each term, in a test that also allows for the factors `beside`."""
@@ -46,7 +46,7 @@ class Stratifier:
         bands = 2 ** int(np.log2(max(room, 1)) / (len(terms) - len(fixed)))
         return tuple(self._factor(term, min(max(bands, _FEWEST_BANDS), _MOST_BANDS)) for term in terms)
 
-    def _factor(self, term: Term | Factor, bands: int) -> Factor:
+    def _factor_of(self, term: Term | Factor, bands: int) -> Factor:
         if isinstance(term, Factor):
             return term
         if isinstance(term, tuple):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.runtime.arrays import Indices, Ratios, Selection
+from kbr.runtime.arrays import Counts, Ratios, Selection
 
 NEGLIGIBLE = 1e-6  # Sums of sampling weights do not cancel exactly.
 
@@ -49,8 +49,8 @@ class Association(NamedTuple):
     rate_difference: Ratios  # How much commoner the second condition is with the first than in like rows.
 
 
-def stratified(strata: Margins, chance_odds: Ratios | float, starts: Indices) -> Association:
-    """Test sets of strata. The last axis runs over the strata, and `starts` has the first of each set."""
+def stratified(strata: Margins, chance_odds: Ratios | float, lengths: Counts) -> Association:
+    """Test sets of strata. The last axis runs over the strata, and `lengths` has the number in each set."""
     a, first, second, n = strata
     b, c = first - a, second - a
     others = n - first
@@ -60,14 +60,18 @@ def stratified(strata: Margins, chance_odds: Ratios | float, starts: Indices) ->
     variance = first * others * second * (b + d) * chance_odds * per_row * per_row / np.maximum(n - 1, 1)
     beyond_others = (agreeing - disagreeing) / np.maximum(others, NEGLIGIBLE)
     terms = np.array([a, b, c, d, agreeing * per_row, disagreeing * per_row, variance, beyond_others])
-    sums = np.add.reduceat(terms * (variance > NEGLIGIBLE), starts, axis=-1)
+    terms *= variance > NEGLIGIBLE
+    starts = lengths.cumsum() - lengths
+    sums = np.add.reduceat(terms, starts, axis=-1)
     agreeing, disagreeing, variance, beyond_others = sums[4:]
     compared = np.add.reduceat(first * (others > NEGLIGIBLE), starts, axis=-1)
-    evidence = signed_evidence(np.moveaxis(sums[:4], 0, -1), agreeing - disagreeing, variance)
+    evidence = signed_evidence(sums[:4].T, (agreeing - disagreeing).T, variance.T).T
     is_idle = variance == 0
     with np.errstate(divide="ignore"):
-        log_odds = np.log(_denoised(agreeing + is_idle) / _denoised(disagreeing + is_idle))
-    return Association(evidence, log_odds, variance, beyond_others / (compared + is_idle))
+        log_agreeing, log_disagreeing = np.log(sums[4:6] * (sums[4:6] > NEGLIGIBLE**2) + is_idle)
+    return Association(
+        evidence, log_agreeing - log_disagreeing, variance, beyond_others / (compared + is_idle)
+    )
 
 
 def plain_evidence(tables: Margins) -> Ratios:
@@ -94,10 +98,6 @@ def signed_evidence(cells: Ratios, excess: Ratios, variance: Ratios) -> Ratios:
     distance = np.abs(corrected)
     bennett = 2 * ((variance + distance) * np.log1p(distance / (variance + NEGLIGIBLE)) - distance)
     return np.maximum(_likelihood_ratio(cells, excess, corrected), bennett) * np.sign(excess)
-
-
-def _denoised(sums: Ratios) -> Ratios:
-    return np.where(sums > NEGLIGIBLE**2, sums, 0.0)
 
 
 def _corrected(excess: Ratios) -> Ratios:

@@ -1,5 +1,6 @@
 """Testing rules of two items among like rows. Every result is kept, since none depends on the knowledge."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from math import log, prod, sqrt
@@ -79,6 +80,14 @@ class UnitSpread(NamedTuple):
     )  # So many units with equal shares would hold the rule as evenly (Kish, 1965).
 
 
+class _StratumSums(NamedTuple):
+    """The counts behind some tests. The strata of one test follow those of another along the last axis."""
+
+    sums: Ratios  # The rows in each mask of the left side, each mask of the right side and each stratum.
+    chance_odds: Ratios  # The odds ratio that chance gives in each stratum.
+    lengths: Counts  # The number of strata of each test.
+
+
 class Tester:
     """It tests pairs of selectors by the method of Mantel and Haenszel."""
 
@@ -86,40 +95,40 @@ class Tester:
         """`counted_items` are those that make up the size of a basket."""
         self._counted_items = counted_items
         self._variables, self._crosstabs = variables, crosstabs
-        self._effects: dict[tuple[Candidate, Strata], PairEffect] = {}
+        self._effects: dict[Candidate, dict[Strata, PairEffect]] = defaultdict(dict)
         self.table, self.most_evidence = cache(self._plain_table), cache(self._most_evidence)
         self.spread, self.is_consequence = cache(self._spread), cache(self._is_consequence)
 
     def effects(self, rule: Candidate, tests: Sequence[Strata]) -> list[PairEffect]:
         """The effect of one rule in each of several tests."""
         self.prepare([(rule, tests)])
-        return [self._effects[rule, strata] for strata in tests]
+        effects = self._effects[rule]
+        return [effects[strata] for strata in tests]
 
     def prepare(self, requests: Sequence[tuple[Candidate, Sequence[Strata]]]) -> None:
         """Run the tests of many rules in one batch, and keep their effects."""
-        keys, parts = list[tuple[Candidate, Strata]](), []
+        untested: list[tuple[Candidate, list[Strata]]] = []
         for rule, tests in requests:
-            if new := [strata for strata in dict.fromkeys(tests) if (rule, strata) not in self._effects]:
-                left, right = (self._variables.factor((selector,)) for selector in rule.selectors)
-                keys += [(rule, strata) for strata in new]
-                parts.append(self._stratum_sums(left, right, new))
-        if keys:
-            sums, chance_odds, lengths = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
-            figures = stratified(Margins(*sums.reshape(4, -1)), chance_odds, lengths.cumsum() - lengths)
-            for key, (evidence, log_odds, variance, gain) in zip(
-                keys, np.transpose(figures).tolist(), strict=True
-            ):
-                sign = key[0].sign
-                self._effects[key] = PairEffect(sign * evidence, sign * log_odds, variance, sign * gain)
+            known = self._effects[rule]
+            if new := [strata for strata in dict.fromkeys(tests) if strata not in known]:
+                untested.append((rule, new))
+        if not untested:
+            return
+        parts = [self._stratum_sums(*self._sides(rule), tests) for rule, tests in untested]
+        sums, chance_odds, lengths = _joined(parts)
+        figures = stratified(Margins(*sums.reshape(4, -1)), chance_odds, lengths)
+        by_test = zip(*[each.tolist() for each in figures], strict=True)
+        for rule, tests in untested:
+            known, sign = self._effects[rule], rule.sign
+            for strata, (evidence, log_odds, variance, gain) in zip(tests, by_test, strict=False):
+                known[strata] = PairEffect(sign * evidence, sign * log_odds, variance, sign * gain)
 
     def effects_of_many(self, rules: Sequence[Candidate], strata: Strata) -> list[PairEffect]:
         """The effect of each of several rules in one test. They all lead from one feature to another."""
-        if new := [rule for rule in rules if (rule, strata) not in self._effects]:
-            figures = self.figures(new, [strata])[:, :, 0].T.tolist()
-            self._effects.update(
-                ((rule, strata), PairEffect(*own)) for rule, own in zip(new, figures, strict=True)
-            )
-        return [self._effects[rule, strata] for rule in rules]
+        if new := [rule for rule in rules if strata not in self._effects[rule]]:
+            for rule, figures in zip(new, self.figures(new, [strata])[:, :, 0].T.tolist(), strict=True):
+                self._effects[rule][strata] = PairEffect(*figures)
+        return [self._effects[rule][strata] for rule in rules]
 
     def figures(self, rules: Sequence[Candidate], tests: Sequence[Strata]) -> Ratios:
         """The fields of `PairEffect`, by rule and by test. The rules all lead from one feature to another."""
@@ -138,8 +147,7 @@ class Tester:
 
     def is_mostly_alone(self, rule: Candidate, size: SizeFactor) -> bool:
         """Whether most baskets that hold a rule's two items would be too small to record without them."""
-        left, right = (self._variables.factor((selector,)) for selector in rule.selectors)
-        by_size = self._crosstabs.kept_table((left, right, size))[1, 1]
+        by_size = self._crosstabs.kept_table((*self._sides(rule), size))[1, 1]
         return bool(2 * by_size[: size.least_size + 2].sum() > by_size.sum())
 
     def _most_evidence(self, pair: Pair, strata: Strata) -> float:
@@ -149,7 +157,7 @@ class Tester:
 
     def _plain_table(self, rule: Candidate, within: Strata) -> FourfoldTable:
         """The table of a rule's two sides, in all the rows that take part in a test with these factors."""
-        left, right = (self._variables.factor((selector,)) for selector in rule.selectors)
+        left, right = self._sides(rule)
         counts = left.masks @ self._table(left, right, within).sum(axis=2) @ right.masks.T
         (both, first), (second, rows) = counts.tolist()
         return (
@@ -157,6 +165,10 @@ class Tester:
             if rule.negated
             else FourfoldTable(both, first, second, rows)
         )
+
+    def _sides(self, rule: Candidate) -> tuple[FeatureFactor, FeatureFactor]:
+        """The factors of the condition and the conclusion of a pair."""
+        return self._variables.factor(rule.conditions), self._variables.factor((rule.conclusion,))
 
     def _side(self, selectors: Sequence[Selector]) -> tuple[FeatureFactor, Counts]:
         """A factor that tells some selectors of one feature apart, and the line of each among its masks."""
@@ -184,38 +196,35 @@ class Tester:
         margins = Margins(
             sums[left_lines, right_lines], sums[left_lines, -1], sums[-1, right_lines], sums[filled, -1]
         )
-        figures = np.array(stratified(margins, chance_odds, lengths.cumsum() - lengths))
+        figures = np.array(stratified(margins, chance_odds, lengths))
         return figures * np.array([signs, signs, np.ones_like(signs), signs])[:, :, None]
 
     def _stratum_sums(
         self, left: FeatureFactor, right: FeatureFactor, tests: Sequence[Strata]
-    ) -> tuple[Ratios, Ratios, Counts]:
-        """The rows in each mask of the left, each mask of the right and each stratum, test by test.
-
-        With them come the odds ratio that chance gives in each stratum, and each test's number of strata.
-        """
+    ) -> _StratumSums:
         tables = [self._table(left, right, strata) for strata in tests]
         lengths = [table.shape[2] for table in tables]
         chance_odds, start = np.ones(sum(lengths)), 0
-        are_items = {left.feature, right.feature} <= self._counted_items
-        for strata, length in zip(tests, lengths, strict=True):
-            if are_items and strata and isinstance(size := strata[-1], SizeFactor):
-                chance_odds[start : start + length].reshape(-1, size.stratum_count)[:] = size.chance_odds
-            start += length
+        if left.feature in self._counted_items and right.feature in self._counted_items:
+            for strata, length in zip(tests, lengths, strict=True):
+                if size := _size_in(strata):
+                    chance_odds[start : start + length].reshape(-1, size.stratum_count)[:] = size.chance_odds
+                start += length
         by_left = left.masks @ np.concatenate(tables, axis=2).reshape(left.width, -1)
-        return right.masks @ by_left.reshape(len(left.masks), right.width, -1), chance_odds, np.array(lengths)
+        sums = right.masks @ by_left.reshape(len(left.masks), right.width, -1)
+        return _StratumSums(sums, chance_odds, np.array(lengths))
 
     def _table(self, left: FeatureFactor, right: FeatureFactor, strata: Strata) -> Ratios:
         """The counts by level of the two sides, and by each stratum that takes part."""
-        size = strata[-1] if strata and isinstance(strata[-1], SizeFactor) else None
-        counted = (*strata[:-1], size.total) if size and size.total else strata
-        table = self._crosstabs.kept_table((left, right, *counted))
-        if strata:
-            table = table[:, :, *[factor.compared for factor in strata]]
-        if size:
-            items = self._counted_items
-            banding = size.banding_for(left.width, left.feature in items, right.width, right.feature in items)
-            table = table.reshape(left.width, right.width, -1, size.width) @ banding
+        compared = (slice(None), slice(None), *[factor.compared for factor in strata])
+        if (size := _size_in(strata)) is None:
+            table = self._crosstabs.table((left, right, *strata))
+            return table[compared].reshape(left.width, right.width, -1)
+        # The two ways of comparing sizes share their counts, and differ in how they gather them into bands.
+        table = self._crosstabs.kept_table((left, right, *strata[:-1], size.total or size))[compared]
+        items = self._counted_items
+        banding = size.banding_for(left.width, left.feature in items, right.width, right.feature in items)
+        table = table.reshape(left.width, right.width, -1, size.width) @ banding
         return table.reshape(left.width, right.width, -1)
 
     def strata_of_rows(self, rule: Candidate, strata: Strata) -> tuple[Counts, Counts]:
@@ -231,7 +240,7 @@ class Tester:
         for factor, level_of_row in zip(strata, levels, strict=True):
             compared = range(factor.width)[factor.compared]
             takes_part &= (level_of_row >= compared.start) & (level_of_row < compared.stop)
-        if strata and isinstance(basket_size := strata[-1], SizeFactor):
+        if basket_size := _size_in(strata):
             # Baskets are compared in bands of size, and the size may leave out the rule's own items.
             own_items = (each for each in rule.selectors if each.feature in self._counted_items)
             own_items_held = sum(each.rows().view(np.uint8) for each in own_items)
@@ -281,6 +290,16 @@ class Tester:
             alone >= _FEWEST_ERRORS_ALONE
             and _errors_of_guessing(table) <= _MOST_ERRORS_OF_A_CONSEQUENCE * alone
         )
+
+
+def _size_in(strata: Strata) -> SizeFactor | None:
+    return strata[-1] if strata and type(strata[-1]) is SizeFactor else None
+
+
+def _joined(parts: Sequence[_StratumSums]) -> _StratumSums:
+    if len(parts) == 1:
+        return parts[0]
+    return _StratumSums(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
 
 
 def _errors_of_guessing(table: Ratios) -> float:

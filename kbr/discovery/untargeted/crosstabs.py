@@ -11,7 +11,7 @@ from kbr.runtime.arrays import Indices, Ratios
 from kbr.runtime.threads import batches
 
 _BYTES_OF_KEPT_LEVELS = 1 << 25
-_LARGEST_RARE_SHARE = 0.4
+_LARGEST_RARE_SHARE = 0.6
 _KEPT_CELLS = 16
 _KEPT_TABLES = 1 << 14
 _MOST_CELLS_OF_A_KEPT_TABLE = 1 << 10

@@ -45,12 +45,12 @@ class Factor(ABC):
     def controls(self) -> tuple[Control, ...]:
         """The terms by which a regression allows for the same thing."""
 
-    @property
+    @cached_property
     def holders(self) -> Indices | None:
         """The rows whose level is not 0, if they are known without a pass over all rows."""
         return None
 
-    @property
+    @cached_property
     def compared(self) -> slice:
         """The levels whose rows take part in a test that allows for this factor."""
         return slice(None)
@@ -106,7 +106,7 @@ class FeatureFactor(Factor):
     @cached_property
     def holders(self) -> Indices | None:
         if isinstance(self.feature, ItemFeature) and self.is_blank is None:
-            return self.feature.holders
+            return self.feature.holders.astype(np.intp)  # NumPy would convert them at each use.
         return None
 
     @cached_property
@@ -170,7 +170,7 @@ class SubsetFactor(Factor):
     selectors: tuple[Selector, ...]
     is_inside: bool
 
-    @property
+    @cached_property
     def width(self) -> int:
         return 2
 
@@ -192,7 +192,7 @@ class SubsetFactor(Factor):
         has_item = any(isinstance(selector.feature, ItemFeature) for selector in self.selectors)
         return np.flatnonzero(self.encode()) if self.is_inside or has_item else None
 
-    @property
+    @cached_property
     def compared(self) -> slice:
         return slice(1, 2) if self.is_inside else slice(1)
 

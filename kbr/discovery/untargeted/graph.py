@@ -119,7 +119,7 @@ class LinkGraph:
     def _neighbour(
         self, feature: Feature, ties: tuple[Pair, ...], sides: tuple[Feature, Feature], own_pair: Pair | None
     ) -> Neighbour:
-        """A feature with these ties to the sides of a rule. `own_pair` is the sides' tie, if they have one."""
+        """A feature with these ties to the sides of a rule. `own_pair` is the sides' own tie, if any."""
         links = self._links_of(feature, sides[::-1])
         origin, term = next((edge for edge in links if edge.term is feature), links[0])
         contested, is_stronger = tuple[Pair, ...](), True

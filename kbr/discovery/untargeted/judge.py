@@ -225,9 +225,9 @@ class Judge:
     ) -> float:
         """The evidence of a neighbour's pair with one side of a rule, beside the rule's other side."""
         (other_side,) = rule.features - pair.features
-        terms = [other_side, *(each.term for each in trial.neighbours if each is not neighbour)]
-        strata = self._tabulation.stratifier.factors(terms, setting.strata) + setting.strata
-        return self._tester.most_evidence(pair, strata)
+        terms = (other_side, *(each.term for each in trial.neighbours if each is not neighbour))
+        factors = self._tabulation.stratifier.factors(terms, setting.stratum_count)
+        return self._tester.most_evidence(pair, factors + setting.strata)
 
     def _tests_of(self, setting: Setting) -> list[Strata]:
         """The strata of a whole setting, of the plain comparison, without size, and with the total size."""
@@ -313,12 +313,13 @@ class Judge:
 
     def _trials(self, setting: Setting, choices: Sequence[tuple[Neighbour, ...]]) -> tuple[RuleTrial, ...]:
         """A trial for each choice of neighbours, unless its strata would be too thin to tell anything."""
-        trials, size, always = [], self._variables.table.size, setting.strata
+        trials, size = [], self._variables.table.size
+        always, beside = setting.strata, setting.stratum_count
         for neighbours in choices:
-            strata = self._tabulation.stratifier.factors([each.term for each in neighbours], always) + always
+            factors = self._tabulation.stratifier.factors(tuple([each.term for each in neighbours]), beside)
             most = size * _MOST_STRATA_A_ROW if len(neighbours) == 1 else size / _LEAST_ROWS_IN_A_STRATUM
-            if prod([factor.stratum_count for factor in strata]) <= most:
-                trials.append(RuleTrial(neighbours, strata))
+            if beside * prod([factor.stratum_count for factor in factors]) <= most:
+                trials.append(RuleTrial(neighbours, factors + always))
         return tuple(trials)
 
 
@@ -338,7 +339,7 @@ def _batches_of_neighbours(
 def _likely_twos(
     results: Sequence[tuple[PairEffect, RuleTrial]], companions: Sequence[Neighbour]
 ) -> list[tuple[Neighbour, ...]]:
-    """The neighbours that may explain a rule together, judging by the share of its evidence that each left."""
+    """The neighbours that may explain a rule together, judging by the evidence that each has left."""
     (in_setting, _), *beside_one = results
     share_left = {
         trial.neighbours[0]: max(effect.evidence, 0) / in_setting.evidence
@@ -354,5 +355,5 @@ def _evidence_at_best(effect: PairEffect, before: PairEffect) -> float:
 
 
 def _hardness(result: tuple[PairEffect, RuleTrial]) -> float:
-    """A sort key. It is rounded, so that the order does not depend on the order of the rows."""
-    return round(result[0].evidence, 6)
+    """A sort key that puts first the trial that leaves the least evidence."""
+    return result[0].evidence

@@ -10,9 +10,8 @@ from kbr.discovery.features import Feature
 from kbr.discovery.untargeted.crosstabs import Crosstabs
 from kbr.discovery.untargeted.mantel_haenszel import Margins
 from kbr.discovery.untargeted.variables import Variables
-from kbr.runtime import progress
 from kbr.runtime.arrays import Counts, Indices, Ratios
-from kbr.runtime.threads import batches
+from kbr.runtime.threads import batches, run_tasks
 
 ALL_ROWS = -1  # The last line of a Gram matrix.
 
@@ -78,18 +77,19 @@ class SparseGram:
         self._common_lines = (matrix[self.is_common] @ matrix.T.tocsr()).toarray()
 
         rare = np.flatnonzero(~self.is_common)
-        keys, counts, rare_columns = [], [], matrix[rare].T.tocsr()
-        with progress.task("Counting pairs", len(rare)) as advance:
-            for span in batches(len(rare), _RARE_LINES_AT_ONCE):
-                block = (matrix[rare[span]] @ rare_columns).tocoo()
-                is_kept = (block.data >= min_count) & (block.row + span.start < block.col)
-                keys.append(rare[span][block.row[is_kept]] * line_count + rare[block.col[is_kept]])
-                counts.append(block.data[is_kept])
-                advance(span.stop - span.start)
-        order = np.argsort(np.concatenate(keys))
+        rare_columns = matrix[rare].T.tocsr()
+
+        def count_block(span: slice) -> tuple[Counts, Ratios]:
+            block = (matrix[rare[span]] @ rare_columns).tocoo()
+            is_kept = (block.data >= min_count) & (block.row + span.start < block.col)
+            return rare[span][block.row[is_kept]] * line_count + rare[block.col[is_kept]], block.data[is_kept]
+
+        blocks = run_tasks(count_block, batches(len(rare), _RARE_LINES_AT_ONCE), "Counting pairs")
+        keys, counts = map(np.concatenate, zip(*blocks, strict=True))
+        order = np.argsort(keys)
         # A last key, greater than any other, ends every search.
-        self._keys = np.append(np.concatenate(keys)[order], line_count**2)
-        self._counts = np.append(np.concatenate(counts)[order], 0)
+        self._keys = np.append(keys[order], line_count**2)
+        self._counts = np.append(counts[order], 0)
 
     def __getitem__(self, lines: tuple[Indices, Indices]) -> Ratios:
         """The number of rows that each pair of conditions shares, given their lines in the matrix."""

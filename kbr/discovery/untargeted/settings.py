@@ -1,6 +1,7 @@
 """The setting of a rule: what every test of it allows for, before any neighbour."""
 
 from functools import cache
+from math import prod
 from typing import NamedTuple
 
 from kbr.discovery.features import Feature, NumberFeature, Selector
@@ -25,6 +26,10 @@ class Setting(NamedTuple):
     @property
     def strata(self) -> Strata:
         return self.within + self.named + self.given + self.size
+
+    @property
+    def stratum_count(self) -> int:
+        return prod([factor.stratum_count for factor in self.strata])
 
     @property
     def statements(self) -> tuple[int, ...]:

@@ -1,6 +1,5 @@
 """Turning the things that a test allows for into strata of like rows."""
 
-from collections.abc import Sequence
 from functools import cache
 from math import prod
 from typing import NamedTuple
@@ -33,20 +32,20 @@ class Stratifier:
 
     def __init__(self, variables: Variables) -> None:
         self._variables, self._size = variables, variables.table.size
-        self.given, self._factor = cache(self._given), cache(self._factor_of)
+        self.given, self.factors = cache(self._given), cache(self._factors)
 
-    def factors(self, terms: Sequence[Term | Factor], beside: Sequence[Factor] = ()) -> tuple[Factor, ...]:
-        """A factor for each term, in a test that also allows for the factors `beside`."""
+    def _factors(self, terms: tuple[Term | Factor, ...], beside: int = 1) -> tuple[Factor, ...]:
+        """A factor for each term, in a test whose other factors make `beside` strata."""
         fixed = [self._factor(term, 0) for term in terms if not isinstance(term, NumberFeature)]
         if len(fixed) == len(terms):
             return tuple(fixed)
-        room = self._size / _ROWS_IN_A_STRATUM / prod(factor.stratum_count for factor in beside)
+        room = self._size / _ROWS_IN_A_STRATUM / beside
         room = min(room, _MOST_STRATA_FROM_BANDS) / prod(factor.width for factor in fixed)
         # A power of 2 lets many tests share one factor.
         bands = 2 ** int(np.log2(max(room, 1)) / (len(terms) - len(fixed)))
         return tuple(self._factor(term, min(max(bands, _FEWEST_BANDS), _MOST_BANDS)) for term in terms)
 
-    def _factor_of(self, term: Term | Factor, bands: int) -> Factor:
+    def _factor(self, term: Term | Factor, bands: int) -> Factor:
         if isinstance(term, Factor):
             return term
         if isinstance(term, tuple):

@@ -1,7 +1,8 @@
 """Findings in samples of published Bayesian networks, beside causal-learn's PC algorithm.
 
-A pair is right if the network has an arc between its two columns. A longer finding is right if its columns
-are a node and some of its parents. The networks are those of the bnlearn repository, as pgmpy ships them.
+A pair is right if the network has an arc between its two columns. Some nodes are exact copies of others, and
+no method can tell which of the two has an arc, so precision is also given with such copies as one column.
+A longer finding is right if its columns are a node and some of its parents. The networks are those of the bnlearn repository, as pgmpy ships them.
 """
 
 import gzip
@@ -20,9 +21,11 @@ import kbr
 from benchmarks.harness import Result
 from benchmarks.planted import Link, links_in
 
-# The method was developed on the first two, with the seeds 0 to 2.
-NETWORKS = ("alarm", "child", "insurance", "hailfinder", "win95pts", "hepar2")
-SEEDS = range(100, 103)
+# The method was developed on these, with the seeds 0 to 2.
+DEVELOPED_ON = ("alarm", "child", "insurance", "hailfinder", "win95pts", "hepar2")
+# These were named before any of them was sampled.
+UNSEEN = ("sachs", "water", "mildew", "barley", "andes")
+SEEDS = range(200, 203)
 ROWS = 5000
 
 
@@ -36,7 +39,7 @@ Network = dict[str, Node]
 
 
 def run(_: Path) -> Iterator[Result]:
-    for name in NETWORKS:
+    for name in DEVELOPED_ON + UNSEEN:
         network = read_network(name)
         samples = [sample_of(network, seed) for seed in SEEDS]
         start = time.perf_counter()
@@ -44,7 +47,8 @@ def run(_: Path) -> Iterator[Result]:
         middle = time.perf_counter()
         theirs = list(map(pc_skeleton, samples))
         end = time.perf_counter()
-        note = f"kbr: {_figures(ours, network)}; PC: {_figures(theirs, network)}; {_longer(samples, network)}"
+        of_kbr, of_pc = _figures(ours, samples, network), _figures(theirs, samples, network)
+        note = f"kbr: {of_kbr}; PC: {of_pc}; {_longer(samples, network)}"
         yield Result(f"{name}, {len(samples)} samples", middle - start, "PC", end - middle, note=note)
 
 
@@ -85,18 +89,33 @@ def pc_skeleton(sample: pd.DataFrame) -> list[Link]:
     return [frozenset(sample.columns[[first, second]]) for first, second in np.argwhere(np.triu(graph))]
 
 
+def arcs_of(network: Network) -> set[Link]:
+    return {frozenset((name, parent)) for name, node in network.items() for parent in node.parents}
+
+
 def precision_and_recall(lists: list[list[Link]], network: Network) -> tuple[float, float]:
-    arcs = {frozenset((name, parent)) for name, node in network.items() for parent in node.parents}
+    arcs = arcs_of(network)
     right = sum(len(arcs.intersection(pairs)) for pairs in lists)
     return right / sum(map(len, lists)), right / (len(arcs) * len(lists))
+
+
+def right_but_for_copies(pairs: list[Link], sample: pd.DataFrame, network: Network) -> int:
+    """How many pairs are arcs, if columns that differ only in the names of their values are one column."""
+    content = {name: pd.factorize(sample[name])[0].tobytes() for name in sample}
+    arcs = {frozenset(map(content.get, arc)) for arc in arcs_of(network)}
+    return sum(frozenset(map(content.get, pair)) in arcs for pair in pairs)
 
 
 def is_in_a_family(link: Link, network: Network) -> bool:
     return any(name in link and link <= {name, *node.parents} for name, node in network.items())
 
 
-def _figures(lists: list[list[Link]], network: Network) -> str:
-    return "precision {:.3f}, recall {:.3f}".format(*precision_and_recall(lists, network))
+def _figures(lists: list[list[Link]], samples: list[pd.DataFrame], network: Network) -> str:
+    precision, recall = precision_and_recall(lists, network)
+    right = sum(right_but_for_copies(*each, network) for each in zip(lists, samples, strict=True))
+    return (
+        f"precision {precision:.3f} ({right / sum(map(len, lists)):.3f} but for copies), recall {recall:.3f}"
+    )
 
 
 def _longer(samples: list[pd.DataFrame], network: Network) -> str:

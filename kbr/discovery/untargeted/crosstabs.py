@@ -96,10 +96,13 @@ class Crosstabs:
     def _count(self, factors: tuple[Factor, ...], among: Factor | None) -> Ratios:
         if not factors:
             return np.array(float(self.size))
-        shape, weights = [factor.width for factor in factors], self.weights
-        if weights is not None and among is not None:
-            weights = weights[among.holders]
-        return np.bincount(self.cells(factors, among), weights, prod(shape)).astype(np.float64).reshape(shape)
+        shape, cells = [factor.width for factor in factors], self.cells(factors, among)
+        if self.weights is None:
+            counts = np.zeros(prod(shape), np.int64)
+            np.add.at(counts, cells, 1)  # `bincount` would first search the cells for the largest.
+            return counts.astype(np.float64).reshape(shape)
+        weights = self.weights if among is None else self.weights[among.holders]
+        return np.bincount(cells, weights, prod(shape)).reshape(shape)
 
 
 def _encode(factor: Factor) -> Indices:

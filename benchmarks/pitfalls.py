@@ -227,6 +227,28 @@ def main_effect_beside_an_interaction(rng: Generator) -> Pitfall:
     return Pitfall(_table(a=a, b=b, y=_flags(rng, 0.1 + 0.12 * a + 0.55 * (a & b))), ("a y", "a b y"))
 
 
+def interaction_on_a_number(rng: Generator) -> Pitfall:
+    a, b = _flags(rng, 0.4), _flags(rng, 0.4)
+    cost = rng.normal(100 + 5 * a + 5 * b + 25 * (a & b), 15).round()
+    return Pitfall(_table(a=a, b=b, cost=cost), ("a b cost",))
+
+
+def region_of_a_city(rng: Generator) -> Pitfall:
+    """The region has the strongest single rule, and no city has rows in two regions to compare."""
+    city = rng.integers(12, size=ROWS)
+    rate = np.array([0.1, 0.3, 0.1, 0.3, 0.1, 0.3, 0.5, 0.7, 0.5, 0.7, 0.5, 0.7])[city]
+    data = _table(region=_labels("r", city // 6), city=_labels("c", city), y=_flags(rng, rate))
+    return Pitfall(data, ("city y", "city region"), ("region", "y"))
+
+
+def cause_through_two_mediators(rng: Generator) -> Pitfall:
+    """The indirect pair comes first, and at first explains the link from the cause to `u`."""
+    a = _flags(rng, 0.3)
+    u, v = _flags(rng, 0.04 + 0.46 * a), _flags(rng, 0.025 + 0.575 * a)
+    data = _table(a=a, u=u, v=v, y=(u | v) ^ _flags(rng, 0.02))
+    return Pitfall(data, ("a u", "a v", "u y", "v y"), ("a", "y"), options={"max_length": 2})
+
+
 PITFALLS: tuple[Callable[[Generator], Pitfall], ...] = (
     column_made_from_two_others,
     label_made_from_two_columns,
@@ -251,6 +273,9 @@ PITFALLS: tuple[Callable[[Generator], Pitfall], ...] = (
     stores_stock_different_goods,
     matched_pairs,
     main_effect_beside_an_interaction,
+    interaction_on_a_number,
+    region_of_a_city,
+    cause_through_two_mediators,
 )
 
 

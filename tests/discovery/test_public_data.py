@@ -34,6 +34,15 @@ def test_census(data, examples):
     assert {"income", "marital-status"} in links_in(findings[:5])
 
 
+@pytest.mark.parametrize(("name", "least_recall"), [("alarm", 0.88), ("child", 0.93)])
+def test_the_pairs_in_a_sample_of_a_network_are_its_arcs(data, name, least_recall):
+    arcs = set(map(frozenset, pd.read_csv(data / f"tables/network-{name}-edges.csv").to_numpy()))
+    found = links_in(kbr.discover(data / f"tables/network-{name}.csv.gz", max_length=2).findings)
+    right = len(arcs.intersection(found))
+    assert right >= 0.98 * len(found)
+    assert right >= least_recall * len(arcs)
+
+
 def test_nothing_is_left_after_shuffling(data):
     lines = (data / "baskets/groceries.csv").read_text("utf-8").splitlines()
     heart = pd.read_csv(data / "tables/heart.csv", dtype=str, keep_default_na=False).to_dict("list")

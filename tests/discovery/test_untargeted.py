@@ -1,5 +1,7 @@
 """The search without a target: its tests beside plain readings of them, and situations with a known truth."""
 
+from graphlib import TopologicalSorter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -79,6 +81,31 @@ def test_sparse_and_dense_counts_of_pairs_agree(seed):
         both, with_first, _, _ = layout.margins(gram, first, second)
         assert (both == (held @ held.T)[first, second]).all()
         assert (with_first == held.sum(axis=1)[first]).all()
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999))
+def test_no_two_pairs_explain_each_other_away(seed):
+    """Columns that nearly copy each other leave many ways to explain a pair, and all must end in findings."""
+    rng = np.random.default_rng(seed)
+    columns = [rng.random(ROWS) < 0.3]
+    for _ in range(9):
+        first, second = rng.integers(len(columns), size=2)
+        columns.append((columns[first] | columns[second]) ^ (rng.random(ROWS) < rng.choice([0, 0.01, 0.2])))
+    frame = pd.DataFrame({f"c{place}": yes_no(own) for place, own in enumerate(columns)})
+    verdicts = kbr.discover(frame, max_length=2).run.discovery.search.of_pairs
+    explained_by = {
+        pair: [base for neighbour in verdict.neighbours for base in neighbour.rests_on]
+        for pair, verdict in verdicts.items()
+        if not verdict.stands
+    }
+    ends = set(TopologicalSorter(explained_by).static_order()) - explained_by.keys()  # A cycle would raise.
+    assert ends
+    assert all(verdicts[pair].stands for pair in ends)
+
+
+def test_a_longer_rule_is_not_made_by_the_cut_of_its_conclusion():
+    assert pitfalls.shared_trend(np.random.default_rng(4)).is_handled()
 
 
 def test_a_finding_on_a_number_gets_its_own_cut_and_a_statement_covers_both_directions():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbr.discovery.effects import evidence_for
-from kbr.discovery.features import Feature, Selector
+from kbr.discovery.features import Feature, NumberFeature, Selector
 from kbr.discovery.untargeted.candidates import CONFIRMING_EVIDENCE, Candidate
 from kbr.discovery.untargeted.pairs import SHARE_BY_TOTAL_SIZE, Pair
 from kbr.discovery.untargeted.settings import RuleSettings, Setting
@@ -139,7 +139,10 @@ class Judge:
             verdicts.append(replace(verdict, rule=rule, tested=tested))
             if not verdict.stands:
                 return verdicts[-1]
-        return self._by_regression(min(verdicts, key=lambda verdict: round(verdict.evidence, 6)))
+        verdict = self._by_regression(min(verdicts, key=lambda verdict: round(verdict.evidence, 6)))
+        if verdict.stands and self._is_made_by_its_cut(rule):
+            return replace(verdict, status="explained", cause="parts")
+        return verdict
 
     def is_thin(self, setting: Setting) -> bool:
         """Whether the `given` columns leave only a few rows in each stratum."""
@@ -305,6 +308,25 @@ class Judge:
         if test.log_odds < self._bar_of_pairs.log_odds or test.observed - test.expected < least_gain:
             return replace(verdict, status="explained", cause="weak")
         return verdict
+
+    def _is_made_by_its_cut(self, rule: Candidate) -> bool:
+        """Whether the conditions of a longer rule go together only because its conclusion is a wide range.
+
+        Two things that each grow with a number go together within any range of it. If they act together,
+        they also depend on each other among rows with nearly the same number, in the range or outside it.
+        """
+        if not isinstance(number := rule.conclusion.feature, NumberFeature):
+            return False
+        bands = self._tabulation.stratifier.factors((number,))
+        ranges = [self._variables.subset((rule.conclusion,), is_inside) for is_inside in (True, False)]
+        for first, second in combinations(rule.conditions, 2):
+            others = tuple(each for each in rule.conditions if each not in (first, second))
+            within = (self._variables.subset(others, True),) if others else ()
+            tests = [(*bands, *within, own) for own in ranges]
+            effects = self._tester.effects(Candidate((first,), second), tests)
+            if any(abs(effect.evidence) >= CONFIRMING_EVIDENCE for effect in effects):
+                return False
+        return True
 
     def _figures(self, pair: Pair, rules: Counts, trials: Sequence[RuleTrial]) -> tuple[Ratios, Ratios]:
         """The evidence and the log odds ratio of some rules of a pair, a line for each trial."""

@@ -2,7 +2,8 @@
 
 A pair is right if the network has an arc between its two columns. Some nodes are exact copies of others, and
 no method can tell which of the two has an arc, so precision is also given with such copies as one column.
-A longer finding is right if its columns are a node and some of its parents. The networks are those of the bnlearn repository, as pgmpy ships them.
+A longer finding is right if its columns are a node and some of its parents. The networks are those of the
+bnlearn repository, as pgmpy ships them.
 """
 
 import gzip

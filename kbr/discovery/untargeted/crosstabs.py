@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from kbr.discovery.glm import sums_by
 from kbr.discovery.untargeted.factors import Factor, FeatureFactor
 from kbr.runtime.arrays import Indices, Ratios
 from kbr.runtime.threads import batches
@@ -55,15 +58,12 @@ class Crosstabs:
 
         The tests of one rule start with the same factors, so the places in those are remembered.
         """
-        last = factors[-1]
-        levels = self.levels(last) if among is None else self.levels(last).take(among.holders)
+        levels = _of_holders(self.levels(factors[-1]), among)
         if len(factors) == 1:
             return levels
-        # Narrow numbers are quicker to work on.
-        is_narrow = prod([factor.width for factor in factors]) < 1 << 16
-        cells = np.multiply(
-            self.cells(factors[:-1], among), last.width, dtype=np.uint16 if is_narrow else np.intp
-        )
+        is_narrow = prod([factor.width for factor in factors]) < 1 << 16  # Narrow numbers are quicker.
+        earlier = self.cells(factors[:-1], among)
+        cells = np.multiply(earlier, factors[-1].width, dtype=np.uint16 if is_narrow else np.intp)
         cells += levels
         return cells
 
@@ -97,12 +97,16 @@ class Crosstabs:
         if not factors:
             return np.array(float(self.size))
         shape, cells = [factor.width for factor in factors], self.cells(factors, among)
-        if self.weights is None:
-            counts = np.zeros(prod(shape), np.int64)
-            np.add.at(counts, cells, 1)  # `bincount` would first search the cells for the largest.
-            return counts.astype(np.float64).reshape(shape)
-        weights = self.weights if among is None else self.weights[among.holders]
-        return np.bincount(cells, weights, prod(shape)).reshape(shape)
+        if self.weights is not None:
+            return sums_by(cells, _of_holders(self.weights, among), prod(shape)).reshape(shape)
+        counts = np.zeros(prod(shape), np.int64)
+        np.add.at(counts, cells, 1)  # `bincount` would first search the cells for the largest.
+        return counts.astype(np.float64).reshape(shape)
+
+
+def _of_holders(figures: NDArray[Any], factor: Factor | None) -> NDArray[Any]:
+    """Of a figure for each row, those of a factor's holders. Without a factor, all of them."""
+    return figures if factor is None or factor.holders is None else figures.take(factor.holders)
 
 
 def _encode(factor: Factor) -> Indices:

@@ -58,7 +58,10 @@ class _Supported(NamedTuple):
 
 
 class ColumnLawFinder:
-    """The laws between the columns of one table. `most_error` replaces the default limits on the error."""
+    """It searches one table for approximate functional dependencies, and offers them as laws.
+
+    `most_error` replaces the default limits on the share of rows that may break a dependency.
+    """
 
     def __init__(self, data: LocalDataset, most_error: float | None = None) -> None:
         coded = dict(_coded_columns(data))
@@ -67,11 +70,11 @@ class ColumnLawFinder:
         self._guessing_errors = [
             1 - np.bincount(codes[codes >= 0]).max() / len(codes) for codes in self._columns
         ]
-        self._found = self._search() if len(coded) > 1 else []
+        self._dependencies = self._find_dependencies() if len(coded) > 1 else []
 
     def laws(self, known: Knowledge) -> list[ColumnLaw]:
         """The laws that follow neither from each other nor from `known`, those with most evidence first."""
-        remaining = _without_implied(self._found, list(self._stated_in(known)))
+        remaining = _without_implied(self._dependencies, list(self._stated_in(known)))
         by_columns = {(each.left, each.right): each for each, _ in remaining}
         laws = []
         for (left, right, rows, _, exceptions), _ in sorted(remaining, key=lambda each: -each.evidence):
@@ -84,14 +87,14 @@ class ColumnLawFinder:
 
     def overrules(self, column: str, is_covered: Flags, is_exception: Flags) -> bool:
         """Whether a dependency determines `column`, and a statement's exceptions there are no mistakes."""
-        determined = {fold(self._names[each.right]): each.right for each, _ in self._found}
+        determined = {fold(self._names[each.right]): each.right for each, _ in self._dependencies}
         if fold(column) not in determined:
             return False
         rows = np.flatnonzero(is_covered)
         others = [each[rows] for place, each in enumerate(self._columns) if place != determined[fold(column)]]
         return _are_systematic(is_exception[rows], others)
 
-    def _search(self) -> list[_Supported]:
+    def _find_dependencies(self) -> list[_Supported]:
         """Try each column on the left, and then pairs for the columns that no single one determines."""
         search = DependencySearch(
             self._columns, _MOST_ERROR if self._most_error is None else self._most_error

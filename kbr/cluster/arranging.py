@@ -43,7 +43,7 @@ def on_whole_baskets(
     cluster, remotes = parts.cluster, parts.with_starts(_numbered)
     if encoding.layout == "long":
         key = [encoding.columns.index(name) for name in encoding.basket_key]
-        places = sorted({*key, *encoding.places("item", "quantity"), *encoding.row_places})
+        places = sorted({*key, *encoding.places("item", "quantity"), *encoding.places_by_row})
         types = {**dict.fromkeys(map(str, places), "string"), _RECORD: "int64"}
         with cluster.client.as_current():
             frame = dd.from_delayed(

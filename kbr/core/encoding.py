@@ -80,8 +80,11 @@ class Encoding:
         return self.layout in ("baskets", "long")
 
     @property
-    def row_places(self) -> list[int]:
-        """The positions of the columns with one cell for each row. Those of baskets describe them."""
+    def places_by_row(self) -> list[int]:
+        """The positions of the columns that have one cell in each row.
+
+        In a table that is all of them. Where a row is a basket, it is those that describe the whole basket.
+        """
         if self.has_baskets:
             return self.places(*VALUE_ROLES, *WEIGHT_ROLES, "unit")
         return list(range(len(self.columns)))

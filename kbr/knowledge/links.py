@@ -70,7 +70,10 @@ class Links(NamedTuple):
 
 
 def links_of(theory: Theory) -> Links:
-    """The links of a theory's statements. Of several statements that make one link, the first is named."""
+    """What the knowledge relates: linked items or columns, `together` groups, `given` columns and `after`.
+
+    A link that several statements make cites the first of them.
+    """
     knowledge = theory.knowledge
     after = tuple(_precedences(theory))
     atoms = Atoms(theory.vocabulary, knowledge)
@@ -87,7 +90,8 @@ def links_of(theory: Theory) -> Links:
 
     together, given = [], []
     for pairing in theory.pairings:
-        if pairing.second is None and pairing.first:
+        is_given = pairing.second is None  # A `given` column is paired with every item.
+        if is_given and pairing.first:
             given.append(Members(pairing.first, pairing.statement))
         elif isinstance(knowledge[pairing.statement], Together):
             members = _finest(pairing.first, atoms, theory)

@@ -13,10 +13,10 @@ _MOST_OTHER_PARTS = 4
 _LEAST_SHARE_OF_ERRORS_SAVED = 0.1  # against always guessing the commonest value
 
 
-def weaknesses(effect: StatementEffect, threshold: float) -> Iterator[Diagnostic]:
-    """The warnings for a statement that is set aside, or that is a dependency of no use."""
+def weaknesses(effect: StatementEffect, min_confidence: float) -> Iterator[Diagnostic]:
+    """Warn if parts of a statement fall short of `min_confidence`, or if its `*` law hardly helps."""
     if effect.set_aside:
-        yield _set_aside(effect, threshold)
+        yield _set_aside(effect, min_confidence)
     if part := next(filter(_is_weak_dependency, effect.parts), None):
         message = (
             f"{_holds(part, effect)}, but the commonest value alone is right for {percent(part.base_rate)}"
@@ -25,10 +25,10 @@ def weaknesses(effect: StatementEffect, threshold: float) -> Iterator[Diagnostic
         yield Diagnostic("weak-dependency", "warning", message, effect.statement.span, (advice,))
 
 
-def _set_aside(effect: StatementEffect, threshold: float) -> Diagnostic:
-    """The warning for a statement with parts below the confidence `threshold`, with rows and remedies."""
+def _set_aside(effect: StatementEffect, min_confidence: float) -> Diagnostic:
+    """The warning for a statement with parts below the confidence `min_confidence`, with rows and remedies."""
     weakest, *others = effect.set_aside
-    message = f"{_holds(weakest, effect)}, below confidence {threshold:g}, so it is set aside"
+    message = f"{_holds(weakest, effect)}, below confidence {min_confidence:g}, so it is set aside"
     advice = [f"against it: {'; '.join(map(str, counter_examples(weakest)))} (`kbr rows --broken` lists all)"]
     advice += [f"{part} is set aside too, at {part.figure}" for part in others[:_MOST_OTHER_PARTS]]
     if unshown := others[_MOST_OTHER_PARTS:]:

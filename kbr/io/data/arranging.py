@@ -23,7 +23,7 @@ VARIES = "\0"  # It stands for the value of a column in a basket whose lines dif
 class Arranged(NamedTuple):
     """The rows of an input, and the way back from them to its records."""
 
-    # A basket has a cell for each of `Encoding.row_places`, and then its items, which are all one column.
+    # A basket has a cell for each of `Encoding.places_by_row`, and then its items, which are all one column.
     cells: Cells
     groups: Ids | None = None  # The basket of each record, or -1. None where each record stands alone.
     repeats: Ids | None = None  # The basket or record of each row. None where each counts once.
@@ -39,7 +39,7 @@ def arranged(cells: Cells, encoding: Encoding, options: ReadOptions) -> Arranged
         rows = _baskets(cells.noting(*notes), encoding, groups, options.absent)
     elif encoding.layout == "baskets":
         rows = _baskets(cells, encoding, np.arange(cells.size, dtype=np.int32), options.absent)
-    weight_places = encoding.at(encoding.row_places).places("weight")
+    weight_places = encoding.at(encoding.places_by_row).places("weight")
     if not weight_places:
         return Arranged(rows, groups)
     repeats = np.repeat(np.arange(rows.size, dtype=np.int32), _counts_of_rows(rows, weight_places[0]))
@@ -113,7 +113,7 @@ def _baskets(cells: Cells, encoding: Encoding, groups: Ids, absent: set[str]) ->
     """The cells of the baskets to which `groups` assigns the records. One with no item is an empty basket."""
     size = int(groups.max(initial=-1)) + 1
     columns, indices = [], []
-    for place in encoding.row_places:
+    for place in encoding.places_by_row:
         values, shared = shared_values(cells, place, groups, absent)
         columns.append(cells.columns[place]._replace(name=encoding.columns[place], values=values))
         indices.append(shared)

@@ -28,7 +28,7 @@ def _without_varying_columns(settled: Settled, baskets: Cells, options: ReadOpti
     """Leave out the columns in which the lines of a basket differ, and a unit that has one basket a value."""
     encoding = settled.encoding
     insisted = {fold(name) for name in (*options.roles_by_column, encoding.unit or "")}
-    for place, column in zip(encoding.row_places, baskets.columns, strict=False):
+    for place, column in zip(encoding.places_by_row, baskets.columns, strict=False):
         is_guess = encoding.roles[place] == "unit" and fold(column.name) not in insisted
         if VARIES in column.values:
             if fold(column.name) in insisted or encoding.roles[place] == "sampling-weight":

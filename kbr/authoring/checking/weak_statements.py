@@ -26,7 +26,7 @@ def weaknesses(effect: StatementEffect, min_confidence: float) -> Iterator[Diagn
 
 
 def _set_aside(effect: StatementEffect, min_confidence: float) -> Diagnostic:
-    """The warning for a statement with parts below the confidence `min_confidence`, with rows and remedies."""
+    """The warning for a statement with parts below `min_confidence`, with rows and remedies."""
     weakest, *others = effect.set_aside
     message = f"{_holds(weakest, effect)}, below confidence {min_confidence:g}, so it is set aside"
     advice = [f"against it: {'; '.join(map(str, counter_examples(weakest)))} (`kbr rows --broken` lists all)"]

@@ -29,34 +29,52 @@ class TableShape(NamedTuple):
 def shape_of(table: TableProfile, given: Mapping[ColumnProfile, Assignment]) -> TableShape:
     """The shape that the options ask for, or else the one that the columns show."""
 
-    def given_as(*roles: Role) -> Profiles:
-        return tuple(column for column, assignment in given.items() if assignment.role in roles)
-
-    options = table.options
     free = [column for column in table.columns if column not in given]
-    if not (free or given_as("item", *VALUE_ROLES)):
+    if not (free or _given_as(given, "item", *VALUE_ROLES)):
         raise InputError(f"{table.source} has no columns left to read.")
+    return _shape_asked_for(table, given, free) or _shape_shown(table, given, free)
+
+
+def _given_as(given: Mapping[ColumnProfile, Assignment], *roles: Role) -> Profiles:
+    return tuple(column for column, assignment in given.items() if assignment.role in roles)
+
+
+def _telling(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
+    """The columns that seem to hold values, and not names of rows or free text."""
+    return [column for column in columns if guessed_role(column).role in VALUE_ROLES]
+
+
+def _shape_asked_for(
+    table: TableProfile, given: Mapping[ColumnProfile, Assignment], free: list[ColumnProfile]
+) -> TableShape | None:
+    """The shape that the options name or imply, if any. `free` are the columns without a given role."""
+    options = table.options
     # A column of the key may have another role too, as the member does whose visits are the baskets.
     key = tuple(dict.fromkeys(table.find(name, "--id-column") for name in options.named_as("id")))
-    items, quantities = given_as("item"), given_as("quantity")
+    items, quantities = _given_as(given, "item"), _given_as(given, "quantity")
     is_list_of_items = not key and any(column.column.declared == "list" for column in items)
     if is_list_of_items and not options.layout:
         return TableShape("baskets", items=items)
     if options.layout == "long" or (not options.layout and (options.id_column or items or quantities)):
         return _long_shape(table, key, items, quantities, free)
-    telling = [column for column in free if guessed_role(column).role in VALUE_ROLES]
     if options.layout == "baskets":
-        slots = items or given_as("list") or numbered_columns(free) or telling or free
+        slots = items or _given_as(given, "list") or numbered_columns(free) or _telling(free) or free
         return TableShape("baskets", items=tuple(slots))
     if options.layout in ("table", "onehot"):
         return TableShape(options.layout)
-    if options.cut or options.no_cut:
-        return TableShape("table")
-    if _is_onehot(telling) and not given_as(*VALUE_ROLES):
+    return TableShape("table") if options.cut or options.no_cut else None
+
+
+def _shape_shown(
+    table: TableProfile, given: Mapping[ColumnProfile, Assignment], free: list[ColumnProfile]
+) -> TableShape:
+    """The shape that the columns show. Where they could have several, the user is asked."""
+    telling, has_given_values = _telling(free), bool(_given_as(given, *VALUE_ROLES))
+    if _is_onehot(telling) and not has_given_values:
         return TableShape("onehot")
-    if not given_as("weight"):
+    if not _given_as(given, "weight"):
         _ask_if_long(table, free)
-    if given_as(*VALUE_ROLES):
+    if has_given_values:
         return TableShape("table")
     telling = telling or free
     _ask_if_onehot_with_names(table, telling)

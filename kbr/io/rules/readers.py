@@ -83,16 +83,9 @@ def _file_reader(
     """The reader for a file, by its format. A format that can also hold data must start with a rule."""
     match format_of(source):
         case "parquet":
-            if insist or _is_rule_parquet(source):
-                return lambda: read_table(read_parquet(source))
-        case "jsonl" if not source.glance():  # JSON Lines has no header, so this is how no rules are saved
-            return lambda: RawRules(
-                "kbr", RawSides.of_objects([], [], Item._make), notes=("The file is empty.",)
-            )
+            return _parquet_reader(source, insist)
         case "jsonl":
-            first = first_object(source.glance())
-            if insist or is_rule_table(list(first), list(first.values())):
-                return lambda: read_table(read_json(source))
+            return _json_reader(source, insist)
         case "pmml":
             return lambda: read_pmml(source.data)
         case "kbr":
@@ -105,6 +98,22 @@ def _file_reader(
             return lambda: read_delimited(source.text, source.name, ",")
         case _ if insist or is_delimited(source.glance(), options.separator):
             return lambda: without_apostrophes(read_delimited(source.text, source.name, options.separator))
+    return None
+
+
+def _parquet_reader(source: Source, insist: bool) -> Reader | None:
+    if insist or _is_rule_parquet(source):
+        return lambda: read_table(read_parquet(source))
+    return None
+
+
+def _json_reader(source: Source, insist: bool) -> Reader | None:
+    if not source.glance():  # JSON Lines has no header, so this is how no rules are saved.
+        no_sides = RawSides.of_objects([], [], Item._make)
+        return lambda: RawRules("kbr", no_sides, notes=("The file is empty.",))
+    first = first_object(source.glance())
+    if insist or is_rule_table(list(first), list(first.values())):
+        return lambda: read_table(read_json(source))
     return None
 
 

@@ -6,11 +6,12 @@ from typing import Any, Literal
 
 from kbr.io.source import Source
 from kbr.io.tables.workbooks import Sheet, read_sheet
+from kbr.messages.errors import InputError
 from kbr.proofs.header import FORMAT_KEY
 
 Format = Literal[
     "parquet", "xlsx", "pmml", "audit", "jsonl", "kbr", "spmf", "weka", "arff", "fasta",
-    "spmf sequences", "xes", "markup", "csv",
+    "spmf patterns", "spmf sequences", "xes", "markup", "csv",
 ]  # fmt: skip
 
 SUFFIXES = {
@@ -47,6 +48,7 @@ _OPENINGS: dict[Format, str] = {
     r"|(?:.*+\n)*?[ \t]*+(?:Best rules found:|Minimum metric <|FPGrowth found \d+ rules)",
     "arff": r"(?i)(?:\s*+%.*+)*+\s*+@relation\s",
     "fasta": r"(?:\s*+;.*+)*+\s*+>",
+    "spmf patterns": r"(?:\s*+[#%@].*+)*+\s*+(?:\d++[ \t]++|-1[ \t]++(?!#))++-1[ \t]++#SUP:",
     "spmf sequences": r"(?m)(?:[^-]*+-)+?(?<!\S-)(?:2[ \t]*$|1[ \t]+\S+[ \t]+-[12](?!\S))"
     r"|(?:.*+\n)*?@ITEM=\d+=",
 }
@@ -72,5 +74,11 @@ def format_of(source: Source) -> Format:
 
 def source_of(location: object, encoding: str, sheet: str | None) -> Any:
     """What to read at a path: the file or its parts, or of a workbook one sheet. An object stays itself."""
-    source = Source.of(location, encoding) if isinstance(location, str | os.PathLike) else location
-    return read_sheet(source, sheet) if type(source) is Source and format_of(source) == "xlsx" else source
+    source: Any = Source.of(location, encoding) if isinstance(location, str | os.PathLike) else location
+    format = format_of(source) if type(source) is Source else None
+    if format == "spmf patterns":  # Its lines would pass for baskets.
+        raise InputError(
+            f"{source.name} holds sequential patterns in SPMF's format, which kbr does not read back: it "
+            "records neither the size of the log nor a limit on gaps. Save them as .parquet or .csv."
+        )
+    return read_sheet(source, sheet) if format == "xlsx" else source

@@ -1,7 +1,10 @@
 """Saved sequential rules, as they come back from a spreadsheet or an editor."""
 
+from pathlib import Path
+
 import pytest
 
+import kbr
 from kbr.io.sequences.saved import saved_sequences
 from kbr.messages.errors import InputError
 from kbr.options.reading import ReadOptions
@@ -61,3 +64,20 @@ def test_a_damaged_file_is_refused_with_the_cause(read, old, new, message):
 
 def test_a_log_is_not_taken_for_saved_rules(read):
     assert read("case,pattern,count\n1,stripes,2\n") is None
+
+
+@pytest.mark.parametrize("header", ["", "@CONVERTED_FROM_TEXT\n@ITEM=1=tea\n@ITEM=2=jam\n"])
+def test_patterns_in_the_format_of_spmf_are_not_taken_for_data(tmp_path, header):
+    (path := tmp_path / "patterns.spmf").write_text(f"{header}1 -1 #SUP: 3\n1 -1 1 2 -1 #SUP: 2\n")
+    for read in (kbr.mine, kbr.mine_sequences):
+        with pytest.raises(kbr.InputError, match="holds sequential patterns in SPMF's format"):
+            read(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "last"), [("patterns.parquet", 9, "[tea]; [7]"), ("rules.csv", 4, "[tea] -> later [7]")]
+)
+def test_what_an_earlier_release_saved_opens_whole(name, size, last):
+    saved = saved_sequences(Path(__file__).parent / "stored" / name, ReadOptions())
+    assert (len(saved), saved.case_count) == (size, 40)
+    assert (str(saved[size - 1]), saved.measures["count"][-1]) == (last, 16)

@@ -53,9 +53,9 @@ def replay_audit(
     source = Source.of(path)
     if _is_about_sequences(source):
         from kbr.api.arguments import as_knowledge
-        from kbr.explain.sequence_audit import replay_sequence_audit
+        from kbr.explain.sequence_audit import encoding_recorded_in, replay_sequence_audit
 
-        laws = None if knowledge is None else as_knowledge(knowledge)
+        laws = None if knowledge is None else as_knowledge(knowledge, encoding_recorded_in(source))
         return replay_sequence_audit(source, data, laws, kept, rules)
     result = replay(_lines(source), source.name, has_rules=rules is not None)
     if not result.agrees or all(given is None for given in (data, knowledge, kept, rules)):

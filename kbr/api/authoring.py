@@ -38,20 +38,23 @@ def check(knowledge: KnowledgeLike, *, data: object = None, **options: Any) -> R
     return review_with_order(run, *load_leniently(knowledge, run.options.reading.encoding))
 
 
-def format_knowledge(text: str, *, minimize: bool = False, name: str = "<knowledge>") -> str:
+def format_knowledge(
+    text: str, *, minimize: bool = False, name: str = "<knowledge>", encoding: str = "utf-8"
+) -> str:
     """Put the text of a knowledge file in canonical layout, as `kbr fmt` does.
 
     Args:
         text: Statements and comments, one to a line.
         minimize: Return a minimal cover instead: fewer and shorter statements that imply the same.
         name: What error messages call the text.
+        encoding: With `minimize`, the encoding of any groups file that is not in UTF-8.
 
     Example:
         >>> kbr.format_knowledge("[tea],[jam]->[bun]")
         '[tea], [jam] -> [bun]\\n'
     """
     if minimize:
-        return spell_knowledge(minimal_cover(parse_knowledge(text, name)), name)
+        return spell_knowledge(minimal_cover(parse_knowledge(text, name, encoding=encoding)), name)
     return laid_out(text, name)
 
 
@@ -62,7 +65,7 @@ def load_leniently(knowledge: KnowledgeLike, encoding: str = "utf-8") -> tuple[K
         return knowledge, []
     parts = as_list(knowledge)
     if not are_paths(parts):
-        return as_knowledge(parts), []
+        return as_knowledge(parts, encoding), []
     loader = KnowledgeLoader(encoding=encoding)
     for path in parts:
         loader.add_file(path)

@@ -82,12 +82,15 @@ def verify_run(run: Run, reference: bool, emit: PathLike | None) -> Verification
     )
 
 
-def closure(items: str | Iterable[Item | str], knowledge: KnowledgeLike) -> Closure:
+def closure(
+    items: str | Iterable[Item | str], knowledge: KnowledgeLike, *, encoding: str = "utf-8"
+) -> Closure:
     """Derive all that follows from some items, with both engines, as `kbr closure` does.
 
     Args:
         items: Items in the language with commas between them, or a list of items.
         knowledge: A `Knowledge`, the path of a knowledge file, or several paths.
+        encoding: The encoding of any groups file that is not in UTF-8.
 
     Returns:
         A closure with `items`, `ruled_out`, `agrees`, `contradictions`, each engine's `derivations`,
@@ -101,4 +104,4 @@ def closure(items: str | Iterable[Item | str], knowledge: KnowledgeLike) -> Clos
         raise OptionError(f"Items are text or a list, not {type(items).__name__}.")
     text = items if isinstance(items, str) else format_items([items] if isinstance(items, Item) else items)
     start = parse_items(text, wildcards=True)
-    return Closure(ground(as_knowledge(knowledge), Vocabulary.of(start)))
+    return Closure(ground(as_knowledge(knowledge, encoding), Vocabulary.of(start)))

@@ -13,6 +13,9 @@ KnowledgeFiles = Annotated[
     list[str] | None, typer.Option("--knowledge", "-k", metavar="FILE", help="A knowledge file. Repeatable.")
 ]
 DataFile = Annotated[str | None, typer.Option("--data", metavar="DATA", help="The data to measure in.")]
+GroupsEncoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The encoding of a groups file that is not in UTF-8.")
+]
 
 
 def switch(flag: str, help: str) -> Any:

@@ -8,6 +8,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import zip_longest
@@ -125,6 +126,14 @@ class SequenceReplay:
         lines += (f"Checked: {each}" for each in self.checked if self.agrees)
         lines += (f"Not checked: {each}" for each in self.not_checked)
         return printable("\n".join(lines))
+
+
+def encoding_recorded_in(audit: Source) -> str:
+    """The text encoding of the audit's run, which its groups files may have too."""
+    with suppress(*_MALFORMED):  # The replay reports such a header.
+        options = json.loads(audit.data.partition(b"\n")[0])["options"]
+        return RunOptions.parse(options, *SEQUENCING).reading.encoding
+    return ReadOptions().encoding
 
 
 def replay_sequence_audit(

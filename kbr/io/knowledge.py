@@ -16,12 +16,13 @@ from kbr.runtime.decoding import decode
 from kbr.runtime.files import PathLike, stamp_of
 
 
-def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
+def parse_knowledge(text: str, name: str = "<knowledge>", *, encoding: str = "utf-8") -> Knowledge:
     """Parse statements from a text.
 
     Args:
         text: The statements, one on each line, as in a knowledge file.
         name: The text's file name in messages. Files that it includes are found relative to this name.
+        encoding: The encoding of any groups file that is not in UTF-8.
 
     Example:
         >>> [str(statement) for statement in kbr.parse_knowledge("[tea]->[jam]  # at breakfast")]
@@ -29,7 +30,7 @@ def parse_knowledge(text: str, name: str = "<knowledge>") -> Knowledge:
     """
     if not isinstance(text, str):
         raise OptionError(f"parse_knowledge takes text, not {type(text).__name__}. Try read_knowledge.")
-    loader = KnowledgeLoader()
+    loader = KnowledgeLoader(encoding=encoding)
     loader.add_text(text, name)
     return loader.finished()
 

@@ -6,7 +6,7 @@ import typer
 
 from kbr.cli import console
 from kbr.cli.ending import FINDING
-from kbr.cli.options import KnowledgeFiles
+from kbr.cli.options import GroupsEncoding, KnowledgeFiles
 
 PANEL = "Audit"
 
@@ -17,11 +17,12 @@ def command(
     prove: Annotated[
         str | None, typer.Option(metavar="ITEM", help="Add each engine's proof of this item, by the axioms.")
     ] = None,
+    encoding: GroupsEncoding = None,
 ) -> None:
     """Show all that follows from some items, as each engine derives it."""
     from kbr.api.verifying import closure
 
-    result = closure(items, knowledge or ())
+    result = closure(items, knowledge or (), encoding=encoding or "utf-8")
     console.tell(*result.notes)
     console.show(str(result))
     if not result.agrees:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kbr.cli import console
-from kbr.cli.options import switch
+from kbr.cli.options import GroupsEncoding, switch
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError, OptionError
 from kbr.messages.text import counted
@@ -27,12 +27,13 @@ def command(
     check: Annotated[bool, switch("--check", "Change nothing; exit with 1 if a file would change.")] = False,
     diff: Annotated[bool, switch("--diff", "As --check, and print the changes.")] = False,
     minimize: Annotated[bool, switch("--minimize", "Print an equivalent minimal cover.")] = False,
+    encoding: GroupsEncoding = None,
 ) -> None:
     """Put knowledge files in canonical layout."""
     if minimize and (check or diff):
         raise OptionError("--minimize prints its result and changes no file. Leave out --check and --diff.")
     if minimize:
-        _minimize(knowledge)
+        _minimize(knowledge, encoding or "utf-8")
         return
     changed = 0
     errors: list[Diagnostic] = []
@@ -67,13 +68,16 @@ def _format(path: str, write: bool, diff: bool) -> bool:
     return result != text
 
 
-def _minimize(paths: list[str]) -> None:
+def _minimize(paths: list[str], encoding: str) -> None:
     """Print a minimal cover of the statements in some files, and say how much shorter it is."""
     from kbr.authoring.checking.implied import minimal_cover
     from kbr.io.knowledge import parse_knowledge, read_knowledge
     from kbr.knowledge.layout import spell_knowledge
 
-    knowledge = parse_knowledge(_read("-"), _name("-")) if paths == ["-"] else read_knowledge(*paths)
+    if paths == ["-"]:
+        knowledge = parse_knowledge(_read("-"), _name("-"), encoding=encoding)
+    else:
+        knowledge = read_knowledge(*paths, encoding=encoding)
     cover = minimal_cover(knowledge)
     console.show_exactly(spell_knowledge(cover, paths[0]))
     console.tell(f"{_size(knowledge)} became {_size(cover)}")

@@ -131,3 +131,22 @@ def test_the_encoding_reaches_groups_files_in_a_replay_and_a_retest(run_kbr, tmp
     assert replay.agrees
     assert {"knowledge", "rules"} <= set(replay.checked)
     assert len(kbr.retest("k.kbr", "shop.txt", encoding="cp1252", level="kind")) == 1
+
+
+def test_the_encoding_reaches_groups_files_where_there_are_no_data_or_a_log(run_kbr, tmp_path):
+    (tmp_path / "log.csv").write_text("case,time,item\n1,1,café\n1,2,bun\n2,1,café\n2,2,bun\n", "cp1252")
+    (tmp_path / "kinds.csv").write_text("item,kind\ncafé,drink\nbun,food\n", "cp1252")
+    text = 'groups "kinds.csv"\n[kind].[drink] -> [cup]\neach [café] -> later [bun]\n'
+    (tmp_path / "k.kbr").write_text(text, "utf-8")
+    given = "--encoding", "cp1252"
+    assert "[cup]" in map(str, kbr.closure("[café]", "k.kbr", encoding="cp1252").items)
+    assert "[cup]" in run_kbr("closure", "[café]", "-k", "k.kbr", *given).stdout
+    assert "[cup]" in kbr.format_knowledge(text, minimize=True, encoding="cp1252")
+    assert "[cup]" in run_kbr("fmt", "--minimize", "k.kbr", *given).stdout
+    columns = "--id-column", "case", "--time-column", "time", "--item-column", "item"
+    run_kbr("sequences", "log.csv", "-k", "k.kbr", *columns, *given, "--audit", "audit.jsonl")
+    replay = kbr.replay_audit("audit.jsonl", data="log.csv", knowledge="k.kbr")
+    assert replay.agrees
+    assert "its statements are those of the knowledge." in replay.checked
+    (tmp_path / "kbr.toml").write_text("encoding = 'cp1252'\n")
+    assert "[cup]" in run_kbr("fmt", "--minimize", "k.kbr").stdout

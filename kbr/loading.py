@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from kbr.backends import Backend
 from kbr.core.dataset import Dataset, LocalDataset
+from kbr.core.date_parts import source_column
 from kbr.core.encoding import Binning, Encoding
 from kbr.core.intervals import as_range, extent
 from kbr.core.items import Item, fold
@@ -35,7 +36,7 @@ def binning_for(knowledge: Knowledge, asked: Iterable[Item], exact: Iterable[Ite
     return Binning(
         ranges=frozenset(item for item in named if item.attribute and _spans_several(item.value)),
         exact=frozenset(item for item in (*defining, *exact) if item.attribute and extent(item.value)),
-        names=frozenset(named + exact),
+        names=frozenset([*named, *map(source_column, named), *exact]),
         bare_targets=frozenset(fold(item.value) for item in asked if not item.attribute),
         added=frozenset(fold(item.attribute) for item in added),
         unbinned=frozenset(map(fold, unbinned)),

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from kbr.applying.findings import are_findings
 from kbr.applying.measurable import Measurable, measurable
-from kbr.applying.missing import source_column, with_defining_items
+from kbr.applying.missing import with_defining_items
 from kbr.core.dataset import LocalDataset
+from kbr.core.date_parts import source_column
 from kbr.core.encoding import Encoding
 from kbr.core.items import Item, fold
 from kbr.core.recounting import require_columns

@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from kbr.core.dataset import LocalDataset
 from kbr.core.items import Item, fold
-from kbr.discovery.table import FeatureTable
+from kbr.core.virtual_items import holding_virtual
 from kbr.runtime.arrays import Flags, Ids, Selection
 
 
 @dataclass(frozen=True)
-class DateParts:
-    """Some months, weekdays or hours of a date column, such as `[day (month)].[Jun..Aug]`."""
+class VirtualChoice:
+    """Alternatives of which some are virtual items, as in `[day (month)].[Jun..Aug]` or `[town].[a | ?]`."""
 
-    items: tuple[Item, ...]
-    negated: bool = False
+    virtual: tuple[Item, ...]
+    items: tuple[int, ...]
+    negated: bool
 
 
 class ItemCells:
@@ -46,14 +46,12 @@ class ItemCells:
             return np.isin(self.column(attribute), items, kind="table")
         return self.data.holding_any(items)
 
-    def holding_date_parts(self, parts: DateParts) -> Flags:
-        """Whether the date of each row falls in any of the parts or, if they are negated, in none."""
-        falls_in: Flags = np.any([self._features.holding_all([item]) for item in parts.items], axis=0)
-        return ~falls_in if parts.negated else falls_in
-
-    @cached_property
-    def _features(self) -> FeatureTable:
-        return FeatureTable(self.data)
+    def meeting(self, choice: VirtualChoice) -> Flags:
+        """Whether each row holds any of the alternatives or, if they are negated, none."""
+        holds = self.holding_any(choice.items)
+        for item in choice.virtual:
+            holds |= holding_virtual(item, self.data)
+        return ~holds if choice.negated else holds
 
     def with_column(self, attribute: str, values: Ids) -> "ItemCells":
         """The same rows with other values in one column."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbr.applying.cells import DateParts, ItemCells
+from kbr.applying.cells import ItemCells, VirtualChoice
 from kbr.applying.terms import TermMeanings
 from kbr.applying.usual_values import NO_VALUE, UsualValues
 from kbr.core.dataset import Dataset, LocalDataset, Tally
@@ -17,7 +17,7 @@ from kbr.knowledge.statements import Law, Statement, Tendency, Term
 from kbr.runtime.arrays import Flags, Indices
 
 # One side of a clause. A row holds it if it has an item of each tuple.
-ItemChoices = tuple[tuple[int, ...] | DateParts, ...]
+ItemChoices = tuple[tuple[int, ...] | VirtualChoice, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,5 +142,5 @@ def _tallies(clauses: Sequence[Clause], part: LocalDataset) -> list[Tally]:
 def _holding(side: ItemChoices, cells: ItemCells) -> Flags:
     held = np.ones(cells.size, np.bool_)
     for items in side:
-        held &= cells.holding_date_parts(items) if isinstance(items, DateParts) else cells.holding_any(items)
+        held &= cells.meeting(items) if isinstance(items, VirtualChoice) else cells.holding_any(items)
     return held

@@ -14,12 +14,13 @@ import numpy as np
 import pyarrow as pa
 
 from kbr.applying.measurements import EFFECT_LEVEL, Effects, Measurement, Proportion, critical_z
-from kbr.applying.missing import is_in_empty_column, may_be_empty, source_column, without_lost_definitions
+from kbr.applying.missing import is_in_empty_column, may_be_empty, without_lost_definitions
 from kbr.applying.retested import Causes, MeasuredRules, MovedBaseRate
 from kbr.applying.scoring import has_model, models_of
 from kbr.applying.units import DesignEffects, UnitCounter
 from kbr.applying.verdicts import BASE_RATE_ALARM_LEVEL
 from kbr.core.arrow import arrow_array, arrow_counts, arrow_ratios
+from kbr.core.date_parts import source_column
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
 from kbr.discovery.controls import SizeControl, parse_formula

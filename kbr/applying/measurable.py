@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kbr.applying.missing import source_column, with_defining_items
-from kbr.applying.terms import TermMeanings
+from kbr.applying.missing import with_defining_items
 from kbr.core.dataset import Dataset
+from kbr.core.date_parts import source_column
 from kbr.core.items import Item, fold
 from kbr.core.recounting import require_columns
+from kbr.core.virtual_items import date_part_of
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.names import unmatched
 from kbr.knowledge.statements import Knowledge, Statement, Term
@@ -37,11 +38,10 @@ def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Data
     # A law about whole columns speaks of the data, so a column that it lacks is never a linking item.
     linking = {(attribute, value) for attribute, value in concluded & given if value}
     atoms = Atoms(data.vocabulary, knowledge)
-    meanings = TermMeanings(atoms, data)
 
     def is_lacking(term: Term) -> bool:
         has_column = bool(term.attribute) and bool(data.vocabulary.values_of(term.attribute))
-        return not (has_column or atoms.matching(term) or meanings.is_part_of_a_date(term))
+        return not (has_column or atoms.matching(term) or date_part_of(term.items[0], data))
 
     def is_link(term: Term) -> bool:
         return is_lacking(term) and any(item.key in linking for item in term.items)
@@ -58,7 +58,7 @@ def measurable(statements: Sequence[Statement], knowledge: Knowledge, data: Data
     if skipped:
         labels = listed([statement.label for statement in skipped])
         notes.append(f"Not measured, since the data lack an item that links them: {labels}")
-    return Measurable(data, usable, tuple(notes), _warnings_about(usable, knowledge, meanings), skipped)
+    return Measurable(data, usable, tuple(notes), _warnings_about(usable, knowledge, data), skipped)
 
 
 def empty_columns(statements: Sequence[Statement], knowledge: Knowledge, data: Dataset) -> list[str]:
@@ -78,18 +78,12 @@ def empty_columns(statements: Sequence[Statement], knowledge: Knowledge, data: D
     return [column for column, items in items_by_column.items() if not any(map(has_values, items))]
 
 
-def _warnings_about(
-    statements: list[Statement], knowledge: Knowledge, meanings: TermMeanings
-) -> list[Diagnostic]:
+def _warnings_about(statements: list[Statement], knowledge: Knowledge, data: Dataset) -> list[Diagnostic]:
     """The warnings about unknown names that stand in the lines of `statements`."""
     lines = {(statement.span.file, statement.span.line) for statement in statements}
-    terms = (term for statement in statements for term in statement.terms)
-    understood = [term.span for term in terms if meanings.is_blank(term) or meanings.is_part_of_a_date(term)]
-    doubts = unmatched(knowledge + Knowledge(tuple(statements)), meanings.data.vocabulary, from_data=True)
+    doubts = unmatched(knowledge + Knowledge(tuple(statements)), data.vocabulary, from_data=True, data=data)
     return [
         doubt
         for doubt in doubts
-        if doubt.severity == "warning"
-        and (doubt.span.file, doubt.span.line) in lines
-        and doubt.span not in understood
+        if doubt.severity == "warning" and (doubt.span.file, doubt.span.line) in lines
     ]

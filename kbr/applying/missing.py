@@ -1,10 +1,10 @@
 """Items that rules name and that the new data lack, each with its likeliest cause."""
 
-import re
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from kbr.core.dataset import Dataset
+from kbr.core.date_parts import source_column
 from kbr.core.intervals import as_range, extent
 from kbr.core.items import Item
 from kbr.core.rules import RuleTable
@@ -15,8 +15,6 @@ from kbr.messages.errors import nearest
 # Comparing spellings is slow, and a reader looks only at the first few causes.
 _MOST_GUESSES = 20
 _LEAST_LIKENESS = 0.75
-
-_PART_OF_A_DATE = re.compile(r"(.+) \((?:month|weekday|hour)\)", re.IGNORECASE)
 
 
 class MissingItem(NamedTuple):
@@ -34,12 +32,6 @@ class MissingItem(NamedTuple):
         if self.may_be_defined:
             return f"No row has {self.item}. If your knowledge defines it, add -k."
         return f"No row has {self.item}."
-
-
-def source_column(item: Item) -> Item:
-    """The item itself or, for a part of a date such as `[day (month)].[Jun]`, the column of that date."""
-    match = _PART_OF_A_DATE.fullmatch(item.attribute)
-    return Item.wildcard(match[1]) if match else item
 
 
 def without_lost_definitions(items: Iterable[Item], saved: RuleTable) -> list[Item]:

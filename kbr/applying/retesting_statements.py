@@ -135,7 +135,7 @@ def _lacked_item(stated: StatedClause, meanings: TermMeanings) -> Item | None:
     needed = [] if rules_out else list(stated.right)
     needed += [term for term in stated.left if not may_be_empty(term.items[0], data)]
     for term in needed:
-        needs_an_item = not meanings.is_absence(term) and not meanings.is_part_of_a_date(term)
+        needs_an_item = not meanings.is_absence(term) and not meanings.needs_cells(term)
         if needs_an_item and not data.item_counts[list(meanings.items_of(term))].any():
             return term.items[0]
     return None

@@ -49,7 +49,7 @@ def _clause_of(claim: Claim) -> Clause:
             for z in atoms
             if not theory.item(z).absent
         )
-        return tuple(tuple(z for z in each if z < len(theory.vocabulary)) for each in items)
+        return tuple(tuple(z for z in each if z < len(claim.data.vocabulary)) for each in items)
 
     dependency = [wildcards[z] for z in left + right if z in wildcards] if right[0] in wildcards else ()
     return Clause(side(left), side(right), negated, tuple(dependency), lacking=claim.lacking)

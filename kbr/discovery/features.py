@@ -7,20 +7,21 @@ The words are those of subgroup discovery.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.date_parts import LABELS, DatePart
 from kbr.core.dates import SECONDS_A_DAY, format_date
 from kbr.core.intervals import extent
 from kbr.core.items import Item, fold
+from kbr.core.virtual_items import BLANK_VALUE
 from kbr.discovery.cuts import LevelSpans, candidate_cuts, levels_of, shortest_between
 from kbr.runtime.arrays import Counts, Flags, Indices, Ratios
 
 BLANK = 0  # The level of a blank cell, and of a row that lacks an item.
-BLANK_VALUE = "?"  # As in `[income].[?]`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -236,9 +237,9 @@ class DateFeature(NumberFeature):
 
 @dataclass(frozen=True, eq=False)
 class CalendarFeature(NumberFeature):
-    """The month, the weekday or the hour of a date. Its values number the `labels` from 0."""
+    """The month, the weekday or the hour of a date. Its values number the labels of the `part` from 0."""
 
-    labels: Sequence[str] = ()
+    part: DatePart = field(kw_only=True)
 
     @cached_property
     def cuts(self) -> Counts:
@@ -250,38 +251,20 @@ class CalendarFeature(NumberFeature):
         return Item(self.name, "..".join(dict.fromkeys(map(self.format_number, ends))))
 
     def format_number(self, number: float) -> str:
-        return self.labels[int(number)]
+        return self.part.labels[int(number)]
 
-    def _parse_range(self, value: str) -> tuple[float, float] | None:
-        labels, ends = [fold(label) for label in self.labels], [fold(end) for end in value.split("..")]
-        return (labels.index(ends[0]), labels.index(ends[-1])) if set(ends) <= set(labels) else None
-
-
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-_HOURS = tuple(map(str, range(24)))
+    def holding(self, value: str) -> Flags | None:
+        numbers = self.part.numbers_in(value)
+        return np.isin(self.values, numbers) if numbers else None
 
 
 def calendar_features(date: DateFeature) -> list[CalendarFeature]:
     """The month, the weekday and the hour of a date, each as a feature named like `day (month)`."""
-    is_known = ~np.isnan(date.values)
-    seconds = np.where(is_known, date.values, 0).astype(np.int64)
-    parts = {
-        "month": (seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12, _MONTHS),
-        "weekday": ((seconds // SECONDS_A_DAY + 3) % 7, _WEEKDAYS),  # 1970 began on a Thursday.
-        "hour": (seconds // 3600 % 24, _HOURS),
-    }
-    never_blank = np.zeros_like(is_known)  # The date itself offers its blank as a condition.
+    never_blank = np.zeros_like(date.is_blank)  # The date itself offers its blank as a condition.
+    parts = (DatePart(date.name, unit) for unit in LABELS)
     return [
-        CalendarFeature(
-            f"{date.name} ({part})",
-            date.column,
-            np.where(is_known, numbers, np.nan),
-            never_blank,
-            None,
-            labels,
-        )
-        for part, (numbers, labels) in parts.items()
+        CalendarFeature(part.attribute, date.column, part.numbers_of(date.values), never_blank, part=part)
+        for part in parts
     ]
 
 

@@ -11,9 +11,9 @@ from kbr.core.columns import CategoryColumn, NumberColumn, RawColumns, TypedColu
 from kbr.core.dataset import Dataset, LocalDataset, Reading
 from kbr.core.items import Item, fold
 from kbr.core.ragged import Ragged
+from kbr.core.virtual_items import BLANK_VALUE, holding_virtual, is_virtual
 from kbr.core.vocabulary import Vocabulary
 from kbr.discovery.features import (
-    BLANK_VALUE,
     CategoryFeature,
     DateFeature,
     Feature,
@@ -105,9 +105,9 @@ class FeatureTable:
             is not None
         ):
             return rows
-        return (
-            None if found is None else self.data.holding([found])
-        )  # Stray text among numbers, such as `>100`.
+        if found is not None:  # Stray text among numbers, such as `>100`.
+            return self.data.holding([found])
+        return holding_virtual(item, self.data) if is_virtual(item, self.data) else None
 
     def holding_all(self, items: Iterable[Item]) -> Flags:
         """The rows that hold every one of the items. No row holds an item that the data lack."""

@@ -14,6 +14,7 @@ from kbr.core.ragged import Ragged
 from kbr.knowledge.atoms import Atoms
 from kbr.knowledge.statements import Definition, Statement, Term
 from kbr.knowledge.theory import Implication, Theory
+from kbr.knowledge.virtual import with_virtual_atoms
 from kbr.measures.share import Share
 from kbr.messages.text import counted, percent
 from kbr.runtime.arrays import Counts
@@ -93,6 +94,7 @@ def measure_claims(theory: Theory, data: Dataset) -> list[Claim]:
     Claims with the same negated conditions are measured together, on the rows that meet those conditions.
     """
     parts = [part for implication in theory.implications for part in parts_of(implication)]
+    data = with_virtual_atoms(data, theory)
     measurer = _Measurer(theory, data)
     by_lacking = defaultdict(list)
     for part in parts:
@@ -115,7 +117,8 @@ def _lacking(part: Implication, theory: Theory, atoms: Atoms) -> tuple[int, ...]
     """The items of the data that the negated conditions of a claim stand for."""
     span = theory.knowledge[part.statement].span
     absent = (item.absent for item in theory.items(part.left))
-    return atoms.matching(*(Term.of(item, span) for item in absent if item))
+    terms = [Term.of(item, span) for item in absent if item]
+    return (*atoms.matching(*terms), *theory.virtual_in(*terms))
 
 
 @dataclass(frozen=True)
@@ -147,7 +150,7 @@ class _Measurer:
 
     def __init__(self, theory: Theory, data: Dataset) -> None:
         self._theory = theory
-        self._occurs = np.append(data.item_counts > 0, np.zeros(len(theory.extras), np.bool_))
+        self._occurs = np.pad(data.item_counts > 0, (0, theory.atom_count - len(data.vocabulary)))
         self._definitions = {index for index, _ in theory.knowledge.numbered(Definition)}
         self._absent = {absence: atom for atom, absence in theory.absences.items()}
         self._attributes = {
@@ -209,9 +212,10 @@ class _Measurer:
     def _is_known(self, atom: int) -> bool:
         """Whether the data say which rows hold an atom.
 
-        They do for an unknown value of a known attribute, and for a defined item without rows: none does.
+        They do for a virtual item. They also do for an unknown value of a known attribute, and for a defined
+        item without rows: none does.
         """
-        if self._occurs[atom]:
+        if self._occurs[atom] or atom in self._theory.virtual:
             return True
         item = self._theory.item(atom)
         is_defined = atom < len(self._theory.vocabulary) and item.key in self._theory.knowledge.definitions

@@ -1,9 +1,10 @@
 """Data with the items that the knowledge adds: those that it defines, and the groups of `--level`."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from typing import Literal
 
 import numpy as np
@@ -13,11 +14,19 @@ from kbr.core.intervals import as_range, splits
 from kbr.core.items import Item, escape, fold
 from kbr.core.vocabulary import Vocabulary, gather
 from kbr.knowledge.definitions import definitions_of
-from kbr.knowledge.formulas import ComparisonFormula, ItemFormula, Rewriting, as_numbers
+from kbr.knowledge.formulas import (
+    ComparisonFormula,
+    Formula,
+    ItemFormula,
+    Rewriting,
+    VirtualFormula,
+    as_numbers,
+)
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.lines import raise_any
 from kbr.knowledge.reading import parse_terms
-from kbr.knowledge.statements import ColumnComparison, Definition, Knowledge
+from kbr.knowledge.statements import ColumnComparison, Definition, Knowledge, Term
+from kbr.knowledge.virtual import virtual_items_of
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import OptionError, did_you_mean
 from kbr.messages.text import counted, listed
@@ -53,9 +62,11 @@ def extended(data: Dataset, knowledge: Knowledge, level: str | None) -> Dataset:
     old_ids, defined_ids, group_ids = np.split(ids, np.cumsum([len(data.vocabulary), len(defined)]))
     atoms = Atoms(vocabulary, knowledge)
     members = [tuple(knowledge.groups.found_in(vocabulary)[group.key]) for group in groups]
-    formulas = [
-        _formula(each, item, atoms) for each, item in zip(definitions, defined_ids.tolist(), strict=True)
-    ]
+    # The virtual items that definitions use have the ids past the vocabulary, and are dropped again.
+    virtual = dict(zip(virtual_items_of(definitions, data), count(len(vocabulary))))
+    formulas: list[Formula] = [VirtualFormula(number, item) for item, number in virtual.items()]
+    for definition, item in zip(definitions, defined_ids.tolist(), strict=True):
+        formulas.append(_formula(definition, item, atoms, virtual))
     formulas += (ItemFormula(group, [own]) for group, own in zip(group_ids.tolist(), members, strict=True))
 
     stays = np.ones(len(vocabulary), np.bool_)
@@ -69,6 +80,7 @@ def extended(data: Dataset, knowledge: Knowledge, level: str | None) -> Dataset:
     stays[[atoms.of(item) for item in overlays]] = False
 
     final_ids = np.where(stays, np.cumsum(stays) - 1, -1).astype(np.int32)
+    final_ids = np.pad(final_ids, (0, len(virtual)), constant_values=-1)
     attributes, values = zip(*vocabulary.items(np.flatnonzero(stays).tolist()), strict=True)
     final_vocabulary = replace(vocabulary, attributes=list(attributes), values=list(values))
     data = data.rewritten(final_vocabulary, Rewriting(old_ids, formulas, final_ids).apply)
@@ -87,7 +99,7 @@ def with_absences(data: Dataset, absences: Sequence[Item]) -> Dataset:
     """The data with items such as `not [x]`, which each row that lacks x holds."""
     vocabulary, ids = _joined(data.vocabulary, list(absences))
     old_ids, new_ids = np.split(ids, [len(data.vocabulary)])
-    atoms, formulas = Atoms(vocabulary, Knowledge()), list[ItemFormula | ComparisonFormula]()
+    atoms, formulas = Atoms(vocabulary, Knowledge()), list[Formula]()
     for absence, item in zip(absences, new_ids.tolist(), strict=True):
         (term,) = parse_terms(str(absence))
         formulas.append(ItemFormula(item, [], atoms.matching(term)))
@@ -95,13 +107,18 @@ def with_absences(data: Dataset, absences: Sequence[Item]) -> Dataset:
     return data.rewritten(vocabulary, Rewriting(old_ids, formulas, final_ids).apply)
 
 
-def _formula(definition: Definition, item: int, atoms: Atoms) -> ItemFormula | ComparisonFormula:
+def _formula(definition: Definition, item: int, atoms: Atoms, virtual: Mapping[Item, int]) -> Formula:
     """The test for the rows that gain `item`, which is the id of what the definition defines."""
     if isinstance(definition, ColumnComparison):
         first, second = definition.right
         return ComparisonFormula(item, first.attribute, second.attribute, definition.accepted)
-    clauses = [atoms.matching(term) for term in definition.right if not term.negated]
-    return ItemFormula(item, clauses, atoms.matching(*(term for term in definition.right if term.negated)))
+
+    def ids_of(*terms: Term) -> tuple[int, ...]:
+        named = (each for term in terms for each in term.items)
+        return (*atoms.matching(*terms), *(virtual[each] for each in named if each in virtual))
+
+    clauses = [ids_of(term) for term in definition.right if not term.negated]
+    return ItemFormula(item, clauses, ids_of(*(term for term in definition.right if term.negated)))
 
 
 def _overlays_used(definitions: Sequence[Definition], data: Dataset, atoms: Atoms) -> list[Item]:

@@ -3,7 +3,7 @@
 A formula needs nothing but the rows that it is given, so a cluster applies it to each part of the data.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,7 +12,9 @@ from kbr.core.columns import CategoryColumn, NumberColumn, TypedColumn
 from kbr.core.counting import Tidlists
 from kbr.core.dataset import LocalDataset
 from kbr.core.intervals import extent
+from kbr.core.items import Item
 from kbr.core.ragged import Ragged, offsets_of
+from kbr.core.virtual_items import holding_virtual
 from kbr.knowledge.statements import Relation
 from kbr.runtime.arrays import Flags, Ids, Ratios
 
@@ -61,11 +63,24 @@ class ComparisonFormula(NamedTuple):
         return gains
 
 
+class VirtualFormula(NamedTuple):
+    """A row gains `item` if it holds a `virtual` item: a blank, or a part of a date."""
+
+    item: int
+    virtual: Item
+
+    def rows_in(self, data: LocalDataset) -> Flags:
+        return holding_virtual(self.virtual, data)
+
+
+Formula = ItemFormula | ComparisonFormula | VirtualFormula
+
+
 class Rewriting(NamedTuple):
     """Adds the items of some formulas to rows, and renumbers all items."""
 
     joined: Ids  # the id of each item of the data, among those and the new ones
-    formulas: list[ItemFormula | ComparisonFormula]  # each after those that it uses
+    formulas: Sequence[Formula]  # each after those that it uses
     final: Ids  # the id of each joined item in the result, or -1 if it is dropped
 
     def apply(self, data: LocalDataset) -> Ragged:
@@ -74,10 +89,10 @@ class Rewriting(NamedTuple):
         written = Tidlists.of(rows, len(self.final))
         gained: dict[int, Ids] = {}
         for formula in self.formulas:
-            if isinstance(formula, ComparisonFormula):
-                gains = formula.rows_in(data)
-            else:
+            if isinstance(formula, ItemFormula):
                 gains = formula.rows_in(written, gained)
+            else:
+                gains = formula.rows_in(data)
             gained[formula.item] = np.flatnonzero(gains).astype(np.int32)
         lengths = np.array([len(tidlist) for tidlist in gained.values()], np.int64)
         tidlists = Ragged(offsets_of(lengths), np.concatenate(list(gained.values())))

@@ -4,12 +4,13 @@ The result is a `Theory` of plain implications and pairings. Nothing is inferred
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations, product
 from math import prod
 from typing import NamedTuple
 
 from kbr.core.intervals import Interval
+from kbr.core.items import Item
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.atoms import Atoms
 from kbr.knowledge.limits import MOST_ABSENCE_STEPS, MOST_ADDED_ITEMS, MOST_CHOICES, MOST_COMPARED_PAIRS
@@ -39,13 +40,17 @@ class _Schema(NamedTuple):
     negated: bool = False
 
 
-def ground(knowledge: Knowledge, vocabulary: Vocabulary, assume_one_value: bool = True) -> Theory:
+def ground(
+    knowledge: Knowledge, vocabulary: Vocabulary, assume_one_value: bool = True, virtual: Iterable[Item] = ()
+) -> Theory:
     """An implication for each direction and each choice of alternatives, in the order written.
 
     `assume_one_value` says whether an attribute that the vocabulary lacks has one value in a row. Pass False
-    for the vocabulary of some data, where such an attribute only links statements.
+    for the vocabulary of some data, where such an attribute only links statements. `virtual` are
+    the virtual items of those data that the knowledge names.
     """
     atoms = Atoms(vocabulary, knowledge)
+    virtual_atoms = tuple(sorted(set(map(atoms.of, virtual))))
     schemas = []
     added_items = 0
     for index, statement in enumerate(knowledge):
@@ -66,7 +71,14 @@ def ground(knowledge: Knowledge, vocabulary: Vocabulary, assume_one_value: bool 
         for first, second in _paired(statement, atoms)
     )
     theory = Theory(
-        knowledge, vocabulary, tuple(atoms.extras), tuple(implications), pairings, (), assume_one_value
+        knowledge,
+        vocabulary,
+        tuple(atoms.extras),
+        tuple(implications),
+        pairings,
+        (),
+        assume_one_value,
+        virtual_atoms,
     )
     _check_negations(theory, atoms)
     return theory

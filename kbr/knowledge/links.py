@@ -5,11 +5,13 @@ attribute, as in the keys of `Vocabulary.by_attribute`.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from kbr.core.date_parts import DatePart
 from kbr.core.items import fold
 from kbr.knowledge.grounding import Atoms, check_size
 from kbr.knowledge.statements import After, Definition, Statement, Tendency, Term, Together
@@ -61,7 +63,7 @@ class Members(NamedTuple):
 
 
 class Links(NamedTuple):
-    """All that the knowledge relates. Every item id is one of the vocabulary."""
+    """All that the knowledge relates. An item id is one of the vocabulary, or a virtual item's atom."""
 
     links: tuple[StatedLink, ...] = ()
     together: tuple[Members, ...] = ()  # an item may be in several
@@ -69,11 +71,14 @@ class Links(NamedTuple):
     after: tuple[Precedence, ...] = ()  # each of these is among `links` too
 
 
-def links_of(theory: Theory) -> Links:
+def links_of(theory: Theory, with_virtual_items: bool = False) -> Links:
     """What the knowledge relates: linked items or columns, `together` groups, `given` columns and `after`.
 
-    A link that several statements make cites the first of them.
+    A link that several statements make cites the first of them. One that names a blank or a part of a date is
+    left out, unless `with_virtual_items`.
     """
+    if theory.virtual and not with_virtual_items:
+        theory = replace(theory, virtual=())
     knowledge = theory.knowledge
     after = tuple(_precedences(theory))
     atoms = Atoms(theory.vocabulary, knowledge)
@@ -112,7 +117,7 @@ def _links_of_laws(theory: Theory, atoms: Atoms) -> Iterator[StatedLink]:
     vocabulary = theory.vocabulary
 
     def part_for(atom: int) -> Part | None:
-        if atom < len(vocabulary):
+        if atom < len(vocabulary) or atom in theory.virtual:
             return atom
         item = theory.item(atom)
         return fold(item.attribute) if item.is_wildcard and vocabulary.values_of(item.attribute) else None
@@ -168,7 +173,9 @@ def _parts_for(term: Term, atoms: Atoms, theory: Theory, whole_column: bool = Fa
     is_column = bool(term.attribute and theory.vocabulary.values_of(term.attribute))
     if is_column and (whole_column or term.is_wildcard):
         return [fold(term.attribute)]
-    return atoms.matching(term)
+    if whole_column and (part := DatePart.named(term.attribute)) and theory.vocabulary.values_of(part.column):
+        return [fold(part.column)]
+    return [*atoms.matching(term), *theory.virtual_in(term)]
 
 
 def _finest(members: tuple[int, ...], atoms: Atoms, theory: Theory) -> tuple[int, ...]:

@@ -5,26 +5,32 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
+from kbr.core.dataset import Dataset
 from kbr.core.intervals import Interval, as_range, extent, splits
 from kbr.core.items import Item, escape, fold
+from kbr.core.virtual_items import date_part_of, is_virtual
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.grounding import Atoms
 from kbr.knowledge.guesses import Guess, Guesser
-from kbr.knowledge.statements import Definition, GroupsFile, Knowledge, Law, Statement, Term, Together
+from kbr.knowledge.misuses import with_arrow
+from kbr.knowledge.statements import Definition, Given, GroupsFile, Knowledge, Law, Statement, Term, Together
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.text import counted, listed
 
 _MOST_LISTED = 8
 
 
-def unmatched(knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool) -> list[Diagnostic]:
+def unmatched(
+    knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool, data: Dataset | None = None
+) -> list[Diagnostic]:
     """A diagnostic for each unknown name, and for each range that fits the bins badly.
 
     `from_data` says that `vocabulary` has all items of the data. Otherwise it has only those of some rules.
+    The `data` themselves tell which other names are virtual items.
     """
     if not len(vocabulary):
         return []
-    names = _Names(knowledge, vocabulary, from_data)
+    names = _Names(knowledge, vocabulary, from_data, data)
     return [found for index, statement in enumerate(knowledge) for found in names.check(index, statement)]
 
 
@@ -45,11 +51,14 @@ def ungrouped(knowledge: Knowledge, vocabulary: Vocabulary) -> Iterator[Diagnost
         yield Diagnostic("ungrouped", "note", message, files[0].span)
 
 
-def range_on_right(term: Term, *advice: str) -> Diagnostic:
-    """The error for a concluded range that is not the name of one bin."""
+def range_on_right(term: Term, statement: Statement, *advice: str) -> Diagnostic:
+    """The error for a concluded range that is not the name of one bin, as that of a copied finding is."""
     message = f"a range that is concluded must name one bin, and {term} does not"
-    tendency = "`~` takes any range, and says that the two sides go together"
-    return Diagnostic("range-on-right", "error", message, term.span, (*advice, tendency))
+    tendency = "to make a finding known, write `~` for the arrow: it takes any range"
+    is_one_way = isinstance(statement, Law) and not statement.both_ways
+    could_be_finding = is_one_way and not any(each.negated for each in statement.left)
+    fix = with_arrow(statement, "~") if could_be_finding else None
+    return Diagnostic("range-on-right", "error", message, term.span, (*advice, tendency), fix)
 
 
 class _Chains:
@@ -86,7 +95,10 @@ class _Chains:
 class _Names:
     """Checks the names of some knowledge against one vocabulary."""
 
-    def __init__(self, knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool) -> None:
+    def __init__(
+        self, knowledge: Knowledge, vocabulary: Vocabulary, from_data: bool, data: Dataset | None
+    ) -> None:
+        self._data = data
         self._knowledge, self._vocabulary, self._from_data = knowledge, vocabulary, from_data
         self._atoms = Atoms(vocabulary, knowledge)
         self._source = "the data" if from_data else "the rules"
@@ -157,7 +169,16 @@ class _Names:
         has_values = bool(self._vocabulary.values_of(item.attribute))
         if has_values if item.is_wildcard else self._is_known(self._atoms.find(item)):
             return
-        statement = self._knowledge[index]
+        if self._data and (is_virtual(item, self._data) or date_part_of(item, self._data)):
+            yield from _check_virtual(item, term, self._knowledge[index], self._data)
+        else:
+            yield from self._check_absent_item(item, term, index, given, concluded)
+
+    def _check_absent_item(
+        self, item: Item, term: Term, index: int, given: bool, concluded: bool
+    ) -> Iterator[Diagnostic]:
+        """Check a name that the vocabulary lacks. It may be a group, a range or a linking item."""
+        statement, has_values = self._knowledge[index], bool(self._vocabulary.values_of(item.attribute))
         if self._groups.values_of(item.attribute) and (not has_values or item.key in self._knowledge.groups):
             yield from self._check_group(item, term, statement, concluded)
             return
@@ -171,10 +192,12 @@ class _Names:
             return  # it was compared with the raw numbers
         all_values_known = self._from_data and has_values and bool(item.attribute)
         interval = as_range(item.value)
-        if interval and self._takes_in_bins(item, interval):
-            yield from self._check_range(item, term, interval, concluded)
-        elif interval and concluded and all_values_known:
-            yield range_on_right(term, *self._values(item.attribute))
+        takes_in_bins = interval and self._takes_in_bins(item, interval)
+        if interval and concluded and (takes_in_bins or all_values_known):
+            yield range_on_right(term, statement, *self._values(item.attribute))
+        elif interval and takes_in_bins:
+            if split := self._split(item, interval):
+                yield self._splits_bins(item, term, split)
         elif all_values_known or not self._links_statements(item, term, index, given, concluded):
             is_empty_range = interval and has_values
             yield self._empty_range(item, term) if is_empty_range else self._unknown(item, term, concluded)
@@ -182,15 +205,6 @@ class _Names:
     def _takes_in_bins(self, item: Item, interval: Interval) -> bool:
         """Whether a range holds some bin of its column, or a part of one."""
         return bool(self._split(item, interval) or self._inside(item, interval))
-
-    def _check_range(
-        self, item: Item, term: Term, interval: Interval, concluded: bool
-    ) -> Iterator[Diagnostic]:
-        """Check a range that takes in bins. It is in order as a condition that splits none."""
-        if concluded:
-            yield range_on_right(term, *self._values(item.attribute))
-        elif split := self._split(item, interval):
-            yield self._splits_bins(item, term, split)
 
     def _links_statements(self, item: Item, term: Term, index: int, given: bool, concluded: bool) -> bool:
         """Whether an item that the data lack serves to chain this statement to another."""
@@ -292,6 +306,22 @@ class _Names:
         atoms = atoms or list(self._vocabulary.values_of(attribute))
         values = [self._vocabulary.values[atom] for atom in atoms]
         return (f"[{escape(attribute)}] has {listed(values, _MOST_LISTED)}",) if attribute else ()
+
+
+def _check_virtual(item: Item, term: Term, statement: Statement, data: Dataset) -> Iterator[Diagnostic]:
+    """Check a blank, or a name with the attribute of a part of a date."""
+    part = date_part_of(item, data)
+    if part and not is_virtual(item, data):
+        first, second, *_, last = part.labels
+        advice = (
+            f"name a value from {first} to {last}, or a range such as [{second}..{last}]",
+            f"{Item.wildcard(part.column)} covers the date with its month, weekday and hour",
+        )
+        yield Diagnostic("unknown-value", "warning", f"the data have no item {item}", term.span, advice)
+    elif isinstance(statement, Given | Together):
+        message = f"this statement needs items that are mined, and {item} is not"
+        definition = f"define one, as in `[name] := {item}`, and use that here"
+        yield Diagnostic("unknown-item", "warning", message, term.span, (definition,))
 
 
 def _items(terms: Sequence[Term]) -> Iterator[tuple[Term, Item]]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbr.core.date_parts import DatePart
 from kbr.core.intervals import extent
 from kbr.core.items import Item, fold
 from kbr.knowledge.scales import NumberLine
@@ -32,7 +33,7 @@ class Rivalry(NamedTuple):
         """`items` are the items of the atoms, and `has_one_value` is asked about their attributes."""
         by_attribute = defaultdict(list)
         for atom, item in enumerate(items):
-            if item.attribute and not item.is_wildcard:
+            if item.attribute and not item.is_wildcard and not _is_calendar_range(item):
                 by_attribute[fold(item.attribute)].append(atom)
         rivalry = cls.none(len(items))
         columns = (atoms for attribute, atoms in by_attribute.items() if has_one_value(attribute))
@@ -70,6 +71,12 @@ class Rivalry(NamedTuple):
                     if first_only:
                         break
             earlier_by_column[column].append(atom)
+
+
+def _is_calendar_range(item: Item) -> bool:
+    """Whether an item is a range such as `[day (month)].[Jun..Aug]`, which another value may lie inside."""
+    part = DatePart.named(item.attribute) if ".." in item.value and not extent(item.value) else None
+    return part is not None and bool(part.numbers_in(item.value))
 
 
 def _places(values: Sequence[str]) -> Iterator[tuple[int, int]]:

@@ -10,7 +10,7 @@ import numpy as np
 from kbr.core.items import ABSENCE, Item, fold, format_rule
 from kbr.core.vocabulary import Vocabulary
 from kbr.knowledge.rivals import Rivalry
-from kbr.knowledge.statements import Knowledge, Statement
+from kbr.knowledge.statements import Knowledge, Statement, Term
 from kbr.runtime.arrays import Ids
 
 # In place of a statement's index, for an implication that logic itself supplies. See `with_absence_steps`.
@@ -64,6 +64,7 @@ class Theory:
     set_aside: tuple[Implication, ...] = ()  # claims that were taken out of `implications`
     # Whether an attribute that the vocabulary lacks has one value in a row. Without data that is assumed.
     assumes_one_value: bool = True
+    virtual: tuple[int, ...] = ()  # the extras that are virtual items of the data, such as `[income].[?]`
 
     @property
     def atom_count(self) -> int:
@@ -75,6 +76,11 @@ class Theory:
 
     def items(self, atoms: Iterable[int]) -> tuple[Item, ...]:
         return tuple(map(self.item, atoms))
+
+    def virtual_in(self, *terms: Term) -> list[int]:
+        """The atoms of the virtual items that any of `terms` names."""
+        keys = {item.key for term in terms for item in term.items} if self.virtual else set()
+        return [atom for atom in self.virtual if self.item(atom).key in keys]
 
     def statement(self, implication: int) -> Statement | None:
         """The statement behind an implication, or None if logic itself supplies it."""
@@ -175,4 +181,5 @@ class Theory:
             result[self.vocabulary.values_of(attribute)] = wildcard
         for atom, item in extras:
             result[atom] = wildcards.get(fold(item.attribute), -1)
+        result[list(self.virtual)] = -1  # A blank is no value of its column.
         return result

@@ -14,6 +14,7 @@ from kbr.knowledge.grounding import ground
 from kbr.knowledge.names import unmatched
 from kbr.knowledge.statements import Knowledge
 from kbr.knowledge.theory import Theory
+from kbr.knowledge.virtual import virtual_items_of
 from kbr.messages.diagnostics import Diagnostic
 from kbr.messages.errors import KnowledgeError
 from kbr.options.mining import DEFAULT_CONFIDENCE
@@ -41,10 +42,11 @@ class Premises:
         trust: bool,
     ) -> "Premises":
         """Bind the knowledge to the items, and set aside what fails in `data`, unless on `trust`."""
-        diagnostics = unmatched(knowledge, vocabulary, from_data=data is not None)
+        diagnostics = unmatched(knowledge, vocabulary, from_data=data is not None, data=data)
         if errors := [found for found in diagnostics if found.severity == "error"]:
             raise KnowledgeError(errors)
-        written = ground(knowledge, vocabulary, assume_one_value=data is None)
+        virtual = virtual_items_of(knowledge, data) if data else []
+        written = ground(knowledge, vocabulary, assume_one_value=data is None, virtual=virtual)
         claims = setting_aside(measure_claims(written, data), 0.0 if trust else threshold) if data else []
         theory = without(written, [claim.implication for claim in claims if claim.set_aside])
         return cls(written, theory, claims, threshold, diagnostics)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kbr.applying.missing import source_column
+from kbr.core.date_parts import source_column
 from kbr.core.items import Item
 from kbr.discovery.outcome.result import OutcomeDiscovery
 from kbr.discovery.outcome.search import OutcomeSearch

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from kbr.core.intervals import as_range
 from kbr.core.items import Item
-from kbr.discovery.features import BLANK_VALUE
+from kbr.core.virtual_items import BLANK_VALUE
 
 
 def plain_value(item: Item) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from kbr.applying.cells import ItemCells
 from kbr.applying.clauses import Clause, StatedClause, clauses_of
-from kbr.applying.tendencies import clearest_cases
+from kbr.applying.tendencies import clearest_cases, needs_its_controls
 from kbr.core.dataset import Dataset, LocalDataset, count_each
 from kbr.core.items import format_items
 from kbr.core.ragged import Ragged
@@ -19,6 +19,7 @@ from kbr.knowledge.atoms import Atoms
 from kbr.knowledge.links import associations, links_of
 from kbr.knowledge.statements import Statement, Tendency, Together
 from kbr.knowledge.theory import Theory
+from kbr.knowledge.virtual import with_virtual_atoms
 from kbr.measures.share import Share
 from kbr.measures.significance import log_fisher_p
 from kbr.messages.diagnostics import Diagnostic
@@ -122,7 +123,13 @@ def surprises(theory: Theory, data: Dataset) -> Iterator[Diagnostic]:
     statement's cases. It is a note if all its cases are reversed, but that could be chance.
     """
     stated = _cases_of_tendencies(theory) | _cases_of_together(theory, data)
-    stated = {index: cases for index, cases in stated.items() if cases}
+    # A saved finding that shows only among like rows may well look reversed in a plain count.
+    stated = {
+        index: cases
+        for index, cases in stated.items()
+        if cases and not needs_its_controls(theory.knowledge[index])
+    }
+    data = with_virtual_atoms(data, theory)
     for (index, cases), counts in zip(stated.items(), _count_cases(stated, data), strict=True):
         statement = theory.knowledge[index]
         # The rows that bear a tendency out hold its right side or, after `not`, lack it.

@@ -83,7 +83,9 @@ def open_ranges(statement: Statement) -> Iterator[Diagnostic]:
         return
     for term in statement.right + (statement.left if statement.both_ways else ()):
         if any(as_range(value) and ".." in (value[:2], value[-2:]) for value in term.values):
-            yield range_on_right(term, "a bin is named by its smallest and largest value, as in `17..28`")
+            yield range_on_right(
+                term, statement, "a bin is named by its smallest and largest value, as in `17..28`"
+            )
 
 
 def removal(statement: Statement) -> Fix:

@@ -1,6 +1,7 @@
 """The groups that a search found, and the rules that it passed over, as records."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -62,11 +63,17 @@ class Describer:
         features = [self._question.table.feature_of(item) for item in items]
         if len(features) == 1 and features[0] in self._stated:
             return self._stated[features[0]]
+        # A range in a statement is a control for each of its bins.
+        stated_rows: dict[Reason, Flags] = defaultdict(lambda: np.zeros_like(rows))
         for control, reason, regressor, named, stated_sign, _ in self._question.allowances:
             if isinstance(control, JointControl) and named == set(features) and stated_sign * sign >= 0:
                 has_wildcard = any(item.is_wildcard for item in control.items)
-                if has_wildcard or np.array_equal(regressor.predictor.levels, rows):
+                if has_wildcard:
                     return reason
+                if rows[own := regressor.predictor.levels > 0].all():
+                    stated_rows[reason] |= own
+                    if np.array_equal(stated_rows[reason], rows):
+                        return reason
         return None
 
     def known(self, items: Sequence[Item], sign: int, rows: Flags, statement: Reason) -> Finding:

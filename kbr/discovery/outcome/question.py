@@ -15,6 +15,7 @@ from kbr.discovery.records import Reason
 from kbr.discovery.table import FeatureTable
 from kbr.knowledge.links import Links, Part, Sign, StatedLink
 from kbr.knowledge.statements import Knowledge
+from kbr.knowledge.theory import Theory
 
 SIZE = Reason("size", "the size of the basket")
 
@@ -41,20 +42,24 @@ class Question:
     table: FeatureTable
     response: Response
     blank_rows: int
-    knowledge: Knowledge
+    theory: Theory
     links: Links
 
     @classmethod
-    def about(cls, outcome: Item, table: FeatureTable, knowledge: Knowledge, links: Links) -> "Question":
+    def about(cls, outcome: Item, table: FeatureTable, theory: Theory, links: Links) -> "Question":
         values, item = table.outcome_values(outcome), outcome.absent or outcome
         assert values is not None
         is_blank, lacks_item = np.isnan(values), values == (1 if outcome.absent else 0)
         # A defined item is not known to be absent where a column that it is made from is blank.
-        for source in _sources(item, knowledge):
+        for source in _sources(item, theory.knowledge):
             is_blank |= lacks_item & table.unanswered(table.feature_of(source))
         table = table.take(~is_blank)
         response = table.response(values[~is_blank], is_binary=not outcome.is_wildcard)
-        return cls(outcome, table, response, int(is_blank.sum()), knowledge, links)
+        return cls(outcome, table, response, int(is_blank.sum()), theory, links)
+
+    @property
+    def knowledge(self) -> Knowledge:
+        return self.theory.knowledge
 
     @property
     def item(self) -> Item:
@@ -91,15 +96,29 @@ class Question:
 
     @cached_property
     def reversed(self) -> list[Allowance]:
-        """The stated links whose rows differ the other way, among rows that are alike in what is `given`."""
+        """The stated links whose rows differ the other way, among rows that are alike in what is `given`.
+
+        A link stands if the other statements turn it back, as a finding may hold only beside the others.
+        """
         signed = [each for each in self._stated if each.sign]
-        if not signed:
+        doubted = [
+            each for each, lean in zip(signed, self._leanings(signed, self._given), strict=True) if lean < 0
+        ]
+        others = [each for each in self._stated if each not in doubted]
+        beside_others = self._leanings(doubted, [*self._given, *others])
+        return [each for each, lean in zip(doubted, beside_others, strict=True) if lean <= 0]
+
+    def _leanings(self, links: list[Allowance], controls: list[Allowance]) -> list[int]:
+        """For each link, 1 if its rows differ as stated beyond some controls, -1 if the other way, or 0."""
+        if not links:
             return []
-        fit = regress(self.response, [each.regressor.predictor for each in self._given])
+        predictors = {each.control: each.regressor.predictor for each in controls}
+        fit = regress(self.response, list(predictors.values()))
         residuals = self.response.weighted(self.response.values - fit.expected)
-        # A hundredth of a standard deviation keeps rounding from reversing a link that `given` accounts for.
+        # A hundredth of a standard deviation keeps rounding from turning a link that is accounted for.
         least = 0.01 * self.response.standard_deviation
-        return [each for each in signed if each.sign * (residuals @ each.regressor.predictor.levels) < -least]
+        excesses = (each.sign * (residuals @ each.regressor.predictor.levels) for each in links)
+        return [int(np.sign(excess)) if abs(excess) > least else 0 for excess in excesses]
 
     def known_features(self, allowances: Iterable[Allowance]) -> dict[Feature, Reason]:
         """The features whose whole effect some controls allow for, each with the statement that says so."""
@@ -220,7 +239,7 @@ class Question:
 
     def _item(self, part: Part) -> Item:
         if isinstance(part, int):
-            return self.table.data.vocabulary[part]
+            return self.theory.item(part)
         return Item.wildcard(next((feature.name for feature in self.table.named(part)), part))
 
     def _features_of(self, items: Iterable[Item]) -> frozenset[Feature]:

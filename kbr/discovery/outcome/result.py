@@ -73,7 +73,7 @@ class OutcomeDiscovery(Listing):
         self.landmark = landmark
         data.reading.require_answers()
         self.data, self.options, self.knowledge, self._table = data, options, theory.knowledge, table
-        outcomes, links = outcomes_named(targets, table), links_of(theory)
+        outcomes, links = outcomes_named(targets, table), links_of(theory, with_virtual_items=True)
         # Alpha is the risk of any false finding, so the outcomes share it.
         limits = SearchLimits(
             options.alpha / len(outcomes), options.min_odds, options.most_items - 1, options.min_count
@@ -81,7 +81,7 @@ class OutcomeDiscovery(Listing):
         # The matrices are small or come in blocks, and on a busy machine BLAS's threads wait for each other.
         with threadpool_limits(1, "blas"):
             self.searches = [
-                OutcomeSearch(Question.about(each, table, self.knowledge, links), limits) for each in outcomes
+                OutcomeSearch(Question.about(each, table, theory, links), limits) for each in outcomes
             ]
             self._found = [Describer(search).findings() for search in self.searches]
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from kbr.core.intervals import as_range
 from kbr.core.items import Item, fold
-from kbr.discovery.features import BLANK_VALUE, CategoryFeature, DateFeature, Feature, NumberFeature
+from kbr.core.virtual_items import BLANK_VALUE
+from kbr.discovery.features import CategoryFeature, DateFeature, Feature, NumberFeature
 from kbr.discovery.table import FeatureTable
 from kbr.knowledge.reading import parse_terms
 from kbr.knowledge.statements import Term

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 
 from kbr.core.intervals import as_range
 from kbr.core.items import Item, format_rule
+from kbr.core.virtual_items import is_virtual
 from kbr.explain.why.naming import rule_in
 from kbr.knowledge.reading import parse_terms
+from kbr.knowledge.statements import Term
+from kbr.knowledge.targets import negated_term
 from kbr.messages.errors import InputError, nearest
 from kbr.render.report.names import search_key
 from kbr.run import Run
@@ -16,6 +19,7 @@ _MOST_OFFERED = 5_000
 _MOST_CHOICES = 12
 _ARROW = re.compile(r"\s*(?:->|→)\s*")
 _COMPARISON = re.compile(r"(?P<column>.+?)\s*(?P<sign>>=|<=|=)\s*(?P<value>.+)")
+_NEGATION = re.compile(r"\s*not\b\s*(?P<name>.+)", re.IGNORECASE)
 _RANGE_FOR_SIGN = {">=": "{}..", "<=": "..{}", "=": "{}"}
 
 
@@ -36,7 +40,7 @@ class DataNames:
     """The columns and items of a run's input, and the groups of its knowledge. A column is its wildcard."""
 
     def __init__(self, run: Run) -> None:
-        items = list(run.vocabulary)
+        self._data, items = run.data, list(run.vocabulary)
         if run.data is not None and len(items) > _MOST_OFFERED:
             counts = dict(zip(run.data.vocabulary, run.data.item_counts.tolist(), strict=True))
             items.sort(key=lambda item: -counts.get(item, 0))
@@ -63,7 +67,9 @@ class DataNames:
 
     def called(self, name: str, typed: str) -> Item:
         """The one item, range or column with a plain name. A refusal quotes what was `typed` for it."""
-        matches = self._by_key.get(search_key(name)) or self._range_called(name)
+        matches = (
+            self._by_key.get(search_key(name)) or self._range_called(name) or self._date_part_called(name)
+        )
         matches = matches or [item for item in self._items if search_key(item.value) == search_key(name)]
         # Where two names differ only in case or blanks, the spelling decides.
         matches = [item for item in matches if name_of(item) == name] or matches
@@ -83,6 +89,26 @@ class DataNames:
         names = [typed] if is_one_name else typed.split(",")
         return [self.resolve(name) for name in names if name.strip()]
 
+    def resolve_targets(self, typed: str) -> list[str]:
+        """The patterns of `--target` for some names, any of which may follow `not`."""
+        if negated_term(typed) or self._is_spelled(typed):
+            return list(map(self._target_for, parse_terms(typed.strip())))
+        names = [typed] if search_key(typed) in self._by_key else filter(str.strip, typed.split(","))
+        return list(map(self._target_called, names))
+
+    def _target_for(self, term: Term) -> str:
+        """The pattern for a term. Each of its alternatives must be in the data."""
+        items = [self.called(name_of(item), str(item)) for item in term.items]
+        return str(term) if len(items) > 1 else f"{'not ' if term.negated else ''}{items[0]}"
+
+    def _target_called(self, name: str) -> str:
+        """The pattern for a plain name. One that the data really have, such as `not sure`, is no negation."""
+        is_in_data = any(
+            search_key(name) in map(search_key, (each.value, name_of(each))) for each in self._items
+        )
+        negation = None if is_in_data else _NEGATION.fullmatch(name)
+        return f"not {self.resolve(negation['name'])}" if negation else str(self.resolve(name))
+
     def values_of(self, column: Item) -> list[Item]:
         return [item for item in self._items if item.attribute == column.attribute and item.value]
 
@@ -100,6 +126,11 @@ class DataNames:
             return []
         called = self._by_key.get(search_key(match["column"]), [])
         return [Item(column.attribute, value) for column in called if column.is_wildcard]
+
+    def _date_part_called(self, name: str) -> list[Item]:
+        """The part of a date that `day (month) = Jun..Aug` names."""
+        item = Item.from_label(name)
+        return [item] if self._data and is_virtual(item, self._data) else []
 
     def _similar_to(self, name: str) -> list[Item]:
         """The names that hold this one, else the values of the column in it, else the nearest in spelling."""

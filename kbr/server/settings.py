@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from kbr.knowledge.reading import parse_terms
+from kbr.knowledge.targets import negated_term
 from kbr.messages.errors import OptionError
 from kbr.options.base import Options
 from kbr.options.mining import DEFAULT_CONFIDENCE, DEFAULT_SUPPORT
@@ -44,13 +45,13 @@ def form_of(options: RunOptions, kind: ViewKind, is_mined: bool) -> Json:
 
 def target_text(options: RunOptions) -> str:
     """The targets as their field shows them: by their plain names, unless one lists alternatives."""
-    names = []
-    for target in options.mining.target:
-        items = (
-            [item for term in parse_terms(target) for item in term.items] if target.startswith("[") else []
-        )
-        names.append(name_of(items[0]) if len(items) == 1 else target)
-    return ", ".join(names)
+    return ", ".join(map(_plain_name, options.mining.target))
+
+
+def _plain_name(target: str) -> str:
+    terms = parse_terms(target) if target.startswith("[") or negated_term(target) else ()
+    items = [item for term in terms for item in term.items]
+    return f"{'not ' if terms[0].negated else ''}{name_of(items[0])}" if len(items) == 1 else target
 
 
 def with_thresholds(options: RunOptions, kind: ViewKind, form: Mapping[str, str]) -> RunOptions:

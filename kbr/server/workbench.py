@@ -141,8 +141,8 @@ class Workbench:
         options: OptionsByView = {**before, kind: settings.with_thresholds(before[kind], kind, values)}
         target = values.get("target", "").strip()
         if target != settings.target_text(before[kind]):
-            items = self._data_names().resolve_all(target) if target else []
-            options = settings.with_shared(options, {"target": tuple(map(str, items))})
+            targets = self._data_names().resolve_targets(target) if target else []
+            options = settings.with_shared(options, {"target": tuple(targets)})
         return self._change_options(options)
 
     def answer(self, meaning: str) -> int:

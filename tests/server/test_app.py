@@ -137,6 +137,28 @@ def test_a_change_of_settings_is_taken_back_whole(asker):
     assert ask("state").json()["settings"] == before
 
 
+@pytest.mark.parametrize("typed", ["not [left].[yes]", "not left = yes", "not[LEFT].[yes]"])
+def test_the_outcome_may_be_negated(asker, typed):
+    ask = asker()
+    assert ask("configure", kind="findings", values={"target": typed}).status_code == 200
+    assert ask("state").json()["settings"]["findings"]["target"] == "not left = yes"
+    assert [ask("view", kind=kind).json()["problem"] for kind in ("findings", "rules")] == [None, None]
+    assert ask("configure", kind="findings", values={"target": "not [left].[yse]"}).status_code == 400
+
+
+def test_the_outcome_may_be_a_part_of_a_date_or_a_value_that_starts_with_not(asker, tmp_path):
+    lines = [f"2024-{1 + n % 12:02}-{1 + n % 28:02},{['sure', 'not sure'][n % 2]}\n" for n in range(90)]
+    (data := tmp_path / "days.csv").write_text("day,mood\n" + "".join(lines))
+    ask = asker(source=data, path=tmp_path / "days.kbr")
+    for typed, shown in {
+        "not [day (month)].[Jun..Aug]": "not day (month) = Jun..Aug",
+        "not sure": "mood = not sure",
+        "[mood].[sure | not sure]": "[mood].[sure | not sure]",
+    }.items():
+        ask("configure", kind="findings", values={"target": typed})
+        assert ask("state").json()["settings"]["findings"]["target"] == shown
+
+
 def test_with_an_outcome_any_pair_is_still_answered(asker):
     ask = asker()
     ask("configure", kind="findings", values={"target": "left"})

@@ -47,7 +47,8 @@ def retesting(path: Path, support: float, confidence: float) -> Result:
     baskets = baskets_of(path)
     later = baskets[len(baskets) // 2 :]
     (seconds,) = best_times(lambda: kbr.retest(rules, later).to_frame())
-    is_same = kbr.retest(rules, later).rules.measure("count").sum() == total
+    # A rule with an item that the later baskets lack has no count, where arules gives it 0.
+    is_same = np.nansum(kbr.retest(rules, later).rules.measure("count")) == total
     note = "the counts agree" if is_same else "THE COUNTS DIFFER"
     return Result(f"retest {len(rules):,} {path.stem} rules", seconds, "arules", theirs, 5, note=note)
 

@@ -26,6 +26,7 @@ TARGETS = {"native": 50.0, "clingo": 1 / 4}
 
 
 def run(data: Path) -> Iterator[Result]:
+    kbr.warmup()  # A job as small as this would otherwise run uncompiled.
     rules = kbr.mine(data / "baskets" / "mushroom.dat", support=0.3, confidence=0.5)
     yield from _on_mined_statements(rules, "any", rules)
     lengths = rules.table.sets.lengths

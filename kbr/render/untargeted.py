@@ -54,7 +54,7 @@ def remarks_on_the_data(discovery: UntargetedDiscovery) -> Iterator[str]:
     if discovery.options.most_items > 2 and not tabulation.triple_screen.tries_all:
         partners = f"the {MOST_PARTNERS} that depend on it most"
         yield f"Every pair was tried. In longer rules, an item or a column was tried only with {partners}."
-    if untested := discovery.search.untested:
+    if untested := discovery.search.longer.untested:
         yield f"The {untested:,} weakest candidates for longer rules were left untested. Try a --target."
 
 

@@ -232,7 +232,7 @@ def test_a_search_that_is_cut_short_says_what_it_left_out(chance, monkeypatch):
     a, b = chance(0.5), chance(0.5)
     data = table(a=a, b=b, c=a ^ b, d=a ^ chance(0.2))
     assert "abc" in shown(discover(data))
-    monkeypatch.setattr("kbr.discovery.untargeted.search.MOST_LONGER_RULES", 1)
+    monkeypatch.setattr("kbr.discovery.untargeted.longer.MOST_LONGER_RULES", 1)
     assert "1 weakest candidates for longer rules were left untested" in str(discover(data))
     monkeypatch.setattr("kbr.discovery.untargeted.triples.MOST_SPLITS_ALL_TRIED", 3)
     assert "Every pair was tried. In longer rules," in str(discover(data))

@@ -113,7 +113,9 @@ class LinkGraph:
         eligible.sort(key=lambda feature: (-strengths[feature], self._variables.place[feature]))
         for feature in eligible[:_MOST_COMPANIONS]:
             (origin, term), *_ = self._links_of(feature, sides)
-            neighbours.append(Neighbour(term, origin, (), feature, comes_first=False, is_companion=True))
+            neighbours.append(
+                Neighbour(term, origin, (), feature, is_known_or_stronger=False, is_companion=True)
+            )
         return neighbours
 
     def _neighbour(
@@ -131,7 +133,7 @@ class LinkGraph:
             origin,
             rests_on=ties,
             feature=feature,
-            comes_first=is_stronger and not contested,
+            is_known_or_stronger=is_stronger and not contested,
             is_known=any(map(self._is_stated, ties)),
             contested=contested,
             is_linked_to_both=len(links) == 2,
@@ -171,7 +173,11 @@ class LinkGraph:
                 others = tuple(member for feature, member in group.members.items() if feature not in excluded)
                 if len(others) > 1:
                     yield Neighbour(
-                        self._variables.count(others), group.statement, mate.rests_on, None, mate.comes_first
+                        self._variables.count(others),
+                        group.statement,
+                        mate.rests_on,
+                        None,
+                        mate.is_known_or_stronger,
                     )
 
     def _is_stated(self, pair: Pair) -> bool:

@@ -11,8 +11,8 @@ from kbr.discovery.untargeted.verdicts import Verdict
 def verdict_on(rule: Candidate, search: LinkSearch) -> Verdict:
     """The search's own verdict if it has one, or else a fresh one beside the final neighbours."""
     if rule.length > 2:
-        same = (verdict for verdict in search.of_longer.values() if says_the_same(verdict.rule, rule))
-        return next(same, None) or search.judge_longer(rule)
+        same = (verdict for verdict in search.longer.verdicts.values() if says_the_same(verdict.rule, rule))
+        return next(same, None) or search.longer.verdict_on(rule)
     features = rule.features
     pair = next((pair for pair in search.pairs if pair.first in features and pair.second in features), None)
     recorded = _recorded_verdict(pair, search) if pair else None

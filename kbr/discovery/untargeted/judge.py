@@ -1,69 +1,46 @@
-"""The tests that a rule must pass to be a finding."""
+"""The tests that a rule must pass to be a finding, in their order.
 
-from collections.abc import Callable, Iterator, Sequence
+A rule is tested in its setting, then beside its neighbours (`trials.py`), then with its evidence counted in
+units. A longer rule goes through this for each condition, and then through one regression.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import combinations, product
-from math import inf, log, prod
-from typing import NamedTuple
+from itertools import combinations
+from math import log
 
 import numpy as np
 
 from kbr.discovery.effects import evidence_for
-from kbr.discovery.features import Feature, NumberFeature, Selector
+from kbr.discovery.features import NumberFeature, Selector
 from kbr.discovery.untargeted.candidates import CONFIRMING_EVIDENCE, Candidate
 from kbr.discovery.untargeted.pairs import SHARE_BY_TOTAL_SIZE, Pair
 from kbr.discovery.untargeted.settings import RuleSettings, Setting
 from kbr.discovery.untargeted.tabulation import Tabulation
 from kbr.discovery.untargeted.tester import PairEffect, Strata
-from kbr.discovery.untargeted.verdicts import Cause, Neighbour, RuleTrial, Verdict
-from kbr.runtime.arrays import Counts, Flags, Ratios
+from kbr.discovery.untargeted.thresholds import RuleThresholds
+from kbr.discovery.untargeted.trials import NeighbourTests, TrialResult, evidence_left
+from kbr.discovery.untargeted.verdicts import Cause, Neighbour, Origin, RuleTrial, Verdict
+from kbr.runtime.arrays import Counts, Ratios
 
-_LIKELIEST_NEIGHBOURS = 3  # They are tried first, and mostly spare the rest.
-_MOST_NEIGHBOURS_IN_TWOS = 6
-_MOST_LEFT_BY_TWO = 0.5  # The product of the shares of the evidence that two neighbours leave singly.
-_LEAST_ROWS_IN_A_STRATUM = 4  # On average, for two neighbours to be tried together.
-_MOST_STRATA_A_ROW = 8  # For a neighbour to be tried at all.
 _ROWS_IN_A_THIN_STRATUM = 10
 # A neighbour that leaves this share of the log odds ratio has only cost the test some power.
-_UNSHAKEN = 2 / 3
-_LARGEST_TELLING_LOG_ODDS = 3  # Beyond it, evidence no longer grows as the square of the log odds ratio.
-_LEAST_INFORMATION_LEFT = 0.04
-_LEAST_GAIN, _LEAST_RELATIVE_GAIN = 0.02, 0.2  # Of a longer rule over its parts.
-
-
-class _Bar(NamedTuple):
-    """What a rule must show."""
-
-    evidence: float  # In its setting.
-    evidence_beside_neighbours: float
-    log_odds: float
-    unshaken_log_odds: float = inf  # With so much, a neighbour leaves a rule standing on less evidence.
-
-    def is_met(self, evidence: Ratios | float, log_odds: Ratios | float, trial: RuleTrial) -> Flags | bool:
-        """Whether rules are still there in a trial.
-
-        A neighbour that is weaker than the rule may well be its consequence, and must remove more of it. One
-        that significantly reverses the effect has not explained it.
-        """
-        if not trial.neighbours:
-            return (evidence >= self.evidence) & (log_odds >= self.log_odds)
-        is_strong = log_odds >= (self.log_odds if trial.comes_first else self.log_odds / 2)
-        is_unshaken = (evidence >= CONFIRMING_EVIDENCE) & (log_odds >= self.unshaken_log_odds)
-        is_reversed = (evidence <= -self.evidence) & (log_odds <= -self.log_odds)
-        return (is_strong & ((evidence >= self.evidence_beside_neighbours) | is_unshaken)) | is_reversed
+_SHARE_OF_AN_UNCHANGED_EFFECT = 2 / 3
+# A longer rule must beat what its parts predict by two points, or a fifth of the rarer outcome.
+_LEAST_GAIN, _LEAST_RELATIVE_GAIN = 0.02, 0.2
 
 
 class Judge:
     """It gives the verdict on a rule, given the neighbours that might explain it."""
 
     def __init__(self, tabulation: Tabulation, settings: RuleSettings, screened_rules: int) -> None:
-        """Beside its neighbours, a pair shares alpha only with the `screened_rules` that get so far."""
+        """Beside neighbours, the Bonferroni correction counts only the rules that passed the screen."""
         self._tabulation, self._settings, self._tester = tabulation, settings, tabulation.tester
         self._variables, self._options = tabulation.variables, tabulation.options
+        self.neighbour_tests = NeighbourTests(tabulation)
         needed = tabulation.levels.evidence(2)
         beside_neighbours = min(needed, evidence_for(self._options.alpha / max(1, screened_rules)))
-        self._bar_of_pairs = _Bar(
+        self._pair_thresholds = RuleThresholds(
             needed, max(beside_neighbours, CONFIRMING_EVIDENCE), log(self._options.min_odds)
         )
 
@@ -83,16 +60,13 @@ class Judge:
         What explains one rule is likely to explain the others, so it is tried on all of them at once.
         """
         first, first_failure = rules[0], None
-        likeliest = self._trials(
-            setting, [(each,) for each in neighbours[:1] if len(rules) > 1 and each.comes_first]
-        )
-        if likeliest and self.is_sound(likeliest[0], pair.features):
-            evidence, log_odds = self._figures(pair, rules, likeliest)
-            stands = np.array(self._bar_of_pairs.is_met(evidence[0], log_odds[0], likeliest[0]))
-            stands[0] |= evidence[0, 0] >= CONFIRMING_EVIDENCE  # It may yet prove unshaken.
-            rules = rules[stands]
-            if not stands[0]:
-                first_failure = Verdict(pair.candidate(first), "explained", "neighbours", setting, likeliest)
+        if len(rules) > 1 and (trial := self._likeliest_trial(pair, setting, neighbours)):
+            (evidence,), (log_odds,) = self._figures(pair, rules, [trial])
+            passes = np.array(self._pair_thresholds.are_met(evidence, log_odds, trial))
+            passes[0] |= evidence[0] >= CONFIRMING_EVIDENCE  # Its odds ratio may yet prove unchanged.
+            rules = rules[passes]
+            if not passes[0]:
+                first_failure = Verdict(pair.candidate(first), "explained", "neighbours", setting, (trial,))
         while len(rules):
             verdict = self.of_pair(pair.candidate(rules[0]), setting, neighbours, in_twos, rules[0] == first)
             if verdict.stands:
@@ -110,7 +84,7 @@ class Judge:
             return rules
         results = zip(*self._figures(pair, rules, trials), trials, strict=True)
         passes = [
-            self._bar_of_pairs.is_met(evidence / design_effect, odds, trial)
+            self._pair_thresholds.are_met(evidence / design_effect, odds, trial)
             for evidence, odds, trial in results
         ]
         return rules[np.array(passes).all(axis=0)]
@@ -123,19 +97,25 @@ class Judge:
         in_twos: bool = True,
         is_strongest: bool = True,
     ) -> Verdict:
-        """The verdict on a rule with one condition. Only the strongest of its pair may stand as unshaken."""
-        verdict = self._among_like_rows(rule, setting, neighbours, in_twos, self._bar_of_pairs, is_strongest)
+        """The verdict on a rule with one condition.
+
+        Only the strongest rule of a pair may stand on less evidence because its odds ratio is unchanged.
+        """
+        verdict = self._among_like_rows(
+            rule, setting, neighbours, self._pair_thresholds, in_twos, is_strongest
+        )
         return self._by_regression(verdict) if verdict.stands and setting.left_over else verdict
 
     def of_longer(
         self, rule: Candidate, neighbours_of: Callable[[Candidate], Sequence[Neighbour]]
     ) -> Verdict:
         """The verdict on a rule with several conditions. Each must stand within the rows of the rest."""
-        needed, verdicts = self._tabulation.levels.evidence(rule.length), []
-        bar = _Bar(needed, needed, self._bar_of_pairs.log_odds)
+        needed = self._tabulation.levels.evidence(rule.length)
+        thresholds = RuleThresholds(needed, needed, self._pair_thresholds.log_odds)
+        verdicts = []
         for condition in rule.conditions:
             tested, setting = self._part_of(rule, condition)
-            verdict = self._among_like_rows(tested, setting, neighbours_of(tested), True, bar, True)
+            verdict = self._among_like_rows(tested, setting, neighbours_of(tested), thresholds)
             verdicts.append(replace(verdict, rule=rule, tested=tested))
             if not verdict.stands:
                 return verdicts[-1]
@@ -149,10 +129,15 @@ class Judge:
         size = self._variables.table.size
         return any(_ROWS_IN_A_THIN_STRATUM * given.width > size for given in setting.given)
 
-    def is_sound(self, trial: RuleTrial, sides: frozenset[Feature]) -> bool:
-        """Whether a trial allows for no consequence of a rule's two sides, which would explain nothing."""
-        suspects = [each.feature for each in trial.neighbours if each.is_linked_to_both and each.feature]
-        return not any(self._tester.is_consequence(each, self._variables.ordered(sides)) for each in suspects)
+    def _likeliest_trial(
+        self, pair: Pair, setting: Setting, neighbours: Sequence[Neighbour]
+    ) -> RuleTrial | None:
+        """The trial beside the first neighbour, if it explains any rule of the pair that fails it."""
+        if neighbours and neighbours[0].is_known_or_stronger:
+            for trial in self.neighbour_tests.trials(setting, [(neighbours[0],)]):
+                if not self.neighbour_tests.allows_for_consequence(trial, pair.features):
+                    return trial
+        return None
 
     def _part_of(self, rule: Candidate, condition: Selector) -> tuple[Candidate, Setting]:
         """The pair of one condition and the conclusion, and the setting in which it is tested."""
@@ -165,75 +150,51 @@ class Judge:
         rule: Candidate,
         setting: Setting,
         neighbours: Sequence[Neighbour],
-        in_twos: bool,
-        bar: _Bar,
-        may_be_unshaken: bool,
+        thresholds: RuleThresholds,
+        in_twos: bool = True,
+        is_strongest: bool = True,
     ) -> Verdict:
         """Test one condition in its setting, beside one neighbour, beside two, and by its units."""
-        base = RuleTrial((), setting.strata)
         adjusted, plain, unsized, by_total_size = self._tester.effects(rule, self._tests_of(setting))
-        if cause := self._failure_in_setting(adjusted, plain, unsized, by_total_size, setting, bar):
-            return Verdict(rule, "explained", cause, setting, (base,))
-        if may_be_unshaken:
-            bar = bar._replace(unshaken_log_odds=_UNSHAKEN * adjusted.log_odds)
+        if cause := self._failure_in_setting(adjusted, plain, unsized, by_total_size, setting, thresholds):
+            return Verdict(rule, "explained", cause, setting, (RuleTrial((), setting.strata),))
+        if is_strongest:
+            thresholds = thresholds._replace(
+                unchanged_log_odds=_SHARE_OF_AN_UNCHANGED_EFFECT * adjusted.log_odds
+            )
 
-        results = [(adjusted, base)]
-        for choices in _batches_of_neighbours(neighbours, results, in_twos):
-            trials = self._trials(setting, choices)
-            effects = self._tester.effects(rule, [trial.strata for trial in trials])
-            for effect, trial in sorted(zip(effects, trials, strict=True), key=_hardness):
-                if bar.is_met(effect.evidence, effect.log_odds, trial):
-                    results.append((effect, trial))
-                elif self._can_tell(rule, setting, effect, trial, adjusted) and self.is_sound(
-                    trial, rule.features
-                ):
-                    return Verdict(rule, "explained", "neighbours", setting, (trial,))
+        passed, failed = self.neighbour_tests.run(rule, setting, adjusted, neighbours, in_twos, thresholds)
+        if failed:
+            return Verdict(rule, "explained", "neighbours", setting, (failed,))
 
-        turning = (
-            trial for effect, trial in results if effect.evidence < 0 and self.is_sound(trial, rule.features)
-        )
-        turned_by = tuple(neighbour.origin for neighbour in next(turning, base).neighbours)
+        turned_by = self._reversing_links(rule, passed)
         if setting.given and plain.evidence <= -CONFIRMING_EVIDENCE:
             turned_by += setting.given_statements
-        passed = sorted((result for result in results if result[0].evidence > 0), key=_hardness)
-        shown = next(each for each in passed if each[1].comes_first and self.is_sound(each[1], rule.features))
-        trials = (shown[1], *(trial for _, trial in passed if trial is not shown[1]))
+        hardest_first = sorted((each for each in passed if each.effect.evidence > 0), key=evidence_left)
+        shown = next(each for each in hardest_first if self._may_be_shown(rule, each.trial))
+        trials = (shown.trial, *(each.trial for each in hardest_first if each is not shown))
         verdict = Verdict(rule, "finding", None, setting, trials, turned_by=turned_by)
-        return self._by_units(verdict, adjusted, shown[0], bar)
+        return self._by_units(verdict, adjusted, shown.effect, thresholds)
 
-    def _can_tell(
-        self, rule: Candidate, setting: Setting, effect: PairEffect, trial: RuleTrial, adjusted: PairEffect
-    ) -> bool:
-        """Whether a failed trial counts, or has failed only for lack of rows to compare.
+    def _reversing_links(self, rule: Candidate, passed: Sequence[TrialResult]) -> tuple[Origin, ...]:
+        """The links behind the first trial that reverses a rule's effect, if any does."""
+        for effect, trial in passed:
+            if effect.evidence < 0 and not self.neighbour_tests.allows_for_consequence(trial, rule.features):
+                return tuple(neighbour.origin for neighbour in trial.neighbours)
+        return ()
 
-        Of two pairs that explain each other, the one that is left with less evidence goes. The same decides
-        where a weaker neighbour leaves too few rows for the effect to show, as a city does to its region.
-        """
-        if trial.comes_first:
-            return True
-        is_known = any(neighbour.is_known for neighbour in trial.neighbours)
-        if is_known and effect.variance < _LEAST_INFORMATION_LEFT * adjusted.variance:
+    def _may_be_shown(self, rule: Candidate, trial: RuleTrial) -> bool:
+        """Whether a finding may take its figures from a trial."""
+        if not trial.is_known_or_stronger:
             return False
-        weaker = [each for each in trial.neighbours if each.feature and not each.comes_first]
-        evidence_of = partial(self._evidence_if_swapped, rule, setting, trial)
-        if _evidence_at_best(effect, adjusted) >= CONFIRMING_EVIDENCE:
-            rivals = (evidence_of(each, pair) for each in weaker for pair in each.contested)
-            return all(evidence > max(effect.evidence, 0) for evidence in rivals)
-        rivals = (evidence_of(each, pair) for each in weaker for pair in each.rests_on)
-        to_beat = max(effect.evidence, CONFIRMING_EVIDENCE)
-        return any(each.rests_on for each in weaker) and all(evidence > to_beat for evidence in rivals)
-
-    def _evidence_if_swapped(
-        self, rule: Candidate, setting: Setting, trial: RuleTrial, neighbour: Neighbour, pair: Pair
-    ) -> float:
-        """The evidence of a neighbour's pair with one side of a rule, beside the rule's other side."""
-        (other_side,) = rule.features - pair.features
-        terms = (other_side, *(each.term for each in trial.neighbours if each is not neighbour))
-        factors = self._tabulation.stratifier.factors(terms, setting.stratum_count)
-        return self._tester.most_evidence(pair, factors + setting.strata)
+        return not self.neighbour_tests.allows_for_consequence(trial, rule.features)
 
     def _tests_of(self, setting: Setting) -> list[Strata]:
-        """The strata of a whole setting, of the plain comparison, without size, and with the total size."""
+        """The strata of the four tests that need no neighbour.
+
+        They allow for the whole setting; for none of it; for all but the size of the basket; and for all of
+        it, but with the rule's own items counted in that size.
+        """
         unsized, total_size = setting.within + setting.named + setting.given, self._tabulation.sizes.total
         by_total_size = (*unsized, total_size) if setting.size and total_size else unsized
         return [setting.strata, setting.within, unsized, by_total_size]
@@ -245,40 +206,48 @@ class Judge:
         unsized: PairEffect,
         by_total_size: PairEffect,
         setting: Setting,
-        bar: _Bar,
+        thresholds: RuleThresholds,
     ) -> Cause | None:
         """Why a rule fails before any neighbour is tried, if it does.
 
         The size of the basket may explain a rule but never makes one, since the items also make the size.
         """
-        if adjusted.evidence >= bar.evidence and by_total_size.evidence >= SHARE_BY_TOTAL_SIZE * bar.evidence:
-            is_strong = min(adjusted.log_odds, unsized.log_odds) >= bar.log_odds
+        if (
+            adjusted.evidence >= thresholds.evidence
+            and by_total_size.evidence >= SHARE_BY_TOTAL_SIZE * thresholds.evidence
+        ):
+            is_strong = min(adjusted.log_odds, unsized.log_odds) >= thresholds.log_odds
             return None if is_strong and unsized.evidence >= CONFIRMING_EVIDENCE else "weak"
-        if plain.evidence < bar.evidence:
+        if plain.evidence < thresholds.evidence:
             return "chance"
-        return (
-            "thin"
-            if self.is_thin(setting) and _evidence_at_best(adjusted, plain) < bar.evidence
-            else "setting"
-        )
+        if self.is_thin(setting) and adjusted.evidence_if_unchanged(plain) < thresholds.evidence:
+            return "thin"
+        return "setting"
 
-    def _by_units(self, verdict: Verdict, adjusted: PairEffect, shown: PairEffect, bar: _Bar) -> Verdict:
+    def _by_units(
+        self, verdict: Verdict, adjusted: PairEffect, shown: PairEffect, thresholds: RuleThresholds
+    ) -> Verdict:
         """Count the evidence in units, both in the setting and in the trial that is shown."""
         base, trial = RuleTrial((), verdict.setting.strata), verdict.trials[0]
         design_effect, effective_units = self._tester.spread(verdict.rule, base.strata)
-        if adjusted.evidence / design_effect < bar.evidence or effective_units < self._options.min_count:
+        if (
+            adjusted.evidence / design_effect < thresholds.evidence
+            or effective_units < self._options.min_count
+        ):
             return replace(
                 verdict, status="explained", cause="units", trials=(base,), design_effect=design_effect
             )
-        if (within_units := self._failure_within_units(verdict, adjusted, bar)) is not None:
+        if (within_units := self._failure_within_units(verdict, adjusted, thresholds)) is not None:
             return replace(verdict, status="explained", cause="units", trials=(within_units,))
         design_effect = self._tester.spread(verdict.rule, trial.strata).design_effect
         verdict = replace(verdict, evidence=shown.evidence / design_effect, design_effect=design_effect)
-        if not bar.is_met(verdict.evidence, shown.log_odds, trial):
+        if not thresholds.are_met(verdict.evidence, shown.log_odds, trial):
             return replace(verdict, status="explained", cause="neighbours", trials=(trial,))
         return verdict
 
-    def _failure_within_units(self, verdict: Verdict, adjusted: PairEffect, bar: _Bar) -> RuleTrial | None:
+    def _failure_within_units(
+        self, verdict: Verdict, adjusted: PairEffect, thresholds: RuleThresholds
+    ) -> RuleTrial | None:
         """The trial that compares rows of one unit, if the rule is gone there although it could have shown.
 
         A branch may raise two things that have nothing to do with each other. A trait that never varies
@@ -288,8 +257,9 @@ class Judge:
             return None
         trial = RuleTrial((), (*verdict.setting.within, self._variables.unit))
         (effect,) = self._tester.effects(verdict.rule, [trial.strata])
-        is_gone = effect.evidence < CONFIRMING_EVIDENCE or effect.log_odds < bar.log_odds / 2
-        return trial if is_gone and _evidence_at_best(effect, adjusted) >= bar.evidence else None
+        is_gone = effect.evidence < CONFIRMING_EVIDENCE or effect.log_odds < thresholds.log_odds / 2
+        has_power = effect.evidence_if_unchanged(adjusted) >= thresholds.evidence
+        return trial if is_gone and has_power else None
 
     def _by_regression(self, verdict: Verdict) -> Verdict:
         """Test a rule beside the separate effects of its conditions, and beside all the `given` columns.
@@ -305,7 +275,7 @@ class Judge:
         verdict = replace(verdict, regression=test, evidence=min(verdict.evidence, test.evidence))
         if test.evidence < self._tabulation.levels.evidence(rule.length):
             return replace(verdict, status="explained", cause="parts" if rule.length > 2 else "setting")
-        if test.log_odds < self._bar_of_pairs.log_odds or test.observed - test.expected < least_gain:
+        if test.log_odds < self._pair_thresholds.log_odds or test.observed - test.expected < least_gain:
             return replace(verdict, status="explained", cause="weak")
         return verdict
 
@@ -332,50 +302,3 @@ class Judge:
         """The evidence and the log odds ratio of some rules of a pair, a line for each trial."""
         evidence, log_odds, *_ = self._tester.figures_of_pair(pair, rules, [trial.strata for trial in trials])
         return evidence.T, log_odds.T
-
-    def _trials(self, setting: Setting, choices: Sequence[tuple[Neighbour, ...]]) -> tuple[RuleTrial, ...]:
-        """A trial for each choice of neighbours, unless its strata would be too thin to tell anything."""
-        trials, size = [], self._variables.table.size
-        always, beside = setting.strata, setting.stratum_count
-        for neighbours in choices:
-            factors = self._tabulation.stratifier.factors(tuple([each.term for each in neighbours]), beside)
-            most = size * _MOST_STRATA_A_ROW if len(neighbours) == 1 else size / _LEAST_ROWS_IN_A_STRATUM
-            if beside * prod([factor.stratum_count for factor in factors]) <= most:
-                trials.append(RuleTrial(neighbours, factors + always))
-        return tuple(trials)
-
-
-def _batches_of_neighbours(
-    neighbours: Sequence[Neighbour], results: Sequence[tuple[PairEffect, RuleTrial]], in_twos: bool
-) -> Iterator[list[tuple[Neighbour, ...]]]:
-    """The likeliest neighbours alone, then the rest, and then in twos those that weakened the rule most.
-
-    `results` starts with that of the setting, and the caller adds to it after each batch.
-    """
-    alone = [(neighbour,) for neighbour in neighbours if not neighbour.is_companion]
-    yield from filter(None, (alone[:_LIKELIEST_NEIGHBOURS], alone[_LIKELIEST_NEIGHBOURS:]))
-    if in_twos and (twos := _likely_twos(results, [each for each in neighbours if each.is_companion])):
-        yield twos
-
-
-def _likely_twos(
-    results: Sequence[tuple[PairEffect, RuleTrial]], companions: Sequence[Neighbour]
-) -> list[tuple[Neighbour, ...]]:
-    """The neighbours that may explain a rule together, judging by the evidence that each has left."""
-    (in_setting, _), *beside_one = results
-    share_left = {
-        trial.neighbours[0]: max(effect.evidence, 0) / in_setting.evidence
-        for effect, trial in sorted(beside_one, key=_hardness)[:_MOST_NEIGHBOURS_IN_TWOS]
-    }
-    twos = [*combinations(share_left, 2), *product(list(share_left)[:2], companions)]
-    return [two for two in twos if share_left[two[0]] * share_left.get(two[1], 1) <= _MOST_LEFT_BY_TWO]
-
-
-def _evidence_at_best(effect: PairEffect, before: PairEffect) -> float:
-    """About the evidence that a test would have given, had the odds ratio stayed what it was before."""
-    return effect.variance * min(before.log_odds, _LARGEST_TELLING_LOG_ODDS) ** 2
-
-
-def _hardness(result: tuple[PairEffect, RuleTrial]) -> float:
-    """A sort key that puts first the trial that leaves the least evidence."""
-    return result[0].evidence

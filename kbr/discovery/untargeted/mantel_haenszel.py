@@ -66,9 +66,8 @@ def stratified(strata: Margins, chance_odds: Ratios | float, lengths: Counts) ->
     agreeing, disagreeing, variance, beyond_others = sums[4:]
     compared = np.add.reduceat(first * (others > NEGLIGIBLE), starts, axis=-1)
     evidence = signed_evidence(sums[:4].T, (agreeing - disagreeing).T, variance.T).T
-    evidence = evidence.round(
-        6
-    )  # Otherwise the order of the rows could decide which of two equals is larger.
+    # Unrounded, the order of the rows could decide which of two equals is larger.
+    evidence = evidence.round(6)
     is_idle = variance == 0
     with np.errstate(divide="ignore"):
         log_agreeing, log_disagreeing = np.log(sums[4:6] * (sums[4:6] > NEGLIGIBLE**2) + is_idle)

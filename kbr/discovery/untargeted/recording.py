@@ -122,7 +122,9 @@ class Recorder:
             yield Reason("statement", str(self._knowledge[origin]), self._knowledge[origin].label)
             return
         verdict = (
-            self._search.of_pairs[origin] if isinstance(origin, Pair) else self._search.of_longer[origin]
+            self._search.of_pairs[origin]
+            if isinstance(origin, Pair)
+            else self._search.longer.verdicts[origin]
         )
         successors = (
             [] if verdict.stands else [each.origin for each in verdict.neighbours if each.origin not in seen]

@@ -40,7 +40,7 @@ class UntargetedDiscovery(Listing):
     @cached_property
     def entries(self) -> list[Entry]:
         """The findings, ranked by their evidence beyond what is known or stronger."""
-        verdicts = [*self.search.of_pairs.values(), *self.search.of_longer.values()]
+        verdicts = [*self.search.of_pairs.values(), *self.search.longer.verdicts.values()]
         ranked = sorted((each for each in verdicts if each.stands), key=lambda each: -round(each.evidence, 3))
         if len(ranked) <= _LONGEST_PLAIN_LIST:
             return list(map(Entry, ranked))
@@ -121,7 +121,9 @@ class UntargetedDiscovery(Listing):
         ]
         spans += [(frozenset(group.members), group.statement) for group in beliefs.all_groups]
         spans += [(pair.features, pair) for pair, verdict in self.search.of_pairs.items() if verdict.stands]
-        spans += [(rule.features, rule) for rule, verdict in self.search.of_longer.items() if verdict.stands]
+        spans += [
+            (rule.features, rule) for rule, verdict in self.search.longer.verdicts.items() if verdict.stands
+        ]
         return tuple(
             Connection(
                 tuple(map(_name_of, variables.ordered(features))),
@@ -135,12 +137,14 @@ class UntargetedDiscovery(Listing):
 
     @cached_property
     def _known(self) -> Sequence[Verdict]:
-        return self.search.known + [each for each in self.search.of_longer.values() if each.status == "known"]
+        return self.search.known + [
+            each for each in self.search.longer.verdicts.values() if each.status == "known"
+        ]
 
     @cached_property
     def _explained(self) -> Sequence[Verdict]:
         """The rules that the search tested, and that are more than chance but no findings."""
-        verdicts = [*self.search.of_pairs.values(), *self.search.of_longer.values()]
+        verdicts = [*self.search.of_pairs.values(), *self.search.longer.verdicts.values()]
         return [
             verdict for verdict in verdicts if verdict.status == "explained" and verdict.cause != "chance"
         ]

@@ -1,27 +1,24 @@
 """The search itself: a forward pass over the pairs, a backward pass, and then the longer rules."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import combinations
 
-from kbr.discovery.features import Feature, NumberFeature, Selector
+from kbr.discovery.features import Feature, Selector
 from kbr.discovery.untargeted.beliefs import Belief, Beliefs
 from kbr.discovery.untargeted.candidates import Candidate
 from kbr.discovery.untargeted.graph import LinkGraph
 from kbr.discovery.untargeted.judge import Judge
+from kbr.discovery.untargeted.longer import Absorbers, LongerSearch
 from kbr.discovery.untargeted.pairs import Pair
 from kbr.discovery.untargeted.settings import RuleSettings
 from kbr.discovery.untargeted.strata import Term
 from kbr.discovery.untargeted.tabulation import Tabulation
-from kbr.discovery.untargeted.tester import Strata
-from kbr.discovery.untargeted.verdicts import Cause, Neighbour, Origin, RuleTrial, Verdict
+from kbr.discovery.untargeted.tuning import has_a_number, tuned_unless_known
+from kbr.discovery.untargeted.verdicts import Cause, Neighbour, RuleTrial, Verdict
 from kbr.runtime import progress
 from kbr.runtime.arrays import Counts
 from kbr.runtime.threads import batches
-
-MOST_LONGER_RULES = 2000  # Of each length. The weaker ones are left out, with a note.
 
 _PAIRS_AT_ONCE = 256
 _MOST_BACKWARD_PASSES = 3
@@ -32,24 +29,20 @@ class LinkSearch:
 
     def __init__(self, tabulation: Tabulation, beliefs: Beliefs) -> None:
         self.tabulation, self.beliefs = tabulation, beliefs
-        self.settings, self.graph = (
-            RuleSettings(tabulation, beliefs),
-            LinkGraph(tabulation.variables, beliefs),
-        )
-        self._given = next(iter(self.settings.of_features().given), None)
-        self.pairs = tabulation.pairs(self._given)
-        self.judge = Judge(
-            tabulation, self.settings, sum(len(pair.sign) for pair in self.pairs if pair.is_promising)
-        )
+        self.settings = RuleSettings(tabulation, beliefs)
+        self.graph = LinkGraph(tabulation.variables, beliefs)
+        given = next(iter(self.settings.of_features().given), None)
+        self.pairs = tabulation.pairs(given)
+        screened_rules = sum(len(pair.sign) for pair in self.pairs if pair.is_promising)
+        self.judge = Judge(tabulation, self.settings, screened_rules)
+        self.longer = LongerSearch(tabulation, beliefs, self.graph, self.judge)
         self.known: list[Verdict] = []
         self.of_pairs: dict[Pair, Verdict] = {}
-        self.of_longer: dict[
-            Candidate, Verdict
-        ] = {}  # By the rule as it was screened, before its cuts moved.
-        self.untested = 0  # The longer candidates that were left out.
         self._open_rules: dict[Pair, Counts] = {}  # Of the pairs about which the knowledge says something.
-        self._dependants: dict[Pair, dict[Pair, None]] = defaultdict(dict)  # Whose verdicts each has served.
-        self._winners: set[Pair] = set()  # Those that have ousted a rival, and so meet no rival again.
+        # For each pair, those whose verdicts have rested on it. The inner dictionary is an ordered set.
+        self._dependants: dict[Pair, dict[Pair, None]] = defaultdict(dict)
+        # The pairs that have explained a rival away. They meet no rival again, so two cannot swap for ever.
+        self._winners: set[Pair] = set()
 
         for pair in self.pairs:
             self._note_knowledge(pair)
@@ -57,8 +50,10 @@ class LinkSearch:
         changed = set(tabulation.variables.splits)
         for _ in range(_MOST_BACKWARD_PASSES):
             changed = self._backward_pass(changed)
-        self._add_longer_rules()
-        self._absorb_shorter_rules()
+        self.longer.run(given)
+        absorbers = self.longer.absorbers()
+        self._drop_absorbed(absorbers)
+        self.longer.drop_absorbed(absorbers)
 
     def open_rules(self, pair: Pair) -> Counts:
         """The rules of a pair that no statement covers."""
@@ -78,12 +73,6 @@ class LinkSearch:
         cause: Cause = "weak" if pair.is_significant else "setting"
         return Verdict(rule, "explained", cause, setting, (RuleTrial((), setting.strata),))
 
-    def judge_longer(self, rule: Candidate) -> Verdict:
-        """The verdict on a rule with several conditions."""
-        if (statement := next(self.beliefs.covering(rule), None)) is not None:
-            return Verdict(rule, "known", statement=statement)
-        return self.judge.of_longer(rule, partial(self._neighbours_within, rule))
-
     def _note_knowledge(self, pair: Pair) -> None:
         """Set aside the rules of a pair that statements cover, and link the pair if a statement does."""
         beliefs, features = self.beliefs, pair.features
@@ -96,14 +85,15 @@ class LinkSearch:
             )
             if statements and pair.is_promising and not beliefs.on(features):
                 self.graph.add_stated(pair, statements[0], (pair.first, pair.second))
-        if pair.is_promising and (
-            stated := self.settings.upheld_beliefs(features) + beliefs.longer_on(features)
-        ):
+        if not pair.is_promising:
+            return
+        stated = self.settings.upheld_beliefs(features) + beliefs.longer_on(features)
+        if stated:
             terms = _term_for(pair.first, stated), _term_for(pair.second, stated)
             self.graph.add_stated(pair, stated[0].statement, terms)
 
     def _forward_pass(self) -> None:
-        """Visit the pairs from the strongest down. Each is tested beside single links before it."""
+        """Visit the pairs from the strongest down. Each is tested beside one earlier link at a time."""
         # In thin strata, only the test itself can say whether a pair is explained or cannot be told.
         is_thin = self.judge.is_thin(self.settings.of_features())
         pairs = [pair for pair in self.pairs if (pair.is_promising or is_thin) and self.has_open_rules(pair)]
@@ -111,9 +101,8 @@ class LinkSearch:
             for batch in (pairs[span] for span in batches(len(pairs), _PAIRS_AT_ONCE)):
                 self.judge.prepare([pair.candidate(0) for pair in batch if len(pair.sign) == 1])
                 for pair in batch:
-                    if verdict := self._judge_pair(
-                        pair, self.graph.neighbours(pair.first, pair.second), in_twos=False
-                    ):
+                    neighbours = self.graph.neighbours(pair.first, pair.second)
+                    if verdict := self._judge_pair(pair, neighbours, in_twos=False):
                         self._enter(pair, verdict)
                 advance(len(batch))
 
@@ -129,7 +118,7 @@ class LinkSearch:
             for pair in sorted(findings, key=lambda pair: round(self.of_pairs[pair].evidence, 6)):
                 is_challenged = pair not in self._winners
                 neighbours = self.graph.with_companions(pair.first, pair.second, with_rivals=is_challenged)
-                if neighbours or self.of_pairs[pair].neighbours or _has_a_number(pair.features):
+                if neighbours or self.of_pairs[pair].neighbours or has_a_number(pair.features):
                     verdict = self._judge_again(pair, neighbours)
                     self._enter(pair, verdict)
                     if not verdict.stands:
@@ -139,7 +128,7 @@ class LinkSearch:
         return changed_now
 
     def _restore(self, dropped: Pair) -> set[Feature]:
-        """Judge afresh each pair that a dropped finding has explained, or has robbed of its best rule.
+        """Judge afresh each pair that a dropped finding has explained, or whose best rule it has explained.
 
         The result is the features of the findings that need another visit.
         """
@@ -175,32 +164,27 @@ class LinkSearch:
         verdict = self._judge_pair(pair, neighbours, in_twos=True) or finding
         if not verdict.stands:
             return verdict
-        unindebted = [neighbour for neighbour in neighbours if not self._gave_way_to(pair, neighbour)]
+        allowed = [neighbour for neighbour in neighbours if not self._gave_way_to(pair, neighbour)]
         return (
-            self._with_better_cuts(finding, unindebted)
-            or self._with_better_cuts(verdict, neighbours)
-            or verdict
+            self._with_better_cuts(finding, allowed) or self._with_better_cuts(verdict, neighbours) or verdict
         )
 
     def _gave_way_to(self, pair: Pair, neighbour: Neighbour) -> bool:
+        """Whether a pair has explained the best rule of one of a neighbour's own pairs."""
         verdicts = filter(None, map(self.of_pairs.get, neighbour.rests_on))
         return any(pair in other.rests_on for verdict in verdicts for other in verdict.displaced_by)
 
     def _with_better_cuts(self, finding: Verdict, neighbours: Sequence[Neighbour]) -> Verdict | None:
         """The verdict on a finding with one condition, with the cuts that suit it, if it stands."""
-        rule = finding.rule if finding.is_tuned else self._tuned(finding.rule, finding.trials[0].strata)
+        rule = finding.rule
+        if not finding.is_tuned:
+            rule = tuned_unless_known(rule, finding.trials[0].strata, self.tabulation.tuner, self.beliefs)
         rule = Candidate.of_pair(rule.conditions[0], rule.conclusion, rule.sign)
         verdict = self.judge.of_pair(rule, finding.setting, neighbours, is_strongest=not finding.displaced_by)
         return replace(verdict, displaced_by=finding.displaced_by, is_tuned=True) if verdict.stands else None
 
-    def _tuned(self, rule: Candidate, strata: Strata) -> Candidate:
-        """A rule with the cuts that suit it, unless a statement would then cover it."""
-        if not _has_a_number(rule.features):
-            return rule
-        tuned = self.tabulation.tuner.tuned(rule, strata)
-        return tuned if next(self.beliefs.covering(tuned), None) is None else rule
-
     def _enter(self, pair: Pair, verdict: Verdict) -> None:
+        """Record the latest verdict on a pair, and the pairs on which it rests."""
         self.of_pairs[pair] = verdict
         self.graph.enter(pair, verdict)
         for neighbour in verdict.neighbours + verdict.displaced_by:
@@ -210,89 +194,12 @@ class LinkSearch:
     def _neighbours(self, pair: Pair) -> list[Neighbour]:
         return self.graph.with_companions(pair.first, pair.second)
 
-    def _neighbours_within(self, rule: Candidate, part: Candidate) -> list[Neighbour]:
-        """The neighbours of one condition of a longer rule and its conclusion."""
-        return self.graph.with_companions(part.conditions[0].feature, part.conclusion.feature, rule.features)
-
-    def _add_longer_rules(self) -> None:
-        """Test the longer candidates from the strongest down, a length at a time."""
-        tabulation, found = self.tabulation, list[Candidate]()
-        for length in range(3, tabulation.options.most_items + 1):
-            if length == 3:
-                candidates = tabulation.triples(self._given)
-            else:
-                partners, needed = tabulation.partners(self._given), tabulation.levels.evidence(length)
-                candidates = tabulation.triple_screen.extending(found, partners, needed)
-            candidates = [rule for rule in candidates if not self._has_a_later_condition(rule)]
-            self.untested += max(0, len(candidates) - MOST_LONGER_RULES)
-            if not (found := list(self._test_longer(candidates[:MOST_LONGER_RULES]))):
-                break
-
-    def _has_a_later_condition(self, rule: Candidate) -> bool:
-        """Whether a condition of a longer rule comes after its conclusion, or is defined from it."""
-        return any(
-            self.beliefs.comes_after(each.feature, [rule.conclusion.feature]) for each in rule.conditions
-        )
-
-    def _test_longer(self, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
-        """Judge longer rules, and yield those that are findings or known."""
-        self.judge.prepare(candidates)
-        with progress.task("Testing longer rules", len(candidates)) as advance:
-            for rule in candidates:
-                verdict = self.judge_longer(rule)
-                if verdict.stands:
-                    verdict = self._longer_with_better_cuts(verdict)
-                    for condition in rule.conditions:
-                        self.graph.add_found(condition.feature, rule.conclusion.feature, rule)
-                self.of_longer[rule] = verdict
-                if verdict.status != "explained":
-                    yield rule
-                advance(1)
-
-    def _longer_with_better_cuts(self, finding: Verdict) -> Verdict:
-        """The verdict on a longer finding with the cuts that suit it, if they make it stronger."""
-        rule = self._tuned(finding.rule, finding.setting.given + finding.setting.size)
-        verdict = finding if rule == finding.rule else self.judge_longer(rule)
-        return verdict if verdict.stands and verdict.evidence > finding.evidence else finding
-
-    def _absorb_shorter_rules(self) -> None:
-        """Drop the findings that hold only in the rows of a longer rule, found or stated.
-
-        A shorter rule is tested where the longer one's other conditions fail, so like is compared with like.
-        """
-        absorbers: dict[frozenset[Feature], list[Neighbour]] = defaultdict(list)
-        for rule, origin in self._longer_links():
-            for size in range(1, len(rule.conditions)):
-                for kept in combinations(rule.conditions, size):
-                    others = tuple(condition for condition in rule.conditions if condition not in kept)
-                    outside = self.tabulation.variables.subset(others, False)
-                    absorbers[rule._replace(conditions=kept).features].append(Neighbour(outside, origin))
+    def _drop_absorbed(self, absorbers: Absorbers) -> None:
+        """Drop the pairs that hold only in the rows of a longer rule, found or stated."""
         for pair, verdict in self.of_pairs.items():
             own = absorbers.get(pair.features, []) if verdict.stands else []
             if own and not self.judge.of_pair(verdict.rule, verdict.setting, own).stands:
                 self.of_pairs[pair] = self._judge_again(pair, own + self._neighbours(pair))
-        for rule, verdict in self.of_longer.items():
-            own = absorbers.get(rule.features, []) if verdict.stands else []
-            if own and not (again := self.judge.of_longer(verdict.rule, partial(_constant, own))).stands:
-                self.of_longer[rule] = again
-
-    def _longer_links(self) -> Iterator[tuple[Candidate, Origin]]:
-        """The longer rules that are findings, or that a statement about just their columns makes."""
-        yield from self.beliefs.longer_rules()
-        for rule, verdict in self.of_longer.items():
-            claims = {belief.statement for belief in self.beliefs.on(rule.features)} - self.beliefs.defining
-            if verdict.stands:
-                yield verdict.rule, rule
-            elif verdict.statement is not None and verdict.statement in claims:
-                yield rule, verdict.statement
-
-
-def _has_a_number(features: frozenset[Feature]) -> bool:
-    return any(isinstance(feature, NumberFeature) for feature in features)
-
-
-def _constant(neighbours: list[Neighbour], _: Candidate) -> list[Neighbour]:
-    return neighbours
 
 
 def _term_for(feature: Feature, beliefs: Sequence[Belief]) -> Term:

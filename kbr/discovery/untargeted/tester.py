@@ -24,6 +24,7 @@ _MOST_CELLS_AT_ONCE = 1 << 21
 _BANDS_OF_A_CONSEQUENCE = 16
 _MOST_ERRORS_OF_A_CONSEQUENCE = 0.1  # As a share of the errors that either side makes alone.
 _FEWEST_ERRORS_ALONE = 10
+_LARGEST_TELLING_LOG_ODDS = 3  # Beyond it, evidence no longer grows as the square of the log odds ratio.
 
 
 class PairEffect(NamedTuple):
@@ -33,6 +34,10 @@ class PairEffect(NamedTuple):
     log_odds: float  # Infinite if there is no exception, and 0 if there are no rows to compare.
     variance: float  # Of the count of the rule. It is 0 if there are no rows to compare.
     gain: float  # The confidence, less that of like rows without the condition.
+
+    def evidence_if_unchanged(self, before: "PairEffect") -> float:
+        """The power of this test: about the evidence that it would give if the odds ratio were as before."""
+        return self.variance * min(before.log_odds, _LARGEST_TELLING_LOG_ODDS) ** 2
 
 
 class FourfoldTable(NamedTuple):
@@ -75,9 +80,8 @@ class UnitSpread(NamedTuple):
     """How the evidence for a rule is spread over the units."""
 
     design_effect: float = 1.0  # How many times the true variance exceeds that of independent rows.
-    effective_units: float = (
-        np.inf
-    )  # So many units with equal shares would hold the rule as evenly (Kish, 1965).
+    # So many units with equal shares would hold the rule as evenly (Kish, 1965).
+    effective_units: float = np.inf
 
 
 class _StratumSums(NamedTuple):

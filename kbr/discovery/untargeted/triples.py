@@ -7,7 +7,7 @@ rules of four items and more, the third split is the conditions of a shorter fin
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
-from math import log
+from math import log, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -26,11 +26,15 @@ from kbr.runtime.arrays import Counts, Indices, Ratios
 MOST_SPLITS_ALL_TRIED = 300  # With more, a feature is only tried with its closest partners.
 MOST_PARTNERS = 20
 
-_WOOLF_SLACK = (
-    1 / 3
-)  # Woolf's statistic is far too low where a cell is empty. A regression has the last word.
+# Woolf's statistic is far too low where a cell is empty, so the screen asks for only this share of the
+# evidence needed. A regression has the last word.
+_WOOLF_SLACK = 1 / 3
 
-Context = tuple[Selector, ...]
+Context = tuple[Selector, ...]  # The conditions within which two other splits are compared.
+Cell = tuple[int, ...]  # For each of the three axes of a table: 1 to meet its split, or 0 not to.
+
+# The rules that a table of eight cells offers: a cell, and the axis that is the conclusion.
+_CHOICES = list(product(product((1, 0), repeat=3), range(3)))
 
 
 class _Cubes(NamedTuple):
@@ -58,7 +62,8 @@ class TripleScreen:
 
     def of_three(self, partners: Mapping[Feature, Sequence[Feature]], needed: float) -> list[Candidate]:
         """The rules of three items, the best first. `partners` has each feature's, closest first."""
-        features, searches = self._layout.features, list[tuple[list[Context], Iterable[Feature]]]()
+        features = self._layout.features
+        searches: list[tuple[list[Context], Iterable[Feature]]] = []
         for number, feature in enumerate(features):
             others = features[number + 1 :] if self.tries_all else partners.get(feature, ())[:MOST_PARTNERS]
             searches.append(([(split,) for split in self._variables.splits[feature]], others))
@@ -102,7 +107,9 @@ class TripleScreen:
         """The tables of each context with two splits of the features, where they show an interaction."""
         layout, crosstabs = GramLayout(self._variables, features), self._crosstabs
         starts = self._layout.first_split[[self._number[feature] for feature in features]]
+        # The number of each of these splits in the layout of all features.
         numbers = np.arange(len(layout.splits)) + (starts - layout.first_split[:-1])[layout.owner]
+        # Every two splits of different features.
         second, third = np.nonzero(layout.owner[:, None] < layout.owner)
         grams = [crosstabs.pair_counts(layout.masks, self._rows_in(context)) for context in contexts]
         if len(contexts) == 1 and not self._is_two_sided(contexts[0]):
@@ -112,9 +119,8 @@ class TripleScreen:
             second, third = second[is_possible], third[is_possible]
 
         overall = self._layout.margins(self._counts.gram, numbers[second], numbers[third]).cells
-        blanks = [self._variables.blanks.get(selector.feature, False) for selector in contexts[0]]
-        if np.any(is_blank := np.logical_or.reduce(np.broadcast_arrays(*blanks))):
-            among_blanks = crosstabs.pair_counts(layout.masks, np.flatnonzero(is_blank))
+        if len(blank_rows := self._blank_rows(contexts[0])):  # They are neither inside nor outside a context.
+            among_blanks = crosstabs.pair_counts(layout.masks, blank_rows)
             overall -= layout.margins(among_blanks, second, third).cells
         for number, gram in enumerate(grams, first_number):
             inside = layout.margins(gram, second, third).cells
@@ -129,37 +135,56 @@ class TripleScreen:
 
     def _best_cells(self, cubes: _Cubes, contexts: Sequence[Context], needed: float) -> Iterator[Candidate]:
         """The best rule of each table, if it has one. Those whose weakest test is strongest come first."""
+        scores = self._scores(cubes, contexts, needed)
+        best_choices = scores.round(6).argmax(axis=0)
+        best_scores = np.minimum(scores.max(axis=0), np.abs(cubes.interaction) / _WOOLF_SLACK).round(6)
+        best_first = np.argsort(-best_scores, kind="stable")[: np.count_nonzero(best_scores)]
+        for cube in best_first.tolist():
+            second, third = self._layout.splits[cubes.second[cube]], self._layout.splits[cubes.third[cube]]
+            axes = [contexts[cubes.context[cube]], (second,), (third,)]
+            yield self._rule_of_cell(axes, *_CHOICES[best_choices[cube]])
+
+    def _scores(self, cubes: _Cubes, contexts: Sequence[Context], needed: float) -> Ratios:
+        """For each choice and each table: the evidence of its weaker condition, or 0 if it fails."""
         is_two_sided = np.array([self._is_two_sided(context) for context in contexts])[cubes.context]
-        is_single = np.array([len(context) == 1 for context in contexts])[cubes.context]
+        is_one_item = np.array([len(context) == 1 for context in contexts])[cubes.context]
         has_complement = [is_two_sided, self._has_complement[cubes.second], self._has_complement[cubes.third]]
         # For each axis and each of its sides, the evidence that the other two splits go together there.
         within = [[_evidence_within(cubes.cells, axis, side) for side in (0, 1)] for axis in range(3)]
-        choices = list(product(product((1, 0), repeat=3), range(3)))
-        scores = np.zeros((len(choices), len(cubes.cells)))
-        for choice, (cell, concluded) in enumerate(choices):
-            parity = (-1) ** cell.count(0)
-            evidence = [within[axis][side] * parity * (2 * side - 1) for axis, side in enumerate(cell)]
+        scores = np.zeros((len(_CHOICES), len(cubes.cells)))
+        for choice, (cell, concluded) in enumerate(_CHOICES):
+            # Taking the complement of a split changes the sign of each association in which it takes part.
+            signs = [1 if side else -1 for side in cell]
+            sign_of_all = prod(signs)
+            evidence = [within[axis][side] * sign_of_all * signs[axis] for axis, side in enumerate(cell)]
             between_conditions = evidence.pop(concluded)
-            weakest = np.minimum(*evidence)
-            is_rule = (weakest >= needed) & (between_conditions >= CONFIRMING_EVIDENCE)
-            is_rule &= (parity * cubes.interaction > 0) & (
-                cubes.cells[:, cell[0], cell[1], cell[2]] >= self._options.min_count
-            )
-            is_rule &= np.all([has_complement[axis] | bool(side) for axis, side in enumerate(cell)], axis=0)
-            scores[choice] = weakest * (is_rule & (is_single | (concluded > 0)))
-        ranks = np.minimum(scores.max(axis=0), np.abs(cubes.interaction) / _WOOLF_SLACK).round(6)
-        chosen = scores.round(6).argmax(axis=0)
-        for cube in np.argsort(-ranks, kind="stable")[: np.count_nonzero(ranks)].tolist():
-            cell, concluded = choices[chosen[cube]]
-            splits = self._layout.splits[cubes.second[cube]], self._layout.splits[cubes.third[cube]]
-            axes = [contexts[cubes.context[cube]], *((split,) for split in splits)]
-            sides = [
-                own if side else (complement_of(own[0]) or own[0],)
-                for own, side in zip(axes, cell, strict=True)
-            ]
-            (conclusion,) = sides.pop(concluded)
-            conditions = sorted(sides[0] + sides[1], key=lambda selector: self._number[selector.feature])
-            yield Candidate(tuple(conditions), conclusion)
+            weaker_condition = np.minimum(*evidence)
+
+            is_rule = (weaker_condition >= needed) & (between_conditions >= CONFIRMING_EVIDENCE)
+            is_rule &= sign_of_all * cubes.interaction > 0
+            is_rule &= cubes.cells[:, cell[0], cell[1], cell[2]] >= self._options.min_count
+            for axis, side in enumerate(cell):
+                if not side:  # The language must have an item for the rows outside the split.
+                    is_rule &= has_complement[axis]
+            if concluded == 0:
+                is_rule &= is_one_item
+            scores[choice] = weaker_condition * is_rule
+        return scores
+
+    def _rule_of_cell(self, axes: Sequence[Context], cell: Cell, concluded: int) -> Candidate:
+        """The rule that holds in one cell of a table, with one of the axes as its conclusion."""
+        sides = [
+            own if is_met else (complement_of(own[0]) or own[0],)
+            for own, is_met in zip(axes, cell, strict=True)
+        ]
+        (conclusion,) = sides.pop(concluded)
+        conditions = sorted(sides[0] + sides[1], key=lambda selector: self._number[selector.feature])
+        return Candidate(tuple(conditions), conclusion)
+
+    def _blank_rows(self, context: Context) -> Indices:
+        """The rows in which any feature of a context is blank."""
+        blanks = [self._variables.blanks.get(selector.feature) for selector in context]
+        return np.flatnonzero(np.any([each for each in blanks if each is not None], axis=0))
 
     def _rows_in(self, context: Context) -> Indices:
         if len(context) == 1:

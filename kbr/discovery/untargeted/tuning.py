@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from kbr.discovery.features import NumberFeature, Selector
+from kbr.discovery.features import Feature, NumberFeature, Selector
+from kbr.discovery.untargeted.beliefs import Beliefs
 from kbr.discovery.untargeted.candidates import Candidate
 from kbr.discovery.untargeted.tester import Strata, Tester
 from kbr.discovery.untargeted.variables import Variables, rows_in
@@ -73,3 +74,15 @@ def _best_end(selector: Selector, end: str, score: Scorer) -> tuple[Selector, fl
             places[max(best - 1, 0)],
             places[min(best + 1, len(places) - 1)],
         )
+
+
+def tuned_unless_known(rule: Candidate, strata: Strata, tuner: CutTuner, beliefs: Beliefs) -> Candidate:
+    """A rule with the cuts that suit it, unless a statement would then cover it."""
+    if not has_a_number(rule.features):
+        return rule
+    tuned = tuner.tuned(rule, strata)
+    return tuned if next(beliefs.covering(tuned), None) is None else rule
+
+
+def has_a_number(features: frozenset[Feature]) -> bool:
+    return any(isinstance(feature, NumberFeature) for feature in features)

@@ -15,10 +15,9 @@ _HARDEST_TRIALS = 3
 
 def _trials_of_variants(finding: Verdict, search: LinkSearch) -> list[RuleTrial]:
     """A variant is held to its finding's setting, and to the few trials that were hardest for the finding."""
+    tests, sides = search.judge.neighbour_tests, finding.rule.features
     hardest = [
-        each
-        for each in finding.trials[:_HARDEST_TRIALS]
-        if search.judge.is_sound(each, finding.rule.features)
+        each for each in finding.trials[:_HARDEST_TRIALS] if not tests.allows_for_consequence(each, sides)
     ]
     return list(dict.fromkeys([*hardest, RuleTrial((), finding.setting.strata)]))
 

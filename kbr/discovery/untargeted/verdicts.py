@@ -34,7 +34,7 @@ class Neighbour(NamedTuple):
     origin: Origin  # Of that link.
     rests_on: tuple[Pair, ...] = ()  # The pairs by which it reaches the two sides.
     feature: Feature | None = None
-    comes_first: bool = True  # Whether those pairs are known, or stronger than the rule's own.
+    is_known_or_stronger: bool = True  # Said of those pairs, beside the rule's own.
     is_companion: bool = False  # Whether it has no tie to the other side, and only helps another neighbour.
     is_known: bool = False  # Whether a statement links it to either side.
     # Those of its pairs that the rule's own pair has helped to explain. With any, it is a *rival*.
@@ -49,9 +49,9 @@ class RuleTrial(NamedTuple):
     strata: Strata
 
     @property
-    def comes_first(self) -> bool:
+    def is_known_or_stronger(self) -> bool:
         """Whether it allows only for what is known, or stronger than the rule."""
-        return all(neighbour.comes_first for neighbour in self.neighbours)
+        return all(neighbour.is_known_or_stronger for neighbour in self.neighbours)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +62,11 @@ class Verdict:
     status: Status
     cause: Cause | None = None  # Why it is explained.
     setting: Setting = Setting()  # noqa: RUF009 (A named tuple is immutable.)
-    trials: tuple[
-        RuleTrial, ...
-    ] = ()  # The one that it failed, or else all that it passed. The first is shown.
+    # The one that it failed, or else all that it passed. The first is shown.
+    trials: tuple[RuleTrial, ...] = ()
     statement: int | None = None
-    tested: Candidate | None = (
-        None  # For a longer rule, the one condition and the conclusion in those trials.
-    )
+    # For a longer rule, the one condition and the conclusion in those trials.
+    tested: Candidate | None = None
     evidence: float = 0.0  # In the first trial, after the design effect.
     design_effect: float = 1.0
     turned_by: tuple[Origin, ...] = ()  # What makes the effect point the other way.

@@ -49,3 +49,12 @@ def test_nothing_is_left_after_shuffling(data):
     runs = [shuffled_baskets([line.split(",") for line in lines], 0)]
     runs += [pd.DataFrame(shuffled_columns(heart, seed)) for seed in range(20)]
     assert not any(kbr.discover(run).findings for run in runs)
+
+
+@pytest.mark.parametrize("name", ["telco", "mushroom"])
+def test_a_link_that_has_explained_a_pair_is_listed_or_is_part_of_a_longer_finding(data, name):
+    verdicts = kbr.discover(data / f"tables/{name}.csv").run.discovery.search.of_pairs
+    links = [verdicts.get(each.origin) for verdict in verdicts.values() for each in verdict.neighbours]
+    dropped = [link for link in links if link and not link.stands]
+    assert dropped
+    assert all(neighbour.feature is None for link in dropped for neighbour in link.neighbours)

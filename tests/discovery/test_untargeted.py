@@ -108,6 +108,26 @@ def test_a_longer_rule_is_not_made_by_the_cut_of_its_conclusion():
     assert pitfalls.shared_trend(np.random.default_rng(4)).is_handled()
 
 
+def test_a_rule_that_its_range_makes_says_so():
+    result = kbr.discover(pitfalls.shared_trend(np.random.default_rng(4)).data)
+    (rule,) = (each for each in result.explained if "width of its range" in each.because[0].text)
+    assert rule.consequent[0].attribute == "date"
+
+
+@pytest.mark.parametrize("knowledge", ["", "[firm].[*] ~ [job].[*]\n[firm].[*] ~ [ill].[*]"])
+def test_a_neighbour_that_is_blank_in_the_rows_of_a_rule_does_not_explain_it(knowledge):
+    rng = np.random.default_rng(0)
+    firm = rng.choice(np.array(["mine", "bank", None]), ROWS, p=[0.35, 0.35, 0.3])
+    job = np.where(
+        pd.isna(firm), rng.choice(["retired", "student"], ROWS), np.where(firm == "mine", "a", "b")
+    )
+    rate = np.select([job == "retired", firm == "mine"], [0.9, 0.7], 0.05)
+    job[(job == "a") & (rng.random(ROWS) < 0.1)] = "b"
+    data = pd.DataFrame({"firm": firm, "job": job, "ill": yes_no(rng.random(ROWS) < rate)})
+    result = discover(data, knowledge, max_length=2)
+    assert result.why("[job].[retired] -> [ill].[yes]").status in ("finding", "variant")
+
+
 def test_a_finding_on_a_number_gets_its_own_cut_and_a_statement_covers_both_directions():
     rng = np.random.default_rng(0)
     age = rng.integers(18, 90, ROWS)

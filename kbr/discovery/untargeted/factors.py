@@ -64,6 +64,7 @@ class FeatureFactor(Factor):
     selectors: tuple[Selector, ...]
     is_blank: Flags | None  # None if no row is blank.
     is_whole: bool = False  # Whether it stands for the whole feature, and not only for the selectors.
+    keeps_blanks: bool = False  # Whether a test compares the blank rows with each other, however few.
 
     @cached_property
     def width(self) -> int:
@@ -115,9 +116,11 @@ class FeatureFactor(Factor):
 
         They stay if they are the greater part, since the test would then fail for mere lack of rows.
         """
-        if self.is_blank is not None and self.is_blank.mean() < 0.5:
-            return slice(-1)
-        return slice(None)
+        return slice(-1) if self.leaves_out_blanks else slice(None)
+
+    @cached_property
+    def leaves_out_blanks(self) -> bool:
+        return self.is_blank is not None and not self.keeps_blanks and bool(self.is_blank.mean() < 0.5)
 
     @cached_property
     def _first_levels(self) -> list[int]:
@@ -134,6 +137,31 @@ class FeatureFactor(Factor):
         codes = np.zeros(self.feature.level_count, np.int64)
         codes[self._first_levels] = np.arange(len(self._first_levels))
         return codes
+
+
+@dataclass(frozen=True, eq=False)
+class FilledFactor(Factor):
+    """It confines a test to the rows in which a feature is filled."""
+
+    is_blank: Flags
+
+    @property
+    def width(self) -> int:
+        return 2
+
+    def encode(self) -> Indices:
+        return self.is_blank.view(np.uint8)
+
+    def describe(self, level: int) -> str:
+        return "blank" if level else "filled"
+
+    @property
+    def controls(self) -> tuple[Control, ...]:
+        return ()
+
+    @cached_property
+    def compared(self) -> slice:
+        return slice(1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from kbr.discovery.untargeted.tester import PairEffect, Strata
 from kbr.discovery.untargeted.thresholds import RuleThresholds
 from kbr.discovery.untargeted.trials import NeighbourTests, TrialResult, evidence_left
 from kbr.discovery.untargeted.verdicts import Cause, Neighbour, Origin, RuleTrial, Verdict
-from kbr.runtime.arrays import Counts, Ratios
+from kbr.runtime.arrays import Counts, Flags, Ratios
 
 _ROWS_IN_A_THIN_STRATUM = 10
 # A neighbour that leaves this share of the log odds ratio has only cost the test some power.
@@ -64,6 +64,7 @@ class Judge:
             (evidence,), (log_odds,) = self._figures(pair, rules, [trial])
             passes = np.array(self._pair_thresholds.are_met(evidence, log_odds, trial))
             passes[0] |= evidence[0] >= CONFIRMING_EVIDENCE  # Its odds ratio may yet prove unchanged.
+            passes[~passes] = self._are_lost_with_blanks(pair, rules[~passes], trial)
             rules = rules[passes]
             if not passes[0]:
                 first_failure = Verdict(pair.candidate(first), "explained", "neighbours", setting, (trial,))
@@ -72,22 +73,26 @@ class Judge:
             if verdict.stands:
                 return replace(verdict, displaced_by=first_failure.neighbours) if first_failure else verdict
             first_failure = first_failure or verdict
-            rules = self.surviving(pair, rules[1:], verdict.trials, verdict.design_effect)
+            rules = rules[1:]
+            passes = self.pass_all(pair, rules, verdict.trials, verdict.design_effect)
+            if verdict.cause == "neighbours":
+                passes[~passes] = self._are_lost_with_blanks(pair, rules[~passes], verdict.trials[0])
+            rules = rules[passes]
         assert first_failure is not None
         return first_failure
 
-    def surviving(
-        self, pair: Pair, rules: Counts, trials: Sequence[RuleTrial], design_effect: float
-    ) -> Counts:
-        """Those of a pair's rules that pass all of some trials."""
+    def pass_all(
+        self, pair: Pair, rules: Counts, trials: Sequence[RuleTrial], design_effect: float = 1.0
+    ) -> Flags:
+        """For each of some rules of a pair, whether it passes all of some trials."""
         if not len(rules):
-            return rules
+            return np.zeros(0, np.bool_)
         results = zip(*self._figures(pair, rules, trials), trials, strict=True)
         passes = [
             self._pair_thresholds.are_met(evidence / design_effect, odds, trial)
             for evidence, odds, trial in results
         ]
-        return rules[np.array(passes).all(axis=0)]
+        return np.asarray(np.array(passes).all(axis=0))
 
     def of_pair(
         self,
@@ -121,7 +126,7 @@ class Judge:
                 return verdicts[-1]
         verdict = self._by_regression(min(verdicts, key=lambda verdict: round(verdict.evidence, 6)))
         if verdict.stands and self._is_made_by_its_cut(rule):
-            return replace(verdict, status="explained", cause="parts")
+            return replace(verdict, status="explained", cause="range")
         return verdict
 
     def is_thin(self, setting: Setting) -> bool:
@@ -138,6 +143,14 @@ class Judge:
                 if not self.neighbour_tests.allows_for_consequence(trial, pair.features):
                     return trial
         return None
+
+    def _are_lost_with_blanks(self, pair: Pair, rules: Counts, failed: RuleTrial) -> Flags:
+        """For each of some rules, whether it failed a trial only because blank rows were left out."""
+        if (checks := self.neighbour_tests.blank_trials(failed)) is None:
+            return np.zeros(len(rules), np.bool_)
+        is_lost = self.pass_all(pair, rules, [checks.with_blanks])
+        is_lost[is_lost] = ~self.pass_all(pair, rules[is_lost], [checks.among_filled])
+        return is_lost
 
     def _part_of(self, rule: Candidate, condition: Selector) -> tuple[Candidate, Setting]:
         """The pair of one condition and the conclusion, and the setting in which it is tested."""

@@ -23,6 +23,7 @@ from kbr.knowledge.statements import Knowledge
 from kbr.measures.significance import confidence_interval
 
 _PARTS = Reason("parts", "the separate effects of its conditions")
+_RANGE = Reason("parts", "the width of its range, since the conditions are unrelated in narrow bands of it")
 _SIZE = Reason("size", "the size of the basket")
 _WEAK = Reason("weak", "too weak")
 _THIN = Reason("thin", "too few like rows to tell")
@@ -88,6 +89,8 @@ class Recorder:
                 return neighbours
             case "parts":
                 return (*parts, *self.cited(self._links_within(verdict.rule)))
+            case "range":
+                return (_RANGE, *self.cited(self._links_within(verdict.rule)))
             case "units":
                 return (
                     Reason("units", f"rows that share their {self._table.data.reading.unit or 'weight'}"),

@@ -137,8 +137,11 @@ class LinkSearch:
             verdict = self.of_pairs[pair]
             if any(dropped in each.rests_on for each in verdict.neighbours + verdict.displaced_by):
                 if not verdict.stands or verdict.displaced_by:
+                    was_finding = verdict.stands
                     verdict = self._judge_pair(pair, self._neighbours(pair), in_twos=True) or verdict
                     self._enter(pair, verdict)
+                    if was_finding and not verdict.stands:
+                        changed |= self._restore(pair)
                 if verdict.stands:
                     changed |= pair.features
         return changed
@@ -198,8 +201,10 @@ class LinkSearch:
         """Drop the pairs that hold only in the rows of a longer rule, found or stated."""
         for pair, verdict in self.of_pairs.items():
             own = absorbers.get(pair.features, []) if verdict.stands else []
-            if own and not self.judge.of_pair(verdict.rule, verdict.setting, own).stands:
-                self.of_pairs[pair] = self._judge_again(pair, own + self._neighbours(pair))
+            if own and not (absorbed := self.judge.of_pair(verdict.rule, verdict.setting, own)).stands:
+                # Another rule of the pair may stand. If none does, the longer rule is the reason to cite.
+                other = self._judge_again(pair, own + self._neighbours(pair))
+                self.of_pairs[pair] = other if other.stands else absorbed
 
 
 def _term_for(feature: Feature, beliefs: Sequence[Belief]) -> Term:

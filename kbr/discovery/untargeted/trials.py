@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from kbr.discovery.features import Feature
 from kbr.discovery.untargeted.candidates import CONFIRMING_EVIDENCE, Candidate
+from kbr.discovery.untargeted.factors import FeatureFactor
 from kbr.discovery.untargeted.pairs import Pair
 from kbr.discovery.untargeted.settings import Setting
 from kbr.discovery.untargeted.tabulation import Tabulation
@@ -29,6 +30,16 @@ _LEAST_INFORMATION_LEFT = 0.04  # As a share of that in the setting, for a known
 class TrialResult(NamedTuple):
     effect: PairEffect
     trial: RuleTrial
+
+
+class BlankTrials(NamedTuple):
+    """Two checks of a failed trial that left out the rows in which a neighbour is blank.
+
+    A rule that fails the first and passes the second was lost with those rows, and was not explained.
+    """
+
+    among_filled: RuleTrial  # The same rows, without allowing for the neighbours.
+    with_blanks: RuleTrial  # The same neighbours, with the blank rows as a stratum of their own.
 
 
 class NeighbourTests:
@@ -59,9 +70,9 @@ class NeighbourTests:
                 effect, trial = result
                 if thresholds.are_met(effect.evidence, effect.log_odds, trial):
                     passed.append(result)
-                    continue
-                is_conclusive = self._is_conclusive(rule, setting, in_setting, result)
-                if is_conclusive and not self.allows_for_consequence(trial, rule.features):
+                elif with_blanks := self._passed_with_blanks(rule, trial, thresholds):
+                    passed.append(with_blanks)
+                elif self._explains(rule, setting, in_setting, result):
                     return passed, trial
         return passed, None
 
@@ -81,6 +92,40 @@ class NeighbourTests:
         """Whether a rule's two sides determine a neighbour of a trial. Such a collider explains nothing."""
         suspects = [each.feature for each in trial.neighbours if each.is_linked_to_both and each.feature]
         return any(self._tester.is_consequence(each, self._variables.ordered(sides)) for each in suspects)
+
+    def blank_trials(self, trial: RuleTrial) -> BlankTrials | None:
+        """The checks of a trial, if it leaves out rows for a neighbour's blanks."""
+        count = len(trial.neighbours)
+        filled, with_blanks = [], list(trial.strata)
+        for place, factor in enumerate(trial.strata[:count]):
+            if isinstance(factor, FeatureFactor) and factor.leaves_out_blanks:
+                filled.append(self._variables.filled(factor.feature))
+                with_blanks[place] = self._variables.keeping_blanks(factor)
+        if not filled:
+            return None
+        return BlankTrials(
+            trial._replace(strata=(*filled, *trial.strata[count:])), trial._replace(strata=tuple(with_blanks))
+        )
+
+    def _passed_with_blanks(
+        self, rule: Candidate, failed: RuleTrial, thresholds: RuleThresholds
+    ) -> TrialResult | None:
+        """The trial that takes the place of a failed one, if only the loss of the blank rows made it fail."""
+        if (checks := self.blank_trials(failed)) is None:
+            return None
+        (effect,) = self._tester.effects(rule, [checks.among_filled.strata])
+        if thresholds.are_met(effect.evidence, effect.log_odds, failed):
+            return None
+        (effect,) = self._tester.effects(rule, [checks.with_blanks.strata])
+        if thresholds.are_met(effect.evidence, effect.log_odds, failed):
+            return TrialResult(effect, checks.with_blanks)
+        return None
+
+    def _explains(
+        self, rule: Candidate, setting: Setting, in_setting: PairEffect, failure: TrialResult
+    ) -> bool:
+        is_conclusive = self._is_conclusive(rule, setting, in_setting, failure)
+        return is_conclusive and not self.allows_for_consequence(failure.trial, rule.features)
 
     def _is_conclusive(
         self, rule: Candidate, setting: Setting, in_setting: PairEffect, failure: TrialResult

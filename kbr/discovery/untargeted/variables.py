@@ -1,6 +1,7 @@
 """The variables of a search without a target, and the ways in which each can split the rows in two."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -16,7 +17,13 @@ from kbr.discovery.features import (
 )
 from kbr.discovery.table import FeatureTable
 from kbr.discovery.untargeted.blanks import blanks_of
-from kbr.discovery.untargeted.factors import CountFactor, FeatureFactor, SubsetFactor, UnitFactor
+from kbr.discovery.untargeted.factors import (
+    CountFactor,
+    FeatureFactor,
+    FilledFactor,
+    SubsetFactor,
+    UnitFactor,
+)
 
 # The shares of the rows below the cuts at which a number is first tried. A finding then gets its own cut.
 _TRIAL_SHARES = np.array([0.015, 0.08, 0.25, 0.5, 0.75, 0.92, 0.985])
@@ -42,6 +49,7 @@ class Variables:
         # Equal requests give the same factor, and so share their counts.
         self.factor, self._whole_factor = cache(self._factor), cache(self._whole)
         self.subset, self.count = cache(SubsetFactor), cache(self._count)
+        self.filled, self.keeping_blanks = cache(self._filled), cache(self._keeping_blanks)
 
     def ordered(self, features: Iterable[Feature]) -> tuple[Feature, ...]:
         """The features in the order of the table, which does not depend on how they were collected."""
@@ -87,6 +95,12 @@ class Variables:
 
     def _count(self, members: tuple[Selector, ...]) -> CountFactor:
         return CountFactor(members, self.table.size)
+
+    def _filled(self, feature: Feature) -> FilledFactor:
+        return FilledFactor(self.blanks[feature])
+
+    def _keeping_blanks(self, factor: FeatureFactor) -> FeatureFactor:
+        return replace(factor, keeps_blanks=True)
 
     def _is_searched(self, feature: Feature) -> bool:
         """Calendar parts serve a target alone, as does a column of a long file that no statement names."""

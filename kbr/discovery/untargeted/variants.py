@@ -28,9 +28,8 @@ def variants_of(pair: Pair, search: LinkSearch) -> list[Verdict]:
     if len(rules) < 2:
         return []
     best = {_kind_of(finding.rule): finding.rule}
-    for rule in search.judge.surviving(
-        pair, rules, _trials_of_variants(finding, search), finding.design_effect
-    ):
+    trials = _trials_of_variants(finding, search)
+    for rule in rules[search.judge.pass_all(pair, rules, trials, finding.design_effect)]:
         candidate = pair.candidate(rule)
         best.setdefault(_kind_of(candidate), candidate)
     variants = list(best.values())[1:]

@@ -24,6 +24,7 @@ Cause = Literal[
     "neighbours",
     "units",  # Too few customers or patients stand behind its rows.
     "parts",  # The separate effects of its conditions explain it.
+    "range",  # Its conditions go together only because its conclusion is a wide range of a number.
 ]
 
 

@@ -200,6 +200,7 @@ class SubsetFactor(Factor):
 
     @cached_property
     def width(self) -> int:
+        """A row has level 1 if it meets all the selectors, and level 0 if not."""
         return 2
 
     def encode(self) -> Indices:
@@ -230,11 +231,11 @@ class SizeFactor(Factor):
     """The size of each basket. A test gathers its levels into bands, with or without a rule's own items."""
 
     sizes: Counts
-    # If it stands for the number of a rule's other items: the factor of all items, whose counts it shares.
+    # A factor that leaves a rule's own items out of the size shares the counts of this one, which has them.
     total: "SizeFactor | None" = None
 
     @property
-    def is_of_the_rest(self) -> bool:
+    def excludes_rule_items(self) -> bool:
         return self.total is not None
 
     @cached_property
@@ -252,7 +253,8 @@ class SizeFactor(Factor):
         """What the baskets of a band have in common."""
         least, most = _SIZE_BANDS[level], _SIZE_BANDS[level + 1] - 1
         number = f"{least}" if least == most else f"{least} to {most}"
-        return f"{number} {'other ' * self.is_of_the_rest}{'item' if most == 1 else 'items'}"
+        noun = "item" if most == 1 else "items"
+        return f"{number} other {noun}" if self.excludes_rule_items else f"{number} {noun}"
 
     @property
     def controls(self) -> tuple[Control, ...]:
@@ -261,7 +263,8 @@ class SizeFactor(Factor):
     @cached_property
     def bands(self) -> Counts:
         """The band of each size, with a line each for the baskets that hold 0, 1 and 2 of a rule's items."""
-        sizes = np.arange(self.width) - np.arange(3)[:, None] * self.is_of_the_rest
+        left_out = np.array([0, 1, 2] if self.excludes_rule_items else [0, 0, 0])
+        sizes = np.arange(self.width) - left_out[:, None]
         return _SIZE_BANDS.searchsorted(np.maximum(sizes, 0), side="right") - 1
 
     @cached_property
@@ -297,7 +300,7 @@ class SizeFactor(Factor):
         tells nothing.
         """
         sizes = _SIZE_BANDS[: self.stratum_count]
-        if self.is_of_the_rest:
+        if self.excludes_rule_items:
             return (sizes >= self.least_size).astype(np.float64)
         return np.maximum(sizes - 1, 0) / np.maximum(sizes, 1)
 

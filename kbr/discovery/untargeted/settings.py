@@ -77,7 +77,7 @@ class RuleSettings:
             (feature,) for feature in features if all(belief.parts[feature] for belief in beliefs)
         ]
         for chosen in named_by_all or [features]:
-            if not all(map(_has_other_values, chosen)):
+            if not all(map(_has_three_values, chosen)):
                 continue
             values = (
                 dict.fromkeys(filter(None, (belief.parts[each] for belief in beliefs))) for each in chosen
@@ -119,6 +119,10 @@ class RuleSettings:
         return effect.evidence < 0
 
 
-def _has_other_values(feature: Feature) -> bool:
-    """Whether a feature has values left to compare, once one of them is set apart."""
-    return (feature.top if isinstance(feature, NumberFeature) else feature.level_count - 1) > 2
+def _has_three_values(feature: Feature) -> bool:
+    """Whether a feature has at least three values or bins, not counting the blank.
+
+    It then has two left to compare, once a statement has set one of them apart.
+    """
+    value_count = feature.top if isinstance(feature, NumberFeature) else feature.level_count - 1
+    return value_count >= 3

@@ -1,6 +1,7 @@
 """The source keeps the conventions that make it easy to find one's way in."""
 
 import ast
+import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -29,6 +30,13 @@ def test_no_class_name_is_defined_twice(modules):
 def test_each_package_opens_with_a_paragraph(modules):
     openings = {path: ast.get_docstring(tree) for path, tree in modules.items() if path.stem == "__init__"}
     assert [path for path, text in openings.items() if len((text or "").split()) < 20] == []
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, as in Debian 12, matches `(?:x)*+` wrongly. `(?>(?:x)*)` means the same."""
+    paths = [*PACKAGE.rglob("*.py"), PACKAGE.parent / "grammar/kbr.lark"]
+    possessive = re.compile(r"(?<!\\)\)[*+?]\+")
+    assert [path.name for path in paths if possessive.search(path.read_text(encoding="utf-8"))] == []
 
 
 def imported_names(tree):

@@ -12,9 +12,9 @@ from kbr.messages.diagnostics import Span
 
 _MOST_OFFERS = 500  # past them, the editor asks again as the name grows
 
-_NAME = r"(?:[^\[\]\\|]|\\.)*+"
+_NAME = r"(?>(?:[^\[\]\\|]|\\.)*)"
 _BEFORE_CURSOR = re.compile(
-    rf"(?<!\\)(?:\[(?P<attribute>{_NAME})\]\s*\.\s*)?\[(?:{_NAME}\|)*+\s*+(?P<typed>{_NAME})$"
+    rf"(?<!\\)(?:\[(?P<attribute>{_NAME})\]\s*\.\s*)?\[(?>(?:{_NAME}\|)*)\s*+(?P<typed>{_NAME})$"
 )
 _AFTER_CURSOR = re.compile(rf"(?P<rest>{_NAME})(?P<end>\](?:\s*\.)?|\|)")
 _WORD_BEFORE_CURSOR = re.compile(r"(?<!\w)[a-z]+$", re.IGNORECASE)

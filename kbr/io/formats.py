@@ -32,23 +32,30 @@ _TELLING_SUFFIXES: dict[str, Format] = {
     ".arff": "arff",
     ".xes": "xes",
 }
+
+
+def _comments(mark: str) -> str:
+    """The pattern of the blank lines and comments that may open a file. Each comment starts with `mark`."""
+    return rf"(?>(?:\s*+(?:{mark}).*+)*)\s*+"
+
+
 # How a file of each format starts. The first that matches decides.
 _OPENINGS: dict[Format, str] = {
     "parquet": r"PAR1\x15",
     "xlsx": r"PK\x03\x04",
     "pmml": r"(?s)\s*+(?=<).*?<(?:\w+:|!DOCTYPE\s+)?PMML[\s>\[]",
-    "xes": r"(?s)\s*+(?:<\?.*?\?>\s*+|<!--.*?-->\s*+)*+<(?:\w+:)?log[\s>]",
+    "xes": r"(?s)\s*+(?>(?:<\?.*?\?>\s*+|<!--.*?-->\s*+)*)<(?:\w+:)?log[\s>]",
     "markup": r"(?is)\s*+<(?:\?xml|!doctype|!--|([a-z][\w:.-]*+)(?:\s[^<>]*+)?>.*?(?:</|/>))",
     "audit": rf'(?s).{{0,4000}}?\{{"{FORMAT_KEY}"',
-    "jsonl": r'(?:\s*+(?:#|//|```).*+)*+\s*+(?:\[?\s*+\{\s*+"(?:[^"\\]|\\.)*+"\s*+:|\[\s*+\[\s*+["\d\]])',
-    "kbr": rf"\s*+{NO_RULES}(?:\s*+#.*+)*+\s*+$"
-    r"|(?:\s*+#.*+)*+\s*+(?:\{?\[.*\]\}?[ \t]*+)?(?:->|→)[ \t]*+(?:not\s*)?\{?\[",
-    "spmf": rf"(?i){SPMF_SIGNATURE}|(?:\s*+[#%@].*+)*+\s*+(?=[^#%@\n]*==>)[^#\n]*\s#(?:SUP|CONF|LIFT)\w*:",
+    "jsonl": _comments("#|//|```") + r'(?:\[?\s*+\{\s*+"(?>(?:[^"\\]|\\.)*)"\s*+:|\[\s*+\[\s*+["\d\]])',
+    "kbr": rf"\s*+{NO_RULES}{_comments('#')}$|{_comments('#')}"
+    r"(?:\{?\[.*\]\}?[ \t]*+)?(?:->|→)[ \t]*+(?:not\s*)?\{?\[",
+    "spmf": rf"(?i){SPMF_SIGNATURE}|{_comments('[#%@]')}(?=[^#%@\n]*==>)[^#\n]*\s#(?:SUP|CONF|LIFT)\w*:",
     "weka": r"(?i)\s*+\d+\.\s(?=.*==>).*\d\s++<?conf:\("
     r"|(?:.*+\n)*?[ \t]*+(?:Best rules found:|Minimum metric <|FPGrowth found \d+ rules)",
-    "arff": r"(?i)(?:\s*+%.*+)*+\s*+@relation\s",
-    "fasta": r"(?:\s*+;.*+)*+\s*+>",
-    "spmf patterns": r"(?:\s*+[#%@].*+)*+\s*+(?:\d++[ \t]++|-1[ \t]++(?!#))++-1[ \t]++#SUP:",
+    "arff": rf"(?i){_comments('%')}@relation\s",
+    "fasta": _comments(";") + ">",
+    "spmf patterns": _comments("[#%@]") + r"(?>(?:\d++[ \t]++|-1[ \t]++(?!#))+)-1[ \t]++#SUP:",
     "spmf sequences": r"(?m)(?:[^-]*+-)+?(?<!\S-)(?:2[ \t]*$|1[ \t]+\S+[ \t]+-[12](?!\S))"
     r"|(?:.*+\n)*?@ITEM=\d+=",
 }

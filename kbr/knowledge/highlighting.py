@@ -11,8 +11,8 @@ _KEYWORDS = (
     *("NOT", "AFTER", "INCLUDE", "GROUPS", "TOGETHER", "GIVEN"),
     *("EACH", "LATER", "EARLIER", "NEXT", "WITHIN", "AND"),
 )
-_INSIDE = r"(?:[^\[\]\\\n]|\\.)*+"
-_NAME = r"(?:[^\[\]\\|\n]|\\.)++"
+_INSIDE = r"(?>(?:[^\[\]\\\n]|\\.)*)"
+_NAME = r"(?>(?:[^\[\]\\|\n]|\\.)+)"
 _VALUE_ENDS = r"(?=[^\S\n]*+[|\]])"
 
 

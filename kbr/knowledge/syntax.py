@@ -99,7 +99,7 @@ def _term() -> re.Pattern[str]:
 
 @cache
 def _before_comment() -> re.Pattern[str]:
-    return re.compile(rf'(?:[^#\["]++|{pattern_of("TERM")}|{pattern_of("PATH")}|[\["])*+(?=#)')
+    return re.compile(rf'(?>(?:[^#\["]++|{pattern_of("TERM")}|{pattern_of("PATH")}|[\["])*)(?=#)')
 
 
 def _shape(code: str, start: Start) -> Shape | Mismatch:

@@ -9,8 +9,8 @@ from kbr.knowledge.statements import Term
 from kbr.messages.diagnostics import Diagnostic, Fix, Span
 from kbr.messages.errors import KnowledgeError
 
-_BRACKETS = re.compile(r"\[((?:[^\]\\]++|\\.)*+)\]")
-_ALTERNATIVE = re.compile(r"\|((?:[^|\\]++|\\.)*+)")
+_BRACKETS = re.compile(r"\[((?>(?:[^\]\\]++|\\.)*))\]")
+_ALTERNATIVE = re.compile(r"\|((?:[^|\\]++|\\.)*)")
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {mark: mark for mark in "[]\\|*"} | {"n": "\n", "r": "\r", "t": "\t"}
 

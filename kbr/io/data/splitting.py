@@ -150,7 +150,7 @@ def _clear_within_quotes(
 ) -> None:
     """Unset `ends_cell` for the separators and line ends that stand within a quoted cell."""
     ends, blanks = re.escape(separator) + r"\n", "" if separator == " " else " *+"
-    quoted = rf'(?<![^{ends}]){blanks}"((?:[^"]++|"")*+)(")?(?={blanks}([{ends}])?)'
+    quoted = rf'(?<![^{ends}]){blanks}"((?>(?:[^"]++|"")*))(")?(?={blanks}([{ends}])?)'
     for cell in re.finditer(quoted.encode(), content):
         inside, closing, ending = cell.groups()
         # A quote that closes in the middle of a later line is likelier the opening quote of another cell.

@@ -38,7 +38,7 @@ _HEAD = 1 << 16
 _BLOCK_BYTES = 1 << 22
 _INSPECTED = re.compile(r"^ +lhs +rhs .*\s+\[1\] +\{", re.MULTILINE)
 _SET = r"\{[^{}\n]*+\}"
-_BARE_SETS = re.compile(rf"(?<![^\s,;|]){_SET}(?:\s*+[=-]>\s*+{_SET})?+(?= *+(?:[,;|\t\r\n]|$)| \S)")
+_BARE_SETS = re.compile(rf"(?<![^\s,;|]){_SET}(?>(?:\s*+[=-]>\s*+{_SET})?)(?= *+(?:[,;|\t\r\n]|$)| \S)")
 
 
 def is_delimited(text: str, separator: str | None) -> bool:

@@ -17,8 +17,8 @@ _JOINING_MARKS = (",", ";", "|", " + ")
 
 # A comma between brackets is part of a label: `age=[20,30)`.
 _BRACKETED = r"[\[(][^\[\]()=]*+[\])]"
-_UP_TO_COMMA = re.compile(rf"(?:{_BRACKETED}|[^,])++")
-_UP_TO_TIGHT_COMMA = re.compile(rf"(?:{_BRACKETED}|[^,]|, )++")  # A tight comma has no blank after it.
+_UP_TO_COMMA = re.compile(rf"(?:{_BRACKETED}|[^,])+")
+_UP_TO_TIGHT_COMMA = re.compile(rf"(?:{_BRACKETED}|[^,]|, )+")  # A tight comma has no blank after it.
 _MAY_HOLD_A_COMMA = re.compile(r"(?m)\d,\d|=[^,\n]*+,[^=,\n]*+(?:,|$)")
 _REST_OF_A_NUMBER = re.compile(r"\d{1,3}(?!\d)")
 

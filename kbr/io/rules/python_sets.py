@@ -13,11 +13,11 @@ from kbr.io.rules.errors import MalformedError
 
 BLANK = Item("", "(blank)")  # what a trailing comma in a basket becomes in mlxtend
 
-_STRING = r"""u?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_STRING = r"""u?(?:'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)")"""
 _PLAIN = rf"{_STRING}|-?\d[\d.e+-]*+|nan|None|True|False"
 _SCALAR = rf"(?:np|numpy)\.\w+\((?:{_PLAIN})\)|{_PLAIN}"  # NumPy 2 prints `np.str_('tea')`.
 _ELEMENT = re.compile(rf"{_SCALAR}|\((?:{_SCALAR}),\s*(?:{_SCALAR})\)")  # a scalar, or a pair of them
-_ELEMENTS = rf"\s*(?:(?:{_ELEMENT.pattern})\s*,?\s*)*+"
+_ELEMENTS = rf"\s*(?>(?:(?:{_ELEMENT.pattern})\s*,?\s*)*)"
 _COLLECTION = re.compile(rf"(?:(?:frozen)?set\()?(?:[{{\[(]({_ELEMENTS})[}}\])])?\)?", re.IGNORECASE)
 _SET_CALL = re.compile(r"(?:frozen)?set\(", re.IGNORECASE)
 _BARE_NUMBERS = re.compile(r"\{[^'\"(]+\}")

@@ -29,7 +29,7 @@ from kbr.io.tables.text import (
 from kbr.messages.errors import InputError
 
 _COMMENTS = ("#", "//", "```")
-_BEFORE_FIRST_OBJECT = re.compile(r"(?:\s*+(?:#|//|```).*+)*+\s*+\[?\s*+")
+_BEFORE_FIRST_OBJECT = re.compile(r"(?>(?:\s*+(?:#|//|```).*+)*)\s*+\[?\s*+")
 _BLOCK_BYTES = 1 << 23
 # What Python's `splitlines` breaks at, but JSON lets stand.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

@@ -9,7 +9,7 @@ bnlearn repository, as pgmpy ships them.
 import gzip
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from graphlib import TopologicalSorter
 from importlib.metadata import distribution
 from pathlib import Path
@@ -26,6 +26,8 @@ from benchmarks.planted import Link, links_in
 DEVELOPED_ON = ("alarm", "child", "insurance", "hailfinder", "win95pts", "hepar2")
 # These were named before any of them was sampled.
 UNSEEN = ("sachs", "water", "mildew", "barley", "andes")
+# PC had not finished the samples of this network, with its 223 nodes, after four minutes.
+WITHOUT_PC = ("andes",)
 SEEDS = range(200, 203)
 ROWS = 5000
 
@@ -43,14 +45,14 @@ def run(_: Path) -> Iterator[Result]:
     for name in DEVELOPED_ON + UNSEEN:
         network = read_network(name)
         samples = [sample_of(network, seed) for seed in SEEDS]
-        start = time.perf_counter()
-        ours = [links_in(kbr.discover(each, max_length=2).findings) for each in samples]
-        middle = time.perf_counter()
-        theirs = list(map(pc_skeleton, samples))
-        end = time.perf_counter()
-        of_kbr, of_pc = _figures(ours, samples, network), _figures(theirs, samples, network)
-        note = f"kbr: {of_kbr}; PC: {of_pc}; {_longer(samples, network)}"
-        yield Result(f"{name}, {len(samples)} samples", middle - start, "PC", end - middle, note=note)
+        workload = f"{name}, {len(samples)} samples"
+        seconds, figures = _timed_and_scored(kbr_pairs, samples, network)
+        note = f"kbr: {figures}; {_longer(samples, network)}"
+        if name in WITHOUT_PC:
+            yield Result(workload, seconds, note=note)
+        else:
+            pc_seconds, pc_figures = _timed_and_scored(pc_skeleton, samples, network)
+            yield Result(workload, seconds, "PC", pc_seconds, note=f"{note}; PC: {pc_figures}")
 
 
 def read_network(name: str) -> Network:
@@ -81,6 +83,10 @@ def sample_of(network: Network, seed: int, rows: int = ROWS) -> pd.DataFrame:
     return pd.DataFrame({name: np.char.add("v", codes[name].astype(str)) for name in network})
 
 
+def kbr_pairs(sample: pd.DataFrame) -> list[Link]:
+    return links_in(kbr.discover(sample, max_length=2).findings)
+
+
 def pc_skeleton(sample: pd.DataFrame) -> list[Link]:
     """The pairs that the PC algorithm leaves, by G tests at the level 0.01."""
     from causallearn.search.ConstraintBased.PC import pc
@@ -109,6 +115,14 @@ def right_but_for_copies(pairs: list[Link], sample: pd.DataFrame, network: Netwo
 
 def is_in_a_family(link: Link, network: Network) -> bool:
     return any(name in link and link <= {name, *node.parents} for name, node in network.items())
+
+
+def _timed_and_scored(
+    find_pairs: Callable[[pd.DataFrame], list[Link]], samples: list[pd.DataFrame], network: Network
+) -> tuple[float, str]:
+    start = time.perf_counter()
+    lists = list(map(find_pairs, samples))
+    return time.perf_counter() - start, _figures(lists, samples, network)
 
 
 def _figures(lists: list[list[Link]], samples: list[pd.DataFrame], network: Network) -> str:
